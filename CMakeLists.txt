@@ -40,8 +40,7 @@ rein_folder(net os ${CMAKE_DL_LIBS})
 target_include_directories(net SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 rein_folder(protocol base)
 rein_folder(shell base)
-rein_folder(wasm os)
-target_link_libraries(wasm PRIVATE wasmtime)
+rein_folder(wasm os ${CMAKE_DL_LIBS})
 rein_folder(config protocol schema shell wasm PkgConfig::yaml)
 
 rein_folder(agent protocol schema)
@@ -59,10 +58,19 @@ rein_folder(print protocol term)
 rein_folder(app agent declared hooks local print store workspace CLI11::CLI11)
 target_sources(app PRIVATE ${templates_source})
 
+# The WASM engine, which rein loads on first use (see src/wasm/engine.hpp).
+file(GLOB engine_sources CONFIGURE_DEPENDS src/wasmtime/*.cpp)
+add_library(rein-wasmtime MODULE ${engine_sources})
+set_target_properties(rein-wasmtime PROPERTIES PREFIX "")
+set_target_properties(base os PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(rein-wasmtime PRIVATE os wasmtime)
+# Wasmtime brings some 20,000 relocations, which load faster when packed.
+target_link_options(rein-wasmtime PRIVATE LINKER:-z,pack-relative-relocs
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/wasmtime/exports.map)
+
 add_executable(rein src/app/main.cpp)
 target_link_libraries(rein PRIVATE app)
-# Wasmtime brings some 20,000 relocations, which every start would otherwise read from a long table.
-target_link_options(rein PRIVATE LINKER:-z,pack-relative-relocs)
+add_dependencies(rein rein-wasmtime)
 
 if(REIN_TESTS)
   find_package(GTest CONFIG REQUIRED)

@@ -37,14 +37,15 @@ Proposal Gate::proposal(const Ticket& ticket) const {
 Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limit,
                         const std::stop_token& stop) {
   read_unseen_.clear();
-  output_limit_ = output_limit;
   Passed passed;
   Result<> recording;
   std::vector<Ticket> batch;
   const auto flush = [&] {
     run_together(batch, stop);
     for (Ticket& ticket : batch) {
-      finish(ticket, recording, stop);
+      if (ticket.executed) review(ticket, stop);
+      note_version(ticket);
+      record(ticket, recording);
       if (passed.health) passed.health = recording ? ticket.health : recording;
       passed.outcomes.push_back(std::move(static_cast<Outcome&>(ticket)));
     }
@@ -54,6 +55,7 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
   for (const ToolCall& call : calls) {
     // Whatever could change a path has ended by now, so the path that is judged is the one used.
     Ticket ticket = prepare(call);
+    ticket.output_limit = output_limit;
     if (!ticket.effect.only_reads()) flush();
     if (stop.stop_requested() || !passed.health)
       ticket.output = not_run();
@@ -143,16 +145,16 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   ticket.output = not_run();
   if (stop.stop_requested()) return;
   Journal& journal = parts_.journal;
+  const bool live = !parts_.guards.filters(ticket.call.name);
   const ToolContext context{
       .workspace = parts_.workspace,
       .target = ticket.effect.subject,
       .seen = version_known(ticket.effect.subject),
       .secrets = parts_.secrets,
-      .output_limit = output_limit_,
+      .output_limit = ticket.output_limit,
       .progress =
           [&](std::string_view text) {
-            if (!parts_.guards.filters(ticket.call.name))
-              journal.announce(event::ToolProgress{ticket.call.id, std::string(text)});
+            if (live) journal.announce(event::ToolProgress{ticket.call.id, std::string(text)});
           },
       .hidden = [&](const std::string& path) { return parts_.guards.hides(path); },
       .stop = stop};
@@ -163,30 +165,35 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   ticket.output = output ? std::move(*output) : output_of(output.error());
 }
 
-void Gate::finish(Ticket& ticket, Result<>& recording, const std::stop_token& stop) {
+void Gate::review(Ticket& ticket, const std::stop_token& stop) {
   ToolOutput& output = ticket.output;
-  if (ticket.executed) {
-    const std::string original = parts_.guards.filters(ticket.call.name) ? output.text : "";
-    const Reaction reaction = parts_.guards.review(proposal(ticket), output, stop);
-    // The hook saw only head and tail. What it censored there must not wait whole in the saved
-    // file.
-    if (const auto at = original.find(parts_.workspace.scratch());
-        at != std::string::npos && original != output.text) {
-      const auto saved = parts_.workspace.resolve(original.substr(at, original.find(']', at) - at));
-      if (saved && is_within(*saved, parts_.workspace.scratch()))
-        std::ignore = parts_.workspace.write(*saved, "[withheld: a hook changed this output]");
-    }
-    add_paragraph(ticket.context, reaction.context);
-    if (reaction.action == Reaction::Action::stop && ticket.health)
-      ticket.health = stopped_by_hook(reaction.reason);
-  }
+  const std::string shown = output.saved.empty() ? "" : output.text;
+  const Reaction reaction = parts_.guards.review(proposal(ticket), output, stop);
+  add_paragraph(ticket.context, reaction.context);
+  if (reaction.action == Reaction::Action::stop && ticket.health)
+    ticket.health = stopped_by_hook(reaction.reason);
+  if (output.saved.empty() || output.text == shown || !parts_.guards.filters(ticket.call.name))
+    return;
+  // The hook saw only head and tail. What it censored there must not wait whole in the saved file.
+  auto withheld = parts_.workspace.write(output.saved, "[withheld: a hook changed this output]");
+  if (withheld) return;
+  withheld.error().message.insert(0, "output that a hook changed is still on disk: ");
+  ticket.health = std::move(withheld);
+}
+
+void Gate::note_version(const Ticket& ticket) {
+  const auto& seen = ticket.output.seen;
+  if (!seen) return;
+  if (ticket.effect.kind == Effect::Kind::write) read_unseen_.erase(seen->path);
+  if (ticket.effect.kind == Effect::Kind::read)
+    if (auto known = version_known(seen->path)) read_unseen_[seen->path] = *known;
+}
+
+void Gate::record(Ticket& ticket, Result<>& recording) {
+  ToolOutput& output = ticket.output;
   // Hooks may say more than a tool may.
-  std::string text = cut_middle(output.text, output_limit_ + 1000);
-  add_paragraph(text, cut_middle(ticket.context, output_limit_));
-  if (output.seen && ticket.effect.kind == Effect::Kind::write)
-    read_unseen_.erase(output.seen->path);
-  if (output.seen && ticket.effect.kind == Effect::Kind::read)
-    if (auto known = version_known(output.seen->path)) read_unseen_[output.seen->path] = *known;
+  std::string text = cut_middle(output.text, ticket.output_limit + 1000);
+  add_paragraph(text, cut_middle(ticket.context, ticket.output_limit));
   const MessagePtr message = share(ToolResult{ticket.call.id, ticket.call.name, output.status,
                                               parts_.secrets.redact(utf8::repair(text)),
                                               std::move(output.images), output.seen});

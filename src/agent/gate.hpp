@@ -57,6 +57,7 @@ class Gate {
     Tool* tool = nullptr;
     json::Value arguments;
     std::string context;  ///< From the guards, for the model.
+    std::size_t output_limit = 0;
     bool approved = false;
     Result<> health;
   };
@@ -66,7 +67,9 @@ class Gate {
   void admit(Ticket& ticket, const std::stop_token& stop);
   void execute(Ticket& ticket, const std::stop_token& stop);
   void run_together(std::span<Ticket> tickets, const std::stop_token& stop);
-  void finish(Ticket& ticket, Result<>& recording, const std::stop_token& stop);
+  void review(Ticket& ticket, const std::stop_token& stop);
+  void note_version(const Ticket& ticket);
+  void record(Ticket& ticket, Result<>& recording);
   [[nodiscard]] Proposal proposal(const Ticket& ticket) const;
 
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
@@ -75,7 +78,6 @@ class Gate {
   /// Files that this reply reads, as they were known before: its writes were composed without the
   /// reads.
   FileVersions read_unseen_;
-  std::size_t output_limit_ = 0;
 };
 
 }  // namespace rein::agent

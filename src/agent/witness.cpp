@@ -10,9 +10,9 @@ void Witness::observe(std::span<const Outcome> outcomes, WallTime started) {
   for (const Outcome& outcome : outcomes) {
     observe(outcome, started);
     // Long output names a new file each time.
-    std::string text = outcome.output.text;
-    if (const auto at = text.find(workspace_.scratch()); at != std::string::npos)
-      text.erase(at, text.find(']', at) - at);
+    const ToolOutput& output = outcome.output;
+    const std::string text =
+        output.saved.empty() ? output.text : replace_all(output.text, output.saved, "");
     step +=
         fingerprint(outcome.call.name) + fingerprint(outcome.call.arguments) + fingerprint(text);
   }

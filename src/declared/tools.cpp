@@ -91,7 +91,7 @@ class WasmTool final : public Declared {
     if (!ran.out.empty() && !ran.err.empty() && !ran.out.ends_with('\n')) ran.out += '\n';
     tools::BoundedOutput output(context.workspace, context.output_limit);
     output.add(context.secrets.redact(ran.out + ran.err));
-    ToolOutput result = tools::command_result({}, timeout, ran.exit, REIN_TRY(output.text()));
+    ToolOutput result = tools::command_result({}, timeout, ran.exit, REIN_TRY(output.result()));
     result.command.reset();
     if (!ran.fault.empty()) result.text += fmt::format("\n[the module was ended: {}]", ran.fault);
     return result;

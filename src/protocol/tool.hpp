@@ -49,6 +49,7 @@ struct ToolOutput {
   std::string text;
   std::vector<Image> images;
   std::optional<FileVersion> seen;
+  std::string saved;  ///< The file that holds all of it, if `text` was cut.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
   struct Command {

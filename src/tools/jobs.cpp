@@ -54,12 +54,13 @@ Result<ToolOutput> Jobs::look(std::size_t id, bool stop, const ToolContext& cont
   std::unique_lock lock(mutex_);
   news_.wait_for(lock, context.stop, wait_for_news,
                  [&] { return job.outcome || !job.unread.empty(); });
-  std::string output = REIN_TRY(job.unread.text());
+  ToolOutput output = REIN_TRY(job.unread.result());
   job.unread = {context.workspace, context.output_limit};
   if (!job.outcome) {
-    if (!output.empty() && !output.ends_with('\n')) output += '\n';
-    return ToolOutput{.text = fmt::format("{}[job {} is still running after {}]", output, id,
-                                          format_duration(since(job.started)))};
+    if (!output.text.empty() && !output.text.ends_with('\n')) output.text += '\n';
+    output.text +=
+        fmt::format("[job {} is still running after {}]", id, format_duration(since(job.started)));
+    return output;
   }
   const Exit exit = REIN_TRY(*job.outcome);
   ToolOutput result = command_result(

@@ -56,6 +56,11 @@ std::string BoundedOutput::where_saved() const {
                      file_);
 }
 
+Result<ToolOutput> BoundedOutput::result() {
+  std::string shown = REIN_TRY(text());
+  return ToolOutput{.text = std::move(shown), .saved = file_};
+}
+
 Result<std::string> BoundedOutput::text() {
   const std::size_t room = std::max(limit_, 2 * room_for_notes) - room_for_notes;
   std::string head = readable(head_);

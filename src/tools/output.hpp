@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/workspace.hpp"
+#include "protocol/tool.hpp"
 
 namespace rein::tools {
 
@@ -26,9 +26,10 @@ class BoundedOutput {
   [[nodiscard]] bool empty() const { return total_ == 0; }
 
   /// What the model is shown. Fails only if the disk is full.
-  Result<std::string> text();
+  Result<ToolOutput> result();
 
  private:
+  Result<std::string> text();
   void save(std::string_view bytes);
   [[nodiscard]] std::string where_saved() const;
 

@@ -146,8 +146,7 @@ class Read final : public Described {
       return context.hidden(context.target + "/" + name);
     });
     output.add(join(names, "\n"));
-    std::string text = REIN_TRY(output.text());
-    return ToolOutput{.text = std::move(text)};
+    return output.result();
   }
 };
 

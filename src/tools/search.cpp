@@ -48,8 +48,7 @@ class Search {
   Result<ToolOutput> report(const Exit& exit, std::string_view nothing) {
     BoundedOutput output(context_.workspace, context_.output_limit);
     output.add(found.empty() ? std::string(nothing) : join(found, "\n"));
-    ToolOutput result;
-    result.text = REIN_TRY(output.text());
+    ToolOutput result = REIN_TRY(output.result());
     if (exit.kind == Exit::Kind::timed_out) {
       result.status = Status::timed_out;
       result.text += "\n[The search was stopped after a minute. Narrow it.]";

@@ -44,12 +44,12 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
   const Exit exit = REIN_TRY(context.workspace.run(program, sink, context.stop));
   take(cleaner.finish());
   return command_result(context.target, program.timeout.value_or(Duration()), exit,
-                        REIN_TRY(output.text()));
+                        REIN_TRY(output.result()));
 }
 
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,
-                          std::string output) {
-  ToolOutput result;
+                          ToolOutput result) {
+  std::string& output = result.text;
   std::string note;
   if (exit.kind == Exit::Kind::stopped) {
     result.status = Status::cancelled;
@@ -66,7 +66,7 @@ ToolOutput command_result(const std::string& command, Duration timeout, const Ex
     note = "[no output]";
   }
   if (!note.empty() && !output.empty() && !output.ends_with('\n')) output += '\n';
-  result.text = std::move(output) + note;
+  output += note;
   if (result.status != Status::cancelled)
     result.command = {command, result.status != Status::completed, exit.code};
   return result;

@@ -14,8 +14,8 @@ Program unattended(std::vector<std::string> argv, std::optional<Duration> timeou
 /// Runs the call's approved command to its end, with live and bounded output.
 Result<ToolOutput> run_command(const Program& program, const ToolContext& context);
 
-/// The result of a command that has ended, with `output` already bounded.
+/// The result of a command that has ended, from its bounded output.
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,
-                          std::string output);
+                          ToolOutput result);
 
 }  // namespace rein::tools

@@ -1,37 +1,40 @@
 #pragma once
 
-#include <wasmtime.h>
-
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "base/result.hpp"
+#include "wasm/module.hpp"
 
-/// The process's one Wasmtime engine, and the cache of what it compiles.
 namespace rein::wasm {
 
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-/// Made on first use and never destroyed, since an abandoned guest may outlive main.
-wasm_engine_t* engine();
-
 /// A module, linked and ready to be instantiated.
-struct Compiled {
-  Owned<wasmtime_instance_pre_t> instance;
+class Compiled {
+ public:
+  virtual ~Compiled() = default;
+
+  /// One fresh instance, from `_start` to its end, on the calling thread.
+  [[nodiscard]] virtual Result<Captured> run(const Call& call,
+                                             const std::stop_token& stop) const = 0;
 };
 
-/// Named for the module's content, the engine's version and the processor.
-std::string cache_path(std::string_view bytes, const std::string& cache);
+/// What rein-wasmtime.so offers. It is a library of its own, loaded on first use, because merely
+/// relocating Wasmtime would cost every start 2 MB and a millisecond or two.
+struct Engine {
+  const char* rein_version;
 
-/// Null if it is absent or damaged.
-std::shared_ptr<const Compiled> load_cached(const std::string& path);
+  /// Named for the module's content, the engine's version and the processor.
+  std::string (*cache_path)(std::string_view bytes, const std::string& cache);
 
-/// Also stores the result at `path`, if it can.
-Result<std::shared_ptr<const Compiled>> compile(std::string_view bytes, const std::string& path);
+  /// Null if it is absent or damaged.
+  std::shared_ptr<const Compiled> (*load_cached)(const std::string& path);
 
-/// Frees `error`.
-std::string message_of(wasmtime_error_t* error);
+  /// Also stores the result at `path`, if it can.
+  Result<std::shared_ptr<const Compiled>> (*compile)(std::string_view bytes,
+                                                     const std::string& path);
+};
+
+/// Never unloaded, since an abandoned guest may outlive main.
+Result<const Engine*> load_engine();
 
 }  // namespace rein::wasm

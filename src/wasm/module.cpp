@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "wasm/engine.hpp"
-#include "wasm/guest.hpp"
 
 namespace rein::wasm {
 namespace {
@@ -37,11 +36,13 @@ Result<std::shared_ptr<const Compiled>> Module::compiled(const std::string& cach
                                                          const std::stop_token& stop) const {
   const std::scoped_lock lock(mutex_);
   if (compiled_) return compiled_;
-  const std::string path = cache_path(bytes_, cache);
-  compiled_ = load_cached(path);
+  const Engine* engine = REIN_TRY(load_engine());
+  const std::string path = engine->cache_path(bytes_, cache);
+  compiled_ = engine->load_cached(path);
   if (!compiled_) {
-    const auto made = abandonable([bytes = bytes_, path] { return compile(bytes, path); },
-                                  after(std::chrono::hours(1)), stop);
+    const auto made =
+        abandonable([engine, bytes = bytes_, path] { return engine->compile(bytes, path); },
+                    after(std::chrono::hours(1)), stop);
     if (!made) return cancelled();
     compiled_ = REIN_TRY(*made);
   }
@@ -52,13 +53,12 @@ Result<std::shared_ptr<const Compiled>> Module::compiled(const std::string& cach
 Result<Captured> Module::run(Call call, const std::string& cache,
                              const std::stop_token& stop) const {
   const auto code = REIN_TRY(compiled(cache, stop));
-  if (call.mounts.empty()) return run_guest(*code, call, stop);
+  if (call.mounts.empty()) return code->run(call, stop);
   // With a folder a guest can block in the kernel, on a FIFO or a dead mount, where no epoch
   // reaches.
   const Deadline patience = after(call.timeout + std::chrono::milliseconds(100));
-  auto output =
-      abandonable([code, call = std::move(call), stop] { return run_guest(*code, call, stop); },
-                  patience, stop);
+  auto output = abandonable([code, call = std::move(call), stop] { return code->run(call, stop); },
+                            patience, stop);
   if (output) return std::move(*output);
   return Captured{.exit = {stop.stop_requested() ? Exit::Kind::stopped : Exit::Kind::timed_out}};
 }

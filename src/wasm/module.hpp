@@ -26,7 +26,7 @@ struct Call {
   Duration timeout{};
 };
 
-struct Compiled;
+class Compiled;
 
 /// A WASI command. Nothing of the engine is set up before the first call. Safe to use from several
 /// threads; each call gets a fresh instance.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -9,7 +10,7 @@ import pytest
 
 import guests
 from driver import finish, wait_for_event
-from scripted import call
+from scripted import bash, call
 
 SHOW = ["sh", "-c", 'printf "[%s]" "$@"', "sh"]
 
@@ -311,3 +312,20 @@ def test_a_wrong_entry_is_refused_at_load_by_name(rein, keys, said):
 def test_a_tool_needs_a_name_of_its_own(rein, names, said):
     declare(rein, *[{"name": name, "command": ["x"]} for name in names])
     assert said in rein("check").err
+
+
+def test_the_engine_is_loaded_by_the_first_call_of_a_module_and_no_sooner(rein, guest):
+    guest()
+    look = bash("grep -c rein-wasmtime /proc/$PPID/maps")
+    before, _, after = rein.run(look, call("t", do="world"), look, flags=["--yolo", "--sandbox=off"]).results
+    assert before[1].startswith("0\n")
+    assert int(after[1]) > 0
+
+
+def test_without_its_engine_rein_still_runs_and_a_module_says_what_is_missing(rein, guest):
+    guest()
+    rein.binary = shutil.copy(rein.binary, rein.home)
+    module, command = rein.run(call("t", do="world"), bash("echo fine")).results
+    assert module[0] == "failed"
+    assert f"cannot load the WASM engine: {rein.home}/rein-wasmtime.so" in module[1]
+    assert command == ("completed", "fine\n")

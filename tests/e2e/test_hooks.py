@@ -289,3 +289,11 @@ def test_censored_output_does_not_stay_in_the_file_for_the_rest(rein):
     rein.run(bash("seq 30000"))
     (saved,) = rein.home.glob("state/sessions/*/*.output/*")
     assert saved.read_text() == "[withheld: a hook changed this output]"
+
+
+def test_a_run_fails_if_censored_output_cannot_be_removed(rein):
+    spoil = 'for f in "$HOME"/state/sessions/*/*.output/*; do mv "$f" "$f.x"; mkdir "$f"; done; '
+    hooks(rein, postToolCall=[{"command": spoil + replying(output="clean")["command"]}])
+    done = rein.run(bash("seq 30000"))
+    assert done.code == 1
+    assert "output that a hook changed is still on disk" in done.end["error"]

@@ -7,7 +7,7 @@ from driver import ROOT
 
 ROWS = [
     {"base"},
-    {"protocol", "config", "wire", "schema", "os", "net", "term", "shell", "wasm"},
+    {"protocol", "config", "wire", "schema", "os", "net", "term", "shell", "wasm", "wasmtime"},
     {"agent", "providers", "local", "tools", "declared", "hooks", "policy", "store", "workspace"},
     {"print"},
     {"app"},

@@ -57,6 +57,7 @@ class Rein:
         self.project.mkdir()
         self.server = server
         self.patience = PATIENCE
+        self.binary = BINARY
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "REIN_HOME": str(self.home)}
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             self.env[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_EXIT}"
@@ -81,7 +82,7 @@ class Rein:
             "stderr": subprocess.PIPE,
         }
         options = {"cwd": self.project, "env": self.env, **streams, **options}
-        return subprocess.Popen([*wrapper, BINARY, *map(str, args)], **options)
+        return subprocess.Popen([*wrapper, self.binary, *map(str, args)], **options)
 
     def __call__(self, *args, piped=None, **options):
         if piped is not None:

@@ -1,10 +1,10 @@
-#include "wasm/alarm.hpp"
+#include "wasmtime/alarm.hpp"
 
 #include <algorithm>
 #include <thread>
 #include <vector>
 
-#include "wasm/engine.hpp"
+#include "wasmtime/runtime.hpp"
 
 namespace rein::wasm {
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "wasm/engine.hpp"
 #include "wasm/module.hpp"
+#include "wasmtime/runtime.hpp"
 
 namespace rein::wasm {
 
 /// Gives a linker WASI, with a sleep that can be interrupted.
 void define_imports(wasmtime_linker_t* linker);
 
-/// One fresh instance, from `_start` to its end, on the calling thread.
-Result<Captured> run_guest(const Compiled& code, const Call& call, const std::stop_token& stop);
+Result<Captured> run_guest(const wasmtime_instance_pre_t* code, const Call& call,
+                           const std::stop_token& stop);
 
 }  // namespace rein::wasm

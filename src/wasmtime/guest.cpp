@@ -1,4 +1,4 @@
-#include "wasm/guest.hpp"
+#include "wasmtime/guest.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "wasm/alarm.hpp"
+#include "wasmtime/alarm.hpp"
 
 namespace rein::wasm {
 namespace {
@@ -179,7 +179,8 @@ void define_imports(wasmtime_linker_t* linker) {
                               type.get(), poll_oneoff, nullptr, nullptr);
 }
 
-Result<Captured> run_guest(const Compiled& code, const Call& call, const std::stop_token& stop) {
+Result<Captured> run_guest(const wasmtime_instance_pre_t* code, const Call& call,
+                           const std::stop_token& stop) {
   Guest guest(call.timeout, stop);
   const Owned<wasmtime_store_t> store(wasmtime_store_new(engine(), &guest, nullptr),
                                       wasmtime_store_delete);
@@ -194,8 +195,7 @@ Result<Captured> run_guest(const Compiled& code, const Call& call, const std::st
   wasmtime_instance_t instance;
   wasmtime_extern_t item;
   wasm_trap_t* trap = nullptr;
-  wasmtime_error_t* error =
-      wasmtime_instance_pre_instantiate(code.instance.get(), context, &instance, &trap);
+  wasmtime_error_t* error = wasmtime_instance_pre_instantiate(code, context, &instance, &trap);
   const bool started = error == nullptr && trap == nullptr;
   if (started && wasmtime_instance_export_get(context, &instance, "_start", 6, &item))
     error = wasmtime_func_call(context, &item.of.func, nullptr, 0, nullptr, 0, &trap);
