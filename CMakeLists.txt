@@ -6,6 +6,7 @@ option(REIN_WERROR "Treat compiler warnings as errors" OFF)
 set(REIN_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 include(cmake/Toolchain.cmake)
+include(cmake/FarScript.cmake)
 include(cmake/Templates.cmake)
 include(cmake/Wasmtime.cmake)
 
@@ -17,6 +18,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(re2 REQUIRED re2)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # One library for each folder of src/. tests/e2e/test_layers.py checks the includes.
@@ -49,13 +51,16 @@ rein_folder(hooks policy)
 rein_folder(policy config)
 rein_folder(providers config net wire)
 rein_folder(local providers)
+rein_folder(sandbox net policy workspace PkgConfig::seccomp)
+rein_folder(remote sandbox)
+target_sources(remote PRIVATE ${far_script_source})
 rein_folder(store protocol os)
 rein_folder(tools protocol)
 rein_folder(workspace protocol os)
 
 rein_folder(print protocol term)
 
-rein_folder(app agent declared hooks local print store workspace CLI11::CLI11)
+rein_folder(app agent declared hooks local print remote store CLI11::CLI11)
 target_sources(app PRIVATE ${templates_source})
 
 # The WASM engine, which rein loads on first use (see src/wasm/engine.hpp).

@@ -7,9 +7,9 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rein-build
 
 # shellcheck disable=SC2034  # For the scripts that source this one.
-build_packages=(ca-certificates ccache cmake g++ git libboost-json1.81-dev libcli11-dev
-  libcurl4-openssl-dev libfmt-dev libre2-dev libssl-dev libyaml-cpp-dev ninja-build pkg-config
-  ripgrep)
+build_packages=(bubblewrap ca-certificates ccache cmake g++ git libboost-json1.81-dev libcli11-dev
+  libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ninja-build
+  pkg-config ripgrep)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -20,10 +20,11 @@ on_debian_12() {
 list_requirements() {
   say "rein needs Linux, and these; install them with your system's package manager:
   to build  g++ 12 or later, CMake 3.25, Ninja, pkg-config, and the development files of
-            Boost.JSON 1.81, CLI11, fmt, libcurl 7.87, OpenSSL, RE2 and yaml-cpp;
+            Boost.JSON 1.81, CLI11, fmt, libcurl 7.87, libseccomp, OpenSSL, RE2 and yaml-cpp;
             Rust 1.95 with cargo, or the C API of Wasmtime 48 in the folder WASMTIME_ROOT
-  to run    bash, ripgrep
-  to test   GoogleTest with GoogleMock, git, openssl, Python 3.11 with pytest;
+  to run    bash, bubblewrap, ripgrep
+  to test   GoogleTest with GoogleMock, curl, git, openssl, Python 3.11 with pytest;
+            podman, a static BusyBox and OpenSSH for those backends;
             clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1 and Node.js for the examples
   to lint   clang-format-19, clang-tidy-19, ShellCheck, Python's venv"
 }
@@ -109,6 +110,22 @@ prepare_guest_compilers() {
     printf '#!/bin/sh\nexec "%s/usr/bin/rustc" --sysroot "%s/usr" -C linker=wasm-ld-14 "$@"\n' \
       "$folder" "$folder" >rustc
     chmod +x rustc
+  ) >&2
+}
+
+# What the sandbox's tests need. The SSH server is unpacked into the cache, because its package
+# would start one for the whole machine.
+install_sandbox_peers() {
+  install_packages busybox-static curl libwrap0 openssh-client podman runc
+  local folder=$cache/sshd
+  export SSHD=$folder/usr/sbin/sshd
+  [[ ! -x $SSHD ]] && on_debian_12 || return 0
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    apt-get -qq download openssh-server 2>/dev/null ||
+      { apt-get -qq update && apt-get -qq download openssh-server; } || exit
+    dpkg-deb -x ./*.deb . && rm ./*.deb
   ) >&2
 }
 

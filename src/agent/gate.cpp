@@ -146,8 +146,9 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   if (stop.stop_requested()) return;
   Journal& journal = parts_.journal;
   const bool live = !parts_.guards.filters(ticket.call.name);
+  Workspace* outside = ticket.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
   const ToolContext context{
-      .workspace = parts_.workspace,
+      .workspace = outside != nullptr ? *outside : parts_.workspace,
       .target = ticket.effect.subject,
       .seen = version_known(ticket.effect.subject),
       .secrets = parts_.secrets,

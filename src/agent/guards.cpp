@@ -16,6 +16,9 @@ void absorb(Opinion& all, Opinion one) {
     if (one.offer.empty()) one.offer = all.offer;
     all.offer = one.offer;
   }
+  if constexpr (std::is_same_v<Opinion, Verdict>)
+    if (one.action == Action::ask && all.action == Action::ask && !all.reason.contains(one.reason))
+      all.reason += ", and " + one.reason;  // The person is asked once, and has to hear both.
   if (one.action > all.action) all = std::move(one);
   all.context = std::move(context);
 }

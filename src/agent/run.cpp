@@ -31,7 +31,12 @@ event::RunEnd Run::go(UserMessage prompt) {
   auto end = until_accepted();
   if (end && !stop_.stop_requested())
     if (auto synced = parts_.journal.sync(); !synced) end = std::unexpected(synced.error());
-  return witness_.testify(end ? std::move(*end) : stopped_by(end.error()), stop_);
+  event::RunEnd report = witness_.testify(end ? std::move(*end) : stopped_by(end.error()), stop_);
+  if (const auto settled = parts_.workspace.settle(); !settled) {
+    report.status = RunStatus::failed;
+    report.why = settled.error();
+  }
+  return report;
 }
 
 Result<> Run::begin(UserMessage prompt) {

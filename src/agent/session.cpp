@@ -109,6 +109,7 @@ class Session final : public SessionPort {
   void serve() {
     while (const auto work = mailbox_.pop()) (*work)();
     gate_.shut();
+    workspace_->close();
     model_.reset();
     journal_.close();
   }
@@ -156,6 +157,8 @@ class Session final : public SessionPort {
     if (reaction.action == Reaction::Action::stop)
       return stopped_by(stopped_by_hook(reaction.reason).error());
     add_paragraph(prompt.text, secrets_.redact(reaction.context));
+    if (const auto begun = workspace_->begin(broker_, stop); !begun)
+      return stopped_by(begun.error());
     const auto ready = model(stop);
     if (!ready) return stopped_by(ready.error());
     Model& m = **ready;

@@ -22,6 +22,6 @@ Result<Opened> open_session(const Invocation& invocation);
 
 /// The setup borrows `context`.
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,
-                                     Opened opened);
+                                     Opened opened, const std::stop_token& stop);
 
 }  // namespace rein::app

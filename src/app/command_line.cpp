@@ -31,13 +31,14 @@ constexpr auto key_flags = std::to_array<KeyFlag>({
     {"--mode", "permissions.mode", "MODE", "ask, auto (default) or yolo"},
     {"--max-turns", "maxTurns", "N", "Model calls for one prompt (default: 200)"},
     {"--max-cost", "maxCost", "USD", "Stop once this much is spent"},
-    {"--sandbox", "sandbox.backend", "BACKEND", ""},
+    {"--sandbox", "sandbox.backend", "BACKEND",
+     "auto (default), off, podman, docker, ssh, kubernetes..."},
     {"--harness", "harness", "NAME", ""},
 });
 
 /// A prompt that starts with one of these would change its meaning when the subcommand arrives.
 constexpr std::string_view reserved_words =
-    "acp answer attach completions eval ext join mcp ps relay rpc sandbox send share stop web";
+    "acp answer attach completions eval ext join mcp ps relay rpc send share stop web";
 
 bool is_agent_file(const std::string& word) {
   const std::string name = lower(word);
@@ -69,6 +70,11 @@ class Parser {
       app_.add_flag("--forget", parsed_.forget, "Forget what you allowed for always here");
     if (name == "init")
       value("--lang", parsed_.language, "NAME", "For a tool or a hook: go (default), rust or cpp");
+    if (name.empty() || name == "sandbox")
+      value("--add-dir", parsed_.added_folders, "DIR",
+            "Treat it as part of the project (repeatable)");
+    if (name == "sandbox")
+      value("--output", parsed_.output_file, "FILE", "With save: also write a portable archive");
     if (name == "hook") add_sample_flags();
     parsed_.subcommand = name;
   }
@@ -86,7 +92,20 @@ class Parser {
     return std::nullopt;
   }
 
+  /// In `sandbox run ls -l`, all from the command on is the command's, as if it came after `--`.
+  void set_command_apart(std::vector<std::string>& arguments) const {
+    std::size_t at = 0;
+    for (bool after_run = false;
+         const auto next = first_bare_word(std::span(arguments).subspan(at)); ++at) {
+      at += *next;
+      if (is_agent_file(arguments[at]) && !arguments[at].contains(' ')) continue;
+      if (after_run) arguments.insert(arguments.begin() + static_cast<long>(at), "--");
+      if (std::exchange(after_run, true) || arguments[at] != "run") return;
+    }
+  }
+
   Result<Invocation> parse(std::vector<std::string> arguments) {
+    if (parsed_.subcommand == "sandbox") set_command_apart(arguments);
     const auto dashes = std::ranges::find(arguments, "--");
     const std::vector<std::string> literal(dashes == arguments.end() ? dashes : dashes + 1,
                                            arguments.end());
@@ -126,8 +145,6 @@ class Parser {
     app_.add_flag("--no-session", parsed_.no_session, "Keep no transcript");
     value("--schema", parsed_.schema_file, "FILE", "Answer in JSON that fits this JSON Schema");
     value("--image", parsed_.images, "FILE", "Show the model an image (repeatable)");
-    value("--add-dir", parsed_.added_folders, "DIR",
-          "Treat it as part of the project (repeatable)");
     app_.add_flag("--download", parsed_.download, "Agree to fetch a local model if one is needed");
     app_.add_flag("--version", version_, "Show the version");
   }
@@ -168,7 +185,7 @@ class Parser {
   Result<> take_words(const std::vector<std::string>& bare,
                       const std::vector<std::string>& literal) {
     std::vector<std::string> words;
-    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook");
+    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox");
     const bool takes_file = subcommand_ == nullptr || subcommand_->reads_settings;
     for (const std::string& word : bare) {
       if (word.size() > 1 && word.starts_with('-') && !word.substr(0, word.find('=')).contains(' '))
@@ -249,7 +266,10 @@ Result<Invocation> parse_command_line(std::vector<std::string> arguments) {
   Parser run(nullptr);
   const bool prints =
       std::ranges::count(arguments, "-p") + std::ranges::count(arguments, "--print") > 0;
-  const auto at = prints ? std::nullopt : run.first_bare_word(arguments);
+  auto at = run.first_bare_word(arguments);
+  // In `sandbox run mkdir -p x` the flag is not rein's.
+  if (prints && (!at || arguments[*at] != "sandbox" || std::ranges::count(arguments, "run") == 0))
+    at.reset();
   if (at && arguments[*at] == "help") {
     arguments.erase(arguments.begin() + static_cast<long>(*at));
     arguments.emplace_back("--help");

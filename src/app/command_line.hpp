@@ -36,6 +36,7 @@ struct Invocation {
   bool user = false;
   bool revoke = false;
   bool forget = false;
+  std::string output_file;
   std::string language = "go";
 
   struct HookSample {

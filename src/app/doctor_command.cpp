@@ -3,6 +3,7 @@
 #include "app/model_choice.hpp"
 #include "app/subcommands.hpp"
 #include "app/table.hpp"
+#include "app/workspace_choice.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "local/engine.hpp"
@@ -21,6 +22,7 @@ class Doctor final : public Attendant {
     std::string check;
     Level level;
     std::string detail;
+    bool unused = false;  ///< It does not work, and nothing asks for it.
   };
   std::vector<Finding> findings;
 
@@ -39,9 +41,7 @@ class Doctor final : public Attendant {
                                 plural(machine.cores, "core"),
                                 machine.nvidia_gpu || machine.other_gpu ? "a GPU" : "no GPU"));
     examine_program("bash", "without it the model cannot run commands");
-    examine_program("rg", "install ripgrep to get the grep and glob tools");
-    note("sandbox", Level::warn,
-         "none in this version, so commands ask first unless you pass --yolo");
+    examine_program("rg", "without ripgrep, searches are slow and ignore .gitignore");
     note("sessions", writable(config::Folders::from_environment().sessions()));
   }
 
@@ -52,6 +52,7 @@ class Doctor final : public Attendant {
     note("settings", paths.empty() ? "no agent file; the defaults apply" : join(paths, ", "));
     for (const std::string& warning : context.loaded.warnings)
       note("settings", Level::warn, warning);
+    examine_sandboxes(context);
     const auto model = examine_model(context);
     remarks_.insert(remarks_.begin(), model ? *model : model.error().text());
     note("model", model ? model_level_ : Level::error, join(remarks_, "; "));
@@ -76,6 +77,33 @@ class Doctor final : public Attendant {
     const auto path = os::find_program(name);
     note(name, path ? Level::info : Level::warn,
          path.value_or(fmt::format("not on PATH; {}", why)));
+  }
+
+  void examine_sandboxes(const Context& context) {
+    using config::Backend;
+    const Backend chosen = context.loaded.settings.sandbox.chosen();
+    std::optional<Backend> in_use;
+    for (const Backend backend :
+         {Backend::bwrap, Backend::landlock, Backend::podman, Backend::docker, Backend::multipass,
+          Backend::ssh, Backend::kubernetes}) {
+      const auto gaps = try_backend(backend, context);
+      const bool wanted = backend == chosen ||
+                          (chosen == Backend::auto_ && !in_use && !config::is_elsewhere(backend));
+      if (gaps && wanted) in_use = backend;
+      std::string detail = gaps ? "works" : gaps.error().text();
+      if (gaps && !gaps->empty()) detail += ", but cannot " + *gaps;
+      note(fmt::format("sandbox {}", name_of(backend)), gaps ? Level::info : Level::warn,
+           std::move(detail));
+      findings.back().unused = !gaps && !wanted;
+    }
+    if (in_use)
+      note("sandbox", fmt::format("sessions use {}", name_of(*in_use)));
+    else if (chosen == Backend::off || chosen == Backend::auto_)
+      note("sandbox", Level::warn,
+           "none, so commands run with your rights, and ask first unless you pass --yolo");
+    else
+      note("sandbox", Level::error,
+           fmt::format("{} is chosen, and does not work", name_of(chosen)));
   }
 
   static Result<std::string> writable(const std::string& folder) {
@@ -142,9 +170,10 @@ Result<ExitCode> run_doctor(const Invocation& invocation, Terminal& terminal) {
 
   json::Array items;
   Rows rows;
-  for (const auto& [check, level, detail] : doctor.findings) {
-    const std::string status(level == Level::info ? "ok" : name_of(level));
-    items.emplace_back(json::Object{{"check", check}, {"status", status}, {"detail", detail}});
+  for (const auto& [check, level, detail, unused] : doctor.findings) {
+    const std::string status(unused ? "-" : level == Level::info ? "ok" : name_of(level));
+    items.emplace_back(json::Object{
+        {"check", check}, {"status", unused ? "unavailable" : status}, {"detail", detail}});
     rows.push_back({status, check, detail});
   }
   if (invocation.json)

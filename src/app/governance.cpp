@@ -1,18 +1,15 @@
 #include "app/governance.hpp"
 
+#include <filesystem>
+
 #include "config/trust.hpp"
 #include "hooks/interceptors.hpp"
 #include "policy/policy.hpp"
 
 namespace rein::app {
-namespace {
 
-policy::Boundary boundary_for(const Context& context, const Workspace& workspace,
-                              const std::vector<std::string>& added) {
+std::vector<std::string> own_files(const Context& context) {
   const config::Loaded& loaded = context.loaded;
-  policy::Boundary boundary{
-      .open = added, .scratch = workspace.scratch(), .own = loaded.code_files};
-  boundary.open.push_back(context.cwd);
   // These count before they exist, since creating one would change the next run.
   std::vector<std::string> own{context.folders.config + "/agent.yaml",
                                context.folders.config + "/agent.yml",
@@ -23,39 +20,51 @@ policy::Boundary boundary_for(const Context& context, const Workspace& workspace
                                loaded.claude_root + "/.claude/settings.json",
                                loaded.claude_root + "/.claude/settings.local.json"};
   for (const auto& file : loaded.files)
-    if (!file.path.ends_with("/.claude")) own.push_back(file.path);
-  for (const std::string& path : own) boundary.own.push_back(resolved(path));
-  return boundary;
+    if (!file.path.ends_with("/.claude")) own.push_back(std::filesystem::absolute(file.path));
+  own.insert(own.end(), loaded.code_files.begin(), loaded.code_files.end());
+  return own;
 }
-
-}  // namespace
 
 std::string claude_env_file(const std::string& scratch) { return scratch + "/hook-environment.sh"; }
 
 Result<Interceptors> make_interceptors(const Context& context, Workspace& workspace,
                                        const std::vector<std::string>& added_folders,
+                                       const std::vector<std::string>& writable,
                                        const std::string& transcript_path) {
   const config::Loaded& loaded = context.loaded;
-  const policy::Boundary boundary = boundary_for(context, workspace, added_folders);
+  policy::Boundary boundary{.open = added_folders, .scratch = workspace.scratch()};
+  boundary.open.push_back(workspace.root());
+  for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
+  const bool elsewhere = config::is_elsewhere(loaded.settings.sandbox.chosen());
   Interceptors all;
   all.push_back(policy::make_secret_filter(context.secrets));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
   std::ranges::move(hooks::make_hooks(loaded.settings.hooks, context.folders.cache),
                     std::back_inserter(all));
   if (!loaded.claude_hooks.empty())
-    all.push_back(hooks::make_claude_hooks(
-        loaded.claude_hooks,
-        {loaded.claude_root, transcript_path, claude_env_file(workspace.scratch())}, workspace));
+    all.push_back(hooks::make_claude_hooks(loaded.claude_hooks,
+                                           {loaded.claude_root, transcript_path,
+                                            elsewhere ? "" : claude_env_file(workspace.scratch())},
+                                           workspace));
 
-  if (loaded.policy_mode || !loaded.policy_rules.ask.empty())
-    all.push_back(
-        policy::make_machine_guard({boundary, loaded.policy_rules}, loaded.policy_mode, workspace));
+  if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {
+    // A sandbox that another layer has widened is not the one that the policy's author knew.
+    json::Object widened = loaded.settings.sandbox.to_json();
+    for (const char* key : {"backend", "allowUnsandboxed", "image"}) widened.erase(key);
+    if (loaded.settings.sandbox.network_kind() == config::Network::Kind::none)
+      widened.erase("network");
+    all.push_back(policy::make_machine_guard(
+        {boundary, loaded.policy_rules, loaded.sandbox_imposed || widened.empty()},
+        loaded.policy_mode, workspace));
+  }
+  boundary.open.insert(boundary.open.end(), writable.begin(), writable.end());
   policy::Policy rules{boundary, loaded.settings.rules};
   rules.approvals = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
   rules.save_approvals = [&context](const auto& saved) {
     return config::save_approvals(context.folders, context.cwd, saved);
   };
   all.push_back(policy::make_rule_guard(std::move(rules), workspace));
+  all.push_back(policy::make_sandbox_guard(workspace));
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/subcommands.hpp"
 #include "os/signals.hpp"
+#include "sandbox/keeper.hpp"
 
 namespace {
 
@@ -27,6 +28,7 @@ app::ExitCode report(const Error& error, term::Output& err) {
 
 int main(int argc, char** argv) {
   os::prepare_process();
+  if (argc == 2 && argv[1] == sandbox::keeper_flag) sandbox::keep_sandbox();
   app::Terminal terminal{term::Output(STDOUT_FILENO), term::Output(STDERR_FILENO)};
   Result<app::ExitCode> code;
   try {

@@ -41,11 +41,6 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   Context context = REIN_TRY(load_context(invocation, opened.info.cwd, earlier.key_variable));
   recall_model(context.loaded.settings.model, earlier);
   const bool resumed = !opened.conversation.history.empty();
-  agent::SessionSetup setup = REIN_TRY(assemble(invocation, context, std::move(opened)));
-
-  if (resumed)
-    setup.notices.push_back(
-        {Level::info, fmt::format("continuing session {} in {}", setup.info.id, setup.info.cwd)});
 
   os::Interrupts interrupts;
   const bool piped = isatty(STDIN_FILENO) == 0;
@@ -58,6 +53,11 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
     prompt.text = once ? "Go on with the task." : "";
   }
 
+  agent::SessionSetup setup =
+      REIN_TRY(assemble(invocation, context, std::move(opened), interrupts.token()));
+  if (resumed)
+    setup.notices.push_back(
+        {Level::info, fmt::format("continuing session {} in {}", setup.info.id, setup.info.cwd)});
   const auto session = agent::make_session(std::move(setup), context.secrets);
   const print::Screens screens{terminal.out, terminal.err};
   const auto view = invocation.json

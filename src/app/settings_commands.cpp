@@ -34,6 +34,10 @@ constexpr std::string_view starter =
 #   allow: ["bash(git status *)"]
 #   deny: ["read(.env)"]
 
+# sandbox:
+#   network: [pypi.org, files.pythonhosted.org]   # or true; by default there is none
+#   ports: [5173]           # servers inside that your browser may reach
+
 # profiles:                 # rein --profile big
 #   big: { provider: anthropic, model: claude-opus-5-5 }
 )yaml";
@@ -58,6 +62,9 @@ json::Object effective(const config::Loaded& loaded) {
     out["profiles"] = json::strings(std::views::keys(settings.profiles));
   if (settings.system) out["system"] = *settings.system;
   out["permissions.mode"] = name_of(settings.permission_mode());
+  out["sandbox.backend"] = name_of(settings.sandbox.chosen());
+  for (const auto& [key, value] : settings.sandbox.to_json())
+    out["sandbox." + std::string(key)] = value;
   out["maxTurns"] = settings.turn_limit();
   if (settings.max_cost) out["maxCost"] = *settings.max_cost;
   out["bashTool"] = settings.bash_tool.value_or(true);

@@ -20,6 +20,11 @@ constexpr auto table = std::to_array<Subcommand>({
     {"doctor", "[FILE] [FLAGS]", "Say what works on this machine, and what to mend",
      "doctor --provider ollama", true, run_doctor},
     {"models", "[FILE] [FLAGS]", "List the models within reach", "models --json", true, run_models},
+    {"sandbox",
+     "[FLAGS] [FILE.yaml] status | run CMD | shell | start | stop | save [NAME] | load [NAME | "
+     "FILE] | list",
+     "Try the sandbox by hand, or keep and save a container", "sandbox run 'touch ~/outside'", true,
+     run_sandbox},
     {"sessions", "[list | show ID | export ID | rm ID...] [FLAGS]",
      "List, show, export or remove sessions", "sessions export 4f7k > transcript.md", false,
      run_sessions},

@@ -26,6 +26,8 @@ constexpr std::size_t wasm_module = 256 * mib;
 constexpr std::size_t wasm_memory = 256 * mib;
 constexpr std::size_t wasm_table = 1'000'000;
 constexpr std::size_t wasm_output = mib;
+constexpr std::size_t captured = 1024 * mib;
+constexpr std::size_t sandbox_paths = 2000;
 constexpr std::size_t hook_reply = mib;
 constexpr std::size_t hook_errors_shown = 300;
 

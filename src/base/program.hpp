@@ -10,14 +10,16 @@
 
 namespace rein {
 
-/// A program to run with no terminal.
+/// A program to run, with no terminal unless it is given one.
 struct Program {
   std::vector<std::string> argv;
   std::string cwd;               ///< Empty for the runner's default.
-  std::vector<std::string> env;  ///< NAME=VALUE, over the inherited variables.
+  std::vector<std::string> env;  ///< NAME=VALUE over the inherited variables, or NAME to drop one.
   std::optional<Duration> timeout;
   std::string input;
   bool until_output_ends = false;  ///< It counts as running while a child holds its output open.
+  bool outlives = false;           ///< What it starts is not ended with rein.
+  int terminal = -1;               ///< A pseudo-terminal to take the place of all three streams.
 };
 
 /// Takes stdout and stderr as they come. Returning false ends the program.

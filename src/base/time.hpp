@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -18,6 +19,10 @@ constexpr Deadline never = Deadline::max();
 inline Deadline after(Duration wait) { return Clock::now() + wait; }
 inline Duration since(Clock::time_point start) {
   return std::chrono::duration_cast<Duration>(Clock::now() - start);
+}
+
+inline WallTime wall_time(const timespec& time) {
+  return WallTime(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
 }
 
 /// What `poll` should wait to reach `deadline`: rounded up, and never negative.

@@ -77,14 +77,6 @@ Result<std::vector<std::string>> path_patterns(const Field& field) {
   return patterns;
 }
 
-Result<bool> sandbox_backend(const Field& field) {
-  constexpr auto backends = std::to_array<std::string_view>(
-      {"off", "auto", "bwrap", "landlock", "podman", "docker", "multipass", "ssh", "kubernetes"});
-  const std::size_t chosen = REIN_TRY(field.one_of(backends));
-  if (chosen < 2) return chosen == 1;
-  return field.wrong("this version of rein has no sandbox", "Use `auto` or `off`.");
-}
-
 Result<> harness(const Field& field) {
   constexpr auto harnesses = std::to_array<std::string_view>({"plain", "guided"});
   if (REIN_TRY(field.one_of(harnesses)) == 0) return {};
@@ -126,10 +118,7 @@ class Reader {
                                          {"ask", into(s.rules.ask, read_rules)},
                                          {"deny", into(s.rules.deny, read_rules)},
                                          {"protect", into(s.rules.protect, path_patterns)}})},
-                 {"sandbox", nested({{"backend", into(s.sandbox, sandbox_backend)},
-                                     {"network", unsupported},
-                                     {"ports", unsupported},
-                                     {"write", unsupported}})},
+                 {"sandbox", into(s.sandbox, read_sandbox)},
                  {"harness", harness},
                  {"planTool", inert(&Field::boolean)},
                  {"fetchContentTool", inert(&Field::boolean)},
@@ -189,10 +178,10 @@ Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name
   AgentFile file{.settings = std::move(reader.settings),
                  .inert_keys = std::move(reader.inert_keys)};
   for (const Node& member : root.children) {
-    if (member.kind != Node::Kind::null && member.key != "permissions")
+    if (is_among(member.key, "permissions sandbox") && member.kind == Node::Kind::map)
+      for (const Node& part : member.children) file.keys.push_back(member.key + "." + part.key);
+    else if (member.kind != Node::Kind::null)
       file.keys.push_back(member.key);
-    if (member.key != "permissions") continue;
-    for (const Node& part : member.children) file.keys.push_back("permissions." + part.key);
   }
   return file;
 }

@@ -1,5 +1,7 @@
 #include "config/folders.hpp"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "os/environment.hpp"
@@ -32,9 +34,17 @@ std::string agent_file_in(const std::string& folder) {
   return !os::exists(usual) && os::exists(other) ? other : usual;
 }
 
+bool is_placeholder(const std::string& path) {
+  struct stat status{};
+  std::error_code ignored;
+  return lstat(path.c_str(), &status) == 0 &&
+         (status.st_mode & ~S_ISGID) == (S_IFDIR | placeholder_mode) &&
+         std::filesystem::is_empty(path, ignored);
+}
+
 std::string repository_root(const std::string& cwd) {
   for (std::string folder = cwd; folder != "/"; folder = os::parent_of(folder))
-    if (os::exists(folder + "/.git")) return folder;
+    if (os::exists(folder + "/.git") && !is_placeholder(folder + "/.git")) return folder;
   return cwd;
 }
 

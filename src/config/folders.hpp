@@ -19,6 +19,11 @@ struct Folders {
   [[nodiscard]] std::string sessions() const { return state + "/sessions"; }
 };
 
+/// An empty folder of this mode stands in for a path that a running sandbox must keep from being
+/// made.
+constexpr unsigned placeholder_mode = 01755;
+bool is_placeholder(const std::string& path);
+
 /// The nearest folder at or above `cwd` that holds `.git`, else `cwd`.
 std::string repository_root(const std::string& cwd);
 

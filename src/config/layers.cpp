@@ -25,7 +25,8 @@ bool honoured(std::string_view key, const Settings& kept) {
   if (key == "editTools") return kept.edit_tools.has_value();
   if (key == "permissions.mode") return kept.mode.has_value();
   if (key == "yolo") return kept.not_yolo;
-  if (key == "sandbox") return kept.sandbox.has_value();
+  if (key == "sandbox") return kept.sandbox.backend.has_value();
+  if (key.starts_with("sandbox.")) return kept.sandbox.to_json().contains(key.substr(8));
   return is_among(key, "permissions.ask permissions.deny permissions.protect");
 }
 
@@ -74,6 +75,7 @@ class Loader {
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
     REIN_TRY(check_rules());
+    REIN_TRY(loaded_.settings.sandbox.check());
 
     std::erase(loaded_.key_variables, "");
     loaded_.code_files = code_files(loaded_.settings, {sources_.cwd});
@@ -148,8 +150,27 @@ class Loader {
     policy.max_cost = tighter.max_cost;
     policy.bash_tool = tighter.bash_tool;
     policy.edit_tools = tighter.edit_tools;
+    if (!policy.sandbox.to_json().empty() && policy.sandbox.backend != Backend::off)
+      impose(std::exchange(policy.sandbox, {}));
+    policy.sandbox = {};
     add(policy_file, std::move(file));
     return {};
+  }
+
+  /// All of it, defaults included: one more writable folder would undo the rest.
+  void impose(SandboxSettings sandbox) {
+    SandboxSettings& wanted = loaded_.settings.sandbox;
+    sandbox.overlay(sandbox.tightening(wanted));
+    const json::Object imposed = sandbox.to_json();
+    std::vector<std::string> overruled;
+    for (const auto& [key, value] : wanted.to_json())
+      if (!imposed.contains(key) || imposed.at(key) != value) overruled.emplace_back(key);
+    if (!overruled.empty())
+      loaded_.warnings.push_back(
+          fmt::format("{} sets the sandbox, so these of its keys are ignored elsewhere: {}",
+                      policy_file, join(overruled, ", ")));
+    wanted = std::move(sandbox);
+    loaded_.sandbox_imposed = true;
   }
 
   Result<> add_claude_hooks(Project& project) {

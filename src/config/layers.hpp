@@ -23,6 +23,7 @@ struct Loaded {
   /// The machine's own rules and mode, which no other layer's `allow` or mode loosens.
   Rules policy_rules;
   std::optional<Mode> policy_mode;
+  bool sandbox_imposed = false;
 
   std::vector<ClaudeHook> claude_hooks;
   std::string claude_root;

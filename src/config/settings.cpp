@@ -48,7 +48,7 @@ void Settings::overlay(const Settings& top) {
   take(agents_md, top.agents_md);
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
   take(mode, top.mode);
-  take(sandbox, top.sandbox);
+  sandbox.overlay(top.sandbox);
   take(display_hooks, top.display_hooks);
   take(claude_project_hooks, top.claude_project_hooks);
   take(claude_user_hooks, top.claude_user_hooks);
@@ -70,7 +70,7 @@ Settings Settings::tightening(const Settings& top) const {
   if (top.bash_tool == false) kept.bash_tool = false;
   if (top.edit_tools == false) kept.edit_tools = false;
   if (top.mode && *top.mode <= permission_mode()) kept.mode = top.mode;
-  if (top.sandbox == true) kept.sandbox = true;
+  kept.sandbox = sandbox.tightening(top.sandbox);
   return kept;
 }
 

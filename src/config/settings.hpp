@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "base/time.hpp"
 #include "config/declarations.hpp"
+#include "config/sandbox_settings.hpp"
 #include "protocol/mode.hpp"
 #include "protocol/provider.hpp"
 
@@ -51,7 +52,7 @@ struct Settings {
   std::optional<bool> agents_md;
   std::optional<Mode> mode;
   bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
-  std::optional<bool> sandbox;
+  SandboxSettings sandbox;
   std::vector<ToolDeclaration> tools;
   std::vector<HookDeclaration> hooks;
   Rules rules;

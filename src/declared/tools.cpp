@@ -71,8 +71,8 @@ class CommandTool final : public Declared {
 
 class WasmTool final : public Declared {
  public:
-  WasmTool(config::ToolDeclaration declaration, std::string cache)
-      : Declared(std::move(declaration)), cache_(std::move(cache)) {}
+  WasmTool(config::ToolDeclaration declaration, std::string project, std::string cache)
+      : Declared(std::move(declaration)), project_(std::move(project)), cache_(std::move(cache)) {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     const config::ModuleUse& use = *declaration_.wasm;
@@ -85,7 +85,7 @@ class WasmTool final : public Declared {
     const config::ModuleUse& use = *declaration_.wasm;
     const Duration timeout = declaration_.timeout.value_or(30s);
     wasm::Call call{.name = declaration_.name, .input = context.target, .timeout = timeout};
-    call.mounts = REIN_TRY(use.mounts(context.workspace.root()));
+    call.mounts = REIN_TRY(use.mounts(project_));
     Captured ran = REIN_TRY(use.module->run(std::move(call), cache_, context.stop));
 
     if (!ran.out.empty() && !ran.err.empty() && !ran.out.ends_with('\n')) ran.out += '\n';
@@ -98,13 +98,16 @@ class WasmTool final : public Declared {
   }
 
  private:
+  std::string project_;
   std::string cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tool> make_tool(config::ToolDeclaration declaration, std::string cache) {
-  if (declaration.wasm) return std::make_unique<WasmTool>(std::move(declaration), std::move(cache));
+std::unique_ptr<Tool> make_tool(config::ToolDeclaration declaration, std::string project,
+                                std::string cache) {
+  if (declaration.wasm)
+    return std::make_unique<WasmTool>(std::move(declaration), std::move(project), std::move(cache));
   return std::make_unique<CommandTool>(std::move(declaration));
 }
 

@@ -8,7 +8,9 @@
 
 namespace rein::declared {
 
-/// A tool of an agent file. Compiled modules are kept under `cache`.
-std::unique_ptr<Tool> make_tool(config::ToolDeclaration declaration, std::string cache);
+/// A tool of an agent file. A module works on the host, in `project`, and its compiled form is kept
+/// under `cache`.
+std::unique_ptr<Tool> make_tool(config::ToolDeclaration declaration, std::string project,
+                                std::string cache);
 
 }  // namespace rein::declared

@@ -1,5 +1,6 @@
 #include "hooks/claude_runner.hpp"
 
+#include <fcntl.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "hooks/capture.hpp"
+#include "os/files.hpp"
 
 namespace rein::hooks::claude {
 
@@ -67,7 +69,9 @@ Said Runner::run(const config::ClaudeHook& hook, const std::string& input,
     for (std::string& word : program.argv)
       word = replace_all(word, "${CLAUDE_PROJECT_DIR}", options_.project_root);
   }
-  if (hook.event == "SessionStart" && workspace_.append(options_.env_file, ""))
+  if (hook.event == "SessionStart" && !options_.env_file.empty() &&
+      os::make_folders(os::parent_of(options_.env_file), os::private_folder) &&
+      os::open_file(options_.env_file, O_WRONLY | O_CREAT))
     program.env.push_back("CLAUDE_ENV_FILE=" + options_.env_file);
 
   const auto start = Clock::now();

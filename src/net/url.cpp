@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.hpp"
 
@@ -90,6 +91,18 @@ std::string escape(std::string_view text) {
       out += c;
     else
       out += fmt::format("%{:02X}", byte);
+  }
+  return out;
+}
+
+std::string unescape(std::string_view text) {
+  std::string out;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    unsigned char byte = 0;
+    const bool coded = text.size() > 2 && text[0] == '%' &&
+                       std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
+    out += coded ? static_cast<char>(byte) : text[0];
+    if (coded) text.remove_prefix(2);
   }
   return out;
 }

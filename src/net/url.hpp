@@ -36,5 +36,6 @@ struct Url {
 
 /// `text` as one component of a path or a query.
 std::string escape(std::string_view text);
+std::string unescape(std::string_view text);
 
 }  // namespace rein::net

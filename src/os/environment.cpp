@@ -30,6 +30,7 @@ std::string env(std::string_view name) {
 
 std::vector<std::string> environment_with(std::span<const std::string> changes) {
   std::vector<std::string> all(changes.begin(), changes.end());
+  std::erase_if(all, [](const std::string& change) { return !change.contains('='); });
   for (const char* entry : entries())
     if (std::ranges::find(changes, name_in(entry), name_in) == changes.end())
       all.emplace_back(entry);

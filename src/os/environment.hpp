@@ -13,7 +13,8 @@ namespace rein::os {
 /// A variable's value; empty if it is not set.
 std::string env(std::string_view name);
 
-/// This process's variables as NAME=VALUE, with those of `changes` replacing or joining them.
+/// This process's variables as NAME=VALUE, with those of `changes` replacing or joining them. A
+/// bare name drops one.
 std::vector<std::string> environment_with(std::span<const std::string> changes);
 
 /// Moves the named variables, and any other that holds one of their values, out of the environment,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ Result<std::string> resolve(std::string_view path, const std::string& base);
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 
+/// Nothing if `path` is no symbolic link.
+std::optional<std::string> link_target(const std::string& path);
+
 /// Zero if there is no such file.
 std::uint64_t size_of(const std::string& path);
 
@@ -40,13 +44,16 @@ Result<Fd> open_file(const std::string& path, int flags, mode_t mode = private_f
 
 /// Up to `size` bytes of a regular file, from `offset`.
 Result<std::string> read_range(const std::string& path, std::uint64_t offset, std::size_t size);
+Result<std::string> read_range(const Fd& file, const std::string& path, std::uint64_t offset,
+                               std::size_t size);
 
 /// A whole file or pipe; refuses one that is larger than `limit`.
 Result<std::string> read_file(const std::string& path,
                               std::size_t limit = std::numeric_limits<std::size_t>::max());
 
-/// Readers see the old content or the new, never a part. Keeps mode, owner and extended attributes,
-/// and writes through links. `mode` is for a new file.
+Result<std::string> read_all(int fd, std::size_t limit, const std::string& name);
+
+/// As Place::replace, but through links.
 Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
 
 /// Takes the exclusive lock of an open file, if nobody holds it.

@@ -1,10 +1,8 @@
 #include "os/process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,9 +12,11 @@
 #include <thread>
 
 #include "base/limits.hpp"
-#include "os/environment.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "os/files.hpp"
 #include "os/reaper.hpp"
+#include "os/spawn.hpp"
 
 namespace rein::os {
 namespace {
@@ -27,14 +27,6 @@ constexpr Duration grace_after_timeout = 1s;
 constexpr Duration grace_after_stop = 40ms;
 constexpr Duration last_output = 30ms;
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& s : strings) pointers.push_back(const_cast<char*>(s.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// A file in memory rather than a pipe, so that a program which reads nothing blocks nobody.
 Result<Fd> input_of(const Program& program) {
   if (program.input.empty()) return open_file("/dev/null", O_RDONLY);
@@ -42,44 +34,6 @@ Result<Fd> input_of(const Program& program) {
   REIN_TRY(write_all(file.get(), program.input, "a program's input"));
   lseek(file.get(), 0, SEEK_SET);
   return file;
-}
-
-Result<pid_t> spawn(const Program& program, const std::string& marker, const Fd& output,
-                    const Fd& errors) {
-  for (const std::string& argument : program.argv)
-    if (argument.contains('\0')) return fail("a command cannot hold a NUL byte");
-  const std::string& name = program.argv.front();
-  const auto path = name.contains('/') ? name : find_program(name);
-  if (!path) return fail(fmt::format("{} is not on PATH", name), "Install it.", Cause::missing);
-  std::vector<std::string> variables = environment_with(program.env);
-  variables.push_back(marker);
-  const Fd input = REIN_TRY(input_of(program));
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, (errors ? errors : output).get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  if (!program.cwd.empty()) posix_spawn_file_actions_addchdir_np(&files, program.cwd.c_str());
-
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  pid_t pid = 0;
-  const int code = posix_spawn(&pid, path->c_str(), &files, &attributes,
-                               c_strings(program.argv).data(), c_strings(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (code != 0) return system_error("start", name, code);
-  return pid;
 }
 
 /// Passes on one read, and closes `pipe` at its end. Returns what the sink said.
@@ -152,8 +106,10 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   Reaper* reaper = REIN_TRY(Reaper::instance());
   Pipe out = REIN_TRY(make_pipe());
   Pipe err = REIN_TRY(errors ? make_pipe() : Pipe{});
-  const pid_t pid = REIN_TRY(spawn(program, reaper->marker(), out.write, err.write));
-  reaper->watch(pid);
+  const Fd input = REIN_TRY(input_of(program));
+  const std::array streams{input.get(), out.write.get(), (errors ? err : out).write.get()};
+  const pid_t pid = REIN_TRY(spawn(program, streams, program.outlives ? "" : reaper->marker()));
+  if (!program.outlives) reaper->watch(pid);
   out.write.close();
   err.write.close();
   Child child{Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
@@ -161,7 +117,7 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   if (!child.alive) {
     const auto error = system_error("watch", "the command (Linux 5.3 or later is needed)");
     kill(-pid, SIGKILL);
-    waitpid(pid, nullptr, 0);
+    wait_for(pid);
     reaper->leader_ended(pid);
     return error;
   }
@@ -180,13 +136,31 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
     signal_session(pid, SIGKILL);
   }
 
-  int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
+  exit.code = wait_for(pid);
   reaper->leader_ended(pid);
   for (Child::Stream& stream : child.streams)
     if (stream.pipe) discard_output(std::move(stream.pipe));
-  exit.code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   return exit;
+}
+
+Result<std::string> output_of(const Program& program, const std::stop_token& stop) {
+  std::string out;
+  std::string err;
+  const auto into = [](std::string& text) {
+    return
+        [&text](std::string_view bytes) { return text.append(bytes).size() <= limits::captured; };
+  };
+  const Exit exit = REIN_TRY(run(program, into(out), stop, into(err)));
+  if (exit.ok()) return out;
+  if (stop.stop_requested()) return cancelled();
+  const std::string& name = program.argv.front();
+  if (exit.kind == Exit::Kind::stopped) return fail(name + " printed more than the limit of 1 GiB");
+  if (exit.kind == Exit::Kind::timed_out)
+    return fail(fmt::format("{} did not finish in {}", name, format_duration(*program.timeout)), {},
+                Cause::timed_out);
+  const std::string_view said = utf8::tail(trim(err.empty() ? out : err), 600);
+  return fail(said.empty() ? fmt::format("{} exited with {}", name, exit.code)
+                           : fmt::format("{} failed: {}", name, excerpt(said, 600)));
 }
 
 }  // namespace rein::os

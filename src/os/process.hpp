@@ -14,4 +14,7 @@ namespace rein::os {
 Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
                  const OutputSink& errors = {});
 
+/// Its stdout. If it fails, the error quotes the end of its stderr.
+Result<std::string> output_of(const Program& program, const std::stop_token& stop);
+
 }  // namespace rein::os

@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -61,6 +63,14 @@ void signal_session(pid_t session, int signal) {
   });
 }
 
+void remove_if_unused(const char* folder) {
+  const Fd held(open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (fstat(held.get(), &status) != 0 || (status.st_mode & S_ISVTX) == 0) return;
+  if (flock(held.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return;
+  if (rmdir(folder) != 0) fchmod(held.get(), status.st_mode & ~static_cast<mode_t>(S_ISVTX));
+}
+
 bool started_by_rein() {
   return std::ranges::any_of(environment_with({}), [](const std::string& entry) {
     return entry.starts_with(marker_prefix);
@@ -78,10 +88,12 @@ Reaper::Reaper()
     : marker_(fmt::format("{}{}=1", marker_prefix, random_id(12))), started_(start()) {}
 
 Result<> Reaper::start() {
-  void* shared =
-      mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* shared = mmap(nullptr, sizeof(Table) + sizeof(Folders), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
   sessions_ = new (shared) Table{};
+  folders_ = new (sessions_ + 1) Folders;  // Zero already, and untouched until it is needed.
+  if (getpid() == 1) return {};  // The kernel ends a whole namespace with its first process.
   Pipe pipe = REIN_TRY(make_pipe());
   Pipe ready = REIN_TRY(make_pipe());
   helper_ = fork();
@@ -95,10 +107,10 @@ Result<> Reaper::start() {
   return {};
 }
 
-Reaper::~Reaper() {
+void Reaper::finish() {
   if (helper_ <= 0) return;
   std::ignore = write(lifeline_.get(), "", 1);
-  waitpid(helper_, nullptr, 0);
+  waitpid(std::exchange(helper_, -1), nullptr, 0);
 }
 
 void Reaper::watch(pid_t leader) {
@@ -112,6 +124,12 @@ void Reaper::watch(pid_t leader) {
 void Reaper::leader_ended(pid_t leader) {
   auto* const slot = std::ranges::find(*sessions_, leader, [](const auto& s) { return s.load(); });
   if (slot != sessions_->end()) *slot = kill(-leader, 0) == 0 ? -leader : 0;
+}
+
+void Reaper::remove_at_end(const std::string& folder) {
+  const std::size_t at = folders_->used.fetch_add(folder.size() + 1) + 1;
+  if (at + folder.size() < folders_->bytes.size())
+    folder.copy(&folders_->bytes.at(at), folder.size());
 }
 
 void Reaper::serve(int pipe) const {
@@ -132,6 +150,9 @@ void Reaper::serve(int pipe) const {
   // After a crash, a child that was just being started shows its marker only once it has exec'd.
   const int sure_after = got > 0 ? 0 : 10;
   for (int round = 0; round < 100 && (sweep() || round < sure_after); ++round) poll(nullptr, 0, 5);
+  for (std::size_t at = std::min(folders_->used.load(), folders_->bytes.size() - 1); at > 0; --at)
+    if (folders_->bytes[at] == '/' && folders_->bytes[at - 1] == '\0')
+      remove_if_unused(&folders_->bytes[at]);
   _exit(0);
 }
 

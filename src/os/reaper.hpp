@@ -15,6 +15,10 @@ namespace rein::os {
 /// timeout(1), which make their own.
 void signal_session(pid_t session, int signal);
 
+/// Removes an empty folder that has the sticky bit, unless some process holds a lock on it. One
+/// that has gained content stays, and loses the bit.
+void remove_if_unused(const char* folder);
+
 /// Whether this process descends from a command that some rein ran.
 bool started_by_rein();
 
@@ -31,7 +35,7 @@ class Reaper {
 
   Reaper(const Reaper&) = delete;
   Reaper& operator=(const Reaper&) = delete;
-  ~Reaper();
+  ~Reaper() { finish(); }
 
   /// NAME=VALUE, for the environment of every child.
   [[nodiscard]] const std::string& marker() const { return marker_; }
@@ -41,9 +45,21 @@ class Reaper {
   /// Call once `leader` has been waited for. Whatever it left behind stays watched.
   void leader_ended(pid_t leader);
 
+  /// Has `remove_if_unused` called for `folder` at the end, before the folders named earlier.
+  void remove_at_end(const std::string& folder);
+
+  /// Ends everything now, and waits for that. For a process that will leave by `_exit`.
+  void finish();
+
  private:
   /// A session's id, negated once its leader has ended; 0 is a free slot.
   using Table = std::array<std::atomic<pid_t>, 1024>;
+
+  /// Paths, each with a NUL before and after it.
+  struct Folders {
+    std::atomic<std::size_t> used;
+    std::array<char, 256 * 1024> bytes;
+  };
 
   Reaper();
   Result<> start();
@@ -52,6 +68,7 @@ class Reaper {
 
   std::string marker_;
   Table* sessions_ = nullptr;
+  Folders* folders_ = nullptr;
   Fd lifeline_;
   pid_t helper_ = -1;
   Result<> started_;

@@ -152,15 +152,17 @@ class Tracer {
       if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0)
         for (auto* paths : {&print_.writes, &print_.trees}) paths->push_back(path);
       const auto info = workspace_.stat(path);
-      if (++visited_ > most_entries || (info && info->kind == FileInfo::Kind::folder &&
-                                        workspace_.resolve(path) == path && !sweep(path, pattern)))
+      if (++visited_ > most_entries ||
+          (info && info->kind == FileInfo::Kind::folder && !sweep(path, pattern)))
         return false;
     }
     return true;
   }
 
   std::vector<std::string> names_in(const std::string& folder) {
-    return workspace_.list(folder).value_or(std::vector<std::string>());
+    const auto real = workspace_.resolve(folder);
+    if (!real) return {};
+    return workspace_.list(*real).value_or(std::vector<std::string>());
   }
 
   /// With the variables whose values are known here.
@@ -209,8 +211,7 @@ class Tracer {
     if (wild == std::string::npos) return add(paths, path);
     const std::size_t start = path.rfind('/', wild) + 1;
     const std::size_t end = std::min(path.find('/', wild), path.size());
-    const auto folder = workspace_.resolve(path.substr(0, start));
-    for (const std::string& name : names_in(folder.value_or(""))) {
+    for (const std::string& name : names_in(path.substr(0, start))) {
       if (++visited_ > most_entries) return;
       if (fnmatch(path.substr(start, end - start).c_str(), name.c_str(), FNM_PERIOD) == 0)
         expand(paths, path.substr(0, start) + name + path.substr(end), start + name.size());

@@ -14,7 +14,7 @@ namespace rein::policy {
 
 /// Resolved paths.
 struct Boundary {
-  std::vector<std::string> open;  ///< The project and the added folders.
+  std::vector<std::string> open;  ///< The project, the added folders and `sandbox.write`.
   std::string scratch;            ///< May be read.
   std::vector<std::string> own;  ///< rein's settings and state, and its hooks' scripts and modules.
 };
@@ -22,6 +22,7 @@ struct Boundary {
 struct Policy {
   Boundary boundary;
   config::Rules rules;
+  bool trusts_sandbox = true;  ///< In `auto` mode a sealed sandbox stands in for a question.
   std::vector<std::string> approvals;  ///< Rules that the user saved earlier.
   std::function<Result<>(const std::vector<std::string>&)> save_approvals;
 };
@@ -33,6 +34,10 @@ std::unique_ptr<Interceptor> make_rule_guard(Policy policy, Workspace& workspace
 /// hook or mode.
 std::unique_ptr<Interceptor> make_machine_guard(Policy policy, std::optional<Mode> mode,
                                                 Workspace& workspace);
+
+/// Refuses a file tool what the sandbox would, before anyone is asked; and has a person approve
+/// each command that is to run outside it.
+std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
 
 /// Keeps keys out of what tools return.
 std::unique_ptr<Interceptor> make_secret_filter(const Secrets& secrets);

@@ -64,12 +64,20 @@ class RuleGuard : public Interceptor {
   [[nodiscard]] Verdict by_mode(Mode mode, const Effect& effect, const Footprint& print) const {
     Verdict verdict = mode_verdict(mode, effect, policy_.boundary);
     if (verdict.action != Action::confirm) return verdict;
+    const bool runs = effect.kind == Effect::Kind::execute;
+    const bool uses_file = effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write;
+    if (uses_file && (mode != Mode::ask || effect.only_reads()) &&
+        workspace_.reach(effect.subject) == Reach::own)
+      return {};
     Permissions::Coverage coverage = allow_.cover(print);
     if (coverage.missing.empty())
       return {.action = Action::allow, .remembered = coverage.remembered};
     if (const std::string_view harm = shell::destructive(print.unwrapped); !harm.empty())
       return {Action::ask, fmt::format("{} needs approval", harm),
               "Pass --yolo, or add an `allow` rule that spells it out."};
+    if (runs && mode == Mode::auto_ && !effect.unsandboxed && policy_.trusts_sandbox &&
+        workspace_.is_sealed())
+      return {};
     verdict.offer = std::move(coverage.missing);
     return verdict;
   }

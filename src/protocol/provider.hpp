@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "base/time.hpp"
+#include "protocol/attendant.hpp"
 #include "protocol/message.hpp"
 #include "protocol/store.hpp"
 
@@ -84,21 +85,6 @@ class Provider {
   /// One attempt; retrying is the caller's choice. A failed reply yields no call.
   virtual ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
                                       const std::stop_token& stop) = 0;
-};
-
-enum class Level { info, warn, error };
-Names names(Level);
-
-/// The person, as the code that finds and starts a model sees them.
-class Attendant {
- public:
-  virtual ~Attendant() = default;
-
-  virtual void tell(Level level, std::string message) = 0;
-  virtual void progress(std::string label, std::uint64_t done, std::uint64_t total) = 0;
-
-  /// Gives nothing if there is nobody to ask.
-  virtual std::optional<bool> confirm(std::string question, const std::stop_token& stop) = 0;
 };
 
 /// Finds, and perhaps downloads and starts, the session's model.

@@ -20,6 +20,8 @@ struct Effect {
   std::string detail;   ///< What else a person must see to approve it.
   std::string spelled;  ///< A path before it was resolved.
 
+  bool unsandboxed = false;  ///< It asks to run outside the sandbox.
+
   struct Folders {
     std::vector<std::string> read;
     std::vector<std::string> write;

@@ -9,6 +9,7 @@
 #include "base/program.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
+#include "protocol/attendant.hpp"
 
 namespace rein {
 
@@ -17,6 +18,14 @@ struct FileInfo {
   Kind kind = Kind::file;
   std::uint64_t size = 0;
   WallTime modified;
+};
+
+/// What a sandbox lets the agent do with a path.
+enum class Reach {
+  hidden,
+  read,
+  write,
+  own,  ///< It belongs to the sandbox and goes with it, as a private /tmp does.
 };
 
 /// Whether `path` is `folder` or lies in it. Both must be resolved.
@@ -34,7 +43,7 @@ class Workspace {
   /// A private folder for output that is too long to show. It may not exist yet.
   [[nodiscard]] virtual const std::string& scratch() const = 0;
 
-  /// Absolute and free of links. The other functions take what this one gives.
+  /// Absolute and free of links. The other functions take what this one gives, and follow no link.
   virtual Result<std::string> resolve(std::string_view path) = 0;
 
   /// Fails with the cause `missing` if nothing is there.
@@ -63,6 +72,34 @@ class Workspace {
   /// Best effort: this is evidence for a report, not a guard.
   virtual std::vector<std::string> changed_between(WallTime from, WallTime to,
                                                    const std::stop_token& stop) = 0;
+
+  /// Before each prompt. `person` hears of the workspace, and is asked about it, until `close`.
+  virtual Result<> begin(Attendant& /*person*/, const std::stop_token& /*stop*/) { return {}; }
+
+  /// After each prompt. A workspace that holds a copy of the project brings the changes home.
+  virtual Result<> settle() { return {}; }
+
+  /// Ends whatever it keeps running.
+  virtual void close() {}
+
+  /// Whether the system holds commands to the whole boundary, so that nobody need be asked.
+  virtual bool is_sealed() { return false; }
+
+  virtual Reach reach(const std::string& /*path*/) { return Reach::write; }
+
+  /// Why the sandbox seems to have made a command fail; empty if it does not.
+  virtual std::string explain(std::string_view /*command*/, std::string_view /*output*/) {
+    return {};
+  }
+
+  /// The same project with no sandbox around it, if a person may let a command run there.
+  virtual Workspace* outside() { return nullptr; }
+
+  struct Description {
+    std::string backend = "off";  ///< Empty if it did not start.
+    std::string gaps;             ///< Completes "It cannot".
+  };
+  virtual Description describe() { return {}; }
 
   /// Relative to the root if it lies there.
   [[nodiscard]] std::string shown(std::string_view path) const;

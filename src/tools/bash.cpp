@@ -10,21 +10,30 @@ namespace {
 constexpr Duration default_timeout = std::chrono::minutes(2);
 constexpr std::size_t longest_command = 120 * limits::kib;  // Linux takes 128 KiB an argument.
 
+std::string parameters_of(const Shell& shell) {
+  // The model hears what `unsandboxed` is for when the sandbox stops a command.
+  return fmt::format(R"({{"type":"object","properties":{{
+                      "command":{{"type":"string","minLength":1}},
+                      "timeout":{{"type":"number","exclusiveMinimum":0,"description":"Seconds, default 120"}},
+                      "background":{{"type":"boolean","description":"Start it as a job and return"}}{}}},
+                      "required":["command"]}})",
+                     shell.has_outside ? R"(,"unsandboxed":{"type":"boolean"})" : "");
+}
+
 class Bash final : public Described {
  public:
-  explicit Bash(std::shared_ptr<Jobs> jobs)
+  Bash(const Shell& shell, std::shared_ptr<Jobs> jobs)
       : Described(
             "bash",
             "Run a shell command in the project folder. Each call is a new shell with no input.",
-            R"({"type":"object","properties":{
-                      "command":{"type":"string","minLength":1},
-                      "timeout":{"type":"number","exclusiveMinimum":0,"description":"Seconds, default 120"},
-                      "background":{"type":"boolean","description":"Start it as a job and return"}},
-                      "required":["command"]})"),
+            parameters_of(shell)),
+        program_(shell.program),
         jobs_(std::move(jobs)) {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
-    return Effect{Effect::Kind::execute, arguments["command"].string()};
+    return Effect{.kind = Effect::Kind::execute,
+                  .subject = arguments["command"].string(),
+                  .unsandboxed = arguments["unsandboxed"].is_true()};
   }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
@@ -34,7 +43,7 @@ class Bash final : public Described {
     std::optional<Duration> timeout;
     if (const auto seconds = arguments["timeout"].number()) timeout = from_seconds(*seconds);
     // "--" keeps a command that starts with a dash from being an option of bash.
-    Program program = unattended({"bash", "-c", "--", context.target}, timeout);
+    Program program = unattended({program_, "-c", "--", context.target}, timeout);
     if (!arguments["background"].is_true()) {
       program.timeout = timeout.value_or(default_timeout);
       auto result = run_command(program, context);
@@ -48,6 +57,7 @@ class Bash final : public Described {
   }
 
  private:
+  std::string program_;
   std::shared_ptr<Jobs> jobs_;
 };
 
@@ -74,10 +84,10 @@ class JobTool final : public Described {
 
 }  // namespace
 
-Tools shell_tools() {
+Tools shell_tools(const Shell& shell) {
   const auto jobs = std::make_shared<Jobs>();
   Tools tools;
-  tools.push_back(std::make_unique<Bash>(jobs));
+  tools.push_back(std::make_unique<Bash>(shell, jobs));
   tools.push_back(std::make_unique<JobTool>(jobs));
   return tools;
 }

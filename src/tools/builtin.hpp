@@ -6,15 +6,20 @@
 
 namespace rein::tools {
 
+struct Shell {
+  std::string program;
+  bool has_outside = false;  ///< A command may ask to leave the sandbox.
+};
+
 /// `bash`, and `job` for what it leaves running. Destroying them ends those jobs.
-Tools shell_tools();
+Tools shell_tools(const Shell& shell);
 
 std::unique_ptr<Tool> make_read();
 std::unique_ptr<Tool> make_write();
 std::unique_ptr<Tool> make_edit();
 
-/// These two need ripgrep in the workspace.
-std::unique_ptr<Tool> make_grep();
-std::unique_ptr<Tool> make_glob();
+/// Without ripgrep in the workspace, these two make do with find and grep.
+std::unique_ptr<Tool> make_grep(bool has_ripgrep);
+std::unique_ptr<Tool> make_glob(bool has_ripgrep);
 
 }  // namespace rein::tools

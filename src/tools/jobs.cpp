@@ -65,6 +65,7 @@ Result<ToolOutput> Jobs::look(std::size_t id, bool stop, const ToolContext& cont
   const Exit exit = REIN_TRY(*job.outcome);
   ToolOutput result = command_result(
       job.program.argv.back(), job.program.timeout.value_or(Duration()), exit, std::move(output));
+  add_sandbox_note(result, context.workspace);
   if (exit.kind == Exit::Kind::stopped) result.status = Status::completed;
   if (!result.text.ends_with('\n')) result.text += '\n';
   result.text += fmt::format("[job {} has ended{}]", id, exit.ok() ? " with exit code 0" : "");

@@ -1,4 +1,4 @@
-// grep and glob, on ripgrep: both skip what .gitignore names, and neither follows a link.
+// grep and glob. Neither follows a link, and on ripgrep both skip what .gitignore names.
 
 #include <re2/re2.h>
 
@@ -18,17 +18,43 @@ namespace {
 constexpr std::size_t most_results = 10'000;
 constexpr std::size_t longest_match = 300;
 
-/// Runs ripgrep and hands over each record that `separator` ends.
+using Argv = std::vector<std::string>;
+
+Argv ripgrep(Argv arguments) {
+  arguments.insert(arguments.begin(), {"rg", "--no-config", "--no-messages", "--hidden",
+                                       "--no-require-git", "--null", "--glob=!.git"});
+  return arguments;
+}
+
+/// Prints each path, and NUL.
+Argv list_files(bool has_ripgrep) {
+  if (has_ripgrep) return ripgrep({"--files"});
+  return {"sh", "-c", "exec find . -name .git -prune -o -type f -print0 2>/dev/null"};
+}
+
+/// Prints PATH, NUL and NUMBER:TEXT for each line that matches.
+Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place) {
+  if (has_ripgrep)
+    return ripgrep({"--line-number", "--with-filename", "--no-heading", "--color=never", "--crlf",
+                    "--max-columns=4000", "--max-columns-preview", "--regexp=" + pattern, "--",
+                    place});
+  constexpr const char* each_file = R"(for file; do
+      grep -nE -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
+    done)";
+  constexpr const char* search = R"(echo | grep -qE -e "$1"; [ $? -le 1 ] || exit 2
+    exec find "$2" -name .git -prune -o -type f -exec sh -c "$3" "$1" {} + 2>/dev/null)";
+  return {"sh", "-c", search, "sh", replace_all(pattern, "\\d", "[0-9]"), place, each_file};
+}
+
+/// Runs a search and hands over each record that `separator` ends.
 class Search {
  public:
   explicit Search(const ToolContext& context) : context_(context) {}
 
-  Result<Exit> run(std::vector<std::string> arguments, std::string cwd, char separator,
+  Result<Exit> run(Argv argv, std::string cwd, char separator,
                    const std::function<void(std::string_view)>& take) {
-    Program program{.argv = {"rg", "--no-config", "--no-messages", "--hidden", "--no-require-git"},
-                    .cwd = std::move(cwd),
-                    .timeout = std::chrono::minutes(1)};
-    program.argv.insert(program.argv.end(), arguments.begin(), arguments.end());
+    const Program program{
+        .argv = std::move(argv), .cwd = std::move(cwd), .timeout = std::chrono::minutes(1)};
     std::string unfinished;
     const auto sink = [&](std::string_view bytes) {
       unfinished += bytes;
@@ -110,12 +136,13 @@ class FileFilter {
 
 class Grep final : public Described {
  public:
-  Grep()
+  explicit Grep(bool has_ripgrep)
       : Described(
             "grep", "Search file contents with a regular expression.",
             R"({"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},
                       "glob":{"type":"string","description":"Only files like *.py"}},
-                      "required":["pattern"]})") {}
+                      "required":["pattern"]})"),
+        has_ripgrep_(has_ripgrep) {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read,
@@ -128,21 +155,11 @@ class Grep final : public Described {
     const std::string place = context.workspace.shown(context.target);
     const FileFilter filter(arguments["glob"].text(), place);
     if (!filter.ok()) return bad_glob();
-    std::vector<std::string> flags{"--line-number",
-                                   "--with-filename",
-                                   "--no-heading",
-                                   "--color=never",
-                                   "--null",
-                                   "--crlf",
-                                   "--max-columns=4000",
-                                   "--max-columns-preview",
-                                   "--glob=!.git",
-                                   "--regexp=" + arguments["pattern"].string(),
-                                   "--",
-                                   place == "-" ? "./-" : place};
+    Argv argv = list_matches(has_ripgrep_, arguments["pattern"].string(),
+                             place.starts_with('/') || place == "." ? place : "./" + place);
     Search search(context);
     std::string complaint;
-    const Exit exit = REIN_TRY(search.run(std::move(flags), {}, '\n', [&](std::string_view line) {
+    const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
       const auto end = line.find('\0');
       if (end == std::string_view::npos) {
         complaint.append(line).append("\n");
@@ -169,15 +186,18 @@ class Grep final : public Described {
                              [](std::string_view line) { return line.substr(0, line.find(':')); });
     return search.report(exit, "No matches.");
   }
+
+ private:
+  bool has_ripgrep_;
 };
 
 class Glob final : public Described {
  public:
-  Glob()
+  explicit Glob(bool has_ripgrep)
       : Described(
             "glob", "List the files that match a pattern like src/**/*.js.",
-            R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})") {
-  }
+            R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})"),
+        has_ripgrep_(has_ripgrep) {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, parse_glob(arguments["pattern"].text()).folder};
@@ -192,8 +212,9 @@ class Glob final : public Described {
         info && info->kind == FileInfo::Kind::folder) {
       const std::string folder =
           context.target.ends_with('/') ? context.target : context.target + "/";
-      exit = REIN_TRY(search.run(
-          {"--files", "--null", "--glob=!.git"}, context.target, '\0', [&](std::string_view path) {
+      exit = REIN_TRY(
+          search.run(list_files(has_ripgrep_), context.target, '\0', [&](std::string_view path) {
+            if (path.starts_with("./")) path.remove_prefix(2);
             if (RE2::FullMatch(path, pattern) && !search.hides(folder + std::string(path)))
               search.found.push_back(context.workspace.shown(folder + std::string(path)));
           }));
@@ -201,11 +222,14 @@ class Glob final : public Described {
     std::ranges::sort(search.found);
     return search.report(exit, "No files match.");
   }
+
+ private:
+  bool has_ripgrep_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tool> make_grep() { return std::make_unique<Grep>(); }
-std::unique_ptr<Tool> make_glob() { return std::make_unique<Glob>(); }
+std::unique_ptr<Tool> make_grep(bool has_ripgrep) { return std::make_unique<Grep>(has_ripgrep); }
+std::unique_ptr<Tool> make_glob(bool has_ripgrep) { return std::make_unique<Glob>(has_ripgrep); }
 
 }  // namespace rein::tools

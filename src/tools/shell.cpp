@@ -43,8 +43,24 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
   };
   const Exit exit = REIN_TRY(context.workspace.run(program, sink, context.stop));
   take(cleaner.finish());
-  return command_result(context.target, program.timeout.value_or(Duration()), exit,
-                        REIN_TRY(output.result()));
+  ToolOutput result = command_result(context.target, program.timeout.value_or(Duration()), exit,
+                                     REIN_TRY(output.result()));
+  add_sandbox_note(result, context.workspace);
+  return result;
+}
+
+void add_sandbox_note(ToolOutput& result, Workspace& workspace) {
+  if (!result.command) return;
+  // Asked after a success too, so that what the proxy refused is not laid at a later command's
+  // door.
+  const std::string why =
+      workspace.explain(result.command->line, result.command->failed ? result.text : "");
+  if (!result.command->failed || why.empty()) return;
+  result.text += fmt::format("\n[This ran in a sandbox, where {}.{}]", why,
+                             workspace.outside() == nullptr
+                                 ? ""
+                                 : " If that is the cause and there is no way within it, call bash "
+                                   "with unsandboxed: true, and the user will be asked.");
 }
 
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,

@@ -18,4 +18,7 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,
                           ToolOutput result);
 
+/// Tells the model if the sandbox seems to be why a command failed.
+void add_sandbox_note(ToolOutput& result, Workspace& workspace);
+
 }  // namespace rein::tools

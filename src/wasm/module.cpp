@@ -1,36 +1,9 @@
 #include "wasm/module.hpp"
 
-#include <condition_variable>
-#include <optional>
-#include <thread>
-
+#include "base/abandonable.hpp"
 #include "wasm/engine.hpp"
 
 namespace rein::wasm {
-namespace {
-
-/// For work that nothing can interrupt. It runs on a thread that is left behind, with all that it
-/// owns, if the caller stops waiting.
-template <class Work>
-auto abandonable(Work work, Deadline deadline, const std::stop_token& stop) {
-  struct Shared {
-    std::mutex mutex;
-    std::condition_variable_any done;
-    std::optional<std::invoke_result_t<Work&>> result;
-  };
-  const auto shared = std::make_shared<Shared>();
-  std::thread([shared, work = std::move(work)]() mutable {
-    auto result = work();
-    const std::scoped_lock lock(shared->mutex);
-    shared->result = std::move(result);
-    shared->done.notify_all();
-  }).detach();
-  std::unique_lock lock(shared->mutex);
-  shared->done.wait_until(lock, stop, deadline, [&] { return shared->result.has_value(); });
-  return std::move(shared->result);
-}
-
-}  // namespace
 
 Result<std::shared_ptr<const Compiled>> Module::compiled(const std::string& cache,
                                                          const std::stop_token& stop) const {

@@ -1,31 +1,16 @@
 #include "workspace/host.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <algorithm>
 
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/place.hpp"
 #include "os/process.hpp"
+#include "workspace/changes.hpp"
 
 namespace rein::workspace {
 namespace {
-
-using namespace std::chrono_literals;
-
-WallTime to_time(const timespec& time) {
-  return WallTime(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
-}
-
-bool is_own_output(const struct stat& file) {
-  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int fd) {
-    struct stat stream{};
-    return fstat(fd, &stream) == 0 && stream.st_ino == file.st_ino && stream.st_dev == file.st_dev;
-  });
-}
 
 class Host final : public Workspace {
  public:
@@ -44,33 +29,36 @@ class Host final : public Workspace {
   }
 
   Result<FileInfo> stat(const std::string& path) override {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) return os::system_error("find", shown(path));
-    FileInfo info{FileInfo::Kind::other, static_cast<std::uint64_t>(status.st_size),
-                  to_time(status.st_mtim)};
-    if (S_ISREG(status.st_mode)) info.kind = FileInfo::Kind::file;
-    if (S_ISDIR(status.st_mode)) info.kind = FileInfo::Kind::folder;
+    const auto place = os::Place::of(path);
+    auto status = place ? place->status() : std::unexpected(place.error());
+    if (!status) {
+      status.error().message = replace_all(status.error().message, path, shown(path));
+      return std::unexpected(status.error());
+    }
+    FileInfo info{FileInfo::Kind::other, static_cast<std::uint64_t>(status->st_size),
+                  wall_time(status->st_mtim)};
+    if (S_ISREG(status->st_mode)) info.kind = FileInfo::Kind::file;
+    if (S_ISDIR(status->st_mode)) info.kind = FileInfo::Kind::folder;
     return info;
   }
 
   Result<std::vector<std::string>> list(const std::string& folder) override {
-    return os::list_folder(folder);
+    return REIN_TRY(os::Place::of(folder)).list();
   }
 
   Result<std::string> read(const std::string& path, std::uint64_t offset,
                            std::size_t size) override {
-    return os::read_range(path, offset, size);
+    const os::Fd file = REIN_TRY(REIN_TRY(os::Place::of(path)).open(O_RDONLY));
+    return os::read_range(file, path, offset, size);
   }
 
   Result<> write(const std::string& path, std::string_view bytes) override {
-    REIN_TRY(os::make_folders(os::parent_of(path), 0777));
-    return os::replace_file(path, bytes);
+    return REIN_TRY(os::Place::of(path, 0777)).replace(bytes, 0666);
   }
 
   Result<> append(const std::string& path, std::string_view bytes) override {
-    REIN_TRY(os::make_folders(os::parent_of(path), os::private_folder));
-    const os::Fd file = REIN_TRY(os::open_file(path, O_WRONLY | O_CREAT | O_APPEND));
-    return os::write_all(file.get(), bytes, path);
+    const os::Place place = REIN_TRY(os::Place::of(path, os::private_folder));
+    return os::write_all(REIN_TRY(place.open(O_WRONLY | O_CREAT | O_APPEND)).get(), bytes, path);
   }
 
   bool has_program(std::string_view name) override { return os::find_program(name).has_value(); }
@@ -84,60 +72,14 @@ class Host final : public Workspace {
     return os::run(placed, sink, stop);
   }
 
-  /// Files are stamped by the coarse clock, which may be a tick behind the exact one.
-  WallTime now() override {
-    timespec time{};
-    clock_gettime(CLOCK_REALTIME_COARSE, &time);
-    return to_time(time);
-  }
+  WallTime now() override { return file_clock(); }
 
   std::vector<std::string> changed_between(WallTime from, WallTime to,
                                            const std::stop_token& stop) override {
-    const auto changed = [&](const std::string& path) {
-      struct stat status{};
-      if (lstat(path.c_str(), &status) != 0 || is_own_output(status)) return false;
-      return from <= to_time(status.st_ctim) && to_time(status.st_ctim) <= to + 10ms;
-    };
-    std::vector<std::string> found;
-    for (std::string& path :
-         paths_from({"rg", "--no-config", "--no-messages", "--files", "--null", "--hidden",
-                     "--no-require-git", "-g!.git", "-g!__pycache__"},
-                    stop))
-      if (changed(path)) found.push_back(std::move(path));
-    // A deleted file has left only the time of the folder that held it.
-    auto deleted = paths_from({"git", "ls-files", "--deleted", "-z"}, stop);
-    std::ranges::move(paths_from({"git", "diff", "--cached", "--name-only", "--no-renames",
-                                  "--relative", "--diff-filter=D", "-z"},
-                                 stop),
-                      std::back_inserter(deleted));
-    for (std::string& path : deleted) {
-      std::string folder = os::parent_of(path);
-      while (folder.size() > root().size() && !os::exists(folder)) folder = os::parent_of(folder);
-      if (changed(folder)) found.push_back(std::move(path));
-    }
-    return found;
+    return changed_here(*this, options_.own, from, to, stop);
   }
 
  private:
-  /// The paths that a program prints, each ended by NUL, in the time that a report can spare.
-  std::vector<std::string> paths_from(std::vector<std::string> argv, const std::stop_token& stop) {
-    std::string listing;
-    const auto collect = [&](std::string_view bytes) {
-      listing += bytes;
-      return true;
-    };
-    std::ignore = run({.argv = std::move(argv), .timeout = 3s}, collect, stop);
-    auto names = split(listing, '\0');
-    names.pop_back();  // An error message, or a name that was cut.
-    std::vector<std::string> paths;
-    for (const std::string_view name : names) {
-      std::string path = fmt::format("{}/{}", root() == "/" ? "" : root(), name);
-      if (std::ranges::none_of(options_.own, [&](const auto& own) { return is_within(path, own); }))
-        paths.push_back(std::move(path));
-    }
-    return paths;
-  }
-
   HostOptions options_;
 };
 

@@ -1,6 +1,10 @@
+import os
+import subprocess
+
 import pytest
 
 import netns
+from backends import Podman, Sshd
 from driver import Rein
 from scripted import Server
 
@@ -37,3 +41,47 @@ def rein(tmp_path, server):
 def isolated():
     if not ISOLATED:
         pytest.skip("needs a network namespace, to keep away from this machine's real servers")
+
+
+@pytest.fixture
+def no_sandbox(rein):
+    """For what holds without one: commands ask, and see the host's processes and files."""
+    rein.flags = ["--sandbox", "off"]
+
+
+@pytest.fixture(scope="session")
+def podman_engine():
+    engine = Podman()
+    yield engine
+    engine.close()
+
+
+@pytest.fixture
+def podman(rein, podman_engine):
+    rein.env |= podman_engine.env
+    yield podman_engine
+    podman_engine("rm", "--all", "--force", "--time=0")
+
+
+@pytest.fixture
+def sshd(tmp_path):
+    server = Sshd(tmp_path.resolve() / "sshd")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def policy(tmp_path):
+    """Gives the wrapper under which rein finds that text in /etc/rein/policy.yaml."""
+    unshare = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+    etc = tmp_path / "etc"
+    (etc / "rein").mkdir(parents=True)
+    wrapper = [*unshare, "sh", "-c", f'mount --bind {etc} /etc && exec "$@"', "sh"]
+    if subprocess.run([*wrapper, "true"]).returncode != 0:
+        pytest.skip("needs a mount namespace, to leave this machine's /etc alone")
+
+    def with_text(text):
+        (etc / "rein/policy.yaml").write_text(text)
+        return wrapper
+
+    return with_text

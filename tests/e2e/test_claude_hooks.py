@@ -171,6 +171,7 @@ def test_hooks_run_side_by_side_each_once_and_a_denial_wins(rein):
         ({"PermissionRequest": [specific("PermissionRequest", decision={"behavior": "deny"})]}, 4),
     ],
 )
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_hook_can_answer_the_modes_question(rein, hooks, code):
     assert run(rein, bash("true"), flags=[], **hooks).code == code
 

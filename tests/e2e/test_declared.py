@@ -317,7 +317,9 @@ def test_a_tool_needs_a_name_of_its_own(rein, names, said):
 def test_the_engine_is_loaded_by_the_first_call_of_a_module_and_no_sooner(rein, guest):
     guest()
     look = bash("grep -c rein-wasmtime /proc/$PPID/maps")
-    before, _, after = rein.run(look, call("t", do="world"), look, flags=["--yolo", "--sandbox=off"]).results
+    before, _, after = rein.run(
+        look, call("t", do="world"), look, flags=["--yolo", "--sandbox=off"]
+    ).results
     assert before[1].startswith("0\n")
     assert int(after[1]) > 0
 

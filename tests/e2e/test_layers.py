@@ -8,7 +8,8 @@ from driver import ROOT
 ROWS = [
     {"base"},
     {"protocol", "config", "wire", "schema", "os", "net", "term", "shell", "wasm", "wasmtime"},
-    {"agent", "providers", "local", "tools", "declared", "hooks", "policy", "store", "workspace"},
+    {"agent", "providers", "local", "tools", "declared", "hooks", "policy", "store", "workspace"}
+    | {"sandbox", "remote"},
     {"print"},
     {"app"},
 ]

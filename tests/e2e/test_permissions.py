@@ -19,6 +19,7 @@ KEY = "sk-not-a-real-key-0123456789"
         ("yolo", ["completed", "completed", "completed"]),
     ],
 )
+@pytest.mark.usefixtures("no_sandbox")
 def test_each_mode_lets_through_what_it_should(rein, mode, statuses):
     rein.settings(f"permissions: {{mode: {mode}}}\n")
     rein.file("a", "x")
@@ -31,6 +32,7 @@ def test_each_mode_lets_through_what_it_should(rein, mode, statuses):
     ]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_with_nobody_to_ask_a_command_is_blocked_and_the_flag_is_named(rein):
     done = rein.run(bash("touch ran"), say("I ran it."), flags=[])
     assert (done.code, done.end["status"]) == (4, "blocked")
@@ -44,6 +46,7 @@ def test_with_nobody_to_ask_a_command_is_blocked_and_the_flag_is_named(rein):
     assert done.named("tool_confirmation_requested") == []
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_run_that_went_on_after_a_block_finishes(rein):
     assert rein.run(bash("touch a"), call("write", path="a", content=""), flags=[]).code == 0
 
@@ -60,6 +63,7 @@ def test_a_run_that_went_on_after_a_block_finishes(rein):
         call("glob", pattern="../outside/*"),
     ],
 )
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_path_outside_the_project_needs_approval_however_it_is_reached(rein, reply):
     outside = rein.project.parent / "outside"
     outside.mkdir()
@@ -80,6 +84,7 @@ def test_a_file_that_controls_programs_needs_approval(rein, path):
     assert rein.run(call("write", path=path, content=""), flags=["team.yaml"]).code == 4
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_person_can_allow_deny_and_allow_for_the_session(rein, server):
     server.script(bash("touch a"), bash("touch b"), bash("echo x >> c"), bash("echo x >> c"))
     terminal = Terminal(rein, "-p", "Go.", *rein.model())
@@ -98,6 +103,7 @@ def test_a_person_can_allow_deny_and_allow_for_the_session(rein, server):
     assert server.requests[2].messages[-1]["content"] == "[blocked: the user declined. use c]"
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_an_interrupt_closes_an_open_question(rein, server):
     server.script(bash("touch a"))
     terminal = Terminal(rein, "-p", "Go.", *rein.model())
@@ -107,6 +113,7 @@ def test_an_interrupt_closes_an_open_question(rein, server):
     assert list(rein.project.iterdir()) == []
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_model_and_tool_text_cannot_steer_the_terminal(rein, server):
     rein.env["NO_COLOR"] = "1"
     server.script(bash("printf '\\033]0;title\\007' # \x1b[2K\r\u202e"), say("\x1b[2Jdone\x9b"))

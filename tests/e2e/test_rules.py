@@ -1,8 +1,6 @@
 """Permission rules, saved approvals, trust and the machine's policy."""
 
 import json
-import os
-import subprocess
 
 import pytest
 
@@ -18,6 +16,7 @@ def statuses(rein, *replies, flags=("--yolo",), **options):
     return [status for status, _ in rein.run(*replies, flags=flags, **options).results]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_an_allowed_chain_runs_and_one_with_another_part_does_not(rein):
     rules(rein, allow=["bash(echo *)", "bash(true)"])
     script = [
@@ -110,6 +109,7 @@ def test_the_agent_cannot_change_its_own_settings_or_hooks_unasked_even_under_yo
     assert statuses(rein, *script, flags=["--yolo", "--trust"]) == ["blocked"] * 5 + ["completed"]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_always_shows_and_saves_narrow_rules_that_last(rein, server):
     rules(rein, allow=["bash(true)"])
     server.script(bash("true && touch a && rm -f *.tmp"))
@@ -129,6 +129,7 @@ def test_always_shows_and_saves_narrow_rules_that_last(rein, server):
     assert statuses(rein, bash("touch a"), flags=[]) == ["blocked"]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_an_untrusted_project_adds_restrictions_and_starts_nothing(rein):
     project = {
         "permissions": {"allow": ["bash"], "deny": ["read(a)"]},
@@ -188,23 +189,7 @@ def test_a_rule_that_would_guard_nothing_is_refused(rein, rule, said):
     assert (done.code, "permissions.deny[0]" in done.err, said in done.err) == (2, True, True)
 
 
-@pytest.fixture
-def policy(tmp_path):
-    """Gives the wrapper under which rein finds that text in /etc/rein/policy.yaml."""
-    unshare = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
-    etc = tmp_path / "etc"
-    (etc / "rein").mkdir(parents=True)
-    wrapper = [*unshare, "sh", "-c", f'mount --bind {etc} /etc && exec "$@"', "sh"]
-    if subprocess.run([*wrapper, "true"]).returncode != 0:
-        pytest.skip("needs a mount namespace, to leave this machine's /etc alone")
-
-    def with_text(text):
-        (etc / "rein/policy.yaml").write_text(text)
-        return wrapper
-
-    return with_text
-
-
+@pytest.mark.usefixtures("no_sandbox")
 def test_no_layer_flag_or_hook_loosens_the_machines_policy(rein, policy):
     wrapper = policy(
         "permissions: {mode: auto, allow: [bash(true)], ask: [read(a)], deny: [read(b)]}\nmaxTurns: 4\n"
@@ -292,6 +277,7 @@ def test_file_rules_leave_ordinary_work_alone(rein, guarded, command):
     assert rein.run(bash(command)).named("tool_result")[0]["executed"]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_file_rules_hold_for_the_models_values_in_a_declared_command(rein):
     tools = [
         {"name": "put", "parameters": {"p": {}}, "command": ["tee", "{{p}}"]},

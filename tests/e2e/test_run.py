@@ -95,6 +95,7 @@ def test_a_claim_of_success_after_a_change_and_a_failed_command_is_not_believed(
     assert done.end["evidence"]["failed_commands"] == ["exit 1"]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_file_that_a_command_deleted_counts_as_changed(rein):
     rein.file("old/gone.txt", "x")
     rein.run(bash("git init -q && git add ."))
@@ -245,6 +246,7 @@ def test_a_schema_answer_keeps_its_digits_and_loses_a_leading_thought(rein):
     assert done.end["text"] == '{"t":1703512345.123456,"s":"a \\" b"}'
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_file_that_git_moved_counts_under_both_names(rein):
     rein.file("a", "x")
     rein.run(bash("git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"))

@@ -34,6 +34,7 @@ def test_resume_finds_a_session_by_the_start_of_its_id_with_its_folder_and_model
     assert server.requests[0].messages[1]["content"] == "Wanted."
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_no_session_leaves_nothing_on_disk(rein, tmp_path):
     (tmp_path / "tmp").mkdir()
     rein.env["TMPDIR"] = str(tmp_path / "tmp")
@@ -129,6 +130,7 @@ def test_a_signal_stops_a_stream(rein, server, number):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_signal_stops_a_command_and_every_call_gets_a_result(rein, server, number):
     running = rein.begin(
         bash("trap '' TERM INT; echo $$; sleep 99") + bash("touch later"), bufsize=0
@@ -143,6 +145,7 @@ def test_a_signal_stops_a_command_and_every_call_gets_a_result(rein, server, num
     assert_valid_history(server.requests[0].messages)
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_after_kill_9_nothing_is_left_running_and_the_session_goes_on(rein, server):
     spawn = "setsid sleep 99 & a=$!; env -i sleep 99 & echo $$ $a $! $(cat left job); sleep 99"
     os.mkfifo(rein.project / "job")

@@ -30,6 +30,7 @@ def test_a_command_has_no_terminal_input_editor_or_stray_descriptor(rein):
     )
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_timeout_ends_children_that_ignore_term_or_leave_the_group(rein):
     command = "trap '' TERM; sleep 99 & echo $!; timeout 99 sleep 99 & echo $!; wait"
 
@@ -43,6 +44,7 @@ def test_a_timeout_ends_children_that_ignore_term_or_leave_the_group(rein):
     assert "ended-[True, True]" in done.results[1][1]
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
     os.mkfifo(rein.project / "go")
     os.mkfifo(rein.project / "back")
@@ -52,6 +54,7 @@ def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
     assert ends(int(done.results[0][1]))
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_job_can_be_read_and_stopped(rein):
     start = bash("echo $$; exec sleep 99", background=True)
     done = rein.run(start, call("job", id=1), call("job", id="1", stop=True), call("job", id=2))
@@ -276,6 +279,7 @@ def test_writing_back_what_read_could_not_show_is_refused(rein, content):
     assert path.read_bytes() == content
 
 
+@pytest.mark.usefixtures("no_sandbox")
 def test_a_job_that_puts_itself_in_the_background_can_still_be_stopped(rein):
     start = bash("sleep 99 & echo $!", background=True)
 

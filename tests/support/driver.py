@@ -58,9 +58,13 @@ class Rein:
         self.server = server
         self.patience = PATIENCE
         self.binary = BINARY
+        self.flags = []
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "REIN_HOME": str(self.home)}
+        # `rein doctor` must not meet this machine's own engine.
+        self.env["DOCKER_HOST"] = f"unix://{self.home}/no-docker.sock"
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             self.env[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_EXIT}"
+        self.env["TSAN_OPTIONS"] += f" suppressions={ROOT}/tests/support/tsan.txt"
 
     def settings(self, text):
         (self.home / "agent.yaml").write_text(text)
@@ -73,7 +77,7 @@ class Rein:
 
     def model(self, provider="openai"):
         url = self.server.origin + ("" if provider in ("anthropic", "ollama") else "/v1")
-        return ["--provider", provider, "--base-url", url, "--model", "m"]
+        return ["--provider", provider, "--base-url", url, "--model", "m", *self.flags]
 
     def start(self, *args, wrapper=(), **options):
         streams = {

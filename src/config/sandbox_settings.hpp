@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "base/names.hpp"
+#include "base/result.hpp"
+
+namespace rein::config {
+
+class Field;
+
+enum class Backend { off, auto_, bwrap, landlock, podman, docker, multipass, ssh, kubernetes };
+Names names(Backend);
+
+constexpr bool is_elsewhere(Backend backend) { return backend >= Backend::podman; }
+
+struct Network {
+  enum class Kind { none, hosts, all };
+  Kind kind = Kind::none;
+  std::vector<std::string>
+      hosts;  ///< Lower case: `name`, `*.name` or an address, and perhaps a port.
+};
+
+/// The `sandbox` key. Empty means not set.
+struct SandboxSettings {
+  using List = std::optional<std::vector<std::string>>;
+
+  std::optional<Backend> backend;
+  std::optional<Network> network;
+  std::optional<std::vector<int>> ports;
+  List write;
+  List read;
+  List env;
+  std::optional<bool> allow_unsandboxed;
+  std::optional<std::string> image;
+  std::optional<std::string> host;
+  std::optional<std::string> dir;
+  List args;
+
+  [[nodiscard]] Backend chosen() const { return backend.value_or(Backend::auto_); }
+  [[nodiscard]] Network::Kind network_kind() const { return network.value_or(Network()).kind; }
+
+  /// A change of backend drops what was meant for the old engine.
+  void overlay(const SandboxSettings& top);
+
+  /// The part of `top` that only takes rights away from these settings.
+  [[nodiscard]] SandboxSettings tightening(const SandboxSettings& top) const;
+
+  /// Refuses what the chosen backend cannot honour.
+  [[nodiscard]] Result<> check() const;
+
+  /// The keys that are set, as an agent file has them.
+  [[nodiscard]] json::Object to_json() const;
+};
+
+Result<SandboxSettings> read_sandbox(const Field& field);
+
+}  // namespace rein::config

@@ -1,0 +1,74 @@
+#include "os/companion.hpp"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/reaper.hpp"
+#include "os/socket.hpp"
+#include "os/spawn.hpp"
+
+namespace rein::os {
+
+Result<std::unique_ptr<Companion>> Companion::start(const Program& program, const Fd& extra) {
+  Reaper* reaper = REIN_TRY(Reaper::instance());
+  auto [near, far] = REIN_TRY(socket_pair());
+  std::unique_ptr<Companion> child(new Companion);
+  child->errors_ = Fd(memfd_create("errors", MFD_CLOEXEC));
+  std::vector fds{far.get(), far.get(), child->errors_.get()};
+  if (extra) fds.push_back(extra.get());
+  // With no marker, so that a sweep spares the helpers that it has for its own cleaning up.
+  child->pid_ = REIN_TRY(spawn(program, fds, {}));
+  if (!program.outlives) reaper->watch(child->pid_.load());
+  child->patience_ = program.timeout.value_or(std::chrono::seconds(1));
+  child->socket_ = std::move(near);
+  child->alive_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, child->pid_.load(), 0)));
+  return child;
+}
+
+bool Companion::running() const {
+  std::array fds{pollfd{alive_.get(), POLLIN, 0}, pollfd{socket_.get(), POLLRDHUP, 0}};
+  return pid_ > 0 && poll(fds.data(), fds.size(), 0) == 0;
+}
+
+std::string Companion::end() {
+  if (const pid_t pid = pid_.exchange(-1); pid > 0) {
+    shutdown(socket_.get(), SHUT_WR);
+    if (Poller({}).wait(alive_.get(), POLLIN, after(patience_)) != Poller::Outcome::ready)
+      signal_session(pid, SIGKILL);
+    wait_for(pid);
+    if (const auto reaper = Reaper::instance()) (*reaper)->leader_ended(pid);
+  }
+  std::string said(2000, '\0');
+  said.resize(std::max<ssize_t>(pread(errors_.get(), said.data(), said.size(), 0), 0));
+  return std::string(trim(said));
+}
+
+Result<std::unique_ptr<Companion>> at_end(std::string_view script,
+                                          std::vector<std::string> arguments) {
+  arguments.insert(
+      arguments.begin(),
+      {"/bin/sh", "-c", fmt::format("read -r _ && exit; exec >/dev/null; {}", script), "sh"});
+  return Companion::start(
+      {.argv = std::move(arguments), .timeout = std::chrono::minutes(1), .outlives = true});
+}
+
+Result<TemporaryFolder> TemporaryFolder::make(const std::string& parent) {
+  TemporaryFolder folder{fmt::format("{}/rein-{}", REIN_TRY(resolve(parent, "/")), random_id(12))};
+  if (mkdir(folder.path.c_str(), private_folder) != 0)
+    return system_error("create the folder", folder.path);
+  // Go, for one, makes folders that even their owner cannot write.
+  folder.remover = REIN_TRY(
+      at_end(R"(PATH=$PATH:/usr/bin:/bin; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; })",
+             {folder.path}));
+  return folder;
+}
+
+}  // namespace rein::os

@@ -1,0 +1,158 @@
+#include "remote/connection.hpp"
+
+#include <csignal>
+
+#include "base/ids.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "os/process.hpp"
+#include "os/socket.hpp"
+#include "remote/answer.hpp"
+
+namespace rein::remote {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int status_missing = 44;
+constexpr Duration grace_after_timeout = 1s;
+constexpr Duration grace_after_stop = 40ms;
+
+std::unexpected<Error> lost(std::string_view said) {
+  return fail(fmt::format("the connection to the workspace was lost{}{}",
+                          trim(said).empty() ? "" : ": ", excerpt(trim(said), 400)),
+              "The next call connects again. Check what happened before you repeat this one.",
+              Cause::unreachable);
+}
+
+Result<std::string> outcome(int status, std::string text) {
+  if (status == 0) return text;
+  const std::string_view said =
+      trim(std::string_view(text).substr(text.size() - std::min<std::size_t>(text.size(), 300)));
+  return fail(excerpt(said, 300), {}, status == status_missing ? Cause::missing : Cause::other);
+}
+
+}  // namespace
+
+Connection::Connection(const Machine& machine) : machine_(machine), nonce_(random_id(12)) {}
+
+Argv Connection::command(const std::string& nonce, const Argv& operation, Machine::Use use) const {
+  return machine_.reach(Argv{"sh", "-c", far_script, "sh", nonce} + operation, use);
+}
+
+Result<std::shared_ptr<Connection>> Connection::open(const Machine& machine,
+                                                     const std::string& session,
+                                                     const std::stop_token& stop) {
+  std::shared_ptr<Connection> link(new Connection(machine));
+  const Argv argv = link->command(link->nonce_, {"serve", session, machine.traits().folder},
+                                  Machine::Use::lifeline);
+  link->lifeline_ = REIN_TRY(os::Companion::start({.argv = argv, .timeout = 3s}));
+  const auto greeting = link->next_answer(stop, 60s);
+  if (stop.stop_requested()) return cancelled();
+  if (!greeting)
+    return fail(
+        fmt::format("cannot reach the workspace through {}: {}", argv.front(),
+                    replace_all(greeting.error().message, lost("").error().message + ": ", "")),
+        "It needs a POSIX shell, and no password to be typed.", Cause::unreachable);
+  const auto parts = split(*greeting, '\0');
+  link->root_ = parts.front();
+  link->temporary_ = parts.back();
+  return link;
+}
+
+Result<std::string> Connection::next_answer(const std::stop_token& stop, Duration patience) {
+  os::Poller poller(stop);
+  AnswerReader reader(nonce_);
+  std::string text;
+  const Deadline deadline = after(patience);
+  for (std::string bytes; !reader.status(); bytes.clear()) {
+    if (text.size() > 64 * limits::mib ||
+        !os::receive_more(lifeline_->socket(), bytes, poller, deadline)) {
+      lost_ = true;
+      return lost(lifeline_->end());
+    }
+    text += reader.feed(bytes);
+  }
+  return outcome(*reader.status(), std::move(text));
+}
+
+Result<std::string> Connection::ask(std::string_view operation, std::string_view argument) {
+  if (argument.contains('\0')) return fail("a path cannot hold a NUL byte");
+  const std::scoped_lock lock(mutex_);
+  os::Poller poller({});
+  os::send_all(lifeline_->socket(), fmt::format("{} {}\n", operation, octal_escapes(argument)),
+               poller, after(30s));
+  return next_answer({}, 30s);
+}
+
+Result<std::string> Connection::call(const Argv& operation, std::string input) {
+  const std::string nonce = random_id(12);
+  AnswerReader reader(nonce);
+  std::string text;
+  std::string complaint;
+  const auto take = [&](std::string_view bytes) {
+    return text.append(reader.feed(bytes)).size() <= limits::captured;
+  };
+  const Exit exit = REIN_TRY(os::run({.argv = command(nonce, operation, Machine::Use::call),
+                                      .timeout = 15min,
+                                      .input = std::move(input)},
+                                     take, {}, noting(complaint)));
+  if (exit.kind == Exit::Kind::stopped) return fail("it is larger than the limit of 1 GiB");
+  return reader.status() ? outcome(*reader.status(), std::move(text)) : lost(complaint);
+}
+
+Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
+                             const std::stop_token& stop) {
+  const std::string id = random_id(12);
+  const Argv job =
+      Argv{program.cwd.empty() ? root_ : program.cwd} + program.env + Argv{"--"} + program.argv;
+  if (program.terminal >= 0)
+    return os::run({.argv = command(id, Argv{"execute"} + job, Machine::Use::terminal),
+                    .terminal = program.terminal},
+                   sink, stop);
+
+  const auto carrier = std::make_shared<Carrier>(
+      Program{
+          .argv = command(id, Argv{"run", temporary_ + "/" + nonce_, id} + job, Machine::Use::call),
+          .input = program.input},
+      id, sink);
+  {
+    const std::scoped_lock lock(carriers_mutex_);
+    std::erase_if(carriers_,
+                  [](const auto& one) { return one->wait({}, 0s, Carrier::Until::client_ends); });
+    carriers_.push_back(carrier);
+  }
+
+  Exit exit;
+  const auto until =
+      program.until_output_ends ? Carrier::Until::client_ends : Carrier::Until::answered;
+  const bool over = carrier->wait(stop, program.timeout.value_or(24h * 365), until, true);
+  if (!over || carrier->refused()) {
+    const bool timed_out = !carrier->refused() && !stop.stop_requested();
+    exit.kind = timed_out ? Exit::Kind::timed_out : Exit::Kind::stopped;
+    std::ignore = ask("terminate", id);
+    carrier->wait(timed_out ? stop : std::stop_token(),
+                  timed_out ? grace_after_timeout : grace_after_stop, Carrier::Until::client_ends);
+    std::ignore = ask("end", id);
+  }
+  const Carrier::Outcome told = REIN_TRY(carrier->let_go());
+  if (!told.status && exit.kind == Exit::Kind::exited) {
+    // With the lifeline whole and the client content, the command has killed its own wrapper.
+    if (!ask("end", id) || !trim(told.complaint).empty() || told.client_code == 255)
+      return lost(told.complaint);
+  }
+  exit.code = told.status.value_or(128 + SIGKILL);
+  return exit;
+}
+
+void Connection::end() {
+  lost_ = true;
+  const std::scoped_lock lock(mutex_, carriers_mutex_);
+  lifeline_->end();
+  // A client that is killed as it cleans up would leave that to the engine's slower ways.
+  const Clock::time_point start = Clock::now();
+  for (const auto& one : std::exchange(carriers_, {}))
+    one->wait({}, 1s - since(start), Carrier::Until::client_ends);
+}
+
+}  // namespace rein::remote

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "os/companion.hpp"
+#include "remote/carrier.hpp"
+#include "remote/machine.hpp"
+
+namespace rein::remote {
+
+/// far.sh on one machine, from the start of its lifeline to the end of it. Paths go as arguments
+/// and content over stdin. It borrows the machine. Safe to use from several threads.
+class Connection {
+ public:
+  /// `session` names the far side's temporary folder, which outlasts one connection.
+  static Result<std::shared_ptr<Connection>> open(const Machine& machine,
+                                                  const std::string& session,
+                                                  const std::stop_token& stop);
+
+  [[nodiscard]] bool alive() const { return !lost_ && lifeline_->running(); }
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] const std::string& temporary() const { return temporary_; }
+
+  /// One of the small operations, through the lifeline. An error has the far side's words for the
+  /// cause, and the cause `unreachable` if it is the connection.
+  Result<std::string> ask(std::string_view operation, std::string_view argument);
+
+  /// One that moves content, through an exec of its own.
+  Result<std::string> call(const Argv& operation, std::string input = {});
+
+  /// A timeout or a stop ends the program over there too.
+  Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
+
+  /// Ends all that was started through it.
+  void end();
+
+ private:
+  explicit Connection(const Machine& machine);
+
+  [[nodiscard]] Argv command(const std::string& nonce, const Argv& operation,
+                             Machine::Use use) const;
+  Result<std::string> next_answer(const std::stop_token& stop, Duration patience);
+
+  const Machine& machine_;
+  std::string nonce_;
+  std::string root_;
+  std::string temporary_;
+  std::mutex mutex_;
+  std::unique_ptr<os::Companion> lifeline_;
+  std::atomic<bool> lost_ = false;
+  std::mutex carriers_mutex_;
+  std::vector<std::shared_ptr<Carrier>> carriers_;
+};
+
+}  // namespace rein::remote

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "sandbox/fence.hpp"
+#include "sandbox/options.hpp"
+
+namespace rein::remote {
+
+using Argv = std::vector<std::string>;
+
+inline Argv operator+(Argv first, const Argv& rest) {
+  first.insert(first.end(), rest.begin(), rest.end());
+  return first;
+}
+
+/// A place with a POSIX shell, reached by putting some words before a command. This is all that the
+/// backends differ in. Each borrows its options.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  enum class Project {
+    mounted,  ///< The host's own folder.
+    copied,   ///< A copy, whose changes have to be brought home.
+    theirs,   ///< A folder that was there already.
+  };
+
+  struct Traits {
+    std::string folder;  ///< The project, over there.
+    Project project = Project::mounted;
+    bool sealed = false;
+    std::string gaps;  ///< Completes "It cannot".
+  };
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  /// Before each connection. Returns whether it is new, with nothing of this session's in it.
+  virtual Result<bool> start(const std::stop_token& stop) = 0;
+
+  enum class Use {
+    lifeline,  ///< The first command of a connection, which lasts as long as that does.
+    call,
+    terminal,
+  };
+  [[nodiscard]] virtual Argv reach(const Argv& command, Use use) const = 0;
+
+  /// Set if it is mounts that guard the project.
+  [[nodiscard]] virtual const sandbox::Fence* fence() const { return nullptr; }
+
+  /// Keeps it from being removed at the end, and says where to find it.
+  virtual std::string spare() { return {}; }
+};
+
+/// A machine that outlives sessions, one for each project: `rein sandbox start` and its kin.
+class KeptMachine {
+ public:
+  virtual ~KeptMachine() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  virtual Result<bool> is_running(const std::stop_token& stop) = 0;
+  virtual Result<> start(const std::stop_token& stop) = 0;
+  virtual Result<> shut_down(const std::stop_token& stop) = 0;
+
+  /// Replaces a snapshot of the same name.
+  virtual Result<> save(const std::string& snapshot, const std::stop_token& stop) = 0;
+  virtual Result<> load(const std::string& snapshot, const std::stop_token& stop) = 0;
+  virtual Result<std::vector<std::string>> snapshots(const std::stop_token& stop) = 0;
+
+  /// After `save`.
+  virtual Result<> write_archive(const std::string& snapshot, const std::string& file,
+                                 const std::stop_token& stop) = 0;
+  virtual Result<> load_archive(const std::string& file, const std::stop_token& stop) = 0;
+};
+
+std::unique_ptr<Machine> make_container(const sandbox::Options& options);
+std::unique_ptr<Machine> make_multipass(const sandbox::Options& options);
+std::unique_ptr<Machine> make_pod(const sandbox::Options& options);
+std::unique_ptr<Machine> make_ssh(const sandbox::Options& options);
+
+std::unique_ptr<KeptMachine> make_kept_container(const sandbox::Options& options);
+std::unique_ptr<KeptMachine> make_kept_multipass(const sandbox::Options& options);
+
+}  // namespace rein::remote

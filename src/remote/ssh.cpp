@@ -1,0 +1,79 @@
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "remote/engine.hpp"
+
+namespace rein::remote {
+namespace {
+
+/// ssh has no argv: it hands the login shell one line. This is the quoting that sh, zsh and fish
+/// read alike.
+std::string quoted(std::string_view word) {
+  std::string out = "'";
+  for (const char c : word)
+    out += c == '\'' || c == '\\' ? fmt::format("'\\{}'", c) : std::string(1, c);
+  return out + "'";
+}
+
+class Ssh final : public Machine {
+ public:
+  explicit Ssh(const sandbox::Options& options)
+      : options_(options),
+        folder_(options.settings.dir.value_or("~/.cache/rein/work/" + random_id(12))) {}
+
+  [[nodiscard]] Traits traits() const override {
+    return {.folder = folder_,
+            .project = options_.settings.dir ? Project::theirs : Project::copied,
+            .gaps = "limit what a command does on that machine"};
+  }
+
+  Result<bool> start(const std::stop_token& /*stop*/) override {
+    const bool first = !sockets_.remover;
+    if (first) sockets_ = REIN_TRY(os::TemporaryFolder::make());
+    REIN_TRY(os::remove_all(control_socket()));  // A master that was killed has left it.
+    return first;
+  }
+
+  /// The lifeline is the master of the connection, which every other command shares.
+  [[nodiscard]] Argv reach(const Argv& command, Use use) const override {
+    Argv argv{"ssh",
+              use == Use::terminal ? "-tt" : "-T",
+              "-S",
+              control_socket(),
+              "-oControlPersist=no",
+              "-oRemoteCommand=none"};
+    if (use == Use::lifeline) {
+      argv.emplace_back("-oControlMaster=yes");
+      for (const int port : options_.settings.ports.value_or(std::vector<int>()))
+        argv.push_back(fmt::format("-L127.0.0.1:{0}:localhost:{0}", port));
+    } else {
+      argv = argv + Argv{"-oControlMaster=no", "-oClearAllForwardings=yes"};
+    }
+    // ssh keeps an option's first value, so the user's come before these.
+    argv = argv + extra_arguments(options_) +
+           Argv{"-oBatchMode=yes",         "-oForwardAgent=no",
+                "-oForwardX11=no",         "-oLogLevel=ERROR",
+                "-oConnectTimeout=15",     "-oServerAliveInterval=10",
+                "-oServerAliveCountMax=3", "--",
+                *options_.settings.host,   "exec"};
+    for (const std::string& word : command) argv.back() += " " + quoted(word);
+    return argv;
+  }
+
+  std::string spare() override { return fmt::format("{} on {}", folder_, *options_.settings.host); }
+
+ private:
+  [[nodiscard]] std::string control_socket() const { return sockets_.path + "/ssh"; }
+
+  const sandbox::Options& options_;
+  std::string folder_;
+  os::TemporaryFolder sockets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> make_ssh(const sandbox::Options& options) {
+  return std::make_unique<Ssh>(options);
+}
+
+}  // namespace rein::remote

@@ -1,0 +1,292 @@
+#include "remote/workspace.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/ids.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "os/environment.hpp"
+#include "remote/mirror.hpp"
+#include "sandbox/explain.hpp"
+#include "workspace/changes.hpp"
+
+namespace rein::remote {
+namespace {
+
+using config::Backend;
+using Project = Machine::Project;
+
+std::unique_ptr<Machine> machine_for(const sandbox::Options& options) {
+  const Backend backend = options.settings.chosen();
+  if (backend == Backend::ssh) return make_ssh(options);
+  if (backend == Backend::kubernetes) return make_pod(options);
+  return backend == Backend::multipass ? make_multipass(options) : make_container(options);
+}
+
+std::string stamp_of(WallTime time) { return std::to_string(time.time_since_epoch().count()); }
+
+/// Every backend that is not this machine.
+class Remote final : public Workspace {
+ public:
+  explicit Remote(sandbox::Options options)
+      : options_(std::move(options)),
+        machine_(machine_for(options_)),
+        traits_(machine_->traits()),
+        mirror_(options_) {}
+  Remote(const Remote&) = delete;
+  Remote& operator=(const Remote&) = delete;
+  ~Remote() override { close(); }
+
+  Result<> open(const std::stop_token& stop) {
+    const auto far = REIN_TRY(connected(stop));
+    root_ = far->root();
+    temporary_ = far->temporary();
+    scratch_ = temporary_ + "/output";
+    if (const auto found = stat(root_); !found || found->kind != FileInfo::Kind::folder)
+      return misuse(fmt::format("there is no folder {} on the far side", root_),
+                    "Make it, or correct `sandbox.dir`.");
+    return {};
+  }
+
+  [[nodiscard]] const std::string& root() const override { return root_; }
+  [[nodiscard]] const std::string& scratch() const override { return scratch_; }
+
+  Result<std::string> resolve(std::string_view path) override {
+    return about("follow", path, REIN_TRY(connected())->ask("resolve", path));
+  }
+
+  Result<FileInfo> stat(const std::string& path) override {
+    const std::string said =
+        REIN_TRY(about("find", path, REIN_TRY(flushed())->ask("status", path)));
+    const auto words = split(trim(said), ' ');
+    const auto number = [&](std::size_t at) {
+      return at < words.size() ? parse_integer(words[at]).value_or(0) : 0;
+    };
+    if (words[0] != "file")
+      return FileInfo{words[0] == "folder" ? FileInfo::Kind::folder : FileInfo::Kind::other};
+    return FileInfo{FileInfo::Kind::file, static_cast<std::uint64_t>(number(1)),
+                    WallTime(std::chrono::seconds(number(2)))};
+  }
+
+  Result<std::vector<std::string>> list(const std::string& folder) override {
+    const std::string said =
+        REIN_TRY(about("list", folder, REIN_TRY(flushed())->ask("list", folder)));
+    const auto parts = split(said, '/');
+    std::vector<std::string> names(parts.begin(), parts.end() - 1);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  Result<std::string> read(const std::string& path, std::uint64_t offset,
+                           std::size_t size) override {
+    return about(
+        "read", path,
+        REIN_TRY(flushed())->call({"get", path, std::to_string(offset), std::to_string(size)}));
+  }
+
+  Result<> write(const std::string& path, std::string_view bytes) override {
+    REIN_TRY(about("write", path,
+                   REIN_TRY(flushed())->call({"put", path, std::to_string(bytes.size())},
+                                             std::string(bytes))));
+    note_work();
+    return {};
+  }
+
+  /// Output comes in small pieces, and an exec for each would take longer than the command.
+  Result<> append(const std::string& path, std::string_view bytes) override {
+    {
+      const std::scoped_lock lock(unsent_mutex_);
+      if (unsent_[path].append(bytes).size() < 8 * limits::mib) return {};
+    }
+    REIN_TRY(flushed());
+    return {};
+  }
+
+  bool has_program(std::string_view name) override {
+    const auto far = connected();
+    return far && (*far)->ask("has", name);
+  }
+
+  Result<Exit> run(const Program& program, const OutputSink& sink,
+                   const std::stop_token& stop) override {
+    REIN_TRY(connected(stop));
+    const auto far = REIN_TRY(flushed());
+    Program placed = program;
+    for (const std::string& name : options_.settings.env.value_or(Argv()))
+      if (const std::string value = os::env(name); !value.empty())
+        placed.env.push_back(fmt::format("{}={}", name, value));
+    note_work();
+    auto exit = far->run(placed, sink, stop);
+    note_work();
+    const std::scoped_lock lock(mutex_);
+    return sandbox::with_undoing(std::move(exit), reset_tripwires(), sink);
+  }
+
+  WallTime now() override {
+    const WallTime time = workspace::file_clock();
+    if (const auto far = traits_.project == Project::mounted ? fail("not needed") : connected())
+      std::ignore = (*far)->ask("stamp", stamp_of(time));
+    return time;
+  }
+
+  std::vector<std::string> changed_between(WallTime from, WallTime to,
+                                           const std::stop_token& stop) override {
+    if (traits_.project == Project::mounted)
+      return workspace::changed_here(*this, options_.host.own, from, to, stop);
+    const auto far = connected(stop);
+    const std::string said = far ? (*far)->ask("newer", stamp_of(from)).value_or("") : "";
+    std::set<std::string> newer;
+    for (const std::string_view name : split(said, '\0'))
+      if (!name.empty()) newer.insert(root_ + std::string(name.substr(1)));
+    return workspace::changed_files(
+        *this, [&](const std::string& path) { return newer.contains(path); }, stop);
+  }
+
+  Result<> begin(Attendant& person, const std::stop_token& /*stop*/) override {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(person_, &person) == nullptr && !traits_.sealed)
+      tell(fmt::format("the sandbox `{}` cannot {}, so commands still ask", backend(),
+                       traits_.gaps));
+    return {};
+  }
+
+  Result<> settle() override {
+    if (traits_.project != Project::copied || !unsettled_.exchange(false)) return {};
+    const auto far = connected();
+    const std::scoped_lock lock(mutex_);
+    auto remarks = far ? mirror_.pull(**far) : std::unexpected(far.error());
+    if (!remarks) {
+      unsettled_ = true;
+      return fail("the changes could not be brought home: " + remarks.error().message);
+    }
+    const std::size_t shown = std::min<std::size_t>(remarks->size(), 5);
+    for (const std::string& remark : std::span(*remarks).first(shown)) tell(remark);
+    if (remarks->size() > shown)
+      tell(fmt::format("and so for {} more", plural(remarks->size() - shown, "file")));
+    return {};
+  }
+
+  void close() override {
+    if (!machine_) return;
+    const auto settled = settle();
+    const std::scoped_lock lock(mutex_);
+    if (!settled)
+      tell(fmt::format("{}. They are still in {}", settled.error().message, machine_->spare()));
+    else if (traits_.project == Project::copied && options_.settings.chosen() == Backend::ssh &&
+             far_ && far_->alive())
+      std::ignore = far_->run(
+          {.argv = {"rm", "-rf", far_->root()}, .cwd = "/", .timeout = std::chrono::minutes(1)},
+          [](std::string_view) { return true; }, {});
+    if (far_) far_->end();
+    reset_tripwires();
+    far_.reset();
+    machine_.reset();
+    person_ = nullptr;
+  }
+
+  bool is_sealed() override { return traits_.sealed; }
+
+  Reach reach(const std::string& path) override {
+    const std::scoped_lock lock(mutex_);
+    if (is_within(path, temporary_)) return Reach::own;
+    if (const sandbox::Fence* fence = machine_->fence()) return fence->layout().at(path);
+    if (!is_within(path, root_)) return traits_.sealed ? Reach::own : Reach::write;
+    return traits_.project == Project::copied && path != root_ ? mirror_.reach(shown(path))
+                                                               : Reach::write;
+  }
+
+  std::string explain(std::string_view command, std::string_view output) override {
+    const std::scoped_lock lock(mutex_);
+    const sandbox::Layout pod{.areas = {{"/", Reach::write}}};
+    const sandbox::Fence* fence = machine_->fence();
+    if (!traits_.sealed) return {};
+    return sandbox::diagnose(
+        {fence != nullptr ? fence->layout() : pod, root_, options_.settings.network_kind()},
+        command, output);
+  }
+
+  Description describe() override { return {std::string(backend()), traits_.gaps}; }
+
+ private:
+  [[nodiscard]] std::string_view backend() const { return name_of(options_.settings.chosen()); }
+  void note_work() { unsettled_ = true; }
+
+  void tell(std::string message) {
+    if (person_ != nullptr) person_->tell(Level::warn, std::move(message));
+  }
+
+  std::string reset_tripwires() {
+    const sandbox::Fence* fence = machine_->fence();
+    std::string report = fence != nullptr ? fence->reset_tripwires() : "";
+    if (!report.empty()) tell(report);
+    return report;
+  }
+
+  Result<std::string> about(std::string_view action, std::string_view path,
+                            Result<std::string> result) const {
+    if (!result && result.error().cause != Cause::unreachable)
+      result.error().message.insert(0, fmt::format("cannot {} {}: ", action, shown(path)));
+    return result;
+  }
+
+  /// Connects again if the connection is lost, or the host has changed what the mounts guard.
+  Result<std::shared_ptr<Connection>> connected(const std::stop_token& stop = {}) {
+    const std::scoped_lock lock(mutex_);
+    const sandbox::Fence* fence = machine_->fence();
+    if (far_ && far_->alive() && (fence == nullptr || fence->stands())) return far_;
+    if (far_) far_->end();
+    reset_tripwires();
+    empty_ = REIN_TRY(machine_->start(stop)) || empty_;
+    auto far = REIN_TRY(Connection::open(*machine_, session_, stop));
+    if (empty_ && traits_.project == Project::copied)
+      if (const auto pushed = mirror_.push(*far, stop); !pushed)
+        return fail("cannot copy the project: " + pushed.error().message, pushed.error().hint,
+                    pushed.error().cause);
+    if (far_)
+      tell(empty_
+               ? "the workspace had to be made anew; what was in it and not in the project is gone"
+               : "connected to the workspace again; its background commands have ended");
+    empty_ = false;
+    return far_ = std::move(far);
+  }
+
+  /// With the saved output up to date.
+  Result<std::shared_ptr<Connection>> flushed() {
+    auto far = REIN_TRY(connected());
+    const std::scoped_lock lock(unsent_mutex_);
+    for (auto& [path, bytes] : std::exchange(unsent_, {}))
+      REIN_TRY(about("write", path, far->call({"add", path}, std::move(bytes))));
+    return far;
+  }
+
+  sandbox::Options options_;
+  std::unique_ptr<Machine> machine_;
+  Machine::Traits traits_;
+  std::string session_ = random_id(12);
+  std::string root_;
+  std::string temporary_;
+  std::string scratch_;
+
+  std::mutex mutex_;
+  Mirror mirror_;
+  std::shared_ptr<Connection> far_;
+  Attendant* person_ = nullptr;
+  bool empty_ = false;
+  std::atomic<bool> unsettled_ = false;
+
+  std::mutex unsent_mutex_;
+  std::map<std::string, std::string> unsent_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Workspace>> open_workspace(sandbox::Options options,
+                                                  const std::stop_token& stop) {
+  options.wishes.sees_host = false;
+  auto remote = std::make_unique<Remote>(std::move(options));
+  REIN_TRY(remote->open(stop));
+  return remote;
+}
+
+}  // namespace rein::remote

@@ -1,0 +1,97 @@
+#include "sandbox/cell.hpp"
+
+#include <fcntl.h>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/socket.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration patience = 60s;
+constexpr Duration patience_at_end = 5s;
+
+}  // namespace
+
+Result<std::shared_ptr<Cell>> Cell::start(Program launcher, const Orders& orders) {
+  // By descriptor, since the binary may be out of the sandbox's sight, or replaced since it
+  // started.
+  const os::Fd self = REIN_TRY(os::open_file("/proc/self/exe", O_PATH));
+  launcher.argv.insert(launcher.argv.end(), {"/proc/self/fd/3", std::string(keeper_flag)});
+  auto cell = std::make_shared<Cell>();
+  cell->keeper_ = REIN_TRY(os::Companion::start(launcher, self));
+  const os::Fd& control = cell->keeper_->socket();
+  os::Poller poller({});
+  orders.to_frame().send(control, poller, after(patience));
+  auto reply = Frame::receive(control, poller, after(patience));
+  if (!reply) {
+    const std::string said = cell->keeper_->end();
+    return fail(said.empty() ? "it ended as it started" : excerpt(said, 300));
+  }
+  if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
+  cell->report = {reply->number<bool>(), reply->number<bool>()};
+  cell->proxy_listener = std::move(reply->fd);
+  cell->mounts = Frame::receive(control, poller, after(patience)).value_or(Frame()).fd;
+  return cell;
+}
+
+std::unexpected<Error> Cell::lost() {
+  stuck_ = true;
+  return fail("the sandbox ended, or stopped answering, in the middle of this call",
+              "The next call gets a new one. Check what happened before you repeat this one.");
+}
+
+Result<os::Fd> Cell::open_call(const Frame& request, os::Poller& poller, int attached) {
+  auto [near, far] = REIN_TRY(os::socket_pair());
+  {
+    const std::scoped_lock lock(sending_);
+    if (!Frame().send(keeper_->socket(), poller, after(patience), far.get())) return lost();
+  }
+  far.close();
+  if (!request.send(near, poller, after(patience), attached)) return lost();
+  return std::move(near);
+}
+
+Result<Frame> Cell::ask(const Frame& request) {
+  os::Poller poller({});
+  const os::Fd call = REIN_TRY(open_call(request, poller));
+  auto reply = Frame::receive(call, poller, after(patience));
+  if (!reply) return lost();
+  if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
+  return std::move(*reply);
+}
+
+Result<Exit> Cell::run(const Program& program, const OutputSink& sink,
+                       const std::stop_token& stop) {
+  os::Poller unstoppable({});
+  os::Poller stoppable(stop);
+  const os::Fd call =
+      REIN_TRY(open_call(Frame::of(Op::run, program), unstoppable, program.terminal));
+  // The keeper keeps the timeout. This one is for a keeper that a command has stopped.
+  Deadline deadline = program.timeout ? after(*program.timeout + patience_at_end) : never;
+  bool wanted = true;
+  bool cancelled = false;
+  while (true) {
+    if (!cancelled && (!wanted || stop.stop_requested())) {
+      cancelled = true;
+      shutdown(call.get(), SHUT_WR);
+      deadline = after(patience_at_end);
+    }
+    auto reply = Frame::receive(call, cancelled ? unstoppable : stoppable, deadline);
+    if (!reply && !cancelled && stop.stop_requested()) continue;
+    if (!reply) return lost();
+    const auto kind = reply->number<Reply>();
+    if (kind == Reply::ok) {
+      const Exit exit{reply->number<Exit::Kind>(), reply->number<int>()};
+      return wanted ? exit : Exit{Exit::Kind::stopped, exit.code};
+    }
+    if (kind != Reply::output) return std::unexpected(reply->error());
+    wanted = wanted && sink(reply->text());
+    if (deadline != never) deadline = std::max(deadline, after(patience_at_end));
+  }
+}
+
+}  // namespace rein::sandbox

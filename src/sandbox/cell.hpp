@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "os/companion.hpp"
+#include "sandbox/keeper.hpp"
+
+namespace rein::sandbox {
+
+/// One running sandbox, from the host's side. Destroying it ends every process in it. Safe to use
+/// from several threads.
+class Cell {
+ public:
+  /// `launcher` is what goes before the keeper on its command line, and the keeper's variables.
+  static Result<std::shared_ptr<Cell>> start(Program launcher, const Orders& orders);
+
+  [[nodiscard]] bool running() const { return !stuck_ && keeper_->running(); }
+
+  /// Does not wait for those who still hold this object, whose calls then fail.
+  void end() {
+    stuck_ = true;
+    keeper_->end();
+  }
+
+  /// Gives what follows `Reply::ok`.
+  Result<Frame> ask(const Frame& request);
+
+  Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
+
+  Report report;
+  os::Fd proxy_listener;
+  os::Fd mounts;
+
+ private:
+  Result<os::Fd> open_call(const Frame& request, os::Poller& poller, int attached = -1);
+  std::unexpected<Error> lost();
+
+  std::unique_ptr<os::Companion> keeper_;
+  std::mutex sending_;
+  std::atomic<bool> stuck_ = false;
+};
+
+}  // namespace rein::sandbox

@@ -1,0 +1,141 @@
+// The Workspace of a sandbox on this machine: each function becomes a call to the keeper.
+
+#include <unistd.h>
+
+#include "os/environment.hpp"
+#include "sandbox/warden.hpp"
+#include "workspace/changes.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+using config::Backend;
+
+class Local final : public Workspace {
+ public:
+  explicit Local(Options options)
+      : options_(std::move(options)),
+        host_(workspace::make_host(options_.host)),
+        warden_(options_) {}
+  Local(const Local&) = delete;
+  Local& operator=(const Local&) = delete;
+  ~Local() override { close(); }
+
+  [[nodiscard]] const std::string& root() const override { return host_->root(); }
+  [[nodiscard]] const std::string& scratch() const override { return host_->scratch(); }
+
+  Result<std::string> resolve(std::string_view path) override {
+    // Rules resolve their paths at start, which must not cost a run without tools a sandbox.
+    const auto cell = warden_.running();
+    if (!cell) return host_->resolve(path);
+    return REIN_TRY(cell->ask(Frame::of(Op::resolve, path))).text();
+  }
+
+  Result<FileInfo> stat(const std::string& path) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->stat(path);
+    auto reply = cell->ask(Frame::of(Op::stat, path));
+    if (!reply && reply.error().cause == Cause::missing && reach(path) == Reach::own &&
+        host_->stat(path))
+      reply.error().message += "; the host has it, but the sandbox has its own temporary folders";
+    if (!reply) return std::unexpected(reply.error());
+    return FileInfo{reply->number<FileInfo::Kind>(), reply->number<std::uint64_t>(),
+                    WallTime(WallTime::duration(reply->number()))};
+  }
+
+  Result<std::vector<std::string>> list(const std::string& folder) override {
+    const auto cell = REIN_TRY(cell_for(folder));
+    if (!cell) return host_->list(folder);
+    return REIN_TRY(cell->ask(Frame::of(Op::list, folder))).texts();
+  }
+
+  Result<std::string> read(const std::string& path, std::uint64_t offset,
+                           std::size_t size) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->read(path, offset, size);
+    return REIN_TRY(cell->ask(Frame::of(Op::read, path, offset, size))).text();
+  }
+
+  Result<> write(const std::string& path, std::string_view bytes) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->write(path, bytes);
+    REIN_TRY(cell->ask(Frame::of(Op::write, path, bytes)));
+    return {};
+  }
+
+  Result<> append(const std::string& path, std::string_view bytes) override {
+    return host_->append(path, bytes);
+  }
+
+  bool has_program(std::string_view name) override { return host_->has_program(name); }
+
+  Result<Exit> run(const Program& program, const OutputSink& sink,
+                   const std::stop_token& stop) override {
+    const auto cell = REIN_TRY(warden_.cell());
+    if (!cell) return host_->run(program, sink, stop);
+    Program placed = program;
+    std::ranges::move(warden_.variables(), std::back_inserter(placed.env));
+    auto exit = cell->run(placed, sink, stop);
+    return with_undoing(std::move(exit), warden_.inspect(), sink);
+  }
+
+  WallTime now() override { return host_->now(); }
+
+  std::vector<std::string> changed_between(WallTime from, WallTime to,
+                                           const std::stop_token& stop) override {
+    return workspace::changed_here(*this, options_.host.own, from, to, stop);
+  }
+
+  Result<> begin(Attendant& person, const std::stop_token& /*stop*/) override {
+    warden_.attend(person);
+    // Where bubblewrap is only expected, its start can wait for the first tool.
+    if (options_.settings.chosen() != Backend::auto_ || options_.imposed ||
+        !os::find_program("bwrap"))
+      REIN_TRY(warden_.cell());
+    return {};
+  }
+
+  void close() override {
+    warden_.close();
+    rmdir(scratch().c_str());  // It had to exist to be shown, and is mostly empty.
+  }
+
+  bool is_sealed() override { return holds() && warden_.backend() == Backend::bwrap; }
+
+  Reach reach(const std::string& path) override {
+    if (!warden_.running()) holds();
+    return warden_.reach(path);
+  }
+
+  std::string explain(std::string_view command, std::string_view output) override {
+    return warden_.explain(command, output);
+  }
+
+  Workspace* outside() override {
+    return options_.settings.allow_unsandboxed == false ? nullptr : host_.get();
+  }
+
+  Description describe() override {
+    return {holds() ? std::string(name_of(warden_.backend())) : "", warden_.gaps()};
+  }
+
+ private:
+  bool holds() { return warden_.cell().has_value(); }
+
+  /// Null for the saved output, which only the host may write.
+  Result<std::shared_ptr<Cell>> cell_for(const std::string& path) {
+    return is_within(path, scratch()) ? nullptr : warden_.cell();
+  }
+
+  Options options_;
+  std::unique_ptr<Workspace> host_;
+  Warden warden_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> make_local(Options options) {
+  return std::make_unique<Local>(std::move(options));
+}
+
+}  // namespace rein::sandbox
