@@ -11,6 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t most_idle_lines = 4;
 constexpr Duration patience = 60s;
 constexpr Duration patience_at_end = 5s;
 
@@ -44,22 +45,35 @@ std::unexpected<Error> Cell::lost() {
               "The next call gets a new one. Check what happened before you repeat this one.");
 }
 
-Result<os::Fd> Cell::open_call(const Frame& request, os::Poller& poller, int attached) {
-  auto [near, far] = REIN_TRY(os::socket_pair());
-  {
-    const std::scoped_lock lock(sending_);
-    if (!Frame().send(keeper_->socket(), poller, after(patience), far.get())) return lost();
+Result<os::Fd> Cell::idle_line(os::Poller& poller) {
+  const std::scoped_lock lock(mutex_);
+  if (!idle_.empty()) {
+    os::Fd line = std::move(idle_.back());
+    idle_.pop_back();
+    return line;
   }
-  far.close();
-  if (!request.send(near, poller, after(patience), attached)) return lost();
+  auto [near, far] = REIN_TRY(os::socket_pair());
+  if (!Frame().send(keeper_->socket(), poller, after(patience), far.get())) return lost();
   return std::move(near);
+}
+
+Result<os::Fd> Cell::open_call(const Frame& request, os::Poller& poller, int attached) {
+  os::Fd line = REIN_TRY(idle_line(poller));
+  if (!request.send(line, poller, after(patience), attached)) return lost();
+  return line;
+}
+
+void Cell::keep(os::Fd line) {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.size() < most_idle_lines) idle_.push_back(std::move(line));
 }
 
 Result<Frame> Cell::ask(const Frame& request) {
   os::Poller poller({});
-  const os::Fd call = REIN_TRY(open_call(request, poller));
+  os::Fd call = REIN_TRY(open_call(request, poller));
   auto reply = Frame::receive(call, poller, after(patience));
   if (!reply) return lost();
+  keep(std::move(call));
   if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
   return std::move(*reply);
 }
@@ -68,8 +82,7 @@ Result<Exit> Cell::run(const Program& program, const OutputSink& sink,
                        const std::stop_token& stop) {
   os::Poller unstoppable({});
   os::Poller stoppable(stop);
-  const os::Fd call =
-      REIN_TRY(open_call(Frame::of(Op::run, program), unstoppable, program.terminal));
+  os::Fd call = REIN_TRY(open_call(Frame::of(Op::run, program), unstoppable, program.terminal));
   // The keeper keeps the timeout. This one is for a keeper that a command has stopped.
   Deadline deadline = program.timeout ? after(*program.timeout + patience_at_end) : never;
   bool wanted = true;
@@ -85,6 +98,7 @@ Result<Exit> Cell::run(const Program& program, const OutputSink& sink,
     if (!reply) return lost();
     const auto kind = reply->number<Reply>();
     if (kind == Reply::ok) {
+      if (!cancelled) keep(std::move(call));
       const Exit exit{reply->number<Exit::Kind>(), reply->number<int>()};
       return wanted ? exit : Exit{Exit::Kind::stopped, exit.code};
     }

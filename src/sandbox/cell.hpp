@@ -35,10 +35,13 @@ class Cell {
 
  private:
   Result<os::Fd> open_call(const Frame& request, os::Poller& poller, int attached = -1);
+  Result<os::Fd> idle_line(os::Poller& poller);
+  void keep(os::Fd line);
   std::unexpected<Error> lost();
 
   std::unique_ptr<os::Companion> keeper_;
-  std::mutex sending_;
+  std::mutex mutex_;
+  std::vector<os::Fd> idle_;  ///< Each has a thread waiting, which spares a call the start of one.
   std::atomic<bool> stuck_ = false;
 };
 

@@ -20,22 +20,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Call {
+/// A socket with a thread, for one call at a time.
+struct Line {
   os::Fd socket;
   std::stop_source cancel;
 };
 
-Result<Frame> run(Frame& request, Workspace& here, const Call& call, os::Poller& poller) {
+Result<Frame> run(Frame& request, Workspace& here, const Line& line, os::Poller& poller) {
   const auto forward = [&](std::string_view bytes) {
-    return Frame::of(Reply::output, bytes).send(call.socket, poller, never);
+    return Frame::of(Reply::output, bytes).send(line.socket, poller, never);
   };
-  const Exit exit = REIN_TRY(here.run(request.program(), forward, call.cancel.get_token()));
+  const Exit exit = REIN_TRY(here.run(request.program(), forward, line.cancel.get_token()));
   return Frame::of(Reply::ok, exit.kind, exit.code);
 }
 
-Result<Frame> answer(Frame& request, Workspace& here, const Call& call, os::Poller& poller) {
+Result<Frame> answer(Frame& request, Workspace& here, const Line& line, os::Poller& poller) {
   const auto op = request.number<Op>();
-  if (op == Op::run) return run(request, here, call, poller);
+  if (op == Op::run) return run(request, here, line, poller);
   Frame reply = Frame::of(Reply::ok);
   if (op == Op::connect) {
     reply.fd = REIN_TRY(os::connect_to_loopback(request.number<int>()));
@@ -56,26 +57,26 @@ Result<Frame> answer(Frame& request, Workspace& here, const Call& call, os::Poll
   return reply;
 }
 
-void serve(const Call& call, Workspace& here) {
+void serve(const Line& line, Workspace& here) {
   os::Poller poller({});
-  auto request = Frame::receive(call.socket, poller, never);
-  if (!request) return;
-  auto reply = answer(*request, here, call, poller);
-  if (!reply) reply = Frame::of(Reply::error, reply.error());
-  reply->send(call.socket, poller, never, reply->fd.get());
+  while (auto request = Frame::receive(line.socket, poller, never)) {
+    auto reply = answer(*request, here, line, poller);
+    if (!reply) reply = Frame::of(Reply::error, reply.error());
+    reply->send(line.socket, poller, never, reply->fd.get());
+  }
 }
 
-void serve_calls(const os::Fd& control, const os::Fd& children, Workspace& here) {
+void serve_lines(const os::Fd& control, const os::Fd& children, Workspace& here) {
   os::Poller poller({});
-  std::vector<std::shared_ptr<Call>> calls;
+  std::vector<std::shared_ptr<Line>> lines;
   while (true) {
     std::vector<pollfd> fds{{control.get(), POLLIN, 0}, {children.get(), POLLIN, 0}};
-    for (const auto& call : calls) fds.push_back({call->socket.get(), POLLRDHUP, 0});
+    for (const auto& line : lines) fds.push_back({line->socket.get(), POLLRDHUP, 0});
     poll(fds.data(), fds.size(), -1);
-    for (std::size_t i = calls.size(); i-- > 0;) {
+    for (std::size_t i = lines.size(); i-- > 0;) {
       if (fds[i + 2].revents == 0) continue;
-      calls[i]->cancel.request_stop();
-      calls.erase(calls.begin() + static_cast<long>(i));
+      lines[i]->cancel.request_stop();
+      lines.erase(lines.begin() + static_cast<long>(i));
     }
     if (signalfd_siginfo info{};
         fds[1].revents != 0 && read(children.get(), &info, sizeof info) > 0) {
@@ -85,8 +86,8 @@ void serve_calls(const os::Fd& control, const os::Fd& children, Workspace& here)
     if (fds[0].revents == 0) continue;
     auto opening = Frame::receive(control, poller, never);
     if (!opening) return;
-    calls.push_back(std::make_shared<Call>(std::move(opening->fd)));
-    std::thread([call = calls.back(), &here] { serve(*call, here); }).detach();
+    lines.push_back(std::make_shared<Line>(std::move(opening->fd)));
+    std::thread([line = lines.back(), &here] { serve(*line, here); }).detach();
   }
 }
 
@@ -169,7 +170,7 @@ void keep_sandbox() {
     _exit(1);
   }
   const auto here = workspace::make_host({.root = orders.root});
-  serve_calls(control, children, *here);
+  serve_lines(control, children, *here);
   os::Reaper::instance().value()->finish();
   _exit(0);  // Calls may still be running on their threads.
 }

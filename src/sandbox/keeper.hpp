@@ -12,8 +12,8 @@
 /// for no launch of a sandbox.
 ///
 /// Its stdin is a socket. Over that it gets its Orders, answers with a Report, and from then on
-/// gets one new socket for each call. Closing that socket cancels the call; closing stdin ends the
-/// keeper.
+/// gets new sockets, each for one call at a time. Closing one cancels its call; closing stdin ends
+/// the keeper.
 namespace rein::sandbox {
 
 constexpr std::string_view keeper_flag = "--sandbox-keeper";

@@ -1,5 +1,7 @@
 #include "wasmtime/guest.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -8,6 +10,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "os/place.hpp"
 #include "wasmtime/alarm.hpp"
 
 namespace rein::wasm {
@@ -135,10 +138,14 @@ Result<Owned<wasi_config_t>> world_of(const Call& call, Guest& guest) {
   wasi_config_set_stdin_bytes(world.get(), &input);
   wasi_config_set_stdout_custom(world.get(), take_output<&Captured::out>, &guest, nullptr);
   wasi_config_set_stderr_custom(world.get(), take_output<&Captured::err>, &guest, nullptr);
-  for (const Mount& mount : call.mounts)
-    if (!wasi_config_preopen_dir(world.get(), mount.host.c_str(), mount.guest.c_str(),
-                                 mount.writable))
+  for (const Mount& mount : call.mounts) {
+    // By descriptor, since a command could put a link in the place of the folder that was checked.
+    const os::Fd folder =
+        REIN_TRY(REIN_TRY(os::Place::of(mount.host)).open(O_RDONLY | O_DIRECTORY));
+    if (!wasi_config_preopen_dir(world.get(), fmt::format("/proc/self/fd/{}", folder.get()).c_str(),
+                                 mount.guest.c_str(), mount.writable))
       return fail(fmt::format("cannot open the folder {} for the module", mount.host));
+  }
   return world;
 }
 
