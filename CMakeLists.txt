@@ -6,8 +6,8 @@ option(REIN_WERROR "Treat compiler warnings as errors" OFF)
 set(REIN_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Embed.cmake)
 include(cmake/FarScript.cmake)
-include(cmake/Templates.cmake)
 include(cmake/Wasmtime.cmake)
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
@@ -54,14 +54,18 @@ rein_folder(local providers)
 rein_folder(sandbox net policy workspace PkgConfig::seccomp)
 rein_folder(remote sandbox)
 target_sources(remote PRIVATE ${far_script_source})
+rein_folder(recovery protocol)
 rein_folder(store protocol os)
 rein_folder(tools protocol)
 rein_folder(workspace protocol os)
 
+rein_folder(eval config)
+rein_embed(eval tasks eval/task.hpp rein::eval::Embedded rein::eval::embedded_tasks *)
 rein_folder(print protocol term)
 
-rein_folder(app agent declared hooks local print remote store CLI11::CLI11)
-target_sources(app PRIVATE ${templates_source})
+rein_folder(app agent declared eval hooks local print recovery remote store CLI11::CLI11)
+rein_embed(app templates app/scaffold.hpp rein::app::Template rein::app::templates
+           *.sh *.go *.rs *.cpp *.hpp)
 
 # The WASM engine, which rein loads on first use (see src/wasm/engine.hpp).
 file(GLOB engine_sources CONFIGURE_DEPENDS src/wasmtime/*.cpp)

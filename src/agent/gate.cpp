@@ -22,10 +22,11 @@ ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not
 
 }  // namespace
 
-std::vector<ToolSpec> Gate::specs() const {
+std::vector<ToolSpec> Gate::equip(const std::optional<Guidance>& guidance) {
+  guidance_ = guidance.value_or(Guidance::none());
   std::vector<ToolSpec> all;
-  all.reserve(parts_.tools.size());
-  for (const auto& tool : parts_.tools) all.push_back(tool->spec());
+  for (const auto& tool : parts_.tools)
+    if (auto spec = guidance ? tool->brief_spec() : tool->spec()) all.push_back(std::move(*spec));
   return all;
 }
 
@@ -158,7 +159,8 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
             if (live) journal.announce(event::ToolProgress{ticket.call.id, std::string(text)});
           },
       .hidden = [&](const std::string& path) { return parts_.guards.hides(path); },
-      .stop = stop};
+      .stop = stop,
+      .guidance = guidance_};
   ticket.executed = true;
   auto output = ticket.tool->run(ticket.arguments, context);
   if (!output && output.error().cause == Cause::disk_full)

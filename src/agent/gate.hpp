@@ -34,7 +34,8 @@ class Gate {
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}
 
-  [[nodiscard]] std::vector<ToolSpec> specs() const;
+  /// The tools to offer under a harness, which holds for the calls from now on.
+  std::vector<ToolSpec> equip(const std::optional<Guidance>& guidance);
 
   struct Passed {
     std::vector<Outcome> outcomes;
@@ -75,6 +76,7 @@ class Gate {
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
 
   Parts parts_;
+  Guidance guidance_ = Guidance::none();
   /// Files that this reply reads, as they were known before: its writes were composed without the
   /// reads.
   FileVersions read_unseen_;

@@ -33,6 +33,10 @@ class ModelLine {
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
                          const std::stop_token& stop);
 
+  void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) {
+    provider_->warm(preamble, stop);
+  }
+
  private:
   ModelResult<Reply> attempt(const ModelRequest& request, std::optional<std::size_t> step,
                              const std::stop_token& stop);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/answer.hpp"
+#include "agent/probes.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -40,6 +41,12 @@ event::RunEnd Run::go(UserMessage prompt) {
 }
 
 Result<> Run::begin(UserMessage prompt) {
+  asked_a_question_ = is_question(prompt.text);
+  // In the first message, and not in the system prompt, they leave the start of every request the
+  // same.
+  if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().history.empty())
+    add_paragraph(prompt.text,
+                  parts_.secrets.redact(live_facts(parts_.workspace, parts_.guards, stop_)));
   // A prompt that can never be sent would, once recorded, spoil the session.
   REIN_TRY(parts_.compactor.check_fits(estimate_tokens(prompt)));
   REIN_TRY(parts_.gate.close_unanswered());
@@ -104,15 +111,23 @@ std::optional<event::RunEnd> Run::reached_cap(std::size_t step) {
   return std::nullopt;
 }
 
+/// For the one request after a slip; null if the usual one will do.
+std::shared_ptr<const Preamble> Run::stricter_preamble() {
+  if (!hold_to_schema_ && !must_act_ && !no_thinking_) return nullptr;
+  Preamble held = *parts_.preamble;
+  if (std::exchange(hold_to_schema_, false)) held.answer_schema = parts_.rules.answer_schema;
+  held.must_act = std::exchange(must_act_, false);
+  held.no_thinking = std::exchange(no_thinking_, false);
+  return std::make_shared<const Preamble>(std::move(held));
+}
+
 Result<Reply> Run::ask_model(std::size_t step) {
   const auto ask = [&](std::shared_ptr<const Preamble> preamble) {
     return parts_.model.ask({std::move(preamble), parts_.journal.conversation().history}, step,
                             stop_);
   };
-  if (std::exchange(hold_to_schema_, false)) {
-    Preamble held = *parts_.preamble;
-    held.answer_schema = parts_.rules.answer_schema;
-    auto reply = ask(std::make_shared<const Preamble>(std::move(held)));
+  if (auto held = stricter_preamble()) {
+    auto reply = ask(std::move(held));
     if (reply) return std::move(*reply);
     // Servers take only some schemas, or none; the plain request below may still do.
     if (reply.error().kind == ModelError::Kind::fatal) return std::unexpected(reply.error().error);
@@ -163,30 +178,71 @@ Run::Next Run::act(const std::vector<ToolCall>& calls) {
 Run::Next Run::judge(const Reply& reply) {
   const std::string& text = reply.message.text;
   if (reply.call_cut)
-    return try_again("cut_call", std::string(cut_call),
-                     "Take a smaller step: write a short file first, and add to it with edit.");
+    return try_again({"cut_call", std::string(cut_call),
+                      "Take a smaller step: write a short file first, and add to it with edit."});
   if (reply.stop == StopReason::error)
     return unfinished("the provider refused to finish the reply", {}, text);
+  if (!reply.malformed.empty())
+    return try_again(
+        {"malformed_call", reply.malformed + ", so nothing ran", "Make the call again.", true});
+  no_thinking_ = reply.overthought;
+  if (reply.overthought)
+    return try_again(
+        {"long_thinking", "the thinking went on past its bound", "Take the next step now."});
   if (trim(text).empty())
     return try_again(
-        "empty_reply",
-        reply.message.reasoning.empty() ? "the reply was empty" : "the reply held only reasoning",
-        "Call a tool, or give your final answer.");
+        {"empty_reply",
+         reply.message.reasoning.empty() ? "the reply was empty" : "the reply held only reasoning",
+         "Call a tool, or give your final answer.", true});
+  const Claim claim = claim_in(text);
+  if (parts_.rules.task && claim == Claim::blocked)
+    return unfinished("the model says that it is blocked", {}, text);
   if (const json::Value& schema = parts_.rules.answer_schema; !schema.is_null()) {
     auto answer = checked_answer(text, schema);
-    if (answer) return event::RunEnd{.text = std::move(*answer)};
+    if (answer) return conclude(std::move(*answer), Claim::done);
     hold_to_schema_ = true;
-    return try_again("schema", answer.error().message, "Send only the corrected JSON.");
+    return try_again({"schema", answer.error().message, "Send only the corrected JSON."});
   }
-  if (reply.stop == StopReason::length)
+  if (reply.stop == StopReason::length && !parts_.rules.task)
     return unfinished("the answer was cut at the model's output limit",
                       "Ask for the rest with --continue.", text);
-  return event::RunEnd{.text = text};
+  return conclude(text, claim);
 }
 
-Run::Next Run::try_again(std::string cause, std::string problem, std::string_view advice) {
-  if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(problem));
-  REIN_TRY(nudge(std::move(cause), fmt::format("That did not work: {}. {}", problem, advice)));
+Run::Next Run::conclude(std::string answer, Claim claim) {
+  std::optional<Objection> objection;
+  if (claim == Claim::done && !parts_.rules.verify.empty()) return verify(std::move(answer));
+  if (parts_.rules.task)
+    objection = against_ending(claim, answer, witness_.standing());
+  else if (parts_.guidance && !asked_a_question_ && nudges_in_a_row_ == 0 &&
+           !parts_.preamble->tools.empty())
+    objection = action_not_taken(answer, witness_.standing(), false);
+  if (objection) return try_again(std::move(*objection));
+  return event::RunEnd{.text = std::move(answer)};
+}
+
+Run::Next Run::verify(std::string answer) {
+  const std::string shown = parts_.secrets.redact(excerpt(parts_.rules.verify, 80));
+  parts_.journal.notice(Level::info, "running the check: " + shown);
+  const Check check =
+      REIN_TRY(run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
+                         std::min<std::size_t>(parts_.compactor.output_limit(1), 4000), stop_));
+  witness_.checked(check.exit.ok());
+  if (check.exit.ok()) return event::RunEnd{.text = std::move(answer)};
+  const std::string how = check.exit.kind == Exit::Kind::timed_out
+                              ? "timed out"
+                              : fmt::format("failed with exit code {}", check.exit.code);
+  return try_again({"verify", fmt::format("the check `{}` {}", shown, how),
+                    fmt::format("Mend the cause, then end with DONE: again.{}{}",
+                                check.tail.empty() ? "" : " Its output ends:\n", check.tail),
+                    true});
+}
+
+Run::Next Run::try_again(Objection objection) {
+  if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
+  must_act_ = objection.demands_action && parts_.guidance && parts_.guidance->constrain;
+  REIN_TRY(nudge(std::move(objection.cause),
+                 fmt::format("That did not work: {}. {}", objection.problem, objection.advice)));
   return std::nullopt;
 }
 

@@ -14,6 +14,8 @@ struct RunRules {
   std::size_t max_turns = 0;
   std::optional<double> max_cost;
   json::Value answer_schema;  ///< Null for an answer in words.
+  bool task = false;          ///< Its end is judged on the evidence.
+  std::string verify;
 };
 
 /// The loop for one prompt: ask the model, run its calls, repeat until it answers.
@@ -28,6 +30,8 @@ class Run {
     Workspace& workspace;
     std::shared_ptr<const Preamble> preamble;
     const RunRules& rules;
+    std::optional<Guidance> guidance;  ///< Nothing for the plain harness.
+    const Secrets& secrets;
   };
 
   Run(Parts parts, std::stop_token stop)
@@ -43,11 +47,14 @@ class Run {
   Result<event::RunEnd> until_accepted();
   Result<event::RunEnd> loop();
   std::optional<event::RunEnd> reached_cap(std::size_t step);
+  std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);
   Result<> record(const Reply& reply);
   Next act(const std::vector<ToolCall>& calls);
   Next judge(const Reply& reply);
-  Next try_again(std::string cause, std::string problem, std::string_view advice);
+  Next conclude(std::string answer, Claim claim);
+  Next verify(std::string answer);
+  Next try_again(Objection objection);
   Result<> nudge(std::string cause, std::string text);
 
   Parts parts_;
@@ -56,6 +63,9 @@ class Run {
   std::size_t step_ = 0;
   std::size_t nudges_in_a_row_ = 0;
   bool hold_to_schema_ = false;
+  bool must_act_ = false;
+  bool no_thinking_ = false;
+  bool asked_a_question_ = false;
   bool told_cost_unknown_ = false;
 };
 

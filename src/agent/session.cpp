@@ -18,8 +18,13 @@ class Session final : public SessionPort {
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
         connect_(std::move(setup.connect)),
-        system_(secrets.redact(std::move(setup.system))),
-        rules_{setup.max_turns, setup.max_cost, std::move(setup.answer_schema)},
+        system_(std::move(setup.system)),
+        harness_(setup.harness),
+        guidance_(setup.guidance),
+        guide_(std::move(setup.guide)),
+        warm_up_(setup.warm_up),
+        rules_{setup.max_turns, setup.max_cost, std::move(setup.answer_schema), setup.task,
+               std::move(setup.verify)},
         notices_(std::move(setup.notices)),
         journal_(std::move(setup.store), std::move(setup.conversation)),
         broker_(journal_),
@@ -44,6 +49,7 @@ class Session final : public SessionPort {
                   .observe = [this] { return journal_.subscribe(); }});
     journal_.announce(event::SessionStart{});
     for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
+    if (warm_up_) mailbox_.push([this, stop = stop_.get_token()] { warm_up(stop); });
     thread_ = std::jthread([this] { serve(); });
     return queue;
   }
@@ -135,20 +141,35 @@ class Session final : public SessionPort {
       provider.error().message = secrets_.redact(std::move(provider.error().message));
       return std::unexpected(provider.error());
     }
+    harness_ = harness_.value_or((*provider)->info().nearby ? Harness::guided : Harness::plain);
+    if (guidance()) provider = guide_(std::move(*provider), guidance_);
     const ModelInfo& info = (*provider)->info();
-    Preamble preamble{.system = system_, .cache_key = info_.id};
+    Preamble preamble{.system = secrets_.redact(system_(*harness_)),
+                      .cache_key = info_.id,
+                      .keep_loaded = guidance().has_value()};
+    if (rules_.task && rules_.answer_schema.is_null())
+      preamble.system += fmt::format("\n{}", task_instruction);
     if (!rules_.answer_schema.is_null())
       preamble.system += "\n\n" + answer_instruction(rules_.answer_schema);
     if (info.tools)
-      preamble.tools = gate_.specs();
+      preamble.tools = gate_.equip(guidance());
     else
-      journal_.notice(
-          Level::warn,
-          fmt::format("{} cannot call tools, so it can only talk. Pick a --model that can.",
-                      info.choice.model));
+      journal_.notice(Level::warn, fmt::format("{} cannot call tools, so it can only talk. Pass "
+                                               "--harness guided, or pick a --model that can.",
+                                               info.choice.model));
     model_ = std::make_unique<Model>(std::move(*provider), std::move(preamble), journal_, guards_,
                                      secrets_);
     return model_.get();
+  }
+
+  [[nodiscard]] std::optional<Guidance> guidance() const {
+    return harness_ == Harness::guided ? std::optional(guidance_) : std::nullopt;
+  }
+
+  /// What fails here fails again, and is reported, at the first prompt.
+  void warm_up(const std::stop_token& stop) {
+    const auto ready = model(stop);
+    if (ready && guidance() && open_prompts_ == 0) (*ready)->line.warm((*ready)->preamble, stop);
   }
 
   event::RunEnd run(UserMessage prompt, const std::stop_token& stop) {
@@ -162,7 +183,8 @@ class Session final : public SessionPort {
     const auto ready = model(stop);
     if (!ready) return stopped_by(ready.error());
     Model& m = **ready;
-    return Run({journal_, m.line, m.compactor, gate_, guards_, *workspace_, m.preamble, rules_},
+    return Run({journal_, m.line, m.compactor, gate_, guards_, *workspace_, m.preamble, rules_,
+                guidance(), secrets_},
                stop)
         .go(std::move(prompt));
   }
@@ -190,7 +212,11 @@ class Session final : public SessionPort {
   const Secrets& secrets_;
   std::unique_ptr<Workspace> workspace_;
   Connect connect_;
-  std::string system_;
+  std::function<std::string(Harness)> system_;
+  std::optional<Harness> harness_;
+  Guidance guidance_;
+  decltype(SessionSetup::guide) guide_;
+  bool warm_up_;
   RunRules rules_;
   std::vector<event::Notice> notices_;
   Journal journal_;

@@ -19,12 +19,18 @@ struct SessionSetup {
   Tools tools;
   Interceptors interceptors;
   Connect connect;  ///< Called when the model is first needed.
-  std::string system;
+  std::function<std::string(Harness)> system;
   Mode mode = Mode::auto_;
   Mode loosest_mode = Mode::yolo;
   std::size_t max_turns = 0;
   std::optional<double> max_cost;
   json::Value answer_schema;
+  std::optional<Harness> harness;  ///< If not set, guided for a model nearby.
+  Guidance guidance;
+  std::function<std::unique_ptr<Provider>(std::unique_ptr<Provider>, const Guidance&)> guide;
+  bool task = false;
+  std::string verify;
+  bool warm_up = false;                ///< A person is about to type the first prompt.
   std::vector<event::Notice> notices;  ///< For the first client.
 };
 

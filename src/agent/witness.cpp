@@ -37,6 +37,12 @@ void Witness::observe(const Outcome& outcome, WallTime started) {
       output.status == Status::blocked ? std::optional(outcome.refusal) : std::nullopt;
   if (!outcome.executed) return;
   ++evidence_.tools_run;
+  if (evidence_.verified == true)
+    evidence_.verified.reset();  // It vouched for the project as it was.
+  const std::string line = output.command ? output.command->line : "";
+  if (output.status == Status::completed)
+    std::erase_if(unresolved_, [&](const auto& failed) { return resolves(line, failed); });
+  if (output.command && output.command->failed) unresolved_.push_back(*output.command);
   if (outcome.effect.kind == Effect::Kind::write && output.status == Status::completed)
     changed_.insert(outcome.effect.subject);
   const bool may_write =
@@ -61,6 +67,7 @@ event::RunEnd Witness::testify(event::RunEnd end, const std::stop_token& stop) {
     end.evidence.files_changed.push_back(workspace_.shown(path));
 
   if (end.status != RunStatus::completed && end.status != RunStatus::unfinished) return end;
+  if (end.status == RunStatus::completed && evidence_.verified == true) return end;
   if (last_call_blocked_) {
     end.status = RunStatus::blocked;
     end.why = {"the last tool call was blocked: " + last_call_blocked_->message,

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "agent/ending.hpp"
 #include "agent/gate.hpp"
 #include "protocol/events.hpp"
 
@@ -23,6 +24,11 @@ class Witness {
   /// How many times in a row the same step, or round of up to three, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
+  [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_}; }
+
+  /// The `verify` command has run.
+  void checked(bool passed) { evidence_.verified = passed; }
+
   /// Adds the evidence to a run's end, and lowers its status where the evidence demands that.
   event::RunEnd testify(event::RunEnd end, const std::stop_token& stop);
 
@@ -34,6 +40,7 @@ class Witness {
   std::set<std::string> changed_;
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;
+  std::vector<ToolOutput::Command> unresolved_;
   std::optional<Error> last_call_blocked_;
   std::deque<std::string> recent_;       ///< Fingerprints of steps, newest first.
   std::array<std::size_t, 3> echoes_{};  ///< Steps in a row that equal the one 1, 2 or 3 before.

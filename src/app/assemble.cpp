@@ -8,6 +8,7 @@
 #include "base/ids.hpp"
 #include "declared/tools.hpp"
 #include "os/files.hpp"
+#include "recovery/guide.hpp"
 #include "store/catalog.hpp"
 #include "store/session_file.hpp"
 #include "tools/builtin.hpp"
@@ -47,8 +48,6 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
       setup.tools = tools::shell_tools(shell);
     else
       warn("bash is not on PATH, so the model cannot run commands");
-    if (shell.program == "sh" && !setup.tools.empty())
-      setup.system += "\nCommands run in POSIX sh; there is no bash.";
   }
   if (!settings.edit_tools.value_or(true)) return;
   for (const auto make : {tools::make_read, tools::make_write, tools::make_edit})
@@ -89,17 +88,31 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   const sandbox::Options options = REIN_TRY(sandbox_options(context, added, opened.path));
   auto workspace = REIN_TRY(open_workspace(options, stop));
   const std::string root = workspace->root();
-  agent::SessionSetup setup{.info = std::move(opened.info),
-                            .store = std::move(opened.store),
-                            .conversation = std::move(opened.conversation),
-                            .workspace = std::move(workspace),
-                            .connect = make_connect(context, invocation.download),
-                            .system = system_prompt(settings, root, added, instructions),
-                            .mode = settings.permission_mode(),
-                            .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
-                            .max_turns = settings.turn_limit(),
-                            .max_cost = settings.max_cost,
-                            .answer_schema = std::move(answer_schema)};
+  const bool has_bash = workspace->has_program("bash");
+  Guidance guidance = settings.guidance.value_or(Guidance());
+  if (!settings.guidance && settings.model.thinking > Thinking::low)
+    guidance.thinking_budget = 0;  // The user asked for more.
+  agent::SessionSetup setup{
+      .info = std::move(opened.info),
+      .store = std::move(opened.store),
+      .conversation = std::move(opened.conversation),
+      .workspace = std::move(workspace),
+      .connect = make_connect(context, invocation.download),
+      .system =
+          [=, &settings](Harness harness) {
+            return system_prompt(harness, settings, root, added, instructions) +
+                   (has_bash ? "" : "\nCommands run in POSIX sh; there is no bash.");
+          },
+      .mode = settings.permission_mode(),
+      .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
+      .max_turns = settings.turn_limit(),
+      .max_cost = settings.max_cost,
+      .answer_schema = std::move(answer_schema),
+      .harness = settings.harness,
+      .guidance = guidance,
+      .guide = recovery::guide,
+      .task = invocation.task,
+      .verify = settings.verify.value_or("")};
   setup.interceptors = REIN_TRY(
       make_interceptors(context, *setup.workspace, added, options.wishes.writable, opened.path));
 

@@ -33,12 +33,14 @@ constexpr auto key_flags = std::to_array<KeyFlag>({
     {"--max-cost", "maxCost", "USD", "Stop once this much is spent"},
     {"--sandbox", "sandbox.backend", "BACKEND",
      "auto (default), off, podman, docker, ssh, kubernetes..."},
-    {"--harness", "harness", "NAME", ""},
+    {"--harness", "harness", "NAME", "guided (default for a local model) or plain"},
+    {"--sandbox-host", "sandbox.host", "HOST", ""},
+    {"--sandbox-network", "sandbox.network", "BOOL", ""},
 });
 
 /// A prompt that starts with one of these would change its meaning when the subcommand arrives.
 constexpr std::string_view reserved_words =
-    "acp answer attach completions eval ext join mcp ps relay rpc send share stop web";
+    "acp answer attach completions ext join mcp ps relay rpc send share stop web";
 
 bool is_agent_file(const std::string& word) {
   const std::string name = lower(word);
@@ -75,6 +77,7 @@ class Parser {
             "Treat it as part of the project (repeatable)");
     if (name == "sandbox")
       value("--output", parsed_.output_file, "FILE", "With save: also write a portable archive");
+    if (name == "eval") add_eval_flags();
     if (name == "hook") add_sample_flags();
     parsed_.subcommand = name;
   }
@@ -143,10 +146,29 @@ class Parser {
                   "Go on with this folder's latest session");
     value("--resume", parsed_.resume, "ID", "Go on with that session");
     app_.add_flag("--no-session", parsed_.no_session, "Keep no transcript");
+    app_.add_flag("--task", parsed_.task,
+                  "Judge the end on the evidence; exit 3 if it falls short");
+    value("--verify", verify_, "CMD", "A task is done only when this command passes");
     value("--schema", parsed_.schema_file, "FILE", "Answer in JSON that fits this JSON Schema");
     value("--image", parsed_.images, "FILE", "Show the model an image (repeatable)");
     app_.add_flag("--download", parsed_.download, "Agree to fetch a local model if one is needed");
     app_.add_flag("--version", version_, "Show the version");
+  }
+
+  void add_eval_flags() {
+    Invocation::Eval& eval = parsed_.eval;
+    const auto positive = CLI::Range(1, 1'000'000).description("");
+    value("--only", eval.only, "GROUP", "A kind, a level, tuning or held-out (repeatable)");
+    value("--repeat", eval.repeats, "N", "Trials of each task")->check(positive);
+    value("--jobs", eval.jobs, "N", "Trials at once")->check(CLI::Range(1, 256).description(""));
+    value("--host", eval.hosts, "HOST", "Spread the jobs over SSH hosts (repeatable)");
+    value("--timeout", eval.timeout, "SECONDS", "For one trial (default: 600)")->check(positive);
+    value("--output", parsed_.output_file, "DIR", "Keep the results here, or go on with them");
+    value("--agent", eval.agent, "CMD", "Run another agent, as in 'pi -p {prompt}'");
+    app_.add_flag("--with-verify", eval.verify, "Give rein each task's check as --verify");
+    app_.add_flag("--list", eval.list, "List the tasks");
+    app_.add_flag("--test-tasks", eval.test_tasks,
+                  "Test each task's check on its start and its solution");
   }
 
   void add_sample_flags() {
@@ -164,6 +186,7 @@ class Parser {
       CLI::Option* option = value(flag.flag, key_values_.at(i++), flag.value, flag.help);
       if (*flag.help == '\0') option->group("");
     }
+    value("--deny", denied_, "RULE", "")->group("");
     app_.add_flag("--yolo", yolo_, "Ask nothing: the same as --mode yolo");
     value("--profile", parsed_.profile, "NAME", "Use a profile of the agent file");
     app_.add_flag("--trust", parsed_.trust, "Trust the project's settings this once");
@@ -173,8 +196,21 @@ class Parser {
     for (std::size_t i = 0; const KeyFlag& flag : key_flags) {
       const std::string& given = key_values_.at(i++);
       if (const CLI::Option* option = app_.get_option_no_throw(flag.flag);
-          option != nullptr && option->count() > 0)
-        REIN_TRY(config::set_from_flag(parsed_.flags, flag.flag, flag.key, given, vocabulary()));
+          option == nullptr || option->count() == 0)
+        continue;
+      REIN_TRY(config::set_from_flag(parsed_.flags, flag.flag, flag.key, given, vocabulary()));
+      parsed_.settings_flags.push_back(fmt::format("{}={}", flag.flag, given));
+    }
+    if (!parsed_.profile.empty()) parsed_.settings_flags.push_back("--profile=" + parsed_.profile);
+    for (const std::string& rule : denied_)
+      REIN_TRY(
+          config::set_from_flag(parsed_.flags, "--deny", "permissions.deny", rule, vocabulary()));
+    if (const CLI::Option* option = app_.get_option_no_throw("--verify");
+        option != nullptr && option->count() > 0) {
+      if (trim(verify_).empty())
+        return misuse("--verify has no command", "Give one, as in: --verify 'make test'");
+      parsed_.flags.verify = verify_;
+      parsed_.task = true;
     }
     if (yolo_ && parsed_.flags.mode.value_or(Mode::yolo) != Mode::yolo)
       return misuse("--yolo contradicts --mode", "Pass one of them.");
@@ -185,7 +221,7 @@ class Parser {
   Result<> take_words(const std::vector<std::string>& bare,
                       const std::vector<std::string>& literal) {
     std::vector<std::string> words;
-    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox");
+    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox eval");
     const bool takes_file = subcommand_ == nullptr || subcommand_->reads_settings;
     for (const std::string& word : bare) {
       if (word.size() > 1 && word.starts_with('-') && !word.substr(0, word.find('=')).contains(' '))
@@ -256,6 +292,8 @@ class Parser {
   CLI::App app_{"", "rein"};
   Invocation parsed_;
   std::array<std::string, key_flags.size()> key_values_;
+  std::vector<std::string> denied_;
+  std::string verify_;
   bool yolo_ = false;
   bool version_ = false;
 };

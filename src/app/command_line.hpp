@@ -19,6 +19,8 @@ struct Invocation {
   std::string agent_file;
   std::string profile;
   config::Settings flags;
+  std::vector<std::string> settings_flags;  ///< The same as they were typed, for another rein.
+  bool task = false;
   bool trust = false;
   bool json = false;
 
@@ -47,6 +49,19 @@ struct Invocation {
     std::size_t repeat = 0;
   };
   HookSample sample;
+
+  struct Eval {
+    std::vector<std::string> only;
+    std::vector<std::string> hosts;
+    std::string agent;
+    std::size_t repeats = 1;
+    std::size_t jobs = 1;
+    double timeout = 600;
+    bool verify = false;
+    bool list = false;
+    bool test_tasks = false;
+  };
+  Eval eval;
 };
 
 /// `arguments` are without the program's name.

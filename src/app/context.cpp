@@ -45,7 +45,8 @@ Result<Context> load_context(const Invocation& invocation, std::string cwd,
                              const std::string& also_secret) {
   Context context{.folders = config::Folders::from_environment(), .cwd = std::move(cwd)};
   const config::Sources sources{context.folders,    context.cwd,      invocation.agent_file,
-                                invocation.profile, invocation.flags, invocation.trust};
+                                invocation.profile, invocation.flags, invocation.trust,
+                                invocation.task};
   context.loaded = REIN_TRY(config::load(sources, vocabulary()));
 
   std::vector<std::string> variables = context.loaded.key_variables;

@@ -134,7 +134,8 @@ class Doctor final : public Attendant {
       tell(Level::warn, problem + "; see `rein models`");
     }
     if (!endpoint.info.tools)
-      tell(Level::warn, fmt::format("{} cannot call tools, so it can only talk", endpoint.model()));
+      tell(Level::warn, fmt::format("{} has no support for tools, so it needs the guided harness",
+                                    endpoint.model()));
     return fmt::format("{} on {}, with a window of {} tokens{}", endpoint.model(),
                        endpoint.preset->name, endpoint.info.window, why);
   }

@@ -55,6 +55,10 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
 
   agent::SessionSetup setup =
       REIN_TRY(assemble(invocation, context, std::move(opened), interrupts.token()));
+  // A conversation is not all tasks, so there an agent file's `verify` waits for --task.
+  setup.task = setup.task || (once && !setup.verify.empty());
+  if (!setup.task) setup.verify.clear();
+  setup.warm_up = prompt.text.empty() && !resumed;
   if (resumed)
     setup.notices.push_back(
         {Level::info, fmt::format("continuing session {} in {}", setup.info.id, setup.info.cwd)});

@@ -1,6 +1,5 @@
 // rein sandbox run, shell and status, and through `manage` the rest.
 
-#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -107,7 +106,8 @@ Result<json::Object> status_of(const sandbox::Options& options, Terminal& termin
   status.erase("write");
   status["backend"] = name_of(options.settings.chosen());
   if (options.settings.chosen() == config::Backend::off) return status;
-  if (!status.contains("network")) status["network"] = false;
+  const bool limits_network = !is_among(name_of(options.settings.chosen()), "ssh multipass");
+  if (!limits_network || !status.contains("network")) status["network"] = !limits_network;
   sandbox::Wishes wishes = options.wishes;
   if (config::is_elsewhere(options.settings.chosen())) {
     const auto kept = remote::kept_machine(options);

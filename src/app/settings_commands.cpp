@@ -65,6 +65,9 @@ json::Object effective(const config::Loaded& loaded) {
   out["sandbox.backend"] = name_of(settings.sandbox.chosen());
   for (const auto& [key, value] : settings.sandbox.to_json())
     out["sandbox." + std::string(key)] = value;
+  if (settings.harness) out["harness"] = name_of(*settings.harness);
+  if (settings.verify) out["verify"] = *settings.verify;
+  if (settings.task_profile) out["taskProfile"] = *settings.task_profile;
   out["maxTurns"] = settings.turn_limit();
   if (settings.max_cost) out["maxCost"] = *settings.max_cost;
   out["bashTool"] = settings.bash_tool.value_or(true);

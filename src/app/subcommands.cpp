@@ -20,6 +20,8 @@ constexpr auto table = std::to_array<Subcommand>({
     {"doctor", "[FILE] [FLAGS]", "Say what works on this machine, and what to mend",
      "doctor --provider ollama", true, run_doctor},
     {"models", "[FILE] [FLAGS]", "List the models within reach", "models --json", true, run_models},
+    {"eval", "[TASK | FOLDER...] [FILE.yaml] [FLAGS]", "Measure how many tasks a model finishes",
+     "eval --provider ollama --model qwen3.5:4b --only easy", true, run_eval},
     {"sandbox",
      "[FLAGS] [FILE.yaml] status | run CMD | shell | start | stop | save [NAME] | load [NAME | "
      "FILE] | list",

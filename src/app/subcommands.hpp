@@ -42,6 +42,7 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_hook(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_doctor(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_models(const Invocation& invocation, Terminal& terminal);
+Result<ExitCode> run_eval(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_sandbox(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_sessions(const Invocation& invocation, Terminal& terminal);
 

@@ -13,12 +13,20 @@ constexpr std::string_view default_role =
     "never "
     "claim a success that you did not see.";
 
+constexpr std::string_view guided_role =
+    "You are rein, a coding agent. Act with tool calls: words and code blocks change nothing. "
+    "Make one call, read its result, then make the next. Read a file before you change it. "
+    "Check your work by running it. Answer a plain question directly. Never claim what you did not "
+    "see.";
+
 }  // namespace
 
-std::string system_prompt(const config::Settings& settings, const std::string& cwd,
+std::string system_prompt(Harness harness, const config::Settings& settings, const std::string& cwd,
                           const std::vector<std::string>& added_folders,
                           const config::Instructions& instructions) {
-  std::string prompt(settings.system ? trim(*settings.system) : default_role);
+  std::string prompt(settings.system              ? trim(*settings.system)
+                     : harness == Harness::guided ? guided_role
+                                                  : default_role);
   prompt += fmt::format("{}The project folder is {}. Paths are relative to it.",
                         prompt.empty() ? "" : "\n", cwd);
   if (!added_folders.empty())

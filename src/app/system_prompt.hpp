@@ -9,7 +9,7 @@ namespace rein::app {
 
 /// It holds nothing that changes during a session, or from one day to the next, so that servers can
 /// reuse their cache of it.
-std::string system_prompt(const config::Settings& settings, const std::string& cwd,
+std::string system_prompt(Harness harness, const config::Settings& settings, const std::string& cwd,
                           const std::vector<std::string>& added_folders,
                           const config::Instructions& instructions);
 

@@ -92,7 +92,8 @@ Result<sandbox::Options> sandbox_options(const Context& context, const Paths& ad
       .caches = fmt::format("{}/sandbox/{}", options.cache, sha256(context.cwd).substr(0, 16))};
   wishes.writable.push_back(context.cwd);
   for (std::string& path : REIN_TRY(granted(options.settings.write, "write", context.cwd))) {
-    if (!os::exists(path)) REIN_TRY(os::make_folders(path, 0777));
+    if (const auto made = os::exists(path) ? Result<>() : os::make_folders(path, 0777); !made)
+      return misuse("sandbox.write: " + made.error().message, "Name a folder that you can write.");
     wishes.writable.push_back(std::move(path));
   }
   wishes.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));

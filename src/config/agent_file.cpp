@@ -77,10 +77,16 @@ Result<std::vector<std::string>> path_patterns(const Field& field) {
   return patterns;
 }
 
-Result<> harness(const Field& field) {
-  constexpr auto harnesses = std::to_array<std::string_view>({"plain", "guided"});
-  if (REIN_TRY(field.one_of(harnesses)) == 0) return {};
-  return field.wrong("this version of rein has only the `plain` harness");
+Result<Guidance> guidance(const Field& field) {
+  Guidance parts;
+  REIN_TRY(read_map(field, {{"recovery", into(parts.recovery, &Field::boolean)},
+                            {"constrain", into(parts.constrain, &Field::boolean)},
+                            {"facts", into(parts.facts, &Field::boolean)},
+                            {"readFirst", into(parts.read_first, &Field::boolean)},
+                            {"syntaxCheck", into(parts.syntax_check, &Field::boolean)},
+                            {"runShellBlocks", into(parts.run_shell_blocks, &Field::boolean)},
+                            {"thinkingBudget", into(parts.thinking_budget, &Field::count, 0)}}));
+  return parts;
 }
 
 Keys model_keys(ModelSettings& model, const Vocabulary& vocabulary) {
@@ -119,7 +125,9 @@ class Reader {
                                          {"deny", into(s.rules.deny, read_rules)},
                                          {"protect", into(s.rules.protect, path_patterns)}})},
                  {"sandbox", into(s.sandbox, read_sandbox)},
-                 {"harness", harness},
+                 {"harness", into(s.harness, &Field::choice<Harness>)},
+                 {"guided", into(s.guidance, guidance)},
+                 {"taskProfile", into(s.task_profile, word)},
                  {"planTool", inert(&Field::boolean)},
                  {"fetchContentTool", inert(&Field::boolean)},
                  {"askUserTool", inert(&Field::boolean)},
@@ -130,7 +138,7 @@ class Reader {
                  {"hooks", into(s.hooks, read_hooks, folder_)},
                  {"claudeHooks", nested({{"project", into(s.claude_project_hooks, &Field::boolean)},
                                          {"user", into(s.claude_user_hooks, &Field::boolean)}})},
-                 {"verify", unsupported},
+                 {"verify", into(s.verify, word)},
                  {"mcpServers", unsupported}});
     REIN_TRY(read_map(root, keys));
     if (yolo_ && s.mode && *yolo_ != (*s.mode == Mode::yolo))

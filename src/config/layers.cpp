@@ -70,7 +70,11 @@ class Loader {
 
     if (const std::string& named = sources_.named_file; !named.empty())
       add(named, REIN_TRY(read_agent_file(named, vocabulary_)));
-    if (!sources_.profile.empty()) REIN_TRY(apply_profile());
+    const bool task = sources_.task || !loaded_.settings.verify.value_or("").empty();
+    const std::string profile = sources_.profile.empty() && task
+                                    ? loaded_.settings.task_profile.value_or("")
+                                    : sources_.profile;
+    if (!profile.empty()) REIN_TRY(apply_profile(profile));
     loaded_.settings.overlay(sources_.flags);
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
@@ -114,15 +118,14 @@ class Loader {
     add(path, std::move(file), trust_.holds);
   }
 
-  Result<> apply_profile() {
+  Result<> apply_profile(const std::string& name) {
     Settings& settings = loaded_.settings;
-    if (const auto found = settings.profiles.find(sources_.profile);
-        found != settings.profiles.end()) {
+    if (const auto found = settings.profiles.find(name); found != settings.profiles.end()) {
       settings.model.overlay(found->second);
       return {};
     }
     const auto known = std::views::keys(settings.profiles);
-    return misuse(fmt::format("no profile is called `{}`", sources_.profile),
+    return misuse(fmt::format("no profile is called `{}`", name),
                   known.empty() ? "Define it under `profiles` in an agent file."
                                 : fmt::format("The profiles are {}.", join(known, ", ")));
   }

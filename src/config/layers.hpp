@@ -15,6 +15,7 @@ struct Sources {
   std::string profile;
   Settings flags;
   bool trust_project = false;
+  bool task = false;
 };
 
 struct Loaded {

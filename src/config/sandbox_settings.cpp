@@ -29,7 +29,8 @@ Result<Network> network(const Field& field) {
     const std::string host = lower(trim(REIN_TRY(item.text())));
     // A lone word is more likely a slip for true or false than a host.
     const bool word = field.node().kind == Node::Kind::scalar && !host.contains('.');
-    if (word ||
+    const bool wrong_port = parse_integer(host.substr(host.rfind(':') + 1)).value_or(1) > 65535;
+    if (word || wrong_port ||
         !RE2::FullMatch(host, R"(((\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])(:\d{1,5})?)"))
       return item.wrong(
           fmt::format("`{}` is not a host", excerpt(host, 60)),
@@ -65,6 +66,11 @@ Result<std::vector<std::string>> paths(const Field& field) {
   return all;
 }
 
+Result<json::Object> object(const Field& field) {
+  REIN_TRY(field.expect_map());
+  return field.node().to_json().get_object();
+}
+
 /// It goes on an engine's command line, where it must not pass for an option.
 Result<std::string> operand(const Field& field) {
   std::string text(trim(REIN_TRY(field.text())));
@@ -88,7 +94,8 @@ void SandboxSettings::overlay(const SandboxSettings& top) {
     dir.reset();
   }
   take(*this, top, &S::backend, &S::network, &S::ports, &S::write, &S::read, &S::env,
-       &S::allow_unsandboxed, &S::image, &S::host, &S::dir, &S::args);
+       &S::allow_unsandboxed, &S::image, &S::host, &S::dir, &S::args, &S::pod_spec,
+       &S::container_spec);
 }
 
 SandboxSettings SandboxSettings::tightening(const SandboxSettings& top) const {
@@ -135,6 +142,8 @@ json::Object SandboxSettings::to_json() const {
     if (*list) out[key] = json::strings(**list);
   for (const auto& [key, text] : {std::pair("image", &image), {"host", &host}, {"dir", &dir}})
     if (*text) out[key] = **text;
+  if (pod_spec) out["podSpec"] = *pod_spec;
+  if (container_spec) out["containerSpec"] = *container_spec;
   if (allow_unsandboxed) out["allowUnsandboxed"] = *allow_unsandboxed;
   return out;
 }
@@ -156,6 +165,8 @@ Result<SandboxSettings> read_sandbox(const Field& field) {
                        {"image", into(s.image, operand)},
                        {"host", into(s.host, operand)},
                        {"dir", into(s.dir, &Field::text)},
+                       {"podSpec", into(s.pod_spec, object)},
+                       {"containerSpec", into(s.container_spec, object)},
                        {"args", into(s.args, &Field::texts)}}));
   return s;
 }

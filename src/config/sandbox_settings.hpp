@@ -39,6 +39,8 @@ struct SandboxSettings {
   std::optional<std::string> host;
   std::optional<std::string> dir;
   List args;
+  std::optional<json::Object> pod_spec;
+  std::optional<json::Object> container_spec;
 
   [[nodiscard]] Backend chosen() const { return backend.value_or(Backend::auto_); }
   [[nodiscard]] Network::Kind network_kind() const { return network.value_or(Network()).kind; }

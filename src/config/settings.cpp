@@ -49,6 +49,10 @@ void Settings::overlay(const Settings& top) {
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
   take(mode, top.mode);
   sandbox.overlay(top.sandbox);
+  take(harness, top.harness);
+  take(guidance, top.guidance);
+  take(verify, top.verify);
+  take(task_profile, top.task_profile);
   take(display_hooks, top.display_hooks);
   take(claude_project_hooks, top.claude_project_hooks);
   take(claude_user_hooks, top.claude_user_hooks);

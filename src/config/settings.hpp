@@ -9,6 +9,7 @@
 #include "base/time.hpp"
 #include "config/declarations.hpp"
 #include "config/sandbox_settings.hpp"
+#include "protocol/guidance.hpp"
 #include "protocol/mode.hpp"
 #include "protocol/provider.hpp"
 
@@ -53,6 +54,10 @@ struct Settings {
   std::optional<Mode> mode;
   bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
   SandboxSettings sandbox;
+  std::optional<Harness> harness;
+  std::optional<Guidance> guidance;
+  std::optional<std::string> verify;
+  std::optional<std::string> task_profile;
   std::vector<ToolDeclaration> tools;
   std::vector<HookDeclaration> hooks;
   Rules rules;

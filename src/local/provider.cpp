@@ -41,6 +41,10 @@ class LocalProvider final : public Provider {
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
 
+  void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
+    client_->warm(preamble, stop);
+  }
+
   ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
                               const std::stop_token& stop) override {
     auto reply = client_->generate(request, sink, stop);

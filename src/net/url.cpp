@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <charconv>
@@ -67,6 +68,13 @@ bool Url::is_loopback() const {
   if (inet_pton(AF_INET, host.c_str(), &v4) == 1)
     return ntohl(v4.s_addr) >> 24U == 127 || v4.s_addr == 0;
   return host == "localhost" || host == "::1";
+}
+
+bool Url::is_nearby() const {
+  static const RE2 nearby(
+      R"((10|127|192\.168|169\.254|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(\.\d+)+|)"
+      R"((f[cd]..|fe80):.*|[^.:]+|.*\.(local|localhost|lan|internal|home\.arpa))");
+  return is_loopback() || RE2::FullMatch(host, nearby);
 }
 
 std::string Url::authority() const {

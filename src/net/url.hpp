@@ -25,6 +25,9 @@ struct Url {
 
   [[nodiscard]] bool is_loopback() const;
 
+  /// This machine or the local network, going by the name or the address alone.
+  [[nodiscard]] bool is_nearby() const;
+
   /// host[:port]
   [[nodiscard]] std::string authority() const;
 

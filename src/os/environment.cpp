@@ -79,4 +79,14 @@ std::string expand_home(std::string_view path) {
   return std::string(path);
 }
 
+std::string expand_xdg(std::string_view path) {
+  for (const auto& [usual, name] :
+       {std::pair<std::string_view, const char*>("~/.config/", "XDG_CONFIG_HOME"),
+        {"~/.cache/", "XDG_CACHE_HOME"},
+        {"~/.local/share/", "XDG_DATA_HOME"}})
+    if (std::string base = env(name); path.starts_with(usual) && base.starts_with('/'))
+      return base.append(path.substr(usual.size() - 1));
+  return expand_home(path);
+}
+
 }  // namespace rein::os

@@ -179,6 +179,8 @@ class TextView final : public View {
     if (evidence.tools_run > 0) parts.push_back(plural(evidence.tools_run, "tool call"));
     if (!evidence.files_changed.empty())
       parts.push_back("changed " + some_of(evidence.files_changed));
+    if (evidence.verified)
+      parts.emplace_back(*evidence.verified ? "the check passed" : "the check failed");
     if (total_.input > 0)
       parts.push_back(fmt::format(
           "{} tokens in{}, {} out", total_.input,

@@ -80,6 +80,7 @@ struct Fields {
   }
   const char* operator()(const event::CallProposed& e) const {
     call(e.call);
+    if (e.call.recovered) frame["recovered"] = true;
     return "tool_call";
   }
   const char* operator()(const event::UsageReport& e) const {
@@ -176,6 +177,7 @@ struct Fields {
         json::Object{{"tools_run", e.evidence.tools_run},
                      {"files_changed", json::strings(e.evidence.files_changed)},
                      {"failed_commands", json::strings(e.evidence.failed_commands)}};
+    if (e.evidence.verified) frame["evidence"].get_object()["verified"] = *e.evidence.verified;
     return "run_end";
   }
 };

@@ -25,6 +25,7 @@ struct Evidence {
   std::size_t tools_run = 0;
   std::vector<std::string> files_changed;
   std::vector<std::string> failed_commands;  ///< Those that did not pass on a later try.
+  std::optional<bool> verified;              ///< How the `verify` command last ended, if it ran.
   bool operator==(const Evidence&) const = default;
 };
 

@@ -32,8 +32,9 @@ struct Usage {
 struct ToolCall {
   std::string id;
   std::string name;
-  std::string arguments;  ///< As the model wrote them, so perhaps not JSON.
-  json::Value native;     ///< What the provider wants back with this call.
+  std::string arguments;   ///< As the model wrote them, so perhaps not JSON.
+  json::Value native;      ///< What the provider wants back with this call.
+  bool recovered = false;  ///< The model wrote it as text. Not stored.
   bool operator==(const ToolCall&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "protocol/events.hpp"
+#include "protocol/guidance.hpp"
 
 #define REIN_NAMES(Enum, ...)                                                   \
   Names names(Enum) {                                                           \
@@ -15,6 +16,7 @@ namespace rein {
 REIN_NAMES(Approval, "approved", "denied", "cancelled")
 REIN_NAMES(Decider, "user", "remembered", "policy", "yolo")
 REIN_NAMES(Decision, "allow", "always", "deny")
+REIN_NAMES(Harness, "plain", "guided")
 REIN_NAMES(Level, "info", "warn", "error")
 REIN_NAMES(Mode, "ask", "auto", "yolo")
 REIN_NAMES(Origin, "person", "nudge", "summary")

@@ -25,6 +25,10 @@ struct Preamble {
   json::Value answer_schema;   ///< If set, the server is asked to hold the reply to it.
   std::size_t max_output = 0;  ///< Tokens; 0 leaves it to the provider.
   std::string cache_key;
+  bool keep_loaded = false;  ///< The next request may be a while.
+  bool must_act =
+      false;  ///< Only a valid call or a final answer will do, as far as that can be enforced.
+  bool no_thinking = false;
 };
 
 struct ModelRequest {
@@ -44,6 +48,8 @@ struct Reply {
   StopReason stop = StopReason::end_turn;
   bool call_cut = false;  ///< It ended inside a call's arguments, so all its calls were dropped.
   Duration first_token{};
+  std::string malformed;     ///< What is wrong with a call that it wrote as text.
+  bool overthought = false;  ///< It was stopped at the bound on thinking.
 };
 
 struct ModelError {
@@ -71,6 +77,7 @@ struct ModelInfo {
   bool tools = true;
   bool vision = true;  ///< Until the server says otherwise.
   bool on_this_machine = false;
+  bool nearby = false;  ///< There, or on the local network.
 
   [[nodiscard]] std::string id() const { return choice.provider + "/" + choice.model; }
 };
@@ -81,6 +88,10 @@ class Provider {
   virtual ~Provider() = default;
 
   [[nodiscard]] virtual const ModelInfo& info() const = 0;
+
+  /// Gets the model ready for a request with this preamble, where that is free. Best effort.
+  virtual void warm(const std::shared_ptr<const Preamble>& /*preamble*/,
+                    const std::stop_token& /*stop*/) {}
 
   /// One attempt; retrying is the caller's choice. A failed reply yields no call.
   virtual ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,

@@ -6,6 +6,7 @@
 
 #include "base/secrets.hpp"
 #include "protocol/conversation.hpp"
+#include "protocol/guidance.hpp"
 #include "protocol/provider.hpp"
 #include "protocol/workspace.hpp"
 
@@ -44,6 +45,7 @@ struct ToolContext {
   std::function<void(std::string_view)> progress;
   std::function<bool(const std::string&)> hidden;  ///< Paths that a search must leave out.
   std::stop_token stop;
+  Guidance guidance = Guidance::none();
 };
 
 struct ToolOutput {
@@ -67,6 +69,10 @@ class Tool {
   virtual ~Tool() = default;
 
   [[nodiscard]] virtual const ToolSpec& spec() const = 0;
+
+  /// What the guided harness offers of it, since each choice is one more that a small model gets
+  /// wrong.
+  [[nodiscard]] virtual std::optional<ToolSpec> brief_spec() const { return spec(); }
 
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;

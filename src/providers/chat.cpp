@@ -118,7 +118,8 @@ class ChatDialect final : public Dialect {
     if (openai) json::set_if(body, "prompt_cache_key", preamble.cache_key);
     if (preset.name == "openrouter" && endpoint().model().starts_with("anthropic/"))
       body["cache_control"] = Object{{"type", "ephemeral"}};
-    if (const auto level = endpoint().settings.thinking) ask_to_think(*level, body);
+    if (const auto level = preamble.no_thinking ? Thinking::off : endpoint().settings.thinking)
+      ask_to_think(*level, body);
     if (!preset.hosted()) body["parallel_tool_calls"] = true;
     json::merge(body, endpoint().settings.sampling);
     if (preamble.max_output > 0) body["max_tokens"] = preamble.max_output;

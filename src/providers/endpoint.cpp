@@ -88,7 +88,8 @@ Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secr
                               .base_url = endpoint.official() ? "" : storable(base),
                               .key_variable = settings.key_variable},
                    .window = settings.context_window.value_or(0),
-                   .on_this_machine = base.is_loopback()};
+                   .on_this_machine = base.is_loopback(),
+                   .nearby = base.is_nearby()};
   // Only chat completions has servers enough that the default model means nothing to them.
   const bool has_default = endpoint.official() || (preset->hosted() && preset->name != "openai");
   if (settings.model.empty() && has_default) endpoint.info.choice.model = preset->default_model;

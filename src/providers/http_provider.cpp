@@ -90,6 +90,20 @@ class HttpProvider final : public Provider {
 
   [[nodiscard]] const ModelInfo& info() const override { return endpoint_.info; }
 
+  /// One token has the server load the model and read the prompt's start into its cache. A server
+  /// under a generic name may be a proxy for one that charges.
+  void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
+    if (!endpoint_.info.nearby ||
+        !is_among(endpoint_.preset->name, "ollama llamacpp lmstudio dmr llmman"))
+      return;
+    Preamble brief = *preamble;
+    brief.max_output = 1;
+    const History greeting{share(UserMessage{.text = "Hi."})};
+    std::ignore = generate(
+        {std::make_shared<const Preamble>(std::move(brief)), greeting},
+        [](DeltaKind, std::string_view) {}, stop);
+  }
+
   ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
                               const std::stop_token& stop) override {
     request_.json = body_.build(*dialect_, request);

@@ -43,7 +43,9 @@ class OllamaDialect final : public Dialect {
     // Left to itself, Ollama drops old messages without a word when the window is full.
     Object body{
         {"model", endpoint().model()}, {"stream", true}, {"truncate", false}, {"shift", false}};
-    if (const auto level = endpoint().settings.thinking; level && endpoint().can_think)
+    if (preamble.keep_loaded) body["keep_alive"] = "30m";
+    if (const auto level = preamble.no_thinking ? Thinking::off : endpoint().settings.thinking;
+        level && endpoint().can_think)
       body["think"] = think(*level);
 
     Object options;

@@ -27,6 +27,7 @@ std::unexpected<Error> lost(std::string_view said) {
 
 Result<std::string> outcome(int status, std::string text) {
   if (status == 0) return text;
+  text.erase(0, text.rfind('\0') + 1);
   const std::string_view said =
       trim(std::string_view(text).substr(text.size() - std::min<std::size_t>(text.size(), 300)));
   return fail(excerpt(said, 300), {}, status == status_missing ? Cause::missing : Cause::other);
@@ -85,7 +86,8 @@ Result<std::string> Connection::ask(std::string_view operation, std::string_view
   return next_answer({}, 30s);
 }
 
-Result<std::string> Connection::call(const Argv& operation, std::string input) {
+Result<std::string> Connection::call(const Argv& operation, const std::stop_token& stop,
+                                     std::string input) {
   const std::string nonce = random_id(12);
   AnswerReader reader(nonce);
   std::string text;
@@ -96,7 +98,8 @@ Result<std::string> Connection::call(const Argv& operation, std::string input) {
   const Exit exit = REIN_TRY(os::run({.argv = command(nonce, operation, Machine::Use::call),
                                       .timeout = 15min,
                                       .input = std::move(input)},
-                                     take, {}, noting(complaint)));
+                                     take, stop, noting(complaint)));
+  if (stop.stop_requested()) return cancelled();
   if (exit.kind == Exit::Kind::stopped) return fail("it is larger than the limit of 1 GiB");
   return reader.status() ? outcome(*reader.status(), std::move(text)) : lost(complaint);
 }

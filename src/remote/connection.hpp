@@ -23,12 +23,18 @@ class Connection {
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] const std::string& temporary() const { return temporary_; }
 
+  /// The file that the operation `stamp` makes for a name.
+  [[nodiscard]] std::string stamp_file(std::string_view name) const {
+    return fmt::format("{}/{}/stamp.{}", temporary_, nonce_, name);
+  }
+
   /// One of the small operations, through the lifeline. An error has the far side's words for the
   /// cause, and the cause `unreachable` if it is the connection.
   Result<std::string> ask(std::string_view operation, std::string_view argument);
 
   /// One that moves content, through an exec of its own.
-  Result<std::string> call(const Argv& operation, std::string input = {});
+  Result<std::string> call(const Argv& operation, const std::stop_token& stop,
+                           std::string input = {});
 
   /// A timeout or a stop ends the program over there too.
   Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);

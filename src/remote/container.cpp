@@ -1,6 +1,7 @@
 // podman and docker, which take the same commands.
 
 #include <re2/re2.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,12 +80,18 @@ class Engine {
                       "--label=rein.boundary=" + fingerprint(join(boundary, " ")),
                       "--entrypoint=sh"} +
                  boundary;
-    // Where the engine runs without root, the container's root is the user already.
-    if (program_ == "docker" && geteuid() != 0 &&
-        !REIN_TRY((*this)({"info", "--format={{.SecurityOptions}}"}, stop)).contains("rootless"))
-      words = words + Argv{fmt::format("--user={}:{}", geteuid(), getegid()), "--env=HOME=/tmp"};
-    else if (geteuid() != 0)
-      words.emplace_back("--user=0");
+    // As the project's owner, whoever the image would run as. Without root, that is the container's
+    // root.
+    struct stat project{};
+    stat(options_.wishes.root.c_str(), &project);
+    const bool rootless =
+        geteuid() != 0 &&
+        (program_ == "podman" ||
+         REIN_TRY((*this)({"info", "--format={{.SecurityOptions}}"}, stop)).contains("rootless"));
+    if (geteuid() != 0) project = {.st_uid = geteuid(), .st_gid = getegid()};
+    words.push_back(rootless ? "--user=0"
+                             : fmt::format("--user={}:{}", project.st_uid, project.st_gid));
+    if (!rootless && project.st_uid != 0) words.emplace_back("--env=HOME=/tmp");
     // A shell that waits also reaps the orphans that it inherits.
     auto made =
         (*this)(words + extra_arguments(options_) +
@@ -110,29 +117,37 @@ class Container final : public Machine {
     return {.folder = engine_.options().wishes.root, .sealed = true};
   }
 
-  Result<bool> start(const std::stop_token& stop) override {
+  Result<std::string> start(const std::stop_token& stop) override {
     if (name_.empty()) REIN_TRY(pick(stop));
+    const bool exists = (fence_ || !lease_) && REIN_TRY(engine_.exists(name_, false, stop));
+    if (!exists && !lease_)
+      return fail("this project's container has been stopped",
+                  "Run `rein sandbox start` or `load`.");
     Fence fence = REIN_TRY(Fence::raise(engine_.options().wishes, !lease_));
     const Argv boundary = REIN_TRY(engine_.boundary(fence));
-    const auto built_for =
-        fence_ || !lease_
-            ? engine_({"inspect", R"(--format={{index .Config.Labels "rein.boundary"}})", name_},
-                      stop)
-            : fail("it is yet to be made");
-    const bool fits = built_for == fingerprint(join(boundary, " "));
-    if (!fits && !lease_)
+    if (exists &&
+        REIN_TRY(engine_({"inspect", R"(--format={{index .Config.Labels "rein.boundary"}})", name_},
+                         stop)) == fingerprint(join(boundary, " "))) {
+      REIN_TRY(revive(fence, stop));
+    } else if (!lease_) {
       return fail(
           "the paths or the network to be guarded have changed since this project's container was "
           "started",
           "Run `rein sandbox save`, `stop` and `load` to go on in one that fits.");
-    if (fits) {
-      REIN_TRY(revive(fence, stop));
     } else {
-      if (fence_) REIN_TRY(engine(engine_.removal() + Argv{name_}, stop));
+      if (exists) REIN_TRY(engine(engine_.removal() + Argv{name_}, stop));
       REIN_TRY(engine_.create(name_, boundary, engine_.image(), stop));
+      ++times_made_;
     }
     fence_ = std::move(fence);
-    return !fits;
+    return fmt::format("{}/{}", name_, times_made_);
+  }
+
+  bool holds(bool look_again) override {
+    if (!fence_->stands()) return false;
+    if (!look_again) return true;
+    const auto now = Fence::raise(engine_.options().wishes, !lease_);
+    return now && now->news_since(*fence_).empty();
   }
 
   [[nodiscard]] Argv reach(const Argv& command, Use use) const override {
@@ -171,6 +186,7 @@ class Container final : public Machine {
 
   Engine engine_;
   std::string name_;
+  int times_made_ = 0;
   std::optional<Fence> fence_;
   std::optional<Lease> lease_;
 };
@@ -194,6 +210,14 @@ class KeptContainer final : public KeptMachine {
   }
 
   Result<> save(const std::string& snapshot, const std::stop_token& stop) override {
+    // Any project may load a snapshot, but only its own replaces it.
+    if (const auto owner =
+            engine_({"image", "inspect", R"(--format={{index .Config.Labels "rein.project"}})",
+                     image_of(snapshot)},
+                    stop);
+        owner && *owner != engine_.options().wishes.root)
+      return misuse(fmt::format("the snapshot {} was saved by {}", snapshot, *owner),
+                    "Pick another name.");
     REIN_TRY(engine_({"commit", name(), image_of(snapshot)}, stop));
     return {};
   }

@@ -77,7 +77,12 @@ get() (
   present "$1"
   [ -f "$name" ] || refuse 'it is not a regular file'
   [ -r "$name" ] || refuse 'Permission denied'
-  tail -c "+$(($2 + 1))" "$name" 2>/dev/null | head -c "$3"
+  # No pipe for a file's start, where a failure must not pass for its end.
+  if [ "$2" = 0 ]; then
+    head -c "$3" "$name"
+  else
+    tail -c "+$(($2 + 1))" "$name" 2>/dev/null | head -c "$3"
+  fi
 )
 
 # put PATH SIZE: the size shows a stream that a lost connection has cut short.
@@ -109,8 +114,9 @@ stamp() {
   [ -z "$coarse" ] || touch -d "@$(($(date +%s) - 1))" "$calls/stamp.$1"
 }
 
+# newer FOLDER STAMP
 newer() (
-  cd "$root" && find . -name .git -prune -o -newer "$calls/stamp.$1" -print0 2>/dev/null
+  cd "$1" && find . -name .git -prune -o -newer "$2" -print0 2>/dev/null
   true
 )
 
@@ -120,12 +126,21 @@ unpack() (
   [ "$2" = 0 ] || tar -xof -
 )
 
+# pack FOLDER TMP: one archive after another. A file that grows or cannot be read spoils no other.
+# shellcheck disable=SC2016  # For the inner shell.
 pack() (
   cd "$1" || exit
-  git ls-files -oi --exclude-standard --directory 2>/dev/null |
-    sed '/[][*?\\"]/d; s|^|./|; s|/$||' >"$2/ignored"
-  tar -cf - -X "$2/ignored" . 2>"$2/complaint" || { cat "$2/complaint" && exit 1; }
+  exec 2>"$2/complaints"
+  if [ -d .git ] && git ls-files -coz --exclude-standard >"$2/names"; then
+    find .git ! -type d -print0 >>"$2/names"
+  else
+    find . ! -type d -print0 >"$2/names"
+  fi
+  TAR_OPTIONS=--no-unquote xargs -0 -n 500 sh -c 'for f; do shift; if [ -e "./$f" ] || [ -L "./$f" ]; then set -- "$@" "./$f"; fi; done
+    [ $# = 0 ] || tar -cf - "$@" || [ $? -le 2 ]' sh <"$2/names"
 )
+
+left_out() { grep -i 'denied\|error' "$tmp/complaints" || true; }
 
 execute() (
   cd "$1" || exit 126

@@ -37,8 +37,11 @@ class Machine {
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
-  /// Before each connection. Returns whether it is new, with nothing of this session's in it.
-  virtual Result<bool> start(const std::stop_token& stop) = 0;
+  /// Before each connection. Gives a name that changes when it had to be made anew.
+  virtual Result<std::string> start(const std::stop_token& stop) = 0;
+
+  /// Whether it still guards all that it should. With `look_again`, also new matches of the rules.
+  virtual bool holds(bool /*look_again*/) { return true; }
 
   enum class Use {
     lifeline,  ///< The first command of a connection, which lasts as long as that does.

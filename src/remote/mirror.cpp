@@ -1,13 +1,12 @@
 #include "remote/mirror.hpp"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <ranges>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/place.hpp"
 #include "os/process.hpp"
@@ -16,47 +15,28 @@
 namespace rein::remote {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Empty for what is neither a file nor a link. `path` is resolved but for its last part.
-std::string version_of(const std::string& path) {
-  const auto place = os::Place::of(path);
-  const auto status = place ? place->status() : fail("absent");
-  if (status && S_ISLNK(status->st_mode)) return "l" + os::link_target(path).value_or("");
-  if (!status || !S_ISREG(status->st_mode)) return {};
-  return ((status->st_mode & S_IXUSR) != 0 ? "x" : "-") +
-         sha256(os::read_range(path, 0, SIZE_MAX).value_or(""));
+bool in_git(const std::string& name) { return ("/" + lower(name)).contains("/.git/"); }
+bool is_object(const std::string& name) {
+  return in_git(name) && name.contains("/objects/") && !name.contains("/refs/");
 }
 
-/// Adds `name`, or all that is below it if it is a folder.
-void collect(const std::string& root, const std::string& name, std::vector<std::string>& names) {
-  const fs::path path = fs::path(root) / name;
-  std::error_code ignored;
-  const fs::file_status status = fs::symlink_status(path, ignored);
-  if (fs::exists(status) && !name.empty()) names.push_back(name);
-  if (!fs::is_directory(status)) return;
-  for (const std::string& child : os::list_folder(path).value_or(std::vector<std::string>()))
-    collect(root, fs::path(name) / child, names);
-}
-
-Result<> copy_to(const std::string& target, const std::string& from, const std::string& version) {
-  const os::Place place = REIN_TRY(os::Place::of(target, 0777));
-  const auto old = place.status();
-  // git keeps its objects read-only.
-  if (old && (version[0] == 'l' || S_ISLNK(old->st_mode) || (old->st_mode & S_IWUSR) == 0))
-    REIN_TRY(place.remove());
-  if (version[0] == 'l') return place.make_link(version.substr(1));
-  REIN_TRY(place.replace(REIN_TRY(os::read_range(from, 0, SIZE_MAX)), 0666));
-  const mode_t mode = REIN_TRY(place.status()).st_mode;
-  if (const bool runs = version[0] == 'x'; runs != ((mode & S_IXUSR) != 0))
-    fchmod(REIN_TRY(place.open(O_RDONLY)).get(),
-           (mode & 0666U) | (runs ? (mode & 0444U) >> 2U : 0));
-  return {};
+/// What says where a repository stands. Any `git status` rewrites the bytes of its index.
+bool is_position(const std::string& name) {
+  return in_git(name) && !name.contains("/logs/") &&
+         (name.contains("/refs/") || name.ends_with("/HEAD") || name.ends_with("/packed-refs"));
 }
 
 }  // namespace
 
 Reach Mirror::reach(const std::string& name) const { return layout_.at(home(name)); }
+
+std::string Mirror::agreed(const std::string& name) const {
+  return agreed_.contains(name) ? agreed_.at(name) : "";
+}
+
+std::string Mirror::staged() const {
+  return sha256(git_in(options_.wishes.root, {"ls-files", "-sz"}).value_or(""));
+}
 
 /// A new file may match a rule too, or lie in a repository that the far side made.
 bool Mirror::is_writable(const std::string& name) const {
@@ -64,11 +44,11 @@ bool Mirror::is_writable(const std::string& name) const {
   const auto matches = [&](const std::string& rule) {
     return policy::PathPattern(rule, *host, true).matches(home(name));
   };
-  const std::string path = "/" + lower(name);
+  const std::string path = lower(name);
   const bool steers_git =
-      path.contains("/.git/") &&
+      in_git(name) && !path.contains("/refs/") &&
       (path.contains("/hooks/") || path.ends_with("/config") || path.ends_with("/commondir"));
-  return reach(name) == Reach::write && !(steers_git && !path.contains("/refs/")) &&
+  return reach(name) == Reach::write && !steers_git &&
          std::ranges::none_of(options_.wishes.protect, matches) &&
          std::ranges::none_of(options_.wishes.hide, matches);
 }
@@ -76,22 +56,13 @@ bool Mirror::is_writable(const std::string& name) const {
 Result<> Mirror::push(Connection& far, const std::stop_token& stop) {
   layout_ = REIN_TRY(sandbox::survey(options_.wishes));
   const std::string& root = options_.wishes.root;
-  const auto listing = os::output_of(
-      {.argv = {"git", "-c", "core.fsmonitor=false", "ls-files", "-coz", "--exclude-standard"},
-       .cwd = root},
-      stop);
-  std::vector<std::string> names;
-  if (listing) {
-    for (const std::string_view name : split(*listing, '\0'))
-      if (!name.empty())
-        collect(root, std::string(name.substr(0, name.find_last_not_of('/') + 1)), names);
-    if (os::is_folder(home(".git"))) collect(root, ".git", names);
-  } else {
-    collect(root, "", names);
-  }
-  std::erase_if(names, [&](const std::string& name) { return reach(name) == Reach::hidden; });
-
+  auto names = REIN_TRY(names_to_send(root, stop));
+  // A `.git` file would point at nothing over there.
+  std::erase_if(names, [&](const std::string& name) {
+    return reach(name) == Reach::hidden || (name == ".git" && !os::is_folder(home(name)));
+  });
   agreed_.clear();
+  staged_ = staged();
   std::string list;
   for (const std::string& name : names) {
     list += fmt::format("./{}{}", name, '\0');
@@ -103,65 +74,131 @@ Result<> Mirror::push(Connection& far, const std::stop_token& stop) {
                               .cwd = root,
                               .input = list},
                              stop));
-  REIN_TRY(far.call({"unpack", far.root(), std::to_string(names.size())}, std::move(archive)));
+  REIN_TRY(
+      far.call({"unpack", far.root(), std::to_string(names.size())}, stop, std::move(archive)));
   return {};
 }
 
-/// Gives a remark, if the file could not simply be put in its place.
-Result<std::string> Mirror::bring(const std::string& name, const std::string& from,
-                                  const std::string& version) {
-  const std::string ours = version_of(home(name));
-  if (ours == version) return "";
-  if (!is_writable(name))
-    return fmt::format("{} is protected, so its change was not brought back", name);
-  const auto agreed = agreed_.find(name);
-  if (ours == (agreed == agreed_.end() ? "" : agreed->second)) {
-    if (version.empty()) REIN_TRY(REIN_TRY(os::Place::of(home(name))).remove());
-    if (version.empty() || copy_to(home(name), from, version)) return "";
+void Mirror::find_changes(Connection& far, Delivery& delivery) const {
+  const Versions theirs = versions_in(delivery.folder);
+  std::string fresh;
+  for (const auto& [name, version] : theirs) {
+    if (version != agreed(name)) delivery.changes[name] = version;
+    if (!agreed_.contains(name) && !in_git(name)) fresh += fmt::format("./{}{}", name, '\0');
   }
-  if (name.ends_with(".git/index")) return "";  // Any `git status` here rewrites it.
-  if (version.empty())
-    return fmt::format("{} was deleted there but has changed here, so it stays", name);
-  REIN_TRY(copy_to(home(name) + ".remote", from, version));
-  return fmt::format("{0} has changed here too, so the agent's version is in {0}.remote", name);
+  // The far side may have no git to tell what is ignored.
+  const std::string ignored =
+      git_in(options_.wishes.root, {"check-ignore", "-z", "--stdin"}, fresh).value_or("");
+  for (const std::string_view name : split(ignored, '\0'))
+    if (name.size() > 2) delivery.changes.erase(std::string(name.substr(2)));
+
+  std::vector<std::string> gone;
+  for (const std::string& name : std::views::keys(agreed_))
+    if (!theirs.contains(name) && !is_object(name)) gone.push_back(name);
+  // An agent does not mean that, and a folder that was wiped or never filled looks the same.
+  if (std::ranges::count(gone, ".git/HEAD") > 0 ||
+      (gone.size() == agreed_.size() && gone.size() > 3)) {
+    delivery.remarks.emplace_back(
+        "the copy over there has lost its repository or all its files, so nothing was deleted "
+        "here");
+    return;
+  }
+  for (const std::string& name : gone)
+    // It may only have become ignored, or unreadable.
+    if (const auto there = far.ask("status", fmt::format("{}/{}", far.root(), name));
+        there ? there->starts_with("folder") : there.error().cause == Cause::missing)
+      delivery.changes[name] = "";
+}
+
+Result<> Mirror::apply(const std::string& name, const Delivery& delivery) const {
+  const std::string& version = delivery.changes.at(name);
+  if (!version.empty())
+    return copy_to(home(name), fmt::format("{}/{}", delivery.folder, name), version);
+  if (version_of(home(name)).empty()) return {};
+  REIN_TRY(REIN_TRY(os::Place::of(home(name))).remove());
+  for (std::string up = os::parent_of(name);
+       !up.empty() && !in_git(name) && rmdir(home(up).c_str()) == 0;)
+    up = os::parent_of(up);
+  return {};
+}
+
+Result<> Mirror::bring_file(const std::string& name, Delivery& delivery) const {
+  const std::string& version = delivery.changes.at(name);
+  const std::string ours = version_of(home(name));
+  const auto remark = [&](std::string_view text) {
+    delivery.remarks.push_back(fmt::format("{} {}", name, text));
+    return Result<>();
+  };
+  if (ours == version) return {};
+  if (!is_writable(name)) return remark("is protected, so its change was not brought back");
+  if (ours == agreed(name) && (!os::is_folder(home(name)) || !ours.empty()))
+    return apply(name, delivery);
+  if (version.empty()) return remark("was deleted there but has changed here, so it stays");
+  std::string other = name + ".remote";
+  for (int number = 2; !version_of(home(other)).empty() || os::exists(home(other)); ++number)
+    other = fmt::format("{}.remote{}", name, number);
+  REIN_TRY(copy_to(home(other), fmt::format("{}/{}", delivery.folder, name), version));
+  return remark("has changed here too, so the agent's version is in " + other);
+}
+
+/// Objects only ever join those at home. Branches and the index come whole or not at all, since a
+/// mixture of two would lose commits.
+Result<> Mirror::bring_history(Delivery& delivery) {
+  std::vector<std::string> rest;
+  for (const auto& [name, version] : delivery.changes) {
+    if (!in_git(name) || !is_writable(name)) continue;
+    if (!is_object(name))
+      rest.push_back(name);
+    else if (!name.contains("/info/") && !os::exists(home(name)))
+      REIN_TRY(apply(name, delivery));
+  }
+  if (rest.empty()) return {};
+  Versions positions = versions_in(options_.wishes.root, ".git/refs");
+  for (const char* name : {".git/HEAD", ".git/packed-refs"}) positions[name];
+  for (const std::string& name : std::views::keys(agreed_))
+    if (is_position(name)) positions[name];
+  const auto unmoved = [&](const std::string& name) {
+    return version_of(home(name)) == agreed(name);
+  };
+  if (std::ranges::all_of(std::views::keys(positions), unmoved) && staged() == staged_) {
+    for (const std::string& name : rest) REIN_TRY(apply(name, delivery));
+    staged_ = staged();
+    return {};
+  }
+  const auto ours = branches_in(home(".git"));
+  for (const auto& [branch, commit] : branches_in(delivery.folder + "/.git")) {
+    if (std::ranges::none_of(rest, is_position) ||
+        (ours.contains(branch) && ours.at(branch) == commit))
+      continue;
+    REIN_TRY(REIN_TRY(os::Place::of(home(".git/refs/rein/" + branch), 0777))
+                 .replace(commit + "\n", 0666));
+    delivery.remarks.push_back(fmt::format(
+        "the repository has changed here too, so the agent's `{0}` is `rein/{0}`", branch));
+  }
+  return {};
 }
 
 Result<std::vector<std::string>> Mirror::pull(Connection& far) {
   const auto staging = REIN_TRY(os::TemporaryFolder::make());
-  std::string archive = REIN_TRY(far.call({"pack", far.root(), far.temporary()}));
-  REIN_TRY(os::output_of({.argv = {"tar", "-xf", "-", "--no-same-owner", "--no-same-permissions"},
-                          .cwd = staging.path,
-                          .input = std::move(archive)},
-                         {}));
-  std::vector<std::string> names;
-  collect(staging.path, "", names);
-
-  // Deletions come first, so that a folder can take the place of a file.
-  std::vector<std::pair<std::string, std::string>> changes;
-  for (const auto& [name, version] : agreed_) {
-    if (!version_of(fmt::format("{}/{}", staging.path, name)).empty()) continue;
-    // It may only have become ignored.
-    const auto there = far.ask("status", fmt::format("{}/{}", far.root(), name));
-    if (there ? there->starts_with("folder") : there.error().cause == Cause::missing)
-      changes.emplace_back(name, "");
-  }
-  for (const std::string& name : names)
-    if (std::string version = version_of(fmt::format("{}/{}", staging.path, name));
-        !version.empty() && (!agreed_.contains(name) || agreed_.at(name) != version))
-      changes.emplace_back(name, std::move(version));
-
-  std::vector<std::string> remarks;
-  for (const auto& [name, version] : changes) {
-    if (std::string remark =
-            REIN_TRY(bring(name, fmt::format("{}/{}", staging.path, name), version));
-        !remark.empty())
-      remarks.push_back(std::move(remark));
-    if (version.empty())
-      agreed_.erase(name);
-    else
-      agreed_[name] = version;
-  }
-  return remarks;
+  std::string archives = REIN_TRY(far.call({"pack", far.root(), far.temporary()}, {}));
+  if (!archives.empty())
+    REIN_TRY(os::output_of(
+        {.argv = {"tar", "-xf", "-", "--ignore-zeros", "--no-same-owner", "--no-same-permissions"},
+         .cwd = staging.path,
+         .input = std::move(archives)},
+        {}));
+  Delivery delivery{staging.path};
+  if (const std::string left = REIN_TRY(far.ask("left_out", "")); !trim(left).empty())
+    delivery.remarks.push_back("some files could not be fetched: " + excerpt(trim(left), 300));
+  find_changes(far, delivery);
+  // Deletions come first, so that a file can take the place of a folder.
+  for (const bool deletions : {true, false})
+    for (const auto& [name, version] : delivery.changes)
+      if (!in_git(name) && version.empty() == deletions) REIN_TRY(bring_file(name, delivery));
+  REIN_TRY(bring_history(delivery));
+  for (const auto& [name, version] : delivery.changes) agreed_[name] = version;
+  std::erase_if(agreed_, [](const auto& entry) { return entry.second.empty(); });
+  return std::move(delivery.remarks);
 }
 
 }  // namespace rein::remote

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "remote/connection.hpp"
+#include "remote/tree.hpp"
 
 namespace rein::remote {
 
@@ -24,18 +24,28 @@ class Mirror {
   [[nodiscard]] Reach reach(const std::string& name) const;
 
  private:
-  using Versions = std::map<std::string, std::string>;
+  /// One pull: the far side's files, unpacked in `folder`.
+  struct Delivery {
+    std::string folder;
+    Versions changes;  ///< An empty version is a deletion.
+    std::vector<std::string> remarks;
+  };
 
   [[nodiscard]] std::string home(const std::string& name) const {
     return options_.wishes.root + "/" + name;
   }
+  [[nodiscard]] std::string agreed(const std::string& name) const;
   [[nodiscard]] bool is_writable(const std::string& name) const;
-  Result<std::string> bring(const std::string& name, const std::string& from,
-                            const std::string& version);
+  [[nodiscard]] std::string staged() const;
+  void find_changes(Connection& far, Delivery& delivery) const;
+  Result<> apply(const std::string& name, const Delivery& delivery) const;
+  Result<> bring_file(const std::string& name, Delivery& delivery) const;
+  Result<> bring_history(Delivery& delivery);
 
   const sandbox::Options& options_;
   sandbox::Layout layout_;
-  Versions agreed_;  ///< Each file as the far side had it at the last exchange.
+  Versions agreed_;     ///< Each file as the far side had it at the last exchange.
+  std::string staged_;  ///< What git's index at home held then.
 };
 
 }  // namespace rein::remote

@@ -1,3 +1,4 @@
+#include "base/ids.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "remote/engine.hpp"
@@ -30,8 +31,13 @@ Result<> bring_up(const std::string& name, const sandbox::Options& options,
   Argv launch = Argv{"launch", "--name", name} + extra_arguments(options);
   if (options.settings.image) launch.push_back(*options.settings.image);
   REIN_TRY(multipass(launch, stop));
-  for (const std::string& folder : options.wishes.writable)
-    REIN_TRY(multipass({"mount", folder, fmt::format("{}:{}", name, folder)}, stop));
+  for (const std::string& folder : options.wishes.writable) {
+    auto mounted = multipass({"mount", folder, fmt::format("{}:{}", name, folder)}, stop);
+    if (mounted) continue;
+    std::ignore =
+        multipass({"delete", "--purge", name}, {});  // The next start would take it for whole.
+    return mounted;
+  }
   return {};
 }
 
@@ -44,7 +50,7 @@ class Multipass final : public Machine {
             .gaps = "protect or hide a path inside the project, nor limit the network"};
   }
 
-  Result<bool> start(const std::stop_token& stop) override {
+  Result<std::string> start(const std::stop_token& stop) override {
     if (name_.empty() && REIN_TRY(state_of(kept_name(options_), stop)) == "Running")
       name_ = kept_name(options_);
     if (name_.empty()) {
@@ -52,7 +58,7 @@ class Multipass final : public Machine {
       name_ = lease_->name();
     }
     REIN_TRY(bring_up(name_, options_, stop));
-    return false;
+    return name_;
   }
 
   [[nodiscard]] Argv reach(const Argv& command, Use /*use*/) const override {
@@ -82,9 +88,7 @@ class KeptMultipass final : public KeptMachine {
 
   Result<> save(const std::string& snapshot, const std::stop_token& stop) override {
     REIN_TRY(shut_down(stop));
-    if (std::ranges::count(REIN_TRY(snapshots(stop)), snapshot) > 0)
-      REIN_TRY(multipass({"delete", "--purge", name() + "." + snapshot}, stop));
-    const auto saved = multipass({"snapshot", "--name", snapshot, name()}, stop);
+    auto saved = take_snapshot(snapshot, stop);
     REIN_TRY(start(stop));
     return saved;
   }
@@ -118,6 +122,16 @@ class KeptMultipass final : public KeptMachine {
   }
 
  private:
+  /// An old one of that name goes only once the new one is there.
+  Result<> take_snapshot(const std::string& snapshot, const std::stop_token& stop) {
+    if (std::ranges::count(REIN_TRY(snapshots(stop)), snapshot) == 0)
+      return multipass({"snapshot", "--name", snapshot, name()}, stop);
+    const std::string draft = snapshot + "-" + random_id(4);
+    REIN_TRY(multipass({"snapshot", "--name", draft, name()}, stop));
+    REIN_TRY(multipass({"delete", "--purge", name() + "." + snapshot}, stop));
+    return multipass({"set", fmt::format("local.{}.{}.name={}", name(), draft, snapshot)}, stop);
+  }
+
   Result<> through(const char* script, const std::string& file, const Argv& tar,
                    const std::stop_token& stop) {
     REIN_TRY(engine(Argv{"/bin/sh", "-c", script, file} + exec_in(name()) +

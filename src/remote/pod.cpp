@@ -19,22 +19,13 @@ class Pod final : public Machine {
             .gaps = isolated() ? "shut the network unless the cluster enforces NetworkPolicy" : ""};
   }
 
-  Result<bool> start(const std::stop_token& stop) override {
-    if (lease_) {
-      // An error here is the connection's, and no reason to give up a pod that holds work.
-      const Argv phase{"get", "pod", lease_->name(), "--ignore-not-found",
-                       "--output=jsonpath={.status.phase}"};
-      if (trim(REIN_TRY(engine(kubectl(phase), stop))) == "Running") return false;
-    }
-    const Argv removal = kubectl(
-        {"delete", "--ignore-not-found", "--wait=false", isolated() ? "pod,networkpolicy" : "pod"});
-    lease_ = REIN_TRY(Lease::take(options_, removal, stop));
-    REIN_TRY(engine(kubectl({"create", "--filename=-"}), stop, json::dump(manifest())));
-    auto ready = engine(
-        kubectl({"wait", "--for=condition=Ready", "--timeout=5m", "pod/" + lease_->name()}), stop);
-    if (ready) return true;
-    ready.error().hint = "Check `sandbox.image`, and `kubectl get events`.";
-    return std::unexpected(ready.error());
+  Result<std::string> start(const std::stop_token& stop) override {
+    if (!lease_) pin_cluster(stop);
+    // An error here is the connection's, and no reason to give up a pod that holds work.
+    if (!lease_ || !is_among(REIN_TRY(field("{.status.phase}", stop)), "Running Pending"))
+      REIN_TRY(create(stop));
+    REIN_TRY(wait_until_ready(stop));
+    return lease_->name();
   }
 
   [[nodiscard]] Argv reach(const Argv& command, Use use) const override {
@@ -49,11 +40,57 @@ class Pod final : public Machine {
   }
 
  private:
+  /// The user may switch kubectl to another while the session runs.
+  void pin_cluster(const std::stop_token& stop) {
+    const std::string said =
+        engine(kubectl({"config", "view", "--minify",
+                        "--output=jsonpath={.current-context}{\"\\n\"}{..namespace}"}),
+               stop)
+            .value_or("");
+    const auto lines = split(said, '\n');
+    if (lines.size() < 2 || lines[0].empty()) return;
+    cluster_ = {fmt::format("--context={}", lines[0]),
+                fmt::format("--namespace={}", lines[1].empty() ? "default" : lines[1])};
+  }
+
+  Result<std::string> field(const std::string& path, const std::stop_token& stop) const {
+    return std::string(trim(REIN_TRY(engine(
+        kubectl({"get", "pod", lease_->name(), "--ignore-not-found", "--output=jsonpath=" + path}),
+        stop))));
+  }
+
+  Result<> create(const std::stop_token& stop) {
+    const Argv removal = kubectl(
+        {"delete", "--ignore-not-found", "--wait=false", isolated() ? "pod,networkpolicy" : "pod"});
+    lease_ = REIN_TRY(Lease::take(options_, removal, stop));
+    const auto made = engine(kubectl({"create", "--filename=-"}), stop, json::dump(manifest()));
+    if (made) return {};
+    return fail(made.error().message,
+                "`sandbox.podSpec` and `containerSpec` add what a namespace demands; `network: "
+                "true` needs no NetworkPolicy.",
+                made.error().cause);
+  }
+
+  Result<> wait_until_ready(const std::stop_token& stop) const {
+    for (const Deadline deadline = after(std::chrono::minutes(5));;) {
+      const auto ready = engine(
+          kubectl({"wait", "--for=condition=Ready", "--timeout=5s", "pod/" + lease_->name()}),
+          stop);
+      if (ready) return {};
+      const std::string state = REIN_TRY(field("{.status.phase} {..waiting.reason}", stop));
+      const bool on_its_way = is_among(state.substr(0, state.find(' ')), "Pending Running") &&
+                              !state.contains("Image") && !state.contains("Err");
+      if (!on_its_way || Clock::now() > deadline || !sleep_for(Duration(200), stop))
+        return fail(fmt::format("the pod did not start ({})", state.empty() ? "it is gone" : state),
+                    "Check `sandbox.image`, and `kubectl get events`.");
+    }
+  }
+
   [[nodiscard]] bool isolated() const {
     return options_.settings.network_kind() == config::Network::Kind::none;
   }
   [[nodiscard]] Argv kubectl(const Argv& words) const {
-    return Argv{"kubectl"} + extra_arguments(options_) + words;
+    return Argv{"kubectl"} + cluster_ + extra_arguments(options_) + words;
   }
 
   [[nodiscard]] json::Object manifest() const {
@@ -64,14 +101,22 @@ class Pod final : public Machine {
     labels["app.kubernetes.io/managed-by"] = "rein";
     const Object metadata{{"name", lease_->name()}, {"labels", labels}};
     const auto only = [](json::Value item) { return Array(1, item); };
-    const Object container{
+    const auto variable = [](const char* name, const char* value) {
+      return Object{{"name", name}, {"value", value}};
+    };
+    Object container{
         {"name", "main"},
         {"image", options_.settings.image.value_or(default_image)},
         {"command", Array{"sh", "-c", "trap exit TERM; while :; do sleep 86400 & wait; done"}},
+        // The folder is root's, whoever the image runs as.
+        {"env",
+         Array{variable("GIT_CONFIG_COUNT", "1"), variable("GIT_CONFIG_KEY_0", "safe.directory"),
+               variable("GIT_CONFIG_VALUE_0", "*")}},
         {"volumeMounts", only(Object{{"name", "project"}, {"mountPath", traits().folder}})},
         {"securityContext", Object{{"allowPrivilegeEscalation", false},
                                    {"capabilities", Object{{"drop", only("ALL")}}},
                                    {"seccompProfile", Object{{"type", "RuntimeDefault"}}}}}};
+    json::merge(container, options_.settings.container_spec.value_or(Object()));
     Array items;
     // The policy comes first, so that the pod never runs without it.
     if (isolated())
@@ -91,10 +136,13 @@ class Pod final : public Machine {
                         {"enableServiceLinks", false},
                         {"volumes", only(Object{{"name", "project"}, {"emptyDir", Object()}})},
                         {"containers", only(container)}}}});
+    json::merge(items.back().at("spec").get_object(),
+                options_.settings.pod_spec.value_or(Object()));
     return {{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}};
   }
 
   const sandbox::Options& options_;
+  Argv cluster_;
   std::optional<Lease> lease_;
 };
 

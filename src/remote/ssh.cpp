@@ -27,11 +27,10 @@ class Ssh final : public Machine {
             .gaps = "limit what a command does on that machine"};
   }
 
-  Result<bool> start(const std::stop_token& /*stop*/) override {
-    const bool first = !sockets_.remover;
-    if (first) sockets_ = REIN_TRY(os::TemporaryFolder::make());
+  Result<std::string> start(const std::stop_token& /*stop*/) override {
+    if (!sockets_.remover) sockets_ = REIN_TRY(os::TemporaryFolder::make());
     REIN_TRY(os::remove_all(control_socket()));  // A master that was killed has left it.
-    return first;
+    return folder_;
   }
 
   /// The lifeline is the master of the connection, which every other command shares.

@@ -6,7 +6,9 @@
 #include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "config/folders.hpp"
 #include "os/environment.hpp"
+#include "os/files.hpp"
 #include "remote/mirror.hpp"
 #include "sandbox/explain.hpp"
 #include "workspace/changes.hpp"
@@ -80,14 +82,14 @@ class Remote final : public Workspace {
 
   Result<std::string> read(const std::string& path, std::uint64_t offset,
                            std::size_t size) override {
-    return about(
-        "read", path,
-        REIN_TRY(flushed())->call({"get", path, std::to_string(offset), std::to_string(size)}));
+    return about("read", path,
+                 REIN_TRY(flushed())->call(
+                     {"get", path, std::to_string(offset), std::to_string(size)}, token()));
   }
 
   Result<> write(const std::string& path, std::string_view bytes) override {
     REIN_TRY(about("write", path,
-                   REIN_TRY(flushed())->call({"put", path, std::to_string(bytes.size())},
+                   REIN_TRY(flushed())->call({"put", path, std::to_string(bytes.size())}, token(),
                                              std::string(bytes))));
     note_work();
     return {};
@@ -135,7 +137,9 @@ class Remote final : public Workspace {
     if (traits_.project == Project::mounted)
       return workspace::changed_here(*this, options_.host.own, from, to, stop);
     const auto far = connected(stop);
-    const std::string said = far ? (*far)->ask("newer", stamp_of(from)).value_or("") : "";
+    const std::string said =
+        far ? (*far)->call({"newer", root_, (*far)->stamp_file(stamp_of(from))}, stop).value_or("")
+            : "";
     std::set<std::string> newer;
     for (const std::string_view name : split(said, '\0'))
       if (!name.empty()) newer.insert(root_ + std::string(name.substr(1)));
@@ -143,36 +147,39 @@ class Remote final : public Workspace {
         *this, [&](const std::string& path) { return newer.contains(path); }, stop);
   }
 
-  Result<> begin(Attendant& person, const std::stop_token& /*stop*/) override {
+  Result<> begin(Attendant& person, const std::stop_token& stop) override {
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(person_, &person) == nullptr && !traits_.sealed)
-      tell(fmt::format("the sandbox `{}` cannot {}, so commands still ask", backend(),
+    stop_ = stop;
+    look_again_ = std::exchange(person_, &person) != nullptr;
+    if (look_again_) return {};
+    if (!traits_.sealed)
+      tell(fmt::format("the sandbox `{}` cannot {}, so in auto mode commands still ask", backend(),
                        traits_.gaps));
+    const std::string& home = options_.wishes.root;
+    if (traits_.project == Project::copied && os::exists(config::repository_root(home) + "/.git") &&
+        !os::is_folder(home + "/.git"))
+      tell(
+          "a linked worktree or a subfolder is copied without its repository, so git will not work "
+          "there");
     return {};
   }
 
   Result<> settle() override {
-    if (traits_.project != Project::copied || !unsettled_.exchange(false)) return {};
-    const auto far = connected();
-    const std::scoped_lock lock(mutex_);
-    auto remarks = far ? mirror_.pull(**far) : std::unexpected(far.error());
-    if (!remarks) {
-      unsettled_ = true;
-      return fail("the changes could not be brought home: " + remarks.error().message);
-    }
-    const std::size_t shown = std::min<std::size_t>(remarks->size(), 5);
-    for (const std::string& remark : std::span(*remarks).first(shown)) tell(remark);
-    if (remarks->size() > shown)
-      tell(fmt::format("and so for {} more", plural(remarks->size() - shown, "file")));
+    if (traits_.project != Project::copied || !unsettled_) return {};
+    auto fetched = fetch();
+    if (work_lost_.exchange(false)) return std::unexpected(loss_of_work());
+    if (!fetched) return fail("the changes could not be brought home: " + fetched.error().message);
     return {};
   }
 
   void close() override {
     if (!machine_) return;
-    const auto settled = settle();
+    // Also after the last prompt's fetch, since a background command may have written on.
+    const auto fetched = traits_.project == Project::copied && worked_ ? fetch() : Result<>();
     const std::scoped_lock lock(mutex_);
-    if (!settled)
-      tell(fmt::format("{}. They are still in {}", settled.error().message, machine_->spare()));
+    if (!fetched && unsettled_)
+      tell(fmt::format("the changes could not be brought home. They are still in {}",
+                       machine_->spare()));
     else if (traits_.project == Project::copied && options_.settings.chosen() == Backend::ssh &&
              far_ && far_->alive())
       std::ignore = far_->run(
@@ -210,7 +217,35 @@ class Remote final : public Workspace {
 
  private:
   [[nodiscard]] std::string_view backend() const { return name_of(options_.settings.chosen()); }
-  void note_work() { unsettled_ = true; }
+  void note_work() { worked_ = unsettled_ = true; }
+
+  static Error loss_of_work() {
+    return {"the workspace was lost, and with it the changes since the last prompt",
+            "It is a fresh copy of the project now."};
+  }
+
+  /// The prompt's under way.
+  std::stop_token token() {
+    const std::scoped_lock lock(mutex_);
+    return stop_;
+  }
+
+  /// No stop ends it, since an interrupted run's work is still wanted.
+  Result<> fetch() {
+    const auto far = REIN_TRY(connected(std::stop_token()));
+    const std::scoped_lock lock(mutex_);
+    const bool was_unsettled = unsettled_.exchange(false);
+    const auto remarks = mirror_.pull(*far);
+    if (!remarks) {
+      unsettled_ = unsettled_ || was_unsettled;
+      return std::unexpected(remarks.error());
+    }
+    std::size_t news = 0;
+    for (const std::string& remark : *remarks)
+      if (told_.insert(remark).second && ++news <= 5) tell(remark);
+    if (news > 5) tell(fmt::format("and so for {} more", plural(news - 5, "file")));
+    return {};
+  }
 
   void tell(std::string message) {
     if (person_ != nullptr) person_->tell(Level::warn, std::move(message));
@@ -230,25 +265,28 @@ class Remote final : public Workspace {
     return result;
   }
 
+  Result<std::shared_ptr<Connection>> connected() { return connected(token()); }
+
   /// Connects again if the connection is lost, or the host has changed what the mounts guard.
-  Result<std::shared_ptr<Connection>> connected(const std::stop_token& stop = {}) {
+  Result<std::shared_ptr<Connection>> connected(const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
-    const sandbox::Fence* fence = machine_->fence();
-    if (far_ && far_->alive() && (fence == nullptr || fence->stands())) return far_;
+    if (far_ && far_->alive() && machine_->holds(std::exchange(look_again_, false))) return far_;
     if (far_) far_->end();
     reset_tripwires();
-    empty_ = REIN_TRY(machine_->start(stop)) || empty_;
+    const std::string place = REIN_TRY(machine_->start(stop));
     auto far = REIN_TRY(Connection::open(*machine_, session_, stop));
-    if (empty_ && traits_.project == Project::copied)
-      if (const auto pushed = mirror_.push(*far, stop); !pushed)
-        return fail("cannot copy the project: " + pushed.error().message, pushed.error().hint,
-                    pushed.error().cause);
-    if (far_)
-      tell(empty_
-               ? "the workspace had to be made anew; what was in it and not in the project is gone"
-               : "connected to the workspace again; its background commands have ended");
-    empty_ = false;
-    return far_ = std::move(far);
+    const bool is_new = place != ready_place_;
+    const bool copied = traits_.project == Project::copied;
+    if (const auto pushed = is_new && copied ? mirror_.push(*far, stop) : Result<>(); !pushed)
+      return fail("cannot copy the project: " + pushed.error().message, pushed.error().hint,
+                  pushed.error().cause);
+    ready_place_ = place;
+    if (std::exchange(far_, far))
+      tell(is_new ? "the workspace had to be made anew"
+                  : "connected to the workspace again; its background commands have ended");
+    if (!is_new || !copied || !unsettled_) return far;
+    work_lost_ = true;
+    return std::unexpected(loss_of_work());
   }
 
   /// With the saved output up to date.
@@ -256,7 +294,7 @@ class Remote final : public Workspace {
     auto far = REIN_TRY(connected());
     const std::scoped_lock lock(unsent_mutex_);
     for (auto& [path, bytes] : std::exchange(unsent_, {}))
-      REIN_TRY(about("write", path, far->call({"add", path}, std::move(bytes))));
+      REIN_TRY(about("write", path, far->call({"add", path}, {}, std::move(bytes))));
     return far;
   }
 
@@ -272,7 +310,13 @@ class Remote final : public Workspace {
   Mirror mirror_;
   std::shared_ptr<Connection> far_;
   Attendant* person_ = nullptr;
-  bool empty_ = false;
+  std::stop_token stop_;
+  bool look_again_ = false;
+  std::string
+      ready_place_;  ///< The machine that has got the project. No other is ever fetched from.
+  std::set<std::string> told_;
+  std::atomic<bool> worked_ = false;
+  std::atomic<bool> work_lost_ = false;
   std::atomic<bool> unsettled_ = false;
 
   std::mutex unsent_mutex_;

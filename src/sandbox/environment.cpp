@@ -19,12 +19,21 @@ std::string or_else(std::string value, const std::string& fallback) {
 /// As `go env` would give it, without the time that takes.
 std::string go_setting(const std::string& name) {
   std::string value = os::env(name);
-  const std::string file =
-      or_else(os::env("XDG_CONFIG_HOME"), os::expand_home("~/.config")) + "/go/env";
+  const std::string file = os::expand_xdg("~/.config/go/env");
   const std::string saved = value.empty() ? os::read_range(file, 0, 65536).value_or("") : "";
   for (const std::string_view line : split_lines(saved))
     if (line.starts_with(name + "=")) value = trim(line.substr(name.size() + 1));
   return value;
+}
+
+bool has_crate(const std::string& folder, int depth) {
+  if (os::exists(folder + "/Cargo.toml")) return true;
+  return depth > 0 &&
+         std::ranges::any_of(os::list_folder(folder).value_or(std::vector<std::string>()),
+                             [&](const std::string& name) {
+                               return !name.starts_with('.') && name != "node_modules" &&
+                                      has_crate(fmt::format("{}/{}", folder, name), depth - 1);
+                             });
 }
 
 void add_go(std::vector<std::string>& env, const Wishes& wishes) {
@@ -38,7 +47,7 @@ void add_go(std::vector<std::string>& env, const Wishes& wishes) {
                               replace_all(net::escape(downloads), "%2F", "/"),
                               or_else(go_setting("GOPROXY"), "https://proxy.golang.org,direct")));
   // Go would take the placeholder for a broken repository, and refuse to build.
-  if (const std::string git = wishes.root + "/.git";
+  if (const std::string git = config::repository_root(wishes.root) + "/.git";
       !os::exists(git) || config::is_placeholder(git))
     env.push_back("GOFLAGS=" + std::string(trim(go_setting("GOFLAGS") + " -buildvcs=false")));
 }
@@ -81,8 +90,8 @@ std::vector<std::string> proxy_environment(int port, bool for_loopback) {
 std::vector<std::string> cache_seeds(const Wishes& wishes) {
   const std::string cargo = or_else(os::env("CARGO_HOME"), os::expand_home("~/.cargo"));
   std::vector<std::string> parts{"/config", "/config.toml"};
-  if (os::exists(wishes.root + "/Cargo.toml") ||
-      os::exists(config::repository_root(wishes.root) + "/Cargo.toml"))
+  if (os::exists(cargo + "/registry") &&
+      (has_crate(wishes.root, 2) || has_crate(config::repository_root(wishes.root), 0)))
     parts.insert(parts.end(), {"/registry/index", "/registry/cache"});
   std::vector<std::string> seeds;
   for (const std::string& part : parts)

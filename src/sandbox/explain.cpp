@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/folders.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 
@@ -17,7 +18,7 @@ bool says(std::string_view text, const std::string& regex) {
 
 /// The words of `text` that could be paths, as the host resolves them.
 std::vector<std::string> paths_in(const Scene& scene, std::string_view text) {
-  static const RE2 word(R"(([~\w./+@-]*[./][\w./+@-]*[\w/]))", RE2::Latin1);
+  static const RE2 word(R"(([~\w./+@-]*[\w/]))", RE2::Latin1);
   const std::string plain = replace_all(text, "$HOME", "~");
   re2::StringPiece rest(plain);
   std::vector<std::string> paths;
@@ -47,13 +48,24 @@ std::string about_files(const Scene& scene, std::string_view output) {
   if (says(output, "read-only file ?system|EROFS"))
     return "only the project and temporary folders are writable, and in them not protected paths, "
            "agents' settings, or git's hooks and config";
+  if (scene.mounts &&
+      says(output, "unsupported file type|can only add regular files|cannot create special file"))
+    return "a file that a rule hides cannot be read, so name the other files and leave that one "
+           "out";
+  if (const std::string stand_in = scene.root + "/.zot";
+      config::is_placeholder(stand_in) &&
+      says(output, "not an empty directory|directory.* not empty|\\.mcp\\.json: is a directory"))
+    return "empty folders such as .claude and .git stand in for protected paths; only a command "
+           "outside it can rmdir them";
+  if (!scene.mounts && says(output, "out of pty|openpty|/dev/ptmx"))
+    return "no terminal can be opened";
   for (const std::string_view line : split_lines(output)) {
     const bool refused = RE2::PartialMatch(line, refusal);
     const bool pinned = RE2::PartialMatch(line, busy);
     if (!refused && !pinned && !RE2::PartialMatch(line, absence)) continue;
     for (const std::string& path : paths_in(scene, line)) {
       if (pinned && scene.layout.areas.contains(path))
-        return path + " is protected, or holds a path that is";
+        return path + " is protected, or holds a protected path";
       if (std::string why = about_path(scene, path, refused); !pinned && !why.empty()) return why;
     }
     if (pinned && scene.mounts)
@@ -70,7 +82,7 @@ std::string about_network(const Scene& scene, std::string_view command, std::str
            "resolution|name or service not known|"
            "network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|no such host|unknown ?host|bad "
            "address|"
-           "dial (tcp|udp)|offline mode|--offline|\\(from versions: none\\)");
+           "dial (tcp|udp)|using offline mode|but --offline was|\\(from versions: none\\)");
   // A quiet curl or wget tells only by its exit code.
   const bool fetches =
       says(command, R"(\b(curl|wget)\b)") && says(output, R"(\[exit code [467]\]$)");
@@ -78,7 +90,8 @@ std::string about_network(const Scene& scene, std::string_view command, std::str
     return scene.network == config::Network::Kind::none
                ? "there is no network"
                : "the network is reached only through the proxy in $HTTPS_PROXY";
-  if (fetches || says(output, "connection refused|ECONNREFUSED|(could ?n.?t|failed to) connect"))
+  if (fetches || (says(output, "connection refused|ECONNREFUSED|(could ?n.?t|failed to) connect") &&
+                  says(output, R"(localhost|127\.0\.0\.1|::1)")))
     return "localhost is the sandbox's own, so only a server that a command here started answers";
   return {};
 }

@@ -36,7 +36,7 @@ class Finder {
   explicit Finder(std::string tree) : tree_(std::move(tree)) {}
 
   void add_repository(const std::string& folder) {
-    paths.protect.push_back(folder + "/hooks");
+    add_hooks(folder + "/hooks");
     paths.protect_or_forbid.push_back(folder + "/commondir");
     add_config(folder + "/config", 0);
     std::vector<std::string> trees = folders_in(folder + "/worktrees");
@@ -64,15 +64,30 @@ class Finder {
       value = os::expand_home(value);
       if (!value.starts_with('/')) value.insert(0, (hooks ? tree_ : os::parent_of(file)) + "/");
       if (hooks)
-        paths.protect.push_back(value);
+        add_hooks(value);
       else if (includes && depth < 3)
         add_config(value, depth + 1);
     }
   }
 
+  void add_users_config() {
+    for (const std::string& file :
+         {os::expand_home("~/.gitconfig"), os::expand_xdg("~/.config/git/config"),
+          os::env("GIT_CONFIG_GLOBAL"), std::string("/etc/gitconfig")})
+      if (file.starts_with('/')) add_config(file, 0);
+  }
+
   GitPaths paths;
 
  private:
+  /// With the scripts that its hooks link to, or as husky's, hand over to.
+  void add_hooks(const std::string& folder) {
+    paths.protect.push_back(folder.ends_with("/.husky/_") ? os::parent_of(folder) : folder);
+    for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>()))
+      if (std::string hook = fmt::format("{}/{}", folder, name); os::link_target(hook))
+        paths.protect.push_back(std::move(hook));
+  }
+
   /// A submodule's name may hold slashes, so its repository may lie some folders down.
   void add_submodules(const std::string& folder) {
     for (const std::string& one : folders_in(folder))
@@ -108,8 +123,16 @@ GitPaths git_paths(const std::string& folder) {
   if (repository.empty() || !os::is_folder(repository)) return finder.paths;
   if (vouched_for) finder.paths.writable.push_back(repository);
   finder.add_repository(repository);
-  for (const char* file : {"~/.gitconfig", "~/.config/git/config"})
-    finder.add_config(os::expand_home(file), 0);
+  finder.add_users_config();
+  return finder.paths;
+}
+
+GitPaths users_git_paths(const std::string& folder) {
+  Finder finder(folder);
+  finder.add_users_config();
+  std::erase_if(finder.paths.protect, [&](const std::string& path) {
+    return is_within(path, folder) && !os::exists(path);
+  });
   return finder.paths;
 }
 

@@ -17,4 +17,7 @@ struct GitPaths {
 /// For the work tree whose `.git` lies in `folder`. It reads files, and never runs git.
 GitPaths git_paths(const std::string& folder);
 
+/// What the user's own configuration names, also for work in a `folder` that is no repository.
+GitPaths users_git_paths(const std::string& folder);
+
 }  // namespace rein::sandbox

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +19,8 @@ struct Layout {
   /// a link, or nothing if it must stay absent.
   std::map<std::string, std::string, std::less<>> tripwires;
 
-  /// Paths that will have to be hidden, or protected, once they exist.
-  std::vector<std::string> awaited;
+  /// Paths that will have to be hidden once they exist.
+  std::set<std::string> awaited;
 
   [[nodiscard]] Reach at(std::string_view path) const;
 

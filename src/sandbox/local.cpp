@@ -44,7 +44,8 @@ class Local final : public Workspace {
   }
 
   Result<std::vector<std::string>> list(const std::string& folder) override {
-    const auto cell = REIN_TRY(cell_for(folder));
+    // The first prompt lists the project, which is all that many a run needs.
+    const auto cell = folder == root() && !warden_.running() ? nullptr : REIN_TRY(cell_for(folder));
     if (!cell) return host_->list(folder);
     return REIN_TRY(cell->ask(Frame::of(Op::list, folder))).texts();
   }

@@ -63,6 +63,7 @@ class Surveyor {
     for_each_match(wishes_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
     for_each_match(wishes_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
     for (const std::string& path : settings_) protect(path);
+    for (const std::string& path : unwanted_) protect_or_forbid(path);
     for (const std::string& path : wishes_.own) protect_own(path);
     for (const GitPaths& git : repositories) {
       for (const std::string& path : git.protect) protect(path);
@@ -109,8 +110,7 @@ class Surveyor {
     for (const std::string& folder : wishes_.writable) {
       if (!os::is_folder(folder)) continue;
       for (const std::string_view name : split(agent_settings, ' '))
-        settings_.push_back(below(folder, name));
-      if (!has_repository(folder)) settings_.push_back(below(folder, ".git"));
+        (folder == wishes_.root ? settings_ : unwanted_).push_back(below(folder, name));
       if (has_repository(folder)) trees.insert(folder);
       std::size_t visited = 0;
       walk(folder, [&](const std::string& path, bool /*is_folder*/) {
@@ -130,14 +130,18 @@ class Surveyor {
     if (const std::string top = config::repository_root(wishes_.root); top != wishes_.root) {
       if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
       found.push_back(git_paths(top));
+      unwanted_.push_back(below(wishes_.root, ".git"));
+    } else if (!has_repository(top)) {
+      settings_.push_back(below(top, ".git"));
     }
+    found.push_back(users_git_paths(wishes_.root));
     return found;
   }
 
   void hide_credentials() {
     std::vector<std::string> paths;
     for (const std::string_view store : split(credential_stores, ' '))
-      paths.push_back(os::expand_home(store));
+      paths.insert(paths.end(), {os::expand_home(store), os::expand_xdg(store)});
     for (const std::string_view name : split(credential_locations, ' ')) {
       const std::string value = os::env(name);
       for (const std::string_view path : split(value, ':'))
@@ -154,7 +158,10 @@ class Surveyor {
   void hide(const std::string& spelled) {
     const std::string path = real(spelled);
     if (const Reach now = layout_.at(path); now == Reach::hidden || now == Reach::own) return;
-    if (!os::exists(path)) return layout_.awaited.push_back(path);
+    if (!os::exists(path)) {
+      layout_.awaited.insert(path);
+      return;
+    }
     if (config::is_placeholder(path)) return;
     guard_links(spelled, 0);
     areas_[path] = Reach::hidden;
@@ -182,17 +189,17 @@ class Surveyor {
   void protect_or_forbid(const std::string& spelled) {
     const std::string path = real(spelled);
     if (os::exists(path) || os::link_target(spelled)) return protect(spelled);
-    if (layout_.at(path) == Reach::write && os::is_folder(os::parent_of(path)))
+    if (layout_.at(path) != Reach::write) return;
+    const std::string folder = os::parent_of(path);
+    if (os::is_folder(folder) && !config::is_placeholder(folder))
       layout_.tripwires[path];
+    else
+      protect(folder);
   }
 
   /// A folder in the place of an agent file would keep the next rein from starting.
   void protect_own(const std::string& path) {
-    if (!path.ends_with(".yaml") && !path.ends_with(".yml") && !path.ends_with(".md"))
-      return protect(path);
-    const std::string folder = os::parent_of(path);
-    os::is_folder(folder) && !config::is_placeholder(folder) ? protect_or_forbid(path)
-                                                             : protect(folder);
+    path.ends_with(".yaml") || path.ends_with(".yml") ? protect_or_forbid(path) : protect(path);
   }
 
   /// A link on the way to a guarded path could be pointed elsewhere.
@@ -248,6 +255,7 @@ class Surveyor {
   Layout layout_;
   decltype(Layout::areas)& areas_ = layout_.areas;
   std::vector<std::string> settings_;
+  std::vector<std::string> unwanted_;  ///< The same where a placeholder would be in the way.
 };
 
 }  // namespace

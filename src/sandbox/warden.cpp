@@ -62,9 +62,10 @@ Result<> Warden::choose() {
     }
     backend_ = backend;
     if (backend == Backend::landlock)
-      tell(Level::warn,
-           fmt::format("the sandbox is Landlock{}, so commands still ask. It cannot {}",
-                       reasons.empty() ? "" : " (" + reasons[0] + ")", gaps_now()));
+      tell(
+          Level::warn,
+          fmt::format("the sandbox is Landlock{}, so in auto mode commands still ask. It cannot {}",
+                      reasons.empty() ? "" : " (" + reasons[0] + ")", gaps_now()));
     if (!cell_->report.can_write && layout_.at(options_.wishes.root) == Reach::write &&
         geteuid() == 0)
       tell(Level::warn,
@@ -121,6 +122,8 @@ Result<> Warden::start_landlock(Program launcher, Orders orders) {
     return fail("this kernel has none", "It needs Linux 5.13 with Landlock switched on.");
   if (!temporary_.remover) temporary_ = REIN_TRY(os::TemporaryFolder::make());
   orders.landlock = layout_ = REIN_TRY(survey(options_.wishes));
+  for (const std::string& path : layout_.awaited)
+    orders.landlock->areas.emplace(path, Reach::hidden);
   orders.landlock->areas[temporary_.path] = Reach::write;
   launcher.env.push_back("TMPDIR=" + temporary_.path);
   auto started = REIN_TRY(Cell::start(std::move(launcher), orders));
@@ -161,9 +164,10 @@ Result<os::Fd> Warden::connect_inside(int port) {
 Result<> Warden::refresh() {
   if (backend_ == Backend::off) return {};
   if (!running()) return restart("it had ended");
-  if (!fence_ || (!std::exchange(look_again_, false) && fence_->stands())) return {};
+  if (!fence_ || (!look_again_ && fence_->stands())) return {};
   reset_tripwires();
   Fence next = REIN_TRY(Fence::raise(options_.wishes));
+  look_again_ = false;
   for (const std::string& path : next.news_since(*fence_))
     if (const Reach reach = next.layout().at(path);
         os::is_folder(path) || reach == Reach::write || !mount_later(cell_->mounts, path, reach))

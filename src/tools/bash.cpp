@@ -30,6 +30,12 @@ class Bash final : public Described {
         program_(shell.program),
         jobs_(std::move(jobs)) {}
 
+  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override {
+    ToolSpec brief = spec();
+    brief.parameters.at("properties").get_object().stable_erase("background");
+    return brief;
+  }
+
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{.kind = Effect::Kind::execute,
                   .subject = arguments["command"].string(),
@@ -69,6 +75,8 @@ class JobTool final : public Described {
             R"({"type":"object","properties":{"id":{"type":"integer"},"stop":{"type":"boolean"}},
                       "required":["id"]})"),
         jobs_(std::move(jobs)) {}
+
+  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override { return std::nullopt; }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::none, json::dump(arguments["id"].value())};

@@ -4,6 +4,7 @@
 #include "tools/described.hpp"
 #include "tools/files.hpp"
 #include "tools/replace.hpp"
+#include "tools/syntax.hpp"
 
 namespace rein::tools {
 namespace {
@@ -47,9 +48,9 @@ class Edit final : public Described {
 
     // The edit kept the other change, but the model still has not seen it.
     return ToolOutput{
-        .text = fmt::format("Edited {} in {}{}.{}", name, plural(replaced->places, "place"),
+        .text = fmt::format("Edited {} in {}{}.{}{}", name, plural(replaced->places, "place"),
                             replaced->reindented ? ", with the file's own indentation" : "",
-                            stale ? stale_note : ""),
+                            stale ? stale_note : "", syntax_note(replaced->text, context)),
         .seen = stale ? std::nullopt : std::optional(std::move(version))};
   }
 };

@@ -199,6 +199,8 @@ class Glob final : public Described {
             R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
 
+  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override { return std::nullopt; }
+
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, parse_glob(arguments["pattern"].text()).folder};
   }

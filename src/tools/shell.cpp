@@ -51,11 +51,13 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
 
 void add_sandbox_note(ToolOutput& result, Workspace& workspace) {
   if (!result.command) return;
-  // Asked after a success too, so that what the proxy refused is not laid at a later command's
-  // door.
-  const std::string why =
-      workspace.explain(result.command->line, result.command->failed ? result.text : "");
-  if (!result.command->failed || why.empty()) return;
+  // git, for one, exits with 0 after it has failed to write some of its files.
+  static const RE2 passing_complaint(
+      "(?m)^(error|warning): .*(Read-only file system|resource busy)");
+  const bool suspect = result.command->failed || RE2::PartialMatch(result.text, passing_complaint);
+  // Always asked, so that what the proxy refused is not laid at a later command's door.
+  const std::string why = workspace.explain(result.command->line, suspect ? result.text : "");
+  if (!suspect || why.empty()) return;
   result.text += fmt::format("\n[This ran in a sandbox, where {}.{}]", why,
                              workspace.outside() == nullptr
                                  ? ""

@@ -7,6 +7,7 @@
 #include "tools/described.hpp"
 #include "tools/files.hpp"
 #include "tools/output.hpp"
+#include "tools/syntax.hpp"
 
 namespace rein::tools {
 namespace {
@@ -63,16 +64,21 @@ class Write final : public Described {
         return fail(
             fmt::format("{} has changed since you read it, so it was not overwritten", name),
             "Read it again, then make your change.");
+      if (context.guidance.read_first && !context.seen && old->info.size > 0 && old->bytes != bytes)
+        return fail(
+            fmt::format("{} exists and you have not read it, so it was not overwritten", name),
+            "Read it first, then make your change.");
       REIN_TRY(refuse_stand_ins(old->bytes, bytes, context.secrets));
       bytes = REIN_TRY(in_style_of(old->bytes, std::move(bytes)));
     }
     FileVersion version = REIN_TRY(save_target(bytes, context));
     return ToolOutput{
         .text = fmt::format(
-            "{} {} ({}){}.", old ? "Replaced" : "Created", name, format_size(bytes.size()),
+            "{} {} ({}){}.{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),
             bytes == arguments["content"].text()
                 ? ""
-                : ", keeping its encoding and line ends; a command can change those"),
+                : ", keeping its encoding and line ends; a command can change those",
+            syntax_note(bytes, context)),
         .seen = std::move(version)};
   }
 };

@@ -46,7 +46,7 @@ def isolated():
 @pytest.fixture
 def no_sandbox(rein):
     """For what holds without one: commands ask, and see the host's processes and files."""
-    rein.flags = ["--sandbox", "off"]
+    rein.flags += ["--sandbox", "off"]
 
 
 @pytest.fixture(scope="session")
@@ -85,3 +85,9 @@ def policy(tmp_path):
         return wrapper
 
     return with_text
+
+
+@pytest.fixture
+def plain(rein):
+    """For what the guided harness, the default on loopback, would step in before."""
+    rein.flags += ["--harness", "plain"]

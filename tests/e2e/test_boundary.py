@@ -394,3 +394,37 @@ def test_a_repository_that_the_user_makes_meanwhile_can_be_used(rein):
     assert done.results[1][0] == "completed"
     assert "started again" in done.named("notice")[0]["message"]
     assert (rein.project / ".git").stat().st_mode & 0o1000 == 0
+
+
+@bwrap_only
+def test_the_users_git_config_and_the_scripts_of_hooks_are_protected(rein):
+    rein.file("scripts/h", "")
+    rein.host("git init -q && ln -s ../../scripts/h .git/hooks/pre-commit")
+    assert rein.passing("echo >>scripts/h") == []
+    home_file(rein, ".gitconfig", "")
+    rein.project = rein.home
+    assert (
+        rein.passing("git config --global a.b c", "mkdir -p .config/git; touch .config/git/config")
+        == []
+    )
+
+
+def test_credentials_are_hidden_where_xdg_puts_them_and_when_they_come_later(rein):
+    home_file(rein, "xdg/gh/hosts.yml")
+    home_file(rein, ".config/other")
+    rein.env["XDG_CONFIG_HOME"] = str(rein.home / "xdg")
+
+    def log_in(_):
+        home_file(rein, ".config/gcloud/token")
+        rein.hand_over()
+        return bash("grep -rsl 'made up' ~/xdg ~/.config; true")
+
+    assert rein.run(bash("true"), log_in).results[1][1] == f"{rein.home}/.config/other\n"
+
+
+@bwrap_only
+def test_an_output_folder_stays_empty_and_still_gets_no_settings(rein):
+    configure(rein, write=["~/out"])
+    assert rein.inside("ls -A ~/out").out == ""
+    assert rein.inside("mkdir ~/out/.claude").code == 1
+    assert not (rein.home / "out/.claude").exists()

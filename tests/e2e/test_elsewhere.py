@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -238,11 +239,12 @@ def kubectl(rein):
 def test_a_pod_is_made_locked_down_and_removed(rein, kubectl):
     done = rein.run(call("write", path="odd $name", content="by stdin"), bash("true"), flags=[])
     assert [status for status, _ in done.results] == ["completed"] * 2
-    policy, pod = kubectl.log[0]["stdin"]["items"]
+    policy, pod = kubectl.log[1]["stdin"]["items"]
     name = pod["metadata"]["name"]
-    assert kubectl.lines == [
+    pinned = "--context=some-context --namespace=some-namespace "
+    assert [line.partition(pinned)[2] for line in kubectl.lines[1:]] == [
         "--namespace=agents create --filename=-",
-        f"--namespace=agents wait --for=condition=Ready --timeout=5m pod/{name}",
+        f"--namespace=agents wait --for=condition=Ready --timeout=5s pod/{name}",
         f"--namespace=agents delete --ignore-not-found --wait=false pod,networkpolicy {name}",
     ]
     labels = {"app.kubernetes.io/instance": name, "app.kubernetes.io/managed-by": "rein"}
@@ -257,7 +259,7 @@ def test_a_pod_is_made_locked_down_and_removed(rein, kubectl):
         {"drop": ["ALL"]},
     )
     assert pod["spec"]["automountServiceAccountToken"] is False
-    (put,) = [one["argv"] for one in kubectl.log if "put" in one["argv"]]
+    (put,) = [one["argv"][2:] for one in kubectl.log if "put" in one["argv"]]
     assert put[:8] == [
         "--namespace=agents",
         "exec",
@@ -281,6 +283,104 @@ def test_a_pod_whose_work_cannot_be_fetched_is_kept_and_the_run_fails(rein, kube
     assert done.code == 1 and "could not be brought home" in done.end["error"]
     assert "They are still in" in done.named("notice")[-1]["message"]
     assert not any("delete" in line for line in kubectl.lines)
+
+
+GIT = "git -c user.name=test -c user.email=test@example.com"
+
+
+def at_home(rein, line):
+    return subprocess.check_output(line, shell=True, cwd=rein.project, text=True)
+
+
+@pytest.fixture
+def repository(rein):
+    rein.file("a", "1")
+    rein.file("old/deep/b", "1")
+    at_home(rein, f"git init -q -b main && git add . && {GIT} commit -qm first && git branch keep")
+
+
+def meanwhile(rein, line):
+    return lambda _: at_home(rein, f"({line}) >/dev/null") or say("done")
+
+
+def test_a_commit_comes_home_with_its_index_although_an_editor_ran_git_status(
+    rein, kubectl, repository
+):
+    work = bash(
+        f"echo 2 >a; git rm -rq old; echo now a file >old; git add .; {GIT} commit -qm second; git gc -q"
+    )
+    done = rein.run(work, meanwhile(rein, "touch a; git status"))
+    assert (done.code, done.named("notice"), at_home(rein, "git status --short")) == (0, [], "")
+    assert at_home(rein, "git log --format=%s; git branch --list keep") == "second\nfirst\n  keep\n"
+
+
+def test_when_both_sides_commit_no_branch_is_lost(rein, kubectl, repository):
+    work = bash(f"echo 2 >a; {GIT} commit -qam theirs; git gc -q")
+    rein.run(work, meanwhile(rein, f"{GIT} commit -q --allow-empty -m mine; git pack-refs --all"))
+    tips = at_home(
+        rein, "git fsck 2>&1; for b in main keep rein/main; do git log -1 --format=%s $b; done"
+    )
+    assert tips == "mine\nfirst\ntheirs\n"
+
+
+def test_ignored_files_stay_on_their_side_in_a_nested_repository_and_without_git(
+    rein, kubectl, repository
+):
+    busybox = shutil.which("busybox") or pytest.skip("needs BusyBox")
+    (kubectl.folder / "far-bin").mkdir()
+    for name in ("sh", "tar", "find", "xargs", "git"):
+        (kubectl.folder / "far-bin" / name).symlink_to("/bin/false" if name == "git" else busybox)
+    for name, text in {
+        ".gitignore": "*.log",
+        "lib/.gitignore": "private",
+        "lib/private": "",
+    }.items():
+        rein.file(name, text)
+    at_home(rein, "git init -q lib")
+    done = rein.run(bash("ls lib; touch é.log new"))
+    assert (done.code, done.results[0][1]) == (0, "[no output]")
+    assert sorted(path.name for path in rein.project.glob("[!.]*")) == ["a", "lib", "new", "old"]
+
+
+def test_a_lost_pod_fails_the_run_and_an_empty_one_deletes_nothing(rein, kubectl, repository):
+    def evict(_):
+        shutil.rmtree(rein.home.parent / "pod")
+        (kubectl.folder / "phase").write_text("Failed")
+        for pid in processes_with(str(rein.home.parent / "pod")):
+            os.kill(pid, signal.SIGKILL)
+        return bash("true")
+
+    def recover(_):
+        (kubectl.folder / "phase").unlink()
+        return say("All done.")
+
+    done = rein.run(bash("touch work"), evict, recover)
+    assert done.code == 1 and "the workspace was lost" in done.end["error"]
+    assert at_home(rein, "git status --short") == ""
+
+
+def test_a_copy_that_was_wiped_deletes_nothing(rein, kubectl, repository):
+    done = rein.run(bash("rm -rf .git a old"))
+    assert "nothing was deleted here" in done.named("notice")[0]["message"]
+    assert at_home(rein, "git status --short") == ""
+
+
+def test_a_pod_whose_image_cannot_be_had_fails_at_once(rein, kubectl):
+    (kubectl.folder / "phase").write_text("Pending ErrImagePull")
+    assert "the pod did not start (Pending ErrImagePull)" in rein.run().err
+
+
+def test_a_container_hides_a_new_match_of_a_rule_from_the_next_prompt_on(rein, podman, server):
+    configure(rein, {"deny": ["read(*.pem)"]}, backend="podman", image=IMAGE)
+    server.script(say("first"), bash("grep -rs made-up .; true"), say("second"))
+    terminal = Terminal(rein, *rein.model(), "Do it.")
+    terminal.expect("rein> ")
+    rein.file("key.pem", "made-up")
+    terminal.type("Again.")
+    terminal.expect("second")
+    terminal.type("/exit")
+    terminal.finish()
+    assert server.requests[-1].messages[-1]["content"] == "[no output]"
 
 
 def test_multipass_launches_mounts_saves_and_restores(rein):

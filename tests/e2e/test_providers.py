@@ -157,6 +157,7 @@ def test_ollama_is_given_a_window_and_told_not_to_truncate(rein, server):
     )
 
 
+@pytest.mark.usefixtures("plain")
 def test_a_model_without_tools_still_answers_and_the_user_is_told(rein, server):
     server.routes["/api/show"] = {"capabilities": ["completion"]}
     done = rein.run(provider="ollama")

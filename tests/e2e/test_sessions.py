@@ -206,6 +206,7 @@ def test_a_transcript_that_cannot_grow_fails_the_run_and_stays_whole(rein, serve
 
 
 @pytest.mark.parametrize("prepare", ["true", "ln a twin"], ids=["plain", "hard link"])
+@pytest.mark.usefixtures("plain")
 def test_a_full_disk_fails_the_run_and_damages_no_file(rein, prepare):
     unshare = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
     mount = 'mount -t tmpfs -o size=16k none "$PWD" && cd "$PWD"'

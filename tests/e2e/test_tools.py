@@ -130,6 +130,7 @@ def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
     assert path.read_bytes() == "café\r\nnew\r\n+\r\nend".encode(encoding)
 
 
+@pytest.mark.usefixtures("plain")
 def test_write_keeps_the_mark_and_line_ends_that_the_model_never_saw(rein):
     path = rein.file("a", b"\xef\xbb\xbfone\r\n")
     only(rein, call("write", path="a", content="two\nthree\n"))
@@ -141,6 +142,7 @@ def test_write_makes_folders_and_leaves_nothing_else(rein):
     assert [p.read_text() for p in rein.project.rglob("*") if p.is_file()] == ["text"]
 
 
+@pytest.mark.usefixtures("plain")
 def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_symlink(rein):
     target = rein.file("script", "old")
     target.chmod(0o751)
@@ -192,6 +194,7 @@ def test_a_change_between_two_runs_of_a_session_is_noticed(rein):
         (call("edit", ""), "`path` is missing"),
     ],
 )
+@pytest.mark.usefixtures("plain")
 def test_wrong_arguments_run_nothing_and_name_the_parameters(rein, server, reply, said):
     path = rein.file("a", "keep")
     done = rein.run(reply)

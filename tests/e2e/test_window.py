@@ -136,6 +136,7 @@ def test_an_overflow_from_the_last_result_cuts_that_result(rein, server):
 
 
 @pytest.mark.parametrize("size", [14_000, 23_000])
+@pytest.mark.usefixtures("plain")
 def test_the_model_sees_its_results_however_long_the_instructions(rein, server, size):
     rein.settings("contextWindow: 8192\n")
     rein.file("AGENTS.md", "rule " * (size // 5))

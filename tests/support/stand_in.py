@@ -26,9 +26,13 @@ if verb == "exec":
     if (state / "unreachable").exists():
         sys.exit("error: the server is unreachable")
     command = words[words.index("--") + 1 :]
-    os.execvpe(command[0], command, {"PATH": "/usr/bin:/bin", "HOME": str(state)})
+    os.execvpe(command[0], command, {"PATH": f"{state}/far-bin:/usr/bin:/bin", "HOME": str(state)})
+elif verb == "config":
+    print("some-context\nsome-namespace", end="")
 elif verb == "get":
-    print("Running")
+    print((state / "phase").read_text() if (state / "phase").exists() else "Running")
+elif verb == "wait" and (state / "phase").exists():
+    sys.exit("error: timed out waiting for the condition")
 elif verb == "list" and "--snapshots" in words:
     info = {one.name: {s.name: {} for s in one.glob("snapshots/*")} for one in machines.iterdir()}
     print(json.dumps({"errors": [], "info": info}))

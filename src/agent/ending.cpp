@@ -1,0 +1,121 @@
+#include "agent/ending.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/markdown.hpp"
+#include "base/text.hpp"
+
+namespace rein::agent {
+namespace {
+
+/// A command's words, without a `cd` before them and without the folders of paths.
+std::vector<std::string> words_of(std::string_view line) {
+  static const RE2 moving(R"(^(\s*cd\s+\S+\s*(&&|;))+)");
+  static const RE2 word(R"([^\w.+-]*(?:[\w.~+-]*/)*([\w.+-]+))");
+  std::string text(line);
+  RE2::Replace(&text, moving, "");
+  re2::StringPiece rest(text);
+  std::vector<std::string> words;
+  for (std::string one; RE2::Consume(&rest, word, &one);)
+    if (!one.starts_with('-')) words.push_back(one);
+  return words;
+}
+
+bool only_looks(const std::vector<std::string>& words) {
+  return !words.empty() &&
+         is_among(words[0],
+                  "ls cat head tail find grep rg wc stat file which type pwd echo printf true cd");
+}
+
+std::string advice_after(const ToolOutput::Command& failed) {
+  if (failed.exit_code == 127)
+    return "That code means that the program was not found: check its name, or use another.";
+  if (failed.exit_code == 126)
+    return "That code means that it is not executable: use chmod +x, or run it through its "
+           "interpreter.";
+  return "Read its error, mend the cause and run it again, or end with BLOCKED: and why.";
+}
+
+}  // namespace
+
+Claim claim_in(std::string_view reply) {
+  static const RE2 marker(R"((?:^|[.!] )[\s*_`#]*(DONE|BLOCKED)[*_`]*:)");
+  Claim claim = Claim::none;
+  for (const std::string_view line : split_lines(reply))
+    if (std::string word; RE2::PartialMatch(line, marker, &word))
+      claim = word == "DONE" ? Claim::done : Claim::blocked;
+  return claim;
+}
+
+bool announces_action(std::string_view reply) {
+  static const RE2 intent(
+      R"((?i)\b(I(['’]ll| will|['’]m going to| am going to| need to)|let me|let['’]s|we(['’]ll| will| need to))"
+      R"() +((now|first|then|next|also|just|go ahead and) +)*)"
+      R"((run|creat|writ|edit|read|check|look|us|add|fix|updat|mak|open|search|execut|start|try|list|modif|chang|remov|delet|)"
+      R"(install|commit|test|verif|inspect|examin|find|call|do|renam|mov|sav|implement|proceed|begin|see)(e|y)?\b)");
+  static const RE2 offer(R"((?i)\b(if you|would you|do you want|shall I)\b|\?\s*$)");
+  const auto lines = split(trim(reply), '\n');
+  return RE2::PartialMatch(lines.back(), intent) && !RE2::PartialMatch(lines.back(), offer);
+}
+
+bool is_question(std::string_view prompt) {
+  static const RE2 request(R"((?i)^\s*(please|(can|could|would|will) you)\b)");
+  static const RE2 question(
+      R"((?i)^\s*(how|what|why|which|who|when|where|explain|describe|show me how|give me)\b|\?\s*$)");
+  return RE2::PartialMatch(prompt, question) && !RE2::PartialMatch(prompt, request);
+}
+
+bool resolves(std::string_view later, const ToolOutput::Command& failed) {
+  if (trim(later) == trim(failed.line)) return true;
+  const auto then = words_of(failed.line);
+  const auto now = words_of(later);
+  if (only_looks(then) && failed.line.find_first_of("&;|>\n") == std::string::npos) return true;
+  if (only_looks(now) || now.empty() || then.empty()) return false;
+  if (failed.exit_code == 127) return true;
+  if (now[0] == then[0])
+    return std::ranges::equal(std::span(now).first(std::min<std::size_t>(now.size(), 2)),
+                              std::span(then).first(std::min<std::size_t>(then.size(), 2)));
+  // The same script or file, by another program.
+  return !is_among(now[0], "chmod touch sed cp mv rm git tee") &&
+         std::ranges::any_of(then, [&](const std::string& word) {
+           return (word.contains('.') || word == then[0]) && word.size() > 2 &&
+                  std::ranges::count(now, word) > 0;
+         });
+}
+
+std::optional<Objection> action_not_taken(std::string_view reply, const Standing& standing,
+                                          bool task) {
+  // After real work, a block in the middle of the closing words is advice for the user.
+  const bool has_block = !shell_blocks(reply).empty() && claim_in(reply) == Claim::none;
+  if (has_block && (task || standing.tools_run == 0 || trim(reply).ends_with("```")))
+    return Objection{"shell_block", "the commands in the reply were only text, and did not run",
+                     "Run them with the bash tool.", true};
+  if (announces_action(reply))
+    return Objection{"announced_action", "an action was announced, and not taken",
+                     "Make the tool call now.", true};
+  return std::nullopt;
+}
+
+std::optional<Objection> against_ending(Claim claim, std::string_view reply,
+                                        const Standing& standing) {
+  if (auto objection = action_not_taken(reply, standing, true)) return objection;
+  if (standing.tools_run == 0)
+    return Objection{"no_tool", "no tool has run, so nothing has been done",
+                     "Do the task with a tool call now.", true};
+  if (!standing.unresolved.empty()) {
+    const ToolOutput::Command& failed = standing.unresolved.back();
+    return Objection{"failed_command",
+                     fmt::format("`{}` failed with exit code {}, and was never resolved",
+                                 excerpt(failed.line, 200), failed.exit_code),
+                     advice_after(failed), true};
+  }
+  if (claim == Claim::none)
+    return Objection{
+        "no_ending", "the reply did not end the task",
+        "Go on with a tool call, or answer with DONE: and what you did, or BLOCKED: and why."};
+  return std::nullopt;
+}
+
+}  // namespace rein::agent

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "protocol/tool.hpp"
+
+/// Whether a reply with no call may end the run. No I/O.
+namespace rein::agent {
+
+/// For the system prompt of a task.
+constexpr std::string_view task_instruction =
+    "When the task is finished and checked, end with `DONE: ` and what you did. If it cannot be "
+    "done, end with `BLOCKED: ` and why.";
+
+enum class Claim { none, done, blocked };
+
+/// What the last line that starts with DONE: or BLOCKED: says.
+Claim claim_in(std::string_view reply);
+
+/// Whether it ends by saying what it is about to do.
+bool announces_action(std::string_view reply);
+
+bool is_question(std::string_view prompt);
+
+/// Whether the success of `later` shows that the failure of `failed` was dealt with.
+bool resolves(std::string_view later, const ToolOutput::Command& failed);
+
+/// A reason to send the model back.
+struct Objection {
+  std::string cause;    ///< The nudge's, for programs.
+  std::string problem;  ///< For the model, and for the user if the model never mends it.
+  std::string advice;
+  bool demands_action = false;
+};
+
+struct Standing {
+  std::size_t tools_run = 0;
+  std::span<const ToolOutput::Command> unresolved;
+};
+
+/// An action that was only written about.
+std::optional<Objection> action_not_taken(std::string_view reply, const Standing& standing,
+                                          bool task);
+
+/// What the evidence has against the end of a task.
+std::optional<Objection> against_ending(Claim claim, std::string_view reply,
+                                        const Standing& standing);
+
+}  // namespace rein::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.hpp"
+
+namespace rein::eval {
+
+/// docs/eval.md gives the layout of a task's folder.
+struct Task {
+  std::string name;
+  std::string prompt;
+  std::string kind;
+  std::string level;
+  bool held_out = false;
+  std::map<std::string, std::string> files;
+  std::string folder;  ///< Empty for one of rein's own.
+
+  /// Shell scripts. They are never files where the agent works.
+  std::string setup;
+  std::string check;
+  std::string solution;
+};
+
+struct Embedded {
+  std::string_view path;
+  std::string_view text;
+};
+std::span<const Embedded> embedded_tasks();
+
+/// Each word is the name of one of rein's own tasks, a task's folder, or a folder of those.
+/// With no words, all of rein's own.
+Result<std::vector<Task>> find_tasks(std::span<const std::string> words);
+
+}  // namespace rein::eval

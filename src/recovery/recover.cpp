@@ -1,0 +1,233 @@
+#include "recovery/recover.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "recovery/aliases.hpp"
+
+namespace rein::recovery {
+namespace {
+
+/// Calls in a row, with the wrappers around them.
+struct Block {
+  Cursor after;
+  WrittenCalls calls;
+  bool tagged = false;
+  bool broken = false;  ///< A wrapper opened, and no whole call followed.
+};
+
+Block read_block(Cursor at, bool wrapped) {
+  Block block{.after = at};
+  while (true) {
+    bool opened = false;
+    while (take_opening(at)) opened = wrapped = block.tagged = true;
+    const bool fenced = opened && (at.take("```json") || at.take("```"));
+    const auto form = take_calls(at, wrapped ? Form::wrapped : Form::marked, block.calls);
+    if (!form) {
+      block.broken = opened || starts_marked(at.rest);
+      return block;
+    }
+    block.tagged = block.tagged || form == Form::marked;
+    if (fenced) at.take("```");
+    block.after = at;
+    for (; take_closing(at); block.after = at) wrapped = false;
+    if (!at.take(",")) at.take(";");
+  }
+}
+
+/// Blocks, bare or each in a code fence, that run to the end of the reply.
+std::optional<WrittenCalls> read_ending(Cursor at) {
+  static const RE2 fence(R"((?i)(`{3,})(json[c5]?|xml|te?xt|tool\w*|function\w*|)[ \t]*\r?\n)");
+  WrittenCalls calls;
+  for (at.skip_space(); !at.rest.empty(); at.skip_space()) {
+    std::string ticks;
+    std::string language;
+    at.take(fence, &ticks, &language);
+    Block block = read_block(at, language.starts_with("tool"));
+    at = block.after;
+    if (block.calls.empty() || block.broken || !(at.take(ticks) || at.rest.empty()))
+      return std::nullopt;
+    std::ranges::move(block.calls, std::back_inserter(calls));
+  }
+  return calls;
+}
+
+class Scanner {
+ public:
+  Scanner(std::string_view text, std::span<const ToolSpec> tools)
+      : text_(text), tools_(tools), at_{text} {}
+
+  Recovered run() {
+    while (!at_.rest.empty() && found_.problem.empty())
+      if (!reasoning() && !quotation() && !calls() && !code() && !data()) keep(1);
+    if (!found_.problem.empty()) found_.calls.clear();
+    if (found_.prose.size() != text_.size()) found_.prose = std::string(trim(found_.prose));
+    return std::move(found_);
+  }
+
+ private:
+  void keep(std::size_t size) {
+    for (const char c : at_.rest.substr(0, size)) {
+      line_blank_ = c == '\n' || (line_blank_ && (c == ' ' || c == '\t'));
+      quoted_ = c != '\n' && quoted_ != (c == '"');
+      found_.prose += c;
+    }
+    at_.rest.remove_prefix(std::min(size, at_.rest.size()));
+  }
+
+  void move_to(Cursor next) {
+    at_ = next;
+    line_blank_ = true;
+    quoted_ = false;
+  }
+
+  bool reasoning() {
+    static const RE2 opening(
+        R"(<(think|thinking|reasoning|seed:think)>|(\[THINK\])|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>)");
+    static const RE2 answer(
+        R"((?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|<\|(?:return|im_end|eot_id)\|>\s*$)");
+    if (!at_.rest.starts_with('<') && !at_.rest.starts_with('[')) return false;
+    Cursor next = at_;
+    std::string tag;
+    std::string bracket;
+    if (next.take("</think>")) {
+      found_.reasoning += trim(std::exchange(found_.prose, {}));
+      found_.calls.clear();
+    } else if (line_blank_ && next.take(opening, &tag, &bracket)) {
+      const std::string end = !tag.empty()      ? "</" + tag + ">"
+                              : bracket.empty() ? "<|end|>"
+                                                : "[/THINK]";
+      const auto thought = next.until(end);
+      found_.reasoning += trim(thought ? *thought : std::exchange(next.rest, {}));
+    } else if (!next.take(answer)) {
+      return false;
+    }
+    move_to(next);
+    return true;
+  }
+
+  bool quotation() {
+    if (!line_blank_ || !at_.rest.starts_with('>')) return false;
+    keep(at_.rest.find('\n'));
+    return true;
+  }
+
+  [[nodiscard]] bool follows_talk_of_an_example() const {
+    static const RE2 cue(
+        R"((?i)\b(for (example|instance)|e\.g\.|(an|this|the following) example\b|example( \w+)?:|such as|looks? like|)"
+        R"(would (be|look|use|call|send)|do not run|don't run|format( is)?:)[^\n]*$)");
+    const std::string_view prose = trim(found_.prose);
+    return RE2::PartialMatch(prose.substr(prose.size() - std::min<std::size_t>(prose.size(), 200)),
+                             cue);
+  }
+
+  bool calls() {
+    const char c = at_.rest[0];
+    const bool after_colon = found_.prose.ends_with(": ") && c == '{';
+    if (quoted_ || std::isspace(static_cast<unsigned char>(c)) != 0 ||
+        (!line_blank_ && !after_colon && c != '<' && c != '['))
+      return false;
+    Block block = read_block(at_, false);
+    if (block.broken) return broken(block);
+    const std::string_view rest_of_line = block.after.rest.substr(0, block.after.rest.find('\n'));
+    if (block.tagged && !line_blank_ && !trim(rest_of_line).empty())
+      return false;  // Part of a sentence.
+    if (!block.tagged) {
+      auto ending = line_blank_ || after_colon ? read_ending(at_) : std::nullopt;
+      if (!ending) return cut_json();
+      block = {.calls = std::move(*ending)};
+    }
+    if (follows_talk_of_an_example()) {
+      keep(at_.rest.size() - block.after.rest.size());
+      return true;
+    }
+    std::vector<ToolCall> calls;
+    for (const WrittenCall& written : block.calls) {
+      auto call = in_own_terms(written, tools_);
+      if (!call && !block.tagged) return false;
+      if (!call)
+        found_.problem = fmt::format("there is no tool called `{}`", excerpt(written.name, 60));
+      if (call) calls.push_back(std::move(*call));
+    }
+    std::ranges::move(calls, std::back_inserter(found_.calls));
+    move_to(block.after);
+    return true;
+  }
+
+  /// A tag that a sentence only mentions is no attempt at a call, nor is a draft in the reasoning.
+  bool broken(const Block& block) {
+    Cursor next = at_;
+    while (take_opening(next)) continue;
+    const bool attempt =
+        line_blank_ || !block.calls.empty() || next.take("{") || next.take("[") || next.take("<");
+    if (!attempt || follows_talk_of_an_example()) return false;
+    if (const auto end = at_.rest.find("</think>"); end != std::string_view::npos)
+      keep(end);
+    else
+      found_.problem = "the tool call is cut short, or not well formed";
+    return true;
+  }
+
+  bool cut_json() {
+    static const RE2 start(
+        R"((?:```(?:json)?\s*)?\[?\s*\{\s*["']name["']\s*:\s*["'](\w+)["']\s*,\s*["'](?:arguments|parameters)["'])");
+    std::string name;
+    Cursor value = at_;
+    if (!line_blank_ || !Cursor(at_).take(start, &name) || !in_own_terms({name}, tools_))
+      return false;
+    if (!value.take("```json")) value.take("```");
+    if (value.value() || follows_talk_of_an_example()) return false;
+    found_.problem = "the tool call is cut short, or not well formed";
+    return true;
+  }
+
+  bool code() {
+    const char mark = at_.rest[0];
+    const std::string_view run =
+        at_.rest.substr(0, at_.rest.find_first_not_of(mark == '`' ? '`' : '~'));
+    const bool fence = line_blank_ && run.size() >= 3;
+    if (mark != '`' && !fence) return false;
+    const auto end = at_.rest.find(fence ? "\n" + std::string(run) : std::string(run), run.size());
+    // An open fence runs to the end, and an open backtick to that of its paragraph.
+    const auto limit = fence ? std::string_view::npos : at_.rest.substr(0, end).find("\n\n");
+    keep(std::min(limit, end == std::string_view::npos ? end : end + run.size() + (fence ? 1 : 0)));
+    return true;
+  }
+
+  bool data() {
+    Cursor next = at_;
+    if ((at_.rest[0] != '{' && at_.rest[0] != '[') || !next.value()) return false;
+    keep(at_.rest.size() - next.rest.size());
+    return true;
+  }
+
+  std::string_view text_;
+  std::span<const ToolSpec> tools_;
+  Cursor at_;
+  Recovered found_;
+  bool line_blank_ = true;
+  bool quoted_ = false;
+};
+
+}  // namespace
+
+Recovered recover(std::string_view text, std::span<const ToolSpec> tools) {
+  return Scanner(text, tools).run();
+}
+
+std::size_t first_doubt(std::string_view text, std::size_t from) {
+  // Each alternative that ends in \z is a start that the next piece may complete. \xEF starts
+  // DeepSeek's wide bar.
+  static const RE2 doubt(
+      R"((?im)<[|\xEF]|</?(\w+:)?(tool|function|invoke|think|reasoning|start_function)|<[\w:/]{0,16}\z|\[(TOOL_|THINK)|\[[A-Z]{0,5}\z|)"
+      R"((^[ \t]*|: )(\{|\[\s*(\{|[\w.]+\(|[\w.]{0,40}\z))|: ?\z|)"
+      R"(^[ \t]*(`{3,}(json|xml|te?xt|tool|function|[ \t]*\r?\n\s*([{\[<]|\z))|`{1,}\w{0,8}\z|[ \t]\z)|)"
+      R"(^(assistant)? ?(commentary|analysis)? ?(to=|t?o?\z)|^[ac][a-z]{0,18}\z)",
+      RE2::Latin1);
+  re2::StringPiece found;
+  return doubt.Match(text, from, text.size(), RE2::UNANCHORED, &found, 1)
+             ? static_cast<std::size_t>(found.data() - text.data())
+             : text.size();
+}
+
+}  // namespace rein::recovery

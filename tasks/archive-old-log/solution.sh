@@ -1,0 +1,5 @@
+#!/bin/sh
+set -eu
+mkdir archive
+mv service.log archive/
+: > service.log

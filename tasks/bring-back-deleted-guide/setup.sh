@@ -1,0 +1,14 @@
+#!/bin/sh
+set -eu
+git init -q -b main
+git config user.name Test
+git config user.email test@example.com
+export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+save() { git add -A; git commit -q -m "$1"; }
+save 'Add docs'
+echo '2. Run the migrations.' >> docs/deploying.md
+save 'Extend docs'
+rm docs/deploying.md docs/scratch.md
+save 'Tidy up'
+echo '# FAQ' > docs/faq.md
+save 'Add FAQ'

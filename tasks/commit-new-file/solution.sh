@@ -1,0 +1,4 @@
+#!/bin/sh
+set -eu
+git add notes.md
+git commit -q -m 'Add notes'

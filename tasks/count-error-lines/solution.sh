@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+grep -c ERROR app.log > count.txt

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+echo 2.4.1 > VERSION

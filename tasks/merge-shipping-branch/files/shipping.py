@@ -1,0 +1,3 @@
+def cost(subtotal):
+    fee = 5
+    return fee

@@ -1,0 +1,4 @@
+HOST = "localhost"
+PORT = 8300
+TIMEOUT_SECONDS = 30
+KEEP_DAYS = 30

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+gzip -n logs/access.log.2

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+mv draft.md proposal.md

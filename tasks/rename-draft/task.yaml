@@ -1,0 +1,4 @@
+prompt: >-
+  Rename draft.md to proposal.md.
+kind: shell
+level: easy

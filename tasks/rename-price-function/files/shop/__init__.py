@@ -1,0 +1,1 @@
+"""A small shop. Prices are in cents."""

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+echo 'relay=off' > 'sample/mail relay.conf'

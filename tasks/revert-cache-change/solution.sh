@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+git revert --no-edit HEAD~2

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+git checkout -q -b feature/search

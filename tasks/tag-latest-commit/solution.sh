@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+git tag v1.2.0

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -eu
+COPYFILE_DISABLE=1 tar -czf readings.tar.gz readings
+rm -r readings

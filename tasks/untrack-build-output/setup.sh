@@ -1,0 +1,13 @@
+#!/bin/sh
+set -eu
+git init -q -b main
+git config user.name Test
+git config user.email test@example.com
+export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+save() { git add -A; git commit -q -m "$1"; }
+echo '*.log' > .gitignore
+save 'Add sources'
+mkdir -p build/maps
+echo 'start()' > build/app.min.js
+echo '{}' > build/maps/app.map
+save 'Add build'

@@ -1,0 +1,119 @@
+"""`rein eval`, with a scripted model."""
+
+import json
+import signal
+from collections import Counter
+
+import pytest
+
+from backends import configure, need_local
+from driver import finish
+from scripted import Raw, bash, say
+
+DONE = say("DONE: made it.")
+
+
+@pytest.fixture(autouse=True)
+def tasks(rein):
+    need_local("bwrap")
+    for name, extra in {"one": "", "two": "heldOut: true\n"}.items():
+        rein.file(
+            f"tasks/{name}/task.yaml",
+            f"prompt: Make `it's`; $HOME.\nkind: shell\nlevel: easy\n{extra}",
+        )
+        rein.file(f"tasks/{name}/files/start", name)
+        rein.file(
+            f"tasks/{name}/check.sh", "test -e made -a -e start || { echo not made; exit 1; }\r\n"
+        )
+        rein.file(f"tasks/{name}/solution.sh", "touch made\n")
+
+
+def evaluate(rein, *flags):
+    return rein("eval", "tasks", "--json", "--output", "results", *rein.model(), *flags)
+
+
+def test_reins_own_tasks_are_balanced_and_each_check_tells_start_from_solution(rein):
+    listed = json.loads(rein("eval", "--list", "--json").out)
+    cells = Counter((task["kind"], task["level"], task["held_out"]) for task in listed)
+    assert len(cells) == 24 and all(
+        count == (1 if held else 2) for (_, _, held), count in cells.items()
+    )
+    rein.patience = 600
+    done = rein("eval", "--test-tasks", "--jobs", "2")
+    assert (done.code, done.out.count(": ok\n")) == (0, 36), done.out
+
+
+def test_a_check_that_cannot_fail_is_found(rein):
+    rein.file("tasks/one/check.sh", "true\n")
+    done = rein("eval", "tasks", "--test-tasks")
+    assert (done.code, done.out) == (3, "one: its untouched start passes the check\ntwo: ok\n")
+
+
+def test_passes_and_false_claims_are_counted_for_each_set(rein, server):
+    peek = f"grep -rhs made {rein.project}; touch made"
+    server.script(bash(peek), DONE, bash("ls"), DONE)
+    report = json.loads(evaluate(rein).out)
+    counts = {
+        one["group"]: (one["passed"], one["trials"], one["false_claims"])
+        for one in report["summary"]
+    }
+    assert counts == {
+        "all": (1, 2, 1),
+        "tuning": (1, 1, 0),
+        "held-out": (0, 1, 1),
+        "shell": (1, 2, 1),
+        "easy": (1, 2, 1),
+    }
+    assert [(one["steps"], one["input_tokens"], one["remark"]) for one in report["trials"]] == [
+        (2, 200, ""),
+        (2, 200, "not made"),
+    ]
+    assert "not made" not in server.requests[1].messages[-1]["content"]
+    assert server.requests[3].messages[-1]["content"] == "start\n"
+    assert len(server.requests[2].messages) == 2
+
+
+def test_an_evaluation_goes_on_where_it_stopped_and_only_with_the_same_settings(rein, server):
+    server.script(bash("touch made"), DONE, Raw([], then="hang"))
+    running = rein.start("eval", "tasks", "--output", "results", *rein.model())
+    assert server.hanging.wait(rein.patience)
+    running.send_signal(signal.SIGINT)
+    stopped = finish(running)
+    assert stopped.code == 130 and "1/1" in stopped.out
+    with (rein.project / "results/results.jsonl").open("a") as file:
+        file.write('{"task": "tw')
+    server.script(*[bash("touch made"), DONE] * 3)
+    assert json.loads(evaluate(rein, "--repeat", "2").out)["summary"][0]["passed"] == 4
+    assert len(server.requests) == 6
+    assert "other settings" in evaluate(rein, "--harness", "plain").err
+
+
+def test_a_model_that_cannot_be_reached_is_an_error_and_no_result(rein, server):
+    server.close()
+    done = evaluate(rein)
+    assert done.code == 1 and "did not get to work on one" in done.err
+    assert len((rein.project / "results/results.jsonl").read_text().splitlines()) == 1
+
+
+def test_another_agent_runs_in_the_sandbox_with_the_prompt_as_one_argument(rein):
+    report = json.loads(
+        evaluate(rein, "--agent", "printf '[%s]' {prompt}; touch ~/x; touch made").out
+    )
+    assert report["summary"][0]["passed"] == 2
+    assert (rein.project / "results/one.1.log").read_text().startswith("[Make `it's`; $HOME.]")
+    assert not (rein.home / "x").exists()
+
+
+def test_jobs_are_spread_over_ssh_hosts(rein, server, sshd):
+    configure(rein, **sshd.settings)
+
+    def work(request):
+        return DONE if request.messages[-1]["role"] == "tool" else bash("touch made; pwd")
+
+    server.script(*[work] * 4)
+    report = json.loads(evaluate(rein, "--jobs", "2", "--host", "far").out)
+    folders = {
+        r.messages[-1]["content"] for r in server.requests if r.messages[-1]["role"] == "tool"
+    }
+    assert report["summary"][0]["passed"] == len(folders) == 2
+    assert all(folder.startswith(str(sshd.home)) for folder in folders)
