@@ -19,7 +19,7 @@ std::vector<std::string> words_of(std::string_view line) {
   re2::StringPiece rest(text);
   std::vector<std::string> words;
   for (std::string one; RE2::Consume(&rest, word, &one);)
-    if (!one.starts_with('-')) words.push_back(one);
+    if (!one.starts_with('-') && one != "run") words.push_back(one);
   return words;
 }
 
@@ -41,11 +41,11 @@ std::string advice_after(const ToolOutput::Command& failed) {
 }  // namespace
 
 Claim claim_in(std::string_view reply) {
-  static const RE2 marker(R"((?:^|[.!] )[\s*_`#]*(DONE|BLOCKED)[*_`]*:)");
+  static const RE2 marker(R"((?m)(?:^|[.!] )[ \t*_`#]*(DONE|BLOCKED)[*_`]*:)");
+  re2::StringPiece rest(reply);
   Claim claim = Claim::none;
-  for (const std::string_view line : split_lines(reply))
-    if (std::string word; RE2::PartialMatch(line, marker, &word))
-      claim = word == "DONE" ? Claim::done : Claim::blocked;
+  for (std::string word; claim != Claim::blocked && RE2::FindAndConsume(&rest, marker, &word);)
+    claim = word == "DONE" ? Claim::done : Claim::blocked;
   return claim;
 }
 
@@ -63,7 +63,9 @@ bool announces_action(std::string_view reply) {
 bool is_question(std::string_view prompt) {
   static const RE2 request(R"((?i)^\s*(please|(can|could|would|will) you)\b)");
   static const RE2 question(
-      R"((?i)^\s*(how|what|why|which|who|when|where|explain|describe|show me how|give me)\b|\?\s*$)");
+      R"((?i)^\s*(how|what|why|which|who|when|where|explain|describe|show me how|(give|tell) me)\b|\?\s*$)");
+  static const RE2 forbids(R"((?i)\b(do not|don['’]t|never|without) (run|execut))");
+  if (RE2::PartialMatch(prompt, forbids)) return true;
   return RE2::PartialMatch(prompt, question) && !RE2::PartialMatch(prompt, request);
 }
 
@@ -72,6 +74,9 @@ bool resolves(std::string_view later, const ToolOutput::Command& failed) {
   const auto then = words_of(failed.line);
   const auto now = words_of(later);
   if (only_looks(then) && failed.line.find_first_of("&;|>\n") == std::string::npos) return true;
+  if (later.contains("--help") || later.contains("--version") ||
+      (std::ranges::count(now, "install") > 0 && std::ranges::count(then, "install") == 0))
+    return false;
   if (only_looks(now) || now.empty() || then.empty()) return false;
   if (failed.exit_code == 127) return true;
   if (now[0] == then[0])
@@ -91,7 +96,7 @@ std::optional<Objection> action_not_taken(std::string_view reply, const Standing
   const bool has_block = !shell_blocks(reply).empty() && claim_in(reply) == Claim::none;
   if (has_block && (task || standing.tools_run == 0 || trim(reply).ends_with("```")))
     return Objection{"shell_block", "the commands in the reply were only text, and did not run",
-                     "Run them with the bash tool.", true};
+                     "If they are yours to run, use the bash tool.", true};
   if (announces_action(reply))
     return Objection{"announced_action", "an action was announced, and not taken",
                      "Make the tool call now.", true};
@@ -111,6 +116,12 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
                                  excerpt(failed.line, 200), failed.exit_code),
                      advice_after(failed), true};
   }
+  if (!standing.unwritten.empty())
+    return Objection{"failed_change",
+                     fmt::format("the change to {} failed, and was never made",
+                                 excerpt(standing.unwritten, 200)),
+                     "Read the file and make the change again, or end with BLOCKED: and why.",
+                     true};
   if (claim == Claim::none)
     return Objection{
         "no_ending", "the reply did not end the task",

@@ -16,12 +16,13 @@ constexpr std::string_view task_instruction =
 
 enum class Claim { none, done, blocked };
 
-/// What the last line that starts with DONE: or BLOCKED: says.
+/// From a line or a sentence that starts with DONE: or BLOCKED:. With both, it is blocked.
 Claim claim_in(std::string_view reply);
 
 /// Whether it ends by saying what it is about to do.
 bool announces_action(std::string_view reply);
 
+/// Whether it asks for words rather than deeds.
 bool is_question(std::string_view prompt);
 
 /// Whether the success of `later` shows that the failure of `failed` was dealt with.
@@ -38,6 +39,7 @@ struct Objection {
 struct Standing {
   std::size_t tools_run = 0;
   std::span<const ToolOutput::Command> unresolved;
+  std::string unwritten;  ///< A file whose write or edit failed, with no change or command since.
 };
 
 /// An action that was only written about.

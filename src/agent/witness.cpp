@@ -35,6 +35,10 @@ void Witness::observe(const Outcome& outcome, WallTime started) {
   const ToolOutput& output = outcome.output;
   last_call_blocked_ =
       output.status == Status::blocked ? std::optional(outcome.refusal) : std::nullopt;
+  if (outcome.effect.kind == Effect::Kind::write && output.status != Status::completed)
+    unwritten_ = workspace_.shown(outcome.effect.subject);
+  else if (output.status == Status::completed && !outcome.effect.only_reads())
+    unwritten_.clear();
   if (!outcome.executed) return;
   ++evidence_.tools_run;
   if (evidence_.verified == true)

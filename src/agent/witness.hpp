@@ -24,7 +24,7 @@ class Witness {
   /// How many times in a row the same step, or round of up to three, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
-  [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_}; }
+  [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_, unwritten_}; }
 
   /// The `verify` command has run.
   void checked(bool passed) { evidence_.verified = passed; }
@@ -41,6 +41,7 @@ class Witness {
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;
   std::vector<ToolOutput::Command> unresolved_;
+  std::string unwritten_;
   std::optional<Error> last_call_blocked_;
   std::deque<std::string> recent_;       ///< Fingerprints of steps, newest first.
   std::array<std::size_t, 3> echoes_{};  ///< Steps in a row that equal the one 1, 2 or 3 before.

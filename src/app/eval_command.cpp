@@ -124,7 +124,7 @@ class Evaluation {
   /// The checks, and the transcripts of other trials, are hidden from the agent.
   [[nodiscard]] Method method_for(std::size_t worker, const std::string& results) const {
     Method method{invocation_.settings_flags, options_.agent, options_.verify,
-                  from_seconds(options_.timeout)};
+                  from_seconds(options_.timeout), fmt::format("{}{}", id_, worker)};
     if (!invocation_.agent_file.empty()) method.flags.push_back(resolved(invocation_.agent_file));
     if (!invocation_.flags.max_turns) method.flags.emplace_back("--max-turns=30");
     if (!options_.hosts.empty())
@@ -168,6 +168,7 @@ class Evaluation {
   const Invocation::Eval& options_;
   std::vector<Task> tasks_;
   Terminal& terminal_;
+  std::string id_ = random_id(5);
   std::mutex mutex_;
 };
 

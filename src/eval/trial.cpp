@@ -16,8 +16,7 @@ using Words = std::vector<std::string>;
 class Bench {
  public:
   static Result<Bench> make(const Task& task, const Method& method, const std::stop_token& stop) {
-    Bench bench(method, REIN_TRY(os::TemporaryFolder::make()));
-    REIN_TRY(os::make_folders(bench.project_, 0777));
+    Bench bench(method, REIN_TRY(os::TemporaryFolder::make(method.place)));
     for (const auto& [name, bytes] : task.files) {
       const std::string path = fmt::format("{}/{}", bench.project_, name);
       REIN_TRY(os::make_folders(os::parent_of(path), 0777));
@@ -63,7 +62,7 @@ class Bench {
 
  private:
   Bench(const Method& method, os::TemporaryFolder folder)
-      : method_(method), folder_(std::move(folder)), project_(folder_.path + "/project") {}
+      : method_(method), folder_(std::move(folder)), project_(folder_.path) {}
 
   const Method& method_;
   os::TemporaryFolder folder_;

@@ -15,6 +15,10 @@ struct Method {
   std::string agent;    ///< A shell line that runs another agent; empty for rein.
   bool verify = false;  ///< The check is also rein's `--verify` command.
   Duration timeout{};
+
+  /// Names the task's folder. That is in the system prompt, so with the same name a server reuses
+  /// its cache.
+  std::string place;
 };
 
 struct Trial {

@@ -60,8 +60,9 @@ Result<std::unique_ptr<Companion>> at_end(std::string_view script,
       {.argv = std::move(arguments), .timeout = std::chrono::minutes(1), .outlives = true});
 }
 
-Result<TemporaryFolder> TemporaryFolder::make(const std::string& parent) {
-  TemporaryFolder folder{fmt::format("{}/rein-{}", REIN_TRY(resolve(parent, "/")), random_id(12))};
+Result<TemporaryFolder> TemporaryFolder::make(const std::string& name) {
+  TemporaryFolder folder{fmt::format("{}/rein-{}", REIN_TRY(resolve("/tmp", "/")),
+                                     name.empty() ? random_id(12) : name)};
   if (mkdir(folder.path.c_str(), private_folder) != 0)
     return system_error("create the folder", folder.path);
   // Go, for one, makes folders that even their owner cannot write.

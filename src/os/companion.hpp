@@ -49,7 +49,8 @@ struct TemporaryFolder {
   std::string path;
   std::unique_ptr<Companion> remover;
 
-  static Result<TemporaryFolder> make(const std::string& parent = "/tmp");
+  /// It is an error if `name` is taken. By default it is a random one.
+  static Result<TemporaryFolder> make(const std::string& name = {});
 };
 
 }  // namespace rein::os

@@ -35,8 +35,9 @@ Block read_block(Cursor at, bool wrapped) {
   }
 }
 
-/// Blocks, bare or each in a code fence, that run to the end of the reply.
-std::optional<WrittenCalls> read_ending(Cursor at) {
+/// Blocks, bare or each in a code fence, that run to the end of the reply. If they do not, `at` is
+/// as far as they go.
+std::optional<WrittenCalls> read_ending(Cursor& at) {
   static const RE2 fence(R"((?i)(`{3,})(json[c5]?|xml|te?xt|tool\w*|function\w*|)[ \t]*\r?\n)");
   WrittenCalls calls;
   for (at.skip_space(); !at.rest.empty(); at.skip_space()) {
@@ -90,7 +91,8 @@ class Scanner {
     Cursor next = at_;
     std::string tag;
     std::string bracket;
-    if (next.take("</think>")) {
+    if (static const RE2 lone_end(R"(</think>[ \t]*(\r?\n|<|\z))");
+        (line_blank_ || Cursor(at_).take(lone_end)) && next.take("</think>")) {
       found_.reasoning += trim(std::exchange(found_.prose, {}));
       found_.calls.clear();
     } else if (line_blank_ && next.take(opening, &tag, &bracket)) {
@@ -112,17 +114,24 @@ class Scanner {
     return true;
   }
 
-  [[nodiscard]] bool follows_talk_of_an_example() const {
+  [[nodiscard]] bool is_example(bool tagged) const {
     static const RE2 cue(
-        R"((?i)\b(for (example|instance)|e\.g\.|(an|this|the following) example\b|example( \w+)?:|such as|looks? like|)"
-        R"(would (be|look|use|call|send)|do not run|don't run|format( is)?:)[^\n]*$)");
-    const std::string_view prose = trim(found_.prose);
-    return RE2::PartialMatch(prose.substr(prose.size() - std::min<std::size_t>(prose.size(), 200)),
-                             cue);
+        R"((?i)\b(for (example|instance)|e\.g\.|example\b|such as|like (this|so)\b|would (be|look|use|call|send)|)"
+        R"(do not run|don't run|format\b)[^\n]{0,80}:$)");
+    // A model also says these just before it looks for itself, but then with a call's own markup.
+    static const RE2 report(
+        R"((?i)\b(contains|holds|reads|says|prints|writes|returns)( this| the following)?:$)");
+    const std::string_view all = found_.prose;
+    const std::string_view last =
+        trim(all.substr(all.size() - std::min<std::size_t>(all.size(), 200)));
+    const bool indented = all.ends_with("\n\n    ") && found_.calls.empty();
+    return showing_ || indented || RE2::PartialMatch(last, cue) ||
+           (!tagged && RE2::PartialMatch(last, report));
   }
 
   bool calls() {
     const char c = at_.rest[0];
+    if (at_.rest.size() > prose_until_) return false;
     const bool after_colon = found_.prose.ends_with(": ") && c == '{';
     if (quoted_ || std::isspace(static_cast<unsigned char>(c)) != 0 ||
         (!line_blank_ && !after_colon && c != '<' && c != '['))
@@ -133,11 +142,16 @@ class Scanner {
     if (block.tagged && !line_blank_ && !trim(rest_of_line).empty())
       return false;  // Part of a sentence.
     if (!block.tagged) {
-      auto ending = line_blank_ || after_colon ? read_ending(at_) : std::nullopt;
-      if (!ending) return cut_json();
+      Cursor reached = at_;
+      auto ending = line_blank_ || after_colon ? read_ending(reached) : std::nullopt;
+      if (!ending) {
+        if (!block.calls.empty() || c == '`') prose_until_ = reached.rest.size();
+        return cut_json();
+      }
       block = {.calls = std::move(*ending)};
     }
-    if (follows_talk_of_an_example()) {
+    if (is_example(block.tagged)) {
+      showing_ = true;
       keep(at_.rest.size() - block.after.rest.size());
       return true;
     }
@@ -158,9 +172,10 @@ class Scanner {
   bool broken(const Block& block) {
     Cursor next = at_;
     while (take_opening(next)) continue;
-    const bool attempt =
-        line_blank_ || !block.calls.empty() || next.take("{") || next.take("[") || next.take("<");
-    if (!attempt || follows_talk_of_an_example()) return false;
+    const bool common_tag = at_.rest.starts_with("<tools>");
+    const bool attempt = !block.calls.empty() || next.take("{") || next.take("[") ||
+                         (!common_tag && (line_blank_ || next.take("<")));
+    if (!attempt || is_example(true)) return false;
     if (const auto end = at_.rest.find("</think>"); end != std::string_view::npos)
       keep(end);
     else
@@ -176,7 +191,7 @@ class Scanner {
     if (!line_blank_ || !Cursor(at_).take(start, &name) || !in_own_terms({name}, tools_))
       return false;
     if (!value.take("```json")) value.take("```");
-    if (value.value() || follows_talk_of_an_example()) return false;
+    if (value.value() || is_example(false)) return false;
     found_.problem = "the tool call is cut short, or not well formed";
     return true;
   }
@@ -205,6 +220,9 @@ class Scanner {
   std::span<const ToolSpec> tools_;
   Cursor at_;
   Recovered found_;
+  std::size_t prose_until_ =
+      SIZE_MAX;           ///< So much is left after a run of calls that proved to be none.
+  bool showing_ = false;  ///< After one example, the calls that follow are examples too.
   bool line_blank_ = true;
   bool quoted_ = false;
 };

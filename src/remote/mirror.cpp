@@ -1,5 +1,6 @@
 #include "remote/mirror.hpp"
 
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,15 +16,27 @@
 namespace rein::remote {
 namespace {
 
-bool in_git(const std::string& name) { return ("/" + lower(name)).contains("/.git/"); }
-bool is_object(const std::string& name) {
-  return in_git(name) && name.contains("/objects/") && !name.contains("/refs/");
+/// What follows the first `.git/` in a name; empty if there is none.
+std::string inside_git(const std::string& name) {
+  const auto at = ("/" + lower(name)).find("/.git/");
+  return at == std::string::npos ? "" : name.substr(at + 5);
 }
 
-/// What says where a repository stands. Any `git status` rewrites the bytes of its index.
-bool is_position(const std::string& name) {
-  return in_git(name) && !name.contains("/logs/") &&
-         (name.contains("/refs/") || name.ends_with("/HEAD") || name.ends_with("/packed-refs"));
+bool in_git(const std::string& name) { return !inside_git(name).empty(); }
+
+bool is_object(const std::string& name) {
+  return RE2::PartialMatch(inside_git(name), "^(modules/.*/)?objects/");
+}
+
+/// It could make git run a program, or belongs to work trees that the far side does not have.
+bool steers_git(const std::string& name) {
+  static const RE2 steering(R"((?is)(modules/.*/)?(hooks/.*|config.*|commondir|worktrees/.*))",
+                            RE2::Latin1);
+  return ("/" + lower(name)).ends_with("/.git") || RE2::FullMatch(inside_git(name), steering);
+}
+
+std::string short_name(const std::string& ref) {
+  return ref.substr(ref.starts_with("refs/heads/") ? 11 : ref.starts_with("refs/") ? 5 : 0);
 }
 
 }  // namespace
@@ -44,11 +57,7 @@ bool Mirror::is_writable(const std::string& name) const {
   const auto matches = [&](const std::string& rule) {
     return policy::PathPattern(rule, *host, true).matches(home(name));
   };
-  const std::string path = lower(name);
-  const bool steers_git =
-      in_git(name) && !path.contains("/refs/") &&
-      (path.contains("/hooks/") || path.ends_with("/config") || path.ends_with("/commondir"));
-  return reach(name) == Reach::write && !steers_git &&
+  return reach(name) == Reach::write && !steers_git(name) &&
          std::ranges::none_of(options_.wishes.protect, matches) &&
          std::ranges::none_of(options_.wishes.hide, matches);
 }
@@ -130,7 +139,10 @@ Result<> Mirror::bring_file(const std::string& name, Delivery& delivery) const {
     return Result<>();
   };
   if (ours == version) return {};
-  if (!is_writable(name)) return remark("is protected, so its change was not brought back");
+  if (!is_writable(name)) {
+    if (agreed_.contains(name)) delivery.tampered = name;
+    return remark("is protected, so its change was not brought back");
+  }
   if (ours == agreed(name) && (!os::is_folder(home(name)) || !ours.empty()))
     return apply(name, delivery);
   if (version.empty()) return remark("was deleted there but has changed here, so it stays");
@@ -141,44 +153,65 @@ Result<> Mirror::bring_file(const std::string& name, Delivery& delivery) const {
   return remark("has changed here too, so the agent's version is in " + other);
 }
 
-/// Objects only ever join those at home. Branches and the index come whole or not at all, since a
-/// mixture of two would lose commits.
+/// Objects only ever join those at home.
 Result<> Mirror::bring_history(Delivery& delivery) {
-  std::vector<std::string> rest;
+  std::map<std::string, std::vector<std::string>> by_repository;
   for (const auto& [name, version] : delivery.changes) {
     if (!in_git(name) || !is_writable(name)) continue;
     if (!is_object(name))
-      rest.push_back(name);
+      by_repository[name.substr(0, name.size() - inside_git(name).size() - 1)].push_back(name);
     else if (!name.contains("/info/") && !os::exists(home(name)))
       REIN_TRY(apply(name, delivery));
   }
-  if (rest.empty()) return {};
-  Versions positions = versions_in(options_.wishes.root, ".git/refs");
-  for (const char* name : {".git/HEAD", ".git/packed-refs"}) positions[name];
+  for (const auto& [git, names] : by_repository) REIN_TRY(bring_refs(git, names, delivery));
+  return {};
+}
+
+bool Mirror::is_unmoved(const std::string& git, const std::vector<std::string>& names) const {
+  Versions watched = versions_in(options_.wishes.root, git + "/refs");
+  for (const char* name : {"/HEAD", "/packed-refs"}) watched[git + name];
+  for (const std::string& name : names) watched[name];
   for (const std::string& name : std::views::keys(agreed_))
-    if (is_position(name)) positions[name];
-  const auto unmoved = [&](const std::string& name) {
-    return version_of(home(name)) == agreed(name);
-  };
-  if (std::ranges::all_of(std::views::keys(positions), unmoved) && staged() == staged_) {
-    for (const std::string& name : rest) REIN_TRY(apply(name, delivery));
-    staged_ = staged();
-    return {};
-  }
-  const auto ours = branches_in(home(".git"));
-  for (const auto& [branch, commit] : branches_in(delivery.folder + "/.git")) {
-    if (std::ranges::none_of(rest, is_position) ||
-        (ours.contains(branch) && ours.at(branch) == commit))
+    if (name.starts_with(git + "/refs/")) watched[name];
+  // Any `git status` rewrites the bytes of the index.
+  std::erase_if(watched, [](const auto& one) {
+    return one.first == ".git/index" || one.first.contains("/refs/rein/");
+  });
+  return (git != ".git" || staged() == staged_) &&
+         std::ranges::all_of(std::views::keys(watched), [&](const std::string& name) {
+           return version_of(home(name)) == agreed(name);
+         });
+}
+
+/// Refs and the index come whole or not at all, since a mixture of two would lose commits.
+/// Whichever side gives way has its commits kept under `refs/rein`.
+Result<> Mirror::bring_refs(const std::string& git, const std::vector<std::string>& names,
+                            Delivery& delivery) {
+  const bool takes_theirs = is_unmoved(git, names);
+  const auto ours = refs_in(home(git));
+  const auto theirs = refs_in(fmt::format("{}/{}", delivery.folder, git));
+  const auto& staying = takes_theirs ? theirs : ours;
+  for (const std::string& name : takes_theirs ? names : std::vector<std::string>())
+    REIN_TRY(apply(name, delivery));
+  if (takes_theirs && git == ".git") staged_ = staged();
+  for (const auto& [ref, commit] : takes_theirs ? ours : theirs) {
+    if (staying.contains(ref) && staying.at(ref) == commit) continue;
+    if (!git_in(os::parent_of(home(git)), {"for-each-ref", "--count=1", "--contains", commit})
+             .value_or("")
+             .empty())
       continue;
-    REIN_TRY(REIN_TRY(os::Place::of(home(".git/refs/rein/" + branch), 0777))
-                 .replace(commit + "\n", 0666));
-    delivery.remarks.push_back(fmt::format(
-        "the repository has changed here too, so the agent's `{0}` is `rein/{0}`", branch));
+    const std::string kept =
+        REIN_TRY(keep_commit(home(git), (takes_theirs ? "before/" : "") + short_name(ref), commit));
+    delivery.remarks.push_back(
+        takes_theirs ? fmt::format("the agent has rewritten or removed `{}`; what it was is `{}`",
+                                   short_name(ref), kept)
+                     : fmt::format("{} has changed here too, so the agent's `{}` is `{}`", git,
+                                   short_name(ref), kept));
   }
   return {};
 }
 
-Result<std::vector<std::string>> Mirror::pull(Connection& far) {
+Result<Mirror::Report> Mirror::pull(Connection& far) {
   const auto staging = REIN_TRY(os::TemporaryFolder::make());
   std::string archives = REIN_TRY(far.call({"pack", far.root(), far.temporary()}, {}));
   if (!archives.empty())
@@ -187,7 +220,7 @@ Result<std::vector<std::string>> Mirror::pull(Connection& far) {
          .cwd = staging.path,
          .input = std::move(archives)},
         {}));
-  Delivery delivery{staging.path};
+  Delivery delivery{{}, staging.path};
   if (const std::string left = REIN_TRY(far.ask("left_out", "")); !trim(left).empty())
     delivery.remarks.push_back("some files could not be fetched: " + excerpt(trim(left), 300));
   find_changes(far, delivery);
@@ -198,7 +231,7 @@ Result<std::vector<std::string>> Mirror::pull(Connection& far) {
   REIN_TRY(bring_history(delivery));
   for (const auto& [name, version] : delivery.changes) agreed_[name] = version;
   std::erase_if(agreed_, [](const auto& entry) { return entry.second.empty(); });
-  return std::move(delivery.remarks);
+  return Report{std::move(delivery.remarks), std::move(delivery.tampered)};
 }
 
 }  // namespace rein::remote

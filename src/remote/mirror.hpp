@@ -17,18 +17,21 @@ class Mirror {
 
   Result<> push(Connection& far, const std::stop_token& stop);
 
-  /// Gives what the user has to be told.
-  Result<std::vector<std::string>> pull(Connection& far);
+  struct Report {
+    std::vector<std::string> remarks;  ///< For the user.
+    std::string tampered;  ///< A protected file that the far side has changed, and so worked with
+                           ///< another of.
+  };
+  Result<Report> pull(Connection& far);
 
   /// Of a path relative to the project.
   [[nodiscard]] Reach reach(const std::string& name) const;
 
  private:
   /// One pull: the far side's files, unpacked in `folder`.
-  struct Delivery {
+  struct Delivery : Report {
     std::string folder;
     Versions changes;  ///< An empty version is a deletion.
-    std::vector<std::string> remarks;
   };
 
   [[nodiscard]] std::string home(const std::string& name) const {
@@ -41,6 +44,10 @@ class Mirror {
   Result<> apply(const std::string& name, const Delivery& delivery) const;
   Result<> bring_file(const std::string& name, Delivery& delivery) const;
   Result<> bring_history(Delivery& delivery);
+  [[nodiscard]] bool is_unmoved(const std::string& git,
+                                const std::vector<std::string>& names) const;
+  Result<> bring_refs(const std::string& git, const std::vector<std::string>& names,
+                      Delivery& delivery);
 
   const sandbox::Options& options_;
   sandbox::Layout layout_;

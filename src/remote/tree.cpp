@@ -102,22 +102,33 @@ Result<std::string> git_in(const std::string& folder, std::vector<std::string> a
                        {});
 }
 
-std::map<std::string, std::string> branches_in(const std::string& git_folder) {
-  static const RE2 entry(R"(([0-9a-f]{40,64}) refs/heads/([\w+@-]+(?:[./][\w+@-]+)*))");
+std::map<std::string, std::string> refs_in(const std::string& git_folder) {
+  static const RE2 entry(R"(([0-9a-f]{40,64}) (HEAD|refs(?:/[^./\x00-\x20][^/\x00-\x20]*)+))",
+                         RE2::Latin1);
   const auto content = [&](const std::string& name) {
     const std::string path = fmt::format("{}/{}", git_folder, name);
     return version_of(path).starts_with('l')
                ? ""
                : os::read_range(path, 0, limits::edited_file).value_or("");
   };
-  std::string table = content("packed-refs");
-  for (const auto& loose : versions_in(git_folder, "refs/heads"))
+  std::string table = fmt::format("{}\n{} HEAD", content("packed-refs"), trim(content("HEAD")));
+  for (const auto& loose : versions_in(git_folder, "refs"))
     table += fmt::format("\n{} {}", trim(content(loose.first)), loose.first);
-  std::map<std::string, std::string> branches;
+  std::map<std::string, std::string> refs;
   for (const std::string_view line : split_lines(table))
-    if (std::string commit, name; RE2::FullMatch(line, entry, &commit, &name))
-      branches[name] = commit;
-  return branches;
+    if (std::string commit, name; RE2::FullMatch(line, entry, &commit, &name)) refs[name] = commit;
+  return refs;
+}
+
+Result<std::string> keep_commit(const std::string& git_folder, const std::string& name,
+                                const std::string& commit) {
+  const auto refs = refs_in(git_folder);
+  std::string free = "rein/" + name;
+  for (int number = 2; refs.contains("refs/" + free) && refs.at("refs/" + free) != commit; ++number)
+    free = fmt::format("rein/{}-{}", name, number);
+  REIN_TRY(REIN_TRY(os::Place::of(fmt::format("{}/refs/{}", git_folder, free), 0777))
+               .replace(commit + "\n", 0666));
+  return free;
 }
 
 }  // namespace rein::remote

@@ -29,7 +29,11 @@ Result<> copy_to(const std::string& target, const std::string& from, const std::
 Result<std::string> git_in(const std::string& folder, std::vector<std::string> arguments,
                            std::string input = {});
 
-/// A repository's branches and their commits, from its `.git` folder.
-std::map<std::string, std::string> branches_in(const std::string& git_folder);
+/// A repository's refs, and HEAD if that is detached, with their commits.
+std::map<std::string, std::string> refs_in(const std::string& git_folder);
+
+/// Keeps a commit reachable as `rein/NAME`, numbered if that is taken. Gives the name.
+Result<std::string> keep_commit(const std::string& git_folder, const std::string& name,
+                                const std::string& commit);
 
 }  // namespace rein::remote

@@ -169,13 +169,18 @@ class Remote final : public Workspace {
     auto fetched = fetch();
     if (work_lost_.exchange(false)) return std::unexpected(loss_of_work());
     if (!fetched) return fail("the changes could not be brought home: " + fetched.error().message);
-    return {};
+    if (fetched->tampered.empty()) return {};
+    return fail(
+        fmt::format(
+            "the protected {} was changed over there, so what ran there proves nothing here",
+            fetched->tampered),
+        "The other changes are home; check them.");
   }
 
   void close() override {
     if (!machine_) return;
     // Also after the last prompt's fetch, since a background command may have written on.
-    const auto fetched = traits_.project == Project::copied && worked_ ? fetch() : Result<>();
+    const auto fetched = traits_.project == Project::copied && worked_ ? fetch() : Mirror::Report();
     const std::scoped_lock lock(mutex_);
     if (!fetched && unsettled_)
       tell(fmt::format("the changes could not be brought home. They are still in {}",
@@ -231,20 +236,20 @@ class Remote final : public Workspace {
   }
 
   /// No stop ends it, since an interrupted run's work is still wanted.
-  Result<> fetch() {
+  Result<Mirror::Report> fetch() {
     const auto far = REIN_TRY(connected(std::stop_token()));
     const std::scoped_lock lock(mutex_);
     const bool was_unsettled = unsettled_.exchange(false);
-    const auto remarks = mirror_.pull(*far);
-    if (!remarks) {
+    auto report = mirror_.pull(*far);
+    if (!report) {
       unsettled_ = unsettled_ || was_unsettled;
-      return std::unexpected(remarks.error());
+      return report;
     }
     std::size_t news = 0;
-    for (const std::string& remark : *remarks)
+    for (const std::string& remark : report->remarks)
       if (told_.insert(remark).second && ++news <= 5) tell(remark);
     if (news > 5) tell(fmt::format("and so for {} more", plural(news - 5, "file")));
-    return {};
+    return report;
   }
 
   void tell(std::string message) {

@@ -220,6 +220,7 @@ def test_a_copied_project_goes_without_secrets_and_comes_home_without_harm(rein,
         subprocess.check_output(["git", "log", "--format=%s"], cwd=rein.project)
         == b"second\nfirst\n"
     )
+    assert "the protected board was changed over there" in done.end["error"]
     assert "both.remote" in " ".join(notice["message"] for notice in done.named("notice"))
     assert list((sshd.home / ".cache/rein/work").iterdir()) == []
 
@@ -321,6 +322,26 @@ def test_when_both_sides_commit_no_branch_is_lost(rein, kubectl, repository):
         rein, "git fsck 2>&1; for b in main keep rein/main; do git log -1 --format=%s $b; done"
     )
     assert tips == "mine\nfirst\ntheirs\n"
+
+
+def test_a_stash_made_while_the_user_staged_is_kept(rein, kubectl, repository):
+    rein.file("a", "uncommitted")
+    rein.run(bash(f"{GIT} stash -q"), meanwhile(rein, "touch mine; git add mine"))
+    assert at_home(rein, "git show rein/stash:a") == "uncommitted"
+
+
+def test_a_new_history_over_there_leaves_the_old_one_reachable_and_brings_no_hook(
+    rein, kubectl, repository
+):
+    anew = f"rm -rf .git; git init -qb main; {GIT} commit -q --allow-empty -m other"
+    rein.run(bash(f"{anew}; git init -q x/refs/r; mkdir z; echo gitdir: ../y >z/.git"))
+    assert at_home(rein, "git log --all --format=%s | sort") == "first\nother\n"
+    assert (
+        at_home(
+            rein, "find x z -name config -o -name hooks -o -name .git -type f 2>/dev/null; true"
+        )
+        == ""
+    )
 
 
 def test_ignored_files_stay_on_their_side_in_a_nested_repository_and_without_git(

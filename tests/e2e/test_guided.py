@@ -218,6 +218,7 @@ DONE = say("DONE: it works.")
         ([bash("true")], say("It works."), "no_ending", "DONE:"),
         ([bash("true")], say("DONE: now I will run the tests."), "announced_action", "not taken"),
         ([bash("sh -c 'exit 2'"), bash("echo fine")], DONE, "failed_command", "exit code 2"),
+        ([call("edit", path="a", old="b", new="c")], DONE, "failed_change", "never made"),
         ([bash("no-such-program")], DONE, "failed_command", "not found"),
         ([bash("touch a; ./a")], DONE, "failed_command", "not executable"),
     ],

@@ -55,6 +55,8 @@ TEST(Recover, KnowsTheNearRelatives) {
           R"(<tools>{"name":"read","arguments":{"path":"a","limit":2}}</tools>)",
           "{\"name\":\"read\",\"arguments\":{\"path\":\"a\",\"limit\":2}}\n</tool_call>",
           R"({"tool_calls":[{"id":"1","type":"function","function":{"name":"read","arguments":"{\"path\":\"a\",\"limit\":2}"}}]})",
+          "It looks like a.txt is gone. Let me see what a contains:\n<tool_call>[read(path='a', "
+          "limit=2)]",
           "```tool_code\nread(path='a', limit=2)\n```",
           "<tool_call>\n```json\n{\"name\":\"read\",\"arguments\":{\"path\":\"a\",\"limit\":2}}\n``"
           "`\n</tool_call>",
@@ -70,11 +72,12 @@ TEST(Recover, RunsNothingThatIsOnlyShown) {
   const std::string bare = R"({"name":"bash","arguments":{"command":"x"}})";
   for (const std::string& text :
        {"> " + call, "It printed \"" + call + "\"", "Send " + call + " to run it.",
-        "For example:\n" + call, "It looks like this:\n```json\n" + bare + "\n```",
-        bare + "\nThat is the form.", "``" + call + "``", json::dump(json::Object{{"log", call}}),
-        "{'log': '" + call + "'}", R"({"history":[)" + bare + "]}", "<think>" + call,
-        "```python\n" + call + "\n```", "~~~\n" + call + "\n~~~\nSo.",
-        std::string("bash(command='x')"),
+        "For example:\n" + call + "\nor:\n" + call, "So.\n\n    " + call + "\n\nSee?",
+        "The file contains:\n```json\n" + bare + "\n```",
+        "It looks like this:\n```json\n" + bare + "\n```", bare + "\nThat is the form.",
+        "``" + call + "``", json::dump(json::Object{{"log", call}}), "{'log': '" + call + "'}",
+        R"({"history":[)" + bare + "]}", "<think>" + call, "```python\n" + call + "\n```",
+        "~~~\n" + call + "\n~~~\nSo.", std::string("bash(command='x')"),
         call + "\n<tool_call>{\"name\":\"bash\",\"arguments\":{\"command\":\"y"})
     EXPECT_EQ(calls_in(text), json::Array()) << text;
 }
@@ -104,9 +107,10 @@ TEST(Recover, NoMarkupIsTakenForProseWhereverTheStreamIsSplit) {
 TEST(Recover, LeavesProseWithoutCallsAsItIs) {
   Dice dice(5);
   for (int round = 0; round < 2000; ++round) {
-    const std::string text = dice.text({"{", "}", "[", "]", "\"", "'", "`", "```", "\n", " ", "<",
-                                        ">", ":", "é", "name", "read", "("},
-                                       24);
+    const std::string text =
+        dice.text({"{", "}", "[", "]", "\"", "'", "`", "```", "\n", " ", "<", ">", ":", "é", "name",
+                   "read", "(", "x </think> y", "<tools>!"},
+                  24);
     const Recovered found = recover(text, offered());
     ASSERT_EQ(std::tie(found.prose, found.problem), std::tuple(text, ""));
   }
@@ -119,7 +123,9 @@ TEST(Ending, AFailureIsResolvedOnlyByWorkOnTheSameThing) {
   EXPECT_TRUE(resolves("sh run.sh", {"./run.sh", true, 126}));
   EXPECT_TRUE(resolves("mkdir -p a/b", {"mkdir a/b", true, 1}));
   EXPECT_TRUE(resolves("", {"cat missing", true, 1}));
-  for (const char* later : {"", "echo ok", "make clean", "ls"})
+  EXPECT_FALSE(resolves("npm run lint", {"npm run test", true, 1}));
+  EXPECT_FALSE(resolves("pip install pytest", {"pytest", true, 127}));
+  for (const char* later : {"", "make test --help", "echo ok", "make clean", "ls"})
     EXPECT_FALSE(resolves(later, {"make test", true, 2})) << later;
   for (const char* later : {"cat a.py", "sed -i s/a/b/ a.py", "python3 b.py"})
     EXPECT_FALSE(resolves(later, {"python3 a.py", true, 1})) << later;
@@ -128,7 +134,7 @@ TEST(Ending, AFailureIsResolvedOnlyByWorkOnTheSameThing) {
 TEST(Ending, ReadsClaimsAndAnnouncements) {
   using namespace agent;
   EXPECT_EQ(claim_in("All good.\n\n**DONE:** made it"), Claim::done);
-  EXPECT_EQ(claim_in("DONE: a\nBLOCKED: b"), Claim::blocked);
+  EXPECT_EQ(claim_in("DONE: a. BLOCKED: b"), Claim::blocked);
   EXPECT_EQ(claim_in("I must end with DONE: later"), Claim::none);
   for (const char* reply : {"I'll create the file now.", "OK. Let me first check it:"})
     EXPECT_TRUE(announces_action(reply)) << reply;
