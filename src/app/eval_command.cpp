@@ -28,6 +28,7 @@ Result<> spread(std::size_t count, std::size_t threads, Work work) {
   Result<> health;
   {
     std::vector<std::jthread> workers;
+    workers.reserve(threads);
     for (std::size_t worker = 0; worker < std::min(threads, count); ++worker)
       workers.emplace_back([&, worker] {
         std::unique_lock lock(mutex);

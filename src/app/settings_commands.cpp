@@ -35,7 +35,7 @@ constexpr std::string_view starter =
 #   deny: ["read(.env)"]
 
 # sandbox:
-#   network: [pypi.org, files.pythonhosted.org]   # or true; by default there is none
+#   network: [example.com]  # or true; by default there is none
 #   ports: [5173]           # servers inside that your browser may reach
 
 # profiles:                 # rein --profile big

@@ -34,7 +34,7 @@ Result<Network> network(const Field& field) {
         !RE2::FullMatch(host, R"(((\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])(:\d{1,5})?)"))
       return item.wrong(
           fmt::format("`{}` is not a host", excerpt(host, 60)),
-          R"(Write true, false, or a list such as [pypi.org, "*.example.com", "localhost:5432"].)");
+          R"(Write true, false, or a list such as [example.org, "*.example.com", "localhost:5432"].)");
     named.hosts.push_back(host);
   }
   return named;

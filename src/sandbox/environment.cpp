@@ -19,10 +19,14 @@ std::string or_else(std::string value, const std::string& fallback) {
 /// As `go env` would give it, without the time that takes.
 std::string go_setting(const std::string& name) {
   std::string value = os::env(name);
-  const std::string file = os::expand_xdg("~/.config/go/env");
-  const std::string saved = value.empty() ? os::read_range(file, 0, 65536).value_or("") : "";
-  for (const std::string_view line : split_lines(saved))
-    if (line.starts_with(name + "=")) value = trim(line.substr(name.size() + 1));
+  const std::string defaults =
+      os::resolve(os::find_program("go").value_or("/usr/bin/go") + "/../../go.env", "/")
+          .value_or("");
+  for (const std::string& file : {os::expand_xdg("~/.config/go/env"), defaults}) {
+    const std::string saved = value.empty() ? os::read_range(file, 0, 65536).value_or("") : "";
+    for (const std::string_view line : split_lines(saved))
+      if (line.starts_with(name + "=")) value = trim(line.substr(name.size() + 1));
+  }
   return value;
 }
 
@@ -45,7 +49,7 @@ void add_go(std::vector<std::string>& env, const Wishes& wishes) {
   if (os::is_folder(downloads))
     env.push_back(fmt::format("GOPROXY=file://{},{}",
                               replace_all(net::escape(downloads), "%2F", "/"),
-                              or_else(go_setting("GOPROXY"), "https://proxy.golang.org,direct")));
+                              or_else(go_setting("GOPROXY"), "direct")));
   // Go would take the placeholder for a broken repository, and refuse to build.
   if (const std::string git = config::repository_root(wishes.root) + "/.git";
       !os::exists(git) || config::is_placeholder(git))
