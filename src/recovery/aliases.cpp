@@ -54,8 +54,8 @@ std::string_view meant(std::string_view name, const std::vector<std::string_view
 json::Value typed(const json::Value& value, std::string_view type) {
   if (!value.is_string() || type.empty() || type == "string") return value;
   Cursor text{trim(value.get_string())};
-  auto parsed = text.value();
-  return parsed && text.rest.empty() ? std::move(*parsed) : value;
+  const auto parsed = text.value();
+  return parsed && text.rest.empty() ? *parsed : value;
 }
 
 }  // namespace

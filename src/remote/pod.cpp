@@ -100,7 +100,7 @@ class Pod final : public Machine {
     Object labels = instance;
     labels["app.kubernetes.io/managed-by"] = "rein";
     const Object metadata{{"name", lease_->name()}, {"labels", labels}};
-    const auto only = [](json::Value item) { return Array(1, item); };
+    const auto only = [](const json::Value& item) { return Array(1, item); };
     const auto variable = [](const char* name, const char* value) {
       return Object{{"name", name}, {"value", value}};
     };

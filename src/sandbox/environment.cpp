@@ -12,8 +12,8 @@
 namespace rein::sandbox {
 namespace {
 
-std::string or_else(std::string value, const std::string& fallback) {
-  return value.empty() ? fallback : std::move(value);
+std::string or_else(const std::string& value, const std::string& fallback) {
+  return value.empty() ? fallback : value;
 }
 
 /// As `go env` would give it, without the time that takes.
