@@ -265,7 +265,10 @@ def test_status_and_doctor_tell_what_is_in_force(rein):
 @pytest.mark.parametrize(
     "text, said",
     [
-        ("network: ['https://a.example/']", "sandbox.network[0]: `https://a.example/` is not a host"),
+        (
+            "network: ['https://a.example/']",
+            "sandbox.network[0]: `https://a.example/` is not a host",
+        ),
         ("network: ture", "`ture` is not a host"),
         ("ports: [70000]", "expected a port"),
         ("write: ['~/*']", "no wildcard"),
