@@ -1,5 +1,8 @@
 #include "remote/carrier.hpp"
 
+#include <utility>
+
+#include "base/limits.hpp"
 #include "os/process.hpp"
 
 namespace rein::remote {
@@ -12,42 +15,62 @@ OutputSink noting(std::string& complaint) {
 }
 
 Carrier::Carrier(Program client, std::string_view nonce, OutputSink sink)
-    : reader_(nonce),
-      sink_(std::move(sink)),
+    : sink_(std::move(sink)),
+      reader_(nonce),
       thread_([this, client = std::move(client)](const std::stop_token& stop) {
         std::string complaint;
-        const auto exit =
-            os::run(client, std::bind_front(&Carrier::take, this), stop, noting(complaint));
+        const auto collect = [&](std::string_view bytes) {
+          take(bytes, stop);
+          return true;
+        };
+        const auto exit = os::run(client, collect, stop, noting(complaint));
         const std::scoped_lock lock(mutex_);
         ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, complaint})
                       : std::unexpected(exit.error());
         changed_.notify_all();
       }) {}
 
-bool Carrier::take(std::string_view bytes) {
-  const std::scoped_lock lock(mutex_);
-  const std::string text = reader_.feed(bytes);
-  if (sink_ && !refused_ && !text.empty()) refused_ = !sink_(text);
-  if (refused_ || reader_.status()) changed_.notify_all();
-  return true;
-}
-
-bool Carrier::wait(const std::stop_token& stop, Duration limit, Until until, bool or_refused) {
+void Carrier::take(std::string_view bytes, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, stop, limit, [&] {
-    return ended_ || (until == Until::answered && reader_.status()) || (or_refused && refused_);
-  });
+  // A slow sink holds the command up, as a pipe would.
+  changed_.wait(lock, stop, [&] { return unread_.size() < 64 * limits::kib; });
+  const std::string text = reader_.feed(bytes);
+  if (followed_) unread_ += text;
+  changed_.notify_all();
 }
 
-bool Carrier::refused() {
-  const std::scoped_lock lock(mutex_);
-  return refused_;
+void Carrier::pass_on(std::unique_lock<std::mutex> lock) {
+  const std::string text = std::exchange(unread_, {});
+  changed_.notify_all();
+  lock.unlock();
+  if (!refused_ && !text.empty()) refused_ = !sink_(text);
+}
+
+bool Carrier::follow(const std::stop_token& stop, Duration limit, Until until, bool or_refused) {
+  const Deadline deadline = after(limit);
+  const auto reached = [&] { return ended_ || (until == Until::answered && reader_.status()); };
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_until(lock, stop, deadline, [&] { return reached() || !unread_.empty(); });
+    const bool over = reached();
+    pass_on(std::move(lock));
+    if (over || (or_refused && refused_)) return true;
+    if (stop.stop_requested() || Clock::now() >= deadline) return false;
+  }
 }
 
 Result<Carrier::Outcome> Carrier::let_go() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  followed_ = false;
+  Result<Outcome> outcome = ended_.value_or(Outcome{reader_.status()});
+  pass_on(std::move(lock));
   sink_ = {};
-  return ended_.value_or(Outcome{reader_.status()});
+  return outcome;
+}
+
+bool Carrier::ends_within(Duration limit) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, limit, [&] { return ended_.has_value(); });
 }
 
 }  // namespace rein::remote

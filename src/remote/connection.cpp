@@ -121,21 +121,21 @@ Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
       id, sink);
   {
     const std::scoped_lock lock(carriers_mutex_);
-    std::erase_if(carriers_,
-                  [](const auto& one) { return one->wait({}, 0s, Carrier::Until::client_ends); });
+    std::erase_if(carriers_, [](const auto& one) { return one->ends_within(0s); });
     carriers_.push_back(carrier);
   }
 
   Exit exit;
   const auto until =
       program.until_output_ends ? Carrier::Until::client_ends : Carrier::Until::answered;
-  const bool over = carrier->wait(stop, program.timeout.value_or(24h * 365), until, true);
+  const bool over = carrier->follow(stop, program.timeout.value_or(24h * 365), until, true);
   if (!over || carrier->refused()) {
     const bool timed_out = !carrier->refused() && !stop.stop_requested();
     exit.kind = timed_out ? Exit::Kind::timed_out : Exit::Kind::stopped;
     std::ignore = ask("terminate", id);
-    carrier->wait(timed_out ? stop : std::stop_token(),
-                  timed_out ? grace_after_timeout : grace_after_stop, Carrier::Until::client_ends);
+    carrier->follow(timed_out ? stop : std::stop_token(),
+                    timed_out ? grace_after_timeout : grace_after_stop,
+                    Carrier::Until::client_ends);
     std::ignore = ask("end", id);
   }
   const Carrier::Outcome told = REIN_TRY(carrier->let_go());
@@ -154,8 +154,7 @@ void Connection::end() {
   lifeline_->end();
   // A client that is killed as it cleans up would leave that to the engine's slower ways.
   const Clock::time_point start = Clock::now();
-  for (const auto& one : std::exchange(carriers_, {}))
-    one->wait({}, 1s - since(start), Carrier::Until::client_ends);
+  for (const auto& one : std::exchange(carriers_, {})) one->ends_within(1s - since(start));
 }
 
 }  // namespace rein::remote

@@ -90,6 +90,18 @@ def test_a_container_that_stopped_or_lost_a_mount_is_mended_for_the_next_call(re
     assert [status for status, _ in done.results] == ["completed", "completed", "failed"]
 
 
+def test_a_mount_that_is_lost_amid_a_long_output_does_not_hang_the_run(rein, engine):
+    subprocess.run(["git", "init", "-q"], cwd=rein.project, check=True)
+    running = rein.begin(
+        bash("echo up; until [ -e go ]; do sleep 0.05; done; yes"), bash("echo again")
+    )
+    wait_for_event(running, "tool_progress")
+    subprocess.run(["git", "config", "a.b", "1"], cwd=rein.project, check=True)
+    rein.file("go", "")
+    cut_short, again = finish(running).results
+    assert cut_short[0] == "failed" and again == ("completed", "again\n")
+
+
 @podman_only
 def test_a_snapshot_survives_a_stop_and_a_trip_through_a_file(rein, engine, tmp_path):
     def sandbox(*words):
