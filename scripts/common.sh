@@ -54,6 +54,14 @@ install_packages() {
   } >&2 </dev/null
 }
 
+# unpack_packages FOLDER PACKAGE...   For Debian packages that must not be installed.
+unpack_packages() (
+  mkdir -p "$1" && cd "$1" || exit
+  shift
+  apt-get -qq download "$@" 2>/dev/null || { apt-get -qq update && apt-get -qq download "$@"; } || exit
+  for package in ./*.deb; do dpkg-deb -x "$package" . && rm "$package" || exit; done
+) >&2
+
 folder_of() { if [[ $1 == release ]]; then echo "$root/build"; else echo "$root/build-$1"; fi; }
 
 has_rust() {
@@ -101,16 +109,10 @@ prepare_guest_compilers() {
   local folder=$cache/rust-for-wasi
   export RUSTC_FOR_WASI=$folder/rustc
   [[ -x $RUSTC_FOR_WASI ]] && return
-  mkdir -p "$folder"
-  (
-    cd "$folder" || exit
-    apt-get -qq download rustc libstd-rust-dev-wasm32 2>/dev/null ||
-      { apt-get -qq update && apt-get -qq download rustc libstd-rust-dev-wasm32; } || exit
-    for package in ./*.deb; do dpkg-deb -x "$package" . && rm "$package"; done
-    printf '#!/bin/sh\nexec "%s/usr/bin/rustc" --sysroot "%s/usr" -C linker=wasm-ld-14 "$@"\n' \
-      "$folder" "$folder" >rustc
-    chmod +x rustc
-  ) >&2
+  unpack_packages "$folder" rustc libstd-rust-dev-wasm32 || return
+  printf '#!/bin/sh\nexec "%s/usr/bin/rustc" --sysroot "%s/usr" -C linker=wasm-ld-14 "$@"\n' \
+    "$folder" "$folder" >"$RUSTC_FOR_WASI"
+  chmod +x "$RUSTC_FOR_WASI"
 }
 
 # What the sandbox's tests need. The SSH server is unpacked into the cache, because its package
@@ -120,13 +122,7 @@ install_sandbox_peers() {
   local folder=$cache/sshd
   export SSHD=$folder/usr/sbin/sshd
   [[ ! -x $SSHD ]] && on_debian_12 || return 0
-  mkdir -p "$folder"
-  (
-    cd "$folder" || exit
-    apt-get -qq download openssh-server 2>/dev/null ||
-      { apt-get -qq update && apt-get -qq download openssh-server; } || exit
-    dpkg-deb -x ./*.deb . && rm ./*.deb
-  ) >&2
+  unpack_packages "$folder" openssh-server
 }
 
 # build PRESET TARGET...

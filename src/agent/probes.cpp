@@ -15,14 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_names = 30;
 
-std::string some_of(std::vector<std::string> names, std::size_t most) {
-  const std::size_t all = names.size();
-  names.resize(std::min(all, most));
-  for (std::string& name : names) name = excerpt(name, 60);
-  if (all > most) names.push_back(fmt::format("and {} more", all - most));
-  return join(names, ", ");
-}
-
 std::string git_state(Workspace& workspace, const std::stop_token& stop) {
   std::string said;
   const auto exit = workspace.run(
@@ -75,7 +67,7 @@ std::string live_facts(Workspace& workspace, const Guards& guards, const std::st
     return name.starts_with('.') || guards.hides(workspace.root() + "/" + name);
   });
   std::vector<std::string> facts;
-  if (!names.empty()) facts.push_back("files: " + some_of(names, most_names));
+  if (!names.empty()) facts.push_back("files: " + some_of(names, most_names, 60));
   if (const std::string git = has_git ? git_state(workspace, stop) : ""; !git.empty())
     facts.push_back("git: " + git);
   if (const std::string test = test_command(workspace, names); !test.empty())
@@ -92,9 +84,7 @@ Result<Check> run_check(const std::string& command, Workspace& workspace, const 
     if (check.tail.size() > 2 * limit) check.tail.erase(0, check.tail.size() - limit);
     return true;
   };
-  const Program program{
-      .argv = {workspace.has_program("bash") ? "bash" : "sh", "-c", "--", command},
-      .timeout = 10min};
+  const Program program{.argv = {workspace.shell(), "-c", "--", command}, .timeout = 10min};
   check.exit = REIN_TRY(workspace.run(program, take, stop));
   if (stop.stop_requested()) return cancelled();
   check.tail = utf8::repair(trim(utf8::tail(check.tail + cleaner.finish(), limit)));

@@ -41,7 +41,7 @@ event::RunEnd Run::go(UserMessage prompt) {
 }
 
 Result<> Run::begin(UserMessage prompt) {
-  asked_a_question_ = is_question(prompt.text);
+  expects_action_ = parts_.guidance && !is_question(prompt.text);
   // In the first message, and not in the system prompt, they leave the start of every request the
   // same.
   if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().history.empty())
@@ -214,8 +214,7 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
   if (claim == Claim::done && !parts_.rules.verify.empty()) return verify(std::move(answer));
   if (parts_.rules.task)
     objection = against_ending(claim, answer, witness_.standing());
-  else if (parts_.guidance && !asked_a_question_ && nudges_in_a_row_ == 0 &&
-           !parts_.preamble->tools.empty())
+  else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.preamble->tools.empty())
     objection = action_not_taken(answer, witness_.standing(), false);
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};

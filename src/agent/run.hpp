@@ -65,7 +65,7 @@ class Run {
   bool hold_to_schema_ = false;
   bool must_act_ = false;
   bool no_thinking_ = false;
-  bool asked_a_question_ = false;
+  bool expects_action_ = false;
   bool told_cost_unknown_ = false;
 };
 

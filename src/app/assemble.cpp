@@ -42,8 +42,7 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
   Workspace& workspace = *setup.workspace;
   const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
   if (settings.bash_tool.value_or(true)) {
-    const tools::Shell shell{workspace.has_program("bash") ? "bash" : "sh",
-                             workspace.outside() != nullptr};
+    const tools::Shell shell{workspace.shell(), workspace.outside() != nullptr};
     if (workspace.has_program(shell.program))
       setup.tools = tools::shell_tools(shell);
     else

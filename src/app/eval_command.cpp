@@ -56,7 +56,7 @@ class Evaluation {
     Rows rows;
     json::Array items;
     for (const Task& task : tasks_) {
-      rows.push_back({task.name, task.kind, task.level, task.held_out ? "held-out" : "tuning"});
+      rows.push_back({task.name, task.kind, task.level, task.set()});
       items.emplace_back(json::Object{{"name", task.name},
                                       {"kind", task.kind},
                                       {"level", task.level},
@@ -184,8 +184,7 @@ Result<ExitCode> run_eval(const Invocation& invocation, Terminal& terminal) {
   std::vector<Task> tasks = REIN_TRY(eval::find_tasks(invocation.words));
   for (const std::string& group : options.only) {
     std::erase_if(tasks, [&](const Task& task) {
-      return group != task.kind && group != task.level &&
-             group != (task.held_out ? "held-out" : "tuning");
+      return group != task.kind && group != task.level && group != task.set();
     });
     if (tasks.empty())
       return misuse(fmt::format("no task is left after --only {}", group),

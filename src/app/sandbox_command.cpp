@@ -64,8 +64,7 @@ Result<ExitCode> run_once(sandbox::Options options, std::span<const std::string>
   AtTerminal person(terminal, true);
   const auto workspace = REIN_TRY(open_workspace(std::move(options), interrupts.token()));
   REIN_TRY(workspace->begin(person, interrupts.token()));
-  if (words.size() == 1)
-    program.argv = {workspace->has_program("bash") ? "bash" : "sh", "-c", "--", words[0]};
+  if (words.size() == 1) program.argv = {workspace->shell(), "-c", "--", words[0]};
 
   std::string tail;
   const auto sink = [&](std::string_view bytes) {
@@ -92,7 +91,7 @@ Result<ExitCode> run_shell(sandbox::Options options, Terminal& terminal) {
   AtTerminal person(terminal, false);
   const auto workspace = REIN_TRY(open_workspace(std::move(options), {}));
   REIN_TRY(workspace->begin(person, {}));
-  const std::string shell = workspace->has_program("bash") ? "bash" : "sh";
+  const std::string shell = workspace->shell();
   const Exit exit = REIN_TRY(term::on_own_terminal([&](int pty) {
     return workspace->run({.argv = {shell, "-i"}, .terminal = pty},
                           [](std::string_view) { return true; }, {});
@@ -108,7 +107,6 @@ Result<json::Object> status_of(const sandbox::Options& options, Terminal& termin
   if (options.settings.chosen() == config::Backend::off) return status;
   const bool limits_network = !is_among(name_of(options.settings.chosen()), "ssh multipass");
   if (!limits_network || !status.contains("network")) status["network"] = !limits_network;
-  sandbox::Wishes wishes = options.wishes;
   if (config::is_elsewhere(options.settings.chosen())) {
     const auto kept = remote::kept_machine(options);
     if (!kept) {
@@ -117,7 +115,6 @@ Result<json::Object> status_of(const sandbox::Options& options, Terminal& termin
     }
     status["name"] = (*kept)->name();
     status["running"] = REIN_TRY((*kept)->is_running({}));
-    wishes.sees_host = false;
   } else {
     AtTerminal person(terminal, false);
     const auto workspace = sandbox::make_local(options);
@@ -131,7 +128,7 @@ Result<json::Object> status_of(const sandbox::Options& options, Terminal& termin
   std::vector<std::string> writable;
   std::vector<std::string> guarded;
   std::vector<std::string> hidden;
-  const sandbox::Layout layout = REIN_TRY(sandbox::survey(wishes));
+  const sandbox::Layout layout = REIN_TRY(sandbox::survey(options.wishes));
   for (const auto& [path, reach] : layout.areas) {
     const bool in_writable = layout.at(os::parent_of(path)) == Reach::write;
     if (reach == Reach::write && !in_writable) writable.push_back(path);
@@ -179,7 +176,6 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, Terminal& terminal) {
   if (verb == "run") return run_once(std::move(options), operands, terminal);
   if (verb == "shell") return run_shell(std::move(options), terminal);
   if (verb != "status") {
-    options.wishes.sees_host = false;
     REIN_TRY(manage(*REIN_TRY(remote::kept_machine(options)), invocation, terminal.out));
   } else if (const json::Object status = REIN_TRY(status_of(options, terminal)); invocation.json) {
     terminal.out.data(json::dump(status) + '\n');

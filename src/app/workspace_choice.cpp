@@ -89,7 +89,8 @@ Result<sandbox::Options> sandbox_options(const Context& context, const Paths& ad
       .writable = added,
       .own = own_files(context),
       .secret = {options.state, options.cache},
-      .caches = fmt::format("{}/sandbox/{}", options.cache, sha256(context.cwd).substr(0, 16))};
+      .caches = fmt::format("{}/sandbox/{}", options.cache, sha256(context.cwd).substr(0, 16)),
+      .sees_host = !config::is_elsewhere(options.settings.chosen())};
   wishes.writable.push_back(context.cwd);
   for (std::string& path : REIN_TRY(granted(options.settings.write, "write", context.cwd))) {
     if (const auto made = os::exists(path) ? Result<>() : os::make_folders(path, 0777); !made)
@@ -97,7 +98,7 @@ Result<sandbox::Options> sandbox_options(const Context& context, const Paths& ad
     wishes.writable.push_back(std::move(path));
   }
   wishes.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));
-  if (!config::is_elsewhere(options.settings.chosen())) wishes.readable.push_back(scratch);
+  if (wishes.sees_host) wishes.readable.push_back(scratch);
   wishes.needed = loaded.code_files;
   wishes.needed.push_back(os::home_folder());
   for (const config::ToolDeclaration& tool : loaded.settings.tools)

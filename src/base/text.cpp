@@ -75,6 +75,14 @@ std::string excerpt(std::string_view text, std::size_t limit) {
   return text.size() > limit ? out + "..." : out;
 }
 
+std::string some_of(std::span<const std::string> items, std::size_t most, std::size_t limit) {
+  std::vector<std::string> shown;
+  for (const std::string& item : items.first(std::min(items.size(), most)))
+    shown.push_back(excerpt(item, limit));
+  if (items.size() > most) shown.push_back(fmt::format("and {} more", items.size() - most));
+  return join(shown, ", ");
+}
+
 std::string cut_middle(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
   return fmt::format("{}\n[{} bytes left out]\n{}", utf8::head(text, limit / 2),

@@ -36,6 +36,9 @@ std::string join(const Range& parts, std::string_view separator) {
 /// At most `limit` bytes and "...", on one line: for quoting foreign text in a message.
 std::string excerpt(std::string_view text, std::size_t limit);
 
+/// "a, b, and 3 more": the first `most`, each as an excerpt of `limit` bytes.
+std::string some_of(std::span<const std::string> items, std::size_t most, std::size_t limit);
+
 /// At most about `limit` bytes, with the middle replaced by a mark.
 std::string cut_middle(std::string_view text, std::size_t limit);
 

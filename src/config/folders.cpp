@@ -42,9 +42,13 @@ bool is_placeholder(const std::string& path) {
          std::filesystem::is_empty(path, ignored);
 }
 
+bool has_repository(const std::string& folder) {
+  return os::exists(folder + "/.git") && !is_placeholder(folder + "/.git");
+}
+
 std::string repository_root(const std::string& cwd) {
   for (std::string folder = cwd; folder != "/"; folder = os::parent_of(folder))
-    if (os::exists(folder + "/.git") && !is_placeholder(folder + "/.git")) return folder;
+    if (has_repository(folder)) return folder;
   return cwd;
 }
 

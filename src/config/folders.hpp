@@ -24,6 +24,9 @@ struct Folders {
 constexpr unsigned placeholder_mode = 01755;
 bool is_placeholder(const std::string& path);
 
+/// Whether `folder` holds a `.git` that is no placeholder.
+bool has_repository(const std::string& folder);
+
 /// The nearest folder at or above `cwd` that holds `.git`, else `cwd`.
 std::string repository_root(const std::string& cwd);
 

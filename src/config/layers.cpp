@@ -153,9 +153,9 @@ class Loader {
     policy.max_cost = tighter.max_cost;
     policy.bash_tool = tighter.bash_tool;
     policy.edit_tools = tighter.edit_tools;
-    if (!policy.sandbox.to_json().empty() && policy.sandbox.backend != Backend::off)
-      impose(std::exchange(policy.sandbox, {}));
-    policy.sandbox = {};
+    if (SandboxSettings sandbox = std::exchange(policy.sandbox, {});
+        !sandbox.to_json().empty() && sandbox.backend != Backend::off)
+      impose(std::move(sandbox));
     add(policy_file, std::move(file));
     return {};
   }

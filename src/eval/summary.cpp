@@ -53,7 +53,7 @@ json::Array summarise(std::span<const Task> tasks, std::span<const Trial> trials
     if (task == tasks.end()) continue;
     const int difficulty = task->level == "easy" ? 0 : task->level == "medium" ? 1 : 2;
     for (const auto& key : {std::pair<int, std::string>(0, "all"),
-                            {task->held_out ? 2 : 1, task->held_out ? "held-out" : "tuning"},
+                            {task->held_out ? 2 : 1, task->set()},
                             {3, task->kind},
                             {4 + difficulty, task->level}})
       if (!key.second.empty()) groups[key].push_back(&trial);

@@ -18,7 +18,7 @@ using Files = std::map<std::string, std::string>;
 using config::Field;
 
 Result<Task> read_task(std::string name, Files files, const std::string& folder) {
-  Task task{.name = std::move(name), .folder = folder};
+  Task task{.name = std::move(name)};
   const auto text_of = [&](const char* file) -> Result<std::string> {
     auto text = clean_text(files[file]);
     if (!text)

@@ -17,12 +17,13 @@ struct Task {
   std::string level;
   bool held_out = false;
   std::map<std::string, std::string> files;
-  std::string folder;  ///< Empty for one of rein's own.
 
   /// Shell scripts. They are never files where the agent works.
   std::string setup;
   std::string check;
   std::string solution;
+
+  [[nodiscard]] const char* set() const { return held_out ? "held-out" : "tuning"; }
 };
 
 struct Embedded {

@@ -18,7 +18,7 @@ class Bench {
   static Result<Bench> make(const Task& task, const Method& method, const std::stop_token& stop) {
     Bench bench(method, REIN_TRY(os::TemporaryFolder::make(method.place)));
     for (const auto& [name, bytes] : task.files) {
-      const std::string path = fmt::format("{}/{}", bench.project_, name);
+      const std::string path = fmt::format("{}/{}", bench.folder_.path, name);
       REIN_TRY(os::make_folders(os::parent_of(path), 0777));
       REIN_TRY(os::replace_file(path, bytes));
     }
@@ -26,7 +26,7 @@ class Bench {
     // Outside the sandbox, which would not let it make a repository; and apart from the user's git.
     const auto done = os::output_of(
         {.argv = {"sh", "-c", task.setup},
-         .cwd = bench.project_,
+         .cwd = bench.folder_.path,
          .env = {"GIT_CONFIG_GLOBAL=/dev/null", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"},
          .timeout = 5min},
         stop);
@@ -41,16 +41,10 @@ class Bench {
                         const std::stop_token& stop) const {
     before.insert(before.begin(), REIN_TRY(os::resolve("/proc/self/exe", "/")));
     before.insert(before.end(), method_.flags.begin(), method_.flags.end());
-    before.insert(before.end(), {"--cwd", project_});
+    before.insert(before.end(), {"--cwd", folder_.path});
     before.insert(before.end(), after.begin(), after.end());
-    Captured ran;
-    const auto into = [](std::string& text) {
-      return [&text](std::string_view bytes) {
-        return text.append(bytes).size() < limits::saved_output;
-      };
-    };
-    ran.exit = REIN_TRY(os::run({.argv = std::move(before), .timeout = timeout}, into(ran.out),
-                                stop, into(ran.err)));
+    Captured ran = REIN_TRY(os::capture({.argv = std::move(before), .timeout = timeout},
+                                        limits::saved_output - 1, stop));
     if (stop.stop_requested()) return cancelled();
     return ran;
   }
@@ -62,11 +56,10 @@ class Bench {
 
  private:
   Bench(const Method& method, os::TemporaryFolder folder)
-      : method_(method), folder_(std::move(folder)), project_(folder_.path) {}
+      : method_(method), folder_(std::move(folder)) {}
 
   const Method& method_;
   os::TemporaryFolder folder_;
-  std::string project_;
 };
 
 std::string last_line(std::string_view text) {

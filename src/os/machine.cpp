@@ -1,9 +1,7 @@
 #include "os/machine.hpp"
 
-#include <netinet/in.h>
 #include <sched.h>
 #include <sys/auxv.h>
-#include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "os/socket.hpp"
 
 namespace rein::os {
 namespace {
@@ -71,13 +70,9 @@ Result<std::uint64_t> free_space(const std::string& folder) {
 }
 
 Result<int> free_port() {
-  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(probe.get(), generic, size) != 0 || getsockname(probe.get(), generic, &size) != 0)
-    return system_error("find", "a free port");
-  return ntohs(address.sin_port);
+  const auto probe = listen_on_loopback(0);
+  if (!probe) return system_error("find", "a free port");
+  return port_of(*probe);
 }
 
 }  // namespace rein::os

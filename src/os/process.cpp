@@ -23,8 +23,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration grace_after_timeout = 1s;
-constexpr Duration grace_after_stop = 40ms;
 constexpr Duration last_output = 30ms;
 
 /// A file in memory rather than a pipe, so that a program which reads nothing blocks nobody.
@@ -143,22 +141,26 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   return exit;
 }
 
-Result<std::string> output_of(const Program& program, const std::stop_token& stop) {
-  std::string out;
-  std::string err;
-  const auto into = [](std::string& text) {
-    return
-        [&text](std::string_view bytes) { return text.append(bytes).size() <= limits::captured; };
+Result<Captured> capture(const Program& program, std::size_t limit, const std::stop_token& stop) {
+  const auto into = [limit](std::string& text) {
+    return [&text, limit](std::string_view bytes) { return text.append(bytes).size() <= limit; };
   };
-  const Exit exit = REIN_TRY(run(program, into(out), stop, into(err)));
-  if (exit.ok()) return out;
+  Captured ran;
+  ran.exit = REIN_TRY(run(program, into(ran.out), stop, into(ran.err)));
+  return ran;
+}
+
+Result<std::string> output_of(const Program& program, const std::stop_token& stop) {
+  Captured ran = REIN_TRY(capture(program, limits::captured, stop));
+  const Exit exit = ran.exit;
+  if (exit.ok()) return std::move(ran.out);
   if (stop.stop_requested()) return cancelled();
   const std::string& name = program.argv.front();
   if (exit.kind == Exit::Kind::stopped) return fail(name + " printed more than the limit of 1 GiB");
   if (exit.kind == Exit::Kind::timed_out)
     return fail(fmt::format("{} did not finish in {}", name, format_duration(*program.timeout)), {},
                 Cause::timed_out);
-  const std::string_view said = utf8::tail(trim(err.empty() ? out : err), 600);
+  const std::string_view said = utf8::tail(trim(ran.err.empty() ? ran.out : ran.err), 600);
   return fail(said.empty() ? fmt::format("{} exited with {}", name, exit.code)
                            : fmt::format("{} failed: {}", name, excerpt(said, 600)));
 }

@@ -20,15 +20,6 @@ std::string describe(const ToolCall& call) {
   return excerpt(replace_all(trim(text), "\n", " ⏎ "), 200);
 }
 
-std::string some_of(const std::vector<std::string>& items) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> shown;
-  for (const std::string& item : std::span(items).first(std::min(items.size(), most)))
-    shown.push_back(excerpt(item, 80));
-  if (items.size() > most) shown.push_back(fmt::format("and {} more", items.size() - most));
-  return join(shown, ", ");
-}
-
 class TextView final : public View {
  public:
   TextView(Screens screens, bool live_answer, bool show_hooks)
@@ -178,7 +169,7 @@ class TextView final : public View {
     std::vector<std::string> parts;
     if (evidence.tools_run > 0) parts.push_back(plural(evidence.tools_run, "tool call"));
     if (!evidence.files_changed.empty())
-      parts.push_back("changed " + some_of(evidence.files_changed));
+      parts.push_back("changed " + some_of(evidence.files_changed, 5, 80));
     if (evidence.verified)
       parts.emplace_back(*evidence.verified ? "the check passed" : "the check failed");
     if (total_.input > 0)
@@ -188,7 +179,8 @@ class TextView final : public View {
     if (total_.cost) parts.push_back(fmt::format("${:.4f}", *total_.cost));
     if (!parts.empty()) err_.line("rein: " + join(parts, "; "), Style::dim);
     if (!evidence.failed_commands.empty())
-      err_.line("rein: commands that failed: " + some_of(evidence.failed_commands), Style::warning);
+      err_.line("rein: commands that failed: " + some_of(evidence.failed_commands, 5, 80),
+                Style::warning);
     explain(end, err_);
   }
 

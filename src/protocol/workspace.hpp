@@ -61,6 +61,9 @@ class Workspace {
 
   virtual bool has_program(std::string_view name) = 0;
 
+  /// What runs a command line here.
+  std::string shell() { return has_program("bash") ? "bash" : "sh"; }
+
   /// Runs in the root unless the program says otherwise. A timeout or a stop ends its children too.
   virtual Result<Exit> run(const Program& program, const OutputSink& sink,
                            const std::stop_token& stop) = 0;

@@ -10,11 +10,6 @@ namespace {
 
 using json::View;
 
-const RE2& fence_end() {
-  static const RE2 pattern("```");
-  return pattern;
-}
-
 bool add_json_call(View value, WrittenCalls& calls) {
   const auto add_all = [&](View list) {
     return !list.items().empty() &&
@@ -140,7 +135,7 @@ bool name_then_object(Cursor& at, WrittenCalls& calls) {
   std::string name;
   std::string fence;
   return at.take(head, &name, &fence) && add_with_object(at, name, calls) &&
-         (fence.empty() || at.take(fence_end()));
+         (fence.empty() || at.take("```"));
 }
 
 const RE2& harmony_head() {

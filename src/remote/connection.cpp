@@ -15,8 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int status_missing = 44;
-constexpr Duration grace_after_timeout = 1s;
-constexpr Duration grace_after_stop = 40ms;
 
 std::unexpected<Error> lost(std::string_view said) {
   return fail(fmt::format("the connection to the workspace was lost{}{}",
@@ -134,7 +132,7 @@ Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
     exit.kind = timed_out ? Exit::Kind::timed_out : Exit::Kind::stopped;
     std::ignore = ask("terminate", id);
     carrier->follow(timed_out ? stop : std::stop_token(),
-                    timed_out ? grace_after_timeout : grace_after_stop,
+                    timed_out ? os::grace_after_timeout : os::grace_after_stop,
                     Carrier::Until::client_ends);
     std::ignore = ask("end", id);
   }

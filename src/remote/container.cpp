@@ -44,9 +44,8 @@ class Engine {
                                         : Argv{"rm", "--force"});
   }
 
-  Result<bool> exists(const std::string& name, bool running, const std::stop_token& stop) const {
-    return !REIN_TRY((*this)({"ps", running ? "--quiet" : "-aq", "--filter", "name=" + name}, stop))
-                .empty();
+  Result<bool> exists(const std::string& name, const std::stop_token& stop) const {
+    return !REIN_TRY((*this)({"ps", "-aq", "--filter", "name=" + name}, stop)).empty();
   }
 
   /// The part of `run` that makes the boundary.
@@ -119,7 +118,7 @@ class Container final : public Machine {
 
   Result<std::string> start(const std::stop_token& stop) override {
     if (name_.empty()) REIN_TRY(pick(stop));
-    const bool exists = (fence_ || !lease_) && REIN_TRY(engine_.exists(name_, false, stop));
+    const bool exists = (fence_ || !lease_) && REIN_TRY(engine_.exists(name_, stop));
     if (!exists && !lease_)
       return fail("this project's container has been stopped",
                   "Run `rein sandbox start` or `load`.");
@@ -159,8 +158,7 @@ class Container final : public Machine {
  private:
   /// The project's kept container if there is one, else one for this session.
   Result<> pick(const std::stop_token& stop) {
-    if (std::string kept = kept_name(engine_.options());
-        REIN_TRY(engine_.exists(kept, false, stop))) {
+    if (std::string kept = kept_name(engine_.options()); REIN_TRY(engine_.exists(kept, stop))) {
       name_ = std::move(kept);
       return {};
     }
@@ -198,7 +196,7 @@ class KeptContainer final : public KeptMachine {
   [[nodiscard]] std::string name() const override { return kept_name(engine_.options()); }
 
   Result<bool> is_running(const std::stop_token& stop) override {
-    return engine_.exists(name(), false, stop);
+    return engine_.exists(name(), stop);
   }
 
   Result<> start(const std::stop_token& stop) override { return start_from(engine_.image(), stop); }

@@ -25,7 +25,8 @@ std::string inside_git(const std::string& name) {
 bool in_git(const std::string& name) { return !inside_git(name).empty(); }
 
 bool is_object(const std::string& name) {
-  return RE2::PartialMatch(inside_git(name), "^(modules/.*/)?objects/");
+  static const RE2 object("^(modules/.*/)?objects/");
+  return RE2::PartialMatch(inside_git(name), object);
 }
 
 /// It could make git run a program, or belongs to work trees that the far side does not have.

@@ -21,9 +21,6 @@ namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
 bool is_real_folder(const fs::path& path) { return os::is_folder(path) && !os::link_target(path); }
-bool has_repository(const fs::path& folder) {
-  return os::exists(folder / ".git") && !config::is_placeholder(folder / ".git");
-}
 
 void add_everything(const fs::path& root, const std::string& name, Names& names) {
   if (!name.empty()) names.push_back(name);
@@ -34,7 +31,7 @@ void add_everything(const fs::path& root, const std::string& name, Names& names)
 
 Result<> add_unignored(const fs::path& root, const fs::path& folder, bool in_repository,
                        Names& names) {
-  const bool top = has_repository(root / folder);
+  const bool top = config::has_repository(root / folder);
   if (top) add_everything(root, folder / ".git", names);
   const std::string listing =
       top || in_repository

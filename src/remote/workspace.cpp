@@ -127,8 +127,8 @@ class Remote final : public Workspace {
 
   WallTime now() override {
     const WallTime time = workspace::file_clock();
-    if (const auto far = traits_.project == Project::mounted ? fail("not needed") : connected())
-      std::ignore = (*far)->ask("stamp", stamp_of(time));
+    if (traits_.project == Project::mounted) return time;
+    if (const auto far = connected()) std::ignore = (*far)->ask("stamp", stamp_of(time));
     return time;
   }
 
@@ -209,10 +209,10 @@ class Remote final : public Workspace {
   }
 
   std::string explain(std::string_view command, std::string_view output) override {
+    if (!traits_.sealed) return {};
     const std::scoped_lock lock(mutex_);
     const sandbox::Layout pod{.areas = {{"/", Reach::write}}};
     const sandbox::Fence* fence = machine_->fence();
-    if (!traits_.sealed) return {};
     return sandbox::diagnose(
         {fence != nullptr ? fence->layout() : pod, root_, options_.settings.network_kind()},
         command, output);
@@ -332,7 +332,6 @@ class Remote final : public Workspace {
 
 Result<std::unique_ptr<Workspace>> open_workspace(sandbox::Options options,
                                                   const std::stop_token& stop) {
-  options.wishes.sees_host = false;
   auto remote = std::make_unique<Remote>(std::move(options));
   REIN_TRY(remote->open(stop));
   return remote;

@@ -51,8 +51,7 @@ void add_go(std::vector<std::string>& env, const Wishes& wishes) {
                               replace_all(net::escape(downloads), "%2F", "/"),
                               or_else(go_setting("GOPROXY"), "direct")));
   // Go would take the placeholder for a broken repository, and refuse to build.
-  if (const std::string git = config::repository_root(wishes.root) + "/.git";
-      !os::exists(git) || config::is_placeholder(git))
+  if (!config::has_repository(config::repository_root(wishes.root)))
     env.push_back("GOFLAGS=" + std::string(trim(go_setting("GOFLAGS") + " -buildvcs=false")));
 }
 

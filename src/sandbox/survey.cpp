@@ -28,10 +28,6 @@ std::string below(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder == "/" ? "" : folder, name);
 }
 
-bool has_repository(const std::string& folder) {
-  return os::exists(folder + "/.git") && !config::is_placeholder(folder + "/.git");
-}
-
 /// Visits what lies in `folder`, and what lies in each folder for which `visit` returns true.
 template <class Visit>
 void walk(const std::string& folder, Visit visit) {
@@ -111,12 +107,12 @@ class Surveyor {
       if (!os::is_folder(folder)) continue;
       for (const std::string_view name : split(agent_settings, ' '))
         (folder == wishes_.root ? settings_ : unwanted_).push_back(below(folder, name));
-      if (has_repository(folder)) trees.insert(folder);
+      if (config::has_repository(folder)) trees.insert(folder);
       std::size_t visited = 0;
       walk(folder, [&](const std::string& path, bool /*is_folder*/) {
         const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
         if (is_among(name, agent_settings)) settings_.push_back(path);
-        if (name == ".git" && has_repository(os::parent_of(path)))
+        if (name == ".git" && config::has_repository(os::parent_of(path)))
           trees.insert(os::parent_of(path));
         return std::ranges::count(path.substr(folder.size()), '/') < 3 && !name.starts_with('.') &&
                name != "node_modules" && ++visited < 5000;
@@ -131,7 +127,7 @@ class Surveyor {
       if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
       found.push_back(git_paths(top));
       unwanted_.push_back(below(wishes_.root, ".git"));
-    } else if (!has_repository(top)) {
+    } else if (!config::has_repository(top)) {
       settings_.push_back(below(top, ".git"));
     }
     found.push_back(users_git_paths(wishes_.root));
