@@ -91,6 +91,8 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   Guidance guidance = settings.guidance.value_or(Guidance());
   if (!settings.guidance && settings.model.thinking > Thinking::low)
     guidance.thinking_budget = 0;  // The user asked for more.
+  // Such an agent sees only what its declared tools show it.
+  if (settings.bash_tool == false && settings.edit_tools == false) guidance.facts = false;
   agent::SessionSetup setup{
       .info = std::move(opened.info),
       .store = std::move(opened.store),

@@ -45,6 +45,14 @@ def test_an_agent_without_built_in_tools_has_only_its_own_with_their_schemas(rei
     }
 
 
+def test_an_agent_without_built_in_tools_is_told_nothing_of_the_projects_files(rein, server):
+    rein.file("payroll.csv", "")
+    tool = {"name": "t", "description": "Does.", "command": ["true"]}
+    declare(rein, tool, bashTool=False, editTools=False)
+    assert rein.run(flags=["--harness", "guided"]).code == 0
+    assert server.requests[0].messages[1]["content"] == "Do it."
+
+
 @pytest.mark.parametrize("value", ["a b", "$(touch x); `y` | z", "{{other}}", "*", "", "a\n'\""])
 def test_a_value_stays_one_argument_and_is_never_expanded(rein, value):
     parameters = {"v": {}, "other": {"default": "o"}}
