@@ -125,7 +125,8 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
   if (claim == Claim::none)
     return Objection{
         "no_ending", "the reply did not end the task",
-        "Go on with a tool call, or answer with DONE: and what you did, or BLOCKED: and why."};
+        "Go on with a tool call, or answer with DONE: and what you did, or BLOCKED: and why.",
+        true};
   return std::nullopt;
 }
 

@@ -11,8 +11,8 @@ namespace rein::agent {
 
 /// For the system prompt of a task.
 constexpr std::string_view task_instruction =
-    "When the task is finished and checked, end with `DONE: ` and what you did. If it cannot be "
-    "done, end with `BLOCKED: ` and why.";
+    "Keep calling tools until every part of the task is done. Then reply `DONE: ` and what you "
+    "did; or, if you have tried and it cannot be done, `BLOCKED: ` and why.";
 
 enum class Claim { none, done, blocked };
 

@@ -26,7 +26,8 @@ std::vector<ToolSpec> Gate::equip(const std::optional<Guidance>& guidance) {
   guidance_ = guidance.value_or(Guidance::none());
   std::vector<ToolSpec> all;
   for (const auto& tool : parts_.tools)
-    if (auto spec = guidance ? tool->brief_spec() : tool->spec()) all.push_back(std::move(*spec));
+    if (auto spec = tool->offer({guidance.has_value(), parts_.broker.attended()}))
+      all.push_back(std::move(*spec));
   return all;
 }
 

@@ -67,12 +67,13 @@ std::string live_facts(Workspace& workspace, const Guards& guards, const std::st
     return name.starts_with('.') || guards.hides(workspace.root() + "/" + name);
   });
   std::vector<std::string> facts;
-  if (!names.empty()) facts.push_back("files: " + some_of(names, most_names, 60));
+  if (!names.empty()) facts.push_back("The folder holds " + some_of(names, most_names, 60));
   if (const std::string git = has_git ? git_state(workspace, stop) : ""; !git.empty())
-    facts.push_back("git: " + git);
+    facts.push_back("Git: " + git);
   if (const std::string test = test_command(workspace, names); !test.empty())
-    facts.push_back("tests: " + test);
-  return facts.empty() ? "" : utf8::repair(fmt::format("[The project now; {}]", join(facts, "; ")));
+    facts.push_back("Tests: " + test);
+  // In plain sentences: a small model copies any markup into its own replies.
+  return facts.empty() ? "" : utf8::repair(join(facts, ". ") + ".");
 }
 
 Result<Check> run_check(const std::string& command, Workspace& workspace, const Secrets& secrets,

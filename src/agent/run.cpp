@@ -195,8 +195,13 @@ Run::Next Run::judge(const Reply& reply) {
          reply.message.reasoning.empty() ? "the reply was empty" : "the reply held only reasoning",
          "Call a tool, or give your final answer.", true});
   const Claim claim = claim_in(text);
-  if (parts_.rules.task && claim == Claim::blocked)
+  if (parts_.rules.task && claim == Claim::blocked) {
+    // A small model's commonest failure is to give up on a guess.
+    if (parts_.guidance && nudges_in_a_row_ == 0 && !witness_.saw_a_call())
+      return try_again({"no_tool", "no tool has run, so nothing shows that the task is blocked",
+                        "Take its first step with a tool call now.", true});
     return unfinished("the model says that it is blocked", {}, text);
+  }
   if (const json::Value& schema = parts_.rules.answer_schema; !schema.is_null()) {
     auto answer = checked_answer(text, schema);
     if (answer) return conclude(std::move(*answer), Claim::done);
@@ -240,8 +245,13 @@ Run::Next Run::verify(std::string answer) {
 Run::Next Run::try_again(Objection objection) {
   if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
   must_act_ = objection.demands_action && parts_.guidance && parts_.guidance->constrain;
-  REIN_TRY(nudge(std::move(objection.cause),
-                 fmt::format("That did not work: {}. {}", objection.problem, objection.advice)));
+  std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
+  if (must_act_ && parts_.rules.task)
+    text += fmt::format(
+        "\nThe task: {}\nReply with a call in JSON. Only if all of it is done: {{\"answer\": "
+        "\"DONE: ...\"}}",
+        excerpt(parts_.guards.prompt(), 300));
+  REIN_TRY(nudge(std::move(objection.cause), std::move(text)));
   return std::nullopt;
 }
 

@@ -151,12 +151,13 @@ class Session final : public SessionPort {
       preamble.system += fmt::format("\n{}", task_instruction);
     if (!rules_.answer_schema.is_null())
       preamble.system += "\n\n" + answer_instruction(rules_.answer_schema);
-    if (info.tools)
-      preamble.tools = gate_.equip(guidance());
-    else
-      journal_.notice(Level::warn, fmt::format("{} cannot call tools, so it can only talk. Pass "
-                                               "--harness guided, or pick a --model that can.",
-                                               info.choice.model));
+    if (info.tools) preamble.tools = gate_.equip(guidance());
+    if (!info.tools || !info.shows_calls)
+      journal_.notice(
+          Level::warn,
+          fmt::format("{} {}. Pass --harness guided, or pick another --model.", info.choice.model,
+                      info.tools ? "has a chat template with no tools, so it may only talk"
+                                 : "cannot call tools, so it can only talk"));
     model_ = std::make_unique<Model>(std::move(*provider), std::move(preamble), journal_, guards_,
                                      secrets_);
     return model_.get();

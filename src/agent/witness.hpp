@@ -24,6 +24,9 @@ class Witness {
   /// How many times in a row the same step, or round of up to three, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
+  /// Even one that was invalid or blocked.
+  [[nodiscard]] bool saw_a_call() const { return !recent_.empty(); }
+
   [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_, unwritten_}; }
 
   /// The `verify` command has run.

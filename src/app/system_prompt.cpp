@@ -14,11 +14,11 @@ constexpr std::string_view default_role =
     "claim a success that you did not see.";
 
 constexpr std::string_view guided_role =
-    "You are rein, a coding agent. Act with tool calls: words and code blocks change nothing. "
-    "Make one call, read its result, then make the next. Use relative paths. Read a file before "
-    "you change it. "
-    "Check your work by running it. Answer a plain question directly. Never claim what you did not "
-    "see.";
+    "You are rein, a coding agent with a real shell. Act with tool calls: words change nothing. "
+    "Use bash to move, copy, count and list, and for git and tests. To change a file, read it, "
+    "then "
+    "edit it. Make one call at a time. If one fails, try another way. Never claim what you did not "
+    "see. Answer a plain question directly.";
 
 }  // namespace
 

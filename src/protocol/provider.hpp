@@ -26,9 +26,14 @@ struct Preamble {
   std::size_t max_output = 0;  ///< Tokens; 0 leaves it to the provider.
   std::string cache_key;
   bool keep_loaded = false;  ///< The next request may be a while.
-  bool must_act =
-      false;  ///< Only a valid call or a final answer will do, as far as that can be enforced.
+  /// Only a valid call or a final answer will do, as far as that can be enforced.
+  bool must_act = false;
   bool no_thinking = false;
+
+  /// Many servers take a schema or tools, not both. See `ModelInfo::schema_and_tools`.
+  [[nodiscard]] bool sends_tools() const {
+    return !tools.empty() && (answer_schema.is_null() || must_act);
+  }
 };
 
 struct ModelRequest {
@@ -75,7 +80,9 @@ struct ModelInfo {
   ModelChoice choice;
   std::size_t window = 0;
   bool tools = true;
-  bool vision = true;  ///< Until the server says otherwise.
+  bool shows_calls = true;        ///< Its chat template has a form for tools and for their calls.
+  bool schema_and_tools = false;  ///< One request may hold both, and the schema then rules.
+  bool vision = true;             ///< Until the server says otherwise.
   bool on_this_machine = false;
   bool nearby = false;  ///< There, or on the local network.
 

@@ -64,15 +64,23 @@ struct ToolOutput {
   std::optional<Command> command;
 };
 
+/// Whom tools are offered to.
+struct Audience {
+  bool guided = false;    ///< Each choice is one more that a small model gets wrong.
+  bool attended = false;  ///< A person can be asked.
+  bool operator==(const Audience&) const = default;
+};
+
 class Tool {
  public:
   virtual ~Tool() = default;
 
   [[nodiscard]] virtual const ToolSpec& spec() const = 0;
 
-  /// What the guided harness offers of it, since each choice is one more that a small model gets
-  /// wrong.
-  [[nodiscard]] virtual std::optional<ToolSpec> brief_spec() const { return spec(); }
+  /// What the model is told of it: all of its spec, a part, or nothing.
+  [[nodiscard]] virtual std::optional<ToolSpec> offer(Audience /*audience*/) const {
+    return spec();
+  }
 
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;

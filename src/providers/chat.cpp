@@ -125,13 +125,11 @@ class ChatDialect final : public Dialect {
     if (preamble.max_output > 0) body["max_tokens"] = preamble.max_output;
     if (openai) rename_key(body, "max_tokens", "max_completion_tokens");
 
-    // llama-server takes a schema or tools, not both.
     if (!preamble.answer_schema.is_null())
       body["response_format"] =
           Object{{"type", "json_schema"},
                  {"json_schema", Object{{"name", "answer"}, {"schema", preamble.answer_schema}}}};
-    else if (!preamble.tools.empty())
-      body["tools"] = function_tools(preamble.tools);
+    if (preamble.sends_tools()) body["tools"] = function_tools(preamble.tools);
     if (!body.contains("tools"))
       for (const char* key : {"parallel_tool_calls", "tool_choice"}) body.stable_erase(key);
     body["messages"].emplace_array().emplace_back(

@@ -59,10 +59,8 @@ class OllamaDialect final : public Dialect {
     options["num_ctx"] = endpoint().info.window;
     body["options"] = std::move(options);
 
-    if (!preamble.answer_schema.is_null())
-      body["format"] = preamble.answer_schema;
-    else if (!preamble.tools.empty())
-      body["tools"] = function_tools(preamble.tools);
+    if (!preamble.answer_schema.is_null()) body["format"] = preamble.answer_schema;
+    if (preamble.sends_tools()) body["tools"] = function_tools(preamble.tools);
     body["messages"].emplace_array().emplace_back(
         Object{{"role", "system"}, {"content", preamble.system}});
     return body;

@@ -171,6 +171,7 @@ Result<> describe_ollama(Endpoint& endpoint, Server& server) {
   ModelInfo& info = endpoint.info;
   info.tools = has_capability(shown, "tools");
   info.vision = has_capability(shown, "vision");
+  info.schema_and_tools = static_cast<bool>(shown["modelfile"]);
   endpoint.can_think = has_capability(shown, "thinking");
   if (const json::Value* chosen = endpoint.settings.sampling.if_contains("num_ctx");
       chosen != nullptr && info.window == 0)
@@ -203,7 +204,7 @@ Result<> describe_anthropic(Endpoint& endpoint, Server& server) {
 }
 
 /// Returns whether the server is a llama-server.
-Result<bool> describe_llama_server(Endpoint& endpoint, Server& server, Attendant& attendant) {
+Result<bool> describe_llama_server(Endpoint& endpoint, Server& server) {
   net::Url url = server.root() / "/props";
   json::Value answer = REIN_TRY(server.ask_if_known(url));
   if (View(answer)["role"].text() == "router") {
@@ -211,19 +212,19 @@ Result<bool> describe_llama_server(Endpoint& endpoint, Server& server, Attendant
     answer = REIN_TRY(server.ask_if_known(url));
   }
   const View props(answer);
-  endpoint.info.window = props["default_generation_settings"]["n_ctx"].count();
-  endpoint.info.vision = props["modalities"]["vision"].boolean().value_or(true);
-  if (props["chat_template_caps"]["supports_tools"].boolean() == false)
-    attendant.tell(
-        Level::warn,
-        "this model's chat template has no tools, so it may only talk. Serve a model that "
-        "calls tools, or pass llama-server a --chat-template-file.");
-  return endpoint.info.window > 0;
+  ModelInfo& info = endpoint.info;
+  const std::size_t window = props["default_generation_settings"]["n_ctx"].count();
+  if (info.window == 0) info.window = window;
+  info.vision = props["modalities"]["vision"].boolean().value_or(true);
+  const View template_can = props["chat_template_caps"];
+  info.shows_calls = template_can["supports_tools"].boolean() != false &&
+                     template_can["supports_tool_calls"].boolean() != false;
+  info.schema_and_tools = window > 0;
+  return window > 0;
 }
 
 Result<> describe_other(Endpoint& endpoint, Server& server, Attendant& attendant) {
-  if (!endpoint.official() && REIN_TRY(describe_llama_server(endpoint, server, attendant)))
-    return {};
+  if (!endpoint.official() && REIN_TRY(describe_llama_server(endpoint, server))) return {};
   // These two list no windows.
   if (endpoint.official() &&
       (endpoint.base.host == "api.openai.com" || endpoint.preset->name == "gemini"))
@@ -281,6 +282,8 @@ Result<> complete(Endpoint& endpoint, net::Client& client, Attendant& attendant,
   else if (endpoint.info.window == 0)
     REIN_TRY(api == Api::anthropic ? describe_anthropic(endpoint, server)
                                    : describe_other(endpoint, server, attendant));
+  else if (endpoint.preset->name == "llamacpp")
+    REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, attendant);
   return {};
 }

@@ -77,8 +77,8 @@ class Guide final : public Provider {
       : model_(std::move(model)),
         guidance_(guidance),
         info_(model_->info()),
-        text_only_(!info_.tools) {
-    info_.tools = true;
+        text_only_(!info_.tools || !info_.shows_calls) {
+    info_.tools = info_.shows_calls = true;
   }
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
@@ -99,6 +99,15 @@ class Guide final : public Provider {
       auto reply = ask(request, preamble.tools, false, sink, stop);
       if (reply || !refuses_tools(reply.error())) return reply;
       text_only_ = true;
+    }
+    if (!text_only_ && info_.schema_and_tools) {
+      // The prompt stays as it was, so the server reads only the nudge.
+      Preamble held = preamble;
+      held.answer_schema = action_schema(preamble.tools);
+      auto reply = ask({std::make_shared<const Preamble>(std::move(held)), request.history},
+                       preamble.tools, true, sink, stop);
+      if (reply || stop.stop_requested()) return reply;
+      info_.schema_and_tools = false;
     }
     auto reply = ask({text_preamble(request.preamble), history_.of(request.history)},
                      preamble.tools, true, sink, stop);

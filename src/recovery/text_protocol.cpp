@@ -50,23 +50,27 @@ UserMessage as_text(const UserMessage& message) { return message; }
 
 }  // namespace
 
-Preamble with_tools_as_text(const Preamble& preamble) {
-  Preamble text = preamble;
-  text.tools.clear();
-  text.system += "\n\nYour tools:";
+json::Value action_schema(const std::vector<ToolSpec>& tools) {
   json::Array choices;
-  for (const ToolSpec& tool : preamble.tools) {
-    text.system += "\n" + signature(tool);
+  for (const ToolSpec& tool : tools) {
     Object arguments = View(tool.parameters).members();
     arguments.emplace("additionalProperties", false);
     choices.emplace_back(closed_object(
         {{"name", Object{{"const", tool.name}}}, {"arguments", std::move(arguments)}}));
   }
+  choices.emplace_back(closed_object({{"answer", Object{{"type", "string"}}}}));
+  return Object{{"anyOf", std::move(choices)}};
+}
+
+Preamble with_tools_as_text(const Preamble& preamble) {
+  Preamble text = preamble;
+  text.tools.clear();
+  text.system += "\n\nYour tools:";
+  for (const ToolSpec& tool : preamble.tools) text.system += "\n" + signature(tool);
   text.system +=
       "\nReply with one JSON object. To use a tool: {\"name\": TOOL, \"arguments\": {...}}. "
       "Only when nothing is left to do: {\"answer\": TEXT}.";
-  choices.emplace_back(closed_object({{"answer", Object{{"type", "string"}}}}));
-  text.answer_schema = Object{{"anyOf", std::move(choices)}};
+  text.answer_schema = action_schema(preamble.tools);
   return text;
 }
 

@@ -8,6 +8,9 @@
 /// to a valid call or a final answer.
 namespace rein::recovery {
 
+/// A JSON Schema for one valid call or a final answer.
+json::Value action_schema(const std::vector<ToolSpec>& tools);
+
 /// `preamble` with its tools in words, and as the schema.
 Preamble with_tools_as_text(const Preamble& preamble);
 

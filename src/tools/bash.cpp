@@ -30,10 +30,9 @@ class Bash final : public Described {
         program_(shell.program),
         jobs_(std::move(jobs)) {}
 
-  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override {
-    ToolSpec brief = spec();
-    brief.parameters.at("properties").get_object().stable_erase("background");
-    return brief;
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    if (!audience.guided) return spec();
+    return without({"background", audience.attended ? "" : "unsandboxed"});
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
@@ -76,7 +75,9 @@ class JobTool final : public Described {
                       "required":["id"]})"),
         jobs_(std::move(jobs)) {}
 
-  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override { return std::nullopt; }
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    return audience.guided ? std::nullopt : std::optional(spec());
+  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::none, json::dump(arguments["id"].value())};

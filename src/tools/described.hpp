@@ -15,6 +15,15 @@ class Described : public Tool {
 
   [[nodiscard]] const ToolSpec& spec() const final { return spec_; }
 
+ protected:
+  /// A call may still use them.
+  [[nodiscard]] ToolSpec without(std::initializer_list<std::string_view> parameters) const {
+    ToolSpec brief = spec_;
+    for (const std::string_view name : parameters)
+      brief.parameters.at("properties").get_object().stable_erase(name);
+    return brief;
+  }
+
  private:
   ToolSpec spec_;
 };

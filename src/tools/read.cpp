@@ -93,6 +93,11 @@ class Read final : public Described {
                       "limit":{"type":"integer","minimum":1,"description":"Number of lines"}},
                       "required":["path"]})") {}
 
+  /// A small model fills in every parameter that it sees, and then reads one line.
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    return audience.guided ? without({"limit"}) : spec();
+  }
+
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, arguments["path"].string()};
   }

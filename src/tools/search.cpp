@@ -199,7 +199,9 @@ class Glob final : public Described {
             R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
 
-  [[nodiscard]] std::optional<ToolSpec> brief_spec() const override { return std::nullopt; }
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    return audience.guided ? std::nullopt : std::optional(spec());
+  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, parse_glob(arguments["pattern"].text()).folder};

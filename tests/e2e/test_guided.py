@@ -82,6 +82,45 @@ def test_a_slip_earns_one_request_under_a_schema(rein, server, slip, cause):
     ]
 
 
+def llama_server(server, **template):
+    settings = {"n_ctx": 8192}
+    server.routes["/props"] = {"default_generation_settings": settings, "chat_template_caps": template}
+
+
+def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, server):
+    llama_server(server)
+    rein.run(say("Let me run it."), say(TOUCH), provider="llamacpp")
+    first, retry = (request.body for request in server.requests[:2])
+    assert "response_format" in retry and retry["tools"] == first["tools"]
+    assert retry["messages"][:2] == first["messages"]
+    assert (rein.project / "made").exists()
+
+
+def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):
+    llama_server(server)
+    refusal = error(500, "Cannot specify grammar with tools")
+    done = rein.run(say("Let me run it."), refusal, say(TOUCH), provider="llamacpp")
+    assert (done.code, constrained(server.requests[2]), done.named("notice")) == (0, True, [])
+
+
+@pytest.mark.parametrize("lack", ["supports_tools", "supports_tool_calls"])
+def test_a_template_with_no_form_for_calls_gets_the_text_protocol(rein, server, lack):
+    llama_server(server, **{lack: False})
+    done = rein.run(say(TOUCH), say('{"answer": "Made."}'), provider="llamacpp")
+    assert (done.end["text"], list(map(constrained, server.requests))) == ("Made.", [True, True])
+    plain = rein.run(flags=["--harness", "plain"], provider="llamacpp")
+    assert "Pass --harness guided" in plain.named("notice")[0]["message"]
+
+
+def test_a_guided_model_is_offered_no_parameter_that_cannot_help_it(rein, server):
+    rein.run()
+    offered = {
+        tool["function"]["name"]: list(tool["function"]["parameters"]["properties"])
+        for tool in server.requests[0].body["tools"]
+    }
+    assert (offered["bash"], offered["read"]) == (["command", "timeout"], ["path", "offset"])
+
+
 def test_a_constrained_reply_may_be_the_answer(rein):
     done = rein.run(say("Let me check."), say('{"answer": "Nothing to do."}'))
     assert (done.code, done.end["text"]) == (0, "Nothing to do.")
@@ -134,9 +173,9 @@ def test_the_first_request_is_small_and_facts_leave_the_prefix_alone(rein, serve
     first, second = server.requests[:2]
     assert first.messages[0] == empty.messages[0]
     assert first.messages[1]["content"].startswith(
-        "Do it.\n\n[The project now; files: Makefile; git: No commits yet on work, "
+        "Do it.\n\nThe folder holds Makefile. Git: No commits yet on work, "
     )
-    assert first.messages[1]["content"].endswith("; tests: make test]")
+    assert first.messages[1]["content"].endswith(". Tests: make test.")
     assert second.raw.startswith(first.raw[:-2])
 
 
@@ -249,8 +288,15 @@ def test_a_task_ends_well_once_the_failure_is_resolved_and_a_fruitless_search_is
 
 
 def test_a_blocked_task_exits_3_with_its_reason(task):
-    done = task(say("BLOCKED: there is no such file."))
+    done = task(bash("ls absent"), say("BLOCKED: there is no such file."))
     assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: there is no such file.", [])
+
+
+@pytest.mark.parametrize("harness, nudges", [("guided", ["no_tool"]), ("plain", [])])
+def test_a_guided_model_that_gives_up_untried_is_sent_back_once(rein, harness, nudges):
+    blocked = say("BLOCKED: I cannot.")
+    done = rein.run(blocked, blocked, flags=["--task", "--harness", harness])
+    assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: I cannot.", nudges)
 
 
 def test_a_failed_check_goes_back_to_the_model_and_a_pass_outranks_the_rest(task):
