@@ -69,6 +69,13 @@ bool is_question(std::string_view prompt) {
   return RE2::PartialMatch(prompt, question) && !RE2::PartialMatch(prompt, request);
 }
 
+bool asks_for_change(std::string_view prompt) {
+  static const RE2 order(
+      R"((?i)(^|[.,:;]\s+|\b(and|then|please)\s+)(add|append|change|copy|correct|create|delete|edit|fix|implement|)"
+      R"(make|move|refactor|remove|rename|repair|replace|rewrite|save|set|update|write)\s)");
+  return RE2::PartialMatch(prompt, order);
+}
+
 bool resolves(std::string_view later, const ToolOutput::Command& failed) {
   if (trim(later) == trim(failed.line)) return true;
   const auto then = words_of(failed.line);

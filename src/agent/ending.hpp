@@ -25,6 +25,9 @@ bool announces_action(std::string_view reply);
 /// Whether it asks for words rather than deeds.
 bool is_question(std::string_view prompt);
 
+/// Whether it tells the model to make or alter something.
+bool asks_for_change(std::string_view prompt);
+
 /// Whether the success of `later` shows that the failure of `failed` was dealt with.
 bool resolves(std::string_view later, const ToolOutput::Command& failed);
 

@@ -42,6 +42,7 @@ event::RunEnd Run::go(UserMessage prompt) {
 
 Result<> Run::begin(UserMessage prompt) {
   expects_action_ = parts_.guidance && !is_question(prompt.text);
+  expects_change_ = expects_action_ && asks_for_change(prompt.text);
   // In the first message, and not in the system prompt, they leave the start of every request the
   // same.
   if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().history.empty())
@@ -116,7 +117,10 @@ std::shared_ptr<const Preamble> Run::stricter_preamble() {
   if (!hold_to_schema_ && !must_act_ && !no_thinking_) return nullptr;
   Preamble held = *parts_.preamble;
   if (std::exchange(hold_to_schema_, false)) held.answer_schema = parts_.rules.answer_schema;
-  held.must_act = std::exchange(must_act_, false);
+  // A model that has slipped once in a task will again, and each slip is a whole reply wasted. So
+  // the schema stays on where it leaves the prompt, and the cache, as they are.
+  held.must_act = std::exchange(
+      must_act_, must_act_ && parts_.rules.task && parts_.model.info().schema_and_tools);
   held.no_thinking = std::exchange(no_thinking_, false);
   return std::make_shared<const Preamble>(std::move(held));
 }
@@ -221,6 +225,11 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
     objection = against_ending(claim, answer, witness_.standing());
   else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.preamble->tools.empty())
     objection = action_not_taken(answer, witness_.standing(), false);
+  // Only once, since the right change may be none.
+  if (!objection && parts_.rules.task && !witness_.may_have_changed() &&
+      std::exchange(expects_change_, false))
+    objection = {"no_change", "you have only read, so no file has changed",
+                 "Make the change with a tool call.", true};
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};
 }
@@ -244,7 +253,8 @@ Run::Next Run::verify(std::string answer) {
 
 Run::Next Run::try_again(Objection objection) {
   if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
-  must_act_ = objection.demands_action && parts_.guidance && parts_.guidance->constrain;
+  must_act_ =
+      (must_act_ || objection.demands_action) && parts_.guidance && parts_.guidance->constrain;
   std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
   if (must_act_ && parts_.rules.task)
     text += fmt::format(

@@ -66,6 +66,7 @@ class Run {
   bool must_act_ = false;
   bool no_thinking_ = false;
   bool expects_action_ = false;
+  bool expects_change_ = false;
   bool told_cost_unknown_ = false;
 };
 

@@ -27,6 +27,8 @@ class Witness {
   /// Even one that was invalid or blocked.
   [[nodiscard]] bool saw_a_call() const { return !recent_.empty(); }
 
+  [[nodiscard]] bool may_have_changed() const { return commands_ran_ || !changed_.empty(); }
+
   [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_, unwritten_}; }
 
   /// The `verify` command has run.

@@ -147,7 +147,11 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
                 {}, ran.exit.code == 2 ? Cause::usage : Cause::other);
   const Captured checked = REIN_TRY(bench.script(task.check, stop));
   trial.passed = checked.exit.ok();
-  if (!trial.passed) trial.remark = last_line(checked.out.empty() ? checked.err : checked.out);
+  if (trial.passed) return trial;
+  trial.remark = last_line(checked.out.empty() ? checked.err : checked.out);
+  // An agent that cannot start would otherwise look like one that cannot work.
+  if (!method.agent.empty() && ran.exit.kind == Exit::Kind::exited && !ran.exit.ok())
+    trial.remark += fmt::format(" (the agent failed: see {})", transcript);
   return trial;
 }
 

@@ -96,6 +96,14 @@ def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, serve
     assert (rein.project / "made").exists()
 
 
+def test_there_the_schema_stays_on_for_the_rest_of_a_task(rein, server):
+    llama_server(server)
+    script = say("Let me run it."), say(TOUCH), say('{"answer": "DONE: made."}')
+    done = rein.run(*script, provider="llamacpp", flags=["--yolo", "--task"])
+    assert (done.code, done.end["text"]) == (0, "DONE: made.")
+    assert ["response_format" in one.body for one in server.requests] == [False, True, True]
+
+
 def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):
     llama_server(server)
     refusal = error(500, "Cannot specify grammar with tools")
@@ -297,6 +305,20 @@ def test_a_guided_model_that_gives_up_untried_is_sent_back_once(rein, harness, n
     blocked = say("BLOCKED: I cannot.")
     done = rein.run(blocked, blocked, flags=["--task", "--harness", harness])
     assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: I cannot.", nudges)
+
+
+@pytest.mark.parametrize(
+    "prompt, work, nudges",
+    [
+        ("In a, change x to y.", [], ["no_change"]),
+        ("In a, change x to y.", [call("edit", path="a", old="x", new="y")], []),
+        ("Report what a holds.", [], []),
+    ],
+)
+def test_a_change_that_is_claimed_after_only_reading_is_sent_back_once(rein, prompt, work, nudges):
+    rein.file("a", "x")
+    done = rein.run(call("read", path="a"), *work, DONE, DONE, prompt=prompt, flags=["--task"])
+    assert (done.code, causes(done)) == (0, nudges)
 
 
 def test_a_failed_check_goes_back_to_the_model_and_a_pass_outranks_the_rest(task):
