@@ -16,8 +16,11 @@ event::Ask question_for(const Proposal& proposal, const Verdict& verdict,
                         std::string_view preview) {
   const std::string& name = proposal.call.name;
   // A long change pushes its path off the screen, so the question names it again.
-  const std::string what = proposal.effect.detail.empty() ? "this " + name + " call"
-                                                          : name + " on " + proposal.effect.subject;
+  const std::string what =
+      proposal.effect.detail.empty()
+          ? "this " + name + " call"
+          : name + (proposal.effect.kind == Effect::Kind::fetch ? " from " : " on ") +
+                proposal.effect.subject;
   event::Ask question{
       .prompt = fmt::format("{}\nAllow {}? ({})", trim(preview), what, verdict.reason),
       .options = {Decision::allow, Decision::deny},

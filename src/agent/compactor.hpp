@@ -17,6 +17,8 @@ class Compactor {
   /// Announces PreCompact and, whatever happens, PostCompact.
   Result<> compact(Urgency urgency, const std::stop_token& stop);
 
+  [[nodiscard]] std::size_t tokens_used() const { return room().used(journal_.conversation()); }
+
   /// Bytes for each result of a reply with so many calls.
   [[nodiscard]] std::size_t output_limit(std::size_t calls) const;
 

@@ -5,6 +5,7 @@
 
 #include "agent/approval.hpp"
 #include "agent/arguments.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -22,12 +23,10 @@ ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not
 
 }  // namespace
 
-std::vector<ToolSpec> Gate::equip(const std::optional<Guidance>& guidance) {
-  guidance_ = guidance.value_or(Guidance::none());
+std::vector<ToolSpec> Gate::offer(Audience audience) const {
   std::vector<ToolSpec> all;
   for (const auto& tool : parts_.tools)
-    if (auto spec = tool->offer({guidance.has_value(), parts_.broker.attended()}))
-      all.push_back(std::move(*spec));
+    if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
   return all;
 }
 
@@ -114,6 +113,12 @@ void Gate::admit(Ticket& ticket, const std::stop_token& stop) {
     ticket.output = output_of(verdict.error());
     return;
   }
+  const bool asks =
+      verdict->action == Verdict::Action::confirm || verdict->action == Verdict::Action::ask;
+  if (asks && parts_.broker.attended() && !parts_.guards.hides(ticket.effect.subject))
+    if (std::string preview = ticket.tool->preview(ticket.arguments, context_for(ticket, stop));
+        !preview.empty())
+      ticket.effect.detail = parts_.secrets.redact(utf8::repair(preview));
   const Ruling ruling =
       rule_on(proposal(ticket), *verdict, parts_.guards, parts_.broker, parts_.journal, stop);
   ticket.context = verdict->context;
@@ -142,28 +147,56 @@ std::optional<std::string> Gate::version_known(const std::string& path) const {
   return std::nullopt;
 }
 
+ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
+  const bool live = !parts_.guards.filters(ticket.call.name);
+  Workspace* outside = ticket.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
+  return {.workspace = outside != nullptr ? *outside : parts_.workspace,
+          .target = ticket.effect.subject,
+          .seen = version_known(ticket.effect.subject),
+          .secrets = parts_.secrets,
+          .output_limit = ticket.output_limit,
+          .progress =
+              [this, &ticket, live](std::string_view text) {
+                if (live)
+                  parts_.journal.announce(event::ToolProgress{ticket.call.id, std::string(text)});
+              },
+          .hidden = [this](const std::string& path) { return parts_.guards.hides(path); },
+          .stop = stop,
+          .guidance = guidance_,
+          .ask =
+              [this, &ticket, stop](event::Ask question) {
+                const bool plan = question.kind == AskKind::plan;
+                question.tool_id = ticket.call.id;
+                auto answer = parts_.broker.ask(std::move(question), stop);
+                if (plan && answer && answer->decision == Decision::allow)
+                  parts_.guards.set_planning(false);
+                return answer;
+              },
+          .judge_again =
+              [this, &ticket, stop](const json::Object& arguments) {
+                return judge_again(ticket, arguments, stop);
+              }};
+}
+
+std::optional<ToolOutput> Gate::judge_again(Ticket& ticket, const json::Object& arguments,
+                                            const std::stop_token& stop) {
+  Ticket again = prepare({ticket.call.id, ticket.call.name, json::dump(arguments)});
+  if (again.tool != nullptr) admit(again, stop);
+  if (again.approved && again.arguments == arguments) return std::nullopt;
+  ticket.refusal = again.refusal;
+  ticket.health = again.health;
+  return again.approved ? output_of({"a hook changed the call when it had begun"})
+                        : std::move(again.output);
+}
+
 void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   if (!ticket.approved) return;
   ticket.output = not_run();
-  if (stop.stop_requested()) return;
-  Journal& journal = parts_.journal;
-  const bool live = !parts_.guards.filters(ticket.call.name);
-  Workspace* outside = ticket.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
-  const ToolContext context{
-      .workspace = outside != nullptr ? *outside : parts_.workspace,
-      .target = ticket.effect.subject,
-      .seen = version_known(ticket.effect.subject),
-      .secrets = parts_.secrets,
-      .output_limit = ticket.output_limit,
-      .progress =
-          [&](std::string_view text) {
-            if (live) journal.announce(event::ToolProgress{ticket.call.id, std::string(text)});
-          },
-      .hidden = [&](const std::string& path) { return parts_.guards.hides(path); },
-      .stop = stop,
-      .guidance = guidance_};
+  if (ticket.effect.may_change() && parts_.before_change)
+    ticket.health = parts_.before_change(stop);
+  if (stop.stop_requested() || !ticket.health) return;
   ticket.executed = true;
-  auto output = ticket.tool->run(ticket.arguments, context);
+  auto output = ticket.tool->run(ticket.arguments, context_for(ticket, stop));
   if (!output && output.error().cause == Cause::disk_full)
     ticket.health = std::unexpected(output.error());
   ticket.output = output ? std::move(*output) : output_of(output.error());
@@ -203,8 +236,13 @@ void Gate::record(Ticket& ticket, Result<>& recording) {
                                               std::move(output.images), output.seen});
   // After one result is lost, storing a later one would put the results out of order.
   if (recording) recording = parts_.journal.record(message);
-  parts_.journal.announce(
-      event::CallEnded{ticket.call, ticket.executed, {message, &std::get<ToolResult>(*message)}});
+  // A hook that censors the output has not seen the diff.
+  if (parts_.guards.filters(ticket.call.name)) output.diff.clear();
+  parts_.journal.announce(event::CallEnded{
+      ticket.call,
+      ticket.executed,
+      {message, &std::get<ToolResult>(*message)},
+      cut_middle(parts_.secrets.redact(utf8::repair(output.diff)), limits::tool_output)});
 }
 
 Result<> Gate::close_unanswered() {

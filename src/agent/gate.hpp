@@ -30,12 +30,15 @@ class Gate {
     const Secrets& secrets;
     Journal& journal;
     Broker& broker;
+    std::function<Result<>(const std::stop_token&)> before_change;
   };
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}
 
-  /// The tools to offer under a harness, which holds for the calls from now on.
-  std::vector<ToolSpec> equip(const std::optional<Guidance>& guidance);
+  [[nodiscard]] std::vector<ToolSpec> offer(Audience audience) const;
+
+  /// It holds for the calls from now on.
+  void guide_with(const Guidance& guidance) { guidance_ = guidance; }
 
   struct Passed {
     std::vector<Outcome> outcomes;
@@ -66,6 +69,9 @@ class Gate {
   Ticket prepare(const ToolCall& call);
   Result<> examine(Ticket& ticket);
   void admit(Ticket& ticket, const std::stop_token& stop);
+  [[nodiscard]] ToolContext context_for(Ticket& ticket, const std::stop_token& stop);
+  std::optional<ToolOutput> judge_again(Ticket& ticket, const json::Object& arguments,
+                                        const std::stop_token& stop);
   void execute(Ticket& ticket, const std::stop_token& stop);
   void run_together(std::span<Ticket> tickets, const std::stop_token& stop);
   void review(Ticket& ticket, const std::stop_token& stop);

@@ -85,6 +85,10 @@ Result<Verdict> Guards::judge_all(const Proposal& proposal, const Rewrite& rewri
     verdicts[next] = std::move(verdict);
     if (rewrites) next = 0;
   }
+  if (planning_ && proposal.effect.may_change())
+    return Verdict{.action = Action::deny,
+                   .reason = "only reading and searching work until the user accepts a plan",
+                   .by = "plan mode"};
   Verdict strictest;
   for (auto& verdict : verdicts) absorb(strictest, std::move(*verdict));
   return strictest;

@@ -18,6 +18,11 @@ class Guards {
   [[nodiscard]] Mode mode() const { return mode_; }
   Result<> set_mode(Mode mode);
 
+  /// So are these. While planning, no call that may change anything passes, whatever else allows
+  /// it.
+  [[nodiscard]] bool planning() const { return planning_; }
+  void set_planning(bool on) { planning_ = on; }
+
   /// The prompt that the run under way answers.
   [[nodiscard]] const std::string& prompt() const { return prompt_; }
 
@@ -43,6 +48,7 @@ class Guards {
 
   Interceptors all_;
   std::atomic<Mode> mode_;
+  std::atomic<bool> planning_ = false;
   Mode loosest_;
   std::string prompt_;
 };

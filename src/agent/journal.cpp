@@ -26,6 +26,24 @@ Result<> Journal::record(const Entry& entry) {
   return {};
 }
 
+Result<Tree> Journal::tree() {
+  const std::scoped_lock lock(mutex_);
+  return store_->tree();
+}
+
+Result<> Journal::move_to(std::uint64_t id) {
+  Tree all = REIN_TRY(tree());
+  all.head = id;
+  Conversation then;
+  for (const Entry& entry : all.conversation()) then.apply(entry);
+  const std::scoped_lock lock(mutex_);
+  // The marks on the old branch no longer count for a resume.
+  REIN_TRY(store_->branch(id, SequenceMark{std::max(reserved_, sequence_ + 1)}));
+  then.call_ids.merge(conversation_.call_ids);
+  conversation_ = std::move(then);
+  return {};
+}
+
 Result<> Journal::sync() {
   const std::scoped_lock lock(mutex_);
   return store_->sync();

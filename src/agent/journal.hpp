@@ -20,6 +20,10 @@ class Journal {
   [[nodiscard]] const Conversation& conversation() const { return conversation_; }
   Result<> record(const Entry& entry);
   Result<> sync();
+  Result<Tree> tree();
+
+  /// Makes the conversation what it was at that entry.
+  Result<> move_to(std::uint64_t id);
 
   /// For any thread.
   void announce(Event event);

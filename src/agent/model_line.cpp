@@ -104,6 +104,7 @@ void ModelLine::accept(Reply& reply) {
         fmt::format(
             "the request filled the window of {} tokens, so the server may have dropped part of it",
             window_));
+  cold_ = false;
   spent_ += message.usage.cost.value_or(0);
   cost_unknown_ = cost_unknown_ || !message.usage.cost;
   journal_.announce(event::UsageReport{info().choice.model, message.usage, reply.first_token});

@@ -13,11 +13,14 @@ namespace rein::agent {
 /// Called on the session's thread.
 class ModelLine {
  public:
-  ModelLine(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets)
+  ModelLine(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
+            double spent)
       : provider_(std::move(provider)),
         journal_(journal),
         secrets_(secrets),
-        window_(info().window) {}
+        window_(info().window),
+        spent_(spent),
+        cold_(!info().loaded) {}
 
   [[nodiscard]] const ModelInfo& info() const { return provider_->info(); }
 
@@ -28,6 +31,9 @@ class ModelLine {
   [[nodiscard]] double spent() const { return spent_; }
   [[nodiscard]] bool cost_unknown() const { return cost_unknown_; }
 
+  /// Whether its server has yet to load it.
+  [[nodiscard]] bool cold() const { return cold_; }
+
   /// With a `step`, each attempt is announced as a turn. The caller ends the turn of a reply that
   /// succeeds, after recording it. Its calls have ids that are unique in the session.
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
@@ -35,6 +41,7 @@ class ModelLine {
 
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) {
     provider_->warm(preamble, stop);
+    cold_ = cold_ && stop.stop_requested();
   }
 
  private:
@@ -46,7 +53,8 @@ class ModelLine {
   Journal& journal_;
   const Secrets& secrets_;
   std::size_t window_;
-  double spent_ = 0;
+  double spent_;
+  bool cold_;
   bool cost_unknown_ = false;
 };
 

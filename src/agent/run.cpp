@@ -41,13 +41,14 @@ event::RunEnd Run::go(UserMessage prompt) {
 }
 
 Result<> Run::begin(UserMessage prompt) {
-  expects_action_ = parts_.guidance && !is_question(prompt.text);
-  expects_change_ = expects_action_ && asks_for_change(prompt.text);
+  expects_action_ = parts_.guidance && !parts_.guards.planning() && !is_question(prompt.as_typed());
+  expects_change_ = expects_action_ && asks_for_change(prompt.as_typed());
   // In the first message, and not in the system prompt, they leave the start of every request the
   // same.
-  if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().history.empty())
+  if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().prompts.empty())
     add_paragraph(prompt.text,
                   parts_.secrets.redact(live_facts(parts_.workspace, parts_.guards, stop_)));
+  if (prompt.typed == prompt.text.size()) prompt.typed = 0;
   // A prompt that can never be sent would, once recorded, spoil the session.
   REIN_TRY(parts_.compactor.check_fits(estimate_tokens(prompt)));
   REIN_TRY(parts_.gate.close_unanswered());
@@ -82,6 +83,7 @@ Result<event::RunEnd> Run::loop() {
   while (true) {
     if (stop_.stop_requested()) return cancelled();
     if (auto end = reached_cap(++step_)) return *end;
+    if (step_ > 1) REIN_TRY(parts_.between_steps());
     REIN_TRY(parts_.compactor.keep_room(stop_));
     const Reply reply = REIN_TRY(ask_model(step_));
     REIN_TRY(record(reply));
@@ -230,6 +232,10 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
       std::exchange(expects_change_, false))
     objection = {"no_change", "you have only read, so no file has changed",
                  "Make the change with a tool call.", true};
+  // A model that needs the schema tends to end after a task's first step.
+  if (!objection && must_act_ && !std::exchange(reviewed_, true))
+    objection = {"review", "it is not clear that every part of the task is done",
+                 "If a part is missing, do it now."};
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};
 }

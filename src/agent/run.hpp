@@ -32,6 +32,7 @@ class Run {
     const RunRules& rules;
     std::optional<Guidance> guidance;  ///< Nothing for the plain harness.
     const Secrets& secrets;
+    std::function<Result<>()> between_steps;  ///< It may add to the history.
   };
 
   Run(Parts parts, std::stop_token stop)
@@ -67,6 +68,7 @@ class Run {
   bool no_thinking_ = false;
   bool expects_action_ = false;
   bool expects_change_ = false;
+  bool reviewed_ = false;
   bool told_cost_unknown_ = false;
 };
 

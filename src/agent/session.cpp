@@ -3,13 +3,18 @@
 #include <thread>
 
 #include "agent/answer.hpp"
+#include "agent/errands.hpp"
+#include "agent/inbox.hpp"
 #include "agent/run.hpp"
-#include "base/channel.hpp"
 #include "base/ids.hpp"
 #include "base/utf8.hpp"
 
 namespace rein::agent {
 namespace {
+
+constexpr std::string_view plan_note =
+    "Plan mode is on: you may read and search, but change nothing and run no command. Find out "
+    "what is needed, then propose a short plan.";
 
 class Session final : public SessionPort {
  public:
@@ -17,11 +22,7 @@ class Session final : public SessionPort {
       : info_(std::move(setup.info)),
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
-        connect_(std::move(setup.connect)),
-        system_(std::move(setup.system)),
-        harness_(setup.harness),
-        guidance_(setup.guidance),
-        guide_(std::move(setup.guide)),
+        interactive_(setup.interactive),
         warm_up_(setup.warm_up),
         rules_{setup.max_turns, setup.max_cost, std::move(setup.answer_schema), setup.task,
                std::move(setup.verify)},
@@ -29,171 +30,149 @@ class Session final : public SessionPort {
         journal_(std::move(setup.store), std::move(setup.conversation)),
         broker_(journal_),
         guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode),
-        gate_({std::move(setup.tools), guards_, *workspace_, secrets, journal_, broker_}) {}
+        timeline_(journal_, broker_, std::move(setup.checkpoints),
+                  [this](const std::string& path) { return guards_.hides(path); }),
+        gate_({std::move(setup.tools), guards_, *workspace_, secrets, journal_, broker_,
+               [this](const std::stop_token& stop) { return timeline_.before_change(stop); }}),
+        seat_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets}),
+        errands_({journal_, seat_, gate_, guards_, timeline_, secrets, std::move(setup.knowledge),
+                  [this](const std::stop_token& stop) { return prepare_model(stop); }}),
+        inbox_(journal_),
+        as_task_(setup.task) {
+    guards_.set_planning(setup.planning);
+  }
 
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session() override { shut_down(); }
+  ~Session() override { inbox_.close(); }
 
   [[nodiscard]] const SessionInfo& info() const override { return info_; }
 
   std::shared_ptr<EventQueue> attach(bool can_answer) override {
     auto queue = journal_.subscribe();
     if (can_answer) broker_.someone_attends();
-    const std::scoped_lock lock(mutex_);
-    if (thread_.joinable()) return queue;
-    guards_.join({.info = info_,
-                  .resumed = !journal_.conversation().history.empty(),
-                  .mode = [this] { return guards_.mode(); },
-                  .announce = [this](Event event) { journal_.announce(std::move(event)); },
-                  .observe = [this] { return journal_.subscribe(); }});
-    journal_.announce(event::SessionStart{});
-    for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
-    if (warm_up_) mailbox_.push([this, stop = stop_.get_token()] { warm_up(stop); });
-    thread_ = std::jthread([this] { serve(); });
+    std::call_once(started_, [this] {
+      guards_.join({.info = info_,
+                    .resumed = !journal_.conversation().history.empty(),
+                    .mode = [this] { return guards_.mode(); },
+                    .announce = [this](Event event) { journal_.announce(std::move(event)); },
+                    .observe = [this] { return journal_.subscribe(); }});
+      journal_.announce(event::SessionStart{});
+      for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
+      thread_ = std::jthread([this] { serve(); });
+    });
     return queue;
   }
 
   Result<> send(Command command) override {
-    return std::visit(
-        Match{[&](command::Prompt& prompt) { return accept(std::move(prompt)); },
-              [&](const command::Answer& answer) { return broker_.answer(answer); },
-              [&](command::Compact) { return post([this](const auto& stop) { compact(stop); }); },
-              [&](command::Clear) { return post([this](const auto&) { clear(); }); },
-              [&](command::SetMode set) { return guards_.set_mode(set.mode); },
-              [&](command::Cancel) {
-                cancel();
-                return Result<>();
-              },
-              [&](command::Shutdown) {
-                shut_down();
-                return Result<>();
-              }},
-        command);
+    Result<> sent;
+    std::visit(Match{[&](command::Prompt& prompt) {
+                       prompt.text = secrets_.redact(utf8::repair(prompt.text));
+                       sent = inbox_.push(std::move(prompt));
+                     },
+                     [&](command::Request& request) { sent = inbox_.push(std::move(request)); },
+                     [&](command::Compact compact) { sent = inbox_.push(compact); },
+                     [&](command::Clear clear) { sent = inbox_.push(clear); },
+                     [&](command::Withdraw) { sent = inbox_.withdraw(); },
+                     [&](const command::Answer& answer) { sent = broker_.answer(answer); },
+                     [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
+                     [&](command::SetPlanning set) { guards_.set_planning(set.on); },
+                     [&](command::Cancel) { inbox_.cancel(); },
+                     [&](command::Shutdown) { inbox_.close(); }},
+               command);
+    publish([](event::State&) {});
+    return sent;
   }
 
  private:
-  using Work = std::function<void(const std::stop_token&)>;
-
-  /// Work keeps the token from when it was sent, so a cancel also reaches what has not started yet.
-  Result<> post(Work work, const std::function<void()>& on_accepted = {}) {
+  /// Announces the state if `change`, or a command, has made it another.
+  template <class Change>
+  void publish(Change change) {
+    if (!interactive_) return;
     const std::scoped_lock lock(mutex_);
-    if (closed_) return fail("the session has ended");
-    if (on_accepted) on_accepted();
-    mailbox_.push([work = std::move(work), stop = stop_.get_token()] { work(stop); });
-    return {};
-  }
-
-  Result<> accept(command::Prompt prompt) {
-    UserMessage message{secrets_.redact(utf8::repair(prompt.text)), std::move(prompt.images)};
-    event::UserPromptSubmit accepted{.text = message.text, .image_count = message.images.size()};
-    const auto work = [this, message = std::move(message)](const std::stop_token& stop) {
-      event::RunEnd end = run(message, stop);
-      --open_prompts_;
-      journal_.announce(std::move(end));
-    };
-    return post(work, [&] {
-      accepted.queued = open_prompts_++ > 0;
-      journal_.announce(std::move(accepted));
-    });
-  }
-
-  void cancel() {
-    const std::scoped_lock lock(mutex_);
-    std::exchange(stop_, {}).request_stop();
-  }
-
-  void shut_down() {
-    const std::scoped_lock lock(mutex_);
-    closed_ = true;
-    stop_.request_stop();
-    mailbox_.close();
+    event::State next = state_.value_or(event::State());
+    change(next);
+    next.mode = guards_.mode();
+    next.planning = guards_.planning();
+    if (std::exchange(state_, next) != next) journal_.announce(std::move(next));
   }
 
   // From here on, everything runs on the session's thread.
 
+  void publish(bool busy, Readiness readiness = Readiness::ready) {
+    publish([&](event::State& state) {
+      state.busy = busy;
+      state.readiness = readiness;
+      state.sandbox = sandbox_;
+      if (!seat_.taken()) return;
+      const ModelLine& line = seat_.line();
+      state.model = line.info().choice.model;
+      state.local = line.info().nearby;
+      state.window = line.window();
+      state.context_tokens = seat_.compactor().tokens_used();
+      if (readiness == Readiness::ready && line.cold()) state.readiness = Readiness::cold;
+    });
+  }
+
   void serve() {
-    while (const auto work = mailbox_.pop()) (*work)();
+    if (interactive_) warm_up(inbox_.token());
+    while (auto job = inbox_.pop()) {
+      publish(true);
+      std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
+      publish(false);
+    }
     gate_.shut();
     workspace_->close();
-    model_.reset();
+    seat_.leave();
     journal_.close();
   }
 
-  /// The model, and what is fitted to it.
-  struct Model {
-    ModelLine line;
-    std::shared_ptr<const Preamble> preamble;
-    Compactor compactor;
-
-    Model(std::unique_ptr<Provider> provider, Preamble fitted, Journal& journal, Guards& guards,
-          const Secrets& secrets)
-        : line(std::move(provider), journal, secrets),
-          preamble(std::make_shared<const Preamble>(std::move(fitted))),
-          compactor(journal, line, guards, *preamble) {}
-  };
-
-  Result<Model*> model(const std::stop_token& stop) {
-    if (stop.stop_requested()) return cancelled();
-    if (model_) return model_.get();
-    auto provider = connect_(broker_, stop);
-    if (!provider) {
-      provider.error().message = secrets_.redact(std::move(provider.error().message));
-      return std::unexpected(provider.error());
-    }
-    harness_ = harness_.value_or((*provider)->info().nearby ? Harness::guided : Harness::plain);
-    if (guidance()) provider = guide_(std::move(*provider), guidance_);
-    const ModelInfo& info = (*provider)->info();
-    Preamble preamble{.system = secrets_.redact(system_(*harness_)),
-                      .cache_key = info_.id,
-                      .keep_loaded = guidance().has_value()};
-    if (rules_.task && rules_.answer_schema.is_null())
-      preamble.system += fmt::format("\n{}", task_instruction);
+  Result<> prepare_model(const std::stop_token& stop) {
+    std::string closing;
     if (!rules_.answer_schema.is_null())
-      preamble.system += "\n\n" + answer_instruction(rules_.answer_schema);
-    if (info.tools) preamble.tools = gate_.equip(guidance());
-    if (!info.tools || !info.shows_calls)
-      journal_.notice(
-          Level::warn,
-          fmt::format("{} {}. Pass --harness guided, or pick another --model.", info.choice.model,
-                      info.tools ? "has a chat template with no tools, so it may only talk"
-                                 : "cannot call tools, so it can only talk"));
-    model_ = std::make_unique<Model>(std::move(*provider), std::move(preamble), journal_, guards_,
-                                     secrets_);
-    return model_.get();
+      closing = "\n\n" + answer_instruction(rules_.answer_schema);
+    else if (as_task_)
+      closing = fmt::format("\n{}", task_instruction);
+    const bool starts = !seat_.taken();
+    if (starts) publish(inbox_.has_prompt(), Readiness::starting);
+    auto ready = seat_.prepare(closing, stop);
+    if (starts) publish(inbox_.has_prompt());
+    return ready;
   }
 
-  [[nodiscard]] std::optional<Guidance> guidance() const {
-    return harness_ == Harness::guided ? std::optional(guidance_) : std::nullopt;
+  Result<> begin_workspace(const std::stop_token& stop) {
+    REIN_TRY(workspace_->begin(broker_, stop));
+    if (interactive_) sandbox_ = workspace_->describe().backend;
+    return {};
   }
 
   /// What fails here fails again, and is reported, at the first prompt.
   void warm_up(const std::stop_token& stop) {
-    const auto ready = model(stop);
-    if (ready && guidance() && open_prompts_ == 0) (*ready)->line.warm((*ready)->preamble, stop);
+    // A resumed session's messages must not wait for a slow model.
+    if (auto job = inbox_.pop_replay()) errands_.serve(std::get<command::Request>(job->work), stop);
+    std::ignore = begin_workspace(stop);
+    if (prepare_model(stop) && seat_.guidance() && warm_up_ && !inbox_.has_prompt()) {
+      publish(false, Readiness::warming);
+      seat_.line().warm(seat_.preamble(), stop);
+    }
+    publish(false);
   }
 
-  event::RunEnd run(UserMessage prompt, const std::stop_token& stop) {
-    const Reaction reaction = guards_.on_prompt(prompt.text, stop);
-    if (stop.stop_requested()) return stopped_by(cancelled().error());
-    if (reaction.action == Reaction::Action::stop)
-      return stopped_by(stopped_by_hook(reaction.reason).error());
-    add_paragraph(prompt.text, secrets_.redact(reaction.context));
-    if (const auto begun = workspace_->begin(broker_, stop); !begun)
-      return stopped_by(begun.error());
-    const auto ready = model(stop);
-    if (!ready) return stopped_by(ready.error());
-    Model& m = **ready;
-    return Run({journal_, m.line, m.compactor, gate_, guards_, *workspace_, m.preamble, rules_,
-                guidance(), secrets_},
-               stop)
-        .go(std::move(prompt));
+  void perform(command::Prompt prompt, const std::stop_token& stop) {
+    as_task_ = rules_.task || prompt.task;
+    event::RunEnd end = run(std::move(prompt), stop);
+    inbox_.prompt_ended();
+    journal_.announce(std::move(end));
   }
 
-  void compact(const std::stop_token& stop) {
-    const auto ready = model(stop);
+  void perform(const command::Request& request, const std::stop_token& stop) {
+    errands_.serve(request, stop);
+  }
+
+  void perform(command::Compact /*compact*/, const std::stop_token& stop) {
+    const auto ready = prepare_model(stop);
     if (ready) {
-      std::ignore = (*ready)->compactor.compact(Urgency::requested, stop);  // PostCompact tells.
+      std::ignore = seat_.compactor().compact(Urgency::requested, stop);  // PostCompact tells.
       return;
     }
     const Conversation& now = journal_.conversation();
@@ -203,34 +182,81 @@ class Session final : public SessionPort {
                                          ready.error().text()});
   }
 
-  void clear() {
+  void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
     if (journal_.conversation().history.empty()) return;
     if (const auto cleared = journal_.record(Cleared{}); !cleared)
       journal_.notice(Level::error, cleared.error().text());
   }
 
+  /// The prompt as the model gets it, if the hooks let it through.
+  Result<UserMessage> admit(command::Prompt prompt, Origin origin, const std::stop_token& stop) {
+    const Reaction reaction = guards_.on_prompt(prompt.text, stop);
+    if (stop.stop_requested()) return cancelled();
+    if (reaction.action == Reaction::Action::stop) return stopped_by_hook(reaction.reason);
+    UserMessage message{prompt.text, std::move(prompt.images), origin, prompt.text.size()};
+    add_paragraph(message.text, secrets_.redact(reaction.context));
+    add_paragraph(message.text, secrets_.redact(errands_.recall(prompt.text, stop)));
+    if (std::exchange(told_planning_, guards_.planning()) || told_planning_)
+      add_paragraph(message.text, told_planning_ ? plan_note : "Plan mode is off.");
+    return message;
+  }
+
+  event::RunEnd run(command::Prompt prompt, const std::stop_token& stop) {
+    auto message = admit(std::move(prompt), Origin::person, stop);
+    if (!message) return stopped_by(message.error());
+    if (const auto begun = begin_workspace(stop); !begun) return stopped_by(begun.error());
+    if (const auto ready = prepare_model(stop); !ready) return stopped_by(ready.error());
+    RunRules rules = rules_;
+    rules.task = as_task_;
+    if (!rules.task) rules.verify.clear();
+    timeline_.begin_turn(interactive_);
+    event::RunEnd end = Run({journal_, seat_.line(), seat_.compactor(), gate_, guards_, *workspace_,
+                             seat_.preamble(), rules, seat_.guidance(), secrets_,
+                             [this] { return between_steps(); }},
+                            stop)
+                            .go(std::move(*message));
+    if (const auto ended = timeline_.end_turn(); !ended)
+      journal_.notice(Level::warn, ended.error().text());
+    return end;
+  }
+
+  Result<> between_steps() {
+    while (auto job = inbox_.pop_between_steps()) {
+      if (const auto* request = std::get_if<command::Request>(&job->work)) {
+        errands_.serve(*request, job->stop);
+      } else if (auto message =
+                     admit(std::get<command::Prompt>(job->work), Origin::steer, job->stop)) {
+        REIN_TRY(journal_.record(share(std::move(*message))));
+      } else {
+        journal_.notice(Level::warn, message.error().text());
+      }
+    }
+    publish(true);
+    return {};
+  }
+
   SessionInfo info_;
   const Secrets& secrets_;
   std::unique_ptr<Workspace> workspace_;
-  Connect connect_;
-  std::function<std::string(Harness)> system_;
-  std::optional<Harness> harness_;
-  Guidance guidance_;
-  decltype(SessionSetup::guide) guide_;
+  bool interactive_;
   bool warm_up_;
   RunRules rules_;
   std::vector<event::Notice> notices_;
   Journal journal_;
   Broker broker_;
   Guards guards_;
+  Timeline timeline_;
   Gate gate_;
-  std::unique_ptr<Model> model_;
+  Seat seat_;
+  Errands errands_;
+  Inbox inbox_;
+  bool as_task_;
+  bool told_planning_ = false;
+  std::string sandbox_;
 
   std::mutex mutex_;
-  std::stop_source stop_;
-  bool closed_ = false;
-  std::atomic<std::size_t> open_prompts_ = 0;
-  Channel<std::function<void()>> mailbox_;
+  std::optional<event::State> state_;
+  std::once_flag started_;
   std::jthread thread_;
 };
 

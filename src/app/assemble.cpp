@@ -2,11 +2,13 @@
 
 #include "app/governance.hpp"
 #include "app/input.hpp"
+#include "app/knowledge.hpp"
 #include "app/model_choice.hpp"
 #include "app/system_prompt.hpp"
 #include "app/workspace_choice.hpp"
 #include "base/ids.hpp"
 #include "declared/tools.hpp"
+#include "fetch/tool.hpp"
 #include "os/files.hpp"
 #include "recovery/guide.hpp"
 #include "store/catalog.hpp"
@@ -18,11 +20,13 @@ namespace {
 
 Result<Opened> reopen(const Invocation& invocation, const std::string& path,
                       const std::string& cwd) {
-  store::Reopened reopened{.store = store::make_null_store()};
-  if (invocation.no_session)
+  store::Reopened reopened;
+  if (invocation.no_session) {
     reopened.transcript = REIN_TRY(store::read_session_file(path));
-  else
+    reopened.store = store::make_memory_store(reopened.transcript.tree);
+  } else {
     reopened = REIN_TRY(store::reopen_session_file(path));
+  }
   const store::Header& header = reopened.transcript.header;
   Opened opened{.info = {header.id, cwd},
                 .path = invocation.no_session ? "" : path,
@@ -58,6 +62,22 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
     setup.tools.push_back(make(has_ripgrep));
 }
 
+/// Those that work on the host, wherever the workspace is.
+void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings,
+                    std::vector<Skill> skills) {
+  const bool general = settings.is_general();
+  const auto& library = setup.knowledge.library;
+  Tools& all = setup.tools;
+  std::erase_if(skills, [](const Skill& skill) { return !skill.for_model; });
+  if (general) all.push_back(tools::make_todo());
+  if (settings.fetch_tool.value_or(general)) all.push_back(fetch::make_tool());
+  if (settings.ask_user_tool.value_or(general)) all.push_back(tools::make_ask_user());
+  if (settings.plan_tool.value_or(general)) all.push_back(tools::make_plan());
+  if (!skills.empty()) all.push_back(tools::make_skill(std::move(skills)));
+  if (general) all.push_back(tools::make_search(library, Shelf::memory));
+  if (library->has(Shelf::docs)) all.push_back(tools::make_search(library, Shelf::docs));
+}
+
 }  // namespace
 
 Result<Opened> open_session(const Invocation& invocation) {
@@ -67,7 +87,7 @@ Result<Opened> open_session(const Invocation& invocation) {
     return reopen(invocation, REIN_TRY(catalog.latest(cwd)).path, cwd);
   if (!invocation.resume.empty())
     return reopen(invocation, REIN_TRY(catalog.find(invocation.resume)).path, cwd);
-  Opened opened{.info = {random_id(12), cwd}, .store = store::make_null_store()};
+  Opened opened{.info = {random_id(12), cwd}, .store = store::make_memory_store()};
   if (invocation.no_session) return opened;
   opened.path = catalog.path_for(cwd, opened.info.id);
   opened.store = store::create_session_file(opened.path, {.id = opened.info.id, .cwd = cwd});
@@ -75,7 +95,7 @@ Result<Opened> open_session(const Invocation& invocation) {
 }
 
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,
-                                     Opened opened, const std::stop_token& stop) {
+                                     Opened opened, bool interactive, const std::stop_token& stop) {
   const config::Settings& settings = context.loaded.settings;
   REIN_TRY(check_model_settings(settings, context.secrets));
   const std::vector<std::string> added = REIN_TRY(added_folders(invocation));
@@ -92,36 +112,46 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   if (!settings.guidance && settings.model.thinking > Thinking::low)
     guidance.thinking_budget = 0;  // The user asked for more.
   // Such an agent sees only what its declared tools show it.
-  if (settings.bash_tool == false && settings.edit_tools == false) guidance.facts = false;
+  if (!settings.is_general()) guidance.facts = false;
+  const config::Skills skills = skills_of(context);
+  const std::string extra =
+      skills_prompt(skills.all) + (has_bash ? "" : "\nCommands run in POSIX sh; there is no bash.");
+  const std::string verify = settings.verify.value_or("");
   agent::SessionSetup setup{
       .info = std::move(opened.info),
       .store = std::move(opened.store),
       .conversation = std::move(opened.conversation),
       .workspace = std::move(workspace),
-      .connect = make_connect(context, invocation.download),
-      .system =
-          [=, &settings](Harness harness) {
-            return system_prompt(harness, settings, root, added, instructions) +
-                   (has_bash ? "" : "\nCommands run in POSIX sh; there is no bash.");
-          },
+      .checkpoints = make_checkpoints(context, !opened.path.empty(), interactive),
+      .model = {.connect = make_connect(context, invocation.download),
+                .models = [&context](
+                              const std::stop_token& token) { return model_items(context, token); },
+                .system =
+                    [=, &settings](Harness harness) {
+                      return system_prompt(harness, settings, root, added, instructions) + extra;
+                    },
+                .harness = settings.harness,
+                .guidance = guidance,
+                .guide = recovery::guide},
       .mode = settings.permission_mode(),
       .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
+      .planning = invocation.plan,
       .max_turns = settings.turn_limit(),
       .max_cost = settings.max_cost,
       .answer_schema = std::move(answer_schema),
-      .harness = settings.harness,
-      .guidance = guidance,
-      .guide = recovery::guide,
-      .task = invocation.task,
-      .verify = settings.verify.value_or("")};
+      // A conversation is not all tasks, so there an agent file's `verify` waits for one.
+      .task = invocation.task || (!interactive && !invocation.plan && !verify.empty()),
+      .verify = verify,
+      .interactive = interactive};
+  setup.knowledge = REIN_TRY(make_knowledge(context, skills.all, opened.path));
   setup.interceptors = REIN_TRY(
       make_interceptors(context, *setup.workspace, added, options.wishes.writable, opened.path));
 
-  for (const std::string& warning : context.loaded.warnings)
-    setup.notices.push_back({Level::warn, warning});
-  for (const std::string& warning : instructions.warnings)
-    setup.notices.push_back({Level::warn, warning});
+  for (const auto* warnings :
+       {&context.loaded.warnings, &std::as_const(instructions).warnings, &skills.warnings})
+    for (const std::string& warning : *warnings) setup.notices.push_back({Level::warn, warning});
   add_tools(setup, settings);
+  add_host_tools(setup, settings, skills.all);
   for (const config::ToolDeclaration& tool : settings.tools)
     setup.tools.push_back(declared::make_tool(tool, context.cwd, context.folders.cache));
   return setup;

@@ -20,8 +20,8 @@ struct Opened {
 /// A resumed session works in its own folder, unless --cwd says otherwise.
 Result<Opened> open_session(const Invocation& invocation);
 
-/// The setup borrows `context`.
+/// The setup borrows `context`. It is `interactive` unless it is for a single prompt.
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,
-                                     Opened opened, const std::stop_token& stop);
+                                     Opened opened, bool interactive, const std::stop_token& stop);
 
 }  // namespace rein::app

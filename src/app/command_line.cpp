@@ -148,6 +148,7 @@ class Parser {
     app_.add_flag("--no-session", parsed_.no_session, "Keep no transcript");
     app_.add_flag("--task", parsed_.task,
                   "Judge the end on the evidence; exit 3 if it falls short");
+    app_.add_flag("--plan", parsed_.plan, "Only read, until you accept a plan");
     value("--verify", verify_, "CMD", "A task is done only when this command passes");
     value("--schema", parsed_.schema_file, "FILE", "Answer in JSON that fits this JSON Schema");
     value("--image", parsed_.images, "FILE", "Show the model an image (repeatable)");

@@ -21,6 +21,7 @@ struct Invocation {
   config::Settings flags;
   std::vector<std::string> settings_flags;  ///< The same as they were typed, for another rein.
   bool task = false;
+  bool plan = false;
   bool trust = false;
   bool json = false;
 

@@ -127,6 +127,8 @@ class Evaluation {
     Method method{invocation_.settings_flags, options_.agent, options_.verify,
                   from_seconds(options_.timeout), fmt::format("{}{}", id_, worker)};
     if (!invocation_.agent_file.empty()) method.flags.push_back(resolved(invocation_.agent_file));
+    method.flags.emplace_back(
+        "--deny=fetch");  // It works outside the sandbox, and nobody is asked.
     if (!invocation_.flags.max_turns) method.flags.emplace_back("--max-turns=30");
     if (!options_.hosts.empty())
       method.flags.insert(

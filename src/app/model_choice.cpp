@@ -1,5 +1,9 @@
 #include "app/model_choice.hpp"
 
+#include <algorithm>
+
+#include "app/vocabulary.hpp"
+#include "base/text.hpp"
 #include "local/provider.hpp"
 #include "providers/discovery.hpp"
 #include "providers/http_provider.hpp"
@@ -18,7 +22,42 @@ Result<> check_cost_cap(const config::Settings& settings, const providers::Endpo
       "Set `price: {input: N, output: N}`, in dollars a million tokens, in the agent file.");
 }
 
+/// `name` is a profile's, a model's, or a provider's and a model's with a space between.
+config::Settings with_model(config::Settings settings, const std::string& name) {
+  const std::string first = name.substr(0, name.find(' '));
+  const bool has_provider = first != name && std::ranges::count(vocabulary().providers, first) > 0;
+  if (const auto profile = settings.profiles.find(name); profile != settings.profiles.end())
+    settings.model.overlay(profile->second);
+  else if (has_provider)
+    settings.model.overlay(
+        {.provider = first, .model = std::string(trim(name.substr(first.size())))});
+  else
+    settings.model.overlay({.model = name});
+  return settings;
+}
+
 }  // namespace
+
+config::ModelSettings with_earlier_model(config::ModelSettings settings,
+                                         const std::optional<ModelChoice>& earlier) {
+  if (!earlier || !settings.provider.empty() || !settings.base_url.empty()) return settings;
+  settings.overlay({earlier->provider, settings.model.empty() ? earlier->model : settings.model,
+                    earlier->base_url,
+                    settings.key_variable.empty() ? earlier->key_variable : settings.key_variable});
+  return settings;
+}
+
+Result<std::vector<Item>> model_items(const Context& context, const std::stop_token& stop) {
+  std::vector<Item> items;
+  for (const auto& [name, profile] : context.loaded.settings.profiles)
+    items.push_back({name, name, std::string(trim("profile " + profile.model))});
+  const auto offers = offers_of(context, stop);
+  if (!offers && items.empty()) return std::unexpected(offers.error());
+  for (const Offer& offer : offers.value_or(std::vector<Offer>()))
+    items.push_back({offer.provider + " " + offer.model, offer.model,
+                     fmt::format("{}, {}", offer.provider, offer.state)});
+  return items;
+}
 
 bool names_server(const config::ModelSettings& settings) {
   return settings.provider != local::provider_name &&
@@ -51,9 +90,11 @@ Result<> check_model_settings(const config::Settings& settings, const Secrets& s
 
 Connect make_connect(const Context& context, bool may_download) {
   return
-      [&context, may_download](Attendant& attendant,
+      [&context, may_download](const std::string& name, Attendant& attendant,
                                const std::stop_token& stop) -> Result<std::unique_ptr<Provider>> {
-        const config::Settings& settings = context.loaded.settings;
+        if (!name.empty() && context.loaded.model_imposed)
+          return fail("this machine's policy sets the model");
+        const config::Settings settings = with_model(context.loaded.settings, name);
         Choice choice = REIN_TRY(choose_provider(settings.model, context.secrets, stop));
         if (choice.endpoint) REIN_TRY(check_cost_cap(settings, *choice.endpoint));
         auto provider = REIN_TRY(

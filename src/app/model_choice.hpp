@@ -4,6 +4,7 @@
 #include <string>
 
 #include "app/context.hpp"
+#include "protocol/commands.hpp"
 #include "providers/endpoint.hpp"
 
 namespace rein::app {
@@ -22,6 +23,23 @@ Result<Choice> choose_provider(const config::ModelSettings& settings, const Secr
 
 /// Finds what is wrong with the model settings without contacting anyone.
 Result<> check_model_settings(const config::Settings& settings, const Secrets& secrets);
+
+/// A resumed session stays on its server, and with its model, unless the settings name others.
+config::ModelSettings with_earlier_model(config::ModelSettings settings,
+                                         const std::optional<ModelChoice>& earlier);
+
+struct Offer {
+  std::string provider;
+  std::string model;
+  std::size_t window = 0;
+  std::string state;
+};
+
+/// The chosen provider's models; with none chosen, all that is known without leaving this machine.
+Result<std::vector<Offer>> offers_of(const Context& context, const std::stop_token& stop);
+
+/// The same and the profiles, each with a key that `make_connect`'s function takes as a name.
+Result<std::vector<Item>> model_items(const Context& context, const std::stop_token& stop);
 
 /// Connects as `choose_provider` chooses, and says which model that is. It borrows `context`.
 Connect make_connect(const Context& context, bool may_download);

@@ -8,13 +8,6 @@
 namespace rein::app {
 namespace {
 
-struct Offer {
-  std::string provider;
-  std::string model;
-  std::size_t window = 0;
-  std::string state;
-};
-
 void add(std::vector<Offer>& offers, const providers::Endpoint& endpoint,
          const std::vector<providers::ListedModel>& models) {
   for (const providers::ListedModel& model : models)
@@ -39,19 +32,20 @@ void add_local(std::vector<Offer>& offers, const std::string& cache) {
   }
 }
 
-/// The chosen provider's models; with none chosen, all that is known without leaving this machine.
-Result<std::vector<Offer>> gather(const Context& context) {
+}  // namespace
+
+Result<std::vector<Offer>> offers_of(const Context& context, const std::stop_token& stop) {
   const config::ModelSettings& settings = context.loaded.settings.model;
   std::vector<Offer> offers;
   if (names_server(settings)) {
     const providers::Endpoint endpoint =
         REIN_TRY(providers::make_endpoint(settings, context.secrets));
     net::Client client;
-    add(offers, endpoint, REIN_TRY(providers::list_models(endpoint, client, {})));
+    add(offers, endpoint, REIN_TRY(providers::list_models(endpoint, client, stop)));
     return offers;
   }
   if (settings.provider.empty()) {
-    for (const auto& server : providers::running_servers(settings, context.secrets, {}))
+    for (const auto& server : providers::running_servers(settings, context.secrets, stop))
       add(offers, server.endpoint, server.models);
     for (const providers::Preset* preset : providers::services_with_keys(context.secrets))
       offers.push_back(
@@ -62,13 +56,11 @@ Result<std::vector<Offer>> gather(const Context& context) {
   return offers;
 }
 
-}  // namespace
-
 Result<ExitCode> run_models(const Invocation& invocation, Terminal& terminal) {
   const Context context = REIN_TRY(load_context(invocation, REIN_TRY(working_folder(invocation))));
   for (const std::string& warning : context.loaded.warnings)
     terminal.err.line("rein: " + warning, term::Style::warning);
-  auto offers = gather(context);
+  auto offers = offers_of(context, {});
   if (!offers)
     return fail(context.secrets.redact(offers.error().message), offers.error().hint,
                 offers.error().cause);

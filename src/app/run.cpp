@@ -2,9 +2,12 @@
 
 #include "app/assemble.hpp"
 #include "app/input.hpp"
+#include "app/interactive.hpp"
+#include "app/model_choice.hpp"
 #include "app/subcommands.hpp"
 #include "base/text.hpp"
 #include "print/client.hpp"
+#include "term/tty.hpp"
 
 namespace rein::app {
 namespace {
@@ -25,21 +28,12 @@ ExitCode exit_code(const event::RunEnd& end) {
   std::unreachable();
 }
 
-/// A resumed session stays on its server, and with its model, unless the settings name others.
-void recall_model(config::ModelSettings& settings, const ModelChoice& earlier) {
-  if (!settings.provider.empty() || !settings.base_url.empty()) return;
-  settings.overlay({earlier.provider, settings.model.empty() ? earlier.model : settings.model,
-                    earlier.base_url,
-                    settings.key_variable.empty() ? earlier.key_variable : settings.key_variable});
-}
-
 }  // namespace
 
 Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   Opened opened = REIN_TRY(open_session(invocation));
   const ModelChoice earlier = opened.conversation.model.value_or(ModelChoice());
   Context context = REIN_TRY(load_context(invocation, opened.info.cwd, earlier.key_variable));
-  recall_model(context.loaded.settings.model, earlier);
   const bool resumed = !opened.conversation.history.empty();
 
   os::Interrupts interrupts;
@@ -53,11 +47,14 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
     prompt.text = once ? "Go on with the task." : "";
   }
 
+  if (!once && !invocation.json && invocation.schema_file.empty() && term::is_capable())
+    return run_interface(invocation, context, std::move(opened), std::move(prompt), interrupts,
+                         terminal);
+
+  context.loaded.settings.model =
+      with_earlier_model(context.loaded.settings.model, opened.conversation.model);
   agent::SessionSetup setup =
-      REIN_TRY(assemble(invocation, context, std::move(opened), interrupts.token()));
-  // A conversation is not all tasks, so there an agent file's `verify` waits for --task.
-  setup.task = setup.task || (once && !setup.verify.empty());
-  if (!setup.task) setup.verify.clear();
+      REIN_TRY(assemble(invocation, context, std::move(opened), !once, interrupts.token()));
   setup.warm_up = prompt.text.empty() && !resumed;
   if (resumed)
     setup.notices.push_back(

@@ -5,51 +5,13 @@
 #include "app/table.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "recall/library.hpp"
 #include "store/catalog.hpp"
+#include "store/export.hpp"
 #include "store/session_file.hpp"
 
 namespace rein::app {
 namespace {
-
-/// A fence longer than any run of backticks inside it.
-std::string fenced(std::string_view text) {
-  std::string fence = "```";
-  while (text.contains(fence)) fence += '`';
-  return fmt::format("{0}\n{1}{2}{0}\n\n", fence, text, text.ends_with('\n') ? "" : "\n");
-}
-
-/// With a `limit`, each call and result is cut to it.
-std::string markdown(const Message& message, std::size_t limit) {
-  return std::visit(
-      Match{[](const UserMessage& user) {
-              return fmt::format("## {}\n\n{}\n\n", user.origin == Origin::person ? "User" : "rein",
-                                 trim(user.text));
-            },
-            [&](const AssistantMessage& reply) {
-              std::string text = fmt::format("## Assistant ({})\n\n", reply.model);
-              if (!trim(reply.text).empty()) text += fmt::format("{}\n\n", trim(reply.text));
-              for (const ToolCall& call : reply.calls)
-                text += fenced(fmt::format("{} {}", call.name, cut_middle(call.arguments, limit)));
-              return text;
-            },
-            [&](const ToolResult& result) {
-              return fmt::format("Result of {} ({}):\n\n{}", result.name, name_of(result.status),
-                                 fenced(cut_middle(result.text, limit)));
-            }},
-      message);
-}
-
-std::string markdown(const store::Transcript& transcript, std::size_t limit) {
-  const store::Header& header = transcript.header;
-  std::string text =
-      fmt::format("# Session {}\n\nStarted {} in {}\n\n", header.id, header.created, header.cwd);
-  for (const Entry& entry : transcript.entries) {
-    if (const auto* message = std::get_if<MessagePtr>(&entry)) text += markdown(**message, limit);
-    if (std::holds_alternative<Compaction>(entry)) text += "*The history was compacted here.*\n\n";
-    if (std::holds_alternative<Cleared>(entry)) text += "*The history was cleared here.*\n\n";
-  }
-  return text;
-}
 
 Result<> list(const store::Catalog& catalog, const Invocation& invocation, Terminal& terminal) {
   const std::string cwd = REIN_TRY(working_folder(invocation));
@@ -81,7 +43,7 @@ Result<> print(const std::string& path, bool whole, bool as_json, term::Output& 
   const std::string bytes = REIN_TRY(os::read_file(path));
   const store::Transcript transcript = REIN_TRY(store::parse_transcript(bytes, path));
   if (!as_json) {
-    out.data(markdown(transcript, whole ? SIZE_MAX : 600));
+    out.data(store::as_markdown(transcript.header, transcript.entries, whole ? SIZE_MAX : 600));
   } else if (whole) {
     out.data(std::string_view(bytes).substr(0, transcript.whole_bytes));
   } else {
@@ -104,7 +66,11 @@ Result<> remove(const store::Catalog& catalog, std::span<const std::string> ids,
   std::vector<store::Listed> chosen;
   for (const std::string& id : ids) chosen.push_back(REIN_TRY(catalog.find(id)));
   for (const store::Listed& session : chosen) {
+    const std::string project = store::glimpse(session.path).cwd;
     if (os::exists(session.path)) REIN_TRY(store::remove_session_file(session.path));
+    // The index holds its words, and is rebuilt without them.
+    REIN_TRY(
+        os::remove_all(recall::indexes_of(config::Folders::from_environment().cache, project)));
     out.line(fmt::format("Removed {}.", session.id));
   }
   return {};

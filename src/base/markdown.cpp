@@ -1,5 +1,7 @@
 #include "base/markdown.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -24,6 +26,14 @@ std::string shell_blocks(std::string_view text) {
     block.clear();
   }
   return std::string(trim(join(commands, "\n")));
+}
+
+std::string fenced(std::string_view text) {
+  std::size_t longest = 2;
+  for (std::size_t run = 0; const char c : text)
+    longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+  return fmt::format("{0}\n{1}{2}{0}\n\n", std::string(longest + 1, '`'), text,
+                     text.ends_with('\n') ? "" : "\n");
 }
 
 }  // namespace rein

@@ -9,4 +9,7 @@ namespace rein {
 /// with `$ `, the others are output, and are left out.
 std::string shell_blocks(std::string_view text);
 
+/// `text` in a fence that is longer than any run of backticks inside it, and a blank line.
+std::string fenced(std::string_view text);
+
 }  // namespace rein

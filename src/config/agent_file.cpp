@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "config/entries.hpp"
 #include "config/field.hpp"
+#include "os/environment.hpp"
 
 namespace rein::config {
 namespace {
@@ -102,6 +103,39 @@ Keys model_keys(ModelSettings& model, const Vocabulary& vocabulary) {
           {"price", into(model.price, price)}};
 }
 
+Result<Embeddings> embeddings(const Field& field, const Vocabulary* vocabulary) {
+  Embeddings wanted;
+  Keys keys = model_keys(wanted.model, *vocabulary);
+  std::erase_if(
+      keys, [](const Key& key) { return !is_among(key.name, "provider model baseUrl apiKeyEnv"); });
+  keys.push_back({"dimensions", into(wanted.dimensions, &Field::count, 1)});
+  REIN_TRY(read_map(field, keys));
+  if (wanted.model.model.empty()) return field.wrong("needs a `model`");
+  return wanted;
+}
+
+Result<Recall> recall(const Field& field) {
+  Recall wanted{.enabled = true};
+  REIN_TRY(read_map(field, {{"enabled", into(wanted.enabled, &Field::boolean)},
+                            {"hits", into(wanted.hits, &Field::count, 1)},
+                            {"minScore", into(wanted.least_score, &Field::amount)}}));
+  if (wanted.least_score > 1) return field.wrong("`minScore` goes from 0 to 1");
+  return wanted;
+}
+
+Result<CheckpointSettings> checkpoints(const Field& field) {
+  CheckpointSettings wanted;
+  REIN_TRY(read_map(field, {{"enabled", into(wanted.enabled, &Field::boolean)},
+                            {"megabytes", into(wanted.megabytes, &Field::count, 1)}}));
+  return wanted;
+}
+
+/// Relative to the agent file. Empty stays empty.
+Result<std::string> folder_name(const Field& field, const std::string& base) {
+  const std::string name = os::expand_home(REIN_TRY(word(field)));
+  return name.empty() || name.starts_with('/') ? name : base + "/" + name;
+}
+
 class Reader {
  public:
   Reader(const Vocabulary& vocabulary, std::string folder)
@@ -128,11 +162,16 @@ class Reader {
                  {"harness", into(s.harness, &Field::choice<Harness>)},
                  {"guided", into(s.guidance, guidance)},
                  {"taskProfile", into(s.task_profile, word)},
-                 {"planTool", inert(&Field::boolean)},
-                 {"fetchContentTool", inert(&Field::boolean)},
-                 {"askUserTool", inert(&Field::boolean)},
+                 {"planTool", into(s.plan_tool, &Field::boolean)},
+                 {"fetchContentTool", into(s.fetch_tool, &Field::boolean)},
+                 {"askUserTool", into(s.ask_user_tool, &Field::boolean)},
                  {"displayHooks", into(s.display_hooks, &Field::boolean)},
-                 {"skillsDir", inert(&Field::text)},
+                 {"skillsDir", into(s.skills_dir, folder_name, folder_)},
+                 {"docsDir", into(s.docs_dir, folder_name, folder_)},
+                 {"embeddings", into(s.embeddings, embeddings, &vocabulary_)},
+                 {"recall", into(s.recall, recall)},
+                 {"checkpoints", into(s.checkpoints, checkpoints)},
+                 {"bell", into(s.bell, &Field::boolean)},
                  {"acp", nested({{"name", inert(&Field::text)}, {"title", inert(&Field::text)}})},
                  {"tools", into(s.tools, read_tools, folder_)},
                  {"hooks", into(s.hooks, read_hooks, folder_)},

@@ -23,6 +23,8 @@ bool honoured(std::string_view key, const Settings& kept) {
   if (key == "maxCost") return kept.max_cost.has_value();
   if (key == "bashTool") return kept.bash_tool.has_value();
   if (key == "editTools") return kept.edit_tools.has_value();
+  if (key == "fetchContentTool") return kept.fetch_tool.has_value();
+  if (key == "skillsDir") return kept.skills_dir.has_value();
   if (key == "permissions.mode") return kept.mode.has_value();
   if (key == "yolo") return kept.not_yolo;
   if (key == "sandbox") return kept.sandbox.backend.has_value();
@@ -94,6 +96,8 @@ class Loader {
     loaded_.key_variables.push_back(file.settings.model.key_variable);
     for (const auto& profile : std::views::values(file.settings.profiles))
       loaded_.key_variables.push_back(profile.key_variable);
+    if (file.settings.embeddings)
+      loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
     loaded_.files.push_back({path, trusted, std::move(file.inert_keys)});
   }
 
@@ -145,6 +149,11 @@ class Loader {
       loaded_.warnings.push_back(
           fmt::format("{} allows no mode looser than `{}`", policy_file, name_of(*policy.mode)));
     if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
+    loaded_.model_imposed =
+        !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
+    // Embeddings would carry the conversation to a server that the policy does not name.
+    if (auto& embeddings = loaded_.settings.embeddings; embeddings && loaded_.model_imposed)
+      embeddings->model = {.model = embeddings->model.model};
 
     // Its limits only ever tighten; its other keys are simply the last word.
     const Settings tighter = loaded_.settings.tightening(policy);
@@ -153,6 +162,13 @@ class Loader {
     policy.max_cost = tighter.max_cost;
     policy.bash_tool = tighter.bash_tool;
     policy.edit_tools = tighter.edit_tools;
+    // `fetch` works outside the sandbox, so it would be a way round a policy that closes the
+    // network.
+    const bool closes_network = !policy.sandbox.to_json().empty() &&
+                                policy.sandbox.backend != Backend::off &&
+                                policy.sandbox.network_kind() != Network::Kind::all;
+    policy.fetch_tool =
+        closes_network && !policy.fetch_tool ? std::optional(false) : tighter.fetch_tool;
     if (SandboxSettings sandbox = std::exchange(policy.sandbox, {});
         !sandbox.to_json().empty() && sandbox.backend != Backend::off)
       impose(std::move(sandbox));
@@ -207,7 +223,8 @@ class Loader {
   Result<> check_rules() {
     std::vector<std::string> declared = withheld_tools_;
     for (const ToolDeclaration& tool : loaded_.settings.tools) declared.push_back(lower(tool.name));
-    std::vector<std::string_view> known{"bash", "read", "write", "edit", "grep", "glob", "job"};
+    std::vector<std::string_view> known{"bash", "read", "write", "edit",
+                                        "grep", "glob", "job",   "fetch"};
     known.insert(known.end(), declared.begin(), declared.end());
     const Rules& rules = loaded_.settings.rules;
     for (const auto* list : {&rules.allow, &rules.ask, &rules.deny}) {

@@ -25,6 +25,7 @@ struct Loaded {
   Rules policy_rules;
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
+  bool model_imposed = false;
 
   std::vector<ClaudeHook> claude_hooks;
   std::string claude_root;

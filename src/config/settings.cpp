@@ -45,7 +45,16 @@ void Settings::overlay(const Settings& top) {
   take(max_cost, top.max_cost);
   take(bash_tool, top.bash_tool);
   take(edit_tools, top.edit_tools);
+  take(plan_tool, top.plan_tool);
+  take(fetch_tool, top.fetch_tool);
+  take(ask_user_tool, top.ask_user_tool);
   take(agents_md, top.agents_md);
+  take(skills_dir, top.skills_dir);
+  take(docs_dir, top.docs_dir);
+  take(embeddings, top.embeddings);
+  take(recall, top.recall);
+  take(checkpoints, top.checkpoints);
+  take(bell, top.bell);
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
   take(mode, top.mode);
   sandbox.overlay(top.sandbox);
@@ -73,6 +82,8 @@ Settings Settings::tightening(const Settings& top) const {
   if (top.max_cost && (!max_cost || *top.max_cost <= *max_cost)) kept.max_cost = top.max_cost;
   if (top.bash_tool == false) kept.bash_tool = false;
   if (top.edit_tools == false) kept.edit_tools = false;
+  if (top.fetch_tool == false) kept.fetch_tool = false;
+  if (top.skills_dir == "") kept.skills_dir = "";
   if (top.mode && *top.mode <= permission_mode()) kept.mode = top.mode;
   kept.sandbox = sandbox.tightening(top.sandbox);
   return kept;

@@ -41,6 +41,22 @@ struct ModelSettings {
   void overlay(const ModelSettings& top);
 };
 
+struct Embeddings {
+  ModelSettings model;
+  std::size_t dimensions = 0;
+};
+
+struct Recall {
+  bool enabled = false;
+  std::size_t hits = 3;
+  double least_score = 0.6;
+};
+
+struct CheckpointSettings {
+  bool enabled = true;
+  std::size_t megabytes = 1000;
+};
+
 /// One agent file, the flags, or several of those laid over each other.
 struct Settings {
   ModelSettings model;
@@ -50,7 +66,16 @@ struct Settings {
   std::optional<double> max_cost;
   std::optional<bool> bash_tool;
   std::optional<bool> edit_tools;
+  std::optional<bool> plan_tool;
+  std::optional<bool> fetch_tool;
+  std::optional<bool> ask_user_tool;
   std::optional<bool> agents_md;
+  std::optional<std::string> skills_dir;
+  std::optional<std::string> docs_dir;
+  std::optional<Embeddings> embeddings;
+  std::optional<Recall> recall;
+  std::optional<CheckpointSettings> checkpoints;
+  std::optional<bool> bell;
   std::optional<Mode> mode;
   bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
   SandboxSettings sandbox;
@@ -70,6 +95,9 @@ struct Settings {
 
   /// The part of `top` that only takes rights away from these settings.
   [[nodiscard]] Settings tightening(const Settings& top) const;
+
+  /// False for an agent that is meant to have only its declared tools.
+  [[nodiscard]] bool is_general() const { return bash_tool != false || edit_tools != false; }
 
   [[nodiscard]] std::size_t turn_limit() const { return max_turns.value_or(200); }
   [[nodiscard]] Mode permission_mode() const { return mode.value_or(Mode::auto_); }

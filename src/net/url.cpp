@@ -19,9 +19,37 @@ std::string_view cut_from(std::string_view& text, std::size_t at) {
   return rest;
 }
 
+std::string without_dots(std::string_view path) {
+  std::vector<std::string_view> kept;
+  for (const std::string_view part : split(path, '/')) {
+    if (part == ".." && kept.size() > 1) kept.pop_back();
+    if (part != "." && part != "..") kept.push_back(part);
+  }
+  return join(kept, "/");
+}
+
 }  // namespace
 
 std::optional<Url> Url::parse(std::string_view text) {
+  auto url = parse_page(text);
+  while (url && url->path.ends_with('/')) url->path.pop_back();
+  return url;
+}
+
+std::optional<Url> Url::follow(std::string_view reference) const {
+  static const RE2 absolute(R"(^[a-zA-Z][\w+.-]*:)");
+  const std::string text = replace_all(reference, " ", "%20");
+  if (RE2::PartialMatch(text, absolute)) return parse_page(text);
+  if (text.starts_with("//")) return parse_page((secure ? "https:" : "http:") + text);
+  std::string start = path.empty() ? "/" : path.substr(0, path.rfind('/') + 1);
+  if (text.starts_with('/')) start.clear();
+  if (text.starts_with('?')) start = path;
+  auto url = parse_page(Url{.secure = secure, .host = host, .port = port}.full() + start + text);
+  if (url) url->path = without_dots(url->path);
+  return url;
+}
+
+std::optional<Url> Url::parse_page(std::string_view text) {
   if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c == 0x7F; }))
     return std::nullopt;
   const auto scheme_end = text.find("://");
@@ -35,7 +63,6 @@ std::optional<Url> Url::parse(std::string_view text) {
   cut_from(text, text.find('#'));
   url.query = cut_from(text, text.find('?'));
   url.path = cut_from(text, text.find('/'));
-  while (url.path.ends_with('/')) url.path.pop_back();
   if (const auto at = text.rfind('@'); at != std::string_view::npos) {
     url.credentials = text.substr(0, at);
     text.remove_prefix(at + 1);

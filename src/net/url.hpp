@@ -17,6 +17,12 @@ struct Url {
 
   static std::optional<Url> parse(std::string_view text);
 
+  /// Keeps a trailing slash, by which a page's address may differ from another's.
+  static std::optional<Url> parse_page(std::string_view text);
+
+  /// Where a link or a redirect on this page leads. Nothing if that is not http or https.
+  [[nodiscard]] std::optional<Url> follow(std::string_view reference) const;
+
   /// The address with `suffix`, which starts with a slash, added to its path.
   [[nodiscard]] Url operator/(std::string_view suffix) const;
 

@@ -4,10 +4,17 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 
 namespace rein::os {
 namespace {
+
+std::atomic<void (*)()> sudden_end = nullptr;
+
+void end_suddenly() {
+  if (const auto act = sudden_end.load()) act();
+}
 
 Fd block_and_watch() {
   sigset_t set;
@@ -29,6 +36,18 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
+}
+
+void before_sudden_end(void (*last_act)()) {
+  sudden_end = last_act;
+  struct sigaction action{};
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
+  action.sa_handler = [](int number) {
+    end_suddenly();
+    raise(number);
+  };
+  for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV})
+    sigaction(number, &action, nullptr);
 }
 
 Interrupts::Interrupts()
@@ -57,7 +76,9 @@ void Interrupts::watch(const std::stop_token& done) {
     source_.request_stop();
     const bool resumed = resumed_.wait_for(lock, done, std::chrono::seconds(2),
                                            [&] { return !source_.stop_requested(); });
-    if (!resumed && !done.stop_requested()) _exit(exit_interrupted);
+    if (resumed || done.stop_requested()) continue;
+    end_suddenly();
+    _exit(exit_interrupted);
   }
 }
 

@@ -15,6 +15,10 @@ constexpr int exit_interrupted = 130;
 /// closed pipe or a file size limit an error from `write` instead of a death. Call first in main.
 void prepare_process();
 
+/// Has `last_act` called when the process crashes, or exits without unwinding. It must be safe to
+/// call in a signal handler.
+void before_sudden_end(void (*last_act)());
+
 /// Turns SIGINT, SIGTERM and SIGHUP into a stop request. If nobody has dealt with the request after
 /// two seconds, as when stdout is a pipe that nobody reads, the process exits.
 /// Create it before any other thread, which then inherits its signal mask.

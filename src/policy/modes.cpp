@@ -28,6 +28,9 @@ Verdict mode_verdict(Mode mode, const Effect& effect, const Boundary& boundary) 
   if (effect.kind == Effect::Kind::execute)
     return {Action::confirm, "a command needs approval",
             "Pass --yolo to run commands without asking, or add an `allow` rule."};
+  if (effect.kind == Effect::Kind::fetch)
+    return {Action::confirm, "a new host needs approval",
+            fmt::format("Add `fetch({})` to the `allow` rules, or pass --yolo.", effect.subject)};
   if (effect.kind == Effect::Kind::declared) {
     if (mode != Mode::ask || effect.only_reads()) return {};
     return {Action::confirm, "in `ask` mode this tool needs approval",

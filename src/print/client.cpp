@@ -37,7 +37,27 @@ void Client::compact(const std::stop_token& stop) {
   follow<event::PostCompact>(command::Compact{}, stop);
 }
 
+std::optional<command::Prompt> Client::request(command::Request request,
+                                               const std::stop_token& stop) {
+  return follow<event::Response>(std::move(request), stop).value_or(event::Response()).prompt;
+}
+
 void Client::close() { follow<event::SessionEnd>(command::Shutdown{}, {}); }
+
+void Client::answer_in_words(const event::Ask& ask, const std::stop_token& stop) {
+  term::Output& err = screens_.err;
+  for (std::size_t number = 0; const std::string& choice : ask.choices)
+    err.line(fmt::format("  {}. {}", ++number, choice));
+  err.text(ask.choices.empty() ? "Answer: "
+           : ask.multiple      ? "Numbers, or your own words: "
+                               : "A number, or your own words: ",
+           term::Style::bold);
+  const std::string line = keyboard_->next(stop).value_or("");
+  err.line_ended();
+  if (!stop.stop_requested())
+    std::ignore =
+        session_.send(command::Answer{ask.id, Decision::allow, ask.spelled_out(line), "terminal"});
+}
 
 void Client::answer(const event::Ask& ask, const std::stop_token& stop) {
   if (keyboard_ == nullptr) return;
@@ -45,6 +65,8 @@ void Client::answer(const event::Ask& ask, const std::stop_token& stop) {
   const bool offers_always = std::ranges::count(ask.options, Decision::always) > 0;
   keyboard_->discard_typed();
   err.line(trim(ask.prompt), term::Style::warning);
+  if (ask.kind == AskKind::question) return answer_in_words(ask, stop);
+  if (ask.kind == AskKind::plan) err.line("Accept this plan?", term::Style::warning);
   command::Answer given{.ask_id = ask.id, .by = "terminal"};
   while (true) {
     err.text(fmt::format("[y]es, {}[n]o{}: ", offers_always ? "[a]lways, " : "",

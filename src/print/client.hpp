@@ -22,6 +22,9 @@ class Client {
 
   void compact(const std::stop_token& stop);
 
+  /// Gives the prompt that an undo took back.
+  std::optional<command::Prompt> request(command::Request request, const std::stop_token& stop);
+
   /// Shuts the session down, and shows what is left.
   void close();
 
@@ -29,6 +32,7 @@ class Client {
   template <class Last>
   std::optional<Last> follow(Command command, const std::stop_token& stop);
   void answer(const event::Ask& ask, const std::stop_token& stop);
+  void answer_in_words(const event::Ask& ask, const std::stop_token& stop);
 
   SessionPort& session_;
   View& view_;

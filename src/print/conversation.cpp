@@ -7,15 +7,35 @@ namespace rein::print {
 namespace {
 
 constexpr std::string_view help =
-    "Type a prompt, or /compact, /clear, /mode ask|auto|yolo or /exit. Ctrl-C interrupts; Ctrl-D "
+    "Type a prompt, or /compact, /clear, /mode ask|auto|yolo or /exit; /help has more. Ctrl-C "
+    "interrupts; Ctrl-D "
     "leaves.";
+constexpr std::string_view more_help =
+    "Also: /undo /redo /retry /diff /tree [ID] /plan on|off /task PROMPT /btw QUESTION /model "
+    "[NAME] /memory WORDS /docs WORDS /skills /tools /hooks";
+
+std::optional<Errand> errand_for(std::string_view name, bool has_operand) {
+  if (name == "btw" && has_operand) return Errand::aside;
+  if (name == "model" && !has_operand) return Errand::models;
+  if (name == "tree" && has_operand) return Errand::go_to;
+  return is_among(name, has_operand ? "model memory docs"
+                                    : "undo redo retry diff tree skills tools hooks")
+             ? from_name<Errand>(name)
+             : std::nullopt;
+}
 
 /// Returns false for a line that is a prompt. A path such as /etc/hosts starts one.
 bool run_command(std::string_view line, Client& client, SessionPort& session, term::Output& err,
                  const std::stop_token& stop) {
   const std::string_view name = line.substr(0, line.find(' '));
   if (!name.starts_with('/') || name.substr(1).contains('/')) return false;
-  const auto mode = from_name<Mode>(lower(trim(line.substr(name.size()))));
+  const std::string operand(trim(line.substr(name.size())));
+  const auto mode = from_name<Mode>(lower(operand));
+  if (const auto errand = errand_for(name.substr(1), !operand.empty())) {
+    if (auto undone = client.request({*errand, operand}, stop); undone && errand == Errand::retry)
+      client.prompt(std::move(*undone), stop);
+    return true;
+  }
   const auto send = [&](Command command, const std::string& done) {
     const auto sent = session.send(std::move(command));
     err.line("rein: " + (sent ? done : sent.error().text()), term::Style::dim);
@@ -26,10 +46,14 @@ bool run_command(std::string_view line, Client& client, SessionPort& session, te
     send(command::Clear{}, "the conversation starts afresh");
   else if (name == "/mode" && mode)
     send(command::SetMode{*mode}, fmt::format("the mode is {}", name_of(*mode)));
+  else if (name == "/plan" && is_among(operand, "on off"))
+    send(command::SetPlanning{operand == "on"}, "plan mode is " + operand);
+  else if (name == "/task" && !operand.empty())
+    client.prompt({.text = operand, .task = true}, stop);
+  else if (name == "/help")
+    err.line(fmt::format("{}\n{}", help, more_help), term::Style::dim);
   else
-    err.line(fmt::format("{}{}", name == "/help" ? "" : fmt::format("rein: cannot do `{}`. ", line),
-                         help),
-             term::Style::dim);
+    err.line(fmt::format("rein: cannot do `{}`. {}", line, help), term::Style::dim);
   return true;
 }
 

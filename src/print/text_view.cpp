@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "print/view.hpp"
+#include "protocol/calls.hpp"
 
 namespace rein::print {
 namespace {
@@ -12,12 +13,7 @@ using term::Style;
 constexpr std::size_t most_live_lines = 40;
 
 std::string describe(const ToolCall& call) {
-  const json::Value arguments = parse_arguments(call).value_or(json::Object());
-  std::string text = call.name;
-  for (const char* key : {"command", "pattern", "path", "id"})
-    if (const json::View value = json::View(arguments)[key])
-      text += " " + (value.value().is_string() ? value.string() : json::dump(value.value()));
-  return excerpt(replace_all(trim(text), "\n", " ⏎ "), 200);
+  return excerpt(replace_all(trim(call.name + " " + subject_of(call)), "\n", " ⏎ "), 200);
 }
 
 class TextView final : public View {
@@ -36,6 +32,9 @@ class TextView final : public View {
   void on(const event::SessionStart& /*start*/) {}
   void on(const event::SessionEnd& /*end*/) {}
   void on(const event::ConfirmationRequested& /*request*/) {}
+  void on(const event::PromptTaken& /*taken*/) {}
+  void on(const event::PromptWithdrawn& /*withdrawn*/) {}
+  void on(const event::State& /*state*/) {}
   void on(const event::Ask& /*ask*/) { err_.clear_status(); }
   void on(const event::AskResolved& /*resolved*/) {}
   void on(const event::UserPromptSubmit& /*prompt*/) { total_ = {}; }
@@ -67,11 +66,18 @@ class TextView final : public View {
     calls_[proposed.call.id] = describe(proposed.call);
   }
 
-  void on(const event::UsageReport& report) {
-    total_.input += report.usage.input;
-    total_.output += report.usage.output;
-    total_.cached += report.usage.cached;
-    if (report.usage.cost) total_.cost = total_.cost.value_or(0) + *report.usage.cost;
+  void on(const event::UsageReport& report) { total_ += report.usage; }
+
+  void on(const event::Response& response) {
+    if (!response.error.message.empty())
+      return err_.line("rein: " + response.error.text(), Style::warning);
+    for (const Item& item : response.items)
+      out_.line(fmt::format("{}{}  {}",
+                            response.request.errand == Errand::tree ? item.key + "  " : "",
+                            item.label, item.detail));
+    if (!response.text.empty()) out_.line(trim(response.text));
+    if (response.text.empty() && response.items.empty())
+      err_.line("rein: there is nothing to show", Style::dim);
   }
 
   void on(const event::TurnEnd& end) {

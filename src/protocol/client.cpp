@@ -28,10 +28,21 @@ void EventQueue::push(const Numbered& next) {
   {
     const std::scoped_lock lock(mutex_);
     if (ended_ || absorb(next.event)) return;
+    if (waiting_.empty() && wake_ != nullptr) wake_();
     waiting_.push_back(next);
     ended_ = ended_ || std::holds_alternative<event::SessionEnd>(next.event);
   }
   changed_.notify_one();
+}
+
+void EventQueue::on_arrival(void (*wake)()) {
+  const std::scoped_lock lock(mutex_);
+  wake_ = wake;
+}
+
+std::deque<Numbered> EventQueue::drain() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(waiting_, {});
 }
 
 std::optional<Numbered> EventQueue::pop() {

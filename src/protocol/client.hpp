@@ -20,12 +20,18 @@ class EventQueue {
   /// Waits for an event. Gives nothing after SessionEnd.
   std::optional<Numbered> pop();
 
+  /// For a client that waits on something else too: `wake` is called, on any thread, when the queue
+  /// stops being empty, and `drain` takes all that is there.
+  void on_arrival(void (*wake)());
+  std::deque<Numbered> drain();
+
  private:
   bool absorb(const Event& event);
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Numbered> waiting_;
+  void (*wake_)() = nullptr;
   bool ended_ = false;
 };
 

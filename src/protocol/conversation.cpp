@@ -12,7 +12,7 @@ void add(Conversation& conversation, const MessagePtr& message) {
   conversation.history.push_back(message);
   conversation.history_tokens += estimate_tokens(*message);
   std::visit(Match{[&](const UserMessage& user) {
-                     if (user.origin == Origin::person) conversation.prompts.push_back(message);
+                     if (user.by_person()) conversation.prompts.push_back(message);
                    },
                    [&](const AssistantMessage& reply) {
                      for (const ToolCall& call : reply.calls) conversation.call_ids.insert(call.id);
@@ -29,16 +29,17 @@ void add(Conversation& conversation, const MessagePtr& message) {
 }  // namespace
 
 void Conversation::apply(const Entry& entry) {
-  std::visit(Match{[&](const MessagePtr& message) { add(*this, message); },
-                   [&](const Compaction& compaction) {
-                     history = compacted(history, compaction);
-                     history_tokens = estimate_tokens(history);
-                     measured.reset();
-                   },
-                   [&](const Cleared&) { *this = {.model = model, .sequence = sequence}; },
-                   [&](const ModelChoice& choice) { model = choice; },
-                   [&](const SequenceMark& mark) { sequence = mark.limit; }},
-             entry);
+  std::visit(
+      Match{[&](const MessagePtr& message) { add(*this, message); },
+            [&](const Compaction& compaction) {
+              history = compacted(history, compaction);
+              history_tokens = estimate_tokens(history);
+              measured.reset();
+            },
+            [&](const Cleared&) { *this = {.model = model, .sequence = sequence}; },
+            [&](const ModelChoice& choice) { model = choice; },
+            [&](const SequenceMark& mark) { sequence = mark.limit; }, [](const Checkpoint&) {}},
+      entry);
 }
 
 std::vector<ToolCall> Conversation::unanswered() const {

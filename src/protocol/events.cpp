@@ -1,6 +1,7 @@
 #include "protocol/events.hpp"
 
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace rein {
@@ -64,6 +65,32 @@ struct Fields {
     if (e.image_count > 0) frame["image_count"] = e.image_count;
     return "user_prompt_submit";
   }
+  const char* operator()(const event::PromptTaken& e) const {
+    return with_text("prompt_taken", e.text);
+  }
+  const char* operator()(const event::PromptWithdrawn& e) const {
+    return with_text("prompt_withdrawn", e.prompt.text);
+  }
+  const char* operator()(const event::State& e) const {
+    json::merge(frame, {{"model", e.model},
+                        {"readiness", name_of(e.readiness)},
+                        {"context_window", e.window},
+                        {"context_tokens", e.context_tokens},
+                        {"mode", name_of(e.mode)},
+                        {"planning", e.planning},
+                        {"sandbox", e.sandbox},
+                        {"busy", e.busy}});
+    return "state";
+  }
+  const char* operator()(const event::Response& e) const {
+    frame["request"] = name_of(e.request.errand);
+    json::set_if(frame, "error", e.error.text());
+    json::Array& items = frame["items"].emplace_array();
+    for (const Item& item : e.items)
+      items.emplace_back(
+          json::Object{{"key", item.key}, {"label", item.label}, {"detail", item.detail}});
+    return with_text("request_end", e.text);
+  }
   const char* operator()(const event::TurnStart& e) const {
     frame["step"] = e.step;
     return "turn_start";
@@ -119,6 +146,7 @@ struct Fields {
     frame["status"] = name_of(e.result->status);
     frame["executed"] = e.executed;
     frame["result"] = observed(*e.result);
+    json::set_if(frame, "diff", e.diff);
     return "tool_result";
   }
   const char* operator()(const event::PreCompact& e) const {
@@ -155,10 +183,12 @@ struct Fields {
   }
   const char* operator()(const event::Ask& e) const {
     frame["ask_id"] = e.id;
-    frame["kind"] = "permission";
+    frame["kind"] = name_of(e.kind);
     frame["prompt"] = e.prompt;
     json::Array& options = frame["options"].emplace_array();
     for (const Decision option : e.options) options.emplace_back(name_of(option));
+    if (e.kind == AskKind::question) options = json::strings(e.choices);
+    if (e.multiple) frame["multiple"] = true;
     json::set_if(frame, "tool_id", e.tool_id);
     return "ask";
   }
@@ -183,6 +213,19 @@ struct Fields {
 };
 
 }  // namespace
+
+std::string event::Ask::spelled_out(std::string_view typed) const {
+  const std::string numbers = replace_all(trim(typed), ",", " ");
+  std::vector<std::string_view> named;
+  for (const std::string_view word : split(numbers, ' ')) {
+    if (word.empty()) continue;
+    const std::int64_t number = parse_integer(word).value_or(0);
+    if (number < 1 || number > std::ssize(choices) || (!multiple && !named.empty()))
+      return std::string(trim(typed));
+    named.emplace_back(choices[static_cast<std::size_t>(number - 1)]);
+  }
+  return join(named, "; ");
+}
 
 json::Object to_frame(const SessionInfo& session, const Numbered& numbered) {
   json::Object frame{{"type", "event"},

@@ -20,6 +20,17 @@ Names names(Approval);
 enum class Decider { user, remembered, policy, yolo };
 Names names(Decider);
 
+enum class AskKind { permission, question, plan };
+Names names(AskKind);
+
+enum class Readiness {
+  ready,
+  starting,  ///< It is being found, and perhaps fetched and started.
+  warming,   ///< It reads the system prompt ahead of time.
+  cold,      ///< Its server has yet to load it.
+};
+Names names(Readiness);
+
 /// What rein saw happen in a run, whatever the model says.
 struct Evidence {
   std::size_t tools_run = 0;
@@ -38,6 +49,35 @@ struct UserPromptSubmit {
   std::string text;
   bool queued = false;
   std::size_t image_count = 0;
+  bool steer = false;
+};
+/// A prompt that was queued goes to the model now.
+struct PromptTaken {
+  std::string text;
+  std::size_t image_count = 0;
+};
+struct PromptWithdrawn {
+  command::Prompt prompt;
+};
+struct State {
+  std::string model;
+  Readiness readiness = Readiness::ready;
+  bool local = false;
+  std::size_t window = 0;
+  std::size_t context_tokens = 0;
+  Mode mode = Mode::auto_;
+  bool planning = false;
+  std::string sandbox;
+  bool busy = false;
+  bool operator==(const State&) const = default;
+};
+struct Response {
+  command::Request request;
+  Error error;  ///< With no message if all went well.
+  std::string text;
+  std::vector<Item> items;
+  std::vector<Entry> entries;
+  std::optional<command::Prompt> prompt;  ///< The one that was undone.
 };
 struct TurnStart {
   std::size_t step = 0;
@@ -83,6 +123,7 @@ struct CallEnded {
   ToolCall call;  ///< After any rewrite.
   bool executed = false;
   std::shared_ptr<const ToolResult> result;
+  std::string diff;
 };
 struct PreCompact {
   std::string id;
@@ -120,6 +161,12 @@ struct Ask {
   std::string prompt;
   std::vector<Decision> options;
   std::string tool_id;
+  AskKind kind = AskKind::permission;
+  std::vector<std::string> choices;  ///< For a question, which any other text answers too.
+  bool multiple = false;
+
+  /// The choices that `typed` names by their numbers; else `typed` itself.
+  [[nodiscard]] std::string spelled_out(std::string_view typed) const;
 };
 struct AskResolved {
   command::Answer answer;
@@ -134,13 +181,13 @@ struct RunEnd {
 }  // namespace event
 
 /// All that a front end can see.
-using Event =
-    std::variant<event::SessionStart, event::SessionEnd, event::UserPromptSubmit, event::TurnStart,
-                 event::TextDelta, event::ReasoningDelta, event::AssistantText, event::CallProposed,
-                 event::UsageReport, event::TurnEnd, event::ConfirmationRequested,
-                 event::PermissionDecision, event::ToolProgress, event::CallEnded,
-                 event::PreCompact, event::PostCompact, event::HookRan, event::Nudge, event::Notice,
-                 event::Progress, event::Ask, event::AskResolved, event::RunEnd>;
+using Event = std::variant<
+    event::SessionStart, event::SessionEnd, event::UserPromptSubmit, event::PromptTaken,
+    event::PromptWithdrawn, event::State, event::Response, event::TurnStart, event::TextDelta,
+    event::ReasoningDelta, event::AssistantText, event::CallProposed, event::UsageReport,
+    event::TurnEnd, event::ConfirmationRequested, event::PermissionDecision, event::ToolProgress,
+    event::CallEnded, event::PreCompact, event::PostCompact, event::HookRan, event::Nudge,
+    event::Notice, event::Progress, event::Ask, event::AskResolved, event::RunEnd>;
 
 struct Numbered {
   std::uint64_t sequence = 0;

@@ -23,6 +23,15 @@ std::optional<Image> as_image(std::string_view bytes) {
   return Image{std::string(type), base64(bytes)};
 }
 
+Usage& Usage::operator+=(const Usage& more) {
+  input += more.input;
+  output += more.output;
+  cached += more.cached;
+  cache_written += more.cache_written;
+  if (more.cost) cost = cost.value_or(0) + *more.cost;
+  return *this;
+}
+
 Result<json::Object> parse_arguments(const ToolCall& call) {
   if (trim(call.arguments).empty()) return json::Object();
   json::Value value = REIN_TRY(json::parse(call.arguments));

@@ -27,6 +27,8 @@ struct Usage {
   std::size_t cache_written = 0;
   std::optional<double> cost;  ///< US dollars.
   bool operator==(const Usage&) const = default;
+
+  Usage& operator+=(const Usage& more);
 };
 
 struct ToolCall {
@@ -45,14 +47,28 @@ enum class Status { completed, failed, blocked, cancelled, timed_out };
 Names names(Status);
 
 /// Who wrote a message in the user's role.
-enum class Origin { person, nudge, summary };
+enum class Origin {
+  person,
+  nudge,
+  summary,
+  steer,  ///< The person, in the middle of a run.
+  note,   ///< What the person did on their own, for the model to know.
+};
 Names names(Origin);
 
 struct UserMessage {
   std::string text;
   std::vector<Image> images;
   Origin origin = Origin::person;
+  std::size_t typed = 0;  ///< If set, all after so many bytes was added by rein or a hook.
   bool operator==(const UserMessage&) const = default;
+
+  [[nodiscard]] bool by_person() const {
+    return origin == Origin::person || origin == Origin::steer;
+  }
+  [[nodiscard]] std::string_view as_typed() const {
+    return std::string_view(text).substr(0, typed > 0 ? typed : text.size());
+  }
 };
 
 struct AssistantMessage {

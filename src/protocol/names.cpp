@@ -14,12 +14,16 @@
 namespace rein {
 
 REIN_NAMES(Approval, "approved", "denied", "cancelled")
+REIN_NAMES(AskKind, "permission", "question", "plan")
 REIN_NAMES(Decider, "user", "remembered", "policy", "yolo")
 REIN_NAMES(Decision, "allow", "always", "deny")
+REIN_NAMES(Errand, "messages", "tools", "hooks", "skills", "models", "tree", "diff", "memory",
+           "docs", "aside", "note", "model", "undo", "retry", "redo", "go_to")
 REIN_NAMES(Harness, "plain", "guided")
 REIN_NAMES(Level, "info", "warn", "error")
 REIN_NAMES(Mode, "ask", "auto", "yolo")
-REIN_NAMES(Origin, "person", "nudge", "summary")
+REIN_NAMES(Origin, "person", "nudge", "summary", "steer", "note")
+REIN_NAMES(Readiness, "ready", "starting", "warming", "cold")
 REIN_NAMES(RunStatus, "completed", "unfinished", "failed", "blocked", "cancelled")
 REIN_NAMES(Status, "completed", "failed", "blocked", "cancelled", "timed_out")
 REIN_NAMES(StopReason, "end_turn", "tool_use", "length", "error", "aborted")

@@ -83,6 +83,7 @@ struct ModelInfo {
   bool shows_calls = true;        ///< Its chat template has a form for tools and for their calls.
   bool schema_and_tools = false;  ///< One request may hold both, and the schema then rules.
   bool vision = true;             ///< Until the server says otherwise.
+  bool loaded = true;             ///< Likewise.
   bool on_this_machine = false;
   bool nearby = false;  ///< There, or on the local network.
 
@@ -105,8 +106,9 @@ class Provider {
                                       const std::stop_token& stop) = 0;
 };
 
-/// Finds, and perhaps downloads and starts, the session's model.
-using Connect =
-    std::function<Result<std::unique_ptr<Provider>>(Attendant&, const std::stop_token&)>;
+/// Finds, and perhaps downloads and starts, the session's model. With a `name`, that of a profile
+/// or a model, it is another than the settings say.
+using Connect = std::function<Result<std::unique_ptr<Provider>>(const std::string& name, Attendant&,
+                                                                const std::stop_token&)>;
 
 }  // namespace rein

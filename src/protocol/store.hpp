@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -39,7 +40,31 @@ struct SequenceMark {
   bool operator==(const SequenceMark&) const = default;
 };
 
-using Entry = std::variant<MessagePtr, Compaction, Cleared, ModelChoice, SequenceMark>;
+/// Snapshots of the project's files. A turn records one with `before` when it first may change
+/// something, and one with both at its end. An empty `before` means that no snapshot could be had.
+struct Checkpoint {
+  std::string before;
+  std::string after;
+  bool operator==(const Checkpoint&) const = default;
+};
+
+using Entry = std::variant<MessagePtr, Compaction, Cleared, ModelChoice, SequenceMark, Checkpoint>;
+
+/// All of a session's entries. Ids rise, and 0 is the root.
+struct Tree {
+  struct Node {
+    std::uint64_t parent = 0;
+    Entry entry;
+  };
+  std::map<std::uint64_t, Node> nodes;
+  std::uint64_t head = 0;
+
+  /// The ids from the root down to `id`.
+  [[nodiscard]] std::vector<std::uint64_t> way_to(std::uint64_t id) const;
+
+  /// The entries on the way to the head.
+  [[nodiscard]] std::vector<Entry> conversation() const;
+};
 
 /// Where a session's entries last. Used by one thread at a time.
 class Store {
@@ -48,6 +73,11 @@ class Store {
 
   /// On return the entry survives the death of this process. On failure nothing was stored.
   virtual Result<> append(const Entry& entry) = 0;
+
+  /// The same, but as a child of `parent`, and not of the last entry.
+  virtual Result<> branch(std::uint64_t parent, const Entry& entry) = 0;
+
+  virtual Result<Tree> tree() = 0;
 
   /// Makes what was appended survive a loss of power too.
   virtual Result<> sync() = 0;

@@ -6,6 +6,7 @@
 
 #include "base/secrets.hpp"
 #include "protocol/conversation.hpp"
+#include "protocol/events.hpp"
 #include "protocol/guidance.hpp"
 #include "protocol/provider.hpp"
 #include "protocol/workspace.hpp"
@@ -15,9 +16,9 @@ namespace rein {
 /// What a call would do, in the terms that guards judge.
 struct Effect {
   /// `execute` is a shell line of the model's own; `declared` is what an agent file's author wrote.
-  enum class Kind { none, read, write, execute, declared };
+  enum class Kind { none, read, write, execute, declared, fetch };
   Kind kind = Kind::none;
-  std::string subject;  ///< The path, the command or the arguments. The gate resolves a path first.
+  std::string subject;  ///< The path, command, host or arguments. The gate resolves a path first.
   std::string detail;   ///< What else a person must see to approve it.
   std::string spelled;  ///< A path before it was resolved.
 
@@ -32,7 +33,12 @@ struct Effect {
   [[nodiscard]] bool only_reads() const {
     return kind == Kind::read || (confined && confined->write.empty());
   }
+  [[nodiscard]] bool may_change() const {
+    return !only_reads() && kind != Kind::none && kind != Kind::fetch;
+  }
 };
+
+struct ToolOutput;
 
 /// What a tool may use during one call.
 struct ToolContext {
@@ -46,6 +52,13 @@ struct ToolContext {
   std::function<bool(const std::string&)> hidden;  ///< Paths that a search must leave out.
   std::stop_token stop;
   Guidance guidance = Guidance::none();
+
+  /// These two are not for a call that only reads. Nobody to ask gives nothing.
+  std::function<std::optional<command::Answer>(event::Ask)> ask;
+
+  /// Takes the call through the guards again, as if it had those arguments. Gives the result with
+  /// which it must end if they refuse.
+  std::function<std::optional<ToolOutput>(const json::Object&)> judge_again;
 };
 
 struct ToolOutput {
@@ -54,6 +67,7 @@ struct ToolOutput {
   std::vector<Image> images;
   std::optional<FileVersion> seen;
   std::string saved;  ///< The file that holds all of it, if `text` was cut.
+  std::string diff;   ///< What it changed, for the person.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
   struct Command {
@@ -68,6 +82,7 @@ struct ToolOutput {
 struct Audience {
   bool guided = false;    ///< Each choice is one more that a small model gets wrong.
   bool attended = false;  ///< A person can be asked.
+  bool planning = false;
   bool operator==(const Audience&) const = default;
 };
 
@@ -84,6 +99,12 @@ class Tool {
 
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;
+
+  /// What a person who is asked should see in the place of the effect's `detail`, if anything.
+  [[nodiscard]] virtual std::string preview(json::View /*arguments*/,
+                                            const ToolContext& /*context*/) const {
+    return {};
+  }
 
   /// An error goes to the model as a failed result. Calls that only read may overlap.
   virtual Result<ToolOutput> run(json::View arguments, const ToolContext& context) = 0;

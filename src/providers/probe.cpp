@@ -178,8 +178,9 @@ Result<> describe_ollama(Endpoint& endpoint, Server& server) {
     info.window = View(*chosen).count();
   if (info.window == 0) {
     // Another window than the loaded one would reload the model.
-    info.window =
-        std::max(ollama_window, window_of(REIN_TRY(server.ollama_loaded()), endpoint.model()));
+    const std::size_t loaded = window_of(REIN_TRY(server.ollama_loaded()), endpoint.model());
+    info.loaded = loaded > 0;
+    info.window = std::max(ollama_window, loaded);
     for (const std::string_view line : split_lines(shown["parameters"].text()))
       if (line.starts_with("num_ctx "))
         info.window = static_cast<std::size_t>(

@@ -38,13 +38,17 @@ std::vector<Listed> newest_first(std::vector<Listed> sessions) {
 
 }  // namespace
 
+std::string Catalog::folder_of(std::string_view cwd) const {
+  return folder_ + "/" + fingerprint(cwd);
+}
+
 std::string Catalog::path_for(std::string_view cwd, std::string_view id) const {
-  return fmt::format("{}/{}/{}{}", folder_, fingerprint(cwd), id, extension);
+  return fmt::format("{}/{}{}", folder_of(cwd), id, extension);
 }
 
 std::vector<Listed> Catalog::of_project(std::string_view cwd) const {
   std::vector<Listed> found;
-  collect(os::parent_of(path_for(cwd, "any")), found);
+  collect(folder_of(cwd), found);
   return newest_first(std::move(found));
 }
 
@@ -85,6 +89,10 @@ Glimpse glimpse(const std::string& path) {
       R"re("type":"user","origin":"person","text":"((?:[^"\\]|\\[^u]|\\u....){0,200}))re");
   if (std::string text; RE2::PartialMatch(start, prompt, &text))
     found.first_prompt = json::View(json::parse('"' + text + '"').value_or(nullptr)).string();
+  static const RE2 typed(R"re("origin":"person","text":"(?:[^"\\]|\\.)*"(?:,"typed":(\d+))?)re");
+  if (std::size_t size = 0;
+      RE2::PartialMatch(start, typed, &size) && size < found.first_prompt.size())
+    found.first_prompt.resize(size);
   return found;
 }
 

@@ -26,6 +26,7 @@ class Catalog {
  public:
   explicit Catalog(std::string folder) : folder_(std::move(folder)) {}
 
+  [[nodiscard]] std::string folder_of(std::string_view cwd) const;
   [[nodiscard]] std::string path_for(std::string_view cwd, std::string_view id) const;
 
   /// Newest first.

@@ -30,6 +30,7 @@ struct Encode {
 
   Object operator()(const UserMessage& message) const {
     Object out{{"type", "user"}, {"origin", name_of(message.origin)}, {"text", message.text}};
+    if (message.typed > 0) out["typed"] = message.typed;
     put_images(out, message.images);
     return out;
   }
@@ -78,6 +79,11 @@ struct Encode {
             {"base_url", choice.base_url},
             {"key_variable", choice.key_variable}};
   }
+  Object operator()(const Checkpoint& checkpoint) const {
+    Object out{{"type", "checkpoint"}, {"before", checkpoint.before}};
+    json::set_if(out, "after", checkpoint.after);
+    return out;
+  }
   Object operator()(const SequenceMark& mark) const {
     return {{"type", "sequence"}, {"limit", mark.limit}};
   }
@@ -113,10 +119,12 @@ std::optional<Entry> decode(View entry) {
   const std::string_view type = entry["type"].text();
   if (type == "user")
     return share(UserMessage{entry["text"].string(), images_in(entry),
-                             from_name<Origin>(entry["origin"].text()).value_or(Origin::nudge)});
+                             from_name<Origin>(entry["origin"].text()).value_or(Origin::nudge),
+                             entry["typed"].count()});
   if (type == "assistant") return share(assistant_in(entry));
   if (type == "tool_result") return share(result_in(entry));
   if (type == "cleared") return Cleared{};
+  if (type == "checkpoint") return Checkpoint{entry["before"].string(), entry["after"].string()};
   if (type == "sequence") return SequenceMark{entry["limit"].count()};
   if (type == "model")
     return ModelChoice{entry["provider"].string(), entry["model"].string(),
@@ -171,18 +179,18 @@ Result<Transcript> parse_transcript(std::string_view bytes, std::string_view nam
   transcript.header = REIN_TRY(parse_header(lines[0], name));
   transcript.whole_bytes = lines[0].size() + 1;
 
-  struct Node {
-    std::uint64_t parent;
-    std::optional<Entry> entry;
-  };
-  std::map<std::uint64_t, Node> nodes;
+  Tree& tree = transcript.tree;
+  // An entry of an unknown type stands for its parent.
+  std::map<std::uint64_t, std::uint64_t> known_as{{0, 0}};
   for (std::size_t i = 1; i < lines.size(); ++i) {
     const json::Value value = json::parse(lines[i]).value_or(nullptr);
     const View line(value);
     const std::uint64_t id = line["id"].count();
     const std::uint64_t parent = line["parent"].count();
-    if (id > transcript.highest_id && (parent == 0 || nodes.contains(parent))) {
-      nodes[id] = {parent, decode(line)};
+    if (id > transcript.highest_id && known_as.contains(parent)) {
+      auto entry = decode(line);
+      tree.head = known_as[id] = entry ? id : known_as[parent];
+      if (entry) tree.nodes[id] = {known_as[parent], std::move(*entry)};
       transcript.last_id = transcript.highest_id = id;
     } else if (i + 1 == lines.size() && value.is_null()) {
       break;  // After a loss of power the last line may end well and still hold garbage.
@@ -192,9 +200,7 @@ Result<Transcript> parse_transcript(std::string_view bytes, std::string_view nam
     }
     transcript.whole_bytes += lines[i].size() + 1;
   }
-  for (std::uint64_t id = transcript.last_id; id != 0; id = nodes[id].parent)
-    if (auto& entry = nodes[id].entry) transcript.entries.push_back(std::move(*entry));
-  std::ranges::reverse(transcript.entries);
+  transcript.entries = tree.conversation();
   return transcript;
 }
 

@@ -26,8 +26,9 @@ struct Header {
 
 struct Transcript {
   Header header;
-  std::vector<Entry> entries;
-  std::uint64_t last_id = 0;  ///< The parent of the next entry; 0 is the header.
+  Tree tree;
+  std::vector<Entry> entries;  ///< The conversation.
+  std::uint64_t last_id = 0;   ///< The parent of the next entry; 0 is the header.
   std::uint64_t highest_id = 0;
   std::size_t whole_bytes = 0;  ///< Where the torn last line starts, if there is one.
 };

@@ -29,9 +29,15 @@ class SessionFile final : public Store {
         last_id_(transcript.last_id),
         highest_id_(transcript.highest_id) {}
 
-  Result<> append(const Entry& entry) override {
+  Result<> append(const Entry& entry) override { return branch(last_id_, entry); }
+
+  Result<Tree> tree() override {
+    return size_ == 0 ? Tree() : REIN_TRY(read_session_file(path_)).tree;
+  }
+
+  Result<> branch(std::uint64_t parent, const Entry& entry) override {
     const std::string now = format_time(std::chrono::system_clock::now());
-    std::string line = entry_line(entry, highest_id_ + 1, last_id_, now);
+    std::string line = entry_line(entry, highest_id_ + 1, parent, now);
     if (!file_) {
       REIN_TRY(os::make_folders(os::parent_of(path_), os::private_folder));
       file_ = REIN_TRY(open_locked(path_, O_CREAT | O_EXCL));
@@ -62,10 +68,22 @@ class SessionFile final : public Store {
   std::uint64_t highest_id_ = 0;
 };
 
-class NullStore final : public Store {
+class MemoryStore final : public Store {
  public:
-  Result<> append(const Entry& /*entry*/) override { return {}; }
+  explicit MemoryStore(Tree tree) : tree_(std::move(tree)) {}
+
+  Result<> append(const Entry& entry) override { return branch(tree_.head, entry); }
+  Result<Tree> tree() override { return tree_; }
   Result<> sync() override { return {}; }
+
+  Result<> branch(std::uint64_t parent, const Entry& entry) override {
+    tree_.head = tree_.nodes.empty() ? 1 : tree_.nodes.rbegin()->first + 1;
+    tree_.nodes[tree_.head] = {parent, entry};
+    return {};
+  }
+
+ private:
+  Tree tree_;
 };
 
 }  // namespace
@@ -99,6 +117,8 @@ std::string output_folder(const std::string& path) {
   return path.substr(0, path.rfind('.')) + ".output";
 }
 
-std::unique_ptr<Store> make_null_store() { return std::make_unique<NullStore>(); }
+std::unique_ptr<Store> make_memory_store(Tree tree) {
+  return std::make_unique<MemoryStore>(std::move(tree));
+}
 
 }  // namespace rein::store

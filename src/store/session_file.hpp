@@ -27,7 +27,7 @@ Result<> remove_session_file(const std::string& path);
 /// Where a session keeps tool output that was too long to show.
 std::string output_folder(const std::string& path);
 
-/// Keeps nothing.
-std::unique_ptr<Store> make_null_store();
+/// Leaves nothing on disk.
+std::unique_ptr<Store> make_memory_store(Tree tree = {});
 
 }  // namespace rein::store

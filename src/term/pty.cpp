@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <pty.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -14,34 +14,38 @@
 namespace rein::term {
 namespace {
 
-bool copy_once(int from, int to) {
+std::atomic<int> resized_terminal = -1;
+
+bool copy_once(int from, int to, const OutputSink& copy = {}) {
   std::array<char, 4096> block{};
   const ssize_t size = read(from, block.data(), block.size());
-  return size > 0 &&
-         os::write_all(to, {block.data(), static_cast<std::size_t>(size)}, "the terminal");
+  if (size <= 0) return false;
+  const std::string_view bytes(block.data(), static_cast<std::size_t>(size));
+  return os::write_all(to, bytes, "the terminal") && (!copy || copy(bytes));
 }
 
-void copy_size(const os::Fd& master) {
+void copy_size(int /*signal*/) {
+  const int before = errno;
   if (winsize size{}; ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
-    ioctl(master.get(), TIOCSWINSZ, &size);
+    ioctl(resized_terminal, TIOCSWINSZ, &size);
+  errno = before;
 }
 
-void show(const os::Fd& master, const os::Fd& resizes, const std::stop_token& stop) {
+void show(const os::Fd& master, const OutputSink& copy, const std::stop_token& stop) {
   os::Poller poller(stop);
-  std::array fds{pollfd{master.get(), POLLIN, 0}, pollfd{resizes.get(), POLLIN, 0}};
-  while (poller.wait(fds, never) == os::Poller::Outcome::ready) {
-    if (fds[0].revents != 0 && !copy_once(master.get(), STDOUT_FILENO)) return;
-    if (signalfd_siginfo info{}; fds[1].revents != 0 && read(resizes.get(), &info, sizeof info) > 0)
-      copy_size(master);
-  }
+  while (poller.wait(master.get(), POLLIN, never) == os::Poller::Outcome::ready)
+    if (!copy_once(master.get(), STDOUT_FILENO, copy)) return;
+  pollfd readable{master.get(), POLLIN, 0};
   for (int left = 64;
-       left > 0 && poll(fds.data(), 1, 0) > 0 && copy_once(master.get(), STDOUT_FILENO); --left)
+       left > 0 && poll(&readable, 1, 0) > 0 && copy_once(master.get(), STDOUT_FILENO, copy);
+       --left)
     continue;
 }
 
 }  // namespace
 
-Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& run) {
+Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& run,
+                             const OutputSink& copy) {
   termios before{};
   if (tcgetattr(STDIN_FILENO, &before) != 0)
     return misuse("a shell needs a terminal", "For one command, use `rein sandbox run`.");
@@ -50,19 +54,16 @@ Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& ru
     return os::system_error("open", "a terminal");
   const os::Fd master(ends[0]);
   const os::Fd slave(ends[1]);
-  copy_size(master);
-  sigset_t resize;
-  sigemptyset(&resize);
-  sigaddset(&resize, SIGWINCH);
-  pthread_sigmask(SIG_BLOCK, &resize, nullptr);
-  const os::Fd resizes(signalfd(-1, &resize, SFD_CLOEXEC));
+  resized_terminal = master.get();
+  copy_size(0);
+  const auto old_handler = std::signal(SIGWINCH, copy_size);
 
   termios raw = before;
   cfmakeraw(&raw);
   tcsetattr(STDIN_FILENO, TCSANOW, &raw);
   Result<Exit> exit;
   {
-    const std::jthread screen([&](const std::stop_token& stop) { show(master, resizes, stop); });
+    const std::jthread screen([&](const std::stop_token& stop) { show(master, copy, stop); });
     const std::jthread keys([&](const std::stop_token& stop) {
       os::Poller poller(stop);
       while (poller.wait(STDIN_FILENO, POLLIN, never) == os::Poller::Outcome::ready &&
@@ -71,6 +72,7 @@ Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& ru
     });
     exit = run(slave.get());
   }
+  std::signal(SIGWINCH, old_handler);
   tcsetattr(STDIN_FILENO, TCSADRAIN, &before);
   return exit;
 }

@@ -9,7 +9,8 @@ namespace rein::term {
 
 /// Calls `run` with a new pseudo-terminal, which is joined to this process's own meanwhile. The
 /// program on it never holds the user's real one, and so cannot read or type there after it ends.
-/// Call it before any thread starts.
-Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& run);
+/// `copy` gets what it shows, on another thread.
+Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& run,
+                             const OutputSink& copy = {});
 
 }  // namespace rein::term

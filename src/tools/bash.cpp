@@ -76,7 +76,7 @@ class JobTool final : public Described {
         jobs_(std::move(jobs)) {}
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return audience.guided ? std::nullopt : std::optional(spec());
+    return offered_if(!audience.guided);
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {

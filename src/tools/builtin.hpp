@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "protocol/library.hpp"
+#include "protocol/skill.hpp"
 #include "protocol/tool.hpp"
 
 namespace rein::tools {
@@ -21,5 +23,12 @@ std::unique_ptr<Tool> make_edit();
 /// Without ripgrep in the workspace, these two make do with find and grep.
 std::unique_ptr<Tool> make_grep(bool has_ripgrep);
 std::unique_ptr<Tool> make_glob(bool has_ripgrep);
+
+std::unique_ptr<Tool> make_ask_user();
+std::unique_ptr<Tool> make_plan();
+std::unique_ptr<Tool> make_todo();
+
+std::unique_ptr<Tool> make_skill(std::vector<Skill> skills);
+std::unique_ptr<Tool> make_search(std::shared_ptr<Library> library, Shelf shelf);
 
 }  // namespace rein::tools

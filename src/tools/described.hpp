@@ -16,6 +16,10 @@ class Described : public Tool {
   [[nodiscard]] const ToolSpec& spec() const final { return spec_; }
 
  protected:
+  [[nodiscard]] std::optional<ToolSpec> offered_if(bool useful) const {
+    return useful ? std::optional(spec_) : std::nullopt;
+  }
+
   /// A call may still use them.
   [[nodiscard]] ToolSpec without(std::initializer_list<std::string_view> parameters) const {
     ToolSpec brief = spec_;
@@ -26,6 +30,14 @@ class Described : public Tool {
 
  private:
   ToolSpec spec_;
+};
+
+/// One that touches nothing but the conversation.
+class Harmless : public Described {
+ public:
+  using Described::Described;
+
+  [[nodiscard]] Result<Effect> effect(json::View /*arguments*/) const final { return Effect(); }
 };
 
 }  // namespace rein::tools

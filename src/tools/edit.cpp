@@ -1,3 +1,4 @@
+#include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "tools/builtin.hpp"
@@ -8,6 +9,12 @@
 
 namespace rein::tools {
 namespace {
+
+Result<Replaced> applied(json::View arguments, std::string_view bytes, std::string_view name) {
+  return replace(REIN_TRY(decode(bytes)),
+                 {arguments["old"].text(), arguments["new"].text(), arguments["all"].is_true()},
+                 name);
+}
 
 class Edit final : public Described {
  public:
@@ -26,6 +33,13 @@ class Edit final : public Described {
                       marked_lines(arguments["new"].text(), "+ ")};
   }
 
+  [[nodiscard]] std::string preview(json::View arguments,
+                                    const ToolContext& context) const override {
+    const std::string bytes = load_target(context).value_or(LoadedFile()).bytes;
+    const auto replaced = applied(arguments, bytes, context.target);
+    return replaced ? change_between(bytes, replaced->text) : "";
+  }
+
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const std::string name = context.workspace.shown(context.target);
     const LoadedFile file = REIN_TRY(load_target(context));
@@ -36,9 +50,7 @@ class Edit final : public Described {
     constexpr std::string_view stale_note =
         " The file has changed since you read it; read it again.";
 
-    auto replaced = replace(
-        REIN_TRY(decode(file.bytes)),
-        {arguments["old"].text(), arguments["new"].text(), arguments["all"].is_true()}, name);
+    auto replaced = applied(arguments, file.bytes, name);
     if (!replaced)
       return fail(
           replaced.error().message + (stale ? ", and it has changed since you read it" : ""),
@@ -51,7 +63,8 @@ class Edit final : public Described {
         .text = fmt::format("Edited {} in {}{}.{}{}", name, plural(replaced->places, "place"),
                             replaced->reindented ? ", with the file's own indentation" : "",
                             stale ? stale_note : "", syntax_note(replaced->text, context)),
-        .seen = stale ? std::nullopt : std::optional(std::move(version))};
+        .seen = stale ? std::nullopt : std::optional(std::move(version)),
+        .diff = change_between(file.bytes, replaced->text)};
   }
 };
 

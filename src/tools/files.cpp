@@ -1,5 +1,7 @@
 #include "tools/files.hpp"
 
+#include "base/diff.hpp"
+#include "base/encoding.hpp"
 #include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -55,10 +57,12 @@ Result<FileVersion> save_target(std::string_view bytes, const ToolContext& conte
   return FileVersion{context.target, fingerprint(bytes)};
 }
 
-std::string marked_lines(std::string_view text, std::string_view mark) {
-  std::string out;
-  for (const std::string_view line : split_lines(text)) out.append(mark).append(line).append("\n");
-  return out;
+std::string change_between(std::string_view old_bytes, std::string_view new_bytes) {
+  const auto text_of = [](std::string_view bytes) {
+    return replace_all(decode(bytes).value_or(""), "\r\n", "\n");
+  };
+  const std::string old = text_of(old_bytes);
+  return old.contains('\0') ? "" : unified_diff(old, text_of(new_bytes));
 }
 
 }  // namespace rein::tools

@@ -26,7 +26,7 @@ bool changed_since_seen(const LoadedFile& file, const ToolContext& context);
 /// Writes the target, and returns its new version.
 Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context);
 
-/// Each line behind a mark, for a person to approve.
-std::string marked_lines(std::string_view text, std::string_view mark);
+/// A diff for a person. Empty if the old bytes are no text.
+std::string change_between(std::string_view old_bytes, std::string_view new_bytes);
 
 }  // namespace rein::tools

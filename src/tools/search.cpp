@@ -200,7 +200,7 @@ class Glob final : public Described {
         has_ripgrep_(has_ripgrep) {}
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return audience.guided ? std::nullopt : std::optional(spec());
+    return offered_if(!audience.guided || audience.planning);
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {

@@ -81,7 +81,7 @@ ToolOutput command_result(const std::string& command, Duration timeout, const Ex
     result.status = Status::failed;
     note = fmt::format("[exit code {}]", exit.code);
   } else if (output.empty()) {
-    note = "[no output]";
+    note = "[it succeeded, with no output]";
   }
   if (!note.empty() && !output.empty() && !output.ends_with('\n')) output += '\n';
   output += note;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -52,6 +53,14 @@ class Write final : public Described {
                       marked_lines(arguments["content"].text(), "+ ")};
   }
 
+  [[nodiscard]] std::string preview(json::View arguments,
+                                    const ToolContext& context) const override {
+    const auto old = load_target(context);
+    if (!old && old.error().cause == Cause::missing)
+      return "A new file:\n" + marked_lines(arguments["content"].text(), "+");
+    return old && old->whole() ? change_between(old->bytes, arguments["content"].text()) : "";
+  }
+
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const std::string name = context.workspace.shown(context.target);
     if (arguments["path"].text().ends_with('/'))
@@ -79,7 +88,8 @@ class Write final : public Described {
                 ? ""
                 : ", keeping its encoding and line ends; a command can change those",
             syntax_note(bytes, context)),
-        .seen = std::move(version)};
+        .seen = std::move(version),
+        .diff = old ? change_between(old->bytes, bytes) : marked_lines(bytes, "+")};
   }
 };
 

@@ -6,6 +6,7 @@ import pytest
 import netns
 from backends import Podman, Sshd
 from driver import Rein
+from screen import Screen
 from scripted import Server
 
 ISOLATED = netns.enter()
@@ -35,6 +36,13 @@ def rein(tmp_path, server):
     driver = Rein(tmp_path.resolve(), server)
     driver.settings("contextWindow: 100000\n")
     return driver
+
+
+@pytest.fixture
+def screen(rein):
+    terminal = Screen(rein)
+    yield terminal
+    terminal.close()
 
 
 @pytest.fixture

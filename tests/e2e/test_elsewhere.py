@@ -371,7 +371,7 @@ def test_ignored_files_stay_on_their_side_in_a_nested_repository_and_without_git
         rein.file(name, text)
     at_home(rein, "git init -q lib")
     done = rein.run(bash("ls lib; touch é.log new"))
-    assert (done.code, done.results[0][1]) == (0, "[no output]")
+    assert (done.code, done.results[0][1]) == (0, "[it succeeded, with no output]")
     assert sorted(path.name for path in rein.project.glob("[!.]*")) == ["a", "lib", "new", "old"]
 
 
@@ -413,7 +413,7 @@ def test_a_container_hides_a_new_match_of_a_rule_from_the_next_prompt_on(rein, p
     terminal.expect("second")
     terminal.type("/exit")
     terminal.finish()
-    assert server.requests[-1].messages[-1]["content"] == "[no output]"
+    assert server.requests[-1].messages[-1]["content"] == "[it succeeded, with no output]"
 
 
 def test_multipass_launches_mounts_saves_and_restores(rein):

@@ -70,7 +70,7 @@ def test_the_node_guard_gives_the_same_verdicts(rein):
     )
     assert done.results == [
         ("blocked", "[denied by a hook: the command contains 'rm -rf']"),
-        ("completed", "[no output]"),
+        ("completed", "[it succeeded, with no output]"),
     ]
 
 
@@ -108,6 +108,6 @@ def test_a_scaffold_builds_and_works_as_its_message_says(rein, language):
     assert [text for _, text in done.results] == [
         "3 words\n",
         "[denied by a hook: the command contains 'sudo ']",
-        "[no output]",
+        "[it succeeded, with no output]",
     ]
     assert rein("init", "tool", "--lang", language).code == 2

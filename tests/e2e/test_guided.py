@@ -84,7 +84,10 @@ def test_a_slip_earns_one_request_under_a_schema(rein, server, slip, cause):
 
 def llama_server(server, **template):
     settings = {"n_ctx": 8192}
-    server.routes["/props"] = {"default_generation_settings": settings, "chat_template_caps": template}
+    server.routes["/props"] = {
+        "default_generation_settings": settings,
+        "chat_template_caps": template,
+    }
 
 
 def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, server):
@@ -98,10 +101,11 @@ def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, serve
 
 def test_there_the_schema_stays_on_for_the_rest_of_a_task(rein, server):
     llama_server(server)
-    script = say("Let me run it."), say(TOUCH), say('{"answer": "DONE: made."}')
+    script = say("Let me run it."), say(TOUCH), *[say('{"answer": "DONE: made."}')] * 2
     done = rein.run(*script, provider="llamacpp", flags=["--yolo", "--task"])
     assert (done.code, done.end["text"]) == (0, "DONE: made.")
-    assert ["response_format" in one.body for one in server.requests] == [False, True, True]
+    assert ["response_format" in one.body for one in server.requests] == [False, True, True, True]
+    assert causes(done) == ["announced_action", "review"]
 
 
 def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):

@@ -78,7 +78,7 @@ class GateTest : public testing::Test {
 
   std::unique_ptr<Workspace> workspace = workspace::make_host({.root = "/"});
   Secrets secrets;
-  Journal journal{store::make_null_store(), {}};
+  Journal journal{store::make_memory_store(), {}};
   Broker broker{journal};
   std::shared_ptr<EventQueue> events = journal.subscribe();
   Body look;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "agent/seat.hpp"
+#include "agent/timeline.hpp"
+
+namespace rein::agent {
+
+/// Does what clients request. Called on the session's thread.
+class Errands {
+ public:
+  struct Parts {
+    Journal& journal;
+    Seat& seat;
+    Gate& gate;
+    Guards& guards;
+    Timeline& timeline;
+    const Secrets& secrets;
+    Knowledge knowledge;
+    std::function<Result<>(const std::stop_token&)> prepare_model;
+  };
+  explicit Errands(Parts parts) : parts_(std::move(parts)) {}
+
+  /// Announces exactly one Response.
+  void serve(const command::Request& request, const std::stop_token& stop);
+
+  /// What the library has on a prompt and the window lacks, as quoted data; usually nothing.
+  std::string recall(std::string_view prompt, const std::stop_token& stop);
+
+ private:
+  using Response = event::Response;
+
+  Result<Response> perform(const command::Request& request, const std::stop_token& stop);
+  Result<Response> tools(const std::stop_token& stop);
+  Result<Response> search(Shelf shelf, std::string_view query, const std::stop_token& stop);
+  Result<Response> aside(const std::string& question, const std::stop_token& stop);
+  Result<Response> change_model(const std::string& name, const std::stop_token& stop);
+  Result<Response> note(const std::string& text);
+
+  Parts parts_;
+};
+
+}  // namespace rein::agent

@@ -1,0 +1,94 @@
+#include "agent/inbox.hpp"
+
+#include <algorithm>
+
+namespace rein::agent {
+
+Result<> Inbox::push(Work work) {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return fail("the session has ended");
+  Job& job = jobs_.emplace_back(Job{std::move(work), stop_.get_token()});
+  if (const auto* prompt = std::get_if<command::Prompt>(&job.work)) {
+    job.queued = open_prompts_++ > 0;
+    journal_.announce(
+        event::UserPromptSubmit{prompt->text, job.queued, prompt->images.size(), prompt->steer});
+  }
+  changed_.notify_one();
+  return {};
+}
+
+Result<> Inbox::withdraw() {
+  const std::scoped_lock lock(mutex_);
+  const auto last =
+      std::find_if(jobs_.rbegin(), jobs_.rend(), [](const Job& job) { return job.queued; });
+  if (last == jobs_.rend()) return fail("no prompt is waiting");
+  --open_prompts_;
+  journal_.announce(event::PromptWithdrawn{std::get<command::Prompt>(std::move(last->work))});
+  jobs_.erase(std::next(last).base());
+  return {};
+}
+
+void Inbox::cancel() {
+  const std::scoped_lock lock(mutex_);
+  std::exchange(stop_, {}).request_stop();
+}
+
+void Inbox::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  stop_.request_stop();
+  changed_.notify_one();
+}
+
+Inbox::Job Inbox::take(const std::deque<Job>::iterator& job) {
+  Job taken = std::move(*job);
+  jobs_.erase(job);
+  if (const auto* prompt = std::get_if<command::Prompt>(&taken.work); taken.queued)
+    journal_.announce(event::PromptTaken{prompt->text, prompt->images.size()});
+  return taken;
+}
+
+std::optional<Inbox::Job> Inbox::pop() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return closed_ || !jobs_.empty(); });
+  if (jobs_.empty()) return std::nullopt;
+  return take(jobs_.begin());
+}
+
+std::optional<Inbox::Job> Inbox::pop_between_steps() {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(jobs_, [](const Job& job) {
+    if (const auto* prompt = std::get_if<command::Prompt>(&job.work)) return prompt->steer;
+    const auto* request = std::get_if<command::Request>(&job.work);
+    return request != nullptr && request->errand < Errand::model;
+  });
+  if (found == jobs_.end()) return std::nullopt;
+  if (std::holds_alternative<command::Prompt>(found->work))
+    --open_prompts_;  // It joins the open one.
+  return take(found);
+}
+
+std::optional<Inbox::Job> Inbox::pop_replay() {
+  const std::scoped_lock lock(mutex_);
+  const auto* request =
+      jobs_.empty() ? nullptr : std::get_if<command::Request>(&jobs_.front().work);
+  if (request == nullptr || request->errand != Errand::messages) return std::nullopt;
+  return take(jobs_.begin());
+}
+
+void Inbox::prompt_ended() {
+  const std::scoped_lock lock(mutex_);
+  --open_prompts_;
+}
+
+bool Inbox::has_prompt() {
+  const std::scoped_lock lock(mutex_);
+  return open_prompts_ > 0;
+}
+
+std::stop_token Inbox::token() {
+  const std::scoped_lock lock(mutex_);
+  return stop_.get_token();
+}
+
+}  // namespace rein::agent

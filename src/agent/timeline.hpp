@@ -1,0 +1,58 @@
+#pragma once
+
+#include <thread>
+
+#include "agent/broker.hpp"
+#include "agent/turns.hpp"
+
+namespace rein::agent {
+
+/// Moves a session between its turns, files and conversation together. Nothing is deleted: the
+/// next entry only gets another parent. Called on the session's thread.
+class Timeline {
+ public:
+  /// Without `checkpoints` only the conversation moves.
+  Timeline(Journal& journal, Broker& broker, std::unique_ptr<Checkpoints> checkpoints,
+           Checkpoints::Hidden hidden)
+      : journal_(journal),
+        broker_(broker),
+        checkpoints_(std::move(checkpoints)),
+        hidden_(std::move(hidden)) {}
+
+  /// With `ahead` the files are read in the background now, so that the snapshot finds little to
+  /// do.
+  void begin_turn(bool ahead);
+
+  /// Takes the turn's first snapshot, unless it has one. A turn that changes nothing takes none.
+  Result<> before_change(const std::stop_token& stop);
+  Result<> end_turn();
+
+  /// Each says what it did. `undo` also gives the prompt back.
+  Result<event::Response> undo(const std::stop_token& stop);
+  Result<event::Response> redo(const std::stop_token& stop);
+  Result<event::Response> go_to(std::string_view turn, const std::stop_token& stop);
+
+  /// From before this conversation's first change to now.
+  Result<std::string> diff(const std::stop_token& stop);
+
+ private:
+  struct Return {
+    std::uint64_t head = 0;
+    Route route;
+  };
+
+  std::string snapshot(const std::stop_token& stop);
+  Result<std::string> move(std::uint64_t target, Route route, Route* back,
+                           const std::stop_token& stop);
+
+  Journal& journal_;
+  Broker& broker_;
+  std::unique_ptr<Checkpoints> checkpoints_;
+  Checkpoints::Hidden hidden_;
+  std::optional<std::string> before_;  ///< This turn's snapshot; empty if that failed.
+  std::vector<Return> returns_;
+  std::string last_failure_;
+  std::jthread ahead_;
+};
+
+}  // namespace rein::agent

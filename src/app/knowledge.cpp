@@ -1,0 +1,95 @@
+#include "app/knowledge.hpp"
+
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "providers/endpoint.hpp"
+#include "recall/library.hpp"
+#include "store/catalog.hpp"
+#include "undo/checkpoints.hpp"
+
+namespace rein::app {
+namespace {
+
+/// It is on the chat model's server unless it names another.
+Result<recall::EmbeddingModel> embedding_model(const Context& context) {
+  const config::Settings& settings = context.loaded.settings;
+  config::ModelSettings model = settings.model;
+  model.overlay(settings.embeddings->model);
+  if (!settings.embeddings->model.base_url.empty()) model = settings.embeddings->model;
+  if ((model.provider.empty() && model.base_url.empty()) ||
+      is_among(model.provider, "local anthropic"))
+    return misuse("`embeddings` has no server", "Give it a `provider` or a `baseUrl`.");
+  const providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(model, context.secrets));
+  return recall::EmbeddingModel{endpoint.base, endpoint.preset->api == providers::Api::ollama,
+                                endpoint.headers(), model.model, settings.embeddings->dimensions};
+}
+
+std::vector<Item> hooks_of(const config::Loaded& loaded) {
+  std::vector<Item> items;
+  const auto add = [&](const auto& hook, const std::string& what) {
+    items.push_back({hook.event, hook.event,
+                     hook.matcher ? fmt::format("{} (for {})", what,
+                                                replace_all(hook.matcher->pattern(), "(?i)", ""))
+                                  : what});
+  };
+  for (const config::HookDeclaration& hook : loaded.settings.hooks) add(hook, hook.name);
+  for (const config::ClaudeHook& hook : loaded.claude_hooks) add(hook, hook.command);
+  return items;
+}
+
+}  // namespace
+
+config::Skills skills_of(const Context& context) {
+  const config::Settings& settings = context.loaded.settings;
+  if (!settings.skills_dir && !settings.is_general()) return {};
+  return config::load_skills(context.folders, context.cwd, settings.skills_dir);
+}
+
+std::string skills_prompt(std::span<const Skill> skills) {
+  std::string text;
+  for (const Skill& skill : skills)
+    if (skill.for_model) text += fmt::format("\n- {}: {}", skill.name, skill.description);
+  return text.empty() ? "" : "\n\nSkills, which the skill tool loads:" + text;
+}
+
+Result<agent::Knowledge> make_knowledge(const Context& context, std::span<const Skill> skills,
+                                        const std::string& session_path) {
+  const config::Settings& settings = context.loaded.settings;
+  recall::Options options{
+      .sessions = store::Catalog(context.folders.sessions()).folder_of(context.cwd),
+      .current = session_path,
+      .docs = settings.docs_dir.value_or(""),
+      .indexes =
+          session_path.empty() ? "" : recall::indexes_of(context.folders.cache, context.cwd)};
+  if (!options.docs.empty()) options.docs = REIN_TRY(existing_folder(options.docs, "docsDir"));
+  if (settings.embeddings) options.embedding = REIN_TRY(embedding_model(context));
+  const config::Recall recall = settings.recall.value_or(config::Recall());
+  agent::Knowledge knowledge{.library = recall::make_library(std::move(options)),
+                             .recall_hits = recall.enabled ? recall.hits : 0,
+                             .recall_score = recall.least_score,
+                             .hooks = hooks_of(context.loaded)};
+  for (const Skill& skill : skills)
+    knowledge.skills.push_back({skill.name, "/" + skill.name, skill.description});
+  return knowledge;
+}
+
+std::unique_ptr<Checkpoints> make_checkpoints(const Context& context, bool stored,
+                                              bool interactive) {
+  const config::Settings& settings = context.loaded.settings;
+  const config::CheckpointSettings wanted =
+      settings.checkpoints.value_or(config::CheckpointSettings());
+  const config::Backend backend = settings.sandbox.chosen();
+  const bool copied = backend == config::Backend::ssh || backend == config::Backend::kubernetes;
+  const bool is_project = !is_within(resolved(os::home_folder()), context.cwd);
+  if (!wanted.enabled || copied || !is_project || (!stored && !interactive)) return nullptr;
+  const std::string state = resolved(context.folders.state);
+  return undo::make_checkpoints({.root = context.cwd,
+                                 .folder = stored ? state + "/checkpoints" : "",
+                                 .own = {state, resolved(context.folders.cache)},
+                                 .most_bytes = wanted.megabytes * 1'000'000});
+}
+
+}  // namespace rein::app

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "agent/session.hpp"
+#include "app/context.hpp"
+#include "config/skills.hpp"
+
+namespace rein::app {
+
+config::Skills skills_of(const Context& context);
+
+/// For the system prompt: each skill's name and description, and no more until it is loaded.
+std::string skills_prompt(std::span<const Skill> skills);
+
+/// `session_path` is empty for a session that must leave nothing on disk.
+Result<agent::Knowledge> make_knowledge(const Context& context, std::span<const Skill> skills,
+                                        const std::string& session_path);
+
+/// Null where snapshots of this machine's folder would not be those of the work.
+std::unique_ptr<Checkpoints> make_checkpoints(const Context& context, bool stored,
+                                              bool interactive);
+
+}  // namespace rein::app

@@ -1,0 +1,35 @@
+#include "protocol/calls.hpp"
+
+#include "base/text.hpp"
+
+namespace rein {
+
+std::string subject_of(const ToolCall& call) {
+  const json::Value value = parse_arguments(call).value_or(json::Object());
+  const json::View arguments(value);
+  const auto text_of = [](json::View one) {
+    return one.value().is_string() ? one.string() : json::dump(one.value());
+  };
+  std::vector<std::string> parts;
+  for (const char* key : {"command", "pattern", "path", "id", "url", "query", "name"})
+    if (arguments[key]) parts.push_back(text_of(arguments[key]));
+  if (parts.empty() && !is_among(call.name, "plan todo ask_user"))
+    for (const auto& member : arguments.members()) parts.push_back(text_of(member.value()));
+  return std::string(trim(join(parts, " ")));
+}
+
+std::vector<Todo> todos_in(json::View arguments) {
+  std::vector<Todo> todos;
+  for (const json::View item : arguments["items"].items()) {
+    Todo& todo = todos.emplace_back();
+    for (const json::View text : {item, item["content"], item["text"]})
+      if (!text.text().empty()) todo.text = text.string();
+    if (is_among(item["status"].text(), "in_progress active doing"))
+      todo.stage = Todo::Stage::active;
+    if (is_among(item["status"].text(), "done completed") || item["done"].is_true())
+      todo.stage = Todo::Stage::done;
+  }
+  return todos;
+}
+
+}  // namespace rein

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "protocol/message.hpp"
+
+/// What front ends read from the arguments of calls.
+namespace rein {
+
+/// What a call is about, in a few words: its command, its path, its address.
+std::string subject_of(const ToolCall& call);
+
+struct Todo {
+  enum class Stage { pending, active, done };
+  std::string text;
+  Stage stage = Stage::pending;
+};
+
+/// The list in the arguments of a `todo` call.
+std::vector<Todo> todos_in(json::View arguments);
+
+}  // namespace rein

@@ -1,0 +1,197 @@
+#include "recall/library.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <ranges>
+#include <thread>
+
+#include "base/encoding.hpp"
+#include "base/ids.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "os/files.hpp"
+#include "recall/index.hpp"
+
+namespace rein::recall {
+namespace {
+
+using namespace std::chrono_literals;
+using Marks = std::map<std::string, Index::Mark>;
+
+constexpr std::size_t batch = 32;
+constexpr std::size_t most_documents = 20'000;
+
+/// Links are not followed: one could lead out of the folder that the user named.
+void list_files(const std::string& folder, bool deep, Marks& found) {
+  for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>())) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    struct stat status{};
+    if (name.starts_with('.') || name == "node_modules" || lstat(path.c_str(), &status) != 0)
+      continue;
+    if (S_ISDIR(status.st_mode) && deep && found.size() < most_documents)
+      list_files(path, deep, found);
+    if (S_ISREG(status.st_mode))
+      found[path] = {wall_time(status.st_mtim).time_since_epoch().count(), status.st_size};
+  }
+}
+
+/// Reciprocal rank fusion, which needs no common scale for words and vectors.
+std::vector<std::pair<std::int64_t, double>> merge(const Index::Ranking& words,
+                                                   const Index::Ranking& vectors) {
+  std::map<std::int64_t, std::pair<double, double>> all;  // The fused rank, and the better score.
+  for (const Index::Ranking* ranking : {&words, &vectors})
+    for (double rank = 10; const auto& [id, score] : *ranking)
+      all[id] = {all[id].first + (1 / ++rank), std::max(all[id].second, score)};
+  Index::Ranking merged;
+  for (const auto& [id, worth] : all) merged.emplace_back(id, worth.second);
+  std::ranges::sort(merged, std::greater{}, [&](const auto& one) { return all[one.first]; });
+  return merged;
+}
+
+class ProjectLibrary final : public Library {
+ public:
+  explicit ProjectLibrary(Options options) : options_(std::move(options)) {
+    if (options_.embedding)
+      worker_ = std::jthread([this](const std::stop_token& stop) { embed_in_background(stop); });
+  }
+
+  [[nodiscard]] bool has(Shelf shelf) const override {
+    if (shelf == Shelf::docs) return !options_.docs.empty();
+    return std::ranges::any_of(
+        os::list_folder(options_.sessions).value_or(std::vector<std::string>()),
+        [&](const std::string& name) { return is_earlier(options_.sessions + "/" + name); });
+  }
+
+  Result<Found> search(Shelf shelf, std::string_view query, std::size_t most,
+                       const std::stop_token& stop) override {
+    Found found;
+    std::optional<Vector> vector;
+    if (options_.embedding) {
+      net::Client client;
+      auto vectors = embed(*options_.embedding, std::array{std::string(utf8::head(query, 800))},
+                           client, 5s, stop);
+      if (vectors) vector = std::move(vectors->front());
+      if (!vectors) found.caveat = "Searched by words alone: " + vectors.error().message;
+    }
+    const std::scoped_lock lock(mutex_);
+    Index& index = *REIN_TRY(refreshed(shelf, stop));
+    wanted_ = true;
+    changed_.notify_one();
+    const Index::Ranking by_words = REIN_TRY(index.by_words(query, 2 * most));
+    const Index::Ranking by_vector =
+        REIN_TRY(vector ? index.by_vector(*vector, 2 * most) : Index::Ranking());
+    for (const auto& [id, score] : merge(by_words, by_vector)) {
+      auto passage = REIN_TRY(index.passage(id));
+      // A fork repeats its parent.
+      if (!passage || std::ranges::count(found.passages, passage->text, &Passage::text) > 0)
+        continue;
+      if (shelf == Shelf::memory && !is_earlier(std::exchange(passage->path, {}))) continue;
+      passage->score = score;
+      found.passages.push_back(std::move(*passage));
+      if (found.passages.size() == most) break;
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] bool is_earlier(const std::string& path) const {
+    return path.ends_with(".jsonl") && path != options_.current;
+  }
+
+  /// Needs the mutex.
+  Result<Index*> refreshed(Shelf shelf, const std::stop_token& stop) {
+    const bool docs = shelf == Shelf::docs;
+    std::optional<Index>& index = docs ? docs_ : memory_;
+    const std::string file = fmt::format("{}/{}.sqlite", options_.indexes,
+                                         docs ? "docs-" + fingerprint(options_.docs) : "memory");
+    if (!index)
+      index = REIN_TRY(Index::open(options_.indexes.empty() ? "" : file,
+                                   options_.embedding ? options_.embedding->id() : ""));
+    Marks files;
+    list_files(docs ? options_.docs : options_.sessions, docs, files);
+    Marks known = REIN_TRY(index->sources());
+    for (auto& [path, mark] : known) {
+      const auto now = files.find(path);
+      // A session only grows, so just its new lines are read.
+      if (now != files.end() && (now->second == mark || (!docs && now->second.bytes >= mark.bytes)))
+        continue;
+      REIN_TRY(index->remove(path));
+      mark = {};
+    }
+    for (const auto& [path, mark] : files) {
+      if (stop.stop_requested()) return cancelled();
+      const Index::Mark old = known[path];
+      if (mark.bytes != old.bytes && (docs || is_earlier(path)))
+        REIN_TRY(docs ? add_document(*index, path, mark) : add_session(*index, path, old, mark));
+    }
+    return &*index;
+  }
+
+  Result<> add_document(Index& index, const std::string& path, Index::Mark mark) const {
+    const std::string text =
+        clean_text(os::read_file(path, limits::searched_document).value_or("")).value_or("");
+    const std::string name = path.substr(os::parent_of(options_.docs).size() + 1);
+    return index.add(path, {}, mark, pieces_of_document(text.contains('\0') ? "" : text, name));
+  }
+
+  static Result<> add_session(Index& index, const std::string& path, Index::Mark old,
+                              Index::Mark now) {
+    std::string lines = os::read_range(path, old.bytes, now.bytes - old.bytes).value_or("");
+    lines.resize(lines.rfind('\n') + 1);
+    const std::string name = path.substr(path.rfind('/') + 1);
+    return index.add(path, old, {now.stamp, old.bytes + std::ssize(lines)},
+                     pieces_of_session(lines, name.substr(0, name.rfind('.'))));
+  }
+
+  /// After a failure it waits for the next search to try again.
+  void embed_in_background(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [&] { return std::exchange(wanted_, false); }) &&
+           !stop.stop_requested())
+      for (const Shelf shelf : {Shelf::docs, Shelf::memory})
+        if (has(shelf)) std::ignore = embed_all(shelf, lock, stop);
+  }
+
+  Result<> embed_all(Shelf shelf, std::unique_lock<std::mutex>& lock, const std::stop_token& stop) {
+    Index& index = *REIN_TRY(refreshed(shelf, stop));
+    net::Client client;
+    while (true) {
+      std::vector<std::int64_t> ids;
+      std::vector<std::string> texts;
+      for (auto& [id, text] : REIN_TRY(index.without_vectors(batch))) {
+        ids.push_back(id);
+        texts.push_back(std::move(text));
+      }
+      if (ids.empty()) return {};
+      lock.unlock();
+      auto vectors = embed(*options_.embedding, texts, client, 5min, stop);
+      lock.lock();
+      REIN_TRY(index.set_vectors(ids, REIN_TRY(std::move(vectors))));
+    }
+  }
+
+  Options options_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool wanted_ = true;
+  std::optional<Index> memory_;
+  std::optional<Index> docs_;
+  std::jthread worker_;
+};
+
+}  // namespace
+
+std::shared_ptr<Library> make_library(Options options) {
+  return std::make_shared<ProjectLibrary>(std::move(options));
+}
+
+std::string indexes_of(const std::string& cache, std::string_view project) {
+  return fmt::format("{}/search/{}", cache, fingerprint(project));
+}
+
+}  // namespace rein::recall

@@ -1,0 +1,135 @@
+#include "term/tty.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "os/environment.hpp"
+#include "os/signals.hpp"
+
+namespace rein::term {
+namespace {
+
+// Signal handlers need these, so they cannot be members.
+termios found{};
+std::atomic<bool> taken = false;
+std::atomic<bool> on_whole_screen = false;
+std::atomic<int> alarm_fd = -1;
+
+constexpr char woken = 0;
+
+void put(std::string_view bytes) {
+  std::ignore = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+}
+
+void ring(int cause) {
+  const int before = errno;
+  const auto byte = static_cast<char>(cause);
+  std::ignore = ::write(alarm_fd, &byte, 1);
+  errno = before;
+}
+
+void handle(int number, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+bool is_capable() {
+  const std::string name = os::env("TERM");
+  return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && !name.empty() && name != "dumb";
+}
+
+Result<std::unique_ptr<Tty>> Tty::open() {
+  os::Pipe alarm = REIN_TRY(os::make_pipe());
+  for (const os::Fd* end : {&alarm.read, &alarm.write}) fcntl(end->get(), F_SETFL, O_NONBLOCK);
+  alarm_fd = alarm.write.get();
+  for (const int number : {SIGWINCH, SIGTSTP, SIGCONT}) handle(number, ring);
+  os::before_sudden_end([] {
+    use_whole_screen(false);
+    if (taken) put("\r\n\x1b[J");
+    release();
+  });
+  take();
+  return std::unique_ptr<Tty>(new Tty(std::move(alarm)));
+}
+
+Tty::~Tty() {
+  release();
+  for (const int number : {SIGWINCH, SIGTSTP, SIGCONT}) handle(number, SIG_DFL);
+  alarm_fd = -1;
+}
+
+Size Tty::size() {
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
+    return {};
+  return {size.ws_col, size.ws_row};
+}
+
+void Tty::write(std::string_view bytes) {
+  std::ignore = os::write_all(STDOUT_FILENO, bytes, "the terminal");
+}
+
+void Tty::take() {
+  if (!taken) tcgetattr(STDIN_FILENO, &found);
+  termios raw = found;
+  cfmakeraw(&raw);
+  taken = true;
+  tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+  put("\x1b[?2004h");  // Bracketed paste
+}
+
+void Tty::release() {
+  if (!taken.exchange(false)) return;
+  tcsetattr(STDIN_FILENO, TCSANOW, &found);
+  use_whole_screen(false);
+  put("\x1b[?2026l\x1b[?2004l\x1b[?7h\x1b[m\x1b[?25h");
+}
+
+void Tty::use_whole_screen(bool on) {
+  if (on_whole_screen.exchange(on) != on) put(on ? "\x1b[?1049h\x1b[H\x1b[J" : "\x1b[?1049l");
+}
+
+void Tty::start_line() {
+  // A full row of spaces wraps only if it began past the first column.
+  write(std::string(size().columns, ' ') + "\r\x1b[K");
+}
+
+void Tty::suspend() {
+  release();
+  handle(SIGTSTP, SIG_DFL);
+  kill(0, SIGTSTP);  // The whole group, or a shell would go on waiting for a wrapper script.
+  handle(SIGTSTP, ring);
+  take();
+}
+
+void Tty::wake() { ring(woken); }
+
+Tty::News Tty::wait(Deadline deadline) {
+  std::array fds{pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{alarm_.read.get(), POLLIN, 0}};
+  poll(fds.data(), fds.size(), deadline == never ? -1 : milliseconds_until(deadline));
+  News news;
+  std::array<char, 16384> block{};
+  if (const ssize_t size = read(alarm_.read.get(), block.data(), block.size()); size > 0) {
+    const std::string_view causes(block.data(), static_cast<std::size_t>(size));
+    news.wants_suspend = causes.contains(static_cast<char>(SIGTSTP));
+    // After a SIGSTOP, which cannot be caught, the shell has set its own mode.
+    if (causes.contains(static_cast<char>(SIGCONT))) take();
+  }
+  if (fds[0].revents == 0) return news;
+  const ssize_t size = read(STDIN_FILENO, block.data(), block.size());
+  if (size > 0) news.bytes.assign(block.data(), static_cast<std::size_t>(size));
+  news.closed = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
+  return news;
+}
+
+}  // namespace rein::term

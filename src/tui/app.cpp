@@ -1,0 +1,188 @@
+#include "tui/app.hpp"
+
+#include "base/text.hpp"
+#include "os/environment.hpp"
+#include "protocol/workspace.hpp"
+#include "tui/commands.hpp"
+#include "tui/table.hpp"
+
+namespace rein::tui {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration frame_time = 16ms;
+constexpr Duration spinner_time = 100ms;
+constexpr Duration escape_time = 30ms;
+constexpr Duration typing_pause = 700ms;
+
+/// After so long with no key, the person may be looking elsewhere.
+constexpr Duration attention_span = 10s;
+
+}  // namespace
+
+App::App(SessionPort& session, term::Tty& tty, Options options, const Secrets& secrets,
+         os::Interrupts& interrupts)
+    : tty_(tty),
+      options_(std::move(options)),
+      secrets_(secrets),
+      interrupts_(interrupts),
+      stop_(interrupts.token()),
+      files_(session.info().cwd, term::Tty::wake),
+      desk_{session, options_, Transcript(options_.show_hooks),
+            Composer({InputHistory(options_.history_file), command_items(options_),
+                      [this] { return files_.paths(); }})},
+      last_input_(Clock::now() - typing_pause) {}
+
+void App::greet() {
+  std::string folder = desk_.session.info().cwd;
+  if (const std::string home = os::home_folder(); is_within(folder, home) && home.size() > 1)
+    folder.replace(0, home.size(), "~");
+  desk_.transcript.resize(screen_.size().columns);
+  desk_.transcript.add_lines(Line("rein", look::chosen)
+                                 .add(" " REIN_VERSION " · " + folder, look::quiet)
+                                 .wrap(screen_.size().columns));
+  if (options_.resumed) desk_.send(command::Request{Errand::messages});
+  events_ = desk_.session.attach(true);
+  events_->on_arrival(term::Tty::wake);
+  if (options_.first_prompt) desk_.send(*options_.first_prompt);
+}
+
+Departure App::run() {
+  greet();
+  while (!desk_.departure && !ended_) {
+    const std::stop_callback on_signal(stop_, term::Tty::wake);
+    take_events();
+    if (stale_ ? Clock::now() >= painted_ + frame_time : desk_.gauges.moving()) paint();
+    take_input(tty_.wait(next_wake()));
+    if (!stop_.stop_requested()) continue;
+    if (!interrupts_.resume()) desk_.departure = {Departure::Kind::signal};
+    stop_ = interrupts_.token();
+    interrupt();
+  }
+  desk_.send(command::Shutdown{});
+  while (const auto next = events_->pop()) desk_.transcript.show(next->event);
+  screen_.leave(desk_.transcript.take_finished());
+  return desk_.departure.value_or(Departure());
+}
+
+Deadline App::next_wake() const {
+  Deadline wake = never;
+  if (desk_.gauges.moving() && !questions_.open()) wake = painted_ + spinner_time;
+  if (stale_) wake = painted_ + frame_time;
+  if (deaf_) wake = std::min(wake, last_input_ + typing_pause);
+  return decoder_.in_doubt() ? std::min(wake, last_input_ + escape_time) : wake;
+}
+
+void App::take_input(const term::Tty::News& news) {
+  if (news.closed) desk_.departure = {Departure::Kind::signal};
+  if (news.wants_suspend) suspend();
+  bool changed = screen_.measure();
+  desk_.transcript.resize(screen_.size().columns);
+  if (deaf_ && since(last_input_) >= typing_pause) {
+    deaf_ = false;
+    changed = true;
+  }
+  if (files_.update()) {
+    desk_.composer.complete_again();
+    changed = true;
+  }
+  if (!news.bytes.empty()) last_input_ = Clock::now();
+  const bool no_more = news.bytes.empty() && since(last_input_) >= escape_time;
+  for (const term::Key& key : no_more ? decoder_.give_up() : decoder_.feed(news.bytes)) {
+    if (!desk_.departure) press(key);
+    changed = true;
+  }
+  if (changed) paint();
+}
+
+void App::take_events() {
+  for (const Numbered& next : events_->drain()) {
+    take(next.event);
+    stale_ = true;
+  }
+}
+
+void App::take(const Event& event) {
+  desk_.gauges.show(event);
+  desk_.transcript.show(event);
+  std::visit(Match{[&](const event::UserPromptSubmit& prompt) {
+                     if (prompt.queued) waiting_.push_back(prompt);
+                   },
+                   [&](const event::PromptTaken& taken) {
+                     const auto found =
+                         std::ranges::find(waiting_, taken.text, &event::UserPromptSubmit::text);
+                     if (found != waiting_.end()) waiting_.erase(found);
+                   },
+                   [&](const event::PromptWithdrawn& withdrawn) {
+                     if (!waiting_.empty()) waiting_.pop_back();
+                     desk_.composer.give_back(withdrawn.prompt);
+                   },
+                   [&](const event::Response& response) {
+                     present(desk_, response);
+                     files_.outdate();
+                   },
+                   [&](const event::RunEnd& end) {
+                     files_.outdate();
+                     if (options_.bell && waiting_.empty() && since(last_input_) > attention_span)
+                       Screen::notify(name_of(end.status));
+                   },
+                   [&](const event::SessionEnd&) { ended_ = true; }, [](const auto&) {}},
+             event);
+  if (questions_.show(event, screen_.size())) on_question();
+}
+
+/// Keys that were meant for the editor go there, whether they are on their way or still to come.
+void App::on_question() {
+  deaf_ = true;
+  const term::Tty::News typed_ahead = tty_.wait(Clock::now());
+  if (!typed_ahead.bytes.empty()) last_input_ = Clock::now();
+  for (const term::Key& key : decoder_.feed(typed_ahead.bytes)) press(key);
+  deaf_ = !desk_.composer.empty() && since(last_input_) < typing_pause;
+  screen_.close_viewer();
+  if (options_.bell) Screen::notify(questions_.summary());
+}
+
+void App::paint() {
+  screen_.paint(desk_.transcript.take_finished(), frame());
+  painted_ = Clock::now();
+  stale_ = false;
+}
+
+Frame App::frame() const {
+  const term::Size size = screen_.size();
+  const std::size_t width = size.columns;
+  const bool asking = questions_.open();
+  Frame below{{Line()}};
+  if (const auto activity = asking ? std::nullopt : desk_.gauges.activity(width))
+    below.lines.push_back(*activity);
+  for (const event::UserPromptSubmit& prompt : waiting_)
+    below.lines.push_back(Line(prompt.steer ? "Next step: " : "Queued: ", look::quiet)
+                              .add(excerpt(prompt.text, 4 * width))
+                              .clip(width));
+  below.lines.push_back(rule(width, asking ? look::warning : look::quiet));
+  if (asking) below.add(questions_.render(size));
+  if (asking && deaf_)
+    below.lines.emplace_back("Your keys go to the draft until you pause.", look::warning);
+  if (!asking && desk_.picker) below.add(desk_.picker->render(size));
+  if (asking ? deaf_ : !desk_.picker) {
+    const char* hint = "Ask for anything. /help shows the keys.";
+    if (desk_.gauges.busy())
+      hint = waiting_.empty() ? "enter steers · tab queues" : "up takes it back";
+    below.add(desk_.composer.render(size, leaving_armed_ ? "ctrl+c again leaves" : hint));
+  }
+  below.lines.push_back(rule(width, asking ? look::warning : look::quiet));
+  const Lines menu = asking || desk_.picker ? Lines() : desk_.composer.menu(size);
+  append(below.lines, menu.empty() ? desk_.gauges.status(width) : menu);
+
+  Frame all{desk_.transcript.unfinished()};
+  all.add(std::move(below));
+  return all;
+}
+
+Departure converse(SessionPort& session, term::Tty& tty, Options options, const Secrets& secrets,
+                   os::Interrupts& interrupts) {
+  return App(session, tty, std::move(options), secrets, interrupts).run();
+}
+
+}  // namespace rein::tui

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+
+#include "tui/desk.hpp"
+#include "tui/desktop.hpp"
+#include "tui/questions.hpp"
+#include "tui/screen.hpp"
+
+namespace rein::tui {
+
+/// The interface's one thread: it waits for keys and events, and paints. `app.cpp` has that loop,
+/// and `app_keys.cpp` what each key does.
+class App {
+ public:
+  App(SessionPort& session, term::Tty& tty, Options options, const Secrets& secrets,
+      os::Interrupts& interrupts);
+
+  Departure run();
+
+ private:
+  void greet();
+  [[nodiscard]] Deadline next_wake() const;
+  void take_input(const term::Tty::News& news);
+  void take_events();
+  void take(const Event& event);
+  void on_question();
+  void paint();
+  [[nodiscard]] Frame frame() const;
+
+  void press(const term::Key& key);
+  bool press_anywhere(const term::Key& key);
+  void press_in_composer(const term::Key& key);
+  void paste(const term::Key& key);
+  void press_ctrl_c();
+  void interrupt();
+  Result<> submit(bool steer);
+  Result<> run_shell(std::string_view line);
+  void suspend();
+
+  /// Gives the terminal to `work`.
+  template <class Work>
+  auto outside(Work work) {
+    screen_.leave(desk_.transcript.take_finished());
+    term::Tty::release();
+    auto result = work();
+    term::Tty::take();
+    term::Tty::start_line();
+    return result;
+  }
+
+  term::Tty& tty_;
+  Options options_;
+  const Secrets& secrets_;
+  os::Interrupts& interrupts_;
+  std::stop_token stop_;
+  FileList files_;
+  Desk desk_;
+  Questions questions_{desk_};
+  Screen screen_;
+  term::KeyDecoder decoder_;
+  std::shared_ptr<EventQueue> events_;
+
+  std::deque<event::UserPromptSubmit> waiting_;
+  bool ended_ = false;
+  bool stale_ = true;  ///< Something has changed since the last paint.
+  bool leaving_armed_ = false;
+  bool deaf_ = false;  ///< The person was typing when the question came, and has not paused yet.
+  Clock::time_point painted_;
+  Clock::time_point last_input_;
+};
+
+}  // namespace rein::tui

@@ -1,0 +1,92 @@
+#include "tui/blocks.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "term/width.hpp"
+#include "tui/markdown.hpp"
+
+namespace rein::tui {
+namespace {
+
+struct Render {
+  std::size_t width;
+  bool whole;
+
+  Lines operator()(const Said& said) const {
+    constexpr std::size_t most = 12;
+    Lines lines = hanging(Line("› ", look::chosen), trim(said.text), look::strong, width);
+    if (whole || lines.size() <= most + 1) return lines;
+    const std::size_t hidden = lines.size() - most;
+    lines.resize(most);
+    lines.emplace_back(fmt::format("  … {} more lines", hidden), look::quiet);
+    return lines;
+  }
+
+  Lines operator()(const Prose& prose) const {
+    MarkdownStream stream;
+    Lines lines = stream.feed(prose.markdown, width);
+    append(lines, stream.unfinished(width));
+    return lines;
+  }
+
+  Lines operator()(const Thought& thought) const {
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(thought.took.value_or(Duration()));
+    Line head(whole ? "▾ Thought" : "▸ Thought", look::aside);
+    if (thought.took) head.add(" for " + format_duration(seconds), look::aside);
+    Lines lines{head};
+    if (whole) append(lines, hanging(Line("  "), trim(thought.text), look::aside, width));
+    return lines;
+  }
+
+  Lines operator()(const Card& card) const {
+    return render_card(card, width, whole ? Detail::whole : Detail::folded);
+  }
+
+  Lines operator()(const Remark& remark) const {
+    return hanging(Line(), trim(remark.text), remark.look, width);
+  }
+
+  Lines operator()(const Patch& patch) const {
+    Lines lines;
+    const std::string diff = replace_all(patch.diff, "\r\n", "\n");
+    for (const std::string_view line : split_lines(diff)) {
+      if (line.starts_with("diff ") && !lines.empty()) lines.emplace_back();
+      if (!line.starts_with("index ")) lines.push_back(diff_line(line));
+    }
+    return lines;
+  }
+
+  Lines operator()(const Quote& quote) const {
+    constexpr std::size_t most = 6;
+    Lines lines = hanging(Line("  "), quote.text, {}, width);
+    if (!whole && lines.size() > most + 1) {
+      lines.resize(most);
+      lines.emplace_back("  … (ctrl+o)", look::quiet);
+    }
+    lines.insert(lines.begin(), Line(quote.place, look::accent));
+    return lines;
+  }
+
+  Lines operator()(const Terms& terms) const {
+    std::size_t column = 0;
+    for (const auto& [name, meaning] : terms.rows)
+      column = std::max(column, Line(name).width() + 2);
+    Lines lines;
+    for (const auto& [name, meaning] : terms.rows) {
+      const bool beside = column <= width / 2;
+      if (!beside) lines.emplace_back(name, look::accent);
+      append(lines, hanging(beside ? Line(name, look::accent).pad(column) : Line("  "), meaning, {},
+                            width));
+    }
+    return lines;
+  }
+};
+
+}  // namespace
+
+Lines render(const Block& block, std::size_t width, Detail detail) {
+  return std::visit(Render{width, detail == Detail::whole}, block);
+}
+
+}  // namespace rein::tui

@@ -1,0 +1,209 @@
+#include "tui/commands.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace rein::tui {
+namespace {
+
+/// A command as it was typed: what follows its name, and the images that came with it.
+using Rest = command::Prompt;
+
+struct Builtin {
+  std::string_view name;
+  std::string_view operand;  ///< In brackets if it may be left out.
+  std::string_view summary;
+  Result<> (*run)(Desk&, Rest);
+};
+
+template <Errand errand>
+Result<> request(Desk& desk, Rest rest) {
+  if (desk.gauges.busy())
+    desk.say(errand < Errand::model ? "That comes after this step."
+                                    : "That comes after this run; esc ends it now.");
+  return desk.session.send(command::Request{errand, std::move(rest.text)});
+}
+
+Result<> model(Desk& desk, Rest rest) {
+  return rest.text.empty() ? request<Errand::models>(desk, {})
+                           : request<Errand::model>(desk, std::move(rest));
+}
+
+Result<> mode(Desk& desk, Rest rest) {
+  if (const auto named = from_name<Mode>(lower(rest.text)))
+    return desk.session.send(command::SetMode{*named});
+  if (!rest.text.empty())
+    return fail(fmt::format("there is no mode `{}`", rest.text),
+                "The modes are ask, auto and yolo.");
+  std::vector<Item> items{{"ask", "ask", "Ask before each change and command"},
+                          {"auto", "auto", "Ask only for what the sandbox does not hold"},
+                          {"yolo", "yolo", "Ask nothing"}};
+  for (Item& item : items) item.current = item.key == name_of(desk.gauges.state().mode);
+  desk.picker = make_picker("Mode", std::move(items), [&desk](const std::string& key) {
+    desk.send(command::SetMode{*from_name<Mode>(key)});
+  });
+  return {};
+}
+
+Result<> plan(Desk& desk, Rest rest) {
+  const bool on = !rest.text.empty() || !desk.gauges.state().planning;
+  REIN_TRY(desk.session.send(command::SetPlanning{on}));
+  desk.say(on ? "Plan mode is on: nothing changes until you accept a plan." : "Plan mode is off.");
+  return rest.text.empty() ? Result<>() : desk.session.send(std::move(rest));
+}
+
+Result<> task(Desk& desk, Rest rest) {
+  rest.task = true;
+  return desk.session.send(std::move(rest));
+}
+
+Result<> compact(Desk& desk, Rest /*rest*/) { return desk.session.send(command::Compact{}); }
+
+Result<> clear(Desk& desk, Rest /*rest*/) {
+  desk.say("The conversation starts afresh. /tree leads back.");
+  desk.transcript.forget_todos();
+  return desk.session.send(command::Clear{});
+}
+
+Result<> leave_for(Desk& desk, Departure departure) {
+  if (desk.gauges.busy()) return fail("the agent is at work", "Wait, or press esc first.");
+  desk.departure = std::move(departure);
+  return {};
+}
+
+Result<> resume(Desk& desk, Rest rest) {
+  if (!rest.text.empty()) return leave_for(desk, {Departure::Kind::resume, rest.text});
+  std::vector<Item> items = desk.options.sessions();
+  if (items.empty()) return fail("this folder has no other session");
+  desk.picker = make_picker("Resume", std::move(items), [&desk](const std::string& id) {
+    if (const auto left = leave_for(desk, {Departure::Kind::resume, id}); !left)
+      desk.complain(left.error());
+  });
+  return {};
+}
+
+Result<> fork(Desk& desk, Rest /*rest*/) {
+  if (!desk.options.stored)
+    return fail("--no-session keeps nothing to fork", "/undo and /tree still work.");
+  return leave_for(desk, {Departure::Kind::fork});
+}
+
+Result<> export_to(Desk& desk, Rest rest) {
+  if (rest.text.empty()) rest.text = "md";
+  if (is_among(lower(rest.text), "md html jsonl"))
+    rest.text = fmt::format("rein-{}.{}", desk.session.info().id, lower(rest.text));
+  if (!RE2::PartialMatch(rest.text, R"((?i)\.(md|markdown|html?|jsonl)$)"))
+    return fail(fmt::format("the form of `{}` is not known", rest.text),
+                "End its name in .md, .html or .jsonl.");
+  return request<Errand::messages>(desk, std::move(rest));
+}
+
+Result<> usage(Desk& desk, Rest /*rest*/) {
+  desk.transcript.add(desk.gauges.usage());
+  return {};
+}
+
+Result<> exit(Desk& desk, Rest /*rest*/) {
+  desk.departure.emplace();
+  return {};
+}
+
+Result<> help(Desk& desk, Rest rest);
+
+constexpr auto builtins = std::to_array<Builtin>({
+    {"help", "", "Show the commands and the keys", help},
+    {"model", "[NAME]", "Change the model or the profile", model},
+    {"mode", "[MODE]", "Change how much rein asks", mode},
+    {"plan", "[PROMPT]", "Only read, until you accept a plan", plan},
+    {"task", "PROMPT", "Judge the end on the evidence", task},
+    {"btw", "QUESTION", "Ask without adding to the history", request<Errand::aside>},
+    {"diff", "", "Show how the files have changed", request<Errand::diff>},
+    {"undo", "", "Take back the last prompt and its changes", request<Errand::undo>},
+    {"redo", "", "Bring back what /undo took", request<Errand::redo>},
+    {"retry", "", "Undo, and send the prompt again", request<Errand::retry>},
+    {"tree", "", "Go to any turn, on any branch", request<Errand::tree>},
+    {"compact", "", "Summarise the history to make room", compact},
+    {"clear", "", "Start the conversation afresh", clear},
+    {"resume", "[ID]", "Go on with another session", resume},
+    {"fork", "", "Go on in a copy of this session", fork},
+    {"export", "[FILE]", "Write it as .md, .html or .jsonl", export_to},
+    {"memory", "WORDS", "Search earlier sessions", request<Errand::memory>},
+    {"docs", "WORDS", "Search the folder of documents", request<Errand::docs>},
+    {"skills", "", "List the skills", request<Errand::skills>},
+    {"tools", "", "List the model's tools", request<Errand::tools>},
+    {"hooks", "", "List the hooks", request<Errand::hooks>},
+    {"usage", "", "Show tokens and cost", usage},
+    {"exit", "", "Leave", exit},
+});
+
+Result<> help(Desk& desk, Rest /*rest*/) {
+  Terms commands;
+  for (const Item& item : command_items(desk.options))
+    commands.rows.emplace_back(item.label, item.detail);
+  desk.transcript.add(std::move(commands));
+  desk.transcript.add(
+      Terms{{{"enter", "Send; while the agent works, steer its next step"},
+             {"tab", "Complete; while the agent works, queue for later"},
+             {"alt+enter, ctrl+j", "Start a new line"},
+             {"up, ctrl+r", "Take back a waiting prompt; browse or search the history"},
+             {"esc", "Interrupt"},
+             {"shift+tab", "Turn plan mode on or off"},
+             {"ctrl+o", "Show everything unfolded"},
+             {"ctrl+g", "Write in $EDITOR"},
+             {"ctrl+v", "Paste an image"},
+             {"@FILE", "Name a file, or attach an image"},
+             {"!COMMAND", "Run it in your own shell; with !! the model is not told"},
+             {"ctrl+d", "Leave"}}});
+  return {};
+}
+
+}  // namespace
+
+std::vector<Item> command_items(const Options& options) {
+  std::vector<Item> items;
+  items.reserve(builtins.size() + options.commands.size());
+  for (const Builtin& one : builtins)
+    items.push_back({fmt::format("/{}", one.name),
+                     std::string(trim(fmt::format("/{} {}", one.name, one.operand))),
+                     std::string(one.summary)});
+  for (const OwnCommand& one : options.commands)
+    if (const std::string key = "/" + one.name; std::ranges::count(items, key, &Item::key) == 0)
+      items.push_back({key, key, excerpt(one.description, 100)});
+  return items;
+}
+
+bool is_command(std::string_view text) {
+  return text.starts_with('/') && !text.substr(1, text.find_first_of(" \t\n") - 1).contains('/');
+}
+
+Result<> run_command(Desk& desk, const command::Prompt& typed) {
+  const std::string_view word =
+      std::string_view(typed.text).substr(1, typed.text.find_first_of(" \t\n") - 1);
+  const std::string name = lower(word) == "quit" ? "exit" : lower(word);
+  Rest rest = typed;
+  rest.text = trim(std::string_view(typed.text).substr(word.size() + 1));
+  std::vector<std::string_view> known;
+  for (const Builtin& one : builtins) {
+    known.push_back(one.name);
+    if (one.name != name) continue;
+    if (rest.text.empty() ? !one.operand.empty() && !one.operand.starts_with('[')
+                          : one.operand.empty())
+      return fail(std::string(trim(fmt::format("Write it as: /{} {}", name, one.operand))));
+    return one.run(desk, std::move(rest));
+  }
+  for (const OwnCommand& one : desk.options.commands) {
+    known.emplace_back(one.name);
+    if (lower(one.name) != name) continue;
+    rest.text = one.prompt(rest.text);
+    return desk.session.send(std::move(rest));
+  }
+  return fail(fmt::format("There is no command /{}", excerpt(word, 40)),
+              fmt::format("Did you mean /{}? Put a space first to send it as a prompt.",
+                          nearest(name, known)));
+}
+
+}  // namespace rein::tui

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tui/desk.hpp"
+
+namespace rein::tui {
+
+/// For completion. Each key starts with its slash.
+std::vector<Item> command_items(const Options& options);
+
+/// Whether `text` is a slash command, known or not. A path such as /etc/hosts starts a prompt.
+bool is_command(std::string_view text);
+
+/// Fails if there is no such command, or it is used wrongly.
+Result<> run_command(Desk& desk, const command::Prompt& typed);
+
+/// Shows the session's response to a command, or takes the command's next step.
+void present(Desk& desk, const event::Response& response);
+
+}  // namespace rein::tui

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/events.hpp"
+#include "term/painter.hpp"
+#include "tui/menu.hpp"
+
+/// What takes the editor's place until the person has decided something. No I/O.
+namespace rein::tui {
+
+class Dialog {
+ public:
+  virtual ~Dialog() = default;
+
+  /// Returns false once it is done with.
+  virtual bool handle(const term::Key& key, std::size_t width) = 0;
+
+  [[nodiscard]] virtual Frame render(term::Size size) const = 0;
+};
+
+/// `words` are the part of the question's prompt that is not on the screen yet.
+std::unique_ptr<Dialog> make_question(event::Ask ask, std::string words,
+                                      std::function<void(command::Answer)> answer);
+
+/// Typing narrows the list. `choose` gets the item's key.
+std::unique_ptr<Dialog> make_picker(std::string title, std::vector<Item> items,
+                                    std::function<void(const std::string&)> choose);
+
+}  // namespace rein::tui

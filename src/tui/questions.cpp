@@ -1,0 +1,68 @@
+#include "tui/questions.hpp"
+
+#include "base/text.hpp"
+
+namespace rein::tui {
+namespace {
+
+/// All of it: nobody should approve what a fold has hidden.
+Lines render_preview(const event::ConfirmationRequested& call, std::string_view preview) {
+  const bool change = is_among(call.tool_name, "write edit");
+  Highlighter highlighter(change ? "diff" : call.tool_name == "bash" ? "sh" : "");
+  Lines lines;
+  for (const std::string_view line : split(preview, '\n')) lines.push_back(highlighter.line(line));
+  return lines;
+}
+
+}  // namespace
+
+bool Questions::show(const Event& event, term::Size size) {
+  if (const auto* call = std::get_if<event::ConfirmationRequested>(&event)) call_ = *call;
+  if (const auto* ask = std::get_if<event::Ask>(&event)) asks_.push_back(*ask);
+  if (const auto* resolved = std::get_if<event::AskResolved>(&event)) {
+    if (!asks_.empty() && asks_.front().id == resolved->answer.ask_id) dialog_.reset();
+    std::erase_if(asks_, [&](const event::Ask& ask) { return ask.id == resolved->answer.ask_id; });
+  }
+  if (dialog_ || asks_.empty()) return false;
+  put_first(size);
+  return true;
+}
+
+void Questions::put_first(term::Size size) {
+  const event::Ask& ask = asks_.front();
+  preview_.clear();
+  words_ = ask.prompt;
+  if (ask.kind == AskKind::plan) {
+    desk_.transcript.add(Prose{ask.prompt});
+    words_ = "Accept this plan?";
+  } else if (const std::string_view preview = trim(call_.preview);
+             ask.tool_id == call_.tool_id && !preview.empty() && words_.starts_with(preview)) {
+    preview_ = render_preview(call_, preview);
+    words_.erase(0, preview.size());
+  }
+  answered_ = false;
+  dialog_ = make_question(ask, words_, [this](command::Answer answer) {
+    answer.by = "terminal";
+    std::ignore = desk_.session.send(std::move(answer));  // Another client may have been first.
+  });
+  // What does not fit on the screen goes where the terminal can scroll to it.
+  if (render(size).lines.size() + 4 > size.rows)
+    desk_.transcript.add_lines(std::exchange(preview_, {}));
+}
+
+std::string Questions::summary() const { return excerpt(split(trim(words_), '\n').front(), 100); }
+
+void Questions::handle(const term::Key& key, std::size_t width) {
+  if (!answered_) answered_ = !dialog_->handle(key, width);
+}
+
+Frame Questions::render(term::Size size) const {
+  Frame frame;
+  for (const Line& line : preview_)
+    append(frame.lines, line.wrap(size.columns, Line::Break::anywhere));
+  if (!preview_.empty()) frame.lines.emplace_back();
+  frame.add(dialog_->render(size));
+  return frame;
+}
+
+}  // namespace rein::tui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <deque>
+
+#include "tui/desk.hpp"
+
+namespace rein::tui {
+
+/// The broker's open questions. They are put one at a time, and close when any client answers.
+class Questions {
+ public:
+  explicit Questions(Desk& desk) : desk_(desk) {}
+
+  /// Returns whether a new question has come up on the screen.
+  bool show(const Event& event, term::Size size);
+
+  [[nodiscard]] bool open() const { return dialog_ != nullptr; }
+  [[nodiscard]] std::string summary() const;
+
+  void handle(const term::Key& key, std::size_t width);
+  [[nodiscard]] Frame render(term::Size size) const;
+
+ private:
+  void put_first(term::Size size);
+
+  Desk& desk_;
+  std::deque<event::Ask> asks_;
+  event::ConfirmationRequested call_;
+  Lines preview_;
+  std::string words_;
+  std::unique_ptr<Dialog> dialog_;
+  bool answered_ = false;
+};
+
+}  // namespace rein::tui

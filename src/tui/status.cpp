@@ -1,0 +1,124 @@
+#include "tui/status.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace rein::tui {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::size_t percent(std::uint64_t part, std::uint64_t all) {
+  return all == 0 ? 0 : part * 100 / all;
+}
+
+std::string thousands(std::size_t count) {
+  return count < 1000 ? std::to_string(count) : fmt::format("{}k", (count + 500) / 1000);
+}
+
+}  // namespace
+
+void Gauges::begin(std::string step) {
+  if (std::exchange(step_, std::move(step)) != step_) began_ = Clock::now();
+}
+
+void Gauges::count(const event::UsageReport& report) {
+  ++requests_;
+  last_ = report.usage;
+  total_ += report.usage;
+  const std::chrono::duration<double> writing = since(asked_) - report.first_token;
+  if (writing > 100ms && last_.output > 1)
+    speed_ = static_cast<double>(last_.output) / writing.count();
+}
+
+void Gauges::show(const Event& event) {
+  std::visit(
+      Match{[&](const event::State& state) {
+              if (state.busy != state_.busy) begin("Working");
+              if (state.busy != state_.busy || state.readiness != state_.readiness)
+                began_ = Clock::now();
+              state_ = state;
+            },
+            [&](const event::TurnStart&) {
+              asked_ = Clock::now();
+              if (!state_.local) return begin("Waiting for the model");
+              begin(state_.readiness == Readiness::cold ? "Loading the model and reading the prompt"
+                                                        : "Reading the prompt");
+            },
+            [&](const event::ReasoningDelta&) { begin("Thinking"); },
+            [&](const event::TextDelta&) { begin("Writing"); },
+            [&](const event::PermissionDecision& call) { begin("Running " + call.tool_name); },
+            [&](const event::PreCompact&) { begin("Compacting"); },
+            [&](const event::Progress& progress) {
+              step_ = progress.done >= progress.total
+                          ? "Working"
+                          : fmt::format("Fetching {}: {}% of {}", progress.label,
+                                        percent(progress.done, progress.total),
+                                        format_size(progress.total));
+            },
+            [&](const event::UsageReport& report) { count(report); }, [](const auto&) {}},
+      event);
+}
+
+std::string Gauges::doing() const {
+  if (state_.readiness == Readiness::starting)
+    return step_.starts_with("Fetching") ? step_ : "Starting the model";
+  if (state_.readiness == Readiness::warming)
+    return "Loading the model and reading its instructions";
+  return state_.busy ? step_ : "";
+}
+
+std::optional<Line> Gauges::activity(std::size_t width) const {
+  constexpr std::array frames{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
+  if (!moving()) return std::nullopt;
+  const Duration elapsed = since(began_);
+  Line line(frames.at(static_cast<std::size_t>(elapsed / 100ms) % frames.size()), look::accent);
+  line.add(" " + doing());
+  if (elapsed >= 1s)
+    line.add(" · " + format_duration(std::chrono::floor<std::chrono::seconds>(elapsed)),
+             look::quiet);
+  if (state_.busy) line.add(" · esc interrupts", look::quiet);
+  return line.clip(width);
+}
+
+Lines Gauges::status(std::size_t width) const {
+  Lines parts;
+  parts.emplace_back(state_.model.empty() ? "no model yet" : state_.model, look::quiet);
+  if (state_.planning) parts.emplace_back("plan", look::chosen);
+  parts.emplace_back(name_of(state_.mode), state_.mode == Mode::yolo ? look::warning : look::quiet);
+  if (state_.sandbox == "off")
+    parts.emplace_back("no sandbox", look::warning);
+  else if (!state_.sandbox.empty())
+    parts.emplace_back(state_.sandbox, look::quiet);
+  if (const std::size_t used = percent(state_.context_tokens, state_.window); state_.window > 0)
+    parts.emplace_back(fmt::format("{}% of {}", used, thousands(state_.window)),
+                       used >= 75 ? look::warning : look::quiet);
+  if (total_.cached > 0)
+    parts.emplace_back(fmt::format("{}% cached", percent(last_.cached, last_.input)), look::quiet);
+  if (speed_)
+    parts.emplace_back(fmt::format("{:.{}f} tok/s", *speed_, *speed_ < 10 ? 1 : 0), look::quiet);
+  if (total_.cost) parts.emplace_back(fmt::format("${:.3f}", *total_.cost), look::quiet);
+
+  Lines lines;
+  for (const Line& part : parts) {
+    if (lines.empty() || lines.back().width() + 3 + part.width() > width)
+      lines.push_back(part.clip(width));
+    else
+      lines.back().add(" · ", look::quiet).add(part);
+  }
+  return lines;
+}
+
+Terms Gauges::usage() const {
+  Terms terms{
+      {{"Model", state_.model},
+       {"Context", fmt::format("{} of {} tokens", state_.context_tokens, state_.window)},
+       {"Requests", fmt::format("{} since rein started", requests_)},
+       {"Tokens in", fmt::format("{}, of which {} were cached", total_.input, total_.cached)},
+       {"Tokens out", std::to_string(total_.output)},
+       {"Cost", total_.cost ? fmt::format("${:.4f}", *total_.cost) : "not known"}}};
+  return terms;
+}
+
+}  // namespace rein::tui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "protocol/events.hpp"
+#include "tui/blocks.hpp"
+
+namespace rein::tui {
+
+/// What the session is doing and what it has used, from its events. No I/O.
+class Gauges {
+ public:
+  void show(const Event& event);
+
+  [[nodiscard]] const event::State& state() const { return state_; }
+
+  /// Whether a prompt or a compaction is under way.
+  [[nodiscard]] bool busy() const { return state_.busy; }
+
+  /// Whether `activity` changes with the time.
+  [[nodiscard]] bool moving() const { return !doing().empty(); }
+
+  [[nodiscard]] std::optional<Line> activity(std::size_t width) const;
+  [[nodiscard]] Lines status(std::size_t width) const;
+  [[nodiscard]] Terms usage() const;
+
+ private:
+  [[nodiscard]] std::string doing() const;
+  void begin(std::string step);
+  void count(const event::UsageReport& report);
+
+  event::State state_;
+  std::string step_;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point asked_;
+  std::size_t requests_ = 0;
+  Usage total_;
+  Usage last_;
+  std::optional<double> speed_;
+};
+
+}  // namespace rein::tui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/secrets.hpp"
+#include "os/signals.hpp"
+#include "protocol/client.hpp"
+#include "term/tty.hpp"
+
+/// The terminal interface: one more client of a session's commands and events.
+namespace rein::tui {
+
+/// One of the person's own slash commands: a prompt template or a skill.
+struct OwnCommand {
+  std::string name;
+  std::string description;
+  std::function<std::string(std::string_view arguments)> prompt;
+};
+
+struct Options {
+  std::string history_file;  ///< Empty keeps none.
+  std::vector<OwnCommand> commands;
+  std::function<std::vector<Item>()> sessions;  ///< This project's others, newest first.
+  bool resumed = false;
+  bool stored = true;
+  bool bell = true;
+  bool show_hooks = false;
+  std::optional<command::Prompt> first_prompt;
+};
+
+/// Why the person has left a session.
+struct Departure {
+  enum class Kind { exit, signal, resume, fork };
+  Kind kind = Kind::exit;
+  std::string session;  ///< The one to resume.
+};
+
+/// Returns once the session has ended.
+Departure converse(SessionPort& session, term::Tty& tty, Options options, const Secrets& secrets,
+                   os::Interrupts& interrupts);
+
+}  // namespace rein::tui

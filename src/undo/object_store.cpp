@@ -1,0 +1,119 @@
+#include "undo/object_store.hpp"
+
+#include <fcntl.h>
+#include <re2/re2.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace rein::undo {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view settings =
+    "[core]\nrepositoryformatversion = 0\nbare = false\nfilemode = true\nquotepath = false\n"
+    "looseCompression = 1\nlogAllRefUpdates = false\nprotectNTFS = false\n"
+    "[gc]\nauto = 0\n[user]\nname = rein\nemail = rein@localhost\n";
+
+/// Outranks every .gitattributes.
+constexpr std::string_view attributes =
+    "* -text -eol -filter -ident -working-tree-encoding !diff\n";
+
+std::vector<std::string> own_environment(const std::string& folder, const std::string& root) {
+  std::vector<std::string> changes;
+  for (const std::string& variable : os::environment_with({}))
+    if (variable.starts_with("GIT_")) changes.push_back(variable.substr(0, variable.find('=')));
+  std::vector<std::string> own{"GIT_DIR=" + folder, "GIT_WORK_TREE=" + root,
+                               "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"};
+  std::erase_if(changes, [](const std::string& name) {
+    return is_among(name, "GIT_DIR GIT_WORK_TREE GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM");
+  });
+  own.insert(own.end(), changes.begin(), changes.end());
+  return own;
+}
+
+}  // namespace
+
+std::vector<std::string_view> fields_of(std::string_view output) {
+  std::vector<std::string_view> fields = split(output, '\0');
+  fields.pop_back();
+  return fields;
+}
+
+Result<os::Fd> ObjectStore::lock(const std::stop_token& stop) const {
+  REIN_TRY(os::make_folders(folder_, os::private_folder));
+  os::Fd held = REIN_TRY(os::open_file(folder_ + "/lock", O_WRONLY | O_CREAT));
+  // A lock cannot be waited for in a way that a stop interrupts.
+  while (!os::try_lock(held))
+    if (!sleep_for(20ms, stop)) return cancelled();
+  futimens(held.get(), nullptr);
+  REIN_TRY(os::remove_all(folder_ + "/index.lock"));  // Left by a git that was stopped.
+  if (os::exists(folder_ + "/HEAD")) return held;
+  for (const char* name : {"/objects", "/refs/heads", "/refs/kept", "/info"})
+    REIN_TRY(os::make_folders(folder_ + name, os::private_folder));
+  REIN_TRY(os::replace_file(folder_ + "/config", settings));
+  REIN_TRY(os::replace_file(folder_ + "/info/attributes", attributes));
+  REIN_TRY(os::replace_file(folder_ + "/HEAD", "ref: refs/heads/now\n"));
+  return held;
+}
+
+Result<std::string> ObjectStore::git(std::initializer_list<std::string> arguments,
+                                     const std::stop_token& stop, std::string input) const {
+  Program program{.argv = {"git"},
+                  .cwd = root_,
+                  .env = own_environment(folder_, root_),
+                  .timeout = 2min,
+                  .input = std::move(input)};
+  program.argv.insert(program.argv.end(), arguments);
+  return os::output_of(program, stop);
+}
+
+std::string ObjectStore::head() const {
+  return std::string(trim(os::read_file(folder_ + "/refs/heads/now").value_or("")));
+}
+
+Result<> ObjectStore::keep(const std::string& id) const {
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  REIN_TRY(os::replace_file(fmt::format("{}/refs/kept/{:020}", folder_, now), id + "\n"));
+  return os::replace_file(folder_ + "/refs/heads/now", id + "\n");
+}
+
+Result<std::uint64_t> ObjectStore::size(const std::stop_token& stop) const {
+  std::uint64_t kilobytes = 0;
+  RE2::PartialMatch(REIN_TRY(git({"count-objects"}, stop)), R"(, (\d+))", &kilobytes);
+  return kilobytes * 1024;
+}
+
+Result<std::uint64_t> ObjectStore::shrink_to(std::uint64_t bytes,
+                                             const std::stop_token& stop) const {
+  const std::string kept = folder_ + "/refs/kept/";
+  while (true) {
+    const std::vector<std::string> names = REIN_TRY(os::list_folder(kept));
+    // The newest two may be the turn that has just ended.
+    const std::size_t dropped = names.size() > 2 ? std::min(names.size() / 2, names.size() - 2) : 0;
+    for (const std::string& name : std::span(names).first(dropped))
+      REIN_TRY(os::remove_all(kept + name));
+    REIN_TRY(git({"prune", "--expire=now"}, stop));
+    const std::uint64_t left = REIN_TRY(size(stop));
+    if (left <= bytes || dropped == 0) return left;
+  }
+}
+
+void ObjectStore::remove_idle_neighbours() const {
+  const std::string parent = os::parent_of(folder_);
+  for (const std::string& name : os::list_folder(parent).value_or(std::vector<std::string>())) {
+    const std::string store = fmt::format("{}/{}", parent, name);
+    std::error_code error;
+    const auto used = std::filesystem::last_write_time(store + "/lock", error);
+    if (!error && std::chrono::file_clock::now() - used > std::chrono::days(30))
+      std::ignore = os::remove_all(store);
+  }
+}
+
+}  // namespace rein::undo

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <initializer_list>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/result.hpp"
+#include "os/fd.hpp"
+
+namespace rein::undo {
+
+/// A private git directory whose work tree is the project. It reads none of the user's or the
+/// project's git settings, so nothing that the agent wrote can make it run a program, and it stores
+/// bytes as they are.
+class ObjectStore {
+ public:
+  ObjectStore(std::string folder, std::string root)
+      : folder_(std::move(folder)), root_(std::move(root)) {}
+
+  /// Makes the store if need be, and keeps other reins out of it while the result lives.
+  Result<os::Fd> lock(const std::stop_token& stop) const;
+
+  /// The rest needs that lock.
+  Result<std::string> git(std::initializer_list<std::string> arguments, const std::stop_token& stop,
+                          std::string input = {}) const;
+
+  /// The newest snapshot; empty if there is none.
+  [[nodiscard]] std::string head() const;
+
+  /// Makes a commit the newest snapshot.
+  [[nodiscard]] Result<> keep(const std::string& id) const;
+
+  [[nodiscard]] Result<std::uint64_t> size(const std::stop_token& stop) const;
+
+  /// Drops the older snapshots, half at a time, until the store has at most `bytes`.
+  [[nodiscard]] Result<std::uint64_t> shrink_to(std::uint64_t bytes,
+                                                const std::stop_token& stop) const;
+
+  /// Removes the stores beside this one that no rein has used for a month.
+  void remove_idle_neighbours() const;
+
+ private:
+  std::string folder_;
+  std::string root_;
+};
+
+/// The fields of git's `-z` output.
+std::vector<std::string_view> fields_of(std::string_view output);
+
+}  // namespace rein::undo
