@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/markdown.hpp"
 #include "base/text.hpp"
@@ -27,6 +28,43 @@ bool only_looks(const std::vector<std::string>& words) {
   return !words.empty() &&
          is_among(words[0],
                   "ls cat head tail find grep rg wc stat file which type pwd echo printf true cd");
+}
+
+/// The commands that must have passed for `line` to exit with 0. A pipe or a `;` hides the others.
+std::vector<std::string> proven_by(std::string_view line) {
+  static const RE2 no_operator(R"re('[^']*[;&|\n][^']*'|"[^"]*[;&|\n][^"]*"|\d*>&\d+|&>)re");
+  std::string text(trim(line));
+  RE2::GlobalReplace(&text, no_operator, "");
+  text.erase(0, text.find_last_of(";\n") + 1);
+  std::vector<std::string> parts;
+  if (text.contains("||")) return parts;
+  for (const std::string_view part : split(text, '&'))
+    if (!trim(part).empty()) parts.emplace_back(part.substr(part.rfind('|') + 1));
+  return parts;
+}
+
+bool does_the_same(std::string_view later, const std::vector<std::string>& then, int exit_code) {
+  const auto now = words_of(later);
+  if (later.contains("--help") || later.contains("--version") ||
+      (std::ranges::count(now, "install") > 0 && std::ranges::count(then, "install") == 0))
+    return false;
+  if (only_looks(now) || now.empty() || then.empty()) return false;
+  if (exit_code == 127) return true;
+  if (now[0] == then[0]) {
+    // All the tests pass for one, but another's pass says nothing.
+    const bool module =
+        later.contains(" -m ") && now[0].starts_with("python") && now.size() > 2 && then.size() > 2;
+    const std::size_t compared = module ? 3 : 2;
+    return std::ranges::equal(now | std::views::take(compared), then | std::views::take(compared));
+  }
+  // The same script or file, by another program that runs it.
+  const bool runs =
+      is_among(now[0], "sh bash dash zsh python python3 pytest node ruby perl php uv npx") ||
+      trim(later).starts_with("./");
+  return runs && std::ranges::any_of(then, [&](const std::string& word) {
+           return (word.contains('.') || word == then[0]) && word.size() > 2 &&
+                  std::ranges::count(now, word) > 0;
+         });
 }
 
 std::string advice_after(const ToolOutput::Command& failed) {
@@ -78,23 +116,14 @@ bool asks_for_change(std::string_view prompt) {
 
 bool resolves(std::string_view later, const ToolOutput::Command& failed) {
   if (trim(later) == trim(failed.line)) return true;
-  const auto then = words_of(failed.line);
-  const auto now = words_of(later);
-  if (only_looks(then) && failed.line.find_first_of("&;|>\n") == std::string::npos) return true;
-  if (later.contains("--help") || later.contains("--version") ||
-      (std::ranges::count(now, "install") > 0 && std::ranges::count(then, "install") == 0))
-    return false;
-  if (only_looks(now) || now.empty() || then.empty()) return false;
-  if (failed.exit_code == 127) return true;
-  if (now[0] == then[0])
-    return std::ranges::equal(std::span(now).first(std::min<std::size_t>(now.size(), 2)),
-                              std::span(then).first(std::min<std::size_t>(then.size(), 2)));
-  // The same script or file, by another program.
-  return !is_among(now[0], "chmod touch sed cp mv rm git tee") &&
-         std::ranges::any_of(then, [&](const std::string& word) {
-           return (word.contains('.') || word == then[0]) && word.size() > 2 &&
-                  std::ranges::count(now, word) > 0;
-         });
+  if (only_looks(words_of(failed.line)) && failed.line.find_first_of("&;|>\n") == std::string::npos)
+    return true;
+  const std::vector<std::string> parts = proven_by(failed.line);
+  const auto then = words_of(parts.empty() ? failed.line : parts.back());
+  return std::ranges::any_of(proven_by(later), [&](const std::string& part) {
+    return does_the_same(part, then, failed.exit_code) ||
+           does_the_same(part, words_of(failed.line), failed.exit_code);
+  });
 }
 
 std::optional<Objection> action_not_taken(std::string_view reply, const Standing& standing,

@@ -23,10 +23,12 @@ ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not
 
 }  // namespace
 
-std::vector<ToolSpec> Gate::offer(Audience audience) const {
+std::vector<ToolSpec> Gate::offer(Audience audience) {
   std::vector<ToolSpec> all;
   for (const auto& tool : parts_.tools)
     if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
+  offered_.clear();
+  std::ranges::transform(all, std::back_inserter(offered_), &ToolSpec::name);
   return all;
 }
 
@@ -74,17 +76,14 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
 /// Leaves `tool` null if the call is not valid.
 Gate::Ticket Gate::prepare(const ToolCall& call) {
   Ticket ticket{{.call = call}};
-  std::vector<std::string_view> names;
-  for (const auto& tool : parts_.tools) {
-    names.emplace_back(tool->spec().name);
+  for (const auto& tool : parts_.tools)
     if (tool->spec().name == call.name) ticket.tool = tool.get();
-  }
   const Result<> valid =
       ticket.tool != nullptr
           ? examine(ticket)
           : fail(fmt::format("there is no tool called `{}`", excerpt(call.name, 60)),
-                 names.empty() ? "Answer in words."
-                               : fmt::format("The tools are: {}.", join(names, ", ")));
+                 offered_.empty() ? "Answer in words."
+                                  : fmt::format("The tools are: {}.", join(offered_, ", ")));
   if (!valid) {
     ticket.tool = nullptr;
     ticket.output = output_of(valid.error());
@@ -192,8 +191,7 @@ std::optional<ToolOutput> Gate::judge_again(Ticket& ticket, const json::Object& 
 void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   if (!ticket.approved) return;
   ticket.output = not_run();
-  if (ticket.effect.may_change() && parts_.before_change)
-    ticket.health = parts_.before_change(stop);
+  if (ticket.effect.may_change()) ticket.health = before_change(stop);
   if (stop.stop_requested() || !ticket.health) return;
   ticket.executed = true;
   auto output = ticket.tool->run(ticket.arguments, context_for(ticket, stop));

@@ -35,7 +35,7 @@ class Gate {
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}
 
-  [[nodiscard]] std::vector<ToolSpec> offer(Audience audience) const;
+  std::vector<ToolSpec> offer(Audience audience);
 
   /// It holds for the calls from now on.
   void guide_with(const Guidance& guidance) { guidance_ = guidance; }
@@ -48,6 +48,11 @@ class Gate {
   /// Takes one reply's calls in order. Neighbours that only read run side by side.
   Passed pass(std::span<const ToolCall> calls, std::size_t output_limit,
               const std::stop_token& stop);
+
+  /// For what may change files and is no call.
+  Result<> before_change(const std::stop_token& stop) const {
+    return parts_.before_change ? parts_.before_change(stop) : Result<>();
+  }
 
   /// Gives a result to each call that a crash left without one.
   Result<> close_unanswered();
@@ -82,6 +87,7 @@ class Gate {
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
 
   Parts parts_;
+  std::vector<std::string> offered_;
   Guidance guidance_ = Guidance::none();
   /// Files that this reply reads, as they were known before: its writes were composed without the
   /// reads.

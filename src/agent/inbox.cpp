@@ -31,6 +31,10 @@ Result<> Inbox::withdraw() {
 void Inbox::cancel() {
   const std::scoped_lock lock(mutex_);
   std::exchange(stop_, {}).request_stop();
+  // People interrupt a run to get to these sooner.
+  for (Job& job : jobs_)
+    if (std::holds_alternative<command::Request>(job.work) && !closed_)
+      job.stop = stop_.get_token();
 }
 
 void Inbox::close() {
@@ -58,7 +62,8 @@ std::optional<Inbox::Job> Inbox::pop() {
 std::optional<Inbox::Job> Inbox::pop_between_steps() {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(jobs_, [](const Job& job) {
-    if (const auto* prompt = std::get_if<command::Prompt>(&job.work)) return prompt->steer;
+    if (const auto* prompt = std::get_if<command::Prompt>(&job.work))
+      return prompt->steer && !prompt->task;
     const auto* request = std::get_if<command::Request>(&job.work);
     return request != nullptr && request->errand < Errand::model;
   });

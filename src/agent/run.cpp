@@ -222,7 +222,8 @@ Run::Next Run::judge(const Reply& reply) {
 
 Run::Next Run::conclude(std::string answer, Claim claim) {
   std::optional<Objection> objection;
-  if (claim == Claim::done && !parts_.rules.verify.empty()) return verify(std::move(answer));
+  if (claim == Claim::done && !parts_.rules.verify.empty() && !parts_.guards.planning())
+    return verify(std::move(answer));
   if (parts_.rules.task)
     objection = against_ending(claim, answer, witness_.standing());
   else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.preamble->tools.empty())
@@ -241,8 +242,10 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
 }
 
 Run::Next Run::verify(std::string answer) {
-  const std::string shown = parts_.secrets.redact(excerpt(parts_.rules.verify, 80));
+  const std::string shown =
+      parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
   parts_.journal.notice(Level::info, "running the check: " + shown);
+  REIN_TRY(parts_.gate.before_change(stop_));
   const Check check =
       REIN_TRY(run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
                          std::min<std::size_t>(parts_.compactor.output_limit(1), 4000), stop_));

@@ -160,6 +160,7 @@ class Session final : public SessionPort {
 
   void perform(command::Prompt prompt, const std::stop_token& stop) {
     as_task_ = rules_.task || prompt.task;
+    if (prompt.task) timeline_.note_task(prompt.text);
     event::RunEnd end = run(std::move(prompt), stop);
     inbox_.prompt_ended();
     journal_.announce(std::move(end));

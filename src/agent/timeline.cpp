@@ -11,7 +11,7 @@ std::string describe(const Checkpoints::Restored& restored) {
   std::string text;
   for (const auto& [verb, paths] : {std::pair("Restored", &restored.written),
                                     {"Removed", &restored.removed},
-                                    {"Could not restore", &restored.left}})
+                                    {"Could not undo", &restored.left}})
     if (!paths->empty()) text += fmt::format(" {} {}.", verb, some_of(*paths, 8, 80));
   return text.empty() ? " No file changed." : text;
 }
@@ -89,9 +89,9 @@ Result<event::Response> Timeline::undo(const std::stop_token& stop) {
       REIN_TRY(move(target, route(tree, tree.head, target), &way_back.route, stop));
   returns_.push_back(std::move(way_back));
   const UserMessage& message = prompt_at(tree, *prompt);
-  return event::Response{
-      .text = fmt::format("Undid {}.{}", named(tree, prompt), files),
-      .prompt = command::Prompt{std::string(message.as_typed()), message.images}};
+  return event::Response{.text = fmt::format("Undid {}.{}", named(tree, prompt), files),
+                         .prompt = command::Prompt{std::string(message.as_typed()), message.images,
+                                                   false, tasks_.contains(message.as_typed())}};
 }
 
 Result<event::Response> Timeline::redo(const std::stop_token& stop) {

@@ -23,6 +23,9 @@ class Timeline {
   /// do.
   void begin_turn(bool ahead);
 
+  /// So that it is a task again when it is sent anew.
+  void note_task(std::string prompt) { tasks_.insert(std::move(prompt)); }
+
   /// Takes the turn's first snapshot, unless it has one. A turn that changes nothing takes none.
   Result<> before_change(const std::stop_token& stop);
   Result<> end_turn();
@@ -51,6 +54,7 @@ class Timeline {
   Checkpoints::Hidden hidden_;
   std::optional<std::string> before_;  ///< This turn's snapshot; empty if that failed.
   std::vector<Return> returns_;
+  std::set<std::string, std::less<>> tasks_;
   std::string last_failure_;
   std::jthread ahead_;
 };

@@ -203,9 +203,11 @@ class Parser {
       parsed_.settings_flags.push_back(fmt::format("{}={}", flag.flag, given));
     }
     if (!parsed_.profile.empty()) parsed_.settings_flags.push_back("--profile=" + parsed_.profile);
-    for (const std::string& rule : denied_)
+    for (const std::string& rule : denied_) {
       REIN_TRY(
           config::set_from_flag(parsed_.flags, "--deny", "permissions.deny", rule, vocabulary()));
+      parsed_.settings_flags.push_back("--deny=" + rule);
+    }
     if (const CLI::Option* option = app_.get_option_no_throw("--verify");
         option != nullptr && option->count() > 0) {
       if (trim(verify_).empty())

@@ -12,6 +12,7 @@
 #include "os/files.hpp"
 #include "os/signals.hpp"
 #include "policy/patterns.hpp"
+#include "shell/parse.hpp"
 
 namespace rein::app {
 namespace {
@@ -42,6 +43,16 @@ Result<> spread(std::size_t count, std::size_t threads, Work work) {
       });
   }
   return health;
+}
+
+/// Inside a longer quoted string it would be split, or lost.
+bool has_prompt_word(const std::string& line) {
+  return std::ranges::any_of(shell::parse(line).commands, [](const shell::Command& command) {
+    return std::ranges::any_of(command.words, [](const shell::Word& word) {
+      return word.text == "{prompt}" ||
+             (word.text.ends_with("={prompt}") && !word.text.contains(' '));
+    });
+  });
 }
 
 class Evaluation {
@@ -89,6 +100,7 @@ class Evaluation {
             : invocation_.output_file);
     REIN_TRY(eval::check_sandbox(method_for(0, {}), stop));
     eval::Record record = REIN_TRY(eval::Record::open(folder, REIN_TRY(description())));
+    record.keep_current(tasks_);
     std::vector<std::pair<const Task*, std::size_t>> todo;
     for (std::size_t repeat = 1; repeat <= options_.repeats; ++repeat)
       for (const Task& task : tasks_)
@@ -179,8 +191,9 @@ class Evaluation {
 
 Result<ExitCode> run_eval(const Invocation& invocation, Terminal& terminal) {
   const Invocation::Eval& options = invocation.eval;
-  if (!options.agent.empty() && !options.agent.contains("{prompt}"))
-    return misuse("--agent has no {prompt}", "Write it as in: --agent 'pi -p {prompt}'");
+  if (!options.agent.empty() && !has_prompt_word(options.agent))
+    return misuse("--agent has no {prompt} that is a word of its own",
+                  "Write it as in: --agent 'pi -p {prompt}'");
   if (!options.agent.empty() && options.verify)
     return misuse("--with-verify is for rein, and not for --agent", "Leave one out.");
   std::vector<Task> tasks = REIN_TRY(eval::find_tasks(invocation.words));

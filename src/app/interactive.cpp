@@ -110,6 +110,8 @@ Result<ExitCode> run_interface(Invocation invocation, Context& context, Opened o
         terminal.err.line("\nTo go on: rein --resume " + info.id, term::Style::dim);
       return ExitCode::finished;
     }
+    context.loaded.settings.mode = departure.state.mode;
+    invocation.plan = departure.state.planning;
     const auto open = [&](std::string id) {
       invocation.continue_latest = false;
       invocation.resume = std::move(id);

@@ -89,7 +89,8 @@ std::unique_ptr<Checkpoints> make_checkpoints(const Context& context, bool store
   return undo::make_checkpoints({.root = context.cwd,
                                  .folder = stored ? state + "/checkpoints" : "",
                                  .own = {state, resolved(context.folders.cache)},
-                                 .most_bytes = wanted.megabytes * 1'000'000});
+                                 .most_bytes = wanted.megabytes * 1'000'000,
+                                 .secrets = context.secrets});
 }
 
 }  // namespace rein::app

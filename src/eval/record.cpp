@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "os/files.hpp"
 
@@ -38,6 +40,14 @@ Result<Record> Record::open(const std::string& folder, const json::Object& metho
 
 std::string Record::transcript(const std::string& task, std::size_t repeat) const {
   return fmt::format("{}/{}.{}.log", folder_, task, repeat);
+}
+
+void Record::keep_current(std::span<const Task> tasks) {
+  std::erase_if(trials_, [&](const Trial& trial) {
+    const auto task = std::ranges::find(tasks, trial.task, &Task::name);
+    return task != tasks.end() && !trial.task_version.empty() &&
+           trial.task_version != task->version;
+  });
 }
 
 Result<> Record::add(Trial trial) {

@@ -17,6 +17,9 @@ class Record {
 
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
   [[nodiscard]] std::string transcript(const std::string& task, std::size_t repeat) const;
+  /// Leaves out the trials of tasks that have been edited since.
+  void keep_current(std::span<const Task> tasks);
+
   Result<> add(Trial trial);
 
  private:

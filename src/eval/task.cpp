@@ -1,10 +1,13 @@
 #include "eval/task.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <ranges>
 
 #include "base/encoding.hpp"
+#include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "config/field.hpp"
@@ -19,11 +22,17 @@ using config::Field;
 
 Result<Task> read_task(std::string name, Files files, const std::string& folder) {
   Task task{.name = std::move(name)};
+  for (const auto& [path, bytes] : files)
+    task.version = fingerprint(task.version + path + fingerprint(bytes));
   const auto text_of = [&](const char* file) -> Result<std::string> {
     auto text = clean_text(files[file]);
     if (!text)
       return misuse(fmt::format("{}/{}: {}", folder, file, text.error().message),
                     text.error().hint);
+    if (text->starts_with("#!") &&
+        !RE2::PartialMatch(split(*text, '\n').front(), R"([/ ](ba|da)?sh\b)"))
+      return misuse(fmt::format("{}/{} is no shell script", folder, file),
+                    "Start the other program from sh or bash.");
     return text;
   };
   const std::string place = (folder.empty() ? task.name : folder) + "/task.yaml";
@@ -57,7 +66,12 @@ Result<> add_folder(const fs::path& folder, std::vector<Task>& tasks) {
   }
   Files files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder))
-    if (entry.is_regular_file())
+    if (*entry.path().lexically_relative(folder).begin() == "files" &&
+        entry.path() != folder / "files" &&
+        (entry.is_symlink() || (entry.is_directory() && fs::is_empty(entry.path()))))
+      return misuse(fmt::format("{} is a link or an empty folder", entry.path().string()),
+                    "Make it in setup.sh.");
+    else if (entry.is_regular_file())
       files[entry.path().lexically_relative(folder)] =
           REIN_TRY(os::read_file(entry.path(), limits::edited_file));
   tasks.push_back(REIN_TRY(read_task(folder.filename(), std::move(files), folder)));
@@ -65,6 +79,10 @@ Result<> add_folder(const fs::path& folder, std::vector<Task>& tasks) {
 }
 
 }  // namespace
+
+const char* shell_for(std::string_view script) {
+  return script.starts_with("#!") && split(script, '\n').front().contains("bash") ? "bash" : "sh";
+}
 
 Result<std::vector<Task>> find_tasks(std::span<const std::string> words) {
   std::map<std::string, Files> own;

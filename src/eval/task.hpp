@@ -23,8 +23,13 @@ struct Task {
   std::string check;
   std::string solution;
 
+  std::string version;  ///< Changes with any of its files.
+
   [[nodiscard]] const char* set() const { return held_out ? "held-out" : "tuning"; }
 };
+
+/// `sh`, or `bash` for a script whose first line names it.
+const char* shell_for(std::string_view script);
 
 struct Embedded {
   std::string_view path;

@@ -1,10 +1,13 @@
 #include "eval/trial.hpp"
 
+#include <re2/re2.h>
+
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/companion.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "shell/parse.hpp"
 
 namespace rein::eval {
 namespace {
@@ -25,7 +28,7 @@ class Bench {
     if (task.setup.empty()) return bench;
     // Outside the sandbox, which would not let it make a repository; and apart from the user's git.
     const auto done = os::output_of(
-        {.argv = {"sh", "-c", task.setup},
+        {.argv = {shell_for(task.setup), "-c", task.setup},
          .cwd = bench.folder_.path,
          .env = {"GIT_CONFIG_GLOBAL=/dev/null", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"},
          .timeout = 5min},
@@ -51,7 +54,7 @@ class Bench {
 
   /// In the sandbox, since a check runs what the agent wrote.
   Result<Captured> script(const std::string& text, const std::stop_token& stop) const {
-    return rein({"sandbox"}, {"run", "--", "sh", "-c", text}, 5min, stop);
+    return rein({"sandbox"}, {"run", "--", shell_for(text), "-c", text}, 5min, stop);
   }
 
  private:
@@ -82,6 +85,16 @@ void count_events(std::string_view frames, Trial& trial) {
   }
 }
 
+/// Why the server stopped serving, unless it was the conversation itself that it could not take.
+std::string outage_in(std::string_view frames) {
+  std::string error;
+  for (const std::string_view line : split_lines(frames))
+    if (const auto frame = json::parse(line);
+        frame && json::View(*frame)["event"].text() == "turn_end")
+      error = json::View(*frame)["error"].text();
+  return RE2::PartialMatch(error, R"(\b(400|413|422|500)\b)") ? "" : error;
+}
+
 Result<Captured> run_agent(const Bench& bench, const Task& task, const Method& method,
                            const std::stop_token& stop) {
   if (!method.agent.empty()) {
@@ -94,7 +107,11 @@ Result<Captured> run_agent(const Bench& bench, const Task& task, const Method& m
                       method.timeout, stop);
   }
   Words rest{"--", task.prompt};
-  if (method.verify) rest.insert(rest.begin(), {"--verify", task.check});
+  // The model is shown a check's first line, which must not give the answer away.
+  if (method.verify)
+    rest.insert(rest.begin(),
+                {"--verify", fmt::format("# the task's own\n{} -c {}", shell_for(task.check),
+                                         shell::quote(task.check))});
   return bench.rein({"-p", "--task", "--yolo", "--json", "--no-session"}, rest, method.timeout,
                     stop);
 }
@@ -113,7 +130,8 @@ json::Object Trial::to_json() const {
           {"output_tokens", output_tokens},
           {"reusable_tokens", reusable_tokens},
           {"reused_tokens", reused_tokens},
-          {"seconds", seconds}};
+          {"seconds", seconds},
+          {"task_version", task_version}};
 }
 
 Trial Trial::from_json(json::View record) {
@@ -122,7 +140,8 @@ Trial Trial::from_json(json::View record) {
           record["ending"].string(),       record["remark"].string(),
           record["steps"].count(),         record["input_tokens"].count(),
           record["output_tokens"].count(), record["reusable_tokens"].count(),
-          record["reused_tokens"].count(), record["seconds"].number().value_or(0)};
+          record["reused_tokens"].count(), record["seconds"].number().value_or(0),
+          record["task_version"].string()};
 }
 
 Result<Trial> attempt(const Task& task, const Method& method, const std::string& transcript,
@@ -133,7 +152,8 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
   Trial trial{.task = task.name,
               .claimed = ran.exit.ok(),
               .ending = fmt::format("exit {}", ran.exit.code),
-              .seconds = static_cast<double>(since(start).count()) / 1000};
+              .seconds = static_cast<double>(since(start).count()) / 1000,
+              .task_version = task.version};
   REIN_TRY(os::replace_file(transcript, method.agent.empty() ? ran.out : ran.out + ran.err,
                             os::private_file));
   if (method.agent.empty()) count_events(ran.out, trial);
@@ -145,6 +165,9 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
     return fail(fmt::format("the agent did not get to work on {}: {}", task.name,
                             last_line(ran.err.empty() ? ran.out : ran.err)),
                 {}, ran.exit.code == 2 ? Cause::usage : Cause::other);
+  if (const std::string outage = trial.ending == "failed" ? outage_in(ran.out) : "";
+      !outage.empty())
+    return fail(fmt::format("the model was lost during {}: {}", task.name, outage));
   const Captured checked = REIN_TRY(bench.script(task.check, stop));
   trial.passed = checked.exit.ok();
   if (trial.passed) return trial;

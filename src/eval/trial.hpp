@@ -34,6 +34,7 @@ struct Trial {
   std::size_t reusable_tokens = 0;  ///< The sum of each step's previous request,
   std::size_t reused_tokens = 0;    ///< and how much of that the server had cached.
   double seconds = 0;
+  std::string task_version;
 
   [[nodiscard]] json::Object to_json() const;
   static Trial from_json(json::View record);

@@ -51,8 +51,11 @@ std::string_view meant(std::string_view name, const std::vector<std::string_view
   return {};
 }
 
-json::Value typed(const json::Value& value, std::string_view type) {
-  if (!value.is_string() || type.empty() || type == "string") return value;
+/// A tool may take a parameter that it does not offer. Its text then tells its type.
+json::Value typed(const json::Value& value, View rule) {
+  if (!value.is_string() ||
+      (rule && (rule["type"].text().empty() || rule["type"].text() == "string")))
+    return value;
   Cursor text{trim(value.get_string())};
   const auto parsed = text.value();
   return parsed && text.rest.empty() ? *parsed : value;
@@ -76,7 +79,7 @@ std::optional<ToolCall> in_own_terms(const WrittenCall& call, std::span<const To
     std::string_view own = meant(key, names, parameter_aliases);
     if (own.empty() || (own != key && (call.arguments.contains(own) || arguments.contains(own))))
       own = key;
-    arguments[own] = typed(value, properties[own]["type"].text());
+    arguments[own] = typed(value, properties[own]);
   }
   return ToolCall{.name = tool->name, .arguments = json::dump(arguments)};
 }

@@ -25,8 +25,19 @@ std::string inside_git(const std::string& name) {
 bool in_git(const std::string& name) { return !inside_git(name).empty(); }
 
 bool is_object(const std::string& name) {
-  static const RE2 object("^(modules/.*/)?objects/");
+  static const RE2 object("^(modules/.*/)?(lfs/|annex/)?objects/");
   return RE2::PartialMatch(inside_git(name), object);
+}
+
+/// The git folder that holds `name`: `.git`, or a submodule's within that.
+std::string repository_of(const std::string& name, const std::string& root) {
+  const std::string top = name.substr(0, name.size() - inside_git(name).size() - 1);
+  for (std::string up = os::parent_of(name); up.starts_with(top + "/modules/");
+       up = os::parent_of(up))
+    if (os::exists(fmt::format("{}/{}/HEAD", root, up)) &&
+        os::is_folder(fmt::format("{}/{}/objects", root, up)))
+      return up;
+  return top;
 }
 
 /// It could make git run a program, or belongs to work trees that the far side does not have.
@@ -160,7 +171,7 @@ Result<> Mirror::bring_history(Delivery& delivery) {
   for (const auto& [name, version] : delivery.changes) {
     if (!in_git(name) || !is_writable(name)) continue;
     if (!is_object(name))
-      by_repository[name.substr(0, name.size() - inside_git(name).size() - 1)].push_back(name);
+      by_repository[repository_of(name, delivery.folder)].push_back(name);
     else if (!name.contains("/info/") && !os::exists(home(name)))
       REIN_TRY(apply(name, delivery));
   }
@@ -196,8 +207,9 @@ Result<> Mirror::bring_refs(const std::string& git, const std::vector<std::strin
     REIN_TRY(apply(name, delivery));
   if (takes_theirs && git == ".git") staged_ = staged();
   for (const auto& [ref, commit] : takes_theirs ? ours : theirs) {
-    if (staying.contains(ref) && staying.at(ref) == commit) continue;
-    if (!git_in(os::parent_of(home(git)), {"for-each-ref", "--count=1", "--contains", commit})
+    if (std::ranges::count(std::views::values(staying), commit) > 0) continue;
+    if (!git_in(options_.wishes.root,
+                {"--git-dir=" + git, "for-each-ref", "--count=1", "--contains", commit})
              .value_or("")
              .empty())
       continue;

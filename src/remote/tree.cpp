@@ -111,6 +111,12 @@ std::map<std::string, std::string> refs_in(const std::string& git_folder) {
   std::string table = fmt::format("{}\n{} HEAD", content("packed-refs"), trim(content("HEAD")));
   for (const auto& loose : versions_in(git_folder, "refs"))
     table += fmt::format("\n{} {}", trim(content(loose.first)), loose.first);
+  // All stashes but the newest exist only in this log.
+  const std::string stashes = content("logs/refs/stash");
+  for (const std::string_view line : split_lines(stashes))
+    if (const auto words = split(line, ' ');
+        words.size() > 1 && !table.contains(fmt::format("{} refs/stash", words[1])))
+      table += fmt::format("\n{} refs/stash-{}", words[1], words[1].substr(0, 8));
   std::map<std::string, std::string> refs;
   for (const std::string_view line : split_lines(table))
     if (std::string commit, name; RE2::FullMatch(line, entry, &commit, &name)) refs[name] = commit;
@@ -120,9 +126,18 @@ std::map<std::string, std::string> refs_in(const std::string& git_folder) {
 Result<std::string> keep_commit(const std::string& git_folder, const std::string& name,
                                 const std::string& commit) {
   const auto refs = refs_in(git_folder);
+  // A ref cannot lie within another, or hold one.
+  const auto is_taken = [&](const std::string& ref) {
+    return std::ranges::any_of(refs, [&](const auto& one) {
+      return one.first == ref
+                 ? one.second != commit
+                 : one.first.starts_with(ref + "/") || ref.starts_with(one.first + "/");
+    });
+  };
   std::string free = "rein/" + name;
-  for (int number = 2; refs.contains("refs/" + free) && refs.at("refs/" + free) != commit; ++number)
-    free = fmt::format("rein/{}-{}", name, number);
+  const std::string stem = refs.contains("refs/" + free) ? free : replace_all(free, "/", "-");
+  for (int number = 2; is_taken("refs/" + free); ++number)
+    free = fmt::format("{}-{}", stem, number);
   REIN_TRY(REIN_TRY(os::Place::of(fmt::format("{}/refs/{}", git_folder, free), 0777))
                .replace(commit + "\n", 0666));
   return free;

@@ -15,6 +15,7 @@ constexpr Duration frame_time = 16ms;
 constexpr Duration spinner_time = 100ms;
 constexpr Duration escape_time = 30ms;
 constexpr Duration typing_pause = 700ms;
+constexpr Duration double_tap = 300ms;
 
 /// After so long with no key, the person may be looking elsewhere.
 constexpr Duration attention_span = 10s;
@@ -68,9 +69,9 @@ Departure App::run() {
 
 Deadline App::next_wake() const {
   Deadline wake = never;
-  if (desk_.gauges.moving() && !questions_.open()) wake = painted_ + spinner_time;
+  if (desk_.gauges.moving() && !asking()) wake = painted_ + spinner_time;
   if (stale_) wake = painted_ + frame_time;
-  if (deaf_) wake = std::min(wake, last_input_ + typing_pause);
+  if (held_back_) wake = std::min(wake, pause_ends());
   return decoder_.in_doubt() ? std::min(wake, last_input_ + escape_time) : wake;
 }
 
@@ -79,10 +80,6 @@ void App::take_input(const term::Tty::News& news) {
   if (news.wants_suspend) suspend();
   bool changed = screen_.measure();
   desk_.transcript.resize(screen_.size().columns);
-  if (deaf_ && since(last_input_) >= typing_pause) {
-    deaf_ = false;
-    changed = true;
-  }
   if (files_.update()) {
     desk_.composer.complete_again();
     changed = true;
@@ -92,6 +89,13 @@ void App::take_input(const term::Tty::News& news) {
   for (const term::Key& key : no_more ? decoder_.give_up() : decoder_.feed(news.bytes)) {
     if (!desk_.departure) press(key);
     changed = true;
+  }
+  // Only after all input has been read, so that no key from before can answer.
+  if (held_back_ && Clock::now() >= pause_ends()) {
+    held_back_ = false;
+    changed = true;
+    screen_.close_viewer();
+    if (options_.bell && questions_.open()) Screen::notify(questions_.summary());
   }
   if (changed) paint();
 }
@@ -129,18 +133,11 @@ void App::take(const Event& event) {
                    },
                    [&](const event::SessionEnd&) { ended_ = true; }, [](const auto&) {}},
              event);
-  if (questions_.show(event, screen_.size())) on_question();
+  if (questions_.show(event, screen_.size())) held_back_ = true;
 }
 
-/// Keys that were meant for the editor go there, whether they are on their way or still to come.
-void App::on_question() {
-  deaf_ = true;
-  const term::Tty::News typed_ahead = tty_.wait(Clock::now());
-  if (!typed_ahead.bytes.empty()) last_input_ = Clock::now();
-  for (const term::Key& key : decoder_.feed(typed_ahead.bytes)) press(key);
-  deaf_ = !desk_.composer.empty() && since(last_input_) < typing_pause;
-  screen_.close_viewer();
-  if (options_.bell) Screen::notify(questions_.summary());
+Deadline App::pause_ends() const {
+  return last_input_ + (answered_last_ ? double_tap : typing_pause);
 }
 
 void App::paint() {
@@ -152,7 +149,7 @@ void App::paint() {
 Frame App::frame() const {
   const term::Size size = screen_.size();
   const std::size_t width = size.columns;
-  const bool asking = questions_.open();
+  const bool asking = this->asking();
   Frame below{{Line()}};
   if (const auto activity = asking ? std::nullopt : desk_.gauges.activity(width))
     below.lines.push_back(*activity);
@@ -160,12 +157,12 @@ Frame App::frame() const {
     below.lines.push_back(Line(prompt.steer ? "Next step: " : "Queued: ", look::quiet)
                               .add(excerpt(prompt.text, 4 * width))
                               .clip(width));
+  if (held_back_ && !desk_.composer.empty())
+    below.lines.emplace_back("A question comes when you pause.", look::warning);
   below.lines.push_back(rule(width, asking ? look::warning : look::quiet));
   if (asking) below.add(questions_.render(size));
-  if (asking && deaf_)
-    below.lines.emplace_back("Your keys go to the draft until you pause.", look::warning);
   if (!asking && desk_.picker) below.add(desk_.picker->render(size));
-  if (asking ? deaf_ : !desk_.picker) {
+  if (!asking && !desk_.picker) {
     const char* hint = "Ask for anything. /help shows the keys.";
     if (desk_.gauges.busy())
       hint = waiting_.empty() ? "enter steers · tab queues" : "up takes it back";

@@ -24,7 +24,8 @@ class App {
   void take_input(const term::Tty::News& news);
   void take_events();
   void take(const Event& event);
-  void on_question();
+  [[nodiscard]] Deadline pause_ends() const;
+  [[nodiscard]] bool asking() const { return questions_.open() && !held_back_; }
   void paint();
   [[nodiscard]] Frame frame() const;
 
@@ -65,7 +66,8 @@ class App {
   bool ended_ = false;
   bool stale_ = true;  ///< Something has changed since the last paint.
   bool leaving_armed_ = false;
-  bool deaf_ = false;  ///< The person was typing when the question came, and has not paused yet.
+  bool held_back_ = false;  ///< A question waits for a pause in the typing, and is not shown yet.
+  bool answered_last_ = false;  ///< The last key went to a question.
   Clock::time_point painted_;
   Clock::time_point last_input_;
 };

@@ -12,7 +12,10 @@ void App::press(const Key& key) {
   if (key.is("ctrl+z")) return suspend();
   if (screen_.pass_to_viewer(key) || press_anywhere(key)) return;
   const std::size_t width = screen_.size().columns;
-  if (questions_.open() && !deaf_) {
+  const bool echo = answered_last_ && held_back_ && !key.is("escape ctrl+c");
+  answered_last_ = asking() || echo;
+  if (echo) return;  // A second tap on an answer's key.
+  if (asking()) {
     key.is("escape ctrl+c") ? interrupt() : questions_.handle(key, width);
   } else if (desk_.picker) {
     // Its choice may open another.

@@ -33,7 +33,7 @@ struct Render {
   Lines operator()(const Thought& thought) const {
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(thought.took.value_or(Duration()));
     Line head(whole ? "▾ Thought" : "▸ Thought", look::aside);
-    if (thought.took) head.add(" for " + format_duration(seconds), look::aside);
+    if (seconds.count() > 1) head.add(" for " + format_duration(seconds), look::aside);
     Lines lines{head};
     if (whole) append(lines, hanging(Line("  "), trim(thought.text), look::aside, width));
     return lines;
@@ -50,9 +50,11 @@ struct Render {
   Lines operator()(const Patch& patch) const {
     Lines lines;
     const std::string diff = replace_all(patch.diff, "\r\n", "\n");
-    for (const std::string_view line : split_lines(diff)) {
+    for (bool in_header = false; const std::string_view line : split_lines(diff)) {
       if (line.starts_with("diff ") && !lines.empty()) lines.emplace_back();
-      if (!line.starts_with("index ")) lines.push_back(diff_line(line));
+      in_header = line.starts_with("diff ") || (in_header && !line.starts_with("@@"));
+      if (!in_header || !is_among(line.substr(0, line.find(' ')), "index --- +++"))
+        lines.push_back(diff_line(line));
     }
     return lines;
   }

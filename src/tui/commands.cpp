@@ -58,6 +58,7 @@ Result<> plan(Desk& desk, Rest rest) {
 
 Result<> task(Desk& desk, Rest rest) {
   rest.task = true;
+  rest.steer = false;
   return desk.session.send(std::move(rest));
 }
 
@@ -71,6 +72,7 @@ Result<> clear(Desk& desk, Rest /*rest*/) {
 
 Result<> leave_for(Desk& desk, Departure departure) {
   if (desk.gauges.busy()) return fail("the agent is at work", "Wait, or press esc first.");
+  departure.state = desk.gauges.state();
   desk.departure = std::move(departure);
   return {};
 }
@@ -193,6 +195,8 @@ Result<> run_command(Desk& desk, const command::Prompt& typed) {
     if (rest.text.empty() ? !one.operand.empty() && !one.operand.starts_with('[')
                           : one.operand.empty())
       return fail(std::string(trim(fmt::format("Write it as: /{} {}", name, one.operand))));
+    // Those that send a prompt show that.
+    if (rest.text.empty() || !is_among(name, "plan task")) desk.transcript.add(Said{typed.text});
     return one.run(desk, std::move(rest));
   }
   for (const OwnCommand& one : desk.options.commands) {

@@ -134,7 +134,7 @@ Line Highlighter::line(std::string_view text) {
 }
 
 Line diff_line(std::string_view text) {
-  if (text.starts_with("diff ") || text.starts_with("+++ ")) return Line(text, look::strong);
+  if (text.starts_with("diff ")) return Line(text, look::strong);
   if (text.starts_with("@@")) return Line(text, look::accent);
   if (text.starts_with('+')) return Line(text, look::good);
   return Line(text, text.starts_with('-') ? look::bad : Look());

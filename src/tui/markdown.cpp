@@ -22,6 +22,19 @@ std::string_view entity(std::string_view spelled) {
   return found == common.end() ? spelled : found->second;
 }
 
+/// md4c 0.4 wants three dashes under each head of a table, where GitHub takes one.
+std::string with_full_table_rules(std::string_view text) {
+  std::string out;
+  bool in_code = false;
+  for (const std::string_view line : split_lines(text)) {
+    in_code = in_code != trim(line).starts_with("```");
+    const bool rule = !in_code && trim(line).starts_with('|') &&
+                      line.find_first_not_of("|-: ") == std::string_view::npos;
+    out.append(rule ? replace_all(line, "-", "---") : line).append("\n");
+  }
+  return out;
+}
+
 /// Takes md4c's calls.
 class Renderer {
  public:
@@ -178,8 +191,9 @@ Lines render_markdown(std::string_view text, std::size_t width) {
       .enter_span = on_enter<MD_SPANTYPE>,
       .leave_span = on_leave<MD_SPANTYPE>,
       .text = on_text};
+  const std::string source = with_full_table_rules(text);
   Renderer renderer(width);
-  md_parse(text.data(), static_cast<MD_SIZE>(text.size()), &parser, &renderer);
+  md_parse(source.data(), static_cast<MD_SIZE>(source.size()), &parser, &renderer);
   return std::move(renderer.lines);
 }
 

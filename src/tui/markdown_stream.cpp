@@ -46,8 +46,8 @@ void MarkdownStream::take_line(std::string_view line, std::size_t width, Lines& 
     if (closes_code(line, fence_)) fence_.clear();
     if (!code_)
       block_.append(line).append("\n");
-    else if (!fence_.empty())
-      out.push_back(code_->line(line));
+    else
+      out.push_back(fence_.empty() ? Line("```", look::quiet) : code_->line(line));
     if (fence_.empty() && std::exchange(code_, {})) gap_ = true;
     return;
   }
@@ -60,6 +60,7 @@ void MarkdownStream::take_line(std::string_view line, std::size_t width, Lines& 
   if (std::string language; opens_code(line, fence_, language) && trim(block_).empty()) {
     code_.emplace(language);
     if (std::exchange(begun_, true)) out.emplace_back();
+    out.emplace_back("```" + language, look::quiet);
     gap_ = false;
   } else {
     block_.append(line).append("\n");

@@ -5,10 +5,13 @@
 namespace rein::tui {
 namespace {
 
+bool is_change(const event::ConfirmationRequested& call) {
+  return is_among(call.tool_name, "write edit");
+}
+
 /// All of it: nobody should approve what a fold has hidden.
 Lines render_preview(const event::ConfirmationRequested& call, std::string_view preview) {
-  const bool change = is_among(call.tool_name, "write edit");
-  Highlighter highlighter(change ? "diff" : call.tool_name == "bash" ? "sh" : "");
+  Highlighter highlighter(is_change(call) ? "diff" : call.tool_name == "bash" ? "sh" : "");
   Lines lines;
   for (const std::string_view line : split(preview, '\n')) lines.push_back(highlighter.line(line));
   return lines;
@@ -37,8 +40,11 @@ void Questions::put_first(term::Size size) {
     words_ = "Accept this plan?";
   } else if (const std::string_view preview = trim(call_.preview);
              ask.tool_id == call_.tool_id && !preview.empty() && words_.starts_with(preview)) {
-    preview_ = render_preview(call_, preview);
     words_.erase(0, preview.size());
+    // A change's first line is its path, which the question names too.
+    const bool change = is_change(call_) && preview.contains('\n');
+    preview_ = render_preview(call_, change ? preview.substr(preview.find('\n') + 1) : preview);
+    if (change) words_ = replace_all(words_, " on " + desk_.session.info().cwd + "/", " on ");
   }
   answered_ = false;
   dialog_ = make_question(ask, words_, [this](command::Answer answer) {

@@ -74,8 +74,8 @@ void present(Desk& desk, const Response& response) {
     case Errand::docs:
       return show_hits(desk, response);
     case Errand::aside:
-      desk.transcript.add(Remark{"By the way: " + response.request.text, look::aside});
-      return desk.transcript.add(Prose{response.text});
+      desk.transcript.add(Prose{response.text});
+      return desk.say("The model will not remember this.");
     case Errand::note:
       return;
     case Errand::model:

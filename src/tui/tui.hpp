@@ -34,6 +34,7 @@ struct Departure {
   enum class Kind { exit, signal, resume, fork };
   Kind kind = Kind::exit;
   std::string session;  ///< The one to resume.
+  event::State state;   ///< As it was left.
 };
 
 /// Returns once the session has ended.

@@ -11,8 +11,10 @@
 #include "base/json.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "os/birth.hpp"
 #include "os/companion.hpp"
 #include "os/environment.hpp"
+#include "os/files.hpp"
 #include "protocol/workspace.hpp"
 #include "undo/restore.hpp"
 
@@ -52,8 +54,10 @@ class GitCheckpoints final : public Checkpoints {
     const std::scoped_lock lock(mutex_);
     const os::Fd held = REIN_TRY(open(stop));
     REIN_TRY(left_out_of(*store_, step.from));
-    return cut_middle(REIN_TRY(store_->git({"diff-tree", "-p", "-M", step.from, step.to}, stop)),
-                      limits::mib);
+    return cut_middle(
+        REIN_TRY(
+            store_->git({"diff-tree", "-p", "-M", commit_of(step.from), commit_of(step.to)}, stop)),
+        limits::mib);
   }
 
  private:
@@ -87,6 +91,12 @@ class GitCheckpoints final : public Checkpoints {
     return restored;
   }
 
+  [[nodiscard]] bool may_copy(const std::string& path) const {
+    if (access(path.c_str(), R_OK) != 0) return false;
+    return !options_.secrets.appear_in(
+        os::read_range(path, 0, limits::checkpointed_file).value_or(""));
+  }
+
   void sort_in(std::string_view name, const Hidden& hidden, Survey& survey) const {
     const std::string path = fmt::format("{}/{}", options_.root, name);
     if (std::ranges::any_of(options_.own,
@@ -99,8 +109,7 @@ class GitCheckpoints final : public Checkpoints {
     struct stat status{};
     const bool file = lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
     const auto size = file ? static_cast<std::uint64_t>(status.st_size) : 0;
-    if (size > limits::checkpointed_file ||
-        (file && (access(path.c_str(), R_OK) != 0 || hidden(path)))) {
+    if (size > limits::checkpointed_file || (file && (hidden(path) || !may_copy(path)))) {
       survey.left_out.emplace(name);
       return;
     }
@@ -130,6 +139,12 @@ class GitCheckpoints final : public Checkpoints {
   }
 
   Result<std::string> snapshot(const Hidden& hidden, const std::stop_token& stop) {
+    const std::chrono::nanoseconds begun = os::file_clock_now().time_since_epoch();
+    const std::string id = REIN_TRY(commit(hidden, stop));
+    return fmt::format("{}@{}", id, begun.count());
+  }
+
+  Result<std::string> commit(const Hidden& hidden, const std::stop_token& stop) {
     Survey found = REIN_TRY(survey(hidden, stop));
     if (found.changed.empty() && found.gone.empty() && found.left_out == left_out_ &&
         !last_.empty() && last_ == store_->head())

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/secrets.hpp"
 #include "protocol/checkpoints.hpp"
 
 namespace rein::undo {
@@ -11,6 +12,7 @@ struct Options {
   std::string folder;  ///< Holds a store for each project. Empty for one that goes with rein.
   std::vector<std::string> own;  ///< rein's folders, which may lie in the project.
   std::uint64_t most_bytes = 0;
+  const Secrets& secrets;  ///< A file that holds one is not copied.
 };
 
 std::unique_ptr<Checkpoints> make_checkpoints(Options options);

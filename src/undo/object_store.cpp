@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view settings =
     "[core]\nrepositoryformatversion = 0\nbare = false\nfilemode = true\nquotepath = false\n"
-    "looseCompression = 1\nlogAllRefUpdates = false\nprotectNTFS = false\n"
+    "looseCompression = 1\nlogAllRefUpdates = false\nprotectNTFS = false\nsharedRepository = 0600\n"
     "[gc]\nauto = 0\n[user]\nname = rein\nemail = rein@localhost\n";
 
 /// Outranks every .gitattributes.
@@ -57,9 +57,9 @@ Result<os::Fd> ObjectStore::lock(const std::stop_token& stop) const {
   if (os::exists(folder_ + "/HEAD")) return held;
   for (const char* name : {"/objects", "/refs/heads", "/refs/kept", "/info"})
     REIN_TRY(os::make_folders(folder_ + name, os::private_folder));
-  REIN_TRY(os::replace_file(folder_ + "/config", settings));
-  REIN_TRY(os::replace_file(folder_ + "/info/attributes", attributes));
-  REIN_TRY(os::replace_file(folder_ + "/HEAD", "ref: refs/heads/now\n"));
+  REIN_TRY(os::replace_file(folder_ + "/config", settings, os::private_file));
+  REIN_TRY(os::replace_file(folder_ + "/info/attributes", attributes, os::private_file));
+  REIN_TRY(os::replace_file(folder_ + "/HEAD", "ref: refs/heads/now\n", os::private_file));
   return held;
 }
 
@@ -80,8 +80,9 @@ std::string ObjectStore::head() const {
 
 Result<> ObjectStore::keep(const std::string& id) const {
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  REIN_TRY(os::replace_file(fmt::format("{}/refs/kept/{:020}", folder_, now), id + "\n"));
-  return os::replace_file(folder_ + "/refs/heads/now", id + "\n");
+  REIN_TRY(os::replace_file(fmt::format("{}/refs/kept/{:020}", folder_, now), id + "\n",
+                            os::private_file));
+  return os::replace_file(folder_ + "/refs/heads/now", id + "\n", os::private_file);
 }
 
 Result<std::uint64_t> ObjectStore::size(const std::stop_token& stop) const {

@@ -8,6 +8,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "os/birth.hpp"
 #include "os/files.hpp"
 #include "os/place.hpp"
 
@@ -30,14 +31,18 @@ struct Change {
 };
 using Changes = std::map<std::string, Change>;
 
+WallTime time_of(const std::string& id) {
+  return WallTime(std::chrono::nanoseconds(parse_integer(id.substr(id.find('@') + 1)).value_or(0)));
+}
+
 Version version_of(std::string_view mode, std::string_view blob) {
   return mode == "000000" ? Version() : Version{std::string(mode), std::string(blob)};
 }
 
 Result<Changes> changes_in(const ObjectStore& store, const std::string& from,
                            const std::string& to) {
-  const std::string listing =
-      REIN_TRY(store.git({"diff-tree", "-r", "-z", "--no-renames", from, to}, {}));
+  const std::string listing = REIN_TRY(
+      store.git({"diff-tree", "-r", "-z", "--no-renames", commit_of(from), commit_of(to)}, {}));
   const auto fields = fields_of(listing);
   Changes changes;
   for (std::size_t at = 0; at + 1 < fields.size(); at += 2) {
@@ -49,7 +54,7 @@ Result<Changes> changes_in(const ObjectStore& store, const std::string& from,
 }
 
 Result<std::map<std::string, Version>> files_in(const ObjectStore& store, const std::string& id) {
-  const std::string listing = REIN_TRY(store.git({"ls-tree", "-r", "-z", id}, {}));
+  const std::string listing = REIN_TRY(store.git({"ls-tree", "-r", "-z", commit_of(id)}, {}));
   std::map<std::string, Version> files;
   for (const std::string_view field : fields_of(listing)) {
     const auto words = split(field.substr(0, field.find('\t')), ' ');  // MODE blob BLOB
@@ -71,7 +76,9 @@ class Restoration {
       for (const std::string& id : {from, to, now})
         for (std::string& path : REIN_TRY(left_out_of(store_, id)))
           uncovered.insert(std::move(path));
-      for (const auto& [path, next] : REIN_TRY(changes_in(store_, from, to))) {
+      const Changes changes = REIN_TRY(changes_in(store_, from, to));
+      if (time_of(to) < time_of(from)) uncovered.merge(older_than(time_of(to), changes));
+      for (const auto& [path, next] : changes) {
         const auto [known, is_new] = changes_.try_emplace(path, next);
         Change& change = known->second;
         change.edited =
@@ -126,6 +133,19 @@ class Restoration {
   Paths edited;
 
  private:
+  /// The files that seem to be new, but were there before, ignored then or under another name.
+  /// Removing one loses it, unless its content comes back elsewhere.
+  [[nodiscard]] std::set<std::string> older_than(WallTime time, const Changes& changes) const {
+    std::set<std::string_view> returning;
+    for (const auto& entry : changes) returning.insert(entry.second.wanted.blob);
+    std::set<std::string> older;
+    for (const auto& [path, change] : changes)
+      if (change.wanted == Version() && !returning.contains(change.expected.blob) &&
+          is_file(path) && os::birth_of(root_ + "/" + path) < time)
+        older.insert(path);
+    return older;
+  }
+
   [[nodiscard]] bool is_file(const std::string& path) const {
     const auto place = os::Place::of(root_ + "/" + path);
     if (!place) return false;
@@ -183,8 +203,10 @@ class Restoration {
 
 }  // namespace
 
+std::string commit_of(const std::string& id) { return id.substr(0, id.find('@')); }
+
 Result<Paths> left_out_of(const ObjectStore& store, const std::string& id) {
-  const auto commit = store.git({"cat-file", "commit", "--end-of-options", id}, {});
+  const auto commit = store.git({"cat-file", "commit", "--end-of-options", commit_of(id)}, {});
   if (!commit)
     return fail("that checkpoint is no longer in the store",
                 "Old ones make room for new ones: see `checkpoints.megabytes`.");

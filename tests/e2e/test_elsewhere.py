@@ -342,6 +342,25 @@ def test_a_stash_made_while_the_user_staged_is_kept(rein, kubectl, repository):
     assert at_home(rein, "git show rein/stash:a") == "uncommitted"
 
 
+def test_older_stashes_and_large_file_content_outlive_their_removal_over_there(
+    rein, kubectl, repository
+):
+    at_home(rein, f"for n in older newer; do echo $n >a; {GIT} stash -q; done")
+    content = rein.file(".git/lfs/objects/ab/cd", "unpushed")
+    rein.run(bash("git stash clear; rm -r .git/lfs"))
+    kept = at_home(
+        rein, "for r in $(git for-each-ref --format='%(refname)' refs/rein); do git show $r:a; done"
+    )
+    assert (sorted(kept.split()), content.read_text()) == (["newer", "older"], "unpushed")
+
+
+def test_when_both_sides_commit_in_a_submodule_no_commit_is_lost(rein, kubectl, repository):
+    at_home(rein, "git -c protocol.file.allow=always submodule -q add ./ lib")
+    commit = f"cd lib; {GIT} commit -q --allow-empty -m"
+    rein.run(bash(f"{commit} theirs"), meanwhile(rein, f"{commit} mine"))
+    assert at_home(rein, "git -C lib log --all --format=%s | sort") == "first\nmine\ntheirs\n"
+
+
 def test_a_new_history_over_there_leaves_the_old_one_reachable_and_brings_no_hook(
     rein, kubectl, repository
 ):

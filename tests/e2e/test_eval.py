@@ -8,7 +8,7 @@ import pytest
 
 from backends import configure, need_local
 from driver import finish
-from scripted import Raw, bash, say
+from scripted import Raw, bash, error, say
 
 DONE = say("DONE: made it.")
 
@@ -117,3 +117,27 @@ def test_jobs_are_spread_over_ssh_hosts(rein, server, sshd):
     }
     assert report["summary"][0]["passed"] == len(folders) == 2
     assert all(folder.startswith(str(sshd.home)) for folder in folders)
+
+
+def test_a_lost_server_is_no_result_and_an_edited_task_is_run_again(rein, server):
+    server.script(bash("touch made"), DONE, bash("ls"), error(401, "expired"))
+    done = evaluate(rein)
+    assert (done.code, [one["task"] for one in json.loads(done.out)["trials"]]) == (1, ["one"])
+    rein.file("tasks/one/check.sh", "#!/usr/bin/env bash\n[[ -e other ]]\n")
+    server.script(bash("touch other"), DONE, bash("touch made"), DONE)
+    trials = json.loads(evaluate(rein).out)["trials"]
+    assert ([one["passed"] for one in trials], len(server.requests)) == ([True, True], 4)
+
+
+def test_with_verify_the_check_sends_the_model_back_and_stays_unseen(rein, server):
+    server.script(bash("ls"), DONE, bash("touch made"), DONE, bash("cat start"), *[DONE] * 3)
+    trials = json.loads(evaluate(rein, "--with-verify", "--deny", "bash(cat *)").out)["trials"]
+    assert [(one["passed"], one["claimed"]) for one in trials] == [(True, True), (False, False)]
+    assert b"not made" in server.requests[2].raw and b"test -e" not in server.requests[2].raw
+    assert "denied" in server.requests[5].messages[-1]["content"]
+
+
+def test_what_could_not_be_run_as_written_is_refused(rein):
+    assert "word of its own" in rein("eval", "tasks", "--agent", 'a "Task: {prompt}"').err
+    (rein.project / "tasks/one/files/link").symlink_to("start")
+    assert "Make it in setup.sh" in rein("eval", "tasks", "--list").err

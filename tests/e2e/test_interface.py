@@ -36,10 +36,10 @@ def test_a_reply_is_shown_as_markdown_and_stays_in_the_scrollback(screen, server
     text += "```py\ndef f():\n    return 1\n```\n\n" + "".join(f"- item {n}\n" for n in range(40))
     server.script(say(text, reasoning="A secret thought.", cost=0.25))
     shown = screen.start().ask("Explain.", "item 39")
-    expected = "Title\n\nSome bold and code.\n\na     b\n──   ──\nx    10\n\ndef f():\n    return 1\n\n• item 0\n"
+    expected = "Title\n\nSome bold and code.\n\na     b\n──   ──\nx    10\n\n```py\ndef f():\n    return 1\n```\n\n• item 0\n"
     assert expected in shown and "▸ Thought" in shown and "secret" not in shown
     assert [shown.count(f"item {n}\n") for n in range(40)] == [1] * 40
-    assert "\x1b[35mdef" in screen.all("-e")
+    assert b"\x1b[35mdef" in screen.raw()
     status = screen.visible().splitlines()[-1]
     assert status.startswith("m · auto · bwrap · 0% of 100k") and status.endswith("$0.250")
     assert b"\x1b[?2026h" in screen.raw() and b"\x1b[?1049h" not in screen.raw()
@@ -249,14 +249,34 @@ def test_neither_enter_nor_a_paste_nor_typing_under_way_approves(screen, server,
     screen.type("ma")
     screen.expect("› ma")
     release.set()
-    screen.expect("until you pause")
+    screen.expect("when you pause")
     screen.type("ybe")
-    screen.gone("until you pause")
+    screen.expect("y yes")
     screen.paste("y")
     screen.enter("\rn")
     screen.expect("› maybe")
     screen.expect("the user declined")
     assert not (rein.project / "made").exists()
+
+
+def test_a_double_tap_answers_one_question(screen, server, rein):
+    server.script(bash("touch one") + bash("touch two"))
+    screen.start("--mode", "ask").enter("Go.")
+    screen.expect("y yes")
+    screen.type("yy")
+    screen.expect("bash(touch two)")
+    screen.ask("n", "the user declined")
+    assert [path.name for path in rein.project.glob("[!.]*")] == ["one"]
+
+
+def test_an_undo_that_waits_for_the_run_outlives_an_interrupt(screen, server):
+    server.script(bash("touch made; echo on; sleep 60"))
+    screen.start().enter("Go.")
+    screen.expect("│ on")
+    screen.enter("/undo")
+    screen.expect("after this run")
+    screen.press("Escape")
+    screen.expect("Removed made.")
 
 
 def test_a_command_too_long_for_the_screen_is_still_shown_whole(screen, server):
@@ -302,7 +322,7 @@ def test_plan_mode_only_reads_until_a_plan_is_accepted(screen, server, rein):
     assert "1. Wrong" in screen.expect("Accept this plan?")
     screen.enter("ntry again")
     screen.expect("1. Right")
-    screen.expect("Accept this plan?")
+    screen.expect("y yes")
     screen.type("y")
     assert screen.expect("Over.").count("denied by plan mode") == 3
     screen.gone("plan · yolo")
@@ -383,10 +403,18 @@ def test_a_session_is_resumed_and_forked(screen, server, rein):
     screen.expect("Of apples.")
     screen.ask("", "Apples.")
     screen.ask("Of plums.", "Plums.")
+    screen.enter("/mode ask")
+    screen.press("BTab")
+    screen.expect("plan · ask")
     screen.ask("/fork", "Plums.", 2)
+    screen.expect("m · plan · ask")
     screen.ask("Of figs.", "Figs.")
     screen.ask("/resume nonesuch", "no session has the id")
-    assert prompts(server.requests[3]) == ["Of apples.", "Of plums.", "Of figs."]
+    assert [one.split("\n")[0] for one in prompts(server.requests[3])] == [
+        "Of apples.",
+        "Of plums.",
+        "Of figs.",
+    ]
     assert sorted("figs" in path.read_text() for path in rein.session_files()) == [
         False,
         False,

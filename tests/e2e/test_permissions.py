@@ -2,6 +2,7 @@
 
 import signal
 import stat
+import zlib
 
 import pytest
 
@@ -161,7 +162,12 @@ def test_a_key_reaches_the_server_and_nothing_else(rein, server):
     assert done.results[2] == ("completed", "KEY=[redacted]\n")
     dump = (rein.project / "dump").read_text()
     assert "PLAIN=kept" in dump and "another-secret" not in dump
-    stored = [path.read_text() for path in (rein.home / "state").rglob("*") if path.is_file()]
+    stored = [path.read_text() for path in rein.home.glob("state/sessions/**/*") if path.is_file()]
+    copies = [
+        zlib.decompress(path.read_bytes())
+        for path in rein.home.glob("state/checkpoints/*/objects/??/*")
+    ]
+    assert b"PLAIN=kept" in b"".join(copies) and KEY.encode() not in b"".join(copies)
     streamed = "".join(e.get("text", "") for e in done.events)
     assert len(stored) == 2
     for text in [dump, done.out, done.err, streamed, server.requests[-1].raw.decode(), *stored]:
@@ -177,6 +183,7 @@ def test_transcripts_are_private_whatever_the_umask(rein):
     rein.run(bash("seq 30000"), umask=0)
     state = rein.home / "state"
     assert {stat.S_IMODE(path.stat().st_mode) for path in [state, *state.rglob("*")]} == {
+        0o400,
         0o600,
         0o700,
     }

@@ -212,7 +212,7 @@ def test_malformed_arguments_appear_raw_in_events(rein):
 
 def test_an_unknown_tool_lists_the_real_ones(rein):
     rein.settings("bashTool: false\n")
-    assert only(rein, bash("true"))[1].endswith("The tools are: read, write, edit, grep, glob.")
+    assert only(rein, bash("true"))[1].endswith("The tools are: read, write, edit, grep.")
 
 
 @pytest.fixture

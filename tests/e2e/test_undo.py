@@ -129,8 +129,33 @@ def test_a_file_that_no_snapshot_covered_is_never_taken_for_a_new_one(rein, talk
     rein.file("large", bytes(17 << 20))
     session = talk()
     session.work("Go.", bash("rm .gitignore; echo small >large"))
-    session.say("/undo", "Restored .gitignore. Could not restore large, .env.")
+    session.say("/undo", "Restored .gitignore. Could not undo .env, large.")
     assert sorted(tree(rein.project)) == [".env", ".gitignore", "large"]
+
+
+def test_an_ignored_file_that_the_turn_moved_or_uncovered_is_not_removed(rein, talk):
+    rein.file(".gitignore", "/app/local.db\n")
+    for name in "app/local.db", "app/main.py", "data/results.csv":
+        rein.file(name, name)
+    rein.file("data/.gitignore", "*\n")
+    session = talk()
+    session.work("Go.", bash("mv app src; echo '*.tmp' >data/.gitignore"))
+    session.say(
+        "/undo",
+        "Removed src/main.py. Could not undo data/.gitignore, data/results.csv, src/local.db.",
+    )
+    assert (rein.project / "src/local.db").read_text() == "app/local.db"
+
+
+def test_a_task_is_still_one_when_it_is_retried_and_plan_mode_runs_no_check(rein, talk):
+    rein.settings("verify: echo >>checked\n")
+    session = talk()
+    rein.server.script(*[say("DONE: yes.")] * 5)
+    session.say("/task Go.", "the check passed")
+    session.say("/retry", "Removed checked.", "the check passed")
+    session.say("/plan on")
+    session.say("/task Go.", "unfinished")
+    assert (rein.project / "checked").read_text() == "\n"
 
 
 def test_undo_writes_through_no_link_and_runs_nothing_of_the_projects(rein, talk, tmp_path):
@@ -149,7 +174,7 @@ def test_undo_writes_through_no_link_and_runs_nothing_of_the_projects(rein, talk
     (rein.project / "folder").symlink_to(outside)
     session.type("/undo")
     session.expect("[n]o")
-    session.say("y", "Could not restore folder/file")
+    session.say("y", "Could not undo folder/file")
     assert list(outside.iterdir()) == []
 
 

@@ -123,6 +123,13 @@ TEST(Ending, AFailureIsResolvedOnlyByWorkOnTheSameThing) {
   EXPECT_TRUE(resolves("sh run.sh", {"./run.sh", true, 126}));
   EXPECT_TRUE(resolves("mkdir -p a/b", {"mkdir a/b", true, 1}));
   EXPECT_TRUE(resolves("", {"cat missing", true, 1}));
+  EXPECT_TRUE(resolves("chmod +x run.sh && ./run.sh 2>&1", {"./run.sh", true, 126}));
+  EXPECT_TRUE(resolves("make test", {"touch a && make test", true, 2}));
+  EXPECT_TRUE(resolves("python3 -m unittest", {"python3 -m unittest t1", true, 1}));
+  EXPECT_FALSE(resolves("python3 -m unittest t2", {"python3 -m unittest t1", true, 1}));
+  for (const char* later :
+       {"sh t.sh 2>&1 | tail -5", "sh t.sh || true", "sh t.sh; echo $?", "nl t.sh"})
+    EXPECT_FALSE(resolves(later, {"sh t.sh", true, 1})) << later;
   EXPECT_FALSE(resolves("npm run lint", {"npm run test", true, 1}));
   EXPECT_FALSE(resolves("pip install pytest", {"pytest", true, 127}));
   for (const char* later : {"", "make test --help", "echo ok", "make clean", "ls"})

@@ -89,7 +89,7 @@ TEST(Markdown, ShowsListsQuotesLinksAndCode) {
       "Intro:\n1. one two three four\n   - inner\n\n   ```c\n   x;\n   ```\n2. [a](http://b)\n\n> "
       "said\n\nvector<int> &amp;"};
   EXPECT_THAT(plain(render(prose, 16, tui::Detail::folded)),
-              ElementsAre("Intro:", "1. one two three", "   four", "   • inner", "", "   x;",
+              ElementsAre("Intro:", "1. one two three", "   four", "   • inner", "   x;",
                           "2. a (http://b)", "", "│ said", "", "vector<int> &"));
 }
 
