@@ -39,10 +39,12 @@ std::vector<tui::OwnCommand> own_commands(const Context& context,
   std::vector<tui::OwnCommand> commands;
   const config::Skills templates = config::load_templates(context.folders, context.cwd);
   for (const std::string& warning : templates.warnings) notices.push_back({Level::warn, warning});
+  const config::Skills skills = skills_of(context);
+  commands.reserve(templates.all.size() + skills.all.size());
   for (const Skill& one : templates.all)
     commands.push_back(
         {one.name, one.description, std::bind_front(config::fill_template, one.body)});
-  for (const Skill& one : skills_of(context).all)
+  for (const Skill& one : skills.all)
     commands.push_back(
         {one.name, one.description, [text = one.instructions()](std::string_view arguments) {
            return std::string(trim(fmt::format("{}\n\n{}", text, arguments)));
@@ -63,7 +65,7 @@ Result<std::string> next_session(const tui::Departure& departure, const store::C
   const std::string path = catalog.path_for(current.cwd, current.id);
   if (!os::exists(path)) return fail("there is nothing to fork yet");
   const store::Transcript transcript = REIN_TRY(store::read_session_file(path));
-  const std::string id = random_id(12);
+  std::string id = random_id(12);
   REIN_TRY(os::replace_file(catalog.path_for(current.cwd, id),
                             store::as_session_file({id, current.cwd}, transcript.entries),
                             os::private_file));

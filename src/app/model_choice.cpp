@@ -49,6 +49,7 @@ config::ModelSettings with_earlier_model(config::ModelSettings settings,
 
 Result<std::vector<Item>> model_items(const Context& context, const std::stop_token& stop) {
   std::vector<Item> items;
+  items.reserve(context.loaded.settings.profiles.size());
   for (const auto& [name, profile] : context.loaded.settings.profiles)
     items.push_back({name, name, std::string(trim("profile " + profile.model))});
   const auto offers = offers_of(context, stop);

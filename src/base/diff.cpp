@@ -1,9 +1,9 @@
 #include "base/diff.hpp"
 
-#include <dtl/dtl.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 
 #include "base/text.hpp"
@@ -15,13 +15,36 @@ using Texts = std::vector<std::string_view>;
 
 constexpr std::size_t context = 3;
 
-/// Comparing takes the square of the lines at worst. Beyond this, all of them count as changed.
+/// Comparing takes the square of the lines. Beyond this, all of them count as changed.
 constexpr std::size_t most_compared = 3000;
 
 struct Row {
   char mark;
   std::string_view text;
 };
+
+/// By the longest common subsequence.
+void add_compared(const Texts& before, const Texts& after, std::vector<Row>& rows) {
+  const std::size_t columns = after.size() + 1;
+  std::vector<std::uint16_t> table((before.size() + 1) * columns);
+  const auto common = [&](std::size_t i, std::size_t j) -> std::uint16_t& {
+    return table[(i * columns) + j];
+  };
+  for (std::size_t i = before.size(); i-- > 0;)
+    for (std::size_t j = after.size(); j-- > 0;)
+      common(i, j) = before[i] == after[j] ? common(i + 1, j + 1) + 1
+                                           : std::max(common(i + 1, j), common(i, j + 1));
+  for (std::size_t i = 0, j = 0; i < before.size() || j < after.size();) {
+    if (i < before.size() && j < after.size() && before[i] == after[j]) {
+      rows.push_back({' ', before[i++]});
+      ++j;
+    } else if (j == after.size() || (i < before.size() && common(i + 1, j) >= common(i, j + 1))) {
+      rows.push_back({'-', before[i++]});
+    } else {
+      rows.push_back({'+', after[j++]});
+    }
+  }
+}
 
 std::vector<Row> compare(const Texts& before, const Texts& after) {
   const auto [old_first, new_first] = std::ranges::mismatch(before, after);
@@ -39,13 +62,7 @@ std::vector<Row> compare(const Texts& before, const Texts& after) {
     add('-', old_part);
     add('+', new_part);
   } else {
-    dtl::Diff<std::string_view> difference(old_part, new_part);
-    difference.compose();
-    for (const auto& [text, edit] : difference.getSes().getSequence())
-      rows.push_back({edit.type == dtl::SES_ADD      ? '+'
-                      : edit.type == dtl::SES_DELETE ? '-'
-                                                     : ' ',
-                      text});
+    add_compared(old_part, new_part, rows);
   }
   add(' ', {old_last.base(), before.end()});
   return rows;

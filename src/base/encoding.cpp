@@ -55,7 +55,7 @@ Result<std::string> encode(std::string_view text, Encoding encoding) {
 
 Result<std::string> clean_text(std::string_view bytes) {
   const std::string text = REIN_TRY(decode(bytes));
-  return utf8::repair(replace_all(text, "\r\n", "\n"));
+  return utf8::repair(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
 }
 
 std::string base64(std::string_view bytes) {

@@ -12,6 +12,7 @@ namespace {
 
 Vector unit_vector(json::View numbers, std::size_t dimensions) {
   Vector vector;
+  vector.reserve(numbers.items().size());
   for (const json::View number : numbers.items())
     vector.push_back(static_cast<float>(number.number().value_or(0)));
   if (dimensions > 0 && dimensions < vector.size()) vector.resize(dimensions);

@@ -31,7 +31,7 @@ bool is_object(const std::string& name) {
 
 /// The git folder that holds `name`: `.git`, or a submodule's within that.
 std::string repository_of(const std::string& name, const std::string& root) {
-  const std::string top = name.substr(0, name.size() - inside_git(name).size() - 1);
+  std::string top = name.substr(0, name.size() - inside_git(name).size() - 1);
   for (std::string up = os::parent_of(name); up.starts_with(top + "/modules/");
        up = os::parent_of(up))
     if (os::exists(fmt::format("{}/{}/HEAD", root, up)) &&

@@ -17,23 +17,23 @@ struct Builtin {
   std::string_view name;
   std::string_view operand;  ///< In brackets if it may be left out.
   std::string_view summary;
-  Result<> (*run)(Desk&, Rest);
+  Result<> (*run)(Desk&, Rest&&);
 };
 
 template <Errand errand>
-Result<> request(Desk& desk, Rest rest) {
+Result<> request(Desk& desk, Rest&& rest) {
   if (desk.gauges.busy())
     desk.say(errand < Errand::model ? "That comes after this step."
                                     : "That comes after this run; esc ends it now.");
   return desk.session.send(command::Request{errand, std::move(rest.text)});
 }
 
-Result<> model(Desk& desk, Rest rest) {
+Result<> model(Desk& desk, Rest&& rest) {
   return rest.text.empty() ? request<Errand::models>(desk, {})
                            : request<Errand::model>(desk, std::move(rest));
 }
 
-Result<> mode(Desk& desk, Rest rest) {
+Result<> mode(Desk& desk, Rest&& rest) {
   if (const auto named = from_name<Mode>(lower(rest.text)))
     return desk.session.send(command::SetMode{*named});
   if (!rest.text.empty())
@@ -49,22 +49,22 @@ Result<> mode(Desk& desk, Rest rest) {
   return {};
 }
 
-Result<> plan(Desk& desk, Rest rest) {
+Result<> plan(Desk& desk, Rest&& rest) {
   const bool on = !rest.text.empty() || !desk.gauges.state().planning;
   REIN_TRY(desk.session.send(command::SetPlanning{on}));
   desk.say(on ? "Plan mode is on: nothing changes until you accept a plan." : "Plan mode is off.");
   return rest.text.empty() ? Result<>() : desk.session.send(std::move(rest));
 }
 
-Result<> task(Desk& desk, Rest rest) {
+Result<> task(Desk& desk, Rest&& rest) {
   rest.task = true;
   rest.steer = false;
   return desk.session.send(std::move(rest));
 }
 
-Result<> compact(Desk& desk, Rest /*rest*/) { return desk.session.send(command::Compact{}); }
+Result<> compact(Desk& desk, Rest&& /*rest*/) { return desk.session.send(command::Compact{}); }
 
-Result<> clear(Desk& desk, Rest /*rest*/) {
+Result<> clear(Desk& desk, Rest&& /*rest*/) {
   desk.say("The conversation starts afresh. /tree leads back.");
   desk.transcript.forget_todos();
   return desk.session.send(command::Clear{});
@@ -77,7 +77,7 @@ Result<> leave_for(Desk& desk, Departure departure) {
   return {};
 }
 
-Result<> resume(Desk& desk, Rest rest) {
+Result<> resume(Desk& desk, Rest&& rest) {
   if (!rest.text.empty()) return leave_for(desk, {Departure::Kind::resume, rest.text});
   std::vector<Item> items = desk.options.sessions();
   if (items.empty()) return fail("this folder has no other session");
@@ -88,13 +88,13 @@ Result<> resume(Desk& desk, Rest rest) {
   return {};
 }
 
-Result<> fork(Desk& desk, Rest /*rest*/) {
+Result<> fork(Desk& desk, Rest&& /*rest*/) {
   if (!desk.options.stored)
     return fail("--no-session keeps nothing to fork", "/undo and /tree still work.");
   return leave_for(desk, {Departure::Kind::fork});
 }
 
-Result<> export_to(Desk& desk, Rest rest) {
+Result<> export_to(Desk& desk, Rest&& rest) {
   if (rest.text.empty()) rest.text = "md";
   if (is_among(lower(rest.text), "md html jsonl"))
     rest.text = fmt::format("rein-{}.{}", desk.session.info().id, lower(rest.text));
@@ -104,17 +104,17 @@ Result<> export_to(Desk& desk, Rest rest) {
   return request<Errand::messages>(desk, std::move(rest));
 }
 
-Result<> usage(Desk& desk, Rest /*rest*/) {
+Result<> usage(Desk& desk, Rest&& /*rest*/) {
   desk.transcript.add(desk.gauges.usage());
   return {};
 }
 
-Result<> exit(Desk& desk, Rest /*rest*/) {
+Result<> exit(Desk& desk, Rest&& /*rest*/) {
   desk.departure.emplace();
   return {};
 }
 
-Result<> help(Desk& desk, Rest rest);
+Result<> help(Desk& desk, Rest&& rest);
 
 constexpr auto builtins = std::to_array<Builtin>({
     {"help", "", "Show the commands and the keys", help},
@@ -142,7 +142,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"exit", "", "Leave", exit},
 });
 
-Result<> help(Desk& desk, Rest /*rest*/) {
+Result<> help(Desk& desk, Rest&& /*rest*/) {
   Terms commands;
   for (const Item& item : command_items(desk.options))
     commands.rows.emplace_back(item.label, item.detail);

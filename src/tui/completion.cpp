@@ -40,6 +40,7 @@ Completion complete(std::string_view before_cursor, std::span<const Item> comman
   }
   if (!word.starts_with('@')) return {};
   const std::span<const std::string> paths = files();
+  items.reserve(most_files);
   for (const std::size_t at : best(word.substr(1), paths, std::identity(), most_files))
     items.push_back(
         {paths[at].contains(' ') ? "@\"" + paths[at] + '"' : "@" + paths[at], paths[at]});

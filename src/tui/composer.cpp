@@ -19,15 +19,14 @@ constexpr std::size_t mark_width = 2;
 std::string Composer::folded(const std::string& text) {
   const std::size_t lines = split_lines(text).size();
   if (lines <= unfolded_lines && text.size() <= unfolded_bytes) return text;
-  const std::string mark =
-      fmt::format("[paste {}: {}]", pastes_.size() + 1,
-                  lines > 1 ? plural(lines, "line") : format_size(text.size()));
+  std::string mark = fmt::format("[paste {}: {}]", pastes_.size() + 1,
+                                 lines > 1 ? plural(lines, "line") : format_size(text.size()));
   pastes_[mark] = text;
   return mark;
 }
 
 std::string Composer::marked(Image image) {
-  const std::string mark = fmt::format("[image {}]", images_.size() + 1);
+  std::string mark = fmt::format("[image {}]", images_.size() + 1);
   images_[mark] = std::move(image);
   return mark;
 }

@@ -36,7 +36,7 @@ bool in_field(unsigned char c) { return std::isspace(c) == 0; }
 
 /// Goes over what is not `inside`, and then over what is.
 template <class Iterator>
-std::size_t word_length(Iterator from, Iterator end, bool (*inside)(unsigned char)) {
+std::size_t word_length(const Iterator& from, const Iterator& end, bool (*inside)(unsigned char)) {
   return static_cast<std::size_t>(std::find_if_not(std::find_if(from, end, inside), end, inside) -
                                   from);
 }

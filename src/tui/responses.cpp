@@ -11,7 +11,7 @@ using event::Response;
 
 Result<std::string> write_export(const SessionInfo& session, const Response& response) {
   const std::string& name = response.request.text;
-  const std::string path = REIN_TRY(os::resolve(os::expand_home(name), session.cwd));
+  std::string path = REIN_TRY(os::resolve(os::expand_home(name), session.cwd));
   if (os::exists(path)) return fail(fmt::format("{} exists already", name), "Give another name.");
   const store::Header header{session.id, session.cwd};
   const std::string form = lower(name.substr(name.rfind('.') + 1));

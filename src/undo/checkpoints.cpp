@@ -159,7 +159,7 @@ class GitCheckpoints final : public Checkpoints {
       REIN_TRY(store_->git({"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
                            stop, found.changed));
     const std::string tree(trim(REIN_TRY(store_->git({"write-tree"}, stop))));
-    const std::string id(trim(REIN_TRY(
+    std::string id(trim(REIN_TRY(
         store_->git({"commit-tree", tree}, stop, json::dump(json::strings(found.left_out))))));
     REIN_TRY(store_->keep(id));
     last_ = id;
@@ -170,7 +170,8 @@ class GitCheckpoints final : public Checkpoints {
 
   /// Counting the objects takes a while, so it waits until enough may have been added to matter.
   Result<> stay_in_bounds(std::uint64_t added, const std::stop_token& stop) {
-    if (size_ && (*size_ += added + (4 * disk_block)) <= options_.most_bytes) return {};
+    if (size_) *size_ += added + (4 * disk_block);
+    if (size_ && *size_ <= options_.most_bytes) return {};
     size_ = REIN_TRY(store_->size(stop));
     if (*size_ > options_.most_bytes)
       size_ = REIN_TRY(store_->shrink_to(options_.most_bytes * 3 / 4, stop));

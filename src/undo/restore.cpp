@@ -213,6 +213,7 @@ Result<Paths> left_out_of(const ObjectStore& store, const std::string& id) {
   const json::Value message =
       REIN_TRY(json::parse(std::string_view(*commit).substr(commit->find("\n\n") + 1)));
   Paths paths;
+  paths.reserve(json::View(message).items().size());
   for (const json::View path : json::View(message).items()) paths.push_back(path.string());
   return paths;
 }

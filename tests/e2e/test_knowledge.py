@@ -42,7 +42,9 @@ def test_a_bad_skill_is_named_and_an_empty_skills_dir_turns_all_off(rein, server
     rein.file(".agents/skills/link/x", "").with_name("SKILL.md").symlink_to(rein.home / "secret")
     bare, link = (notice["message"] for notice in rein.run().named("notice"))
     assert "no `description`" in bare and "links out of the project" in link
-    rein.file(".agents/skills/good/SKILL.md", "---\ndescription: Good\n---\n")
+    rein.file(".agents/skills/good/SKILL.md", "---\rdescription: Good\r---\r")
+    rein.run()
+    assert "- good: Good" in server.requests[0].messages[0]["content"]
     rein.settings("contextWindow: 9000\nskillsDir: ''\n")
     assert (rein.run().named("notice"), "skill" in tools_of(server.requests[0])) == ([], False)
 

@@ -19,6 +19,7 @@ using Texts = std::vector<std::string>;
 
 Texts plain(const term::Lines& lines) {
   Texts texts;
+  texts.reserve(lines.size());
   for (const term::Line& line : lines) texts.push_back(line.plain());
   return texts;
 }
