@@ -112,11 +112,13 @@ def test_a_server_inside_is_reached_by_the_next_command_and_through_its_port(rei
             seen.append(probe.connect_ex(("127.0.0.1", closed)) == 0)
         return bash(f"curl -s localhost:{closed}/page")
 
+    # A pipe for each, or the second wait could end when the first writer closes.
     start = "".join(
-        f"{SERVE.format(address='127.0.0.1', port=port)} | (read up; echo >up; cat) & read <up; "
+        f"mkfifo {port}; {SERVE.format(address='127.0.0.1', port=port)} "
+        f"| (read up; echo >{port}; cat) & read <{port}; "
         for port in (shown, closed)
     )
-    done = rein.run(bash(f"mkfifo up; {start}"), browse)
+    done = rein.run(bash(start), browse)
     assert (seen, done.results[1]) == ([b"served", False], ("completed", "served"))
 
 
