@@ -164,18 +164,8 @@ class GitCheckpoints final : public Checkpoints {
     REIN_TRY(store_->keep(id));
     last_ = id;
     left_out_ = std::move(found.left_out);
-    REIN_TRY(stay_in_bounds(found.bytes, stop));
+    REIN_TRY(store_->stay_within(options_.most_bytes, found.bytes + (4 * disk_block), stop));
     return id;
-  }
-
-  /// Counting the objects takes a while, so it waits until enough may have been added to matter.
-  Result<> stay_in_bounds(std::uint64_t added, const std::stop_token& stop) {
-    if (size_) *size_ += added + (4 * disk_block);
-    if (size_ && *size_ <= options_.most_bytes) return {};
-    size_ = REIN_TRY(store_->size(stop));
-    if (*size_ > options_.most_bytes)
-      size_ = REIN_TRY(store_->shrink_to(options_.most_bytes * 3 / 4, stop));
-    return {};
   }
 
   Options options_;
@@ -184,7 +174,6 @@ class GitCheckpoints final : public Checkpoints {
   std::optional<ObjectStore> store_;
   std::string last_;
   std::set<std::string> left_out_;
-  std::optional<std::uint64_t> size_;
 };
 
 }  // namespace

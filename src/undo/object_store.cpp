@@ -106,6 +106,17 @@ Result<std::uint64_t> ObjectStore::shrink_to(std::uint64_t bytes,
   }
 }
 
+/// Counting the objects takes longer than a snapshot, so an estimate says when that is due.
+Result<> ObjectStore::stay_within(std::uint64_t most, std::uint64_t added,
+                                  const std::stop_token& stop) const {
+  const std::string estimate = folder_ + "/size";
+  const auto known = parse_integer(os::read_file(estimate).value_or(""));
+  std::uint64_t bytes = static_cast<std::uint64_t>(known.value_or(0)) + added;
+  if (!known || bytes > most) bytes = REIN_TRY(size(stop));
+  if (bytes > most) bytes = REIN_TRY(shrink_to(most * 3 / 4, stop));
+  return os::replace_file(estimate, std::to_string(bytes), os::private_file);
+}
+
 void ObjectStore::remove_idle_neighbours() const {
   const std::string parent = os::parent_of(folder_);
   for (const std::string& name : os::list_folder(parent).value_or(std::vector<std::string>())) {

@@ -31,16 +31,20 @@ class ObjectStore {
   /// Makes a commit the newest snapshot.
   [[nodiscard]] Result<> keep(const std::string& id) const;
 
-  [[nodiscard]] Result<std::uint64_t> size(const std::stop_token& stop) const;
-
-  /// Drops the older snapshots, half at a time, until the store has at most `bytes`.
-  [[nodiscard]] Result<std::uint64_t> shrink_to(std::uint64_t bytes,
-                                                const std::stop_token& stop) const;
+  /// After about `added` bytes have come in, drops older snapshots if it has more than `most`.
+  [[nodiscard]] Result<> stay_within(std::uint64_t most, std::uint64_t added,
+                                     const std::stop_token& stop) const;
 
   /// Removes the stores beside this one that no rein has used for a month.
   void remove_idle_neighbours() const;
 
  private:
+  [[nodiscard]] Result<std::uint64_t> size(const std::stop_token& stop) const;
+
+  /// Drops the older snapshots, half at a time. Gives the size that is left.
+  [[nodiscard]] Result<std::uint64_t> shrink_to(std::uint64_t bytes,
+                                                const std::stop_token& stop) const;
+
   std::string folder_;
   std::string root_;
 };

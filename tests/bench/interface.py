@@ -92,6 +92,7 @@ def with_history(place, lines):
     token = (processor_ms(terminal) - before) / 1000
     terminal.expect("Ask for")
     keys = []
+    terminal.screen, terminal.read_to = b"", 0  # Or copying it would be most of the time.
     for _ in range(300):
         keys.append(timed(lambda: echo(terminal, "z")))
         os.write(terminal.fd, b"\x7f")
