@@ -33,7 +33,7 @@ Carrier::Carrier(Program client, std::string_view nonce, OutputSink sink)
 void Carrier::take(std::string_view bytes, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   // A slow sink holds the command up, as a pipe would.
-  changed_.wait(lock, stop, [&] { return unread_.size() < 64 * limits::kib; });
+  changed_.wait(lock, stop, [&] { return !followed_ || unread_.size() < 64 * limits::kib; });
   const std::string text = reader_.feed(bytes);
   if (followed_) unread_ += text;
   changed_.notify_all();
@@ -66,6 +66,12 @@ Result<Carrier::Outcome> Carrier::let_go() {
   pass_on(std::move(lock));
   sink_ = {};
   return outcome;
+}
+
+void Carrier::drop_output() {
+  const std::scoped_lock lock(mutex_);
+  followed_ = false;
+  changed_.notify_all();
 }
 
 bool Carrier::ends_within(Duration limit) {

@@ -42,6 +42,9 @@ class Carrier {
 
   bool ends_within(Duration limit);
 
+  /// From now on, so that no sink holds the client up.
+  void drop_output();
+
  private:
   void take(std::string_view bytes, const std::stop_token& stop);
   void pass_on(std::unique_lock<std::mutex> lock);

@@ -149,6 +149,8 @@ Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
 void Connection::end() {
   lost_ = true;
   const std::scoped_lock lock(mutex_, carriers_mutex_);
+  // The caller may be a sink, and an engine may wait for a client whose output is not read.
+  for (const auto& one : carriers_) one->drop_output();
   lifeline_->end();
   // A client that is killed as it cleans up would leave that to the engine's slower ways.
   const Clock::time_point start = Clock::now();
