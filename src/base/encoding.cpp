@@ -15,11 +15,13 @@ const char* charset(Encoding encoding) {
   return encoding == Encoding::utf16le ? "UTF-16LE" : "UTF-16BE";
 }
 
+}  // namespace
+
 Result<std::string> convert(std::string input, const char* from, const char* to) {
   iconv_t converter = iconv_open(to, from);
   if (reinterpret_cast<std::intptr_t>(converter) == -1)
     return fail(fmt::format("this system cannot convert {} to {}", from, to));
-  std::string out(input.size() * 2, '\0');
+  std::string out(input.size() * 4, '\0');
   char* source = input.data();
   char* target = out.data();
   std::size_t unread = input.size();
@@ -30,8 +32,6 @@ Result<std::string> convert(std::string input, const char* from, const char* to)
   out.resize(out.size() - room);
   return out;
 }
-
-}  // namespace
 
 Encoding encoding_of(std::string_view bytes) {
   if (bytes.starts_with(utf8::bom)) return Encoding::utf8_bom;

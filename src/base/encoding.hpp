@@ -13,6 +13,9 @@ enum class Encoding { utf8, utf8_bom, utf16le, utf16be };
 Encoding encoding_of(std::string_view bytes);
 constexpr bool is_utf16(Encoding e) { return e == Encoding::utf16le || e == Encoding::utf16be; }
 
+/// Between two character sets, by the names that iconv knows.
+Result<std::string> convert(std::string input, const char* from, const char* to);
+
 /// The text as UTF-8 without its mark. Bytes of a file that is not UTF-16 pass unchecked.
 Result<std::string> decode(std::string_view bytes);
 

@@ -17,6 +17,7 @@ class Secrets {
   /// Empty if the variable was not set.
   [[nodiscard]] std::string get(std::string_view variable) const;
 
+  [[nodiscard]] bool hides_any() const { return !hidden_.empty(); }
   [[nodiscard]] bool appear_in(std::string_view text) const;
   [[nodiscard]] std::string redact(std::string text) const;
 

@@ -50,10 +50,6 @@ Result<Skill> read_skill(const std::string& path, const std::string& name) {
   return skill;
 }
 
-std::vector<std::string> names_in(const std::string& folder) {
-  return os::list_folder(folder).value_or(std::vector<std::string>());
-}
-
 class Collector {
  public:
   explicit Collector(const std::string& cwd) : root_(repository_root(cwd)), cwd_(cwd) {}
@@ -79,8 +75,8 @@ class Collector {
   }
 
   void add_skills(const std::string& folder, bool confined) {
-    for (const std::string& name : names_in(folder))
-      for (const std::string& file : names_in(fmt::format("{}/{}", folder, name))) {
+    for (const std::string& name : os::names_in(folder))
+      for (const std::string& file : os::names_in(fmt::format("{}/{}", folder, name))) {
         const std::string path = fmt::format("{}/{}/{}", folder, name, file);
         auto skill = lower(file) == "skill.md" ? read(path, name, confined) : std::nullopt;
         if (skill && skill->description.empty())
@@ -91,7 +87,7 @@ class Collector {
   }
 
   void add_templates(const std::string& folder, bool confined) {
-    for (const std::string& file : names_in(folder)) {
+    for (const std::string& file : os::names_in(folder)) {
       if (!lower(file).ends_with(".md") || file.starts_with('.')) continue;
       auto one =
           read(fmt::format("{}/{}", folder, file), file.substr(0, file.size() - 3), confined);

@@ -1,6 +1,5 @@
 #include "fetch/tool.hpp"
 
-#include <iconv.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -45,22 +44,12 @@ Result<> refuse_detour(const net::Url& url, const std::stop_token& stop) {
   return {};
 }
 
-std::string in_utf8(std::string body, std::string_view type) {
+std::string in_utf8(const std::string& body, std::string_view type) {
   static const RE2 named(R"((?i)charset\s*=\s*["']?([\w-]+))");
   std::string charset;
   if (!RE2::PartialMatch(type, named, &charset))
     RE2::PartialMatch(std::string_view(body).substr(0, 2048), named, &charset);
-  iconv_t converter = iconv_open("UTF-8", charset.empty() ? "UTF-8" : charset.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return body;
-  std::string text(4 * body.size(), '\0');
-  char* in = body.data();
-  char* out = text.data();
-  std::size_t left = body.size();
-  std::size_t room = text.size();
-  iconv(converter, &in, &left, &out, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  return left == 0 ? text : body;
+  return convert(body, charset.empty() ? "UTF-8" : charset.c_str(), "UTF-8").value_or(body);
 }
 
 Result<ToolOutput> present(const net::Url& url, const net::Response& response,

@@ -34,6 +34,11 @@ std::uint64_t size_of(const std::string& path);
 /// Names in order.
 Result<std::vector<std::string>> list_folder(const std::string& path);
 
+/// The same, but none for a folder that cannot be listed.
+inline std::vector<std::string> names_in(const std::string& path) {
+  return list_folder(path).value_or(std::vector<std::string>());
+}
+
 /// Creates the missing folders of `path`.
 Result<> make_folders(const std::string& path, mode_t mode);
 

@@ -28,7 +28,7 @@ constexpr std::size_t most_documents = 20'000;
 
 /// Links are not followed: one could lead out of the folder that the user named.
 void list_files(const std::string& folder, bool deep, Marks& found) {
-  for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>())) {
+  for (const std::string& name : os::names_in(folder)) {
     const std::string path = fmt::format("{}/{}", folder, name);
     struct stat status{};
     if (name.starts_with('.') || name == "node_modules" || lstat(path.c_str(), &status) != 0)
@@ -63,7 +63,7 @@ class ProjectLibrary final : public Library {
   [[nodiscard]] bool has(Shelf shelf) const override {
     if (shelf == Shelf::docs) return !options_.docs.empty();
     return std::ranges::any_of(
-        os::list_folder(options_.sessions).value_or(std::vector<std::string>()),
+        os::names_in(options_.sessions),
         [&](const std::string& name) { return is_earlier(options_.sessions + "/" + name); });
   }
 

@@ -25,7 +25,7 @@ bool is_real_folder(const fs::path& path) { return os::is_folder(path) && !os::l
 void add_everything(const fs::path& root, const std::string& name, Names& names) {
   if (!name.empty()) names.push_back(name);
   if (!is_real_folder(root / name) && !name.empty()) return;
-  for (const std::string& child : os::list_folder(root / name).value_or(Names()))
+  for (const std::string& child : os::names_in(root / name))
     add_everything(root, fs::path(name) / child, names);
 }
 

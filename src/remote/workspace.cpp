@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/folders.hpp"
 #include "os/environment.hpp"
+#include "os/birth.hpp"
 #include "os/files.hpp"
 #include "remote/mirror.hpp"
 #include "sandbox/explain.hpp"
@@ -126,7 +127,7 @@ class Remote final : public Workspace {
   }
 
   WallTime now() override {
-    const WallTime time = workspace::file_clock();
+    const WallTime time = os::file_clock_now();
     if (traits_.project == Project::mounted) return time;
     if (const auto far = connected()) std::ignore = (*far)->ask("stamp", stamp_of(time));
     return time;

@@ -24,7 +24,7 @@ std::string pointed_to(const std::string& file, std::string_view prefix) {
 
 std::vector<std::string> folders_in(const std::string& folder) {
   std::vector<std::string> found;
-  for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>()))
+  for (const std::string& name : os::names_in(folder))
     if (std::string path = fmt::format("{}/{}", folder, name);
         os::is_folder(path) && !os::link_target(path))
       found.push_back(std::move(path));
@@ -83,7 +83,7 @@ class Finder {
   /// With the scripts that its hooks link to, or as husky's, hand over to.
   void add_hooks(const std::string& folder) {
     paths.protect.push_back(folder.ends_with("/.husky/_") ? os::parent_of(folder) : folder);
-    for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>()))
+    for (const std::string& name : os::names_in(folder))
       if (std::string hook = fmt::format("{}/{}", folder, name); os::link_target(hook))
         paths.protect.push_back(std::move(hook));
   }

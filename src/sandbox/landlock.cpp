@@ -54,7 +54,7 @@ class Ruleset {
     if (!layout.has_below(path, Reach::hidden) && !layout.has_below(path, Reach::own))
       return grant(path, reading);
     grant(path, listing);
-    for (const std::string& name : os::list_folder(path).value_or(std::vector<std::string>()))
+    for (const std::string& name : os::names_in(path))
       if (const std::string child = fmt::format("{}/{}", path == "/" ? "" : path, name);
           !layout.areas.contains(child))
         grant_reading(layout, child);

@@ -16,12 +16,8 @@ namespace {
 
 constexpr std::string_view extension = ".jsonl";
 
-std::vector<std::string> names_in(const std::string& folder) {
-  return os::list_folder(folder).value_or(std::vector<std::string>());
-}
-
 void collect(const std::string& folder, std::vector<Listed>& found) {
-  for (const std::string& name : names_in(folder)) {
+  for (const std::string& name : os::names_in(folder)) {
     const std::string path = fmt::format("{}/{}", folder, name);
     std::error_code error;
     const auto written = std::filesystem::last_write_time(path, error);
@@ -54,7 +50,7 @@ std::vector<Listed> Catalog::of_project(std::string_view cwd) const {
 
 std::vector<Listed> Catalog::all() const {
   std::vector<Listed> found;
-  for (const std::string& project : names_in(folder_)) collect(folder_ + "/" + project, found);
+  for (const std::string& project : os::names_in(folder_)) collect(folder_ + "/" + project, found);
   return newest_first(std::move(found));
 }
 

@@ -93,7 +93,7 @@ class GitCheckpoints final : public Checkpoints {
 
   [[nodiscard]] bool may_copy(const std::string& path) const {
     if (access(path.c_str(), R_OK) != 0) return false;
-    return !options_.secrets.appear_in(
+    return !options_.secrets.hides_any() || !options_.secrets.appear_in(
         os::read_range(path, 0, limits::checkpointed_file).value_or(""));
   }
 

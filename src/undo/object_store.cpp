@@ -119,7 +119,7 @@ Result<> ObjectStore::stay_within(std::uint64_t most, std::uint64_t added,
 
 void ObjectStore::remove_idle_neighbours() const {
   const std::string parent = os::parent_of(folder_);
-  for (const std::string& name : os::list_folder(parent).value_or(std::vector<std::string>())) {
+  for (const std::string& name : os::names_in(parent)) {
     const std::string store = fmt::format("{}/{}", parent, name);
     std::error_code error;
     const auto used = std::filesystem::last_write_time(store + "/lock", error);

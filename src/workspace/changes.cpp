@@ -80,10 +80,4 @@ std::vector<std::string> changed_here(Workspace& workspace, const std::vector<st
   return changed_files(workspace, changed, stop);
 }
 
-WallTime file_clock() {
-  timespec time{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &time);
-  return wall_time(time);
-}
-
 }  // namespace rein::workspace

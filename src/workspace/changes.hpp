@@ -21,7 +21,4 @@ std::vector<std::string> changed_files(Workspace& workspace,
 std::vector<std::string> changed_here(Workspace& workspace, const std::vector<std::string>& own,
                                       WallTime from, WallTime to, const std::stop_token& stop);
 
-/// Files are stamped by the coarse clock, which may be a tick behind the exact one.
-WallTime file_clock();
-
 }  // namespace rein::workspace

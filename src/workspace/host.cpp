@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.hpp"
+#include "os/birth.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/place.hpp"
@@ -72,7 +73,7 @@ class Host final : public Workspace {
     return os::run(placed, sink, stop);
   }
 
-  WallTime now() override { return file_clock(); }
+  WallTime now() override { return os::file_clock_now(); }
 
   std::vector<std::string> changed_between(WallTime from, WallTime to,
                                            const std::stop_token& stop) override {
