@@ -25,7 +25,7 @@ list_requirements() {
             SQLite with FTS5, utf8proc and yaml-cpp;
             Rust 1.95 with cargo, or the C API of Wasmtime 48 in the folder WASMTIME_ROOT
   to run    bash, bubblewrap, git, ripgrep
-  to test   GoogleTest with GoogleMock, curl, openssl, tmux, Python 3.11 with pytest;
+  to test   GoogleTest with GoogleMock, curl, openssl, tmux, Python 3.11 with pytest and jsonschema;
             podman, a static BusyBox and OpenSSH for those backends;
             clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1 and Node.js for the examples
   to lint   clang-format-19, clang-tidy-19, ShellCheck, Python's venv"
