@@ -51,6 +51,7 @@ rein_folder(config protocol schema shell wasm PkgConfig::yaml)
 
 rein_folder(agent protocol schema)
 rein_folder(declared config tools)
+rein_folder(extensions config wire)
 rein_folder(fetch net tools PkgConfig::gumbo)
 rein_folder(hooks policy)
 rein_folder(policy config)
@@ -69,10 +70,11 @@ rein_folder(workspace protocol os)
 rein_folder(eval config)
 rein_embed(eval tasks eval/task.hpp rein::eval::Embedded rein::eval::embedded_tasks *)
 rein_folder(print protocol term)
+rein_folder(rpc protocol term wire)
 rein_folder(tui store term)
 
-rein_folder(app agent declared eval fetch hooks local print recall recovery remote tui undo
-            CLI11::CLI11)
+rein_folder(app agent declared eval extensions fetch hooks local print recall recovery remote rpc
+            tui undo CLI11::CLI11)
 rein_embed(app templates app/scaffold.hpp rein::app::Template rein::app::templates
            *.sh *.go *.rs *.cpp *.hpp)
 

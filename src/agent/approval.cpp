@@ -12,6 +12,11 @@ Ruling blocked(Decider by, Error refusal) {
   return {Approval::denied, by, std::move(refusal), std::move(text)};
 }
 
+Ruling unattended(const Verdict& verdict) {
+  return blocked(Decider::policy,
+                 {verdict.reason + ", and there is nobody to ask", verdict.remedy});
+}
+
 event::Ask question_for(const Proposal& proposal, const Verdict& verdict,
                         std::string_view preview) {
   const std::string& name = proposal.call.name;
@@ -44,16 +49,15 @@ Ruling rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards,
     const std::string why = fmt::format("denied by {}: {}", verdict.by, verdict.reason);
     return {Approval::denied, Decider::policy, {why}, "[" + why + "]"};
   }
-  if (!broker.attended())
-    return blocked(Decider::policy,
-                   {verdict.reason + ", and there is nobody to ask", verdict.remedy});
+  if (!broker.attended()) return unattended(verdict);
 
   const Effect& effect = proposal.effect;
   const std::string preview =
       effect.detail.empty() ? effect.subject : effect.subject + "\n" + effect.detail;
-  journal.announce(event::ConfirmationRequested{proposal.call.id, proposal.call.name, preview});
+  journal.announce(event::ConfirmationRequested{proposal.call, preview});
   const auto answer = broker.ask(question_for(proposal, verdict, preview), stop);
-  if (!answer) return {Approval::cancelled, Decider::user};
+  if (stop.stop_requested()) return {Approval::cancelled, Decider::user};
+  if (!answer) return unattended(verdict);
   if (answer->decision == Decision::deny)
     return blocked(Decider::user, {"the user declined", answer->text});
   if (answer->decision == Decision::always)

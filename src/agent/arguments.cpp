@@ -42,6 +42,8 @@ Result<json::Value> checked_arguments(const ToolCall& call, const ToolSpec& spec
     return fail(
         fmt::format("the arguments are {}: {}", sent.error().message, excerpt(call.arguments, 200)),
         usage(spec));
+  // The program that wrote such a schema must check the arguments itself.
+  if (spec.foreign && !schema::check(spec.parameters)) return *sent;
   const View schema(spec.parameters);
   std::vector<std::string_view> names;
   for (const auto& member : schema["properties"].members()) names.emplace_back(member.key());
@@ -51,11 +53,11 @@ Result<json::Value> checked_arguments(const ToolCall& call, const ToolSpec& spec
   for (const auto& [name, value] : *sent) {
     const View rule = schema["properties"][name];
     // Ignoring an unknown parameter, such as `replace_all`, would do something else than was meant.
-    if (!rule && !schema["additionalProperties"].is_true() && problems.size() < 5)
+    if (!rule && !spec.foreign && !schema["additionalProperties"].is_true() && problems.size() < 5)
       problems.push_back(fmt::format(
           "`{}` is not a parameter{}", excerpt(name, 40),
           names.empty() ? "" : fmt::format(" (the nearest is `{}`)", nearest(name, names))));
-    if (!value.is_null() || is_required(schema, name))
+    if (!value.is_null() || is_required(schema, name) || (spec.foreign && !rule))
       arguments.get_object()[name] = as_type(value, rule["type"].text());
   }
   std::ranges::move(schema::validate(spec.parameters, arguments), std::back_inserter(problems));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -16,14 +15,25 @@ class Broker final : public Attendant {
  public:
   explicit Broker(Journal& journal) : journal_(journal) {}
 
-  void someone_attends() { attended_ = true; }
-  [[nodiscard]] bool attended() const { return attended_; }
+  /// A sub-agent's passes its questions up.
+  Broker(Journal& journal, Broker* parent, std::string agent)
+      : journal_(journal), parent_(parent), agent_(std::move(agent)) {}
+
+  /// When the last one leaves, the open questions close unanswered.
+  void attend(command::Attend change);
+  [[nodiscard]] bool attended() const;
 
   /// Fills in the id, and waits. Gives nothing if nobody attends, or on a stop.
   std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
 
+  /// A client's own question, which only a person will do for. It does not wait.
+  Result<> post(command::Ask question);
+
   /// Refuses a second answer, a stale one, and one that was not offered.
-  Result<> answer(const command::Answer& given);
+  Result<> answer(command::Answer given);
+
+  [[nodiscard]] std::vector<event::Ask> open() const;
+  void close_all();
 
   void tell(Level level, std::string message) override;
   void progress(std::string label, std::uint64_t done, std::uint64_t total) override;
@@ -31,14 +41,22 @@ class Broker final : public Attendant {
 
  private:
   struct Open {
-    std::vector<Decision> options;
-    std::optional<command::Answer> answer;
+    event::Ask question;
+    std::optional<command::Answer>* answer = nullptr;  ///< Where its asker waits, if one does.
   };
 
+  /// These need the mutex.
+  void put(Open open);
+  void close(const std::string& id, const std::optional<command::Answer>& given);
+  void close_unanswered();
+
   Journal& journal_;
-  std::atomic<bool> attended_ = false;
-  std::mutex mutex_;
-  std::condition_variable_any answered_;
+  Broker* parent_ = nullptr;
+  std::string agent_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any closed_;
+  int people_ = 0;
+  int programs_ = 0;
   std::map<std::string, Open> open_;
 };
 

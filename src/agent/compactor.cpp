@@ -95,7 +95,8 @@ Result<std::string> Compactor::notes_on(std::span<const MessagePtr> messages,
   const std::size_t window = model_.window();
   const auto preamble = std::make_shared<const Preamble>(
       Preamble{.system = "You summarise the record of a coding agent's work.",
-               .max_output = std::min<std::size_t>(window / 4, 8000)});
+               .max_output = std::min<std::size_t>(window / 4, 8000),
+               .for_compaction = true});
   // Half the window, at three bytes a token.
   const std::string record = transcribe(messages, std::min<std::size_t>(window * 3 / 2, 400'000));
   const History request{share(

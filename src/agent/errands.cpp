@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/either_stop.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -14,6 +15,7 @@ constexpr std::size_t most_hits = 8;
 
 void Errands::serve(const command::Request& request, const std::stop_token& stop) {
   const auto done = perform(request, stop);
+  if (done && request.errand == Errand::command) return;
   Response response = done ? *done : Response{.error = done.error()};
   response.request = request;
   response.text = parts_.secrets.redact(utf8::repair(response.text));
@@ -54,6 +56,14 @@ Result<event::Response> Errands::perform(const command::Request& request,
       return aside(request.text, stop);
     case Errand::note:
       return note(request.text);
+    case Errand::command:
+      parts_.extensions.roster(stop);
+      REIN_TRY(parts_.extensions.invoke(request));
+      break;
+    case Errand::call:
+      return call(request, stop);
+    case Errand::reload:
+      return reload(stop);
     case Errand::model:
       return change_model(request.text, stop);
     case Errand::undo:
@@ -69,8 +79,8 @@ Result<event::Response> Errands::perform(const command::Request& request,
 
 Result<event::Response> Errands::tools(const std::stop_token& stop) {
   REIN_TRY(parts_.prepare_model(stop));
-  Response response;
-  for (const ToolSpec& tool : parts_.seat.preamble()->tools)
+  Response response{.tools = parts_.seat.tools()};
+  for (const ToolSpec& tool : response.tools)
     response.items.push_back({tool.name, tool.name, tool.description});
   return response;
 }
@@ -136,6 +146,20 @@ Result<event::Response> Errands::change_model(const std::string& name,
   const ModelChoice& choice = parts_.seat.line().info().choice;
   if (!parts_.journal.conversation().history.empty()) REIN_TRY(parts_.journal.record(choice));
   return Response{.text = fmt::format("The model is {} on {}.", choice.model, choice.provider)};
+}
+
+Result<event::Response> Errands::call(const command::Request& request,
+                                      const std::stop_token& stop) {
+  const EitherStop either(stop, request.withdrawn);
+  REIN_TRY(parts_.prepare_workspace(either.token()));
+  REIN_TRY(parts_.prepare_model(either.token()));
+  return Response{.result = parts_.gate.call(request.call, either.token())};
+}
+
+Result<event::Response> Errands::reload(const std::stop_token& stop) {
+  std::string outcome = REIN_TRY(parts_.extensions.reload(stop));
+  if (parts_.seat.taken()) REIN_TRY(parts_.prepare_model(stop));
+  return Response{.text = std::move(outcome)};
 }
 
 Result<event::Response> Errands::note(const std::string& text) {

@@ -15,12 +15,14 @@ class Errands {
     Guards& guards;
     Timeline& timeline;
     const Secrets& secrets;
+    Extensions& extensions;
     Knowledge knowledge;
     std::function<Result<>(const std::stop_token&)> prepare_model;
+    std::function<Result<>(const std::stop_token&)> prepare_workspace;
   };
   explicit Errands(Parts parts) : parts_(std::move(parts)) {}
 
-  /// Announces exactly one Response.
+  /// Exactly one Response follows. That to an extension's command comes when the extension answers.
   void serve(const command::Request& request, const std::stop_token& stop);
 
   /// What the library has on a prompt and the window lacks, as quoted data; usually nothing.
@@ -35,6 +37,8 @@ class Errands {
   Result<Response> aside(const std::string& question, const std::stop_token& stop);
   Result<Response> change_model(const std::string& name, const std::stop_token& stop);
   Result<Response> note(const std::string& text);
+  Result<Response> call(const command::Request& request, const std::stop_token& stop);
+  Result<Response> reload(const std::stop_token& stop);
 
   Parts parts_;
 };

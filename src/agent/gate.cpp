@@ -5,6 +5,7 @@
 
 #include "agent/approval.hpp"
 #include "agent/arguments.hpp"
+#include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -13,28 +14,43 @@ namespace rein::agent {
 namespace {
 
 constexpr std::size_t most_side_by_side = 8;
+constexpr std::size_t longest_chain = 4;
 
 ToolOutput output_of(const Error& error) {
   if (error.cause == Cause::cancelled) return {Status::cancelled, "[cancelled before it ended]"};
-  return {Status::failed, "Error: " + error.text()};
+  return {error.cause == Cause::timed_out ? Status::timed_out : Status::failed,
+          "Error: " + error.text()};
 }
 
 ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not run]"}; }
 
 }  // namespace
 
-std::vector<ToolSpec> Gate::offer(Audience audience) {
-  std::vector<ToolSpec> all;
+Tool* Gate::find(std::string_view name) const {
   for (const auto& tool : parts_.tools)
-    if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
+    if (tool->spec().name == name) return tool.get();
+  for (const auto& tool : added_)
+    if (tool->spec().name == name) return tool.get();
+  return nullptr;
+}
+
+std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr<Tool>> added) {
+  added_ = std::move(added);
+  std::vector<ToolSpec> all;
+  const auto add = [&](const auto& tool) {
+    if (auto spec = tool->offer(audience); spec && find(spec->name) == tool.get())
+      all.push_back(std::move(*spec));
+  };
+  std::ranges::for_each(parts_.tools, add);
+  std::ranges::for_each(added_, add);
   offered_.clear();
   std::ranges::transform(all, std::back_inserter(offered_), &ToolSpec::name);
   return all;
 }
 
 Proposal Gate::proposal(const Ticket& ticket) const {
-  return {ticket.call, ticket.arguments, ticket.effect, parts_.guards.mode(),
-          parts_.guards.prompt()};
+  return {ticket.call,          ticket.arguments,       ticket.effect,
+          parts_.guards.mode(), parts_.guards.prompt(), parts_.guards.agent()};
 }
 
 Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limit,
@@ -48,7 +64,10 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
     for (Ticket& ticket : batch) {
       if (ticket.executed) review(ticket, stop);
       note_version(ticket);
-      record(ticket, recording);
+      const MessagePtr result = result_of(ticket);
+      // After one result is lost, storing a later one would put the results out of order.
+      if (recording) recording = parts_.journal.record(result);
+      announce(ticket, result);
       if (passed.health) passed.health = recording ? ticket.health : recording;
       passed.outcomes.push_back(std::move(static_cast<Outcome&>(ticket)));
     }
@@ -59,12 +78,15 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
     // Whatever could change a path has ended by now, so the path that is judged is the one used.
     Ticket ticket = prepare(call);
     ticket.output_limit = output_limit;
-    if (!ticket.effect.only_reads()) flush();
+    // A read must not overlap with a sub-agent that the model meant to go first.
+    if (!ticket.effect.may_overlap() ||
+        (!batch.empty() && batch.back().effect.delegates != ticket.effect.delegates))
+      flush();
     if (stop.stop_requested() || !passed.health)
       ticket.output = not_run();
     else if (ticket.tool != nullptr)
       admit(ticket, stop);
-    const bool alone = !ticket.effect.only_reads() || !ticket.health;
+    const bool alone = !ticket.effect.may_overlap() || !ticket.health;
     if (alone) flush();  // Again, since a rewrite may have changed what the call does.
     batch.push_back(std::move(ticket));
     if (alone || batch.size() == most_side_by_side) flush();
@@ -73,11 +95,31 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
   return passed;
 }
 
+std::shared_ptr<const ToolResult> Gate::call_within(std::vector<std::string> callers, ToolCall call,
+                                                    const std::stop_token& stop) {
+  call.id = random_id(9);
+  call.origin = call.origin.value_or("");
+  call.arguments = parts_.secrets.redact(std::move(call.arguments));
+  parts_.journal.announce(event::CallProposed{call});
+  Ticket ticket = prepare(call);
+  ticket.output_limit = call.origin->empty() ? limits::tool_output : limits::observed_result;
+  ticket.callers = std::move(callers);
+  if (ticket.callers.size() >= longest_chain || std::ranges::count(ticket.callers, call.name) > 0)
+    ticket.output =
+        output_of({fmt::format("a chain of calls has at most {} tools, and none twice: {}, {}",
+                               longest_chain, join(ticket.callers, ", "), call.name)});
+  else if (ticket.tool != nullptr)
+    admit(ticket, stop);
+  run_together({&ticket, 1}, stop);
+  if (ticket.executed) review(ticket, stop);
+  const MessagePtr result = result_of(ticket);
+  announce(ticket, result);
+  return {result, &std::get<ToolResult>(*result)};
+}
+
 /// Leaves `tool` null if the call is not valid.
 Gate::Ticket Gate::prepare(const ToolCall& call) {
-  Ticket ticket{{.call = call}};
-  for (const auto& tool : parts_.tools)
-    if (tool->spec().name == call.name) ticket.tool = tool.get();
+  Ticket ticket{{.call = call}, find(call.name)};
   const Result<> valid =
       ticket.tool != nullptr
           ? examine(ticket)
@@ -128,12 +170,17 @@ void Gate::admit(Ticket& ticket, const std::stop_token& stop) {
                       ? ToolOutput{Status::blocked, ruling.for_model}
                       : not_run();
   if (verdict->action == Verdict::Action::stop) ticket.health = stopped_by_hook(verdict->reason);
-  parts_.journal.announce(event::PermissionDecision{
-      ticket.call.id, ticket.call.name, ruling.approval, ruling.by, ticket.refusal.text()});
+  parts_.journal.announce(event::PermissionDecision{ticket.call, ruling.approval, ruling.by,
+                                                    ticket.refusal.text(),
+                                                    ticket.under_way && !ticket.approved});
 }
 
 void Gate::run_together(std::span<Ticket> tickets, const std::stop_token& stop) {
   if (tickets.empty()) return;
+  for (Ticket& ticket : tickets)
+    if (ticket.approved &&
+        (ticket.effect.may_change() || (ticket.effect.delegates && !parts_.guards.planning())))
+      ticket.health = before_change(stop);
   std::vector<std::jthread> others;
   for (Ticket& ticket : tickets.subspan(1))
     others.emplace_back([&, one = &ticket] { execute(*one, stop); });
@@ -151,7 +198,7 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
   Workspace* outside = ticket.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
   return {.workspace = outside != nullptr ? *outside : parts_.workspace,
           .target = ticket.effect.subject,
-          .seen = version_known(ticket.effect.subject),
+          .seen = ticket.call.origin ? std::nullopt : version_known(ticket.effect.subject),
           .secrets = parts_.secrets,
           .output_limit = ticket.output_limit,
           .progress =
@@ -161,7 +208,8 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
               },
           .hidden = [this](const std::string& path) { return parts_.guards.hides(path); },
           .stop = stop,
-          .guidance = guidance_,
+          .guidance = ticket.call.origin ? Guidance::none() : guidance_,
+          .for_model = !ticket.call.origin,
           .ask =
               [this, &ticket, stop](event::Ask question) {
                 const bool plan = question.kind == AskKind::plan;
@@ -174,12 +222,21 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
           .judge_again =
               [this, &ticket, stop](const json::Object& arguments) {
                 return judge_again(ticket, arguments, stop);
+              },
+          .call =
+              [this, &ticket](ToolCall call, const std::stop_token& token) {
+                std::vector<std::string> callers = ticket.callers;
+                callers.push_back(ticket.call.name);
+                return call_within(std::move(callers), std::move(call), token);
               }};
 }
 
 std::optional<ToolOutput> Gate::judge_again(Ticket& ticket, const json::Object& arguments,
                                             const std::stop_token& stop) {
-  Ticket again = prepare({ticket.call.id, ticket.call.name, json::dump(arguments)});
+  ToolCall call = ticket.call;
+  call.arguments = json::dump(arguments);
+  Ticket again = prepare(call);
+  again.under_way = true;
   if (again.tool != nullptr) admit(again, stop);
   if (again.approved && again.arguments == arguments) return std::nullopt;
   ticket.refusal = again.refusal;
@@ -191,7 +248,6 @@ std::optional<ToolOutput> Gate::judge_again(Ticket& ticket, const json::Object& 
 void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   if (!ticket.approved) return;
   ticket.output = not_run();
-  if (ticket.effect.may_change()) ticket.health = before_change(stop);
   if (stop.stop_requested() || !ticket.health) return;
   ticket.executed = true;
   auto output = ticket.tool->run(ticket.arguments, context_for(ticket, stop));
@@ -224,22 +280,24 @@ void Gate::note_version(const Ticket& ticket) {
     if (auto known = version_known(seen->path)) read_unseen_[seen->path] = *known;
 }
 
-void Gate::record(Ticket& ticket, Result<>& recording) {
+MessagePtr Gate::result_of(Ticket& ticket) const {
   ToolOutput& output = ticket.output;
   // Hooks may say more than a tool may.
   std::string text = cut_middle(output.text, ticket.output_limit + 1000);
   add_paragraph(text, cut_middle(ticket.context, ticket.output_limit));
-  const MessagePtr message = share(ToolResult{ticket.call.id, ticket.call.name, output.status,
-                                              parts_.secrets.redact(utf8::repair(text)),
-                                              std::move(output.images), output.seen});
-  // After one result is lost, storing a later one would put the results out of order.
-  if (recording) recording = parts_.journal.record(message);
+  return share(ToolResult{ticket.call.id, ticket.call.name, output.status,
+                          parts_.secrets.redact(utf8::repair(text)), std::move(output.images),
+                          output.seen});
+}
+
+void Gate::announce(Ticket& ticket, const MessagePtr& result) {
+  ToolOutput& output = ticket.output;
   // A hook that censors the output has not seen the diff.
   if (parts_.guards.filters(ticket.call.name)) output.diff.clear();
   parts_.journal.announce(event::CallEnded{
       ticket.call,
       ticket.executed,
-      {message, &std::get<ToolResult>(*message)},
+      {result, &std::get<ToolResult>(*result)},
       cut_middle(parts_.secrets.redact(utf8::repair(output.diff)), limits::tool_output)});
 }
 

@@ -35,7 +35,8 @@ class Gate {
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}
 
-  std::vector<ToolSpec> offer(Audience audience);
+  /// `added` are the tools of extensions from now on. One of rein's own wins over those.
+  std::vector<ToolSpec> offer(Audience audience, std::vector<std::shared_ptr<Tool>> added = {});
 
   /// It holds for the calls from now on.
   void guide_with(const Guidance& guidance) { guidance_ = guidance; }
@@ -45,9 +46,14 @@ class Gate {
     Result<> health;  ///< A full disk, or a hook that said stop, after which the run must end.
   };
 
-  /// Takes one reply's calls in order. Neighbours that only read run side by side.
+  /// Takes one reply's calls in order. Neighbours that only read or delegate run side by side.
   Passed pass(std::span<const ToolCall> calls, std::size_t output_limit,
               const std::stop_token& stop);
+
+  /// For a call that the model did not make. It is announced like any other, and not recorded.
+  std::shared_ptr<const ToolResult> call(ToolCall call, const std::stop_token& stop) {
+    return call_within({}, std::move(call), stop);
+  }
 
   /// For what may change files and is no call.
   Result<> before_change(const std::stop_token& stop) const {
@@ -58,20 +64,28 @@ class Gate {
   Result<> close_unanswered();
 
   /// Ends the tools, and with them whatever they keep running.
-  void shut() { parts_.tools.clear(); }
+  void shut() {
+    parts_.tools.clear();
+    added_.clear();
+  }
 
  private:
   /// A call on its way. It may run once it is `approved`; until then `output` says why not.
   struct Ticket : Outcome {
     Tool* tool = nullptr;
     json::Value arguments;
-    std::string context;  ///< From the guards, for the model.
+    std::string context;               ///< From the guards, for the model.
+    std::vector<std::string> callers;  ///< The tools from within which it was made.
     std::size_t output_limit = 0;
+    bool under_way = false;  ///< Its tool runs already, and has it judged again.
     bool approved = false;
     Result<> health;
   };
 
+  [[nodiscard]] Tool* find(std::string_view name) const;
   Ticket prepare(const ToolCall& call);
+  std::shared_ptr<const ToolResult> call_within(std::vector<std::string> callers, ToolCall call,
+                                                const std::stop_token& stop);
   Result<> examine(Ticket& ticket);
   void admit(Ticket& ticket, const std::stop_token& stop);
   [[nodiscard]] ToolContext context_for(Ticket& ticket, const std::stop_token& stop);
@@ -81,12 +95,14 @@ class Gate {
   void run_together(std::span<Ticket> tickets, const std::stop_token& stop);
   void review(Ticket& ticket, const std::stop_token& stop);
   void note_version(const Ticket& ticket);
-  void record(Ticket& ticket, Result<>& recording);
+  MessagePtr result_of(Ticket& ticket) const;
+  void announce(Ticket& ticket, const MessagePtr& result);
   [[nodiscard]] Proposal proposal(const Ticket& ticket) const;
 
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
 
   Parts parts_;
+  std::vector<std::shared_ptr<Tool>> added_;
   std::vector<std::string> offered_;
   Guidance guidance_ = Guidance::none();
   /// Files that this reply reads, as they were known before: its writes were composed without the

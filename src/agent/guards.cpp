@@ -25,7 +25,7 @@ void absorb(Opinion& all, Opinion one) {
 
 /// With `until_stop`, the first to say stop is the last to be asked.
 template <class Ask>
-Reaction ask_each(const Interceptors& all, bool until_stop, Ask ask) {
+Reaction ask_each(const std::vector<Interceptor*>& all, bool until_stop, Ask ask) {
   Reaction strictest;
   for (const auto& one : all) {
     absorb(strictest, ask(*one));
@@ -42,6 +42,25 @@ void add_paragraph(std::string& text, std::string_view more) {
   text += more;
 }
 
+Guards::Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions, Guards* parent,
+               Delegate agent)
+    : own_(std::move(own)),
+      all_(parent != nullptr ? parent->all_ : Panel()),
+      extensions_(extensions),
+      parent_(parent),
+      agent_(std::move(agent)),
+      turn_(parent != nullptr ? parent->turn_ : std::make_shared<std::mutex>()),
+      mode_(mode),
+      loosest_(loosest) {
+  for (const auto& one : own_) all_.push_back(one.get());
+}
+
+Mode Guards::mode() const {
+  return std::min<Mode>(mode_, parent_ != nullptr ? parent_->mode() : Mode::yolo);
+}
+
+bool Guards::planning() const { return planning_ || (parent_ != nullptr && parent_->planning()); }
+
 Result<> Guards::set_mode(Mode mode) {
   if (mode > loosest_)
     return fail(
@@ -51,26 +70,30 @@ Result<> Guards::set_mode(Mode mode) {
 }
 
 void Guards::join(const Membership& membership) {
-  for (const auto& one : all_) one->join(membership);
+  for (const auto& one : own_) one->join(membership);
 }
 
 Reaction Guards::on_prompt(std::string prompt, const std::stop_token& stop) {
+  const std::scoped_lock lock(*turn_);
   prompt_ = std::move(prompt);
-  return ask_each(all_, true, [&](Interceptor& one) { return one.on_prompt(prompt_, stop); });
+  return ask_each(all_, true, [&](Interceptor& one) {
+    return parent_ != nullptr ? one.on_delegation(prompt_, agent_, stop)
+                              : one.on_prompt(prompt_, stop);
+  });
 }
 
-Result<Verdict> Guards::judge_all(const Proposal& proposal, const Rewrite& rewrite,
-                                  const std::stop_token& stop) {
+Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
+                                  const Rewrite& rewrite, const std::stop_token& stop) {
   // Each verdict is about the arguments as they are now.
-  std::vector<std::optional<Verdict>> verdicts(all_.size());
+  std::vector<std::optional<Verdict>> verdicts(judges.size());
   // Each may rewrite once. Two that undid each other's work would otherwise never end.
-  std::vector<bool> has_rewritten(all_.size());
-  for (std::size_t next = 0; next < all_.size();) {
+  std::vector<bool> has_rewritten(judges.size());
+  for (std::size_t next = 0; next < judges.size();) {
     if (verdicts[next]) {
       ++next;
       continue;
     }
-    Verdict verdict = all_[next]->judge(proposal, stop);
+    Verdict verdict = judges[next]->judge(proposal, stop);
     if (verdict.action >= Action::deny) return verdict;
     const bool rewrites =
         verdict.arguments && !has_rewritten[next] && proposal.arguments != *verdict.arguments;
@@ -85,7 +108,7 @@ Result<Verdict> Guards::judge_all(const Proposal& proposal, const Rewrite& rewri
     verdicts[next] = std::move(verdict);
     if (rewrites) next = 0;
   }
-  if (planning_ && proposal.effect.may_change())
+  if (planning() && proposal.effect.may_change())
     return Verdict{.action = Action::deny,
                    .reason = "only reading and searching work until the user accepts a plan",
                    .by = "plan mode"};
@@ -96,14 +119,20 @@ Result<Verdict> Guards::judge_all(const Proposal& proposal, const Rewrite& rewri
 
 Result<Verdict> Guards::judge(const Proposal& proposal, const Rewrite& rewrite,
                               const std::stop_token& stop) {
-  Verdict strictest = REIN_TRY(judge_all(proposal, rewrite, stop));
-  for (const auto& one : all_) {
+  const auto added = extensions_.roster(stop);
+  // Like hooks, they come before the rules, so that one which audits sees what a rule denies.
+  Panel judges;
+  for (const auto& one : added->guards) judges.push_back(one.get());
+  judges.insert(judges.end(), all_.begin(), all_.end());
+  const std::scoped_lock lock(*turn_);
+  Verdict strictest = REIN_TRY(judge_all(judges, proposal, rewrite, stop));
+  for (const auto& one : judges) {
     if (strictest.action != Action::confirm && strictest.action != Action::ask) break;
     Verdict answer = one->on_question(proposal, stop);
     if (answer.action < Action::deny && answer.arguments &&
         proposal.arguments != *answer.arguments) {
       REIN_TRY(rewrite(*answer.arguments));
-      strictest = REIN_TRY(judge_all(proposal, rewrite, stop));
+      strictest = REIN_TRY(judge_all(judges, proposal, rewrite, stop));
     }
     absorb(strictest, std::move(answer));
   }
@@ -111,6 +140,7 @@ Result<Verdict> Guards::judge(const Proposal& proposal, const Rewrite& rewrite,
 }
 
 Result<> Guards::remember(const std::vector<std::string>& rules) {
+  const std::scoped_lock lock(*turn_);
   for (const auto& one : all_) REIN_TRY(one->remember(rules));
   return {};
 }
@@ -124,6 +154,7 @@ bool Guards::filters(std::string_view tool) const {
 }
 
 Reaction Guards::review(const Proposal& proposal, ToolOutput& output, const std::stop_token& stop) {
+  const std::scoped_lock lock(*turn_);
   // All of them, since the output is stored even after a stop, and a later one may censor it.
   return ask_each(all_, false,
                   [&](Interceptor& one) { return one.review(proposal, output, stop); });
@@ -131,17 +162,21 @@ Reaction Guards::review(const Proposal& proposal, ToolOutput& output, const std:
 
 Reaction Guards::on_answer(const event::RunEnd& end, std::size_t retries,
                            const std::stop_token& stop) {
-  return ask_each(all_, false,
-                  [&](Interceptor& one) { return one.on_answer({prompt_, end, retries}, stop); });
+  const std::scoped_lock lock(*turn_);
+  return ask_each(all_, false, [&](Interceptor& one) {
+    return one.on_answer({prompt_, end, retries, agent_}, stop);
+  });
 }
 
 Reaction Guards::before_compaction(bool requested, const std::stop_token& stop) {
+  const std::scoped_lock lock(*turn_);
   return ask_each(all_, true,
                   [&](Interceptor& one) { return one.before_compaction(requested, stop); });
 }
 
 void Guards::after_compaction(bool requested, const std::string& summary,
                               const std::stop_token& stop) {
+  const std::scoped_lock lock(*turn_);
   for (const auto& one : all_) one->after_compaction(requested, summary, stop);
 }
 

@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
-#include "protocol/interceptor.hpp"
+#include "protocol/extensions.hpp"
 
 namespace rein::agent {
 
@@ -11,16 +12,19 @@ namespace rein::agent {
 /// thread.
 class Guards {
  public:
-  Guards(Interceptors all, Mode mode, Mode loosest)
-      : all_(std::move(all)), mode_(mode), loosest_(loosest) {}
+  /// A sub-agent's are its parent's and then its own, and its mode is the stricter of the two.
+  Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions,
+         Guards* parent = nullptr, Delegate agent = {});
+
+  [[nodiscard]] const Delegate& agent() const { return agent_; }
 
   /// These two are for any thread. A new mode holds from the next call on.
-  [[nodiscard]] Mode mode() const { return mode_; }
+  [[nodiscard]] Mode mode() const;
   Result<> set_mode(Mode mode);
 
   /// So are these. While planning, no call that may change anything passes, whatever else allows
   /// it.
-  [[nodiscard]] bool planning() const { return planning_; }
+  [[nodiscard]] bool planning() const;
   void set_planning(bool on) { planning_ = on; }
 
   /// The prompt that the run under way answers.
@@ -43,10 +47,17 @@ class Guards {
   void after_compaction(bool requested, const std::string& summary, const std::stop_token& stop);
 
  private:
-  Result<Verdict> judge_all(const Proposal& proposal, const Rewrite& rewrite,
+  using Panel = std::vector<Interceptor*>;
+
+  Result<Verdict> judge_all(const Panel& judges, const Proposal& proposal, const Rewrite& rewrite,
                             const std::stop_token& stop);
 
-  Interceptors all_;
+  Interceptors own_;
+  Panel all_;
+  Extensions& extensions_;
+  Guards* parent_;
+  Delegate agent_;
+  std::shared_ptr<std::mutex> turn_;  ///< Held by whichever agent is asking them.
   std::atomic<Mode> mode_;
   std::atomic<bool> planning_ = false;
   Mode loosest_;

@@ -44,6 +44,12 @@ void Inbox::close() {
   changed_.notify_one();
 }
 
+void Inbox::close_when_idle() {
+  const std::scoped_lock lock(mutex_);
+  closing_ = true;
+  changed_.notify_one();
+}
+
 Inbox::Job Inbox::take(const std::deque<Job>::iterator& job) {
   Job taken = std::move(*job);
   jobs_.erase(job);
@@ -54,16 +60,17 @@ Inbox::Job Inbox::take(const std::deque<Job>::iterator& job) {
 
 std::optional<Inbox::Job> Inbox::pop() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return closed_ || !jobs_.empty(); });
-  if (jobs_.empty()) return std::nullopt;
-  return take(jobs_.begin());
+  changed_.wait(lock, [&] { return closed_ || closing_ || !jobs_.empty(); });
+  if (!jobs_.empty()) return take(jobs_.begin());
+  closed_ = true;
+  return std::nullopt;
 }
 
 std::optional<Inbox::Job> Inbox::pop_between_steps() {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(jobs_, [](const Job& job) {
     if (const auto* prompt = std::get_if<command::Prompt>(&job.work))
-      return prompt->steer && !prompt->task;
+      return prompt->steer && !prompt->task && !prompt->first_call;
     const auto* request = std::get_if<command::Request>(&job.work);
     return request != nullptr && request->errand < Errand::model;
   });

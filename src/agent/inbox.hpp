@@ -31,6 +31,9 @@ class Inbox {
   void cancel();
   void close();
 
+  /// It closes once no job is left.
+  void close_when_idle();
+
   /// Waits for a job. Gives nothing once the inbox is closed and empty.
   std::optional<Job> pop();
 
@@ -54,6 +57,7 @@ class Inbox {
   std::deque<Job> jobs_;
   std::stop_source stop_;
   std::size_t open_prompts_ = 0;
+  bool closing_ = false;
   bool closed_ = false;
 };
 

@@ -1,10 +1,15 @@
 #include "agent/journal.hpp"
 
+#include <algorithm>
+
+#include "base/limits.hpp"
+
 namespace rein::agent {
 
-Journal::Journal(std::unique_ptr<Store> store, Conversation conversation)
+Journal::Journal(std::shared_ptr<Store> store, Conversation conversation)
     : store_(std::move(store)),
       conversation_(std::move(conversation)),
+      forgotten_(conversation_.sequence),
       sequence_(conversation_.sequence),
       reserved_(sequence_),
       stored_(sequence_ > 0) {}
@@ -49,26 +54,54 @@ Result<> Journal::sync() {
   return store_->sync();
 }
 
-void Journal::announce(Event event) {
+void Journal::announce(Event event, std::string agent) {
   const std::scoped_lock lock(mutex_);
   // A failure here must not silence the event that reports it; the next `record` fails the run.
   if (stored_) std::ignore = reserve_numbers();
-  const Numbered numbered{++sequence_, std::move(event)};
-  for (const auto& queue : queues_) queue->push(numbered);
+  const Numbered numbered{++sequence_, std::move(event), std::move(agent)};
+  for (const auto& listener : listeners_) listener(numbered);
 }
 
 std::shared_ptr<EventQueue> Journal::subscribe() {
-  const std::scoped_lock lock(mutex_);
-  return queues_.emplace_back(std::make_shared<EventQueue>());
+  auto queue = std::make_shared<EventQueue>();
+  listen([queue](const Numbered& next) { queue->push(next); });
+  return queue;
 }
 
-void Journal::close() {
+void Journal::listen(std::function<void(const Numbered&)> listener) {
+  const std::scoped_lock lock(mutex_);
+  listeners_.push_back(std::move(listener));
+}
+
+void Journal::keep_events() {
+  listen([this](const Numbered& next) {
+    if (is_live(next.event)) return;
+    kept_.push_back(next);
+    if (kept_.size() <= limits::replayed_events) return;
+    forgotten_ = kept_.front().sequence;
+    kept_.pop_front();
+  });
+}
+
+Replay Journal::replay(std::uint64_t after) {
+  const std::scoped_lock lock(mutex_);
+  return {{std::ranges::upper_bound(kept_, after, {}, &Numbered::sequence), kept_.end()},
+          after >= forgotten_};
+}
+
+void Journal::describe(Overview& overview) {
+  const std::scoped_lock lock(mutex_);
+  overview.history = conversation_.history;
+  overview.sequence = sequence_;
+}
+
+void Journal::close(event::SessionEnd end) {
   {
     const std::scoped_lock lock(mutex_);
     // Without this mark a resume only skips some numbers.
     if (std::exchange(stored_, false)) std::ignore = store_->append(SequenceMark{sequence_ + 1});
   }
-  announce(event::SessionEnd{});
+  announce(end);
 }
 
 }  // namespace rein::agent

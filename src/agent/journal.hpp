@@ -14,7 +14,7 @@ namespace rein::agent {
 /// announced after, so no client hears of a step that a crash could lose.
 class Journal {
  public:
-  Journal(std::unique_ptr<Store> store, Conversation conversation);
+  Journal(std::shared_ptr<Store> store, Conversation conversation);
 
   /// For the session's thread.
   [[nodiscard]] const Conversation& conversation() const { return conversation_; }
@@ -26,22 +26,34 @@ class Journal {
   Result<> move_to(std::uint64_t id);
 
   /// For any thread.
-  void announce(Event event);
+  void announce(Event event, std::string agent = {});
   void notice(Level level, std::string message) {
     announce(event::Notice{level, std::move(message)});
   }
   std::shared_ptr<EventQueue> subscribe();
 
+  /// `listener` is called inside `announce`.
+  void listen(std::function<void(const Numbered&)> listener);
+
+  /// From now on the latest events are kept, but for live output.
+  void keep_events();
+  Replay replay(std::uint64_t after);
+
+  /// Fills in the history and the sequence number.
+  void describe(Overview& overview);
+
   /// Stores the exact sequence number for the next resume, and announces SessionEnd.
-  void close();
+  void close(event::SessionEnd end);
 
  private:
   Result<> reserve_numbers();
 
   std::mutex mutex_;
-  std::unique_ptr<Store> store_;
+  std::shared_ptr<Store> store_;
   Conversation conversation_;
-  std::vector<std::shared_ptr<EventQueue>> queues_;
+  std::vector<std::function<void(const Numbered&)>> listeners_;
+  std::deque<Numbered> kept_;
+  std::uint64_t forgotten_;  ///< The last event that is not kept.
   std::uint64_t sequence_;
   std::uint64_t reserved_;
   bool stored_;  ///< Whether there is a file to resume, in which numbers must be reserved.

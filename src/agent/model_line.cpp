@@ -53,18 +53,19 @@ ModelResult<Reply> ModelLine::attempt(const ModelRequest& request, std::optional
   StreamCleaner text(secrets_);
   StreamCleaner reasoning(secrets_);
   const auto announce = [&](DeltaKind kind, std::string piece) {
-    if (!step || piece.empty()) return;
+    if (!step || piece.empty() || (held_back_ && kind == DeltaKind::text)) return;
     journal_.announce(kind == DeltaKind::text ? Event(event::TextDelta{std::move(piece)})
                                               : Event(event::ReasoningDelta{std::move(piece)}));
   };
+  const auto sink = [&](DeltaKind kind, std::string_view piece) {
+    if (kind == DeltaKind::text) announce(DeltaKind::reasoning, reasoning.finish());
+    announce(kind, (kind == DeltaKind::text ? text : reasoning).feed(piece));
+  };
   if (step) journal_.announce(event::TurnStart{*step});
-  auto reply = provider_->generate(
-      request,
-      [&](DeltaKind kind, std::string_view piece) {
-        if (kind == DeltaKind::text) announce(DeltaKind::reasoning, reasoning.finish());
-        announce(kind, (kind == DeltaKind::text ? text : reasoning).feed(piece));
-      },
-      stop);
+  const Result<> allowed = step ? extensions_.allow_turn(*step, stop) : Result<>();
+  held_back_ = extensions_.edits_replies();
+  auto reply = allowed ? provider_->generate(request, sink, stop)
+                       : std::unexpected(ModelError{.error = allowed.error()});
   announce(DeltaKind::reasoning, reasoning.finish());
   announce(DeltaKind::text, text.finish());
   if (reply) {
@@ -79,6 +80,13 @@ ModelResult<Reply> ModelLine::attempt(const ModelRequest& request, std::optional
                           ? event::TurnEnd{StopReason::aborted}
                           : event::TurnEnd{StopReason::error, error.message});
   return reply;
+}
+
+std::string ModelLine::reveal(const std::string& text, const std::stop_token& stop) {
+  if (!held_back_ || text.empty()) return text;
+  std::string shown = extensions_.shown(text, stop);
+  if (!shown.empty()) journal_.announce(event::TextDelta{shown});
+  return shown;
 }
 
 void ModelLine::accept(Reply& reply) {
@@ -105,7 +113,7 @@ void ModelLine::accept(Reply& reply) {
             "the request filled the window of {} tokens, so the server may have dropped part of it",
             window_));
   cold_ = false;
-  spent_ += message.usage.cost.value_or(0);
+  ledger_.add(message.usage);
   cost_unknown_ = cost_unknown_ || !message.usage.cost;
   journal_.announce(event::UsageReport{info().choice.model, message.usage, reply.first_token});
 }

@@ -4,8 +4,9 @@
 #include <optional>
 
 #include "agent/journal.hpp"
+#include "agent/ledger.hpp"
 #include "base/secrets.hpp"
-#include "protocol/provider.hpp"
+#include "protocol/extensions.hpp"
 
 namespace rein::agent {
 
@@ -14,12 +15,14 @@ namespace rein::agent {
 class ModelLine {
  public:
   ModelLine(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
-            double spent)
+            Ledger& ledger, Extensions& extensions)
       : provider_(std::move(provider)),
         journal_(journal),
         secrets_(secrets),
+        ledger_(ledger),
+        extensions_(extensions),
         window_(info().window),
-        spent_(spent),
+
         cold_(!info().loaded) {}
 
   [[nodiscard]] const ModelInfo& info() const { return provider_->info(); }
@@ -28,8 +31,13 @@ class ModelLine {
   [[nodiscard]] std::size_t window() const { return window_; }
 
   /// Dollars since this process started, and whether some reply's cost is missing from that.
-  [[nodiscard]] double spent() const { return spent_; }
+  [[nodiscard]] double spent() const { return ledger_.sum().usage.cost.value_or(0); }
   [[nodiscard]] bool cost_unknown() const { return cost_unknown_; }
+
+  [[nodiscard]] std::unique_ptr<Provider> twin() const { return provider_->twin(); }
+
+  /// What people may see of the last reply's text. If that was held back, it is announced now.
+  std::string reveal(const std::string& text, const std::stop_token& stop);
 
   /// Whether its server has yet to load it.
   [[nodiscard]] bool cold() const { return cold_; }
@@ -52,10 +60,12 @@ class ModelLine {
   std::unique_ptr<Provider> provider_;
   Journal& journal_;
   const Secrets& secrets_;
+  Ledger& ledger_;
+  Extensions& extensions_;
   std::size_t window_;
-  double spent_;
   bool cold_;
   bool cost_unknown_ = false;
+  bool held_back_ = false;
 };
 
 }  // namespace rein::agent

@@ -4,6 +4,7 @@
 
 #include "agent/answer.hpp"
 #include "agent/probes.hpp"
+#include "base/ids.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -27,11 +28,15 @@ event::RunEnd stopped_by(Error error) {
   return {.status = status, .why = std::move(error)};
 }
 
-event::RunEnd Run::go(UserMessage prompt) {
+event::RunEnd Run::go(UserMessage prompt, std::optional<ToolCall> first_call) {
+  first_call_ = std::move(first_call);
   if (const auto begun = begin(std::move(prompt)); !begun) return stopped_by(begun.error());
   auto end = until_accepted();
+  if (parts_.rules.awaits_crew) parts_.crew.dismiss();
+  if (parts_.rules.awaits_crew && end) std::ignore = hear_crew();
   if (end && !stop_.stop_requested())
     if (auto synced = parts_.journal.sync(); !synced) end = std::unexpected(synced.error());
+  if (end && shown_ != written_ && !end->text.empty()) end->text = shown_;
   event::RunEnd report = witness_.testify(end ? std::move(*end) : stopped_by(end.error()), stop_);
   if (const auto settled = parts_.workspace.settle(); !settled) {
     report.status = RunStatus::failed;
@@ -50,9 +55,9 @@ Result<> Run::begin(UserMessage prompt) {
                   parts_.secrets.redact(live_facts(parts_.workspace, parts_.guards, stop_)));
   if (prompt.typed == prompt.text.size()) prompt.typed = 0;
   // A prompt that can never be sent would, once recorded, spoil the session.
-  REIN_TRY(parts_.compactor.check_fits(estimate_tokens(prompt)));
+  REIN_TRY(parts_.seat.compactor().check_fits(estimate_tokens(prompt)));
   REIN_TRY(parts_.gate.close_unanswered());
-  const ModelChoice& choice = parts_.model.info().choice;
+  const ModelChoice& choice = parts_.seat.line().info().choice;
   if (parts_.journal.conversation().model != choice) REIN_TRY(parts_.journal.record(choice));
   return parts_.journal.record(share(std::move(prompt)));
 }
@@ -80,24 +85,51 @@ Result<event::RunEnd> Run::until_accepted() {
 }
 
 Result<event::RunEnd> Run::loop() {
+  if (first_call_)
+    if (auto end = REIN_TRY(act_first(*std::exchange(first_call_, {})))) return *end;
   while (true) {
     if (stop_.stop_requested()) return cancelled();
     if (auto end = reached_cap(++step_)) return *end;
     if (step_ > 1) REIN_TRY(parts_.between_steps());
-    REIN_TRY(parts_.compactor.keep_room(stop_));
+    REIN_TRY(hear_crew());
+    parts_.seat.refresh(stop_);
+    REIN_TRY(parts_.seat.compactor().keep_room(stop_));
     const Reply reply = REIN_TRY(ask_model(step_));
     REIN_TRY(record(reply));
     const auto& calls = reply.message.calls;
+    // An answer given before the reports are in is not the last word.
+    if (calls.empty() && parts_.rules.awaits_crew && parts_.crew.await_all(stop_)) continue;
     if (auto end = REIN_TRY(calls.empty() ? judge(reply) : act(calls))) return *end;
   }
 }
 
+Run::Next Run::act_first(ToolCall call) {
+  call.id = random_id(9);
+  call.arguments = parts_.secrets.redact(std::move(call.arguments));
+  REIN_TRY(parts_.journal.record(share(AssistantMessage{.calls = {call}})));
+  parts_.journal.announce(event::CallProposed{call});
+  return act({call});
+}
+
+Result<> Run::hear_crew() {
+  for (const Crew::Report& report : parts_.crew.news()) {
+    witness_.adopt(report.evidence);
+    REIN_TRY(parts_.journal.record(
+        share(UserMessage{.text = "A sub-agent reports; these are not the user's words:\n" +
+                                  cut_middle(report.text, parts_.seat.compactor().output_limit(1)),
+                          .origin = Origin::note})));
+  }
+  return {};
+}
+
 std::optional<event::RunEnd> Run::reached_cap(std::size_t step) {
   const RunRules& rules = parts_.rules;
-  const ModelLine& model = parts_.model;
-  if (step > rules.max_turns)
+  const ModelLine& model = parts_.seat.line();
+  const bool own_limit = step > rules.max_turns;
+  if (own_limit || !parts_.ledger.take_turn())
     return unfinished(
-        fmt::format("the limit of {} was reached", plural(rules.max_turns, "model call")),
+        fmt::format("the limit of {} was reached",
+                    plural(own_limit ? rules.max_turns : parts_.ledger.most_turns(), "model call")),
         "Go on with --continue, or raise --max-turns.");
   if (!rules.max_cost) return std::nullopt;
   if (model.spent() > 0 && model.spent() >= *rules.max_cost)
@@ -117,20 +149,17 @@ std::optional<event::RunEnd> Run::reached_cap(std::size_t step) {
 /// For the one request after a slip; null if the usual one will do.
 std::shared_ptr<const Preamble> Run::stricter_preamble() {
   if (!hold_to_schema_ && !must_act_ && !no_thinking_) return nullptr;
-  Preamble held = *parts_.preamble;
+  Preamble held = *parts_.seat.preamble();
   if (std::exchange(hold_to_schema_, false)) held.answer_schema = parts_.rules.answer_schema;
-  // A model that has slipped once in a task will again, and each slip is a whole reply wasted. So
-  // the schema stays on where it leaves the prompt, and the cache, as they are.
-  held.must_act = std::exchange(
-      must_act_, must_act_ && parts_.rules.task && parts_.model.info().schema_and_tools);
+  held.must_act = std::exchange(must_act_, false);
   held.no_thinking = std::exchange(no_thinking_, false);
   return std::make_shared<const Preamble>(std::move(held));
 }
 
 Result<Reply> Run::ask_model(std::size_t step) {
   const auto ask = [&](std::shared_ptr<const Preamble> preamble) {
-    return parts_.model.ask({std::move(preamble), parts_.journal.conversation().history}, step,
-                            stop_);
+    return parts_.seat.line().ask({std::move(preamble), parts_.journal.conversation().history},
+                                  step, stop_);
   };
   if (auto held = stricter_preamble()) {
     auto reply = ask(std::move(held));
@@ -138,11 +167,11 @@ Result<Reply> Run::ask_model(std::size_t step) {
     // Servers take only some schemas, or none; the plain request below may still do.
     if (reply.error().kind == ModelError::Kind::fatal) return std::unexpected(reply.error().error);
   }
-  auto reply = ask(parts_.preamble);
+  auto reply = ask(parts_.seat.preamble());
   if (!reply && reply.error().kind == ModelError::Kind::overflow) {
-    const auto compacted = parts_.compactor.compact(Urgency::overflow, stop_);
+    const auto compacted = parts_.seat.compactor().compact(Urgency::overflow, stop_);
     if (compacted)
-      reply = ask(parts_.preamble);
+      reply = ask(parts_.seat.preamble());
     else if (compacted.error().cause != Cause::other)
       return std::unexpected(compacted.error());
   }
@@ -156,7 +185,9 @@ Result<> Run::record(const Reply& reply) {
     journal.announce(event::TurnEnd{StopReason::error, recorded.error().message});
     return recorded;
   }
-  journal.announce(event::AssistantText{reply.message.text});
+  journal.announce(
+      event::AssistantText{shown_ = parts_.seat.line().reveal(reply.message.text, stop_)});
+  written_ = reply.message.text;
   for (const ToolCall& call : reply.message.calls) journal.announce(event::CallProposed{call});
   journal.announce(event::TurnEnd{reply.stop, reply.call_cut ? std::string(cut_call) : ""});
   return {};
@@ -165,7 +196,8 @@ Result<> Run::record(const Reply& reply) {
 Run::Next Run::act(const std::vector<ToolCall>& calls) {
   nudges_in_a_row_ = 0;
   const WallTime started = parts_.workspace.now();
-  const auto passed = parts_.gate.pass(calls, parts_.compactor.output_limit(calls.size()), stop_);
+  const auto passed =
+      parts_.gate.pass(calls, parts_.seat.compactor().output_limit(calls.size()), stop_);
   const std::size_t repeats_before = witness_.repeats();
   witness_.observe(passed.outcomes, started);
   if (stop_.stop_requested()) return cancelled();
@@ -226,17 +258,13 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
     return verify(std::move(answer));
   if (parts_.rules.task)
     objection = against_ending(claim, answer, witness_.standing());
-  else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.preamble->tools.empty())
+  else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.seat.preamble()->tools.empty())
     objection = action_not_taken(answer, witness_.standing(), false);
   // Only once, since the right change may be none.
   if (!objection && parts_.rules.task && !witness_.may_have_changed() &&
       std::exchange(expects_change_, false))
     objection = {"no_change", "you have only read, so no file has changed",
                  "Make the change with a tool call.", true};
-  // A model that needs the schema tends to end after a task's first step.
-  if (!objection && must_act_ && !std::exchange(reviewed_, true))
-    objection = {"review", "it is not clear that every part of the task is done",
-                 "If a part is missing, do it now."};
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};
 }
@@ -246,9 +274,9 @@ Run::Next Run::verify(std::string answer) {
       parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
   parts_.journal.notice(Level::info, "running the check: " + shown);
   REIN_TRY(parts_.gate.before_change(stop_));
-  const Check check =
-      REIN_TRY(run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
-                         std::min<std::size_t>(parts_.compactor.output_limit(1), 4000), stop_));
+  const Check check = REIN_TRY(
+      run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
+                std::min<std::size_t>(parts_.seat.compactor().output_limit(1), 4000), stop_));
   witness_.checked(check.exit.ok());
   if (check.exit.ok()) return event::RunEnd{.text = std::move(answer)};
   const std::string how = check.exit.kind == Exit::Kind::timed_out
@@ -262,8 +290,7 @@ Run::Next Run::verify(std::string answer) {
 
 Run::Next Run::try_again(Objection objection) {
   if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
-  must_act_ =
-      (must_act_ || objection.demands_action) && parts_.guidance && parts_.guidance->constrain;
+  must_act_ = objection.demands_action && parts_.guidance && parts_.guidance->constrain;
   std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
   if (must_act_ && parts_.rules.task)
     text += fmt::format(

@@ -3,9 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "agent/compactor.hpp"
-#include "agent/gate.hpp"
-#include "agent/model_line.hpp"
+#include "agent/crew.hpp"
+#include "agent/seat.hpp"
 #include "agent/witness.hpp"
 
 namespace rein::agent {
@@ -16,6 +15,7 @@ struct RunRules {
   json::Value answer_schema;  ///< Null for an answer in words.
   bool task = false;          ///< Its end is judged on the evidence.
   std::string verify;
+  bool awaits_crew = false;  ///< No later prompt will come to hear their reports.
 };
 
 /// The loop for one prompt: ask the model, run its calls, repeat until it answers.
@@ -23,12 +23,12 @@ class Run {
  public:
   struct Parts {
     Journal& journal;
-    ModelLine& model;
-    Compactor& compactor;
+    Seat& seat;
     Gate& gate;
     Guards& guards;
     Workspace& workspace;
-    std::shared_ptr<const Preamble> preamble;
+    Crew& crew;
+    Ledger& ledger;
     const RunRules& rules;
     std::optional<Guidance> guidance;  ///< Nothing for the plain harness.
     const Secrets& secrets;
@@ -38,7 +38,7 @@ class Run {
   Run(Parts parts, std::stop_token stop)
       : parts_(std::move(parts)), stop_(std::move(stop)), witness_(parts_.workspace) {}
 
-  event::RunEnd go(UserMessage prompt);
+  event::RunEnd go(UserMessage prompt, std::optional<ToolCall> first_call);
 
  private:
   /// The run's end, or nothing if it goes on.
@@ -47,6 +47,8 @@ class Run {
   Result<> begin(UserMessage prompt);
   Result<event::RunEnd> until_accepted();
   Result<event::RunEnd> loop();
+  Next act_first(ToolCall call);
+  Result<> hear_crew();
   std::optional<event::RunEnd> reached_cap(std::size_t step);
   std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);
@@ -61,6 +63,9 @@ class Run {
   Parts parts_;
   std::stop_token stop_;
   Witness witness_;
+  std::optional<ToolCall> first_call_;
+  std::string written_;  ///< The last reply's text,
+  std::string shown_;    ///< and what extensions let people see of it.
   std::size_t step_ = 0;
   std::size_t nudges_in_a_row_ = 0;
   bool hold_to_schema_ = false;
@@ -68,7 +73,6 @@ class Run {
   bool no_thinking_ = false;
   bool expects_action_ = false;
   bool expects_change_ = false;
-  bool reviewed_ = false;
   bool told_cost_unknown_ = false;
 };
 

@@ -9,39 +9,69 @@ std::optional<Guidance> Seat::guidance() const {
 Result<> Seat::change(const std::string& name, const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
   const ModelSetup& setup = parts_.setup;
-  auto provider = setup.connect(name, parts_.broker, stop);
+  const bool inherited = parts_.inherited != nullptr;
+  auto provider =
+      inherited ? std::move(parts_.inherited) : setup.connect(name, parts_.broker, stop);
   if (!provider) {
     provider.error().message = parts_.secrets.redact(std::move(provider.error().message));
     return std::unexpected(provider.error());
   }
   harness_ = setup.harness.value_or((*provider)->info().nearby ? Harness::guided : Harness::plain);
-  if (guidance()) provider = setup.guide(std::move(*provider), setup.guidance);
+  // Innermost, so that a transform sees the request as it leaves.
+  if (!inherited) provider = parts_.extensions.before(std::move(*provider));
+  if (!inherited && guidance()) provider = setup.guide(std::move(*provider), setup.guidance);
   const ModelInfo& info = (*provider)->info();
-  if (!info.tools || !info.shows_calls)
+  if (!inherited && (!info.tools || !info.shows_calls))
     parts_.journal.notice(
         Level::warn,
         fmt::format("{} {}. Pass --harness guided, or pick another --model.", info.choice.model,
                     info.tools ? "has a chat template with no tools, so it may only talk"
                                : "cannot call tools, so it can only talk"));
-  const double spent = line_ ? line_->spent() : 0;
   compactor_.reset();
-  line_ = std::make_unique<ModelLine>(std::move(*provider), parts_.journal, parts_.secrets, spent);
+  line_ = std::make_unique<ModelLine>(std::move(*provider), parts_.journal, parts_.secrets,
+                                      parts_.ledger, parts_.extensions);
+  start_afresh();
   return {};
 }
 
 Result<> Seat::prepare(const std::string& closing, const std::stop_token& stop) {
+  // First, since one of them may be who answers a question about the model.
+  const auto roster = parts_.extensions.roster(stop);
   if (!line_) REIN_TRY(change({}, stop));
   const Audience audience{guidance().has_value(), parts_.broker.attended(),
                           parts_.guards.planning()};
-  if (std::exchange(fitted_for_, {audience, closing}) == fitted_for_ && compactor_) return {};
-  Preamble fitted{.system = parts_.secrets.redact(parts_.setup.system(harness_)) + closing,
-                  .cache_key = parts_.cache_key,
-                  .keep_loaded = audience.guided};
-  parts_.gate.guide_with(guidance().value_or(Guidance::none()));
-  if (line_->info().tools) fitted.tools = parts_.gate.offer(audience);
-  preamble_ = std::make_shared<const Preamble>(std::move(fitted));
-  compactor_ = std::make_unique<Compactor>(parts_.journal, *line_, parts_.guards, *preamble_);
+  if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
+      roster != roster_)
+    fit(stop);
   return {};
+}
+
+void Seat::refresh(const std::stop_token& stop) {
+  if (parts_.extensions.roster(stop) != roster_) fit(stop);
+}
+
+void Seat::fit(const std::stop_token& stop) {
+  const auto& [audience, closing] = fitted_for_;
+  roster_ = parts_.extensions.roster(stop);
+  if (std::exchange(adapted_from_, roster_->reloads) != adapted_from_)
+    system_ = parts_.extensions.adapt(parts_.secrets.redact(parts_.setup.system(harness_)),
+                                      line_->info(), stop);
+  if (stop.stop_requested()) start_afresh();
+  Preamble fitted{
+      .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};
+  parts_.gate.guide_with(guidance().value_or(Guidance::none()));
+  fitted.tools = parts_.gate.offer(audience, roster_->tools);
+  if (!line_->info().tools) fitted.tools.clear();
+  {
+    const std::scoped_lock lock(mutex_);
+    preamble_ = std::make_shared<const Preamble>(std::move(fitted));
+  }
+  compactor_ = std::make_unique<Compactor>(parts_.journal, *line_, parts_.guards, *preamble_);
+}
+
+std::vector<ToolSpec> Seat::tools() const {
+  const std::scoped_lock lock(mutex_);
+  return preamble_ ? preamble_->tools : std::vector<ToolSpec>();
 }
 
 }  // namespace rein::agent

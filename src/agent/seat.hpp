@@ -21,6 +21,9 @@ class Seat {
     Guards& guards;
     Gate& gate;
     const Secrets& secrets;
+    Ledger& ledger;
+    Extensions& extensions;
+    std::unique_ptr<Provider> inherited;  ///< A sub-agent's line to its parent's model.
   };
   explicit Seat(Parts parts) : parts_(std::move(parts)) {}
 
@@ -30,6 +33,15 @@ class Seat {
   /// Connects if need be. `closing` ends the system prompt. The preamble stays the same object for
   /// as long as nothing in it changes.
   Result<> prepare(const std::string& closing, const std::stop_token& stop);
+
+  /// Only follows a change among the extensions, for between the steps of a run.
+  void refresh(const std::stop_token& stop);
+
+  /// The extensions see the system prompt again before the next request.
+  void start_afresh() { adapted_from_.reset(); }
+
+  /// The tools on offer. For any thread.
+  [[nodiscard]] std::vector<ToolSpec> tools() const;
 
   /// Takes a profile's name or a model's. After a failure the old model stays.
   Result<> change(const std::string& name, const std::stop_token& stop);
@@ -46,12 +58,18 @@ class Seat {
   }
 
  private:
+  void fit(const std::stop_token& stop);
+
   Parts parts_;
   Harness harness_ = Harness::plain;
   std::unique_ptr<ModelLine> line_;
+  mutable std::mutex mutex_;  ///< For `tools`, and whatever changes the preamble.
   std::shared_ptr<const Preamble> preamble_;
   std::unique_ptr<Compactor> compactor_;
   std::pair<Audience, std::string> fitted_for_;
+  std::shared_ptr<const Extensions::Roster> roster_;
+  std::optional<std::size_t> adapted_from_;  ///< The number of reloads at that time.
+  std::string system_;
 };
 
 }  // namespace rein::agent

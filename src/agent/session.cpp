@@ -7,6 +7,7 @@
 #include "agent/inbox.hpp"
 #include "agent/run.hpp"
 #include "base/ids.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace rein::agent {
@@ -16,30 +17,58 @@ constexpr std::string_view plan_note =
     "Plan mode is on: you may read and search, but change nothing and run no command. Find out "
     "what is needed, then propose a short plan.";
 
+/// What a parent's clients hear of a sub-agent: what it does and costs, not what it says.
+bool concerns_parent(const Event& event) {
+  return is_among(name_of(event),
+                  "tool_call tool_confirmation_requested permission_decision tool_result usage "
+                  "notice subagent_start subagent_stop");
+}
+
 class Session final : public SessionPort {
  public:
-  Session(SessionSetup setup, const Secrets& secrets)
+  Session(SessionSetup setup, const Secrets& secrets, Lineage* lineage)
       : info_(std::move(setup.info)),
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
+        extensions_(std::move(setup.extensions)),
+        is_root_(lineage == nullptr),
         interactive_(setup.interactive),
+        described_(interactive_ || setup.replayable),
         warm_up_(setup.warm_up),
-        rules_{setup.max_turns, setup.max_cost, std::move(setup.answer_schema), setup.task,
-               std::move(setup.verify)},
+        rules_{setup.max_turns, setup.max_cost,          std::move(setup.answer_schema),
+               setup.task,      std::move(setup.verify), !interactive_},
         notices_(std::move(setup.notices)),
+        state_{.model = setup.model.name,
+               .readiness = Readiness::starting,
+               .mode = setup.mode,
+               .planning = setup.planning},
+        own_ledger_(setup.max_turns),
+        ledger_(is_root_ ? own_ledger_ : lineage->ledger),
         journal_(std::move(setup.store), std::move(setup.conversation)),
-        broker_(journal_),
-        guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode),
+        broker_(journal_, is_root_ ? nullptr : &lineage->broker, is_root_ ? "" : lineage->agent.id),
+        guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *extensions_,
+                is_root_ ? nullptr : &lineage->guards, is_root_ ? Delegate() : lineage->agent),
         timeline_(journal_, broker_, std::move(setup.checkpoints),
                   [this](const std::string& path) { return guards_.hides(path); }),
-        gate_({std::move(setup.tools), guards_, *workspace_, secrets, journal_, broker_,
+        crew_({std::move(setup.crew), journal_, broker_, guards_, ledger_, *workspace_, secrets,
+               [this] { return seat_.line().twin(); }}),
+        gate_({with_crew(std::move(setup.tools)), guards_, *workspace_, secrets, journal_, broker_,
                [this](const std::stop_token& stop) { return timeline_.before_change(stop); }}),
-        seat_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets}),
-        errands_({journal_, seat_, gate_, guards_, timeline_, secrets, std::move(setup.knowledge),
-                  [this](const std::stop_token& stop) { return prepare_model(stop); }}),
+        seat_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
+               ledger_, *extensions_, is_root_ ? nullptr : std::move(lineage->model)}),
+        errands_({journal_, seat_, gate_, guards_, timeline_, secrets, *extensions_,
+                  std::move(setup.knowledge),
+                  [this](const std::stop_token& stop) { return prepare_model(stop); },
+                  [this](const std::stop_token& stop) { return begin_workspace(stop); }}),
         inbox_(journal_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
+    if (setup.replayable) journal_.keep_events();
+    if (is_root_) return;
+    journal_.listen([&parent = lineage->journal, id = lineage->agent.id](const Numbered& next) {
+      if (concerns_parent(next.event))
+        parent.announce(next.event, next.agent.empty() ? id : next.agent);
+    });
   }
 
   Session(const Session&) = delete;
@@ -50,17 +79,8 @@ class Session final : public SessionPort {
 
   std::shared_ptr<EventQueue> attach(bool can_answer) override {
     auto queue = journal_.subscribe();
-    if (can_answer) broker_.someone_attends();
-    std::call_once(started_, [this] {
-      guards_.join({.info = info_,
-                    .resumed = !journal_.conversation().history.empty(),
-                    .mode = [this] { return guards_.mode(); },
-                    .announce = [this](Event event) { journal_.announce(std::move(event)); },
-                    .observe = [this] { return journal_.subscribe(); }});
-      journal_.announce(event::SessionStart{});
-      for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
-      thread_ = std::jthread([this] { serve(); });
-    });
+    if (can_answer) broker_.attend({});
+    std::call_once(started_, [this] { start(); });
     return queue;
   }
 
@@ -70,7 +90,15 @@ class Session final : public SessionPort {
                        prompt.text = secrets_.redact(utf8::repair(prompt.text));
                        sent = inbox_.push(std::move(prompt));
                      },
-                     [&](command::Request& request) { sent = inbox_.push(std::move(request)); },
+                     [&](command::Request& request) {
+                       // Neither a model nor a long call holds an extension's command up.
+                       const bool now =
+                           request.errand == Errand::command && !extensions_->starting();
+                       sent = now ? extensions_->invoke(request) : inbox_.push(std::move(request));
+                     },
+                     [&](command::Ask& ask) { sent = broker_.post(std::move(ask)); },
+                     [&](command::Attend attend) { broker_.attend(attend); },
+                     [&](const command::PanelKey& key) { sent = extensions_->press(key); },
                      [&](command::Compact compact) { sent = inbox_.push(compact); },
                      [&](command::Clear clear) { sent = inbox_.push(clear); },
                      [&](command::Withdraw) { sent = inbox_.withdraw(); },
@@ -78,23 +106,64 @@ class Session final : public SessionPort {
                      [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
                      [&](command::SetPlanning set) { guards_.set_planning(set.on); },
                      [&](command::Cancel) { inbox_.cancel(); },
-                     [&](command::Shutdown) { inbox_.close(); }},
+                     [&](command::Shutdown shutdown) {
+                       switching_ = shutdown.switching;
+                       shutdown.when_idle ? inbox_.close_when_idle() : inbox_.close();
+                     }},
                command);
     publish([](event::State&) {});
     return sent;
   }
 
+  Overview overview() override {
+    const Ledger::Sum used = ledger_.sum();
+    Overview now{.usage = used.usage,
+                 .requests = used.requests,
+                 .tools = seat_.tools(),
+                 .asks = broker_.open(),
+                 .agents = crew_.list()};
+    journal_.describe(now);
+    const std::scoped_lock lock(mutex_);
+    now.state = state_;
+    now.prompt_open = inbox_.has_prompt();
+    now.state.busy = state_.busy || now.prompt_open;
+    return now;
+  }
+
+  Replay replay(std::uint64_t after) override { return journal_.replay(after); }
+
  private:
+  Tools with_crew(Tools tools) {
+    if (crew_.setup().recruiter) tools.push_back(make_agent_tool(crew_));
+    return tools;
+  }
+
+  void start() {
+    const Membership membership{
+        .info = info_,
+        .resumed = !journal_.conversation().history.empty(),
+        .mode = [this] { return guards_.mode(); },
+        .announce = [this](Event event) { journal_.announce(std::move(event)); },
+        .observe = [this] { return journal_.subscribe(); },
+        .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
+        .port = this};
+    guards_.join(membership);
+    if (is_root_) extensions_->join(membership);
+    journal_.announce(event::SessionStart{});
+    for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
+    if (is_root_) extensions_->start();
+    thread_ = std::jthread([this] { serve(); });
+  }
+
   /// Announces the state if `change`, or a command, has made it another.
   template <class Change>
   void publish(Change change) {
-    if (!interactive_) return;
     const std::scoped_lock lock(mutex_);
-    event::State next = state_.value_or(event::State());
+    event::State next = state_;
     change(next);
     next.mode = guards_.mode();
     next.planning = guards_.planning();
-    if (std::exchange(state_, next) != next) journal_.announce(std::move(next));
+    if (std::exchange(state_, next) != next && interactive_) journal_.announce(std::move(next));
   }
 
   // From here on, everything runs on the session's thread.
@@ -118,13 +187,18 @@ class Session final : public SessionPort {
     if (interactive_) warm_up(inbox_.token());
     while (auto job = inbox_.pop()) {
       publish(true);
+      if (is_root_) ledger_.begin_prompt();
       std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
       publish(false);
     }
+    crew_.await_all(inbox_.token());  // A shutdown that cancels has stopped that token.
+    crew_.dismiss();
+    broker_.close_all();
     gate_.shut();
     workspace_->close();
     seat_.leave();
-    journal_.close();
+    journal_.close({switching_});
+    if (is_root_) extensions_->leave();
   }
 
   Result<> prepare_model(const std::stop_token& stop) {
@@ -142,7 +216,7 @@ class Session final : public SessionPort {
 
   Result<> begin_workspace(const std::stop_token& stop) {
     REIN_TRY(workspace_->begin(broker_, stop));
-    if (interactive_) sandbox_ = workspace_->describe().backend;
+    if (described_) sandbox_ = workspace_->describe().backend;
     return {};
   }
 
@@ -184,6 +258,7 @@ class Session final : public SessionPort {
   }
 
   void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
+    seat_.start_afresh();
     if (journal_.conversation().history.empty()) return;
     if (const auto cleared = journal_.record(Cleared{}); !cleared)
       journal_.notice(Level::error, cleared.error().text());
@@ -203,6 +278,7 @@ class Session final : public SessionPort {
   }
 
   event::RunEnd run(command::Prompt prompt, const std::stop_token& stop) {
+    std::optional<ToolCall> first_call = std::move(prompt.first_call);
     auto message = admit(std::move(prompt), Origin::person, stop);
     if (!message) return stopped_by(message.error());
     if (const auto begun = begin_workspace(stop); !begun) return stopped_by(begun.error());
@@ -211,11 +287,10 @@ class Session final : public SessionPort {
     rules.task = as_task_;
     if (!rules.task) rules.verify.clear();
     timeline_.begin_turn(interactive_);
-    event::RunEnd end = Run({journal_, seat_.line(), seat_.compactor(), gate_, guards_, *workspace_,
-                             seat_.preamble(), rules, seat_.guidance(), secrets_,
-                             [this] { return between_steps(); }},
+    event::RunEnd end = Run({journal_, seat_, gate_, guards_, *workspace_, crew_, ledger_, rules,
+                             seat_.guidance(), secrets_, [this] { return between_steps(); }},
                             stop)
-                            .go(std::move(*message));
+                            .go(std::move(*message), std::move(first_call));
     if (const auto ended = timeline_.end_turn(); !ended)
       journal_.notice(Level::warn, ended.error().text());
     return end;
@@ -239,14 +314,22 @@ class Session final : public SessionPort {
   SessionInfo info_;
   const Secrets& secrets_;
   std::unique_ptr<Workspace> workspace_;
+  std::shared_ptr<Extensions> extensions_;
+  bool is_root_;
   bool interactive_;
+  bool described_;  ///< Someone may ask which sandbox it has, and finding out starts that.
   bool warm_up_;
   RunRules rules_;
   std::vector<event::Notice> notices_;
+  std::mutex mutex_;  ///< For the state.
+  event::State state_;
+  Ledger own_ledger_;
+  Ledger& ledger_;
   Journal journal_;
   Broker broker_;
   Guards guards_;
   Timeline timeline_;
+  Crew crew_;
   Gate gate_;
   Seat seat_;
   Errands errands_;
@@ -255,16 +338,16 @@ class Session final : public SessionPort {
   bool told_planning_ = false;
   std::string sandbox_;
 
-  std::mutex mutex_;
-  std::optional<event::State> state_;
+  std::atomic<bool> switching_ = false;
   std::once_flag started_;
   std::jthread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets) {
-  return std::make_unique<Session>(std::move(setup), secrets);
+std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets,
+                                          Lineage* lineage) {
+  return std::make_unique<Session>(std::move(setup), secrets, lineage);
 }
 
 }  // namespace rein::agent

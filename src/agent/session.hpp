@@ -6,13 +6,14 @@
 
 #include "protocol/checkpoints.hpp"
 #include "protocol/client.hpp"
-#include "protocol/interceptor.hpp"
+#include "protocol/extensions.hpp"
 #include "protocol/library.hpp"
 
 namespace rein::agent {
 
 struct ModelSetup {
-  Connect connect;  ///< Called when the model is first needed, and for each change of it.
+  std::string name;  ///< What the settings call it, if anything.
+  Connect connect;   ///< Called when the model is first needed, and for each change of it.
   std::function<Result<std::vector<Item>>(const std::stop_token&)> models;
   std::function<std::string(Harness)> system;
   std::optional<Harness> harness;  ///< If not set, guided for a model nearby.
@@ -28,11 +29,32 @@ struct Knowledge {
   std::vector<Item> hooks;
 };
 
+/// What a sub-agent is, from one of its runs to the next.
+struct Charter {
+  std::string id;
+  std::string task;  ///< Its first.
+  std::string name;  ///< Of its agent file.
+  std::string profile;
+  bool worktree = false;
+  Status ended = Status::cancelled;
+};
+
+class Recruiter;
+
+struct CrewSetup {
+  std::shared_ptr<Recruiter> recruiter;  ///< Null if this session may have no sub-agents.
+  std::size_t most = 0;                  ///< For one prompt, at all depths together.
+  std::optional<std::size_t> at_once;
+  bool wanted = false;  ///< The user has set some up, so a small model is offered them too.
+  std::vector<Item> named;
+  std::vector<std::string> profiles;
+};
+
 /// All that a session is made of. Each part is an interface of `protocol`, so the agent knows no
 /// vendor, terminal or file format.
 struct SessionSetup {
   SessionInfo info;
-  std::unique_ptr<Store> store;
+  std::shared_ptr<Store> store;
   Conversation conversation;  ///< What a resumed session starts from.
   std::unique_ptr<Workspace> workspace;
   std::unique_ptr<Checkpoints> checkpoints;  ///< May be null.
@@ -40,6 +62,8 @@ struct SessionSetup {
   Interceptors interceptors;
   ModelSetup model;
   Knowledge knowledge;
+  CrewSetup crew;
+  std::shared_ptr<Extensions> extensions = std::make_shared<Extensions>();
   Mode mode = Mode::auto_;
   Mode loosest_mode = Mode::yolo;
   bool planning = false;
@@ -52,12 +76,34 @@ struct SessionSetup {
   /// A person works in it prompt by prompt. It then announces State, and gets ready while they
   /// type.
   bool interactive = false;
+  bool replayable = false;             ///< A program may drive it, so it keeps its latest events.
   bool warm_up = false;                ///< The first prompt is yet to be typed.
   std::vector<event::Notice> notices;  ///< For the first client.
 };
 
+/// Puts the sub-agents of one session together, and keeps them for a resume. For any thread.
+class Recruiter {
+ public:
+  virtual ~Recruiter() = default;
+
+  struct Recruit {
+    SessionSetup setup;      ///< With what its earlier runs have stored.
+    bool own_model = false;  ///< Else it takes its parent's.
+    bool nearby = false;     ///< Its own is.
+  };
+
+  /// It works in `workspace`, which it borrows and neither begins nor ends.
+  virtual Result<Recruit> recruit(const Charter& charter, Workspace& workspace,
+                                  const std::stop_token& stop) = 0;
+  virtual Result<> keep(const Charter& charter) = 0;
+  virtual std::vector<Charter> earlier() = 0;
+};
+
+struct Lineage;
+
 /// The session owns its state on a thread of its own. Destroying it shuts it down and waits for
 /// that. It borrows `secrets`.
-std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets);
+std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets,
+                                          Lineage* lineage = nullptr);
 
 }  // namespace rein::agent

@@ -30,6 +30,7 @@ std::string named(const Tree& tree, std::optional<std::uint64_t> prompt) {
 void Timeline::begin_turn(bool ahead) {
   returns_.clear();
   before_.reset();
+  in_turn_ = true;
   if (!ahead || !checkpoints_ || ahead_.joinable()) return;
   ahead_ = std::jthread(
       [this](const std::stop_token& stop) { std::ignore = checkpoints_->take(hidden_, stop); });
@@ -47,7 +48,7 @@ std::string Timeline::snapshot(const std::stop_token& stop) {
 }
 
 Result<> Timeline::before_change(const std::stop_token& stop) {
-  if (before_) return {};
+  if (before_ || !in_turn_) return {};
   std::string taken = snapshot(stop);
   if (stop.stop_requested()) return {};
   before_ = std::move(taken);
@@ -55,6 +56,7 @@ Result<> Timeline::before_change(const std::stop_token& stop) {
 }
 
 Result<> Timeline::end_turn() {
+  in_turn_ = false;
   const std::string before = std::exchange(before_, {}).value_or("");
   // After an interrupt too, since that is when people undo.
   const std::string after = before.empty() ? "" : snapshot({});

@@ -26,7 +26,8 @@ class Timeline {
   /// So that it is a task again when it is sent anew.
   void note_task(std::string prompt) { tasks_.insert(std::move(prompt)); }
 
-  /// Takes the turn's first snapshot, unless it has one. A turn that changes nothing takes none.
+  /// Takes the turn's first snapshot, unless it has one. A turn that changes nothing takes none,
+  /// and neither does a call between turns.
   Result<> before_change(const std::stop_token& stop);
   Result<> end_turn();
 
@@ -53,6 +54,7 @@ class Timeline {
   std::unique_ptr<Checkpoints> checkpoints_;
   Checkpoints::Hidden hidden_;
   std::optional<std::string> before_;  ///< This turn's snapshot; empty if that failed.
+  bool in_turn_ = false;
   std::vector<Return> returns_;
   std::set<std::string, std::less<>> tasks_;
   std::string last_failure_;

@@ -24,6 +24,16 @@ void Witness::observe(std::span<const Outcome> outcomes, WallTime started) {
   if (recent_.size() > echoes_.size()) recent_.pop_back();
 }
 
+void Witness::adopt(const Evidence& evidence) {
+  evidence_.tools_run += evidence.tools_run;
+  if (evidence.tools_run > 0 && evidence_.verified == true) evidence_.verified.reset();
+  changed_.insert(evidence.files_changed.begin(), evidence.files_changed.end());
+  for (const std::string& line : evidence.failed_commands) {
+    std::erase(evidence_.failed_commands, line);
+    evidence_.failed_commands.push_back(line);
+  }
+}
+
 std::size_t Witness::repeats() const {
   std::size_t most = 0;
   for (std::size_t period = 1; period <= echoes_.size(); ++period)
@@ -41,6 +51,7 @@ void Witness::observe(const Outcome& outcome, WallTime started) {
     unwritten_.clear();
   if (!outcome.executed) return;
   ++evidence_.tools_run;
+  if (output.delegated) adopt(*output.delegated);
   if (evidence_.verified == true)
     evidence_.verified.reset();  // It vouched for the project as it was.
   const std::string line = output.command ? output.command->line : "";

@@ -21,6 +21,9 @@ class Witness {
   /// Takes the calls of one reply, which began to run at `started`.
   void observe(std::span<const Outcome> outcomes, WallTime started);
 
+  /// Takes what a sub-agent was seen to do.
+  void adopt(const Evidence& evidence);
+
   /// How many times in a row the same step, or round of up to three, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 

@@ -4,16 +4,14 @@
 #include "app/input.hpp"
 #include "app/knowledge.hpp"
 #include "app/model_choice.hpp"
-#include "app/system_prompt.hpp"
+#include "app/recruiter.hpp"
+#include "app/vocabulary.hpp"
 #include "app/workspace_choice.hpp"
 #include "base/ids.hpp"
-#include "declared/tools.hpp"
-#include "fetch/tool.hpp"
+#include "extensions/host.hpp"
 #include "os/files.hpp"
-#include "recovery/guide.hpp"
 #include "store/catalog.hpp"
 #include "store/session_file.hpp"
-#include "tools/builtin.hpp"
 
 namespace rein::app {
 namespace {
@@ -41,41 +39,15 @@ Result<Opened> reopen(const Invocation& invocation, const std::string& path,
   return opened;
 }
 
-/// A tool is offered only where it can work.
-void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
-  Workspace& workspace = *setup.workspace;
-  const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
-  if (settings.bash_tool.value_or(true)) {
-    const tools::Shell shell{workspace.shell(), workspace.outside() != nullptr};
-    if (workspace.has_program(shell.program))
-      setup.tools = tools::shell_tools(shell);
-    else
-      warn("bash is not on PATH, so the model cannot run commands");
-  }
-  if (!settings.edit_tools.value_or(true)) return;
-  for (const auto make : {tools::make_read, tools::make_write, tools::make_edit})
-    setup.tools.push_back(make());
-  const bool has_ripgrep = workspace.has_program("rg");
-  if (!has_ripgrep && !workspace.has_program("find"))
-    return warn("rg is not on PATH, so the grep and glob tools are off. Install ripgrep.");
-  for (const auto make : {tools::make_grep, tools::make_glob})
-    setup.tools.push_back(make(has_ripgrep));
-}
-
-/// Those that work on the host, wherever the workspace is.
-void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings,
-                    std::vector<Skill> skills) {
-  const bool general = settings.is_general();
-  const auto& library = setup.knowledge.library;
-  Tools& all = setup.tools;
-  std::erase_if(skills, [](const Skill& skill) { return !skill.for_model; });
-  if (general) all.push_back(tools::make_todo());
-  if (settings.fetch_tool.value_or(general)) all.push_back(fetch::make_tool());
-  if (settings.ask_user_tool.value_or(general)) all.push_back(tools::make_ask_user());
-  if (settings.plan_tool.value_or(general)) all.push_back(tools::make_plan());
-  if (!skills.empty()) all.push_back(tools::make_skill(std::move(skills)));
-  if (general) all.push_back(tools::make_search(library, Shelf::memory));
-  if (library->has(Shelf::docs)) all.push_back(tools::make_search(library, Shelf::docs));
+std::vector<event::Notice> warnings_of(const Outfit& outfit) {
+  std::vector<event::Notice> notices;
+  for (const auto* warnings :
+       {&outfit.context.loaded.warnings, &outfit.instructions.warnings, &outfit.skills.warnings})
+    for (const std::string& warning : *warnings) notices.push_back({Level::warn, warning});
+  for (const config::NamedAgent& one : outfit.named_agents)
+    if (!one.file)
+      notices.push_back({Level::warn, "a sub-agent's file is skipped: " + one.file.error().text()});
+  return notices;
 }
 
 }  // namespace
@@ -94,66 +66,55 @@ Result<Opened> open_session(const Invocation& invocation) {
   return opened;
 }
 
+std::shared_ptr<Extensions> make_extensions(const Invocation& invocation, const Context& context,
+                                            bool headless) {
+  if (context.loaded.extensions_forbidden) return std::make_shared<Extensions>();
+  const config::ModelSettings& model = context.loaded.settings.model;
+  return extensions::make_host(
+      {.found = context.loaded.extensions,
+       .find_again =
+           [search = context.loaded.extension_search] { return config::find_extensions(search); },
+       .logs = invocation.no_session ? std::nullopt : std::optional(context.folders),
+       .model = {model.provider, model.model},
+       .headless = headless});
+}
+
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,
-                                     Opened opened, bool interactive, const std::stop_token& stop) {
+                                     Opened opened, std::shared_ptr<Extensions> extensions,
+                                     bool interactive, const std::stop_token& stop) {
   const config::Settings& settings = context.loaded.settings;
   REIN_TRY(check_model_settings(settings, context.secrets));
-  const std::vector<std::string> added = REIN_TRY(added_folders(invocation));
-  json::Value answer_schema = REIN_TRY(read_schema(invocation.schema_file));
-  config::Instructions instructions;
+  const auto outfit = std::make_shared<Outfit>(context, opened.path);
+  outfit->added_folders = REIN_TRY(added_folders(invocation));
+  outfit->may_download = invocation.download;
   if (settings.agents_md.value_or(true))
-    instructions = config::load_instructions(context.folders, context.cwd);
+    outfit->instructions = config::load_instructions(context.folders, context.cwd);
+  outfit->skills = skills_of(context);
+  outfit->named_agents = config::find_named_agents(context.folders, context.cwd, vocabulary());
+  outfit->extensions = std::move(extensions);
+  json::Value answer_schema = REIN_TRY(read_schema(invocation.schema_file));
 
-  const sandbox::Options options = REIN_TRY(sandbox_options(context, added, opened.path));
+  const sandbox::Options options =
+      REIN_TRY(sandbox_options(context, outfit->added_folders, opened.path));
   auto workspace = REIN_TRY(open_workspace(options, stop));
-  const std::string root = workspace->root();
-  const bool has_bash = workspace->has_program("bash");
-  Guidance guidance = settings.guidance.value_or(Guidance());
-  if (!settings.guidance && settings.model.thinking > Thinking::low)
-    guidance.thinking_budget = 0;  // The user asked for more.
-  // Such an agent sees only what its declared tools show it.
-  if (!settings.is_general()) guidance.facts = false;
-  const config::Skills skills = skills_of(context);
-  const std::string extra =
-      skills_prompt(skills.all) + (has_bash ? "" : "\nCommands run in POSIX sh; there is no bash.");
-  const std::string verify = settings.verify.value_or("");
-  agent::SessionSetup setup{
-      .info = std::move(opened.info),
-      .store = std::move(opened.store),
-      .conversation = std::move(opened.conversation),
-      .workspace = std::move(workspace),
-      .checkpoints = make_checkpoints(context, !opened.path.empty(), interactive),
-      .model = {.connect = make_connect(context, invocation.download),
-                .models = [&context](
-                              const std::stop_token& token) { return model_items(context, token); },
-                .system =
-                    [=, &settings](Harness harness) {
-                      return system_prompt(harness, settings, root, added, instructions) + extra;
-                    },
-                .harness = settings.harness,
-                .guidance = guidance,
-                .guide = recovery::guide},
-      .mode = settings.permission_mode(),
-      .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
-      .planning = invocation.plan,
-      .max_turns = settings.turn_limit(),
-      .max_cost = settings.max_cost,
-      .answer_schema = std::move(answer_schema),
-      // A conversation is not all tasks, so there an agent file's `verify` waits for one.
-      .task = invocation.task || (!interactive && !invocation.plan && !verify.empty()),
-      .verify = verify,
-      .interactive = interactive};
-  setup.knowledge = REIN_TRY(make_knowledge(context, skills.all, opened.path));
-  setup.interceptors = REIN_TRY(
-      make_interceptors(context, *setup.workspace, added, options.wishes.writable, opened.path));
-
-  for (const auto* warnings :
-       {&context.loaded.warnings, &std::as_const(instructions).warnings, &skills.warnings})
-    for (const std::string& warning : *warnings) setup.notices.push_back({Level::warn, warning});
-  add_tools(setup, settings);
-  add_host_tools(setup, settings, skills.all);
-  for (const config::ToolDeclaration& tool : settings.tools)
-    setup.tools.push_back(declared::make_tool(tool, context.cwd, context.folders.cache));
+  outfit->knowledge = REIN_TRY(make_knowledge(context, outfit->skills.all, opened.path));
+  agent::SessionSetup setup = equip(*outfit, settings, std::move(workspace));
+  setup.info = std::move(opened.info);
+  setup.store = std::move(opened.store);
+  setup.conversation = std::move(opened.conversation);
+  setup.checkpoints = make_checkpoints(context, !opened.path.empty(), interactive);
+  setup.interceptors = REIN_TRY(make_interceptors(context, *setup.workspace, outfit->added_folders,
+                                                  options.wishes.writable, opened.path));
+  setup.crew = crew_for(outfit, settings);
+  setup.planning = invocation.plan;
+  setup.answer_schema = std::move(answer_schema);
+  setup.verify = settings.verify.value_or("");
+  // A conversation is not all tasks, so there an agent file's `verify` waits for one.
+  setup.task = invocation.task || (!interactive && !invocation.plan && !setup.verify.empty());
+  setup.interactive = interactive;
+  setup.replayable = interactive || !context.loaded.extensions.all.empty();
+  std::vector<event::Notice> notices = warnings_of(*outfit);
+  setup.notices.insert(setup.notices.begin(), notices.begin(), notices.end());
   return setup;
 }
 

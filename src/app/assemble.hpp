@@ -20,8 +20,13 @@ struct Opened {
 /// A resumed session works in its own folder, unless --cwd says otherwise.
 Result<Opened> open_session(const Invocation& invocation);
 
+/// They serve every session of this process. Nobody types in a `headless` one.
+std::shared_ptr<Extensions> make_extensions(const Invocation& invocation, const Context& context,
+                                            bool headless);
+
 /// The setup borrows `context`. It is `interactive` unless it is for a single prompt.
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,
-                                     Opened opened, bool interactive, const std::stop_token& stop);
+                                     Opened opened, std::shared_ptr<Extensions> extensions,
+                                     bool interactive, const std::stop_token& stop);
 
 }  // namespace rein::app

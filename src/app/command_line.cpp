@@ -40,7 +40,7 @@ constexpr auto key_flags = std::to_array<KeyFlag>({
 
 /// A prompt that starts with one of these would change its meaning when the subcommand arrives.
 constexpr std::string_view reserved_words =
-    "acp answer attach completions ext join mcp ps relay rpc send share stop web";
+    "acp answer attach completions join mcp ps relay send share stop web";
 
 bool is_agent_file(const std::string& word) {
   const std::string name = lower(word);
@@ -57,10 +57,12 @@ class Parser {
     app_.set_help_flag("-h,--help", "Show this help");
     app_.allow_extras();
     value("--cwd", parsed_.cwd, "DIR", "Work in this folder");
-    if (subcommand == nullptr) add_run_flags();
-    if (subcommand == nullptr || subcommand->reads_settings) add_settings_flags();
     const std::string_view name = subcommand != nullptr ? subcommand->name : "";
-    if (name != "init" && name != "trust")
+    const bool has_session = name.empty() || name == "rpc";
+    if (name.empty()) add_run_flags();
+    if (has_session) add_session_flags();
+    if (subcommand == nullptr || subcommand->reads_settings) add_settings_flags();
+    if (!is_among(name, "init trust rpc"))
       app_.add_flag("--json", parsed_.json,
                     name.empty() ? "Print every event as a line of JSON" : "Print JSON");
     if (name == "sessions")
@@ -72,7 +74,7 @@ class Parser {
       app_.add_flag("--forget", parsed_.forget, "Forget what you allowed for always here");
     if (name == "init")
       value("--lang", parsed_.language, "NAME", "For a tool or a hook: go (default), rust or cpp");
-    if (name.empty() || name == "sandbox")
+    if (has_session || name == "sandbox")
       value("--add-dir", parsed_.added_folders, "DIR",
             "Treat it as part of the project (repeatable)");
     if (name == "sandbox")
@@ -142,6 +144,11 @@ class Parser {
 
   void add_run_flags() {
     app_.add_flag("-p,--print", parsed_.print, "Run the prompt, and what is piped in, once");
+    value("--image", parsed_.images, "FILE", "Show the model an image (repeatable)");
+    app_.add_flag("--version", version_, "Show the version");
+  }
+
+  void add_session_flags() {
     app_.add_flag("-c,--continue", parsed_.continue_latest,
                   "Go on with this folder's latest session");
     value("--resume", parsed_.resume, "ID", "Go on with that session");
@@ -151,9 +158,9 @@ class Parser {
     app_.add_flag("--plan", parsed_.plan, "Only read, until you accept a plan");
     value("--verify", verify_, "CMD", "A task is done only when this command passes");
     value("--schema", parsed_.schema_file, "FILE", "Answer in JSON that fits this JSON Schema");
-    value("--image", parsed_.images, "FILE", "Show the model an image (repeatable)");
+    value("--ext", parsed_.extensions, "DIR", "Run this extension (repeatable)");
+    app_.add_flag("--no-ext", no_extensions_, "Run no extension but those");
     app_.add_flag("--download", parsed_.download, "Agree to fetch a local model if one is needed");
-    app_.add_flag("--version", version_, "Show the version");
   }
 
   void add_eval_flags() {
@@ -218,13 +225,14 @@ class Parser {
     if (yolo_ && parsed_.flags.mode.value_or(Mode::yolo) != Mode::yolo)
       return misuse("--yolo contradicts --mode", "Pass one of them.");
     if (yolo_) parsed_.flags.mode = Mode::yolo;
+    if (no_extensions_) parsed_.flags.extensions = false;
     return {};
   }
 
   Result<> take_words(const std::vector<std::string>& bare,
                       const std::vector<std::string>& literal) {
     std::vector<std::string> words;
-    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox eval");
+    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox eval ext");
     const bool takes_file = subcommand_ == nullptr || subcommand_->reads_settings;
     for (const std::string& word : bare) {
       if (word.size() > 1 && word.starts_with('-') && !word.substr(0, word.find('=')).contains(' '))
@@ -298,6 +306,7 @@ class Parser {
   std::vector<std::string> denied_;
   std::string verify_;
   bool yolo_ = false;
+  bool no_extensions_ = false;
   bool version_ = false;
 };
 

@@ -20,6 +20,7 @@ struct Invocation {
   std::string profile;
   config::Settings flags;
   std::vector<std::string> settings_flags;  ///< The same as they were typed, for another rein.
+  std::vector<std::string> extensions;
   bool task = false;
   bool plan = false;
   bool trust = false;

@@ -44,9 +44,9 @@ Result<std::string> working_folder(const Invocation& invocation) {
 Result<Context> load_context(const Invocation& invocation, std::string cwd,
                              const std::string& also_secret) {
   Context context{.folders = config::Folders::from_environment(), .cwd = std::move(cwd)};
-  const config::Sources sources{context.folders,    context.cwd,      invocation.agent_file,
-                                invocation.profile, invocation.flags, invocation.trust,
-                                invocation.task};
+  const config::Sources sources{context.folders,    context.cwd,          invocation.agent_file,
+                                invocation.profile, invocation.flags,     invocation.trust,
+                                invocation.task,    invocation.extensions};
   context.loaded = REIN_TRY(config::load(sources, vocabulary()));
 
   std::vector<std::string> variables = context.loaded.key_variables;

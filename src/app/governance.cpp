@@ -13,6 +13,8 @@ std::vector<std::string> own_files(const Context& context) {
   // These count before they exist, since creating one would change the next run.
   std::vector<std::string> own{context.folders.config + "/agent.yaml",
                                context.folders.config + "/agent.yml",
+                               context.folders.extensions(),
+                               context.folders.config + "/agents",
                                context.folders.state,
                                context.folders.cache,
                                context.cwd + "/.rein",
@@ -22,6 +24,14 @@ std::vector<std::string> own_files(const Context& context) {
   for (const auto& file : loaded.files)
     if (!file.path.ends_with("/.claude")) own.push_back(std::filesystem::absolute(file.path));
   own.insert(own.end(), loaded.code_files.begin(), loaded.code_files.end());
+  for (const config::Manifest& extension : loaded.extensions.all) {
+    if (!extension.active()) continue;
+    if (!is_within(context.cwd, extension.folder))
+      own.push_back(extension.folder);
+    else  // It is the project that is being worked on.
+      std::ranges::move(config::code_of(extension).value_or(std::vector{extension.path()}),
+                        std::back_inserter(own));
+  }
   return own;
 }
 

@@ -81,13 +81,14 @@ Result<ExitCode> run_interface(Invocation invocation, Context& context, Opened o
   const config::Settings& settings = context.loaded.settings;
   const config::ModelSettings configured = settings.model;
   auto tty = REIN_TRY(term::Tty::open());
+  const auto extensions = make_extensions(invocation, context, false);
   std::optional<Error> trouble;
   while (true) {
     const SessionInfo info = opened.info;
     const bool resumed = opened.conversation.sequence > 0;
     context.loaded.settings.model = with_earlier_model(configured, opened.conversation.model);
-    agent::SessionSetup setup =
-        REIN_TRY(assemble(invocation, context, std::move(opened), true, interrupts.token()));
+    agent::SessionSetup setup = REIN_TRY(
+        assemble(invocation, context, std::move(opened), extensions, true, interrupts.token()));
     setup.warm_up = first.text.empty() && !resumed;
     if (trouble) setup.notices.push_back({Level::warn, std::exchange(trouble, {})->text()});
     tui::Options options{.history_file = invocation.no_session ? ""

@@ -45,7 +45,8 @@ std::vector<Item> hooks_of(const config::Loaded& loaded) {
 config::Skills skills_of(const Context& context) {
   const config::Settings& settings = context.loaded.settings;
   if (!settings.skills_dir && !settings.is_general()) return {};
-  return config::load_skills(context.folders, context.cwd, settings.skills_dir);
+  return config::load_skills(context.folders, context.cwd, settings.skills_dir,
+                             context.loaded.extensions.all);
 }
 
 std::string skills_prompt(std::span<const Skill> skills) {

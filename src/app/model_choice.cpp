@@ -89,6 +89,13 @@ Result<> check_model_settings(const config::Settings& settings, const Secrets& s
   return check_cost_cap(settings, REIN_TRY(providers::make_endpoint(settings.model, secrets)));
 }
 
+bool is_nearby(const Context& context, const std::string& name) {
+  const config::ModelSettings model = with_model(context.loaded.settings, name).model;
+  if (!names_server(model)) return true;
+  const auto endpoint = providers::make_endpoint(model, context.secrets);
+  return !endpoint || endpoint->info.nearby;
+}
+
 Connect make_connect(const Context& context, bool may_download) {
   return
       [&context, may_download](const std::string& name, Attendant& attendant,

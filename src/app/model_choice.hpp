@@ -41,6 +41,9 @@ Result<std::vector<Offer>> offers_of(const Context& context, const std::stop_tok
 /// The same and the profiles, each with a key that `make_connect`'s function takes as a name.
 Result<std::vector<Item>> model_items(const Context& context, const std::stop_token& stop);
 
+/// Whether that profile or model is on this machine or near it, as far as the settings tell.
+bool is_nearby(const Context& context, const std::string& name);
+
 /// Connects as `choose_provider` chooses, and says which model that is. It borrows `context`.
 Connect make_connect(const Context& context, bool may_download);
 

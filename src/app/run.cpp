@@ -7,6 +7,7 @@
 #include "app/subcommands.hpp"
 #include "base/text.hpp"
 #include "print/client.hpp"
+#include "rpc/serve.hpp"
 #include "term/tty.hpp"
 
 namespace rein::app {
@@ -54,7 +55,8 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   context.loaded.settings.model =
       with_earlier_model(context.loaded.settings.model, opened.conversation.model);
   agent::SessionSetup setup =
-      REIN_TRY(assemble(invocation, context, std::move(opened), !once, interrupts.token()));
+      REIN_TRY(assemble(invocation, context, std::move(opened),
+                        make_extensions(invocation, context, once), !once, interrupts.token()));
   setup.warm_up = prompt.text.empty() && !resumed;
   if (resumed)
     setup.notices.push_back(
@@ -69,14 +71,27 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   term::LineReader lines(once ? keyboard.get() : STDIN_FILENO);
   print::Client client(*session, *view, screens, keyboard ? &lines : nullptr);
 
-  ExitCode code = ExitCode::finished;
-  if (!prompt.text.empty()) code = exit_code(client.prompt(std::move(prompt), interrupts.token()));
-  if (!once) {
-    print::converse(client, *session, lines, screens, interrupts);
-    code = interrupts.token().stop_requested() ? ExitCode::interrupted : ExitCode::finished;
-  }
+  if (once) return exit_code(client.only(std::move(prompt), interrupts.token()));
+  if (!prompt.text.empty()) client.prompt(std::move(prompt), interrupts.token());
+  print::converse(client, *session, lines, screens, interrupts);
   client.close();
-  return code;
+  return interrupts.token().stop_requested() ? ExitCode::interrupted : ExitCode::finished;
+}
+
+Result<ExitCode> run_rpc(const Invocation& invocation, Terminal& terminal) {
+  Opened opened = REIN_TRY(open_session(invocation));
+  const std::optional<ModelChoice> earlier = opened.conversation.model;
+  Context context = REIN_TRY(
+      load_context(invocation, opened.info.cwd, earlier.value_or(ModelChoice()).key_variable));
+  context.loaded.settings.model = with_earlier_model(context.loaded.settings.model, earlier);
+  os::Interrupts interrupts;
+  const std::stop_token stop = interrupts.token();
+  agent::SessionSetup setup =
+      REIN_TRY(assemble(invocation, context, std::move(opened),
+                        make_extensions(invocation, context, false), true, stop));
+  rpc::serve(*agent::make_session(std::move(setup), context.secrets), STDIN_FILENO, terminal.out,
+             stop);
+  return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
 }
 
 }  // namespace rein::app

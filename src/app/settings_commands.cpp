@@ -8,6 +8,7 @@
 #include "app/table.hpp"
 #include "app/vocabulary.hpp"
 #include "base/text.hpp"
+#include "config/named_agents.hpp"
 #include "config/project.hpp"
 #include "config/trust.hpp"
 #include "net/url.hpp"
@@ -72,6 +73,15 @@ json::Object effective(const config::Loaded& loaded) {
   if (settings.max_cost) out["maxCost"] = *settings.max_cost;
   out["bashTool"] = settings.bash_tool.value_or(true);
   out["editTools"] = settings.edit_tools.value_or(true);
+  if (const auto& agents = settings.agents) {
+    out["agents.max"] = agents->most;
+    out["agents.depth"] = agents->depth;
+    if (agents->at_once) out["agents.parallel"] = *agents->at_once;
+  }
+  auto running = loaded.extensions.all | std::views::filter(&config::Manifest::active) |
+                 std::views::transform(&config::Manifest::name);
+  if (std::vector<std::string> names(running.begin(), running.end()); !names.empty())
+    out["extensions"] = json::strings(names);
   out["agentsMd.enabled"] = settings.agents_md.value_or(true);
   const auto list = [&](const char* key, const auto& items, auto describe) {
     if (!items.empty()) out[key] = json::strings(items | std::views::transform(describe));
@@ -110,6 +120,10 @@ Result<ExitCode> run_init(const Invocation& invocation, Terminal& terminal) {
 Result<ExitCode> run_check(const Invocation& invocation, Terminal& terminal) {
   const Context context = REIN_TRY(load_context(invocation, REIN_TRY(working_folder(invocation))));
   std::vector<std::string> warnings = context.loaded.warnings;
+  std::ranges::copy(context.loaded.extensions.warnings, std::back_inserter(warnings));
+  for (const config::NamedAgent& one :
+       config::find_named_agents(context.folders, context.cwd, vocabulary()))
+    REIN_TRY(config::narrow(context.loaded.settings, one));
   json::Array files;
   for (const auto& file : context.loaded.files) {
     files.emplace_back(json::Object{{"path", file.path}, {"trusted", file.trusted}});
@@ -150,16 +164,23 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal) {
     if (!invocation.revoke) return ExitCode::finished;
   }
   const config::Project project = REIN_TRY(config::read_project(cwd, vocabulary()));
-  if (project.files.empty())
-    return misuse("this project has no .rein/agent.yaml, and no hooks in .claude",
+  // Each stands by itself, so that a change to an extension leaves the settings trusted.
+  std::vector<std::vector<std::string>> units;
+  if (!project.files.empty()) units.push_back(project.files);
+  for (const config::Manifest& one :
+       REIN_TRY(config::find_extensions({.folders = folders, .cwd = cwd, .trust_project = true}))
+           .all)
+    if (one.source == config::Manifest::Source::project)
+      units.push_back(REIN_TRY(config::code_of(one)));
+  if (units.empty())
+    return misuse("this project has no .rein/agent.yaml, no extensions, and no hooks in .claude",
                   "`rein init` writes one.");
-  if (invocation.revoke) {
-    REIN_TRY(config::distrust(folders, project.files));
-    terminal.out.line("This project is no longer trusted.");
-    return ExitCode::finished;
-  }
-  REIN_TRY(config::trust(folders, project.files));
-  terminal.out.line("Trusted until one of these changes:\n  " + join(project.files, "\n  "));
+  for (const auto& files : units)
+    REIN_TRY((invocation.revoke ? config::distrust : config::trust)(folders, files));
+  terminal.out.line(invocation.revoke ? "This project is no longer trusted."
+                                      : "Trusted until one of these changes:");
+  for (const auto& files : units)
+    if (!invocation.revoke) terminal.out.line("  " + join(files, "\n  "));
   return ExitCode::finished;
 }
 

@@ -30,6 +30,11 @@ constexpr auto table = std::to_array<Subcommand>({
     {"sessions", "[list | show ID | export ID | rm ID...] [FLAGS]",
      "List, show, export or remove sessions", "sessions export 4f7k > transcript.md", false,
      run_sessions},
+    {"ext",
+     "[list | install FOLDER|URL | remove NAME | enable NAME | disable NAME | logs NAME] [FLAGS]",
+     "List, install or switch extensions", "ext install ./audit-log", false, run_ext},
+    {"rpc", "[FILE.yaml] [FLAGS]", "Take commands on stdin, and write events to stdout",
+     R"(rpc <<< '{"type": "prompt", "id": "1", "text": "Explain this project"}')", true, run_rpc},
 });
 
 }  // namespace

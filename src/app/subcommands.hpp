@@ -36,6 +36,8 @@ std::span<const Subcommand> subcommands();
 const Subcommand* find_subcommand(std::string_view name);
 
 Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal);
+Result<ExitCode> run_rpc(const Invocation& invocation, Terminal& terminal);
+Result<ExitCode> run_ext(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_init(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_check(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal);

@@ -58,6 +58,19 @@ Result<std::string> clean_text(std::string_view bytes) {
   return utf8::repair(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
 }
 
+Result<std::string> from_base64(std::string_view text) {
+  text = trim(text);
+  const std::size_t padding = text.size() - std::min(text.find('='), text.size());
+  std::string out(text.size() / 4 * 3, '\0');
+  if (text.size() % 4 != 0 || padding > 2 ||
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()),
+                      static_cast<int>(text.size())) < 0)
+    return fail("the data is not valid base64");
+  out.resize(out.size() - padding);
+  return out;
+}
+
 std::string base64(std::string_view bytes) {
   std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');
   const int size = EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()),

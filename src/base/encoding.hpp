@@ -26,5 +26,6 @@ Result<std::string> encode(std::string_view text, Encoding encoding);
 Result<std::string> clean_text(std::string_view bytes);
 
 std::string base64(std::string_view bytes);
+Result<std::string> from_base64(std::string_view text);
 
 }  // namespace rein

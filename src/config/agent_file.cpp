@@ -130,6 +130,14 @@ Result<CheckpointSettings> checkpoints(const Field& field) {
   return wanted;
 }
 
+Result<AgentLimits> agent_limits(const Field& field) {
+  AgentLimits wanted;
+  REIN_TRY(read_map(field, {{"max", into(wanted.most, &Field::count, 0)},
+                            {"depth", into(wanted.depth, &Field::count, 0)},
+                            {"parallel", into(wanted.at_once, &Field::count, 1)}}));
+  return wanted;
+}
+
 /// Relative to the agent file. Empty stays empty.
 Result<std::string> folder_name(const Field& field, const std::string& base) {
   const std::string name = os::expand_home(REIN_TRY(word(field)));
@@ -172,6 +180,9 @@ class Reader {
                  {"recall", into(s.recall, recall)},
                  {"checkpoints", into(s.checkpoints, checkpoints)},
                  {"bell", into(s.bell, &Field::boolean)},
+                 {"extensions", into(s.extensions, &Field::boolean)},
+                 {"agents", into(s.agents, agent_limits)},
+                 {"description", into(s.description, &Field::text)},
                  {"acp", nested({{"name", inert(&Field::text)}, {"title", inert(&Field::text)}})},
                  {"tools", into(s.tools, read_tools, folder_)},
                  {"hooks", into(s.hooks, read_hooks, folder_)},

@@ -14,6 +14,7 @@ using json::View;
 
 constexpr std::string_view fired =
     "PreToolUse PermissionRequest PostToolUse PostToolUseFailure UserPromptSubmit Stop StopFailure "
+    "SubagentStart SubagentStop "
     "SessionStart "
     "SessionEnd PreCompact PostCompact Notification";
 

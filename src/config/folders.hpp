@@ -16,6 +16,7 @@ struct Folders {
   static Folders from_environment();
 
   [[nodiscard]] std::string agent_file() const { return agent_file_in(config); }
+  [[nodiscard]] std::string extensions() const { return config + "/extensions"; }
   [[nodiscard]] std::string sessions() const { return state + "/sessions"; }
 };
 

@@ -17,21 +17,6 @@ namespace {
 
 constexpr const char* policy_file = "/etc/rein/policy.yaml";
 
-/// Whether an untrusted file's `key` took effect, going by what was `kept` of it.
-bool honoured(std::string_view key, const Settings& kept) {
-  if (key == "maxTurns") return kept.max_turns.has_value();
-  if (key == "maxCost") return kept.max_cost.has_value();
-  if (key == "bashTool") return kept.bash_tool.has_value();
-  if (key == "editTools") return kept.edit_tools.has_value();
-  if (key == "fetchContentTool") return kept.fetch_tool.has_value();
-  if (key == "skillsDir") return kept.skills_dir.has_value();
-  if (key == "permissions.mode") return kept.mode.has_value();
-  if (key == "yolo") return kept.not_yolo;
-  if (key == "sandbox") return kept.sandbox.backend.has_value();
-  if (key.starts_with("sandbox.")) return kept.sandbox.to_json().contains(key.substr(8));
-  return is_among(key, "permissions.ask permissions.deny permissions.protect");
-}
-
 bool same_file(const std::string& a, const std::string& b) {
   std::error_code ignored;
   return std::filesystem::equivalent(a, b, ignored);
@@ -80,6 +65,7 @@ class Loader {
     loaded_.settings.overlay(sources_.flags);
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
+    REIN_TRY(add_extensions());
     REIN_TRY(check_rules());
     REIN_TRY(loaded_.settings.sandbox.check());
 
@@ -115,7 +101,7 @@ class Loader {
         withheld_tools_.push_back(lower(tool.name));
       file.settings = loaded_.settings.tightening(file.settings);
       std::erase_if(file.keys,
-                    [&](const std::string& key) { return honoured(key, file.settings); });
+                    [&](const std::string& key) { return is_honoured(key, file.settings); });
       if (!file.keys.empty())
         warn_untrusted(path, "these keys are ignored: " + join(file.keys, ", "));
     }
@@ -155,11 +141,15 @@ class Loader {
     if (auto& embeddings = loaded_.settings.embeddings; embeddings && loaded_.model_imposed)
       embeddings->model = {.model = embeddings->model.model};
 
+    loaded_.extensions_forbidden = policy.extensions == false;
+
     // Its limits only ever tighten; its other keys are simply the last word.
     const Settings tighter = loaded_.settings.tightening(policy);
     policy.mode = tighter.mode;
     policy.max_turns = tighter.max_turns;
     policy.max_cost = tighter.max_cost;
+    policy.agents = tighter.agents;
+    policy.extensions.reset();
     policy.bash_tool = tighter.bash_tool;
     policy.edit_tools = tighter.edit_tools;
     // `fetch` works outside the sandbox, so it would be a way round a policy that closes the
@@ -218,6 +208,17 @@ class Loader {
     return {};
   }
 
+  Result<> add_extensions() {
+    if (loaded_.extensions_forbidden) {
+      if (sources_.extensions.empty()) return {};
+      return misuse(fmt::format("{} allows no extensions", policy_file), "Leave --ext out.");
+    }
+    loaded_.extension_search = {sources_.folders, sources_.cwd, sources_.extensions,
+                                loaded_.settings.extensions.value_or(true), sources_.trust_project};
+    loaded_.extensions = REIN_TRY(find_extensions(loaded_.extension_search));
+    return {};
+  }
+
   /// A rule for a misspelt tool would guard nothing. One for a tool that only another project
   /// declares is no mistake, so only near misses are refused.
   Result<> check_rules() {
@@ -236,7 +237,9 @@ class Loader {
         const std::string problem = fmt::format("{}: there is no tool `{}`", rule.place, rule.tool);
         if (edit_distance(rule.tool, meant) <= 1)
           return misuse(problem, fmt::format("Did you mean `{}`?", meant));
-        loaded_.warnings.push_back(problem + ", so this rule has no effect here");
+        // An extension may yet register it.
+        if (std::ranges::none_of(loaded_.extensions.all, &Manifest::active))
+          loaded_.warnings.push_back(problem + ", so this rule has no effect here");
       }
     }
     return {};

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/agent_file.hpp"
-#include "config/folders.hpp"
+#include "config/extensions.hpp"
 
 namespace rein::config {
 
@@ -16,6 +16,7 @@ struct Sources {
   Settings flags;
   bool trust_project = false;
   bool task = false;
+  std::vector<std::string> extensions;
 };
 
 struct Loaded {
@@ -26,6 +27,10 @@ struct Loaded {
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
   bool model_imposed = false;
+
+  ExtensionSearch extension_search;
+  FoundExtensions extensions;
+  bool extensions_forbidden = false;
 
   std::vector<ClaudeHook> claude_hooks;
   std::string claude_root;

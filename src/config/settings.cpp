@@ -1,5 +1,7 @@
 #include "config/settings.hpp"
 
+#include "base/text.hpp"
+
 namespace rein::config {
 namespace {
 
@@ -55,6 +57,8 @@ void Settings::overlay(const Settings& top) {
   take(recall, top.recall);
   take(checkpoints, top.checkpoints);
   take(bell, top.bell);
+  take(extensions, top.extensions);
+  take(agents, top.agents);
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
   take(mode, top.mode);
   sandbox.overlay(top.sandbox);
@@ -85,8 +89,29 @@ Settings Settings::tightening(const Settings& top) const {
   if (top.fetch_tool == false) kept.fetch_tool = false;
   if (top.skills_dir == "") kept.skills_dir = "";
   if (top.mode && *top.mode <= permission_mode()) kept.mode = top.mode;
+  if (const AgentLimits own = agents.value_or(AgentLimits());
+      top.agents && (is_general() || agents))
+    kept.agents = {std::min(own.most, top.agents->most), std::min(own.depth, top.agents->depth),
+                   top.agents->at_once && *top.agents->at_once <= own.at_once.value_or(1)
+                       ? top.agents->at_once
+                       : own.at_once};
   kept.sandbox = sandbox.tightening(top.sandbox);
   return kept;
+}
+
+bool is_honoured(std::string_view key, const Settings& kept) {
+  if (key == "maxTurns") return kept.max_turns.has_value();
+  if (key == "maxCost") return kept.max_cost.has_value();
+  if (key == "bashTool") return kept.bash_tool.has_value();
+  if (key == "editTools") return kept.edit_tools.has_value();
+  if (key == "fetchContentTool") return kept.fetch_tool.has_value();
+  if (key == "skillsDir") return kept.skills_dir.has_value();
+  if (key == "permissions.mode") return kept.mode.has_value();
+  if (key == "agents") return kept.agents.has_value();
+  if (key == "yolo") return kept.not_yolo;
+  if (key == "sandbox") return kept.sandbox.backend.has_value();
+  if (key.starts_with("sandbox.")) return kept.sandbox.to_json().contains(key.substr(8));
+  return is_among(key, "permissions.ask permissions.deny permissions.protect");
 }
 
 }  // namespace rein::config

@@ -57,6 +57,12 @@ struct CheckpointSettings {
   std::size_t megabytes = 1000;
 };
 
+struct AgentLimits {
+  std::size_t most = 32;
+  std::size_t depth = 2;
+  std::optional<std::size_t> at_once;
+};
+
 /// One agent file, the flags, or several of those laid over each other.
 struct Settings {
   ModelSettings model;
@@ -76,6 +82,9 @@ struct Settings {
   std::optional<Recall> recall;
   std::optional<CheckpointSettings> checkpoints;
   std::optional<bool> bell;
+  std::optional<bool> extensions;
+  std::optional<AgentLimits> agents;
+  std::optional<std::string> description;
   std::optional<Mode> mode;
   bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
   SandboxSettings sandbox;
@@ -102,5 +111,8 @@ struct Settings {
   [[nodiscard]] std::size_t turn_limit() const { return max_turns.value_or(200); }
   [[nodiscard]] Mode permission_mode() const { return mode.value_or(Mode::auto_); }
 };
+
+/// Whether a file's `key` took effect, going by what `tightening` has `kept` of it.
+bool is_honoured(std::string_view key, const Settings& kept);
 
 }  // namespace rein::config

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
@@ -64,26 +65,40 @@ class Collector {
     return folders;
   }
 
-  std::optional<Skill> read(const std::string& path, const std::string& name, bool confined) {
+  std::optional<Skill> read(const std::string& path, const std::string& name, bool confined,
+                            const std::string& prefix = {}) {
     // A cloned link must not send a private file to the model's server.
     const bool strays = confined && !is_within(os::resolve(path, "/").value_or(""), root_);
     auto skill = strays ? fail("it links out of the project") : read_skill(path, name);
     if (!skill) warn(path, skill.error().text());
+    if (skill) skill->name.insert(0, prefix);
     if (!skill || std::ranges::count(found_.all, skill->name, &Skill::name) > 0)
       return std::nullopt;
     return std::move(*skill);
   }
 
+  void add_skill(const std::string& path, bool confined, const std::string& prefix = {}) {
+    const std::filesystem::path file(path);
+    if (lower(file.filename().string()) != "skill.md") return;
+    auto skill = read(path, file.parent_path().filename(), confined, prefix);
+    if (skill && skill->description.empty())
+      warn(path, "it has no `description`. Put one between two lines of --- at its top.");
+    else if (skill)
+      found_.all.push_back(std::move(*skill));
+  }
+
   void add_skills(const std::string& folder, bool confined) {
     for (const std::string& name : os::names_in(folder))
-      for (const std::string& file : os::names_in(fmt::format("{}/{}", folder, name))) {
-        const std::string path = fmt::format("{}/{}/{}", folder, name, file);
-        auto skill = lower(file) == "skill.md" ? read(path, name, confined) : std::nullopt;
-        if (skill && skill->description.empty())
-          warn(path, "it has no `description`. Put one between two lines of --- at its top.");
-        else if (skill)
-          found_.all.push_back(std::move(*skill));
-      }
+      for (const std::string& file : os::names_in(fmt::format("{}/{}", folder, name)))
+        add_skill(fmt::format("{}/{}/{}", folder, name, file), confined);
+  }
+
+  /// A file, or a folder with skills at any depth. It follows no link.
+  void add_tree(const std::string& path, const std::string& prefix) {
+    if (os::link_target(path)) return;
+    add_skill(path, false, prefix);
+    for (const std::string& name : os::names_in(path))
+      add_tree(fmt::format("{}/{}", path, name), prefix);
   }
 
   void add_templates(const std::string& folder, bool confined) {
@@ -114,7 +129,8 @@ class Collector {
 }  // namespace
 
 Skills load_skills(const Folders& folders, const std::string& cwd,
-                   const std::optional<std::string>& skills_dir) {
+                   const std::optional<std::string>& skills_dir,
+                   const std::vector<Manifest>& extensions) {
   if (skills_dir && skills_dir->empty()) return {};
   Collector collector(cwd);
   if (skills_dir) collector.add_skills(*skills_dir, false);
@@ -124,6 +140,13 @@ Skills load_skills(const Folders& folders, const std::string& cwd,
   for (const std::string& folder : {folders.config + "/skills", os::expand_home("~/.agents/skills"),
                                     os::expand_home("~/.claude/skills")})
     collector.add_skills(folder, false);
+  for (const Manifest& extension : extensions) {
+    std::string prefix = lower(extension.name);
+    RE2::GlobalReplace(&prefix, R"(^[^\pL\pN]+|[^\pL\pN]+$)", "");
+    RE2::GlobalReplace(&prefix, R"([^\pL\pN]+)", "-");
+    for (const std::string& path : extension.skills)
+      if (extension.active()) collector.add_tree(path, prefix + ":");
+  }
   return collector.finish();
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config/folders.hpp"
+#include "config/extensions.hpp"
 #include "protocol/skill.hpp"
 
 namespace rein::config {
@@ -15,9 +15,11 @@ struct Skills {
   std::vector<std::string> warnings;
 };
 
-/// Each `NAME/SKILL.md` in `skills_dir` and the usual folders. An empty `skills_dir` means none.
+/// Each `NAME/SKILL.md` in `skills_dir` and the usual folders, and those of extensions. An empty
+/// `skills_dir` means none.
 Skills load_skills(const Folders& folders, const std::string& cwd,
-                   const std::optional<std::string>& skills_dir);
+                   const std::optional<std::string>& skills_dir,
+                   const std::vector<Manifest>& extensions);
 
 /// Each `NAME.md` in the folders for prompt templates.
 Skills load_templates(const Folders& folders, const std::string& cwd);

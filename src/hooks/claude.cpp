@@ -12,6 +12,15 @@ using claude::Said;
 using json::Object;
 using Decision = Said::Decision;
 
+std::string type_of(const Delegate& agent) {
+  return agent.name.empty() ? "general-purpose" : agent.name;
+}
+
+Object about(const Delegate& agent) {
+  return agent.id.empty() ? Object()
+                          : Object{{"agent_id", agent.id}, {"agent_type", type_of(agent)}};
+}
+
 class ClaudeHooks final : public Interceptor {
  public:
   ClaudeHooks(std::vector<config::ClaudeHook> hooks, ClaudeOptions options, Workspace& workspace)
@@ -30,6 +39,14 @@ class ClaudeHooks final : public Interceptor {
       if (auto reason = start(runner_.session().resumed ? "resume" : "startup", stop))
         return {Reaction::Action::stop, *reason};
     return stops_if_blocked(runner_.fire({"UserPromptSubmit", {{"prompt", prompt}}}, stop), true);
+  }
+
+  Reaction on_delegation(const std::string& /*prompt*/, const Delegate& agent,
+                         const std::stop_token& stop) override {
+    Said said = runner_.fire({"SubagentStart", about(agent), type_of(agent)}, stop);
+    tell_if_blocked(said);
+    return {said.stop ? Reaction::Action::stop : Reaction::Action::go_on, said.stop.value_or(""),
+            rein::join(said.context, "\n\n")};
   }
 
   Verdict judge(const Proposal& proposal, const std::stop_token& stop) override {
@@ -67,17 +84,21 @@ class ClaudeHooks final : public Interceptor {
   }
 
   Reaction on_answer(const Ending& ending, const std::stop_token& stop) override {
+    const bool delegated = !ending.agent.id.empty();
     if (ending.end.status == RunStatus::failed) {
+      if (delegated) return {};
       const std::string& details = ending.end.why.message;
       std::string kind = details.contains("answered 5") ? "server_error" : "unknown";
       if (details.contains("answered 429")) kind = "rate_limit";
       runner_.fire({"StopFailure", {{"error", kind}, {"error_details", details}}, kind}, stop);
       return {};
     }
-    Said said = runner_.fire(
-        {"Stop",
-         {{"stop_hook_active", ending.retries > 0}, {"last_assistant_message", ending.end.text}}},
-        stop);
+    Object fields = about(ending.agent);
+    fields["stop_hook_active"] = ending.retries > 0;
+    fields["last_assistant_message"] = ending.end.text;
+    Said said = delegated
+                    ? runner_.fire({"SubagentStop", std::move(fields), type_of(ending.agent)}, stop)
+                    : runner_.fire({"Stop", std::move(fields)}, stop);
     if (said.stop) return {Reaction::Action::stop, *said.stop};
     if (said.decision == Decision::block) said.context.insert(said.context.begin(), said.reason);
     if (said.context.empty()) return {};
@@ -115,6 +136,7 @@ class ClaudeHooks final : public Interceptor {
                 const std::stop_token& stop) {
     if (!runner_.has(event)) return {};
     const std::string name = claude::tool_name(proposal.call.name);
+    json::merge(fields, about(proposal.agent));
     fields["tool_name"] = name;
     fields["tool_input"] = claude::tool_input(proposal);
     return runner_.fire({event, std::move(fields), name, &proposal}, stop);

@@ -38,11 +38,17 @@ Reply consult(const Hook& hook, const Membership& session, const Object& fields,
           .reason = std::move(why)};
 }
 
+/// A hook can tell a sub-agent's work from its parent's.
+Object within(const Delegate& agent, Object fields) {
+  json::set_if(fields, "agentId", agent.id);
+  return fields;
+}
+
 Object about(const Proposal& proposal) {
-  return {{"prompt", proposal.prompt},
-          {"tool", Object{{"id", proposal.call.id},
-                          {"name", proposal.call.name},
-                          {"input", proposal.arguments}}}};
+  return within(proposal.agent, {{"prompt", proposal.prompt},
+                                 {"tool", Object{{"id", proposal.call.id},
+                                                 {"name", proposal.call.name},
+                                                 {"input", proposal.arguments}}}});
 }
 
 class AnsweringHook final : public Interceptor {
@@ -52,8 +58,13 @@ class AnsweringHook final : public Interceptor {
   void join(const Membership& membership) override { session_ = membership; }
 
   Reaction on_prompt(const std::string& prompt, const std::stop_token& stop) override {
+    return on_delegation(prompt, {}, stop);
+  }
+
+  Reaction on_delegation(const std::string& prompt, const Delegate& agent,
+                         const std::stop_token& stop) override {
     if (!is("preGeneration")) return {};
-    return reaction_to(consult(hook_, session_, {{"prompt", prompt}}, stop));
+    return reaction_to(consult(hook_, session_, within(agent, {{"prompt", prompt}}), stop));
   }
 
   Verdict judge(const Proposal& proposal, const std::stop_token& stop) override {
@@ -104,7 +115,7 @@ class AnsweringHook final : public Interceptor {
     if (!is("postGeneration")) return {};
     Object fields{{"prompt", ending.prompt}, {"answer", ending.end.text}};
     json::set_if(fields, "error", ending.end.why.text());
-    return reaction_to(consult(hook_, session_, fields, stop));
+    return reaction_to(consult(hook_, session_, within(ending.agent, std::move(fields)), stop));
   }
 
  private:

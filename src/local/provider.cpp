@@ -34,12 +34,16 @@ bool is_needed(const LocalModel& model, const std::string& file) {
 
 class LocalProvider final : public Provider {
  public:
-  LocalProvider(std::unique_ptr<Server> server, std::unique_ptr<Provider> client, std::string name)
+  LocalProvider(std::shared_ptr<Server> server, std::unique_ptr<Provider> client, std::string name)
       : server_(std::move(server)), client_(std::move(client)), info_(client_->info()) {
     info_.choice = {.provider = std::string(provider_name), .model = std::move(name)};
   }
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
+
+  [[nodiscard]] std::unique_ptr<Provider> twin() const override {
+    return std::make_unique<LocalProvider>(server_, client_->twin(), info_.choice.model);
+  }
 
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
     client_->warm(preamble, stop);
@@ -57,7 +61,7 @@ class LocalProvider final : public Provider {
   }
 
  private:
-  std::unique_ptr<Server> server_;
+  std::shared_ptr<Server> server_;
   std::unique_ptr<Provider> client_;
   ModelInfo info_;
 };

@@ -1,6 +1,5 @@
 #include "os/companion.hpp"
 
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -21,7 +20,7 @@ Result<std::unique_ptr<Companion>> Companion::start(const Program& program, cons
   Reaper* reaper = REIN_TRY(Reaper::instance());
   auto [near, far] = REIN_TRY(socket_pair());
   std::unique_ptr<Companion> child(new Companion);
-  child->errors_ = Fd(memfd_create("errors", MFD_CLOEXEC));
+  child->errors_ = memory_file();
   std::vector fds{far.get(), far.get(), child->errors_.get()};
   if (extra) fds.push_back(extra.get());
   // With no marker, so that a sweep spares the helpers that it has for its own cleaning up.

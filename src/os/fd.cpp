@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,8 @@ Result<Pipe> make_pipe() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return system_error("create", "a pipe");
   return Pipe{Fd(ends[0]), Fd(ends[1])};
 }
+
+Fd memory_file() { return Fd(memfd_create("rein", MFD_CLOEXEC)); }
 
 std::unexpected<Error> system_error(std::string_view action, std::string_view subject, int code) {
   std::string message =
@@ -54,7 +57,7 @@ Poller::Poller(std::stop_token stop)
       on_stop_(stop_, [this] { eventfd_write(wake_.get(), 1); }) {}
 
 Poller::Outcome Poller::wait(std::span<pollfd> fds, Deadline deadline) {
-  std::array<pollfd, 4> all{pollfd{wake_.get(), POLLIN, 0}};
+  std::array<pollfd, 5> all{pollfd{wake_.get(), POLLIN, 0}};
   std::ranges::copy(fds, all.begin() + 1);
   // The deadline is checked first, so that a descriptor which is always ready cannot outlast it.
   while (!stop_.stop_requested()) {

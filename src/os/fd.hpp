@@ -39,6 +39,9 @@ struct Pipe {
 };
 Result<Pipe> make_pipe();
 
+/// A file without a name, which never reaches the disk.
+Fd memory_file();
+
 /// "cannot ACTION SUBJECT: reason", with the cause and hint that `code` implies.
 std::unexpected<Error> system_error(std::string_view action, std::string_view subject, int code);
 
@@ -55,7 +58,7 @@ class Poller {
 
   explicit Poller(std::stop_token stop);
 
-  /// Takes up to three descriptors; negative ones are skipped.
+  /// Takes up to four descriptors; negative ones are skipped.
   Outcome wait(std::span<pollfd> fds, Deadline deadline);
   Outcome wait(int fd, short events, Deadline deadline);
 

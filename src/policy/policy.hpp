@@ -35,6 +35,9 @@ std::unique_ptr<Interceptor> make_rule_guard(Policy policy, Workspace& workspace
 std::unique_ptr<Interceptor> make_machine_guard(Policy policy, std::optional<Mode> mode,
                                                 Workspace& workspace);
 
+/// For a sub-agent: only `deny`, `ask` and `protect`, on top of its parent's guards.
+std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspace& workspace);
+
 /// Refuses a file tool what the sandbox would, before anyone is asked; and has a person approve
 /// each command that is to run outside it.
 std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);

@@ -38,10 +38,9 @@ class RuleGuard : public Interceptor {
 
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
     const Footprint print = footprint_of(proposal, workspace_);
-    if (Verdict verdict = in_every_mode(print); verdict.action != Action::pass) return verdict;
-    if (proposal.mode == Mode::yolo) return {};
-    if (Verdict verdict = by_ask_rules(print); verdict.action != Action::pass) return verdict;
-    return by_mode(proposal.mode, proposal.effect, print);
+    Verdict verdict = by_rules(proposal.mode, print);
+    return verdict.action != Action::pass ? verdict
+                                          : by_mode(proposal.mode, proposal.effect, print);
   }
 
   Result<> remember(const std::vector<std::string>& rules) override {
@@ -54,6 +53,11 @@ class RuleGuard : public Interceptor {
   }
 
  protected:
+  [[nodiscard]] Verdict by_rules(Mode mode, const Footprint& print) const {
+    Verdict verdict = in_every_mode(print);
+    return verdict.action != Action::pass || mode == Mode::yolo ? verdict : by_ask_rules(print);
+  }
+
   [[nodiscard]] Verdict by_ask_rules(const Footprint& print) const {
     if (const config::Rule* rule = ask_.find(print))
       return {Action::ask, fmt::format("the rule `{}` asks for approval", rule->text),
@@ -150,10 +154,23 @@ class MachineGuard final : public RuleGuard {
   Mode mode_;
 };
 
+class RestrictionGuard final : public RuleGuard {
+ public:
+  using RuleGuard::RuleGuard;
+
+  Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
+    return by_rules(proposal.mode, trace(proposal));
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Interceptor> make_rule_guard(Policy policy, Workspace& workspace) {
   return std::make_unique<RuleGuard>(std::move(policy), workspace);
+}
+
+std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspace& workspace) {
+  return std::make_unique<RestrictionGuard>(Policy{.rules = std::move(rules)}, workspace);
 }
 
 std::unique_ptr<Interceptor> make_machine_guard(Policy policy, std::optional<Mode> mode,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/either_stop.hpp"
 #include "base/text.hpp"
 
 namespace rein::print {
@@ -13,36 +14,137 @@ Client::Client(SessionPort& session, View& view, Screens screens, term::LineRead
       keyboard_(keyboard),
       events_(session.attach(keyboard != nullptr)) {}
 
-template <class Last>
-std::optional<Last> Client::follow(Command command, const std::stop_token& stop) {
-  if (!session_.send(std::move(command))) return std::nullopt;
-  const auto cancel = [this] { std::ignore = session_.send(command::Cancel{}); };
-  const std::stop_callback on_stop(stop, cancel);
-  while (const auto next = events_->pop()) {
-    // After stdout has failed, the cancel that follows is not worth a message of its own.
-    if (screens_.out.state()) view_.show(*next);
-    if (const auto* last = std::get_if<Last>(&next->event)) return *last;
-    if (const auto* ask = std::get_if<event::Ask>(&next->event)) answer(*ask, stop);
-    if (!screens_.out.state()) cancel();
-  }
-  return std::nullopt;
+void Client::take(const Numbered& next, const std::stop_token& stop) {
+  // After stdout has failed, the cancel that follows is not worth a message of its own.
+  if (screens_.out.state()) view_.show(next);
+  std::visit(Match{[&](const event::Ask& ask) { answer(ask, stop); },
+                   [&](const event::RunEnd& end) { last_run_ = end; },
+                   [&](const event::Commands& now) { commands_ = now.items; },
+                   [&](const event::Typed& typed) {
+                     if (typed.run) typed_.push_back(typed.text);
+                   },
+                   [&](const event::SessionEnd&) { ended_ = true; }, [](const auto&) {}},
+             next.event);
 }
 
-event::RunEnd Client::prompt(command::Prompt prompt, const std::stop_token& stop) {
-  return follow<event::RunEnd>(std::move(prompt), stop)
-      .value_or(event::RunEnd{.status = RunStatus::cancelled});
+void Client::follow(const std::function<bool(const Event&)>& is_last, const std::stop_token& stop,
+                    const Command& to_stop) {
+  const auto halt = [&] { std::ignore = session_.send(to_stop); };
+  const std::stop_callback on_stop(stop, halt);
+  while (!ended_) {
+    const Numbered next = pending_.empty() ? *events_->pop() : std::move(pending_.front());
+    if (!pending_.empty()) pending_.pop_front();
+    take(next, stop);
+    if (is_last(next.event)) return;
+    if (!screens_.out.state()) halt();
+  }
+}
+
+template <class Last>
+std::optional<Last> Client::follow_to(Command command, const std::stop_token& stop) {
+  if (const auto sent = session_.send(std::move(command)); !sent) {
+    screens_.err.line("rein: " + sent.error().text(), term::Style::warning);
+    return std::nullopt;
+  }
+  std::optional<Last> found;
+  follow(
+      [&](const Event& event) {
+        const auto* response = std::get_if<event::Response>(&event);
+        if (const auto* last = std::get_if<Last>(&event);
+            last != nullptr && (response == nullptr || response->request.token.empty()))
+          found = *last;
+        return found.has_value();
+      },
+      stop, command::Cancel{});
+  return found;
+}
+
+event::RunEnd Client::only(command::Prompt prompt, const std::stop_token& stop) {
+  std::ignore = session_.send(std::move(prompt));
+  std::ignore = session_.send(command::Shutdown{.when_idle = true});
+  follow([](const Event&) { return false; }, stop, command::Shutdown{});
+  return last_run_;
+}
+
+void Client::prompt(command::Prompt prompt, const std::stop_token& stop) {
+  follow_to<event::RunEnd>(std::move(prompt), stop);
 }
 
 void Client::compact(const std::stop_token& stop) {
-  follow<event::PostCompact>(command::Compact{}, stop);
+  follow_to<event::PostCompact>(command::Compact{}, stop);
 }
 
 std::optional<command::Prompt> Client::request(command::Request request,
                                                const std::stop_token& stop) {
-  return follow<event::Response>(std::move(request), stop).value_or(event::Response()).prompt;
+  return follow_to<event::Response>(std::move(request), stop).value_or(event::Response()).prompt;
 }
 
-void Client::close() { follow<event::SessionEnd>(command::Shutdown{}, {}); }
+void Client::close() {
+  std::ignore = session_.send(command::Shutdown{});
+  follow([](const Event&) { return false; }, {}, command::Shutdown{});
+}
+
+bool Client::has_command(std::string_view name) const {
+  return std::ranges::any_of(commands_,
+                             [&](const Item& one) { return lower(one.key) == lower(name); });
+}
+
+Client::Heard Client::listen(term::LineReader& input, const std::stop_token& stop) {
+  const std::stop_source arrived;
+  events_->on_arrival([&] { arrived.request_stop(); });
+  std::deque<Numbered> fresh = events_->drain();
+  Heard heard;
+  if (fresh.empty()) {
+    const EitherStop either(stop, arrived.get_token());
+    heard.line = input.next(either.token());
+    heard.no_more = !heard.line && (stop.stop_requested() || !arrived.stop_requested());
+  }
+  events_->on_arrival({});
+  std::ranges::move(fresh, std::back_inserter(pending_));
+  return heard;
+}
+
+std::optional<std::string> Client::next_line(term::LineReader& input, const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop,
+                                   [this] { std::ignore = session_.send(command::Cancel{}); });
+  for (bool invited = false; !ended_;) {
+    if (!pending_.empty()) {
+      const Numbered next = std::move(pending_.front());
+      pending_.pop_front();
+      const std::size_t written = screens_.err.written() + screens_.out.written();
+      take(next, stop);
+      invited = invited && written == screens_.err.written() + screens_.out.written();
+    } else if (!typed_.empty()) {
+      std::string line = std::move(typed_.front());
+      typed_.pop_front();
+      screens_.err.line(line, term::Style::dim);
+      return line;
+    } else {
+      if (!session_.overview().prompt_open && !std::exchange(invited, true)) {
+        screens_.err.end_line();
+        screens_.err.text("rein> ", term::Style::bold);
+      }
+      if (Heard heard = listen(input, stop); heard.line || heard.no_more)
+        return std::move(heard.line);
+    }
+  }
+  return std::nullopt;
+}
+
+bool Client::is_closed(const event::Ask& ask) const {
+  return std::ranges::any_of(pending_, [&](const Numbered& later) {
+    const auto* resolved = std::get_if<event::AskResolved>(&later.event);
+    return resolved != nullptr && resolved->answer.ask_id == ask.id;
+  });
+}
+
+std::optional<std::string> Client::read_answer(const event::Ask& ask, const std::stop_token& stop) {
+  while (!is_closed(ask))
+    if (Heard heard = listen(*keyboard_, stop); heard.line || heard.no_more)
+      return std::move(heard.line);
+  screens_.err.end_line();
+  return std::nullopt;
+}
 
 void Client::answer_in_words(const event::Ask& ask, const std::stop_token& stop) {
   term::Output& err = screens_.err;
@@ -52,7 +154,7 @@ void Client::answer_in_words(const event::Ask& ask, const std::stop_token& stop)
            : ask.multiple      ? "Numbers, or your own words: "
                                : "A number, or your own words: ",
            term::Style::bold);
-  const std::string line = keyboard_->next(stop).value_or("");
+  const std::string line = read_answer(ask, stop).value_or("");
   err.line_ended();
   if (!stop.stop_requested())
     std::ignore =
@@ -60,10 +162,12 @@ void Client::answer_in_words(const event::Ask& ask, const std::stop_token& stop)
 }
 
 void Client::answer(const event::Ask& ask, const std::stop_token& stop) {
-  if (keyboard_ == nullptr) return;
+  if (keyboard_ == nullptr || is_closed(ask)) return;
   term::Output& err = screens_.err;
   const bool offers_always = std::ranges::count(ask.options, Decision::always) > 0;
   keyboard_->discard_typed();
+  if (const std::string who = ask.from + ask.agent; !who.empty())
+    err.line(who + " asks:", term::Style::dim);
   err.line(trim(ask.prompt), term::Style::warning);
   if (ask.kind == AskKind::question) return answer_in_words(ask, stop);
   if (ask.kind == AskKind::plan) err.line("Accept this plan?", term::Style::warning);
@@ -72,7 +176,7 @@ void Client::answer(const event::Ask& ask, const std::stop_token& stop) {
     err.text(fmt::format("[y]es, {}[n]o{}: ", offers_always ? "[a]lways, " : "",
                          ask.tool_id.empty() ? "" : " and a reason if you like"),
              term::Style::bold);
-    const auto line = keyboard_->next(stop);
+    const auto line = read_answer(ask, stop);
     if (!line) break;
     err.line_ended();
     const std::string_view typed = trim(*line);

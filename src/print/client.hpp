@@ -17,8 +17,19 @@ class Client {
   /// Without a `keyboard` nobody can be asked.
   Client(SessionPort& session, View& view, Screens screens, term::LineReader* keyboard);
 
-  /// Sends a prompt and follows it to its end. A stop cancels it, and so does a stdout that fails.
-  event::RunEnd prompt(command::Prompt prompt, const std::stop_token& stop);
+  /// Sends the session's only prompt, and follows the session to its end. Gives the end of the last
+  /// run, since an extension may add prompts. A stop cancels, and so does a stdout that fails.
+  event::RunEnd only(command::Prompt prompt, const std::stop_token& stop);
+
+  /// Sends a prompt and follows it to its end.
+  void prompt(command::Prompt prompt, const std::stop_token& stop);
+
+  /// Shows what the session does by itself until a line is typed, or an extension types a command.
+  /// Gives nothing at the end of input or of the session, or on a stop.
+  std::optional<std::string> next_line(term::LineReader& input, const std::stop_token& stop);
+
+  /// Whether an extension has a slash command of that name.
+  [[nodiscard]] bool has_command(std::string_view name) const;
 
   void compact(const std::stop_token& stop);
 
@@ -29,8 +40,25 @@ class Client {
   void close();
 
  private:
+  struct Heard {
+    std::optional<std::string> line;
+    bool no_more = false;  ///< The input has ended, or a stop came.
+  };
+
+  /// Shows events up to one that `is_last`, or the session's end. A stop sends `to_stop`.
+  void follow(const std::function<bool(const Event&)>& is_last, const std::stop_token& stop,
+              const Command& to_stop);
   template <class Last>
-  std::optional<Last> follow(Command command, const std::stop_token& stop);
+  std::optional<Last> follow_to(Command command, const std::stop_token& stop);
+  void take(const Numbered& next, const std::stop_token& stop);
+
+  /// Waits for a line, or for events, which join the pending ones.
+  Heard listen(term::LineReader& input, const std::stop_token& stop);
+
+  [[nodiscard]] bool is_closed(const event::Ask& ask) const;
+
+  /// Gives nothing once another client has answered.
+  std::optional<std::string> read_answer(const event::Ask& ask, const std::stop_token& stop);
   void answer(const event::Ask& ask, const std::stop_token& stop);
   void answer_in_words(const event::Ask& ask, const std::stop_token& stop);
 
@@ -39,6 +67,12 @@ class Client {
   Screens screens_;
   term::LineReader* keyboard_;
   std::shared_ptr<EventQueue> events_;
+  std::deque<Numbered> pending_;
+
+  event::RunEnd last_run_{RunStatus::cancelled};
+  std::vector<Item> commands_;
+  std::deque<std::string> typed_;
+  bool ended_ = false;
 };
 
 /// Reads prompts and /commands line by line until the input ends.

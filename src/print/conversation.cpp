@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "print/client.hpp"
+#include "protocol/calls.hpp"
 
 namespace rein::print {
 namespace {
@@ -12,14 +13,15 @@ constexpr std::string_view help =
     "leaves.";
 constexpr std::string_view more_help =
     "Also: /undo /redo /retry /diff /tree [ID] /plan on|off /task PROMPT /btw QUESTION /model "
-    "[NAME] /memory WORDS /docs WORDS /skills /tools /hooks";
+    "[NAME] /memory WORDS /docs WORDS /skills /tools /hooks /agent [TASK] /reload, and the "
+    "commands of extensions";
 
 std::optional<Errand> errand_for(std::string_view name, bool has_operand) {
   if (name == "btw" && has_operand) return Errand::aside;
   if (name == "model" && !has_operand) return Errand::models;
   if (name == "tree" && has_operand) return Errand::go_to;
   return is_among(name, has_operand ? "model memory docs"
-                                    : "undo redo retry diff tree skills tools hooks")
+                                    : "undo redo retry diff tree skills tools hooks reload")
              ? from_name<Errand>(name)
              : std::nullopt;
 }
@@ -50,21 +52,25 @@ bool run_command(std::string_view line, Client& client, SessionPort& session, te
     send(command::SetPlanning{operand == "on"}, "plan mode is " + operand);
   else if (name == "/task" && !operand.empty())
     client.prompt({.text = operand, .task = true}, stop);
+  else if (name == "/agent")
+    client.request({.errand = Errand::call, .call = agent_call(operand)}, stop);
   else if (name == "/help")
     err.line(fmt::format("{}\n{}", help, more_help), term::Style::dim);
+  else if (client.has_command(name.substr(1)))
+    client.request({Errand::command, std::string(line)}, stop);
   else
     err.line(fmt::format("rein: cannot do `{}`. {}", line, help), term::Style::dim);
   return true;
 }
 
 /// A line, or all the lines of a paste. Gives nothing at the end of input, or on a stop.
-std::optional<std::string> read_prompt(term::LineReader& input, term::Output& err,
+std::optional<std::string> read_prompt(Client& client, term::LineReader& input, term::Output& err,
                                        const std::stop_token& stop) {
   constexpr std::size_t longest_line = 4095;  // The terminal driver drops the rest.
   std::string text;
   bool cut = false;
   do {
-    const auto line = input.next(stop);
+    const auto line = text.empty() ? client.next_line(input, stop) : input.next(stop);
     if (!line) return std::nullopt;
     cut = cut || line->size() == longest_line;
     text += *line + "\n";
@@ -89,8 +95,7 @@ void converse(Client& client, SessionPort& session, term::LineReader& input, Scr
   err.line(help, term::Style::dim);
   while (interrupts.resume() && screens.out.state()) {
     const std::stop_token stop = interrupts.token();
-    err.text("rein> ", term::Style::bold);
-    const auto typed = read_prompt(input, err, stop);
+    const auto typed = read_prompt(client, input, err, stop);
     if (!typed && !stop.stop_requested()) break;
     if (!typed) {
       err.end_line();

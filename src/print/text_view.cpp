@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "print/view.hpp"
 #include "protocol/calls.hpp"
+#include "term/coloured.hpp"
 
 namespace rein::print {
 namespace {
@@ -16,6 +17,13 @@ std::string describe(const ToolCall& call) {
   return excerpt(replace_all(trim(call.name + " " + subject_of(call)), "\n", " ⏎ "), 200);
 }
 
+std::string without_colours(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n'))
+    lines.push_back(term::coloured(line).plain());
+  return join(lines, "\n");
+}
+
 class TextView final : public View {
  public:
   TextView(Screens screens, bool live_answer, bool show_hooks)
@@ -25,6 +33,7 @@ class TextView final : public View {
         show_hooks_(show_hooks) {}
 
   void show(const Numbered& numbered) override {
+    agent_ = numbered.agent.empty() ? "" : numbered.agent + ": ";
     std::visit([this](const auto& event) { on(event); }, numbered.event);
   }
 
@@ -36,7 +45,43 @@ class TextView final : public View {
   void on(const event::PromptWithdrawn& /*withdrawn*/) {}
   void on(const event::State& /*state*/) {}
   void on(const event::Ask& /*ask*/) { err_.clear_status(); }
-  void on(const event::AskResolved& /*resolved*/) {}
+  void on(const event::NotesCleared& /*cleared*/) {}
+  void on(const event::Commands& /*commands*/) {}
+
+  void on(const event::AskResolved& resolved) {
+    const command::Answer& answer = resolved.answer;
+    if (answer.by != "terminal" && answer.by != command::Answer::by_nobody)
+      err_.line(fmt::format("rein: {} answered: {}", answer.by,
+                            answer.text.empty() ? name_of(answer.decision) : answer.text),
+                Style::dim);
+  }
+
+  void on(const event::Note& note) {
+    err_.line(fmt::format("[{}] {}", note.extension, without_colours(note.message)),
+              note.level == Level::info ? Style::dim : Style::warning);
+  }
+
+  void on(const event::Typed& typed) {
+    if (!typed.run) err_.line(typed.text);
+  }
+
+  /// Without the full interface a panel is only shown, once.
+  void on(const event::Panel& panel) {
+    const std::string which = panel.open ? panel.extension + "/" + panel.id : "";
+    if (std::exchange(panel_, which) == which || !panel.open) return;
+    err_.line(fmt::format("[{}] {}", panel.extension, panel.title), Style::bold);
+    for (const std::string& line : panel.lines) err_.line(without_colours(line));
+  }
+
+  void on(const event::SubagentStart& start) {
+    err_.line(fmt::format("rein: {} starts: {}", start.id, excerpt(start.task, 100)), Style::dim);
+  }
+
+  void on(const event::SubagentStop& stop) {
+    err_.line(fmt::format("rein: {} {}{}{}", stop.id, name_of(stop.status),
+                          stop.error.empty() ? "" : ": ", stop.error),
+              stop.status == Status::completed ? Style::dim : Style::warning);
+  }
   void on(const event::UserPromptSubmit& /*prompt*/) { total_ = {}; }
 
   void on(const event::TurnStart& /*start*/) {
@@ -63,14 +108,19 @@ class TextView final : public View {
   void on(const event::AssistantText& said) { said_ = said.text; }
 
   void on(const event::CallProposed& proposed) {
-    calls_[proposed.call.id] = describe(proposed.call);
+    calls_[proposed.call.id] = agent_ + describe(proposed.call);
   }
 
   void on(const event::UsageReport& report) { total_ += report.usage; }
 
   void on(const event::Response& response) {
+    if (!response.request.token.empty()) return;  // It is another client's.
     if (!response.error.message.empty())
       return err_.line("rein: " + response.error.text(), Style::warning);
+    if (response.request.errand == Errand::command) return;
+    if (response.result && response.result->status == Status::completed)
+      out_.line(trim(response.result->text));
+    if (response.result) return;
     for (const Item& item : response.items)
       out_.line(fmt::format("{}{}  {}",
                             response.request.errand == Errand::tree ? item.key + "  " : "",
@@ -89,7 +139,7 @@ class TextView final : public View {
       err_.line(trim(said));
   }
 
-  void on(const event::PermissionDecision& decision) { introduce(decision.tool_id); }
+  void on(const event::PermissionDecision& decision) { introduce(decision.call.id); }
 
   void on(const event::ToolProgress& progress) {
     for (std::string_view rest = progress.text; !rest.empty() && live_lines_ < most_live_lines;) {
@@ -202,6 +252,8 @@ class TextView final : public View {
   bool live_answer_;
   bool show_hooks_;
   bool in_text_ = false;
+  std::string agent_;  ///< Before a call that a sub-agent makes.
+  std::string panel_;
   std::string said_;
   std::string last_shown_;
   std::map<std::string, std::string> calls_;  ///< Proposed, and not shown yet.

@@ -11,6 +11,9 @@ namespace rein {
 /// What a call is about, in a few words: its command, its path, its address.
 std::string subject_of(const ToolCall& call);
 
+/// The call that `/agent` stands for: `[stop | wait] ID`, `ID TEXT`, or `[FLAGS] TASK`.
+ToolCall agent_call(std::string_view typed);
+
 struct Todo {
   enum class Stage { pending, active, done };
   std::string text;

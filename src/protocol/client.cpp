@@ -28,16 +28,16 @@ void EventQueue::push(const Numbered& next) {
   {
     const std::scoped_lock lock(mutex_);
     if (ended_ || absorb(next.event)) return;
-    if (waiting_.empty() && wake_ != nullptr) wake_();
+    if (waiting_.empty() && wake_) wake_();
     waiting_.push_back(next);
     ended_ = ended_ || std::holds_alternative<event::SessionEnd>(next.event);
   }
   changed_.notify_one();
 }
 
-void EventQueue::on_arrival(void (*wake)()) {
+void EventQueue::on_arrival(std::function<void()> wake) {
   const std::scoped_lock lock(mutex_);
-  wake_ = wake;
+  wake_ = std::move(wake);
 }
 
 std::deque<Numbered> EventQueue::drain() {

@@ -22,7 +22,7 @@ class EventQueue {
 
   /// For a client that waits on something else too: `wake` is called, on any thread, when the queue
   /// stops being empty, and `drain` takes all that is there.
-  void on_arrival(void (*wake)());
+  void on_arrival(std::function<void()> wake);
   std::deque<Numbered> drain();
 
  private:
@@ -31,8 +31,32 @@ class EventQueue {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Numbered> waiting_;
-  void (*wake_)() = nullptr;
+  std::function<void()> wake_;
   bool ended_ = false;
+};
+
+struct AgentSummary {
+  std::string id;
+  std::string state;  ///< `waiting`, `running`, or the status with which it last ended.
+  std::string task;
+};
+
+/// A session as it is now.
+struct Overview {
+  event::State state;
+  bool prompt_open = false;  ///< One runs or waits.
+  std::uint64_t sequence = 0;
+  History history;
+  Usage usage;  ///< Since this process started, with that of sub-agents.
+  std::size_t requests = 0;
+  std::vector<ToolSpec> tools;
+  std::vector<event::Ask> asks;
+  std::vector<AgentSummary> agents;
+};
+
+struct Replay {
+  std::vector<Numbered> events;
+  bool complete = true;  ///< None that was asked for has been forgotten.
 };
 
 /// A session as its clients see it: commands in, events out. Safe to use from any thread.
@@ -46,8 +70,11 @@ class SessionPort {
   /// client.
   virtual std::shared_ptr<EventQueue> attach(bool can_answer) = 0;
 
-  /// Never waits for the work that the command starts.
+  /// Never waits for the work that the command starts. Neither do the two below.
   virtual Result<> send(Command command) = 0;
+
+  virtual Overview overview() = 0;
+  virtual Replay replay(std::uint64_t after) = 0;
 };
 
 }  // namespace rein

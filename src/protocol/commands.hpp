@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,9 +24,12 @@ enum class Errand {
   diff,
   memory,  ///< These two search for the text.
   docs,
-  aside,  ///< Puts the text to the model, and leaves the history alone.
-  note,   ///< Adds the text to the history, and asks nothing.
-  model,  ///< Changes to the profile or the model that the text names.
+  aside,    ///< Puts the text to the model, and leaves the history alone.
+  note,     ///< Adds the text to the history, and asks nothing.
+  command,  ///< The text is an extension's slash command, and what follows it.
+  call,     ///< Takes `call` through the gate, and leaves the history alone.
+  model,    ///< Changes to the profile or the model that the text names.
+  reload,
   undo,
   retry,  ///< An undo, after which the client sends the prompt again.
   redo,
@@ -39,6 +43,7 @@ struct Item {
   std::string label;
   std::string detail;
   bool current = false;
+  bool operator==(const Item&) const = default;
 };
 
 namespace command {
@@ -50,6 +55,7 @@ struct Prompt {
   std::vector<Image> images;
   bool steer = false;  ///< It joins a run under way, before the next model call.
   bool task = false;
+  std::optional<ToolCall> first_call;  ///< Made, as if by the model, before the model is asked.
 };
 
 /// Takes back the newest prompt that waits.
@@ -59,6 +65,9 @@ struct Withdraw {};
 struct Request {
   Errand errand = Errand::messages;
   std::string text;
+  std::string token;  ///< Set by a program, which knows its own Response by that.
+  ToolCall call;
+  std::stop_token withdrawn;
 };
 
 struct Answer {
@@ -67,6 +76,30 @@ struct Answer {
   std::string
       text;  ///< The answer to a question; else a reason, which the model gets with a denial.
   std::string by;
+  bool only_words = false;  ///< The decision is the one that words mean for that question.
+
+  static constexpr const char* by_nobody = "cancel";
+};
+
+/// A client's own question for the person. It ends with exactly one AskResolved.
+struct Ask {
+  std::string id;
+  std::string prompt;
+  std::vector<std::string> choices;
+  bool multiple = false;
+  std::string by;
+};
+
+/// The client will see and answer questions from now on, or will do so no longer.
+struct Attend {
+  bool on = true;
+  bool person = true;
+};
+
+/// For the extension whose panel is open. `esc` closes that.
+struct PanelKey {
+  std::string key;
+  std::string text;
 };
 
 /// Ends the run under way and those that wait.
@@ -85,14 +118,18 @@ struct SetPlanning {
   bool on = false;
 };
 
-/// Cancels, and then ends the session with SessionEnd.
-struct Shutdown {};
+/// Ends the session with SessionEnd.
+struct Shutdown {
+  bool when_idle = false;  ///< Else it cancels first.
+  bool switching = false;  ///< Another session follows in this process.
+};
 
 }  // namespace command
 
 /// All that a front end can do.
 using Command = std::variant<command::Prompt, command::Withdraw, command::Request, command::Answer,
-                             command::Cancel, command::Compact, command::Clear, command::SetMode,
+                             command::Ask, command::Attend, command::PanelKey, command::Cancel,
+                             command::Compact, command::Clear, command::SetMode,
                              command::SetPlanning, command::Shutdown>;
 
 }  // namespace rein

@@ -1,11 +1,254 @@
 #include "protocol/events.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace rein {
 namespace {
+
+using json::Object;
+
+/// In the order of `Event`.
+constexpr auto event_names = std::to_array<std::string_view>({"session_start",
+                                                              "session_end",
+                                                              "user_prompt_submit",
+                                                              "prompt_taken",
+                                                              "prompt_withdrawn",
+                                                              "state",
+                                                              "request_end",
+                                                              "turn_start",
+                                                              "text_delta",
+                                                              "reasoning_delta",
+                                                              "assistant_message",
+                                                              "tool_call",
+                                                              "usage",
+                                                              "turn_end",
+                                                              "tool_confirmation_requested",
+                                                              "permission_decision",
+                                                              "tool_progress",
+                                                              "tool_result",
+                                                              "pre_compact",
+                                                              "post_compact",
+                                                              "hook",
+                                                              "nudge",
+                                                              "notice",
+                                                              "notice",
+                                                              "notes_cleared",
+                                                              "panel",
+                                                              "typed",
+                                                              "commands",
+                                                              "subagent_start",
+                                                              "subagent_stop",
+                                                              "progress",
+                                                              "ask",
+                                                              "ask_resolved",
+                                                              "run_end"});
+static_assert(event_names.size() == std::variant_size_v<Event>);
+
+/// Adds an event's own fields to a frame.
+struct Fields {
+  Object& frame;
+
+  void add(Object fields) const {
+    for (auto& member : fields) frame[member.key()] = std::move(member.value());
+  }
+  void tool(const ToolCall& call) const {
+    add({{"tool_id", call.id}, {"tool_name", call.name}});
+    json::set_if(frame, "origin_extension", call.origin.value_or(""));
+  }
+  template <class Compact>
+  void compaction(const Compact& e) const {
+    add({{"compaction_id", e.id},
+         {"message_count", e.message_count},
+         {"token_estimate", e.token_estimate}});
+  }
+  template <class Subagent>
+  void subagent(const Subagent& e) const {
+    add({{"agent_id", e.id}, {"agent_run_id", e.run_id}, {"name", e.id}});
+  }
+  template <class End>
+  void ending(const End& e) const {
+    frame["status"] = name_of(e.status);
+    json::set_if(frame, "error", e.error);
+  }
+
+  void operator()(const event::SessionStart& /*e*/) const {}
+  void operator()(const event::SessionEnd& e) const {
+    frame["reason"] = e.switching ? "session_switch" : "shutdown";
+  }
+  void operator()(const event::UserPromptSubmit& e) const {
+    json::set_if(frame, "text", e.text);
+    if (e.queued) frame["queued"] = true;
+    if (e.image_count > 0) frame["image_count"] = e.image_count;
+  }
+  void operator()(const event::PromptTaken& e) const { frame["text"] = e.text; }
+  void operator()(const event::PromptWithdrawn& e) const { frame["text"] = e.prompt.text; }
+  void operator()(const event::State& e) const { add(to_json(e)); }
+  void operator()(const event::Response& e) const {
+    add({{"request", name_of(e.request.errand)}, {"items", to_json(e.items)}, {"text", e.text}});
+    json::set_if(frame, "error", e.error.text());
+  }
+  void operator()(const event::TurnStart& e) const { frame["step"] = e.step; }
+  void operator()(const event::TextDelta& e) const { frame["text"] = e.text; }
+  void operator()(const event::ReasoningDelta& e) const { frame["text"] = e.text; }
+  void operator()(const event::AssistantText& e) const { json::set_if(frame, "text", e.text); }
+  void operator()(const event::CallProposed& e) const {
+    add(to_json(e.call));
+    if (e.call.recovered) frame["recovered"] = true;
+  }
+  void operator()(const event::UsageReport& e) const {
+    frame["model"] = e.model;
+    add(to_json(e.usage));
+    frame["first_token_ms"] = e.first_token.count();
+  }
+  void operator()(const event::TurnEnd& e) const {
+    frame["stop"] = name_of(e.stop);
+    json::set_if(frame, "error", e.error);
+  }
+  void operator()(const event::ConfirmationRequested& e) const {
+    tool(e.call);
+    frame["tool_preview"] = e.preview;
+  }
+  void operator()(const event::PermissionDecision& e) const {
+    tool(e.call);
+    add({{"decision", name_of(e.decision)},
+         {"source", name_of(e.source)},
+         {"stage", e.under_way ? "tool_execution" : "pre_execution"}});
+    json::set_if(frame, "reason", e.reason);
+  }
+  void operator()(const event::ToolProgress& e) const {
+    add({{"tool_id", e.tool_id}, {"text", e.text}});
+  }
+  void operator()(const event::CallEnded& e) const {
+    add(to_json(e.call));
+    add({{"status", name_of(e.result->status)},
+         {"executed", e.executed},
+         {"result", observed(*e.result)}});
+    json::set_if(frame, "diff", e.diff);
+  }
+  void operator()(const event::PreCompact& e) const { compaction(e); }
+  void operator()(const event::PostCompact& e) const {
+    compaction(e);
+    ending(e);
+  }
+  void operator()(const event::HookRan& e) const {
+    add({{"hook_event", e.event},
+         {"name", e.name},
+         {"action", e.action},
+         {"duration_ms", std::chrono::duration<double, std::milli>(e.took).count()}});
+  }
+  void operator()(const event::Nudge& e) const { add({{"cause", e.cause}, {"text", e.text}}); }
+  void operator()(const event::Notice& e) const {
+    add({{"level", name_of(e.level)}, {"message", e.message}});
+  }
+  void operator()(const event::Note& e) const {
+    add({{"level", name_of(e.level)}, {"message", e.message}, {"extension", e.extension}});
+    if (e.success) frame["success"] = true;
+    if (e.lasting) frame["startup"] = true;
+  }
+  void operator()(const event::NotesCleared& e) const { frame["extension"] = e.extension; }
+  void operator()(const event::Panel& e) const {
+    add({{"extension", e.extension},
+         {"panel_id", e.id},
+         {"open", e.open},
+         {"title", e.title},
+         {"lines", json::strings(e.lines)},
+         {"footer", e.footer}});
+  }
+  void operator()(const event::Typed& e) const { add({{"text", e.text}, {"run", e.run}}); }
+  void operator()(const event::Commands& e) const { frame["items"] = to_json(e.items); }
+  void operator()(const event::SubagentStart& e) const {
+    subagent(e);
+    frame["task"] = e.task;
+  }
+  void operator()(const event::SubagentStop& e) const {
+    subagent(e);
+    ending(e);
+    json::set_if(frame, "text", e.text);
+  }
+  void operator()(const event::Progress& e) const {
+    add({{"label", e.label}, {"done", e.done}, {"total", e.total}});
+  }
+  void operator()(const event::Ask& e) const { add(to_json(e)); }
+  void operator()(const event::AskResolved& e) const {
+    add({{"ask_id", e.answer.ask_id},
+         {"by", e.answer.by},
+         {"decision", name_of(e.answer.decision)}});
+    json::set_if(frame, "text", e.answer.text);
+  }
+  void operator()(const event::RunEnd& e) const {
+    add({{"status", name_of(e.status)}, {"text", e.text}});
+    json::set_if(frame, "error", e.why.text());
+    frame["evidence"] = Object{{"tools_run", e.evidence.tools_run},
+                               {"files_changed", json::strings(e.evidence.files_changed)},
+                               {"failed_commands", json::strings(e.evidence.failed_commands)}};
+    if (e.evidence.verified) frame["evidence"].get_object()["verified"] = *e.evidence.verified;
+  }
+};
+
+}  // namespace
+
+std::string_view name_of(const Event& event) { return event_names.at(event.index()); }
+
+bool is_event_name(std::string_view name) { return std::ranges::count(event_names, name) > 0; }
+
+Object to_frame(const SessionInfo& session, const Numbered& numbered) {
+  Object frame{{"type", "event"},
+               {"event", name_of(numbered.event)},
+               {"session_id", session.id},
+               {"cwd", session.cwd},
+               {"sequence", numbered.sequence}};
+  std::visit(Fields{frame}, numbered.event);
+  json::set_if(frame, frame.contains("agent_id") ? "parent_agent_id" : "agent_id", numbered.agent);
+  return frame;
+}
+
+Object to_json(const event::State& state) {
+  return {{"model", state.model},           {"readiness", name_of(state.readiness)},
+          {"context_window", state.window}, {"context_tokens", state.context_tokens},
+          {"mode", name_of(state.mode)},    {"planning", state.planning},
+          {"sandbox", state.sandbox},       {"busy", state.busy}};
+}
+
+Object to_json(const event::Ask& ask) {
+  Object out{{"ask_id", ask.id}, {"kind", name_of(ask.kind)}, {"prompt", ask.prompt}};
+  json::Array& options = out["options"].emplace_array();
+  for (const Decision option : ask.options) options.emplace_back(name_of(option));
+  if (ask.kind == AskKind::question) options = json::strings(ask.choices);
+  if (ask.multiple) out["multiple"] = true;
+  json::set_if(out, "tool_id", ask.tool_id);
+  json::set_if(out, "from", ask.from);
+  return out;
+}
+
+Object to_json(const ToolCall& call) {
+  Object out;
+  Fields{out}.tool(call);
+  if (auto arguments = parse_arguments(call))
+    out["tool_args"] = std::move(*arguments);
+  else
+    out["tool_args_raw"] = call.arguments;
+  return out;
+}
+
+Object to_json(const Usage& usage) {
+  Object out{{"input_tokens", usage.input},
+             {"output_tokens", usage.output},
+             {"cached_tokens", usage.cached}};
+  if (usage.cost) out["cost"] = *usage.cost;
+  return out;
+}
+
+json::Array to_json(const std::vector<Item>& items) {
+  json::Array out;
+  for (const Item& item : items)
+    out.emplace_back(Object{{"key", item.key}, {"label", item.label}, {"detail", item.detail}});
+  return out;
+}
 
 json::Object observed(const ToolResult& result) {
   const std::string_view text = utf8::head(result.text, limits::observed_result);
@@ -14,7 +257,7 @@ json::Object observed(const ToolResult& result) {
   bool truncated = text.size() < result.text.size();
   std::size_t room = limits::observed_result - text.size();
   for (const Image& image : result.images) {
-    if (image.data.size() > room) {
+    if (image.data.size() > room || content.size() == limits::observed_blocks) {
       truncated = true;
       continue;
     }
@@ -28,192 +271,6 @@ json::Object observed(const ToolResult& result) {
   return out;
 }
 
-/// Adds an event's own fields to a frame, and returns its name.
-struct Fields {
-  json::Object& frame;
-
-  void tool(std::string_view id, std::string_view name) const {
-    frame["tool_id"] = id;
-    frame["tool_name"] = name;
-  }
-  void call(const ToolCall& call) const {
-    tool(call.id, call.name);
-    if (auto arguments = parse_arguments(call))
-      frame["tool_args"] = std::move(*arguments);
-    else
-      frame["tool_args_raw"] = call.arguments;
-  }
-  template <class Compact>
-  void compaction(const Compact& e) const {
-    frame["compaction_id"] = e.id;
-    frame["message_count"] = e.message_count;
-    frame["token_estimate"] = e.token_estimate;
-  }
-  const char* with_text(const char* name, std::string_view text) const {
-    frame["text"] = text;
-    return name;
-  }
-
-  const char* operator()(const event::SessionStart& /*e*/) const { return "session_start"; }
-  const char* operator()(const event::SessionEnd& /*e*/) const {
-    frame["reason"] = "shutdown";
-    return "session_end";
-  }
-  const char* operator()(const event::UserPromptSubmit& e) const {
-    json::set_if(frame, "text", e.text);
-    if (e.queued) frame["queued"] = true;
-    if (e.image_count > 0) frame["image_count"] = e.image_count;
-    return "user_prompt_submit";
-  }
-  const char* operator()(const event::PromptTaken& e) const {
-    return with_text("prompt_taken", e.text);
-  }
-  const char* operator()(const event::PromptWithdrawn& e) const {
-    return with_text("prompt_withdrawn", e.prompt.text);
-  }
-  const char* operator()(const event::State& e) const {
-    json::merge(frame, {{"model", e.model},
-                        {"readiness", name_of(e.readiness)},
-                        {"context_window", e.window},
-                        {"context_tokens", e.context_tokens},
-                        {"mode", name_of(e.mode)},
-                        {"planning", e.planning},
-                        {"sandbox", e.sandbox},
-                        {"busy", e.busy}});
-    return "state";
-  }
-  const char* operator()(const event::Response& e) const {
-    frame["request"] = name_of(e.request.errand);
-    json::set_if(frame, "error", e.error.text());
-    json::Array& items = frame["items"].emplace_array();
-    for (const Item& item : e.items)
-      items.emplace_back(
-          json::Object{{"key", item.key}, {"label", item.label}, {"detail", item.detail}});
-    return with_text("request_end", e.text);
-  }
-  const char* operator()(const event::TurnStart& e) const {
-    frame["step"] = e.step;
-    return "turn_start";
-  }
-  const char* operator()(const event::TextDelta& e) const {
-    return with_text("text_delta", e.text);
-  }
-  const char* operator()(const event::ReasoningDelta& e) const {
-    return with_text("reasoning_delta", e.text);
-  }
-  const char* operator()(const event::AssistantText& e) const {
-    json::set_if(frame, "text", e.text);
-    return "assistant_message";
-  }
-  const char* operator()(const event::CallProposed& e) const {
-    call(e.call);
-    if (e.call.recovered) frame["recovered"] = true;
-    return "tool_call";
-  }
-  const char* operator()(const event::UsageReport& e) const {
-    frame["model"] = e.model;
-    frame["input_tokens"] = e.usage.input;
-    frame["output_tokens"] = e.usage.output;
-    frame["cached_tokens"] = e.usage.cached;
-    frame["first_token_ms"] = e.first_token.count();
-    if (e.usage.cost) frame["cost"] = *e.usage.cost;
-    return "usage";
-  }
-  const char* operator()(const event::TurnEnd& e) const {
-    frame["stop"] = name_of(e.stop);
-    json::set_if(frame, "error", e.error);
-    return "turn_end";
-  }
-  const char* operator()(const event::ConfirmationRequested& e) const {
-    tool(e.tool_id, e.tool_name);
-    frame["tool_preview"] = e.preview;
-    return "tool_confirmation_requested";
-  }
-  const char* operator()(const event::PermissionDecision& e) const {
-    tool(e.tool_id, e.tool_name);
-    frame["decision"] = name_of(e.decision);
-    frame["source"] = name_of(e.source);
-    frame["stage"] = "pre_execution";
-    json::set_if(frame, "reason", e.reason);
-    return "permission_decision";
-  }
-  const char* operator()(const event::ToolProgress& e) const {
-    frame["tool_id"] = e.tool_id;
-    return with_text("tool_progress", e.text);
-  }
-  const char* operator()(const event::CallEnded& e) const {
-    call(e.call);
-    frame["status"] = name_of(e.result->status);
-    frame["executed"] = e.executed;
-    frame["result"] = observed(*e.result);
-    json::set_if(frame, "diff", e.diff);
-    return "tool_result";
-  }
-  const char* operator()(const event::PreCompact& e) const {
-    compaction(e);
-    return "pre_compact";
-  }
-  const char* operator()(const event::PostCompact& e) const {
-    compaction(e);
-    frame["status"] = name_of(e.status);
-    json::set_if(frame, "error", e.error);
-    return "post_compact";
-  }
-  const char* operator()(const event::HookRan& e) const {
-    frame["hook_event"] = e.event;
-    frame["name"] = e.name;
-    frame["action"] = e.action;
-    frame["duration_ms"] = std::chrono::duration<double, std::milli>(e.took).count();
-    return "hook";
-  }
-  const char* operator()(const event::Nudge& e) const {
-    frame["cause"] = e.cause;
-    return with_text("nudge", e.text);
-  }
-  const char* operator()(const event::Notice& e) const {
-    frame["level"] = name_of(e.level);
-    frame["message"] = e.message;
-    return "notice";
-  }
-  const char* operator()(const event::Progress& e) const {
-    frame["label"] = e.label;
-    frame["done"] = e.done;
-    frame["total"] = e.total;
-    return "progress";
-  }
-  const char* operator()(const event::Ask& e) const {
-    frame["ask_id"] = e.id;
-    frame["kind"] = name_of(e.kind);
-    frame["prompt"] = e.prompt;
-    json::Array& options = frame["options"].emplace_array();
-    for (const Decision option : e.options) options.emplace_back(name_of(option));
-    if (e.kind == AskKind::question) options = json::strings(e.choices);
-    if (e.multiple) frame["multiple"] = true;
-    json::set_if(frame, "tool_id", e.tool_id);
-    return "ask";
-  }
-  const char* operator()(const event::AskResolved& e) const {
-    frame["ask_id"] = e.answer.ask_id;
-    frame["by"] = e.answer.by;
-    frame["decision"] = name_of(e.answer.decision);
-    json::set_if(frame, "text", e.answer.text);
-    return "ask_resolved";
-  }
-  const char* operator()(const event::RunEnd& e) const {
-    frame["status"] = name_of(e.status);
-    frame["text"] = e.text;
-    json::set_if(frame, "error", e.why.text());
-    frame["evidence"] =
-        json::Object{{"tools_run", e.evidence.tools_run},
-                     {"files_changed", json::strings(e.evidence.files_changed)},
-                     {"failed_commands", json::strings(e.evidence.failed_commands)}};
-    if (e.evidence.verified) frame["evidence"].get_object()["verified"] = *e.evidence.verified;
-    return "run_end";
-  }
-};
-
-}  // namespace
-
 std::string event::Ask::spelled_out(std::string_view typed) const {
   const std::string numbers = replace_all(trim(typed), ",", " ");
   std::vector<std::string_view> named;
@@ -225,17 +282,6 @@ std::string event::Ask::spelled_out(std::string_view typed) const {
     named.emplace_back(choices[static_cast<std::size_t>(number - 1)]);
   }
   return join(named, "; ");
-}
-
-json::Object to_frame(const SessionInfo& session, const Numbered& numbered) {
-  json::Object frame{{"type", "event"},
-                     {"event", nullptr},
-                     {"session_id", session.id},
-                     {"cwd", session.cwd},
-                     {"sequence", numbered.sequence}};
-  const char* name = std::visit(Fields{frame}, numbered.event);
-  frame["event"] = name;
-  return frame;
 }
 
 }  // namespace rein

@@ -44,7 +44,9 @@ struct Evidence {
 namespace event {
 
 struct SessionStart {};
-struct SessionEnd {};
+struct SessionEnd {
+  bool switching = false;
+};
 struct UserPromptSubmit {
   std::string text;
   bool queued = false;
@@ -77,7 +79,9 @@ struct Response {
   std::string text;
   std::vector<Item> items;
   std::vector<Entry> entries;
-  std::optional<command::Prompt> prompt;  ///< The one that was undone.
+  std::optional<command::Prompt> prompt;     ///< The one that was undone.
+  std::shared_ptr<const ToolResult> result;  ///< Of a call.
+  std::vector<ToolSpec> tools;
 };
 struct TurnStart {
   std::size_t step = 0;
@@ -104,16 +108,15 @@ struct TurnEnd {
   std::string error;
 };
 struct ConfirmationRequested {
-  std::string tool_id;
-  std::string tool_name;
+  ToolCall call;
   std::string preview;
 };
 struct PermissionDecision {
-  std::string tool_id;
-  std::string tool_name;
+  ToolCall call;
   Approval decision = Approval::denied;
   Decider source = Decider::policy;
   std::string reason;
+  bool under_way = false;  ///< The tool had begun to run.
 };
 struct ToolProgress {
   std::string tool_id;
@@ -151,6 +154,49 @@ struct Notice {
   Level level = Level::info;
   std::string message;
 };
+/// From an extension, for the person alone. It goes at the next prompt, unless it is `lasting`.
+struct Note {
+  std::string extension;
+  Level level = Level::info;
+  std::string message;
+  bool success = false;
+  bool lasting = false;
+};
+struct NotesCleared {
+  std::string extension;
+};
+/// The whole of the one panel, each time that it changes.
+struct Panel {
+  std::string extension;
+  std::string id;
+  std::string title;
+  std::vector<std::string> lines;  ///< They may hold colours.
+  std::string footer;
+  bool open = true;
+  bool operator==(const Panel&) const = default;
+};
+/// An extension types for the person: into the editor, or a slash command to run.
+struct Typed {
+  std::string text;
+  bool run = false;
+};
+/// The slash commands of extensions, each time that they change.
+struct Commands {
+  std::vector<Item> items;
+};
+struct SubagentStart {
+  std::string id;
+  std::string run_id;
+  std::string task;
+};
+struct SubagentStop {
+  std::string id;
+  std::string run_id;
+  Status status = Status::completed;
+  std::string error;
+  std::string text;
+  bool background = false;
+};
 struct Progress {
   std::string label;
   std::uint64_t done = 0;
@@ -164,6 +210,8 @@ struct Ask {
   AskKind kind = AskKind::permission;
   std::vector<std::string> choices;  ///< For a question, which any other text answers too.
   bool multiple = false;
+  std::string from;   ///< The client whose own question it is.
+  std::string agent;  ///< The sub-agent that waits for it.
 
   /// The choices that `typed` names by their numbers; else `typed` itself.
   [[nodiscard]] std::string spelled_out(std::string_view typed) const;
@@ -181,17 +229,29 @@ struct RunEnd {
 }  // namespace event
 
 /// All that a front end can see.
-using Event = std::variant<
-    event::SessionStart, event::SessionEnd, event::UserPromptSubmit, event::PromptTaken,
-    event::PromptWithdrawn, event::State, event::Response, event::TurnStart, event::TextDelta,
-    event::ReasoningDelta, event::AssistantText, event::CallProposed, event::UsageReport,
-    event::TurnEnd, event::ConfirmationRequested, event::PermissionDecision, event::ToolProgress,
-    event::CallEnded, event::PreCompact, event::PostCompact, event::HookRan, event::Nudge,
-    event::Notice, event::Progress, event::Ask, event::AskResolved, event::RunEnd>;
+using Event =
+    std::variant<event::SessionStart, event::SessionEnd, event::UserPromptSubmit,
+                 event::PromptTaken, event::PromptWithdrawn, event::State, event::Response,
+                 event::TurnStart, event::TextDelta, event::ReasoningDelta, event::AssistantText,
+                 event::CallProposed, event::UsageReport, event::TurnEnd,
+                 event::ConfirmationRequested, event::PermissionDecision, event::ToolProgress,
+                 event::CallEnded, event::PreCompact, event::PostCompact, event::HookRan,
+                 event::Nudge, event::Notice, event::Note, event::NotesCleared, event::Panel,
+                 event::Typed, event::Commands, event::SubagentStart, event::SubagentStop,
+                 event::Progress, event::Ask, event::AskResolved, event::RunEnd>;
+
+/// Whether it only shows work under way, and a later event holds what came of that.
+inline bool is_live(const Event& event) {
+  return std::holds_alternative<event::TextDelta>(event) ||
+         std::holds_alternative<event::ReasoningDelta>(event) ||
+         std::holds_alternative<event::ToolProgress>(event) ||
+         std::holds_alternative<event::Progress>(event);
+}
 
 struct Numbered {
   std::uint64_t sequence = 0;
   Event event;
+  std::string agent;  ///< The sub-agent in which it happened, if any.
 };
 
 struct SessionInfo {
@@ -201,5 +261,19 @@ struct SessionInfo {
 
 /// The public form of an event.
 json::Object to_frame(const SessionInfo& session, const Numbered& numbered);
+
+/// The name in that frame.
+std::string_view name_of(const Event& event);
+bool is_event_name(std::string_view name);
+
+/// The public forms of their parts.
+json::Object to_json(const event::State& state);
+json::Object to_json(const event::Ask& ask);
+json::Object to_json(const ToolCall& call);
+json::Object to_json(const Usage& usage);
+json::Array to_json(const std::vector<Item>& items);
+
+/// A result, cut to what an observer may be sent.
+json::Object observed(const ToolResult& result);
 
 }  // namespace rein

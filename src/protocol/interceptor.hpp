@@ -11,6 +11,12 @@
 
 namespace rein {
 
+/// The sub-agent in which something happens. Both are empty if it is in none.
+struct Delegate {
+  std::string id;
+  std::string name;  ///< Of its agent file.
+};
+
 /// A valid call.
 struct Proposal {
   const ToolCall& call;
@@ -18,6 +24,7 @@ struct Proposal {
   const Effect& effect;
   Mode mode;
   const std::string& prompt;
+  Delegate agent;
 };
 
 struct Verdict {
@@ -58,6 +65,7 @@ struct Ending {
   const std::string& prompt;
   const event::RunEnd& end;
   std::size_t retries;  ///< How often interceptors have sent the model back already.
+  Delegate agent;
 };
 
 /// What an interceptor may know of its session, and do there. Safe to use from any thread.
@@ -67,10 +75,16 @@ struct Membership {
   std::function<Mode()> mode;
   std::function<void(Event)> announce;
   std::function<std::shared_ptr<EventQueue>()> observe;
+
+  /// The function is called for each event, before the session goes on. It must not wait, or call
+  /// the session.
+  std::function<void(std::function<void(const Numbered&)>)> listen;
+  SessionPort* port = nullptr;
 };
 
 /// A guard on the road that every call takes. Rules, hooks of every kind and the secret filter are
-/// all adapters to this. Called on the session's thread, unless a function says otherwise.
+/// all adapters to this. Sub-agents share their parent's, so the calls come from several threads,
+/// but one at a time unless a function says otherwise.
 class Interceptor {
  public:
   virtual ~Interceptor() = default;
@@ -81,6 +95,12 @@ class Interceptor {
   /// After `stop`, the model never sees the prompt.
   virtual Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) {
     return {};
+  }
+
+  /// The same for a sub-agent's prompt.
+  virtual Reaction on_delegation(const std::string& prompt, const Delegate& /*agent*/,
+                                 const std::stop_token& stop) {
+    return on_prompt(prompt, stop);
   }
 
   virtual Verdict judge(const Proposal& /*proposal*/, const std::stop_token& /*stop*/) {
@@ -98,7 +118,8 @@ class Interceptor {
   /// Whether a search or a listing must leave out a resolved path. Called from any thread.
   [[nodiscard]] virtual bool hides(const std::string& /*path*/) const { return false; }
 
-  /// Whether `review` may censor this tool's output, which must then not be shown live.
+  /// Whether `review` may censor this tool's output, which must then not be shown live. For any
+  /// thread.
   [[nodiscard]] virtual bool filters(std::string_view /*tool*/) const { return false; }
 
   /// Sees, and may change, the output of a call that ran, before anyone else does.

@@ -17,6 +17,11 @@ std::string_view image_type(std::string_view bytes) {
 
 }  // namespace
 
+Result<Image> image_from_base64(std::string_view data) {
+  if (auto image = as_image(REIN_TRY(from_base64(data)))) return std::move(*image);
+  return fail("the data is no PNG, JPEG, GIF or WebP image");
+}
+
 std::optional<Image> as_image(std::string_view bytes) {
   const std::string_view type = image_type(bytes);
   if (type.empty()) return std::nullopt;

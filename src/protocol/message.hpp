@@ -20,6 +20,10 @@ struct Image {
 /// The image that `bytes` hold, if they are in a format that models take.
 std::optional<Image> as_image(std::string_view bytes);
 
+/// Goes by the content, since a server refuses a mislabelled image for as long as the history has
+/// it.
+Result<Image> image_from_base64(std::string_view data);
+
 struct Usage {
   std::size_t input = 0;  ///< The whole prompt, cached or not.
   std::size_t output = 0;
@@ -34,9 +38,10 @@ struct Usage {
 struct ToolCall {
   std::string id;
   std::string name;
-  std::string arguments;   ///< As the model wrote them, so perhaps not JSON.
-  json::Value native;      ///< What the provider wants back with this call.
-  bool recovered = false;  ///< The model wrote it as text. Not stored.
+  std::string arguments;              ///< As the model wrote them, so perhaps not JSON.
+  json::Value native;                 ///< What the provider wants back with this call.
+  bool recovered = false;             ///< The model wrote it as text. Not stored.
+  std::optional<std::string> origin;  ///< Not the model, but this extension or else a client.
   bool operator==(const ToolCall&) const = default;
 };
 
@@ -78,6 +83,7 @@ struct AssistantMessage {
   std::string model;   ///< PROVIDER/MODEL
   json::Value native;  ///< Signed reasoning and the like; replayed to the same model only.
   Usage usage;
+  bool edited = false;  ///< For this request `text` was changed, and `native` has the old one.
   bool operator==(const AssistantMessage&) const = default;
 };
 

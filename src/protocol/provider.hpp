@@ -16,6 +16,7 @@ struct ToolSpec {
   std::string name;
   std::string description;
   json::Value parameters;  ///< A JSON Schema.
+  bool foreign = false;    ///< Another program wrote it, so it means just what JSON Schema says.
 };
 
 /// All that a request holds besides the history.
@@ -29,6 +30,7 @@ struct Preamble {
   /// Only a valid call or a final answer will do, as far as that can be enforced.
   bool must_act = false;
   bool no_thinking = false;
+  bool for_compaction = false;
 
   /// Many servers take a schema or tools, not both. See `ModelInfo::schema_and_tools`.
   [[nodiscard]] bool sends_tools() const {
@@ -96,6 +98,9 @@ class Provider {
   virtual ~Provider() = default;
 
   [[nodiscard]] virtual const ModelInfo& info() const = 0;
+
+  /// Another line to the same model, for another thread.
+  [[nodiscard]] virtual std::unique_ptr<Provider> twin() const = 0;
 
   /// Gets the model ready for a request with this preamble, where that is free. Best effort.
   virtual void warm(const std::shared_ptr<const Preamble>& /*preamble*/,

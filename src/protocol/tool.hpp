@@ -23,6 +23,7 @@ struct Effect {
   std::string spelled;  ///< A path before it was resolved.
 
   bool unsandboxed = false;  ///< It asks to run outside the sandbox.
+  bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
 
   struct Folders {
     std::vector<std::string> read;
@@ -33,6 +34,7 @@ struct Effect {
   [[nodiscard]] bool only_reads() const {
     return kind == Kind::read || (confined && confined->write.empty());
   }
+  [[nodiscard]] bool may_overlap() const { return only_reads() || delegates; }
   [[nodiscard]] bool may_change() const {
     return !only_reads() && kind != Kind::none && kind != Kind::fetch;
   }
@@ -53,12 +55,17 @@ struct ToolContext {
   std::stop_token stop;
   Guidance guidance = Guidance::none();
 
-  /// These two are not for a call that only reads. Nobody to ask gives nothing.
+  bool for_model = true;  ///< The model made the call, and gets its result.
+
+  /// These three are not for calls that may overlap. Nobody to ask gives nothing.
   std::function<std::optional<command::Answer>(event::Ask)> ask;
 
   /// Takes the call through the guards again, as if it had those arguments. Gives the result with
   /// which it must end if they refuse.
   std::function<std::optional<ToolOutput>(const json::Object&)> judge_again;
+
+  /// Takes another call through the gate, and leaves the history alone.
+  std::function<std::shared_ptr<const ToolResult>(ToolCall, const std::stop_token&)> call;
 };
 
 struct ToolOutput {
@@ -76,6 +83,7 @@ struct ToolOutput {
     int exit_code = 0;
   };
   std::optional<Command> command;
+  std::optional<Evidence> delegated;  ///< What a sub-agent was seen to do; its paths are absolute.
 };
 
 /// Whom tools are offered to.
@@ -106,7 +114,7 @@ class Tool {
     return {};
   }
 
-  /// An error goes to the model as a failed result. Calls that only read may overlap.
+  /// An error goes to the model as a failed result. Calls overlap if their effects say so.
   virtual Result<ToolOutput> run(json::View arguments, const ToolContext& context) = 0;
 };
 

@@ -167,8 +167,12 @@ class AnthropicDialect final : public Dialect {
   void encode(const AssistantMessage& message, json::Array& out) const override {
     json::Array blocks;
     auto call = message.calls.begin();
+    bool said = false;
     for (const View block : native(message).items()) {
-      if (block["type"].text() != "tool_use")
+      if (block["type"].text() == "text" && message.edited) {
+        if (!std::exchange(said, true) && !trim(message.text).empty())
+          blocks.emplace_back(text_block(message.text));
+      } else if (block["type"].text() != "tool_use")
         blocks.push_back(block.value());
       else if (call != message.calls.end())
         blocks.emplace_back(call_block(*call++));

@@ -90,6 +90,10 @@ class HttpProvider final : public Provider {
 
   [[nodiscard]] const ModelInfo& info() const override { return endpoint_.info; }
 
+  [[nodiscard]] std::unique_ptr<Provider> twin() const override {
+    return std::make_unique<HttpProvider>(endpoint_, net::Client());
+  }
+
   /// One token has the server load the model and read the prompt's start into its cache. A server
   /// under a generic name may be a proxy for one that charges.
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {

@@ -162,8 +162,12 @@ class ResponsesDialect final : public Dialect {
     // The server refuses reasoning that nothing follows.
     if (message.text.empty() && message.calls.empty()) return;
     auto call = message.calls.begin();
+    bool said = false;
     for (const View item : kept) {
-      if (item["type"].text() != "function_call")
+      if (item["type"].text() == "message" && message.edited) {
+        if (!std::exchange(said, true))
+          out.emplace_back(Object{{"role", "assistant"}, {"content", message.text}});
+      } else if (item["type"].text() != "function_call")
         out.push_back(item.value());
       else if (call != message.calls.end())
         out.emplace_back(call_item(*call++));

@@ -83,6 +83,10 @@ class Guide final : public Provider {
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
 
+  [[nodiscard]] std::unique_ptr<Provider> twin() const override {
+    return guide(model_->twin(), guidance_);
+  }
+
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
     model_->warm(text_only_ ? text_preamble(preamble) : preamble, stop);
   }

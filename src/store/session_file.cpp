@@ -110,7 +110,12 @@ Result<Reopened> reopen_session_file(const std::string& path) {
 Result<> remove_session_file(const std::string& path) {
   const os::Fd lock = REIN_TRY(open_locked(path, 0));
   REIN_TRY(os::remove_all(output_folder(path)));
+  REIN_TRY(os::remove_all(agents_folder(path)));
   return os::remove_all(path);
+}
+
+std::string agents_folder(const std::string& path) {
+  return path.substr(0, path.rfind('.')) + ".agents";
 }
 
 std::string output_folder(const std::string& path) {

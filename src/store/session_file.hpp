@@ -27,6 +27,9 @@ Result<> remove_session_file(const std::string& path);
 /// Where a session keeps tool output that was too long to show.
 std::string output_folder(const std::string& path);
 
+/// Where it keeps its sub-agents.
+std::string agents_folder(const std::string& path);
+
 /// Leaves nothing on disk.
 std::unique_ptr<Store> make_memory_store(Tree tree = {});
 

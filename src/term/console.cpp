@@ -72,6 +72,7 @@ void Output::clear_status() {
 }
 
 void Output::write(std::string_view bytes) {
+  written_ += bytes.size();
   if (state_) state_ = os::write_all(fd_, bytes, fd_ == STDOUT_FILENO ? "stdout" : "stderr");
 }
 

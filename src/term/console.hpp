@@ -42,6 +42,9 @@ class Output {
   /// Notes that the terminal echoed a newline that this object did not write.
   void line_ended() { mid_line_ = false; }
 
+  /// Bytes so far.
+  [[nodiscard]] std::size_t written() const { return written_; }
+
   [[nodiscard]] const Result<>& state() const { return state_; }
 
  private:
@@ -51,6 +54,7 @@ class Output {
   bool terminal_;
   bool escapes_;
   bool colour_;
+  std::size_t written_ = 0;
   bool mid_line_ = false;
   bool status_shown_ = false;
   Result<> state_;

@@ -61,10 +61,12 @@ Departure App::run() {
     stop_ = interrupts_.token();
     interrupt();
   }
-  desk_.send(command::Shutdown{});
-  while (const auto next = events_->pop()) desk_.transcript.show(next->event);
+  const Departure departure = desk_.departure.value_or(Departure());
+  desk_.send(command::Shutdown{.switching = departure.kind >= Departure::Kind::resume});
+  while (const auto next = events_->pop())
+    if (next->agent.empty()) desk_.transcript.show(next->event);
   screen_.leave(desk_.transcript.take_finished());
-  return desk_.departure.value_or(Departure());
+  return departure;
 }
 
 Deadline App::next_wake() const {
@@ -102,14 +104,28 @@ void App::take_input(const term::Tty::News& news) {
 
 void App::take_events() {
   for (const Numbered& next : events_->drain()) {
-    take(next.event);
+    take(next);
     stale_ = true;
   }
 }
 
-void App::take(const Event& event) {
+void App::type(const event::Typed& typed) {
+  if (!typed.run) return desk_.composer.insert(replace_all(typed.text, "\r", ""));
+  if (const auto done = run_command(desk_, {.text = typed.text}); !done)
+    desk_.complain(done.error());
+}
+
+void App::take(const Numbered& next) {
+  const Event& event = next.event;
+  if (questions_.show(event, screen_.size())) held_back_ = true;
+  if (!next.agent.empty()) {
+    if (const auto* report = std::get_if<event::UsageReport>(&event))
+      desk_.gauges.add(report->usage);
+    return desk_.transcript.show_delegated(next.agent, event);
+  }
   desk_.gauges.show(event);
   desk_.transcript.show(event);
+  desk_.board.show(event);
   std::visit(Match{[&](const event::UserPromptSubmit& prompt) {
                      if (prompt.queued) waiting_.push_back(prompt);
                    },
@@ -131,9 +147,12 @@ void App::take(const Event& event) {
                      if (options_.bell && waiting_.empty() && since(last_input_) > attention_span)
                        Screen::notify(name_of(end.status));
                    },
+                   [&](const event::Typed& typed) { type(typed); },
+                   [&](const event::Commands& now) {
+                     desk_.composer.set_commands(command_items(options_, now.items));
+                   },
                    [&](const event::SessionEnd&) { ended_ = true; }, [](const auto&) {}},
              event);
-  if (questions_.show(event, screen_.size())) held_back_ = true;
 }
 
 Deadline App::pause_ends() const {
@@ -151,6 +170,8 @@ Frame App::frame() const {
   const std::size_t width = size.columns;
   const bool asking = this->asking();
   Frame below{{Line()}};
+  const bool panel = !asking && !desk_.picker && desk_.board.has_panel();
+  append(below.lines, desk_.board.notes(size));
   if (const auto activity = asking ? std::nullopt : desk_.gauges.activity(width))
     below.lines.push_back(*activity);
   for (const event::UserPromptSubmit& prompt : waiting_)
@@ -162,14 +183,15 @@ Frame App::frame() const {
   below.lines.push_back(rule(width, asking ? look::warning : look::quiet));
   if (asking) below.add(questions_.render(size));
   if (!asking && desk_.picker) below.add(desk_.picker->render(size));
-  if (!asking && !desk_.picker) {
+  if (panel) append(below.lines, desk_.board.panel(size));
+  if (!asking && !desk_.picker && !panel) {
     const char* hint = "Ask for anything. /help shows the keys.";
     if (desk_.gauges.busy())
       hint = waiting_.empty() ? "enter steers · tab queues" : "up takes it back";
     below.add(desk_.composer.render(size, leaving_armed_ ? "ctrl+c again leaves" : hint));
   }
   below.lines.push_back(rule(width, asking ? look::warning : look::quiet));
-  const Lines menu = asking || desk_.picker ? Lines() : desk_.composer.menu(size);
+  const Lines menu = asking || desk_.picker || panel ? Lines() : desk_.composer.menu(size);
   append(below.lines, menu.empty() ? desk_.gauges.status(width) : menu);
 
   Frame all{desk_.transcript.unfinished()};

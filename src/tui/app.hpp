@@ -23,7 +23,8 @@ class App {
   [[nodiscard]] Deadline next_wake() const;
   void take_input(const term::Tty::News& news);
   void take_events();
-  void take(const Event& event);
+  void take(const Numbered& next);
+  void type(const event::Typed& typed);
   [[nodiscard]] Deadline pause_ends() const;
   [[nodiscard]] bool asking() const { return questions_.open() && !held_back_; }
   void paint();

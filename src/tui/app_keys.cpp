@@ -21,6 +21,8 @@ void App::press(const Key& key) {
     // Its choice may open another.
     auto picker = std::move(desk_.picker);
     if (!key.is("escape ctrl+c") && picker->handle(key, width)) desk_.picker = std::move(picker);
+  } else if (desk_.board.has_panel()) {
+    for (command::PanelKey& one : panel_keys(key)) std::ignore = desk_.session.send(std::move(one));
   } else {
     press_in_composer(key);
   }

@@ -104,6 +104,23 @@ Result<> export_to(Desk& desk, Rest&& rest) {
   return request<Errand::messages>(desk, std::move(rest));
 }
 
+Result<> agent(Desk& desk, Rest&& rest) {
+  if (!rest.text.empty()) {
+    if (desk.gauges.busy()) desk.say("That comes after this step.");
+    return desk.session.send(
+        command::Request{.errand = Errand::call, .call = agent_call(rest.text)});
+  }
+  Terms terms;
+  for (const AgentSummary& one : desk.session.overview().agents)
+    terms.rows.emplace_back(one.id, fmt::format("{} · {}", one.state, excerpt(one.task, 200)));
+  terms.rows.empty() ? desk.say("There are no sub-agents yet.")
+                     : desk.transcript.add(std::move(terms));
+  desk.say(
+      "/agent [--background] [--worktree] [--name NAME] [--profile NAME] TASK starts one.\n"
+      "/agent ID TEXT messages or resumes it; /agent wait ID and /agent stop ID do as they say.");
+  return {};
+}
+
 Result<> usage(Desk& desk, Rest&& /*rest*/) {
   desk.transcript.add(desk.gauges.usage());
   return {};
@@ -123,6 +140,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"plan", "[PROMPT]", "Only read, until you accept a plan", plan},
     {"task", "PROMPT", "Judge the end on the evidence", task},
     {"btw", "QUESTION", "Ask without adding to the history", request<Errand::aside>},
+    {"agent", "[TASK]", "Give a task to a sub-agent, or list them", agent},
     {"diff", "", "Show how the files have changed", request<Errand::diff>},
     {"undo", "", "Take back the last prompt and its changes", request<Errand::undo>},
     {"redo", "", "Bring back what /undo took", request<Errand::redo>},
@@ -138,13 +156,14 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"skills", "", "List the skills", request<Errand::skills>},
     {"tools", "", "List the model's tools", request<Errand::tools>},
     {"hooks", "", "List the hooks", request<Errand::hooks>},
+    {"reload", "", "Start the extensions again", request<Errand::reload>},
     {"usage", "", "Show tokens and cost", usage},
     {"exit", "", "Leave", exit},
 });
 
 Result<> help(Desk& desk, Rest&& /*rest*/) {
   Terms commands;
-  for (const Item& item : command_items(desk.options))
+  for (const Item& item : command_items(desk.options, desk.board.commands()))
     commands.rows.emplace_back(item.label, item.detail);
   desk.transcript.add(std::move(commands));
   desk.transcript.add(
@@ -165,13 +184,16 @@ Result<> help(Desk& desk, Rest&& /*rest*/) {
 
 }  // namespace
 
-std::vector<Item> command_items(const Options& options) {
+std::vector<Item> command_items(const Options& options, const std::vector<Item>& of_extensions) {
   std::vector<Item> items;
   items.reserve(builtins.size() + options.commands.size());
   for (const Builtin& one : builtins)
     items.push_back({fmt::format("/{}", one.name),
                      std::string(trim(fmt::format("/{} {}", one.name, one.operand))),
                      std::string(one.summary)});
+  for (const Item& one : of_extensions)
+    if (std::ranges::count(items, lower(one.label), &Item::key) == 0)
+      items.push_back({lower(one.label), one.label, one.detail});
   for (const OwnCommand& one : options.commands)
     if (const std::string key = "/" + one.name; std::ranges::count(items, key, &Item::key) == 0)
       items.push_back({key, key, excerpt(one.description, 100)});
@@ -185,7 +207,9 @@ bool is_command(std::string_view text) {
 Result<> run_command(Desk& desk, const command::Prompt& typed) {
   const std::string_view word =
       std::string_view(typed.text).substr(1, typed.text.find_first_of(" \t\n") - 1);
-  const std::string name = lower(word) == "quit" ? "exit" : lower(word);
+  std::string name = lower(word);
+  if (name == "quit") name = "exit";
+  if (name == "reload-ext") name = "reload";  // What zot's extensions type.
   Rest rest = typed;
   rest.text = trim(std::string_view(typed.text).substr(word.size() + 1));
   std::vector<std::string_view> known;
@@ -198,6 +222,11 @@ Result<> run_command(Desk& desk, const command::Prompt& typed) {
     // Those that send a prompt show that.
     if (rest.text.empty() || !is_among(name, "plan task")) desk.transcript.add(Said{typed.text});
     return one.run(desk, std::move(rest));
+  }
+  for (const Item& one : desk.board.commands()) {
+    known.emplace_back(one.key);
+    if (lower(one.key) == name)
+      return desk.session.send(command::Request{Errand::command, typed.text});
   }
   for (const OwnCommand& one : desk.options.commands) {
     known.emplace_back(one.name);

@@ -5,7 +5,8 @@
 namespace rein::tui {
 
 /// For completion. Each key starts with its slash.
-std::vector<Item> command_items(const Options& options);
+std::vector<Item> command_items(const Options& options,
+                                const std::vector<Item>& of_extensions = {});
 
 /// Whether `text` is a slash command, known or not. A path such as /etc/hosts starts a prompt.
 bool is_command(std::string_view text);

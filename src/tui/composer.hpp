@@ -29,6 +29,8 @@ class Composer {
   [[nodiscard]] command::Prompt draft() const;
 
   void set(std::string_view text);
+  void insert(std::string_view text) { editor_.insert(folded(std::string(text))); }
+  void set_commands(std::vector<Item> commands) { sources_.commands = std::move(commands); }
   void remember(const std::string& text) { sources_.history.add(text); }
   void attach(Image image);
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "tui/board.hpp"
 #include "tui/composer.hpp"
 #include "tui/dialog.hpp"
 #include "tui/status.hpp"
@@ -17,6 +18,7 @@ struct Desk {
   Transcript transcript;
   Composer composer;
   Gauges gauges;
+  Board board;
   std::unique_ptr<Dialog> picker;
   std::optional<Departure> departure;
 

@@ -25,7 +25,8 @@ class Questions {
 
   Desk& desk_;
   std::deque<event::Ask> asks_;
-  event::ConfirmationRequested call_;
+  std::map<std::string, event::ConfirmationRequested>
+      calls_;  ///< By their ids; sub-agents ask side by side.
   Lines preview_;
   std::string words_;
   std::unique_ptr<Dialog> dialog_;

@@ -52,6 +52,7 @@ void pick(Desk& desk, const Response& response, const char* title, Errand next,
 }  // namespace
 
 void present(Desk& desk, const Response& response) {
+  if (!response.request.token.empty()) return;  // It is another client's.
   if (!response.error.message.empty()) return desk.complain(response.error);
   switch (response.request.errand) {
     case Errand::messages:
@@ -77,8 +78,11 @@ void present(Desk& desk, const Response& response) {
       desk.transcript.add(Prose{response.text});
       return desk.say("The model will not remember this.");
     case Errand::note:
+    case Errand::command:
+    case Errand::call:
       return;
     case Errand::model:
+    case Errand::reload:
       return desk.say(response.text);
     case Errand::undo:
     case Errand::retry:

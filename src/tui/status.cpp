@@ -24,10 +24,13 @@ void Gauges::begin(std::string step) {
   if (std::exchange(step_, std::move(step)) != step_) began_ = Clock::now();
 }
 
-void Gauges::count(const event::UsageReport& report) {
+void Gauges::add(const Usage& usage) {
   ++requests_;
-  last_ = report.usage;
-  total_ += report.usage;
+  total_ += usage;
+}
+
+void Gauges::count(const event::UsageReport& report) {
+  add(last_ = report.usage);
   const std::chrono::duration<double> writing = since(asked_) - report.first_token;
   if (writing > 100ms && last_.output > 1)
     speed_ = static_cast<double>(last_.output) / writing.count();
@@ -49,7 +52,9 @@ void Gauges::show(const Event& event) {
             },
             [&](const event::ReasoningDelta&) { begin("Thinking"); },
             [&](const event::TextDelta&) { begin("Writing"); },
-            [&](const event::PermissionDecision& call) { begin("Running " + call.tool_name); },
+            [&](const event::PermissionDecision& call) { begin("Running " + call.call.name); },
+            [&](const event::SubagentStart&) { ++agents_; },
+            [&](const event::SubagentStop&) { --agents_; },
             [&](const event::PreCompact&) { begin("Compacting"); },
             [&](const event::Progress& progress) {
               step_ = progress.done >= progress.total
@@ -88,6 +93,7 @@ Lines Gauges::status(std::size_t width) const {
   parts.emplace_back(state_.model.empty() ? "no model yet" : state_.model, look::quiet);
   if (state_.planning) parts.emplace_back("plan", look::chosen);
   parts.emplace_back(name_of(state_.mode), state_.mode == Mode::yolo ? look::warning : look::quiet);
+  if (agents_ > 0) parts.emplace_back(plural(agents_, "sub-agent"), look::accent);
   if (state_.sandbox == "off")
     parts.emplace_back("no sandbox", look::warning);
   else if (!state_.sandbox.empty())

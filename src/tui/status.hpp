@@ -13,6 +13,9 @@ class Gauges {
  public:
   void show(const Event& event);
 
+  /// What a sub-agent has used.
+  void add(const Usage& usage);
+
   [[nodiscard]] const event::State& state() const { return state_; }
 
   /// Whether a prompt or a compaction is under way.
@@ -35,6 +38,7 @@ class Gauges {
   Clock::time_point began_ = Clock::now();
   Clock::time_point asked_;
   std::size_t requests_ = 0;
+  std::size_t agents_ = 0;
   Usage total_;
   Usage last_;
   std::optional<double> speed_;

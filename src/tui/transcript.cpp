@@ -90,6 +90,27 @@ void Transcript::show(const Event& event) {
       event);
 }
 
+void Transcript::show_delegated(const std::string& agent, const Event& event) {
+  if (const auto* notice = std::get_if<event::Notice>(&event))
+    add(Remark{fmt::format("{}: {}", agent, notice->message), look_of(notice->level)});
+  const auto* ended = std::get_if<event::CallEnded>(&event);
+  if (ended == nullptr) return;
+  const Status status = ended->result->status;
+  const std::string how = status == Status::completed ? "" : fmt::format(" ({})", name_of(status));
+  add(Remark{fmt::format("  {} › {} {}{}", agent, ended->call.name,
+                         excerpt(subject_of(ended->call), term::room_in(width_, 44)), how),
+             how.empty() ? look::quiet : look::warning});
+}
+
+/// One in the foreground has a card.
+void Transcript::on(const event::SubagentStop& stop) {
+  if (!stop.background) return;
+  add(Remark{fmt::format("{} {}{}{}", stop.id, name_of(stop.status), stop.error.empty() ? "" : ": ",
+                         stop.error),
+             stop.status == Status::completed ? look::accent : look::warning});
+  if (!trim(stop.text).empty()) add(Prose{stop.text});
+}
+
 void Transcript::on(const event::ReasoningDelta& delta) {
   if (thought_.empty()) thought_began_ = Clock::now();
   thought_ += delta.text;

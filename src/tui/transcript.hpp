@@ -19,6 +19,9 @@ class Transcript {
   void add(Block block);
   void show(const Event& event);
 
+  /// Of what a sub-agent does, it shows a line for each call.
+  void show_delegated(const std::string& agent, const Event& event);
+
   /// For the screen alone.
   void add_lines(Lines lines) { finish(std::move(lines), true); }
   void forget_todos() { todos_.clear(); }
@@ -41,6 +44,7 @@ class Transcript {
   void on(const event::ToolProgress& progress);
   void on(const event::CallEnded& ended);
   void on(const event::RunEnd& end);
+  void on(const event::SubagentStop& stop);
   void end_thought();
   void end_reply();
   void add_result(ToolCall call, const ToolResult& result, std::string diff);

@@ -57,7 +57,8 @@ class GateTest : public testing::Test {
                             std::initializer_list<const char*> names = {"run"}) {
     Interceptors all;
     for (const Judge& judge : judges) all.push_back(std::make_unique<FakeGuard>(judge));
-    Guards guards(std::move(all), Mode::auto_, Mode::yolo);
+    Extensions none;
+    Guards guards(std::move(all), Mode::auto_, Mode::yolo, none);
     Gate::Parts parts{{}, guards, *workspace, secrets, journal, broker};
     parts.tools.push_back(std::make_unique<FakeTool>("run", Effect::Kind::execute,
                                                      [](const auto& on) { return "ran " + on; }));
@@ -114,7 +115,7 @@ TEST_F(GateTest, ARewriteIsValidatedAndRivalRewritesEnd) {
 }
 
 TEST_F(GateTest, ThePersonApprovesWhatRunsAndOnlyTheFirstAnswerCounts) {
-  broker.someone_attends();
+  broker.attend({});
   auto outcomes = std::async([&] { return pass({always(Action::ask), rewrites_to("y")}); });
   const auto ask = next<event::Ask>();
   EXPECT_TRUE(ask.prompt.starts_with("y\n"));

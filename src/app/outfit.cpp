@@ -1,0 +1,105 @@
+#include "app/outfit.hpp"
+
+#include "app/knowledge.hpp"
+#include "app/model_choice.hpp"
+#include "app/system_prompt.hpp"
+#include "declared/tools.hpp"
+#include "fetch/tool.hpp"
+#include "recovery/guide.hpp"
+#include "tools/builtin.hpp"
+
+namespace rein::app {
+namespace {
+
+/// A tool is offered only where it can work.
+void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
+  Workspace& workspace = *setup.workspace;
+  const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
+  if (settings.bash_tool.value_or(true)) {
+    const tools::Shell shell{workspace.shell(), workspace.outside() != nullptr};
+    if (workspace.has_program(shell.program))
+      setup.tools = tools::shell_tools(shell);
+    else
+      warn("bash is not on PATH, so the model cannot run commands");
+  }
+  if (!settings.edit_tools.value_or(true)) return;
+  for (const auto make : {tools::make_read, tools::make_write, tools::make_edit})
+    setup.tools.push_back(make());
+  const bool has_ripgrep = workspace.has_program("rg");
+  if (!has_ripgrep && !workspace.has_program("find"))
+    return warn("rg is not on PATH, so the grep and glob tools are off. Install ripgrep.");
+  for (const auto make : {tools::make_grep, tools::make_glob})
+    setup.tools.push_back(make(has_ripgrep));
+}
+
+/// Those that work on the host, wherever the workspace is.
+void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings,
+                    std::vector<Skill> skills) {
+  const bool general = settings.is_general();
+  const auto& library = setup.knowledge.library;
+  Tools& all = setup.tools;
+  std::erase_if(skills, [](const Skill& skill) { return !skill.for_model; });
+  if (general) all.push_back(tools::make_todo());
+  if (settings.fetch_tool.value_or(general)) all.push_back(fetch::make_tool());
+  if (settings.ask_user_tool.value_or(general)) all.push_back(tools::make_ask_user());
+  if (settings.plan_tool.value_or(general)) all.push_back(tools::make_plan());
+  if (!skills.empty()) all.push_back(tools::make_skill(std::move(skills)));
+  if (general) all.push_back(tools::make_search(library, Shelf::memory));
+  if (library->has(Shelf::docs)) all.push_back(tools::make_search(library, Shelf::docs));
+}
+
+agent::ModelSetup model_for(const Outfit& outfit, const config::Settings& settings,
+                            Workspace& workspace, const std::string& model) {
+  const Context& context = outfit.context;
+  Guidance guidance = settings.guidance.value_or(Guidance());
+  if (!settings.guidance && settings.model.thinking > Thinking::low)
+    guidance.thinking_budget = 0;  // The user asked for more.
+  // Such an agent sees only what its declared tools show it.
+  if (!settings.is_general()) guidance.facts = false;
+  const std::string extra =
+      (settings.skills_dir == "" ? "" : skills_prompt(outfit.skills.all)) +
+      (workspace.has_program("bash") ? "" : "\nCommands run in POSIX sh; there is no bash.");
+  const auto system_for = [&](Harness harness) {
+    return system_prompt(harness, settings, workspace.root(), outfit.added_folders,
+                         outfit.instructions) +
+           extra;
+  };
+  return {.name = settings.model.model,
+          .connect =
+              [connect = make_connect(context, outfit.may_download), model](
+                  const std::string& name, Attendant& person, const std::stop_token& stop) {
+                return connect(name.empty() ? model : name, person, stop);
+              },
+          .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
+          .system = [plain = system_for(Harness::plain), guided = system_for(Harness::guided)](
+                        Harness harness) { return harness == Harness::guided ? guided : plain; },
+          .harness = settings.harness,
+          .guidance = guidance,
+          .guide = recovery::guide};
+}
+
+}  // namespace
+
+agent::SessionSetup equip(const Outfit& outfit, const config::Settings& settings,
+                          std::unique_ptr<Workspace> workspace, const std::string& model) {
+  const Context& context = outfit.context;
+  agent::SessionSetup setup{.workspace = std::move(workspace),
+                            .knowledge = outfit.knowledge,
+                            .extensions = outfit.extensions,
+                            .mode = settings.permission_mode(),
+                            .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
+                            .max_turns = settings.turn_limit(),
+                            .max_cost = settings.max_cost};
+  setup.model = model_for(outfit, settings, *setup.workspace, model);
+  add_tools(setup, settings);
+  add_host_tools(setup, settings,
+                 settings.skills_dir == "" ? std::vector<Skill>() : outfit.skills.all);
+  // Modules run on this machine, wherever the workspace is.
+  const bool here = !config::is_elsewhere(settings.sandbox.chosen());
+  for (const config::ToolDeclaration& tool : settings.tools)
+    setup.tools.push_back(declared::make_tool(tool, here ? setup.workspace->root() : context.cwd,
+                                              context.folders.cache));
+  return setup;
+}
+
+}  // namespace rein::app

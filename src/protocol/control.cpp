@@ -1,0 +1,86 @@
+#include "protocol/control.hpp"
+
+#include "base/ids.hpp"
+#include "protocol/command_frames.hpp"
+#include "protocol/queries.hpp"
+
+namespace rein {
+namespace {
+
+json::Object response_to(const json::Value& id, const Result<json::Object>& outcome) {
+  json::Object frame{{"type", "response"}, {"id", id}, {"ok", outcome.has_value()}};
+  if (!outcome) frame["error"] = outcome.error().text();
+  for (const auto& [key, value] : outcome.value_or(json::Object())) frame[key] = value;
+  return frame;
+}
+
+Result<json::Object> outcome_of(const event::Response& response) {
+  if (!response.error.message.empty()) return std::unexpected(response.error);
+  if (response.request.errand == Errand::tools) return to_json(response.tools);
+  json::Object fields{{"text", response.text}, {"items", to_json(response.items)}};
+  if (response.prompt) fields["prompt"] = response.prompt->text;
+  if (response.result) {
+    fields["status"] = name_of(response.result->status);
+    fields["result"] = observed(*response.result);
+  }
+  return fields;
+}
+
+Result<json::Object> outcome_of(const command::Answer& answer) {
+  if (answer.by == command::Answer::by_nobody) return fail("nobody answered");
+  return json::Object{
+      {"by", answer.by}, {"decision", name_of(answer.decision)}, {"text", answer.text}};
+}
+
+}  // namespace
+
+bool Control::is_command(std::string_view type) { return is_query(type) || names_command(type); }
+
+void Control::refuse(const json::Value& id, const Error& error) const {
+  respond_(response_to(id, std::unexpected(error)));
+}
+
+void Control::take(json::View frame, SessionPort& session) {
+  const json::Value& id = frame["id"].value();
+  // Which tools there are depends on the model, so until that is known the session must answer.
+  const bool too_early = frame["type"].text() == "tools" && session.overview().tools.empty();
+  if (is_query(frame["type"].text()) && !too_early)
+    return respond_(response_to(id, query(frame, session)));
+  const std::string token = random_id(8);
+  auto command = command_from(frame, name_, token);
+  if (!command) return refuse(id, command.error());
+  const bool later = std::holds_alternative<command::Request>(*command) ||
+                     std::holds_alternative<command::Ask>(*command);
+  const bool last = std::holds_alternative<command::Shutdown>(*command);
+  // Else the session's end could overtake this response.
+  if (last) respond_(response_to(id, json::Object()));
+  if (later) {
+    const std::scoped_lock lock(mutex_);
+    waiting_[token] = id;
+  }
+  const Result<> sent = session.send(std::move(*command));
+  if (later && !sent) conclude(token, std::unexpected(sent.error()));
+  if (!later && !last) sent ? respond_(response_to(id, json::Object())) : refuse(id, sent.error());
+}
+
+void Control::conclude(const std::string& token, const Result<json::Object>& outcome) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = waiting_.extract(token)) respond_(response_to(found.mapped(), outcome));
+}
+
+bool Control::idle() {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.empty();
+}
+
+void Control::see(const Event& event) {
+  if (const auto* response = std::get_if<event::Response>(&event))
+    conclude(response->request.token, outcome_of(*response));
+  if (const auto* resolved = std::get_if<event::AskResolved>(&event))
+    conclude(resolved->answer.ask_id, outcome_of(resolved->answer));
+  if (!std::holds_alternative<event::SessionEnd>(event)) return;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [token, id] : std::exchange(waiting_, {})) refuse(id, {"the session has ended"});
+}
+
+}  // namespace rein

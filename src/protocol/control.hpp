@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "protocol/client.hpp"
+
+namespace rein {
+
+/// One program's side of the command protocol (docs/rpc.md): it turns each frame into a command,
+/// and gives it exactly one response. No I/O. Safe to use from any thread.
+class Control {
+ public:
+  /// `name` stands in the log beside its answers. `respond` must not wait, or call the session.
+  Control(std::string name, std::function<void(const json::Object&)> respond)
+      : name_(std::move(name)), respond_(std::move(respond)) {}
+
+  static bool is_command(std::string_view type);
+
+  void take(json::View frame, SessionPort& session);
+  void refuse(const json::Value& id, const Error& error) const;
+
+  /// Some responses wait for an event, so it must see all of them.
+  void see(const Event& event);
+
+  /// Whether every command has had its response.
+  bool idle();
+
+ private:
+  void conclude(const std::string& token, const Result<json::Object>& outcome);
+
+  std::string name_;
+  std::function<void(const json::Object&)> respond_;
+  std::mutex mutex_;
+  std::map<std::string, json::Value> waiting_;  ///< Frames' ids, by the token of their event.
+};
+
+}  // namespace rein

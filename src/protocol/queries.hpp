@@ -1,0 +1,15 @@
+#pragma once
+
+#include "protocol/client.hpp"
+
+/// The commands that only look. They are answered at once, whatever the session waits for.
+namespace rein {
+
+bool is_query(std::string_view type);
+
+json::Object to_json(const std::vector<ToolSpec>& tools);
+
+/// The fields of the response.
+Result<json::Object> query(json::View frame, SessionPort& session);
+
+}  // namespace rein

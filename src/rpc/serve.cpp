@@ -1,0 +1,93 @@
+#include "rpc/serve.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/limits.hpp"
+#include "os/alarm.hpp"
+#include "protocol/control.hpp"
+#include "protocol/frame_line.hpp"
+#include "wire/lines.hpp"
+
+namespace rein::rpc {
+namespace {
+
+/// One thread does both directions, so that a command's response comes before the events it causes.
+class Server {
+ public:
+  Server(SessionPort& session, int input, term::Output& out)
+      : session_(session),
+        input_(input),
+        out_(out),
+        control_("rpc", [this](const json::Object& frame) { out_.data(frame_line(frame)); }) {}
+
+  void run(const std::stop_token& stop) {
+    events_->on_arrival([this] { arrived_.set(Clock::now()); });
+    const std::stop_callback on_stop(stop, [this] { send(command::Shutdown{}); });
+    os::Poller poller({});
+    while (write_events()) {
+      if (!out_.state()) send(command::Shutdown{});
+      if (input_ < 0 && control_.idle() && !stop.stop_requested())
+        send(command::Shutdown{.when_idle = true});
+      std::array fds{pollfd{input_, POLLIN, 0}, pollfd{arrived_.fd(), POLLIN, 0}};
+      poller.wait(fds, never);
+      if (fds[0].revents != 0) read_commands();
+    }
+    events_->on_arrival({});
+  }
+
+ private:
+  void send(Command command) { std::ignore = session_.send(std::move(command)); }
+
+  /// Returns false after the last.
+  bool write_events() {
+    arrived_.set(never);
+    for (const Numbered& next : events_->drain()) {
+      const bool last = std::holds_alternative<event::SessionEnd>(next.event);
+      if (last) control_.see(next.event);
+      out_.data(frame_line(to_frame(session_.info(), next)));
+      if (last) return false;
+      control_.see(next.event);
+    }
+    return true;
+  }
+
+  void read_commands() {
+    std::array<char, 16 * limits::kib> block{};
+    const ssize_t size = read(input_, block.data(), block.size());
+    if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
+    const auto take = std::bind_front(&Server::take, this);
+    if (size > 0) return lines_.feed({block.data(), static_cast<std::size_t>(size)}, take);
+    lines_.finish(take);
+    input_ = -1;
+    send(command::Attend{.on = false});
+  }
+
+  void take(std::optional<std::string_view> line) {
+    if (!line)
+      return control_.refuse(nullptr, {"a frame must be smaller than 4 MiB", "Send less at once."});
+    const auto frame = json::parse(*line);
+    if (!frame)
+      return control_.refuse(
+          nullptr, {"that line is " + frame.error().message, "Send one JSON object a line."});
+    control_.take(*frame, session_);
+  }
+
+  SessionPort& session_;
+  int input_;
+  term::Output& out_;
+  Control control_;
+  os::Alarm arrived_;
+  wire::LineSplitter lines_{limits::frame};
+  std::shared_ptr<EventQueue> events_ = session_.attach(true);
+};
+
+}  // namespace
+
+void serve(SessionPort& session, int input, term::Output& out, const std::stop_token& stop) {
+  Server(session, input, out).run(stop);
+}
+
+}  // namespace rein::rpc
