@@ -99,13 +99,13 @@ def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, serve
     assert (rein.project / "made").exists()
 
 
-def test_there_the_schema_stays_on_for_the_rest_of_a_task(rein, server):
+def test_the_schema_holds_for_one_request_and_then_the_model_is_free(rein, server):
     llama_server(server)
-    script = say("Let me run it."), say(TOUCH), *[say('{"answer": "DONE: made."}')] * 2
+    script = say("Let me run it."), say(TOUCH), say("DONE: made.")
     done = rein.run(*script, provider="llamacpp", flags=["--yolo", "--task"])
     assert (done.code, done.end["text"]) == (0, "DONE: made.")
-    assert ["response_format" in one.body for one in server.requests] == [False, True, True, True]
-    assert causes(done) == ["announced_action", "review"]
+    assert ["response_format" in one.body for one in server.requests] == [False, True, False]
+    assert causes(done) == ["announced_action"]
 
 
 def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):
