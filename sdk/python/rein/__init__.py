@@ -1,0 +1,9 @@
+"""Write an extension for rein, or drive `rein rpc`."""
+
+from . import events, frames
+from .extension import Extension, ToolCall
+from .link import ReinError
+from .panel import Panel
+from .session import Session
+
+__all__ = ["Extension", "Panel", "ReinError", "Session", "ToolCall", "events", "frames"]

@@ -1,0 +1,233 @@
+"""A program that rein starts, and talks to over its stdin and stdout."""
+
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, TypeVar, cast, overload
+
+from . import frames
+from .client import Client
+from .link import MIB, Frame, Link
+from .panel import Panel
+
+T = TypeVar("T")
+Judge = Callable[[T], frames.Opinion | None]
+
+
+def _call_tool(link: Link, call: Frame, timeout: float | None) -> frames.Result:
+    id, reply = link.exchange({"type": "call_tool", **call})
+    try:
+        return cast(frames.Result, reply.result(timeout))
+    except TimeoutError:
+        link.send({"type": "call_tool_cancel", "id": id})
+        raise
+
+
+@dataclass
+class ToolCall:
+    """A call of one of the extension's tools. `cancelled` is set once nobody waits for it."""
+
+    args: dict[str, Any]
+    _id: str
+    _link: Link
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def call_tool(
+        self, name: str, args: Mapping[str, object], *, timeout: float | None = None
+    ) -> frames.Result:
+        """As `Extension.call_tool`, from within this call."""
+        call = {"name": name, "args": dict(args), "parent_id": self._id}
+        return _call_tool(self._link, call, timeout)
+
+
+class Extension(Client):
+    """Say what it does, then `run` it.
+
+    Each tool call, command, interception and transform gets a thread of its own. With `control` it
+    may send commands, and observe every event.
+    """
+
+    host: frames.Host
+    """Set before the first handler runs."""
+
+    def __init__(self, name: str, *, version: str = "", control: bool = False) -> None:
+        super().__init__()
+        self._capabilities = ["tool_cancel", "call_tool", *(["control"] if control else [])]
+        self._hello = {"type": "hello", "name": name, "version": version}
+        self._tools: dict[str, Callable[[ToolCall], frames.ToolOutput | str]] = {}
+        self._commands: dict[str, Callable[[str], frames.Action | str | None]] = {}
+        self._judges: dict[str, Judge[Any]] = {}
+        self._transform: Callable[[Any], frames.Rewrite | None] = lambda request: None
+        self._panels: dict[str, Panel] = {}
+        self._calls: dict[str, ToolCall] = {}
+
+    def tool(
+        self,
+        name: str,
+        description: str,
+        schema: Mapping[str, object],
+        handler: Callable[[ToolCall], frames.ToolOutput | str],
+        *,
+        deferred: bool = False,
+        interactive: bool = False,
+    ) -> None:
+        """Offers the model a tool. What the handler raises becomes the call's error."""
+        self._tools[name] = handler
+        spec = {"name": name, "description": description, "schema": dict(schema)}
+        options = {"deferred": deferred, "interactive": interactive}
+        self._link.send({"type": "register_tool", **spec, **options})
+
+    def command(
+        self, name: str, description: str, handler: Callable[[str], frames.Action | str | None]
+    ) -> None:
+        """Adds `/name`. The handler gets the rest of the line; a text that it returns is shown."""
+        self._commands[name] = handler
+        self._link.send({"type": "register_command", "name": name, "description": description})
+
+    @overload
+    def intercept(self, event: Literal["tool_call"], judge: Judge[frames.ProposedCall]) -> None: ...
+    @overload
+    def intercept(
+        self, event: Literal["turn_start"], judge: Judge[frames.ProposedTurn]
+    ) -> None: ...
+    @overload
+    def intercept(
+        self, event: Literal["assistant_message"], judge: Judge[frames.ProposedMessage]
+    ) -> None: ...
+    @overload
+    def intercept(
+        self, event: Literal["before_agent_start"], judge: Judge[frames.ProposedStart]
+    ) -> None: ...
+    def intercept(self, event: str, judge: Judge[Any]) -> None:
+        """rein waits for the judge's opinion. If that of `tool_call` raises, the call is blocked."""
+        if event in self._judges:
+            raise ValueError(f"{event} has an interceptor already")
+        self._judges[event] = judge
+        self._link.send({"type": "subscribe", "intercept": [event]})
+
+    def transform(self, handler: Callable[[frames.ModelRequest], frames.Rewrite | None]) -> None:
+        """Sees each model request before it leaves, and stops it by raising. Only before `run`."""
+        self._transform = handler
+        self._capabilities.append("request_transform")
+        self._link.limit = 128 * MIB
+
+    def panel(self, title: str, footer: str = "") -> Panel:
+        """Makes a panel, which is closed at first."""
+        id = str(len(self._panels) + 1)
+        self._panels[id] = Panel(self._link, id, title, footer)
+        return self._panels[id]
+
+    def notify(self, message: str, level: frames.Level = "info") -> None:
+        """Shows the person a note, until their next prompt."""
+        self._link.send({"type": "notify", "level": level, "message": message})
+
+    def clear_notes(self) -> None:
+        self._link.send({"type": "clear_notes"})
+
+    def submit(self, text: str) -> None:
+        """Submits a prompt, with no need for `control`. Under -p rein ignores it."""
+        self._link.send({"type": "submit", "text": text})
+
+    def submit_slash(self, text: str) -> None:
+        self._link.send({"type": "submit_slash", "text": text})
+
+    def call_tool(
+        self, name: str, args: Mapping[str, object], *, timeout: float | None = None
+    ) -> frames.Result:
+        """Takes a call through rein's gate. After `timeout` seconds it cancels that, and raises."""
+        return _call_tool(self._link, {"name": name, "args": dict(args)}, timeout)
+
+    def run(self) -> None:
+        """Serves rein until it shuts down and the last event has been handled."""
+        # A stray print, even a child's, must go to the log and not among the frames.
+        output = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        self._link.open(output, {**self._hello, "capabilities": self._capabilities})
+        self._link.send({"type": "ready"})
+        self._worker.start()
+        for frame in self._link.read(sys.stdin.buffer):
+            self._receive(frame)
+        for call in list(self._calls.values()):
+            call.cancelled.set()
+        self._drain()
+
+    def _subscribe(self, event: str) -> None:
+        self._link.send({"type": "subscribe", "events": [event]})
+
+    def _receive(self, frame: Frame) -> None:
+        match frame["type"]:
+            case "hello_ack":
+                self.host = cast(frames.Host, frame)
+            case "event":
+                self._publish(frame)
+            case "tool_call":
+                self._calls[frame["id"]] = ToolCall(frame["args"], frame["id"], self._link)
+                self._serve(frame, "tool_result", self._run_tool, _failed_tool)
+            case "tool_cancel" if call := self._calls.get(frame["id"]):
+                call.cancelled.set()
+            case "command_invoked":
+                self._serve(frame, "command_response", self._run_command, _failed)
+            case "event_intercept":
+                failed = _blocked if frame["event"] == "tool_call" else _unchanged
+                self._serve(frame, "event_intercept_response", self._judges[frame["event"]], failed)
+            case "request_transform":
+                self._serve(frame, "request_transform_response", self._transform, _failed)
+            case "panel_key" if panel := self._panels.get(frame["panel_id"]):
+                self._jobs.put(partial(panel.on_key, cast(frames.Key, frame)))
+            case "panel_close" if panel := self._panels.get(frame["panel_id"]):
+                self._jobs.put(panel.on_close)
+
+    def _serve(
+        self,
+        frame: Frame,
+        reply_type: str,
+        handler: Callable[[Frame], Mapping[str, object] | None],
+        failed: Callable[[str], Frame],
+    ) -> None:
+        """Replies exactly once, whatever the handler does."""
+        address = {"type": reply_type, "id": frame["id"]}
+
+        def reply() -> None:
+            try:
+                self._link.send({**(handler(frame) or {}), **address})
+            except Exception as error:
+                traceback.print_exc()
+                self._link.send({**failed(str(error) or type(error).__name__), **address})
+
+        threading.Thread(target=reply, daemon=True).start()
+
+    def _run_tool(self, frame: Frame) -> frames.ToolOutput:
+        try:
+            output = self._tools[frame["name"]](self._calls[frame["id"]])
+        finally:
+            del self._calls[frame["id"]]
+        if isinstance(output, str):
+            return {"content": [{"type": "text", "text": output}]}
+        return output
+
+    def _run_command(self, frame: Frame) -> frames.Action:
+        action = self._commands[frame["name"]](frame.get("args", ""))
+        if isinstance(action, str):
+            return {"action": "display", "display": action}
+        return action or {"action": "noop"}
+
+
+def _failed(why: str) -> Frame:
+    return {"error": why}
+
+
+def _failed_tool(why: str) -> Frame:
+    return {"content": [{"type": "text", "text": why}], "is_error": True}
+
+
+def _blocked(why: str) -> Frame:
+    return {"block": True, "reason": f"the guard failed: {why}"}
+
+
+def _unchanged(why: str) -> Frame:
+    return {}
