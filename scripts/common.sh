@@ -27,7 +27,8 @@ list_requirements() {
   to run    bash, bubblewrap, git, ripgrep
   to test   GoogleTest with GoogleMock, curl, openssl, tmux, Python 3.11 with pytest and jsonschema;
             podman, a static BusyBox and OpenSSH for those backends;
-            clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1 and Node.js for the examples
+            clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1, Node.js 18 and npm for the
+            examples and the SDKs
   to lint   clang-format-19, clang-tidy-19, ShellCheck, Python's venv"
 }
 
@@ -115,6 +116,32 @@ prepare_guest_compilers() {
   printf '#!/bin/sh\nexec "%s/usr/bin/rustc" --sysroot "%s/usr" -C linker=wasm-ld-14 "$@"\n' \
     "$folder" "$folder" >"$RUSTC_FOR_WASI"
   chmod +x "$RUSTC_FOR_WASI"
+}
+
+# Prints the folder of TypeScript, ESLint and Prettier, which are installed once, in the cache.
+node_tools() {
+  local packages=(eslint@9.17.0 @eslint/js@9.17.0 typescript@5.7.2 typescript-eslint@8.18.2
+    @types/node@18.19.68 prettier@3.4.2)
+  local folder
+  folder=$cache/node-$(sha256sum <<<"${packages[*]}" | cut -c1-8)
+  if [[ ! -x $folder/node_modules/.bin/tsc ]]; then
+    command -v npm >/dev/null || install_packages npm
+    npm install --silent --ignore-scripts --prefix "$folder" "${packages[@]}" >&2 || return
+  fi
+  echo "$folder"
+}
+
+# Prints the path of ruff or mypy, which is installed once, in the cache.
+python_tool() {
+  local -A versions=([ruff]=0.14.0 [mypy]=1.14.1)
+  local version=${versions[$1]}
+  local folder=$cache/$1-$version
+  if [[ ! -x $folder/bin/$1 ]]; then
+    install_packages python3-venv
+    python3 -m venv "$folder" >&2 || return
+    "$folder/bin/pip" install --quiet "$1==$version" >&2 </dev/null || return
+  fi
+  echo "$folder/bin/$1"
 }
 
 # What the sandbox's tests need. The SSH server is unpacked into the cache, because its package

@@ -1,7 +1,16 @@
-// The project's JavaScript is plain Node scripts, checked with ESLint's recommended rules.
+// ESLint's recommended rules for the plain Node scripts, and those that use types for TypeScript.
 import js from "@eslint/js";
+import typescript from "typescript-eslint";
 
-export default [
+export default typescript.config(
   js.configs.recommended,
-  { languageOptions: { sourceType: "commonjs", globals: { require: "readonly" } } },
-];
+  {
+    files: ["**/*.js"],
+    languageOptions: { sourceType: "commonjs", globals: { require: "readonly" } },
+  },
+  {
+    files: ["**/*.ts"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+);
