@@ -1,11 +1,13 @@
 import os
 import subprocess
+from contextlib import ExitStack, closing
 
 import pytest
 
 import netns
 from backends import Podman, Sshd
 from driver import Rein
+from peers import Puppet, Rpc
 from screen import Screen
 from scripted import Server
 
@@ -43,6 +45,38 @@ def screen(rein):
     terminal = Screen(rein)
     yield terminal
     terminal.close()
+
+
+@pytest.fixture
+def rpc(rein):
+    """Starts `rein rpc` with those flags."""
+    with ExitStack() as started:
+        yield lambda *flags, **more: started.enter_context(closing(Rpc(rein, *flags, **more)))
+
+
+@pytest.fixture
+def puppet(tmp_path):
+    """Makes an extension, with those keys in its manifest."""
+    with ExitStack() as made:
+
+        def make(name="puppet", *options, under=None, **manifest):
+            folder = (under or tmp_path.resolve()) / name
+            return made.enter_context(closing(Puppet(folder, *options, **manifest)))
+
+        yield make
+
+
+@pytest.fixture
+def attended(puppet, rpc):
+    """Starts `rein rpc` with one extension, and gives both after the handshake."""
+
+    def start(*flags, capabilities=(), manifest=None, **offers):
+        extension = puppet(**manifest or {})
+        client = rpc(*flags, *extension.flags)
+        extension.greet(*capabilities, **offers)
+        return client, extension
+
+    return start
 
 
 @pytest.fixture
