@@ -210,6 +210,7 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
           .stop = stop,
           .guidance = ticket.call.origin ? Guidance::none() : guidance_,
           .for_model = !ticket.call.origin,
+          .buffers = parts_.buffers.get(),
           .ask =
               [this, &ticket, stop](event::Ask question) {
                 const bool plan = question.kind == AskKind::plan;

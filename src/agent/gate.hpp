@@ -31,6 +31,7 @@ class Gate {
     Journal& journal;
     Broker& broker;
     std::function<Result<>(const std::stop_token&)> before_change;
+    std::shared_ptr<Buffers> buffers;
   };
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}

@@ -39,7 +39,7 @@ Result<> Seat::prepare(const std::string& closing, const std::stop_token& stop) 
   const auto roster = parts_.extensions.roster(stop);
   if (!line_) REIN_TRY(change({}, stop));
   const Audience audience{guidance().has_value(), parts_.broker.attended(),
-                          parts_.guards.planning()};
+                          parts_.guards.planning(), line_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
       roster != roster_)
     fit(stop);

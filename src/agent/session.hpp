@@ -58,6 +58,7 @@ struct SessionSetup {
   Conversation conversation;  ///< What a resumed session starts from.
   std::unique_ptr<Workspace> workspace;
   std::unique_ptr<Checkpoints> checkpoints;  ///< May be null.
+  std::shared_ptr<Buffers> buffers;          ///< Likewise.
   Tools tools;
   Interceptors interceptors;
   ModelSetup model;

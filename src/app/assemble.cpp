@@ -92,6 +92,7 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   outfit->skills = skills_of(context);
   outfit->named_agents = config::find_named_agents(context.folders, context.cwd, vocabulary());
   outfit->extensions = std::move(extensions);
+  if (!config::is_elsewhere(settings.sandbox.chosen())) outfit->buffers = std::move(opened.buffers);
   json::Value answer_schema = REIN_TRY(read_schema(invocation.schema_file));
 
   const sandbox::Options options =

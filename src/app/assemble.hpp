@@ -15,6 +15,7 @@ struct Opened {
   std::string path;  ///< Empty with --no-session.
   std::unique_ptr<Store> store;
   Conversation conversation;
+  std::shared_ptr<Buffers> buffers;  ///< Set by an editor.
 };
 
 /// A resumed session works in its own folder, unless --cwd says otherwise.

@@ -64,6 +64,13 @@ struct Invocation {
     bool test_tasks = false;
   };
   Eval eval;
+
+  struct Mcp {
+    std::vector<std::string> env;
+    std::vector<std::string> headers;
+    bool project = false;
+  };
+  Mcp mcp;
 };
 
 /// `arguments` are without the program's name.

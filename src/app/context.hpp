@@ -25,7 +25,7 @@ Result<std::string> existing_folder(const std::string& path, std::string_view fl
 /// The folder of --cwd, else the current one.
 Result<std::string> working_folder(const Invocation& invocation);
 
-/// Moves the keys out of the environment, so call it before any thread starts. `also_secret` names
+/// Moves the keys out of the environment, so call it before any child starts. `also_secret` names
 /// one more variable that holds a key.
 Result<Context> load_context(const Invocation& invocation, std::string cwd,
                              const std::string& also_secret = {});

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "config/mcp_servers.hpp"
 #include "config/trust.hpp"
 #include "hooks/interceptors.hpp"
 #include "policy/policy.hpp"
@@ -13,6 +14,7 @@ std::vector<std::string> own_files(const Context& context) {
   // These count before they exist, since creating one would change the next run.
   std::vector<std::string> own{context.folders.config + "/agent.yaml",
                                context.folders.config + "/agent.yml",
+                               config::user_mcp_file(context.folders),
                                context.folders.extensions(),
                                context.folders.config + "/agents",
                                context.folders.state,

@@ -84,6 +84,7 @@ agent::SessionSetup equip(const Outfit& outfit, const config::Settings& settings
                           std::unique_ptr<Workspace> workspace, const std::string& model) {
   const Context& context = outfit.context;
   agent::SessionSetup setup{.workspace = std::move(workspace),
+                            .buffers = outfit.buffers,
                             .knowledge = outfit.knowledge,
                             .extensions = outfit.extensions,
                             .mode = settings.permission_mode(),

@@ -19,6 +19,7 @@ struct Outfit {
   std::vector<config::NamedAgent> named_agents;
   agent::Knowledge knowledge;
   std::shared_ptr<Extensions> extensions;
+  std::shared_ptr<Buffers> buffers;
 };
 
 /// The workspace, the model, the tools and the limits that `settings` call for. `model` names a

@@ -8,6 +8,7 @@
 #include "app/table.hpp"
 #include "app/vocabulary.hpp"
 #include "base/text.hpp"
+#include "config/mcp_servers.hpp"
 #include "config/named_agents.hpp"
 #include "config/project.hpp"
 #include "config/trust.hpp"
@@ -82,6 +83,8 @@ json::Object effective(const config::Loaded& loaded) {
                  std::views::transform(&config::Manifest::name);
   if (std::vector<std::string> names(running.begin(), running.end()); !names.empty())
     out["extensions"] = json::strings(names);
+  if (settings.mcp_servers)
+    out["mcpServers"] = json::strings(std::views::keys(*settings.mcp_servers));
   out["agentsMd.enabled"] = settings.agents_md.value_or(true);
   const auto list = [&](const char* key, const auto& items, auto describe) {
     if (!items.empty()) out[key] = json::strings(items | std::views::transform(describe));
@@ -125,12 +128,8 @@ Result<ExitCode> run_check(const Invocation& invocation, Terminal& terminal) {
        config::find_named_agents(context.folders, context.cwd, vocabulary()))
     REIN_TRY(config::narrow(context.loaded.settings, one));
   json::Array files;
-  for (const auto& file : context.loaded.files) {
+  for (const auto& file : context.loaded.files)
     files.emplace_back(json::Object{{"path", file.path}, {"trusted", file.trusted}});
-    if (!file.inert_keys.empty())
-      warnings.push_back(fmt::format("{}: these keys have no effect in this version: {}", file.path,
-                                     join(file.inert_keys, ", ")));
-  }
   json::Object settings = effective(context.loaded);
   if (const auto saved = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
       !saved.empty())
@@ -167,14 +166,20 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal) {
   // Each stands by itself, so that a change to an extension leaves the settings trusted.
   std::vector<std::vector<std::string>> units;
   if (!project.files.empty()) units.push_back(project.files);
+  if (auto files = config::project_mcp_files(cwd); !files.empty()) {
+    if (!invocation.revoke) REIN_TRY(config::read_mcp_file(files.front()));
+    units.push_back(std::move(files));
+  }
   for (const config::Manifest& one :
        REIN_TRY(config::find_extensions({.folders = folders, .cwd = cwd, .trust_project = true}))
            .all)
     if (one.source == config::Manifest::Source::project)
       units.push_back(REIN_TRY(config::code_of(one)));
   if (units.empty())
-    return misuse("this project has no .rein/agent.yaml, no extensions, and no hooks in .claude",
-                  "`rein init` writes one.");
+    return misuse(
+        "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
+        ".claude",
+        "`rein init` writes one.");
   for (const auto& files : units)
     REIN_TRY((invocation.revoke ? config::distrust : config::trust)(folders, files));
   terminal.out.line(invocation.revoke ? "This project is no longer trusted."

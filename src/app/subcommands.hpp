@@ -37,6 +37,8 @@ const Subcommand* find_subcommand(std::string_view name);
 
 Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_rpc(const Invocation& invocation, Terminal& terminal);
+Result<ExitCode> run_acp(const Invocation& invocation, Terminal& terminal);
+Result<ExitCode> run_mcp(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_ext(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_init(const Invocation& invocation, Terminal& terminal);
 Result<ExitCode> run_check(const Invocation& invocation, Terminal& terminal);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "config/entries.hpp"
 #include "config/field.hpp"
+#include "config/mcp_servers.hpp"
 #include "os/environment.hpp"
 
 namespace rein::config {
@@ -17,12 +18,6 @@ namespace {
 
 Read nested(Keys keys) {
   return [keys = std::move(keys)](const Field& field) { return read_map(field, keys); };
-}
-
-/// Running without a guard that the file asks for would be worse than not running.
-Result<> unsupported(const Field& field) {
-  if (field.node().kind != Node::Kind::scalar && field.node().children.empty()) return {};
-  return field.wrong("this version of rein cannot honour this key", "Remove it.");
 }
 
 Result<std::string> word(const Field& field) { return std::string(trim(REIN_TRY(field.text()))); }
@@ -152,44 +147,45 @@ class Reader {
   Result<> read(const Field& root) {
     Settings& s = settings;
     Keys keys = model_keys(s.model, vocabulary_);
-    keys.insert(keys.end(),
-                {{"profiles", [this](const Field& f) { return read_profiles(f); }},
-                 {"system", into(s.system, &Field::text)},
-                 {"maxTurns", into(s.max_turns, &Field::count, 1)},
-                 {"maxCost", into(s.max_cost, &Field::amount)},
-                 {"bashTool", into(s.bash_tool, &Field::boolean)},
-                 {"editTools", into(s.edit_tools, &Field::boolean)},
-                 {"agentsMd", nested({{"enabled", into(s.agents_md, &Field::boolean)}})},
-                 {"yolo", into(yolo_, &Field::boolean)},
-                 {"permissions", nested({{"mode", into(s.mode, &Field::choice<Mode>)},
-                                         {"allow", into(s.rules.allow, read_rules)},
-                                         {"ask", into(s.rules.ask, read_rules)},
-                                         {"deny", into(s.rules.deny, read_rules)},
-                                         {"protect", into(s.rules.protect, path_patterns)}})},
-                 {"sandbox", into(s.sandbox, read_sandbox)},
-                 {"harness", into(s.harness, &Field::choice<Harness>)},
-                 {"guided", into(s.guidance, guidance)},
-                 {"taskProfile", into(s.task_profile, word)},
-                 {"planTool", into(s.plan_tool, &Field::boolean)},
-                 {"fetchContentTool", into(s.fetch_tool, &Field::boolean)},
-                 {"askUserTool", into(s.ask_user_tool, &Field::boolean)},
-                 {"displayHooks", into(s.display_hooks, &Field::boolean)},
-                 {"skillsDir", into(s.skills_dir, folder_name, folder_)},
-                 {"docsDir", into(s.docs_dir, folder_name, folder_)},
-                 {"embeddings", into(s.embeddings, embeddings, &vocabulary_)},
-                 {"recall", into(s.recall, recall)},
-                 {"checkpoints", into(s.checkpoints, checkpoints)},
-                 {"bell", into(s.bell, &Field::boolean)},
-                 {"extensions", into(s.extensions, &Field::boolean)},
-                 {"agents", into(s.agents, agent_limits)},
-                 {"description", into(s.description, &Field::text)},
-                 {"acp", nested({{"name", inert(&Field::text)}, {"title", inert(&Field::text)}})},
-                 {"tools", into(s.tools, read_tools, folder_)},
-                 {"hooks", into(s.hooks, read_hooks, folder_)},
-                 {"claudeHooks", nested({{"project", into(s.claude_project_hooks, &Field::boolean)},
-                                         {"user", into(s.claude_user_hooks, &Field::boolean)}})},
-                 {"verify", into(s.verify, word)},
-                 {"mcpServers", unsupported}});
+    keys.insert(
+        keys.end(),
+        {{"profiles", [this](const Field& f) { return read_profiles(f); }},
+         {"system", into(s.system, &Field::text)},
+         {"maxTurns", into(s.max_turns, &Field::count, 1)},
+         {"maxCost", into(s.max_cost, &Field::amount)},
+         {"bashTool", into(s.bash_tool, &Field::boolean)},
+         {"editTools", into(s.edit_tools, &Field::boolean)},
+         {"agentsMd", nested({{"enabled", into(s.agents_md, &Field::boolean)}})},
+         {"yolo", into(yolo_, &Field::boolean)},
+         {"permissions", nested({{"mode", into(s.mode, &Field::choice<Mode>)},
+                                 {"allow", into(s.rules.allow, read_rules)},
+                                 {"ask", into(s.rules.ask, read_rules)},
+                                 {"deny", into(s.rules.deny, read_rules)},
+                                 {"protect", into(s.rules.protect, path_patterns)}})},
+         {"sandbox", into(s.sandbox, read_sandbox)},
+         {"harness", into(s.harness, &Field::choice<Harness>)},
+         {"guided", into(s.guidance, guidance)},
+         {"taskProfile", into(s.task_profile, word)},
+         {"planTool", into(s.plan_tool, &Field::boolean)},
+         {"fetchContentTool", into(s.fetch_tool, &Field::boolean)},
+         {"askUserTool", into(s.ask_user_tool, &Field::boolean)},
+         {"displayHooks", into(s.display_hooks, &Field::boolean)},
+         {"skillsDir", into(s.skills_dir, folder_name, folder_)},
+         {"docsDir", into(s.docs_dir, folder_name, folder_)},
+         {"embeddings", into(s.embeddings, embeddings, &vocabulary_)},
+         {"recall", into(s.recall, recall)},
+         {"checkpoints", into(s.checkpoints, checkpoints)},
+         {"bell", into(s.bell, &Field::boolean)},
+         {"extensions", into(s.extensions, &Field::boolean)},
+         {"agents", into(s.agents, agent_limits)},
+         {"description", into(s.description, &Field::text)},
+         {"acp", nested({{"name", into(s.acp_name, word)}, {"title", into(s.acp_title, word)}})},
+         {"tools", into(s.tools, read_tools, folder_)},
+         {"hooks", into(s.hooks, read_hooks, folder_)},
+         {"claudeHooks", nested({{"project", into(s.claude_project_hooks, &Field::boolean)},
+                                 {"user", into(s.claude_user_hooks, &Field::boolean)}})},
+         {"verify", into(s.verify, word)},
+         {"mcpServers", into(s.mcp_servers, read_mcp_servers, folder_)}});
     REIN_TRY(read_map(root, keys));
     if (yolo_ && s.mode && *yolo_ != (*s.mode == Mode::yolo))
       return root.wrong("`yolo` contradicts `permissions.mode`", "Remove one of them.");
@@ -199,18 +195,8 @@ class Reader {
   }
 
   Settings settings;
-  std::vector<std::string> inert_keys;
 
  private:
-  template <class Parse>
-  Read inert(Parse parse) {
-    return [this, parse](const Field& field) -> Result<> {
-      REIN_TRY(std::invoke(parse, field));
-      inert_keys.push_back(field.path());
-      return {};
-    };
-  }
-
   Result<> read_profiles(const Field& field) {
     REIN_TRY(field.expect_map());
     for (const Node& profile : field.node().children)
@@ -233,8 +219,7 @@ Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name
   const Node root = REIN_TRY(parse_yaml(*text, name));
   Reader reader(vocabulary, folder);
   REIN_TRY(reader.read(Field(root, name, "")));
-  AgentFile file{.settings = std::move(reader.settings),
-                 .inert_keys = std::move(reader.inert_keys)};
+  AgentFile file{.settings = std::move(reader.settings)};
   for (const Node& member : root.children) {
     if (is_among(member.key, "permissions sandbox") && member.kind == Node::Kind::map)
       for (const Node& part : member.children) file.keys.push_back(member.key + "." + part.key);

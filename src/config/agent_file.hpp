@@ -17,7 +17,6 @@ struct Vocabulary {
 struct AgentFile {
   Settings settings;
   std::vector<std::string> keys;  ///< The top-level ones that it sets, and those of `permissions`.
-  std::vector<std::string> inert_keys;  ///< Valid, but they configure features that rein lacks.
 };
 
 /// An error gives the file, the line, the key and, for an unknown word, the nearest valid one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -80,6 +81,34 @@ struct Rules {
   std::vector<Rule> deny;
   std::vector<std::string> protect;
 };
+
+/// Who rein is to an authorisation server. With nothing set it registers itself.
+struct OAuthClient {
+  std::string id;
+  std::string secret;
+  std::string metadata_url;
+  std::string scope;
+  std::size_t callback_port = 0;
+  bool acts_alone = false;  ///< It gets its tokens with its own secret, and no person signs in.
+};
+
+/// Has a `command` or a `url`. Its texts may name variables, until `with_variables` fills them in.
+struct McpServer {
+  std::string name;
+  std::string type;  ///< Of transport, if it names one.
+  std::string command;
+  std::vector<std::string> args;
+  std::map<std::string, std::string> env;
+  std::string cwd;
+  std::string url;
+  std::map<std::string, std::string> headers;
+  OAuthClient oauth;
+  Duration timeout = std::chrono::seconds(60);  ///< For its start, and for silence during a call.
+  Duration wait = std::chrono::seconds(5);      ///< How long the first request waits for it.
+  bool enabled = true;
+  bool literal = false;  ///< An editor gave it, and its texts name no variables.
+};
+using McpServers = std::map<std::string, McpServer>;
 
 /// A command hook in Claude Code's settings.
 struct ClaudeHook {

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "config/entries.hpp"
+#include "config/mcp_servers.hpp"
 #include "config/project.hpp"
 #include "config/trust.hpp"
 #include "os/environment.hpp"
@@ -44,6 +45,8 @@ class Loader {
       : sources_(sources), vocabulary_(vocabulary) {}
 
   Result<Loaded> load() {
+    if (const std::string path = user_mcp_file(sources_.folders); os::exists(path))
+      REIN_TRY(add_mcp_file(path));
     const std::string user = sources_.folders.agent_file();
     if (os::exists(user)) add(user, REIN_TRY(read_agent_file(user, vocabulary_)));
 
@@ -51,6 +54,7 @@ class Loader {
     trust_ = sources_.trust_project || project.files.empty()
                  ? Trust{.holds = true}
                  : check_trust(sources_.folders, project.files);
+    REIN_TRY(add_project_servers());
     const std::string& own = project.agent_file;
     if (!own.empty() && !same_file(own, user) && !same_file(own, sources_.named_file))
       add_project(own, std::move(project.agent));
@@ -69,6 +73,9 @@ class Loader {
     REIN_TRY(check_rules());
     REIN_TRY(loaded_.settings.sandbox.check());
 
+    for (const auto& [name, server] : loaded_.settings.mcp_servers.value_or(McpServers()))
+      if (server.enabled)
+        std::ranges::move(key_variables(server), std::back_inserter(loaded_.key_variables));
     std::erase(loaded_.key_variables, "");
     loaded_.code_files = code_files(loaded_.settings, {sources_.cwd});
     std::ranges::move(code_files(loaded_.claude_hooks, {project.claude_root, sources_.cwd}),
@@ -84,13 +91,31 @@ class Loader {
       loaded_.key_variables.push_back(profile.key_variable);
     if (file.settings.embeddings)
       loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
-    loaded_.files.push_back({path, trusted, std::move(file.inert_keys)});
+    loaded_.files.push_back({path, trusted});
   }
 
-  void warn_untrusted(const std::string& path, std::string_view ignored) {
+  Result<> add_mcp_file(const std::string& path) {
+    AgentFile file;
+    file.settings.mcp_servers = REIN_TRY(read_mcp_file(path));
+    add(path, std::move(file));
+    return {};
+  }
+
+  /// The file is trusted by itself, and one that is not trusted need not even be valid.
+  Result<> add_project_servers() {
+    const std::vector<std::string> files = project_mcp_files(sources_.cwd);
+    if (files.empty()) return {};
+    const Trust trust =
+        sources_.trust_project ? Trust{.holds = true} : check_trust(sources_.folders, files);
+    if (trust.holds) return add_mcp_file(files.front());
+    warn_untrusted(files.front(), trust, "its MCP servers do not run");
+    return {};
+  }
+
+  void warn_untrusted(const std::string& path, const Trust& trust, std::string_view ignored) {
     loaded_.warnings.push_back(fmt::format(
         "{} is not trusted{}, so {}. Read it, then run `rein trust` or pass --trust.", path,
-        trust_.changed.empty() ? "" : fmt::format(" ({} has changed)", trust_.changed), ignored));
+        trust.changed.empty() ? "" : fmt::format(" ({} has changed)", trust.changed), ignored));
   }
 
   void add_project(const std::string& path, AgentFile file) {
@@ -103,7 +128,7 @@ class Loader {
       std::erase_if(file.keys,
                     [&](const std::string& key) { return is_honoured(key, file.settings); });
       if (!file.keys.empty())
-        warn_untrusted(path, "these keys are ignored: " + join(file.keys, ", "));
+        warn_untrusted(path, trust_, "these keys are ignored: " + join(file.keys, ", "));
     }
     add(path, std::move(file), trust_.holds);
   }
@@ -142,6 +167,11 @@ class Loader {
       embeddings->model = {.model = embeddings->model.model};
 
     loaded_.extensions_forbidden = policy.extensions == false;
+    loaded_.mcp_imposed = policy.mcp_servers.has_value();
+    if (loaded_.mcp_imposed &&
+        !std::exchange(loaded_.settings.mcp_servers, {}).value_or(McpServers()).empty())
+      loaded_.warnings.push_back(
+          fmt::format("{} names the MCP servers, so no others run", policy_file));
 
     // Its limits only ever tighten; its other keys are simply the last word.
     const Settings tighter = loaded_.settings.tightening(policy);
@@ -193,7 +223,7 @@ class Loader {
     if (loaded_.settings.claude_project_hooks != false && project.has_claude_hooks()) {
       loaded_.files.push_back({path, trust_.holds});
       if (!trust_.holds) {
-        warn_untrusted(path, "its hooks do not run");
+        warn_untrusted(path, trust_, "its hooks do not run");
       } else {
         const ClaudeSettings own = REIN_TRY(project.claude);
         std::ranges::copy(own.hooks, std::back_inserter(all.hooks));

@@ -27,6 +27,7 @@ struct Loaded {
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
   bool model_imposed = false;
+  bool mcp_imposed = false;
 
   ExtensionSearch extension_search;
   FoundExtensions extensions;
@@ -38,7 +39,6 @@ struct Loaded {
   struct File {
     std::string path;
     bool trusted = true;
-    std::vector<std::string> inert_keys;
   };
   std::vector<File> files;
 

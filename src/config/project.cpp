@@ -7,6 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "config/mcp_servers.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "protocol/workspace.hpp"
@@ -93,6 +94,12 @@ std::vector<std::string> code_files(const Settings& settings,
     if (hook.wasm) finder.add_file(hook.wasm->path, hook.folder);
     finder.add_line(hook.command, hook.folder);
   }
+  for (const auto& [name, server] : settings.mcp_servers.value_or(McpServers())) {
+    std::vector<std::string> words = server.args;
+    words.insert(words.begin(), server.command);
+    if (!server.command.empty())
+      finder.add_words(words, server.cwd.empty() ? folders.front() : server.cwd);
+  }
   return finder.found();
 }
 
@@ -108,6 +115,16 @@ std::vector<std::string> code_files(const std::vector<ClaudeHook>& hooks,
       finder.add_line(hook.command, folders.front());
   }
   return finder.found();
+}
+
+std::vector<std::string> project_mcp_files(const std::string& cwd) {
+  const std::string path = project_mcp_file(cwd);
+  if (path.empty()) return {};
+  std::vector<std::string> files =
+      code_files(Settings{.mcp_servers = read_mcp_file(path).value_or(McpServers())},
+                 {os::parent_of(path), cwd});
+  files.insert(files.begin(), path);
+  return files;
 }
 
 Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary) {

@@ -27,11 +27,14 @@ struct Project {
 
 Result<Project> read_project(const std::string& cwd, const Vocabulary& vocabulary);
 
+/// Its `.mcp.json`, and then the scripts that it names. Empty if it has none.
+std::vector<std::string> project_mcp_files(const std::string& cwd);
+
 Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary);
 
-/// The existing scripts, programs and modules that tools and hooks name, resolved. Relative names
-/// are looked for in each of `folders`. Programs found on PATH are not the project's, and not
-/// listed.
+/// The existing scripts, programs and modules that tools, hooks and servers name, resolved.
+/// Relative names are looked for in each of `folders`. Programs found on PATH are not the
+/// project's, and not listed.
 std::vector<std::string> code_files(const Settings& settings,
                                     const std::vector<std::string>& folders);
 std::vector<std::string> code_files(const std::vector<ClaudeHook>& hooks,

@@ -69,6 +69,13 @@ void Settings::overlay(const Settings& top) {
   take(display_hooks, top.display_hooks);
   take(claude_project_hooks, top.claude_project_hooks);
   take(claude_user_hooks, top.claude_user_hooks);
+  take(acp_name, top.acp_name);
+  take(acp_title, top.acp_title);
+  if (top.mcp_servers) {
+    McpServers all = *top.mcp_servers;
+    if (mcp_servers) all.merge(*mcp_servers);
+    mcp_servers = std::move(all);
+  }
   for (const ToolDeclaration& tool : top.tools)
     std::erase_if(tools, [&](const ToolDeclaration& old) { return old.name == tool.name; });
   add(tools, top.tools);

@@ -98,8 +98,11 @@ struct Settings {
   std::optional<bool> display_hooks;
   std::optional<bool> claude_project_hooks;
   std::optional<bool> claude_user_hooks;
+  std::optional<McpServers> mcp_servers;
+  std::string acp_name;
+  std::string acp_title;
 
-  /// Hooks and rules add up, and a tool replaces one of the same name.
+  /// Hooks and rules add up, and a tool or a server replaces one of the same name.
   void overlay(const Settings& top);
 
   /// The part of `top` that only takes rights away from these settings.

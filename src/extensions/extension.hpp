@@ -47,7 +47,7 @@ class Extension {
   [[nodiscard]] std::shared_ptr<const Profile> profile() const;
 
   Link& link() { return link_; }
-  Log& log() { return log_; }
+  os::Log& log() { return log_; }
   Stage& stage() { return stage_; }
 
   /// Sends a request and waits for its one reply. An error names the extension.
@@ -109,7 +109,7 @@ class Extension {
 
   const config::Manifest manifest_;
   Stage& stage_;
-  Log log_;
+  os::Log log_;
   Control control_;
   Clock::time_point last_frame_;
   std::atomic<std::size_t> tools_running_ = 0;

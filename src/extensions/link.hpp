@@ -5,10 +5,10 @@
 #include <mutex>
 #include <thread>
 
-#include "extensions/log.hpp"
 #include "extensions/outbox.hpp"
 #include "os/alarm.hpp"
 #include "os/child.hpp"
+#include "os/log.hpp"
 #include "wire/lines.hpp"
 
 namespace rein::extensions {
@@ -49,7 +49,7 @@ class Link {
     std::deque<json::Value> frames_;
   };
 
-  Link(Log& log, Handlers handlers) : log_(log), handlers_(std::move(handlers)) {}
+  Link(os::Log& log, Handlers handlers) : log_(log), handlers_(std::move(handlers)) {}
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -91,7 +91,7 @@ class Link {
   void wake_by(Deadline when);
   void fail_with(std::string why);
 
-  Log& log_;
+  os::Log& log_;
   Handlers handlers_;
   os::Alarm alarm_;
   wire::LineSplitter lines_{limits::frame};

@@ -80,8 +80,10 @@ class Transfer {
     set(CURLOPT_WRITEDATA, this);
     for (const std::string& header : request.headers)
       headers_ = curl_.slist_append(headers_, header.c_str());
+    if (!request.method.empty()) set(CURLOPT_CUSTOMREQUEST, std::string(request.method).c_str());
     if (request.json) {
-      headers_ = curl_.slist_append(headers_, "Content-Type: application/json");
+      headers_ = curl_.slist_append(headers_,
+                                    fmt::format("Content-Type: {}", request.content_type).c_str());
       headers_ = curl_.slist_append(headers_, "Expect:");
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.json->size()));
       // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is set above.

@@ -19,6 +19,8 @@ struct Request {
   std::vector<std::string> headers;      ///< "Name: value"
   std::optional<std::string_view> json;  ///< A body makes it a POST. It is borrowed, not copied.
   bool follow_redirects = false;
+  std::string_view content_type = "application/json";  ///< For a body that is something else.
+  std::string_view method;                             ///< If it is neither GET nor POST.
 };
 
 struct Head {

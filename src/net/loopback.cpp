@@ -73,13 +73,15 @@ class ResponseParser final : public http::basic_parser<false> {
 
 std::string request_head(const Request& request) {
   const Url& url = request.url;
+  const std::string_view usual = request.json ? "POST" : "GET";
   std::string head =
-      fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\nAccept: */*\r\n",
-                  request.json ? "POST" : "GET", url.path.empty() ? "/" : url.path, url.query,
-                  url.authority(), user_agent);
+      fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\n",
+                  request.method.empty() ? usual : request.method,
+                  url.path.empty() ? "/" : url.path, url.query, url.authority(), user_agent);
   for (const std::string& header : request.headers) head.append(header).append("\r\n");
+  if (!head.contains("\nAccept:")) head += "Accept: */*\r\n";
   if (request.json)
-    head += fmt::format("Content-Type: application/json\r\nContent-Length: {}\r\n",
+    head += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", request.content_type,
                         request.json->size());
   return head + "\r\n";
 }

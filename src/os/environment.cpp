@@ -6,12 +6,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "base/text.hpp"
 #include "os/files.hpp"
 
 namespace rein::os {
 namespace {
+
+/// An editor opens sessions, each with keys of its own, while others are at work.
+std::recursive_mutex guard;
 
 std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
 
@@ -24,11 +28,13 @@ std::vector<char*> entries() {
 }  // namespace
 
 std::string env(std::string_view name) {
+  const std::scoped_lock lock(guard);
   const char* value = std::getenv(std::string(name).c_str());
   return value != nullptr ? value : "";
 }
 
 std::vector<std::string> environment_with(std::span<const std::string> changes) {
+  const std::scoped_lock lock(guard);
   std::vector<std::string> all(changes.begin(), changes.end());
   std::erase_if(all, [](const std::string& change) { return !change.contains('='); });
   for (const char* entry : entries())
@@ -38,7 +44,8 @@ std::vector<std::string> environment_with(std::span<const std::string> changes) 
 }
 
 Secrets take_secrets(std::span<const std::string> names) {
-  Secrets secrets;
+  const std::scoped_lock lock(guard);
+  static Secrets secrets;
   for (const std::string& name : names) {
     // A key pasted from a Windows file ends in CR.
     const std::string value(trim(env(name)));

@@ -18,7 +18,7 @@ std::string env(std::string_view name);
 std::vector<std::string> environment_with(std::span<const std::string> changes);
 
 /// Moves the named variables, and any other that holds one of their values, out of the environment,
-/// so that no child inherits them or reads them in /proc. Call before any thread starts.
+/// so that no child inherits them or reads them in /proc. It gives those of earlier calls too.
 Secrets take_secrets(std::span<const std::string> names);
 
 /// The path of a program on PATH.

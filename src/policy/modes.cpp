@@ -31,6 +31,9 @@ Verdict mode_verdict(Mode mode, const Effect& effect, const Boundary& boundary) 
   if (effect.kind == Effect::Kind::fetch)
     return {Action::confirm, "a new host needs approval",
             fmt::format("Add `fetch({})` to the `allow` rules, or pass --yolo.", effect.subject)};
+  if (effect.foreign)
+    return {Action::confirm, "a server's tool runs outside the sandbox, and needs approval",
+            "Add an `allow` rule such as `mcp__SERVER__*`, or pass --yolo."};
   if (effect.kind == Effect::Kind::declared) {
     if (mode != Mode::ask || effect.only_reads()) return {};
     return {Action::confirm, "in `ask` mode this tool needs approval",

@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "base/secrets.hpp"
+#include "protocol/buffers.hpp"
 #include "protocol/conversation.hpp"
 #include "protocol/events.hpp"
 #include "protocol/guidance.hpp"
@@ -24,6 +25,8 @@ struct Effect {
 
   bool unsandboxed = false;  ///< It asks to run outside the sandbox.
   bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
+
+  bool foreign = false;  ///< A server does the work, beyond the sandbox and rein's sight.
 
   struct Folders {
     std::vector<std::string> read;
@@ -56,6 +59,7 @@ struct ToolContext {
   Guidance guidance = Guidance::none();
 
   bool for_model = true;  ///< The model made the call, and gets its result.
+  Buffers* buffers = nullptr;
 
   /// These three are not for calls that may overlap. Nobody to ask gives nothing.
   std::function<std::optional<command::Answer>(event::Ask)> ask;
@@ -91,6 +95,7 @@ struct Audience {
   bool guided = false;    ///< Each choice is one more that a small model gets wrong.
   bool attended = false;  ///< A person can be asked.
   bool planning = false;
+  std::size_t window = 0;  ///< The model's, in tokens.
   bool operator==(const Audience&) const = default;
 };
 

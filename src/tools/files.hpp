@@ -17,8 +17,13 @@ struct LoadedFile {
   [[nodiscard]] bool whole() const;
 };
 
-/// Refuses what is not a regular file. For a missing one the error names its nearest neighbour.
+/// With an editor's unsaved changes. Refuses what is not a regular file. For a missing one the
+/// error names its nearest neighbour.
 Result<LoadedFile> load_target(const ToolContext& context);
+
+/// `content` with the encoding and the line ends of `old_bytes`. The model is never shown a byte
+/// order mark or a CR, so it cannot be meaning to remove them.
+Result<std::string> in_style_of(std::string_view old_bytes, std::string content);
 
 /// Whether the model saw this file when it had other content.
 bool changed_since_seen(const LoadedFile& file, const ToolContext& context);

@@ -13,16 +13,6 @@
 namespace rein::tools {
 namespace {
 
-/// The model is never shown a byte order mark or a CR, so it cannot be meaning to remove them.
-Result<std::string> in_style_of(std::string_view old_bytes, std::string content) {
-  const auto old = decode(old_bytes);
-  if (!old) return content;
-  const bool all_crlf = old->contains("\r\n") && !replace_all(*old, "\r\n", "").contains('\n');
-  if (all_crlf && !content.contains('\r')) content = replace_all(content, "\n", "\r\n");
-  if (content.starts_with(utf8::bom)) return content;
-  return encode(content, encoding_of(old_bytes));
-}
-
 /// `read` cannot show everything. Writing back its stand-ins would destroy what they stand for.
 Result<> refuse_stand_ins(std::string_view old_bytes, std::string_view content,
                           const Secrets& secrets) {

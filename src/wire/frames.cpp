@@ -44,6 +44,10 @@ void FrameParser::take_line(std::string_view line, std::vector<Frame>& out) {
   } else if (field == "data") {
     if (std::exchange(has_data_, true)) event_.data += '\n';
     event_.data += value;
+  } else if (field == "id") {
+    id_ = value;
+  } else if (field == "retry") {
+    retry_ = parse_integer(value);
   } else if (field == "error") {
     dispatch(out);
     out.push_back({.name = "error", .data = std::string(value)});
@@ -65,6 +69,7 @@ bool FrameParser::take_json(std::string_view line, std::vector<Frame>& out) {
 }
 
 void FrameParser::dispatch(std::vector<Frame>& out) {
+  last_id_ = id_;
   Frame event = std::exchange(event_, {});
   if (std::exchange(has_data_, false)) out.push_back(std::move(event));
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,10 @@ class FrameParser {
     return line_.size() + event_.data.size() + document_.size();
   }
 
+  /// For resuming a stream: the id of the last whole event, and the milliseconds to wait first.
+  [[nodiscard]] const std::string& last_id() const { return last_id_; }
+  [[nodiscard]] std::optional<std::int64_t> retry() const { return retry_; }
+
  private:
   void take_line(std::string_view line, std::vector<Frame>& out);
   bool take_json(std::string_view line, std::vector<Frame>& out);
@@ -37,6 +43,9 @@ class FrameParser {
   std::string line_;
   Frame event_;
   std::string document_;  ///< Bare JSON that spans lines.
+  std::string id_;
+  std::string last_id_;
+  std::optional<std::int64_t> retry_;
   bool has_data_ = false;
   bool after_cr_ = false;
   bool at_start_ = true;

@@ -48,7 +48,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("model: [a\n", "a.yaml:2:"),
         ("- model\n", "a.yaml:1: expected lines of `key: value`"),
         (", a\n", "a.yaml:1:"),
-        ("mcpServers: {a: {url: b}}\n", "mcpServers: this version of rein cannot honour"),
+        ("mcpServers: {a: {url: b}}\n", "mcpServers.a: expected a `url`"),
         ("system: " + "[" * 70 + "]" * 70, "limit of 64 levels"),
         (BOMB, "aliases expand past the limit"),
         ("#" * (1024 * 1024 + 1), "larger than the limit"),

@@ -148,7 +148,7 @@ TEST_F(GateTest, AClientThatFallsBehindLosesOnlyLiveOutput) {
     journal.announce(event::TextDelta{"a"});
     journal.announce(event::ToolProgress{"id", "live"});
   }
-  journal.close();
+  journal.close({});
   std::size_t count = 0;
   std::size_t text = 0;
   for (auto next = events->pop(); next; next = events->pop(), ++count)

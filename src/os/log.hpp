@@ -5,25 +5,25 @@
 
 #include "os/fd.hpp"
 
-namespace rein::extensions {
+namespace rein::os {
 
-/// An extension's stderr, and what rein has to say about it. Safe to use from any thread.
+/// A child's stderr, and what rein has to say about it. Safe to use from any thread.
 class Log {
  public:
   /// With no `path`, or one that cannot be written, it leaves nothing on disk.
   explicit Log(const std::string& path);
 
-  [[nodiscard]] const os::Fd& file() const { return file_; }
+  [[nodiscard]] const Fd& file() const { return file_; }
 
   void note(std::string_view text);
 
-  /// The last line that the extension wrote since it started.
+  /// The last line that the child wrote since it started.
   [[nodiscard]] std::string last_words() const;
 
  private:
-  os::Fd file_;
+  Fd file_;
   std::uint64_t start_ = 0;
   std::atomic<std::size_t> notes_ = 0;
 };
 
-}  // namespace rein::extensions
+}  // namespace rein::os

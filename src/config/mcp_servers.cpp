@@ -1,0 +1,186 @@
+#include "config/mcp_servers.hpp"
+
+#include <re2/re2.h>
+
+#include <ranges>
+
+#include "base/encoding.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+
+namespace rein::config {
+namespace {
+
+using Texts = std::map<std::string, std::string>;
+
+/// The text before a variable, its name, and its default with the `:-`.
+const RE2& next_variable() {
+  static const RE2 pattern(R"((?s)(.*?)\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\})");
+  return pattern;
+}
+
+Result<Texts> texts_by_name(const Field& map) {
+  REIN_TRY(map.expect_map());
+  Texts all;
+  for (const Node& member : map.node().children) {
+    if (!RE2::FullMatch(member.key, R"([\w.-]+)"))
+      return map.child(member).wrong("a name has only letters, digits, hyphens and underscores");
+    all[member.key] = REIN_TRY(map.child(member).text());
+  }
+  return all;
+}
+
+/// Other programs count their time limits in milliseconds, so a large bare number is taken so.
+Result<Duration> foreign_duration(const Field& field) {
+  if (const auto number = parse_integer(field.node().text); number >= 1000)
+    return from_seconds(static_cast<double>(*number) / 1000);
+  return field.duration();
+}
+
+class Reader {
+ public:
+  Reader(std::string folder, bool shared) : folder_(std::move(folder)), shared_(shared) {}
+
+  [[nodiscard]] Result<McpServers> all(const Field& map) const {
+    REIN_TRY(map.expect_map());
+    McpServers servers;
+    for (const Node& member : map.node().children)
+      servers[member.key] = REIN_TRY(one(map.child(member)));
+    return servers;
+  }
+
+ private:
+  [[nodiscard]] Result<> read(const Field& map, const Keys& keys) const {
+    if (!shared_) return read_map(map, keys);
+    REIN_TRY(map.expect_map());
+    for (const Node& member : map.node().children)
+      if (const auto key = std::ranges::find(keys, member.key, &Key::name);
+          key != keys.end() && member.kind != Node::Kind::null)
+        REIN_TRY(key->read(map.child(member)));
+    return {};
+  }
+
+  [[nodiscard]] Result<McpServer> one(const Field& entry) const {
+    McpServer server{.name = entry.node().key};
+    OAuthClient& client = server.oauth;
+    const Keys oauth{{"clientId", into(client.id, &Field::text)},
+                     {"clientSecret", into(client.secret, &Field::text)},
+                     {"clientMetadataUrl", into(client.metadata_url, &Field::text)},
+                     {"scope", into(client.scope, &Field::text)},
+                     {"callbackPort", into(client.callback_port, &Field::count, 1)},
+                     {"clientCredentials", into(client.acts_alone, &Field::boolean)}};
+    std::string type;
+    bool disabled = false;
+    REIN_TRY(read(entry, {{"type", into(type, &Field::text)},
+                          {"command", into(server.command, &Field::text)},
+                          {"args", into(server.args, &Field::texts)},
+                          {"env", into(server.env, texts_by_name)},
+                          {"cwd", into(server.cwd, &Field::text)},
+                          {"url", into(server.url, &Field::text)},
+                          {"headers", into(server.headers, texts_by_name)},
+                          {"oauth", [&](const Field& field) { return read(field, oauth); }},
+                          {"timeout", shared_ ? into(server.timeout, foreign_duration)
+                                              : into(server.timeout, &Field::duration)},
+                          {"wait", into(server.wait, &Field::duration)},
+                          {"enabled", into(server.enabled, &Field::boolean)},
+                          {"disabled", into(disabled, &Field::boolean)}}));
+    server.enabled = server.enabled && !disabled;
+    server.type = lower(trim(type));
+    if (trim(server.name).empty()) return entry.wrong("a server needs a name");
+    if (server.enabled && server.command.empty() == server.url.empty())
+      return entry.wrong("needs either a `command` or a `url`");
+    if (!server.url.empty() && !RE2::PartialMatch(server.url, R"((?i)^(https?://|wss?://|\$\{))"))
+      return entry.wrong("expected a `url` such as https://example.com/mcp");
+    if (client.callback_port > 65535) return entry.wrong("`callbackPort` is no port");
+    server.command = os::expand_home(server.command);
+    server.cwd = os::expand_home(server.cwd);
+    const auto is_relative = [](const std::string& path) {
+      return !path.starts_with('/') && !path.starts_with('$');
+    };
+    if (server.command.contains('/') && is_relative(server.command))
+      server.command = folder_ + "/" + server.command;
+    if (!server.cwd.empty() && is_relative(server.cwd)) server.cwd = folder_ + "/" + server.cwd;
+    return server;
+  }
+
+  std::string folder_;
+  bool shared_;
+};
+
+}  // namespace
+
+Result<McpServers> read_mcp_servers(const Field& map, const std::string& folder) {
+  return Reader(folder, false).all(map);
+}
+
+Result<McpServers> parse_mcp_file(const std::string& text, const std::string& path) {
+  if (trim(text).empty()) return McpServers();
+  const auto value = json::parse(text);
+  if (!value) return misuse(fmt::format("{} is {}", path, value.error().message), "Repair it.");
+  // The YAML reader knows lines, and JSON is YAML but for its tabs and some of its escapes.
+  auto root = parse_yaml(replace_all(text, "\t", " "), path);
+  if (!root) root = parse_yaml(json::dump(*value), path);
+  if (!root) return std::unexpected(root.error());
+  const Field whole(*root, path, "");
+  const auto servers = std::ranges::find(root->children, "mcpServers", &Node::key);
+  if (servers != root->children.end())
+    return Reader(os::parent_of(path), true).all(whole.child(*servers));
+  if (value->is_object() && root->children.empty()) return McpServers();
+  return whole.wrong("expected an object with the key `mcpServers`");
+}
+
+Result<McpServers> read_mcp_file(const std::string& path) {
+  auto text = os::read_file(path, limits::agent_file);
+  if (text) text = clean_text(*text);
+  if (!text) return misuse(text.error().message, text.error().hint);
+  return parse_mcp_file(*text, path);
+}
+
+std::string user_mcp_file(const Folders& folders) { return folders.config + "/mcp.json"; }
+
+std::string project_mcp_file(const std::string& cwd) {
+  const std::string root = repository_root(cwd);
+  for (std::string folder = cwd;; folder = os::parent_of(folder)) {
+    // A running sandbox puts a folder in the place of a missing one.
+    if (std::string path = folder + "/.mcp.json"; os::exists(path) && !os::is_folder(path))
+      return path;
+    if (folder == root) return {};
+  }
+}
+
+std::vector<std::string> key_variables(const McpServer& server) {
+  std::string texts = server.oauth.secret;
+  for (const auto& [name, value] : server.headers)
+    if (RE2::PartialMatch(name + value, "(?i)auth|key|token|secret|pass|cookie")) texts += value;
+  std::vector<std::string> names;
+  re2::StringPiece rest(texts);
+  for (std::string name; RE2::Consume(&rest, next_variable(), nullptr, &name);)
+    names.push_back(name);
+  return names;
+}
+
+Result<McpServer> with_variables(McpServer server,
+                                 const std::function<std::string(const std::string&)>& value_of) {
+  std::vector<std::string*> texts{&server.command, &server.cwd, &server.url, &server.oauth.id,
+                                  &server.oauth.secret};
+  for (std::string& argument : server.args) texts.push_back(&argument);
+  for (Texts* map : {&server.env, &server.headers})
+    for (std::string& value : std::views::values(*map)) texts.push_back(&value);
+  for (std::string* text : texts) {
+    std::string filled;
+    re2::StringPiece rest(*text);
+    for (std::string before, name, fallback;
+         RE2::Consume(&rest, next_variable(), &before, &name, &fallback);) {
+      const std::string value = value_of(name);
+      if (value.empty() && fallback.empty())
+        return fail(fmt::format("needs the variable {}, which is not set", name));
+      filled += before + (value.empty() ? fallback.substr(2) : value);
+    }
+    *text = filled.append(rest);
+  }
+  return server;
+}
+
+}  // namespace rein::config
