@@ -100,6 +100,11 @@ func (e *Extension) Notify(level Level, message string) {
 	e.link.tell("notify", Object{"level": level, "message": message})
 }
 
+// NotifyStartup shows a note that outlasts the next prompt.
+func (e *Extension) NotifyStartup(level Level, message string) {
+	e.link.tell("notify", Object{"level": level, "message": message, "startup": true})
+}
+
 // ClearNotes removes this extension's notes.
 func (e *Extension) ClearNotes() { e.link.tell("clear_notes", nil) }
 

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, TypeVar, cast, overload
+from typing import IO, Any, Literal, TypeVar, cast, overload
 
 from . import frames
 from .client import Client
@@ -16,6 +16,16 @@ from .panel import Panel
 
 T = TypeVar("T")
 Judge = Callable[[T], frames.Opinion | None]
+
+
+def _take_stdio() -> tuple[IO[bytes], IO[bytes]]:
+    """Keeps the pipes for frames: a stray print goes to the log, and a child reads nothing."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return pipes
 
 
 def _call_tool(link: Link, call: Frame, timeout: float | None) -> frames.Result:
@@ -121,9 +131,9 @@ class Extension(Client):
         self._panels[id] = Panel(self._link, id, title, footer)
         return self._panels[id]
 
-    def notify(self, message: str, level: frames.Level = "info") -> None:
-        """Shows the person a note, until their next prompt."""
-        self._link.send({"type": "notify", "level": level, "message": message})
+    def notify(self, message: str, level: frames.Level = "info", *, startup: bool = False) -> None:
+        """Shows the person a note. It goes at their next prompt, unless `startup`."""
+        self._link.send({"type": "notify", "level": level, "message": message, "startup": startup})
 
     def clear_notes(self) -> None:
         self._link.send({"type": "clear_notes"})
@@ -143,14 +153,11 @@ class Extension(Client):
 
     def run(self) -> None:
         """Serves rein until it shuts down and the last event has been handled."""
-        # A stray print, even a child's, must go to the log and not among the frames.
-        output = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)
-        sys.stdout = sys.stderr
+        lines, output = _take_stdio()
         self._link.open(output, {**self._hello, "capabilities": self._capabilities})
         self._link.send({"type": "ready"})
         self._worker.start()
-        for frame in self._link.read(sys.stdin.buffer):
+        for frame in self._link.read(lines):
             self._receive(frame)
         for call in list(self._calls.values()):
             call.cancelled.set()
@@ -195,7 +202,7 @@ class Extension(Client):
         def reply() -> None:
             try:
                 self._link.send({**(handler(frame) or {}), **address})
-            except Exception as error:
+            except (Exception, SystemExit) as error:  # argparse, for one, exits.
                 traceback.print_exc()
                 self._link.send({**failed(str(error) or type(error).__name__), **address})
 

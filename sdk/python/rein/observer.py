@@ -119,5 +119,5 @@ class Observer:
         while job := self._jobs.get():
             try:
                 job()
-            except Exception:
+            except (Exception, SystemExit):
                 traceback.print_exc()

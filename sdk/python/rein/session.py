@@ -89,6 +89,7 @@ class Session(Client):
     def _receive(self, event: Frame) -> None:
         self._publish(event)
         if event["event"] == "run_end" and self._running:
+            self._running = False
             self._jobs.put(partial(self._run_ends.put, cast(RunEnd, event)))
         if event["event"] == "ask" and event.get("from") != "rpc":
             self._jobs.put(partial(self._deny_if_unheard, event["ask_id"]))

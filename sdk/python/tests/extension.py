@@ -1,5 +1,7 @@
 """Uses all of Extension, as the probes of the other SDKs do, for tests/e2e/test_sdks.py."""
 
+import sys
+
 from rein import Extension, ReinError, ToolCall, events, frames
 
 probe = Extension("probe", version="1", control=True)
@@ -32,7 +34,7 @@ def command(line: str) -> frames.Action | str | None:
     word, _, rest = line.partition(" ")
     match word:
         case "fail":
-            raise ValueError(rest)
+            sys.exit(rest)
         case "prompt":
             return {"action": "prompt", "prompt": rest}
         case "read":
@@ -113,4 +115,5 @@ probe.on("run_end", on_run_end)
 probe.on("session_end", on_session_end)
 panel.on_key = on_key
 panel.on_close = lambda: probe.notify("closed")
+probe.notify("here", startup=True)
 probe.run()

@@ -123,9 +123,9 @@ export class Extension extends Client {
     return panel;
   }
 
-  /** Shows the person a note, until their next prompt. */
-  notify(message: string, level: Level = "info"): void {
-    this.link.send({ type: "notify", level, message });
+  /** Shows the person a note. It goes at their next prompt, unless `startup`. */
+  notify(message: string, level: Level = "info", { startup = false } = {}): void {
+    this.link.send({ type: "notify", level, message, startup });
   }
 
   clearNotes(): void {

@@ -53,8 +53,9 @@ export class Session extends Client {
 
   /** Lets rein finish what it was sent, and gives its exit code: null after a signal. */
   close(): Promise<number | null> {
-    this.#input.end();
-    return this.#exit;
+    // A run that has not been awaited may not have been sent yet.
+    const end = (): unknown => this.#input.end();
+    return this.#lastRun.then(end, end).then(() => this.#exit);
   }
 
   async #read(output: Readable): Promise<void> {

@@ -89,4 +89,5 @@ probe.on("run_end", async ({ status }) => {
 probe.on("session_end", ({ reason }) => writeFile("ended", reason));
 panel.onKey = ({ key, text = "" }) => (key === "end" ? panel.close() : panel.render([key, text]));
 panel.onClose = () => probe.notify("closed");
+probe.notify("here", "info", { startup: true });
 await probe.run();

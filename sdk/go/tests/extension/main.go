@@ -137,6 +137,7 @@ func main() {
 		}
 	}
 	panel.OnClose = func() { probe.Notify(rein.Info, "closed") }
+	probe.NotifyStartup(rein.Info, "here")
 	if err := probe.Run(); err != nil {
 		log.Fatal(err)
 	}
