@@ -101,3 +101,6 @@ if(REIN_TESTS)
   target_compile_options(unit_tests PRIVATE -O0)
   target_link_libraries(unit_tests PRIVATE app GTest::gmock GTest::gtest_main)
 endif()
+
+add_executable(intercept_bench EXCLUDE_FROM_ALL tests/bench/intercept.cpp)
+target_link_libraries(intercept_bench PRIVATE extensions)

@@ -36,8 +36,8 @@ std::optional<int> Child::end(Deadline patience) {
   if (!by_itself) {
     signal_session(pid_, SIGTERM);
     exits_by(after(grace_after_timeout));
-    signal_session(pid_, SIGKILL);
   }
+  signal_session(pid_, SIGKILL);  // What it has started goes with it.
   const int code = wait_for(pid_);
   if (const auto reaper = Reaper::instance()) (*reaper)->leader_ended(pid_);
   pid_ = -1;

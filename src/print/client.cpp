@@ -19,7 +19,7 @@ void Client::take(const Numbered& next, const std::stop_token& stop) {
   if (screens_.out.state()) view_.show(next);
   std::visit(Match{[&](const event::Ask& ask) { answer(ask, stop); },
                    [&](const event::RunEnd& end) { last_run_ = end; },
-                   [&](const event::Commands& now) { commands_ = now.items; },
+
                    [&](const event::Typed& typed) {
                      if (typed.run) typed_.push_back(typed.text);
                    },
@@ -59,8 +59,31 @@ std::optional<Last> Client::follow_to(Command command, const std::stop_token& st
   return found;
 }
 
+Result<> Client::invoke(const std::string& line, const std::stop_token& stop) {
+  constexpr const char* token = "print";  // Keeps the view from reporting the outcome.
+  if (!line.starts_with('/')) return fail("that is no command", {}, Cause::missing);
+  REIN_TRY(session_.send(command::Request{Errand::command, line, token}));
+  Result<> outcome = cancelled();
+  follow(
+      [&](const Event& event) {
+        const auto* response = std::get_if<event::Response>(&event);
+        if (response == nullptr || response->request.token != token) return false;
+        outcome = response->error.message.empty() ? Result<>() : std::unexpected(response->error);
+        return true;
+      },
+      stop, command::Shutdown{});
+  return outcome;
+}
+
 event::RunEnd Client::only(command::Prompt prompt, const std::stop_token& stop) {
-  std::ignore = session_.send(std::move(prompt));
+  const auto invoked = invoke(prompt.text, stop);
+  if (stop.stop_requested() && ended_) return {RunStatus::cancelled};
+  if (!invoked && invoked.error().cause == Cause::missing) {
+    std::ignore = session_.send(std::move(prompt));
+  } else if (!invoked) {
+    screens_.err.line("rein: " + invoked.error().text(), term::Style::error);
+    last_run_ = {.status = RunStatus::failed, .why = invoked.error()};
+  }
   std::ignore = session_.send(command::Shutdown{.when_idle = true});
   follow([](const Event&) { return false; }, stop, command::Shutdown{});
   return last_run_;
@@ -82,11 +105,6 @@ std::optional<command::Prompt> Client::request(command::Request request,
 void Client::close() {
   std::ignore = session_.send(command::Shutdown{});
   follow([](const Event&) { return false; }, {}, command::Shutdown{});
-}
-
-bool Client::has_command(std::string_view name) const {
-  return std::ranges::any_of(commands_,
-                             [&](const Item& one) { return lower(one.key) == lower(name); });
 }
 
 Client::Heard Client::listen(term::LineReader& input, const std::stop_token& stop) {

@@ -28,9 +28,6 @@ class Client {
   /// Gives nothing at the end of input or of the session, or on a stop.
   std::optional<std::string> next_line(term::LineReader& input, const std::stop_token& stop);
 
-  /// Whether an extension has a slash command of that name.
-  [[nodiscard]] bool has_command(std::string_view name) const;
-
   void compact(const std::stop_token& stop);
 
   /// Gives the prompt that an undo took back.
@@ -40,6 +37,9 @@ class Client {
   void close();
 
  private:
+  /// Runs the slash command of an extension or a server. Fails with the cause `missing` if `line`
+  /// is none.
+  Result<> invoke(const std::string& line, const std::stop_token& stop);
   struct Heard {
     std::optional<std::string> line;
     bool no_more = false;  ///< The input has ended, or a stop came.
@@ -70,7 +70,7 @@ class Client {
   std::deque<Numbered> pending_;
 
   event::RunEnd last_run_{RunStatus::cancelled};
-  std::vector<Item> commands_;
+
   std::deque<std::string> typed_;
   bool ended_ = false;
 };

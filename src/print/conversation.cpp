@@ -56,7 +56,9 @@ bool run_command(std::string_view line, Client& client, SessionPort& session, te
     client.request({.errand = Errand::call, .call = agent_call(operand)}, stop);
   else if (name == "/help")
     err.line(fmt::format("{}\n{}", help, more_help), term::Style::dim);
-  else if (client.has_command(name.substr(1)))
+  else if (!is_among(
+               name.substr(1),
+               "mode plan task btw memory docs undo redo retry diff skills tools hooks reload"))
     client.request({Errand::command, std::string(line)}, stop);
   else
     err.line(fmt::format("rein: cannot do `{}`. {}", line, help), term::Style::dim);

@@ -50,7 +50,7 @@ class Extensions {
 
   /// Starts the slash command in the request's text. Unless that fails, a Response follows.
   virtual Result<> invoke(const command::Request& /*request*/) {
-    return fail("there is no such command");
+    return fail("there is no such command", {}, Cause::missing);
   }
 
   virtual Result<> press(const command::PanelKey& /*key*/) { return fail("no panel is open"); }

@@ -234,6 +234,9 @@ Result<> run_command(Desk& desk, const command::Prompt& typed) {
     rest.text = one.prompt(rest.text);
     return desk.session.send(std::move(rest));
   }
+  // An extension that is still starting may have it.
+  if (desk.gauges.state().readiness == Readiness::starting)
+    return desk.session.send(command::Request{Errand::command, typed.text});
   return fail(fmt::format("There is no command /{}", excerpt(word, 40)),
               fmt::format("Did you mean /{}? Put a space first to send it as a prompt.",
                           nearest(name, known)));
