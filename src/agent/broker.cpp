@@ -48,13 +48,22 @@ void Broker::close_all() {
 std::optional<command::Answer> Broker::ask(event::Ask question, const std::stop_token& stop) {
   if (question.agent.empty()) question.agent = agent_;
   if (parent_ != nullptr) return parent_->ask(std::move(question), stop);
+  const bool watched = watcher_ && attended();
+  if (watched) watcher_(question, true);
+  auto given = wait_for_answer(question, stop);
+  if (watched) watcher_(question, false);
+  return stop.stop_requested() ? std::nullopt : given;
+}
+
+std::optional<command::Answer> Broker::wait_for_answer(event::Ask question,
+                                                       const std::stop_token& stop) {
   std::optional<command::Answer> given;
   const std::string id = question.id = random_id(8);
   std::unique_lock lock(mutex_);
   if (people_ + programs_ == 0) return std::nullopt;
   put({std::move(question), &given});
   if (!closed_.wait(lock, stop, [&] { return !open_.contains(id); })) close(id, std::nullopt);
-  return stop.stop_requested() ? std::nullopt : given;
+  return given;
 }
 
 Result<> Broker::post(command::Ask question) {

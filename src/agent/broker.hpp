@@ -23,6 +23,11 @@ class Broker final : public Attendant {
   void attend(command::Attend change);
   [[nodiscard]] bool attended() const;
 
+  /// Hears of each wait on the asker's thread: before the question is put, and after its answer.
+  /// Set before any is asked.
+  using Watcher = std::function<void(const event::Ask& question, bool begins)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
   /// Fills in the id, and waits. Gives nothing if nobody attends, or on a stop.
   std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
 
@@ -45,6 +50,8 @@ class Broker final : public Attendant {
     std::optional<command::Answer>* answer = nullptr;  ///< Where its asker waits, if one does.
   };
 
+  std::optional<command::Answer> wait_for_answer(event::Ask question, const std::stop_token& stop);
+
   /// These need the mutex.
   void put(Open open);
   void close(const std::string& id, const std::optional<command::Answer>& given);
@@ -53,6 +60,7 @@ class Broker final : public Attendant {
   Journal& journal_;
   Broker* parent_ = nullptr;
   std::string agent_;
+  Watcher watcher_;
   mutable std::mutex mutex_;
   std::condition_variable_any closed_;
   int people_ = 0;

@@ -60,6 +60,11 @@ std::vector<AgentSummary> Crew::list() const {
   return all;
 }
 
+bool Crew::at_work() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(members_, &Member::busy);
+}
+
 Result<Crew::Member*> Crew::find(const std::string& id) {
   std::vector<std::string> ids;
   for (Member& one : members_) {

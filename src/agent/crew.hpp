@@ -50,6 +50,7 @@ class Crew {
 
   [[nodiscard]] const CrewSetup& setup() const { return parts_.setup; }
   [[nodiscard]] std::vector<AgentSummary> list() const;
+  [[nodiscard]] bool at_work() const;
 
   /// Starts a new one, and gives its id.
   Result<std::string> start(Charter charter, bool background, const std::stop_token& stop);

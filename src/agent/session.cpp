@@ -64,6 +64,11 @@ class Session final : public SessionPort {
         inbox_(journal_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
+    broker_.watch([this](const event::Ask& question, bool begins) {
+      // A question that no call puts comes from a command that goes on running.
+      begins ? timeline_.begin_wait(question.tool_id.empty() || crew_.at_work())
+             : timeline_.end_wait();
+    });
     if (setup.replayable) journal_.keep_events();
     if (is_root_) return;
     journal_.listen([&parent = lineage->journal, id = lineage->agent.id](const Numbered& next) {

@@ -20,16 +20,21 @@ const UserMessage& prompt_at(const Tree& tree, std::uint64_t id) {
   return std::get<UserMessage>(*std::get<MessagePtr>(tree.nodes.at(id).entry));
 }
 
+/// Ends a sentence, with no stop if the prompt has its own.
 std::string named(const Tree& tree, std::optional<std::uint64_t> prompt) {
-  return prompt ? fmt::format("“{}”", excerpt(prompt_at(tree, *prompt).as_typed(), 60))
-                : "the turn";
+  if (!prompt) return "the turn.";
+  const std::string words = excerpt(prompt_at(tree, *prompt).as_typed(), 60);
+  const bool ends = !words.empty() && std::string_view(".!?").contains(words.back());
+  return fmt::format("“{}”{}", words, ends ? "" : ".");
 }
 
 }  // namespace
 
 void Timeline::begin_turn(bool ahead) {
+  const std::scoped_lock lock(mutex_);
   returns_.clear();
   before_.reset();
+  if (waits_ > 0) hands_ = Hands::both;
   in_turn_ = true;
   if (!ahead || !checkpoints_ || ahead_.joinable()) return;
   ahead_ = std::jthread(
@@ -47,20 +52,57 @@ std::string Timeline::snapshot(const std::stop_token& stop) {
   return {};
 }
 
+Result<> Timeline::open_stretch(std::string snapshot) {
+  before_ = std::move(snapshot);
+  return hands_ == Hands::agent || before_->empty() ? journal_.record(Checkpoint{*before_})
+                                                    : Result<>();
+}
+
 Result<> Timeline::before_change(const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
   if (before_ || !in_turn_) return {};
   std::string taken = snapshot(stop);
   if (stop.stop_requested()) return {};
-  before_ = std::move(taken);
-  return journal_.record(Checkpoint{*before_});
+  if (waits_ > 0) hands_ = Hands::both;
+  return open_stretch(std::move(taken));
+}
+
+/// Without a snapshot the stretch stays open, as after a crash, so that undoing it asks.
+Result<> Timeline::cut(Hands next) {
+  const Hands last = std::exchange(hands_, next);
+  const std::string before = before_.value_or("");
+  if (before.empty()) return {};
+  // After an interrupt too, since that is when people undo.
+  const std::string now = snapshot({});
+  before_ = "";
+  if (now.empty()) return last == Hands::agent ? Result<>() : journal_.record(Checkpoint{before});
+  if (last != Hands::person) REIN_TRY(journal_.record(Checkpoint{before, now}));
+  return in_turn_ ? open_stretch(now) : Result<>();
+}
+
+void Timeline::hand_over(Hands next) {
+  if (const auto done = cut(next); !done) journal_.notice(Level::warn, done.error().text());
+}
+
+void Timeline::begin_wait(bool work_goes_on) {
+  const std::scoped_lock lock(mutex_);
+  if (waits_++ == 0)
+    hand_over(work_goes_on ? Hands::both : Hands::person);
+  else
+    hands_ = Hands::both;
+}
+
+void Timeline::end_wait() {
+  const std::scoped_lock lock(mutex_);
+  if (--waits_ == 0) hand_over(Hands::agent);
 }
 
 Result<> Timeline::end_turn() {
+  const std::scoped_lock lock(mutex_);
   in_turn_ = false;
-  const std::string before = std::exchange(before_, {}).value_or("");
-  // After an interrupt too, since that is when people undo.
-  const std::string after = before.empty() ? "" : snapshot({});
-  return after.empty() ? Result<>() : journal_.record(Checkpoint{before, after});
+  auto ended = cut(hands_);
+  before_.reset();
+  return ended;
 }
 
 Result<std::string> Timeline::move(std::uint64_t target, Route route, Route* back,
@@ -91,7 +133,7 @@ Result<event::Response> Timeline::undo(const std::stop_token& stop) {
       REIN_TRY(move(target, route(tree, tree.head, target), &way_back.route, stop));
   returns_.push_back(std::move(way_back));
   const UserMessage& message = prompt_at(tree, *prompt);
-  return event::Response{.text = fmt::format("Undid {}.{}", named(tree, prompt), files),
+  return event::Response{.text = fmt::format("Undid {}{}", named(tree, prompt), files),
                          .prompt = command::Prompt{std::string(message.as_typed()), message.images,
                                                    false, tasks_.contains(message.as_typed())}};
 }
@@ -104,7 +146,7 @@ Result<event::Response> Timeline::redo(const std::stop_token& stop) {
   const std::string files = REIN_TRY(move(way.head, way.route, nullptr, stop));
   returns_.pop_back();
   return event::Response{
-      .text = fmt::format("Redid {}.{}", named(tree, last_prompt(tree, way.head)), files)};
+      .text = fmt::format("Redid {}{}", named(tree, last_prompt(tree, way.head)), files)};
 }
 
 Result<event::Response> Timeline::go_to(std::string_view turn, const std::stop_token& stop) {
@@ -115,7 +157,7 @@ Result<event::Response> Timeline::go_to(std::string_view turn, const std::stop_t
   const std::uint64_t target = end_of_turn(tree, id);
   const std::string files = REIN_TRY(move(target, route(tree, tree.head, target), nullptr, stop));
   returns_.clear();
-  return event::Response{.text = fmt::format("Went to the end of {}.{}", named(tree, id), files)};
+  return event::Response{.text = fmt::format("Went to the end of {}{}", named(tree, id), files)};
 }
 
 Result<std::string> Timeline::diff(const std::stop_token& stop) {
@@ -124,6 +166,11 @@ Result<std::string> Timeline::diff(const std::stop_token& stop) {
   if (all.steps.empty() && !all.has_gap) return "";
   if (all.steps.empty() || !checkpoints_)
     return fail("this session has no checkpoint to compare with");
+  {
+    // A snapshot knows what was moved in only since the one before, so none may go unrecorded.
+    const std::scoped_lock lock(mutex_);
+    REIN_TRY(cut(hands_));
+  }
   const std::string now = REIN_TRY(checkpoints_->take(hidden_, stop));
   return checkpoints_->diff({all.steps.front().from, now}, stop);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <thread>
 
 #include "agent/broker.hpp"
@@ -31,6 +32,11 @@ class Timeline {
   Result<> before_change(const std::stop_token& stop);
   Result<> end_turn();
 
+  /// Around a wait for a person, on any thread. What changes meanwhile is the person's, and no part
+  /// of the turn; but if `work_goes_on` it may be either's, and undoing it takes a yes.
+  void begin_wait(bool work_goes_on);
+  void end_wait();
+
   /// Each says what it did. `undo` also gives the prompt back.
   Result<event::Response> undo(const std::stop_token& stop);
   Result<event::Response> redo(const std::stop_token& stop);
@@ -45,7 +51,15 @@ class Timeline {
     Route route;
   };
 
+  /// Who changes the files.
+  enum class Hands { agent, person, both };
+
+  /// These need the mutex.
   std::string snapshot(const std::stop_token& stop);
+  Result<> open_stretch(std::string snapshot);
+  Result<> cut(Hands next);
+  void hand_over(Hands next);
+
   Result<std::string> move(std::uint64_t target, Route route, Route* back,
                            const std::stop_token& stop);
 
@@ -53,8 +67,14 @@ class Timeline {
   Broker& broker_;
   std::unique_ptr<Checkpoints> checkpoints_;
   Checkpoints::Hidden hidden_;
-  std::optional<std::string> before_;  ///< This turn's snapshot; empty if that failed.
+
+  /// A turn is cut into stretches, each with one kind of hands.
+  std::mutex mutex_;
+  std::optional<std::string> before_;  ///< This stretch's snapshot; empty if one has failed.
+  Hands hands_ = Hands::agent;
+  int waits_ = 0;
   bool in_turn_ = false;
+
   std::vector<Return> returns_;
   std::set<std::string, std::less<>> tasks_;
   std::string last_failure_;

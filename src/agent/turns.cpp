@@ -17,15 +17,25 @@ const UserMessage* prompt_in(const Entry& entry) {
 }
 
 void add_steps(const Tree& tree, std::span<const std::uint64_t> ids, Route& route) {
+  std::string turn;
+  bool open = false;
   for (const std::uint64_t id : ids) {
-    const auto* checkpoint = std::get_if<Checkpoint>(&tree.nodes.at(id).entry);
+    const Entry& entry = tree.nodes.at(id).entry;
+    if (prompt_in(entry) != nullptr) {
+      turn.clear();
+      open = false;
+    }
+    const auto* checkpoint = std::get_if<Checkpoint>(&entry);
     if (checkpoint == nullptr) continue;
+    if (turn.empty()) turn = checkpoint->before;
+    const bool opens = checkpoint->after.empty();
     if (checkpoint->before.empty())
       route.has_gap = true;
-    else if (checkpoint->after.empty() || route.steps.empty())
-      route.steps.push_back({checkpoint->before, checkpoint->after});
+    else if (opens || !open)
+      route.steps.push_back({checkpoint->before, checkpoint->after, turn, !opens});
     else
       route.steps.back().to = checkpoint->after;
+    open = opens && !checkpoint->before.empty();
   }
 }
 

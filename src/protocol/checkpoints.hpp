@@ -26,6 +26,8 @@ class Checkpoints {
   struct Step {
     std::string from;
     std::string to;
+    std::string turn;     ///< The first snapshot of its turn, if it is part of one.
+    bool shared = false;  ///< The changes may as well be a person's.
   };
 
   /// Paths are relative to the project.

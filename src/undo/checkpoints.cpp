@@ -8,7 +8,6 @@
 #include <set>
 
 #include "base/ids.hpp"
-#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/birth.hpp"
@@ -27,7 +26,7 @@ constexpr std::uint64_t disk_block = 4096;
 
 /// Git walks into a repository within the project only once its index names something there.
 constexpr std::string_view foothold =
-    "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391\t{}.rein-foothold";
+    "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391\t{}{}.rein-foothold";
 
 class GitCheckpoints final : public Checkpoints {
  public:
@@ -53,11 +52,14 @@ class GitCheckpoints final : public Checkpoints {
   Result<std::string> diff(const Step& step, const std::stop_token& stop) override {
     const std::scoped_lock lock(mutex_);
     const os::Fd held = REIN_TRY(open(stop));
-    REIN_TRY(left_out_of(*store_, step.from));
-    return cut_middle(
-        REIN_TRY(
-            store_->git({"diff-tree", "-p", "-M", commit_of(step.from), commit_of(step.to)}, stop)),
-        limits::mib);
+    Paths arguments{"diff-tree", "-p", "-M", commit_of(step.from), commit_of(step.to), "--", "."};
+    // Or a file that has only grown too large would seem deleted.
+    for (const std::string& id : {step.from, step.to}) {
+      const Notes notes = REIN_TRY(store_->notes_of(id));
+      for (const std::string& path : notes.left_out)
+        arguments.push_back(":(exclude,literal)" + path);
+    }
+    return cut_middle(REIN_TRY(store_->git(std::move(arguments), stop)), limits::mib);
   }
 
  private:
@@ -65,8 +67,9 @@ class GitCheckpoints final : public Checkpoints {
     std::string changed;  ///< These two are for update-index.
     std::string gone;
     std::uint64_t bytes = 0;
-    std::set<std::string> left_out;
+    Notes notes;
     std::string footholds;
+    std::map<std::string, std::uint32_t> inodes;  ///< Of those that may be arrivals.
   };
 
   Result<os::Fd> open(const std::stop_token& stop) {
@@ -86,50 +89,78 @@ class GitCheckpoints final : public Checkpoints {
     const std::scoped_lock lock(mutex_);
     const os::Fd held = REIN_TRY(open({}));
     const std::string now = REIN_TRY(snapshot(hidden, {}));
-    Restored restored = REIN_TRY(undo::restore(*store_, options_.root, steps, now, may_overwrite));
-    restored.made = {now, snapshot(hidden, {}).value_or("")};
+    const Plan plan = REIN_TRY(make_plan(*store_, options_.root, steps, now));
+    if (!plan.edited.empty() && !may_overwrite(plan.edited))
+      return fail("nothing was changed", {}, Cause::cancelled);
+    Restored restored = REIN_TRY(carry_out(plan, *store_, options_.root));
+    restored.made = {now, snapshot_after(plan, restored).value_or("")};
     return restored;
+  }
+
+  /// The last snapshot with just these changes. A fresh look would miss a restored file that is
+  /// ignored, and would take what a restored ignore rule uncovers for part of the change.
+  Result<std::string> snapshot_after(const Plan& plan, const Restored& restored) {
+    std::string entries;
+    for (const std::string& path : restored.removed)
+      entries += fmt::format("0 {}\t{}", plan.changes.at(path).found.blob, path) + '\0';
+    for (const std::string& path : restored.written) {
+      const Version& version = plan.changes.at(path).wanted;
+      entries += fmt::format("{} {}\t{}", version.mode, version.blob, path) + '\0';
+    }
+    REIN_TRY(
+        store_->git({"update-index", "-z", "--add", "--replace", "--index-info"}, {}, entries));
+    REIN_TRY(commit_index({.left_out = notes_.left_out, .ignored = notes_.ignored}, {}));
+    return last_id();
   }
 
   [[nodiscard]] bool may_copy(const std::string& path) const {
     if (access(path.c_str(), R_OK) != 0) return false;
-    return !options_.secrets.hides_any() || !options_.secrets.appear_in(
-        os::read_range(path, 0, limits::checkpointed_file).value_or(""));
+    return !options_.secrets.hides_any() ||
+           !options_.secrets.appear_in(
+               os::read_range(path, 0, limits::checkpointed_file).value_or(""));
   }
 
-  void sort_in(std::string_view name, const Hidden& hidden, Survey& survey) const {
+  /// Takes one line of git's status.
+  void sort_in(std::string_view line, const Hidden& hidden, Survey& survey) const {
+    const std::string_view name = line.substr(3);
+    const bool deleted = line[0] == 'D' || line[1] == 'D';
+    if (line[0] == '!') return void(survey.notes.ignored.emplace(name));
     const std::string path = fmt::format("{}/{}", options_.root, name);
     if (std::ranges::any_of(options_.own,
                             [&](const std::string& own) { return is_within(path, own); }))
       return;
-    if (name.ends_with('/')) {
-      survey.footholds += fmt::format(foothold, name) + '\0';
+    struct stat status{};
+    const bool there = lstat(path.c_str(), &status) == 0;
+    // A repository that took a file's place is listed as that file, or not at all.
+    if (name.ends_with('/') || (there && S_ISDIR(status.st_mode) && os::exists(path + "/.git"))) {
+      survey.footholds += fmt::format(foothold, name, name.ends_with('/') ? "" : "/") + '\0';
       return;
     }
-    struct stat status{};
-    const bool file = lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-    const auto size = file ? static_cast<std::uint64_t>(status.st_size) : 0;
-    if (size > limits::checkpointed_file || (file && (hidden(path) || !may_copy(path)))) {
-      survey.left_out.emplace(name);
+    if (deleted || !there) return survey.gone.append(name).push_back('\0');
+    const bool file = S_ISREG(status.st_mode);
+    const auto size = static_cast<std::uint64_t>(status.st_size);
+    if (file ? size > limits::checkpointed_file || hidden(path) || !may_copy(path)
+             : !S_ISLNK(status.st_mode)) {
+      survey.notes.left_out.emplace(name);
+      if (line[0] != '?') survey.gone.append(name).push_back('\0');
       return;
     }
     survey.changed.append(name).push_back('\0');
     survey.bytes += size + disk_block;
+    if (const WallTime birth = os::birth_of(path); birth < last_begun_) {
+      survey.notes.arrivals.emplace(name, birth);
+      survey.inodes.emplace(name, static_cast<std::uint32_t>(status.st_ino));
+    }
   }
 
   Result<Survey> survey(const Hidden& hidden, const std::stop_token& stop) const {
     for (std::string last_footholds;;) {
       const std::string status =
           REIN_TRY(store_->git({"status", "--porcelain", "-z", "--untracked-files=all",
-                                "--no-renames", "--ignore-submodules"},
+                                "--ignored=matching", "--no-renames", "--ignore-submodules=dirty"},
                                stop));
       Survey found;
-      for (const std::string_view line : fields_of(status)) {
-        if (line[1] == 'D' || line[0] == 'D')
-          found.gone.append(line.substr(3)).push_back('\0');
-        else
-          sort_in(line.substr(3), hidden, found);
-      }
+      for (const std::string_view line : fields_of(status)) sort_in(line, hidden, found);
       if (found.footholds.empty() ||
           found.footholds == std::exchange(last_footholds, found.footholds))
         return found;
@@ -139,41 +170,62 @@ class GitCheckpoints final : public Checkpoints {
   }
 
   Result<std::string> snapshot(const Hidden& hidden, const std::stop_token& stop) {
-    const std::chrono::nanoseconds begun = os::file_clock_now().time_since_epoch();
-    const std::string id = REIN_TRY(commit(hidden, stop));
-    return fmt::format("{}@{}", id, begun.count());
+    const WallTime begun = os::file_clock_now();
+    REIN_TRY(commit(hidden, stop));
+    last_begun_ = begun;
+    return last_id();
   }
 
-  Result<std::string> commit(const Hidden& hidden, const std::stop_token& stop) {
+  [[nodiscard]] std::string last_id() const {
+    return fmt::format("{}@{}", last_, last_begun_.time_since_epoch().count());
+  }
+
+  /// A file that was only renamed or changed in place still has an inode of the index.
+  Result<> tell_arrivals(Survey& found, const std::stop_token& stop) const {
+    if (found.inodes.empty()) return {};
+    const std::set<std::uint32_t> known = REIN_TRY(store_->inodes(stop));
+    for (const auto& [name, inode] : found.inodes)
+      if (known.contains(inode)) found.notes.arrivals.erase(name);
+    return {};
+  }
+
+  Result<> commit(const Hidden& hidden, const std::stop_token& stop) {
     Survey found = REIN_TRY(survey(hidden, stop));
-    if (found.changed.empty() && found.gone.empty() && found.left_out == left_out_ &&
-        !last_.empty() && last_ == store_->head())
-      return last_;
+    const bool follows = !last_.empty() && last_ == store_->head();
+    if (follows && found.changed.empty() && found.gone.empty() &&
+        found.notes.left_out == notes_.left_out && found.notes.ignored == notes_.ignored)
+      return {};
     if (found.bytes > options_.most_bytes / 2)
       return fail(fmt::format("{} of files would have to be copied", format_size(found.bytes)),
                   "Ignore some in .gitignore, or raise `checkpoints.megabytes`.");
+    if (follows) found.notes.follows = last_;
+    REIN_TRY(tell_arrivals(found, stop));
     // Apart, since git refuses to look at a path that now lies behind a link.
     if (!found.gone.empty())
       REIN_TRY(store_->git({"update-index", "--force-remove", "-z", "--stdin"}, stop, found.gone));
     if (!found.changed.empty())
       REIN_TRY(store_->git({"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
                            stop, found.changed));
+    REIN_TRY(commit_index(std::move(found.notes), stop));
+    return store_->stay_within(options_.most_bytes, found.bytes + (4 * disk_block), stop);
+  }
+
+  Result<> commit_index(Notes notes, const std::stop_token& stop) {
     const std::string tree(trim(REIN_TRY(store_->git({"write-tree"}, stop))));
-    std::string id(trim(REIN_TRY(
-        store_->git({"commit-tree", tree}, stop, json::dump(json::strings(found.left_out))))));
+    std::string id(trim(REIN_TRY(store_->git({"commit-tree", tree}, stop, notes.encode()))));
     REIN_TRY(store_->keep(id));
-    last_ = id;
-    left_out_ = std::move(found.left_out);
-    REIN_TRY(store_->stay_within(options_.most_bytes, found.bytes + (4 * disk_block), stop));
-    return id;
+    last_ = std::move(id);
+    notes_ = std::move(notes);
+    return {};
   }
 
   Options options_;
   std::mutex mutex_;
   std::optional<os::TemporaryFolder> temporary_;
   std::optional<ObjectStore> store_;
-  std::string last_;
-  std::set<std::string> left_out_;
+  std::string last_;  ///< The commit, the time and the notes of this rein's last snapshot.
+  WallTime last_begun_;
+  Notes notes_;
 };
 
 }  // namespace

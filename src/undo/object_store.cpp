@@ -63,19 +63,37 @@ Result<os::Fd> ObjectStore::lock(const std::stop_token& stop) const {
   return held;
 }
 
-Result<std::string> ObjectStore::git(std::initializer_list<std::string> arguments,
+Result<std::string> ObjectStore::git(std::vector<std::string> arguments,
                                      const std::stop_token& stop, std::string input) const {
   Program program{.argv = {"git"},
                   .cwd = root_,
                   .env = own_environment(folder_, root_),
                   .timeout = 2min,
                   .input = std::move(input)};
-  program.argv.insert(program.argv.end(), arguments);
+  std::ranges::move(arguments, std::back_inserter(program.argv));
   return os::output_of(program, stop);
 }
 
 std::string ObjectStore::head() const {
   return std::string(trim(os::read_file(folder_ + "/refs/heads/now").value_or("")));
+}
+
+Result<Notes> ObjectStore::notes_of(const std::string& id) const {
+  const auto commit = git({"cat-file", "commit", "--end-of-options", commit_of(id)}, {});
+  if (!commit)
+    return fail("that checkpoint is no longer in the store",
+                "Old ones make room for new ones: see `checkpoints.megabytes`.");
+  return Notes::decode(trim(std::string_view(*commit).substr(commit->find("\n\n") + 1)));
+}
+
+Result<std::set<std::uint32_t>> ObjectStore::inodes(const std::stop_token& stop) const {
+  static const RE2 entry(
+      R"([^\x00]*\x00(?:  .*\n)*?  dev: \d+\s+ino: (\d+)\n(?:  .*\n)*?  size: .*\n)", RE2::Latin1);
+  const std::string listing = REIN_TRY(git({"ls-files", "--debug", "-z"}, stop));
+  re2::StringPiece rest(listing);
+  std::set<std::uint32_t> all;
+  for (std::uint32_t inode = 0; RE2::Consume(&rest, entry, &inode);) all.insert(inode);
+  return all;
 }
 
 Result<> ObjectStore::keep(const std::string& id) const {

@@ -1,14 +1,22 @@
 #pragma once
 
-#include <initializer_list>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "base/result.hpp"
 #include "os/fd.hpp"
+#include "undo/notes.hpp"
 
 namespace rein::undo {
+
+/// A file in a snapshot, in git's terms. Empty if it is not there.
+struct Version {
+  std::string mode;
+  std::string blob;
+  [[nodiscard]] bool exists() const { return !mode.empty(); }
+  bool operator==(const Version&) const = default;
+};
 
 /// A private git directory whose work tree is the project. It reads none of the user's or the
 /// project's git settings, so nothing that the agent wrote can make it run a program, and it stores
@@ -22,11 +30,16 @@ class ObjectStore {
   Result<os::Fd> lock(const std::stop_token& stop) const;
 
   /// The rest needs that lock.
-  Result<std::string> git(std::initializer_list<std::string> arguments, const std::stop_token& stop,
+  Result<std::string> git(std::vector<std::string> arguments, const std::stop_token& stop,
                           std::string input = {}) const;
 
   /// The newest snapshot; empty if there is none.
   [[nodiscard]] std::string head() const;
+
+  [[nodiscard]] Result<Notes> notes_of(const std::string& id) const;
+
+  /// The low 32 bits of the inodes that the files of the index had.
+  [[nodiscard]] Result<std::set<std::uint32_t>> inodes(const std::stop_token& stop) const;
 
   /// Makes a commit the newest snapshot.
   [[nodiscard]] Result<> keep(const std::string& id) const;
