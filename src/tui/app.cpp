@@ -16,6 +16,7 @@ constexpr Duration spinner_time = 100ms;
 constexpr Duration escape_time = 30ms;
 constexpr Duration typing_pause = 700ms;
 constexpr Duration double_tap = 300ms;
+constexpr Duration next_letter = 400ms;
 
 /// After so long with no key, the person may be looking elsewhere.
 constexpr Duration attention_span = 10s;
@@ -73,7 +74,7 @@ Deadline App::next_wake() const {
   Deadline wake = never;
   if (desk_.gauges.moving() && !asking()) wake = painted_ + spinner_time;
   if (stale_) wake = painted_ + frame_time;
-  if (held_back_) wake = std::min(wake, pause_ends());
+  if (held_back_ || unsure_) wake = std::min(wake, pause_ends());
   return decoder_.in_doubt() ? std::min(wake, last_input_ + escape_time) : wake;
 }
 
@@ -93,11 +94,9 @@ void App::take_input(const term::Tty::News& news) {
     changed = true;
   }
   // Only after all input has been read, so that no key from before can answer.
-  if (held_back_ && Clock::now() >= pause_ends()) {
-    held_back_ = false;
+  if ((held_back_ || unsure_) && Clock::now() >= pause_ends()) {
+    end_pause();
     changed = true;
-    screen_.close_viewer();
-    if (options_.bell && questions_.open()) Screen::notify(questions_.summary());
   }
   if (changed) paint();
 }
@@ -117,7 +116,12 @@ void App::type(const event::Typed& typed) {
 
 void App::take(const Numbered& next) {
   const Event& event = next.event;
-  if (questions_.show(event, screen_.size())) held_back_ = true;
+  const bool fresh = questions_.show(event, screen_.size());
+  if (fresh) {
+    held_back_ = true;
+    notified_ = false;
+  }
+  if (fresh || !questions_.open()) unsure_.reset();  // Another client has answered.
   if (!next.agent.empty()) {
     if (const auto* report = std::get_if<event::UsageReport>(&event))
       desk_.gauges.add(report->usage);
@@ -156,7 +160,16 @@ void App::take(const Numbered& next) {
 }
 
 Deadline App::pause_ends() const {
-  return last_input_ + (answered_last_ ? double_tap : typing_pause);
+  return last_input_ + (unsure_ ? next_letter : answered_last_ ? double_tap : typing_pause);
+}
+
+void App::end_pause() {
+  if (unsure_) return settle(true);
+  held_back_ = false;
+  shown_ = Clock::now();
+  screen_.close_viewer();
+  if (options_.bell && questions_.open() && !std::exchange(notified_, true))
+    Screen::notify(questions_.summary());
 }
 
 void App::paint() {

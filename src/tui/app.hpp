@@ -26,11 +26,16 @@ class App {
   void take(const Numbered& next);
   void type(const event::Typed& typed);
   [[nodiscard]] Deadline pause_ends() const;
+  void end_pause();
   [[nodiscard]] bool asking() const { return questions_.open() && !held_back_; }
   void paint();
   [[nodiscard]] Frame frame() const;
 
   void press(const term::Key& key);
+  void route(const term::Key& key);
+  void press_in_question(const term::Key& key);
+  void settle(bool answers);
+  void back_to_typing(const term::Key& key);
   bool press_anywhere(const term::Key& key);
   void press_in_composer(const term::Key& key);
   void paste(const term::Key& key);
@@ -69,6 +74,12 @@ class App {
   bool leaving_armed_ = false;
   bool held_back_ = false;  ///< A question waits for a pause in the typing, and is not shown yet.
   bool answered_last_ = false;  ///< The last key went to a question.
+  bool notified_ = false;       ///< Of this question.
+
+  /// An answer's letter that may be the start of a word. The next key tells, or a short silence.
+  std::optional<term::Key> unsure_;
+  Clock::time_point shown_;  ///< When the question appeared.
+  Clock::time_point last_edit_;
   Clock::time_point painted_;
   Clock::time_point last_input_;
 };

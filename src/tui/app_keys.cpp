@@ -7,7 +7,46 @@ namespace rein::tui {
 
 using term::Key;
 
+namespace {
+
+/// Nobody has read a question so soon.
+constexpr Duration glance = std::chrono::milliseconds(500);
+
+/// For so long, someone with a draft may only be thinking of the next word.
+constexpr Duration hesitation = std::chrono::seconds(5);
+
+}  // namespace
+
 void App::press(const Key& key) {
+  if (unsure_) settle(key == *unsure_ || key.is("enter"));
+  route(key);
+}
+
+void App::settle(bool answers) {
+  const Key key = std::exchange(unsure_, {}).value_or(Key());
+  answers ? questions_.handle(key, screen_.size().columns) : back_to_typing(key);
+}
+
+void App::back_to_typing(const Key& key) {
+  held_back_ = true;
+  answered_last_ = false;
+  route(key);
+}
+
+void App::press_in_question(const Key& key) {
+  using Use = Dialog::Use;
+  const Use use = questions_.use_of(key);
+  const bool unread = since(shown_) < glance;
+  const bool writing = !desk_.composer.empty() && since(last_edit_) < hesitation;
+  if (use == Use::none ? key.kind == Key::Kind::typed : use == Use::words && unread && writing)
+    return back_to_typing(key);
+  if ((use == Use::allows && (unread || writing)) || (use == Use::refuses && writing))
+    unsure_ = key;
+  else
+    questions_.handle(key, screen_.size().columns);
+}
+
+void App::route(const Key& key) {
   if (!key.is("ctrl+c")) leaving_armed_ = false;
   if (key.is("ctrl+z")) return suspend();
   if (screen_.pass_to_viewer(key) || press_anywhere(key)) return;
@@ -16,7 +55,7 @@ void App::press(const Key& key) {
   answered_last_ = asking() || echo;
   if (echo) return;  // A second tap on an answer's key.
   if (asking()) {
-    key.is("escape ctrl+c") ? interrupt() : questions_.handle(key, width);
+    key.is("escape ctrl+c") ? interrupt() : press_in_question(key);
   } else if (desk_.picker) {
     // Its choice may open another.
     auto picker = std::move(desk_.picker);
@@ -24,6 +63,7 @@ void App::press(const Key& key) {
   } else if (desk_.board.has_panel()) {
     for (command::PanelKey& one : panel_keys(key)) std::ignore = desk_.session.send(std::move(one));
   } else {
+    last_edit_ = Clock::now();
     press_in_composer(key);
   }
 }

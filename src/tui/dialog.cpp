@@ -37,6 +37,13 @@ class Consent final : public Dialog {
     return true;
   }
 
+  [[nodiscard]] Use use_of(const Key& key) const override {
+    if (reason_) return Use::other;
+    const std::string letter = key.kind == Key::Kind::typed ? lower(key.text) : "";
+    if (letter == "y" || (letter == "a" && offers_always())) return Use::allows;
+    return letter == "n" ? Use::refuses : Use::none;
+  }
+
   [[nodiscard]] Frame render(term::Size size) const override {
     Frame frame = heading(words_, size.columns);
     if (reason_) {
@@ -91,6 +98,8 @@ class Choice final : public Dialog {
     }
     return true;
   }
+
+  [[nodiscard]] Use use_of(const Key& /*key*/) const override { return Use::words; }
 
   [[nodiscard]] Frame render(term::Size size) const override {
     Frame frame = heading(ask_.prompt, size.columns);

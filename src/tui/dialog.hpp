@@ -17,6 +17,10 @@ class Dialog {
   /// Returns false once it is done with.
   virtual bool handle(const term::Key& key, std::size_t width) = 0;
 
+  /// What a key would be to it now. With `words`, any typing would pass for an answer.
+  enum class Use { none, allows, refuses, words, other };
+  [[nodiscard]] virtual Use use_of(const term::Key& /*key*/) const { return Use::other; }
+
   [[nodiscard]] virtual Frame render(term::Size size) const = 0;
 };
 

@@ -17,6 +17,9 @@ class Questions {
   [[nodiscard]] bool open() const { return dialog_ != nullptr; }
   [[nodiscard]] std::string summary() const;
 
+  [[nodiscard]] Dialog::Use use_of(const term::Key& key) const {
+    return answered_ ? Dialog::Use::other : dialog_->use_of(key);
+  }
   void handle(const term::Key& key, std::size_t width);
   [[nodiscard]] Frame render(term::Size size) const;
 

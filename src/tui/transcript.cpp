@@ -163,9 +163,12 @@ void Transcript::on(const event::RunEnd& end) {
                            : Remark{"The check failed.", look::bad});
   if (!evidence.failed_commands.empty())
     add(Remark{"Commands that failed: " + some_of(evidence.failed_commands, 5, 80), look::warning});
+  // The person knows of their own no, and its card shows it.
+  const bool declined =
+      end.status == RunStatus::blocked && end.why.message.ends_with("the user declined");
   if (end.status == RunStatus::cancelled)
     add(Remark{"Interrupted.", look::warning});
-  else if (end.status != RunStatus::completed)
+  else if (end.status != RunStatus::completed && !declined)
     add(Remark{fmt::format("{}: {}", name_of(end.status), end.why.text()),
                end.status == RunStatus::failed ? look::bad : look::warning});
 }

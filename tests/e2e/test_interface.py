@@ -229,7 +229,7 @@ def test_an_approval_shows_the_diff_and_takes_yes_always_and_no(screen, server, 
     screen.start("--mode", "ask").enter("Go.")
     assert "@@ -1,3 +1,3 @@\n one\n-two\n+2\n three" in screen.expect("y yes")
     screen.paste("y")
-    screen.press("Enter", "x")
+    screen.press("Enter", "Left")
     screen.type("y")
     screen.expect("bash(touch b)")
     screen.type("a")
@@ -257,6 +257,35 @@ def test_neither_enter_nor_a_paste_nor_typing_under_way_approves(screen, server,
     screen.expect("› maybe")
     screen.expect("the user declined")
     assert not (rein.project / "made").exists()
+
+
+@pytest.mark.parametrize("draft, rest", [("this ", "and that"), ("do it ", "now"), ("", "maybe")])
+def test_typing_that_goes_on_after_an_approval_appears_does_not_answer_it(
+    screen, server, rein, draft, rest
+):
+    release, reply = held(bash("touch made"))
+    server.script(reply, say("Over."))
+    screen.start("--mode", "ask").enter("Go.")
+    screen.expect("enter steers")
+    screen.type(draft)
+    screen.expect(f"› {draft}".strip())
+    release.set()
+    screen.expect("y yes")
+    screen.type(rest)
+    screen.expect(f"› {draft}{rest}")
+    screen.expect("y yes")
+    assert not (rein.project / "made").exists()
+    screen.type("y")
+    assert f"› {draft}{rest}\n" in screen.expect("Over.")
+    assert (rein.project / "made").exists()
+    assert screen.raw().count(b"\x1b]9;rein: Allow") == 1
+
+
+def test_the_users_own_no_is_not_reported_as_a_failure(screen, server):
+    server.script(bash("touch made"), say("As you wish."))
+    screen.start("--mode", "ask").enter("Go.")
+    screen.expect("y yes")
+    assert "last tool call" not in screen.ask("n", "As you wish.")
 
 
 def test_a_double_tap_answers_one_question(screen, server, rein):
