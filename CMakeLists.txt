@@ -54,6 +54,7 @@ rein_folder(declared config tools)
 rein_folder(extensions config wire)
 rein_folder(fetch net tools PkgConfig::gumbo)
 rein_folder(hooks policy)
+rein_folder(mcp config net tools wire)
 rein_folder(policy config)
 rein_folder(providers config net wire)
 rein_folder(local providers)
@@ -67,14 +68,15 @@ rein_folder(undo protocol os)
 rein_folder(tools protocol)
 rein_folder(workspace protocol os)
 
+rein_folder(acp config net store term wire)
 rein_folder(eval config)
 rein_embed(eval tasks eval/task.hpp rein::eval::Embedded rein::eval::embedded_tasks *)
 rein_folder(print protocol term)
 rein_folder(rpc protocol term wire)
 rein_folder(tui store term)
 
-rein_folder(app agent declared eval extensions fetch hooks local print recall recovery remote rpc
-            tui undo CLI11::CLI11)
+rein_folder(app acp agent declared eval extensions fetch hooks local mcp print recall recovery
+            remote rpc tui undo CLI11::CLI11)
 rein_embed(app templates app/scaffold.hpp rein::app::Template rein::app::templates
            *.sh *.go *.rs *.cpp *.hpp)
 

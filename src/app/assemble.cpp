@@ -9,6 +9,7 @@
 #include "app/workspace_choice.hpp"
 #include "base/ids.hpp"
 #include "extensions/host.hpp"
+#include "mcp/hub.hpp"
 #include "os/files.hpp"
 #include "store/catalog.hpp"
 #include "store/session_file.hpp"
@@ -50,6 +51,19 @@ std::vector<event::Notice> warnings_of(const Outfit& outfit) {
   return notices;
 }
 
+std::shared_ptr<Extensions> make_host(const Invocation& invocation, const Context& context,
+                                      bool headless) {
+  if (context.loaded.extensions_forbidden) return std::make_shared<Extensions>();
+  const config::ModelSettings& model = context.loaded.settings.model;
+  return extensions::make_host(
+      {.found = context.loaded.extensions,
+       .find_again =
+           [search = context.loaded.extension_search] { return config::find_extensions(search); },
+       .logs = invocation.no_session ? std::nullopt : std::optional(context.folders),
+       .model = {model.provider, model.model},
+       .headless = headless});
+}
+
 }  // namespace
 
 Result<Opened> open_session(const Invocation& invocation) {
@@ -66,17 +80,22 @@ Result<Opened> open_session(const Invocation& invocation) {
   return opened;
 }
 
-std::shared_ptr<Extensions> make_extensions(const Invocation& invocation, const Context& context,
-                                            bool headless) {
-  if (context.loaded.extensions_forbidden) return std::make_shared<Extensions>();
-  const config::ModelSettings& model = context.loaded.settings.model;
-  return extensions::make_host(
-      {.found = context.loaded.extensions,
-       .find_again =
-           [search = context.loaded.extension_search] { return config::find_extensions(search); },
-       .logs = invocation.no_session ? std::nullopt : std::optional(context.folders),
-       .model = {model.provider, model.model},
-       .headless = headless});
+Result<Context> context_for(const Invocation& invocation, const Opened& opened) {
+  const std::optional<ModelChoice>& earlier = opened.conversation.model;
+  Context context =
+      REIN_TRY(load_context(invocation, opened.info.cwd, earlier ? earlier->key_variable : ""));
+  context.loaded.settings.model = with_earlier_model(context.loaded.settings.model, earlier);
+  return context;
+}
+
+Result<std::shared_ptr<Extensions>> make_extensions(const Invocation& invocation,
+                                                    const Context& context, bool headless) {
+  std::vector<std::string> roots = REIN_TRY(added_folders(invocation));
+  roots.insert(roots.begin(), context.cwd);
+  return mcp::with_servers(
+      make_host(invocation, context, headless),
+      context.loaded.settings.mcp_servers.value_or(config::McpServers()),
+      {context.folders, std::move(roots), context.secrets, !invocation.no_session});
 }
 
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,

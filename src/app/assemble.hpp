@@ -21,9 +21,13 @@ struct Opened {
 /// A resumed session works in its own folder, unless --cwd says otherwise.
 Result<Opened> open_session(const Invocation& invocation);
 
-/// They serve every session of this process. Nobody types in a `headless` one.
-std::shared_ptr<Extensions> make_extensions(const Invocation& invocation, const Context& context,
-                                            bool headless);
+/// The settings of its folder, with the model that it last had unless they name one.
+Result<Context> context_for(const Invocation& invocation, const Opened& opened);
+
+/// With the MCP servers. They may serve one session after another. Nobody types in a `headless`
+/// one.
+Result<std::shared_ptr<Extensions>> make_extensions(const Invocation& invocation,
+                                                    const Context& context, bool headless);
 
 /// The setup borrows `context`. It is `interactive` unless it is for a single prompt.
 Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context& context,

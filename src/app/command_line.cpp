@@ -40,7 +40,7 @@ constexpr auto key_flags = std::to_array<KeyFlag>({
 
 /// A prompt that starts with one of these would change its meaning when the subcommand arrives.
 constexpr std::string_view reserved_words =
-    "acp answer attach completions join mcp ps relay send share stop web";
+    "answer attach completions join ps relay send share stop web";
 
 bool is_agent_file(const std::string& word) {
   const std::string name = lower(word);
@@ -58,11 +58,12 @@ class Parser {
     app_.allow_extras();
     value("--cwd", parsed_.cwd, "DIR", "Work in this folder");
     const std::string_view name = subcommand != nullptr ? subcommand->name : "";
-    const bool has_session = name.empty() || name == "rpc";
+    const bool has_session = name.empty() || is_among(name, "rpc acp");
     if (name.empty()) add_run_flags();
+    if (has_session && name != "acp") add_resume_flags();
     if (has_session) add_session_flags();
     if (subcommand == nullptr || subcommand->reads_settings) add_settings_flags();
-    if (!is_among(name, "init trust rpc"))
+    if (!is_among(name, "init trust rpc acp"))
       app_.add_flag("--json", parsed_.json,
                     name.empty() ? "Print every event as a line of JSON" : "Print JSON");
     if (name == "sessions")
@@ -80,6 +81,7 @@ class Parser {
     if (name == "sandbox")
       value("--output", parsed_.output_file, "FILE", "With save: also write a portable archive");
     if (name == "eval") add_eval_flags();
+    if (name == "mcp") add_mcp_flags();
     if (name == "hook") add_sample_flags();
     parsed_.subcommand = name;
   }
@@ -97,20 +99,25 @@ class Parser {
     return std::nullopt;
   }
 
-  /// In `sandbox run ls -l`, all from the command on is the command's, as if it came after `--`.
-  void set_command_apart(std::vector<std::string>& arguments) const {
+  /// In `sandbox run ls -l`, all from the command on is the command's, as if it came after `--`. It
+  /// is the bare word at `place`, counting from the `action`.
+  void set_command_apart(std::vector<std::string>& arguments, std::string_view action,
+                         std::size_t place) const {
     std::size_t at = 0;
-    for (bool after_run = false;
-         const auto next = first_bare_word(std::span(arguments).subspan(at)); ++at) {
+    for (std::size_t seen = 0; const auto next = first_bare_word(std::span(arguments).subspan(at));
+         ++at) {
       at += *next;
       if (is_agent_file(arguments[at]) && !arguments[at].contains(' ')) continue;
-      if (after_run) arguments.insert(arguments.begin() + static_cast<long>(at), "--");
-      if (std::exchange(after_run, true) || arguments[at] != "run") return;
+      if (seen == place && !arguments[at].starts_with("http://") &&
+          !arguments[at].starts_with("https://"))
+        arguments.insert(arguments.begin() + static_cast<long>(at), "--");
+      if (seen == place || (seen++ == 0 && arguments[at] != action)) return;
     }
   }
 
   Result<Invocation> parse(std::vector<std::string> arguments) {
-    if (parsed_.subcommand == "sandbox") set_command_apart(arguments);
+    if (parsed_.subcommand == "sandbox") set_command_apart(arguments, "run", 1);
+    if (parsed_.subcommand == "mcp") set_command_apart(arguments, "add", 2);
     const auto dashes = std::ranges::find(arguments, "--");
     const std::vector<std::string> literal(dashes == arguments.end() ? dashes : dashes + 1,
                                            arguments.end());
@@ -148,10 +155,21 @@ class Parser {
     app_.add_flag("--version", version_, "Show the version");
   }
 
-  void add_session_flags() {
+  void add_mcp_flags() {
+    app_.add_flag("--project", parsed_.mcp.project,
+                  "Change the project's .mcp.json, not your own list");
+    value("-e,--env", parsed_.mcp.env, "NAME=VALUE", "For a command (repeatable)");
+    value("-H,--header", parsed_.mcp.headers, "TEXT",
+          "For a URL, as in 'Authorization: Bearer ${TOKEN}'");
+  }
+
+  void add_resume_flags() {
     app_.add_flag("-c,--continue", parsed_.continue_latest,
                   "Go on with this folder's latest session");
     value("--resume", parsed_.resume, "ID", "Go on with that session");
+  }
+
+  void add_session_flags() {
     app_.add_flag("--no-session", parsed_.no_session, "Keep no transcript");
     app_.add_flag("--task", parsed_.task,
                   "Judge the end on the evidence; exit 3 if it falls short");
@@ -232,7 +250,8 @@ class Parser {
   Result<> take_words(const std::vector<std::string>& bare,
                       const std::vector<std::string>& literal) {
     std::vector<std::string> words;
-    const bool takes_words = is_among(parsed_.subcommand, "sessions init hook sandbox eval ext");
+    const bool takes_words =
+        is_among(parsed_.subcommand, "sessions init hook sandbox eval ext mcp");
     const bool takes_file = subcommand_ == nullptr || subcommand_->reads_settings;
     for (const std::string& word : bare) {
       if (word.size() > 1 && word.starts_with('-') && !word.substr(0, word.find('=')).contains(' '))
@@ -318,8 +337,10 @@ Result<Invocation> parse_command_line(std::vector<std::string> arguments) {
       std::ranges::count(arguments, "-p") + std::ranges::count(arguments, "--print") > 0;
   auto at = run.first_bare_word(arguments);
   // In `sandbox run mkdir -p x` the flag is not rein's.
-  if (prints && (!at || arguments[*at] != "sandbox" || std::ranges::count(arguments, "run") == 0))
-    at.reset();
+  const auto runs = [&](std::string_view name, std::string_view action) {
+    return at && arguments[*at] == name && std::ranges::count(arguments, action) > 0;
+  };
+  if (prints && !runs("sandbox", "run") && !runs("mcp", "add")) at.reset();
   if (at && arguments[*at] == "help") {
     arguments.erase(arguments.begin() + static_cast<long>(*at));
     arguments.emplace_back("--help");

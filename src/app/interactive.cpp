@@ -34,24 +34,6 @@ std::vector<Item> other_sessions(const store::Catalog& catalog, const SessionInf
   return items;
 }
 
-std::vector<tui::OwnCommand> own_commands(const Context& context,
-                                          std::vector<event::Notice>& notices) {
-  std::vector<tui::OwnCommand> commands;
-  const config::Skills templates = config::load_templates(context.folders, context.cwd);
-  for (const std::string& warning : templates.warnings) notices.push_back({Level::warn, warning});
-  const config::Skills skills = skills_of(context);
-  commands.reserve(templates.all.size() + skills.all.size());
-  for (const Skill& one : templates.all)
-    commands.push_back(
-        {one.name, one.description, std::bind_front(config::fill_template, one.body)});
-  for (const Skill& one : skills.all)
-    commands.push_back(
-        {one.name, one.description, [text = one.instructions()](std::string_view arguments) {
-           return std::string(trim(fmt::format("{}\n\n{}", text, arguments)));
-         }});
-  return commands;
-}
-
 /// The id of the session to go on with. The settings were read for this folder, so it must be one
 /// of it.
 Result<std::string> next_session(const tui::Departure& departure, const store::Catalog& catalog,
@@ -81,7 +63,7 @@ Result<ExitCode> run_interface(Invocation invocation, Context& context, Opened o
   const config::Settings& settings = context.loaded.settings;
   const config::ModelSettings configured = settings.model;
   auto tty = REIN_TRY(term::Tty::open());
-  const auto extensions = make_extensions(invocation, context, false);
+  const auto extensions = REIN_TRY(make_extensions(invocation, context, false));
   std::optional<Error> trouble;
   while (true) {
     const SessionInfo info = opened.info;

@@ -54,9 +54,9 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
 
   context.loaded.settings.model =
       with_earlier_model(context.loaded.settings.model, opened.conversation.model);
-  agent::SessionSetup setup =
-      REIN_TRY(assemble(invocation, context, std::move(opened),
-                        make_extensions(invocation, context, once), !once, interrupts.token()));
+  auto extensions = REIN_TRY(make_extensions(invocation, context, once));
+  agent::SessionSetup setup = REIN_TRY(assemble(invocation, context, std::move(opened),
+                                                std::move(extensions), !once, interrupts.token()));
   setup.warm_up = prompt.text.empty() && !resumed;
   if (resumed)
     setup.notices.push_back(
@@ -80,15 +80,12 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
 
 Result<ExitCode> run_rpc(const Invocation& invocation, Terminal& terminal) {
   Opened opened = REIN_TRY(open_session(invocation));
-  const std::optional<ModelChoice> earlier = opened.conversation.model;
-  Context context = REIN_TRY(
-      load_context(invocation, opened.info.cwd, earlier.value_or(ModelChoice()).key_variable));
-  context.loaded.settings.model = with_earlier_model(context.loaded.settings.model, earlier);
+  const Context context = REIN_TRY(context_for(invocation, opened));
   os::Interrupts interrupts;
   const std::stop_token stop = interrupts.token();
+  auto extensions = REIN_TRY(make_extensions(invocation, context, false));
   agent::SessionSetup setup =
-      REIN_TRY(assemble(invocation, context, std::move(opened),
-                        make_extensions(invocation, context, false), true, stop));
+      REIN_TRY(assemble(invocation, context, std::move(opened), std::move(extensions), true, stop));
   rpc::serve(*agent::make_session(std::move(setup), context.secrets), STDIN_FILENO, terminal.out,
              stop);
   return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;

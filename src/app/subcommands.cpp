@@ -33,6 +33,13 @@ constexpr auto table = std::to_array<Subcommand>({
     {"ext",
      "[list | install FOLDER|URL | remove NAME | enable NAME | disable NAME | logs NAME] [FLAGS]",
      "List, install or switch extensions", "ext install ./audit-log", false, run_ext},
+    {"mcp",
+     "[FLAGS] [list | add NAME URL | add NAME -- COMMAND... | remove NAME | test [NAME] | login "
+     "NAME | logout NAME]",
+     "Add, list, test or sign in to MCP servers",
+     "mcp add files -- npx -y @modelcontextprotocol/server-filesystem .", true, run_mcp},
+    {"acp", "[FILE.yaml] [FLAGS]", "Serve an editor over the Agent Client Protocol",
+     "acp team.yaml", true, run_acp},
     {"rpc", "[FILE.yaml] [FLAGS]", "Take commands on stdin, and write events to stdout",
      R"(rpc <<< '{"type": "prompt", "id": "1", "text": "Explain this project"}')", true, run_rpc},
 });

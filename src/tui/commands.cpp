@@ -156,7 +156,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"skills", "", "List the skills", request<Errand::skills>},
     {"tools", "", "List the model's tools", request<Errand::tools>},
     {"hooks", "", "List the hooks", request<Errand::hooks>},
-    {"reload", "", "Start the extensions again", request<Errand::reload>},
+    {"reload", "", "Start extensions and MCP servers again", request<Errand::reload>},
     {"usage", "", "Show tokens and cost", usage},
     {"exit", "", "Leave", exit},
 });

@@ -6,17 +6,11 @@
 #include "base/secrets.hpp"
 #include "os/signals.hpp"
 #include "protocol/client.hpp"
+#include "protocol/own_command.hpp"
 #include "term/tty.hpp"
 
 /// The terminal interface: one more client of a session's commands and events.
 namespace rein::tui {
-
-/// One of the person's own slash commands: a prompt template or a skill.
-struct OwnCommand {
-  std::string name;
-  std::string description;
-  std::function<std::string(std::string_view arguments)> prompt;
-};
 
 struct Options {
   std::string history_file;  ///< Empty keeps none.

@@ -1,0 +1,250 @@
+#include "acp/conversation.hpp"
+
+#include "acp/cards.hpp"
+#include "acp/params.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+
+namespace rein::acp {
+namespace {
+
+using json::Object;
+using json::View;
+
+/// What comes of a slash command, as Markdown. A call has its card, and an extension its note.
+std::string report_of(const event::Response& response) {
+  const Errand errand = response.request.errand;
+  if (errand == Errand::call || errand == Errand::command) return {};
+  if (errand == Errand::aside) return response.text;
+  if (errand == Errand::diff)
+    return response.text.empty() ? "No file has changed." : fenced(response.text, "diff");
+  std::string report;
+  for (const Item& item : response.items)
+    report += fmt::format("- {}: {}\n", escaped(item.label), escaped(excerpt(item.detail, 500)));
+  report += "\n" + escaped(response.text);
+  return trim(report).empty() ? "There are none." : report;
+}
+
+}  // namespace
+
+Conversation::Conversation(Opened opened, Editor& editor)
+    : opened_(std::move(opened)),
+      editor_(editor),
+      narrator_(editor, session_.info(), opened_.show_hooks),
+      choices_{session_.overview().state, opened_.loosest_mode} {}
+
+void Conversation::begin_end() { std::ignore = session_.send(command::Shutdown{}); }
+
+Object Conversation::menus() {
+  const std::scoped_lock lock(mutex_);
+  return {{"modes", choices_.modes()}, {"configOptions", choices_.options()}};
+}
+
+Result<> Conversation::greet(const json::Value& id, Greeting greeting) {
+  if (greeting == Greeting::with_history) {
+    REIN_TRY(begin(Waiting::For::history, id, command::Request{Errand::messages}));
+  } else {
+    Object result = menus();
+    if (greeting == Greeting::with_id) result["sessionId"] = session_.info().id;
+    editor_.respond(id, result);
+  }
+  // Only now, since an editor drops the updates of a session that it does not know yet.
+  if (follower_.joinable()) return {};
+  follower_ = std::jthread(&Conversation::follow, this);
+  finder_ = std::jthread(std::bind_front(&Conversation::find_models, this));
+  return {};
+}
+
+Result<> Conversation::begin(Waiting::For what, const json::Value& id, Command command) {
+  std::string token;
+  if (auto* request = std::get_if<command::Request>(&command))
+    token = request->token = random_id(8);
+  const std::scoped_lock lock(mutex_);
+  REIN_TRY(session_.send(std::move(command)));
+  waiting_.push_back({what, id, token});
+  return {};
+}
+
+Result<> Conversation::prompt(const json::Value& id, View params) {
+  command::Prompt typed = REIN_TRY(prompt_from(params["prompt"], session_.info().cwd));
+  std::unique_lock lock(mutex_);
+  Command command = REIN_TRY(command_in(std::move(typed), opened_.commands, other_commands_));
+  lock.unlock();
+  if (std::holds_alternative<command::Clear>(command)) {
+    REIN_TRY(session_.send(std::move(command)));
+    narrator_.update("agent_message_chunk",
+                     {{"content", text_block("The conversation starts afresh.")}});
+    finish({.id = id}, "end_turn");
+    return {};
+  }
+  const Waiting::For what = std::holds_alternative<command::Prompt>(command) ? Waiting::For::run
+                            : std::holds_alternative<command::Compact>(command)
+                                ? Waiting::For::compaction
+                                : Waiting::For::command;
+  return begin(what, id, std::move(command));
+}
+
+void Conversation::cancel() {
+  const std::scoped_lock lock(mutex_);
+  for (Waiting& one : waiting_) one.cancelled = true;
+  std::ignore = session_.send(command::Cancel{});
+}
+
+Result<> Conversation::change_mode(std::string_view name) {
+  const auto mode = from_name<Mode>(name);
+  if (!mode && name != "plan")
+    return misuse(fmt::format("there is no mode `{}`", excerpt(name, 40)),
+                  "The modes are plan, ask, auto and yolo.");
+  const std::scoped_lock lock(mutex_);
+  if (mode) REIN_TRY(session_.send(command::SetMode{*mode}));
+  return session_.send(command::SetPlanning{!mode});
+}
+
+Result<> Conversation::set_mode(const json::Value& id, View params) {
+  REIN_TRY(change_mode(params["modeId"].text()));
+  editor_.respond(id, Object());
+  return {};
+}
+
+Result<> Conversation::set_option(const json::Value& id, View params) {
+  const std::string_view option = params["configId"].text();
+  const std::string value = params["value"].string();
+  if (!is_among(option, "mode model") || value.empty())
+    return misuse("the options are `mode` and `model`, and each takes a string");
+  if (option == "mode") REIN_TRY(change_mode(value));
+  std::unique_lock lock(mutex_);
+  Choices now = choices_;
+  lock.unlock();
+  if (option == "model" && value != now.model())
+    return begin(Waiting::For::model, id, command::Request{Errand::model, value});
+  now.state = session_.overview().state;
+  editor_.respond(id, Object{{"configOptions", now.options()}});
+  return {};
+}
+
+void Conversation::follow() {
+  const auto events = session_.attach(true);
+  show_commands();
+  while (const auto next = events->pop()) {
+    narrator_.tell(*next);
+    std::visit(
+        Match{[&](const event::UserPromptSubmit&) { running_ = true; },
+              [&](const event::TurnStart& start) { step_ = start.step; },
+              [&](const event::RunEnd& end) { end_run(end); },
+              [&](const event::Response& response) { end_request(response); },
+              [&](const event::PostCompact&) {
+                if (const auto waiting = running_ ? std::nullopt : take(Waiting::For::compaction))
+                  finish(*waiting, "end_turn");
+              },
+              [&](const event::Ask& ask) { questions_.put(ask); },
+              [&](const event::AskResolved& resolved) { questions_.close(resolved.answer); },
+              [&](const event::State& state) { show_state(state); },
+              [&](const event::Commands& now) {
+                {
+                  const std::scoped_lock lock(mutex_);
+                  other_commands_ = now.items;
+                }
+                show_commands();
+              },
+              [](const auto&) {}},
+        next->event);
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const Waiting& one : std::exchange(waiting_, {}))
+    editor_.respond(one.id, fail("the session has ended"));
+}
+
+std::optional<Conversation::Waiting> Conversation::take(Waiting::For what,
+                                                        const std::string& token) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(
+      waiting_, [&](const Waiting& one) { return one.what == what && one.token == token; });
+  if (found == waiting_.end()) return std::nullopt;
+  Waiting taken = std::move(*found);
+  waiting_.erase(found);
+  return taken;
+}
+
+void Conversation::finish(const Waiting& waiting, const Result<std::string_view>& reason) {
+  if (!reason && !waiting.cancelled)
+    return editor_.respond(waiting.id, fail(reason.error().text()));
+  editor_.respond(waiting.id, Object{{"stopReason", waiting.cancelled ? "cancelled" : *reason}});
+}
+
+void Conversation::end_run(const event::RunEnd& end) {
+  running_ = false;
+  const std::size_t steps = std::exchange(step_, 0);
+  Result<std::string_view> reason = "end_turn";
+  if (end.status == RunStatus::failed) reason = std::unexpected(end.why);
+  if (end.status == RunStatus::cancelled) reason = "cancelled";
+  if (end.status == RunStatus::unfinished && steps >= opened_.max_turns)
+    reason = "max_turn_requests";
+  // To an editor that also means that the prompt is not in the history.
+  if (end.status == RunStatus::blocked && steps == 0) reason = "refusal";
+  if (const auto waiting = take(Waiting::For::run))
+    finish(*waiting, reason);
+  else if (!reason)
+    narrator_.say(escaped("rein: " + reason.error().text()));
+}
+
+void Conversation::end_request(const event::Response& response) {
+  const std::string& token = response.request.token;
+  if (auto waiting = take(Waiting::For::command, token))
+    return end_command(std::move(*waiting), response);
+  auto waiting = take(Waiting::For::history, token);
+  if (!waiting) waiting = take(Waiting::For::model, token);
+  if (!waiting) return;
+  if (!response.error.message.empty())
+    return editor_.respond(waiting->id, std::unexpected(response.error));
+  if (waiting->what == Waiting::For::history) {
+    narrator_.replay(response.entries);
+    editor_.respond(waiting->id, menus());
+    return show_commands();
+  }
+  const std::scoped_lock lock(mutex_);
+  choices_.picked_model = response.request.text;
+  editor_.respond(waiting->id, Object{{"configOptions", choices_.options()}});
+}
+
+void Conversation::end_command(Waiting waiting, const event::Response& response) {
+  const bool failed = !response.error.message.empty();
+  narrator_.say(failed ? escaped("rein: " + response.error.text()) : report_of(response));
+  if (failed || !running_ || response.request.errand != Errand::command)
+    return finish(waiting, "end_turn");
+  // It has sent a prompt, and the editor's turn lasts as long as that.
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_back({Waiting::For::run, std::move(waiting.id), {}, waiting.cancelled});
+}
+
+void Conversation::show_state(const event::State& state) {
+  const std::scoped_lock lock(mutex_);
+  const Choices before = choices_;
+  choices_.state = state;
+  if (choices_.mode() != before.mode())
+    narrator_.update("current_mode_update", {{"currentModeId", choices_.mode()}});
+  if (choices_.mode() != before.mode() || choices_.model() != before.model())
+    narrator_.update("config_option_update", {{"configOptions", choices_.options()}});
+  if (state.context_tokens == before.state.context_tokens && state.window == before.state.window)
+    return;
+  Object usage{{"used", state.context_tokens}, {"size", state.window}};
+  if (const auto cost = session_.overview().usage.cost)
+    usage["cost"] = Object{{"amount", *cost}, {"currency", "USD"}};
+  narrator_.update("usage_update", std::move(usage));
+}
+
+void Conversation::show_commands() {
+  const std::scoped_lock lock(mutex_);
+  narrator_.update("available_commands_update",
+                   {{"availableCommands", command_menu(opened_.commands, other_commands_)}});
+}
+
+/// On a thread of its own, so that a slow service holds no prompt up.
+void Conversation::find_models(const std::stop_token& stop) {
+  auto found = opened_.models(stop);
+  if (!found || found->empty() || stop.stop_requested()) return;
+  const std::scoped_lock lock(mutex_);
+  choices_.models = std::move(*found);
+  narrator_.update("config_option_update", {{"configOptions", choices_.options()}});
+}
+
+}  // namespace rein::acp

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "acp/serve.hpp"
+
+/// What an editor sends, in rein's terms. No I/O.
+namespace rein::acp {
+
+Result<Wish> wish_from(json::View params);
+
+/// Embedded resources follow the person's own words.
+Result<command::Prompt> prompt_from(json::View blocks, const std::string& cwd);
+
+/// For the editor's menu: rein's own slash commands, the user's, and those of `others`.
+json::Array command_menu(const std::vector<OwnCommand>& own, const std::vector<Item>& others);
+
+/// What a prompt stands for. One that names no slash command stays as it is.
+Result<Command> command_in(command::Prompt typed, const std::vector<OwnCommand>& own,
+                           const std::vector<Item>& others);
+
+}  // namespace rein::acp
