@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <cmath>
+
 #include "os/files.hpp"
 
 namespace rein::recall {
@@ -87,6 +89,17 @@ Result<> Index::remove(const std::string& source) {
     REIN_TRY(database_.run("DELETE FROM pieces WHERE source = ?", {source}));
     return database_.run("DELETE FROM sources WHERE path = ?", {source});
   });
+}
+
+Result<> Index::grow(const std::function<Result<>()>& adding) {
+  const auto stage = [&]() -> Result<int> {
+    const std::int64_t pieces = REIN_TRY(database_.number("SELECT max(id) FROM pieces"));
+    return static_cast<int>(std::log1p(static_cast<double>(pieces)) / std::log(1.25));
+  };
+  const int before = REIN_TRY(stage());
+  REIN_TRY(adding());
+  if (REIN_TRY(stage()) == before) return {};
+  return database_.run("INSERT INTO words(words) VALUES('optimize')");
 }
 
 Result<std::optional<Passage>> Index::passage(std::int64_t id) {

@@ -30,6 +30,10 @@ class Index {
   Result<> add(const std::string& source, Mark old, Mark now, std::span<const Piece> pieces);
   Result<> remove(const std::string& source);
 
+  /// Runs `adding`. Each time that the index has grown by a quarter, its words are merged into one
+  /// segment, since every look-up seeks in each.
+  Result<> grow(const std::function<Result<>()>& adding);
+
   /// Ids, the best first, with scores from 0 to 1.
   using Ranking = std::vector<std::pair<std::int64_t, double>>;
   Result<Ranking> by_words(std::string_view query, std::size_t most);

@@ -1,5 +1,7 @@
 #include "recall/library.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <ranges>
+#include <set>
 #include <thread>
 
 #include "base/encoding.hpp"
@@ -26,18 +29,30 @@ using Marks = std::map<std::string, Index::Mark>;
 constexpr std::size_t batch = 32;
 constexpr std::size_t most_documents = 20'000;
 
-/// Links are not followed: one could lead out of the folder that the user named.
-void list_files(const std::string& folder, bool deep, Marks& found) {
-  for (const std::string& name : os::names_in(folder)) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+using Listing = std::vector<std::pair<std::string, Index::Mark>>;
+
+/// Links are not followed: one could lead out of the folder that the user named. Every search comes
+/// through here, so it neither sorts nor walks a whole path for each file.
+void list_files(const std::string& folder, bool deep, Listing& found) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> open(opendir(folder.c_str()), closedir);
+  if (!open) return;
+  std::set<std::string> folders;
+  while (const dirent* entry = readdir(open.get())) {
+    const std::string_view name = entry->d_name;
     struct stat status{};
-    if (name.starts_with('.') || name == "node_modules" || lstat(path.c_str(), &status) != 0)
+    if (name.starts_with('.') || name == "node_modules" || (!deep && !name.ends_with(".jsonl")) ||
+        fstatat(dirfd(open.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
       continue;
-    if (S_ISDIR(status.st_mode) && deep && found.size() < most_documents)
-      list_files(path, deep, found);
+    std::string path = fmt::format("{}/{}", folder, name);
     if (S_ISREG(status.st_mode))
-      found[path] = {wall_time(status.st_mtim).time_since_epoch().count(), status.st_size};
+      found.emplace_back(
+          std::move(path),
+          Index::Mark{wall_time(status.st_mtim).time_since_epoch().count(), status.st_size});
+    else if (S_ISDIR(status.st_mode) && deep)
+      folders.insert(std::move(path));
   }
+  for (const std::string& path : folders)
+    if (found.size() < most_documents) list_files(path, deep, found);
 }
 
 /// Reciprocal rank fusion, which needs no common scale for words and vectors.
@@ -62,9 +77,9 @@ class ProjectLibrary final : public Library {
 
   [[nodiscard]] bool has(Shelf shelf) const override {
     if (shelf == Shelf::docs) return !options_.docs.empty();
-    return std::ranges::any_of(
-        os::names_in(options_.sessions),
-        [&](const std::string& name) { return is_earlier(options_.sessions + "/" + name); });
+    return std::ranges::any_of(os::names_in(options_.sessions), [&](const std::string& name) {
+      return is_earlier(options_.sessions + "/" + name);
+    });
   }
 
   Result<Found> search(Shelf shelf, std::string_view query, std::size_t most,
@@ -106,30 +121,43 @@ class ProjectLibrary final : public Library {
   /// Needs the mutex.
   Result<Index*> refreshed(Shelf shelf, const std::stop_token& stop) {
     const bool docs = shelf == Shelf::docs;
-    std::optional<Index>& index = docs ? docs_ : memory_;
-    const std::string file = fmt::format("{}/{}.sqlite", options_.indexes,
-                                         docs ? "docs-" + fingerprint(options_.docs) : "memory");
-    if (!index)
+    auto& [index, indexed] = docs ? docs_ : memory_;
+    if (!index) {
+      const std::string file = fmt::format("{}/{}.sqlite", options_.indexes,
+                                           docs ? "docs-" + fingerprint(options_.docs) : "memory");
       index = REIN_TRY(Index::open(options_.indexes.empty() ? "" : file,
                                    options_.embedding ? options_.embedding->id() : ""));
-    Marks files;
+    }
+    Listing files;
     list_files(docs ? options_.docs : options_.sessions, docs, files);
-    Marks known = REIN_TRY(index->sources());
+    // It grows at every step, and is not read.
+    for (auto& [path, mark] : files)
+      if (!docs && path == options_.current) mark = {0, INT64_MAX};
+    if (files != indexed) {
+      Index& open = *index;
+      REIN_TRY(open.grow([&] { return update(open, docs, {files.begin(), files.end()}, stop); }));
+      indexed = std::move(files);
+    }
+    return &*index;
+  }
+
+  Result<> update(Index& index, bool docs, const Marks& files, const std::stop_token& stop) const {
+    Marks known = REIN_TRY(index.sources());
     for (auto& [path, mark] : known) {
       const auto now = files.find(path);
       // A session only grows, so just its new lines are read.
       if (now != files.end() && (now->second == mark || (!docs && now->second.bytes >= mark.bytes)))
         continue;
-      REIN_TRY(index->remove(path));
+      REIN_TRY(index.remove(path));
       mark = {};
     }
     for (const auto& [path, mark] : files) {
       if (stop.stop_requested()) return cancelled();
       const Index::Mark old = known[path];
       if (mark.bytes != old.bytes && (docs || is_earlier(path)))
-        REIN_TRY(docs ? add_document(*index, path, mark) : add_session(*index, path, old, mark));
+        REIN_TRY(docs ? add_document(index, path, mark) : add_session(index, path, old, mark));
     }
-    return &*index;
+    return {};
   }
 
   Result<> add_document(Index& index, const std::string& path, Index::Mark mark) const {
@@ -179,8 +207,13 @@ class ProjectLibrary final : public Library {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   bool wanted_ = true;
-  std::optional<Index> memory_;
-  std::optional<Index> docs_;
+  struct Kept {
+    std::optional<Index> index;
+    std::optional<Listing>
+        indexed;  ///< The files as they were when it was last brought up to date.
+  };
+  Kept memory_;
+  Kept docs_;
   std::jthread worker_;
 };
 

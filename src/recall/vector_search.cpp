@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -15,6 +14,15 @@ std::vector<std::uint64_t> signs_of(const Vector& vector) {
   for (std::size_t at = 0; at < vector.size(); ++at)
     if (vector[at] > 0) bits[at / 64] |= std::uint64_t{1} << (at % 64);
   return bits;
+}
+
+/// Without a processor's own instruction, which a portable build lacks, std::popcount is a call.
+int differing_bits(std::uint64_t a, std::uint64_t b) {
+  std::uint64_t bits = a ^ b;
+  bits -= (bits >> 1U) & 0x5555555555555555U;
+  bits = (bits & 0x3333333333333333U) + ((bits >> 2U) & 0x3333333333333333U);
+  return static_cast<int>((((bits + (bits >> 4U)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U) >>
+                          56U);
 }
 
 template <class T>
@@ -71,7 +79,7 @@ Result<Index::Ranking> Index::by_vector(const Vector& query, std::size_t most) {
   for (std::size_t at = 0; at < signed_ids_.size(); ++at) {
     const int distance = std::transform_reduce(
         sought.begin(), sought.end(), &signs_[at * words], 0, std::plus(),
-        [](std::uint64_t a, std::uint64_t b) { return std::popcount(a ^ b); });
+        [](std::uint64_t a, std::uint64_t b) { return differing_bits(a, b); });
     if (nearest.size() == shortlist) {
       if (distance >= nearest.front().first) continue;
       std::ranges::pop_heap(nearest);

@@ -84,29 +84,34 @@ Result<Index::Ranking> Index::by_words(std::string_view query, std::size_t most)
   keep_best(ranking, 2 * most);
 
   // An old piece may hold all of several common words, and be among the newest of none.
+  std::set<std::int64_t> holding_all;
   if (terms.size() > 1 && std::ranges::any_of(terms, &Term::is_common)) {
     std::vector<std::string> words;
     std::ranges::transform(terms, std::back_inserter(words), &Term::word);
     REIN_TRY(database_.run(
         "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?",
         {join(words, " "), static_cast<std::int64_t>(most)}, [&](const Database::Row& row) {
+          holding_all.insert(row.number(0));
           if (std::ranges::count(ranking, row.number(0), &Ranking::value_type::first) == 0)
-            ranking.emplace_back(row.number(0), scores[row.number(0)]);
+            ranking.emplace_back(row.number(0), 0);
         }));
   }
-  for (auto& [id, score] : ranking) {
+  Ranking best;
+  for (auto [id, score] : ranking) {
+    const auto length = static_cast<double>(
+        REIN_TRY(database_.number("SELECT length(text) FROM pieces WHERE id = ?", {id})));
+    // Of two pieces with the same words, the shorter is more about them.
+    const double scale = (1 - (std::min(length, 1000.0) / 10'000)) / std::max(total, 1e-9);
+    if (holding_all.contains(id)) score = total;
     for (const Term& term : terms)
-      if (term.is_common() && id < term.matches.back())
+      if (term.is_common() && id < term.matches.back() && !holding_all.contains(id))
         score += term.weight *
                  static_cast<double>(REIN_TRY(database_.number(
                      "SELECT 1 FROM words WHERE words MATCH ? AND rowid = ?", {term.word, id})));
-    // Of two pieces with the same words, the shorter is more about them.
-    const auto length = static_cast<double>(
-        REIN_TRY(database_.number("SELECT length(text) FROM pieces WHERE id = ?", {id})));
-    score = score / std::max(total, 1e-9) * (1 - std::min(length, 1000.0) / 10'000);
+    best.emplace_back(id, score * scale);
   }
-  keep_best(ranking, most);
-  return ranking;
+  keep_best(best, most);
+  return best;
 }
 
 }  // namespace rein::recall

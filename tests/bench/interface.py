@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 import termios
+import threading
 import time
 from pathlib import Path
 from statistics import median
 
 import netns
 import wires
-from driver import Rein, Terminal
+from driver import Rein, Terminal, finish
 from scripted import Raw, Server, bash, call, say
 
 
@@ -147,26 +148,81 @@ def checkpoint(place):
     print(f"  the very first: {first / 1000:.1f} s")
 
 
+WORDS = [f"w{number}x" for number in range(30_000)]
+ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+
+
+def add_embedder(rein, count):
+    """Serves 256 dimensions. Gives an event that is set when the messages have all been sent."""
+    chance, embedder, done, sent = random.Random(2), Server(), threading.Event(), itertools.count(1)
+    parts = [",".join(f"{chance.gauss(0, 1):.2f}" for _ in range(16)) for _ in range(4096)]
+
+    def embed(request):
+        texts = request.body["input"]
+        if max(next(sent) for _ in texts) >= count:
+            done.set()
+        vectors = (f"[{','.join(chance.choices(parts, k=16))}]" for _ in texts)
+        return Raw([f'{{"embeddings":[{",".join(vectors)}]}}'.encode()])
+
+    embedder.routes["/api/embed"] = embed
+    with open(rein.home / "agent.yaml", "a") as file:
+        file.write(f"embeddings: {{provider: ollama, baseUrl: '{embedder.origin}', model: e}}\n")
+    return done
+
+
+def with_messages(place, count):
+    rein, chance = fresh(place), random.Random(1)
+    rein.patience = 600
+    rein.run()
+    for session in range(count // 500):
+        texts = (" ".join(chance.choices(WORDS, cum_weights=ZIPF, k=40)) for _ in range(500))
+        lines = "".join(json.dumps({"type": "assistant", "text": text}) + "\n" for text in texts)
+        rein.session_files()[0].with_name(f"s{session}.jsonl").write_text(lines)
+    return rein
+
+
+def searches_ms(rein, ready=None):
+    """rein's processor time for the first of 101 searches, and the median for the others.
+
+    A call of no tool follows each, and what that step takes is deducted.
+    """
+    chance, times, started = random.Random(3), [], threading.Event()
+
+    def noted(reply):
+        def answer(_):
+            assert started.wait(60) and (ready is None or ready.wait(600))
+            times.append(time.clock_gettime(~process.pid << 3 | 2) * 1000)  # clock_getcpuclockid
+            return reply
+
+        return answer
+
+    script = []
+    for _ in range(101):
+        query = " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=3))
+        script += [call("search_memory", query=query), call("nothing", query=query)]
+    flags = ["--yolo", "--max-turns", "300"]
+    process = rein.begin(*map(noted, [*script, say("Over.")]), flags=flags)
+    started.set()
+    results = finish(process, patience=900).results
+    assert all(status == "completed" and "alone" not in text for status, text in results[::2])
+    steps = [b - a for a, b in itertools.pairwise(times)]
+    return steps[0], median(steps[2::2]) - median(steps[3::2])
+
+
 def search(place):
-    words = [f"w{number}x" for number in range(30_000)]
-    zipf = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    times = []
-    for count in 10_000, 100_000:
-        rein, chance = fresh(place), random.Random(1)
-        queries = [" ".join(chance.choices(words, cum_weights=zipf, k=3)) for _ in range(101)]
-        rein.run()
-        for session in range(count // 500):
-            texts = (" ".join(chance.choices(words, cum_weights=zipf, k=40)) for _ in range(500))
-            lines = "".join(
-                json.dumps({"type": "assistant", "text": text}) + "\n" for text in texts
-            )
-            rein.session_files()[0].with_name(f"s{session}.jsonl").write_text(lines)
-        first, *rest = steps_ms(rein, *(call("search_memory", query=query) for query in queries))
-        times.append(median(rest))
+    counts = 10_000, 100_000
+    reins = [with_messages(place, count) for count in counts]
+    print(f"Indexing {counts[1]:,} messages: {searches_ms(reins[1])[0] / 1000:.1f} s")
+    for how in "words", "words and vectors":
+        if how != "words":
+            for rein, count in zip(reins, counts, strict=True):
+                searches_ms(rein, add_embedder(rein, count))
+        rounds = [[searches_ms(rein)[1] for rein in reins] for _ in range(7)]
+        few, many = map(median, zip(*rounds, strict=True))
         print(
-            f"Search of {count:,} messages: {times[-1]:.1f} ms, after {first / 1000:.1f} s to index"
+            f"Search by {how}: {few:.2f} ms at {counts[0]:,} messages, "
+            f"{many:.2f} ms at {counts[1]:,}; {many / few:.2f} times"
         )
-    print(f"  {times[1] / times[0]:.2f} times")
 
 
 if __name__ == "__main__":

@@ -136,6 +136,19 @@ def test_earlier_sessions_of_this_project_are_searched(rein, server, tmp_path):
     )
 
 
+def test_a_search_sees_what_another_session_has_added_since_the_last_one(rein):
+    rein.run(say("Seals."))
+    (earlier,) = rein.session_files()
+
+    def add_and_search(_):
+        with earlier.open("a") as file:
+            file.write(json.dumps({"type": "assistant", "text": "Walruses."}) + "\n")
+        return call("search_memory", query="walruses")
+
+    first, second = rein.run(call("search_memory", query="walruses"), add_and_search).results
+    assert (first[1], "Walruses." in second[1]) == ("No matches.", True)
+
+
 def test_documents_are_found_with_file_and_line_as_they_are_now(rein):
     rein.settings(f"docsDir: {rein.project}/docs\npermissions: {{deny: [read(secret.md)]}}\n")
     guide = rein.file(
