@@ -118,17 +118,36 @@ prepare_guest_compilers() {
   chmod +x "$RUSTC_FOR_WASI"
 }
 
-# Prints the folder of TypeScript, ESLint and Prettier, which are installed once, in the cache.
-node_tools() {
-  local packages=(eslint@9.17.0 @eslint/js@9.17.0 typescript@5.7.2 typescript-eslint@8.18.2
-    @types/node@18.19.68 prettier@3.4.2)
+# Prints the folder of those npm packages, which are installed once, in the cache.
+npm_folder() {
   local folder
-  folder=$cache/node-$(sha256sum <<<"${packages[*]}" | cut -c1-8)
-  if [[ ! -x $folder/node_modules/.bin/tsc ]]; then
+  folder=$cache/node-$(sha256sum <<<"$*" | cut -c1-8)
+  if [[ ! -f $folder/node_modules/.package-lock.json ]]; then
     command -v npm >/dev/null || install_packages npm
-    npm install --silent --ignore-scripts --prefix "$folder" "${packages[@]}" >&2 || return
+    npm install --silent --ignore-scripts --prefix "$folder" "$@" >&2 || return
   fi
   echo "$folder"
+}
+
+node_tools() {
+  npm_folder eslint@9.17.0 @eslint/js@9.17.0 typescript@5.7.2 typescript-eslint@8.18.2 \
+    @types/node@18.19.68 prettier@3.4.2
+}
+
+# The own implementations of ACP and MCP. MCP's conformance suite needs Node 22, which Debian 12
+# lacks and conda-forge has.
+install_protocol_peers() {
+  PROTOCOL_PEERS=$(npm_folder @agentclientprotocol/sdk@2.12.1 ajv@8.20.0 zod@4.6.7 \
+    @modelcontextprotocol/{conformance@0.1.16,sdk@1.32.3,server-{everything,filesystem}@2026.8.31})
+  export PROTOCOL_PEERS
+  (($(node -p 'parseInt(process.versions.node)') < 22)) || return 0
+  local folder=$cache/nodejs-22 client
+  client=$(command -v micromamba mamba conda | head -1) || true
+  if [[ ! -x $folder/bin/node && -n $client ]]; then
+    "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+      nodejs=22 >&2 </dev/null
+  fi
+  if [[ -x $folder/bin/node ]]; then export PEERS_NODE=$folder/bin/node; fi
 }
 
 # Prints the path of ruff or mypy, which is installed once, in the cache.

@@ -41,6 +41,12 @@ Crew::Report report_of(const Charter& charter, event::RunEnd end, const std::str
 
 }  // namespace
 
+MessagePtr Crew::Report::as_note(std::size_t limit) const {
+  return share(UserMessage{
+      .text = "A sub-agent reports; these are not the user's words:\n" + cut_middle(text, limit),
+      .origin = Origin::note});
+}
+
 Crew::Crew(Parts parts) : parts_(std::move(parts)) {
   if (!parts_.setup.recruiter) return;
   for (Charter& charter : parts_.setup.recruiter->earlier())
@@ -125,7 +131,7 @@ Result<> Crew::launch(Member& member, bool background, const std::stop_token& st
                   parts_.broker,
                   parts_.guards,
                   parts_.ledger,
-                  {member.charter.id, member.charter.name},
+                  {member.charter.id, member.charter.name, recruit->setup.workspace->root()},
                   recruit->own_model ? nullptr : parts_.twin()};
   const std::scoped_lock lock(mutex_);
   member.busy = true;
@@ -184,7 +190,10 @@ event::RunEnd Crew::run(Member& member, SessionSetup setup, Lineage lineage) {
   event::RunEnd last{RunStatus::cancelled};
   for (const auto events = session->attach(false); auto next = events->pop();)
     if (auto* end = std::get_if<event::RunEnd>(&next->event)) {
+      // A message that came too late to steer has had a run of its own.
       add(end->evidence, last.evidence);
+      add_paragraph(last.text, end->text);
+      end->text = std::move(last.text);
       last = std::move(*end);
     }
   const std::scoped_lock lock(mutex_);

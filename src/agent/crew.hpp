@@ -41,6 +41,9 @@ class Crew {
     Status status = Status::completed;
     std::string text;
     Evidence evidence;
+
+    /// For one that no call has waited for.
+    [[nodiscard]] MessagePtr as_note(std::size_t limit) const;
   };
 
   explicit Crew(Parts parts);

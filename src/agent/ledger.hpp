@@ -35,6 +35,12 @@ class Ledger {
     agents_ = agents_at_work_;
   }
 
+  /// Anything else that a client asks for gives those at work no new budget.
+  void begin_errand() {
+    const std::scoped_lock lock(mutex_);
+    if (agents_at_work_ == 0) turns_ = agents_ = 0;
+  }
+
   [[nodiscard]] std::size_t most_turns() const { return most_turns_; }
   [[nodiscard]] bool take_turn() {
     const std::scoped_lock lock(mutex_);

@@ -62,8 +62,8 @@ ModelResult<Reply> ModelLine::attempt(const ModelRequest& request, std::optional
     announce(kind, (kind == DeltaKind::text ? text : reasoning).feed(piece));
   };
   if (step) journal_.announce(event::TurnStart{*step});
-  const Result<> allowed = step ? extensions_.allow_turn(*step, stop) : Result<>();
-  held_back_ = extensions_.edits_replies();
+  const Result<> allowed = step ? extensions_.allow_turn(*step, agent_id_, stop) : Result<>();
+  held_back_ = agent_id_.empty() && extensions_.edits_replies();
   auto reply = allowed ? provider_->generate(request, sink, stop)
                        : std::unexpected(ModelError{.error = allowed.error()});
   announce(DeltaKind::reasoning, reasoning.finish());

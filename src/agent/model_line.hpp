@@ -15,12 +15,13 @@ namespace rein::agent {
 class ModelLine {
  public:
   ModelLine(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
-            Ledger& ledger, Extensions& extensions)
+            Ledger& ledger, Extensions& extensions, std::string agent_id)
       : provider_(std::move(provider)),
         journal_(journal),
         secrets_(secrets),
         ledger_(ledger),
         extensions_(extensions),
+        agent_id_(std::move(agent_id)),
         window_(info().window),
 
         cold_(!info().loaded) {}
@@ -62,6 +63,8 @@ class ModelLine {
   const Secrets& secrets_;
   Ledger& ledger_;
   Extensions& extensions_;
+  std::string
+      agent_id_;  ///< Set in a sub-agent, whose replies are for its parent and not for people.
   std::size_t window_;
   bool cold_;
   bool cost_unknown_ = false;

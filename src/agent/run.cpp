@@ -114,10 +114,7 @@ Run::Next Run::act_first(ToolCall call) {
 Result<> Run::hear_crew() {
   for (const Crew::Report& report : parts_.crew.news()) {
     witness_.adopt(report.evidence);
-    REIN_TRY(parts_.journal.record(
-        share(UserMessage{.text = "A sub-agent reports; these are not the user's words:\n" +
-                                  cut_middle(report.text, parts_.seat.compactor().output_limit(1)),
-                          .origin = Origin::note})));
+    REIN_TRY(parts_.journal.record(report.as_note(parts_.seat.compactor().output_limit(1))));
   }
   return {};
 }

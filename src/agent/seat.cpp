@@ -29,7 +29,7 @@ Result<> Seat::change(const std::string& name, const std::stop_token& stop) {
                                : "cannot call tools, so it can only talk"));
   compactor_.reset();
   line_ = std::make_unique<ModelLine>(std::move(*provider), parts_.journal, parts_.secrets,
-                                      parts_.ledger, parts_.extensions);
+                                      parts_.ledger, parts_.extensions, parts_.guards.agent().id);
   start_afresh();
   return {};
 }
@@ -55,7 +55,7 @@ void Seat::fit(const std::stop_token& stop) {
   roster_ = parts_.extensions.roster(stop);
   if (std::exchange(adapted_from_, roster_->reloads) != adapted_from_)
     system_ = parts_.extensions.adapt(parts_.secrets.redact(parts_.setup.system(harness_)),
-                                      line_->info(), stop);
+                                      line_->info(), parts_.guards.agent().id, stop);
   if (stop.stop_requested()) start_afresh();
   Preamble fitted{
       .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};

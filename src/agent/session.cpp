@@ -111,7 +111,10 @@ class Session final : public SessionPort {
                      [&](const command::Answer& answer) { sent = broker_.answer(answer); },
                      [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
                      [&](command::SetPlanning set) { guards_.set_planning(set.on); },
-                     [&](command::Cancel) { inbox_.cancel(); },
+                     [&](command::Cancel) {
+                       inbox_.cancel();
+                       broker_.close_all();
+                     },
                      [&](command::Shutdown shutdown) {
                        switching_ = shutdown.switching;
                        shutdown.when_idle ? inbox_.close_when_idle() : inbox_.close();
@@ -193,18 +196,28 @@ class Session final : public SessionPort {
     if (interactive_) warm_up(inbox_.token());
     while (auto job = inbox_.pop()) {
       publish(true);
-      if (is_root_) ledger_.begin_prompt();
+      if (is_root_)
+        std::holds_alternative<command::Prompt>(job->work) ? ledger_.begin_prompt()
+                                                           : ledger_.begin_errand();
       std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
       publish(false);
     }
     crew_.await_all(inbox_.token());  // A shutdown that cancels has stopped that token.
     crew_.dismiss();
+    keep_reports();
     broker_.close_all();
     gate_.shut();
     workspace_->close();
     seat_.leave();
     journal_.close({switching_});
     if (is_root_) extensions_->leave();
+  }
+
+  /// Those that the model has not had wait in the history for a resume.
+  void keep_reports() {
+    for (const Crew::Report& report : crew_.news())
+      if (gate_.close_unanswered())
+        std::ignore = journal_.record(report.as_note(seat_.compactor().output_limit(1)));
   }
 
   Result<> prepare_model(const std::stop_token& stop) {
@@ -265,6 +278,7 @@ class Session final : public SessionPort {
 
   void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
     seat_.start_afresh();
+    std::ignore = crew_.news();
     if (journal_.conversation().history.empty()) return;
     if (const auto cleared = journal_.record(Cleared{}); !cleared)
       journal_.notice(Level::error, cleared.error().text());

@@ -38,6 +38,15 @@ std::string without_lone_surrogates(std::string_view text) {
   return out;
 }
 
+/// Only for a text of several lines, which is one that a person wrote.
+std::string place_of_fault(std::string_view text) {
+  if (std::ranges::count(text, '\n') < 2) return {};
+  boost::json::stream_parser parser({}, options());
+  boost::json::error_code ignored;
+  const std::size_t read = parser.write(text, ignored);
+  return fmt::format(" on line {}", 1 + std::ranges::count(text.substr(0, read), '\n'));
+}
+
 void write_escape(std::string& out, char c) {
   constexpr std::string_view special = "\"\\\n\r\t";
   constexpr std::string_view letters = "\"\\nrt";
@@ -80,7 +89,8 @@ Result<Value> parse(std::string_view text) {
     value = boost::json::parse(without_lone_surrogates(utf8::repair(text)), error, {}, options());
   if (error == boost::json::error::too_deep)
     return fail(fmt::format("JSON nested deeper than the limit of {} levels", limits::json_depth));
-  if (error) return fail(fmt::format("not valid JSON ({})", error.message()));
+  if (error)
+    return fail(fmt::format("not valid JSON ({}{})", error.message(), place_of_fault(text)));
   return value;
 }
 

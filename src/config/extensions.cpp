@@ -65,7 +65,7 @@ Result<> read_program(View root, Manifest& manifest) {
 Result<> read_keys(View root, Manifest& manifest) {
   if (!root.value().is_object()) return fail("it is not a JSON object");
   manifest.name = trim(REIN_TRY(text_at(root, "name")));
-  if (!RE2::FullMatch(manifest.name, R"([^\pC]{1,100})"))
+  if (manifest.name.size() > 100 || !RE2::FullMatch(manifest.name, R"([^\pC]+)"))
     return fail("it needs a `name` of up to 100 characters, on one line");
   manifest.version = root["version"].string();
   manifest.description = root["description"].string();
@@ -93,7 +93,7 @@ Result<> read_into(Manifest& manifest) {
 
 bool is_code(const fs::directory_entry& file) {
   static const RE2 source(
-      R"((?i)(\.(py|pyz|[cm]?[jt]sx?|go|rs|rb|sh|bash|zsh|fish|pl|pm|php|lua|java|jar|kts?|cs|swift|exs?|nu|so|node|wasm)|/(package(-lock)?\.json|go\.(mod|sum)|deno\.jsonc?|pyproject\.toml|cargo\.(toml|lock)|\.npmrc|makefile))$)");
+      R"((?i)(\.(py[cz]?|[cm]?[jt]sx?|go|rs|rb|sh|bash|zsh|fish|pl|pm|php|lua|java|jar|kts?|cs|swift|exs?|nu|so|node|wasm)|/(package(-lock)?\.json|go\.(mod|sum)|deno\.jsonc?|pyproject\.toml|cargo\.(toml|lock)|\.npmrc|makefile))$)");
   std::error_code ignored;
   return (file.status(ignored).permissions() & fs::perms::owner_exec) != fs::perms::none ||
          RE2::PartialMatch(file.path().string(), source);
@@ -134,6 +134,10 @@ class Finder {
   Result<> check_trust_in(Manifest& manifest) {
     const Trust trust = check_trust(search_.folders, REIN_TRY(code_of(manifest)));
     manifest.trusted = trust.holds;
+    manifest.lapsed = !trust.changed.empty();
+    // Python would run what lies in __pycache__, which trust cannot cover, since Python writes
+    // there.
+    manifest.env = {"PYTHONPYCACHEPREFIX=" + search_.folders.cache + "/python"};
     if (!trust.holds && manifest.enabled)
       found.warnings.push_back(fmt::format(
           "the extension {} is not trusted{}, so it does not run. Read it, then run `rein trust` "

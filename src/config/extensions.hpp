@@ -45,9 +45,14 @@ struct Manifest {
   Source source = Source::user;
   std::string entry;  ///< The folder as it was found, which may be a link.
   bool trusted = true;
+  bool lapsed = false;  ///< It was trusted once, and has changed since.
+  std::vector<std::string> env;
 
   [[nodiscard]] std::string path() const { return fmt::format("{}/{}", folder, manifest_name); }
   [[nodiscard]] bool active() const { return enabled && trusted; }
+  [[nodiscard]] bool fails_closed() const {
+    return (intercept && !intercept->passes) || (transform && !transform->passes);
+  }
 };
 Names names(Manifest::Source);
 

@@ -11,11 +11,12 @@ namespace rein::config {
 std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::string& cwd,
                                           const Vocabulary& vocabulary) {
   std::vector<NamedAgent> all;
+  // The user's first: a project needs no trust for these, so it must not lift their limits.
   for (const std::string& folder :
-       {cwd + "/.rein/agents", repository_root(cwd) + "/.rein/agents", folders.config + "/agents"})
+       {folders.config + "/agents", cwd + "/.rein/agents", repository_root(cwd) + "/.rein/agents"})
     for (const std::string& file : os::names_in(folder)) {
       std::string name;
-      if (!RE2::FullMatch(file, R"(([\pL\pN][\pL\pN_.-]{0,63})\.(?i:ya?ml))", &name) ||
+      if (!RE2::FullMatch(file, R"(([\pL\pN][\pL\pN_.-]*)\.(?i:ya?ml))", &name) ||
           std::ranges::count(all, name, &NamedAgent::name) > 0)
         continue;
       const std::string path = fmt::format("{}/{}", folder, file);

@@ -13,6 +13,10 @@ Result<Rule> Rule::parse(std::string_view text) {
     return fail(fmt::format("`{}` is not a rule", excerpt(text, 60)),
                 "Write a tool's name, as in `bash`, or `bash(git status *)`.");
   rule.tool = lower(rule.tool);
+  // Claude Code's way to name all tools of a server.
+  if (rule.tool.starts_with("mcp__") && rule.tool != "mcp__search" && !rule.tool.contains('*') &&
+      rule.tool.find("__", 5) == std::string::npos)
+    rule.tool += "__*";
   if (parentheses.empty()) return rule;
   rule.pattern = trim(std::string_view(parentheses).substr(1, parentheses.size() - 2));
   if (rule.tool != "bash") RE2::Replace(&*rule.pattern, R"(^\$\{?HOME\}?/)", "~/");

@@ -45,7 +45,8 @@ Result<Skill> read_skill(const std::string& path, const std::string& name) {
   skill.name = fields["name"].empty() ? name : fields["name"];
   skill.description = excerpt(fields["description"], longest_description);
   skill.for_model = lower(fields["disable-model-invocation"]) != "true";
-  if (!RE2::FullMatch(skill.name, R"([\pL\pN][\pL\pN_.:-]{0,63})"))
+  if (!RE2::FullMatch(skill.name, ".{1,64}") ||
+      !RE2::FullMatch(skill.name, R"([\pL\pN][\pL\pN_.:-]*)"))
     return fail(fmt::format("`{}` is no name", excerpt(skill.name, 70)),
                 "Use up to 64 letters, digits and hyphens.");
   return skill;

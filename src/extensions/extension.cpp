@@ -44,7 +44,8 @@ void Extension::start() {
           "did not say hello within {}; `hello_timeout_ms` in its manifest gives it longer",
           format_duration(manifest_.hello_timeout)));
   });
-  link_.start({.argv = manifest_.argv, .cwd = manifest_.folder});
+  if (!manifest_.trusted) link_.disconnect("has changed since it was trusted");
+  link_.start({.argv = manifest_.argv, .cwd = manifest_.folder, .env = manifest_.env});
 }
 
 std::shared_ptr<const Profile> Extension::profile() const {
@@ -228,7 +229,7 @@ Result<> Extension::register_tool(View frame) {
 
 Result<> Extension::register_command(View frame) {
   const std::string word = frame["name"].string();
-  if (!RE2::FullMatch(word, R"([^\pC\pZ/]{1,64})"))
+  if (word.size() > 64 || !RE2::FullMatch(word, R"([^\pC\pZ/]+)"))
     return fail("a command's name is one word, with no slash");
   if (profile()->commands.size() == most_registered)
     return fail(fmt::format("it has {} commands already", most_registered));

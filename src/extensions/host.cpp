@@ -3,6 +3,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "extensions/adapters.hpp"
+#include "os/files.hpp"
 
 namespace rein::extensions {
 namespace {
@@ -48,9 +49,9 @@ class Host final : public Extensions {
     return starting_;
   }
 
-  std::string adapt(std::string system, const ModelInfo& model,
+  std::string adapt(std::string system, const ModelInfo& model, const std::string& agent_id,
                     const std::stop_token& stop) override {
-    stage_.set_model(model.choice);
+    if (agent_id.empty()) stage_.set_model(model.choice);
     const std::string run_id = random_id(12);
     for (const auto& one : intercepting("before_agent_start")) {
       const json::Value reply = opinion(*one, "before_agent_start",
@@ -59,7 +60,7 @@ class Host final : public Extensions {
                                          {"cwd", stage_.info().cwd},
                                          {"provider", model.choice.provider},
                                          {"model", model.choice.model}},
-                                        stop);
+                                        agent_id, stop);
       const View given = View(reply)["system_prompt"];
       if (given.text().size() > limits::mib)
         stage_.warn(
@@ -77,9 +78,10 @@ class Host final : public Extensions {
     });
   }
 
-  Result<> allow_turn(std::size_t step, const std::stop_token& stop) override {
+  Result<> allow_turn(std::size_t step, const std::string& agent_id,
+                      const std::stop_token& stop) override {
     for (const auto& one : intercepting("turn_start"))
-      if (const json::Value reply = opinion(*one, "turn_start", {{"step", step}}, stop);
+      if (const json::Value reply = opinion(*one, "turn_start", {{"step", step}}, agent_id, stop);
           blocks(reply)) {
         const std::string reason = View(reply)["reason"].string();
         return fail(reason.empty() ? one->blame({"blocked the turn"}).message : reason, {},
@@ -94,7 +96,7 @@ class Host final : public Extensions {
 
   std::string shown(std::string text, const std::stop_token& stop) override {
     for (const auto& one : intercepting("assistant_message")) {
-      const json::Value reply = opinion(*one, "assistant_message", {{"text", text}}, stop);
+      const json::Value reply = opinion(*one, "assistant_message", {{"text", text}}, {}, stop);
       if (blocks(reply) || stop.stop_requested()) return {};
       if (const std::string_view other = View(reply)["replace_text"].text(); !other.empty())
         text = other;
@@ -132,6 +134,10 @@ class Host final : public Extensions {
   }
 
   Result<std::string> reload(const std::stop_token& stop) override {
+    // A typo in its manifest must not take a guard away.
+    for (const auto& one : members())
+      if (one->manifest().fails_closed() && os::exists(one->manifest().path()))
+        REIN_TRY(config::read_manifest(one->manifest().folder));
     const config::FoundExtensions found = REIN_TRY(options_.find_again());
     for (const auto& one : stop_all()) stage_.announce(event::NotesCleared{one->name()});
     {
@@ -173,7 +179,8 @@ class Host final : public Extensions {
 
   /// For the intercepts that fail open. Null if there is none.
   json::Value opinion(Extension& extension, std::string_view event, json::Object fields,
-                      const std::stop_token& stop) {
+                      std::string_view agent_id, const std::stop_token& stop) {
+    json::set_if(fields, "agent_id", agent_id);
     auto reply = intercept(extension, event, std::move(fields), stop);
     if (reply) return std::move(*reply);
     if (reply.error().cause == Cause::timed_out)
@@ -204,7 +211,8 @@ class Host final : public Extensions {
     for (const std::string& warning : found.warnings) stage_.warn(warning);
     Members fresh;
     for (const config::Manifest& manifest : found.all)
-      if (manifest.active() && !manifest.argv.empty())
+      if (!manifest.argv.empty() &&
+          (manifest.active() || (manifest.enabled && manifest.lapsed && manifest.fails_closed())))
         fresh.push_back(std::make_shared<Extension>(
             manifest, options_.logs ? config::extension_log(*options_.logs, manifest.name) : "",
             stage_));

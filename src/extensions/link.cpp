@@ -160,19 +160,22 @@ void Link::fail_with(std::string why) {
   wake_by(Clock::now());
 }
 
-void Link::serve(const Program& program) {
+std::string Link::run(const Program& program) {
   auto child = os::Child::start(program, log_.file());
-  std::string why;
-  if (child) {
-    {
-      const std::scoped_lock lock(mutex_);
-      child_ = std::move(*child);
-    }
-    pump();
-    why = part();
-  } else {
-    why = "did not start: " + child.error().message;
+  if (!child) return "did not start: " + child.error().message;
+  {
+    const std::scoped_lock lock(mutex_);
+    child_ = std::move(*child);
   }
+  pump();
+  return part();
+}
+
+void Link::serve(const Program& program) {
+  std::unique_lock early(mutex_);
+  std::string why = fault_;
+  early.unlock();
+  if (why.empty()) why = run(program);
   {
     const std::scoped_lock lock(mutex_);
     fault_ = why;

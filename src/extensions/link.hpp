@@ -70,6 +70,7 @@ class Link {
   /// For a request transform, whose frames hold a whole history. Call it on the link's thread.
   void raise_limits();
 
+  /// Before `start`, it keeps the process from starting.
   void disconnect(std::string why);
 
   /// Starts the orderly end: what is queued, then `shutdown`, then the end of its input.
@@ -80,6 +81,7 @@ class Link {
 
  private:
   void serve(const Program& program);
+  std::string run(const Program& program);
   void pump();
   bool read_some();
   void run_timers();

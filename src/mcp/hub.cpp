@@ -106,15 +106,16 @@ class Hub final : public Extensions {
     return (theirs ? *theirs : theirs.error().text()) + "\n" + report();
   }
 
-  std::string adapt(std::string system, const ModelInfo& model,
+  std::string adapt(std::string system, const ModelInfo& model, const std::string& agent_id,
                     const std::stop_token& stop) override {
-    return others_->adapt(std::move(system), model, stop);
+    return others_->adapt(std::move(system), model, agent_id, stop);
   }
   std::unique_ptr<Provider> before(std::unique_ptr<Provider> model) override {
     return others_->before(std::move(model));
   }
-  Result<> allow_turn(std::size_t step, const std::stop_token& stop) override {
-    return others_->allow_turn(step, stop);
+  Result<> allow_turn(std::size_t step, const std::string& agent_id,
+                      const std::stop_token& stop) override {
+    return others_->allow_turn(step, agent_id, stop);
   }
   [[nodiscard]] bool edits_replies() const override { return others_->edits_replies(); }
   std::string shown(std::string reply, const std::stop_token& stop) override {

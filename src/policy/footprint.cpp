@@ -21,14 +21,14 @@ constexpr std::size_t most_values = 256;
 
 class Tracer {
  public:
-  Tracer(Footprint& print, Workspace& workspace)
-      : print_(print), workspace_(workspace), folders_{workspace.root()}, possible_(folders_) {}
+  Tracer(Footprint& print, Workspace& workspace, const std::string& root)
+      : print_(print), workspace_(workspace), root_(root), folders_{root}, possible_(folders_) {}
 
   void add(std::vector<std::string>& paths, const std::string& spelled) {
-    const auto resolved = workspace_.resolve(spelled);
+    const auto resolved = workspace_.resolve(under(root_, spelled));
     if (resolved) paths.push_back(*resolved);
     if (spelled.starts_with('~')) return;
-    std::string lexical = (std::filesystem::path(workspace_.root()) / spelled).lexically_normal();
+    std::string lexical = (std::filesystem::path(root_) / spelled).lexically_normal();
     if (lexical.size() > 1 && lexical.ends_with('/')) lexical.pop_back();
     if (resolved != lexical) paths.push_back(std::move(lexical));
   }
@@ -220,6 +220,7 @@ class Tracer {
 
   Footprint& print_;
   Workspace& workspace_;
+  std::string root_;
   std::set<std::string> folders_;   ///< Where the current command may run.
   std::set<std::string> possible_;  ///< Where any has.
   std::vector<std::pair<std::string, shell::Word>> variables_;
@@ -230,9 +231,12 @@ class Tracer {
 
 Footprint footprint_of(const Proposal& proposal, Workspace& workspace) {
   const Effect& effect = proposal.effect;
-  Footprint print{
-      .tool = lower(proposal.call.name), .subject = effect.subject, .kind = effect.kind};
-  Tracer tracer(print, workspace);
+  Footprint print{.tool = lower(proposal.call.name),
+                  .subject = effect.subject,
+                  .kind = effect.kind,
+                  .foreign = effect.foreign};
+  Tracer tracer(print, workspace,
+                proposal.agent.root.empty() ? workspace.root() : proposal.agent.root);
   if (effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write) {
     // A write counts as a read too: an edit's errors quote the file.
     print.reads.push_back(effect.subject);

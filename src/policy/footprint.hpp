@@ -14,6 +14,7 @@ struct Footprint {
   std::string tool;  ///< Lower case.
   std::string subject;
   Effect::Kind kind = Effect::Kind::none;
+  bool foreign = false;
 
   /// Absolute paths, both as they were spelled and as they resolve.
   std::vector<std::string> reads;

@@ -49,7 +49,8 @@ bool TextPattern::matches(std::string_view text) const { return RE2::FullMatch(t
 
 std::string TextPattern::escape(std::string_view text) { return with_backslashes(text, "*\\"); }
 
-PathPattern::PathPattern(std::string_view pattern, Workspace& workspace, bool anywhere) {
+PathPattern::PathPattern(std::string_view pattern, Workspace& workspace, bool anywhere)
+    : root_(anywhere ? workspace.root() : "") {
   while (pattern.size() > 1 && pattern.ends_with('/')) pattern.remove_suffix(1);
   const auto resolved = [&](std::string_view path) {
     return workspace.resolve(path).value_or(std::string(path));
@@ -68,7 +69,16 @@ PathPattern::PathPattern(std::string_view pattern, Workspace& workspace, bool an
   regex_ = over_bytes(fmt::format("(?:{})(?:/.*)?", join(forms, "|")));
 }
 
-bool PathPattern::matches(std::string_view path) const { return RE2::FullMatch(path, *regex_); }
+bool PathPattern::matches(std::string_view path) const {
+  if (RE2::FullMatch(path, *regex_)) return true;
+  const std::string worktrees = fmt::format("{}/{}/", root_, worktrees_folder);
+  if (root_.empty() || !path.starts_with(worktrees)) return false;
+  // A worktree has the whole repository, so the project may start at any depth of it.
+  for (auto at = path.find('/', worktrees.size()); at != std::string_view::npos;
+       at = path.find('/', at + 1))
+    if (RE2::FullMatch(root_ + std::string(path.substr(at)), *regex_)) return true;
+  return false;
+}
 
 std::string PathPattern::escape(std::string_view path) { return with_backslashes(path, wildcards); }
 

@@ -32,7 +32,8 @@ class TextPattern {
 /// `~`. Without a slash it names a file or folder at any depth.
 class PathPattern {
  public:
-  /// With `anywhere`, a pattern without a slash holds outside the project too.
+  /// With `anywhere`, a pattern without a slash holds outside the project too, and any holds in its
+  /// worktrees.
   PathPattern(std::string_view pattern, Workspace& workspace, bool anywhere);
 
   /// `path` is absolute.
@@ -46,6 +47,7 @@ class PathPattern {
  private:
   std::shared_ptr<const re2::RE2> regex_;
   std::string anchor_;
+  std::string root_;  ///< Set with `anywhere`.
 };
 
 }  // namespace rein::policy

@@ -122,6 +122,8 @@ Permissions::Coverage Permissions::cover(const Footprint& print) const {
         (!entry.text || entry.text->matches(print.subject)))
       return {.remembered = entry.remembered};
   }
+  // Its arguments are JSON, and seldom the same twice.
+  if (print.foreign) return {.missing = {print.tool}};
   if (print.kind != Effect::Kind::read && print.kind != Effect::Kind::write)
     return {.missing = {fmt::format("{}({})", print.tool, TextPattern::escape(print.subject))}};
   return {.missing = {fmt::format("{}({})", print.kind == Effect::Kind::read ? "read" : "write",

@@ -60,7 +60,7 @@ std::optional<Last> Client::follow_to(Command command, const std::stop_token& st
 }
 
 Result<> Client::invoke(const std::string& line, const std::stop_token& stop) {
-  constexpr const char* token = "print";  // Keeps the view from reporting the outcome.
+  const std::string token(only_command);
   if (!line.starts_with('/')) return fail("that is no command", {}, Cause::missing);
   REIN_TRY(session_.send(command::Request{Errand::command, line, token}));
   Result<> outcome = cancelled();
@@ -76,9 +76,11 @@ Result<> Client::invoke(const std::string& line, const std::stop_token& stop) {
 }
 
 event::RunEnd Client::only(command::Prompt prompt, const std::stop_token& stop) {
+  last_run_ = {};  // A command need not start a run.
   const auto invoked = invoke(prompt.text, stop);
   if (stop.stop_requested() && ended_) return {RunStatus::cancelled};
   if (!invoked && invoked.error().cause == Cause::missing) {
+    last_run_ = {RunStatus::cancelled};
     std::ignore = session_.send(std::move(prompt));
   } else if (!invoked) {
     screens_.err.line("rein: " + invoked.error().text(), term::Style::error);

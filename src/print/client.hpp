@@ -69,7 +69,7 @@ class Client {
   std::shared_ptr<EventQueue> events_;
   std::deque<Numbered> pending_;
 
-  event::RunEnd last_run_{RunStatus::cancelled};
+  event::RunEnd last_run_;
 
   std::deque<std::string> typed_;
   bool ended_ = false;

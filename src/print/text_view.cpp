@@ -114,6 +114,9 @@ class TextView final : public View {
   void on(const event::UsageReport& report) { total_ += report.usage; }
 
   void on(const event::Response& response) {
+    // A terminal has had it as a note.
+    if (response.request.token == only_command && !response.text.empty() && !out_.is_terminal())
+      out_.line(without_colours(response.text));
     if (!response.request.token.empty()) return;  // It is another client's.
     if (!response.error.message.empty())
       return err_.line("rein: " + response.error.text(), Style::warning);

@@ -12,6 +12,9 @@ struct Screens {
   term::Output& err;
 };
 
+/// The token of a slash command that is the whole job of `-p`.
+constexpr std::string_view only_command = "print";
+
 /// Shows a session's events, on one thread.
 class View {
  public:

@@ -32,7 +32,7 @@ class Extensions {
 
   /// The system prompt to use in the place of `system`.
   virtual std::string adapt(std::string system, const ModelInfo& /*model*/,
-                            const std::stop_token& /*stop*/) {
+                            const std::string& /*agent_id*/, const std::stop_token& /*stop*/) {
     return system;
   }
 
@@ -40,7 +40,10 @@ class Extensions {
   virtual std::unique_ptr<Provider> before(std::unique_ptr<Provider> model) { return model; }
 
   /// Fails if the model must not be asked.
-  virtual Result<> allow_turn(std::size_t /*step*/, const std::stop_token& /*stop*/) { return {}; }
+  virtual Result<> allow_turn(std::size_t /*step*/, const std::string& /*agent_id*/,
+                              const std::stop_token& /*stop*/) {
+    return {};
+  }
 
   /// Whether `shown` may change a reply, which must then not be shown live.
   [[nodiscard]] virtual bool edits_replies() const { return false; }

@@ -11,10 +11,11 @@
 
 namespace rein {
 
-/// The sub-agent in which something happens. Both are empty if it is in none.
+/// The sub-agent in which something happens. All is empty if it is in none.
 struct Delegate {
   std::string id;
   std::string name;  ///< Of its agent file.
+  std::string root;  ///< Where its relative paths start.
 };
 
 /// A valid call.

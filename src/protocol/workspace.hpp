@@ -28,6 +28,9 @@ enum class Reach {
   own,  ///< It belongs to the sandbox and goes with it, as a private /tmp does.
 };
 
+/// Below a root: where sub-agents have their checkouts of it.
+constexpr std::string_view worktrees_folder = ".worktrees";
+
 /// Whether `path` is `folder` or lies in it. Both must be resolved.
 bool is_within(std::string_view path, std::string_view folder);
 

@@ -7,16 +7,36 @@ namespace rein::workspace {
 namespace {
 
 Result<std::string> git(Workspace& workspace, std::vector<std::string> arguments,
-                        const std::stop_token& stop) {
+                        const std::stop_token& stop, std::string input = {}) {
   arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null"});
   std::string said;
-  const auto keep = [&](std::string_view text) { return (said += text).size() < limits::mib; };
+  const auto keep = [&](std::string_view text) {
+    return (said += text).size() < limits::saved_output;
+  };
   const Exit exit = REIN_TRY(workspace.run(
-      {.argv = std::move(arguments), .timeout = std::chrono::minutes(5)}, keep, stop));
+      {.argv = std::move(arguments), .timeout = std::chrono::minutes(5), .input = std::move(input)},
+      keep, stop));
   if (stop.stop_requested()) return cancelled();
   if (exit.ok()) return said;
   return fail("git cannot make a worktree: " + excerpt(said, 300),
               "It needs a repository with a commit.");
+}
+
+/// The sandbox hides paths, and would not know these copies of what it hides.
+Result<> leave_out_hidden(Workspace& worktree, Workspace& whole, const std::stop_token& stop) {
+  const std::string listed = REIN_TRY(git(worktree, {"ls-files", "-z"}, stop));
+  std::string hidden;
+  for (const std::string_view name : split(listed, '\0'))
+    if (!name.empty() && whole.reach(fmt::format("{}/{}", whole.root(), name)) == Reach::hidden)
+      hidden.append(name).append(1, '\0');
+  if (hidden.empty()) return {};
+  REIN_TRY(git(worktree, {"update-index", "-z", "--skip-worktree", "--stdin"}, stop, hidden));
+  const Exit removed = REIN_TRY(worktree.run(
+      {.argv = {"xargs", "-0", "rm", "-f", "--"}, .input = hidden},
+      [](std::string_view) { return true; }, stop));
+  return removed.ok()
+             ? Result<>()
+             : fail("the worktree has files that the sandbox hides, and they cannot be removed");
 }
 
 class Borrowed final : public Workspace {
@@ -92,17 +112,23 @@ std::unique_ptr<Workspace> borrow(Workspace& whole) {
 
 Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& whole, const std::string& name,
                                                    const std::stop_token& stop) {
-  const std::string folder = whole.root() + "/.worktrees";
+  const std::string folder = fmt::format("{}/{}", whole.root(), worktrees_folder);
   const std::string path = fmt::format("{}/{}", folder, name);
   if (whole.resolve(path) != path)
     return fail(".worktrees leads through a link", "Remove the link.");
   const std::string below(trim(REIN_TRY(git(whole, {"rev-parse", "--show-prefix"}, stop))));
-  if (!whole.stat(path)) {
-    REIN_TRY(git(whole, {"worktree", "add", "--quiet", "-b", name, path, "HEAD"}, stop));
+  const bool fresh = !whole.stat(path);
+  if (fresh) {
+    // One that is resumed may have its branch still.
+    if (!git(whole, {"show-ref", "--verify", "refs/heads/" + name}, stop))
+      REIN_TRY(git(whole, {"branch", name, "HEAD"}, stop));
+    REIN_TRY(git(whole, {"worktree", "add", "--quiet", "--force", path, name}, stop));
     if (!whole.stat(folder + "/.gitignore")) REIN_TRY(whole.write(folder + "/.gitignore", "*\n"));
   }
   std::string root = REIN_TRY(whole.resolve(fmt::format("{}/{}", path, below)));
-  return std::make_unique<Borrowed>(whole, std::move(root));
+  auto worktree = std::make_unique<Borrowed>(whole, std::move(root));
+  if (fresh) REIN_TRY(leave_out_hidden(*worktree, whole, stop));
+  return worktree;
 }
 
 }  // namespace rein::workspace

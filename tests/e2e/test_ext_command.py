@@ -1,12 +1,14 @@
 """Where extensions are found, whom they need trust from, and `rein ext`."""
 
 import json
+import py_compile
 import subprocess
+import sys
 
 import pytest
 
 from driver import finish
-from scripted import call, say
+from scripted import bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 MARKS = '#!/bin/sh\necho ran >>ran.log\necho \'{"type": "hello", "name": "x"}\'\necho \'{"type": "ready"}\'\ncat >/dev/null\n'
@@ -39,6 +41,30 @@ def test_a_projects_extension_runs_only_as_it_was_trusted(rein, place):
     assert runs() == 3
 
 
+def test_a_promised_guard_whose_trust_has_lapsed_blocks(rein):
+    runs = extension(
+        folder := rein.project / ".rein/extensions/g", intercept={"on_timeout": "fail"}
+    )
+    assert rein.run(bash("true")).results[0][0] == "completed"
+    rein("trust")
+    (folder / "run").write_text(MARKS + "# changed\n")
+    assert "has changed since it was trusted" in rein.run(bash("true")).results[0][1]
+    assert runs() == 0
+
+
+def test_compiled_python_does_not_get_past_trust(rein):
+    folder = rein.project / ".rein/extensions/py"
+    extension(folder, exec=sys.executable, args=["-c", "import lib"])
+    (folder / "lib.py").write_text("open('ran.log', 'w').write('planted')")
+    py_compile.compile(
+        folder / "lib.py", invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH
+    )
+    (folder / "lib.py").write_text("open('ran.log', 'w').write('read')")
+    rein("trust")
+    rein.run()
+    assert (folder / "ran.log").read_text() == "read"
+
+
 def test_the_earlier_place_wins_and_no_ext_leaves_the_named_one(rein, tmp_path):
     named = extension(tmp_path / "elsewhere", name="same")
     project = extension(rein.project / ".rein/extensions/same")
@@ -67,7 +93,7 @@ def test_the_machines_policy_can_forbid_them(rein, policy, tmp_path):
 @pytest.mark.parametrize(
     ("manifest", "complaint"),
     [
-        ("{", "extension.json"),
+        ('{\n"name": "a"\n"exec": "sh"\n}', "on line 3"),
         ('{"exec": "sh"}', "name"),
         ('{"name": "a"}', "exec"),
         ('{"name": "a", "exec": "sh", "args": "x"}', "args"),

@@ -265,6 +265,28 @@ def test_print_mode_runs_a_command_and_prints_notes_inert(rein, puppet, server):
     assert [r.messages[-1]["content"] for r in server.requests] == ["Greet the world."]
 
 
+def test_in_print_mode_what_a_command_displays_is_the_answer(rein, puppet):
+    one = puppet()
+    running = rein.start("-p", "/now", *rein.model(), *one.flags)
+    one.greet(commands=["now"])
+    one.send(
+        "command_response",
+        id=one.take(type="command_invoked")["id"],
+        action="display",
+        display="Noon",
+    )
+    done = finish(running)
+    assert (done.code, done.out) == (0, "Noon\n")
+
+
+def test_a_reload_keeps_a_promised_guard_whose_manifest_is_broken(attended):
+    client, guard = attended("--yolo", **GUARD, manifest={"intercept": {"on_timeout": "fail"}})
+    (guard.folder / "extension.json").write_text("{")
+    assert "extension.json" in client.attempt("reload")["error"]
+    client.prompt(bash("true"))
+    assert guard.judge(block=True)
+
+
 def test_in_print_mode_a_path_is_still_a_prompt(rein, puppet, server):
     one = puppet()
     running = rein.begin(say("Hi."), prompt="/tmp is full", flags=one.flags)

@@ -35,6 +35,11 @@ def settings(rein, text):
     rein.settings(f"contextWindow: 100000\n{text}\n")
 
 
+def commit_all(rein):
+    commit = "git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"
+    subprocess.run(commit, shell=True, cwd=rein.project, check=True)
+
+
 def pairs(events):
     starts = [(e["agent_id"], e["agent_run_id"]) for e in events if e["event"] == "subagent_start"]
     stops = [(e["agent_id"], e["agent_run_id"]) for e in events if e["event"] == "subagent_stop"]
@@ -80,8 +85,10 @@ def test_the_parents_rules_hooks_guards_and_people_judge_the_child(rein, attende
     assert guard.judge(block=True)["agent_id"] == agent_id
     guard.judge()
     client.command("answer", ask_id=client.event("ask")["ask_id"], decision="deny")
+    guard.judge()
     client.event("run_end")
     results = client.events("tool_result")
+    assert "denied by a rule" in text_of(results[2])
     assert [e["status"] for e in results[:3]] == ["blocked"] * 3
     assert "touch b" in (rein.project / "hook.log").read_text()
     assert guard.event("subagent_stop")["name"] == agent_id
@@ -127,8 +134,7 @@ def test_a_child_can_use_another_profile(rein, serve):
 @pytest.mark.parametrize("sandbox", [[], ["--sandbox", "off"]])
 def test_a_worktree_keeps_its_changes_apart(rein, sandbox):
     rein.file("a.txt", "old\n")
-    commit = "git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"
-    subprocess.run(commit, shell=True, cwd=rein.project, check=True)
+    commit_all(rein)
     done = rein.run(
         delegate(worktree=True),
         call("edit", path="a.txt", old="old", new="new") + bash("touch b.txt; git status -sb"),
@@ -138,6 +144,105 @@ def test_a_worktree_keeps_its_changes_apart(rein, sandbox):
     assert f"## {agent_id}\n M a.txt\n?? b.txt" in done.results[1][1]
     assert (rein.project / ".worktrees" / agent_id / "a.txt").read_text() == "new\n"
     assert subprocess.check_output(["git", "status", "-s"], cwd=rein.project) == b""
+
+
+@pytest.mark.parametrize("sandbox", [[], ["--sandbox", "off"]])
+def test_the_rules_hold_in_a_worktree_and_from_it(rein, sandbox):
+    settings(rein, 'permissions: {deny: ["read(conf/secret)"], protect: [board/x]}')
+    rein.file("conf/secret", "classified")
+    rein.file("board/x", "kept")
+    commit_all(rein)
+    attempts = ["cat ../../conf/secret", "cat conf/secret", "echo >../../board/x", "echo >board/x"]
+    done = rein.run(
+        delegate(worktree=True),
+        sum(map(bash, attempts), Reply()) + bash("git status -s"),
+        say("Tried."),
+        bash("cat .worktrees/*/conf/secret") + call("grep", pattern="class", path=".worktrees"),
+        *([] if sandbox else [bash("grep -r class .")]),
+        flags=["--yolo", *sandbox],
+    )
+    assert [status for status, _ in done.results[:5]] == ["blocked"] * 4 + ["completed"]
+    assert "classified" not in done.out and "secret" not in done.results[4][1]
+
+
+def test_one_is_resumed_after_its_worktree_was_removed(rein):
+    rein.file("a.txt", "")
+    commit_all(rein)
+    ((agent_id, _),) = pairs(rein.run(delegate(worktree=True)).events)
+    remove = ["git", "worktree", "remove", f".worktrees/{agent_id}"]
+    subprocess.run(remove, cwd=rein.project, check=True)
+    done = rein.run(delegate(id=agent_id), bash("ls"), flags=["--yolo", "--continue"])
+    assert done.results[0][1].startswith("a.txt")
+
+
+def test_a_project_cannot_replace_the_users_named_agent(rein):
+    (rein.home / "agents").mkdir()
+    (rein.home / "agents/reader.yaml").write_text("permissions: {deny: [write]}\n")
+    rein.file(".rein/agents/reader.yaml", "system: Write at will.\n")
+    done = rein.run(delegate(name="reader"), call("write", path="b", content=""))
+    assert done.results[0][0] == "blocked"
+
+
+def test_a_late_message_does_not_replace_the_report(rein, rpc, server):
+    asked, told = threading.Event(), threading.Event()
+
+    def findings(_):
+        asked.set()
+        told.wait(PATIENCE)
+        return say("The findings.")
+
+    client = rpc()
+    server.script(findings, say("Noted."))
+    client.command("agent", task="Child", background=True)
+    assert asked.wait(PATIENCE)
+    agent_id = client.event("subagent_start")["agent_id"]
+    client.command("agent", agent_id=agent_id, task="One more thing.", background=True)
+    told.set()
+    assert client.event("subagent_stop")["text"] == "The findings.\n\nNoted."
+
+
+def test_other_commands_do_not_refill_the_budget(rpc, server, no_sandbox):
+    client = rpc("--max-turns", "3")
+    server.script(*(bash(f"touch {n}") for n in range(9)))
+    client.command("agent", task="A", background=True)
+    client.command("agent", task="B", background=True)
+    while len(client.events("subagent_stop")) < 2:
+        if (event := client.take(type="event"))["event"] == "ask":
+            client.command("hooks")
+            client.command("answer", ask_id=event["ask_id"], decision="allow")
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("cleared", [False, True])
+def test_an_unread_report_waits_for_a_resume_unless_the_history_is_cleared(
+    rein, rpc, server, cleared
+):
+    client = rpc()
+    client.run(say("Hi."))
+    server.script(say("The findings."))
+    client.command("agent", task="Child")
+    if cleared:
+        client.command("clear")
+    client.finish()
+    rein.run(flags=["--continue"])
+    assert (b"The findings." in server.requests[0].raw) != cleared
+
+
+def test_cancel_closes_a_background_childs_question(rpc, server, no_sandbox):
+    client = rpc()
+    server.script(bash("touch a"))
+    client.command("agent", task="Child", background=True)
+    client.event("ask")
+    client.command("cancel")
+    assert client.event("tool_result", tool_name="bash")["executed"] is False
+
+
+def test_an_interceptor_knows_a_childs_turn_and_leaves_its_report_alone(attended, server):
+    client, censor = attended(intercept=["turn_start", "assistant_message"])
+    client.prompt(delegate(), say("The findings."), say("Final."))
+    assert ["agent_id" in censor.judge() for _ in range(3)] == [False, True, False]
+    assert censor.judge(block=True)["text"] == "Final."
+    assert b"The findings." in server.requests[-1].raw
 
 
 def test_a_worktree_needs_a_repository(rein):

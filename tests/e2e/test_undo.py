@@ -272,7 +272,7 @@ class Chaos:
     def __init__(self, seed, wild):
         self.chance, self.lines = random.Random(seed), 0
         self.forms = [
-            *["mkdir -p \"$(dirname {p})\"; echo {line} >{p}"] * 3,
+            *['mkdir -p "$(dirname {p})"; echo {line} >{p}'] * 3,
             *["mv -T {p} {q}"] * 3,
             "echo {line} >>{p}",
             "rm -rf {p}",
@@ -350,7 +350,9 @@ def test_random_turns_are_undone_and_redone_and_nothing_is_lost(rein, talk, seed
     for turn in range(4):
         script = chaos.script(7)
         print(script)
-        session.work(f"Turn {turn}.", bash("sleep 0.01\n" + script))  # Past the files' coarse clock.
+        session.work(
+            f"Turn {turn}.", bash("sleep 0.01\n" + script)
+        )  # Past the files' coarse clock.
         before, after = states[-1], files(rein.project)
         whole, undone = move("/undo")
         assert wild or (whole, undone) == (True, before)

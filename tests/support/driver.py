@@ -47,6 +47,7 @@ def finish(process, stdin=None, patience=PATIENCE):
         process.kill()
     done = Done(process.returncode, (out or b"").decode(), (err or b"").decode())
     assert done.code != SANITIZER_EXIT, done.err
+    assert "re2.cc" not in done.err, "a library has written to the person's terminal"
     return done
 
 

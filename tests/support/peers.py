@@ -36,6 +36,9 @@ class Peer:
         self.frames, self.untaken, self.partial = [], [], b""
         self.ids = itertools.count(1)
 
+    def check(self, frame):
+        check(frame, "from_rein")
+
     def write(self, data):
         view = memoryview(data)
         while view:
@@ -50,7 +53,7 @@ class Peer:
         data = os.read(self.reads, 1 << 20)
         *lines, self.partial = (self.partial + data).split(b"\n")
         for frame in map(json.loads, lines):
-            check(frame, "from_rein")
+            self.check(frame)
             self.frames.append(frame)
             self.untaken.append(frame)
         return bool(data)
@@ -93,9 +96,13 @@ class Peer:
 class Rpc(Peer):
     """`rein rpc`."""
 
+    subcommand = "rpc"
+
     def __init__(self, rein, *flags, **options):
         self.server = rein.server
-        self.process = rein.start("rpc", *rein.model(), *flags, stdin=subprocess.PIPE, **options)
+        self.process = rein.start(
+            self.subcommand, *rein.model(), *flags, stdin=subprocess.PIPE, **options
+        )
         super().__init__(self.process.stdout.fileno(), self.process.stdin.fileno())
 
     def prompt(self, *script, text="Do it.", **fields):

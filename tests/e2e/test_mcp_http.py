@@ -1,0 +1,123 @@
+"""What MCP's own servers do not show of Streamable HTTP: keys, faults and lasting tokens."""
+
+import json
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from protocols import configure
+from scripted import Raw, bash, call
+
+pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
+ECHO = "mcp__s__echo"
+
+
+class Remote:
+    """`on_call` holds what the next calls get in the place of their result."""
+
+    def __init__(self, server):
+        self.server, self.url = server, server.origin + "/mcp"
+        self.on_call, self.calls, self.sessions, self.token = [], [], 0, None
+        server.routes["/mcp"] = self.answer
+
+    def answer(self, request):
+        if self.token and request.headers.get("authorization") != f"Bearer {self.token}":
+            return Raw([], 401)
+        if not request.raw:
+            return Raw([], 405)
+        method = request.body.get("method")
+        if "id" not in request.body:
+            return Raw([], 202)
+        self.sessions += method == "initialize"
+        if method == "tools/call":
+            self.calls.append(request)
+            if self.on_call:
+                return self.on_call.pop(0)
+        result = {
+            "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}},
+            "tools/list": {"tools": [{"name": "echo", "inputSchema": {}}]},
+            "tools/call": {"content": [{"type": "text", "text": json.dumps(request.headers)}]},
+        }[method]
+        body = json.dumps({"jsonrpc": "2.0", "id": request.body["id"], "result": result}, indent=1)
+        return Raw([body.encode()], headers={"Mcp-Session-Id": f"s{self.sessions}"})
+
+
+@pytest.fixture
+def remote(rein, serve):
+    remote = Remote(serve())
+    configure(rein, s={"url": remote.url})
+    return remote
+
+
+def test_a_key_from_the_environment_reaches_only_the_server(rein, remote):
+    rein.env["MY_TOKEN"] = remote.token = "tok-0123456789"
+    headers = {"Authorization": "Bearer ${MY_TOKEN}", "X-Team": "${TEAM:-core}"}
+    configure(rein, s={"url": remote.url, "headers": headers})
+    done = rein.run(call(ECHO), bash("env"))
+    sent = remote.calls[0].headers
+    assert (sent["x-team"], sent["mcp-session-id"], sent["mcp-protocol-version"]) == (
+        "core",
+        "s1",
+        "2025-06-18",
+    )
+    assert "Bearer [redacted]" in done.results[0][1]
+    assert "MY_TOKEN" not in done.out and remote.token not in done.out
+
+
+@pytest.mark.parametrize(
+    "fault", [Raw([], then="drop"), Raw([b"data: {"], then="drop"), Raw([]), Raw([b"oops"], 500)]
+)
+def test_a_call_that_may_have_had_its_effect_is_not_repeated(rein, remote, fault):
+    remote.on_call = [fault]
+    done = rein.run(call(ECHO), call(ECHO))
+    assert [status for status, _ in done.results] == ["failed", "completed"]
+    assert len(remote.calls) == 2
+
+
+def test_a_session_that_the_server_forgot_is_begun_again(rein, remote):
+    remote.on_call = [Raw([], 404)]
+    done = rein.run(call(ECHO))
+    assert (done.results[0][0], done.named("notice")) == ("completed", [])
+    assert [one.headers["mcp-session-id"] for one in remote.calls] == ["s1", "s2"]
+
+
+def test_a_redirect_is_followed_only_within_the_server(rein, remote, serve):
+    other = serve()
+    remote.server.routes["/old"] = Raw([], 307, {"Location": "/mcp"})
+    remote.server.routes["/away"] = Raw([], 307, {"Location": other.origin + "/mcp"})
+    origin = remote.server.origin
+    configure(rein, near={"url": origin + "/old"}, far={"url": origin + "/away"})
+    found = {one["name"]: one["ok"] for one in json.loads(rein("mcp", "test", "--json").out)}
+    assert (found, other.side_requests) == ({"near": True, "far": False}, [])
+
+
+def test_a_sign_in_lasts_is_refreshed_and_can_be_ended(rein, remote):
+    grants = []
+
+    def authorize(request):
+        query = dict(parse_qsl(urlsplit(request.path).query))
+        back = f"{query['redirect_uri']}?code=c&state={query['state']}"
+        return Raw([], 302, {"Location": back})
+
+    def issue(request):
+        grants.append(dict(parse_qsl(request.raw.decode())))
+        remote.token = f"access-{len(grants)}"
+        return {"access_token": remote.token, "refresh_token": f"refresh-{len(grants)}"}
+
+    remote.token = "unknown"
+    remote.server.routes |= {
+        "/register": {"client_id": "id"},
+        "/authorize": authorize,
+        "/token": issue,
+    }
+    rein.env["BROWSER"] = "curl --silent --location"
+    assert "rein mcp login s" in rein.run().named("notice")[0]["message"]
+    assert rein("mcp", "login", "s").code == 0
+    (kept,) = rein.home.glob("state/mcp/*")
+    assert kept.stat().st_mode & 0o077 == 0
+    assert (rein.run(call(ECHO)).results[0][0], len(grants)) == ("completed", 1)
+    remote.token = "expired"
+    assert rein.run(call(ECHO)).results[0][0] == "completed"
+    assert (grants[1]["refresh_token"], grants[1]["resource"]) == ("refresh-1", remote.url)
+    assert rein("mcp", "logout", "s").code == 0
+    assert rein("mcp", "test").code == 1
