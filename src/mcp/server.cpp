@@ -209,6 +209,8 @@ Result<> Server::attend(const std::shared_ptr<Connection>& life, const std::stop
     // One that answers each listing with a change must not keep rein busy.
     rest = since(listed) > 1s ? 0ms : std::min<Duration>(rest * 2 + 1ms, 1s);
     changed_.wait_for(lock, stop, rest, [&] { return connection.fault().has_value(); });
+    if (stop.stop_requested()) return cancelled();
+    if (const auto fault = connection.fault()) return std::unexpected(*fault);
   }
 }
 

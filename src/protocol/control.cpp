@@ -42,9 +42,12 @@ void Control::refuse(const json::Value& id, const Error& error) const {
 
 void Control::take(json::View frame, SessionPort& session) {
   const json::Value& id = frame["id"].value();
-  // Which tools there are depends on the model, so until that is known the session must answer.
-  const bool too_early = frame["type"].text() == "tools" && session.overview().tools.empty();
-  if (is_query(frame["type"].text()) && !too_early)
+  // An idle session must first fit its tools to the model, and to extensions that have changed.
+  const auto may_be_stale = [](const Overview& now) {
+    return now.tools.empty() || !now.state.busy;
+  };
+  const bool asks_session = frame["type"].text() == "tools" && may_be_stale(session.overview());
+  if (is_query(frame["type"].text()) && !asks_session)
     return respond_(response_to(id, query(frame, session)));
   const std::string token = random_id(8);
   auto command = command_from(frame, name_, token);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import time
 
 import pytest
@@ -165,6 +166,15 @@ def test_a_server_that_cannot_start_is_named_and_the_run_goes_on(rein, isolated,
         "Without it.",
     )
     assert rein("mcp", "test").code == 1
+
+
+def test_one_with_nothing_to_list_is_watched_and_ended_too(rein, rpc, log):
+    configure(rein, s=stdio(faulty(log, tools=[])))
+    client = rpc()
+    client.command("tools")
+    os.kill(heard(log, "start")[0]["pid"], signal.SIGKILL)
+    assert "exited with code 137" in client.event("notice")["message"]
+    client.finish()
 
 
 def test_a_list_without_end_is_refused(rein, log):

@@ -47,7 +47,7 @@ def answer(method, params):
     if method == "initialize":
         revision = options.get("revision", params["protocolVersion"])
         about = {"name": "faulty", "version": "1"}
-        return {"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": about}
+        return {"protocolVersion": revision, "capabilities": {"tools": {}} if names else {}, "serverInfo": about}
     if method == "tools/list":
         at = int(params.get("cursor", 0))
         more = at + 3 < len(names) or options.get("endless")

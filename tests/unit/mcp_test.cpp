@@ -1,0 +1,103 @@
+#include <re2/re2.h>
+
+#include <set>
+
+#include "acp/cards.hpp"
+#include "base/text.hpp"
+#include "config/mcp_servers.hpp"
+#include "mcp/catalog.hpp"
+#include "mcp/content.hpp"
+#include "mcp/issuer.hpp"
+#include "support.hpp"
+#include "wire/frames.hpp"
+
+namespace rein::mcp {
+namespace {
+
+TEST(Catalog, GivesEachToolAUniqueNameThatProvidersTake) {
+  Dice dice(1);
+  Catalog catalog;
+  std::size_t distinct = 0;
+  for (const char* server : {"a", "A", "a__b", "é"}) {
+    std::set<std::string> names;
+    while (names.size() < 100)
+      names.insert("b" +
+                   dice.text({"b", "B", "__", ".", " ", "é", "a_rather_long_piece_of_a_name"}, 5));
+    json::Array tools;
+    for (const std::string& name : names) tools.emplace_back(json::Object{{"name", name}});
+    add_tools(catalog, server, tools, false);
+    distinct += names.size();
+  }
+  std::set<std::string> given;
+  for (const Listing& one : catalog) {
+    EXPECT_TRUE(RE2::FullMatch(one.spec.name, "mcp__[A-Za-z0-9_-]{1,59}")) << one.spec.name;
+    given.insert(lower(one.spec.name));
+  }
+  EXPECT_EQ(given.size(), distinct);
+}
+
+TEST(PromptArguments, GoInOrderOrByNameAndTheLastTakesTheRest) {
+  const json::Value prompt = parsed(R"({"arguments":[{"name":"a","required":true},{"name":"b"}]})");
+  const auto read = [&](std::string_view typed) {
+    const auto given = prompt_arguments(prompt, typed);
+    return given ? json::dump(*given) : given.error().message;
+  };
+  EXPECT_EQ(read(R"("x y" more x=1 words)"), R"({"a":"x y","b":"more x=1 words"})");
+  EXPECT_EQ(read("b=2 one"), R"({"b":"2","a":"one"})");
+  EXPECT_EQ(read("b=2"), "that prompt needs `a`");
+}
+
+TEST(Content, HasStructuredContentUnlessTheTextRepeatsIt) {
+  const auto text = [](std::string_view result) { return content_of_call(parsed(result)).text; };
+  EXPECT_EQ(text(R"({"content":[],"structuredContent":{"n":1}})"), R"({"n":1})");
+  EXPECT_EQ(text(R"({"content":[{"type":"text","text":"One."}],"structuredContent":{"n":1}})"),
+            "One.\n{\"n\":1}");
+  EXPECT_EQ(
+      text(R"({"content":[{"type":"text","text":"{\"n\": 1}"}],"structuredContent":{"n":1}})"),
+      R"({"n": 1})");
+}
+
+TEST(Challenge, IsReadPastQuotedLookalikes) {
+  constexpr std::string_view header =
+      R"(Bearer error_description="needs scope=x", Scope="a b", error=bad)";
+  EXPECT_EQ(challenge_field(header, "scope"), "a b");
+  EXPECT_EQ(challenge_field(header, "error"), "bad");
+}
+
+TEST(Issuer, OfAFarServerMustBeHttpsAndNotOnThisMachine) {
+  const auto takes = [](std::string_view url) {
+    return Issuer{json::Object{{"token_endpoint", url}}}.endpoint("token").has_value();
+  };
+  EXPECT_TRUE(takes("https://example.com/token"));
+  for (const char* url : {"http://example.com/", "https://127.0.0.1/", "file:///x", "--help"})
+    EXPECT_FALSE(takes(url)) << url;
+}
+
+TEST(Variables, AreFilledInOnceAndOnlyKeysAreTakenForKeys) {
+  const config::McpServer server{.args = {"${A}${B:-b} $C"},
+                                 .headers = {{"X-Api-Key", "${K}"}, {"X-User", "${USER}"}}};
+  const auto filled = config::with_variables(
+      server, [](const std::string& name) { return std::string(name == "B" ? "" : "${B}"); });
+  EXPECT_EQ(filled.value().args[0], "${B}b $C");
+  EXPECT_EQ(config::key_variables(server), std::vector<std::string>{"K"});
+}
+
+TEST(FrameParser, CountsAnIdOnlyOnceItsEventIsWhole) {
+  wire::FrameParser parser;
+  std::vector<wire::Frame> frames;
+  parser.feed("id: 1\nretry: 500\ndata:\n\nid: 2\ndata: {", frames);
+  EXPECT_EQ(parser.last_id(), "1");
+  EXPECT_EQ(parser.retry(), 500);
+}
+
+TEST(Fenced, CannotBeClosedFromWithin) {
+  Dice dice(2);
+  for (int i = 0; i < 500; ++i) {
+    const std::string text = dice.text({"`", "```", "\n", "x"}, 8);
+    const std::string whole = acp::fenced(text);
+    ASSERT_FALSE(text.contains(whole.substr(0, whole.find('\n'))));
+  }
+}
+
+}  // namespace
+}  // namespace rein::mcp
