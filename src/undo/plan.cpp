@@ -66,12 +66,13 @@ class Planner {
     const Notes there = REIN_TRY(store_.notes_of(to));
     const Differences differences = REIN_TRY(between(store_, from, to));
     const WallTime begun = time_of(step.turn.empty() ? to : step.turn);
-    const bool back = time_of(to) < time_of(from);
+    // The files' clock is coarse, so two neighbours may have the same time.
+    const bool neighbours = here.follows == commit_of(to);
+    const bool back = neighbours || time_of(to) < time_of(from);
     plan_.since = std::min(plan_.since, begun);
 
     std::set<std::string> older;
-    if (back)
-      older = here.follows == commit_of(to) ? arrived(here, begun) : seem_older(differences, begun);
+    if (back) older = neighbours ? arrived(here, begun) : seem_older(differences, begun);
     // An editor writes a new file, so only its name tells that it was moved before that.
     const std::set<std::string_view> missed = vanished(there, here);
     note_uncovered(here, there);

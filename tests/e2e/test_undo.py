@@ -314,7 +314,7 @@ class Chaos:
 
 
 def files(folder):
-    """As `tree`, with only what a snapshot could hold."""
+    """As `tree`, but without `.git`, and with only the start of a large file."""
     found = {}
     for parent, folders, names in os.walk(folder):
         folders[:] = set(folders) - {".git"}
@@ -350,12 +350,12 @@ def test_random_turns_are_undone_and_redone_and_nothing_is_lost(rein, talk, seed
     for turn in range(4):
         script = chaos.script(7)
         print(script)
-        session.work(
-            f"Turn {turn}.", bash("sleep 0.01\n" + script)
-        )  # Past the files' coarse clock.
+        session.work(f"Turn {turn}.", bash(script))
         before, after = states[-1], files(rein.project)
         whole, undone = move("/undo")
         assert wild or (whole, undone) == (True, before)
+        if whole and not any(path.name == ".gitignore" for path in before):
+            assert before.items() <= undone.items()
         assert lines_in(before) & lines_in(after) <= lines_in(undone)
         assert move("/redo")[1] == after
         states.append(after)
