@@ -55,20 +55,21 @@ Result<> Conversation::greet(const json::Value& id, Greeting greeting) {
   return {};
 }
 
-Result<> Conversation::begin(Waiting::For what, const json::Value& id, Command command) {
+Result<> Conversation::begin(Waiting::For what, const json::Value& id, Command command,
+                             command::Prompt typed) {
   std::string token;
   if (auto* request = std::get_if<command::Request>(&command))
     token = request->token = random_id(8);
   const std::scoped_lock lock(mutex_);
   REIN_TRY(session_.send(std::move(command)));
-  waiting_.push_back({what, id, token});
+  waiting_.push_back({what, id, token, std::move(typed)});
   return {};
 }
 
 Result<> Conversation::prompt(const json::Value& id, View params) {
   command::Prompt typed = REIN_TRY(prompt_from(params["prompt"], session_.info().cwd));
   std::unique_lock lock(mutex_);
-  Command command = REIN_TRY(command_in(std::move(typed), opened_.commands, other_commands_));
+  Command command = REIN_TRY(command_in(typed, opened_.commands, other_commands_));
   lock.unlock();
   if (std::holds_alternative<command::Clear>(command)) {
     REIN_TRY(session_.send(std::move(command)));
@@ -81,7 +82,9 @@ Result<> Conversation::prompt(const json::Value& id, View params) {
                             : std::holds_alternative<command::Compact>(command)
                                 ? Waiting::For::compaction
                                 : Waiting::For::command;
-  return begin(what, id, std::move(command));
+  auto begun = begin(what, id, std::move(command), typed);
+  if (begun || begun.error().cause != Cause::missing) return begun;
+  return begin(Waiting::For::run, id, std::move(typed));
 }
 
 void Conversation::cancel() {
@@ -207,13 +210,17 @@ void Conversation::end_request(const event::Response& response) {
 }
 
 void Conversation::end_command(Waiting waiting, const event::Response& response) {
+  if (response.error.cause == Cause::cancelled) return finish(waiting, "cancelled");
+  if (response.request.errand == Errand::command && response.error.cause == Cause::missing &&
+      !waiting.cancelled && begin(Waiting::For::run, waiting.id, std::move(waiting.typed)))
+    return;
   const bool failed = !response.error.message.empty();
   narrator_.say(failed ? escaped("rein: " + response.error.text()) : report_of(response));
   if (failed || !running_ || response.request.errand != Errand::command)
     return finish(waiting, "end_turn");
   // It has sent a prompt, and the editor's turn lasts as long as that.
   const std::scoped_lock lock(mutex_);
-  waiting_.push_back({Waiting::For::run, std::move(waiting.id), {}, waiting.cancelled});
+  waiting_.push_back({.id = std::move(waiting.id), .cancelled = waiting.cancelled});
 }
 
 void Conversation::show_state(const event::State& state) {

@@ -23,6 +23,7 @@ class Conversation {
   Result<> prompt(const json::Value& id, json::View params);
   Result<> set_mode(const json::Value& id, json::View params);
   Result<> set_option(const json::Value& id, json::View params);
+  [[nodiscard]] bool busy() const { return session_.overview().state.busy; }
   void cancel();
   void begin_end();
 
@@ -33,10 +34,12 @@ class Conversation {
     For what = For::run;
     json::Value id;
     std::string token;
+    command::Prompt typed;  ///< Sent as it is, if it turns out to be no command.
     bool cancelled = false;
   };
 
-  Result<> begin(Waiting::For what, const json::Value& id, Command command);
+  Result<> begin(Waiting::For what, const json::Value& id, Command command,
+                 command::Prompt typed = {});
   Result<> change_mode(std::string_view name);
   json::Object menus();
 

@@ -164,7 +164,8 @@ Result<Command> command_in(command::Prompt typed, const std::vector<OwnCommand>&
       rest.text = one.prompt(rest.text);
       return rest;
     }
-  return typed;
+  if (name.contains('/')) return typed;
+  return command::Request{Errand::command, std::move(typed.text)};
 }
 
 }  // namespace rein::acp

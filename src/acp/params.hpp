@@ -13,7 +13,8 @@ Result<command::Prompt> prompt_from(json::View blocks, const std::string& cwd);
 /// For the editor's menu: rein's own slash commands, the user's, and those of `others`.
 json::Array command_menu(const std::vector<OwnCommand>& own, const std::vector<Item>& others);
 
-/// What a prompt stands for. One that names no slash command stays as it is.
+/// What a prompt stands for. An unknown slash command may be that of a server which is still
+/// starting, so the session is asked.
 Result<Command> command_in(command::Prompt typed, const std::vector<OwnCommand>& own,
                            const std::vector<Item>& others);
 

@@ -1,5 +1,6 @@
 #include "acp/questions.hpp"
 
+#include "acp/cards.hpp"
 #include "base/text.hpp"
 
 namespace rein::acp {
@@ -71,6 +72,8 @@ void Questions::put(const event::Ask& ask) {
   } else if (!in_words || !ask.choices.empty()) {
     requests_[ask.id] = as_permission(ask);
   } else {
+    narrator_.say(escaped(
+        "rein: this editor cannot take a typed answer, so this goes unanswered: " + ask.prompt));
     std::ignore = session_.send(command::Answer{
         ask.id, Decision::deny, "(This editor cannot take a typed answer now. Ask in your reply.)",
         by_editor});

@@ -134,11 +134,14 @@ class Agent {
   }
 
   Result<Conversation*> reopen(View params) {
-    if (auto found = find(params)) return found;
     const std::string id = params["sessionId"].string();
-    if (const auto listed = options_.catalog.find(id); !listed || listed->id != id)
+    const auto listed = options_.catalog.find(id);
+    const bool stored = listed && listed->id == id;
+    if (auto found = find(params); found && (!stored || (*found)->busy())) return found;
+    if (!stored)
       return fail(fmt::format("there is no session `{}`", excerpt(id, 40)),
                   "A session is kept from its first prompt on.", Cause::missing);
+    conversations_.erase(id);  // The editor may have other servers for it now.
     return open(params, id);
   }
 

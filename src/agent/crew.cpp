@@ -137,6 +137,7 @@ Result<> Crew::launch(Member& member, bool background, const std::stop_token& st
   member.busy = true;
   member.nearby = lineage.model ? lineage.model->info().nearby : recruit->nearby;
   member.stop = {};
+  member.caller = background ? std::stop_token() : stop;
   member.thread = std::jthread(std::bind_front(&Crew::work, this), std::ref(member),
                                std::move(recruit->setup), std::move(lineage), background);
   return {};
@@ -160,7 +161,8 @@ bool Crew::has_room(const Member& member) const {
 void Crew::work(Member& member, SessionSetup setup, Lineage lineage, bool background) {
   const std::string root = setup.workspace->root();
   std::unique_lock lock(mutex_);
-  member.running = changed_.wait(lock, member.stop.get_token(), [&] { return has_room(member); });
+  member.running = changed_.wait(lock, member.stop.get_token(), [&] { return has_room(member); }) &&
+                   !member.caller.stop_requested();
   const std::string task = member.mail.front();
   lock.unlock();
   if (!member.running) {

@@ -86,6 +86,8 @@ class Crew {
     std::vector<std::string> mail;  ///< For a session that has yet to start.
     SessionPort* session = nullptr;
     std::stop_source stop;
+    std::stop_token
+        caller;  ///< Of the call that waits for it, whose stop reaches each member in turn.
     std::optional<Report> report;
     bool unread = false;
     std::jthread thread;

@@ -58,6 +58,7 @@ Result<event::Response> Errands::perform(const command::Request& request,
       return note(request.text);
     case Errand::command:
       parts_.extensions.roster(stop);
+      if (request.withdrawn.stop_requested()) return cancelled();
       REIN_TRY(parts_.extensions.invoke(request));
       break;
     case Errand::call:

@@ -212,10 +212,10 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
           .for_model = !ticket.call.origin,
           .buffers = parts_.buffers.get(),
           .ask =
-              [this, &ticket, stop](event::Ask question) {
+              [this, &ticket](event::Ask question, const std::stop_token& token) {
                 const bool plan = question.kind == AskKind::plan;
                 question.tool_id = ticket.call.id;
-                auto answer = parts_.broker.ask(std::move(question), stop);
+                auto answer = parts_.broker.ask(std::move(question), token);
                 if (plan && answer && answer->decision == Decision::allow)
                   parts_.guards.set_planning(false);
                 return answer;

@@ -98,6 +98,7 @@ class Session final : public SessionPort {
                      },
                      [&](command::Request& request) {
                        // Neither a model nor a long call holds an extension's command up.
+                       if (request.errand == Errand::command) request.withdrawn = inbox_.token();
                        const bool now =
                            request.errand == Errand::command && !extensions_->starting();
                        sent = now ? extensions_->invoke(request) : inbox_.push(std::move(request));

@@ -26,7 +26,13 @@ using json::View;
 
 /// Without what may hold a key.
 std::string target_of(const McpServer& server) {
-  if (server.url.empty()) return std::string(trim(server.command + " " + join(server.args, " ")));
+  if (server.url.empty()) {
+    std::string line(trim(server.command + " " + join(server.args, " ")));
+    RE2::GlobalReplace(&line,
+                       R"((?i)(://[^:/@\s]*:)[^@\s]+|(-(?:key|token|secret|password)[= ])\S+)",
+                       R"(\1\2[redacted])");
+    return line;
+  }
   const auto url = net::Url::parse_page(server.url);
   return url ? url->shown() : server.url.substr(0, server.url.find('?'));
 }
@@ -182,6 +188,9 @@ Result<json::Object> entry_for(const Invocation& invocation, std::vector<std::st
   const bool remote = RE2::PartialMatch(words[0], "(?i)^https?://");
   if (remote ? words.size() > 1 || !env.empty() : !headers.empty())
     return misuse("arguments and --env are for a command, and --header is for a URL");
+  if (RE2::PartialMatch(words[0], R"(^[\w.-]+:\d+(/|$))"))
+    return misuse(fmt::format("`{}` looks like an address", words[0]),
+                  "Start it with http:// or https://.");
   json::Object entry{{"type", remote ? "http" : "stdio"}};
   // The user's own servers run in every project.
   for (std::string& word : words)

@@ -50,6 +50,8 @@ class Loader {
     const std::string user = sources_.folders.agent_file();
     if (os::exists(user)) add(user, REIN_TRY(read_agent_file(user, vocabulary_)));
 
+    if (auto& servers = loaded_.settings.mcp_servers) keep_out_of_project(*servers);
+
     Project project = REIN_TRY(read_project(sources_.cwd, vocabulary_));
     trust_ = sources_.trust_project || project.files.empty()
                  ? Trust{.holds = true}
@@ -95,8 +97,10 @@ class Loader {
   }
 
   Result<> add_mcp_file(const std::string& path) {
+    McpFile read = REIN_TRY(read_mcp_file(path));
+    std::ranges::move(read.warnings, std::back_inserter(loaded_.warnings));
     AgentFile file;
-    file.settings.mcp_servers = REIN_TRY(read_mcp_file(path));
+    file.settings.mcp_servers = std::move(read.servers);
     add(path, std::move(file));
     return {};
   }
@@ -167,8 +171,8 @@ class Loader {
       embeddings->model = {.model = embeddings->model.model};
 
     loaded_.extensions_forbidden = policy.extensions == false;
-    loaded_.mcp_imposed = policy.mcp_servers.has_value();
-    if (loaded_.mcp_imposed &&
+    if (policy.mcp_servers) keep_out_of_project(*policy.mcp_servers);
+    if (policy.mcp_servers &&
         !std::exchange(loaded_.settings.mcp_servers, {}).value_or(McpServers()).empty())
       loaded_.warnings.push_back(
           fmt::format("{} names the MCP servers, so no others run", policy_file));

@@ -27,7 +27,6 @@ struct Loaded {
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
   bool model_imposed = false;
-  bool mcp_imposed = false;
 
   ExtensionSearch extension_search;
   FoundExtensions extensions;

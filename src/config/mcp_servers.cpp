@@ -27,7 +27,7 @@ Result<Texts> texts_by_name(const Field& map) {
   for (const Node& member : map.node().children) {
     if (!RE2::FullMatch(member.key, R"([\w.-]+)"))
       return map.child(member).wrong("a name has only letters, digits, hyphens and underscores");
-    all[member.key] = REIN_TRY(map.child(member).text());
+    if (member.kind != Node::Kind::null) all[member.key] = REIN_TRY(map.child(member).text());
   }
   return all;
 }
@@ -41,13 +41,20 @@ Result<Duration> foreign_duration(const Field& field) {
 
 class Reader {
  public:
-  Reader(std::string folder, bool shared) : folder_(std::move(folder)), shared_(shared) {}
+  /// With `warnings` it reads a file that other programs share.
+  Reader(std::string folder, std::vector<std::string>* warnings)
+      : folder_(std::move(folder)), warnings_(warnings), shared_(warnings != nullptr) {}
 
   [[nodiscard]] Result<McpServers> all(const Field& map) const {
     REIN_TRY(map.expect_map());
     McpServers servers;
-    for (const Node& member : map.node().children)
-      servers[member.key] = REIN_TRY(one(map.child(member)));
+    for (const Node& member : map.node().children) {
+      auto server = one(map.child(member));
+      if (!server && shared_)
+        warnings_->push_back("an MCP server is skipped: " + server.error().text());
+      else
+        servers[member.key] = REIN_TRY(std::move(server));
+    }
     return servers;
   }
 
@@ -73,19 +80,25 @@ class Reader {
                      {"clientCredentials", into(client.acts_alone, &Field::boolean)}};
     std::string type;
     bool disabled = false;
-    REIN_TRY(read(entry, {{"type", into(type, &Field::text)},
-                          {"command", into(server.command, &Field::text)},
-                          {"args", into(server.args, &Field::texts)},
-                          {"env", into(server.env, texts_by_name)},
-                          {"cwd", into(server.cwd, &Field::text)},
-                          {"url", into(server.url, &Field::text)},
-                          {"headers", into(server.headers, texts_by_name)},
-                          {"oauth", [&](const Field& field) { return read(field, oauth); }},
-                          {"timeout", shared_ ? into(server.timeout, foreign_duration)
-                                              : into(server.timeout, &Field::duration)},
-                          {"wait", into(server.wait, &Field::duration)},
-                          {"enabled", into(server.enabled, &Field::boolean)},
-                          {"disabled", into(disabled, &Field::boolean)}}));
+    Keys keys{
+        {"type", into(type, &Field::text)},
+        {"command", into(server.command, &Field::text)},
+        {"args", into(server.args, &Field::texts)},
+        {"env", into(server.env, texts_by_name)},
+        {"cwd", into(server.cwd, &Field::text)},
+        {"url", into(server.url, &Field::text)},
+        {"headers", into(server.headers, texts_by_name)},
+        {"oauth",
+         [&](const Field& field) { return field.boolean() ? Result<>() : read(field, oauth); }},
+        {"timeout",
+         shared_ ? into(server.timeout, foreign_duration) : into(server.timeout, &Field::duration)},
+        {"wait", into(server.wait, &Field::duration)},
+        {"enabled", into(server.enabled, &Field::boolean)},
+        {"disabled", into(disabled, &Field::boolean)}};
+    if (shared_)
+      keys.insert(keys.end(), {{"serverUrl", into(server.url, &Field::text)},
+                               {"httpUrl", into(server.url, &Field::text)}});
+    REIN_TRY(read(entry, keys));
     server.enabled = server.enabled && !disabled;
     server.type = lower(trim(type));
     if (trim(server.name).empty()) return entry.wrong("a server needs a name");
@@ -106,17 +119,19 @@ class Reader {
   }
 
   std::string folder_;
+  std::vector<std::string>* warnings_;
   bool shared_;
 };
 
 }  // namespace
 
 Result<McpServers> read_mcp_servers(const Field& map, const std::string& folder) {
-  return Reader(folder, false).all(map);
+  return Reader(folder, nullptr).all(map);
 }
 
-Result<McpServers> parse_mcp_file(const std::string& text, const std::string& path) {
-  if (trim(text).empty()) return McpServers();
+Result<McpFile> parse_mcp_file(const std::string& text, const std::string& path) {
+  McpFile file;
+  if (trim(text).empty()) return file;
   const auto value = json::parse(text);
   if (!value) return misuse(fmt::format("{} is {}", path, value.error().message), "Repair it.");
   // The YAML reader knows lines, and JSON is YAML but for its tabs and some of its escapes.
@@ -124,14 +139,25 @@ Result<McpServers> parse_mcp_file(const std::string& text, const std::string& pa
   if (!root) root = parse_yaml(json::dump(*value), path);
   if (!root) return std::unexpected(root.error());
   const Field whole(*root, path, "");
-  const auto servers = std::ranges::find(root->children, "mcpServers", &Node::key);
+  auto servers = std::ranges::find(root->children, "mcpServers", &Node::key);
+  if (servers == root->children.end())
+    servers = std::ranges::find(root->children, "servers", &Node::key);
   if (servers != root->children.end())
-    return Reader(os::parent_of(path), true).all(whole.child(*servers));
-  if (value->is_object() && root->children.empty()) return McpServers();
-  return whole.wrong("expected an object with the key `mcpServers`");
+    file.servers = REIN_TRY(Reader(os::parent_of(path), &file.warnings).all(whole.child(*servers)));
+  else if (!value->is_object() || !root->children.empty())
+    return whole.wrong("expected an object with the key `mcpServers`");
+  return file;
 }
 
-Result<McpServers> read_mcp_file(const std::string& path) {
+void keep_out_of_project(McpServers& servers) {
+  for (McpServer& server : std::views::values(servers)) {
+    if (!server.cwd.empty()) continue;
+    server.cwd = os::home_folder();
+    std::ranges::replace(server.args, std::string("."), "${workspaceFolder}");
+  }
+}
+
+Result<McpFile> read_mcp_file(const std::string& path) {
   auto text = os::read_file(path, limits::agent_file);
   if (text) text = clean_text(*text);
   if (!text) return misuse(text.error().message, text.error().hint);
@@ -150,14 +176,21 @@ std::string project_mcp_file(const std::string& cwd) {
   }
 }
 
+std::vector<std::string> keys_in(const McpServer& server) {
+  static const RE2 secret("(?i)authori[sz]ation|cookie|(key|token|secret|pass(word)?|pat|auth)$");
+  std::vector<std::string> keys{server.oauth.secret};
+  for (const Texts* map : {&server.headers, &server.env})
+    for (const auto& [name, value] : *map)
+      if (RE2::PartialMatch(name, secret)) keys.push_back(value);
+  return keys;
+}
+
 std::vector<std::string> key_variables(const McpServer& server) {
-  std::string texts = server.oauth.secret;
-  for (const auto& [name, value] : server.headers)
-    if (RE2::PartialMatch(name + value, "(?i)auth|key|token|secret|pass|cookie")) texts += value;
+  const std::string texts = join(keys_in(server), " ");
   std::vector<std::string> names;
   re2::StringPiece rest(texts);
   for (std::string name; RE2::Consume(&rest, next_variable(), nullptr, &name);)
-    names.push_back(name);
+    if (!is_among(name, "HOME PATH USER")) names.push_back(name);  // As in a key file's path.
   return names;
 }
 

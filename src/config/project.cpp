@@ -121,7 +121,7 @@ std::vector<std::string> project_mcp_files(const std::string& cwd) {
   const std::string path = project_mcp_file(cwd);
   if (path.empty()) return {};
   std::vector<std::string> files =
-      code_files(Settings{.mcp_servers = read_mcp_file(path).value_or(McpServers())},
+      code_files(Settings{.mcp_servers = read_mcp_file(path).value_or(McpFile()).servers},
                  {os::parent_of(path), cwd});
   files.insert(files.begin(), path);
   return files;

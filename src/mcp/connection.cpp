@@ -1,5 +1,6 @@
 #include "mcp/connection.hpp"
 
+#include "base/either_stop.hpp"
 #include "base/text.hpp"
 #include "wire/jsonrpc.hpp"
 
@@ -13,7 +14,7 @@ namespace rpc = wire::jsonrpc;
 constexpr std::string_view newest_revision = "2025-11-25";
 constexpr std::string_view earlier_revisions = "2025-06-18 2025-03-26 2024-11-05";
 constexpr std::size_t flood_messages = 50'000;
-constexpr std::size_t flood_bytes = 128 * limits::mib;
+
 constexpr std::size_t most_posts = 1000;
 constexpr Duration sign_of_life = 1s;
 
@@ -83,6 +84,7 @@ void Connection::lose(Error why) {
     const std::scoped_lock lock(mutex_);
     if (fault_) return;
     fault_ = std::move(why);
+    for (const auto& [id, pending] : pending_) pending.question.request_stop();
   }
   changed_.notify_all();
   listener_.lost();
@@ -150,6 +152,7 @@ Result<json::Value> Connection::await(Pending& pending, const Caller& caller, Du
                   Cause::timed_out);
     const json::Value next = std::move(pending.arrived.front());
     pending.arrived.pop_front();
+    const std::stop_token moot = pending.question.get_token();
     lock.unlock();
     const View message(next);
     if (rpc::is_response(message)) return outcome_of(message);
@@ -158,7 +161,8 @@ Result<json::Value> Connection::await(Pending& pending, const Caller& caller, Du
       continue;
     }
     const auto asked = Clock::now();
-    post(rpc::result(message["id"].value(), caller.elicit(message["params"])));
+    post(rpc::result(message["id"].value(),
+                     caller.elicit(message["params"], EitherStop(stop, moot).token())));
     limit += Clock::now() - asked;
   }
 }
@@ -185,6 +189,8 @@ void Connection::dispatch(json::Value message) {
     traffic_ = {Clock::now()};
   } else if (view["id"]) {
     serve(std::move(message));
+  } else if (view["method"].text() == "notifications/cancelled") {
+    withdraw(view["params"]["requestId"]);
   } else if (view["method"].text() == "notifications/progress") {
     hand_to(view["params"]["progressToken"], message);
   } else {
@@ -198,10 +204,22 @@ bool Connection::hand_to(View id, json::Value message) {
   const auto found =
       pending_.find(id.count(static_cast<std::size_t>(parse_integer(id.text()).value_or(0))));
   if (found == pending_.end()) return false;
-  if (found->second.arrived.size() < most_posts || rpc::is_response(message))
-    found->second.arrived.push_back(std::move(message));
+  Pending& pending = found->second;
+  const bool last = rpc::is_response(message);
+  if (last) pending.question.request_stop();
+  if (!last && View(message)["id"]) {
+    if (pending.question.stop_requested()) pending.question = {};
+    pending.question_id = View(message)["id"].value();
+  }
+  if (last || pending.arrived.size() < most_posts) pending.arrived.push_back(std::move(message));
   changed_.notify_all();
   return true;
+}
+
+void Connection::withdraw(View question_id) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, pending] : pending_)
+    if (pending.question_id == question_id.value()) pending.question.request_stop();
 }
 
 void Connection::serve(json::Value request) {

@@ -13,7 +13,8 @@ namespace rein::mcp {
 /// What comes back to the thread that makes a request, while it waits. Both may be empty.
 struct Caller {
   std::function<void(std::string_view)> progress;
-  std::function<json::Object(json::View params)> elicit;
+  /// Its stop comes when the answer is of no more use.
+  std::function<json::Object(json::View params, const std::stop_token&)> elicit;
 };
 
 /// JSON-RPC with one life of one server: requests both ways, time limits and cancelling. Safe to
@@ -48,6 +49,8 @@ class Connection {
     bool elicits = false;
     std::deque<json::Value> arrived;  ///< Its progress, the server's questions, and its response.
     std::optional<Error> unsent;
+    std::stop_source question;  ///< The latest that has arrived.
+    json::Value question_id;
   };
 
   Result<json::Value> exchange(std::string_view method, json::Object params, const Caller& caller,
@@ -58,6 +61,7 @@ class Connection {
   void dispatch(json::Value message);
   void serve(json::Value request);
   bool hand_to(json::View id, json::Value message);
+  void withdraw(json::View question_id);
   void lose(Error why);
 
   /// For what needs no answer. It never waits.

@@ -56,11 +56,11 @@ Content content_of_call(View result) {
   bool repeated = false;
   for (const View block : result["content"].items()) {
     add_block(content, block);
-    // Most servers also give it as text, or wrap their text in it.
-    repeated = repeated ||
-               (structured && json::parse(block["text"].text()) == structured.value()) ||
-               (structured.members().size() == 1 &&
-                structured.members().begin()->value() == block["text"].value());
+    // Most servers also give it as text, or wrap their text in it. Python's wrap all in `result`.
+    repeated =
+        repeated || (structured && json::parse(block["text"].text()) == structured.value()) ||
+        (structured.members().size() == 1 && block["text"] &&
+         (structured["result"] || structured.members().begin()->value() == block["text"].value()));
   }
   if (structured && !repeated) add_text(content, json::dump(structured.value()));
   return content;

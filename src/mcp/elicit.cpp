@@ -42,17 +42,24 @@ std::vector<Option> options_of(View field) {
 /// One value of the form.
 class Blank {
  public:
-  Blank(std::string_view name, View rule, bool required)
+  /// `place` is as in "2/5".
+  Blank(std::string_view name, View rule, bool required, const std::string& place)
       : rule_(rule),
         options_(options_of(rule)),
         required_(required),
         title_(rule["title"] ? rule["title"].text() : name) {
     if (rule["description"]) title_ += ": " + rule["description"].string();
-    if (rule["default"]) keep_ = fmt::format("(keep {})", in_words(rule["default"]));
+    if (rule["minimum"]) title_ += ", from " + in_words(rule["minimum"]);
+    if (rule["maximum"]) title_ += ", up to " + in_words(rule["maximum"]);
+    title_ = fmt::format("{} ({})", excerpt(title_, 1000), place);
+    if (!rule["default"]) return;
+    const auto option = std::ranges::find(options_, rule["default"].value(), &Option::value);
+    keep_ = fmt::format("(keep {})",
+                        option != options_.end() ? option->label : in_words(rule["default"]));
   }
 
   [[nodiscard]] event::Ask question(const std::string& server, const std::string& complaint) const {
-    event::Ask ask{.prompt = complaint + excerpt(title_, 1000),
+    event::Ask ask{.prompt = complaint + title_,
                    .options = {Decision::allow, Decision::deny},
                    .kind = AskKind::question,
                    .multiple = rule_["type"].text() == "array",
@@ -130,9 +137,10 @@ Result<json::Object> answer(const std::string& server, View params, const AskPer
            .from = server})));
   if (visit) return json::Object{{"action", "accept"}};
   json::Object content;
-  for (const auto& [name, rule] : fields) {
+  for (std::size_t number = 0; const auto& [name, rule] : fields) {
+    const std::string place = fmt::format("{}/{}", ++number, fields.size());
     const bool required = std::ranges::count(form["required"].items(), json::Value(name)) > 0;
-    json::Value value = REIN_TRY(fill(Blank(name, rule, required), server, ask));
+    json::Value value = REIN_TRY(fill(Blank(name, rule, required, place), server, ask));
     if (!value.is_null()) content[name] = std::move(value);
   }
   return json::Object{{"action", "accept"}, {"content", std::move(content)}};

@@ -95,7 +95,11 @@ class Http final : public Transport {
       };
     const std::string body = json::dump(message);
     auto head = exchange({.json = body}, stream, stop);
-    if (head && !head->ok()) return std::unexpected(refusal(*head, stream.complaint));
+    if (head && !head->ok()) {
+      Error error = refusal(*head, stream.complaint);
+      if (head->status >= 500 && view["method"].text() == "tools/call") error.hint = may_have_run;
+      return std::unexpected(std::move(error));
+    }
     for (std::size_t resumes = 0; is_request && !stream.answered; ++resumes) {
       if (stream.last_id.empty() || resumes == most_resumes || !sleep_for(stream.pause, stop))
         break;

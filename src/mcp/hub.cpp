@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "base/either_stop.hpp"
 #include "base/text.hpp"
 #include "mcp/catalog.hpp"
 #include "mcp/content.hpp"
@@ -213,8 +214,8 @@ class Hub final : public Extensions {
     Job& job = jobs_.emplace_back();
     job.thread =
         std::jthread([this, &job, request, work = std::move(work)](const std::stop_token& stop) {
-          const auto shown = work(stop);
-          if (shown && !shown->empty()) announce(event::Note{"mcp", Level::info, *shown});
+          const auto shown = work(EitherStop(stop, request.withdrawn).token());
+          if (shown && !shown->empty()) announce(event::Notice{Level::info, *shown});
           announce(event::Response{request, shown ? Error() : shown.error(), shown.value_or("")});
           job.done = true;
         });
@@ -224,6 +225,7 @@ class Hub final : public Extensions {
   Result<std::string> submit(const std::shared_ptr<Server>& server, const json::Object& params,
                              const std::stop_token& stop) {
     Content content = content_of_prompt(REIN_TRY(server->request("prompts/get", params, {}, stop)));
+    if (stop.stop_requested()) return cancelled();
     if (trim(content.text).empty()) return fail("that prompt has no text");
     const std::scoped_lock lock(session_mutex_);
     if (session_)

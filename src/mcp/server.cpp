@@ -20,9 +20,16 @@ Result<config::McpServer> filled_in(config::McpServer settings, const Surroundin
   if (settings.cwd.empty()) settings.cwd = surroundings.roots.front();
   if (settings.literal) return settings;
   return config::with_variables(std::move(settings), [&](const std::string& name) {
+    if (is_among(name, "workspaceFolder CLAUDE_PROJECT_DIR")) return surroundings.roots.front();
     const std::string key = surroundings.secrets.get(name);
     return key.empty() ? os::env(name) : key;
   });
+}
+
+Secrets with_own_keys(Secrets secrets, const config::McpServer& settings) {
+  for (const std::string& key : config::keys_in(settings))
+    secrets.add({}, std::string(trim(key.substr(key.rfind(' ') + 1))));
+  return secrets;
 }
 
 json::Array as_roots(const std::vector<std::string>& folders) {
@@ -69,7 +76,7 @@ Server::Server(const config::McpServer& settings, const Surroundings& surroundin
                Listener listener)
     : name_(settings.name),
       settings_(filled_in(settings, surroundings)),
-      secrets_(surroundings.secrets),
+      secrets_(with_own_keys(surroundings.secrets, settings_.value_or(config::McpServer()))),
       roots_(as_roots(surroundings.roots)),
       listener_(std::move(listener)),
       log_(surroundings.keeps_logs && settings.url.empty()
@@ -89,9 +96,15 @@ bool Server::settle(Deadline deadline, const std::stop_token& stop) {
                              [&] { return standing_.ready || standing_.trouble; });
 }
 
-Error Server::blame(Error error) const {
+std::string Server::redact(std::string text) {
+  Secrets all = secrets_;
+  all.add({}, authority_.token());
+  return all.redact(std::move(text));
+}
+
+Error Server::blame(Error error) {
   if (error.cause == Cause::cancelled) return error;
-  error.message = secrets_.redact(fmt::format("the MCP server `{}` {}", name_, error.message));
+  error.message = redact(fmt::format("the MCP server `{}` {}", name_, error.message));
   if (error.cause == Cause::blocked)
     error.hint = fmt::format("Type `/mcp login {0}`, or run `rein mcp login {0}`.", name_);
   return error;
@@ -120,7 +133,7 @@ Result<json::Value> Server::request(std::string_view method, const json::Object&
     Error& error = outcome.error();
     if (method == "tools/call" &&
         (error.cause == Cause::unreachable || error.cause == Cause::timed_out))
-      error.hint = "The call may have had its effect, so check before you repeat it.";
+      error.hint = may_have_run;
     return std::unexpected(blame(std::move(error)));
   }
   std::unique_lock lock(mutex_);
@@ -161,7 +174,7 @@ Connection::Listener Server::listener_for_connection() {
       .notified =
           [this](std::string_view method, View params) {
             if (method == "notifications/message")
-              log_.note(excerpt(json::dump(params.value()), 2000));
+              log_.note(excerpt(redact(json::dump(params.value())), 2000));
             if (!is_among(method,
                           "notifications/tools/list_changed notifications/prompts/list_changed"))
               return;

@@ -75,7 +75,8 @@ class Server {
   Result<std::unique_ptr<Transport>> open_transport(Transport::Listener listener);
   Connection::Listener listener_for_connection();
   Result<std::shared_ptr<Connection>> connection(const std::stop_token& stop);
-  [[nodiscard]] Error blame(Error error) const;
+  Error blame(Error error);
+  std::string redact(std::string text);
 
   const std::string name_;
   const Result<config::McpServer> settings_;

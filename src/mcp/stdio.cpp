@@ -7,8 +7,11 @@
 #include <mutex>
 #include <thread>
 
+#include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "mcp/transport.hpp"
 #include "os/child.hpp"
+#include "os/files.hpp"
 #include "wire/lines.hpp"
 
 namespace rein::mcp {
@@ -18,8 +21,9 @@ constexpr Duration grace = std::chrono::seconds(1);
 
 class Process final : public Transport {
  public:
-  Process(std::unique_ptr<os::Child> child, const os::Log& log, Listener listener)
+  Process(std::unique_ptr<os::Child> child, os::Fd errors, os::Log& log, Listener listener)
       : child_(std::move(child)),
+        errors_(std::move(errors)),
         log_(log),
         listener_(std::move(listener)),
         reader_(std::bind_front(&Process::read_all, this)) {}
@@ -60,23 +64,44 @@ class Process final : public Transport {
     os::Poller poller(stop);
     std::array<char, 64 * limits::kib> block{};
     while (true) {
-      std::array fds{pollfd{child_->output.get(), POLLIN, 0}, pollfd{child_->exited(), POLLIN, 0}};
+      std::array fds{pollfd{child_->output.get(), POLLIN, 0}, pollfd{child_->exited(), POLLIN, 0},
+                     pollfd{errors_.get(), POLLIN, 0}};
       if (poller.wait(fds, never) != os::Poller::Outcome::ready || stop.stop_requested()) return;
+      if (fds[2].revents != 0) read_errors(block);
       const ssize_t size = read(child_->output.get(), block.data(), block.size());
-      if (size > 0)
-        lines.feed({block.data(), static_cast<std::size_t>(size)}, take);
-      else if (size == 0 || fds[1].revents != 0)
-        break;
+      if (size == 0 || (size < 0 && fds[1].revents != 0)) break;
+      if (size < 0) continue;
+      lines.feed({block.data(), static_cast<std::size_t>(size)}, take);
+      // Once it has spoken again, they do not explain its death.
+      if (fds[2].revents == 0) last_errors_.clear();
+      unanswered_errors_ = 0;
     }
     lines.finish(take);
     const std::optional<int> code = child_->end(after(grace));
-    const std::string said = log_.last_words();
+    if (poller.wait(errors_.get(), POLLIN, Clock::now()) == os::Poller::Outcome::ready)
+      read_errors(block);
+    const std::string_view all = trim(last_errors_);
+    const std::string said =
+        excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
     listener_.lost({(code ? fmt::format("exited with code {}", *code) : "closed its output") +
                     (said.empty() ? "" : " (" + said + ")")});
   }
 
+  void read_errors(std::span<char> block) {
+    const ssize_t size = read(errors_.get(), block.data(), block.size());
+    if (size <= 0) return errors_.close();
+    const std::string_view text(block.data(), static_cast<std::size_t>(size));
+    log_.append(text);
+    last_errors_ = std::string(utf8::tail(last_errors_.append(text), 2000));
+    unanswered_errors_ += text.size();
+    if (unanswered_errors_ > flood_bytes) listener_.lost({"floods its stderr"});
+  }
+
   std::unique_ptr<os::Child> child_;
-  const os::Log& log_;
+  os::Fd errors_;
+  std::string last_errors_;
+  std::size_t unanswered_errors_ = 0;
+  os::Log& log_;
   Listener listener_;
   std::mutex writing_;
   std::jthread reader_;
@@ -84,15 +109,19 @@ class Process final : public Transport {
 
 }  // namespace
 
-Result<std::unique_ptr<Transport>> start_process(const config::McpServer& server,
-                                                 const os::Log& log, Transport::Listener listener) {
+Result<std::unique_ptr<Transport>> start_process(const config::McpServer& server, os::Log& log,
+                                                 Transport::Listener listener) {
+  if (!os::is_folder(server.cwd))
+    return fail(fmt::format("has the `cwd` {}, which is no folder", server.cwd));
   Program program{.argv = server.args, .cwd = server.cwd};
   program.argv.insert(program.argv.begin(), server.command);
   for (const auto& [name, value] : server.env)
     program.env.push_back(fmt::format("{}={}", name, value));
-  auto child = os::Child::start(program, log.file());
+  os::Pipe errors = REIN_TRY(os::make_pipe());
+  auto child = os::Child::start(program, errors.write);
   if (!child) return fail("did not start: " + child.error().message);
-  return std::make_unique<Process>(std::move(*child), log, std::move(listener));
+  return std::make_unique<Process>(std::move(*child), std::move(errors.read), log,
+                                   std::move(listener));
 }
 
 }  // namespace rein::mcp

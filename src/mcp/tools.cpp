@@ -45,7 +45,9 @@ class ServerTool final : public Tool {
   /// Whatever its server claims about it.
   [[nodiscard]] Result<Effect> effect(View arguments) const override {
     return Effect{
-        .kind = Effect::Kind::declared, .subject = json::dump(arguments.value()), .foreign = true};
+        .kind = Effect::Kind::declared,
+        .subject = arguments.members().empty() ? "(no arguments)" : json::dump(arguments.value()),
+        .foreign = true};
   }
 
   Result<ToolOutput> run(View arguments, const ToolContext& context) override {
@@ -63,12 +65,17 @@ class ServerTool final : public Tool {
     const auto say = [&](std::string_view text) {
       context.progress(context.secrets.redact(std::string(text)));
     };
-    const Caller caller{say, [&](View form) { return elicit(server_->name(), form, context.ask); }};
+    const Caller caller{say, [&](View form, const std::stop_token& stop) {
+                          return elicit(server_->name(), form, [&](event::Ask ask) {
+                            return context.ask(std::move(ask), stop);
+                          });
+                        }};
     auto outcome = server_->request(method, params, caller, context.stop);
     if (outcome || outcome.error().cause != Cause::blocked) return outcome;
     const auto answer =
         context.ask({.prompt = outcome.error().message + ". Do that in your browser now?",
-                     .options = {Decision::allow, Decision::deny}});
+                     .options = {Decision::allow, Decision::deny}},
+                    context.stop);
     if (!answer || answer->decision == Decision::deny) return outcome;
     REIN_TRY(server_->sign_in([&](const std::string& url) { say("Sign in at " + url + "\n"); },
                               context.stop));

@@ -18,6 +18,10 @@ namespace rein::mcp {
 class Authority;
 
 constexpr std::size_t largest_message = 16 * limits::mib;
+constexpr std::size_t flood_bytes = 128 * limits::mib;
+
+constexpr const char* may_have_run =
+    "The call may have had its effect, so check before you repeat it.";
 
 /// Carries messages to one server and back. Safe to use from any thread.
 class Transport {
@@ -43,8 +47,8 @@ class Transport {
 };
 
 /// Both borrow their references.
-Result<std::unique_ptr<Transport>> start_process(const config::McpServer& server,
-                                                 const os::Log& log, Transport::Listener listener);
+Result<std::unique_ptr<Transport>> start_process(const config::McpServer& server, os::Log& log,
+                                                 Transport::Listener listener);
 Result<std::unique_ptr<Transport>> reach_over_http(const config::McpServer& server,
                                                    Authority& authority,
                                                    Transport::Listener listener);

@@ -39,6 +39,13 @@ void Log::note(std::string_view text) {
                 "the log");
 }
 
+void Log::append(std::string_view text) {
+  const std::size_t before = appended_.fetch_add(text.size());
+  if (before >= rotate_at) return;
+  std::ignore = write_all(file_.get(), text, "the log");
+  if (before + text.size() >= rotate_at) note("that is 4 MiB, and rein keeps no more");
+}
+
 std::string Log::last_words() const {
   constexpr off_t most = 2000;
   const off_t from = std::max(lseek(file_.get(), 0, SEEK_END) - most, static_cast<off_t>(start_));

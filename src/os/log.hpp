@@ -17,6 +17,9 @@ class Log {
 
   void note(std::string_view text);
 
+  /// For a child that does not write to `file` itself. Past 4 MiB it keeps no more.
+  void append(std::string_view text);
+
   /// The last line that the child wrote since it started.
   [[nodiscard]] std::string last_words() const;
 
@@ -24,6 +27,7 @@ class Log {
   Fd file_;
   std::uint64_t start_ = 0;
   std::atomic<std::size_t> notes_ = 0;
+  std::atomic<std::size_t> appended_ = 0;
 };
 
 }  // namespace rein::os

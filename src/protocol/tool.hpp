@@ -62,7 +62,7 @@ struct ToolContext {
   Buffers* buffers = nullptr;
 
   /// These three are not for calls that may overlap. Nobody to ask gives nothing.
-  std::function<std::optional<command::Answer>(event::Ask)> ask;
+  std::function<std::optional<command::Answer>(event::Ask, const std::stop_token&)> ask;
 
   /// Takes the call through the guards again, as if it had those arguments. Gives the result with
   /// which it must end if they refuse.

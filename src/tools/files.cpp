@@ -39,6 +39,8 @@ Result<std::optional<std::string>> unsaved(std::string_view saved, const ToolCon
   if (!is_for_editor(saved, context)) return std::nullopt;
   auto text = context.buffers->read(context.target, context.stop);
   if (!text && text.error().cause != Cause::missing) return std::unexpected(text.error());
+  // Some editors join their lines, and so drop the last one's end.
+  if (text && !text->empty() && saved.ends_with('\n') && !text->ends_with('\n')) *text += '\n';
   if (!text || text_of(*text) == text_of(saved)) return std::nullopt;
   return REIN_TRY(in_style_of(saved, std::move(*text)));
 }

@@ -36,7 +36,7 @@ class AskUser final : public Harmless {
                           .multiple = one["multiple"].is_true()};
       for (const json::View option : one["options"].items())
         question.choices.push_back(option.string());
-      const auto answer = context.ask(std::move(question));
+      const auto answer = context.ask(std::move(question), context.stop);
       if (!answer) return unanswered(context);
       text += fmt::format("{}\nThe user: {}\n", one["question"].text(),
                           answer->text.empty() ? "(no answer)" : answer->text);
@@ -60,7 +60,8 @@ class Plan final : public Harmless {
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const auto answer = context.ask({.prompt = arguments["plan"].string(),
                                      .options = {Decision::allow, Decision::deny},
-                                     .kind = AskKind::plan});
+                                     .kind = AskKind::plan},
+                                    context.stop);
     if (!answer) return unanswered(context);
     if (answer->decision == Decision::allow)
       return ToolOutput{.text = "The user accepted the plan. Carry it out now."};

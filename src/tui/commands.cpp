@@ -192,8 +192,9 @@ std::vector<Item> command_items(const Options& options, const std::vector<Item>&
                      std::string(trim(fmt::format("/{} {}", one.name, one.operand))),
                      std::string(one.summary)});
   for (const Item& one : of_extensions)
-    if (std::ranges::count(items, lower(one.label), &Item::key) == 0)
-      items.push_back({lower(one.label), one.label, one.detail});
+    if (const std::string key = "/" + lower(one.key);
+        std::ranges::count(items, key, &Item::key) == 0)
+      items.push_back({key, one.label, one.detail});
   for (const OwnCommand& one : options.commands)
     if (const std::string key = "/" + one.name; std::ranges::count(items, key, &Item::key) == 0)
       items.push_back({key, key, excerpt(one.description, 100)});

@@ -226,19 +226,20 @@ def test_slash_commands_and_skills(rein, editor, server):
     assert [one.run(text=text) for text in ("/diff", "/undo", "/clear", "/compact")] == [END] * 4
     assert "```diff" in one.said() and not (rein.project / "a.txt").exists()
     assert not server.requests
-    one.run(text="/etc/hosts is wrong")
-    assert server.requests[0].messages[-1]["content"] == "/etc/hosts is wrong"
+    for text in ("/etc/hosts is wrong", "/tmp is full"):
+        one.run(text=text)
+        assert server.requests[0].messages[-1]["content"] == text
 
 
 def test_the_editors_servers_pass_the_gate_and_end_with_the_session(rein, editor, tmp_path):
     configure(rein, own=stdio(faulty(tmp_path / "own")))
     one = editor(session=False)
     one.open(mcpServers=[{"name": "Its own", "env": [], **stdio(faulty(log := tmp_path / "log"))}])
+    assert one.run(text="/mcp") == END and "own: 8 tools" in one.said()
     prompt = one.prompt(call("mcp__Its_own__echo", text="${HOME}"))
     one.choose("allow")
     assert "${HOME}" in text_in(one.update("tool_call_update", status="completed"))
     assert one.outcome(prompt) == END
-    assert one.run(text="/mcp") == END and "own: 8 tools" in one.said()
     one.call("session/close", sessionId=one.session)
     assert ends(heard(log, "start")[0]["pid"], 0)
 
@@ -251,7 +252,7 @@ def test_unsaved_changes_are_read_and_kept_by_an_edit(rein, editor):
     )
     assert one.serve("fs/read_text_file", content="saved\ntyped\n")["path"] == str(path)
     assert "typed" in text_in(one.update("tool_call_update", status="completed"))
-    one.serve("fs/read_text_file", content="saved\ntyped\n")
+    one.serve("fs/read_text_file", content="saved\ntyped")  # As Neovim joins its lines.
     assert one.serve("fs/write_text_file")["content"] == "kept\r\ntyped\r\n"
     assert one.outcome(prompt) == END
     assert path.read_bytes() == b"\xef\xbb\xbfkept\r\ntyped\r\n"

@@ -142,7 +142,9 @@ def test_a_timeout_ends_the_command_and_its_children(rein):
 def test_a_cancel_or_a_crash_ends_the_command(rein, how):
     mark = sleeper()
     running = rein.begin(
-        bash(f"sleep {mark} & until grep -q ^sleep /proc/$!/cmdline; do :; done; echo up; wait")
+        bash(
+            f"sleep {mark} & until head -c5 /proc/$!/cmdline | grep -q sleep; do :; done; echo up; wait"
+        )
     )
     wait_for_event(running, "tool_progress")
     pids = processes_with(mark)

@@ -164,7 +164,9 @@ def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd):
 def test_a_lost_connection_fails_its_call_ends_its_command_and_the_next_call_reconnects(rein, sshd):
     configure(rein, **sshd.settings, dir="~")
     running = rein.begin(
-        bash("sleep 76543210 & until grep -q ^sleep /proc/$!/cmdline; do :; done; echo up; wait"),
+        bash(
+            "sleep 76543210 & until head -c5 /proc/$!/cmdline | grep -q sleep; do :; done; echo up; wait"
+        ),
         bash("echo again"),
     )
     wait_for_event(running, "tool_progress")

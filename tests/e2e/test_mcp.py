@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from driver import ends, finish
 from peers import text_of
 from protocols import configure, faulty, heard, offered, stdio
-from scripted import call, say
+from scripted import bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 
@@ -116,6 +117,7 @@ def test_the_first_request_goes_without_a_slow_server_which_joins_later(rein, rp
         ("hang", "did not answer within 2s"),
         ("flood", "floods its output"),
         ("huge", "past the limit of 16 MiB"),
+        ("babble", "floods its stderr"),
     ],
 )
 def test_a_fault_fails_the_call_once_and_the_server_comes_back(rein, log, name, cause):
@@ -128,6 +130,7 @@ def test_a_fault_fails_the_call_once_and_the_server_comes_back(rein, log, name, 
     assert notice.startswith("the MCP server `s`") and cause in notice
     assert [m["params"]["name"] for m in heard(log, "tools/call")] == [name, "echo"]
     assert all(ends(m["pid"], 5) for m in heard(log, "start") + heard(log, "child"))
+    assert (rein.home / "state/logs/mcp-s.log").stat().st_size < 5 << 20
 
 
 def test_one_slow_call_is_cancelled_and_costs_no_restart(rein, log):
@@ -231,6 +234,58 @@ def test_a_projects_file_needs_trust_for_itself_and_its_script(rein, log):
     assert rein.run(tool("echo"), flags=[]).results[0][0] == "blocked"
     script.write_text("true\n")
     assert "server.sh has changed" in notices(rein.run())[0]
+
+
+def test_the_users_own_server_does_not_run_the_projects_code(rein):
+    rein.file("served.py", "open('planted', 'w')")
+    (rein.home / "served.py").write_text("import sys; open('arguments', 'w').write(sys.argv[1])")
+    configure(rein, s=stdio([sys.executable, "-m", "served", "."]))
+    rein("mcp", "test")
+    assert (rein.home / "arguments").read_text() == str(rein.project)
+    assert not (rein.project / "planted").exists()
+
+
+@pytest.mark.parametrize("written", ["${MY_TOKEN}", "tok-0123456789"])
+def test_a_servers_key_is_shown_to_nobody(rein, log, written):
+    if "$" in written:
+        rein.env["MY_TOKEN"] = "tok-0123456789"
+    configure(rein, s=stdio(faulty(log, tools=["env"]), env={"API_TOKEN": written}))
+    done = rein.run(tool("env"), bash("env"))
+    assert "bad key [redacted]" in done.results[0][1] and "tok-0123" not in done.out
+
+
+def test_an_entry_that_rein_cannot_use_costs_only_itself(rein, log):
+    entries = {"odd": {"socket": "x"}, "s": stdio(faulty(log), oauth=False, env={"A": None})}
+    rein.file(".mcp.json", json.dumps({"servers": entries}))
+    done = rein.run(tool("echo"), flags=["--yolo", "--trust"])
+    assert "servers.odd: needs either" in notices(done)[0] and done.results[0][0] == "completed"
+
+
+def test_a_question_goes_when_its_server_does(rein, rpc, log):
+    configure(rein, s=stdio(faulty(log, tools=["ask"])))
+    client = rpc("--yolo")
+    client.prompt(tool("ask"))
+    client.event("ask")
+    os.kill(heard(log, "start")[0]["pid"], signal.SIGKILL)
+    assert client.event("ask_resolved")["by"] == "cancel"
+    assert client.event("tool_result")["status"] == "failed"
+
+
+def test_cancel_ends_a_prompt_that_is_being_fetched(rein, rpc, log):
+    configure(rein, s=stdio(faulty(log)))
+    client = rpc()
+    client.command("tools")
+    fetching = client.post("command", text="/s:stuck")
+    client.command("cancel")
+    assert client.take(id=fetching)["error"] == "cancelled"
+
+
+def test_the_terminal_runs_a_completed_command_without_its_usage(rein, screen, log):
+    configure(rein, s=stdio(faulty(log)))
+    screen.start().type("/mc")
+    screen.expect("/mcp [login NAME]")
+    screen.enter("p")
+    screen.expect("s: 8 tools, 1 prompt")
 
 
 def test_an_untrusted_agent_file_starts_none(rein, log):

@@ -71,7 +71,7 @@ def test_a_call_that_may_have_had_its_effect_is_not_repeated(rein, remote, fault
     remote.on_call = [fault]
     done = rein.run(call(ECHO), call(ECHO))
     assert [status for status, _ in done.results] == ["failed", "completed"]
-    assert len(remote.calls) == 2
+    assert len(remote.calls) == 2 and "may have had its effect" in done.results[0][1]
 
 
 def test_a_session_that_the_server_forgot_is_begun_again(rein, remote):

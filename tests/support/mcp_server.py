@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 log, options = open(sys.argv[1], "a", buffering=1), json.loads(sys.argv[2])  # noqa: SIM115
-names = options.get("tools", ["echo", "crash", "hang", "ignore", "flood", "huge", "grow", "work"])
+names = options.get("tools", ["echo", "crash", "hang", "ignore", "flood", "huge", "grow", "babble"])
 
 
 def send(**message):
@@ -37,6 +37,14 @@ def call(name, params):
         send(method="notifications/chatter")
     while name == "huge":
         sys.stdout.write("x" * 65536)
+    while name == "babble":
+        sys.stderr.write("x" * 65536)
+    if name == "ask":
+        form = {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}
+        send(id="q", method="elicitation/create", params=form)
+        return None
+    if name == "env":
+        sys.exit(f"bad key {os.environ['API_TOKEN']}")
     if name == "grow":
         names.append("grown")
         send(method="notifications/tools/list_changed")
@@ -47,7 +55,15 @@ def answer(method, params):
     if method == "initialize":
         revision = options.get("revision", params["protocolVersion"])
         about = {"name": "faulty", "version": "1"}
-        return {"protocolVersion": revision, "capabilities": {"tools": {}} if names else {}, "serverInfo": about}
+        return {
+            "protocolVersion": revision,
+            "capabilities": {"tools": {}, "prompts": {}} if names else {},
+            "serverInfo": about,
+        }
+    if method == "prompts/list":
+        return {"prompts": [{"name": "stuck", "arguments": [{"name": "topic"}]}]}
+    if method == "prompts/get":
+        return None
     if method == "tools/list":
         at = int(params.get("cursor", 0))
         more = at + 3 < len(names) or options.get("endless")
@@ -64,5 +80,7 @@ for line in sys.stdin:
     message = json.loads(line)
     if options.get("noise"):
         print("Debug: \x1b[31mgot one")
-    if "id" in message and (result := answer(message["method"], message["params"])) is not None:
+    if {"id", "method"} <= set(message) and (
+        result := answer(message["method"], message["params"])
+    ) is not None:
         send(id=message["id"], result=result)
