@@ -32,12 +32,10 @@ std::string go_setting(const std::string& name) {
 
 bool has_crate(const std::string& folder, int depth) {
   if (os::exists(folder + "/Cargo.toml")) return true;
-  return depth > 0 &&
-         std::ranges::any_of(os::names_in(folder),
-                             [&](const std::string& name) {
-                               return !name.starts_with('.') && name != "node_modules" &&
-                                      has_crate(fmt::format("{}/{}", folder, name), depth - 1);
-                             });
+  return depth > 0 && std::ranges::any_of(os::names_in(folder), [&](const std::string& name) {
+           return !name.starts_with('.') && name != "node_modules" &&
+                  has_crate(fmt::format("{}/{}", folder, name), depth - 1);
+         });
 }
 
 void add_go(std::vector<std::string>& env, const Wishes& wishes) {
