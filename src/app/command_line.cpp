@@ -111,7 +111,8 @@ class Parser {
       if (seen == place && !arguments[at].starts_with("http://") &&
           !arguments[at].starts_with("https://"))
         arguments.insert(arguments.begin() + static_cast<long>(at), "--");
-      if (seen == place || (seen++ == 0 && arguments[at] != action)) return;
+      if (seen == place || (seen == 0 && arguments[at] != action)) return;
+      ++seen;
     }
   }
 

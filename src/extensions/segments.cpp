@@ -35,10 +35,11 @@ void each_piece(Message& message, std::size_t position, Visit& visit) {
                      if (!reply.text.empty()) visit(next_id(), reply.text);
                      reply.edited = reply.edited || reply.text != before;
                      for (ToolCall& call : reply.calls) {
-                       const json::Value arguments = parse_arguments(call).value_or(json::Object());
-                       json::Value piece = arguments;
+                       json::Value piece = parse_arguments(call).value_or(json::Object());
+                       const std::string written = json::dump(piece);
                        visit(next_id(), piece);
-                       if (piece != arguments) call.arguments = json::dump(piece);
+                       if (std::string now = json::dump(piece); now != written)
+                         call.arguments = std::move(now);
                      }
                    },
                    [&](auto& other) {
