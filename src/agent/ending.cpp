@@ -78,8 +78,20 @@ std::string advice_after(const ToolOutput::Command& failed) {
 
 }  // namespace
 
+bool changes_nothing(std::string_view line) {
+  static const RE2 may_act(R"([>`]|\$\(|<\(| -(delete|exec|ok|fprint|-pre))");
+  static const RE2 between("[;&|\n]");
+  std::string text(line);
+  if (RE2::PartialMatch(text, may_act)) return false;
+  RE2::GlobalReplace(&text, between, ";");
+  return std::ranges::all_of(split(text, ';'), [](std::string_view part) {
+    return trim(part).empty() || only_looks(words_of(part));
+  });
+}
+
 Claim claim_in(std::string_view reply) {
-  static const RE2 marker(R"((?m)(?:^|[.!] )[ \t*_`#]*(DONE|BLOCKED)[*_`]*:)");
+  // After a request under the schema, a model often goes on answering in its form.
+  static const RE2 marker(R"((?m)(?:^|[.!] |"answer": *")[ \t*_`#]*(DONE|BLOCKED)[*_`]*:)");
   re2::StringPiece rest(reply);
   Claim claim = Claim::none;
   for (std::string word; claim != Claim::blocked && RE2::FindAndConsume(&rest, marker, &word);)

@@ -53,4 +53,7 @@ std::optional<Objection> action_not_taken(std::string_view reply, const Standing
 std::optional<Objection> against_ending(Claim claim, std::string_view reply,
                                         const Standing& standing);
 
+/// Whether a command line plainly only looks.
+bool changes_nothing(std::string_view line);
+
 }  // namespace rein::agent

@@ -64,6 +64,9 @@ void Witness::observe(const Outcome& outcome, WallTime started) {
       outcome.effect.kind == Effect::Kind::declared && !outcome.effect.only_reads();
   if (outcome.effect.kind == Effect::Kind::execute || may_write || output.command)
     commands_ran_ = {commands_ran_ ? commands_ran_->first : started, workspace_.now()};
+  const bool runs = outcome.effect.kind == Effect::Kind::execute;
+  acted_ = acted_ || may_write ||
+           (runs ? !changes_nothing(outcome.effect.subject) : output.command.has_value());
   if (!output.command) return;
   std::erase(evidence_.failed_commands, output.command->line);
   last_command_failed_.reset();

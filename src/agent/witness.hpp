@@ -30,7 +30,7 @@ class Witness {
   /// Even one that was invalid or blocked.
   [[nodiscard]] bool saw_a_call() const { return !recent_.empty(); }
 
-  [[nodiscard]] bool may_have_changed() const { return commands_ran_ || !changed_.empty(); }
+  [[nodiscard]] bool may_have_changed() const { return acted_ || !changed_.empty(); }
 
   [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_, unwritten_}; }
 
@@ -45,6 +45,7 @@ class Witness {
 
   Workspace& workspace_;
   Evidence evidence_;
+  bool acted_ = false;  ///< Something ran that does more than look.
   std::set<std::string> changed_;
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;

@@ -108,6 +108,13 @@ def test_the_schema_holds_for_one_request_and_then_the_model_is_free(rein, serve
     assert causes(done) == ["announced_action"]
 
 
+@pytest.mark.parametrize("claim, code", [("DONE", 0), ("BLOCKED", 3)])
+def test_an_ending_in_the_schemas_form_counts_without_the_schema(rein, claim, code):
+    ending = say(f'That is all.\n{{"answer": "{claim}: as said."}}')
+    done = rein.run(bash("touch a"), ending, flags=["--yolo", "--task"])
+    assert (done.code, causes(done)) == (code, [])
+
+
 def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):
     llama_server(server)
     refusal = error(500, "Cannot specify grammar with tools")
@@ -316,6 +323,8 @@ def test_a_guided_model_that_gives_up_untried_is_sent_back_once(rein, harness, n
     [
         ("In a, change x to y.", [], ["no_change"]),
         ("In a, change x to y.", [call("edit", path="a", old="x", new="y")], []),
+        ("In a, change x to y.", [bash("grep -c x a | head -1")], ["no_change"]),
+        ("In a, change x to y.", [bash("echo y >a")], []),
         ("Report what a holds.", [], []),
     ],
 )
