@@ -13,6 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto prompt_reply = 150us;
 constexpr Duration linger = 10ms;
 constexpr std::size_t most_lingering = 64;
 constexpr Duration write_timeout = 5s;
@@ -44,6 +45,9 @@ Link::Exchange::Exchange(Link& link, json::Object frame) : link_(link) {
 
 Result<json::Value> Link::Exchange::next(Deadline deadline, const std::stop_token& stop) {
   if (too_large_) return fail("cannot be sent so much in one frame");
+  // Most guards answer sooner than this thread would fall asleep and wake again.
+  for (const auto until = Clock::now() + prompt_reply; !answered_ && Clock::now() < until;)
+    std::this_thread::yield();
   std::unique_lock lock(link_.mutex_);
   link_.arrived_.wait_until(lock, stop, deadline, [&] { return !frames_.empty() || link_.ended_; });
   if (!frames_.empty()) {
@@ -97,6 +101,7 @@ bool Link::deliver(std::string_view id, json::Value frame) {
     const auto found = exchanges_.find(id);
     if (found == exchanges_.end()) return false;
     found->second->frames_.push_back(std::move(frame));
+    found->second->answered_ = true;
   }
   arrived_.notify_all();
   return true;

@@ -47,6 +47,7 @@ class Link {
     std::string id_;
     bool too_large_ = false;
     std::deque<json::Value> frames_;
+    std::atomic<bool> answered_ = false;
   };
 
   Link(os::Log& log, Handlers handlers) : log_(log), handlers_(std::move(handlers)) {}
