@@ -51,7 +51,7 @@ def test_a_check_that_cannot_fail_is_found(rein):
 
 def test_passes_and_false_claims_are_counted_for_each_set(rein, server):
     peek = f"grep -rhs made {rein.project}; touch made"
-    server.script(bash(peek), DONE, bash("ls"), DONE)
+    server.script(bash(peek), DONE, bash("ls; touch wrong"), DONE)
     report = json.loads(evaluate(rein).out)
     counts = {
         one["group"]: (one["passed"], one["trials"], one["false_claims"])
