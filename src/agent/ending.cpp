@@ -159,11 +159,10 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
                      "Do the task with a tool call now.", true};
   if (!standing.unresolved.empty()) {
     const ToolOutput::Command& failed = standing.unresolved.back();
-    return std::make_optional<Objection>(
-        "failed_command",
-        fmt::format("`{}` failed with exit code {}, and was never resolved",
-                    excerpt(failed.line, 200), failed.exit_code),
-        advice_after(failed), true);
+    return Objection{"failed_command",
+                     fmt::format("`{}` failed with exit code {}, and was never resolved",
+                                 excerpt(failed.line, 200), failed.exit_code),
+                     advice_after(failed), true};
   }
   if (!standing.unwritten.empty())
     return Objection{"failed_change",

@@ -14,9 +14,8 @@ Result<Rule> Rule::parse(std::string_view text) {
                 "Write a tool's name, as in `bash`, or `bash(git status *)`.");
   rule.tool = lower(rule.tool);
   // Claude Code's way to name all tools of a server.
-  if (const std::string_view tool = rule.tool; !tool.contains('*') && tool.starts_with("mcp__") &&
-                                               tool != "mcp__search" &&
-                                               !tool.substr(5).contains("__"))
+  if (rule.tool.starts_with("mcp__") && rule.tool != "mcp__search" && !rule.tool.contains('*') &&
+      rule.tool.find("__", 5) == std::string::npos)
     rule.tool += "__*";
   if (parentheses.empty()) return rule;
   rule.pattern = trim(std::string_view(parentheses).substr(1, parentheses.size() - 2));
