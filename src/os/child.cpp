@@ -20,7 +20,6 @@ Result<std::unique_ptr<Child>> Child::start(const Program& program, const Fd& er
   child->marker_ = reaper->new_marker();
   child->pid_ = REIN_TRY(
       spawn(program, std::array{in.read.get(), out.write.get(), errors.get()}, child->marker_));
-  reaper->watch(child->pid_);
   child->exited_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, child->pid_, 0)));
   child->input = std::move(in.write);
   child->output = std::move(out.read);

@@ -17,7 +17,6 @@
 namespace rein::os {
 
 Result<std::unique_ptr<Companion>> Companion::start(const Program& program, const Fd& extra) {
-  Reaper* reaper = REIN_TRY(Reaper::instance());
   auto [near, far] = REIN_TRY(socket_pair());
   std::unique_ptr<Companion> child(new Companion);
   child->errors_ = memory_file();
@@ -25,7 +24,6 @@ Result<std::unique_ptr<Companion>> Companion::start(const Program& program, cons
   if (extra) fds.push_back(extra.get());
   // With no marker, so that a sweep spares the helpers that it has for its own cleaning up.
   child->pid_ = REIN_TRY(spawn(program, fds, {}));
-  if (!program.outlives) reaper->watch(child->pid_.load());
   child->patience_ = program.timeout.value_or(std::chrono::seconds(1));
   child->socket_ = std::move(near);
   child->alive_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, child->pid_.load(), 0)));

@@ -107,7 +107,6 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   const Fd input = REIN_TRY(input_of(program));
   const std::array streams{input.get(), out.write.get(), (errors ? err : out).write.get()};
   const pid_t pid = REIN_TRY(spawn(program, streams, program.outlives ? "" : reaper->marker()));
-  if (!program.outlives) reaper->watch(pid);
   out.write.close();
   err.write.close();
   Child child{Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),

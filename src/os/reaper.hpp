@@ -52,6 +52,7 @@ class Reaper {
   /// not count as `started_by_rein`.
   [[nodiscard]] std::string new_marker() const;
 
+  /// Neither allocates nor locks, so a child may call it before its exec.
   void watch(pid_t leader);
 
   /// Call once `leader` has been waited for. Whatever it left behind stays watched.

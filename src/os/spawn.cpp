@@ -1,15 +1,18 @@
 #include "os/spawn.hpp"
 
-#include <spawn.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <utmp.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 
 #include "os/environment.hpp"
 #include "os/fd.hpp"
+#include "os/reaper.hpp"
 
 namespace rein::os {
 namespace {
@@ -22,21 +25,67 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// posix_spawn cannot give a session its controlling terminal.
-Result<pid_t> fork_on_terminal(const Program& program, const char* path, char** argv, char** env) {
-  const pid_t pid = fork();
-  if (pid < 0) return system_error("start", path);
-  if (pid > 0) return pid;
-  sigset_t none;
-  sigemptyset(&none);
-  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (login_tty(program.terminal) == 0 &&
-      (program.cwd.empty() || chdir(program.cwd.c_str()) == 0)) {
-    closefrom(STDERR_FILENO + 1);
-    execve(path, argv, env);
+/// By the system call, since a sanitizer's `sigaction` would change its table in the parent.
+void restore_signals() {
+  constexpr std::array<std::uint64_t, 4> zeros{};  // The default action, and the empty set.
+  for (int number = 1; number < NSIG; ++number)
+    syscall(SYS_rt_sigaction, number, zeros.data(), nullptr, sizeof zeros[0]);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, zeros.data(), nullptr, sizeof zeros[0]);
+}
+
+/// All that a child needs, made beforehand: it shares its parent's memory until it has exec'd, so
+/// it must not allocate or lock.
+struct Launch {
+  const Program& program;
+  std::span<const int> fds;
+  const char* path;
+  char* const* argv;
+  char* const* env;
+  Reaper* reaper;  ///< Null for a program that outlives rein.
+};
+
+/// Gives the child its descriptors, and closes all others but `report`, which it may move.
+bool hand_over(const Launch& launch, int& report) {
+  const bool on_terminal = launch.program.terminal >= 0;
+  const int count = on_terminal ? STDERR_FILENO + 1 : static_cast<int>(launch.fds.size());
+  if (report < count) report = fcntl(report, F_DUPFD_CLOEXEC, count);
+  if (on_terminal && ioctl(launch.program.terminal, TIOCSCTTY, 0) != 0) return false;
+  for (int to = 0; to < count; ++to) {
+    const int from =
+        on_terminal ? launch.program.terminal : launch.fds[static_cast<std::size_t>(to)];
+    if ((from == to ? fcntl(to, F_SETFD, 0) : dup2(from, to)) < 0) return false;
   }
+  if (report != count && dup3(report, count, O_CLOEXEC) < 0) return false;
+  report = count;
+  closefrom(count + 1);
+  return true;
+}
+
+/// Writes `errno` to `report` if it fails.
+[[noreturn]] void become(const Launch& launch, int report) {
+  setsid();
+  // The reaper sleeps while this process has the lifeline, so no kill can come between.
+  if (launch.reaper != nullptr) launch.reaper->watch(getpid());
+  const std::string& folder = launch.program.cwd;
+  if (hand_over(launch, report) && (folder.empty() || chdir(folder.c_str()) == 0)) {
+    restore_signals();
+    execve(launch.path, launch.argv, launch.env);
+  }
+  const int code = errno;
+  std::ignore = write(report, &code, sizeof code);
   _exit(127);
+}
+
+/// Not posix_spawn, whose child can neither name itself to the reaper nor take a terminal.
+pid_t start(const Launch& launch, int report) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);  // No handler may run in the child.
+  const pid_t pid = vfork();
+  if (pid == 0) become(launch, report);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return pid;
 }
 
 }  // namespace
@@ -49,34 +98,22 @@ Result<pid_t> spawn(const Program& program, std::span<const int> fds, const std:
   if (!path) return fail(fmt::format("{} is not on PATH", name), "Install it.", Cause::missing);
   std::vector<std::string> variables = environment_with(program.env);
   if (!marker.empty()) variables.push_back(marker);
-  std::vector<char*> argv = c_strings(program.argv);
-  std::vector<char*> env = c_strings(variables);
-  if (program.terminal >= 0)
-    return fork_on_terminal(program, path->c_str(), argv.data(), env.data());
+  const std::vector<char*> argv = c_strings(program.argv);
+  const std::vector<char*> env = c_strings(variables);
+  Reaper* reaper = REIN_TRY(Reaper::instance());
+  Pipe report = REIN_TRY(make_pipe());
 
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  int next = 0;
-  for (const int fd : fds) posix_spawn_file_actions_adddup2(&files, fd, next++);
-  posix_spawn_file_actions_addclosefrom_np(&files, next);
-  if (!program.cwd.empty()) posix_spawn_file_actions_addchdir_np(&files, program.cwd.c_str());
-
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  pid_t pid = 0;
-  const int code = posix_spawn(&pid, path->c_str(), &files, &attributes, argv.data(), env.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (code != 0) return system_error("start", name, code);
-  return pid;
+  const pid_t pid = start(
+      {program, fds, path->c_str(), argv.data(), env.data(), program.outlives ? nullptr : reaper},
+      report.write.get());
+  if (pid < 0) return system_error("start", name);
+  report.write.close();
+  int code = 0;
+  while (read(report.read.get(), &code, sizeof code) < 0 && errno == EINTR) continue;
+  if (code == 0) return pid;
+  wait_for(pid);
+  reaper->leader_ended(pid);
+  return system_error("start", name, code);
 }
 
 int wait_for(pid_t child) {

@@ -72,9 +72,8 @@ def busy_step(seed, name):
             lambda: say("Both.") + effect(name) + effect(f"{name}b"),
             lambda: effect(name, "seq 1500"),
             lambda: effect(name, "setsid sleep 600 >&- 2>&- &"),
-            # Only its session gives this one away, and rein notes that just after the start. More
-            # output than a pipe holds makes sure that it has.
-            lambda: effect(name, "seq 15000 && { env -i sleep 600 >&- 2>&- & }"),
+            # Only its session gives this one away.
+            lambda: effect(name, "env -i sleep 600 >&- 2>&- &"),
             lambda: bash("sleep 600", background=True) + effect(name),
             lambda: call("read", path="ledger") + call("glob", pattern="led*") + effect(name),
             lambda: call("write", path=f"{name}.txt", content=content_of(name)),
