@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace rein::agent {
+namespace {
+
+std::string_view command_id_of(const Inbox::Work& work) {
+  if (const auto* prompt = std::get_if<command::Prompt>(&work)) return prompt->command_id;
+  if (const auto* request = std::get_if<command::Request>(&work)) return request->command_id;
+  return {};
+}
+
+}  // namespace
 
 Result<> Inbox::push(Work work) {
   const std::scoped_lock lock(mutex_);
@@ -32,17 +41,29 @@ Result<> Inbox::withdraw(const command::Withdraw& wanted) {
 
 void Inbox::cancel() {
   const std::scoped_lock lock(mutex_);
-  std::exchange(stop_, {}).request_stop();
+  std::stop_source old = std::exchange(stop_, {});
   // People interrupt a run to get to these sooner.
   for (Job& job : jobs_)
-    if (std::holds_alternative<command::Request>(job.work) && !closed_)
+    if (std::holds_alternative<command::Request>(job.work) && !job.stop.stop_requested())
       job.stop = stop_.get_token();
+  old.request_stop();
+  current_stop_.request_stop();
+}
+
+void Inbox::cancel_only(std::string_view command_id) {
+  const std::scoped_lock lock(mutex_);
+  std::stop_source stopped;
+  stopped.request_stop();
+  for (Job& job : jobs_)
+    if (command_id_of(job.work) == command_id) job.stop = stopped.get_token();
+  if (current_id_ == command_id) current_stop_.request_stop();
 }
 
 void Inbox::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
   stop_.request_stop();
+  current_stop_.request_stop();
   changed_.notify_one();
 }
 
@@ -64,9 +85,15 @@ Inbox::Job Inbox::take(const std::deque<Job>::iterator& job) {
 std::optional<Inbox::Job> Inbox::pop() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return closed_ || closing_ || !jobs_.empty(); });
-  if (!jobs_.empty()) return take(jobs_.begin());
-  closed_ = true;
-  return std::nullopt;
+  if (jobs_.empty()) {
+    closed_ = true;
+    return std::nullopt;
+  }
+  Job job = take(jobs_.begin());
+  current_id_ = command_id_of(job.work);
+  current_stop_ = {};
+  if (!job.stop.stop_requested()) job.stop = current_stop_.get_token();
+  return job;
 }
 
 std::optional<Inbox::Job> Inbox::pop_between_steps() {

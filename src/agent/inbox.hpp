@@ -29,6 +29,10 @@ class Inbox {
   Result<> withdraw(const command::Withdraw& wanted);
 
   void cancel();
+
+  /// Leaves all other jobs alone. One that waits keeps its place, and ends when its turn comes.
+  void cancel_only(std::string_view command_id);
+
   void close();
 
   /// It closes once no job is left.
@@ -57,6 +61,8 @@ class Inbox {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   std::stop_source stop_;
+  std::stop_source current_stop_;  ///< Of the job that `pop` gave last.
+  std::string current_id_;
   std::size_t open_prompts_ = 0;
   bool closing_ = false;
   bool closed_ = false;

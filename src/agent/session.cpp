@@ -115,7 +115,8 @@ class Session final : public SessionPort {
                      [&](const command::Answer& answer) { sent = broker_.answer(answer); },
                      [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
                      [&](command::SetPlanning set) { guards_.set_planning(set.on); },
-                     [&](command::Cancel) {
+                     [&](const command::Cancel& cancel) {
+                       if (!cancel.command_id.empty()) return inbox_.cancel_only(cancel.command_id);
                        inbox_.cancel();
                        broker_.close_all();
                      },

@@ -123,6 +123,14 @@ Result<Command> panel_key(const Frame& frame) {
   return key;
 }
 
+Result<Command> cancel(const Frame& frame) {
+  const View only = frame.view["command_id"];
+  if (!only) return command::Cancel{};
+  if (only.value().is_number()) return command::Cancel{json::dump(only.value())};
+  std::string id = REIN_TRY(frame.words("command_id"));
+  return command::Cancel{std::move(id)};
+}
+
 Result<Command> withdraw(const Frame& frame) {
   std::string text = REIN_TRY(frame.text("text"));
   return command::Withdraw{std::move(text)};
@@ -152,7 +160,7 @@ constexpr auto readers = std::to_array<Reader>({
     {"prompt", prompt},
     {"answer", answer},
     {"ask", ask},
-    {"cancel", plain<command::Cancel>},
+    {"cancel", cancel},
     {"withdraw", withdraw},
     {"compact", plain<command::Compact>},
     {"clear", plain<command::Clear>},

@@ -70,7 +70,11 @@ struct Writer {
   Frame operator()(const command::Withdraw& withdraw) const {
     return Object{{"type", "withdraw"}, {"text", withdraw.text}};
   }
-  Frame operator()(command::Cancel /*plain*/) const { return Object{{"type", "cancel"}}; }
+  Frame operator()(const command::Cancel& cancel) const {
+    Object frame{{"type", "cancel"}};
+    json::set_if(frame, "command_id", cancel.command_id);
+    return frame;
+  }
   Frame operator()(command::Compact /*plain*/) const { return Object{{"type", "compact"}}; }
   Frame operator()(command::Clear /*plain*/) const { return Object{{"type", "clear"}}; }
   Frame operator()(command::Shutdown /*plain*/) const { return Object{{"type", "shutdown"}}; }

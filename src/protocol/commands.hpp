@@ -111,7 +111,9 @@ struct PanelKey {
 };
 
 /// Ends the run under way and those that wait.
-struct Cancel {};
+struct Cancel {
+  std::string command_id;  ///< If set, only the prompt or the request that was sent with it.
+};
 
 /// Ends with exactly one PostCompact.
 struct Compact {};

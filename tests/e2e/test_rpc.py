@@ -127,6 +127,23 @@ def test_cancel_gives_each_call_a_result_and_leaves_a_valid_history(rpc, server)
     assert_valid_history(server.requests[0].messages)
 
 
+def test_a_cancel_with_an_id_ends_that_work_alone(rpc, server):
+    client = rpc("--yolo", "--harness", "plain")
+    server.script(bash("echo go; sleep 100"), say("Kept."))
+    client.send("prompt", id=1, text="Runs.")
+    client.event("tool_progress")
+    client.send("prompt", id="gone", text="Cancelled.")
+    client.send("advice", id="unasked", text="Cancelled too.")
+    client.send("prompt", id="kept", text="Stays.")
+    for one in ("gone", "unasked", "unknown", 1):
+        client.command("cancel", command_id=one)
+    ends = [client.event("run_end")["status"] for _ in range(3)]
+    assert ends == ["cancelled", "cancelled", "completed"]
+    assert not client.take(type="response", id="unasked")["ok"]
+    assert len(server.requests) == 2 and b"Cancelled" not in server.requests[1].raw
+    assert "`command_id`" in client.attempt("cancel", command_id="")["error"]
+
+
 def test_a_follow_up_waits_steers_or_is_withdrawn(rpc, server):
     client = rpc()
     client.prompt(bash("touch made"), say("One."), say("Two."))
