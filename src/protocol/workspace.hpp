@@ -91,6 +91,9 @@ class Workspace {
   /// Whether the system holds commands to the whole boundary, so that nobody need be asked.
   virtual bool is_sealed() { return false; }
 
+  /// Whether another program, such as ssh, stands between rein and the work.
+  virtual bool is_far() { return false; }
+
   virtual Reach reach(const std::string& /*path*/) { return Reach::write; }
 
   /// Why the sandbox seems to have made a command fail; empty if it does not.

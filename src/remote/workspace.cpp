@@ -199,6 +199,7 @@ class Remote final : public Workspace {
   }
 
   bool is_sealed() override { return traits_.sealed; }
+  bool is_far() override { return true; }
 
   Reach reach(const std::string& path) override {
     const std::scoped_lock lock(mutex_);

@@ -87,8 +87,7 @@ class Excerpt {
 /// large one's afresh, which takes most of the time; but on a far machine each read starts a
 /// program.
 std::size_t block_size(Workspace& workspace) {
-  return is_among(workspace.describe().backend, "off bwrap landlock") ? 64 * limits::kib
-                                                                      : limits::mib;
+  return workspace.is_far() ? limits::mib : 64 * limits::kib;
 }
 
 class Read final : public Described {

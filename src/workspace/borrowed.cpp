@@ -91,6 +91,7 @@ class Borrowed final : public Workspace {
   bool has_program(std::string_view name) override { return whole_.has_program(name); }
   WallTime now() override { return whole_.now(); }
   bool is_sealed() override { return whole_.is_sealed(); }
+  bool is_far() override { return whole_.is_far(); }
   Reach reach(const std::string& path) override { return whole_.reach(path); }
   std::string explain(std::string_view command, std::string_view output) override {
     return whole_.explain(command, output);
