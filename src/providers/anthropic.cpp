@@ -133,7 +133,7 @@ class AnthropicDialect final : public Dialect {
     Object body{{"model", endpoint().model()}, {"stream", true}, {"cache_control", cache}};
     if (const auto level = endpoint().thinking(preamble))
       ask_to_think(*level, most, body);
-    else if (thinks_unasked() && !sampling.contains("thinking"))
+    else if (volunteers_summaries(preamble))
       body["thinking"] = shown_thinking();
     if (const json::Value* parallel = sampling.if_contains("parallel_tool_calls"))
       body["tool_choice"] =
@@ -203,13 +203,14 @@ class AnthropicDialect final : public Dialect {
     return std::make_unique<AnthropicDecoder>();
   }
 
- private:
-  /// Models since 5 do, and hide all of it unless they are asked for a summary.
-  [[nodiscard]] bool thinks_unasked() const {
-    return endpoint().adaptive_thinking != false &&
+  /// Models since 5 think unasked, and hide all of it unless they are asked for a summary.
+  [[nodiscard]] bool volunteers_summaries(const Preamble& preamble) const override {
+    return !endpoint().thinking(preamble) && endpoint().adaptive_thinking != false &&
+           !endpoint().settings.sampling.contains("thinking") &&
            RE2::PartialMatch(endpoint().model(), R"(claude-[a-z]+-([5-9]|\d\d)\b)");
   }
 
+ private:
   static Object shown_thinking() { return {{"type", "adaptive"}, {"display", "summarized"}}; }
 
   /// Models since 4.6 take an effort, and the newest refuse a budget; older ones know only budgets.

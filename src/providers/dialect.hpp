@@ -50,6 +50,11 @@ class Dialect {
 
   [[nodiscard]] virtual std::unique_ptr<Decoder> decoder() const = 0;
 
+  /// Whether a request asks for summaries of thinking although the user set no level.
+  [[nodiscard]] virtual bool volunteers_summaries(const Preamble& /*preamble*/) const {
+    return false;
+  }
+
  protected:
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 

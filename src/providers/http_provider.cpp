@@ -1,13 +1,12 @@
 #include "providers/http_provider.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "providers/failure.hpp"
 #include "providers/hosted_models.hpp"
+#include "providers/lessons.hpp"
 #include "providers/probe.hpp"
 #include "providers/reply_reader.hpp"
 #include "providers/request_body.hpp"
@@ -71,14 +70,6 @@ class Stream final : public net::Receiver {
   Duration watchdog_timeout_;
   Deadline deadline_;
 };
-
-bool has_images(std::span<const MessagePtr> history) {
-  return std::ranges::any_of(history, [](const MessagePtr& message) {
-    return std::visit(Match{[](const AssistantMessage&) { return false; },
-                            [](const auto& other) { return !other.images.empty(); }},
-                      *message);
-  });
-}
 
 class HttpProvider final : public Provider {
  public:
@@ -147,55 +138,10 @@ class HttpProvider final : public Provider {
   ModelError refusal(const net::Head& head, const std::string& body, const ModelRequest& request,
                      const std::stop_token& stop) {
     ModelError failure = http_failure(endpoint_, head, body);
-    const std::string said = lower(failure.error.message);
     if (failure.error.cause == Cause::missing) suggest_models(failure.error, stop);
-    if (failure.kind == ModelError::Kind::overflow) return failure;
-
-    const bool about_images =
-        !failure.retry_after &&
-        RE2::PartialMatch(
-            said, R"(answered (400|404|415|422|500)\b.*\b(images?|image_url|vision|multimodal)\b)");
-    const bool rejected = failure.kind == ModelError::Kind::rejected;
-    // OpenAI names the parameter only beside its message.
-    const json::Value parsed = json::parse(body).value_or(nullptr);
-    const bool about_level =
-        rejected && RE2::PartialMatch(said + json::View(parsed)["error"]["param"].string(),
-                                      "effort|thinking.?(type|level)|between_tools");
-    const auto level = endpoint_.thinking(*request.preamble);
-    if (about_images && endpoint_.info.vision && has_images(request.history)) {
-      endpoint_.info.vision = false;
-      failure.error.message += "; images are left out from now on";
-    } else if (said.contains("does not support thinking") && endpoint_.can_think) {
-      endpoint_.can_think = false;
-    } else if (rejected && RE2::PartialMatch(said, "invalid .?signature.? in .?thinking") &&
-               drop_reasoning(request.history)) {
-      failure.error.message = "the server no longer takes the earlier reasoning, so it is left out";
-    } else if (about_level && level) {
-      endpoint_.refused_levels.insert(*level);
-      const auto next = endpoint_.thinking(*request.preamble);
-      failure.error.message +=
-          fmt::format("; thinking is {} from now on", next ? name_of(*next) : "left to the server");
-    } else if (rejected && !level && endpoint_.adaptive_thinking != false &&
-               request_.json->contains(R"("display":"summarized")") &&
-               RE2::PartialMatch(said, "adaptive|display|thinking.?type")) {
-      // A gateway may not know the summaries, which nobody asked for.
-      endpoint_.adaptive_thinking = false;
-    } else {
-      return failure;
-    }
+    if (!learn_from(failure, body, request, *dialect_, endpoint_)) return failure;
     body_.forget();
     return {ModelError::Kind::transient, std::move(failure.error), Duration::zero()};
-  }
-
-  /// Claude's reasoning is signed with all that came before it, which compaction or a new tool
-  /// changes. A gap would spoil what follows it, so all goes. Returns whether there was any.
-  bool drop_reasoning(std::span<const MessagePtr> history) {
-    const std::size_t before = endpoint_.stale_reasoning.size();
-    for (const MessagePtr& message : history)
-      if (const auto* reply = std::get_if<AssistantMessage>(message.get());
-          reply != nullptr && !reply->native.is_null())
-        endpoint_.stale_reasoning.insert(reasoning_key(*reply));
-    return endpoint_.stale_reasoning.size() > before;
   }
 
   void suggest_models(Error& error, const std::stop_token& stop) {
