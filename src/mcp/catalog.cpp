@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -69,23 +70,27 @@ Parameters parameters_of(View schema, const json::Value& root, int& budget) {
 /// lost with them, the server checks.
 json::Object flattened(View root) {
   json::Object schema = root.members();
-  if (!root["allOf"] && !root["anyOf"] && !root["oneOf"]) return schema;
+  constexpr std::array branching{"allOf", "anyOf", "oneOf"};
+  if (std::ranges::none_of(branching, [&](const char* key) { return schema.contains(key); }))
+    return schema;
   int budget = 256;
   const Parameters all = parameters_of(root, root.value(), budget);
   schema["properties"] = all.properties;
   if (!all.required.empty()) schema["required"] = json::strings(all.required);
-  for (const char* key : {"allOf", "anyOf", "oneOf"}) {
+  // Generators point from one branch into another, so those branches move to `$defs`.
+  const auto pointer_to = [](std::string_view path) {
+    return fmt::format(R"("$ref":"#/{}/)", path);
+  };
+  const std::string original = json::dump(root.value());
+  for (const char* key : branching) {
     schema.stable_erase(key);
-    // Generators point from one branch into another, so those branches move to `$defs`.
-    const std::string pointer = fmt::format(R"("$ref":"#/{}/)", key);
-    if (!json::dump(root.value()).contains(pointer)) continue;
+    if (!original.contains(pointer_to(key))) continue;
     const json::Object moved{{key, root[key].value()}};
     json::merge(schema, json::Object{{"$defs", json::Object{{key, moved}}}});
   }
   std::string text = json::dump(schema);
-  for (const char* key : {"allOf", "anyOf", "oneOf"})
-    text = replace_all(text, fmt::format(R"("$ref":"#/{}/)", key),
-                       fmt::format(R"("$ref":"#/$defs/{0}/{0}/)", key));
+  for (const char* key : branching)
+    text = replace_all(text, pointer_to(key), pointer_to(fmt::format("$defs/{0}/{0}", key)));
   const json::Value parsed = json::parse(text).value_or(nullptr);
   return View(parsed).members();
 }
