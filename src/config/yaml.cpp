@@ -150,6 +150,33 @@ json::Value scalar(const std::string& text) {
   return json::Value(text);
 }
 
+Node build(const std::string& text) {
+  std::istringstream stream(text);
+  Builder builder;
+  YAML::Parser parser(stream);
+  // yaml-cpp 0.7 reports empty documents for ever at a stray comma.
+  for (int documents = 0; parser.HandleNextDocument(builder);)
+    if (++documents > 100) throw YAML::ParserException(YAML::Mark(), "this is not valid YAML");
+  return std::move(builder.root);
+}
+
+/// yaml-cpp scans all open brackets before it reports the first, at 240 bytes for each. So a text
+/// with very many is first tried up to there, which refuses it unless they are quoted.
+void refuse_a_flood_of_brackets(const std::string& text) {
+  constexpr std::size_t many = 10'000;
+  std::size_t open = 0;
+  const auto end = std::ranges::find_if(text, [&](char byte) {
+    if ((byte == ']' || byte == '}') && open > 0) --open;
+    return (byte == '[' || byte == '{') && ++open > many;
+  });
+  try {
+    if (end != text.end()) build({text.begin(), end});
+  } catch (const Refusal&) {
+    throw;
+  } catch (const YAML::Exception&) {  // NOLINT(bugprone-empty-catch): the cut may be its cause
+  }
+}
+
 }  // namespace
 
 json::Value Node::to_json() const {
@@ -168,20 +195,15 @@ json::Value Node::to_json() const {
 Result<Node> parse_yaml(const std::string& text, std::string_view name) {
   if (text.contains('\0'))
     return misuse(fmt::format("{}:1: this is not UTF-8 text", name), "Save it as UTF-8.");
-  std::istringstream stream(text);
-  Builder builder;
   try {
-    YAML::Parser parser(stream);
-    // yaml-cpp 0.7 reports empty documents for ever at a stray comma.
-    for (int documents = 0; parser.HandleNextDocument(builder);)
-      if (++documents > 100) throw YAML::ParserException(YAML::Mark(), "this is not valid YAML");
+    refuse_a_flood_of_brackets(text);
+    return build(text);
   } catch (const Refusal& error) {
     return misuse(fmt::format("{}:{}: {}", name, error.mark.line + 1, error.msg));
   } catch (const YAML::Exception& error) {
     return misuse(fmt::format("{}:{}: {}", name, std::max(error.mark.line + 1, 1), error.msg),
                   "Correct the YAML there: indent with spaces, and quote a value that holds `: `.");
   }
-  return std::move(builder.root);
 }
 
 }  // namespace rein::config

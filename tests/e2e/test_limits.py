@@ -66,8 +66,7 @@ AGENT_FILES = {
 
 
 @pytest.mark.parametrize("text, said", AGENT_FILES.values(), ids=AGENT_FILES)
-def test_an_agent_file_past_a_limit_is_refused(rein, capped, server, text, said):
-    capped(512 * MIB)  # yaml-cpp scans all of a bracket before it parses any, at 240 bytes a byte.
+def test_an_agent_file_past_a_limit_is_refused(rein, server, text, said):
     rein.file("a.yaml", text)
     for args in (["check", "a.yaml"], ["-p", "x", "a.yaml", *rein.model()]):
         done = rein(*args)
@@ -85,7 +84,7 @@ AT_THE_LIMITS = {
     "1 MiB": "#" * MIB,
     "64 levels": f"sampling: {{a: {nested(62)}}}",
     "1 MiB of values": f"sampling: {{a: [{'1,' * (MIB // 2 - 10)}]}}",
-    "brackets in text": f"system: |\n  {'[' * 1000}\nmodel: '{'{' * 1000}' # {'[' * 1000}",
+    "brackets in text": f"system: |\n  {'[' * 1000}\nmodel: '{'{' * 20_000}' # {'[' * 1000}",
 }
 
 
