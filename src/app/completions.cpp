@@ -5,10 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "app/context.hpp"
 #include "app/subcommands.hpp"
 #include "app/vocabulary.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
+#include "config/agent_file.hpp"
 #include "config/entries.hpp"
 #include "config/folders.hpp"
 #include "os/files.hpp"
@@ -81,6 +85,21 @@ Candidates recent_sessions() {
   return all;
 }
 
+/// Of the user's file and the project's. One that cannot be read offers none.
+Candidates profiles() {
+  std::set<std::string> names;
+  for (const std::string& path :
+       {config::Folders::from_environment().agent_file(), config::project_file(resolved("."))}) {
+    const auto file = config::parse_agent_file(os::read_file(path, limits::agent_file).value_or(""),
+                                               path, os::parent_of(path), vocabulary());
+    if (!file) continue;
+    for (const auto& [name, settings] : file->settings.profiles) names.insert(term::inert(name));
+  }
+  Candidates all;
+  for (const std::string& name : names) all.push_back({name});
+  return all;
+}
+
 Candidates values_of(std::string_view flag) {
   if (flag == "--provider") return plain(vocabulary().providers);
   if (flag == "--thinking") return plain(names(Thinking{}));
@@ -89,6 +108,7 @@ Candidates values_of(std::string_view flag) {
   if (flag == "--sandbox") return plain(names(config::Backend{}));
   if (flag == "--sandbox-network") return {{"true"}, {"false"}};
   if (flag == "--lang") return {{"go"}, {"rust"}, {"cpp"}};
+  if (flag == "--profile") return profiles();
   if (flag == "--resume") return recent_sessions();
   return {};
 }

@@ -90,6 +90,14 @@ def test_candidates_follow_from_the_words_before(rein, line, want):
     assert offered(rein, line) == want
 
 
+def test_the_profiles_of_the_user_and_the_project_are_offered(rein):
+    rein.settings("profiles: {fast: {model: a}, far: {model: b}, slow: {model: c}}")
+    rein.file(".rein/agent.yaml", "profiles: {fast: {model: d}, fair: {model: e}}")
+    assert offered(rein, "--profile f") == ["fair", "far", "fast"]
+    rein.file(".rein/agent.yaml", "profiles: [")
+    assert offered(rein, "--profile f") == ["far", "fast"]
+
+
 def test_sessions_are_offered_with_their_prompts_made_inert(rein):
     session = rein.run(say("ok"), prompt="one\ttwo\nthree \x1b[31m").end["session_id"]
     for line in ("--resume ", "sessions show ", "attach "):
