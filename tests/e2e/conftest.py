@@ -9,7 +9,7 @@ import guests
 import netns
 from backends import Podman, Sshd
 from detached import Sessions
-from driver import Rein
+from driver import Rein, assert_no_sanitizer_report
 from peers import Puppet, Rpc
 from rooms import Rooms
 from screen import Screen
@@ -41,6 +41,12 @@ def pytest_terminal_summary(terminalreporter):
     if caused:
         counts = (f"{count} {kind}" for kind, count in caused.items())
         terminalreporter.write_line("faults: " + ", ".join(counts))
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(tmp_path):
+    yield
+    assert_no_sanitizer_report(tmp_path)
 
 
 @pytest.fixture

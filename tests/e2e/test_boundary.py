@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from backends import configure, landlock_version, need_local, refusing
-from driver import Rein, Terminal
+from driver import Rein, Terminal, assert_no_sanitizer_report
 from scripted import bash, call
 
 NOBODY = 65534
@@ -89,6 +89,7 @@ def rein(request, server, backend):
             driver.binary = shutil.copy(driver.binary, folder)
             driver.env["TSAN_OPTIONS"] = driver.env["ASAN_OPTIONS"]
         yield driver
+        assert_no_sanitizer_report(Path(folder))
 
 
 def home_file(rein, name, text="made up for this test"):

@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("REIN_BINARY", str(ROOT / "build/rein"))
 PATIENCE = 60
 SANITIZER_EXIT = 99
+SANITIZER_LOG = "sanitizer"
 
 
 @dataclass
@@ -65,7 +66,8 @@ class Rein:
         # `rein doctor` must not meet this machine's own engine.
         self.env["DOCKER_HOST"] = f"unix://{self.home}/no-docker.sock"
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
-            self.env[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_EXIT}"
+            options = f"exitcode={SANITIZER_EXIT} log_path='{folder}/{SANITIZER_LOG}'"
+            self.env[f"{sanitizer}_OPTIONS"] = options
         self.env["TSAN_OPTIONS"] += f" suppressions={ROOT}/tests/support/tsan.txt"
 
     def settings(self, text):
@@ -105,6 +107,12 @@ class Rein:
 
     def session_files(self):
         return sorted(self.home.glob("state/sessions/*/*.jsonl"))
+
+
+def assert_no_sanitizer_report(folder):
+    """Of any process, even a detached or a killed one, whose exit code no test sees."""
+    logs = [*folder.glob(f"{SANITIZER_LOG}.*"), *folder.glob(f"*/{SANITIZER_LOG}.*")]
+    assert not logs, logs[0].read_text(errors="replace")
 
 
 def wait_for_event(process, name):
