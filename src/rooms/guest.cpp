@@ -11,6 +11,7 @@ using json::View;
 /// Well under what the owner remembers, so that nothing which is sent again is done again.
 constexpr std::size_t most_in_flight = 32;
 constexpr int most_first_tries = 3;
+constexpr std::size_t most_mail = 2 * limits::mib;
 
 Result<KeyPair> lasting_identity(const std::string& state_folder) {
   const std::string path = state_folder + "/identity.json";
@@ -31,11 +32,11 @@ Result<KeyPair> lasting_identity(const std::string& state_folder) {
 }
 
 Guest::Guest(Invitation invitation, KeyPair identity, std::string name,
-             std::function<void(json::Value)> deliver)
+             std::function<void()> arrived)
     : invitation_(std::move(invitation)),
       identity_(std::move(identity)),
       name_(std::move(name)),
-      deliver_(std::move(deliver)),
+      arrived_(std::move(arrived)),
       uplink_(invitation_.relay / ("/v1/rooms/" + invitation_.room), {},
               {.connected =
                    [this] {
@@ -45,7 +46,9 @@ Guest::Guest(Invitation invitation, KeyPair identity, std::string name,
                    },
                .received =
                    [this](std::string_view frame) {
-                     const std::scoped_lock lock(mutex_);
+                     std::unique_lock lock(mutex_);
+                     emptied_.wait(lock, [&] { return ended_ || received_ < most_mail; });
+                     received_ = mail_.empty() ? 0 : received_ + frame.size();
                      if (!ended_) channel_ ? receive(frame) : shake_hands(frame);
                    },
                .beat =
@@ -65,6 +68,26 @@ Guest::Guest(Invitation invitation, KeyPair identity, std::string name,
                      lose(why);
                    }}) {
   uplink_.start();
+}
+
+Guest::~Guest() {
+  std::unique_lock lock(mutex_);
+  ended_ = true;
+  emptied_.notify_one();
+  lock.unlock();
+  uplink_.stop();
+}
+
+std::vector<json::Value> Guest::mail() {
+  const std::scoped_lock lock(mutex_);
+  received_ = 0;
+  emptied_.notify_one();
+  return std::exchange(mail_, {});
+}
+
+void Guest::deliver(json::Value message) {
+  mail_.push_back(std::move(message));
+  arrived_();
 }
 
 void Guest::shake_hands(std::string_view reply) {
@@ -89,7 +112,7 @@ void Guest::receive(std::string_view frame) {
   std::string text;
   const Outcome outcome = channel_->open(frame, largest_message, text);
   if (Channel::is_rejected(outcome))
-    deliver_(json::Object{{"type", "tampered"}});
+    deliver(json::Object{{"type", "tampered"}});
   else
     silences_ = 0;
   if (outcome == Outcome::message) take(json::parse(text).value_or(nullptr));
@@ -118,7 +141,7 @@ void Guest::take(json::Value message) {
     --in_flight_;
   }
   send_requests();
-  deliver_(std::move(message));
+  deliver(std::move(message));
 }
 
 /// One who has never been in is more likely to have a wrong link than a bad line.
@@ -127,7 +150,7 @@ void Guest::lose(const Error& why) {
   channel_.reset();
   if (ended_ || (ever_inside_ && !was_inside)) return;
   ended_ = !ever_inside_;
-  deliver_(json::Object{{"type", ended_ ? "end" : "lost"}, {"error", why.text()}});
+  deliver(json::Object{{"type", ended_ ? "end" : "lost"}, {"error", why.text()}});
 }
 
 void Guest::send_text(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <deque>
 
 #include "base/json.hpp"
@@ -15,14 +16,16 @@ Result<KeyPair> lasting_identity(const std::string& state_folder);
 /// A member's side of a room, through all its connections. Safe to use from any thread.
 class Guest {
  public:
-  /// `deliver` gets each of the owner's messages once, on another thread, and two of its own:
-  /// `lost` and `tampered`. After an `end` nothing more comes. It must not call this object.
-  Guest(Invitation invitation, KeyPair identity, std::string name,
-        std::function<void(json::Value)> deliver);
+  /// `arrived` is called on another thread when there is mail. It must not call this object.
+  Guest(Invitation invitation, KeyPair identity, std::string name, std::function<void()> arrived);
 
   Guest(const Guest&) = delete;
   Guest& operator=(const Guest&) = delete;
-  ~Guest() { uplink_.stop(); }
+  ~Guest();
+
+  /// Each of the owner's messages once, and two of its own: `lost` and `tampered`. After an `end`
+  /// nothing more comes. While much waits here, nothing is read from the relay.
+  std::vector<json::Value> mail();
 
   /// It is sent again until the owner says that it is done. That `done` has its `id`, if it has
   /// one.
@@ -44,6 +47,7 @@ class Guest {
   void receive(std::string_view frame);
   void shake_hands(std::string_view reply);
   void take(json::Value message);
+  void deliver(json::Value message);
   void send(const json::Object& message) { send_text(json::dump(message)); }
   void send_text(std::string_view text);
   void send_requests();
@@ -52,8 +56,11 @@ class Guest {
   const Invitation invitation_;
   const KeyPair identity_;
   const std::string name_;
-  const std::function<void(json::Value)> deliver_;
+  const std::function<void()> arrived_;
   std::mutex mutex_;
+  std::condition_variable emptied_;
+  std::vector<json::Value> mail_;
+  std::size_t received_ = 0;  ///< The bytes that came since the mail was last empty.
   std::optional<Knock> knock_;
   std::optional<Channel> channel_;
   std::deque<Request> unanswered_;

@@ -88,7 +88,7 @@ class Relay::Line {
   void run(std::size_t rate, const std::function<void(std::string_view)>& take,
            const std::stop_token& stop) {
     os::Poller poller(stop);
-    websocket::Reader reader(largest_frame + envelope::size);
+    websocket::Reader reader(websocket::Sender::client, largest_frame + envelope::size);
     Pace pace(rate);
     bool heard_close = false;
     const auto hear = [&](Opcode opcode, std::string_view payload) {
@@ -185,6 +185,8 @@ net::Served<> Relay::route(net::Visit& visit, const os::Fd& socket, const std::s
   const std::string key = asked.header("sec-websocket-key");
   if (lower(asked.header("upgrade")) != "websocket" || key.empty())
     return net::refuse(426, "that is for a WebSocket; a proxy must pass the Upgrade header on");
+  if (asked.header("sec-websocket-version") != "13")
+    return net::refuse(400, "a relay speaks only version 13 of WebSocket");
   const auto line = std::make_shared<Line>(
       socket,
       fmt::format("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: "

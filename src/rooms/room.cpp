@@ -33,6 +33,7 @@ Room::Room(Parts parts)
       leash_(std::move(parts.leash)),
       on_closed_(std::move(parts.closed)),
       door_(door_listener()) {
+  saver_ = std::jthread([this] { save_accepted(); });
   reader_ = std::jthread([this] { read_session(); });
 }
 
@@ -41,6 +42,8 @@ Room::~Room() {
   close("The session has ended, and its room with it.");
   const std::unique_ptr<Shell> shell = std::move(shell_);
   lock.unlock();
+  accepted_.close();
+  saver_ = {};
   reader_ = {};
   if (uplink_) uplink_->stop();
   // The last words to its members are still on their way through it.
@@ -145,8 +148,10 @@ void Room::enter(Door::Connection connection, const std::string& fingerprint, Vi
 void Room::hear(Door::Connection connection, const std::string& fingerprint, View message) {
   Member& member = *roster_.with(fingerprint);
   const std::string_view type = message["type"].text();
-  if (type == "keys" && shell_ && member.may(Right::drive))
+  if (type == "keys" && shell_ && member.may(Right::drive)) {
+    typists_.insert(fingerprint);
     return shell_->type(from_base64(message["data"].text()).value_or(""));
+  }
   if (!is_among(type, "line answer file")) return;
   // What is sent again after a lost connection is done once.
   const std::string id = excerpt(message["id"].text(), 64);
@@ -214,6 +219,35 @@ void Room::publish() {
        {"members", std::move(members)},
        {"agent", json::Object{{"name", state_.model}, {"on", agent_on_}, {"busy", state_.busy}}},
        {"asks", json::Array(asks_.begin(), asks_.end())}});
+}
+
+/// Takes back what a member has set going with a right that they no longer have.
+void Room::enforce_rights(const Member& by) {
+  publish();
+  // A task that has begun is the leash's to end, between two calls.
+  if (turn_ && !turn_->begun && entitled_asker(*turn_) == nullptr) cancel_turn(by);
+  const auto may_drive = [this](const std::string& fingerprint) {
+    const Member* typist = roster_.with(fingerprint);
+    return typist != nullptr && typist->may(Right::drive);
+  };
+  if (std::ranges::all_of(typists_, may_drive)) return;
+  typists_.clear();
+  shell_->forget_keys();
+}
+
+void Room::save_accepted() {
+  while (auto offer = accepted_.pop()) {
+    const Result<std::string> path = save(*offer, *session_.workspace);
+    const std::scoped_lock lock(mutex_);
+    if (path) {
+      note(fmt::format("{}'s file is saved as {}", offer->from, session_.workspace->shown(*path)));
+      continue;
+    }
+    note(fmt::format("{}'s file is not saved, and waits as number {}: {}", offer->from,
+                     offer->number, path.error().text()),
+         Level::warn);
+    offers_.put_back(std::move(*offer));
+  }
 }
 
 Result<> Room::open_shell(bool even_bare) {

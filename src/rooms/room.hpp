@@ -3,12 +3,14 @@
 #include <condition_variable>
 #include <deque>
 
+#include "base/channel.hpp"
 #include "live/link.hpp"
 #include "protocol/interceptor.hpp"
 #include "rooms/chat.hpp"
 #include "rooms/door.hpp"
 #include "rooms/invitation.hpp"
 #include "rooms/leash.hpp"
+#include "rooms/offers.hpp"
 #include "rooms/relay.hpp"
 #include "rooms/roster.hpp"
 #include "rooms/shell.hpp"
@@ -68,15 +70,11 @@ class Room {
     std::string text;
     std::string id;  ///< Of its command, once it is sent.
     bool begun = false;
+    bool cancelled = false;
   };
   struct Done {
     std::string id;
     Said said;
-  };
-  struct Offer {
-    std::string from;
-    std::string name;
-    std::string bytes;
   };
 
   explicit Room(Parts parts);
@@ -84,6 +82,7 @@ class Room {
   Uplink::Listener uplink_listener();
   Door::Listener door_listener();
   void read_session();
+  void save_accepted();
 
   /// All that follow need the mutex.
   void enter(Door::Connection connection, const std::string& fingerprint, json::View join);
@@ -92,12 +91,15 @@ class Room {
   void say(const Member& member, std::string_view text);
   void note(const std::string& text, Level level = Level::info);
   void publish();
+  void enforce_rights(const Member& by);
   void close(const std::string& why);
 
   void take_event(json::View frame);
   void take_response(json::View frame);
   std::string tell_session(const Member& member, json::Object frame);
   void send_next_turn();
+  [[nodiscard]] const Member* entitled_asker(const Turn& turn);
+  void cancel_turn(const Member& member);
   void stop_agent(const Member& member);
   [[nodiscard]] bool has_turn(const Member& member) const {
     return turn_ && turn_->fingerprint == member.fingerprint;
@@ -145,8 +147,8 @@ class Room {
   std::size_t backlog_bytes_ = 0;
   std::uint64_t last_item_ = 0;
   std::map<std::string, std::deque<Done>> done_;  ///< Each member's latest requests.
-  std::map<std::size_t, Offer> offers_;
-  std::size_t last_offer_ = 0;
+  Offers offers_;
+  std::set<std::string> typists_;  ///< The fingerprints of those whose keys may wait in the shell.
   Deadline next_warning_;
 
   event::State state_;
@@ -162,6 +164,8 @@ class Room {
   std::unique_ptr<Relay> own_relay_;
   std::unique_ptr<Uplink> uplink_;
   std::unique_ptr<Shell> shell_;
+  rein::Channel<Offer> accepted_;
+  std::jthread saver_;  ///< A far workspace may be slow, and the panic key must not wait for it.
   std::jthread reader_;
 };
 

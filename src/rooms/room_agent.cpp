@@ -137,11 +137,11 @@ void Room::send_next_turn() {
   if (closed_ || state_.busy || running_ || queued_prompts_ > 0) return;
   for (; !turn_ && !waiting_.empty(); waiting_.pop_front()) {
     Turn& next = waiting_.front();
-    const Member* asker = next.fingerprint.empty() ? &owner_ : roster_.with(next.fingerprint);
-    if (asker == nullptr) continue;
-    if (!asker->may(next.acts ? Right::act : Right::prompt)) {
-      note(fmt::format("{} has lost the right for a prompt that waited, so it is dropped",
-                       asker->name));
+    const Member* asker = entitled_asker(next);
+    if (asker == nullptr) {
+      if (const Member* refused = roster_.with(next.fingerprint))
+        note(fmt::format("{} has lost the right for a prompt that waited, so it is dropped",
+                         refused->name));
       continue;
     }
     next.id =
@@ -150,8 +150,21 @@ void Room::send_next_turn() {
   }
 }
 
+/// Null if they have gone, or have lost the right to it.
+const Member* Room::entitled_asker(const Turn& turn) {
+  const Member* asker = turn.fingerprint.empty() ? &owner_ : roster_.with(turn.fingerprint);
+  return asker != nullptr && asker->may(turn.acts ? Right::act : Right::prompt) ? asker : nullptr;
+}
+
+/// By its id, since the owner's own prompts may be before it in the session, or behind it.
+void Room::cancel_turn(const Member& member) {
+  if (turn_ && !std::exchange(turn_->cancelled, true))
+    tell_session(member, {{"type", "cancel"}, {"command_id", turn_->id}});
+}
+
 void Room::stop_agent(const Member& member) {
   waiting_.clear();
+  cancel_turn(member);  // A question that waits in the session would outlast a plain cancel.
   tell_session(member, {{"type", "cancel"}});
 }
 
@@ -203,7 +216,9 @@ Room::Said Room::cancel(Member& member, std::string_view /*rest*/) {
   const bool withdrew = std::erase_if(waiting_, [&](const Turn& one) {
                           return one.fingerprint == member.fingerprint;
                         }) > 0;
-  if (has_turn(member) || (member.may(Right::owner) && !withdrew))
+  if (has_turn(member))
+    cancel_turn(member);
+  else if (member.may(Right::owner) && !withdrew)
     tell_session(member, {{"type", "cancel"}});
   else if (!withdrew)
     return fail("only the owner, or whoever gave the task, can cancel it");

@@ -4,7 +4,6 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "protocol/calls.hpp"
 #include "rooms/room.hpp"
 
@@ -12,17 +11,6 @@ namespace rein::rooms {
 namespace {
 
 constexpr std::size_t longest_line = 8000;
-constexpr std::size_t most_offers = 8;
-
-/// One plain name that governs nothing: not hidden, no flag, and no agent's instructions.
-std::string landing_name(std::string_view given) {
-  std::string name = utf8::repair(given.substr(given.find_last_of("/\\") + 1));
-  RE2::GlobalReplace(&name, R"([^\pL\pN._+-]+)", "_");
-  name = std::string(utf8::tail(name, 100));
-  RE2::Replace(&name, "^[.-]+", "_");
-  RE2::Replace(&name, R"((?i)^(agents?|claude|gemini)\.)", R"(sent-\0)");
-  return name.empty() ? "file" : name;
-}
 
 /// The name, and what follows it.
 std::pair<std::string_view, std::string_view> first_word(std::string_view text) {
@@ -174,7 +162,7 @@ Room::Said Room::revoke(Member& member, std::string_view rest) {
   note(fmt::format("{} has left {} {}", member.name, other.name,
                    other.rights.empty() ? "only to watch and chat"
                                         : "with: " + join(names_of(other.rights), ", ")));
-  publish();
+  enforce_rights(member);
   return "";
 }
 
@@ -183,14 +171,14 @@ Room::Said Room::kick(Member& member, std::string_view rest) {
   const Member gone = other;
   const std::string news = fmt::format(
       "{} has removed {}; the keys are new, and the open invitations void", member.name, gone.name);
-  if (has_turn(gone)) tell_session(member, {{"type", "cancel"}});
+  if (has_turn(gone)) cancel_turn(member);
   roster_.remove(other);  // That may be `member`.
   done_.erase(gone.fingerprint);
-  std::erase_if(offers_, [&](const auto& one) { return one.second.from == gone.name; });
+  offers_.drop_all_from(gone.name);
   door_.expel(gone.fingerprint,
               {{"type", "end"}, {"error", "the owner has removed you from the room"}});
   note(news);
-  publish();
+  enforce_rights(owner_);
   return "";
 }
 
@@ -198,6 +186,7 @@ Room::Said Room::panic(Member& member, std::string_view /*rest*/) {
   roster_.revoke_all();
   publish();
   stop_agent(member);
+  typists_.clear();
   if (shell_) shell_->interrupt();
   note(fmt::format("{} has pressed the panic key: all grants are revoked, and the agent and the "
                    "shell interrupted",
@@ -227,7 +216,8 @@ Room::Said Room::set_size(Member& /*member*/, std::string_view rest) {
   return "";
 }
 
-Room::Said Room::end(Member& /*member*/, std::string_view /*rest*/) {
+Room::Said Room::end(Member& member, std::string_view /*rest*/) {
+  if (turn_ && !turn_->begun) cancel_turn(member);
   if (shell_) shell_->interrupt();
   session_.announce(event::Notice{Level::info, "room: it is closed"});
   close("The owner has closed the room.");
@@ -236,42 +226,22 @@ Room::Said Room::end(Member& /*member*/, std::string_view /*rest*/) {
 
 Room::Said Room::offer(const Member& member, json::View message) {
   std::string bytes = REIN_TRY(from_base64(message["data"].text()));
-  if (bytes.size() > largest_file) return fail("that is past the limit of 5 MiB for a file");
-  if (offers_.size() == most_offers || std::ranges::count_if(offers_, [&](const auto& one) {
-                                         return one.second.from == member.name;
-                                       }) == 2)
-    return fail("too many files wait for the owner", "Offer it when the owner has seen to those.");
-  const Offer& one = offers_[++last_offer_] = {member.name, landing_name(message["name"].text()),
-                                               std::move(bytes)};
-  note(fmt::format("{} offers {} ({}). The owner can /accept {} or /decline {}", member.name,
-                   one.name, format_size(one.bytes.size()), last_offer_, last_offer_));
+  const Offer& one = *REIN_TRY(offers_.add(member.name, message["name"].text(), std::move(bytes)));
+  note(fmt::format("{0} offers {1} ({2}). The owner can /accept {3} or /decline {3}", member.name,
+                   one.name, format_size(one.bytes.size()), one.number));
   return "";
 }
 
 Room::Said Room::accept(Member& member, std::string_view rest) {
-  const auto found = offers_.find(static_cast<std::size_t>(parse_integer(rest).value_or(0)));
-  if (found == offers_.end()) return fail("no file with that number waits");
-  Workspace& workspace = *session_.workspace;
-  const Offer& offer = found->second;
-  // It replaces nothing, and follows no link.
-  const auto is_free = [&](const std::string& path) {
-    const auto there = workspace.stat(path);
-    return !there && there.error().cause == Cause::missing && workspace.resolve(path) == path;
-  };
-  std::string path = fmt::format("{}/{}", workspace.root(), offer.name);
-  for (int number = 2; number < 100 && !is_free(path); ++number)
-    path = fmt::format("{}/{}-{}", workspace.root(), number, offer.name);
-  if (!is_free(path)) return fail(fmt::format("the workspace has no place for {}", offer.name));
-  REIN_TRY(workspace.write(path, offer.bytes));
-  note(fmt::format("{} has saved {}'s file as {}", member.name, offer.from, workspace.shown(path)));
-  offers_.erase(found);
+  Offer offer = REIN_TRY(offers_.take(rest));
+  note(fmt::format("{} has accepted {}", member.name, offer.name));
+  accepted_.push(std::move(offer));
   return "";
 }
 
 Room::Said Room::decline(Member& member, std::string_view rest) {
-  const auto offer = offers_.extract(static_cast<std::size_t>(parse_integer(rest).value_or(0)));
-  if (!offer) return fail("no file with that number waits");
-  note(fmt::format("{} has declined {}", member.name, offer.mapped().name));
+  const Offer offer = REIN_TRY(offers_.take(rest));
+  note(fmt::format("{} has declined {}", member.name, offer.name));
   return "";
 }
 

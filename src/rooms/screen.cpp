@@ -41,6 +41,24 @@ std::string style_of(const VTermScreenCell& cell) {
   return codes + colour_of(cell.fg, 38) + colour_of(cell.bg, 48);
 }
 
+/// What the next character will be written in, as a cell.
+VTermScreenCell pen_of(VTerm* terminal) {
+  const auto read = [&](VTermAttr attribute) {
+    VTermValue value{};
+    vterm_state_get_penattr(vterm_obtain_state(terminal), attribute, &value);
+    return value;
+  };
+  VTermScreenCell pen{};
+  pen.attrs.bold = read(VTERM_ATTR_BOLD).boolean != 0;
+  pen.attrs.italic = read(VTERM_ATTR_ITALIC).boolean != 0;
+  pen.attrs.underline = read(VTERM_ATTR_UNDERLINE).number != 0;
+  pen.attrs.reverse = read(VTERM_ATTR_REVERSE).boolean != 0;
+  pen.attrs.strike = read(VTERM_ATTR_STRIKE).boolean != 0;
+  pen.fg = read(VTERM_ATTR_FOREGROUND).color;
+  pen.bg = read(VTERM_ATTR_BACKGROUND).color;
+  return pen;
+}
+
 void append_character(std::string& text, std::uint32_t code) {
   if (code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0xD800 && code < 0xE000) ||
       code > 0x10FFFF)
@@ -124,6 +142,7 @@ void Screen::resize(Size size) {
   };
   const VTermPos cursor = cursor_of(terminal_.get());
   const bool shown = cursor_shown_;
+  const std::string style = style_of(pen_of(terminal_.get()));
   write(restore_cursor);
   const VTermPos saved = cursor_of(terminal_.get());
   write("\x1b[?6l\x1b[r");
@@ -132,6 +151,7 @@ void Screen::resize(Size size) {
   vterm_set_size(terminal_.get(), size.rows, size.columns);
   write(fmt::format("{}{}{}\x1b[?25{}", back_to(saved), save_cursor, back_to(cursor),
                     shown ? 'h' : 'l'));
+  write(Sieve().pass(fmt::format("\x1b[0{}m", style)));
 }
 
 void Screen::write(std::string_view safe) {

@@ -131,6 +131,12 @@ void Shell::type(std::string_view keys) {
   runner_ = std::jthread(std::bind_front(&Shell::run_shell, this));
 }
 
+void Shell::forget_keys() {
+  const std::scoped_lock lock(mutex_);
+  drop_typed_ahead();
+  if (workspace_.is_far()) put("\x03");
+}
+
 void Shell::interrupt() {
   const std::scoped_lock lock(mutex_);
   interrupted_ = tcgetpgrp(master_.get());

@@ -20,6 +20,10 @@ class Shell {
   /// If the shell has ended, this starts another.
   void type(std::string_view keys);
 
+  /// Drops what was typed and no program has read. On a far workspace the keys wait in a terminal
+  /// there, which only Ctrl-C empties.
+  void forget_keys();
+
   /// Drops what was typed ahead, and sends Ctrl-C. A job that does not end at that is killed.
   void interrupt();
 

@@ -16,6 +16,15 @@ constexpr std::int64_t most_repeated = 300;
 
 bool is_one_of(char byte, std::string_view these) { return these.contains(byte); }
 
+/// One sequence for each attribute, since libvterm has room for few parameters.
+std::string split_style(re2::StringPiece codes) {
+  static const RE2 next(
+      R"(([345]8;5;\d{0,3}|[345]8;2(?:;\d{0,3}){3}|\d{0,3}(?::\d{0,3}){0,6})[;m])", RE2::Latin1);
+  std::string sequences;
+  for (std::string one; RE2::Consume(&codes, next, &one);) sequences += "\x1b[" + one + 'm';
+  return sequences;
+}
+
 }  // namespace
 
 std::string Sieve::pass(std::string_view bytes) {
@@ -68,7 +77,10 @@ void Sieve::take_sequence(char byte) {
   // No side margins, and no more parameters than it has room for.
   static const RE2 known(R"([?>]?\d{0,4}([;:]\d{0,4}){0,13}[@A-MPSTXZ`acdefghlmnr]|!p)",
                          RE2::Latin1);
-  if (RE2::FullMatch(held_, known)) safe_ += "\x1b[" + held_;
+  if (RE2::FullMatch(held_, known))
+    safe_ += "\x1b[" + held_;
+  else if (held_.ends_with('m'))
+    safe_ += split_style(held_);
   // It would repeat a character of no width for ever.
   if (held_.ends_with('b')) {
     held_.pop_back();

@@ -94,7 +94,7 @@ Result<std::string> Uplink::connect(const std::stop_token& stop) {
 
 Error Uplink::carry(std::string unread, const std::stop_token& stop) {
   os::Poller poller(stop);
-  websocket::Reader reader(largest_frame + envelope::size);
+  websocket::Reader reader(websocket::Sender::server, largest_frame + envelope::size);
   const auto hear = [&](Opcode opcode, std::string_view payload) {
     if (opcode == Opcode::binary) listener_.received(payload);
     if (opcode == Opcode::ping) send(payload, Opcode::pong);

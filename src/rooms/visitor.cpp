@@ -37,23 +37,6 @@ Result<json::Object> message_for(std::string_view line) {
       {"type", "file"}, {"name", rest.substr(rest.rfind('/') + 1)}, {"data", base64(bytes)}};
 }
 
-/// Takes the guest's messages from its thread to another.
-class Mailbox {
- public:
-  void put(json::Value message) {
-    const std::scoped_lock lock(mutex_);
-    messages_.push_back(std::move(message));
-  }
-  std::vector<json::Value> take() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(messages_, {});
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<json::Value> messages_;
-};
-
 bool begins_mark(std::string_view bytes) {
   return bytes.size() < paste_start.size() &&
          (paste_start.starts_with(bytes) || paste_end.starts_with(bytes));
@@ -69,17 +52,14 @@ class Visit {
   Visit(Pass pass, Tty& tty)
       : tty_(tty),
         guest_(std::move(pass.invitation), std::move(pass.identity), std::move(pass.name),
-               [this](json::Value message) {
-                 mailbox_.put(std::move(message));
-                 Tty::wake();
-               }) {}
+               Tty::wake) {}
 
   Result<std::string> run(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, Tty::wake);
     while (!outcome_ && !stop.stop_requested()) {
       screen_.measure();
       view_.resize(screen_.size().columns);
-      for (const json::View message : mailbox_.take()) {
+      for (const json::View message : guest_.mail()) {
         view_.take(message);
         if (message["type"].text() == "end") outcome_ = outcome_of(message);
       }
@@ -188,7 +168,6 @@ class Visit {
   bool pasting_ = false;
   std::string held_;  ///< What may be the start of a paste's mark.
   std::optional<Result<std::string>> outcome_;
-  Mailbox mailbox_;
   Guest guest_;
 };
 
@@ -199,13 +178,9 @@ Result<std::string> visit_in_terminal(Pass pass, Tty& tty, const std::stop_token
 }
 
 Result<> visit_in_lines(Pass pass, int input, term::Output& out, const std::stop_token& stop) {
-  Mailbox mailbox;
   const os::Alarm arrived;
   Guest guest(std::move(pass.invitation), std::move(pass.identity), std::move(pass.name),
-              [&](json::Value message) {
-                mailbox.put(std::move(message));
-                arrived.set(Clock::now());
-              });
+              [&] { arrived.set(Clock::now()); });
   const auto send = [&](std::optional<std::string_view> line) {
     const json::Value given = json::parse(line.value_or("")).value_or(nullptr);
     if (json::View(given)["type"].text() == "keys")
@@ -227,7 +202,7 @@ Result<> visit_in_lines(Pass pass, int input, term::Output& out, const std::stop
   for (os::Poller poller(stop); out.state();) {
     const bool over = input < 0 && guest.is_idle();
     arrived.set(never);
-    for (const json::Value& message : mailbox.take()) {
+    for (const json::Value& message : guest.mail()) {
       out.data(json::dump(message) + '\n');
       if (json::View(message)["type"].text() != "end") continue;
       REIN_TRY(outcome_of(message));

@@ -38,7 +38,10 @@ Result<> Reader::feed(std::string& bytes, const Take& take) {
     const unsigned second = static_cast<unsigned char>(rest[1]);
     const unsigned short_size = second & ~top_bit;
     const std::size_t width = short_size < 126 ? 0 : short_size == 126 ? 2 : 8;
-    const std::size_t head = 2 + width + ((second & top_bit) != 0 ? 4 : 0);
+    const bool masked = (second & top_bit) != 0;
+    if (masked != (sender_ == Sender::client))
+      return fail("a client must mask its frames, and a server must not");
+    const std::size_t head = 2 + width + (masked ? 4 : 0);
     if (rest.size() < head) break;
     const std::uint64_t size = width == 0 ? short_size : from_big_endian(rest.substr(2, width));
     const auto opcode = static_cast<Opcode>(first & ~top_bit);

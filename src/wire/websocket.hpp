@@ -23,17 +23,20 @@ std::string accept_key(std::string_view key);
 /// A client gives four random bytes as the `mask`, and a server none.
 void write(std::string& out, Opcode opcode, std::string_view payload, std::string_view mask = {});
 
+enum class Sender { client, server };
+
 /// Joins fragments into messages, wherever the bytes are split.
 class Reader {
  public:
   using Take = std::function<void(Opcode, std::string_view)>;
 
-  explicit Reader(std::size_t largest) : largest_(largest) {}
+  Reader(Sender sender, std::size_t largest) : sender_(sender), largest_(largest) {}
 
   /// Consumes the whole frames at the start of `bytes`. After a failure the stream is of no use.
   Result<> feed(std::string& bytes, const Take& take);
 
  private:
+  Sender sender_;
   std::size_t largest_;
   Opcode begun_ = Opcode::more;  ///< Which here means that no message is open.
   std::string message_;

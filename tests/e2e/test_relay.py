@@ -183,6 +183,7 @@ def test_an_invitation_for_the_owners_phone_approves_sends_a_file_and_panics(
         )
         expect(page.locator("#transcript")).to_contain_text("/accept 1")
         write(page, "/accept 1")
+        expect(page.locator("#transcript")).to_contain_text("is saved as a.bin")
         page.locator("#to-terminal").click()
         expect(page.locator("#terminal textarea")).to_be_focused()
         page.keyboard.type("echo Ab c-")
@@ -244,16 +245,18 @@ def test_a_relay_behind_https_is_checked_and_used(rein, rooms, tmp_path):
     rein.settings(f"contextWindow: 100000\nrelay: {tap.url}\n")
     own = rooms.join("own", "--rights", "owner")
     assert own.ask("file", name="a", data=base64.b64encode(bytes(2 << 20)).decode()) == ""
-    assert own.say("/accept 1") == "" and (rein.project / "a").stat().st_size == 2 << 20
+    assert own.say("/accept 1") == "" and own.note("is saved as a")
+    assert (rein.project / "a").stat().st_size == 2 << 20
 
 
 def test_the_relay_bounds_rooms_members_and_frames_and_stores_nothing(rein, rooms):
     relay = rooms.relay("--rooms", 1)
     with ExitStack() as held:
 
-        def connect(path, token=""):
+        def connect(path, token="", version=13):
             link = held.enter_context(socket.create_connection(("127.0.0.1", relay.port), PATIENCE))
             headers = f"Upgrade: websocket\r\nSec-WebSocket-Key: k\r\nX-Rein-Token: {token}"
+            headers += f"\r\nSec-WebSocket-Version: {version}"
             link.sendall(f"GET /v1/{path} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
             stream = held.enter_context(link.makefile("rb"))
             status = int(stream.readline().split()[1])
@@ -265,9 +268,13 @@ def test_the_relay_bounds_rooms_members_and_frames_and_stores_nothing(rein, room
         assert connect(room)[0] == 404
         _, owner, from_members = connect("host", "a")
         assert connect("host", "b")[0] == 503
+        assert connect(room, version=8)[0] == 400
         members = [connect(room) for _ in range(33)]
         assert [status for status, _, _ in members] == [101] * 32 + [503]
         members[0][1].sendall(frame_of(bytes(70_000), masked=True)[:14])
+        assert read_frame(from_members)[1][:1] == b"X"
+
+        members[2][1].sendall(frame_of(b"unmasked"))
         assert read_frame(from_members)[1][:1] == b"X"
 
         # The owner floods one who does not read, and loses only that one.

@@ -6,11 +6,13 @@ import os
 
 import pytest
 
+from backends import IMAGE, configure
 from driver import PATIENCE, ends
 from scripted import Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
+MEMBERS = [("own", "owner"), ("ann", "act")]
 
 
 def logged(sessions, session, name):
@@ -247,7 +249,7 @@ def test_a_file_lands_only_when_accepted_and_only_in_the_folder(rein, rooms):
     ):
         assert ann.ask("file", name=name, data=base64.b64encode(content).decode()) == ""
         assert not (rein.project / lands).exists()
-        assert own.say(f"/accept {number}") == ""
+        assert own.say(f"/accept {number}") == "" and own.note(f"is saved as {lands}")
         assert (rein.project / lands).read_bytes() == content
     assert (rein.project / "notes.txt").read_text() == "mine" and not (
         rein.home / "target"
@@ -365,6 +367,72 @@ def test_a_members_prompt_waits_in_the_room_behind_all_the_owners(rein, rooms, s
         "completed",
     ]
     assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("who, line", [("ann", "/cancel"), ("own", "/kick ann")])
+def test_ending_a_members_task_leaves_the_owners_prompt_behind_it(rein, rooms, server, who, line):
+    members = {name: rooms.join(name, "--rights", right) for name, right in MEMBERS}
+    server.script(HANG, say("Mine."))
+    members["ann"].say("/ai !Wait.")
+    assert server.hanging.wait(PATIENCE)
+    assert rein("send", rooms.session, "Behind.").code == 0
+    assert members[who].say(line) == ""
+    ends = [members["own"].event("run_end")["status"] for _ in range(2)]
+    assert ends == ["cancelled", "completed"]
+
+
+@pytest.mark.parametrize("line", ["/revoke ann", "/panic", "/agent stop"])
+def test_a_question_that_the_session_has_goes_with_the_right(rooms, server, line):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    server.script(HANG)
+    ann.say("/ai Wait?")
+    assert server.hanging.wait(PATIENCE)
+    assert own.say(line) == ""
+    own.note("no answer for ann")
+
+
+@pytest.mark.parametrize("place", ["here", "ssh", "podman"])
+@pytest.mark.parametrize("line", ["/revoke ann drive", "/kick ann", "/panic"])
+def test_keys_that_the_shell_has_not_read_go_with_the_right(request, rein, rooms, line, place):
+    if place == "ssh":
+        configure(rein, **request.getfixturevalue("sshd").settings)
+    if place == "podman":
+        request.getfixturevalue("podman")
+        configure(rein, backend="podman", image=IMAGE)
+    own = rooms.join("own", "--rights", "owner", "--no-sandbox-terminal")
+    ann = rooms.join("ann", "--rights", "drive")
+    own.press("mkfifo go; sh -c 'echo busy-$?; read _ < go'\r")
+    own.sees("busy-0")
+    ann.press("echo late-$((6 * 7))\r")
+    own.sees("late-$((6 * 7))")
+    assert own.say(line) == ""
+    if place == "here" and line != "/panic":  # Else Ctrl-C has ended the wait.
+        (rein.project / "go").write_text("\n")
+    else:
+        own.sees("^C")
+    own.press("echo next-$((6 * 7))\r")
+    assert "late-42" not in own.sees("next-42")
+
+
+def test_anothers_loss_of_a_right_leaves_a_drivers_keys(rein, rooms):
+    own, _ = rooms.join("own", "--rights", "owner"), rooms.join("ann", "--rights", "drive")
+    own.press("mkfifo go; sh -c 'echo busy-$?; read _ < go'\r")
+    own.sees("busy-0")
+    own.press("echo ahead-$?\r")
+    assert own.say("/kick ann") == ""
+    (rein.project / "go").write_text("\n")
+    own.sees("ahead-0")
+
+
+def test_a_file_that_cannot_be_saved_waits_again(rein, rooms):
+    own = rooms.join("own", "--rights", "owner")
+    for name in ["a", *(f"{number}-a" for number in range(2, 100))]:
+        rein.file(name, "mine")
+    assert own.ask("file", name="a", data="bmV3") == own.say("/accept 1") == ""
+    own.note("waits as number 1: the workspace has no place for a")
+    (rein.project / "7-a").unlink()
+    assert own.say("/accept 1") == "" and own.note("is saved as 7-a")
+    assert (rein.project / "7-a").read_text() == "new"
 
 
 def test_keys_do_not_outlive_their_shell_and_too_many_are_refused(rein, rooms):

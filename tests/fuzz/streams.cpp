@@ -43,10 +43,11 @@ auto read_lines(const Pieces& pieces) {
 }
 const Target lines("lines", "wire/lines.cpp", however_split<read_lines>);
 
+template <wire::websocket::Sender sender>
 auto read_messages(const Pieces& pieces) {
   using wire::websocket::Opcode;
   constexpr std::size_t limit = 300;
-  wire::websocket::Reader reader(limit);
+  wire::websocket::Reader reader(sender, limit);
   std::vector<std::pair<Opcode, std::string>> messages;
   const auto take = [&](Opcode opcode, std::string_view payload) {
     require(opcode != Opcode::more && payload.size() <= limit, "a message is whole and in bounds");
@@ -59,12 +60,14 @@ auto read_messages(const Pieces& pieces) {
 }
 
 void websocket_frames(std::string_view input) {
-  however_split<read_messages>(input);
-  const auto messages = read_messages({std::string(input)}).first;
+  using enum wire::websocket::Sender;
+  however_split<read_messages<client>>(input);
+  however_split<read_messages<server>>(input);
+  const auto messages = read_messages<server>({std::string(input)}).first;
   std::string written;
   for (const auto& [opcode, payload] : messages)
-    wire::websocket::write(written, opcode, payload, payload.size() % 2 == 0 ? "mask" : "");
-  require(read_messages({written}).first == messages, "what was written is read");
+    wire::websocket::write(written, opcode, payload, "mask");
+  require(read_messages<client>({written}).first == messages, "what was written is read");
 }
 const Target websocket("websocket", "wire/websocket.cpp", websocket_frames);
 

@@ -10,6 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = Channel::Outcome;
 namespace websocket = wire::websocket;
+using websocket::Sender;
 
 struct Pair {
   KeyPair identity;
@@ -98,9 +99,9 @@ TEST(WebSocket, GivesTheSameMessagesWhereverTheBytesAreSplit) {
   const std::vector<std::string> want{"p", "abc", std::string(126, 'x'), "",
                                       std::string(65'536, 'y')};
   for (std::size_t at = 2; at < want.size(); ++at)
-    websocket::write(wire, websocket::Opcode::binary, want[at], at == 2 ? "mask" : "");
+    websocket::write(wire, websocket::Opcode::binary, want[at]);
   for (std::size_t cut = 0; cut < 200; ++cut) {
-    websocket::Reader reader(65'536);
+    websocket::Reader reader(Sender::server, 65'536);
     std::vector<std::string> got;
     std::string bytes;
     for (const std::string& part : {wire.substr(0, cut), wire.substr(cut)})
@@ -108,12 +109,33 @@ TEST(WebSocket, GivesTheSameMessagesWhereverTheBytesAreSplit) {
           bytes += part, [&](websocket::Opcode, std::string_view one) { got.emplace_back(one); }));
     EXPECT_EQ(got, want) << cut;
   }
-  EXPECT_FALSE(websocket::Reader(65'535).feed(wire, [](websocket::Opcode, std::string_view) {}));
+  EXPECT_FALSE(
+      websocket::Reader(Sender::server, 65'535).feed(wire, [](websocket::Opcode, std::string_view) {
+      }));
   // A reserved bit and opcode, a continuation of nothing, a message in another, a ping in parts.
   for (std::string wrong :
        {"\xC2\x01x", "\x83\x01x", "\x8B\x01x", "\x80\x01x", "\x02\x01x\x82\x01y", "\x09\x01x"})
     EXPECT_FALSE(
-        websocket::Reader(99).feed(wrong, [](websocket::Opcode, std::string_view) { FAIL(); }));
+        websocket::Reader(Sender::server, 99).feed(wrong, [](websocket::Opcode, std::string_view) {
+          FAIL();
+        }));
+}
+
+TEST(WebSocket, TakesMaskedFramesFromAClientAlone) {
+  for (const Sender sender : {Sender::client, Sender::server}) {
+    for (const std::string_view mask : {"mask", ""}) {
+      std::string wire;
+      std::string got;
+      websocket::write(wire, websocket::Opcode::binary, "payload", mask);
+      const auto fed =
+          websocket::Reader(sender, 99).feed(wire, [&](websocket::Opcode, std::string_view one) {
+            got = one;
+          });
+      const bool right = mask.empty() == (sender == Sender::server);
+      EXPECT_EQ(fed.has_value(), right);
+      EXPECT_EQ(got, right ? "payload" : "");
+    }
+  }
 }
 
 std::string row_of(const Screen& screen, std::size_t number) {
@@ -131,6 +153,14 @@ TEST(SharedScreen, AnInsertedLineGoesAboveThePromptAndWaitsForAFullScreenProgram
   screen.feed("\x1b[?1049l");
   EXPECT_EQ(row_of(screen, 0) + "|" + row_of(screen, 1) + "|" + row_of(screen, 2),
             "first|second|$ half");
+}
+
+TEST(SharedScreen, KeepsALongStyleAndKeepsItThroughANewSize) {
+  Screen screen;
+  screen.feed("\x1b[0;1;3;4;7;9;38;2;1;2;3;48;2;4;5;6ma");
+  screen.resize({40, 10});
+  screen.feed("b");
+  EXPECT_EQ(row_of(screen, 0), "\x1b[0;1;3;4;7;9;38;2;1;2;3;48;2;4;5;6mab");
 }
 
 TEST(SharedScreen, RepeatsACharacterAndSurvivesRepeatingNone) {
