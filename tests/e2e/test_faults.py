@@ -77,6 +77,8 @@ def busy_step(seed, name):
             lambda: bash("sleep 600", background=True) + effect(name),
             lambda: call("read", path="ledger") + call("glob", pattern="led*") + effect(name),
             lambda: call("write", path=f"{name}.txt", content=content_of(name)),
+            lambda: call("read", path="edited", limit=1)
+            + call("edit", path="edited", old="END", new=f"{name}\nEND"),
             lambda: call("agent", task=f"Errand {name} now."),
             lambda: call("work", text=name) + call("mcp__s__work", text=f"{name}b"),
         ]
@@ -98,6 +100,7 @@ def test_kill_9_at_any_moment_and_a_resume(trial, orphans, seed):
     if seed % 5 in (3, 4):
         hook = [{"command": "setsid sleep 600 >&- 2>&- &", "timeout": PATIENCE}]
         trial.configure(hooks={"preToolCall": hook, "postToolCall": hook, "turnEnd": hook})
+    trial.rein.file("edited", content_of("old") + "END")
     trial.model.plan, trial.model.last = lambda name: busy_step(seed, name), math.inf
 
     for _ in range(10):
@@ -111,8 +114,14 @@ def test_kill_9_at_any_moment_and_a_resume(trial, orphans, seed):
 
     trial.assert_invariants()
     for path in trial.rein.project.iterdir():
-        if path.is_file() and path.name != "ledger":
+        if path.suffix == ".txt":
             assert path.read_text() == content_of(path.stem), f"{path.name} is a torn write"
+        elif path.is_file() and path.name != "ledger":  # Or its draft, just before the rename.
+            assert re.fullmatch(content_of("old") + r"(step-\d+\n)*END", path.read_text())
+    added = re.findall(r"step-\d+", (trial.rein.project / "edited").read_text())
+    edits = [one for one in trial.named("tool_result") if one["tool_name"] == "edit"]
+    assert len(set(added)) == len(added) >= sum(one["status"] == "completed" for one in edits)
+    caused["edits among the kills"] += len(added)
     (path,) = [path for path in trial.files() if path.stat().st_size]
     numbers = [event["sequence"] for event in trial.events if event["session_id"] == path.stem]
     assert numbers == sorted(set(numbers))
