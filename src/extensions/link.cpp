@@ -166,7 +166,11 @@ void Link::fail_with(std::string why) {
 }
 
 std::string Link::run(const Program& program) {
-  auto child = os::Child::start(program, log_.file());
+  auto errors = os::make_pipe();
+  if (!errors) return "did not start: " + errors.error().message;
+  auto child = os::Child::start(program, errors->write);
+  errors->write.close();
+  errors_ = std::move(errors->read);
   if (!child) return "did not start: " + child.error().message;
   {
     const std::scoped_lock lock(mutex_);
@@ -205,16 +209,26 @@ void Link::pump() {
     if (closing_ && !blocked_) child_->input.close();
     std::array fds{pollfd{child_->output.get(), POLLIN, 0}, pollfd{child_->exited(), POLLIN, 0},
                    pollfd{alarm_.fd(), POLLIN, 0},
-                   pollfd{blocked_ ? child_->input.get() : -1, POLLOUT, 0}};
+                   pollfd{blocked_ ? child_->input.get() : -1, POLLOUT, 0},
+                   pollfd{errors_.get(), POLLIN, 0}};
     const Deadline deadline = gone_by_.value_or(never);
     lock.unlock();
     if (poller.wait(fds, deadline) != os::Poller::Outcome::ready) return;
-    const auto& [readable, exited, rang, writable] = fds;
+    const auto& [readable, exited, rang, writable, complained] = fds;
+    if (complained.revents != 0) read_errors();
     if (readable.revents != 0 ? !read_some() : exited.revents != 0) return;
     if (rang.revents != 0) run_timers();
     lock.lock();
     if (rang.revents != 0 || writable.revents != 0) flush();
   }
+}
+
+/// Takes what has come, which the log keeps only up to its limit.
+void Link::read_errors() {
+  pollfd waiting{errors_.get(), POLLIN, 0};
+  for (int reads = 0; reads < 16 && errors_ && poll(&waiting, 1, 0) > 0; ++reads)
+    if (!os::read_some(errors_.get(), [this](std::string_view bytes) { log_.append(bytes); }))
+      errors_.close();
 }
 
 /// Returns false at the end of its output.
@@ -253,6 +267,7 @@ std::string Link::part() {
   child_->input.close();
   lock.unlock();
   const std::optional<int> code = child_->end(patience);
+  read_errors();
   if (expected && !code) log_.note("it did not exit after `shutdown`, and was ended");
   if (expected) return {};
   if (!code) return "closed its input or its output";

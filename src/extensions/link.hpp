@@ -85,6 +85,7 @@ class Link {
   std::string run(const Program& program);
   void pump();
   bool read_some();
+  void read_errors();
   void run_timers();
   std::string part();
 
@@ -95,6 +96,7 @@ class Link {
   void fail_with(std::string why);
 
   os::Log& log_;
+  os::Fd errors_;  ///< Only for the link's own thread.
   Handlers handlers_;
   os::Alarm alarm_;
   wire::LineSplitter lines_{limits::frame};

@@ -193,6 +193,15 @@ def test_a_burst_of_deltas_merges_and_drops_nobody(attended):
     assert not client.events("notice")
 
 
+def test_the_log_keeps_only_the_start_of_a_flood_on_stderr(rein):
+    flood = "head -c 30000000 /dev/zero | tr '\\0' x >&2"
+    manifest = {"name": "loud", "exec": "sh", "args": ["-c", flood], "hello_timeout_ms": 60_000}
+    rein.file("loud/extension.json", json.dumps(manifest))
+    assert rein.run(say("Hi."), flags=["--ext", "loud"]).code == 0
+    log = rein("ext", "logs", "loud").out
+    assert "keeps no more" in log and len(log) < 5 << 20
+
+
 def test_malformed_frames_are_logged_and_skipped(rein, attended):
     client, noisy = attended("--yolo", tools=["echo"])
     client.prompt(call("echo"))
