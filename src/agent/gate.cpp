@@ -286,6 +286,9 @@ MessagePtr Gate::result_of(Ticket& ticket) const {
   // Hooks may say more than a tool may.
   std::string text = cut_middle(output.text, ticket.output_limit + 1000);
   add_paragraph(text, cut_middle(ticket.context, ticket.output_limit));
+  if (output.text.size() > ticket.output_limit + 1000 ||
+      ticket.context.size() > ticket.output_limit)
+    add_paragraph(text, fmt::format("[That was over the limit of {} bytes.]", ticket.output_limit));
   return share(ToolResult{ticket.call.id, ticket.call.name, output.status,
                           parts_.secrets.redact(utf8::repair(text)), std::move(output.images),
                           output.seen});

@@ -147,6 +147,12 @@ def test_replaced_output_is_all_that_is_shown_stored_or_sent(rein, server):
     )
 
 
+def test_replaced_output_that_is_cut_names_the_limit(rein):
+    hooks(rein, postToolCall=[replying(output="x" * 100_000)])
+    ((_, text),) = rein.run(bash("true")).results
+    assert len(text) < 52_000 and text.endswith("over the limit of 50000 bytes.]")
+
+
 BROKEN = {
     "crash": ("echo why >&2; exit 1", "it exited with 1: why"),
     "killed": ("kill -9 $$", "it exited with 137"),
