@@ -99,6 +99,12 @@ class Evaluation {
             ? fmt::format("{}/evals/{}", config::Folders::from_environment().state, random_id(8))
             : invocation_.output_file);
     REIN_TRY(eval::check_sandbox(method_for(0, {}), stop));
+    if (const std::string own = config::project_file(resolved("."));
+        !own.empty() && invocation_.agent_file.empty() && options_.agent.empty())
+      terminal_.err.line(
+          fmt::format("rein: tasks run outside this project, so {} counts only if you name it",
+                      own),
+          term::Style::warning);
     eval::Record record = REIN_TRY(eval::Record::open(folder, REIN_TRY(description())));
     record.keep_current(tasks_);
     std::vector<std::pair<const Task*, std::size_t>> todo;

@@ -44,6 +44,38 @@ constexpr std::string_view starter =
 #   big: { provider: anthropic, model: claude-opus-5-5 }
 )yaml";
 
+/// Those that are listed only if some file sets them.
+void add_rarer(const config::Settings& settings, json::Object& out) {
+  const auto add = [&](const char* key, const auto& value) {
+    if (value) out[key] = *value;
+  };
+  add("planTool", settings.plan_tool);
+  add("fetchContentTool", settings.fetch_tool);
+  add("askUserTool", settings.ask_user_tool);
+  add("displayHooks", settings.display_hooks);
+  add("skillsDir", settings.skills_dir);
+  add("docsDir", settings.docs_dir);
+  add("bell", settings.bell);
+  if (settings.extensions == false && !out.contains("extensions"))
+    out["extensions"] = json::Array();
+  if (const auto& embeddings = settings.embeddings)
+    out["embeddings.model"] = embeddings->model.model;
+  if (const auto& recall = settings.recall)
+    out["recall"] = json::Object{
+        {"enabled", recall->enabled}, {"hits", recall->hits}, {"minScore", recall->least_score}};
+  if (const auto& checkpoints = settings.checkpoints)
+    out["checkpoints"] =
+        json::Object{{"enabled", checkpoints->enabled}, {"megabytes", checkpoints->megabytes}};
+  if (const auto& guided = settings.guidance)
+    out["guided"] = json::Object{{"recovery", guided->recovery},
+                                 {"constrain", guided->constrain},
+                                 {"facts", guided->facts},
+                                 {"readFirst", guided->read_first},
+                                 {"syntaxCheck", guided->syntax_check},
+                                 {"runShellBlocks", guided->run_shell_blocks},
+                                 {"thinkingBudget", guided->thinking_budget}};
+}
+
 json::Object effective(const config::Loaded& loaded) {
   const config::Settings& settings = loaded.settings;
   const config::ModelSettings& model = settings.model;
@@ -88,6 +120,7 @@ json::Object effective(const config::Loaded& loaded) {
   if (settings.mcp_servers)
     out["mcpServers"] = json::strings(std::views::keys(*settings.mcp_servers));
   out["agentsMd.enabled"] = settings.agents_md.value_or(true);
+  add_rarer(settings, out);
   const auto list = [&](const char* key, const auto& items, auto describe) {
     if (!items.empty()) out[key] = json::strings(items | std::views::transform(describe));
   };
@@ -129,6 +162,8 @@ Result<ExitCode> run_check(const Invocation& invocation, Terminal& terminal) {
   for (const config::NamedAgent& one :
        config::find_named_agents(context.folders, context.cwd, vocabulary()))
     REIN_TRY(config::narrow(context.loaded.settings, one));
+  if (const auto& docs = context.loaded.settings.docs_dir)
+    REIN_TRY(existing_folder(*docs, "docsDir"));
   json::Array files;
   for (const auto& file : context.loaded.files)
     files.emplace_back(json::Object{{"path", file.path}, {"trusted", file.trusted}});

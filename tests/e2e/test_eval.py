@@ -154,3 +154,8 @@ def test_what_could_not_be_run_as_written_is_refused(rein):
     assert "word of its own" in rein("eval", "tasks", "--agent", 'a "Task: {prompt}"').err
     (rein.project / "tasks/one/files/link").symlink_to("start")
     assert "Make it in setup.sh" in rein("eval", "tasks", "--list").err
+
+
+def test_it_says_that_a_projects_agent_file_does_not_apply(rein):
+    rein.file(".rein/agent.yaml", "maxTurns: 5\n")
+    assert "agent.yaml counts only if you name it" in evaluate(rein, "--only", "held-out").err

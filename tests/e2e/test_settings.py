@@ -137,3 +137,12 @@ def test_an_address_without_a_provider_is_not_kept_for_another_provider(rein):
     rein.settings("baseUrl: http://127.0.0.1:1/v1\nmodel: m\n")
     assert "baseUrl" in effective(rein, "--provider", "openai")
     assert "baseUrl" not in effective(rein, "--provider", "anthropic")
+
+
+def test_check_shows_the_rarer_keys_and_misses_a_folder_as_a_run_does(rein):
+    rein.settings("bell: false\nrecall: {hits: 5}\nguided: {facts: false}\ndocsDir: docs\n")
+    done = rein("check")
+    assert done.code == 2 and f"no folder {rein.home}/docs" in done.err
+    (rein.home / "docs").mkdir()
+    shown = json.loads(rein("check", "--json").out)["settings"]
+    assert (shown["bell"], shown["recall"]["hits"], shown["guided"]["facts"]) == (False, 5, False)
