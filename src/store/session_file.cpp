@@ -17,7 +17,8 @@ Result<os::Fd> open_locked(const std::string& path, int flags) {
   os::Fd file = REIN_TRY(os::open_file(path, O_WRONLY | O_APPEND | flags));
   if (!os::try_lock(file))
     return misuse(fmt::format("another rein is running the session in {}", path),
-                  "Join it with `rein attach`, end it with `rein stop`, or start a new session.");
+                  "Join it with `rein attach`, or end it with `rein stop`. If an editor has it, "
+                  "close it there.");
   return file;
 }
 
