@@ -6,7 +6,7 @@ export interface Roster {
   type: "roster";
   members: { name: string; rights: string[]; present: boolean; fingerprint?: string }[];
   agent: { name: string; on: boolean; busy: boolean };
-  asks: (Ask & { for_owner: boolean })[];
+  asks: (Ask & { for_owner: boolean; task_of?: string })[];
 }
 
 export interface Screen {

@@ -84,7 +84,7 @@ function showRoster({ members, agent, asks: open }) {
     open.map((ask) => {
       const allowed =
         ask.kind === "question"
-          ? may("approve") || may("act")
+          ? may("approve") || ask.task_of === ownName
           : may(ask.for_owner ? "owner" : "approve");
       return {
         ...ask,
@@ -150,9 +150,11 @@ function showTerminal(on) {
 
 function submit() {
   const text = field.value;
-  if (text.trim() === "/send") byId("file").click();
+  if (/^\/send(\s|$)/.test(text.trim())) byId("file").click();
   else if (text.trim() === "/exit") location.replace(location.pathname);
+  else if (text.trim() === "/panic" && !byId("panic").hidden) panic();
   else if (text.trim()) typed.set(request({ type: "line", text }), text);
+  if (text.trim() === "/help") show("remark info", "/send offers a file; /exit leaves");
   field.value = "";
 }
 
@@ -166,7 +168,10 @@ async function offerFile() {
 }
 
 function panic() {
-  if (!byId("panic").hidden) request({ type: "line", text: "/panic" });
+  if (byId("panic").hidden) return;
+  request({ type: "line", text: "/panic" });
+  if (!byId("offline").hidden)
+    show("remark warn", "The panic key has NOT reached the room, and is sent when it can be.");
 }
 
 /** It asks first, so that a chat program's preview of the link does not use the invitation up. */

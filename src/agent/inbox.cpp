@@ -41,6 +41,7 @@ Result<> Inbox::withdraw(const command::Withdraw& wanted) {
 
 void Inbox::cancel() {
   const std::scoped_lock lock(mutex_);
+  if (closed_) return;  // All is stopped, and must stay so.
   std::stop_source old = std::exchange(stop_, {});
   // People interrupt a run to get to these sooner.
   for (Job& job : jobs_)

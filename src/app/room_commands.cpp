@@ -81,7 +81,12 @@ Result<ExitCode> run_share(const Invocation& invocation, Terminal& terminal) {
     terminal.out.line(link_in(*invitation));  // On a small screen the first has scrolled away.
     auto own = REIN_TRY(rooms::Invitation::parse(
         link_in(REIN_TRY(invite(link, "--rights=owner --expires=1m", stop)))));
-    REIN_TRY(visit({std::move(own), {}, os::env("USER")}, terminal, stop));
+    const auto panic = [&]() -> Result<> {
+      REIN_TRY(REIN_TRY(directory.connect(id))
+                   .command({{"type", "command"}, {"text", "/panic"}, {"by", "cli"}}, stop));
+      return {};
+    };
+    REIN_TRY(visit({std::move(own), {}, os::env("USER"), panic}, terminal, stop));
   }
   terminal.err.line(fmt::format("The room lasts until /close, or: rein stop {}", id),
                     term::Style::dim);

@@ -1,5 +1,7 @@
 #include "live/record.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/limits.hpp"
@@ -19,6 +21,16 @@ constexpr std::size_t most_live_bytes = limits::mib;
 constexpr std::size_t page_bytes = limits::frame / 2;
 constexpr std::size_t usual_page = 500;
 constexpr std::string_view ask_key = "ask ";
+
+/// Whoever reads a log must not get into a room by it. Nothing, if the event holds no invitation.
+std::optional<Numbered> without_invitation(const Numbered& next) {
+  static const RE2 link(R"(^\S+#[\w-]{22}\.[\w-]{22}\.[\w-]{22}\n)");
+  const auto* response = std::get_if<event::Response>(&next.event);
+  if (response == nullptr || !RE2::PartialMatch(response->text, link)) return std::nullopt;
+  Numbered kept = next;
+  std::get<event::Response>(kept.event).text = "An invitation was made. It is not stored.";
+  return kept;
+}
 
 Result<store::EventLog> retold(const std::string& session_path) {
   const store::Transcript transcript = REIN_TRY(store::read_session_file(session_path));
@@ -66,7 +78,10 @@ std::vector<Record::Line> Record::add(const std::deque<Numbered>& events) {
   std::string lasting;
   for (const Numbered& next : events) {
     note(next, lines.emplace_back(next.sequence, store::event_line(session_, next)));
-    if (!is_live(next.event)) lasting += lines.back().text;
+    if (const auto kept = without_invitation(next))
+      lasting += store::event_line(session_, *kept);
+    else if (!is_live(next.event))
+      lasting += lines.back().text;
     latest_ = next.sequence;
   }
   if (lasting.empty()) return lines;

@@ -61,7 +61,7 @@ bool hand_over(const Launch& launch, int& report) {
   return true;
 }
 
-/// Writes `errno` to `report` if it fails.
+/// Writes `errno` to `report` if it fails: under TSan or an emulator, vfork shares no memory.
 [[noreturn]] void become(const Launch& launch, int report) {
   setsid();
   // The reaper sleeps while this process has the lifeline, so no kill can come between.

@@ -131,6 +131,7 @@ void Guest::take(json::Value message) {
     inside_ = ever_inside_ = true;
     in_flight_ = 0;
   }
+  if (type == "roster") caught_up_ = true;  // The first follows the backlog.
   ended_ = type == "end";
   last_item_ = view["number"].count(last_item_);
   // The owner answers in order.
@@ -181,7 +182,12 @@ void Guest::type(std::string_view keys) {
 
 bool Guest::is_idle() {
   const std::scoped_lock lock(mutex_);
-  return ever_inside_ && unanswered_.empty();
+  return caught_up_ && unanswered_.empty();
+}
+
+bool Guest::is_inside() {
+  const std::scoped_lock lock(mutex_);
+  return inside_;
 }
 
 }  // namespace rein::rooms

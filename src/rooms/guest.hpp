@@ -34,8 +34,10 @@ class Guest {
   /// Keys that cannot be sent now are dropped: later they might meet another program.
   void type(std::string_view keys);
 
-  /// Whether every request is done.
+  /// Whether the backlog has come, and every request is done.
   bool is_idle();
+
+  bool is_inside();
 
  private:
   struct Request {
@@ -70,6 +72,7 @@ class Guest {
   int silences_ = 0;
   bool inside_ = false;
   bool ever_inside_ = false;
+  bool caught_up_ = false;
   bool ended_ = false;
   Uplink uplink_;
 };

@@ -1,5 +1,7 @@
 #include "rooms/leash.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "shell/programs.hpp"
 
@@ -10,6 +12,12 @@ using Action = Verdict::Action;
 
 Verdict by_the_room(Action action, std::string reason) {
   return {.action = action, .reason = std::move(reason), .by = "the room"};
+}
+
+bool detaches(const shell::Script& script) {
+  return script.detaches || std::ranges::any_of(script.commands, [](const shell::Command& one) {
+           return is_among(shell::program_of(one), "setsid coproc");
+         });
 }
 
 }  // namespace
@@ -29,7 +37,17 @@ void Leash::see(const Numbered& next) {
                      if (!prompt.queued) begin(prompt);
                    },
                    [&](const event::PromptTaken& prompt) { begin(prompt); },
-                   [&](const event::RunEnd&) { end(); }, [](const auto&) {}},
+                   [&](const event::RunEnd&) { end(); },
+                   [&](const event::SubagentStart& start) {
+                     const std::scoped_lock lock(mutex_);
+                     if (!asker_ || others_agents_.contains(next.agent))
+                       others_agents_.insert(start.id);
+                   },
+                   [&](const event::SubagentStop& stopped) {
+                     const std::scoped_lock lock(mutex_);
+                     others_agents_.erase(stopped.id);
+                   },
+                   [](const auto&) {}},
              next.event);
 }
 
@@ -41,12 +59,15 @@ void Leash::allow(std::set<std::string> actors, std::size_t budget) {
 
 Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) {
   const std::scoped_lock lock(mutex_);
-  if (!asker_) return {};
+  if (!asker_ || others_agents_.contains(proposal.agent.id)) return {};
   if (!actors_.contains(*asker_))
     return by_the_room(Action::stop, "whoever gave this task may not have the agent act any more");
   const Effect& effect = proposal.effect;
+  const json::View arguments(proposal.arguments);
+  if (effect.delegates && others_agents_.contains(arguments["id"].string()))
+    return by_the_room(Action::deny, "that sub-agent works for the owner");
   if ((effect.delegates || effect.kind == Effect::Kind::execute) &&
-      json::View(proposal.arguments)["background"].is_true())
+      arguments["background"].is_true())
     return by_the_room(Action::deny, "work in the background must not outlast a member's task");
   if (effect.kind != Effect::Kind::execute && effect.kind != Effect::Kind::declared) return {};
   // A call is judged again after a rewrite, and counts once.
@@ -58,6 +79,8 @@ Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) 
   const shell::Script script = shell::unwrap(shell::parse(effect.subject));
   if (const std::string_view harm = shell::destructive(script); !harm.empty())
     return by_the_room(Action::ask, fmt::format("{} needs approval", harm));
+  if (detaches(script))
+    return by_the_room(Action::ask, "a process that may outlast a member's task needs approval");
   return script.broken ? by_the_room(Action::ask, "rein cannot tell what this line does")
                        : Verdict();
 }

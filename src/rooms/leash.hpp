@@ -10,8 +10,8 @@ namespace rein::rooms {
 /// What starts the id of each command that a room sends its session.
 constexpr std::string_view room_prefix = "room-";
 
-/// The guard on a task that came from the room, in every mode. It leaves all other runs alone. Safe
-/// to use from any thread.
+/// The guard on a task that came from the room, in every mode. It leaves all other runs alone,
+/// and the sub-agents that they have left at work. Safe to use from any thread.
 class Leash final : public Interceptor {
  public:
   /// For each of the session's events, before the session goes on.
@@ -27,7 +27,8 @@ class Leash final : public Interceptor {
   std::set<std::string> actors_;
   std::size_t budget_ = 0;
   std::optional<std::string> asker_;  ///< Of the task under way.
-  std::set<std::string> commands_;    ///< The ids of its calls that count.
+  std::set<std::string> others_agents_;
+  std::set<std::string> commands_;  ///< The ids of its calls that count.
 };
 
 }  // namespace rein::rooms

@@ -110,10 +110,12 @@ Uplink::Listener Room::uplink_listener() {
 Door::Listener Room::door_listener() {
   return {.to_relay = [this](std::string_view frame) { uplink_->send(frame); },
           .admit = [this](const Door::Applicant& one) -> Result<> {
-            const bool known = roster_.with(one.fingerprint) != nullptr;
+            const Member* known = roster_.with(one.fingerprint);
+            const Rights before = known != nullptr ? known->rights : Rights();
+            roster_.reserve(state_.model);
             const Member& member = *REIN_TRY(roster_.admit(one.fingerprint, one.name, one.holds,
                                                            std::chrono::system_clock::now()));
-            if (!known)
+            if (known == nullptr || member.rights != before)
               note(fmt::format("{} has joined{}{}", member.signature(),
                                member.rights.empty() ? "" : ", with the rights: ",
                                join(names_of(member.rights), ", ")));
@@ -221,11 +223,16 @@ void Room::publish() {
        {"asks", json::Array(asks_.begin(), asks_.end())}});
 }
 
-/// Takes back what a member has set going with a right that they no longer have.
-void Room::enforce_rights(const Member& by) {
+/// The one place that takes back what a member has set going with a right that they no longer have.
+void Room::enforce_rights(const std::string& by) {
   publish();
-  // A task that has begun is the leash's to end, between two calls.
-  if (turn_ && !turn_->begun && entitled_asker(*turn_) == nullptr) cancel_turn(by);
+  const auto is_void = [this](const Turn& turn) {
+    const Member* asker = asker_of(turn);
+    return !agent_on_ || asker == nullptr || !asker->may(turn.acts ? Right::act : Right::prompt);
+  };
+  if (const std::size_t dropped = std::erase_if(waiting_, is_void); dropped > 0)
+    note(fmt::format("that drops {} that waited", plural(dropped, "prompt")));
+  if (turn_ && is_void(*turn_)) cancel_turn(by);
   const auto may_drive = [this](const std::string& fingerprint) {
     const Member* typist = roster_.with(fingerprint);
     return typist != nullptr && typist->may(Right::drive);

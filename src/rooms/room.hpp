@@ -91,15 +91,15 @@ class Room {
   void say(const Member& member, std::string_view text);
   void note(const std::string& text, Level level = Level::info);
   void publish();
-  void enforce_rights(const Member& by);
+  void enforce_rights(const std::string& by);
   void close(const std::string& why);
 
   void take_event(json::View frame);
   void take_response(json::View frame);
-  std::string tell_session(const Member& member, json::Object frame);
+  std::string tell_session(const std::string& by, json::Object frame);
   void send_next_turn();
-  [[nodiscard]] const Member* entitled_asker(const Turn& turn);
-  void cancel_turn(const Member& member);
+  Member* asker_of(const Turn& turn);
+  void cancel_turn(const std::string& by);
   void stop_agent(const Member& member);
   [[nodiscard]] bool has_turn(const Member& member) const {
     return turn_ && turn_->fingerprint == member.fingerprint;

@@ -91,6 +91,8 @@ void Room::take_event(View frame) {
               forget_ask(ask.id);
               json::Object& shared = asks_.emplace_back(for_members(frame));
               shared["for_owner"] = is_for_owner(ask);
+              if (const Member* asker = turn_ && turn_->begun ? asker_of(*turn_) : nullptr)
+                shared["task_of"] = asker->name;
             },
             [&](const event::AskResolved& resolved) { forget_ask(resolved.answer.ask_id); },
             [&](const event::UserPromptSubmit& prompt) {
@@ -126,46 +128,37 @@ void Room::take_event(View frame) {
 }
 
 /// Gives the command's id.
-std::string Room::tell_session(const Member& member, json::Object frame) {
+std::string Room::tell_session(const std::string& by, json::Object frame) {
   std::string id = std::string(room_prefix) + random_id(12);
-  json::merge(frame, {{"id", id}, {"by", member.signature()}});
+  json::merge(frame, {{"id", id}, {"by", by}});
   if (const auto sent = link_.send(frame); !sent) note(sent.error().text(), Level::warn);
   return id;
 }
 
 void Room::send_next_turn() {
   if (closed_ || state_.busy || running_ || queued_prompts_ > 0) return;
-  for (; !turn_ && !waiting_.empty(); waiting_.pop_front()) {
-    Turn& next = waiting_.front();
-    const Member* asker = entitled_asker(next);
-    if (asker == nullptr) {
-      if (const Member* refused = roster_.with(next.fingerprint))
-        note(fmt::format("{} has lost the right for a prompt that waited, so it is dropped",
-                         refused->name));
-      continue;
-    }
-    next.id =
-        tell_session(*asker, {{"type", next.acts ? "prompt" : "advice"}, {"text", next.text}});
-    turn_ = std::move(next);
-  }
+  if (turn_ || waiting_.empty()) return;
+  turn_ = std::move(waiting_.front());
+  waiting_.pop_front();
+  turn_->id = tell_session(asker_of(*turn_)->signature(),
+                           {{"type", turn_->acts ? "prompt" : "advice"}, {"text", turn_->text}});
 }
 
-/// Null if they have gone, or have lost the right to it.
-const Member* Room::entitled_asker(const Turn& turn) {
-  const Member* asker = turn.fingerprint.empty() ? &owner_ : roster_.with(turn.fingerprint);
-  return asker != nullptr && asker->may(turn.acts ? Right::act : Right::prompt) ? asker : nullptr;
+/// Null if they have been removed, which one whose turn waits has not.
+Member* Room::asker_of(const Turn& turn) {
+  return turn.fingerprint.empty() ? &owner_ : roster_.with(turn.fingerprint);
 }
 
 /// By its id, since the owner's own prompts may be before it in the session, or behind it.
-void Room::cancel_turn(const Member& member) {
+void Room::cancel_turn(const std::string& by) {
   if (turn_ && !std::exchange(turn_->cancelled, true))
-    tell_session(member, {{"type", "cancel"}, {"command_id", turn_->id}});
+    tell_session(by, {{"type", "cancel"}, {"command_id", turn_->id}});
 }
 
 void Room::stop_agent(const Member& member) {
   waiting_.clear();
-  cancel_turn(member);  // A question that waits in the session would outlast a plain cancel.
-  tell_session(member, {{"type", "cancel"}});
+  cancel_turn(member.signature());  // A question that waits in the session outlasts a plain cancel.
+  tell_session(member.signature(), {{"type", "cancel"}});
 }
 
 Room::Said Room::ask_agent(Member& member, std::string_view text) {
@@ -196,19 +189,21 @@ Room::Said Room::answer(const Member& member, View message) {
   const bool own_question = ask.kind == AskKind::question && has_turn(member) && turn_->begun;
   if (!member.may(Right::approve) && !own_question)
     return fail("you do not have the right `approve`", "The owner can /grant it.");
-  const std::string_view decision = message["decision"].text();
+  const auto decision = from_name<Decision>(message["decision"].text());
+  if (!decision && !message["decision"].text().empty())
+    return fail("the decisions are allow, always and deny");
   if (!member.may(Right::owner) &&
-      (decision == "always" || (is_for_owner(ask) && decision == "allow")))
+      (decision == Decision::always || (is_for_owner(ask) && decision == Decision::allow)))
     return fail("only the owner can allow that");
-  if (decision.empty() && ask.kind == AskKind::permission)
+  if (!decision && ask.kind == AskKind::permission)
     return fail("an approval needs a decision", "Use /allow or /deny.");
-  if (decision.empty() && trim(message["text"].text()).empty())
+  if (!decision && trim(message["text"].text()).empty())
     return fail("an answer needs a decision or words");
   json::Object frame{{"type", "answer"},
                      {"ask_id", ask.id},
                      {"text", cut_middle(message["text"].text(), longest_shown)}};
-  json::set_if(frame, "decision", excerpt(decision, 20));
-  tell_session(member, std::move(frame));
+  if (decision) frame["decision"] = name_of(*decision);
+  tell_session(member.signature(), std::move(frame));
   return "";
 }
 
@@ -217,9 +212,9 @@ Room::Said Room::cancel(Member& member, std::string_view /*rest*/) {
                           return one.fingerprint == member.fingerprint;
                         }) > 0;
   if (has_turn(member))
-    cancel_turn(member);
+    cancel_turn(member.signature());
   else if (member.may(Right::owner) && !withdrew)
-    tell_session(member, {{"type", "cancel"}});
+    tell_session(member.signature(), {{"type", "cancel"}});
   else if (!withdrew)
     return fail("only the owner, or whoever gave the task, can cancel it");
   return "";
@@ -229,7 +224,7 @@ Room::Said Room::control_agent(Member& member, std::string_view rest) {
   if (rest.empty()) return fail("Write it as /agent start, /agent stop or /agent MODEL");
   agent_on_ = lower(rest) != "stop";
   const bool switches = agent_on_ && lower(rest) != "start";
-  if (switches) tell_session(member, {{"type", "set_model"}, {"model", rest}});
+  if (switches) tell_session(member.signature(), {{"type", "set_model"}, {"model", rest}});
   if (!agent_on_) stop_agent(member);
   note(fmt::format("{} {} the agent", member.name,
                    switches    ? "switches"

@@ -162,7 +162,9 @@ Room::Said Room::revoke(Member& member, std::string_view rest) {
   note(fmt::format("{} has left {} {}", member.name, other.name,
                    other.rights.empty() ? "only to watch and chat"
                                         : "with: " + join(names_of(other.rights), ", ")));
-  enforce_rights(member);
+  if (const std::size_t voided = roster_.void_invitations_above(other); voided > 0)
+    note(fmt::format("that voids {} with more rights", plural(voided, "open invitation")));
+  enforce_rights(member.signature());
   return "";
 }
 
@@ -171,14 +173,14 @@ Room::Said Room::kick(Member& member, std::string_view rest) {
   const Member gone = other;
   const std::string news = fmt::format(
       "{} has removed {}; the keys are new, and the open invitations void", member.name, gone.name);
-  if (has_turn(gone)) cancel_turn(member);
+  const std::string by = member.signature();
   roster_.remove(other);  // That may be `member`.
   done_.erase(gone.fingerprint);
   offers_.drop_all_from(gone.name);
   door_.expel(gone.fingerprint,
               {{"type", "end"}, {"error", "the owner has removed you from the room"}});
   note(news);
-  enforce_rights(owner_);
+  enforce_rights(by);
   return "";
 }
 
@@ -217,7 +219,7 @@ Room::Said Room::set_size(Member& /*member*/, std::string_view rest) {
 }
 
 Room::Said Room::end(Member& member, std::string_view /*rest*/) {
-  if (turn_ && !turn_->begun) cancel_turn(member);
+  cancel_turn(member.signature());
   if (shell_) shell_->interrupt();
   session_.announce(event::Notice{Level::info, "room: it is closed"});
   close("The owner has closed the room.");

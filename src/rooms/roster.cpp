@@ -18,6 +18,14 @@ constexpr std::size_t most_members = 100;
 constexpr std::size_t most_invites = 100;
 constexpr std::size_t longest_name = 24;
 
+/// In plain letters, so that no name looks like another, and anyone can type it.
+std::string plain(std::string_view wanted) {
+  std::string name = lower(trim(wanted));
+  RE2::GlobalReplace(&name, "[^a-z0-9_.]+", "-");
+  RE2::GlobalReplace(&name, "^-|-$", "");
+  return name.empty() ? "guest" : name.substr(0, longest_name);
+}
+
 }  // namespace
 
 Names names(Right) {
@@ -69,14 +77,12 @@ std::string Roster::invite(Rights rights, std::size_t uses, WallTime expiry) {
   return invites_.emplace_back(base64url(random_bytes(16)), std::move(rights), uses, expiry).secret;
 }
 
-/// In plain letters, so that no name looks like another, and anyone can type it.
+void Roster::reserve(std::string_view name) { reserved_.insert(plain(name)); }
+
 std::string Roster::free_name(std::string_view wanted) {
-  std::string base = lower(trim(wanted));
-  RE2::GlobalReplace(&base, "[^a-z0-9_.]+", "-");
-  RE2::GlobalReplace(&base, "^-|-$", "");
-  base = base.empty() ? "guest" : base.substr(0, longest_name);
+  const std::string base = plain(wanted);
   std::string name = base;
-  for (int number = 2; named(name) || is_among(name, "owner agent rein room"); ++number)
+  for (int number = 2; named(name) || reserved_.contains(name); ++number)
     name = fmt::format("{}-{}", base, number);
   return name;
 }
@@ -122,6 +128,13 @@ void Roster::remove(const Member& member) {
   removed_.insert(member.fingerprint);
   members_.remove_if([&](const Member& one) { return &one == &member; });
   invites_.clear();
+}
+
+std::size_t Roster::void_invitations_above(const Member& member) {
+  return invites_.remove_if([&](const Invite& invite) {
+    return invite.uses > 0 &&
+           !std::ranges::all_of(invite.rights, [&](Right right) { return member.may(right); });
+  });
 }
 
 void Roster::revoke_all() {

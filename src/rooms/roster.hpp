@@ -53,6 +53,12 @@ class Roster {
   /// Ends the open invitations too, since they may have one.
   void remove(const Member& member);
 
+  /// Ends those that would give `member` a right back, since they may have one. Gives how many.
+  std::size_t void_invitations_above(const Member& member);
+
+  /// Keeps later members from taking that name.
+  void reserve(std::string_view name);
+
   /// Leaves only owners their rights, and no invitation that has any.
   void revoke_all();
 
@@ -69,6 +75,7 @@ class Roster {
 
   std::list<Member> members_;
   std::list<Invite> invites_;
+  std::set<std::string> reserved_{"owner", "agent", "rein", "room"};
   std::set<std::string> removed_;  ///< Their fingerprints, to tell one who was away.
 };
 

@@ -51,6 +51,7 @@ class Visit {
  public:
   Visit(Pass pass, Tty& tty)
       : tty_(tty),
+        panic_(std::move(pass.panic)),
         guest_(std::move(pass.invitation), std::move(pass.identity), std::move(pass.name),
                Tty::wake) {}
 
@@ -108,8 +109,7 @@ class Visit {
       const std::size_t special = next_special(rest);
       take_keys(rest.substr(0, special));
       if (special == rest.size()) break;
-      if (rest[special] == panic_key)
-        std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}});
+      if (rest[special] == panic_key) panic();
       if (rest[special] == switch_key)
         view_.has_terminal() ? show_terminal(!whole_) : view_.complain({"No terminal is shared."});
       rest.remove_prefix(special + 1);
@@ -126,6 +126,17 @@ class Visit {
     }
 
     return bytes.size();
+  }
+
+  void panic() {
+    const bool done = panic_ && panic_();
+    if (!done) std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}});
+    if (guest_.is_inside()) return;
+    show_terminal(false);
+    view_.complain(
+        done ? Error{"The panic key has reached the session, though not the relay."}
+             : Error{"The panic key has NOT reached the room, and is sent when it can be.",
+                     "On the session's machine, `rein stop` needs no relay."});
   }
 
   void take_keys(std::string_view bytes) {
@@ -148,6 +159,8 @@ class Visit {
     const auto [name, rest] = line.starts_with('/') ? split_command(line) : SlashCommand();
     if (is_among(name, "exit quit")) {
       outcome_ = "";
+    } else if (name == "panic") {
+      panic();
     } else if (is_among(name, "allow always deny answer")) {
       return guest_.request(REIN_TRY(view_.answer(name, rest)));
     } else if (!trim(line).empty()) {
@@ -158,6 +171,7 @@ class Visit {
   }
 
   Tty& tty_;
+  const std::function<Result<>()> panic_;
   View view_;
   tui::Screen screen_;
   std::optional<term::Painter> whole_;  ///< While the shared terminal has the screen.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 
 #include "rooms/crypto.hpp"
@@ -14,6 +15,9 @@ struct Pass {
   Invitation invitation;
   KeyPair identity;
   std::string name;
+
+  /// Set on the session's own machine, where the panic key must not depend on a relay.
+  std::function<Result<>()> panic;
 };
 
 /// Gives the owner's last words, if any.

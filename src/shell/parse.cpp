@@ -111,7 +111,12 @@ class Parser {
       end_command();
       begin_pipeline();
       current_.needs_previous = after_command;
-    } else if (rest_.starts_with("||") || take(";") || take("&")) {
+    } else if (take("&")) {
+      script_.detaches = true;
+      after_or_ = false;
+      end_command();
+      begin_pipeline();
+    } else if (rest_.starts_with("||") || take(";")) {
       after_or_ = take("||");
       end_command();
       begin_pipeline();

@@ -45,6 +45,9 @@ struct Script {
   /// all that the line does.
   bool intricate = false;
 
+  /// It starts something with `&`, which may outlast it.
+  bool detaches = false;
+
   /// Part of it could not be read, so `commands` may lack some.
   bool broken = false;
 };

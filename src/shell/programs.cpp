@@ -100,6 +100,7 @@ class Unwrapper {
     for (const Word& word : words) line += word.text + " ";
     Script inner = parse(line);
     script_.broken = script_.broken || inner.broken;
+    script_.detaches = script_.detaches || inner.detaches;
     for (Command& command : inner.commands) {
       command.pipeline += outer.pipeline * most_commands;
       command.depth += outer.depth;

@@ -218,6 +218,21 @@ def test_rein_share_on_a_terminal_enters_the_room_as_its_owner(rein, rooms, scre
     assert screen.ended() == 0 and ann.say("Still here.") == ""
 
 
+def test_the_panic_key_on_the_sessions_machine_needs_no_relay(rein, rooms, screen, server):
+    relay = rooms.relay()
+    screen.execute("share", "--relay", relay.url, *rein.model()).expect("You are")
+    server.script(Raw([], then="hang"))
+    screen.enter("/ai !Wait.")
+    assert server.hanging.wait(PATIENCE)
+    (session,) = rooms.sessions.listed()
+    client = rooms.sessions.connect(session).follow()
+    relay.close()
+    screen.expect("rying again")
+    screen.press("C-\\")
+    assert client.event("run_end")["status"] == "cancelled"
+    screen.expect("has reached the session")
+
+
 def test_a_relay_behind_https_is_checked_and_used(rein, rooms, tmp_path):
     files = [tmp_path / "cert.pem", tmp_path / "key.pem"]
     subprocess.run(

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import threading
 
 import pytest
 
@@ -171,8 +172,9 @@ def test_a_task_has_a_budget_and_ends_when_its_asker_loses_the_right(rein, rooms
     ann.say("/ai !Again.")
     ask = ann.question()["ask_id"]
     own.say("/revoke ann act")
-    assert ann.ask("answer", ask_id=ask, text="Yes.") == ""
-    assert "any more" in ann.event("run_end")["error"] and not (rein.project / "late").exists()
+    assert ann.event("run_end")["status"] == "cancelled"
+    assert "no longer open" in ann.ask("answer", ask_id=ask, text="Yes.")
+    assert not (rein.project / "late").exists()
 
 
 def test_the_owner_stops_starts_and_switches_the_agent(rooms, server):
@@ -389,6 +391,103 @@ def test_a_question_that_the_session_has_goes_with_the_right(rooms, server, line
     assert server.hanging.wait(PATIENCE)
     assert own.say(line) == ""
     own.note("no answer for ann")
+
+
+def test_a_prompt_that_was_dropped_does_not_come_back_with_the_right(rooms, server):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    server.script(HANG, say("Last."))
+    own.say("/ai Wait?")
+    assert server.hanging.wait(PATIENCE)
+    ann.say("/ai !Dropped.")
+    for line in ("/revoke ann", "/grant ann act", "/cancel", "/ai !Go on."):
+        assert own.say(line) == ""
+    own.event("run_end")
+    assert b"Go on." in server.requests[1].raw
+
+
+@pytest.mark.parametrize("decision", ["allow ", " always", "Allow", "allow\n", "allow", "always"])
+def test_no_spelling_of_a_decision_lets_a_member_allow_harm(rein, rooms, server, decision):
+    ann = rooms.join("ann", "--rights", "act,approve")
+    rein.file("build/kept", "")
+    server.script(bash("rm -rf build"))
+    ann.say("/ai !Clean.")
+    ask = ann.question()
+    assert ask["task_of"] == "ann"
+    assert ann.ask("answer", ask_id=ask["ask_id"], decision=decision) != ""
+    assert ann.ask("answer", ask_id=ask["ask_id"], decision="deny") == ""
+    assert ann.event("run_end") and (rein.project / "build/kept").exists()
+
+
+@pytest.mark.parametrize(
+    "line, waits",
+    [
+        ("(sleep 99) >/dev/null 2>&1 &", True),
+        ("sh -c 'nohup sleep 99 &'", True),
+        ("setsid -f sleep 99", True),
+        ("echo 'a & b' &>/dev/null && true 2>&1 |& cat", False),
+    ],
+)
+def test_a_line_that_may_leave_a_process_waits_for_the_owner(rooms, server, line, waits):
+    ann = rooms.join("ann", "--rights", "act")
+    server.script(bash(line))
+    ann.say("/ai !Do it.")
+    if waits:
+        assert ann.question()["for_owner"]
+    else:
+        assert ann.event("run_end")["status"] == "completed"
+
+
+def test_the_owners_sub_agent_is_not_on_a_members_leash(rein, sessions, rooms, server):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    client = sessions.connect(rooms.session).follow()
+    began, task_begun = threading.Event(), threading.Event()
+
+    def child(_):
+        began.set()
+        assert task_begun.wait(PATIENCE)
+        return bash("touch mine")
+
+    def task(_):
+        task_begun.set()
+        return HANG
+
+    server.script(child, task)
+    client.command("agent", task="Later.", background=True)
+    assert began.wait(PATIENCE) and own.say("/budget 0") == ann.say("/ai !Wait.") == ""
+    assert client.event("subagent_stop")["status"] == "completed"
+    assert (rein.project / "mine").exists()
+
+
+def test_a_revoke_voids_the_invitations_that_would_undo_it(rooms):
+    own, ann = rooms.join("own", "--rights", "owner"), rooms.join("ann", "--rights", "owner")
+    back, plain = (ann.say(f"/share {flags}").split()[0] for flags in ("--rights owner", ""))
+    assert own.say("/revoke ann") == "" and own.note("voids 1 open invitation")
+    assert "does not hold" in rooms.knock(back, "other").take(type="end")["error"]
+    assert rooms.knock(plain, "m").take(type="welcome")["name"] == "m-2"  # The agent is `m`.
+
+
+def test_closing_the_room_ends_a_members_task(sessions, rooms, server):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    client = sessions.connect(rooms.session).follow()
+    server.script(bash("echo go; sleep 99"))
+    ann.say("/ai !Wait.")
+    client.event("tool_progress")
+    own.post("line", text="/close")
+    assert client.event("run_end")["status"] == "cancelled"
+
+
+def test_the_sessions_log_holds_no_invitation(sessions, rooms):
+    secret = rooms.share("--rights", "owner").rpartition(".")[2]
+    (made,) = logged(sessions, rooms.session, "request_end")
+    assert secret not in json.dumps(made) and made["text"].endswith("is not stored.")
+
+
+def test_a_script_with_no_input_gets_the_whole_backlog(rein, rooms):
+    own = rooms.join("own", "--rights", "owner")
+    for _ in range(100):
+        own.say("x" * 7000)
+    events = rein("join", "--json", rooms.share()).events
+    assert sum(one["type"] == "chat" for one in events) == 100
 
 
 @pytest.mark.parametrize("place", ["here", "ssh", "podman"])

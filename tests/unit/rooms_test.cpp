@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 #include "rooms/channel.hpp"
+#include "rooms/leash.hpp"
 #include "rooms/screen.hpp"
 #include "rooms/uplink.hpp"
 #include "support.hpp"
@@ -136,6 +137,24 @@ TEST(WebSocket, TakesMaskedFramesFromAClientAlone) {
       EXPECT_EQ(got, right ? "payload" : "");
     }
   }
+}
+
+TEST(Leash, StopsATaskAtItsNextCallOnceItsGiverMayNotAct) {
+  Leash leash;
+  const ToolCall call{.id = "1", .name = "read"};
+  const json::Value arguments = json::Object();
+  const Effect effect{.kind = Effect::Kind::read};
+  const std::string prompt;
+  const auto judge = [&] {
+    return leash.judge({call, arguments, effect, Mode::yolo, prompt}, {}).action;
+  };
+  leash.allow({"ann"}, 1);
+  leash.see({.event = event::UserPromptSubmit{.by = "ann", .command_id = "room-1"}});
+  EXPECT_EQ(judge(), Verdict::Action::pass);
+  leash.allow({}, 1);
+  EXPECT_EQ(judge(), Verdict::Action::stop);
+  leash.see({.event = event::RunEnd{}});
+  EXPECT_EQ(judge(), Verdict::Action::pass);
 }
 
 std::string row_of(const Screen& screen, std::size_t number) {
