@@ -19,7 +19,9 @@ namespace {
 termios found{};
 std::atomic<bool> taken = false;
 std::atomic<bool> on_whole_screen = false;
+// The two ends of a pipe that is never closed, since a handler may be writing on any thread.
 std::atomic<int> alarm_fd = -1;
+int rung_fd = -1;
 
 constexpr char woken = 0;
 
@@ -49,9 +51,12 @@ bool is_capable() {
 }
 
 Result<std::unique_ptr<Tty>> Tty::open() {
-  os::Pipe alarm = REIN_TRY(os::make_pipe());
-  for (const os::Fd* end : {&alarm.read, &alarm.write}) fcntl(end->get(), F_SETFL, O_NONBLOCK);
-  alarm_fd = alarm.write.get();
+  if (rung_fd < 0) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return os::system_error("make", "a pipe");
+    rung_fd = ends[0];
+    alarm_fd = ends[1];
+  }
   for (const int number : {SIGWINCH, SIGTSTP, SIGCONT}) handle(number, ring);
   os::before_sudden_end([] {
     use_whole_screen(false);
@@ -59,13 +64,12 @@ Result<std::unique_ptr<Tty>> Tty::open() {
     release();
   });
   take();
-  return std::unique_ptr<Tty>(new Tty(std::move(alarm)));
+  return std::unique_ptr<Tty>(new Tty);
 }
 
 Tty::~Tty() {
   release();
   for (const int number : {SIGWINCH, SIGTSTP, SIGCONT}) handle(number, SIG_DFL);
-  alarm_fd = -1;
 }
 
 Size Tty::size() {
@@ -115,11 +119,11 @@ void Tty::suspend() {
 void Tty::wake() { ring(woken); }
 
 Tty::News Tty::wait(Deadline deadline) {
-  std::array fds{pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{alarm_.read.get(), POLLIN, 0}};
+  std::array fds{pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{rung_fd, POLLIN, 0}};
   poll(fds.data(), fds.size(), deadline == never ? -1 : milliseconds_until(deadline));
   News news;
   std::array<char, 16384> block{};
-  if (const ssize_t size = read(alarm_.read.get(), block.data(), block.size()); size > 0) {
+  if (const ssize_t size = read(rung_fd, block.data(), block.size()); size > 0) {
     const std::string_view causes(block.data(), static_cast<std::size_t>(size));
     news.wants_suspend = causes.contains(static_cast<char>(SIGTSTP));
     // After a SIGSTOP, which cannot be caught, the shell has set its own mode.

@@ -52,9 +52,7 @@ class Tty {
   static void use_whole_screen(bool on);
 
  private:
-  explicit Tty(os::Pipe alarm) : alarm_(std::move(alarm)) {}
-
-  os::Pipe alarm_;
+  Tty() = default;
 };
 
 }  // namespace rein::term

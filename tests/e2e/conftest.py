@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +11,7 @@ import guests
 import netns
 from backends import Podman, Sshd
 from detached import Sessions
-from driver import Rein, assert_no_sanitizer_report
+from driver import BINARY, Rein, assert_no_sanitizer_report
 from peers import Puppet, Rpc
 from rooms import Rooms
 from screen import Screen
@@ -41,6 +43,11 @@ def pytest_terminal_summary(terminalreporter):
     if caused:
         counts = (f"{count} {kind}" for kind, count in caused.items())
         terminalreporter.write_line("faults: " + ", ".join(counts))
+
+
+@pytest.fixture(scope="session")
+def sanitized():
+    return re.search(rb"__[at]san_init", Path(BINARY).read_bytes()) is not None
 
 
 @pytest.fixture(autouse=True)

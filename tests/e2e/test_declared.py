@@ -142,6 +142,12 @@ def test_a_module_sees_only_its_name_a_clock_and_randomness_in_a_fresh_instance(
 
 
 @pytest.fixture
+def brief(sanitized):
+    """A timeout. TSan reads all debugging data at its first suppressed report in Wasmtime."""
+    return "5s" if sanitized else "300ms"
+
+
+@pytest.fixture
 def folders(rein):
     rein.file("notes/a.md", "note")
     rein.file("secret", "secret")
@@ -205,9 +211,9 @@ STUCK = [{"do": "spin"}, {"do": "sleep"}, {"do": "read", "path": "notes/pipe"}]
 
 
 @pytest.mark.parametrize("arguments", STUCK, ids=lambda a: a["do"])
-def test_a_timeout_stops_a_guest_and_spares_its_neighbour(rein, guest, folders, arguments):
+def test_a_timeout_stops_a_guest_and_spares_its_neighbour(rein, guest, folders, brief, arguments):
     os.mkfifo(rein.project / "notes/pipe")
-    guest(timeout="300ms", **({"read": ["notes"]} if "path" in arguments else {}))
+    guest(timeout=brief, **({"read": ["notes"]} if "path" in arguments else {}))
     done = rein.run(call("t", **arguments) + call("t", do="nap"), call("t", do="nap"))
     assert [status for status, _ in done.results] == ["timed_out", "completed", "completed"]
 
@@ -238,8 +244,8 @@ def test_a_module_is_compiled_once_and_again_if_its_cache_is_damaged(rein, guest
         assert cached.read_bytes() == good
 
 
-def test_a_wasm_hook_has_the_contract_of_a_command_hook(rein, probe):
-    hook = {"wasm": probe, "timeout": "300ms"}
+def test_a_wasm_hook_has_the_contract_of_a_command_hook(rein, probe, brief):
+    hook = {"wasm": probe, "timeout": brief}
     rein.settings(json.dumps({"hooks": {"preToolCall": [hook]}}))
 
     def verdict(order):
@@ -250,7 +256,7 @@ def test_a_wasm_hook_has_the_contract_of_a_command_hook(rein, probe):
     assert verdict("environment") == ("blocked", f"[denied by a hook: {variables}]")
     for order, said in [
         ("crash", "crashed"),
-        ("spin", "300ms"),
+        ("spin", brief),
         ("look", "JSON"),
         ("fail", "to stderr"),
     ]:

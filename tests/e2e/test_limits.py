@@ -8,23 +8,17 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import wires
-from driver import BINARY, finish
+from driver import finish
 from peers import text_of
 from scripted import Raw, bash, call, say
 
 KIB, MIB = 1 << 10, 1 << 20
 MEMORY = 128 * MIB  # Each thread's stack counts as 8 MiB of it.
 pytestmark = pytest.mark.usefixtures("plain", "capped")
-
-
-@pytest.fixture(scope="module")
-def sanitized():
-    return re.search(rb"__[at]san_init", Path(BINARY).read_bytes()) is not None
 
 
 @pytest.fixture
