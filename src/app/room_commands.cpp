@@ -79,6 +79,7 @@ Result<ExitCode> run_share(const Invocation& invocation, Terminal& terminal) {
   terminal.out.line(trim(*invitation));
   if (term::is_capable()) {
     terminal.out.line(link_in(*invitation));  // On a small screen the first has scrolled away.
+    terminal.out.line("Scroll up for its QR code.", term::Style::dim);
     auto own = REIN_TRY(rooms::Invitation::parse(
         link_in(REIN_TRY(invite(link, "--rights=owner --expires=1m", stop)))));
     const auto panic = [&]() -> Result<> {

@@ -225,10 +225,13 @@ void Link::pump() {
 
 /// Takes what has come, which the log keeps only up to its limit.
 void Link::read_errors() {
+  const auto take = [this](std::string_view bytes) {
+    log_.append(bytes);
+    last_errors_.add(bytes);
+  };
   pollfd waiting{errors_.get(), POLLIN, 0};
   for (int reads = 0; reads < 16 && errors_ && poll(&waiting, 1, 0) > 0; ++reads)
-    if (!os::read_some(errors_.get(), [this](std::string_view bytes) { log_.append(bytes); }))
-      errors_.close();
+    if (!os::read_some(errors_.get(), take)) errors_.close();
 }
 
 /// Returns false at the end of its output.
@@ -271,7 +274,7 @@ std::string Link::part() {
   if (expected && !code) log_.note("it did not exit after `shutdown`, and was ended");
   if (expected) return {};
   if (!code) return "closed its input or its output";
-  const std::string said = log_.last_words();
+  const std::string said = last_errors_.line();
   return fmt::format("exited with code {}{}", *code,
                      said.empty() ? "" : fmt::format(" ({})", said));
 }

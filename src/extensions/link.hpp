@@ -96,7 +96,8 @@ class Link {
   void fail_with(std::string why);
 
   os::Log& log_;
-  os::Fd errors_;  ///< Only for the link's own thread.
+  os::Fd errors_;  ///< These two are only for the link's own thread.
+  os::LastWords last_errors_;
   Handlers handlers_;
   os::Alarm alarm_;
   wire::LineSplitter lines_{limits::frame};

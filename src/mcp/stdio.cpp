@@ -80,9 +80,7 @@ class Process final : public Transport {
     const std::optional<int> code = child_->end(after(grace));
     if (poller.wait(errors_.get(), POLLIN, Clock::now()) == os::Poller::Outcome::ready)
       read_errors(block);
-    const std::string_view all = trim(last_errors_);
-    const std::string said =
-        excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
+    const std::string said = last_errors_.line();
     listener_.lost({(code ? fmt::format("exited with code {}", *code) : "closed its output") +
                     (said.empty() ? "" : " (" + said + ")")});
   }
@@ -92,14 +90,14 @@ class Process final : public Transport {
     if (size <= 0) return errors_.close();
     const std::string_view text(block.data(), static_cast<std::size_t>(size));
     log_.append(text);
-    last_errors_ = std::string(utf8::tail(last_errors_.append(text), 2000));
+    last_errors_.add(text);
     unanswered_errors_ += text.size();
     if (unanswered_errors_ > flood_bytes) listener_.lost({"floods its stderr"});
   }
 
   std::unique_ptr<os::Child> child_;
   os::Fd errors_;
-  std::string last_errors_;
+  os::LastWords last_errors_;
   std::size_t unanswered_errors_ = 0;
   os::Log& log_;
   Listener listener_;

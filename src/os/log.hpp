@@ -13,21 +13,26 @@ class Log {
   /// With no `path`, or one that cannot be written, it leaves nothing on disk.
   explicit Log(const std::string& path);
 
-  [[nodiscard]] const Fd& file() const { return file_; }
-
   void note(std::string_view text);
 
-  /// For a child that does not write to `file` itself. Past 4 MiB it keeps no more.
+  /// Past 4 MiB it keeps no more.
   void append(std::string_view text);
-
-  /// The last line that the child wrote since it started.
-  [[nodiscard]] std::string last_words() const;
 
  private:
   Fd file_;
-  std::uint64_t start_ = 0;
   std::atomic<std::size_t> notes_ = 0;
   std::atomic<std::size_t> appended_ = 0;
+};
+
+/// The end of a child's stderr, to say why it has died.
+class LastWords {
+ public:
+  void add(std::string_view text);
+  void clear() { tail_.clear(); }
+  [[nodiscard]] std::string line() const;
+
+ private:
+  std::string tail_;
 };
 
 }  // namespace rein::os

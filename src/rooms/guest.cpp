@@ -185,6 +185,13 @@ bool Guest::is_idle() {
   return caught_up_ && unanswered_.empty();
 }
 
+std::size_t Guest::drop_waiting_requests() {
+  const std::scoped_lock lock(mutex_);
+  if (inside_) return 0;
+  in_flight_ = 0;
+  return std::exchange(unanswered_, {}).size();
+}
+
 bool Guest::is_inside() {
   const std::scoped_lock lock(mutex_);
   return inside_;

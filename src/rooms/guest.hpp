@@ -39,6 +39,9 @@ class Guest {
 
   bool is_inside();
 
+  /// Gives how many were waiting for a connection. None if there is one.
+  std::size_t drop_waiting_requests();
+
  private:
   struct Request {
     std::string id;  ///< On the wire, where it must never repeat.

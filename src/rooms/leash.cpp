@@ -16,7 +16,7 @@ Verdict by_the_room(Action action, std::string reason) {
 
 bool detaches(const shell::Script& script) {
   return script.detaches || std::ranges::any_of(script.commands, [](const shell::Command& one) {
-           return is_among(shell::program_of(one), "setsid coproc");
+           return shell::program_of(one) == "setsid";
          });
 }
 
@@ -27,6 +27,7 @@ void Leash::see(const Numbered& next) {
     if (!prompt.command_id.starts_with(room_prefix)) return;
     const std::scoped_lock lock(mutex_);
     asker_ = prompt.by;
+    delegated_ = false;
     commands_.clear();
   };
   const auto end = [this] {
@@ -40,8 +41,15 @@ void Leash::see(const Numbered& next) {
                    [&](const event::RunEnd&) { end(); },
                    [&](const event::SubagentStart& start) {
                      const std::scoped_lock lock(mutex_);
-                     if (!asker_ || others_agents_.contains(next.agent))
-                       others_agents_.insert(start.id);
+                     // One that waited for its turn may start amid a task.
+                     if (!asker_ || !delegated_ || others_agents_.contains(next.agent))
+                       others_agents_.try_emplace(start.id);
+                   },
+                   [&](const event::CallProposed& proposed) {
+                     const std::scoped_lock lock(mutex_);
+                     if (const auto other = others_agents_.find(next.agent);
+                         other != others_agents_.end())
+                       other->second.insert(proposed.call.id);
                    },
                    [&](const event::SubagentStop& stopped) {
                      const std::scoped_lock lock(mutex_);
@@ -57,6 +65,12 @@ void Leash::allow(std::set<std::string> actors, std::size_t budget) {
   budget_ = budget;
 }
 
+bool Leash::is_anothers(const std::string& call_id) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(others_agents_,
+                             [&](const auto& agent) { return agent.second.contains(call_id); });
+}
+
 Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) {
   const std::scoped_lock lock(mutex_);
   if (!asker_ || others_agents_.contains(proposal.agent.id)) return {};
@@ -69,6 +83,7 @@ Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) 
   if ((effect.delegates || effect.kind == Effect::Kind::execute) &&
       arguments["background"].is_true())
     return by_the_room(Action::deny, "work in the background must not outlast a member's task");
+  delegated_ = delegated_ || effect.delegates;
   if (effect.kind != Effect::Kind::execute && effect.kind != Effect::Kind::declared) return {};
   // A call is judged again after a rewrite, and counts once.
   commands_.insert(proposal.call.id);

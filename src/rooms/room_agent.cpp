@@ -91,7 +91,8 @@ void Room::take_event(View frame) {
               forget_ask(ask.id);
               json::Object& shared = asks_.emplace_back(for_members(frame));
               shared["for_owner"] = is_for_owner(ask);
-              if (const Member* asker = turn_ && turn_->begun ? asker_of(*turn_) : nullptr)
+              const bool of_task = turn_ && turn_->begun && !leash_->is_anothers(ask.tool_id);
+              if (const Member* asker = of_task ? asker_of(*turn_) : nullptr)
                 shared["task_of"] = asker->name;
             },
             [&](const event::AskResolved& resolved) { forget_ask(resolved.answer.ask_id); },
@@ -186,7 +187,8 @@ Room::Said Room::answer(const Member& member, View message) {
   });
   if (open == asks_.end()) return fail("that question is no longer open");
   const event::Ask ask = ask_in(json::Value(*open));
-  const bool own_question = ask.kind == AskKind::question && has_turn(member) && turn_->begun;
+  const bool own_question =
+      ask.kind == AskKind::question && has_turn(member) && open->contains("task_of");
   if (!member.may(Right::approve) && !own_question)
     return fail("you do not have the right `approve`", "The owner can /grant it.");
   const auto decision = from_name<Decision>(message["decision"].text());

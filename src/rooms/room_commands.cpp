@@ -156,7 +156,7 @@ Room::Said Room::revoke(Member& member, std::string_view rest) {
   Rights lost = words.empty() || words == "all" ? other.rights : REIN_TRY(parse_rights(words));
   // Neither may come back through a right that includes it.
   if (lost.contains(Right::prompt)) lost.insert(Right::act);
-  if (other.rights.erase(Right::owner) > 0 && !words.empty() && words != "all")
+  if (other.rights.erase(Right::owner) > 0 && !lost.contains(Right::owner))
     other.rights = REIN_TRY(parse_rights("all"));
   std::erase_if(other.rights, [&](Right right) { return lost.contains(right); });
   note(fmt::format("{} has left {} {}", member.name, other.name,

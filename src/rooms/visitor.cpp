@@ -129,8 +129,14 @@ class Visit {
   }
 
   void panic() {
+    const bool owner = panic_ || view_.may("owner");
+    // What was typed before it must not take effect after it.
+    if (const std::size_t dropped = owner ? guest_.drop_waiting_requests() : 0; dropped > 0)
+      view_.complain({fmt::format("That drops {} that waited.", plural(dropped, "line"))});
     const bool done = panic_ && panic_();
-    if (!done) std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}});
+    if (!done || !guest_.is_idle())
+      std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}});
+    if (!owner) return show_terminal(false);  // Where the refusal is.
     if (guest_.is_inside()) return;
     show_terminal(false);
     view_.complain(
@@ -165,7 +171,10 @@ class Visit {
       return guest_.request(REIN_TRY(view_.answer(name, rest)));
     } else if (!trim(line).empty()) {
       if (name == "help") view_.transcript.add(tui::Remark{own_help, {}});
-      return guest_.request(REIN_TRY(message_for(line)));
+      REIN_TRY(guest_.request(REIN_TRY(message_for(line))));
+      if (!guest_.is_inside())
+        view_.transcript.add(
+            tui::Remark{"This waits for the connection: " + excerpt(line, 60), {}});
     }
     return {};
   }

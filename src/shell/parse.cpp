@@ -244,6 +244,7 @@ class Parser {
     if (is_among(word, "{ } ! if then elif else fi")) return true;
     if (!is_among(word, "while until do done for select case esac function coproc")) return false;
     script_.intricate = true;
+    if (word == "coproc") script_.detaches = true;
     if (word == "case") ++cases_;
     if (word == "esac" && cases_ > 0) --cases_;
     header_is_case_ = word == "case";
@@ -262,6 +263,7 @@ class Parser {
     while (!rest_.empty()) {
       const char c = rest_[0];
       if (take("<(") || take(">(")) {
+        if (c == '>') script_.detaches = true;  // Nothing waits for it.
         substitution(word);
       } else if (separators.contains(c)) {
         break;

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "os/environment.hpp"
+#include "os/fd.hpp"
 #include "os/signals.hpp"
 
 namespace rein::term {

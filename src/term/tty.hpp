@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/result.hpp"
-#include "os/fd.hpp"
+#include "base/time.hpp"
 #include "term/painter.hpp"
 
 namespace rein::term {

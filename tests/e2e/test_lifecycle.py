@@ -194,10 +194,10 @@ def test_a_burst_of_deltas_merges_and_drops_nobody(attended):
 
 
 def test_the_log_keeps_only_the_start_of_a_flood_on_stderr(rein):
-    flood = "head -c 30000000 /dev/zero | tr '\\0' x >&2"
+    flood = "head -c 30000000 /dev/zero | tr '\\0' x >&2; printf '\\nthe cause' >&2; exit 3"
     manifest = {"name": "loud", "exec": "sh", "args": ["-c", flood], "hello_timeout_ms": 60_000}
     rein.file("loud/extension.json", json.dumps(manifest))
-    assert rein.run(say("Hi."), flags=["--ext", "loud"]).code == 0
+    assert "exited with code 3 (the cause)" in rein.run(say("Hi."), flags=["--ext", "loud"]).out
     log = rein("ext", "logs", "loud").out
     assert "keeps no more" in log and len(log) < 5 << 20
 

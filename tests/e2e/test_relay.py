@@ -228,7 +228,10 @@ def test_the_panic_key_on_the_sessions_machine_needs_no_relay(rein, rooms, scree
     client = rooms.sessions.connect(session).follow()
     relay.close()
     screen.expect("rying again")
+    screen.enter("/grant nobody all")
+    screen.expect("This waits for the connection")
     screen.press("C-\\")
+    screen.expect("That drops 1 line")
     assert client.event("run_end")["status"] == "cancelled"
     screen.expect("has reached the session")
 

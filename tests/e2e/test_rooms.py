@@ -424,6 +424,9 @@ def test_no_spelling_of_a_decision_lets_a_member_allow_harm(rein, rooms, server,
         ("(sleep 99) >/dev/null 2>&1 &", True),
         ("sh -c 'nohup sleep 99 &'", True),
         ("setsid -f sleep 99", True),
+        ("coproc sleep 99", True),
+        (": > >(sleep 99)", True),
+        ("cat <(echo read)", False),
         ("echo 'a & b' &>/dev/null && true 2>&1 |& cat", False),
     ],
 )
@@ -437,25 +440,59 @@ def test_a_line_that_may_leave_a_process_waits_for_the_owner(rooms, server, line
         assert ann.event("run_end")["status"] == "completed"
 
 
-def test_the_owners_sub_agent_is_not_on_a_members_leash(rein, sessions, rooms, server):
-    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
-    client = sessions.connect(rooms.session).follow()
+def with_a_sub_agent_beside_a_task(client, server, member, *replies, count=1):
+    """The owner's sub-agents get those replies once the member's task is under way."""
     began, task_begun = threading.Event(), threading.Event()
 
     def child(_):
         began.set()
         assert task_begun.wait(PATIENCE)
-        return bash("touch mine")
+        return replies[0]
 
     def task(_):
         task_begun.set()
         return HANG
 
-    server.script(child, task)
-    client.command("agent", task="Later.", background=True)
-    assert began.wait(PATIENCE) and own.say("/budget 0") == ann.say("/ai !Wait.") == ""
-    assert client.event("subagent_stop")["status"] == "completed"
-    assert (rein.project / "mine").exists()
+    server.script(child, task, *replies[1:])
+    for _ in range(count):
+        client.command("agent", task="Later.", background=True)
+    assert began.wait(PATIENCE) and member.say("/ai !Wait.") == ""
+
+
+def test_the_owners_sub_agents_are_not_on_a_members_leash(rein, sessions, rooms, server):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    client = sessions.connect(rooms.session).follow()
+    assert own.say("/budget 0") == ""
+    # A model on this machine has one slot, so the second starts amid the task.
+    replies = bash("touch one"), say("Done."), bash("touch two")
+    with_a_sub_agent_beside_a_task(client, server, ann, *replies, count=2)
+    assert [client.event("subagent_stop")["status"] for _ in range(2)] == ["completed"] * 2
+    assert (rein.project / "one").exists() and (rein.project / "two").exists()
+
+
+def test_a_tasks_own_sub_agent_is_on_its_leash(rein, rooms, server):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    server.script(call("agent", task="Touch."), bash("touch never"))
+    assert own.say("/budget 0") == ann.say("/ai !Delegate.") == ""
+    ann.event("run_end")
+    assert "budget of 0" in json.dumps(ann.frames) and not (rein.project / "never").exists()
+
+
+def test_a_member_does_not_answer_the_owners_sub_agent(sessions, rooms, server):
+    ann = rooms.join("ann", "--rights", "act")
+    asks = call("ask_user", questions=[{"question": "Deploy?"}])
+    with_a_sub_agent_beside_a_task(sessions.connect(rooms.session), server, ann, asks)
+    ask = ann.question()
+    assert "task_of" not in ask and "`approve`" in ann.ask("answer", ask_id=ask["ask_id"], text="Y")
+
+
+@pytest.mark.parametrize(
+    "lost, left", [("owner", "watches"), ("", "watches"), ("drive", "prompt, act, approve")]
+)
+def test_what_an_owner_keeps_after_a_revoke(rooms, lost, left):
+    own, _ = rooms.join("own", "--rights", "owner"), rooms.join("ann", "--rights", "owner")
+    assert own.say(f"/revoke ann {lost}") == ""
+    assert own.say("/who").splitlines()[-1].endswith(f": {left}")
 
 
 def test_a_revoke_voids_the_invitations_that_would_undo_it(rooms):
