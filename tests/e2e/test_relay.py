@@ -96,7 +96,8 @@ def test_an_owner_a_terminal_and_a_browser_from_joining_to_a_restart(
         expect(page.locator("#facts")).to_contain_text("you may watch and chat")
         page.get_by_role("button", name="Chat").click()
 
-        relay.close()
+        with page.expect_event("console", lambda one: "WebSocket connection to" in one.text):
+            relay.close()  # The page's first attempt to come back fails.
         expect(page.locator("#offline")).to_be_visible()
         write(page, "Said while it was down")
         tess.enter("Also said meanwhile")

@@ -45,7 +45,9 @@ def tab(browser, size="desktop", **options):
     page, faults = context.new_page(), []
 
     def hear(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        # Chromium itself reports each request or connection that is refused.
+        refused = ("Failed to load resource", "WebSocket connection to")
+        if message.type == "error" and not message.text.startswith(refused):
             faults.append(message.text)
 
     def see(request):
@@ -57,4 +59,4 @@ def tab(browser, size="desktop", **options):
     page.on("request", see)
     yield page
     context.close()
-    assert faults == []
+    assert faults == [], faults
