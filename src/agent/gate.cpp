@@ -43,9 +43,23 @@ std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr
   };
   std::ranges::for_each(parts_.tools, add);
   std::ranges::for_each(added_, add);
+  if (parts_.guards.agent().id.empty()) warn_of_hidden_tools();
   offered_.clear();
   std::ranges::transform(all, std::back_inserter(offered_), &ToolSpec::name);
   return all;
+}
+
+void Gate::warn_of_hidden_tools() {
+  for (const auto& tool : added_) {
+    const std::string& name = tool->spec().name;
+    if (find(name) == tool.get() || std::ranges::count(contested_, name) > 0) continue;
+    contested_.push_back(name);
+    parts_.journal.notice(
+        Level::warn,
+        fmt::format(
+            "two tools are named `{}`, so the later one is left out. Rename it to use both.",
+            name));
+  }
 }
 
 Proposal Gate::proposal(const Ticket& ticket) const {

@@ -101,10 +101,12 @@ class Gate {
   [[nodiscard]] Proposal proposal(const Ticket& ticket) const;
 
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
+  void warn_of_hidden_tools();
 
   Parts parts_;
   std::vector<std::shared_ptr<Tool>> added_;
   std::vector<std::string> offered_;
+  std::vector<std::string> contested_;  ///< Names that two tools have, once that has been said.
   Guidance guidance_ = Guidance::none();
   /// Files that this reply reads, as they were known before: its writes were composed without the
   /// reads.

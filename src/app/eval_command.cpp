@@ -177,7 +177,11 @@ class Evaluation {
 
   void report(const std::vector<Trial>& trials) {
     const json::Array summary = eval::summarise(tasks_, trials);
-    if (!invocation_.json) return print_table(terminal_.out, eval::as_table(summary));
+    if (!invocation_.json) {
+      if (const std::string& model = trials.back().model; !model.empty())
+        terminal_.err.line("rein: the model was " + model, term::Style::dim);
+      return print_table(terminal_.out, eval::as_table(summary));
+    }
     json::Array items;
     for (const Trial& trial : trials)
       if (std::ranges::count(tasks_, trial.task, &Task::name) > 0)

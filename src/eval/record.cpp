@@ -51,6 +51,11 @@ void Record::keep_current(std::span<const Task> tasks) {
 }
 
 Result<> Record::add(Trial trial) {
+  for (const Trial& earlier : trials_)
+    if (!earlier.model.empty() && !trial.model.empty() && earlier.model != trial.model)
+      return misuse(fmt::format("{} holds the results of {}, and now {} has answered", folder_,
+                                earlier.model, trial.model),
+                    "Bring the first back to go on with it, or give another --output.");
   REIN_TRY(
       os::write_all(file_.get(), json::dump(trial.to_json()) + "\n", folder_ + "/results.jsonl"));
   trials_.push_back(std::move(trial));

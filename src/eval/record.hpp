@@ -20,6 +20,8 @@ class Record {
   /// Leaves out the trials of tasks that have been edited since.
   void keep_current(std::span<const Task> tasks);
 
+  /// Refuses a trial of another model than the earlier ones had, which the method does not show
+  /// when rein picks the model.
   Result<> add(Trial trial);
 
  private:

@@ -76,7 +76,7 @@ void count_events(std::string_view frames, Trial& trial) {
     const json::View event(frame);
     if (event["event"].text() == "run_end") trial.ending = event["status"].text();
     if (event["event"].text() != "usage") continue;
-    ++trial.steps;
+    if (++trial.steps == 1) trial.model = event["model"].text();
     trial.input_tokens += event["input_tokens"].count();
     trial.output_tokens += event["output_tokens"].count();
     trial.reusable_tokens += previous;
@@ -131,7 +131,8 @@ json::Object Trial::to_json() const {
           {"reusable_tokens", reusable_tokens},
           {"reused_tokens", reused_tokens},
           {"seconds", seconds},
-          {"task_version", task_version}};
+          {"task_version", task_version},
+          {"model", model}};
 }
 
 Trial Trial::from_json(json::View record) {
@@ -141,7 +142,7 @@ Trial Trial::from_json(json::View record) {
           record["steps"].count(),         record["input_tokens"].count(),
           record["output_tokens"].count(), record["reusable_tokens"].count(),
           record["reused_tokens"].count(), record["seconds"].number().value_or(0),
-          record["task_version"].string()};
+          record["task_version"].string(), record["model"].string()};
 }
 
 Result<Trial> attempt(const Task& task, const Method& method, const std::string& transcript,

@@ -35,6 +35,7 @@ struct Trial {
   std::size_t reused_tokens = 0;    ///< and how much of that the server had cached.
   double seconds = 0;
   std::string task_version;
+  std::string model;  ///< The one that took the first step; another agent's is not known.
 
   [[nodiscard]] json::Object to_json() const;
   static Trial from_json(json::View record);

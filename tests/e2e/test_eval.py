@@ -88,6 +88,18 @@ def test_an_evaluation_goes_on_where_it_stopped_and_only_with_the_same_settings(
     assert "other settings" in evaluate(rein, "--harness", "plain").err
 
 
+def test_the_results_of_two_models_that_a_server_chose_are_not_mixed(rein, server):
+    flags = ["--output", "results", "--provider", "llamacpp", "--base-url", server.origin + "/v1"]
+    server.routes["/v1/models"] = {"data": [{"id": "first"}]}
+    server.script(*[bash("touch made"), DONE] * 3)
+    assert "the model was first" in rein("eval", "tasks", *flags).err
+    server.routes["/v1/models"] = {"data": [{"id": "second"}]}
+    refused = rein("eval", "tasks", *flags, "--repeat", "2")
+    assert refused.code == 2 and "results of first, and now second" in refused.err
+    trials = (rein.project / "results/results.jsonl").read_text().splitlines()[1:]
+    assert [json.loads(one)["model"] for one in trials] == ["first", "first"]
+
+
 def test_a_model_that_cannot_be_reached_is_an_error_and_no_result(rein, server):
     server.close()
     done = evaluate(rein)

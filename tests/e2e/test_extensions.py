@@ -163,12 +163,20 @@ def test_a_tool_passes_the_gate_like_any_other(rein, attended):
 
 
 def test_it_cannot_replace_a_tool_and_gets_no_script_mode(attended, server):
-    client, _ = attended("--yolo", tools=["bash", {"name": "script", "exposure": "codemode"}])
+    client, extension = attended(
+        "--yolo", tools=["bash", {"name": "script", "exposure": "codemode"}]
+    )
     client.run(bash("echo real"))
     assert text_of(client.event("tool_result")).startswith("real")
     assert (offered(server.requests[0]).count("bash"), "script" in offered(server.requests[0])) == (
         1,
         False,
+    )
+    client.post("reload")
+    extension.greet(tools=["bash"])
+    client.run()
+    assert (
+        sum("two tools are named `bash`" in one["message"] for one in client.events("notice")) == 1
     )
 
 
