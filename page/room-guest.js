@@ -20,6 +20,8 @@ export class Guest {
   /** @type {Map<string, object>} Sent again until the owner says that they are done. */
   #unanswered = new Map();
   #lastItem = 0;
+  /** Each request has it, so that the room refuses what a panic has overtaken. */
+  #panics = 0;
   #entered = Infinity;
   #ended = false;
 
@@ -58,13 +60,22 @@ export class Guest {
   /** @param {object} message */
   request(message) {
     const id = randomId();
-    const whole = { ...message, id };
+    const whole = { ...message, id, panics: this.#panics };
     if (new Blob([JSON.stringify(whole)]).size > LARGEST_MESSAGE)
       queueMicrotask(() =>
         this.#deliver({ type: "done", id, error: "That is past the limit of 8 MiB." }),
       );
     else if (this.#unanswered.set(id, whole).size <= MOST_IN_FLIGHT) this.#send?.(whole);
     return id;
+  }
+
+  /** On a new connection it goes first. */
+  panic() {
+    const id = randomId();
+    const whole = { type: "line", text: "/panic", id };
+    this.#unanswered = new Map([[id, whole], ...this.#unanswered]);
+    this.#panics += 1;
+    this.#send?.(whole);
   }
 
   /**
@@ -152,6 +163,8 @@ export class Guest {
     }
     if (message.type === "done" && this.#unanswered.delete(message.id))
       [...this.#unanswered.values()].slice(MOST_IN_FLIGHT - 1, MOST_IN_FLIGHT).forEach(send);
+    if (message.type === "roster")
+      this.#panics = Math.max(message.panics ?? 0, this.#unanswered.size > 0 ? this.#panics : 0);
     if (message.type === "end") this.#ended = true;
     this.#lastItem = message.number ?? this.#lastItem;
     this.#deliver(message);

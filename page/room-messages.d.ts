@@ -7,6 +7,7 @@ export interface Roster {
   members: { name: string; rights: string[]; present: boolean; fingerprint?: string }[];
   agent: { name: string; on: boolean; busy: boolean };
   asks: (Ask & { for_owner: boolean; task_of?: string })[];
+  panics: number;
 }
 
 export interface Screen {

@@ -169,7 +169,7 @@ async function offerFile() {
 
 function panic() {
   if (byId("panic").hidden) return;
-  request({ type: "line", text: "/panic" });
+  guest?.panic();
   if (!byId("offline").hidden)
     show("remark warn", "The panic key has NOT reached the room, and is sent when it can be.");
 }

@@ -170,7 +170,7 @@ void Crew::work(Member& member, SessionSetup setup, Lineage lineage, bool backgr
     return finish(member, report_of(member.charter, {RunStatus::cancelled}, root));
   }
   const std::string run_id = random_id(12);
-  parts_.journal.announce(event::SubagentStart{member.charter.id, run_id, task});
+  parts_.journal.announce(event::SubagentStart{member.charter.id, run_id, task, background});
   const event::RunEnd end = run(member, std::move(setup), std::move(lineage));
   parts_.journal.announce(event::SubagentStop{member.charter.id, run_id, status_of(end),
                                               end.why.text(), end.text, background});

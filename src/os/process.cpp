@@ -125,6 +125,8 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   if (exit.kind == Exit::Kind::exited) {
     child.take_buffered();
     child.follow(poller, after(last_output), true);
+    // A shell that exits sends its jobs no hangup, and nobody could reach them afterwards.
+    if (program.terminal >= 0 && !program.outlives) signal_session(pid, SIGKILL);
   } else {
     signal_session(pid, SIGTERM);
     if (exit.kind == Exit::Kind::timed_out) child.follow(poller, after(grace_after_timeout), true);

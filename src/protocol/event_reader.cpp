@@ -197,7 +197,7 @@ constexpr auto readers = std::to_array<Reader>({
     {"subagent_start",
      [](View f) -> Event {
        return event::SubagentStart{f["agent_id"].string(), f["agent_run_id"].string(),
-                                   f["task"].string()};
+                                   f["task"].string(), f["background"].is_true()};
      }},
     {"subagent_stop", subagent_stop},
     {"progress",

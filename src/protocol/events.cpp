@@ -188,6 +188,7 @@ struct Fields {
   void operator()(const event::SubagentStart& e) const {
     subagent(e);
     frame["task"] = e.task;
+    if (e.background) frame["background"] = true;
   }
   void operator()(const event::SubagentStop& e) const {
     subagent(e);

@@ -192,6 +192,7 @@ struct SubagentStart {
   std::string id;
   std::string run_id;
   std::string task;
+  bool background = false;
 };
 struct SubagentStop {
   std::string id;

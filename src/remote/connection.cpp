@@ -105,17 +105,23 @@ Result<std::string> Connection::call(const Argv& operation, const std::stop_toke
 Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
                              const std::stop_token& stop) {
   const std::string id = random_id(12);
-  const Argv job =
-      Argv{program.cwd.empty() ? root_ : program.cwd} + program.env + Argv{"--"} + program.argv;
-  if (program.terminal >= 0)
-    return os::run({.argv = command(id, Argv{"execute"} + job, Machine::Use::terminal),
-                    .terminal = program.terminal},
-                   sink, stop);
+  const Argv place = Argv{program.cwd.empty() ? root_ : program.cwd} + program.env;
+  const Argv what = Argv{"--"} + program.argv;
+  if (program.terminal >= 0) {
+    // By this variable far.sh finds the jobs that a shell leaves.
+    const Argv mark{fmt::format("REIN_CALL_{}_{}=1", nonce_, id)};
+    auto exit =
+        os::run({.argv = command(id, Argv{"execute"} + place + mark + what, Machine::Use::terminal),
+                 .terminal = program.terminal},
+                sink, stop);
+    std::ignore = ask("end", id);
+    return exit;
+  }
 
   const auto carrier = std::make_shared<Carrier>(
-      Program{
-          .argv = command(id, Argv{"run", temporary_ + "/" + nonce_, id} + job, Machine::Use::call),
-          .input = program.input},
+      Program{.argv = command(id, Argv{"run", temporary_ + "/" + nonce_, id} + place + what,
+                              Machine::Use::call),
+              .input = program.input},
       id, sink);
   {
     const std::scoped_lock lock(carriers_mutex_);

@@ -1,5 +1,7 @@
 #include "rooms/guest.hpp"
 
+#include <algorithm>
+
 #include "base/encoding.hpp"
 #include "base/ids.hpp"
 #include "os/files.hpp"
@@ -130,6 +132,7 @@ void Guest::take(json::Value message) {
   if (type == "welcome") {
     inside_ = ever_inside_ = true;
     in_flight_ = 0;
+    std::ranges::stable_partition(unanswered_, &Request::urgent);
   }
   if (type == "roster") caught_up_ = true;  // The first follows the backlog.
   ended_ = type == "end";
@@ -163,8 +166,8 @@ void Guest::send_requests() {
     send_text(unanswered_[in_flight_++].text);
 }
 
-Result<> Guest::request(json::Object message) {
-  Request request{.id = random_id(16)};
+Result<> Guest::request(json::Object message, bool urgent) {
+  Request request{.id = random_id(16), .urgent = urgent};
   request.callers_id = message.emplace("id", request.id).first->value();
   message["id"] = request.id;
   request.text = json::dump(message);
@@ -183,13 +186,6 @@ void Guest::type(std::string_view keys) {
 bool Guest::is_idle() {
   const std::scoped_lock lock(mutex_);
   return caught_up_ && unanswered_.empty();
-}
-
-std::size_t Guest::drop_waiting_requests() {
-  const std::scoped_lock lock(mutex_);
-  if (inside_) return 0;
-  in_flight_ = 0;
-  return std::exchange(unanswered_, {}).size();
 }
 
 bool Guest::is_inside() {

@@ -28,8 +28,8 @@ class Guest {
   std::vector<json::Value> mail();
 
   /// It is sent again until the owner says that it is done. That `done` has its `id`, if it has
-  /// one.
-  Result<> request(json::Object message);
+  /// one. On a new connection the `urgent` ones go first.
+  Result<> request(json::Object message, bool urgent = false);
 
   /// Keys that cannot be sent now are dropped: later they might meet another program.
   void type(std::string_view keys);
@@ -39,14 +39,12 @@ class Guest {
 
   bool is_inside();
 
-  /// Gives how many were waiting for a connection. None if there is one.
-  std::size_t drop_waiting_requests();
-
  private:
   struct Request {
     std::string id;  ///< On the wire, where it must never repeat.
     json::Value callers_id;
     std::string text;
+    bool urgent = false;
   };
   /// These need the mutex.
   void receive(std::string_view frame);

@@ -27,7 +27,7 @@ void Leash::see(const Numbered& next) {
     if (!prompt.command_id.starts_with(room_prefix)) return;
     const std::scoped_lock lock(mutex_);
     asker_ = prompt.by;
-    delegated_ = false;
+    own_agents_.clear();
     commands_.clear();
   };
   const auto end = [this] {
@@ -41,15 +41,11 @@ void Leash::see(const Numbered& next) {
                    [&](const event::RunEnd&) { end(); },
                    [&](const event::SubagentStart& start) {
                      const std::scoped_lock lock(mutex_);
-                     // One that waited for its turn may start amid a task.
-                     if (!asker_ || !delegated_ || others_agents_.contains(next.agent))
-                       others_agents_.try_emplace(start.id);
-                   },
-                   [&](const event::CallProposed& proposed) {
-                     const std::scoped_lock lock(mutex_);
-                     if (const auto other = others_agents_.find(next.agent);
-                         other != others_agents_.end())
-                       other->second.insert(proposed.call.id);
+                     // One that has waited in the background may start amid a task.
+                     const bool own =
+                         asker_ && !start.background && !others_agents_.contains(next.agent);
+                     (own ? own_agents_ : others_agents_).insert(start.id);
+                     if (!own) own_agents_.erase(start.id);
                    },
                    [&](const event::SubagentStop& stopped) {
                      const std::scoped_lock lock(mutex_);
@@ -65,10 +61,9 @@ void Leash::allow(std::set<std::string> actors, std::size_t budget) {
   budget_ = budget;
 }
 
-bool Leash::is_anothers(const std::string& call_id) {
+bool Leash::is_the_tasks(const std::string& agent_id) {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(others_agents_,
-                             [&](const auto& agent) { return agent.second.contains(call_id); });
+  return own_agents_.contains(agent_id);
 }
 
 Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) {
@@ -78,12 +73,12 @@ Verdict Leash::judge(const Proposal& proposal, const std::stop_token& /*stop*/) 
     return by_the_room(Action::stop, "whoever gave this task may not have the agent act any more");
   const Effect& effect = proposal.effect;
   const json::View arguments(proposal.arguments);
-  if (effect.delegates && others_agents_.contains(arguments["id"].string()))
-    return by_the_room(Action::deny, "that sub-agent works for the owner");
+  if (const std::string id = arguments["id"].string();
+      effect.delegates && !id.empty() && !own_agents_.contains(id))
+    return by_the_room(Action::deny, "this task has not started that sub-agent");
   if ((effect.delegates || effect.kind == Effect::Kind::execute) &&
       arguments["background"].is_true())
     return by_the_room(Action::deny, "work in the background must not outlast a member's task");
-  delegated_ = delegated_ || effect.delegates;
   if (effect.kind != Effect::Kind::execute && effect.kind != Effect::Kind::declared) return {};
   // A call is judged again after a rewrite, and counts once.
   commands_.insert(proposal.call.id);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <set>
 
@@ -21,8 +20,8 @@ class Leash final : public Interceptor {
   /// The signatures of those who may have the agent act, and the commands that each task has.
   void allow(std::set<std::string> actors, std::size_t budget);
 
-  /// Whether a sub-agent that is not the task's has made that call.
-  bool is_anothers(const std::string& call_id);
+  /// Whether the task under way has started that sub-agent.
+  bool is_the_tasks(const std::string& agent_id);
 
   Verdict judge(const Proposal& proposal, const std::stop_token& stop) override;
 
@@ -30,9 +29,9 @@ class Leash final : public Interceptor {
   std::mutex mutex_;
   std::set<std::string> actors_;
   std::size_t budget_ = 0;
-  std::map<std::string, std::set<std::string>> others_agents_;  ///< With the ids of their calls.
-  std::optional<std::string> asker_;                            ///< Of the task under way.
-  bool delegated_ = false;
+  std::set<std::string> others_agents_;  ///< Those at work.
+  std::optional<std::string> asker_;     ///< Of the task under way.
+  std::set<std::string> own_agents_;
   std::set<std::string> commands_;  ///< The ids of its calls that count.
 };
 

@@ -161,9 +161,10 @@ void Room::hear(Door::Connection connection, const std::string& fingerprint, Vie
   const auto found = std::ranges::find(earlier, id, &Done::id);
   const bool again = found != earlier.end();
   const bool too_fast = !again && !member.may(Right::owner) && !member.speak(Clock::now());
-  const Said said = again              ? found->said
-                    : too_fast         ? fail("that is too much at once", "Wait a moment.")
-                    : type == "line"   ? perform(member, message["text"].text())
+  const Said said = again      ? found->said
+                    : too_fast ? fail("that is too much at once", "Wait a moment.")
+                    : type == "line"
+                        ? perform(member, message["text"].text(), is_overtaken(message))
                     : type == "answer" ? answer(member, message)
                                        : offer(member, message);
   if (!again) {
@@ -220,7 +221,8 @@ void Room::publish() {
       {{"type", "roster"},
        {"members", std::move(members)},
        {"agent", json::Object{{"name", state_.model}, {"on", agent_on_}, {"busy", state_.busy}}},
-       {"asks", json::Array(asks_.begin(), asks_.end())}});
+       {"asks", json::Array(asks_.begin(), asks_.end())},
+       {"panics", panics_}});
 }
 
 /// The one place that takes back what a member has set going with a right that they no longer have.

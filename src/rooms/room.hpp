@@ -109,7 +109,13 @@ class Room {
   Said cancel(Member& member, std::string_view rest);
   Said control_agent(Member& member, std::string_view rest);
 
-  Said perform(Member& member, std::string_view line);
+  /// Whether its sender had not heard of the latest panic when they wrote it.
+  [[nodiscard]] bool is_overtaken(json::View message) const {
+    return message["panics"].count(panics_) < panics_;
+  }
+  static Said overtaken();
+
+  Said perform(Member& member, std::string_view line, bool before_panic = false);
   Said help(Member& member, std::string_view rest);
   Said who(Member& member, std::string_view rest);
   Said share(Member& member, std::string_view rest);
@@ -150,6 +156,7 @@ class Room {
   Offers offers_;
   std::set<std::string> typists_;  ///< The fingerprints of those whose keys may wait in the shell.
   Deadline next_warning_;
+  std::size_t panics_ = 0;
 
   event::State state_;
   bool agent_on_ = true;

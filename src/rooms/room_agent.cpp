@@ -91,7 +91,8 @@ void Room::take_event(View frame) {
               forget_ask(ask.id);
               json::Object& shared = asks_.emplace_back(for_members(frame));
               shared["for_owner"] = is_for_owner(ask);
-              const bool of_task = turn_ && turn_->begun && !leash_->is_anothers(ask.tool_id);
+              const bool of_task = turn_ && turn_->begun && !ask.tool_id.empty() &&
+                                   (ask.agent.empty() || leash_->is_the_tasks(ask.agent));
               if (const Member* asker = of_task ? asker_of(*turn_) : nullptr)
                 shared["task_of"] = asker->name;
             },
@@ -186,14 +187,16 @@ Room::Said Room::answer(const Member& member, View message) {
     return one.at("ask_id") == message["ask_id"].value();
   });
   if (open == asks_.end()) return fail("that question is no longer open");
-  const event::Ask ask = ask_in(json::Value(*open));
-  const bool own_question =
-      ask.kind == AskKind::question && has_turn(member) && open->contains("task_of");
+  const json::Value shared(*open);
+  const event::Ask ask = ask_in(shared);
+  const bool own_question = ask.kind == AskKind::question && has_turn(member) &&
+                            View(shared)["task_of"].text() == member.name;
   if (!member.may(Right::approve) && !own_question)
     return fail("you do not have the right `approve`", "The owner can /grant it.");
   const auto decision = from_name<Decision>(message["decision"].text());
   if (!decision && !message["decision"].text().empty())
     return fail("the decisions are allow, always and deny");
+  if (decision != Decision::deny && is_overtaken(message)) return overtaken();
   if (!member.may(Right::owner) &&
       (decision == Decision::always || (is_for_owner(ask) && decision == Decision::allow)))
     return fail("only the owner can allow that");

@@ -18,6 +18,11 @@ std::pair<std::string_view, std::string_view> first_word(std::string_view text) 
   return {word, trim(text.substr(word.size()))};
 }
 
+bool sets_nothing_going(std::string_view command, std::string_view rest) {
+  return is_among(command, "cancel who help revoke kick panic decline close") ||
+         (command == "agent" && lower(rest) == "stop");
+}
+
 }  // namespace
 
 Result<Wishes> Wishes::parse(std::string_view flags) {
@@ -73,7 +78,11 @@ std::span<const Room::Command> Room::commands() {
   return all;
 }
 
-Room::Said Room::perform(Member& member, std::string_view line) {
+Room::Said Room::overtaken() {
+  return fail("the panic key has overtaken that, so it is not done", "Say it again if it holds.");
+}
+
+Room::Said Room::perform(Member& member, std::string_view line, bool before_panic) {
   if (line.size() > longest_line)
     return fail("that is past the limit of 8,000 bytes for a line", "/send it as a file.");
   if (trim(line).empty()) return "";
@@ -90,6 +99,7 @@ Room::Said Room::perform(Member& member, std::string_view line) {
   if (command->needs && !member.may(*command->needs))
     return fail(fmt::format("/{} needs the right `{}`", name, name_of(*command->needs)),
                 "The owner can /grant it.");
+  if (before_panic && !sets_nothing_going(name, rest)) return overtaken();
   return (this->*command->run)(member, rest);
 }
 
@@ -185,6 +195,7 @@ Room::Said Room::kick(Member& member, std::string_view rest) {
 }
 
 Room::Said Room::panic(Member& member, std::string_view /*rest*/) {
+  ++panics_;
   roster_.revoke_all();
   publish();
   stop_agent(member);

@@ -62,6 +62,7 @@ class Visit {
       view_.resize(screen_.size().columns);
       for (const json::View message : guest_.mail()) {
         view_.take(message);
+        if (message["type"].text() == "roster") count_panics(message["panics"].count());
         if (message["type"].text() == "end") outcome_ = outcome_of(message);
       }
       paint();
@@ -130,19 +131,26 @@ class Visit {
 
   void panic() {
     const bool owner = panic_ || view_.may("owner");
-    // What was typed before it must not take effect after it.
-    if (const std::size_t dropped = owner ? guest_.drop_waiting_requests() : 0; dropped > 0)
-      view_.complain({fmt::format("That drops {} that waited.", plural(dropped, "line"))});
     const bool done = panic_ && panic_();
-    if (!done || !guest_.is_idle())
-      std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}});
-    if (!owner) return show_terminal(false);  // Where the refusal is.
-    if (guest_.is_inside()) return;
-    show_terminal(false);
-    view_.complain(
-        done ? Error{"The panic key has reached the session, though not the relay."}
-             : Error{"The panic key has NOT reached the room, and is sent when it can be.",
-                     "On the session's machine, `rein stop` needs no relay."});
+    if (!done) std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}}, true);
+    if (owner) ++panics_;
+    if (done) view_.complain({"The panic key has reached the session."});
+    if (owner && guest_.is_inside()) return;
+    show_terminal(false);  // The outcome is in the chat.
+    if (owner && !done)
+      view_.complain({"The panic key has NOT reached the room, and is sent when it can be.",
+                      "On the session's machine, `rein stop` needs no relay."});
+  }
+
+  /// The room may not have had our own yet.
+  void count_panics(std::size_t in_room) {
+    panics_ = guest_.is_idle() ? in_room : std::max(panics_, in_room);
+  }
+
+  /// What is typed before a panic must not take effect after it, which the room sees to.
+  Result<> request(json::Object message) {
+    message["panics"] = panics_;
+    return guest_.request(std::move(message));
   }
 
   void take_keys(std::string_view bytes) {
@@ -168,10 +176,10 @@ class Visit {
     } else if (name == "panic") {
       panic();
     } else if (is_among(name, "allow always deny answer")) {
-      return guest_.request(REIN_TRY(view_.answer(name, rest)));
+      return request(REIN_TRY(view_.answer(name, rest)));
     } else if (!trim(line).empty()) {
       if (name == "help") view_.transcript.add(tui::Remark{own_help, {}});
-      REIN_TRY(guest_.request(REIN_TRY(message_for(line))));
+      REIN_TRY(request(REIN_TRY(message_for(line))));
       if (!guest_.is_inside())
         view_.transcript.add(
             tui::Remark{"This waits for the connection: " + excerpt(line, 60), {}});
@@ -188,6 +196,7 @@ class Visit {
       {tui::InputHistory(""), {}, [] { return std::span<const std::string>(); }}};
   term::KeyDecoder decoder_;
   Clock::time_point last_input_;
+  std::size_t panics_ = 0;
   bool pasting_ = false;
   std::string held_;  ///< What may be the start of a paste's mark.
   std::optional<Result<std::string>> outcome_;

@@ -263,7 +263,7 @@ class Parser {
     while (!rest_.empty()) {
       const char c = rest_[0];
       if (take("<(") || take(">(")) {
-        if (c == '>') script_.detaches = true;  // Nothing waits for it.
+        script_.detaches = true;  // Nothing waits for it.
         substitution(word);
       } else if (separators.contains(c)) {
         break;

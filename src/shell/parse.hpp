@@ -45,7 +45,7 @@ struct Script {
   /// all that the line does.
   bool intricate = false;
 
-  /// It starts something with `&`, `coproc` or `>(`, which may outlast it.
+  /// It starts something with `&`, `coproc`, `<(` or `>(`, which may outlast it.
   bool detaches = false;
 
   /// Part of it could not be read, so `commands` may lack some.

@@ -227,14 +227,43 @@ def test_the_panic_key_on_the_sessions_machine_needs_no_relay(rein, rooms, scree
     assert server.hanging.wait(PATIENCE)
     (session,) = rooms.sessions.listed()
     client = rooms.sessions.connect(session).follow()
+    rooms.session = session
+    ann, bob = rooms.join("ann"), rooms.join("bob", "--rights", "owner")
     relay.close()
     screen.expect("rying again")
-    screen.enter("/grant nobody all")
-    screen.expect("This waits for the connection")
+    screen.enter("/grant ann owner")
+    screen.enter("/revoke bob")
+    screen.expect("This waits for the connection", 2)
     screen.press("C-\\")
-    screen.expect("That drops 1 line")
     assert client.event("run_end")["status"] == "cancelled"
     screen.expect("has reached the session")
+    screen.enter("/grant ann prompt")
+    rooms.relay(port=relay.port)
+    screen.expect("has overtaken that")
+    assert ann.note("granted").endswith("ann: prompt")
+    assert bob.note("has left bob only to watch")
+
+
+def test_a_phones_panic_overtakes_what_it_wrote_without_a_connection(rein, rooms, chromium, server):
+    rein.file("build/a", "")
+    relay = rooms.relay()
+    with browser.tab(chromium, "phone") as page:
+        enter(page, rooms.share("--relay", relay.url, "--rights", "owner"), "phone")
+        ann = rooms.join("ann", "--rights", "act")
+        server.script(bash("rm -rf build"))
+        ann.say("/ai !Clean.")
+        expect(page.get_by_role("button", name="Allow")).to_be_visible()
+        relay.close()
+        expect(page.locator("#offline")).to_be_visible()
+        page.get_by_role("button", name="Allow").click()
+        write(page, "/grant ann owner")
+        page.get_by_role("button", name="Panic").click()
+        expect(page.locator("#transcript")).to_contain_text("has NOT reached the room")
+        write(page, "/grant ann prompt")
+        rooms.relay(port=relay.port)
+        assert ann.note("granted").endswith("ann: prompt")
+        assert "answered" not in page.locator("#transcript").inner_text()
+    assert (rein.project / "build/a").exists()
 
 
 def test_a_relay_behind_https_is_checked_and_used(rein, rooms, tmp_path):

@@ -426,7 +426,8 @@ def test_no_spelling_of_a_decision_lets_a_member_allow_harm(rein, rooms, server,
         ("setsid -f sleep 99", True),
         ("coproc sleep 99", True),
         (": > >(sleep 99)", True),
-        ("cat <(echo read)", False),
+        ("head -n1 <(echo up; exec sleep 99)", True),
+        ("echo $(echo read) '<(no)'", False),
         ("echo 'a & b' &>/dev/null && true 2>&1 |& cat", False),
     ],
 )
@@ -486,6 +487,63 @@ def test_a_member_does_not_answer_the_owners_sub_agent(sessions, rooms, server):
     assert "task_of" not in ask and "`approve`" in ann.ask("answer", ask_id=ask["ask_id"], text="Y")
 
 
+def test_a_task_neither_stops_nor_takes_over_the_owners_sub_agent_that_waits(
+    rein, sessions, rooms, server
+):
+    own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    client = sessions.connect(rooms.session).follow()
+    began, tried = threading.Event(), threading.Event()
+
+    def first(_):
+        began.set()
+        assert tried.wait(PATIENCE)
+        return say("Done.")
+
+    def after_the_try(_):
+        tried.set()
+        return HANG
+
+    def meddle(_):
+        return call("agent") + call("agent", id=waiting["agent_id"], stop=True)
+
+    server.script(first, meddle, after_the_try, bash("touch two"))
+    for _ in range(2):
+        client.command("agent", task="Later.", background=True)
+    _, waiting = client.command("agents")["agents"]
+    assert began.wait(PATIENCE) and own.say("/budget 0") == ann.say("/ai !Meddle.") == ""
+    assert [client.event("subagent_stop")["status"] for _ in range(2)] == ["completed"] * 2
+    assert "has not started that" in json.dumps(client.frames) and (rein.project / "two").exists()
+
+
+def test_a_clients_own_question_amid_a_task_is_not_the_tasks(sessions, rooms, server):
+    ann = rooms.join("ann", "--rights", "act")
+    server.script(HANG)
+    assert ann.say("/ai !Wait.") == "" and server.hanging.wait(PATIENCE)
+    sessions.connect(rooms.session).post("ask", prompt="Deploy?")
+    ask = ann.question()
+    assert "task_of" not in ask and "`approve`" in ann.ask("answer", ask_id=ask["ask_id"], text="Y")
+
+
+@pytest.mark.parametrize(
+    "line, holds",
+    [
+        ("/grant ann act", False),
+        ("/ai !Do it.", False),
+        ("/share --rights owner", False),
+        ("/agent start", False),
+        ("/agent STOP", True),
+        ("/revoke ann", True),
+        ("/kick ann", True),
+        ("Only chat.", True),
+    ],
+)
+def test_of_what_a_panic_has_overtaken_only_that_is_done_which_starts_nothing(rooms, line, holds):
+    own, _ = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
+    own.say("/panic")
+    assert (own.ask("line", text=line, panics=0) == "") == holds
+    assert "overtaken" not in own.ask("line", text=line, panics=1)
+
+
 @pytest.mark.parametrize(
     "lost, left", [("owner", "watches"), ("", "watches"), ("drive", "prompt, act, approve")]
 )
@@ -527,14 +585,30 @@ def test_a_script_with_no_input_gets_the_whole_backlog(rein, rooms):
     assert sum(one["type"] == "chat" for one in events) == 100
 
 
-@pytest.mark.parametrize("place", ["here", "ssh", "podman"])
-@pytest.mark.parametrize("line", ["/revoke ann drive", "/kick ann", "/panic"])
-def test_keys_that_the_shell_has_not_read_go_with_the_right(request, rein, rooms, line, place):
-    if place == "ssh":
+@pytest.fixture(params=["here", "ssh", "podman"])
+def place(request, rein):
+    if request.param == "ssh":
         configure(rein, **request.getfixturevalue("sshd").settings)
-    if place == "podman":
+    if request.param == "podman":
         request.getfixturevalue("podman")
         configure(rein, backend="podman", image=IMAGE)
+    return request.param
+
+
+@pytest.mark.usefixtures("place")
+def test_a_shells_jobs_end_with_it(rooms):
+    own = rooms.join("own", "--rights", "owner", "--no-sandbox-terminal")
+    own.press(
+        "mkfifo held; sh -c \"trap '' HUP; echo >held; exec sleep 98765\" & read _ <held; exit\r"
+    )
+    own.sees("has ended")
+    own.press(" ")
+    own.press("while grep -qs '9876[5]' /proc/[0-9]*/cmdline; do sleep 0.1; done; echo gone-$?\r")
+    own.sees("gone-0")
+
+
+@pytest.mark.parametrize("line", ["/revoke ann drive", "/kick ann", "/panic"])
+def test_keys_that_the_shell_has_not_read_go_with_the_right(rein, rooms, line, place):
     own = rooms.join("own", "--rights", "owner", "--no-sandbox-terminal")
     ann = rooms.join("ann", "--rights", "drive")
     own.press("mkfifo go; sh -c 'echo busy-$?; read _ < go'\r")

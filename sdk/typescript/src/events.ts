@@ -102,7 +102,7 @@ interface Fields {
   };
   typed: { text: string; run: boolean };
   commands: { items: Item[] };
-  subagent_start: OfAgent & { task: string };
+  subagent_start: OfAgent & { task: string; background?: boolean };
   subagent_stop: OfAgent & { status: Status; error?: string; text?: string; background?: boolean };
   progress: { label: string; done: number; total: number };
   run_end: {
