@@ -82,7 +82,7 @@ pid_t start(const Launch& launch, int report) {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);  // No handler may run in the child.
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions): posix_spawn waits just as long
   if (pid == 0) become(launch, report);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return pid;
