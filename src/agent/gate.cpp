@@ -38,28 +38,23 @@ std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr
   added_ = std::move(added);
   std::vector<ToolSpec> all;
   const auto add = [&](const auto& tool) {
-    if (auto spec = tool->offer(audience); spec && find(spec->name) == tool.get())
-      all.push_back(std::move(*spec));
+    if (find(tool->spec().name) != tool.get()) return warn_of_hidden(tool->spec().name);
+    if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
   };
   std::ranges::for_each(parts_.tools, add);
   std::ranges::for_each(added_, add);
-  if (parts_.guards.agent().id.empty()) warn_of_hidden_tools();
   offered_.clear();
   std::ranges::transform(all, std::back_inserter(offered_), &ToolSpec::name);
   return all;
 }
 
-void Gate::warn_of_hidden_tools() {
-  for (const auto& tool : added_) {
-    const std::string& name = tool->spec().name;
-    if (find(name) == tool.get() || std::ranges::count(contested_, name) > 0) continue;
-    contested_.push_back(name);
-    parts_.journal.notice(
-        Level::warn,
-        fmt::format(
-            "two tools are named `{}`, so the later one is left out. Rename it to use both.",
-            name));
-  }
+void Gate::warn_of_hidden(const std::string& name) {
+  if (!parts_.guards.agent().id.empty() || std::ranges::count(contested_, name) > 0) return;
+  contested_.push_back(name);
+  parts_.journal.notice(
+      Level::warn,
+      fmt::format("two tools are named `{}`, so the later one is left out. Rename it to use both.",
+                  name));
 }
 
 Proposal Gate::proposal(const Ticket& ticket) const {

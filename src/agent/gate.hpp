@@ -101,7 +101,7 @@ class Gate {
   [[nodiscard]] Proposal proposal(const Ticket& ticket) const;
 
   [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
-  void warn_of_hidden_tools();
+  void warn_of_hidden(const std::string& name);
 
   Parts parts_;
   std::vector<std::shared_ptr<Tool>> added_;

@@ -93,7 +93,8 @@ Result<ExitCode> run_shell(sandbox::Options options, Terminal& terminal) {
   REIN_TRY(workspace->begin(person, {}));
   const std::string shell = workspace->shell();
   const Exit exit = REIN_TRY(term::on_own_terminal([&](int pty) {
-    return workspace->run({.argv = {shell, "-i"}, .terminal = pty},
+    // A server that is started on a kept machine is meant to stay.
+    return workspace->run({.argv = {shell, "-i"}, .outlives = workspace->is_far(), .terminal = pty},
                           [](std::string_view) { return true; }, {});
   }));
   REIN_TRY(workspace->settle());

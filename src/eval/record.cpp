@@ -35,6 +35,8 @@ Result<Record> Record::open(const std::string& folder, const json::Object& metho
   for (const std::string_view line :
        std::span(lines).first(lines.size() - 1).subspan(std::min<std::size_t>(1, lines.size() - 1)))
     if (const auto value = json::parse(line)) record.trials_.push_back(Trial::from_json(*value));
+  for (const Trial& trial : record.trials_)
+    if (!trial.model.empty()) record.model_ = trial.model;
   return record;
 }
 
@@ -51,11 +53,11 @@ void Record::keep_current(std::span<const Task> tasks) {
 }
 
 Result<> Record::add(Trial trial) {
-  for (const Trial& earlier : trials_)
-    if (!earlier.model.empty() && !trial.model.empty() && earlier.model != trial.model)
-      return misuse(fmt::format("{} holds the results of {}, and now {} has answered", folder_,
-                                earlier.model, trial.model),
-                    "Bring the first back to go on with it, or give another --output.");
+  if (model_.empty()) model_ = trial.model;
+  if (!trial.model.empty() && trial.model != model_)
+    return misuse(fmt::format("{} holds the results of {}, and now {} has answered", folder_,
+                              model_, trial.model),
+                  "Bring the first back to go on with it, or give another --output.");
   REIN_TRY(
       os::write_all(file_.get(), json::dump(trial.to_json()) + "\n", folder_ + "/results.jsonl"));
   trials_.push_back(std::move(trial));

@@ -28,6 +28,7 @@ class Record {
   std::string folder_;
   os::Fd file_;
   std::vector<Trial> trials_;
+  std::string model_;
 };
 
 }  // namespace rein::eval

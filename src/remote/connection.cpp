@@ -75,12 +75,16 @@ Result<std::string> Connection::next_answer(const std::stop_token& stop, Duratio
   return outcome(*reader.status(), std::move(text));
 }
 
-Result<std::string> Connection::ask(std::string_view operation, std::string_view argument) {
-  if (argument.contains('\0')) return fail("a path cannot hold a NUL byte");
-  const std::scoped_lock lock(mutex_);
+void Connection::tell(std::string_view operation, std::string_view argument) {
   os::Poller poller({});
   os::send_all(lifeline_->socket(), fmt::format("{} {}\n", operation, octal_escapes(argument)),
                poller, after(30s));
+}
+
+Result<std::string> Connection::ask(std::string_view operation, std::string_view argument) {
+  if (argument.contains('\0')) return fail("a path cannot hold a NUL byte");
+  const std::scoped_lock lock(mutex_);
+  tell(operation, argument);
   return next_answer({}, 30s);
 }
 
@@ -105,22 +109,22 @@ Result<std::string> Connection::call(const Argv& operation, const std::stop_toke
 Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
                              const std::stop_token& stop) {
   const std::string id = random_id(12);
-  const Argv place = Argv{program.cwd.empty() ? root_ : program.cwd} + program.env;
-  const Argv what = Argv{"--"} + program.argv;
+  const Argv job =
+      Argv{program.cwd.empty() ? root_ : program.cwd} + program.env + Argv{"--"} + program.argv;
+  const Argv names{temporary_ + "/" + nonce_, id};
   if (program.terminal >= 0) {
-    // By this variable far.sh finds the jobs that a shell leaves.
-    const Argv mark{fmt::format("REIN_CALL_{}_{}=1", nonce_, id)};
-    auto exit =
-        os::run({.argv = command(id, Argv{"execute"} + place + mark + what, Machine::Use::terminal),
-                 .terminal = program.terminal},
-                sink, stop);
-    std::ignore = ask("end", id);
+    const Argv operation = program.outlives ? Argv{"execute"} : Argv{"attend"} + names;
+    auto exit = os::run({.argv = command(id, operation + job, Machine::Use::terminal),
+                         .terminal = program.terminal},
+                        sink, stop);
+    // It has no answer, so a connection that has stalled holds nobody up.
+    const std::scoped_lock lock(mutex_);
+    tell("hang_up", id);
     return exit;
   }
 
   const auto carrier = std::make_shared<Carrier>(
-      Program{.argv = command(id, Argv{"run", temporary_ + "/" + nonce_, id} + place + what,
-                              Machine::Use::call),
+      Program{.argv = command(id, Argv{"run"} + names + job, Machine::Use::call),
               .input = program.input},
       id, sink);
   {

@@ -47,6 +47,7 @@ class Connection {
 
   [[nodiscard]] Argv command(const std::string& nonce, const Argv& operation,
                              Machine::Use use) const;
+  void tell(std::string_view operation, std::string_view argument);  ///< Needs the mutex.
   Result<std::string> next_answer(const std::stop_token& stop, Duration patience);
 
   const Machine& machine_;

@@ -164,16 +164,41 @@ run() {
   rm -f "$file.pid"
 }
 
+# attend CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...: for one on a terminal.
+attend() {
+  export "REIN_CALL_${1##*/}_$2=1"
+  session_of $$ >"$1/$2.session"
+  shift 2
+  execute "$@"
+}
+
+# shellcheck disable=SC2086  # The fields after the name are numbers.
+session_of() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && echo "$4"; } 2>/dev/null
+
+# marked ID: the processes that have the variable of that call, or of any.
+marked() {
+  # shellcheck disable=SC2013  # The names hold no spaces.
+  for file in $(grep -ls "REIN_CALL_${calls##*/}_$1${1:+=}" /proc/[0-9]*/environ); do
+    file=${file#/proc/}
+    echo "${file%/*}"
+  done
+}
+
+# hang_up ID: a shell and its jobs, but not what has left its session on purpose.
+hang_up() {
+  read -r session <"$calls/$1.session" || return
+  for pid in $(marked "$1"); do
+    if [ "$(session_of "$pid")" = "$session" ]; then kill -KILL "$pid"; fi
+  done
+  rm -f "$calls/$1.session"
+} >/dev/null 2>&1
+
 # signal NAME ID: to the call's process group, and to whatever has left that with the call's variable.
 signal() {
   for file in "$calls"/${2:-*}.pid; do
     read -r group <"$file" && kill "-$1" "-$group"
   done
-  # shellcheck disable=SC2013  # The names hold no spaces.
-  for file in $(grep -ls "REIN_CALL_${calls##*/}_$2${2:+=}" /proc/[0-9]*/environ); do
-    file=${file#/proc/}
-    kill "-$1" "${file%/*}"
-  done
+  for pid in $(marked "$2"); do kill "-$1" "$pid"; done
   true
 } 2>/dev/null
 
@@ -197,11 +222,14 @@ serve() {
   answer greet "$@" 2>&1
   while read -r operation argument; do
     argument=$(printf '%b.' "$argument")
-    answer "$operation" "${argument%.}" </dev/null 2>&1
+    case $operation in
+      hang_up) hang_up "${argument%.}" ;;
+      *) answer "$operation" "${argument%.}" 2>&1 ;;
+    esac </dev/null
   done
   [ -n "$calls" ] || exit
   signal KILL ''
   if [ "$(cat "$tmp/current")" = "$nonce" ]; then rm -rf "$tmp"; else rm -rf "$calls"; fi
 }
 
-case $1 in serve | run | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac
+case $1 in serve | run | attend | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac

@@ -23,6 +23,11 @@ def result(rein, **arguments):
     return one
 
 
+def test_a_tool_that_a_built_in_one_hides_is_warned_of(rein):
+    declare(rein, {"name": "fetch", "description": "Mine", "command": SHOW})
+    assert "two tools are named `fetch`" in json.dumps(rein.run().events)
+
+
 def test_an_agent_without_built_in_tools_has_only_its_own_with_their_schemas(rein, server):
     parameters = {
         "s": {"description": "Text"},

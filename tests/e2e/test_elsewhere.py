@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from backends import IMAGE, StandIn, all_end, configure, processes_with
-from driver import Terminal, finish, wait_for_event
+from driver import Terminal, ends, finish, wait_for_event
 from scripted import bash, call, say
 
 
@@ -142,6 +142,16 @@ def test_a_shell_in_a_container_has_a_terminal(rein, podman):
     terminal.expect("# ")
     terminal.type("test -t 0 && exit 5")
     assert terminal.finish() == 5
+
+
+def test_what_is_started_in_a_far_shell_by_hand_stays(rein, sshd):
+    configure(rein, **sshd.settings, dir="~")
+    terminal = Terminal(rein, "sandbox", "shell")
+    terminal.type("trap '' HUP; sleep 99 </dev/null >/dev/null 2>&1 & echo $! >pid; exit 5")
+    assert terminal.finish() == 5
+    server = int((sshd.home / "pid").read_text())
+    assert not ends(server, patience=1)
+    os.kill(server, signal.SIGKILL)
 
 
 def test_an_image_that_is_not_there_is_named(rein, podman):

@@ -94,7 +94,9 @@ def test_the_results_of_two_models_that_a_server_chose_are_not_mixed(rein, serve
     server.script(*[bash("touch made"), DONE] * 3)
     assert "the model was first" in rein("eval", "tasks", *flags).err
     server.routes["/v1/models"] = {"data": [{"id": "second"}]}
-    refused = rein("eval", "tasks", *flags, "--repeat", "2")
+    for name in "one", "two":
+        rein.file(f"tasks/{name}/files/start", "Edited, so the earlier trials do not count.")
+    refused = rein("eval", "tasks", *flags)
     assert refused.code == 2 and "results of first, and now second" in refused.err
     trials = (rein.project / "results/results.jsonl").read_text().splitlines()[1:]
     assert [json.loads(one)["model"] for one in trials] == ["first", "first"]

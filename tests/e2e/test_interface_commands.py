@@ -103,8 +103,8 @@ def test_a_session_is_exported_in_three_forms(screen, server, rein):
     text = "<script>x</script> [a](javascript:x) ![b](http://h/i.png) **bold**"
     server.script(bash("echo '<b>'"), say(text))
     screen.start().ask("Go <now>.", "bold")
-    for name in "a.md", "a.HTML", "a.jsonl":
-        screen.ask(f"/export {name}", f"/{name}.")
+    for count, name in enumerate(["a.md", "a.HTML", "a.jsonl"], 1):
+        screen.ask(f"/export {name}", "Wrote", count)
     screen.ask("/export a.md", "exists already")
     assert text in (rein.project / "a.md").read_text()
     page = (rein.project / "a.HTML").read_text()

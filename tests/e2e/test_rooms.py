@@ -596,15 +596,15 @@ def place(request, rein):
 
 
 @pytest.mark.usefixtures("place")
-def test_a_shells_jobs_end_with_it(rooms):
+def test_a_shells_jobs_end_with_it_unless_they_have_left_its_session(rooms):
     own = rooms.join("own", "--rights", "owner", "--no-sandbox-terminal")
-    own.press(
-        "mkfifo held; sh -c \"trap '' HUP; echo >held; exec sleep 98765\" & read _ <held; exit\r"
-    )
+    own.press("mkfifo up; trap '' HUP; job='echo $$ >up; exec sleep 999'\r")
+    own.press("""sh -c "$job" & cat up >job; (setsid sh -c "$job" &); cat up >daemon; exit\r""")
     own.sees("has ended")
     own.press(" ")
-    own.press("while grep -qs '9876[5]' /proc/[0-9]*/cmdline; do sleep 0.1; done; echo gone-$?\r")
-    own.sees("gone-0")
+    own.press("lives() { grep -qs sleep /proc/$(cat $1)/cmdline; }\r")
+    own.press("while lives job; do sleep 0.1; done; lives daemon; echo daemon-$?.\r")
+    own.sees("daemon-0.")
 
 
 @pytest.mark.parametrize("line", ["/revoke ann drive", "/kick ann", "/panic"])

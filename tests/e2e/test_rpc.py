@@ -185,7 +185,8 @@ def test_tools_are_listed_before_any_prompt(rpc):
 
 def test_replay_gives_what_came_after_a_number(rpc):
     client = rpc("--yolo")
-    client.run(bash("true"), say("Done."))
+    ended = client.run(bash("true"), say("Done."))
+    client.event("state", sequence=ended["sequence"] + 1)  # The last, which may come late.
     after = client.event("tool_call")["sequence"]
     replay = client.command("replay", after=after)
     seen = [e for e in client.events() if e["sequence"] > after and e["event"] != "text_delta"]
