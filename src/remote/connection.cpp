@@ -33,17 +33,18 @@ Result<std::string> outcome(int status, std::string text) {
 
 }  // namespace
 
-Connection::Connection(const Machine& machine) : machine_(machine), nonce_(random_id(12)) {}
+Connection::Connection(std::shared_ptr<const Machine> machine)
+    : machine_(std::move(machine)), nonce_(random_id(12)) {}
 
 Argv Connection::command(const std::string& nonce, const Argv& operation, Machine::Use use) const {
-  return machine_.reach(Argv{"sh", "-c", far_script, "sh", nonce} + operation, use);
+  return machine_->reach(Argv{"sh", "-c", far_script, "sh", nonce} + operation, use);
 }
 
-Result<std::shared_ptr<Connection>> Connection::open(const Machine& machine,
+Result<std::shared_ptr<Connection>> Connection::open(std::shared_ptr<const Machine> machine,
                                                      const std::string& session,
                                                      const std::stop_token& stop) {
-  std::shared_ptr<Connection> link(new Connection(machine));
-  const Argv argv = link->command(link->nonce_, {"serve", session, machine.traits().folder},
+  std::shared_ptr<Connection> link(new Connection(std::move(machine)));
+  const Argv argv = link->command(link->nonce_, {"serve", session, link->machine_->traits().folder},
                                   Machine::Use::lifeline);
   link->lifeline_ = REIN_TRY(os::Companion::start({.argv = argv, .timeout = 3s}));
   const auto greeting = link->next_answer(stop, 60s);

@@ -11,11 +11,11 @@
 namespace rein::remote {
 
 /// far.sh on one machine, from the start of its lifeline to the end of it. Paths go as arguments
-/// and content over stdin. It borrows the machine. Safe to use from several threads.
+/// and content over stdin. Safe to use from several threads.
 class Connection {
  public:
   /// `session` names the far side's temporary folder, which outlasts one connection.
-  static Result<std::shared_ptr<Connection>> open(const Machine& machine,
+  static Result<std::shared_ptr<Connection>> open(std::shared_ptr<const Machine> machine,
                                                   const std::string& session,
                                                   const std::stop_token& stop);
 
@@ -43,14 +43,14 @@ class Connection {
   void end();
 
  private:
-  explicit Connection(const Machine& machine);
+  explicit Connection(std::shared_ptr<const Machine> machine);
 
   [[nodiscard]] Argv command(const std::string& nonce, const Argv& operation,
                              Machine::Use use) const;
   void tell(std::string_view operation, std::string_view argument);  ///< Needs the mutex.
   Result<std::string> next_answer(const std::stop_token& stop, Duration patience);
 
-  const Machine& machine_;
+  const std::shared_ptr<const Machine> machine_;  ///< A call may outlast its workspace's end.
   std::string nonce_;
   std::string root_;
   std::string temporary_;

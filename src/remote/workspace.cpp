@@ -204,7 +204,7 @@ class Remote final : public Workspace {
   Reach reach(const std::string& path) override {
     const std::scoped_lock lock(mutex_);
     if (is_within(path, temporary_)) return Reach::own;
-    if (const sandbox::Fence* fence = machine_->fence()) return fence->layout().at(path);
+    if (fence() != nullptr) return fence()->layout().at(path);
     if (!is_within(path, root_)) return traits_.sealed ? Reach::own : Reach::write;
     return traits_.project == Project::copied && path != root_ ? mirror_.reach(shown(path))
                                                                : Reach::write;
@@ -214,9 +214,8 @@ class Remote final : public Workspace {
     if (!traits_.sealed) return {};
     const std::scoped_lock lock(mutex_);
     const sandbox::Layout pod{.areas = {{"/", Reach::write}}};
-    const sandbox::Fence* fence = machine_->fence();
     return sandbox::diagnose(
-        {fence != nullptr ? fence->layout() : pod, root_, options_.settings.network_kind()},
+        {fence() != nullptr ? fence()->layout() : pod, root_, options_.settings.network_kind()},
         command, output);
   }
 
@@ -224,6 +223,9 @@ class Remote final : public Workspace {
 
  private:
   [[nodiscard]] std::string_view backend() const { return name_of(options_.settings.chosen()); }
+  [[nodiscard]] const sandbox::Fence* fence() const {
+    return machine_ ? machine_->fence() : nullptr;
+  }
   void note_work() { worked_ = unsettled_ = true; }
 
   static Error loss_of_work() {
@@ -259,8 +261,7 @@ class Remote final : public Workspace {
   }
 
   std::string reset_tripwires() {
-    const sandbox::Fence* fence = machine_->fence();
-    std::string report = fence != nullptr ? fence->reset_tripwires() : "";
+    std::string report = fence() != nullptr ? fence()->reset_tripwires() : "";
     if (!report.empty()) tell(report);
     return report;
   }
@@ -277,11 +278,12 @@ class Remote final : public Workspace {
   /// Connects again if the connection is lost, or the host has changed what the mounts guard.
   Result<std::shared_ptr<Connection>> connected(const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
+    if (!machine_) return fail("the workspace has been closed", {}, Cause::unreachable);
     if (far_ && far_->alive() && machine_->holds(std::exchange(look_again_, false))) return far_;
     if (far_) far_->end();
     reset_tripwires();
     const std::string place = REIN_TRY(machine_->start(stop));
-    auto far = REIN_TRY(Connection::open(*machine_, session_, stop));
+    auto far = REIN_TRY(Connection::open(machine_, session_, stop));
     const bool is_new = place != ready_place_;
     const bool copied = traits_.project == Project::copied;
     if (const auto pushed = is_new && copied ? mirror_.push(*far, stop) : Result<>(); !pushed)
@@ -306,7 +308,7 @@ class Remote final : public Workspace {
   }
 
   sandbox::Options options_;
-  std::unique_ptr<Machine> machine_;
+  std::shared_ptr<Machine> machine_;  ///< Null once closed, which a room's shell may outlast.
   Machine::Traits traits_;
   std::string session_ = random_id(12);
   std::string root_;

@@ -54,6 +54,10 @@ class Sessions:
         self.clients.append(Client(str(runtime / f"{session}.sock")))
         return self.clients[-1]
 
+    def logged(self, session, name):
+        events = self.connect(session).command("replay", after=0)["events"]
+        return [event for event in events if event["event"] == name]
+
     def until(self, session, state):
         """Waits for that state, and gives the summary."""
         watcher = self.connect(session)
