@@ -10,7 +10,7 @@ namespace rein::agent {
 void Broker::attend(command::Attend change) {
   const std::scoped_lock lock(mutex_);
   (change.person ? people_ : programs_) += change.on ? 1 : -1;
-  if (people_ + programs_ == 0) close_unanswered();
+  if (people_ + programs_ == 0) close_all({});
 }
 
 bool Broker::attended() const {
@@ -25,45 +25,53 @@ void Broker::put(Open open) {
   journal_.announce(question, question.agent);
 }
 
-void Broker::close(const std::string& id, const std::optional<command::Answer>& given) {
+void Broker::close(const std::string& id, const Outcome& outcome) {
   const auto closed = open_.extract(id);
   if (!closed) return;
   const Open& open = closed.mapped();
-  if (open.answer != nullptr) *open.answer = given;
-  journal_.announce(event::AskResolved{given.value_or(command::Answer{
+  if (open.outcome != nullptr) *open.outcome = outcome;
+  journal_.announce(event::AskResolved{outcome.answer.value_or(command::Answer{
                         .ask_id = open.question.id, .by = command::Answer::by_nobody})},
                     open.question.agent);
   closed_.notify_all();
 }
 
-void Broker::close_unanswered() {
-  while (!open_.empty()) close(open_.begin()->first, std::nullopt);
+void Broker::close_all(const Outcome& outcome) {
+  while (!open_.empty()) close(open_.begin()->first, outcome);
 }
 
-void Broker::close_all() {
+void Broker::dismiss_all() {
   const std::scoped_lock lock(mutex_);
-  close_unanswered();
+  close_all({.dismissed = true});
 }
 
 std::optional<command::Answer> Broker::ask(event::Ask question, const std::stop_token& stop) {
-  if (question.agent.empty()) question.agent = agent_;
-  if (parent_ != nullptr) return parent_->ask(std::move(question), stop);
-  const bool watched = watcher_ && attended();
-  if (watched) watcher_(question, true);
-  auto given = wait_for_answer(question, stop);
-  if (watched) watcher_(question, false);
-  return stop.stop_requested() ? std::nullopt : given;
+  Outcome outcome = consult(std::move(question), stop);
+  return stop.stop_requested() ? std::nullopt : std::move(outcome.answer);
 }
 
-std::optional<command::Answer> Broker::wait_for_answer(event::Ask question,
-                                                       const std::stop_token& stop) {
-  std::optional<command::Answer> given;
+Broker::Outcome Broker::consult(event::Ask question, const std::stop_token& stop) {
+  if (question.agent.empty()) question.agent = agent_;
+  if (parent_ != nullptr) {
+    Outcome outcome = parent_->consult(std::move(question), stop);
+    if (outcome.dismissed) interrupt_();
+    return outcome;
+  }
+  const bool watched = watcher_ && attended();
+  if (watched) watcher_(question, true);
+  Outcome outcome = wait_for_answer(question, stop);
+  if (watched) watcher_(question, false);
+  return outcome;
+}
+
+Broker::Outcome Broker::wait_for_answer(event::Ask question, const std::stop_token& stop) {
+  Outcome outcome;
   const std::string id = question.id = random_id(8);
   std::unique_lock lock(mutex_);
-  if (people_ + programs_ == 0) return std::nullopt;
-  put({std::move(question), &given});
-  if (!closed_.wait(lock, stop, [&] { return !open_.contains(id); })) close(id, std::nullopt);
-  return given;
+  if (people_ + programs_ == 0) return outcome;
+  put({std::move(question), &outcome});
+  if (!closed_.wait(lock, stop, [&] { return !open_.contains(id); })) close(id, {});
+  return outcome;
 }
 
 Result<> Broker::post(command::Ask question) {
@@ -91,7 +99,7 @@ Result<> Broker::answer(command::Answer given) {
     given.decision = question.kind == AskKind::question ? Decision::allow : Decision::deny;
   if (std::ranges::count(question.options, given.decision) == 0)
     return fail(fmt::format("`{}` is not an answer to that question", name_of(given.decision)));
-  close(given.ask_id, given);
+  close(given.ask_id, {given});
   return {};
 }
 

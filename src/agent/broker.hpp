@@ -15,9 +15,12 @@ class Broker final : public Attendant {
  public:
   explicit Broker(Journal& journal) : journal_(journal) {}
 
-  /// A sub-agent's passes its questions up.
-  Broker(Journal& journal, Broker* parent, std::string agent)
-      : journal_(journal), parent_(parent), agent_(std::move(agent)) {}
+  /// A sub-agent's passes its questions up, and calls `interrupt` when one is dismissed.
+  Broker(Journal& journal, Broker* parent, std::string agent, std::function<void()> interrupt)
+      : journal_(journal),
+        parent_(parent),
+        agent_(std::move(agent)),
+        interrupt_(std::move(interrupt)) {}
 
   /// When the last one leaves, the open questions close unanswered.
   void attend(command::Attend change);
@@ -38,28 +41,37 @@ class Broker final : public Attendant {
   Result<> answer(command::Answer given);
 
   [[nodiscard]] std::vector<event::Ask> open() const;
-  void close_all();
+
+  /// Closes the open questions. A sub-agent that waited for one ends, since it must not take a
+  /// cancel for leave to decide alone.
+  void dismiss_all();
 
   void tell(Level level, std::string message) override;
   void progress(std::string label, std::uint64_t done, std::uint64_t total) override;
   std::optional<bool> confirm(std::string question, const std::stop_token& stop) override;
 
  private:
+  struct Outcome {
+    std::optional<command::Answer> answer;
+    bool dismissed = false;
+  };
   struct Open {
     event::Ask question;
-    std::optional<command::Answer>* answer = nullptr;  ///< Where its asker waits, if one does.
+    Outcome* outcome = nullptr;  ///< Where its asker waits, if one does.
   };
 
-  std::optional<command::Answer> wait_for_answer(event::Ask question, const std::stop_token& stop);
+  Outcome consult(event::Ask question, const std::stop_token& stop);
+  Outcome wait_for_answer(event::Ask question, const std::stop_token& stop);
 
   /// These need the mutex.
   void put(Open open);
-  void close(const std::string& id, const std::optional<command::Answer>& given);
-  void close_unanswered();
+  void close(const std::string& id, const Outcome& outcome);
+  void close_all(const Outcome& outcome);
 
   Journal& journal_;
   Broker* parent_ = nullptr;
   std::string agent_;
+  std::function<void()> interrupt_;
   Watcher watcher_;
   mutable std::mutex mutex_;
   std::condition_variable_any closed_;

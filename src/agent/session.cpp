@@ -46,7 +46,8 @@ class Session final : public SessionPort {
         own_ledger_(setup.max_turns),
         ledger_(is_root_ ? own_ledger_ : lineage->ledger),
         journal_(std::move(setup.store), std::move(setup.conversation)),
-        broker_(journal_, is_root_ ? nullptr : &lineage->broker, is_root_ ? "" : lineage->agent.id),
+        broker_(journal_, is_root_ ? nullptr : &lineage->broker, is_root_ ? "" : lineage->agent.id,
+                [this] { inbox_.close(); }),
         guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *extensions_,
                 is_root_ ? nullptr : &lineage->guards, is_root_ ? Delegate() : lineage->agent),
         timeline_(journal_, broker_, std::move(setup.checkpoints),
@@ -118,7 +119,7 @@ class Session final : public SessionPort {
                      [&](const command::Cancel& cancel) {
                        if (!cancel.command_id.empty()) return inbox_.cancel_only(cancel.command_id);
                        inbox_.cancel();
-                       broker_.close_all();
+                       broker_.dismiss_all();
                      },
                      [&](command::Shutdown shutdown) {
                        switching_ = shutdown.switching;
@@ -206,12 +207,13 @@ class Session final : public SessionPort {
         std::holds_alternative<command::Prompt>(job->work) ? ledger_.begin_prompt()
                                                            : ledger_.begin_errand();
       std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
+      workspace_->rest();
       publish(false);
     }
     crew_.await_all(inbox_.token());  // A shutdown that cancels has stopped that token.
     crew_.dismiss();
     keep_reports();
-    broker_.close_all();
+    broker_.dismiss_all();
     gate_.shut();
     workspace_->close();
     seat_.leave();
@@ -254,6 +256,7 @@ class Session final : public SessionPort {
       publish(false, Readiness::warming);
       seat_.line().warm(seat_.preamble(), stop);
     }
+    workspace_->rest();
     publish(false);
   }
 

@@ -85,6 +85,9 @@ class Workspace {
   /// After each prompt. A workspace that holds a copy of the project brings the changes home.
   virtual Result<> settle() { return {}; }
 
+  /// The stop that `begin` got no longer counts: what comes now is not that prompt's.
+  virtual void rest() {}
+
   /// Ends whatever it keeps running.
   virtual void close() {}
 

@@ -178,6 +178,11 @@ class Remote final : public Workspace {
         "The other changes are home; check them.");
   }
 
+  void rest() override {
+    const std::scoped_lock lock(mutex_);
+    stop_ = {};
+  }
+
   void close() override {
     if (!machine_) return;
     // Also after the last prompt's fetch, since a background command may have written on.

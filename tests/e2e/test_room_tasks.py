@@ -309,3 +309,25 @@ def test_closing_the_room_ends_a_members_task(sessions, rooms, server):
     client.event("tool_progress")
     own.post("line", text="/close")
     assert client.event("run_end")["status"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    "asks", [call("ask_user", questions=[{"question": "Deploy?"}]), bash("touch asked")]
+)
+def test_a_panic_ends_a_sub_agent_that_waits_for_an_answer(rein, sessions, rooms, server, asks):
+    rooms.share(session=sessions.start(prompt=None, flags=["--mode", "ask"]))
+    own = rooms.join("own", "--rights", "owner")
+    client = sessions.connect(rooms.session).follow()
+    server.script(asks, say("I decided alone."))
+    client.command("agent", task="Later.", background=True)
+    assert own.question() and own.say("/panic") == ""
+    assert client.event("subagent_stop")["status"] == "cancelled" and len(server.requests) == 1
+
+
+def test_an_approval_that_a_panic_has_overtaken_is_refused(sessions, rooms):
+    own = rooms.join("own", "--rights", "owner")
+    assert own.say("/panic") == ""
+    sessions.connect(rooms.session).post("ask", prompt="Deploy?")
+    ask = own.question()["ask_id"]
+    assert "overtaken" in own.ask("answer", ask_id=ask, decision="allow", panics=0)
+    assert own.ask("answer", ask_id=ask, decision="allow", panics=1) == ""
