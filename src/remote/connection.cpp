@@ -118,7 +118,7 @@ Result<Exit> Connection::run(const Program& program, const OutputSink& sink,
     auto exit = os::run({.argv = command(id, operation + job, Machine::Use::terminal),
                          .terminal = program.terminal},
                         sink, stop);
-    // It has no answer, so a connection that has stalled holds nobody up.
+    // No answer is awaited: the shell has ended, whatever becomes of its jobs.
     const std::scoped_lock lock(mutex_);
     tell("hang_up", id);
     return exit;

@@ -167,13 +167,14 @@ run() {
 # attend CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...: for one on a terminal.
 attend() {
   export "REIN_CALL_${1##*/}_$2=1"
-  session_of $$ >"$1/$2.session"
+  find_session $$ && echo "$session" >"$1/$2.session"
   shift 2
   execute "$@"
 }
 
+# Sets $session, which spares a fork for each process.
 # shellcheck disable=SC2086  # The fields after the name are numbers.
-session_of() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && echo "$4"; } 2>/dev/null
+find_session() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && session=$4; } 2>/dev/null
 
 # marked ID: the processes that have the variable of that call, or of any.
 marked() {
@@ -186,11 +187,14 @@ marked() {
 
 # hang_up ID: a shell and its jobs, but not what has left its session on purpose.
 hang_up() {
-  read -r session <"$calls/$1.session" || return
-  for pid in $(marked "$1"); do
-    if [ "$(session_of "$pid")" = "$session" ]; then kill -KILL "$pid"; fi
-  done
+  read -r ended <"$calls/$1.session" || return
   rm -f "$calls/$1.session"
+  # A shell that got no session of its own shares one with what must stay.
+  find_session $$ && case $ended in '' | 0 | 1 | "$session") return ;; esac
+  for process in /proc/[0-9]*; do
+    pid=${process#/proc/}
+    if find_session "$pid" && [ "$session" = "$ended" ]; then kill -KILL "$pid"; fi
+  done
 } >/dev/null 2>&1
 
 # signal NAME ID: to the call's process group, and to whatever has left that with the call's variable.
@@ -228,6 +232,10 @@ serve() {
     esac </dev/null
   done
   [ -n "$calls" ] || exit
+  for shell in "$calls"/*.session; do
+    shell=${shell##*/}
+    hang_up "${shell%.session}"
+  done
   signal KILL ''
   if [ "$(cat "$tmp/current")" = "$nonce" ]; then rm -rf "$tmp"; else rm -rf "$calls"; fi
 }

@@ -3,7 +3,8 @@
 import pytest
 
 from backends import IMAGE, configure
-from scripted import bash, say
+from driver import PATIENCE
+from scripted import Raw, bash, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -82,15 +83,28 @@ def place(request, rein):
 
 
 @pytest.mark.usefixtures("place")
-def test_a_shells_jobs_end_with_it_unless_they_have_left_its_session(rooms):
+@pytest.mark.parametrize("sh", ["sh", "env -i sh"])
+def test_a_shells_jobs_end_with_it_unless_they_have_left_its_session(rooms, sh):
     own = rooms.join("own", "--rights", "owner", "--no-sandbox-terminal")
     own.press("mkfifo up; trap '' HUP; job='echo $$ >up; exec sleep 999'\r")
-    own.press("""sh -c "$job" & cat up >job; (setsid sh -c "$job" &); cat up >daemon; exit\r""")
+    own.press(f"""{sh} -c "$job" & cat up >job; (setsid sh -c "$job" &); cat up >daemon; exit\r""")
     own.sees("has ended")
     own.press(" ")
     own.press("lives() { grep -qs sleep /proc/$(cat $1)/cmdline; }\r")
     own.press("while lives job; do sleep 0.1; done; lives daemon; echo daemon-$?.\r")
     own.sees("daemon-0.")
+
+
+@pytest.mark.usefixtures("place")
+def test_a_file_lands_after_a_cancelled_task(sessions, rooms, server):
+    own = rooms.join("own", "--rights", "owner")
+    client = sessions.connect(rooms.session).follow()
+    server.script(Raw([], then="hang"))
+    assert own.say("/ai !Wait.") == "" and server.hanging.wait(PATIENCE)
+    assert own.say("/cancel") == "" and own.event("run_end")["status"] == "cancelled"
+    client.command("messages")  # It is served once the task is wholly over.
+    assert own.ask("file", name="a", data="bmV3") == own.say("/accept 1") == ""
+    own.note("is saved as a")
 
 
 @pytest.mark.usefixtures("place")
