@@ -53,7 +53,8 @@ void Gate::warn_of_hidden(const std::string& name) {
   contested_.push_back(name);
   parts_.journal.notice(
       Level::warn,
-      fmt::format("two tools are named `{}`, so the later one is left out. Rename it to use both.",
+      fmt::format("two tools are named `{}`, and one is left out: a built-in tool comes first, "
+                  "then a declared one, then an extension's. Rename one to use both.",
                   name));
 }
 

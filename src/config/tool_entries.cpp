@@ -124,7 +124,7 @@ Result<ToolDeclaration> read_tool(const Field& entry, const std::string& folder)
   REIN_TRY(read_map(entry, keys));
   if (!RE2::FullMatch(tool.name, R"([\w-]{1,64})"))
     return entry.wrong("needs a `name` of up to 64 letters, digits, `_` and `-`");
-  if (is_among(lower(tool.name), "bash job read write edit grep glob"))
+  if (is_among(lower(tool.name), "agent bash job read write edit grep glob"))
     return entry.wrong("has the name of a built-in tool", "Rename it.");
   tool.wasm = REIN_TRY(module.finish(entry, !tool.command.empty()));
   REIN_TRY(check_placeholders(tool, entry));

@@ -28,6 +28,12 @@ def test_a_tool_that_a_built_in_one_hides_is_warned_of(rein):
     assert "two tools are named `fetch`" in json.dumps(rein.run().events)
 
 
+def test_no_declared_tool_takes_the_place_of_the_sub_agents(rein):
+    declare(rein, {"name": "agent", "description": "Mine", "command": SHOW})
+    done = rein("check")
+    assert (done.code, "the name of a built-in tool" in done.err) == (2, True)
+
+
 def test_an_agent_without_built_in_tools_has_only_its_own_with_their_schemas(rein, server):
     parameters = {
         "s": {"description": "Text"},
