@@ -197,14 +197,18 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal) {
   if (invocation.forget) {
     REIN_TRY(config::forget_approvals(folders, cwd));
     terminal.out.line(fmt::format("Nothing is allowed for always in {} now.", cwd));
-    if (!invocation.revoke) return ExitCode::finished;
   }
+  if (invocation.revoke) {
+    REIN_TRY(config::distrust(folders, cwd));
+    terminal.out.line("This project is no longer trusted.");
+  }
+  if (invocation.forget || invocation.revoke) return ExitCode::finished;
   const config::Project project = REIN_TRY(config::read_project(cwd, vocabulary()));
   // Each stands by itself, so that a change to an extension leaves the settings trusted.
   std::vector<std::vector<std::string>> units;
   if (!project.files.empty()) units.push_back(project.files);
   if (auto files = config::project_mcp_files(cwd); !files.empty()) {
-    if (!invocation.revoke) REIN_TRY(config::read_mcp_file(files.front()));
+    REIN_TRY(config::read_mcp_file(files.front()));
     units.push_back(std::move(files));
   }
   for (const config::Manifest& one :
@@ -217,12 +221,9 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal) {
         "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
         ".claude",
         "`rein init` writes one.");
-  for (const auto& files : units)
-    REIN_TRY((invocation.revoke ? config::distrust : config::trust)(folders, files));
-  terminal.out.line(invocation.revoke ? "This project is no longer trusted."
-                                      : "Trusted until one of these changes:");
-  for (const auto& files : units)
-    if (!invocation.revoke) terminal.out.line("  " + join(files, "\n  "));
+  for (const auto& files : units) REIN_TRY(config::trust(folders, files));
+  terminal.out.line("Trusted until one of these changes:");
+  for (const auto& files : units) terminal.out.line("  " + join(files, "\n  "));
   return ExitCode::finished;
 }
 

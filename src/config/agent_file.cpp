@@ -32,6 +32,12 @@ Result<std::string> url(const Field& field, const Vocabulary* vocabulary) {
   return field.wrong("expected an address such as http://127.0.0.1:8080/v1");
 }
 
+Result<std::string> relay(const Field& field, const Vocabulary* vocabulary) {
+  if (field.boolean() == false) return "off";
+  if (auto address = url(field, vocabulary)) return address;
+  return field.wrong("expected an address such as https://relay.example.com, or `off`");
+}
+
 Result<std::string> variable_name(const Field& field) {
   std::string name = REIN_TRY(word(field));
   // The value is not quoted in the message, since it may well be a key.
@@ -176,7 +182,7 @@ class Reader {
          {"recall", into(s.recall, recall)},
          {"checkpoints", into(s.checkpoints, checkpoints)},
          {"bell", into(s.bell, &Field::boolean)},
-         {"relay", into(s.relay, word)},
+         {"relay", into(s.relay, relay, &vocabulary_)},
          {"idleTimeout", into(s.idle_timeout, &Field::duration)},
          {"extensions", into(s.extensions, &Field::boolean)},
          {"agents", into(s.agents, agent_limits)},

@@ -68,6 +68,7 @@ class Loader {
                                     ? loaded_.settings.task_profile.value_or("")
                                     : sources_.profile;
     if (!profile.empty()) REIN_TRY(apply_profile(profile));
+    check_task_profile();
     loaded_.settings.overlay(sources_.flags);
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
@@ -147,6 +148,13 @@ class Loader {
     return misuse(fmt::format("no profile is called `{}`", name),
                   known.empty() ? "Define it under `profiles` in an agent file."
                                 : fmt::format("The profiles are {}.", join(known, ", ")));
+  }
+
+  void check_task_profile() {
+    const std::string name = loaded_.settings.task_profile.value_or("");
+    if (name.empty() || loaded_.settings.profiles.contains(name)) return;
+    loaded_.warnings.push_back(fmt::format(
+        "`taskProfile` names `{}`, which is no profile. Define it under `profiles`.", name));
   }
 
   Result<> apply_policy() {

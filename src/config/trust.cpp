@@ -5,6 +5,7 @@
 #include "base/digest.hpp"
 #include "base/json.hpp"
 #include "os/files.hpp"
+#include "protocol/workspace.hpp"
 
 namespace rein::config {
 namespace {
@@ -32,6 +33,20 @@ Result<std::string> hash_of(const std::string& file) {
   return sha256(REIN_TRY(os::read_range(file, 0, SIZE_MAX)));
 }
 
+/// Where a project keeps what can be trusted, with the folders that its extensions link to.
+std::vector<std::string> places_of_settings(const std::string& cwd) {
+  std::vector<std::string> places;
+  const std::string root = repository_root(cwd);
+  for (std::string folder = cwd;; folder = os::parent_of(folder)) {
+    for (const char* name : {"/.rein", "/.zot", "/.claude", "/.mcp.json"})
+      places.push_back(folder + name);
+    for (const char* extensions : {"/.rein/extensions", "/.zot/extensions"})
+      for (const std::string& name : os::names_in(folder + extensions))
+        if (auto linked = os::resolve(name, folder + extensions)) places.push_back(*linked);
+    if (folder == root) return places;
+  }
+}
+
 }  // namespace
 
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files) {
@@ -50,8 +65,18 @@ Result<> trust(const Folders& folders, const std::vector<std::string>& files) {
   return write_record(record_path(folders, "trust", files.front()), {{"files", std::move(hashes)}});
 }
 
-Result<> distrust(const Folders& folders, const std::vector<std::string>& files) {
-  return os::remove_all(record_path(folders, "trust", files.front()));
+Result<> distrust(const Folders& folders, const std::string& cwd) {
+  const std::vector<std::string> places = places_of_settings(cwd);
+  for (const std::string& name : os::names_in(folders.state + "/trust")) {
+    const std::string path = fmt::format("{}/trust/{}", folders.state, name);
+    const json::Value record = read_record(path).value_or(nullptr);
+    // A record is named for one of its files. The others may be shared with another project.
+    for (const auto& [file, hash] : json::View(record)["files"].members())
+      if (path == record_path(folders, "trust", file) &&
+          std::ranges::any_of(places, [&](const auto& place) { return is_within(file, place); }))
+        REIN_TRY(os::remove_all(path));
+  }
+  return {};
 }
 
 Result<std::vector<std::string>> saved_approvals(const Folders& folders, const std::string& cwd) {

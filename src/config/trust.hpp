@@ -17,7 +17,10 @@ struct Trust {
 };
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files);
 Result<> trust(const Folders& folders, const std::vector<std::string>& files);
-Result<> distrust(const Folders& folders, const std::vector<std::string>& files);
+
+/// Ends the trust in all that applies in `cwd`, also in files that are now missing or broken and
+/// may come back as they were.
+Result<> distrust(const Folders& folders, const std::string& cwd);
 
 /// The rules that the user saved by answering "always" in a working folder.
 Result<std::vector<std::string>> saved_approvals(const Folders& folders, const std::string& cwd);

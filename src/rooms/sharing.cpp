@@ -44,8 +44,7 @@ class Steward {
   }
 
   Result<> open(const Wishes& wishes, const std::stop_token& stop) {
-    if (lower(options_.relay) == "off")
-      return misuse("rooms are off: the settings have `relay: off`");
+    if (options_.relay == "off") return misuse("rooms are off: the settings have `relay: off`");
     const std::string& address = wishes.relay.empty() ? options_.relay : wishes.relay;
     const auto relay = net::Url::parse(address);
     if (!address.empty() && (!relay || !relay->query.empty() || !relay->credentials.empty()))

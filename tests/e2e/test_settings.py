@@ -115,6 +115,50 @@ def test_trust_lasts_until_the_file_changes_or_it_is_revoked(rein):
     assert "model" not in effective(rein)
 
 
+@pytest.mark.parametrize("meanwhile", [None, "model: ["])
+def test_trust_is_revoked_also_while_the_file_is_missing_or_broken(rein, meanwhile):
+    path = rein.project / ".rein/agent.yaml"
+    rein.file(".rein/agent.yaml", "model: a\n")
+    assert rein("trust").code == 0
+    path.write_text(meanwhile) if meanwhile else path.unlink()
+    assert rein("trust", "--revoke").code == 0
+    path.write_text("model: a\n")
+    assert "model" not in effective(rein)
+
+
+def test_a_revoke_reaches_a_linked_extension_and_no_other_project(rein):
+    (rein.home / "linked").mkdir()
+    (rein.home / "linked/extension.json").write_text('{"name": "linked", "exec": "true"}')
+    rein.file(".rein/agent.yaml", "model: a\n")
+    rein.file("other/.rein/agent.yaml", "model: b\n")
+    (rein.project / ".rein/extensions").mkdir()
+    (rein.project / ".rein/extensions/linked").symlink_to(rein.home / "linked")
+    assert rein("trust").code == rein("trust", "--cwd", "other").code == 0
+    assert effective(rein)["extensions"] == ["linked"]
+    assert rein("trust", "--revoke").code == 0
+    assert "extensions" not in effective(rein)
+    assert effective(rein, "--cwd", "other")["model"] == "b"
+
+
+@pytest.mark.parametrize("word", ["off", "false", "No", "'OFF'"])
+def test_every_spelling_of_no_turns_the_relay_off(rein, word):
+    rein.settings(f"relay: {word}\n")
+    assert effective(rein)["relay"] == "off"
+
+
+@pytest.mark.parametrize("word", ["true", "none"])
+def test_a_relay_that_is_no_address_is_refused(rein, word):
+    rein.settings(f"relay: {word}\n")
+    done = rein("check")
+    assert (done.code, "or `off`" in done.err) == (2, True)
+
+
+def test_a_task_profile_that_does_not_exist_is_warned_of_before_any_task(rein):
+    rein.settings("taskProfile: careful\n")
+    done = rein("check")
+    assert (done.code, "`taskProfile` names `careful`" in done.err) == (0, True)
+
+
 def test_init_writes_a_file_whose_examples_are_valid_and_overwrites_nothing(rein):
     assert rein("init").code == 0
     path = rein.project / ".rein/agent.yaml"
