@@ -159,11 +159,10 @@ Result<Command> command_in(command::Prompt typed, const std::vector<OwnCommand>&
   }
   for (const Item& one : others)
     if (lower(one.key) == name) return command::Request{Errand::command, std::move(typed.text)};
-  for (const OwnCommand& one : own)
-    if (lower(one.name) == name) {
-      rest.text = one.prompt(rest.text);
-      return rest;
-    }
+  if (auto expanded = expand(own, typed.text)) {
+    rest.text = std::move(*expanded);
+    return rest;
+  }
   if (name.contains('/')) return typed;
   return command::Request{Errand::command, std::move(typed.text)};
 }

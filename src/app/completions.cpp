@@ -180,7 +180,7 @@ Result<ExitCode> run_completions(const Invocation& invocation, Terminal& termina
   const auto* script = std::ranges::find(scripts, lower(join(words, " ")), &Script::shell);
   if (script == scripts.end())
     return misuse(words.empty()
-                      ? "completions for which shell?"
+                      ? "no shell is named"
                       : fmt::format("there are no completions for `{}`", join(words, " ")),
                   "Name bash, zsh or fish.");
   terminal.out.data(script->text);

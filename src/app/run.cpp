@@ -3,6 +3,7 @@
 #include "app/hosting.hpp"
 #include "app/input.hpp"
 #include "app/interactive.hpp"
+#include "app/knowledge.hpp"
 #include "app/model_choice.hpp"
 #include "app/subcommands.hpp"
 #include "base/ids.hpp"
@@ -31,6 +32,16 @@ Result<std::string> new_worktree(const Invocation& invocation) {
   return REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
 }
 
+/// The text of `prompt`, if the command line names a template or a skill. What was piped in
+/// follows it, and is no argument.
+std::optional<std::string> expanded(const command::Prompt& prompt, const Invocation& invocation,
+                                    const Context& context, std::vector<event::Notice>& notices) {
+  if (!invocation.prompt.starts_with('/')) return std::nullopt;
+  auto text = expand(own_commands(context, notices), invocation.prompt);
+  if (text) text->append(prompt.text, invocation.prompt.size());
+  return text;
+}
+
 /// What is wrong at the start is still told on the terminal.
 Result<ExitCode> run_detached(const Invocation& invocation, Terminal& terminal) {
   os::drop_child_markers();
@@ -45,9 +56,10 @@ Result<ExitCode> run_detached(const Invocation& invocation, Terminal& terminal) 
     return misuse("there is no prompt", "Say what to do with the image.");
   live::HostOptions hosting = hosting_of(invocation, context, opened);
   auto extensions = REIN_TRY(make_extensions(invocation, context, false));
-  const auto session = start_session(
-      REIN_TRY(assemble(invocation, context, std::move(opened), std::move(extensions), true, stop)),
-      std::move(hosting), context);
+  agent::SessionSetup setup =
+      REIN_TRY(assemble(invocation, context, std::move(opened), std::move(extensions), true, stop));
+  prompt.text = expanded(prompt, invocation, context, setup.notices).value_or(prompt.text);
+  const auto session = start_session(std::move(setup), std::move(hosting), context);
   REIN_TRY(detach(*session, invocation, context));
   const auto events = session->attach(true);
   for (const Numbered& next : events->drain())
@@ -112,6 +124,7 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   if (resumed)
     setup.notices.push_back(
         {Level::info, fmt::format("continuing session {} in {}", setup.info.id, setup.info.cwd)});
+  auto filled = expanded(prompt, invocation, context, setup.notices);
   const auto session = start_session(std::move(setup), std::move(hosting), context);
   const print::Screens screens{terminal.out, terminal.err};
   const auto view = invocation.json
@@ -122,7 +135,9 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   term::LineReader lines(once ? keyboard.get() : STDIN_FILENO);
   print::Client client(*session, *view, screens, keyboard ? &lines : nullptr);
 
-  if (once) return exit_code_of(client.only(std::move(prompt), interrupts.token()));
+  if (once)
+    return exit_code_of(client.only(std::move(prompt), std::move(filled), interrupts.token()));
+  if (filled) prompt.text = std::move(*filled);
   if (!prompt.text.empty()) client.prompt(std::move(prompt), interrupts.token());
   print::converse(client, *session, lines, screens, interrupts);
   client.close();

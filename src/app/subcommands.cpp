@@ -62,7 +62,7 @@ constexpr auto table = std::to_array<Subcommand>({
      "acp team.yaml", true, run_acp},
     {"rpc", "Serve", "", "[FILE.yaml] [FLAGS]",
      "Take commands on stdin, and write events to stdout",
-     R"(rpc <<< '{"type": "prompt", "id": "1", "text": "Explain this project"}')", true, run_rpc},
+     R"(rpc <<< '{"type": "prompt", "text": "Explain this project"}')", true, run_rpc},
     {"completions", "Set up", "bash zsh fish", "bash | zsh | fish", "Print a shell's completions",
      "completions fish | source", false, run_completions},
 });

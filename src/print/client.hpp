@@ -19,7 +19,9 @@ class Client {
 
   /// Sends the session's only prompt, and follows the session to its end. Gives the end of the last
   /// run, since an extension may add prompts. A stop cancels, and so does a stdout that fails.
-  event::RunEnd only(command::Prompt prompt, const std::stop_token& stop);
+  /// A template's `filled` text is sent instead, unless an extension has the command.
+  event::RunEnd only(command::Prompt prompt, std::optional<std::string> filled,
+                     const std::stop_token& stop);
 
   /// Sends a prompt and follows it to its end.
   void prompt(command::Prompt prompt, const std::stop_token& stop);

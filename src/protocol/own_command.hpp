@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,5 +14,8 @@ struct OwnCommand {
   std::string description;
   std::function<std::string(std::string_view arguments)> prompt;
 };
+
+/// The prompt that a line such as `/review a.c` stands for, if it names one of `commands`.
+std::optional<std::string> expand(std::span<const OwnCommand> commands, std::string_view line);
 
 }  // namespace rein

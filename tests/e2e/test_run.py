@@ -245,3 +245,22 @@ def test_a_file_that_git_moved_counts_under_both_names(rein):
     rein.file("a", "x")
     rein.run(bash("git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"))
     assert rein.run(bash("git mv a b")).end["evidence"]["files_changed"] == ["a", "b"]
+
+
+def test_a_template_is_filled_from_the_command_line_and_piped_text_follows_it(rein, server):
+    rein.file(".rein/prompts/review.md", "Review $1.")
+    assert rein("-p", "/Review a.c", *rein.model(), piped=b"The diff.").code == 0
+    assert server.requests[0].messages[-1]["content"] == "Review a.c.\n\nThe diff."
+
+
+def test_a_detached_session_starts_with_a_skill(rein, sessions, server):
+    rein.file(".rein/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: Forms\n---\nUse pdftk.")
+    sessions.until(sessions.start(prompt="/pdf form.pdf"), "idle")
+    assert server.requests[-1].messages[-1]["content"].endswith("Use pdftk.\n\nform.pdf")
+
+
+@pytest.mark.parametrize("prompt, warned", [("/reveiw a.c", True), ("/etc/hosts is odd", False)])
+def test_what_only_looks_like_a_command_goes_to_the_model(rein, server, prompt, warned):
+    done = rein("-p", prompt, *rein.model())
+    assert (done.code, "has no command" in done.err) == (0, warned)
+    assert server.requests[0].messages[-1]["content"] == prompt
