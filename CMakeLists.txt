@@ -15,11 +15,12 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
 pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c md4c-html)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(qrencode REQUIRED IMPORTED_TARGET libqrencode)
@@ -57,7 +58,7 @@ function(rein_folder name)
   endif()
 endfunction()
 
-rein_folder(base Boost::json fmt::fmt OpenSSL::Crypto Threads::Threads ${re2_LINK_LIBRARIES})
+rein_folder(base Boost::json fmt::fmt PkgConfig::nettle Threads::Threads ${re2_LINK_LIBRARIES})
 target_compile_definitions(base PUBLIC REIN_VERSION="${PROJECT_VERSION}")
 
 rein_folder(os base)
@@ -103,6 +104,8 @@ rein_embed(web page web/page.hpp rein::web::PageFile rein::web::page_files *.htm
 rein_embed(web ${XTERM_ROOT} web/page.hpp rein::web::PageFile rein::web::terminal_files
            lib/xterm.mjs css/xterm.css)
 rein_folder(rooms shell tui web PkgConfig::qrencode PkgConfig::vterm)
+# Headers only, as for libcurl (see src/rooms/openssl.hpp).
+target_include_directories(rooms SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR})
 
 rein_folder(app acp agent declared eval extensions fetch hooks local mcp print recall recovery
             remote rpc rooms undo CLI11::CLI11)

@@ -37,8 +37,8 @@ Every tool call passes its rules, its hooks and a sandbox.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What dpkg-shlibdeps cannot see: the programs that rein starts, and a library that it loads late.
+# What dpkg-shlibdeps cannot see: the programs that rein starts, and libraries that it loads late.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "bubblewrap, ca-certificates, git, libcurl4 (>= 7.87), python3, ripgrep")
+    "bubblewrap, ca-certificates, git, libcurl4 (>= 7.87), libssl3, python3, ripgrep")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, podman")
 include(CPack)

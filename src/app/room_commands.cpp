@@ -97,6 +97,7 @@ Result<ExitCode> run_share(const Invocation& invocation, Terminal& terminal) {
 Result<ExitCode> run_join(const Invocation& invocation, Terminal& terminal) {
   if (invocation.words.size() != 1)
     return misuse("`join` takes one invitation", "Give the link, in quotes.");
+  REIN_TRY(rooms::load_cryptography());
   rooms::Invitation invitation = REIN_TRY(rooms::Invitation::parse(invocation.words.front()));
   if (!invocation.json && !term::is_capable())
     return misuse("`join` needs a terminal", "A script can pass --json.");
@@ -111,6 +112,7 @@ Result<ExitCode> run_join(const Invocation& invocation, Terminal& terminal) {
 }
 
 Result<ExitCode> run_relay(const Invocation& invocation, Terminal& terminal) {
+  REIN_TRY(rooms::load_cryptography());
   const std::string address = REIN_TRY(listen_address(invocation));
   auto listener = os::listen_on(address, invocation.web.port);
   if (!listener)

@@ -1,41 +1,44 @@
 #include "base/digest.hpp"
 
-// OpenSSL's newer interface takes 2 ms to start, which is more than loading a cached module does.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include <fmt/core.h>
-#include <openssl/sha.h>
+#include <nettle/nettle-meta.h>
+#include <nettle/sha1.h>
+#include <nettle/sha2.h>
+#include <nettle/version.h>
 
-#include <array>
+#include <cstdint>
 
 namespace rein {
 
 struct Digest::State {
-  bool is_sha256;
-  SHA256_CTX sha256;
-  SHA_CTX sha1;
+  const nettle_hash* hash;
+  union {
+    sha256_ctx sha256;
+    sha1_ctx sha1;
+  } context;
 };
 
-Digest::Digest(Kind kind) : state_(std::make_shared<State>(State{kind == Kind::sha256})) {
-  SHA256_Init(&state_->sha256);
-  SHA1_Init(&state_->sha1);
+Digest::Digest(Kind kind)
+    : state_(std::make_shared<State>(State{kind == Kind::sha256 ? &nettle_sha256 : &nettle_sha1})) {
+  state_->hash->init(&state_->context);
 }
 
 Digest& Digest::add(std::string_view bytes) {
-  if (state_->is_sha256)
-    SHA256_Update(&state_->sha256, bytes.data(), bytes.size());
-  else
-    SHA1_Update(&state_->sha1, bytes.data(), bytes.size());
+  if (bytes.empty()) return *this;  // Its pointer may be null.
+  state_->hash->update(&state_->context, bytes.size(),
+                       reinterpret_cast<const std::uint8_t*>(bytes.data()));
   return *this;
 }
 
 std::string Digest::bytes() {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  if (state_->is_sha256)
-    SHA256_Final(sum.data(), &state_->sha256);
-  else
-    SHA1_Final(sum.data(), &state_->sha1);
-  return {sum.begin(),
-          sum.begin() + (state_->is_sha256 ? SHA256_DIGEST_LENGTH : SHA_DIGEST_LENGTH)};
+  std::string sum(state_->hash->digest_size, '\0');
+  auto* out = reinterpret_cast<std::uint8_t*>(sum.data());
+#if NETTLE_VERSION_MAJOR < 4
+  state_->hash->digest(&state_->context, sum.size(), out);
+#else
+  state_->hash->digest(&state_->context, out);
+#endif
+  return sum;
 }
 
 std::string Digest::hex() {

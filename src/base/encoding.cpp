@@ -1,7 +1,7 @@
 #include "base/encoding.hpp"
 
 #include <iconv.h>
-#include <openssl/evp.h>
+#include <nettle/base64.h>
 
 #include <cstdint>
 
@@ -65,13 +65,17 @@ std::string base64url(std::string_view bytes) {
 Result<std::string> from_base64(std::string_view text) {
   text = trim(text);
   const std::size_t padding = text.size() - std::min(text.find('='), text.size());
-  std::string out(text.size() / 4 * 3, '\0');
-  if (text.size() % 4 != 0 || padding > 2 ||
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()),
-                      static_cast<int>(text.size())) < 0)
+  std::string out(BASE64_DECODE_LENGTH(text.size()), '\0');
+  std::size_t size = out.size();
+  base64_decode_ctx decoder{};
+  base64_decode_init(&decoder);
+  // Nettle skips white space, which the size then shows.
+  if (text.size() % 4 != 0 ||
+      base64_decode_update(&decoder, &size, reinterpret_cast<std::uint8_t*>(out.data()),
+                           text.size(), text.data()) == 0 ||
+      base64_decode_final(&decoder) == 0 || size + padding != text.size() / 4 * 3)
     return fail("the data is not valid base64");
-  out.resize(out.size() - padding);
+  out.resize(size);
   return out;
 }
 
@@ -88,11 +92,8 @@ std::uint64_t from_big_endian(std::string_view bytes) {
 }
 
 std::string base64(std::string_view bytes) {
-  std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  const int size = EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()),
-                                   reinterpret_cast<const unsigned char*>(bytes.data()),
-                                   static_cast<int>(bytes.size()));
-  out.resize(static_cast<std::size_t>(size));
+  std::string out(BASE64_ENCODE_RAW_LENGTH(bytes.size()), '\0');
+  base64_encode_raw(out.data(), bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
   return out;
 }
 

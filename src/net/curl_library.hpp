@@ -1,24 +1,16 @@
 #pragma once
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include "base/result.hpp"
+#include "os/late_library.hpp"
 
 namespace rein::net {
 
 /// The system's libcurl, loaded on first use. It brings some thirty libraries, 10 ms and 8 MB with
 /// it, which a run on a local model should not pay for.
-class CurlLibrary {
-  void* handle_ = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  bool complete_ = handle_ != nullptr;
-
-  template <class Function>
-  Function symbol(const char* name) {
-    void* address = complete_ ? dlsym(handle_, name) : nullptr;
-    complete_ = address != nullptr;
-    return reinterpret_cast<Function>(address);
-  }
+class CurlLibrary : os::LateLibrary {
+  CurlLibrary() : LateLibrary("libcurl.so.4") {}
 
  public:
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
@@ -46,7 +38,7 @@ class CurlLibrary {
   static Result<const CurlLibrary*> load() {
     static const CurlLibrary library;
     static const bool ready =
-        library.complete_ && library.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+        library.complete() && library.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
     if (!ready)
       return fail("cannot load libcurl.so.4", "Install libcurl 7.68 or later (libcurl4 on Debian).",
                   Cause::unreachable);

@@ -13,6 +13,9 @@ struct evp_cipher_ctx_st;
 /// has the protocol.
 namespace rein::rooms {
 
+/// Call it first: without OpenSSL the others throw.
+Result<> load_cryptography();
+
 /// All of these are bytes, and in the forms that WebCrypto takes.
 std::string random_bytes(std::size_t size);
 std::string hmac(std::string_view key, std::string_view text);

@@ -50,6 +50,7 @@ class Steward {
     if (!address.empty() && (!relay || !relay->query.empty() || !relay->credentials.empty()))
       return misuse("the relay's address is not valid",
                     "Give one such as https://relay.example.com.");
+    REIN_TRY(load_cryptography());
     live::Link link(REIN_TRY(options_.registry.connect(session_.info.id)));
     room_ = REIN_TRY(
         Room::open({session_, std::move(link), leash_, [this] { take({}); }}, relay, wishes, stop));

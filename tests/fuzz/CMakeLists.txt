@@ -24,7 +24,7 @@ target_precompile_headers(parsers PRIVATE <algorithm> <chrono> <functional> <map
 # clang and g++, which built Debian's fmt, spell the symbol behind format_to differently.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/json.cpp PROPERTIES
                             COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(parsers PUBLIC Boost::json fmt::fmt OpenSSL::Crypto ${re2_LINK_LIBRARIES}
+target_link_libraries(parsers PUBLIC Boost::json fmt::fmt PkgConfig::nettle ${re2_LINK_LIBRARIES}
                       PkgConfig::utf8proc PkgConfig::vterm PkgConfig::yaml)
 
 file(GLOB target_sources CONFIGURE_DEPENDS *.cpp)
