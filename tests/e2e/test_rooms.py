@@ -230,3 +230,13 @@ def test_check_shows_the_relay_and_the_idle_time(rein):
     rein.settings("relay: https://relay.example.com\nidleTimeout: 45s\n")
     settings = json.loads(rein("check", "--json").out)["settings"]
     assert (settings["relay"], settings["idleTimeout"]) == ("https://relay.example.com", "45s")
+
+
+def test_without_openssl_only_rooms_fail_and_say_why(rein, sessions):
+    rein.file("lib/libcrypto.so.3", "")
+    rein.env["LD_LIBRARY_PATH"] = str(rein.project / "lib")
+    assert rein.run().code == 0
+    for words in (["share", *rein.model()], ["join", "--json", "x"], ["relay", "--port", "0"]):
+        done = rein(*words)
+        assert (done.code, "Install OpenSSL" in done.err) == (1, True), done.err
+    assert sessions.listed() == {}

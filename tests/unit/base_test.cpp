@@ -1,3 +1,5 @@
+#include "base/digest.hpp"
+#include "base/encoding.hpp"
 #include "base/secrets.hpp"
 #include "base/time.hpp"
 #include "base/utf8.hpp"
@@ -20,6 +22,24 @@ TEST(Json, WritesAnyBytesAsTextThatReadsBackRepaired) {
     ASSERT_EQ(utf8::repair(text), text);
     ASSERT_EQ(json::View(parsed(text)).text(), utf8::repair(bytes));
   }
+}
+
+TEST(Digest, GivesTheStandardsSums) {
+  EXPECT_EQ(Digest(Digest::Kind::sha256).add("a").add({}).add("bc").hex(),
+            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(Digest(Digest::Kind::sha1).add("abc").hex(),
+            "a9993e364706816aba3e25717850c26c9cd0d89d");
+}
+
+TEST(Base64, ReadsBackWhatItWroteAndNothingIrregular) {
+  EXPECT_EQ(base64("fooba"), "Zm9vYmE=");
+  Dice dice(1);
+  for (int i = 0; i < 500; ++i) {
+    const std::string bytes = dice.text({"a", {"\0", 1}, "\xFF", "\xFB"}, 9);
+    ASSERT_EQ(from_base64(" " + base64(bytes) + "\n").value_or("?"), bytes);
+  }
+  for (const char* text : {"Zg", "Z===", "====", "Zg==Zg==", "Zm9v    YmFy", "Zm9-", "Zg=a"})
+    EXPECT_FALSE(from_base64(text)) << text;
 }
 
 TEST(Json, KeepsTheOrderOfKeysAndTheLookOfNumbers) {
