@@ -134,7 +134,7 @@ Result<std::string> switch_to(bool enabled, const Manifest& manifest,
     REIN_TRY(os::replace_file(manifest.path(), fmt::format("{{\n{}\n}}\n", join(lines, ",\n"))));
     // The change is the user's own.
     if (manifest.source == Manifest::Source::project && manifest.trusted)
-      REIN_TRY(config::trust(folders, REIN_TRY(config::code_of(manifest))));
+      REIN_TRY(config::trust(folders, REIN_TRY(config::code_of(manifest)), manifest.entry));
   }
   return fmt::format("{} is {}{}.", manifest.name, enabled ? "enabled" : "disabled",
                      enabled && !manifest.trusted ? ", and runs after `rein trust`" : "");

@@ -205,25 +205,29 @@ Result<ExitCode> run_trust(const Invocation& invocation, Terminal& terminal) {
   if (invocation.forget || invocation.revoke) return ExitCode::finished;
   const config::Project project = REIN_TRY(config::read_project(cwd, vocabulary()));
   // Each stands by itself, so that a change to an extension leaves the settings trusted.
-  std::vector<std::vector<std::string>> units;
-  if (!project.files.empty()) units.push_back(project.files);
+  struct Unit {
+    std::vector<std::string> files;
+    std::string entry;
+  };
+  std::vector<Unit> units;
+  if (!project.files.empty()) units.push_back({project.files});
   if (auto files = config::project_mcp_files(cwd); !files.empty()) {
     REIN_TRY(config::read_mcp_file(files.front()));
-    units.push_back(std::move(files));
+    units.push_back({std::move(files)});
   }
   for (const config::Manifest& one :
        REIN_TRY(config::find_extensions({.folders = folders, .cwd = cwd, .trust_project = true}))
            .all)
     if (one.source == config::Manifest::Source::project)
-      units.push_back(REIN_TRY(config::code_of(one)));
+      units.push_back({REIN_TRY(config::code_of(one)), one.entry});
   if (units.empty())
     return misuse(
         "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
         ".claude",
         "`rein init` writes one.");
-  for (const auto& files : units) REIN_TRY(config::trust(folders, files));
+  for (const Unit& unit : units) REIN_TRY(config::trust(folders, unit.files, unit.entry));
   terminal.out.line("Trusted until one of these changes:");
-  for (const auto& files : units) terminal.out.line("  " + join(files, "\n  "));
+  for (const Unit& unit : units) terminal.out.line("  " + join(unit.files, "\n  "));
   return ExitCode::finished;
 }
 

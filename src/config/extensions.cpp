@@ -209,16 +209,22 @@ Result<std::vector<std::string>> code_of(const Manifest& manifest) {
   return files;
 }
 
+std::vector<std::string> project_extension_folders(const std::string& cwd) {
+  std::vector<std::string> bases{cwd};
+  if (std::string root = repository_root(cwd); root != cwd) bases.push_back(std::move(root));
+  std::vector<std::string> folders;
+  for (const std::string& base : bases)
+    for (const char* folder : {"/.rein/extensions", "/.zot/extensions"})
+      folders.push_back(base + folder);
+  return folders;
+}
+
 Result<FoundExtensions> find_extensions(const ExtensionSearch& search) {
   Finder finder(search);
   for (const std::string& folder : search.named) REIN_TRY(finder.add(folder, Source::flag));
   if (!search.discover) return std::move(finder.found);
-  std::vector<std::string> bases{search.cwd};
-  if (std::string root = repository_root(search.cwd); root != search.cwd)
-    bases.push_back(std::move(root));
-  for (const std::string& base : bases)
-    for (const char* folder : {"/.rein/extensions", "/.zot/extensions"})
-      if (base + folder != search.folders.extensions()) finder.scan(base + folder, Source::project);
+  for (const std::string& folder : project_extension_folders(search.cwd))
+    if (folder != search.folders.extensions()) finder.scan(folder, Source::project);
   finder.scan(search.folders.extensions(), Source::user);
   return std::move(finder.found);
 }

@@ -62,6 +62,9 @@ Result<Manifest> read_manifest(const std::string& folder);
 /// extension keeps its data there too, so other files do not count.
 Result<std::vector<std::string>> code_of(const Manifest& manifest);
 
+/// In the order of loading. They need not exist.
+std::vector<std::string> project_extension_folders(const std::string& cwd);
+
 struct ExtensionSearch {
   Folders folders;
   std::string cwd;

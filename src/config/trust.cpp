@@ -4,6 +4,7 @@
 
 #include "base/digest.hpp"
 #include "base/json.hpp"
+#include "config/extensions.hpp"
 #include "os/files.hpp"
 #include "protocol/workspace.hpp"
 
@@ -33,18 +34,35 @@ Result<std::string> hash_of(const std::string& file) {
   return sha256(REIN_TRY(os::read_range(file, 0, SIZE_MAX)));
 }
 
-/// Where a project keeps what can be trusted, with the folders that its extensions link to.
+/// Where the settings, servers and extensions lie that apply in `cwd`, or would if they came back.
+/// Those that a nearer file hides are an outer project's.
 std::vector<std::string> places_of_settings(const std::string& cwd) {
   std::vector<std::string> places;
   const std::string root = repository_root(cwd);
+  bool has_agent = false;
+  bool has_claude = false;
+  bool has_servers = false;
   for (std::string folder = cwd;; folder = os::parent_of(folder)) {
-    for (const char* name : {"/.rein", "/.zot", "/.claude", "/.mcp.json"})
-      places.push_back(folder + name);
-    for (const char* extensions : {"/.rein/extensions", "/.zot/extensions"})
-      for (const std::string& name : os::names_in(folder + extensions))
-        if (auto linked = os::resolve(name, folder + extensions)) places.push_back(*linked);
-    if (folder == root) return places;
+    const auto add = [&](std::initializer_list<const char*> names) {
+      bool found = false;
+      for (const char* name : names) {
+        const std::string& path = places.emplace_back(folder + name);
+        found = found || (os::exists(path) && !os::is_folder(path));
+      }
+      return found;
+    };
+    has_claude =
+        has_agent || has_claude || add({"/.claude/settings.json", "/.claude/settings.local.json"});
+    has_agent = has_agent || add({"/.rein/agent.yaml", "/.rein/agent.yml"});
+    has_servers = has_servers || add({"/.mcp.json"});
+    if (folder == root) break;
   }
+  for (const std::string& folder : project_extension_folders(cwd)) {
+    places.push_back(folder);
+    for (const std::string& name : os::names_in(folder))
+      if (auto linked = os::resolve(name, folder)) places.push_back(std::move(*linked));
+  }
+  return places;
 }
 
 }  // namespace
@@ -59,22 +77,28 @@ Trust check_trust(const Folders& folders, const std::vector<std::string>& files)
   return {.holds = true};
 }
 
-Result<> trust(const Folders& folders, const std::vector<std::string>& files) {
+Result<> trust(const Folders& folders, const std::vector<std::string>& files,
+               const std::string& entry) {
   json::Object hashes;
   for (const std::string& file : files) hashes[file] = REIN_TRY(hash_of(file));
-  return write_record(record_path(folders, "trust", files.front()), {{"files", std::move(hashes)}});
+  json::Object record{{"files", std::move(hashes)}};
+  json::set_if(record, "entry", entry);
+  return write_record(record_path(folders, "trust", files.front()), std::move(record));
 }
 
 Result<> distrust(const Folders& folders, const std::string& cwd) {
   const std::vector<std::string> places = places_of_settings(cwd);
+  const auto applies = [&](std::string_view file) {
+    return std::ranges::any_of(places, [&](const auto& place) { return is_within(file, place); });
+  };
   for (const std::string& name : os::names_in(folders.state + "/trust")) {
     const std::string path = fmt::format("{}/trust/{}", folders.state, name);
     const json::Value record = read_record(path).value_or(nullptr);
+    bool ends = applies(json::View(record)["entry"].text());
     // A record is named for one of its files. The others may be shared with another project.
     for (const auto& [file, hash] : json::View(record)["files"].members())
-      if (path == record_path(folders, "trust", file) &&
-          std::ranges::any_of(places, [&](const auto& place) { return is_within(file, place); }))
-        REIN_TRY(os::remove_all(path));
+      ends = ends || (applies(file) && path == record_path(folders, "trust", file));
+    if (ends) REIN_TRY(os::remove_all(path));
   }
   return {};
 }

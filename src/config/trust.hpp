@@ -16,7 +16,10 @@ struct Trust {
   std::string changed;  ///< The file that ended it, if it was ever given.
 };
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files);
-Result<> trust(const Folders& folders, const std::vector<std::string>& files);
+
+/// `entry` is where an extension was found, since its files may lie behind a link.
+Result<> trust(const Folders& folders, const std::vector<std::string>& files,
+               const std::string& entry = {});
 
 /// Ends the trust in all that applies in `cwd`, also in files that are now missing or broken and
 /// may come back as they were.

@@ -126,18 +126,32 @@ def test_trust_is_revoked_also_while_the_file_is_missing_or_broken(rein, meanwhi
     assert "model" not in effective(rein)
 
 
-def test_a_revoke_reaches_a_linked_extension_and_no_other_project(rein):
+@pytest.mark.parametrize("absent", [False, True])
+def test_a_revoke_reaches_a_linked_extension(rein, absent):
     (rein.home / "linked").mkdir()
     (rein.home / "linked/extension.json").write_text('{"name": "linked", "exec": "true"}')
-    rein.file(".rein/agent.yaml", "model: a\n")
-    rein.file("other/.rein/agent.yaml", "model: b\n")
-    (rein.project / ".rein/extensions").mkdir()
-    (rein.project / ".rein/extensions/linked").symlink_to(rein.home / "linked")
-    assert rein("trust").code == rein("trust", "--cwd", "other").code == 0
-    assert effective(rein)["extensions"] == ["linked"]
+    link = rein.project / ".rein/extensions/linked"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(rein.home / "linked")
+    assert rein("trust").code == 0 and effective(rein)["extensions"] == ["linked"]
+    if absent:
+        link.unlink()
     assert rein("trust", "--revoke").code == 0
+    if absent:
+        link.symlink_to(rein.home / "linked")
     assert "extensions" not in effective(rein)
-    assert effective(rein, "--cwd", "other")["model"] == "b"
+
+
+@pytest.mark.parametrize("revoked, kept", [(".", "sub"), ("sub", ".")])
+def test_a_revoke_leaves_the_project_around_it_and_one_within(rein, revoked, kept):
+    rein.file(".git/HEAD", "")
+    for folder in (revoked, kept):
+        rein.file(f"{folder}/.rein/agent.yaml", "model: a\n")
+        rein.file(f"{folder}/.mcp.json", '{"mcpServers": {"s": {"command": "true"}}}')
+    assert rein("trust").code == rein("trust", "--cwd", "sub").code == 0
+    assert rein("trust", "--revoke", "--cwd", revoked).code == 0
+    assert not {"model", "mcpServers"} & effective(rein, "--cwd", revoked).keys()
+    assert {"model", "mcpServers"} <= effective(rein, "--cwd", kept).keys()
 
 
 @pytest.mark.parametrize("word", ["off", "false", "No", "'OFF'"])
