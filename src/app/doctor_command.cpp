@@ -8,9 +8,11 @@
 #include "base/text.hpp"
 #include "local/engine.hpp"
 #include "local/provider.hpp"
+#include "net/transports.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "providers/probe.hpp"
+#include "rooms/crypto.hpp"
 
 namespace rein::app {
 namespace {
@@ -42,6 +44,10 @@ class Doctor final : public Attendant {
                                 machine.nvidia_gpu || machine.other_gpu ? "a GPU" : "no GPU"));
     examine_program("bash", "without it the model cannot run commands");
     examine_program("rg", "without ripgrep, searches are slow and ignore .gitignore");
+    if (const auto curl = net::make_curl_transport(); !curl)
+      note("libcurl", Level::warn, curl.error().text());
+    if (const auto loaded = rooms::load_cryptography(); !loaded)
+      note("OpenSSL", Level::warn, loaded.error().text());
     note("sessions", writable(config::Folders::from_environment().sessions()));
   }
 

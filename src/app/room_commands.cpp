@@ -57,6 +57,7 @@ std::string link_in(const std::string& invitation) {
 Result<ExitCode> run_share(const Invocation& invocation, Terminal& terminal) {
   const std::string flags = join(invocation.room.share_flags, " ");
   REIN_TRY(rooms::Wishes::parse(flags));
+  REIN_TRY(rooms::load_cryptography());
   const live::Directory directory = directory_for(invocation);
   std::string id = REIN_TRY(session_to_share(directory, invocation));
   if (!invocation.words.empty() && !invocation.lasting_flags.empty())

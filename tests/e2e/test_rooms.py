@@ -236,6 +236,8 @@ def test_without_openssl_only_rooms_fail_and_say_why(rein, sessions):
     rein.file("lib/libcrypto.so.3", "")
     rein.env["LD_LIBRARY_PATH"] = str(rein.project / "lib")
     assert rein.run().code == 0
+    said = rein("doctor", *rein.model()).out
+    assert "Install OpenSSL" in said and "Install libcurl" in said  # That needs OpenSSL too.
     for words in (["share", *rein.model()], ["join", "--json", "x"], ["relay", "--port", "0"]):
         done = rein(*words)
         assert (done.code, "Install OpenSSL" in done.err) == (1, True), done.err
