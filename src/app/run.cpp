@@ -11,6 +11,7 @@
 #include "os/files.hpp"
 #include "os/reaper.hpp"
 #include "print/client.hpp"
+#include "protocol/calls.hpp"
 #include "rpc/serve.hpp"
 #include "term/tty.hpp"
 #include "workspace/borrowed.hpp"
@@ -32,14 +33,27 @@ Result<std::string> new_worktree(const Invocation& invocation) {
   return REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
 }
 
-/// The text of `prompt`, if the command line names a template or a skill. What was piped in
-/// follows it, and is no argument.
-std::optional<std::string> expanded(const command::Prompt& prompt, const Invocation& invocation,
-                                    const Context& context, std::vector<event::Notice>& notices) {
-  if (!invocation.prompt.starts_with('/')) return std::nullopt;
-  auto text = expand(own_commands(context, notices), invocation.prompt);
-  if (text) text->append(prompt.text, invocation.prompt.size());
-  return text;
+/// Fills in the template or the skill that the command line names. What was piped in follows it,
+/// and is neither a command nor an argument.
+Result<> fill_in(command::Prompt& prompt, const Invocation& invocation, const Context& context,
+                 term::Output& err) {
+  const std::string& typed = invocation.prompt;
+  const std::string name = split_command(typed).name;
+  // A path such as /etc/hosts starts a prompt.
+  if (!typed.starts_with('/') || name.empty() || name.contains('/')) return {};
+  std::vector<event::Notice> faults;
+  const auto filled = expand(own_commands(context, faults), typed);
+  if (!filled) {
+    faults.push_back({Level::warn, fmt::format("no template or skill is called /{}, so the model "
+                                               "gets it as it is",
+                                               excerpt(name, 40))});
+    for (const event::Notice& fault : faults)
+      err.line("rein: " + fault.message, term::Style::warning);
+    return {};
+  }
+  prompt.text.replace(0, typed.size(), *filled);
+  if (!trim(prompt.text).empty()) return {};
+  return misuse(fmt::format("/{} makes an empty prompt", name), "Give it its arguments.");
 }
 
 /// What is wrong at the start is still told on the terminal.
@@ -54,12 +68,12 @@ Result<ExitCode> run_detached(const Invocation& invocation, Terminal& terminal) 
       REIN_TRY(read_prompt(invocation, isatty(STDIN_FILENO) == 0, terminal.err, stop));
   if (trim(prompt.text).empty() && !prompt.images.empty())
     return misuse("there is no prompt", "Say what to do with the image.");
+  REIN_TRY(fill_in(prompt, invocation, context, terminal.err));
   live::HostOptions hosting = hosting_of(invocation, context, opened);
   auto extensions = REIN_TRY(make_extensions(invocation, context, false));
-  agent::SessionSetup setup =
-      REIN_TRY(assemble(invocation, context, std::move(opened), std::move(extensions), true, stop));
-  prompt.text = expanded(prompt, invocation, context, setup.notices).value_or(prompt.text);
-  const auto session = start_session(std::move(setup), std::move(hosting), context);
+  const auto session = start_session(
+      REIN_TRY(assemble(invocation, context, std::move(opened), std::move(extensions), true, stop)),
+      std::move(hosting), context);
   REIN_TRY(detach(*session, invocation, context));
   const auto events = session->attach(true);
   for (const Numbered& next : events->drain())
@@ -105,6 +119,10 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
       return misuse("there is no prompt", "Give one, as in: rein -p \"Explain this project\"");
     prompt.text = once ? "Go on with the task." : "";
   }
+  const auto fill = [&](command::Prompt& one) {
+    return fill_in(one, invocation, context, terminal.err);
+  };
+  if (!once) REIN_TRY(fill(prompt));
 
   if (tether)
     return run_interface(invocation, context, std::move(opened), std::move(prompt), interrupts,
@@ -124,7 +142,6 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   if (resumed)
     setup.notices.push_back(
         {Level::info, fmt::format("continuing session {} in {}", setup.info.id, setup.info.cwd)});
-  auto filled = expanded(prompt, invocation, context, setup.notices);
   const auto session = start_session(std::move(setup), std::move(hosting), context);
   const print::Screens screens{terminal.out, terminal.err};
   const auto view = invocation.json
@@ -135,9 +152,7 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   term::LineReader lines(once ? keyboard.get() : STDIN_FILENO);
   print::Client client(*session, *view, screens, keyboard ? &lines : nullptr);
 
-  if (once)
-    return exit_code_of(client.only(std::move(prompt), std::move(filled), interrupts.token()));
-  if (filled) prompt.text = std::move(*filled);
+  if (once) return exit_code_of(client.only(std::move(prompt), fill, interrupts.token()));
   if (!prompt.text.empty()) client.prompt(std::move(prompt), interrupts.token());
   print::converse(client, *session, lines, screens, interrupts);
   client.close();

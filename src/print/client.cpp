@@ -4,22 +4,8 @@
 
 #include "base/either_stop.hpp"
 #include "base/text.hpp"
-#include "protocol/calls.hpp"
 
 namespace rein::print {
-namespace {
-
-/// A path such as /etc/hosts is meant as a prompt.
-void warn_of_unknown_command(std::string_view text, term::Output& err) {
-  if (!text.starts_with('/')) return;
-  const std::string name = split_command(text).name;
-  if (name.empty() || name.contains('/')) return;
-  err.line(
-      fmt::format("rein: -p has no command /{}, so the model gets it as it is", excerpt(name, 40)),
-      term::Style::warning);
-}
-
-}  // namespace
 
 Client::Client(SessionPort& session, View& view, Screens screens, term::LineReader* keyboard)
     : session_(session),
@@ -89,21 +75,18 @@ Result<> Client::invoke(const std::string& line, const std::stop_token& stop) {
   return outcome;
 }
 
-event::RunEnd Client::only(command::Prompt prompt, std::optional<std::string> filled,
-                           const std::stop_token& stop) {
+event::RunEnd Client::only(command::Prompt prompt, const Fill& fill, const std::stop_token& stop) {
   last_run_ = {};  // A command need not start a run.
-  const auto invoked = invoke(prompt.text, stop);
+  auto outcome = invoke(prompt.text, stop);
   if (stop.stop_requested() && ended_) return {RunStatus::cancelled};
-  if (!invoked && invoked.error().cause == Cause::missing) {
-    if (filled)
-      prompt.text = std::move(*filled);
-    else
-      warn_of_unknown_command(prompt.text, screens_.err);
+  const bool is_prompt = !outcome && outcome.error().cause == Cause::missing;
+  if (is_prompt) outcome = fill(prompt);
+  if (!outcome) {
+    screens_.err.line("rein: " + outcome.error().text(), term::Style::error);
+    last_run_ = {.status = RunStatus::failed, .why = outcome.error()};
+  } else if (is_prompt) {
     last_run_ = {RunStatus::cancelled};
     std::ignore = session_.send(std::move(prompt));
-  } else if (!invoked) {
-    screens_.err.line("rein: " + invoked.error().text(), term::Style::error);
-    last_run_ = {.status = RunStatus::failed, .why = invoked.error()};
   }
   std::ignore = session_.send(command::Shutdown{.when_idle = true});
   follow([](const Event&) { return false; }, stop, command::Shutdown{});

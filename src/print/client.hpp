@@ -14,14 +14,15 @@ namespace rein::print {
 /// Drives a session from one thread: shows its events, and puts its questions to the person.
 class Client {
  public:
+  using Fill = std::function<Result<>(command::Prompt&)>;
+
   /// Without a `keyboard` nobody can be asked.
   Client(SessionPort& session, View& view, Screens screens, term::LineReader* keyboard);
 
   /// Sends the session's only prompt, and follows the session to its end. Gives the end of the last
   /// run, since an extension may add prompts. A stop cancels, and so does a stdout that fails.
-  /// A template's `filled` text is sent instead, unless an extension has the command.
-  event::RunEnd only(command::Prompt prompt, std::optional<std::string> filled,
-                     const std::stop_token& stop);
+  /// Unless it is an extension's command, `fill` has it first.
+  event::RunEnd only(command::Prompt prompt, const Fill& fill, const std::stop_token& stop);
 
   /// Sends a prompt and follows it to its end.
   void prompt(command::Prompt prompt, const std::stop_token& stop);

@@ -55,6 +55,13 @@ def test_templates_and_skills_are_commands(screen, server, rein):
     )
 
 
+def test_a_template_on_the_command_line_is_the_first_prompt(screen, server, rein):
+    rein.file(".rein/prompts/review.md", "Review $1.")
+    server.script(say("Reviewed."))
+    screen.launch("/review a.c").expect("Reviewed.")
+    assert prompts(server.requests[0]) == ["Review a.c."]
+
+
 def test_the_listings_answer(screen, rein):
     rein.settings("hooks: {preToolCall: [{matcher: bash, command: 'true'}]}\n")
     screen.start()

@@ -262,5 +262,19 @@ def test_a_detached_session_starts_with_a_skill(rein, sessions, server):
 @pytest.mark.parametrize("prompt, warned", [("/reveiw a.c", True), ("/etc/hosts is odd", False)])
 def test_what_only_looks_like_a_command_goes_to_the_model(rein, server, prompt, warned):
     done = rein("-p", prompt, *rein.model())
-    assert (done.code, "has no command" in done.err) == (0, warned)
+    assert (done.code, "no template or skill" in done.err) == (0, warned)
     assert server.requests[0].messages[-1]["content"] == prompt
+
+
+def test_piped_text_names_no_template(rein, server):
+    rein.file(".rein/prompts/review.md", "Review $1.")
+    done = rein(*rein.model(), piped=b"/review a.c")
+    assert (done.code, "template" in done.err) == (0, False)
+    assert server.requests[0].messages[-1]["content"] == "/review a.c"
+
+
+@pytest.mark.parametrize("flag", ["-p", "--detach"])
+def test_a_template_that_fills_to_nothing_is_not_sent(rein, server, flag):
+    rein.file(".rein/prompts/only.md", "$ARGUMENTS")
+    done = rein(flag, *rein.model(), "--", "/only")
+    assert (done.code, "empty prompt" in done.err, server.requests) == (2, True, [])
