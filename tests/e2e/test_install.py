@@ -87,7 +87,16 @@ def test_the_package_names_what_it_needs_and_works(folder, works):
     assert done.returncode == 0, done.stderr
     package = done.stdout.strip()
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
-    needed = {"bubblewrap", "git", "python3", "ripgrep", "libcurl4", "libssl3", "libsqlite3-0", "libc6"}
+    needed = {
+        "bubblewrap",
+        "git",
+        "python3",
+        "ripgrep",
+        "libcurl4",
+        "libssl3",
+        "libsqlite3-0",
+        "libc6",
+    }
     assert needed <= set(re.findall(r"[\w.+-]+", depends))
     run("dpkg-deb", "--extract", package, folder / "root", check=True)
     assert files_in(folder / "root/usr/share") >= {
