@@ -245,12 +245,11 @@ Result<> run_command(Desk& desk, const command::Prompt& typed) {
     if (lower(one.key) == name)
       return desk.session.send(command::Request{Errand::command, typed.text});
   }
-  for (const OwnCommand& one : desk.options.commands) {
-    known.emplace_back(one.name);
-    if (lower(one.name) != name) continue;
-    rest.text = one.prompt(rest.text);
+  if (auto expanded = expand(desk.options.commands, typed.text)) {
+    rest.text = std::move(*expanded);
     return desk.session.send(std::move(rest));
   }
+  for (const OwnCommand& one : desk.options.commands) known.emplace_back(one.name);
   // An extension that is still starting may have it.
   if (desk.gauges.state().readiness == Readiness::starting)
     return desk.session.send(command::Request{Errand::command, typed.text});
