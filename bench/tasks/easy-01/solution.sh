@@ -1,0 +1,4 @@
+#!/bin/sh
+set -eu
+tr -d '\r' < data/stock.csv > edit.tmp
+mv edit.tmp data/stock.csv

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+git commit -q --amend -m 'Add retry to uploader'

@@ -1,0 +1,15 @@
+#!/bin/sh
+set -eu
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+export GIT_AUTHOR_NAME=Developer GIT_AUTHOR_EMAIL=developer@example.com
+export GIT_COMMITTER_NAME=Developer GIT_COMMITTER_EMAIL=developer@example.com
+export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+git init -q -b main
+git config user.name Developer
+git config user.email developer@example.com
+save() { git add -A; git commit -q -m "$1"; }
+save 'Add the site'
+echo '<p>Soups and stews</p>' >> index.html
+save 'Add an introduction'
+echo 'Disallow: /drafts/' >> robots.txt
+git stash push -q -m 'hide drafts from crawlers'

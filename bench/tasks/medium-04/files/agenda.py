@@ -1,0 +1,5 @@
+import datetime
+
+
+def parse_day(value):
+    return datetime.date.fromisoformat(value)

@@ -1,0 +1,5 @@
+from net import join_url
+
+
+def feed_url(site):
+    return join_url(site, "feed.xml")

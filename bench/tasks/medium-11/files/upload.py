@@ -1,0 +1,2 @@
+def accept(name, size):
+    return size <= 5000
