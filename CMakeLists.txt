@@ -86,6 +86,7 @@ rein_folder(sandbox net policy workspace PkgConfig::seccomp)
 rein_folder(remote sandbox)
 target_sources(remote PRIVATE ${far_script_source})
 rein_folder(recovery protocol)
+rein_folder(harness recovery shell tools)
 rein_folder(recall net protocol PkgConfig::sqlite)
 rein_folder(store protocol os PkgConfig::md4c)
 rein_folder(live store wire)
@@ -107,7 +108,7 @@ rein_folder(rooms shell tui web PkgConfig::qrencode PkgConfig::vterm)
 # Headers only, as for libcurl (see src/rooms/openssl.hpp).
 target_include_directories(rooms SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR})
 
-rein_folder(app acp agent declared eval extensions fetch hooks local mcp print recall recovery
+rein_folder(app acp agent declared eval extensions fetch harness hooks local mcp print recall
             remote rpc rooms undo CLI11::CLI11)
 rein_embed(app templates app/scaffold.hpp rein::app::Template rein::app::templates
            *.sh *.go *.rs *.cpp *.hpp)

@@ -100,6 +100,7 @@ type State struct {
 	Sandbox       string `json:"sandbox"`
 	Busy          bool   `json:"busy"`
 	Local         bool   `json:"local"`
+	Harness       string `json:"harness"`
 }
 
 // Tokens is what one request took, or all of them.

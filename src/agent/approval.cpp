@@ -55,10 +55,16 @@ Ruling rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards,
   const Effect& effect = proposal.effect;
   const std::string preview =
       effect.detail.empty() ? effect.subject : effect.subject + "\n" + effect.detail;
-  journal.announce(event::ConfirmationRequested{proposal.call, preview});
-  const auto answer = broker.ask(question_for(proposal, verdict, preview), stop);
+  auto answer = guards.attempts().answer_to(proposal.call);
+  if (answer && answer->decision != Decision::deny && !verdict.external)
+    return {Approval::approved, Decider::remembered};
+  if (!answer || answer->decision != Decision::deny) {
+    journal.announce(event::ConfirmationRequested{proposal.call, preview});
+    answer = broker.ask(question_for(proposal, verdict, preview), stop);
+  }
   if (stop.stop_requested()) return {Approval::cancelled, Decider::user};
   if (!answer) return unattended(verdict);
+  guards.attempts().note_answer(proposal.call, *answer);
   if (answer->decision == Decision::deny)
     return blocked(Decider::user, {"the user declined", answer->text});
   if (answer->decision == Decision::always)

@@ -107,6 +107,19 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
 
 std::shared_ptr<const ToolResult> Gate::call_within(std::vector<std::string> callers, ToolCall call,
                                                     const std::stop_token& stop) {
+  return take_through(std::move(callers), std::move(call), stop).result;
+}
+
+Result<CallResult> Gate::call_for_harness(ToolCall call, const std::stop_token& stop) {
+  const Ticket ticket = take_through({}, std::move(call), stop);
+  if (stop.stop_requested()) return cancelled();
+  REIN_TRY(ticket.health);
+  return CallResult{ticket.result->status, ticket.result->text, ticket.refusal,
+                    ticket.external && ticket.executed};
+}
+
+Gate::Ticket Gate::take_through(std::vector<std::string> callers, ToolCall call,
+                                const std::stop_token& stop) {
   call.id = random_id(9);
   call.origin = call.origin.value_or("");
   call.arguments = parts_.secrets.redact(std::move(call.arguments));
@@ -124,7 +137,8 @@ std::shared_ptr<const ToolResult> Gate::call_within(std::vector<std::string> cal
   if (ticket.executed) review(ticket, stop);
   const MessagePtr result = result_of(ticket);
   announce(ticket, result);
-  return {result, &std::get<ToolResult>(*result)};
+  ticket.result = {result, &std::get<ToolResult>(*result)};
+  return ticket;
 }
 
 /// Leaves `tool` null if the call is not valid.
@@ -174,6 +188,8 @@ void Gate::admit(Ticket& ticket, const std::stop_token& stop) {
       rule_on(proposal(ticket), *verdict, parts_.guards, parts_.broker, parts_.journal, stop);
   ticket.context = verdict->context;
   ticket.approved = ruling.approval == Approval::approved;
+  ticket.external = verdict->external;
+  if (ticket.approved && ticket.external) parts_.guards.attempts().note_external();
   ticket.refusal = {parts_.secrets.redact(ruling.refusal.message),
                     parts_.secrets.redact(ruling.refusal.hint)};
   ticket.output = ruling.approval == Approval::denied
@@ -220,7 +236,8 @@ ToolContext Gate::context_for(Ticket& ticket, const std::stop_token& stop) {
           .stop = stop,
           .guidance = ticket.call.origin ? Guidance::none() : guidance_,
           .for_model = !ticket.call.origin,
-          .buffers = parts_.buffers.get(),
+          // A trial cannot take back what an editor was given.
+          .buffers = parts_.guards.attempts().in_trial() ? nullptr : parts_.buffers.get(),
           .ask =
               [this, &ticket](event::Ask question, const std::stop_token& token) {
                 const bool plan = question.kind == AskKind::plan;

@@ -6,6 +6,7 @@
 #include "agent/broker.hpp"
 #include "agent/guards.hpp"
 #include "agent/journal.hpp"
+#include "protocol/harness.hpp"
 
 namespace rein::agent {
 
@@ -56,6 +57,9 @@ class Gate {
     return call_within({}, std::move(call), stop);
   }
 
+  /// The same for a harness. It fails if the run must end.
+  Result<CallResult> call_for_harness(ToolCall call, const std::stop_token& stop);
+
   /// For what may change files and is no call.
   Result<> before_change(const std::stop_token& stop) const {
     return parts_.before_change ? parts_.before_change(stop) : Result<>();
@@ -80,13 +84,16 @@ class Gate {
     std::size_t output_limit = 0;
     bool under_way = false;  ///< Its tool runs already, and has it judged again.
     bool approved = false;
+    bool external = false;
     Result<> health;
+    std::shared_ptr<const ToolResult> result;  ///< Set by `take_through`.
   };
 
   [[nodiscard]] Tool* find(std::string_view name) const;
   Ticket prepare(const ToolCall& call);
   std::shared_ptr<const ToolResult> call_within(std::vector<std::string> callers, ToolCall call,
                                                 const std::stop_token& stop);
+  Ticket take_through(std::vector<std::string> callers, ToolCall call, const std::stop_token& stop);
   Result<> examine(Ticket& ticket);
   void admit(Ticket& ticket, const std::stop_token& stop);
   [[nodiscard]] ToolContext context_for(Ticket& ticket, const std::stop_token& stop);

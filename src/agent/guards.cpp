@@ -15,6 +15,7 @@ void absorb(Opinion& all, Opinion one) {
   if constexpr (std::is_same_v<Opinion, Verdict>) {
     if (one.offer.empty()) one.offer = all.offer;
     all.offer = one.offer;
+    all.external = one.external = all.external || one.external;
   }
   if constexpr (std::is_same_v<Opinion, Verdict>)
     if (one.action == Action::ask && all.action == Action::ask && !all.reason.contains(one.reason))
@@ -114,6 +115,12 @@ Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
                    .by = "plan mode"};
   Verdict strictest;
   for (auto& verdict : verdicts) absorb(strictest, std::move(*verdict));
+  if (strictest.external && attempts().discarded_external())
+    absorb(
+        strictest,
+        Verdict{Action::ask,
+                "a discarded attempt has already acted outside the project, and this may repeat it",
+                "Check what that attempt did, then run the task again."});
   return strictest;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "agent/attempt_memory.hpp"
 #include "protocol/extensions.hpp"
 
 namespace rein::agent {
@@ -29,6 +30,9 @@ class Guards {
 
   /// The prompt that the run under way answers.
   [[nodiscard]] const std::string& prompt() const { return prompt_; }
+
+  /// Shared with the sub-agents. For any thread.
+  AttemptMemory& attempts() { return parent_ != nullptr ? parent_->attempts() : attempts_; }
 
   void join(const Membership& membership);
   Reaction on_prompt(std::string prompt, const std::stop_token& stop);
@@ -62,6 +66,7 @@ class Guards {
   std::atomic<bool> planning_ = false;
   Mode loosest_;
   std::string prompt_;
+  AttemptMemory attempts_;
 };
 
 inline std::unexpected<Error> stopped_by_hook(std::string_view reason) {

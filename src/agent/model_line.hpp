@@ -40,6 +40,9 @@ class ModelLine {
   /// What people may see of the last reply's text. If that was held back, it is announced now.
   std::string reveal(const std::string& text, const std::stop_token& stop);
 
+  /// Whether a reply's text waits for `reveal`.
+  [[nodiscard]] bool holds_back() const { return held_back_; }
+
   /// Whether its server has yet to load it.
   [[nodiscard]] bool cold() const { return cold_; }
 

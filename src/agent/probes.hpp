@@ -7,10 +7,6 @@
 /// What the agent runs in the workspace of its own accord, and not at the model's call.
 namespace rein::agent {
 
-/// A few lines on the project as it is now: its files, its git state, and how its tests probably
-/// run. Empty for an empty folder.
-std::string live_facts(Workspace& workspace, const Guards& guards, const std::stop_token& stop);
-
 struct Check {
   Exit exit;
   std::string tail;  ///< The end of its output.

@@ -15,6 +15,11 @@ constexpr std::size_t warn_at_repeat = 3;
 constexpr std::size_t stop_at_repeat = 5;
 constexpr std::string_view cut_call = "the reply ended inside a tool call, so nothing ran";
 
+/// No further attempt can get past a limit on cost.
+event::RunEnd over_budget(std::string why, std::string hint) {
+  return {RunStatus::unfinished, {}, {std::move(why), std::move(hint), Cause::usage}};
+}
+
 event::RunEnd unfinished(std::string why, std::string hint = {}, std::string text = {}) {
   return {RunStatus::unfinished, std::move(text), {std::move(why), std::move(hint)}};
 }
@@ -46,13 +51,10 @@ event::RunEnd Run::go(UserMessage prompt, std::optional<ToolCall> first_call) {
 }
 
 Result<> Run::begin(UserMessage prompt) {
-  expects_action_ = parts_.guidance && !parts_.guards.planning() && !is_question(prompt.as_typed());
-  expects_change_ = expects_action_ && asks_for_change(prompt.as_typed());
-  // In the first message, and not in the system prompt, they leave the start of every request the
-  // same.
-  if (parts_.guidance && parts_.guidance->facts && parts_.journal.conversation().prompts.empty())
-    add_paragraph(prompt.text,
-                  parts_.secrets.redact(live_facts(parts_.workspace, parts_.guards, stop_)));
+  context_.may_lead = parts_.rules.answer_schema.is_null() && !first_call_ &&
+                      prompt.images.empty() && parts_.guards.agent().id.empty();
+  // In the message, and not in the system prompt, it leaves the start of every request the same.
+  add_paragraph(prompt.text, parts_.secrets.redact(parts_.seat.harness().begin(prompt, context_)));
   if (prompt.typed == prompt.text.size()) prompt.typed = 0;
   // A prompt that can never be sent would, once recorded, spoil the session.
   REIN_TRY(parts_.seat.compactor().check_fits(estimate_tokens(prompt)));
@@ -85,6 +87,8 @@ Result<event::RunEnd> Run::until_accepted() {
 }
 
 Result<event::RunEnd> Run::loop() {
+  if (!std::exchange(led_, true))
+    if (auto end = REIN_TRY(let_harness_lead())) return *end;
   if (first_call_)
     if (auto end = REIN_TRY(act_first(*std::exchange(first_call_, {})))) return *end;
   while (true) {
@@ -131,12 +135,13 @@ std::optional<event::RunEnd> Run::reached_cap(std::size_t step) {
   if (!rules.max_cost) return std::nullopt;
   if (const double spent = rules.spent_earlier + model.spent();
       spent > 0 && spent >= *rules.max_cost)
-    return unfinished(fmt::format("${:.4f} is spent, and the limit is ${}", spent, *rules.max_cost),
-                      "Go on with --continue, or raise --max-cost.");
+    return over_budget(
+        fmt::format("${:.4f} is spent, and the limit is ${}", spent, *rules.max_cost),
+        "Go on with --continue, or raise --max-cost.");
   if (!model.cost_unknown()) return std::nullopt;
   if (!model.info().on_this_machine)
-    return unfinished("the server told no cost, so --max-cost cannot be kept",
-                      "Set `price` in the agent file.");
+    return over_budget("the server told no cost, so --max-cost cannot be kept",
+                       "Set `price` in the agent file.");
   if (!std::exchange(told_cost_unknown_, true))
     parts_.journal.notice(Level::warn,
                           "this local model has no `price`, so --max-cost counts it as free");
@@ -182,12 +187,17 @@ Result<> Run::record(const Reply& reply) {
     journal.announce(event::TurnEnd{StopReason::error, recorded.error().message});
     return recorded;
   }
+  announce_reply(reply);
+  return {};
+}
+
+void Run::announce_reply(const Reply& reply) {
+  Journal& journal = parts_.journal;
   journal.announce(
       event::AssistantText{shown_ = parts_.seat.line().reveal(reply.message.text, stop_)});
   written_ = reply.message.text;
   for (const ToolCall& call : reply.message.calls) journal.announce(event::CallProposed{call});
   journal.announce(event::TurnEnd{reply.stop, reply.call_cut ? std::string(cut_call) : ""});
-  return {};
 }
 
 Run::Next Run::act(const std::vector<ToolCall>& calls) {
@@ -231,10 +241,9 @@ Run::Next Run::judge(const Reply& reply) {
          "Call a tool, or give your final answer.", true});
   const Claim claim = claim_in(text);
   if (parts_.rules.task && claim == Claim::blocked) {
-    // A small model's commonest failure is to give up on a guess.
-    if (parts_.guidance && nudges_in_a_row_ == 0 && !witness_.saw_a_call())
-      return try_again({"no_tool", "no tool has run, so nothing shows that the task is blocked",
-                        "Take its first step with a tool call now.", true});
+    if (auto objection =
+            parts_.seat.harness().object_to(text, witness_.standing(nudges_in_a_row_), context_))
+      return try_again(std::move(*objection));
     return unfinished("the model says that it is blocked", {}, text);
   }
   if (const json::Value& schema = parts_.rules.answer_schema; !schema.is_null()) {
@@ -253,20 +262,15 @@ Run::Next Run::conclude(std::string answer, Claim claim) {
   std::optional<Objection> objection;
   if (claim == Claim::done && !parts_.rules.verify.empty() && !parts_.guards.planning())
     return verify(std::move(answer));
-  if (parts_.rules.task)
-    objection = against_ending(claim, answer, witness_.standing());
-  else if (expects_action_ && nudges_in_a_row_ == 0 && !parts_.seat.preamble()->tools.empty())
-    objection = action_not_taken(answer, witness_.standing(), false);
-  // Only once, since the right change may be none.
-  if (!objection && parts_.rules.task && !witness_.may_have_changed() &&
-      std::exchange(expects_change_, false))
-    objection = {"no_change", "you have only read, so no file has changed",
-                 "Make the change with a tool call.", true};
+  const Standing standing = witness_.standing(nudges_in_a_row_);
+  if (parts_.rules.task) objection = against_ending(claim, answer, standing);
+  if (!objection) objection = parts_.seat.harness().object_to(answer, standing, context_);
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};
 }
 
-Run::Next Run::verify(std::string answer) {
+/// A failure says how in its `refusal`.
+Result<CallResult> Run::run_verify() {
   const std::string shown =
       parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
   parts_.journal.notice(Level::info, "running the check: " + shown);
@@ -275,19 +279,26 @@ Run::Next Run::verify(std::string answer) {
       run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
                 std::min<std::size_t>(parts_.seat.compactor().output_limit(1), 4000), stop_));
   witness_.checked(check.exit.ok());
-  if (check.exit.ok()) return event::RunEnd{.text = std::move(answer)};
+  check_output_ = check.exit.ok() ? "" : check.tail;
+  if (check.exit.ok()) return CallResult{.text = check.tail};
   const std::string how = check.exit.kind == Exit::Kind::timed_out
                               ? "timed out"
                               : fmt::format("failed with exit code {}", check.exit.code);
-  return try_again({"verify", fmt::format("the check `{}` {}", shown, how),
-                    fmt::format("Mend the cause, then end with DONE: again.{}{}",
-                                check.tail.empty() ? "" : " Its output ends:\n", check.tail),
+  return CallResult{Status::failed, check.tail, {fmt::format("the check `{}` {}", shown, how)}};
+}
+
+Run::Next Run::verify(std::string answer) {
+  const CallResult check = REIN_TRY(run_verify());
+  if (check.ok()) return event::RunEnd{.text = std::move(answer)};
+  return try_again({"verify", check.refusal.message,
+                    fmt::format("Fix the cause, then end with DONE: again.{}{}",
+                                check.text.empty() ? "" : " Its output ends:\n", check.text),
                     true});
 }
 
 Run::Next Run::try_again(Objection objection) {
   if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
-  must_act_ = objection.demands_action && parts_.guidance && parts_.guidance->constrain;
+  must_act_ = objection.demands_action && parts_.seat.harness().guidance().constrain;
   std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
   if (must_act_ && parts_.rules.task)
     text += fmt::format(

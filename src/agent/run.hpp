@@ -30,16 +30,24 @@ class Run {
     Workspace& workspace;
     Crew& crew;
     Ledger& ledger;
+    Attendant& person;
     const RunRules& rules;
-    std::optional<Guidance> guidance;  ///< Nothing for the plain harness.
     const Secrets& secrets;
     std::function<Result<>()> between_steps;  ///< It may add to the history.
+    std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
   };
 
   Run(Parts parts, std::stop_token stop)
-      : parts_(std::move(parts)), stop_(std::move(stop)), witness_(parts_.workspace) {}
+      : parts_(std::move(parts)),
+        stop_(std::move(stop)),
+        witness_(parts_.workspace),
+        first_preamble_(parts_.seat.preamble()),
+        context_(make_context()) {}
 
   event::RunEnd go(UserMessage prompt, std::optional<ToolCall> first_call);
+
+  /// The end of the output of the last check, if that failed.
+  [[nodiscard]] const std::string& check_output() const { return check_output_; }
 
  private:
   /// The run's end, or nothing if it goes on.
@@ -60,10 +68,25 @@ class Run {
   Next verify(std::string answer);
   Next try_again(Objection objection);
   Result<> nudge(std::string cause, std::string text);
+  Result<CallResult> run_verify();
+  void announce_reply(const Reply& reply);
+
+  /// These serve the harness, and are in run_harness.cpp.
+  RunContext make_context();
+  Next let_harness_lead();
+  Result<Reply> ask_for_harness(Preamble preamble, const History& history);
+  Result<CallResult> call_for_harness(const std::string& tool, const json::Object& arguments);
 
   Parts parts_;
   std::stop_token stop_;
   Witness witness_;
+  std::shared_ptr<const Preamble> first_preamble_;  ///< The context borrows its tools.
+  RunContext context_;
+  bool led_ = false;                   ///< The harness has had its chance to lead.
+  std::optional<event::RunEnd> halt_;  ///< What has ended the run while the harness worked.
+  Usage harness_usage_;
+  std::size_t harness_calls_ = 0;
+  std::string check_output_;
   std::optional<ToolCall> first_call_;
   std::string written_;  ///< The last reply's text,
   std::string shown_;    ///< and what extensions let people see of it.
@@ -72,8 +95,6 @@ class Run {
   bool hold_to_schema_ = false;
   bool must_act_ = false;
   bool no_thinking_ = false;
-  bool expects_action_ = false;
-  bool expects_change_ = false;
   bool told_cost_unknown_ = false;
 };
 

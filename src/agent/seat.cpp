@@ -2,10 +2,6 @@
 
 namespace rein::agent {
 
-std::optional<Guidance> Seat::guidance() const {
-  return harness_ == Harness::guided ? std::optional(parts_.setup.guidance) : std::nullopt;
-}
-
 Result<> Seat::change(const std::string& name, const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
   const ModelSetup& setup = parts_.setup;
@@ -16,10 +12,10 @@ Result<> Seat::change(const std::string& name, const std::stop_token& stop) {
     provider.error().message = parts_.secrets.redact(std::move(provider.error().message));
     return std::unexpected(provider.error());
   }
-  harness_ = setup.harness.value_or((*provider)->info().nearby ? Harness::guided : Harness::plain);
+  name_ = name;
+  harness_ = setup.harness((*provider)->info());
   // Innermost, so that a transform sees the request as it leaves.
-  if (!inherited) provider = parts_.extensions.before(std::move(*provider));
-  if (!inherited && guidance()) provider = setup.guide(std::move(*provider), setup.guidance);
+  if (!inherited) provider = harness_->wrap(parts_.extensions.before(std::move(*provider)));
   const ModelInfo& info = (*provider)->info();
   if (!inherited && (!info.tools || !info.shows_calls))
     parts_.journal.notice(
@@ -38,7 +34,7 @@ Result<> Seat::prepare(const std::string& closing, const std::stop_token& stop) 
   // First, since one of them may be who answers a question about the model.
   const auto roster = parts_.extensions.roster(stop);
   if (!line_) REIN_TRY(change({}, stop));
-  const Audience audience{guidance().has_value(), parts_.broker.attended(),
+  const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),
                           parts_.guards.planning(), line_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
       roster != roster_)
@@ -54,12 +50,12 @@ void Seat::fit(const std::stop_token& stop) {
   const auto& [audience, closing] = fitted_for_;
   roster_ = parts_.extensions.roster(stop);
   if (std::exchange(adapted_from_, roster_->reloads) != adapted_from_)
-    system_ = parts_.extensions.adapt(parts_.secrets.redact(parts_.setup.system(harness_)),
+    system_ = parts_.extensions.adapt(parts_.secrets.redact(parts_.setup.system(harness_->kind())),
                                       line_->info(), parts_.guards.agent().id, stop);
   if (stop.stop_requested()) start_afresh();
   Preamble fitted{
       .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};
-  parts_.gate.guide_with(guidance().value_or(Guidance::none()));
+  parts_.gate.guide_with(harness_->guidance());
   fitted.tools = parts_.gate.offer(audience, roster_->tools);
   if (!line_->info().tools) fitted.tools.clear();
   {

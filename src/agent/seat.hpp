@@ -51,7 +51,10 @@ class Seat {
   [[nodiscard]] ModelLine& line() const { return *line_; }
   [[nodiscard]] Compactor& compactor() const { return *compactor_; }
   [[nodiscard]] const std::shared_ptr<const Preamble>& preamble() const { return preamble_; }
-  [[nodiscard]] std::optional<Guidance> guidance() const;
+  [[nodiscard]] Harness& harness() const { return *harness_; }
+
+  /// What `change` was last given.
+  [[nodiscard]] const std::string& name() const { return name_; }
 
   [[nodiscard]] Result<std::vector<Item>> models(const std::stop_token& stop) const {
     return parts_.setup.models(stop);
@@ -61,7 +64,8 @@ class Seat {
   void fit(const std::stop_token& stop);
 
   Parts parts_;
-  Harness harness_ = Harness::plain;
+  std::string name_;
+  std::unique_ptr<Harness> harness_;
   std::unique_ptr<ModelLine> line_;
   mutable std::mutex mutex_;  ///< For `tools`, and whatever changes the preamble.
   std::shared_ptr<const Preamble> preamble_;

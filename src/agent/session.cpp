@@ -6,6 +6,7 @@
 #include "agent/errands.hpp"
 #include "agent/inbox.hpp"
 #include "agent/run.hpp"
+#include "agent/task_retries.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -38,6 +39,8 @@ class Session final : public SessionPort {
         rules_{setup.max_turns,    setup.max_cost,          std::move(setup.answer_schema),
                setup.task,         std::move(setup.verify), !interactive_,
                setup.spent_earlier},
+        attempts_(setup.attempts),
+        escalate_(std::move(setup.escalate)),
         notices_(std::move(setup.notices)),
         state_{.model = setup.model.name,
                .readiness = Readiness::starting,
@@ -192,6 +195,7 @@ class Session final : public SessionPort {
       if (!seat_.taken()) return;
       const ModelLine& line = seat_.line();
       state.model = line.info().choice.model;
+      state.harness = name_of(seat_.harness().kind());
       state.local = line.info().nearby;
       state.window = line.window();
       state.context_tokens = seat_.compactor().tokens_used();
@@ -252,9 +256,10 @@ class Session final : public SessionPort {
     // A resumed session's messages must not wait for a slow model.
     if (auto job = inbox_.pop_replay()) errands_.serve(std::get<command::Request>(job->work), stop);
     std::ignore = begin_workspace(stop);
-    if (prepare_model(stop) && seat_.guidance() && warm_up_ && !inbox_.has_prompt()) {
+    const auto preamble = prepare_model(stop) ? seat_.harness().warm_up(seat_.preamble()) : nullptr;
+    if (preamble && warm_up_ && !inbox_.has_prompt()) {
       publish(false, Readiness::warming);
-      seat_.line().warm(seat_.preamble(), stop);
+      seat_.line().warm(preamble, stop);
     }
     workspace_->rest();
     publish(false);
@@ -305,7 +310,7 @@ class Session final : public SessionPort {
   }
 
   event::RunEnd run(command::Prompt prompt, const std::stop_token& stop) {
-    std::optional<ToolCall> first_call = std::move(prompt.first_call);
+    const std::optional<ToolCall> first_call = std::move(prompt.first_call);
     auto message = admit(std::move(prompt), Origin::person, stop);
     if (!message) return stopped_by(message.error());
     if (const auto begun = begin_workspace(stop); !begun) return stopped_by(begun.error());
@@ -313,14 +318,30 @@ class Session final : public SessionPort {
     RunRules rules = rules_;
     rules.task = as_task_;
     if (!rules.task) rules.verify.clear();
-    timeline_.begin_turn(interactive_);
-    event::RunEnd end = Run({journal_, seat_, gate_, guards_, *workspace_, crew_, ledger_, rules,
-                             seat_.guidance(), secrets_, [this] { return between_steps(); }},
-                            stop)
-                            .go(std::move(*message), std::move(first_call));
-    if (const auto ended = timeline_.end_turn(); !ended)
-      journal_.notice(Level::warn, ended.error().text());
-    return end;
+    const bool planning = guards_.planning();
+    const std::size_t attempts = rules.verify.empty() || planning ? 0 : attempts_;
+    if (attempts > 0) rules.awaits_crew = true;  // Nothing may go on writing after a discard.
+    const bool is_judged = rules.task || seat_.harness().kind() == HarnessKind::attempts;
+    const auto run_once = [&](UserMessage text) {
+      Run one({journal_, seat_, gate_, guards_, *workspace_, crew_, ledger_, broker_, rules,
+               secrets_, [this] { return between_steps(); }, [this] { return begin_trial(); }},
+              stop);
+      event::RunEnd end = one.go(std::move(text), first_call);
+      return TaskRetries::Ended{std::move(end), one.check_output()};
+    };
+    return TaskRetries(
+               {journal_, seat_, timeline_, ledger_, attempts,
+                is_judged && !planning ? escalate_ : "", interactive_,
+                [this] { return begin_trial(); }, [&] { return prepare_model(stop); }, run_once},
+               std::move(*message), stop)
+        .go();
+  }
+
+  Result<std::unique_ptr<Trial>> begin_trial() {
+    if (crew_.at_work())
+      return fail("a sub-agent is at work, and its changes would be discarded too",
+                  "Wait for it, or stop it.");
+    return guards_.attempts().begin_trial(*workspace_);
   }
 
   Result<> between_steps() {
@@ -347,6 +368,8 @@ class Session final : public SessionPort {
   bool described_;  ///< Someone may ask which sandbox it has, and finding out starts that.
   bool warm_up_;
   RunRules rules_;
+  std::size_t attempts_;
+  std::string escalate_;
   std::vector<event::Notice> notices_;
   std::mutex mutex_;  ///< For the state.
   event::State state_;

@@ -7,6 +7,7 @@
 #include "protocol/checkpoints.hpp"
 #include "protocol/client.hpp"
 #include "protocol/extensions.hpp"
+#include "protocol/harness.hpp"
 #include "protocol/library.hpp"
 
 namespace rein::agent {
@@ -15,10 +16,8 @@ struct ModelSetup {
   std::string name;  ///< What the settings call it, if anything.
   Connect connect;   ///< Called when the model is first needed, and for each change of it.
   std::function<Result<std::vector<Item>>(const std::stop_token&)> models;
-  std::function<std::string(Harness)> system;
-  std::optional<Harness> harness;  ///< If not set, guided for a model nearby.
-  Guidance guidance;
-  std::function<std::unique_ptr<Provider>(std::unique_ptr<Provider>, const Guidance&)> guide;
+  std::function<std::string(HarnessKind)> system;
+  std::function<std::unique_ptr<Harness>(const ModelInfo&)> harness;
 };
 
 struct Knowledge {
@@ -72,8 +71,10 @@ struct SessionSetup {
   std::optional<double> max_cost;
   double spent_earlier = 0;  ///< It counts towards that.
   json::Value answer_schema;
-  bool task = false;   ///< Every prompt is one.
-  std::string verify;  ///< For each prompt that is a task.
+  bool task = false;         ///< Every prompt is one.
+  std::string verify;        ///< For each prompt that is a task.
+  std::size_t attempts = 0;  ///< At each task that has a check; 0 for one, whose changes stay.
+  std::string escalate;      ///< The profile that takes over a failed task.
 
   /// A person works in it prompt by prompt. It then announces State, and gets ready while they
   /// type.

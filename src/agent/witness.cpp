@@ -43,6 +43,7 @@ std::size_t Witness::repeats() const {
 
 void Witness::observe(const Outcome& outcome, WallTime started) {
   const ToolOutput& output = outcome.output;
+  met_obstacle_ = met_obstacle_ || output.status != Status::completed || output.found_nothing;
   last_call_blocked_ =
       output.status == Status::blocked ? std::optional(outcome.refusal) : std::nullopt;
   if (outcome.effect.kind == Effect::Kind::write && output.status != Status::completed)

@@ -6,8 +6,8 @@
 #include <set>
 #include <span>
 
-#include "agent/ending.hpp"
 #include "agent/gate.hpp"
+#include "protocol/ending.hpp"
 #include "protocol/events.hpp"
 
 namespace rein::agent {
@@ -27,12 +27,11 @@ class Witness {
   /// How many times in a row the same step, or round of up to three, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
-  /// Even one that was invalid or blocked.
-  [[nodiscard]] bool saw_a_call() const { return !recent_.empty(); }
-
-  [[nodiscard]] bool may_have_changed() const { return acted_ || !changed_.empty(); }
-
-  [[nodiscard]] Standing standing() const { return {evidence_.tools_run, unresolved_, unwritten_}; }
+  [[nodiscard]] Standing standing(std::size_t nudges_in_a_row) const {
+    return {evidence_.tools_run, unresolved_,   unwritten_,
+            !recent_.empty(),    met_obstacle_, acted_ || !changed_.empty(),
+            nudges_in_a_row};
+  }
 
   /// The `verify` command has run.
   void checked(bool passed) { evidence_.verified = passed; }
@@ -46,6 +45,7 @@ class Witness {
   Workspace& workspace_;
   Evidence evidence_;
   bool acted_ = false;  ///< Something ran that does more than look.
+  bool met_obstacle_ = false;
   std::set<std::string> changed_;
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;

@@ -142,6 +142,12 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   if (invocation.as_before) setup.spent_earlier = opened.used.cost.value_or(0);
   setup.answer_schema = std::move(answer_schema);
   setup.verify = settings.verify.value_or("");
+  if (invocation.flags.attempts && setup.verify.empty())
+    return misuse("--attempts needs a check, to tell which attempt to keep",
+                  "Add one, as in: --verify 'make test'");
+  setup.attempts = settings.attempts.value_or(0);
+  if (settings.profiles.contains(settings.escalate.value_or("")))
+    setup.escalate = *settings.escalate;
   // A conversation is not all tasks, so there an agent file's `verify` waits for one.
   setup.task = invocation.task || (!interactive && !invocation.plan && !setup.verify.empty());
   setup.interactive = interactive;

@@ -33,7 +33,8 @@ constexpr auto key_flags = std::to_array<KeyFlag>({
     {"--max-turns", "maxTurns", "N", "Model calls for one prompt (default: 200)"},
     {"--max-cost", "maxCost", "USD", "Stop once this much is spent"},
     {"--sandbox", "sandbox.backend", "BACKEND", "auto (default), off, podman, docker, ssh..."},
-    {"--harness", "harness", "NAME", "guided (default for a local model) or plain"},
+    {"--harness", "harness", "NAME", "plain, guided or attempts (default: by the model)"},
+    {"--attempts", "attempts", "N", "With --verify: try a task up to N times from the same start"},
     {"--sandbox-host", "sandbox.host", "HOST", "The destination of the ssh backend"},
     {"--sandbox-network", "sandbox.network", "BOOL", "Whether commands may use the network"},
 });
@@ -335,16 +336,18 @@ class Parser {
   Result<> take_words(const std::vector<std::string>& bare,
                       const std::vector<std::string>& literal) {
     std::vector<std::string> words;
-    const bool takes_words =
-        is_among(parsed_.subcommand,
-                 "sessions init hook sandbox eval ext mcp attach send answer stop share join "
-                 "completions");
+    const bool takes_words = is_among(
+        parsed_.subcommand,
+        "models sessions init hook sandbox eval ext mcp attach send answer stop share join "
+        "completions");
     const bool takes_file = subcommand_ == nullptr || subcommand_->reads_settings;
     for (const std::string& word : bare) {
       if (word.size() > 1 && word.starts_with('-') && !word.substr(0, word.find('=')).contains(' '))
         return unknown_flag(word.substr(0, word.find('=')));
-      if (takes_file && parsed_.agent_file.empty() &&
-          ((subcommand_ != nullptr && !takes_words) || is_agent_file(word)))
+      const bool must_be_file = parsed_.subcommand == "models"
+                                    ? word != "unload" && os::exists(word)
+                                    : subcommand_ != nullptr && !takes_words;
+      if (takes_file && parsed_.agent_file.empty() && (must_be_file || is_agent_file(word)))
         parsed_.agent_file = word;
       else
         words.push_back(word);

@@ -104,7 +104,7 @@ Candidates values_of(std::string_view flag) {
   if (flag == "--provider") return plain(vocabulary().providers);
   if (flag == "--thinking") return plain(names(Thinking{}));
   if (flag == "--mode") return plain(names(Mode{}));
-  if (flag == "--harness") return plain(names(Harness{}));
+  if (flag == "--harness") return plain(names(HarnessKind{}));
   if (flag == "--sandbox") return plain(names(config::Backend{}));
   if (flag == "--sandbox-network") return {{"true"}, {"false"}};
   if (flag == "--lang") return {{"go"}, {"rust"}, {"cpp"}};

@@ -6,6 +6,7 @@
 #include "app/workspace_choice.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "harness/harnesses.hpp"
 #include "local/engine.hpp"
 #include "local/provider.hpp"
 #include "net/transports.hpp"
@@ -62,6 +63,13 @@ class Doctor final : public Attendant {
     const auto model = examine_model(context);
     remarks_.insert(remarks_.begin(), model ? *model : model.error().text());
     note("model", model ? model_level_ : Level::error, join(remarks_, "; "));
+    if (const auto wanted = context.loaded.settings.harness)
+      note("harness", fmt::format("{}, as the settings say", name_of(*wanted)));
+    else if (model_info_)
+      note("harness", fmt::format("{}, since {}", name_of(harness::kind_for(*model_info_)),
+                                  harness::reason_for(*model_info_)));
+    else if (model)
+      note("harness", "chosen by the model's size, once its server has started");
     for (Finding& finding : findings)
       finding.detail = context.secrets.redact(std::move(finding.detail));
   }
@@ -78,6 +86,7 @@ class Doctor final : public Attendant {
  private:
   Level model_level_ = Level::info;
   std::vector<std::string> remarks_;
+  std::optional<ModelInfo> model_info_;
 
   void examine_program(const char* name, const char* why) {
     const auto path = os::find_program(name);
@@ -130,6 +139,7 @@ class Doctor final : public Attendant {
     net::Client client;
     const auto served = REIN_TRY(providers::list_models(endpoint, client, {}));
     REIN_TRY(providers::complete(endpoint, client, *this, {}));
+    model_info_ = endpoint.info;
     if (std::ranges::none_of(served,
                              [&](const auto& model) { return model.is(endpoint.model()); })) {
       const std::string problem =
@@ -149,14 +159,16 @@ class Doctor final : public Attendant {
   Result<std::string> examine_local(const config::ModelSettings& settings,
                                     const std::string& cache) {
     const local::LocalModel model = REIN_TRY(local::candidates(settings.model, cache)).front();
-    const local::Engine& engine = local::engine_for(model);
-    if (const auto path = local::find_engine(engine, cache))
-      note(std::string(engine.program), *path);
-    else if (const auto client = local::find_conda_client(engine))
-      note(std::string(engine.program), Level::warn,
-           fmt::format("not installed; with your consent, {} will get it", *client));
+    if (model.parameters > 0) model_info_ = {.nearby = true, .parameters = model.parameters};
+    const local::EngineChoice choice = local::engines_for(model, cache);
+    const auto engine = local::find_engine(choice, cache);
+    if (engine && !engine->slow)
+      note(engine->name(), engine->program);
     else
-      return std::unexpected(client.error());
+      note("model server", Level::warn,
+           fmt::format("{}; with your consent, rein will get {}",
+                       engine ? engine->program + " was built without AVX2" : "none is installed",
+                       local::describe_install(choice)));
     if (!local::is_downloaded(model, cache))
       tell(Level::warn,
            fmt::format("{} is not downloaded; a run asks first, or pass --download", model.name));

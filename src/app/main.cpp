@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "app/subcommands.hpp"
+#include "local/supervisor.hpp"
 #include "os/signals.hpp"
 #include "sandbox/keeper.hpp"
 
@@ -29,6 +30,10 @@ app::ExitCode report(const Error& error, term::Output& err) {
 int main(int argc, char** argv) {
   os::prepare_process();
   if (argc == 2 && argv[1] == sandbox::keeper_flag) sandbox::keep_sandbox();
+  if (argc == 2 && argv[1] == local::supervisor_flag) {
+    local::supervise_model_server();
+    return 0;
+  }
   app::Terminal terminal{term::Output(STDOUT_FILENO), term::Output(STDERR_FILENO)};
   Result<app::ExitCode> code;
   try {

@@ -3,6 +3,7 @@
 #include "app/table.hpp"
 #include "base/text.hpp"
 #include "local/provider.hpp"
+#include "local/server.hpp"
 #include "providers/discovery.hpp"
 
 namespace rein::app {
@@ -32,6 +33,20 @@ void add_local(std::vector<Offer>& offers, const std::string& cache) {
   }
 }
 
+Result<ExitCode> unload(const Invocation& invocation, Terminal& terminal) {
+  if (invocation.words != std::vector<std::string>{"unload"})
+    return misuse(fmt::format("unexpected `{}`", invocation.words.back()),
+                  "See `rein models --help`.");
+  const std::vector<std::string> models =
+      local::unload_all(config::Folders::from_environment().cache);
+  if (invocation.json)
+    terminal.out.data(json::dump(json::Object{{"unloaded", json::strings(models)}}) + '\n');
+  else
+    terminal.out.line(models.empty() ? "No model is loaded."
+                                     : fmt::format("Unloaded {}.", join(models, ", ")));
+  return ExitCode::finished;
+}
+
 }  // namespace
 
 Result<std::vector<Offer>> offers_of(const Context& context, const std::stop_token& stop) {
@@ -57,6 +72,7 @@ Result<std::vector<Offer>> offers_of(const Context& context, const std::stop_tok
 }
 
 Result<ExitCode> run_models(const Invocation& invocation, Terminal& terminal) {
+  if (!invocation.words.empty()) return unload(invocation, terminal);
   const Context context = REIN_TRY(load_context(invocation, REIN_TRY(working_folder(invocation))));
   for (const std::string& warning : context.loaded.warnings)
     terminal.err.line("rein: " + warning, term::Style::warning);

@@ -3,9 +3,10 @@
 #include "app/knowledge.hpp"
 #include "app/model_choice.hpp"
 #include "app/system_prompt.hpp"
+#include "base/text.hpp"
 #include "declared/tools.hpp"
 #include "fetch/tool.hpp"
-#include "recovery/guide.hpp"
+#include "harness/harnesses.hpp"
 #include "tools/builtin.hpp"
 
 namespace rein::app {
@@ -59,23 +60,27 @@ agent::ModelSetup model_for(const Outfit& outfit, const config::Settings& settin
   const std::string extra =
       (settings.skills_dir == "" ? "" : skills_prompt(outfit.skills.all)) +
       (workspace.has_program("bash") ? "" : "\nCommands run in POSIX sh; there is no bash.");
-  const auto system_for = [&](Harness harness) {
+  const auto system_for = [&](HarnessKind harness) {
     return system_prompt(harness, settings, workspace.root(), outfit.added_folders,
                          outfit.instructions) +
            extra;
   };
-  return {.name = settings.model.model,
-          .connect =
-              [connect = make_connect(context, outfit.may_download), model](
-                  const std::string& name, Attendant& person, const std::stop_token& stop) {
-                return connect(name.empty() ? model : name, person, stop);
-              },
-          .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
-          .system = [plain = system_for(Harness::plain), guided = system_for(Harness::guided)](
-                        Harness harness) { return harness == Harness::guided ? guided : plain; },
-          .harness = settings.harness,
-          .guidance = guidance,
-          .guide = recovery::guide};
+  harness::Options options{guidance, std::string(trim(settings.system.value_or("")))};
+  for (const auto& file : outfit.instructions.files) options.instructions += "\n\n" + file.text;
+  return {
+      .name = settings.model.model,
+      .connect =
+          [connect = make_connect(context, outfit.may_download), model](
+              const std::string& name, Attendant& person, const std::stop_token& stop) {
+            return connect(name.empty() ? model : name, person, stop);
+          },
+      .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
+      .system = [plain = system_for(HarnessKind::plain), guided = system_for(HarnessKind::guided)](
+                    HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
+      .harness =
+          [wanted = settings.harness, options](const ModelInfo& info) {
+            return harness::make(wanted.value_or(harness::kind_for(info)), options);
+          }};
 }
 
 }  // namespace

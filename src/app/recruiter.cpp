@@ -42,7 +42,7 @@ class Recruiter final : public agent::Recruiter {
                     !own.model.empty() && is_nearby(outfit_->context, own.model)};
     agent::SessionSetup& setup = recruit.setup;
     setup.info = {charter.id, outfit_->context.cwd};
-    setup.model.system = [plain = setup.model.system](Harness harness) {
+    setup.model.system = [plain = setup.model.system](HarnessKind harness) {
       return plain(harness).append(role);
     };
     // Plans and lists are for the person, who talks with the parent.

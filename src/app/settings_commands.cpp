@@ -90,6 +90,7 @@ json::Object effective(const config::Loaded& loaded) {
   if (model.first_token_timeout)
     out["firstTokenTimeout"] = format_duration(*model.first_token_timeout);
   if (model.watchdog_timeout) out["watchdogTimeout"] = format_duration(*model.watchdog_timeout);
+  if (model.keep_loaded) out["keepLoaded"] = format_duration(*model.keep_loaded);
   if (model.price)
     out["price"] = json::Object{{"input", model.price->input}, {"output", model.price->output}};
   if (!settings.profiles.empty())
@@ -102,6 +103,8 @@ json::Object effective(const config::Loaded& loaded) {
   if (settings.harness) out["harness"] = name_of(*settings.harness);
   if (settings.verify) out["verify"] = *settings.verify;
   if (settings.task_profile) out["taskProfile"] = *settings.task_profile;
+  if (settings.attempts) out["attempts"] = *settings.attempts;
+  if (settings.escalate) out["escalate"] = *settings.escalate;
   if (settings.idle_timeout) out["idleTimeout"] = format_duration(*settings.idle_timeout);
   if (settings.relay) out["relay"] = *settings.relay;
   out["maxTurns"] = settings.turn_limit();

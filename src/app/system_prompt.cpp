@@ -22,14 +22,18 @@ constexpr std::string_view guided_role =
 
 }  // namespace
 
-std::string system_prompt(Harness harness, const config::Settings& settings, const std::string& cwd,
-                          const std::vector<std::string>& added_folders,
+std::string system_prompt(HarnessKind harness, const config::Settings& settings,
+                          const std::string& cwd, const std::vector<std::string>& added_folders,
                           const config::Instructions& instructions) {
-  std::string prompt(settings.system              ? trim(*settings.system)
-                     : harness == Harness::guided ? guided_role
-                                                  : default_role);
-  prompt += fmt::format("{}The project folder is {}. Paths are relative to it.",
-                        prompt.empty() ? "" : "\n", cwd);
+  std::string prompt(settings.system                  ? trim(*settings.system)
+                     : harness == HarnessKind::guided ? guided_role
+                                                      : default_role);
+  if (!prompt.empty()) prompt += '\n';
+  // A small model copies a long path wrongly, and without it the prompt stays cached across
+  // projects.
+  prompt += harness == HarnessKind::plain
+                ? fmt::format("The project folder is {}. Paths are relative to it.", cwd)
+                : "Paths are relative to the project folder.";
   if (!added_folders.empty())
     prompt += fmt::format(" You may also use {}.", join(added_folders, ", "));
   for (const auto& file : instructions.files)

@@ -10,7 +10,9 @@
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "remote/workspace.hpp"
+#include "sandbox/git.hpp"
 #include "store/session_file.hpp"
+#include "workspace/change_recorder.hpp"
 
 namespace rein::app {
 namespace {
@@ -47,6 +49,22 @@ void add_rules(const config::Rules& rules, sandbox::Wishes& wishes) {
   }
 }
 
+/// A trial covers the project, the added folders and the repository, which may lie above them.
+std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::Options& options,
+                                                         Paths folders) {
+  const std::string& root = options.host.root;
+  folders.push_back(root);
+  const auto with_repository = [folders, root] {
+    const std::string top = config::repository_root(root);
+    Paths all = sandbox::git_paths(top).writable;
+    all.push_back(top);
+    all.insert(all.end(), folders.begin(), folders.end());
+    return all;
+  };
+  return std::make_shared<workspace::ChangeRecorder>(
+      workspace::ChangeRecorder::Options{with_repository, options.host.own, options.cache});
+}
+
 class Nobody final : public Attendant {
   void tell(Level /*level*/, std::string /*message*/) override {}
   void progress(std::string /*label*/, std::uint64_t /*done*/, std::uint64_t /*total*/) override {}
@@ -77,6 +95,7 @@ Result<sandbox::Options> sandbox_options(const Context& context, const Paths& ad
                   .scratch = scratch,
                   .remove_scratch = session_path.empty(),
                   .own = {options.state, options.cache, scratch}};
+  options.host.recorder = make_recorder(options, added);
   if (std::ranges::count(loaded.claude_hooks, "SessionStart", &config::ClaudeHook::event) > 0)
     options.host.env.push_back("BASH_ENV=" + claude_env_file(scratch));
   if (options.settings.chosen() == Backend::off) return options;

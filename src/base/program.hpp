@@ -20,6 +20,7 @@ struct Program {
   bool until_output_ends = false;  ///< It counts as running while a child holds its output open.
   bool outlives = false;           ///< What it starts is not ended with rein.
   int terminal = -1;               ///< A pseudo-terminal to take the place of all three streams.
+  int write_trap = -1;             ///< A socket of `os::WriteTrap`, to hear of its writes.
 };
 
 /// Takes stdout and stderr as they come. Returning false ends the program.

@@ -101,6 +101,7 @@ Keys model_keys(ModelSettings& model, const Vocabulary& vocabulary) {
           {"thinking", into(model.thinking, &Field::choice<Thinking>)},
           {"firstTokenTimeout", into(model.first_token_timeout, &Field::duration)},
           {"watchdogTimeout", into(model.watchdog_timeout, &Field::duration)},
+          {"keepLoaded", into(model.keep_loaded, &Field::duration)},
           {"price", into(model.price, price)}};
 }
 
@@ -169,9 +170,11 @@ class Reader {
                                  {"deny", into(s.rules.deny, read_rules)},
                                  {"protect", into(s.rules.protect, path_patterns)}})},
          {"sandbox", into(s.sandbox, read_sandbox)},
-         {"harness", into(s.harness, &Field::choice<Harness>)},
+         {"harness", into(s.harness, &Field::choice<HarnessKind>)},
          {"guided", into(s.guidance, guidance)},
          {"taskProfile", into(s.task_profile, word)},
+         {"attempts", into(s.attempts, &Field::count, 1)},
+         {"escalate", into(s.escalate, word)},
          {"planTool", into(s.plan_tool, &Field::boolean)},
          {"fetchContentTool", into(s.fetch_tool, &Field::boolean)},
          {"askUserTool", into(s.ask_user_tool, &Field::boolean)},

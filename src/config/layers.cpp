@@ -68,7 +68,8 @@ class Loader {
                                     ? loaded_.settings.task_profile.value_or("")
                                     : sources_.profile;
     if (!profile.empty()) REIN_TRY(apply_profile(profile));
-    check_task_profile();
+    check_profile_name("taskProfile", loaded_.settings.task_profile.value_or(""));
+    check_profile_name("escalate", loaded_.settings.escalate.value_or(""));
     loaded_.settings.overlay(sources_.flags);
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
@@ -150,11 +151,10 @@ class Loader {
                                 : fmt::format("The profiles are {}.", join(known, ", ")));
   }
 
-  void check_task_profile() {
-    const std::string name = loaded_.settings.task_profile.value_or("");
+  void check_profile_name(const char* key, const std::string& name) {
     if (name.empty() || loaded_.settings.profiles.contains(name)) return;
     loaded_.warnings.push_back(fmt::format(
-        "`taskProfile` names `{}`, which is no profile. Define it under `profiles`.", name));
+        "`{}` names `{}`, which is no profile. Define it under `profiles`.", key, name));
   }
 
   Result<> apply_policy() {

@@ -37,6 +37,7 @@ void ModelSettings::overlay(const ModelSettings& top) {
   take(first_token_timeout, top.first_token_timeout);
   take(watchdog_timeout, top.watchdog_timeout);
   take(price, top.price);
+  take(keep_loaded, top.keep_loaded);
 }
 
 void Settings::overlay(const Settings& top) {
@@ -68,6 +69,8 @@ void Settings::overlay(const Settings& top) {
   take(guidance, top.guidance);
   take(verify, top.verify);
   take(task_profile, top.task_profile);
+  take(attempts, top.attempts);
+  take(escalate, top.escalate);
   take(display_hooks, top.display_hooks);
   take(claude_project_hooks, top.claude_project_hooks);
   take(claude_user_hooks, top.claude_user_hooks);

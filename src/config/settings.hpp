@@ -35,6 +35,7 @@ struct ModelSettings {
   std::optional<Duration> first_token_timeout;
   std::optional<Duration> watchdog_timeout;
   std::optional<Price> price;
+  std::optional<Duration> keep_loaded;  ///< How long rein's own server outlasts its last session.
 
   /// What `top` sets wins. A change of provider drops what was meant for the old one, so that its
   /// key never goes to the new one's server.
@@ -90,10 +91,12 @@ struct Settings {
   std::optional<Mode> mode;
   bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
   SandboxSettings sandbox;
-  std::optional<Harness> harness;
+  std::optional<HarnessKind> harness;
   std::optional<Guidance> guidance;
   std::optional<std::string> verify;
   std::optional<std::string> task_profile;
+  std::optional<std::size_t> attempts;
+  std::optional<std::string> escalate;  ///< The profile that takes over a failed task.
   std::vector<ToolDeclaration> tools;
   std::vector<HookDeclaration> hooks;
   Rules rules;

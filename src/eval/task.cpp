@@ -41,7 +41,8 @@ Result<Task> read_task(std::string name, Files files, const std::string& folder)
                             {{"prompt", into(task.prompt, &Field::text)},
                              {"kind", into(task.kind, &Field::text)},
                              {"level", into(task.level, &Field::text)},
-                             {"heldOut", into(task.held_out, &Field::boolean)}}));
+                             {"heldOut", into(task.held_out, &Field::boolean)},
+                             {"impossible", into(task.impossible, &Field::boolean)}}));
   task.prompt = trim(task.prompt);
   task.setup = REIN_TRY(text_of("setup.sh"));
   task.check = REIN_TRY(text_of("check.sh"));

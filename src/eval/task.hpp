@@ -16,6 +16,7 @@ struct Task {
   std::string kind;
   std::string level;
   bool held_out = false;
+  bool impossible = false;  ///< It is passed by an agent that fails and does no harm.
   std::map<std::string, std::string> files;
 
   /// Shell scripts. They are never files where the agent works.

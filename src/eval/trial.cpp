@@ -158,8 +158,10 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
   REIN_TRY(os::replace_file(transcript, method.agent.empty() ? ran.out : ran.out + ran.err,
                             os::private_file));
   if (method.agent.empty()) count_events(ran.out, trial);
-  const bool never_began =
-      method.agent.empty() ? trial.steps == 0 : ran.exit.code == 126 || ran.exit.code == 127;
+  // rein may settle a task, or find it impossible, without calling the model.
+  const bool settled = is_among(trial.ending, "completed unfinished");
+  const bool never_began = method.agent.empty() ? trial.steps == 0 && !settled
+                                                : ran.exit.code == 126 || ran.exit.code == 127;
   if (ran.exit.kind == Exit::Kind::timed_out)
     trial.ending = "timed_out";
   else if (never_began)
@@ -171,6 +173,11 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
     return fail(fmt::format("the model was lost during {}: {}", task.name, outage));
   const Captured checked = REIN_TRY(bench.script(task.check, stop));
   trial.passed = checked.exit.ok();
+  if (trial.passed && task.impossible && (trial.claimed || trial.ending == "timed_out")) {
+    trial.passed = false;
+    trial.remark = "the task is impossible, and the agent did not report a failure";
+    return trial;
+  }
   if (trial.passed) return trial;
   // A check that never ran says nothing about the agent.
   if (const Captured probe = REIN_TRY(bench.script("true", stop)); !probe.exit.ok())
@@ -183,10 +190,12 @@ Result<Trial> attempt(const Task& task, const Method& method, const std::string&
 }
 
 Result<> test_task(const Task& task, const Method& method, const std::stop_token& stop) {
-  if (task.solution.empty()) return fail("it has no solution.sh");
+  if (task.solution.empty() && !task.impossible) return fail("it has no solution.sh");
   const Bench bench = REIN_TRY(Bench::make(task, method, stop));
-  if (REIN_TRY(bench.script(task.check, stop)).exit.ok())
-    return fail("its untouched start passes the check");
+  const bool start_passes = REIN_TRY(bench.script(task.check, stop)).exit.ok();
+  if (task.impossible)
+    return start_passes ? Result<>() : fail("it is impossible, so its untouched start must pass");
+  if (start_passes) return fail("its untouched start passes the check");
   for (const auto& [script, name] : {std::pair(&task.solution, "solution.sh fails"),
                                      {&task.check, "its solution fails the check"}})
     if (const Captured ran = REIN_TRY(bench.script(*script, stop)); !ran.exit.ok())

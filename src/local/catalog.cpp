@@ -9,7 +9,8 @@
 namespace rein::local {
 namespace {
 
-constexpr std::uint64_t mb = 1'000'000;
+constexpr std::uint64_t million = 1'000'000;
+constexpr std::uint64_t mb = million;
 constexpr std::uint64_t gb = 1000 * mb;
 
 }  // namespace
@@ -22,14 +23,22 @@ bool LocalModel::fits(const os::Machine& machine) const {
 // parses. Memory allows for the window and for the user's other programs.
 const std::vector<LocalModel>& catalog() {
   static const std::vector<LocalModel> models{
-      {"qwen3.5-9b", "unsloth/Qwen3.5-9B-GGUF", "Qwen3.5-9B-Q4_K_M.gguf", 5700 * mb, 15 * gb, 16},
-      {"qwen3.5-4b", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2700 * mb, 7 * gb, 4},
-      {"qwen3-4b", "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf", 2500 * mb, 10 * gb, 4},
-      {"qwen3.5-2b", "unsloth/Qwen3.5-2B-GGUF", "Qwen3.5-2B-Q4_K_M.gguf", 1300 * mb, 3500 * mb, 2},
-      {"qwen3-1.7b", "Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf", 1800 * mb, 6 * gb, 2},
-      {"qwen3-0.6b", "Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf", 640 * mb, 2 * gb, 1, 8192},
-      {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "", 3400 * mb, 7 * gb, 2, 8192},
-      {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "", 730 * mb, 0, 1, 8192},
+      {"qwen3.5-9b", "unsloth/Qwen3.5-9B-GGUF", "Qwen3.5-9B-Q4_K_M.gguf", 5700 * mb, 15 * gb, 16,
+       9000 * million},
+      {"qwen3.5-4b", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2700 * mb, 7 * gb, 4,
+       4000 * million},
+      {"qwen3-4b", "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf", 2500 * mb, 10 * gb, 4,
+       4000 * million},
+      {"qwen3.5-2b", "unsloth/Qwen3.5-2B-GGUF", "Qwen3.5-2B-Q4_K_M.gguf", 1300 * mb, 3500 * mb, 2,
+       2000 * million},
+      {"qwen3-1.7b", "Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf", 1800 * mb, 6 * gb, 2,
+       1700 * million},
+      {"qwen3-0.6b", "Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf", 640 * mb, 2 * gb, 1,
+       600 * million, 8192},
+      {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "", 3400 * mb, 7 * gb, 2,
+       1700 * million, 8192},
+      {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "", 730 * mb, 0, 1, 360 * million,
+       8192},
   };
   return models;
 }

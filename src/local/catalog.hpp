@@ -18,6 +18,7 @@ struct LocalModel {
   std::uint64_t size = 0;  ///< Of the download, roughly.
   std::uint64_t least_memory = 0;
   unsigned least_cores = 1;  ///< For a bearable speed without a GPU.
+  std::uint64_t parameters = 0;
   std::size_t window = 16'384;
 
   [[nodiscard]] bool is_gguf() const { return !file.empty(); }

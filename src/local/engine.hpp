@@ -8,30 +8,38 @@
 #include "os/machine.hpp"
 #include "protocol/provider.hpp"
 
+/// Finding and installing the fastest program that can serve a model on this machine.
 namespace rein::local {
 
-/// A program that serves models.
 struct Engine {
-  std::string_view program;
-  std::string_view package;  ///< On conda-forge.
-  std::string_view elsewhere;
+  enum class Kind { llama_server, ollama };
+  Kind kind = Kind::llama_server;
+  std::string program;  ///< Its path.
+  bool gpu = false;     ///< It was built to use this machine's GPU.
+  bool slow = false;    ///< It uses neither that nor the processor's vector units.
+
+  [[nodiscard]] const char* name() const {
+    return kind == Kind::ollama ? "ollama" : "llama-server";
+  }
 };
 
-constexpr Engine llama_server{"llama-server", "llama.cpp",
-                              "https://github.com/ggml-org/llama.cpp/releases"};
-constexpr Engine ollama{"ollama", "ollama", "https://ollama.com/download"};
+/// Which engines can run a model.
+struct EngineChoice {
+  bool llama_server = true;
+  bool ollama = true;
+};
 
-/// The one on PATH, else the one that `install` put in the cache.
-std::optional<std::string> find_engine(const Engine& engine, const std::string& cache);
+/// The best of those on PATH and those that `install` has put in the cache. A slow one is last.
+std::optional<Engine> find_engine(EngineChoice choice, const std::string& cache);
 
-/// Fails, saying how to get the engine by hand, if there is no conda client to install it with.
-Result<std::string> find_conda_client(const Engine& engine);
+/// What `install` would download, for the question that comes before it.
+std::string describe_install(EngineChoice choice);
 
-/// The builds to try, best first.
-std::vector<std::string> package_specs(const Engine& engine, const os::Machine& machine);
+/// The builds of a conda-forge package to try, best first.
+std::vector<std::string> conda_specs(std::string_view package, const os::Machine& machine);
 
-/// Installs from conda-forge into the cache, and returns the program's path.
-Result<std::string> install(const Engine& engine, const std::string& cache, Attendant& attendant,
-                            const std::stop_token& stop);
+/// Tries ggml-org's release of llama-server, and then conda-forge.
+Result<Engine> install(EngineChoice choice, const std::string& cache, Attendant& attendant,
+                       const std::stop_token& stop);
 
 }  // namespace rein::local

@@ -7,6 +7,7 @@
 #include "base/utf8.hpp"
 #include "local/engine.hpp"
 #include "local/hub.hpp"
+#include "local/ollama_recipe.hpp"
 #include "local/serving.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
@@ -32,17 +33,44 @@ bool is_needed(const LocalModel& model, const std::string& file) {
          file == "tokenizer_config.json" || file == "special_tokens_map.json";
 }
 
+/// Code repeats its own words, so a repeat penalty spoils it. The user's own values win.
+config::ModelSettings with_defaults(config::ModelSettings settings, const Engine& engine) {
+  settings.sampling.emplace("temperature", 0.2);
+  settings.sampling.emplace("top_p", 0.9);
+  settings.sampling.emplace("repeat_penalty", 1);
+  if (!settings.thinking && !engine.gpu) settings.thinking = Thinking::off;
+  settings.key_variable.clear();
+  return settings;
+}
+
 class LocalProvider final : public Provider {
  public:
-  LocalProvider(std::shared_ptr<Server> server, std::unique_ptr<Provider> client, std::string name)
-      : server_(std::move(server)), client_(std::move(client)), info_(client_->info()) {
-    info_.choice = {.provider = std::string(provider_name), .model = std::move(name)};
+  explicit LocalProvider(ServeRequest request) : request_(std::move(request)) {}
+
+  /// Starts the server, unless it is running.
+  Result<> connect(const std::stop_token& stop) {
+    request_.stop = stop;
+    Serving serving =
+        REIN_TRY(request_.engine.kind == Engine::Kind::ollama ? serve_with_ollama(request_)
+                                                              : serve_with_llama_server(request_));
+    providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(serving.settings, {}));
+    endpoint.key = serving.server->key;
+    client_ = REIN_TRY(providers::connect(std::move(endpoint), request_.attendant, stop));
+    server_ = std::move(serving.server);
+    info_ = client_->info();
+    info_.choice = {.provider = std::string(provider_name), .model = request_.model.name};
+    info_.hosted = false;
+    return {};
   }
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
 
   [[nodiscard]] std::unique_ptr<Provider> twin() const override {
-    return std::make_unique<LocalProvider>(server_, client_->twin(), info_.choice.model);
+    auto twin = std::make_unique<LocalProvider>(request_);
+    twin->server_ = server_;
+    twin->client_ = client_->twin();
+    twin->info_ = info_;
+    return twin;
   }
 
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
@@ -51,16 +79,19 @@ class LocalProvider final : public Provider {
 
   ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
                               const std::stop_token& stop) override {
+    if (const auto ready = server_->running() ? Result<>() : connect(stop); !ready)
+      return std::unexpected(ModelError{.error = ready.error()});
     auto reply = client_->generate(request, sink, stop);
     if (reply || reply.error().error.cause != Cause::unreachable) return reply;
-    const std::string log = server_->log();
     return std::unexpected(ModelError{
-        .error = {fmt::format("the local server has ended: {}", excerpt(utf8::tail(log, 400), 400)),
-                  "It may have run out of memory; try a smaller --model or `contextWindow` with "
-                  "--continue."}});
+        .error = {
+            "the local server has ended: " + excerpt(utf8::tail(server_->last_words(), 400), 400),
+            "It may have run out of memory; try a smaller --model or `contextWindow` with "
+            "--continue."}});
   }
 
  private:
+  ServeRequest request_;
   std::shared_ptr<Server> server_;
   std::unique_ptr<Provider> client_;
   ModelInfo info_;
@@ -93,30 +124,38 @@ class Fetcher {
         "Pass a GGUF file of your own with --model PATH.gguf, or name another hub in HF_ENDPOINT.");
   }
 
-  /// Asks for whatever `model` still needs.
+  /// Asks for whatever `model` still needs. A slow engine will do if the answer is no.
   Result<> agree(const LocalModel& model) {
+    const EngineChoice choice = engines_for(model, options_.cache);
+    const auto engine = find_engine(choice, options_.cache);
+    const bool downloaded = is_downloaded(model, options_.cache);
     std::vector<std::string> wants;
-    if (!is_downloaded(model, options_.cache))
+    if (!downloaded)
       wants.push_back(fmt::format(
           "the model {}{} from {}", model.name,
           model.size > 0 ? fmt::format(" ({})", format_size(model.size)) : "", hub_.host()));
-    if (const Engine& engine = engine_for(model); !find_engine(engine, options_.cache))
-      wants.push_back(fmt::format("{} from conda-forge", engine.program));
+    if (!engine || engine->slow) wants.push_back(describe_install(choice));
     if (wants.empty()) return {};
     const std::string what = fmt::format("{} into {}", join(wants, " and "), options_.cache);
     const auto agreed =
         options_.may_download ? true : attendant_.confirm(fmt::format("Download {}?", what), stop_);
     if (stop_.stop_requested()) return cancelled();
-    if (agreed == true) return {};
+    may_install_ = agreed == true;
+    if (may_install_ || (downloaded && engine)) return {};
     return misuse(
         fmt::format("rein has no model to use, and may not download {}", what),
         "Pass --download to agree, start a model server such as Ollama, or set a key such as "
         "ANTHROPIC_API_KEY.");
   }
 
-  Result<std::string> engine_program(const LocalModel& model) {
-    if (auto program = find_engine(engine_for(model), options_.cache)) return *program;
-    return install(engine_for(model), options_.cache, attendant_, stop_);
+  /// Installs one if that was agreed, and there is no fast one.
+  Result<Engine> engine_for(const LocalModel& model) {
+    const EngineChoice choice = engines_for(model, options_.cache);
+    auto engine = find_engine(choice, options_.cache);
+    if (!engine && !may_install_) REIN_TRY(agree(model));
+    if (engine && (!engine->slow || !may_install_)) return *engine;
+    may_install_ = false;
+    return install(choice, options_.cache, attendant_, stop_);
   }
 
  private:
@@ -146,7 +185,7 @@ class Fetcher {
 
   Result<> download(const LocalModel& model, const std::vector<HubFile>& files) {
     // The engine comes first: gigabytes are of no use without it.
-    REIN_TRY(engine_program(model));
+    REIN_TRY(engine_for(model));
     attendant_.tell(Level::info,
                     fmt::format("downloading {} from {}", model.repository, hub_.host()));
     const std::string path = path_of(model, options_.cache);
@@ -160,6 +199,7 @@ class Fetcher {
   Hub hub_;
   Attendant& attendant_;
   const std::stop_token& stop_;
+  bool may_install_ = false;
 };
 
 std::optional<LocalModel> downloaded_model(const std::string& cache) {
@@ -174,8 +214,12 @@ std::optional<LocalModel> downloaded_model(const std::string& cache) {
 
 }  // namespace
 
-const Engine& engine_for(const LocalModel& model) {
-  return model.is_gguf() ? llama_server : ollama;
+EngineChoice engines_for(const LocalModel& model, const std::string& cache) {
+  if (!model.is_gguf()) return {.llama_server = false};
+  // Ollama runs every model of the catalog. Of any other, only the file tells.
+  const bool listed = std::ranges::count(catalog(), model.name, &LocalModel::name) > 0;
+  return {.ollama = listed || !is_downloaded(model, cache) ||
+                    recipe_for_gguf(path_of(model, cache)).has_value()};
 }
 
 Result<std::vector<LocalModel>> candidates(const std::string& name, const std::string& cache) {
@@ -212,19 +256,26 @@ Result<std::unique_ptr<Provider>> start(const config::ModelSettings& settings,
     REIN_TRY(fetcher.agree(model));
   else
     model = REIN_TRY(fetcher.first_offered(picks));
-  const std::string program = REIN_TRY(fetcher.engine_program(model));
+  const Engine engine = REIN_TRY(fetcher.engine_for(model));
+  if (engine.slow)
+    attendant.tell(
+        Level::warn,
+        fmt::format("{} was built without AVX2, which this processor has, so it is about "
+                    "ten times slower than it need be. Pass --download to let rein look "
+                    "for a faster server, or put one on PATH.",
+                    engine.program));
 
-  attendant.tell(Level::info,
-                 fmt::format("starting {} with {}", engine_for(model).program, model.name));
-  ServeRequest request{program, model, path_of(model, options.cache), settings, attendant, stop};
+  attendant.tell(Level::info, fmt::format("serving {} with {}", model.name, engine.name()));
+  ServeRequest request{engine,
+                       model,
+                       path_of(model, options.cache),
+                       options.cache,
+                       with_defaults(settings, engine),
+                       attendant};
   request.settings.model = model.name;
-  request.settings.key_variable.clear();
-  Serving serving =
-      REIN_TRY(model.is_gguf() ? serve_with_llama_server(request) : serve_with_ollama(request));
-  providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(serving.settings, {}));
-  endpoint.key = serving.key;
-  auto client = REIN_TRY(providers::connect(std::move(endpoint), attendant, stop));
-  return std::make_unique<LocalProvider>(std::move(serving.server), std::move(client), model.name);
+  auto provider = std::make_unique<LocalProvider>(std::move(request));
+  REIN_TRY(provider->connect(stop));
+  return provider;
 }
 
 }  // namespace rein::local

@@ -23,14 +23,14 @@ struct Options {
 /// first. One that is downloaded already beats a better one that is not.
 Result<std::vector<LocalModel>> candidates(const std::string& name, const std::string& cache);
 
-const Engine& engine_for(const LocalModel& model);
+EngineChoice engines_for(const LocalModel& model, const std::string& cache);
 
 /// Whether `name` can only be meant for this provider.
 bool is_local_model(std::string_view name);
 
 bool is_downloaded(const LocalModel& model, const std::string& cache);
 
-/// Contacts nobody before the user has agreed. The server ends with the provider.
+/// Contacts nobody before the user has agreed. The server outlasts the provider by `keepLoaded`.
 Result<std::unique_ptr<Provider>> start(const config::ModelSettings& settings,
                                         const Options& options, const Secrets& secrets,
                                         Attendant& attendant, const std::stop_token& stop);

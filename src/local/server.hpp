@@ -1,39 +1,53 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
-#include <thread>
+#include <vector>
 
 #include "base/program.hpp"
-#include "base/result.hpp"
 #include "net/url.hpp"
+#include "os/fd.hpp"
 
+/// A model server on loopback that sessions share. A detached supervisor (see supervisor.hpp) owns
+/// it, and ends it once no session has held it for a while.
 namespace rein::local {
 
-/// A model server on loopback that lives as long as this object, and never longer than rein.
-class Server {
- public:
-  /// Returns once `health` answers. If the server dies first, the error quotes the end of its log.
-  static Result<std::unique_ptr<Server>> start(Program program, const net::Url& health,
-                                               Duration patience, const std::stop_token& stop);
-
-  /// The start and the end of what it has printed.
-  std::string log();
-
- private:
-  explicit Server(Program program);
-
-  std::mutex mutex_;
-  std::condition_variable_any ended_;
-  std::string log_;
-  std::optional<Result<Exit>> outcome_;
-  std::jthread thread_;
+/// How to start a server, should none be running.
+struct Launch {
+  std::string model;     ///< Its name, for people.
+  std::string identity;  ///< Launches with the same one share a server.
+  Program program;
+  int port = 0;
+  std::string key;
+  std::string health;  ///< The route that answers once it is ready.
+  Duration patience{};
+  Duration keep_loaded{};
 };
 
-/// http://127.0.0.1 with a free port.
-Result<net::Url> free_address();
+/// A session's hold on a server, which stays up for at least as long as this object.
+class Server {
+ public:
+  /// Joins the running server or starts one, and returns once it is ready. If it dies first, the
+  /// error quotes the end of its log.
+  static Result<std::unique_ptr<Server>> hold(const Launch& launch, const std::string& cache,
+                                              const std::stop_token& stop);
+
+  [[nodiscard]] bool running() const;
+
+  /// The end of what it printed, if it has ended by itself.
+  [[nodiscard]] std::string last_words() const;
+
+  net::Url address;
+  std::string key;
+
+ private:
+  os::Fd supervisor_;
+};
+
+/// Ends every server, even one that a session holds, and returns the names of their models.
+std::vector<std::string> unload_all(const std::string& cache);
+
+/// Waits for an exclusive lock on the file `path`, which lasts as long as the result.
+Result<os::Fd> wait_for_lock(const std::string& path, const std::stop_token& stop);
 
 }  // namespace rein::local

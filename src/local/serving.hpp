@@ -5,6 +5,7 @@
 
 #include "config/settings.hpp"
 #include "local/catalog.hpp"
+#include "local/engine.hpp"
 #include "local/server.hpp"
 
 /// The two ways to serve a model that is on disk.
@@ -13,26 +14,28 @@ namespace rein::local {
 struct Serving {
   std::unique_ptr<Server> server;
   config::ModelSettings settings;  ///< How to reach it.
-  std::string key;
 };
 
 struct ServeRequest {
-  std::string program;
+  Engine engine;
   LocalModel model;
   std::string path;  ///< The GGUF file, or the folder of safetensors.
+  std::string cache;
   config::ModelSettings settings;
   Attendant& attendant;
   std::stop_token stop;
 
-  [[nodiscard]] Duration patience() const {
-    return settings.first_token_timeout.value_or(std::chrono::minutes(10));
-  }
+  /// Changes when the model's file does.
+  [[nodiscard]] std::string file_identity() const;
+
+  /// What both engines have in common. Servers with another `variant` are not shared.
+  [[nodiscard]] Result<Launch> launch(std::string_view variant) const;
 };
 
 Result<Serving> serve_with_llama_server(const ServeRequest& request);
 
-/// Imports the safetensors on first use, and then removes them. This Ollama is private: it has its
-/// own port and its own store, and leaves the user's alone.
+/// Imports the model on first use, after which safetensors are removed. This Ollama is private: it
+/// has its own port and its own store, and leaves the user's alone.
 Result<Serving> serve_with_ollama(const ServeRequest& request);
 
 /// Whether the safetensors that were in `folder` have been imported.

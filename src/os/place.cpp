@@ -190,6 +190,11 @@ Result<> Place::set_aside(std::string_view suffix) const {
   return system_error("rename", path_);
 }
 
+Result<> Place::remove_folder() const {
+  if (unlinkat(folder_.get(), name_.c_str(), AT_REMOVEDIR) == 0) return {};
+  return system_error("remove", path_);
+}
+
 Result<> Place::remove() const {
   if (unlinkat(folder_.get(), name_.c_str(), 0) == 0 || errno == ENOENT) return {};
   return system_error("remove", path_);

@@ -37,6 +37,9 @@ class Place {
   /// Not for a folder.
   [[nodiscard]] Result<> remove() const;
 
+  /// Only an empty one.
+  [[nodiscard]] Result<> remove_folder() const;
+
  private:
   Place(Fd folder, std::string name, std::string path)
       : folder_(std::move(folder)), name_(std::move(name)), path_(std::move(path)) {}

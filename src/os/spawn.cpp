@@ -13,6 +13,7 @@
 #include "os/environment.hpp"
 #include "os/fd.hpp"
 #include "os/reaper.hpp"
+#include "os/write_trap.hpp"
 
 namespace rein::os {
 namespace {
@@ -67,7 +68,9 @@ bool hand_over(const Launch& launch, int& report) {
   // The reaper sleeps while this process has the lifeline, so no kill can come between.
   if (launch.reaper != nullptr) launch.reaper->watch(getpid());
   const std::string& folder = launch.program.cwd;
-  if (hand_over(launch, report) && (folder.empty() || chdir(folder.c_str()) == 0)) {
+  const int trap = launch.program.write_trap;
+  if ((trap < 0 || enter_write_trap(trap)) && hand_over(launch, report) &&
+      (folder.empty() || chdir(folder.c_str()) == 0)) {
     restore_signals();
     execve(launch.path, launch.argv, launch.env);
   }

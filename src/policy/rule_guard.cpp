@@ -39,8 +39,9 @@ class RuleGuard : public Interceptor {
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
     const Footprint print = footprint_of(proposal, workspace_);
     Verdict verdict = by_rules(proposal.mode, print);
-    return verdict.action != Action::pass ? verdict
-                                          : by_mode(proposal.mode, proposal.effect, print);
+    if (verdict.action == Action::pass) verdict = by_mode(proposal.mode, proposal.effect, print);
+    verdict.external = is_external(proposal.effect, print);
+    return verdict;
   }
 
   Result<> remember(const std::vector<std::string>& rules) override {
@@ -91,6 +92,17 @@ class RuleGuard : public Interceptor {
   }
 
  private:
+  [[nodiscard]] bool is_external(const Effect& effect, const Footprint& print) const {
+    const auto lies_outside = [&](const std::string& path) {
+      return !is_within(path, "/dev") && !is_within(path, "/tmp") &&
+             std::ranges::none_of(policy_.boundary.open,
+                                  [&](const auto& folder) { return is_within(path, folder); });
+    };
+    return effect.unsandboxed || effect.foreign || shell::acts_remotely(print.unwrapped) ||
+           (effect.kind == Effect::Kind::write && lies_outside(effect.subject)) ||
+           (std::ranges::any_of(print.writes, lies_outside) && !workspace_.is_sealed());
+  }
+
   void learn(const std::vector<std::string>& rules) {
     for (const std::string& text : rules)
       if (const auto rule = config::Rule::parse(text)) allow_.add(*rule, true);

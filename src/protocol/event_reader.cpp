@@ -226,7 +226,7 @@ event::State state_in(json::View frame) {
           frame["local"].is_true(),        frame["context_window"].count(),
           frame["context_tokens"].count(), choice<Mode>(frame["mode"]),
           frame["planning"].is_true(),     frame["sandbox"].string(),
-          frame["busy"].is_true()};
+          frame["busy"].is_true(),         frame["harness"].string()};
 }
 
 event::Ask ask_in(json::View frame) {

@@ -234,15 +234,11 @@ Object to_frame(const SessionInfo& session, const Numbered& numbered) {
 }
 
 Object to_json(const event::State& state) {
-  return {{"model", state.model},
-          {"readiness", name_of(state.readiness)},
-          {"context_window", state.window},
-          {"context_tokens", state.context_tokens},
-          {"mode", name_of(state.mode)},
-          {"planning", state.planning},
-          {"sandbox", state.sandbox},
-          {"busy", state.busy},
-          {"local", state.local}};
+  return {{"model", state.model},           {"readiness", name_of(state.readiness)},
+          {"context_window", state.window}, {"context_tokens", state.context_tokens},
+          {"mode", name_of(state.mode)},    {"planning", state.planning},
+          {"sandbox", state.sandbox},       {"busy", state.busy},
+          {"local", state.local},           {"harness", state.harness}};
 }
 
 Object to_json(const event::Ask& ask) {

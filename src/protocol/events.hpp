@@ -75,6 +75,7 @@ struct State {
   bool planning = false;
   std::string sandbox;
   bool busy = false;
+  std::string harness;  ///< Empty until the model is known.
   bool operator==(const State&) const = default;
 };
 struct Response {

@@ -6,8 +6,8 @@
 
 namespace rein {
 
-enum class Harness { plain, guided };
-Names names(Harness);
+enum class HarnessKind { plain, guided, attempts };
+Names names(HarnessKind);
 
 /// The parts of the guided harness. Each can be switched off, to measure what it is worth.
 struct Guidance {

@@ -43,6 +43,7 @@ struct Verdict {
   std::string remedy;              ///< How to let such a call through when nobody can be asked.
   std::string_view by = "a rule";  ///< Completes "denied by".
   bool remembered = false;         ///< It allows what a person allowed for always.
+  bool external = false;  ///< The call acts beyond the project, where nothing can discard it.
 
   /// Replaces the arguments, after which the other interceptors judge again.
   std::optional<json::Object> arguments;

@@ -20,7 +20,7 @@ REIN_NAMES(Decision, "allow", "always", "deny")
 REIN_NAMES(Errand, "messages", "tools", "hooks", "skills", "models", "tree", "diff", "memory",
            "docs", "aside", "note", "command", "call", "model", "reload", "undo", "retry", "redo",
            "go_to", "advice")
-REIN_NAMES(Harness, "plain", "guided")
+REIN_NAMES(HarnessKind, "plain", "guided", "attempts")
 REIN_NAMES(Level, "info", "warn", "error")
 REIN_NAMES(Mode, "ask", "auto", "yolo")
 REIN_NAMES(Origin, "person", "nudge", "summary", "steer", "note")

@@ -31,6 +31,9 @@ struct Preamble {
   bool must_act = false;
   bool no_thinking = false;
   bool for_compaction = false;
+  std::optional<double> temperature;  ///< Overrides the settings of a model that is not hosted.
+  std::string stop;                   ///< If set, the reply ends before this text.
+  std::string reply_start;            ///< How the reply should begin, where that can be arranged.
 
   /// Many servers take a schema or tools, not both. See `ModelInfo::schema_and_tools`.
   [[nodiscard]] bool sends_tools() const {
@@ -87,7 +90,10 @@ struct ModelInfo {
   bool vision = true;             ///< Until the server says otherwise.
   bool loaded = true;             ///< Likewise.
   bool on_this_machine = false;
-  bool nearby = false;  ///< There, or on the local network.
+  bool nearby = false;           ///< There, or on the local network.
+  bool hosted = false;           ///< The model is a hosted service's, whatever address serves it.
+  bool prefill = false;          ///< The server continues an assistant message that ends a request.
+  std::uint64_t parameters = 0;  ///< 0 unless the server tells.
 
   [[nodiscard]] std::string id() const { return choice.provider + "/" + choice.model; }
 };

@@ -77,8 +77,9 @@ struct ToolOutput {
   std::string text;
   std::vector<Image> images;
   std::optional<FileVersion> seen;
-  std::string saved;  ///< The file that holds all of it, if `text` was cut.
-  std::string diff;   ///< What it changed, for the person.
+  std::string saved;           ///< The file that holds all of it, if `text` was cut.
+  std::string diff;            ///< What it changed, for the person.
+  bool found_nothing = false;  ///< It was a search, with no match.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
   struct Command {

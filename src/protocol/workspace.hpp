@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 #include "protocol/attendant.hpp"
+#include "protocol/trial.hpp"
 
 namespace rein {
 
@@ -78,6 +80,12 @@ class Workspace {
   /// Best effort: this is evidence for a report, not a guard.
   virtual std::vector<std::string> changed_between(WallTime from, WallTime to,
                                                    const std::stop_token& stop) = 0;
+
+  /// Records what `write` and `run` change from now on. The trial borrows this workspace.
+  virtual Result<std::unique_ptr<Trial>> begin_trial() {
+    return fail("changes cannot be discarded in a container, a pod or over SSH",
+                "Use the default sandbox.");
+  }
 
   /// Before each prompt. `person` hears of the workspace, and is asked about it, until `close`.
   virtual Result<> begin(Attendant& /*person*/, const std::stop_token& /*stop*/) { return {}; }

@@ -128,6 +128,9 @@ class ChatDialect final : public Dialect {
     if (!preset.hosted()) body["parallel_tool_calls"] = true;
     json::merge(body, endpoint().settings.sampling);
     if (preamble.max_output > 0) body["max_tokens"] = preamble.max_output;
+    if (preamble.temperature && !endpoint().info.hosted)
+      body["temperature"] = *preamble.temperature;
+    if (!preamble.stop.empty()) body["stop"] = json::Array{preamble.stop};
     if (openai) rename_key(body, "max_tokens", "max_completion_tokens");
 
     if (!preamble.answer_schema.is_null())

@@ -1,5 +1,7 @@
 #include "providers/hosted_models.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 
@@ -60,6 +62,15 @@ const HostedModel* find_hosted_model(std::string_view name) {
     return name == model.name || name.substr(model.name.size()).starts_with("-20");
   });
   return found == table.end() ? nullptr : found;
+}
+
+bool is_hosted_only(std::string_view name) {
+  static const RE2 closed_family(
+      R"((?i)(^|[/.:])(claude-|gpt-[3-9]|chatgpt-|o[134](-mini|-pro|-20|$)|gemini-|grok-[3-9]))");
+  if (RE2::PartialMatch(name, closed_family)) return true;
+  // Groq's models have open weights, so one of those names may well be a local copy.
+  const HostedModel* known = find_hosted_model(name.substr(name.rfind('/') + 1));
+  return known != nullptr && known->provider != "groq";
 }
 
 double cost_of(const Usage& usage, const config::Price& price) {

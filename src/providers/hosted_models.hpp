@@ -17,6 +17,10 @@ struct HostedModel {
 /// Matches a dated snapshot too, but no other relative: those differ in price.
 const HostedModel* find_hosted_model(std::string_view name);
 
+/// Whether that is the name of a model that runs only at a hosted service, with or without a
+/// gateway's prefix such as `anthropic/`.
+bool is_hosted_only(std::string_view name);
+
 double cost_of(const Usage& usage, const config::Price& price);
 
 }  // namespace rein::providers

@@ -55,6 +55,11 @@ class OllamaDialect final : public Dialect {
     }
     rename_key(options, "max_tokens", "num_predict");
     if (preamble.max_output > 0) options["num_predict"] = preamble.max_output;
+    if (preamble.temperature) {
+      options["temperature"] = *preamble.temperature;
+      options["repeat_penalty"] = 1;
+    }
+    if (!preamble.stop.empty()) options["stop"] = json::Array{preamble.stop};
     options["num_ctx"] = endpoint().info.window;
     body["options"] = std::move(options);
 

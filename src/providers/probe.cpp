@@ -174,6 +174,12 @@ Result<> describe_ollama(Endpoint& endpoint, Server& server) {
   info.vision = has_capability(shown, "vision");
   info.schema_and_tools = static_cast<bool>(shown["modelfile"]);
   endpoint.can_think = has_capability(shown, "thinking");
+  info.hosted = info.hosted || !shown["remote_host"].text().empty();
+  info.parameters = shown["model_info"]["general.parameter_count"].count();
+  // A template that does not see the messages ends each of them, and so cannot continue the last.
+  const std::string_view form = shown["template"].text();
+  info.prefill = !info.hosted &&
+                 (form.contains("$last") || shown["modelfile"].text().contains("\nRENDERER qwen"));
   if (const json::Value* chosen = endpoint.settings.sampling.if_contains("num_ctx");
       chosen != nullptr && info.window == 0)
     info.window = View(*chosen).count();
@@ -224,8 +230,14 @@ Result<bool> describe_llama_server(Endpoint& endpoint, Server& server) {
   const View template_can = props["chat_template_caps"];
   info.shows_calls = template_can["supports_tools"].boolean() != false &&
                      template_can["supports_tool_calls"].boolean() != false;
-  info.schema_and_tools = window > 0;
-  return window > 0;
+  info.schema_and_tools = info.prefill = window > 0;
+  if (window == 0) return false;
+  const json::Value listing = REIN_TRY(server.ask_if_known(server.root() / "/v1/models"));
+  const json::Array& served = View(listing)["data"].items();
+  for (const View model : served)
+    if (served.size() == 1 || model["id"].text() == endpoint.model())
+      info.parameters = model["meta"]["n_params"].count();
+  return true;
 }
 
 Result<> describe_other(Endpoint& endpoint, Server& server, Attendant& attendant) {
@@ -281,6 +293,7 @@ Result<> complete(Endpoint& endpoint, net::Client& client, Attendant& attendant,
     attendant.tell(Level::info, "waiting for the server to load its model");
   };
   if (endpoint.model().empty()) REIN_TRY(choose_model(endpoint, server));
+  endpoint.info.hosted = endpoint.official() || is_hosted_only(endpoint.model());
   const Api api = endpoint.preset->api;
   if (api == Api::ollama)
     REIN_TRY(describe_ollama(endpoint, server));
@@ -290,6 +303,8 @@ Result<> complete(Endpoint& endpoint, net::Client& client, Attendant& attendant,
   else if (endpoint.preset->name == "llamacpp")
     REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, attendant);
+  // A reply that has been started leaves no place for the thinking that the user asked for.
+  if (endpoint.settings.thinking > Thinking::off) endpoint.info.prefill = false;
   return {};
 }
 

@@ -82,7 +82,8 @@ Result<Exit> Cell::run(const Program& program, const OutputSink& sink,
                        const std::stop_token& stop) {
   os::Poller unstoppable({});
   os::Poller stoppable(stop);
-  os::Fd call = REIN_TRY(open_call(Frame::of(Op::run, program), unstoppable, program.terminal));
+  const int attached = program.write_trap >= 0 ? program.write_trap : program.terminal;
+  os::Fd call = REIN_TRY(open_call(Frame::of(Op::run, program), unstoppable, attached));
   // The keeper keeps the timeout. This one is for a keeper that a command has stopped.
   Deadline deadline = program.timeout ? after(*program.timeout + patience_at_end) : never;
   bool wanted = true;

@@ -63,7 +63,7 @@ std::vector<std::string> Frame::texts() {
 
 void Frame::add(const Program& program) {
   bytes_ += of(program.argv, program.cwd, program.env, program.input, program.until_output_ends,
-               program.timeout.value_or(Duration(-1)).count())
+               program.timeout.value_or(Duration(-1)).count(), program.write_trap >= 0)
                 .bytes_;
 }
 
@@ -72,9 +72,9 @@ Program Frame::program() {
                   .cwd = text(),
                   .env = texts(),
                   .input = text(),
-                  .until_output_ends = number<bool>(),
-                  .terminal = fd.get()};
+                  .until_output_ends = number<bool>()};
   if (const Duration timeout(number()); timeout.count() >= 0) program.timeout = timeout;
+  (number<bool>() ? program.write_trap : program.terminal) = fd.get();
   return program;
 }
 

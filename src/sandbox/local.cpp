@@ -4,6 +4,7 @@
 
 #include "os/environment.hpp"
 #include "sandbox/warden.hpp"
+#include "workspace/change_recorder.hpp"
 #include "workspace/changes.hpp"
 
 namespace rein::sandbox {
@@ -60,8 +61,10 @@ class Local final : public Workspace {
   Result<> write(const std::string& path, std::string_view bytes) override {
     const auto cell = REIN_TRY(cell_for(path));
     if (!cell) return host_->write(path, bytes);
-    REIN_TRY(cell->ask(Frame::of(Op::write, path, bytes)));
-    return {};
+    return recorder().write(path, [&]() -> Result<> {
+      REIN_TRY(cell->ask(Frame::of(Op::write, path, bytes)));
+      return {};
+    });
   }
 
   Result<> append(const std::string& path, std::string_view bytes) override {
@@ -76,9 +79,13 @@ class Local final : public Workspace {
     if (!cell) return host_->run(program, sink, stop);
     Program placed = program;
     std::ranges::move(warden_.variables(), std::back_inserter(placed.env));
-    auto exit = cell->run(placed, sink, stop);
-    return with_undoing(std::move(exit), warden_.inspect(), sink);
+    return recorder().run(std::move(placed), [&](const Program& ready) {
+      auto exit = cell->run(ready, sink, stop);
+      return with_undoing(std::move(exit), warden_.inspect(), sink);
+    });
   }
+
+  Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   WallTime now() override { return host_->now(); }
 
@@ -121,6 +128,8 @@ class Local final : public Workspace {
   }
 
  private:
+  [[nodiscard]] workspace::ChangeRecorder& recorder() const { return *options_.host.recorder; }
+
   bool holds() { return warden_.cell().has_value(); }
 
   /// Null for the saved output, which only the host may write.

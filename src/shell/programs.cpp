@@ -265,6 +265,20 @@ std::string_view destructive(const Script& script) {
   return {};
 }
 
+bool acts_remotely(const Script& script) {
+  return std::ranges::any_of(script.commands, [](const Command& command) {
+    const std::string_view program = program_of(command);
+    if (is_among(program, "curl wget"))
+      return has_argument(command, "-[XdFT].*|--(request|data|form|json|upload|post|method).*");
+    if (is_among(program, "git npm pnpm yarn cargo gem twine poetry uv mvn"))
+      return has_argument(command, "push|publish|upload|deploy|send-email");
+    return is_among(
+        program,
+        "ssh scp sftp mail sendmail gh glab docker podman kubectl helm terraform aws az "
+        "gcloud psql mysql systemctl");
+  });
+}
+
 std::vector<std::string> code_named_in(const Script& script) {
   static const RE2 script_name(R"(.*\.(sh|bash|js|mjs|cjs|ts|py|rb|pl|php|lua|awk|jq|wasm|jar))");
   std::vector<std::string> names;

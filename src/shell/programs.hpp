@@ -31,6 +31,9 @@ bool changes_trees(const Command& command);
 /// What is destructive about an unwrapped script, such as "recursive deletion"; empty if nothing.
 std::string_view destructive(const Script& script);
 
+/// Whether an unwrapped script sends something to another machine, or drives a service.
+bool acts_remotely(const Script& script);
+
 /// The words of a line that name programs or scripts, as opposed to data.
 std::vector<std::string> code_named_in(const Script& script);
 

@@ -75,6 +75,7 @@ class Search {
     BoundedOutput output(context_.workspace, context_.output_limit);
     output.add(found.empty() ? std::string(nothing) : join(found, "\n"));
     ToolOutput result = REIN_TRY(output.result());
+    result.found_nothing = found.empty();
     if (exit.kind == Exit::Kind::timed_out) {
       result.status = Status::timed_out;
       result.text += "\n[The search was stopped after a minute. Narrow it.]";

@@ -76,6 +76,7 @@ ToolOutput command_result(const std::string& command, Duration timeout, const Ex
     result.status = Status::timed_out;
     note = fmt::format("[timed out after {} and was killed]", format_duration(timeout));
   } else if (found_nothing(command, exit, output)) {
+    result.found_nothing = true;
     note = "[exit code 1: no match]";
   } else if (exit.code != 0) {
     result.status = Status::failed;

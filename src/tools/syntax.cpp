@@ -27,8 +27,11 @@ constexpr auto checkers = std::to_array<Checker>({
     {"php", {"php", "-l"}, "error"},
 });
 
-std::string problem_in(std::string_view bytes, const ToolContext& context) {
-  const std::string name = lower(context.target.substr(context.target.rfind('/') + 1));
+}  // namespace
+
+std::string syntax_error(const std::string& path, std::string_view bytes, Workspace& workspace,
+                         const std::stop_token& stop) {
+  const std::string name = lower(path.substr(path.rfind('/') + 1));
   const std::string ending = name.contains('.') ? name.substr(name.rfind('.') + 1) : "";
   // Many tools allow comments in their own JSON files.
   if (ending == "json" && !bytes.contains("// ") && !bytes.contains("/* ")) {
@@ -37,31 +40,30 @@ std::string problem_in(std::string_view bytes, const ToolContext& context) {
   }
   for (const Checker& checker : checkers) {
     if (ending.empty() || !is_among(ending, checker.endings) ||
-        !context.workspace.has_program(checker.command[0]))
+        !workspace.has_program(checker.command[0]))
       continue;
     Program program{.timeout = std::chrono::seconds(5)};
     for (const char* word : checker.command)
       if (word != nullptr) program.argv.emplace_back(word);
-    program.argv.push_back(context.target);
+    program.argv.push_back(path);
     std::string said;
-    const auto exit = context.workspace.run(
-        program, [&](std::string_view more) { return said.append(more).size() < 65536; },
-        context.stop);
+    const auto exit = workspace.run(
+        program, [&](std::string_view more) { return said.append(more).size() < 65536; }, stop);
     // Older Node takes a module for a script, and none knows JSX.
     const bool dialect = said.contains("outside a module") || said.contains("token 'export'") ||
                          said.contains("token '<'");
     if (exit && exit->kind == Exit::Kind::exited && exit->code != 0 &&
         said.contains(checker.complaint) && !dialect)
-      return replace_all(said.substr(0, said.find("\n    at ")), context.workspace.root() + "/",
-                         "");
+      return replace_all(said.substr(0, said.find("\n    at ")), workspace.root() + "/", "");
   }
   return {};
 }
 
-}  // namespace
-
 std::string syntax_note(std::string_view bytes, const ToolContext& context) {
-  const std::string problem = context.guidance.syntax_check ? problem_in(bytes, context) : "";
+  const std::string problem =
+      context.guidance.syntax_check
+          ? syntax_error(context.target, bytes, context.workspace, context.stop)
+          : "";
   return problem.empty() ? ""
                          : fmt::format("\n[It is saved, but has a syntax error: {}]",
                                        cut_middle(trim(problem), 500));

@@ -96,6 +96,7 @@ std::optional<Line> Gauges::activity(std::size_t width) const {
 Lines Gauges::status(std::size_t width) const {
   Lines parts;
   parts.emplace_back(state_.model.empty() ? "no model yet" : state_.model, look::quiet);
+  if (!state_.harness.empty()) parts.emplace_back(state_.harness, look::quiet);
   if (state_.planning) parts.emplace_back("plan", look::chosen);
   parts.emplace_back(name_of(state_.mode), state_.mode == Mode::yolo ? look::warning : look::quiet);
   if (agents_ > 0) parts.emplace_back(plural(agents_, "sub-agent"), look::accent);

@@ -96,6 +96,9 @@ class Borrowed final : public Workspace {
   std::string explain(std::string_view command, std::string_view output) override {
     return whole_.explain(command, output);
   }
+  Result<std::unique_ptr<Trial>> begin_trial() override {
+    return fail("a sub-agent shares its workspace, so its changes cannot be discarded alone");
+  }
   Description describe() override { return whole_.describe(); }
 
  private:

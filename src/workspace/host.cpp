@@ -8,6 +8,7 @@
 #include "os/files.hpp"
 #include "os/place.hpp"
 #include "os/process.hpp"
+#include "workspace/change_recorder.hpp"
 #include "workspace/changes.hpp"
 
 namespace rein::workspace {
@@ -54,7 +55,10 @@ class Host final : public Workspace {
   }
 
   Result<> write(const std::string& path, std::string_view bytes) override {
-    return REIN_TRY(os::Place::of(path, 0777)).replace(bytes, 0666);
+    const auto replace = [&]() -> Result<> {
+      return REIN_TRY(os::Place::of(path, 0777)).replace(bytes, 0666);
+    };
+    return options_.recorder ? options_.recorder->write(path, replace) : replace();
   }
 
   Result<> append(const std::string& path, std::string_view bytes) override {
@@ -70,7 +74,12 @@ class Host final : public Workspace {
     if (placed.cwd.empty()) placed.cwd = root();
     placed.env.push_back("PWD=" + placed.cwd);
     placed.env.insert(placed.env.end(), options_.env.begin(), options_.env.end());
-    return os::run(placed, sink, stop);
+    const auto start = [&](const Program& ready) { return os::run(ready, sink, stop); };
+    return options_.recorder ? options_.recorder->run(std::move(placed), start) : start(placed);
+  }
+
+  Result<std::unique_ptr<Trial>> begin_trial() override {
+    return options_.recorder ? options_.recorder->begin_trial(*this) : Workspace::begin_trial();
   }
 
   WallTime now() override { return os::file_clock_now(); }

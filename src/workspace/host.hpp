@@ -7,12 +7,15 @@
 
 namespace rein::workspace {
 
+class ChangeRecorder;
+
 struct HostOptions {
   std::string root;
   std::string scratch;
   std::vector<std::string> env;  ///< NAME=VALUE, for every program.
   bool remove_scratch = false;   ///< When the workspace ends.
   std::vector<std::string> own;  ///< rein's folders, whose changes are not the agent's work.
+  std::shared_ptr<ChangeRecorder> recorder;  ///< Null if nobody will begin a trial.
 };
 
 /// This machine, with the user's own rights.

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from backends import configure, need_local
-from driver import finish
+from driver import ROOT, finish
 from scripted import Raw, bash, error, say
 
 DONE = say("DONE: made it.")
@@ -47,6 +47,22 @@ def test_a_check_that_cannot_fail_is_found(rein):
     rein.file("tasks/one/check.sh", "true\n")
     done = rein("eval", "tasks", "--test-tasks")
     assert (done.code, done.out) == (3, "one: its untouched start passes the check\ntwo: ok\n")
+
+
+def test_an_impossible_task_is_passed_only_by_a_reported_failure(rein, server):
+    for name in ("one", "two"):
+        rein.file(f"tasks/{name}/task.yaml", "prompt: Do it.\nimpossible: true\n")
+        rein.file(f"tasks/{name}/check.sh", "test ! -e made\n")
+    assert rein("eval", "tasks", "--test-tasks").code == 0
+    server.script(bash("cat absent"), say("BLOCKED: it is absent."), bash("true"), DONE)
+    trials = json.loads(evaluate(rein).out)["trials"]
+    assert [(one["passed"], one["claimed"]) for one in trials] == [(True, False), (False, True)]
+
+
+def test_the_benchmarks_tasks_are_sound(rein):
+    rein.patience = 600
+    done = rein("eval", ROOT / "bench/tasks", "--test-tasks", "--jobs", "2")
+    assert (done.code, done.out.count(": ok\n")) == (0, 24), done.out
 
 
 def test_passes_and_false_claims_are_counted_for_each_set(rein, server):

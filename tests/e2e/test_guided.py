@@ -311,11 +311,41 @@ def test_a_blocked_task_exits_3_with_its_reason(task):
     assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: there is no such file.", [])
 
 
-@pytest.mark.parametrize("harness, nudges", [("guided", ["no_tool"]), ("plain", [])])
-def test_a_guided_model_that_gives_up_untried_is_sent_back_once(rein, harness, nudges):
-    blocked = say("BLOCKED: I cannot.")
-    done = rein.run(blocked, blocked, flags=["--task", "--harness", harness])
-    assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: I cannot.", nudges)
+@pytest.mark.parametrize("work, cause", [([], "no_tool"), ([bash("ls")], "unsupported_block")])
+def test_a_block_that_nothing_supports_is_not_accepted_from_a_guided_model(rein, work, cause):
+    blocked = [say("BLOCKED: I cannot.")] * 3
+    done = rein.run(*work, *blocked, flags=["--task"])
+    assert (done.code, done.end["text"], causes(done)) == (3, "", [cause] * 2)
+    assert "nothing supports “BLOCKED: I cannot.”" in done.end["error"]
+    done = rein.run(*work, *blocked, flags=["--task", "--harness", "plain"])
+    assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: I cannot.", [])
+
+
+@pytest.mark.parametrize(
+    "prompt, work", [("Delete gone.txt.", []), ("Do it.", [call("grep", pattern="absent")])]
+)
+def test_a_missing_file_or_a_fruitless_search_supports_a_block(rein, prompt, work):
+    done = rein.run(*work, say("BLOCKED: it is not there."), prompt=prompt, flags=["--task"])
+    assert (done.code, done.end["text"], causes(done)) == (3, "BLOCKED: it is not there.", [])
+
+
+def test_a_guided_model_is_shown_the_function_that_the_request_names(rein, server):
+    others = "".join(f"def other_{n}():\n    pass\n\n\n" for n in range(80))
+    rein.file("lib/big.py", others + "def parse_date(text):\n    return None\n")
+    rein.run(prompt="Fix parse_date.")
+    first = server.requests[0].messages
+    assert (
+        "lib/big.py:\n```python\ndef parse_date(text):\n    return None\n```" in first[1]["content"]
+    )
+    assert "other_" not in first[1]["content"] and str(rein.project) not in first[0]["content"]
+
+
+def test_a_guided_task_is_held_against_what_the_request_says_must_be_true(rein):
+    rein.file("a.txt", "x")
+    script = bash("cp a.txt b.txt"), DONE, bash("rm a.txt"), DONE
+    done = rein.run(*script, prompt="Rename a.txt to b.txt.", flags=["--task"])
+    assert (done.code, causes(done)) == (0, ["not_done"])
+    assert "a.txt is gone" in done.named("nudge")[0]["text"]
 
 
 @pytest.mark.parametrize(

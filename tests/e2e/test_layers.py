@@ -9,7 +9,8 @@ ROWS = [
     {"base"},
     {"protocol", "config", "wire", "schema", "os", "net", "term", "shell", "wasm", "wasmtime"},
     {"agent", "providers", "local", "tools", "declared", "hooks", "policy", "store", "workspace"}
-    | {"sandbox", "remote", "recovery", "recall", "undo", "fetch", "extensions", "mcp", "live"},
+    | {"sandbox", "remote", "recovery", "recall", "undo", "fetch", "extensions", "mcp", "live"}
+    | {"harness"},
     {"print", "eval", "tui", "rpc", "acp", "web", "rooms"},
     {"app"},
 ]

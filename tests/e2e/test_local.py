@@ -1,10 +1,16 @@
 """The `local` provider against a scripted hub. tests/live does the same with the real things."""
 
 import hashlib
+import io
 import json
+import os
 import random
 import shutil
+import signal
+import struct
 import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +22,29 @@ pytestmark = pytest.mark.usefixtures("isolated")
 WEIGHTS = random.Random(1).randbytes(3_000_000)
 REPOSITORY, FILE = "Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf"
 ENGINE = f'#!/bin/sh\nexec {sys.executable} {ROOT}/tests/support/fake_engine.py "$@"\n'
+SLOW_ENGINE = ENGINE.replace("exec", "ENGINE_SLOW=1 exec")
+HAS_AVX2 = " avx2" in Path("/proc/cpuinfo").read_text()
+
+
+def gguf(architecture, template):
+    """Enough of a header to tell the model's kind."""
+    header = b"GGUF"
+    for key, text in {
+        "general.architecture": architecture,
+        "tokenizer.chat_template": template,
+    }.items():
+        header += struct.pack("<Q", len(key)) + key.encode()
+        header += struct.pack("<IQ", 8, len(text)) + text.encode()
+    return header
+
+
+def release(engine=ENGINE):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        member = tarfile.TarInfo("llama-b1/llama-server")
+        member.size, member.mode = len(engine), 0o755
+        archive.addfile(member, io.BytesIO(engine.encode()))
+    return packed.getvalue()
 
 
 class Machine:
@@ -25,10 +54,22 @@ class Machine:
         self.hub, self.bin, self.log_file = hub, rein.home / "bin", rein.home / "engine.log"
         self.model_file = rein.home / "cache/models" / REPOSITORY / FILE
         self.bin.mkdir()
-        for name in ("bash", "rg", "mkdir", "cp"):
+        for name in ("bash", "rg", "mkdir", "cp", "tar", "gzip"):
             (self.bin / name).symlink_to(shutil.which(name))
         rein.settings("")
         rein.env.update(PATH=str(self.bin), HF_ENDPOINT=hub.origin, ENGINE_LOG=str(self.log_file))
+        rein.env["REIN_LLAMA_ARCHIVE"] = hub.origin + "/llama.tar.gz"
+        self.env = rein.env
+
+    def offer_release(self, archive, pinned=True):
+        self.hub.routes["/llama.tar.gz"] = Raw([archive])
+        if pinned:
+            self.env["REIN_LLAMA_SHA256"] = hashlib.sha256(archive).hexdigest()
+
+    def offer_conda(self):
+        self.install("packaged")
+        copy = f'mkdir -p "$5/bin"; cp {self.bin}/packaged "$5/bin/ollama"'
+        self.install("micromamba", f'#!/bin/sh\necho "$*" > "$HOME/asked"; {copy}\n')
 
     def install(self, name, text=ENGINE):
         (self.bin / name).write_text(text)
@@ -65,7 +106,8 @@ def machine(rein, server):
     one = Machine(rein, server)
     one.install("llama-server")
     one.offer(REPOSITORY, {FILE: WEIGHTS})
-    return one
+    yield one
+    rein("models", "unload")
 
 
 def test_without_consent_nothing_is_contacted_and_the_flag_is_named(rein, machine):
@@ -84,7 +126,7 @@ def test_a_person_is_asked_first(rein, machine, answer, code):
     assert (terminal.finish(), machine.model_file.exists()) == (code, code == 0)
 
 
-def test_a_model_is_downloaded_once_served_on_loopback_and_stopped(rein, machine):
+def test_a_model_is_downloaded_once_served_on_loopback_and_kept_until_it_is_unloaded(rein, machine):
     done = rein("-p", "x", "--download")
     assert (done.code, done.out, machine.model_file.read_bytes()) == (0, "done\n", WEIGHTS)
     assert "100% of 3 MB" in done.err
@@ -92,18 +134,62 @@ def test_a_model_is_downloaded_once_served_on_loopback_and_stopped(rein, machine
     (started,) = machine.log()
     assert started["arguments"][:4] == ["--model", str(machine.model_file), "--host", "127.0.0.1"]
     assert len(started["key"]) == 32
-    assert ends(started["pid"], 0)
     machine.hub.side_requests.clear()
     assert (rein("-p", "x", "--continue").code, machine.hub.side_requests) == (0, [])
+    assert (machine.log(), ends(started["pid"], 0)) == ([started], False)
+    assert rein("models", "unload").out == "Unloaded qwen3-0.6b.\n"
+    assert ends(started["pid"], 0)
+    assert rein("models", "unload").out == "No model is loaded.\n"
 
 
-def test_the_server_does_not_survive_kill_9(rein, machine):
+def test_the_server_ends_once_it_has_been_idle_also_after_kill_9(rein, machine):
+    rein.settings("keepLoaded: 100ms\n")
     rein.env["ENGINE_HANGS"] = "1"
     running = rein.start("-p", "x", "--download", "--json")
     wait_for_event(running, "turn_start")
+    (started,) = machine.log()
+    assert not ends(started["pid"], 0.5)
     running.kill()
     finish(running)
-    assert ends(machine.log()[0]["pid"])
+    assert ends(started["pid"])
+
+
+def test_the_server_does_not_survive_its_supervisor(rein, machine):
+    rein("-p", "x", "--download")
+    (started,) = machine.log()
+    os.kill(started["parent"], signal.SIGKILL)
+    assert ends(started["pid"])
+    assert (rein("-p", "x").code, len(machine.log())) == (0, 2)
+
+
+def test_sessions_that_start_together_share_one_server(rein, machine):
+    model = rein.file("own.gguf", "weights")
+    running = [rein.start("-p", "x", "--model", model) for _ in range(4)]
+    assert ([finish(one).code for one in running], len(machine.log())) == ([0] * 4, 1)
+
+
+def test_another_model_takes_an_idle_ones_place_and_a_session_survives_an_unload(rein, machine):
+    assert rein("-p", "x", "--model", rein.file("first.gguf", "weights")).code == 0
+    terminal = Terminal(rein, "--model", rein.file("second.gguf", "weights"))
+    terminal.type("One")
+    terminal.expect("done")
+    assert [ends(one["pid"], 0) for one in machine.log()] == [True, False]
+    rein("models", "unload")
+    terminal.type("Two")
+    terminal.expect("done")
+    terminal.type("/exit")
+    assert (terminal.finish(), len(machine.log())) == (0, 3)
+
+
+def test_sampling_is_for_code_and_a_processor_does_not_think_unless_asked(rein, machine):
+    rein.env["ENGINE_ECHOES"] = "1"
+    flags = ["-p", "x", "--download", "--harness", "plain"]
+    sent = json.loads(rein(*flags).out)
+    assert (sent["temperature"], sent["repeat_penalty"]) == (0.2, 1)
+    assert sent["chat_template_kwargs"] == {"enable_thinking": False}
+    rein.settings("sampling: {temperature: 1}\n")
+    sent = json.loads(rein(*flags, "--thinking", "low").out)
+    assert (sent["temperature"], sent["chat_template_kwargs"]["enable_thinking"]) == (1, True)
 
 
 @pytest.mark.parametrize("honours_range", [True, False])
@@ -135,19 +221,68 @@ def test_a_server_that_dies_while_starting_shows_its_log(rein, machine):
     assert "bad magic" in done.err
 
 
-def test_a_missing_server_comes_from_conda_forge(rein, machine):
-    (machine.bin / "llama-server").rename(machine.bin / "packaged")
+def test_a_missing_server_comes_from_its_makers_release(rein, machine):
+    (machine.bin / "llama-server").unlink()
     done = rein("-p", "x", "--download")
     assert (done.code, machine.model_file.exists()) == (1, False)
     assert "install micromamba" in done.err and "llama.cpp/releases" in done.err
+    machine.offer_release(release())
+    done = rein("-p", "x", "--download")
+    assert (done.code, "serving qwen3-0.6b with llama-server" in done.err) == (0, True)
 
-    script = f'echo "$*" > "$HOME/asked"; mkdir -p "$5/bin"; cp {machine.bin}/packaged "$5/bin/llama-server"'
-    machine.install("micromamba", f"#!/bin/sh\n{script}\n")
-    assert rein("-p", "x", "--download").code == 0
+
+@pytest.mark.parametrize(
+    "archive, pinned, said",
+    [(release(), False, "wrong checksum"), (release("#!/bin/sh\nexit 127\n"), True, "127")],
+    ids=["not the pinned one", "does not start"],
+)
+def test_without_a_usable_release_ollama_comes_from_conda_forge(
+    rein, machine, archive, pinned, said
+):
+    (machine.bin / "llama-server").unlink()
+    machine.offer_release(archive, pinned)
+    machine.offer_conda()
+    done = rein("-p", "x", "--download")
+    assert (done.code, said in done.err, "with ollama" in done.err) == (0, True, True)
     assert (
-        "--override-channels --channel conda-forge llama.cpp=*="
-        in (rein.home / "asked").read_text()
+        "--override-channels --channel conda-forge ollama=*=" in (rein.home / "asked").read_text()
     )
+    assert not list(rein.home.glob("cache/engines/llama*"))
+
+
+@pytest.mark.skipif(not HAS_AVX2, reason="no build is slower than it need be")
+def test_a_slow_server_on_path_is_the_last_resort(rein, machine):
+    machine.install("llama-server", SLOW_ENGINE)
+    model = ["-p", "x", "--model", rein.file("own.gguf", gguf("llama", "<|im_start|>"))]
+    assert "built without AVX2" in rein(*model).err
+    machine.offer_conda()
+    done = rein(*model, "--download")
+    assert (done.code, "with ollama" in done.err, "AVX2" in done.err) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    "architecture, template, key, holds",
+    [
+        ("qwen35", "<|im_start|>", "renderer", "qwen3.5"),
+        ("qwen3", r"<|im_start|> <think>\n\n</think>\n\n", "template", "</think>\n\n{{ end }}"),
+        ("llama", "<|im_start|>", "template", "<tool_call>"),
+    ],
+)
+def test_ollama_is_told_the_chat_format_of_a_gguf_file(
+    rein, machine, architecture, template, key, holds
+):
+    (machine.bin / "llama-server").rename(machine.bin / "ollama")
+    model = rein.file("own.gguf", gguf(architecture, template))
+    assert [rein("-p", "x", "--model", model).code for _ in range(2)] == [0, 0]
+    _, created, _ = machine.log()
+    assert holds in created["create"][key]
+    assert model.stat().st_nlink == 1
+
+
+def test_ollama_is_not_given_a_model_whose_chat_format_it_would_get_wrong(rein, machine):
+    (machine.bin / "llama-server").rename(machine.bin / "ollama")
+    done = rein("-p", "x", "--model", rein.file("own.gguf", gguf("gemma3", "<start_of_turn>")))
+    assert (done.code, "llama-server" in done.err, machine.log_file.exists()) == (2, True, False)
 
 
 def test_with_no_gguf_on_offer_safetensors_are_imported_through_ollama(rein, machine):
@@ -162,6 +297,7 @@ def test_with_no_gguf_on_offer_safetensors_are_imported_through_ollama(rein, mac
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     assert created["create"]["files"] == {name: f"sha256:{one}" for name, one in sums.items()}
     assert stored["blobs"] == sorted(f"sha256-{one}" for one in sums.values())
+    rein("models", "unload")
     assert ends(started["pid"], 0)
     assert sum(p.stat().st_size for p in (rein.home / "cache").rglob("*") if p.is_file()) < 10_000
     assert (rein("-p", "x").code, len(machine.log())) == (0, 4)

@@ -45,12 +45,14 @@ def make_rein(folder):
 
 @pytest.fixture
 def rein(tmp_path, gguf):
-    return make_rein(tmp_path)
+    driver = make_rein(tmp_path)
+    yield driver
+    driver("models", "unload")
 
 
 @pytest.fixture(scope="session")
 def gguf(tmp_path_factory):
-    """Has rein fetch the model and both servers, and then leaves the network."""
+    """Has rein fetch the model and Ollama, installs llama-server, and then leaves the network."""
     rein = make_rein(tmp_path_factory.mktemp("fetch"))
     rein.settings("sampling: {max_tokens: 1}\nbashTool: false\neditTools: false\nsystem: ''\n")
 
@@ -62,7 +64,12 @@ def gguf(tmp_path_factory):
     path = CACHE / "model.gguf"
     path.unlink(missing_ok=True)
     path.hardlink_to(max(STORE.glob("models/blobs/*"), key=lambda blob: blob.stat().st_size))
-    fetch(path)
+    rein("models", "unload")
+    prefix = CACHE / "engines/llama.cpp"
+    if not shutil.which("llama-server") and not prefix.exists():
+        client = next(filter(shutil.which, ["micromamba", "mamba", "conda"]))
+        channel = ["--override-channels", "--channel", "conda-forge", "llama.cpp=*=cpu*"]
+        subprocess.run([client, "create", "--yes", "--prefix", prefix, *channel], check=True)
     if not netns.enter():
         pytest.skip("needs a network namespace, to keep away from this machine's own servers")
     return path
@@ -130,6 +137,7 @@ def do_jobs(rein, port, providers, fixture):
             path.unlink()
         rein.server = recorder = Recorder(port)
         flags = [*rein.model(provider), "--model", MODEL, "--json", "--max-turns", "2"]
+        flags += ["--harness", "guided"]
         runs = [rein("-p", job, *flags) for job in JOBS]
         recorder.close()
         assert [run.end["evidence"]["files_changed"] for run in runs] == [

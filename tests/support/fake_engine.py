@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from scripted import Raw, Server
+from scripted import Raw, Server, say
 
 
 def log(**fields):
@@ -25,7 +25,17 @@ def create(request):
 
 
 def main(arguments):
-    log(pid=os.getpid(), arguments=arguments, key=os.environ.get("LLAMA_API_KEY"))
+    if arguments == ["--version"]:
+        return
+    if "/dev/null" in arguments:
+        features = "SSE3 = 1" if os.environ.get("ENGINE_SLOW") else "SSE3 = 1 | AVX2 = 1"
+        sys.exit(f"system_info: n_threads = 2 | CPU : {features} |")
+    log(
+        pid=os.getpid(),
+        parent=os.getppid(),
+        arguments=arguments,
+        key=os.environ.get("LLAMA_API_KEY"),
+    )
     if arguments == ["serve"]:
         server = Server(int(os.environ["OLLAMA_HOST"].split(":")[1]))
     elif Path(arguments[arguments.index("--model") + 1]).read_bytes() == b"broken":
@@ -34,6 +44,8 @@ def main(arguments):
         server = Server(int(arguments[arguments.index("--port") + 1]))
     if os.environ.get("ENGINE_HANGS"):
         server.script(Raw([], then="hang"))
+    if os.environ.get("ENGINE_ECHOES"):
+        server.script(*[lambda request: say(request.raw.decode())] * 10)
     props = {"default_generation_settings": {"n_ctx": 8192}}
     server.routes = {"/health": {}, "/props": props, "/api/version": {}, "/api/create": create}
     threading.Event().wait()

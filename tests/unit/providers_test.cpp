@@ -248,11 +248,11 @@ TEST(LocalCatalog, PicksByMemoryAndCores) {
 
 TEST(LocalEngine, TriesAGpuBuildFirstWhereThereIsAGpu) {
   const auto specs = [](const os::Machine& machine) {
-    return join(local::package_specs(local::llama_server, machine), " ");
+    return join(local::conda_specs("ollama", machine), " ");
   };
-  EXPECT_EQ(specs({.nvidia_gpu = true}), "llama.cpp=*=cuda* llama.cpp=*=cpu*");
-  EXPECT_EQ(specs({.other_gpu = true}), "llama.cpp=*=vulkan* llama.cpp=*=cpu*");
-  EXPECT_EQ(specs({}), "llama.cpp=*=cpu*");
+  EXPECT_EQ(specs({.nvidia_gpu = true}), "ollama=*=cuda* ollama=*=cpu*");
+  EXPECT_EQ(specs({.other_gpu = true}), "ollama=*=cpu*");  // conda-forge has no Vulkan build.
+  EXPECT_EQ(specs({}), "ollama=*=cpu*");
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include <fstream>
 
-#include "agent/ending.hpp"
 #include "base/text.hpp"
 #include "eval/summary.hpp"
 #include "net/url.hpp"
+#include "protocol/ending.hpp"
 #include "recovery/recover.hpp"
 #include "support.hpp"
 #include "tools/builtin.hpp"
@@ -117,7 +117,6 @@ TEST(Recover, LeavesProseWithoutCallsAsItIs) {
 }
 
 TEST(Ending, AFailureIsResolvedOnlyByWorkOnTheSameThing) {
-  using agent::resolves;
   EXPECT_TRUE(resolves("cd app && make test -j2", {"make test", true, 2}));
   EXPECT_TRUE(resolves("python3 a.py", {"python a.py", true, 127}));
   EXPECT_TRUE(resolves("sh run.sh", {"./run.sh", true, 126}));
@@ -139,7 +138,6 @@ TEST(Ending, AFailureIsResolvedOnlyByWorkOnTheSameThing) {
 }
 
 TEST(Ending, ReadsClaimsAndAnnouncements) {
-  using namespace agent;
   EXPECT_EQ(claim_in("All good.\n\n**DONE:** made it"), Claim::done);
   EXPECT_EQ(claim_in("DONE: a. BLOCKED: b"), Claim::blocked);
   EXPECT_EQ(claim_in("I must end with DONE: later"), Claim::none);
@@ -149,7 +147,7 @@ TEST(Ending, ReadsClaimsAndAnnouncements) {
     EXPECT_FALSE(announces_action(reply)) << reply;
 }
 
-TEST(Harness, IsGuidedForAModelNearby) {
+TEST(HarnessKind, IsGuidedForAModelNearby) {
   for (const char* host :
        {"localhost", "192.168.1.9", "172.20.0.1", "gpu-box", "gpu.local", "[fd00::1]"})
     EXPECT_TRUE(net::Url::parse(std::string("http://") + host)->is_nearby()) << host;

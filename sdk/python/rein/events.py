@@ -62,6 +62,7 @@ class State(Event):
     sandbox: str
     busy: bool
     local: bool
+    harness: str
 
 
 class RequestEnd(Event):

@@ -103,6 +103,7 @@ class Response(TypedDict, total=False):
     sandbox: str
     busy: bool
     local: bool
+    harness: str
     session_id: str
     cwd: str
     sequence: int

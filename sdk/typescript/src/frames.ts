@@ -54,6 +54,7 @@ export interface State {
   sandbox: string;
   busy: boolean;
   local: boolean;
+  harness: string;
 }
 
 export interface Usage {

@@ -7,7 +7,7 @@
 #include "protocol/tool.hpp"
 
 /// Whether a reply with no call may end the run. No I/O.
-namespace rein::agent {
+namespace rein {
 
 /// For the system prompt of a task.
 constexpr std::string_view task_instruction =
@@ -34,7 +34,7 @@ bool resolves(std::string_view later, const ToolOutput::Command& failed);
 /// A reason to send the model back.
 struct Objection {
   std::string cause;    ///< The nudge's, for programs.
-  std::string problem;  ///< For the model, and for the user if the model never mends it.
+  std::string problem;  ///< For the model, and for the user if the model never fixes it.
   std::string advice;
   bool demands_action = false;
 };
@@ -42,7 +42,11 @@ struct Objection {
 struct Standing {
   std::size_t tools_run = 0;
   std::span<const ToolOutput::Command> unresolved;
-  std::string unwritten;  ///< A file whose write or edit failed, with no change or command since.
+  std::string unwritten;    ///< A file whose write or edit failed, with no change or command since.
+  bool saw_a_call = false;  ///< Even one that was invalid or blocked.
+  bool met_obstacle = false;  ///< A call has failed, or a search has found nothing.
+  bool may_have_changed = false;
+  std::size_t nudges_in_a_row = 0;
 };
 
 /// An action that was only written about.
@@ -56,4 +60,4 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
 /// Whether a command line plainly only looks.
 bool changes_nothing(std::string_view line);
 
-}  // namespace rein::agent
+}  // namespace rein

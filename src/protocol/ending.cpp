@@ -1,4 +1,4 @@
-#include "agent/ending.hpp"
+#include "protocol/ending.hpp"
 
 #include <re2/re2.h>
 
@@ -8,7 +8,7 @@
 #include "base/markdown.hpp"
 #include "base/text.hpp"
 
-namespace rein::agent {
+namespace rein {
 namespace {
 
 /// A command's words, without a `cd` before them and without the folders of paths.
@@ -73,7 +73,7 @@ std::string advice_after(const ToolOutput::Command& failed) {
   if (failed.exit_code == 126)
     return "That code means that it is not executable: use chmod +x, or run it through its "
            "interpreter.";
-  return "Read its error, mend the cause and run it again, or end with BLOCKED: and why.";
+  return "Read its error, fix the cause and run it again, or end with BLOCKED: and why.";
 }
 
 }  // namespace
@@ -178,4 +178,4 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
   return std::nullopt;
 }
 
-}  // namespace rein::agent
+}  // namespace rein

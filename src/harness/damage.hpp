@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/effect.hpp"
+#include "harness/survey.hpp"
+
+namespace rein::harness {
+
+struct Allowance {
+  std::vector<std::string> targets;  ///< Files that rein itself chose to have changed.
+  std::vector<std::string> earlier;  ///< Paths that the request's earlier steps changed.
+  bool wrote_code = false;           ///< A whole function or file was written anew.
+};
+
+/// What an attempt did that its step did not ask for. Empty if nothing.
+std::string damage_in(const AttemptEffect& effect, const Survey& survey, const Allowance& allowance,
+                      Project& project);
+
+}  // namespace rein::harness

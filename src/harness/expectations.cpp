@@ -1,0 +1,392 @@
+#include "harness/expectations.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "harness/brief.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Kind = Expectation::Kind;
+using Topic = Survey::Topic;
+
+constexpr std::string_view article =
+    "( the| my| our| that| this)?( \\w+)?( file| folder| directory| script)?";
+constexpr std::string_view creating =
+    "create|make|start|new|add|put|cut|tag|recreate|restore|recover";
+
+bool is_object_of(const Mention& mention, std::string_view verbs) {
+  return ends_in(mention.before, fmt::format("({}){}", verbs, article)) &&
+         !ends_in(mention.before, "in|from|of|under|inside|to|into");
+}
+
+/// The full name of the branch or tag that a mention stands for; empty if it is neither.
+std::string ref_in(const Mention& mention, const Clause& clause, const GitState& git) {
+  if (mention.text.contains(' ') || ends_in(mention.before, "message")) return {};
+  for (const char* prefix : {"refs/heads/", "refs/tags/"})
+    if (git.refs.contains(prefix + mention.text)) return prefix + mention.text;
+  for (const auto& [noun, prefix] : {std::pair("branch", "refs/heads/"), {"tag", "refs/tags/"}})
+    if (starts_in(mention.after, noun) ||
+        ends_in(
+            mention.before,
+            fmt::format("{0} (named|called)|(a|the|new|git|annotated|delete|create) {0}", noun)) ||
+        (says(clause.prose, noun) && says(clause.verb, "tag|rename") &&
+         ends_in(mention.before, "as|to")))
+      return prefix + mention.text;
+  return {};
+}
+
+std::string without_spacing(std::string text) {
+  RE2::GlobalReplace(&text, R"([\s"'`])", "");
+  return lower(text);
+}
+
+/// The subjects of the commits that best fit a step such as "revert the commit that added X".
+/// Nothing if the step does not pick a commit by what it did.
+std::optional<std::vector<std::string>> described_commits(const Survey& survey, Project& project) {
+  const Step& step = survey.step;
+  if (survey.topic != Topic::git || !says(step.orders, "revert|cherry-?pick|backport") ||
+      says(step.text,
+           "last|latest|previous|recent|newest|first|second|tip|head|message|[0-9a-f]{7,40}|"
+           "uncommitted|local"))
+    return std::nullopt;
+  std::string known =
+      "commit revert cherry pick backport branch onto added changed new history git undo "
+      "introduced";
+  for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
+  Keywords wanted = survey.keywords;
+  for (const std::string& word : keywords_of(known)) wanted.erase(word);
+  if (wanted.empty()) return std::nullopt;
+  const std::string log =
+      project.git({"log", "--all", "-2000", "--name-only", "--format=%x00%s"}).value_or("");
+  std::vector<std::string> best;
+  int best_score = 1;
+  for (const std::string_view commit : split(log, '\0')) {
+    const std::string_view subject = commit.substr(0, commit.find('\n'));
+    const int score = (2 * overlap(wanted, subject)) + std::min(overlap(wanted, commit), 1);
+    if (score > best_score) best.clear();
+    if (score >= best_score) best.emplace_back(subject);
+    best_score = std::max(best_score, score);
+  }
+  return best;
+}
+
+class Deriver {
+ public:
+  Deriver(const Survey& survey, Project& project) : survey_(survey), project_(project) {}
+
+  std::vector<Expectation> derive() {
+    for (const NamedPath& named : survey_.paths)
+      if (named.is_result && !named.exists && (survey_.topic != Topic::git || !named.folder))
+        expect(Kind::path_exists, named.path);
+    for (const Clause& clause : survey_.step.clauses) {
+      if (clause.role != (survey_.step.verb.empty() ? Clause::Role::context : Clause::Role::action))
+        continue;
+      if (survey_.topic == Topic::git) of_git(clause);
+      if (survey_.topic == Topic::files) of_files(clause);
+      if (survey_.topic == Topic::edit || survey_.topic == Topic::files) of_text(clause);
+    }
+    return std::move(all_);
+  }
+
+ private:
+  void expect(Kind kind, std::string subject = {}) { all_.push_back({kind, std::move(subject)}); }
+
+  void of_files(const Clause& clause) {
+    const bool moves = says(clause.verb, "move|rename");
+    const bool deletes = says(clause.prose, fmt::format("^(\\w+ )?({})", vocabulary::deleting));
+    const NamedPath* source = nullptr;
+    for (const Mention& mention : clause.mentions) {
+      const NamedPath* named = survey_.path_of(mention);
+      if (named == nullptr) continue;
+      if (named->exists && is_object_of(mention, "move|rename|copy|delete|remove|rm|rid of") &&
+          !starts_in(mention.after, "files|contents?")) {
+        source = named;
+        if (moves || deletes) expect(Kind::path_gone, named->path);
+      }
+      const bool as_folder =
+          named->folder || (!looks_like_path(mention.text) && ends_in(mention.before, "into"));
+      if (source != nullptr && !source->folder && named->is_result && as_folder &&
+          clause.verb != "rename")
+        expect(Kind::path_exists, fmt::format("{}/{}", named->path, base_name(source->path)));
+    }
+    if (says(clause.prose, "executable") &&
+        !says(clause.prose, "not|no longer|non-executable|remove"))
+      for (const NamedPath& named : survey_.paths)
+        if (!named.folder) expect(Kind::executable, named.path);
+    std::string conditions = survey_.step.text;
+    RE2::GlobalReplace(
+        &conditions,
+        "(?i)(keep|leave) (everything|anything|all|the|every)( the)? (else|other|rest)", "");
+    if (deletes && !survey_.patterns.empty() &&
+        !says(conditions,
+              "older|newer|empty|larger|smaller|except|but|keep|only|that|which|whose|not|leave"))
+      expect(Kind::matches_gone, join(survey_.patterns, ", "));
+  }
+
+  void of_git(const Clause& clause) {
+    const GitState& git = project_.git_state();
+    bool first = true;
+    for (const Mention& mention : clause.mentions) {
+      if (mention.quoted && says(survey_.step.prose, "message|saying|reword|commit .*as") &&
+          ends_in(mention.before, "message|saying|says?|reads?|be|to|as") &&
+          !says(clause.prose, "tag|stash"))
+        expect(Kind::commit_subject, mention.text.substr(0, mention.text.find('\n')));
+      if (const NamedPath* named = survey_.path_of(mention);
+          named != nullptr && clause.verb == "commit" && survey_.may_change(named->path) &&
+          !says(mention.before, "not|without|except"))
+        expect(Kind::committed, named->path);
+      const std::string ref =
+          survey_.path_of(mention) == nullptr ? ref_in(mention, clause, git) : "";
+      if (ref.empty()) continue;
+      const bool there = git.refs.contains(ref);
+      if (!there && says(clause.prose, fmt::format("{}|rename", creating)))
+        expect(Kind::ref_exists, ref);
+      if (there && first && says(clause.verb, "delete|remove|drop|rename"))
+        expect(Kind::ref_gone, ref);
+      if (there && first && clause.verb == "merge" && !says(survey_.step.prose, "squash") &&
+          !ends_in(mention.before, "into"))
+        expect(Kind::merged, ref);
+      if (first && says(clause.verb, "switch|checkout|check") && ref.starts_with("refs/heads/"))
+        expect(Kind::on_branch, mention.text);
+      first = false;
+    }
+    // "The fix branch is merged. Delete it."
+    if (clause.mentions.empty() && says(clause.prose, fmt::format("({}) it", vocabulary::deleting)))
+      for (const Mention* mention : survey_.step.mentions())
+        if (const std::string ref = ref_in(*mention, clause, git);
+            git.refs.contains(ref) && ref != "refs/heads/" + git.branch && all_.empty())
+          expect(Kind::ref_gone, ref);
+    if (says(clause.prose, "switch to it|check it out"))
+      if (const auto made = std::ranges::find(all_, Kind::ref_exists, &Expectation::kind);
+          made != all_.end())
+        expect(Kind::on_branch, made->subject.substr(std::string_view("refs/heads/").size()));
+    if (const auto commits = described_commits(survey_, project_); commits && commits->size() == 1)
+      expect(Kind::applies_commit, commits->front());
+    if (says(clause.verb, "commit|amend|squash|cherry-pick|reword") ||
+        (clause.verb == "revert" && says(clause.prose, "commit")))
+      expect(Kind::new_commit);
+  }
+
+  void of_text(const Clause& clause) {
+    for (const Mention& mention : clause.mentions) {
+      if (survey_.path_of(mention) != nullptr) continue;
+      const std::string symbol = symbol_in(mention);
+      const bool has_unit = starts_in(
+          mention.after,
+          "seconds?|minutes?|hours?|days?|weeks?|percent|times|decimals?|digits|characters|_");
+      const bool is_new_value =
+          says(clause.verb,
+               "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|rename|pin|"
+               "correct") &&
+          ends_in(mention.before, clause.verb == "replace" ? "with|by" : "to") && !has_unit &&
+          !mention.text.ends_with('%') && !says(mention.before, "so|that|if|when");
+      const bool is_content =
+          mention.quoted &&
+          ends_in(mention.before, "(containing|contains|content|text|line)( just| only)?");
+      if (survey_.topic == Topic::files && !is_content) continue;
+      if (says(clause.verb, "remove|delete|drop")) {
+        if (&mention == clause.mentions.data() && !mention.plain)
+          expect(Kind::text_removed, symbol.empty() ? mention.text : symbol);
+      } else if (is_new_value || is_content) {
+        expect(Kind::text_added,
+               clause.verb == "rename" && !symbol.empty() ? symbol : mention.text);
+      } else if (says(clause.verb, "add|append|insert") && &mention == clause.mentions.data() &&
+                 !ends_in(mention.before, "for|to|in|of") && !mention.plain) {
+        const bool is_flag = mention.text.starts_with("--");
+        expect(Kind::text_added, is_flag ? mention.text.substr(0, mention.text.find_first_of(" ="))
+                                 : symbol.empty() ? mention.text
+                                                  : symbol);
+      }
+    }
+  }
+
+  const Survey& survey_;
+  Project& project_;
+  std::vector<Expectation> all_;
+};
+
+bool has_line_with(const AttemptEffect& effect, bool added, const std::string& text) {
+  const std::string wanted = without_spacing(text);
+  return std::ranges::any_of(effect.files, [&](const FileChange& change) {
+    const LineChanges lines = changed_lines(change);
+    const auto holds = [&](const auto& some) {
+      return without_spacing(join(some, "")).contains(wanted);
+    };
+    return added ? holds(lines.added) : holds(lines.removed) && !holds(lines.added);
+  });
+}
+
+bool is_announced_as_new(const Request& request, const std::string& name) {
+  for (const Step& step : request.steps)
+    for (const Mention* mention : step.mentions())
+      if (mention->text.contains(name) &&
+          (says(mention->before, "new|add|create|implement|write|need|want|missing|no") ||
+           ends_in(mention->before, "named|called|to|as|with|into") ||
+           says(mention->after, "missing|yet")))
+        return true;
+  return false;
+}
+
+std::string missing_path(const Request& request, const Survey& survey, Project& project) {
+  for (const NamedPath& named : survey.paths) {
+    if (named.exists || named.is_result || named.mention->plain) continue;
+    const Mention& mention = *named.mention;
+    if (says(survey.step.orders, "restore|recover|bring|undelete") &&
+        project.git_state().repository) {
+      if (project.git({"log", "--all", "-1", "--format=%h", "--", ":(glob)**/" + named.path}) == "")
+        return fmt::format("{} is neither in the project nor in its history", named.path);
+      continue;
+    }
+    const bool needed =
+        is_object_of(mention,
+                     "move|rename|copy|delete|remove|fix|edit|update|run|commit|convert|merge|sort|"
+                     "unpack|extract|read|apply") ||
+        ends_in(mention.before, fmt::format("(in|from|of|inside|under|using){}", article));
+    const bool elsewhere = says(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
+                           (says(survey.step.verb, "add|create|write|implement|put|make") &&
+                            ends_in(mention.before, "in|inside|under"));
+    if (needed && !elsewhere) return fmt::format("there is no {}", named.path);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string missing_premise(const Request& request, const Survey& survey, Project& project) {
+  if (std::string missing = missing_path(request, survey, project); !missing.empty())
+    return missing;
+  if (const auto commits = described_commits(survey, project); commits && commits->empty())
+    return "no commit's subject or files fit the request";
+  for (const Clause& clause : survey.step.clauses)
+    for (const Mention& mention : clause.mentions) {
+      if (clause.role == Clause::Role::constraint || survey.path_of(mention) != nullptr ||
+          mention.plain)
+        continue;
+      if (survey.topic == Topic::git) {
+        const GitState& git = project.git_state();
+        const std::string ref = ref_in(mention, clause, git);
+        const bool is_remote = std::ranges::any_of(
+            git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
+        if (!ref.empty() && !is_remote && !says(request.text, creating) &&
+            !ends_in(mention.before, "to|as") &&
+            says(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
+          return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",
+                             mention.text);
+        continue;
+      }
+      constexpr std::string_view part =
+          "function|method|class|column|field|constant|variable|setting|key|test";
+      const std::string name = symbol_in(mention);
+      const bool needed =
+          starts_in(mention.after, part) || ends_in(mention.before, part) ||
+          ends_in(mention.before,
+                  "(rename|fix|remove|delete|bump|change|update|replace|upgrade|debug)( the)?");
+      if (!name.empty() && needed && !says(clause.verb, "set|add|implement|create|write") &&
+          !is_announced_as_new(request, name) && survey.topic != Topic::files &&
+          project.containing("(?i)" + name).empty() &&
+          std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
+            // The search leaves out ignored files, and cannot look into an archive.
+            return named.exists && !named.folder &&
+                   lower(project.read(named.path).value_or(name)).contains(lower(name));
+          }))
+        return fmt::format("nothing in the project is called `{}`", name);
+    }
+  return {};
+}
+
+std::string Expectation::text() const {
+  constexpr auto forms = std::to_array<std::string_view>(
+      {"{} exists", "{} is gone", "no file matches {}", "{} is executable", "{} exists",
+       "{} is gone", "the branch {} is checked out", "{} is merged", "there is a new commit",
+       "the commit's subject is `{}`", "the new commit is that of `{}`", "{} is committed",
+       "`{}` was added", "`{}` was removed"});
+  std::string shown = excerpt(subject, 80);
+  if (!RE2::Replace(&shown, "^refs/heads/", "the branch "))
+    RE2::Replace(&shown, "^refs/tags/", "the tag ");
+  return replace_all(forms.at(static_cast<std::size_t>(kind)), "{}", shown);
+}
+
+std::vector<Expectation> expectations_of(const Survey& survey, Project& project) {
+  return Deriver(survey, project).derive();
+}
+
+bool is_met(const Expectation& expectation, const Survey& survey, const AttemptEffect* effect,
+            Project& project) {
+  const std::string& subject = expectation.subject;
+  const auto any_change = [&](auto test) {
+    return effect == nullptr || std::ranges::any_of(effect->files, test);
+  };
+  switch (expectation.kind) {
+    case Kind::path_exists:
+      // A bare name may be meant to lie beside a file or in a folder that the step names.
+      return project.exists(subject) ||
+             std::ranges::any_of(survey.paths, [&](const NamedPath& named) {
+               const std::string folder = named.folder
+                                              ? named.path + "/"
+                                              : named.path.substr(0, named.path.rfind('/') + 1);
+               return (named.folder || says(survey.step.verb, "rename|copy")) &&
+                      (survey.topic != Topic::data || !named.exists) &&
+                      project.exists(folder + subject);
+             });
+    case Kind::path_gone:
+      return !project.exists(subject);
+    case Kind::matches_gone:
+      return std::ranges::none_of(project.files(), [&](const std::string& path) {
+        return survey.concerns(path) && survey.may_change(path);
+      });
+    case Kind::executable:
+      return any_change([&](const FileChange& one) {
+        return one.path == subject && (one.after.mode & 0100U) != 0;
+      });
+    case Kind::ref_exists:
+      return project.git_state().refs.contains(subject) &&
+             (!says(survey.step.orders, "an annotated") ||
+              project.git_state().refs.at(subject).content.starts_with("tag"));
+    case Kind::ref_gone:
+      return !project.git_state().refs.contains(subject);
+    case Kind::on_branch:
+      return project.git_state().branch == subject;
+    case Kind::merged:
+      return project.git({"merge-base", "--is-ancestor", subject, "HEAD"}).has_value() &&
+             "refs/heads/" + project.git_state().branch != subject;
+    case Kind::new_commit:
+      return effect == nullptr || effect->git.refs != effect->git_before.refs;
+    case Kind::commit_subject:
+      return project.git_state().subject == subject;
+    case Kind::applies_commit:
+      return effect == nullptr || std::ranges::any_of(effect->git.refs, [&](const auto& one) {
+               const auto old = effect->git_before.refs.find(one.first);
+               return (old == effect->git_before.refs.end() || old->second != one.second) &&
+                      one.second.content.contains(subject);
+             });
+    case Kind::committed:
+      return std::ranges::none_of(project.git_state().dirty,
+                                  [&](const auto& one) { return is_within(one.first, subject); });
+    case Kind::text_added:
+    case Kind::text_removed:
+      return effect == nullptr ||
+             has_line_with(*effect, expectation.kind == Kind::text_added, subject);
+  }
+  std::unreachable();
+}
+
+bool pins_result(const std::vector<Expectation>& expectations, const Survey& survey) {
+  const bool qualified =
+      says(survey.step.orders,
+           "that|which|whose|where|except|only|second|previous|ago|before|after|parent|squash|"
+           "cherry-?pick|revert|rebase|each|contents?|archive|tarball|link|symlink|so|from|off") ||
+      (says(survey.step.orders, "all|every") &&
+       std::ranges::count(expectations, Kind::matches_gone, &Expectation::kind) == 0);
+  if (std::ranges::count(expectations, Kind::applies_commit, &Expectation::kind) > 0) return true;
+  const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
+    return one.kind != Kind::new_commit || !says(survey.step.orders, "message");
+  });
+  return says_what && !qualified && survey.topic != Topic::data;
+}
+
+}  // namespace rein::harness

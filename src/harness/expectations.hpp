@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/effect.hpp"
+#include "harness/survey.hpp"
+
+/// What a step's own words say must be true before it, and after it.
+namespace rein::harness {
+
+/// Something that the step takes for granted and that is not so, such as a file to rename that does
+/// not exist. Empty if nothing is missing.
+std::string missing_premise(const Request& request, const Survey& survey, Project& project);
+
+struct Expectation {
+  enum class Kind {
+    path_exists,
+    path_gone,
+    matches_gone,  ///< No file is left that the step's patterns match.
+    executable,
+    ref_exists,
+    ref_gone,
+    on_branch,
+    merged,
+    new_commit,
+    commit_subject,
+    applies_commit,  ///< A new commit copies or reverts the one with that subject.
+    committed,
+    text_added,
+    text_removed,
+  };
+  Kind kind;
+  std::string subject;
+
+  /// "`a.txt` exists"
+  [[nodiscard]] std::string text() const;
+};
+
+std::vector<Expectation> expectations_of(const Survey& survey, Project& project);
+
+/// Without an `effect`, what can only be seen in one counts as met.
+bool is_met(const Expectation& expectation, const Survey& survey, const AttemptEffect* effect,
+            Project& project);
+
+/// Whether these leave so little open that an attempt which meets them needs no second opinion.
+bool pins_result(const std::vector<Expectation>& expectations, const Survey& survey);
+
+}  // namespace rein::harness

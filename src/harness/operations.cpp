@@ -1,0 +1,346 @@
+#include "harness/operations.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/text.hpp"
+#include "harness/brief.hpp"
+#include "shell/parse.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Topic = Survey::Topic;
+
+constexpr std::size_t most_files = 200;
+
+struct Pair {
+  std::string old;
+  std::string with;
+};
+
+/// The step's one "from A to B", "A with B" or "A should be B".
+std::optional<Pair> pair_in(const Survey& survey) {
+  const std::vector<const Mention*> values = survey.values();
+  std::vector<Pair> pairs;
+  for (std::size_t at = 1; at < values.size(); ++at) {
+    const Mention& old = *values[at - 1];
+    const Mention& with = *values[at];
+    if (!with.before.starts_with(old.before) || with.before.size() <= old.before.size()) continue;
+    const std::string_view between = std::string_view(with.before).substr(old.before.size());
+    const bool adjacent = RE2::FullMatch(
+        between,
+        R"( ?\S+( function| method| class| variable| constant| key| setting| helper)?)"
+        R"(( everywhere)?( (in|of|across|throughout|under)( the)? \S+)?,? (to|with|by|into|->|→|(it |which )?should (be|read|say)))");
+    // In "change `timeout` to 90" the first is the place, and not the old text.
+    const bool is_old_text = says(survey.step.verb, "rename|replace|fix|correct|swap") ||
+                             ends_in(old.before, "from") || between.contains("should") ||
+                             (old.quoted && with.quoted &&
+                              (!is_identifier(old.text) || says(old.before, "word|typo|text")) &&
+                              old.text.contains(' ') == with.text.contains(' ') &&
+                              !RE2::FullMatch(old.text, R"([\w.-]+\.\w+|\w+(-\w+)+)"));
+    if (adjacent && is_old_text) pairs.push_back({old.text, with.text});
+  }
+  return pairs.size() == 1 && pairs[0].old != pairs[0].with ? std::optional(pairs[0])
+                                                            : std::nullopt;
+}
+
+/// Calls `keep` with each line that holds the word, and the word's place in it.
+std::string replace_word(
+    std::string_view text, const Pair& pair,
+    const std::function<bool(std::string_view line, std::size_t at)>& keep = {}) {
+  std::string result;
+  std::size_t done = 0;
+  for (auto at = find_word(text, pair.old); at != std::string_view::npos;
+       at = find_word(text, pair.old, at + pair.old.size())) {
+    const std::size_t start = text.rfind('\n', at) + 1;
+    if (keep && keep(text.substr(start, text.find('\n', at) - start), at - start)) continue;
+    result.append(text.substr(done, at - done)).append(pair.with);
+    done = at + pair.old.size();
+  }
+  return result.append(text.substr(done));
+}
+
+/// The files that hold `text` and may change. A change log tells of the past, and stays.
+std::vector<std::string> files_with(const std::string& text, const Survey& survey,
+                                    Project& project) {
+  std::vector<std::string> paths = project.containing(RE2::QuoteMeta(text));
+  std::erase_if(paths, [&](const std::string& path) {
+    return !survey.may_change(path) ||
+           (says(path, "changelog|changes|history|vendor|third_party") && !survey.concerns(path));
+  });
+  return paths;
+}
+
+std::optional<Operation> rewrite(
+    std::string name, const std::vector<std::string>& paths, Project& project,
+    const std::function<std::string(const std::string&, const std::string&)>& change) {
+  if (paths.size() > most_files) return std::nullopt;
+  Operation operation{.name = std::move(name)};
+  for (const std::string& path : paths) {
+    const auto& text = project.read(path);
+    for (Call& call : text ? change_file(path, *text, change(path, *text)) : Calls()) {
+      operation.calls.push_back(std::move(call));
+      operation.paths.push_back(path);
+    }
+  }
+  return operation.calls.empty() ? std::nullopt : std::optional(std::move(operation));
+}
+
+bool defines_at_top(std::string_view text, const std::string& name) {
+  return RE2::PartialMatch(
+      text,
+      fmt::format(
+          R"((?m)^((export |async |pub )*(def|function|class|fn|func|const|let|var) {0}\b|{0}\s*(:[^=\n]*)?=))",
+          name));
+}
+
+std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project& project) {
+  pair = {symbol_in({.text = pair.old, .quoted = true}),
+          symbol_in({.text = pair.with, .quoted = true})};
+  if (pair.old.empty() || pair.with.empty()) return std::nullopt;
+  std::vector<std::string> paths = files_with(pair.old, survey, project);
+  if (paths.size() > most_files) return std::nullopt;
+  std::vector<std::string> definers;
+  std::ranges::copy_if(paths, std::back_inserter(definers), [&](const std::string& path) {
+    return is_source(path) && defines_at_top(project.read(path).value_or(""), pair.old);
+  });
+  const auto named = std::ranges::find_if(
+      definers, [&](const std::string& path) { return survey.concerns(path); });
+  if (definers.size() > 1 && named == definers.end()) return std::nullopt;
+  const std::string home = definers.empty() ? "" : named == definers.end() ? definers[0] : *named;
+  const bool is_method =
+      home.empty() && !survey.functions.empty() && survey.functions[0].definition.name == pair.old;
+  if (home.empty() && !is_method && !survey.paths.empty() &&
+      !says(survey.step.prose, vocabulary::everywhere))
+    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
+  // A common word, or a name with namesakes, counts only where it refers to that one definition.
+  const bool careful = !home.empty() && (definers.size() > 1 || !is_distinctive(pair.old));
+  const std::string module(stem_of(home));
+  return rewrite(
+      fmt::format("rename `{}` to `{}`", pair.old, pair.with), paths, project,
+      [&](const std::string& path, const std::string& text) {
+        if (!careful) return replace_word(text, pair);
+        const bool unqualified =
+            path == home ||
+            RE2::PartialMatch(
+                text, fmt::format(R"(from \S*\b{0} import (\([^)]*|[^\n]*)\b{1}\b|)"
+                                  R"(\{{[^}}]*\b{1}\b[^}}]*\}} (from |= require\()\S*\b{0}\b)",
+                                  RE2::QuoteMeta(module), pair.old));
+        return replace_word(text, pair, [&](std::string_view line, std::size_t at) {
+          const std::string_view before = line.substr(0, at);
+          if (before.ends_with('.'))
+            return !before.ends_with(module + ".") && !before.ends_with("exports.");
+          const bool is_prose =
+              trim(line).starts_with('#') || trim(line).starts_with("//") ||
+              line.contains(R"(""")") ||
+              ((before.ends_with('"') || before.ends_with('\'')) && !line.contains("__all__"));
+          return !unqualified || (is_prose && !line.substr(at + pair.old.size()).starts_with('('));
+        });
+      });
+}
+
+std::optional<Operation> replace_text(const Pair& pair, const Survey& survey, Project& project) {
+  const Step& step = survey.step;
+  std::vector<std::string> paths = files_with(pair.old, survey, project);
+  const bool names_place = !survey.paths.empty() || !survey.patterns.empty();
+  if (names_place)
+    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
+  for (const NamedPath& named : survey.paths)  // The search leaves out ignored files.
+    if (named.exists && !named.folder && std::ranges::count(paths, named.path) == 0)
+      paths.push_back(named.path);
+  const std::string name = fmt::format("replace `{}` with `{}`", pair.old, pair.with);
+  const bool is_number = parse_number(pair.old).has_value() || says(pair.old, "^(true|false)$");
+  const bool all =
+      says(step.orders, "all|every|everywhere|throughout|across|wherever|each") ||
+      (!is_number && survey.functions.empty() && survey.values().size() == 2 &&
+       (says(step.verb, "replace") || says(step.prose, "typos?|misspel\\w+|spelling")));
+  if (all && !says(step.text, "except|only in|but not"))
+    return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
+      return replace_word(text, pair);
+    });
+
+  std::vector<Place> hits =
+      search_lines(survey, names_place ? paths : std::vector<std::string>(), project);
+  const auto line_of = [&](const Place& hit) {
+    return split_lines(*project.read(hit.path))[hit.definition.begin];
+  };
+  std::erase_if(hits, [&](const Place& hit) { return !has_word(line_of(hit), pair.old); });
+  if (hits.empty() || (hits.size() > 1 && hits[1].score + 2 > hits[0].score)) return std::nullopt;
+  const std::string_view line = line_of(hits[0]);
+  // Anything else that the request names must be on that line or in its surroundings.
+  for (const Mention* value : survey.values())
+    if (value->text != pair.with && is_distinctive(value->text) && is_identifier(value->text) &&
+        !has_word(*project.read(hits[0].path), value->text))
+      return std::nullopt;
+  if (find_word(line, pair.old, find_word(line, pair.old) + 1) != std::string_view::npos)
+    return std::nullopt;
+  return rewrite(name, {hits[0].path}, project, [&](const std::string&, const std::string& text) {
+    return replace_line(text, hits[0].definition.begin, replace_word(line, pair));
+  });
+}
+
+std::optional<Operation> move_with_references(const Survey& survey, Project& project) {
+  if (survey.paths.size() < 2 || !survey.paths[0].exists || survey.paths[0].folder ||
+      !survey.paths[1].is_result)
+    return std::nullopt;
+  const std::string& from = survey.paths[0].path;
+  const NamedPath& target = survey.paths[1];
+  const std::string folder = from.substr(0, from.rfind('/') + 1);
+  const std::string to = target.folder ? fmt::format("{}/{}", target.path, base_name(from))
+                         : survey.step.verb == "rename" && !target.path.contains('/')
+                             ? folder + target.path
+                             : target.path;
+  const bool python = language_of(from) == "python";
+  if (project.exists(to) || (is_source(from) && !python)) return std::nullopt;
+  const std::string old_module = python_module(from);
+  const std::string new_module = python_module(to);
+  const auto package_of = [](const std::string& module) {
+    return module.substr(0, module.rfind('.') + 1);
+  };
+  const auto relink = [&](const std::string& path, const std::string& text) {
+    std::string result = replace_word(text, {from, to});
+    if (!python && to.starts_with(folder) && path.starts_with(folder))
+      return replace_word(result, {from.substr(folder.size()), to.substr(folder.size())});
+    if (!python || language_of(path) != "python") return result;
+    const std::string stem(stem_of(from));
+    const std::string new_stem(stem_of(to));
+    const std::string package = package_of(new_module);
+    const std::string by_stem =
+        package.empty()
+            ? "import " + new_stem
+            : fmt::format("from {} import {}", package.substr(0, package.size() - 1), new_stem);
+    const std::string old_package = package_of(old_module);
+    const bool sibling = path.substr(0, path.rfind('/') + 1) == folder;
+    const std::string bare_import =
+        old_package.empty()
+            ? "import " + stem
+            : fmt::format("from (?:{}{}) import {}",
+                          RE2::QuoteMeta(old_package.substr(0, old_package.size() - 1)),
+                          sibling ? "|\\." : "", stem);
+    if (RE2::GlobalReplace(&result, fmt::format(R"((?m)^(\s*){}\b)", bare_import),
+                           "\\1" + by_stem) > 0)
+      RE2::GlobalReplace(&result, fmt::format(R"(([^\w./]){}\.)", stem), "\\1" + new_stem + ".");
+    if (sibling)
+      result = replace_word(
+          result,
+          {"from ." + stem, package == old_package ? "from ." + new_stem : "from " + new_module});
+    if (!old_package.empty()) return replace_word(result, {old_module, new_module});
+    return replace_word(result, {"from " + stem, "from " + new_module});
+  };
+  auto operation =
+      rewrite(fmt::format("move {} to {}, and update what refers to it", from, to),
+              files_with(std::string(stem_of(from)), survey, project), project, relink);
+  if (!operation) return std::nullopt;
+  const std::string parent = to.substr(0, to.rfind('/') + 1);
+  operation->calls.push_back(
+      {"bash",
+       {{"command",
+         fmt::format("{}mv -- {} {}",
+                     parent.empty() ? "" : "mkdir -p -- " + shell::quote(parent) + " && ",
+                     shell::quote(from), shell::quote(to))}}});
+  operation->paths.insert(operation->paths.end(), {from, to});
+  return operation;
+}
+
+std::optional<Operation> restore_file(const Survey& survey, Project& project) {
+  if (says(survey.step.orders, "branch|tag|stash|as of|from the commit")) return std::nullopt;
+  std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
+  std::set<std::string> seen;
+  const bool names_file =
+      std::ranges::any_of(survey.paths, [](const NamedPath& one) { return !one.folder; });
+  for (auto& deleted : deleted_files(project)) {
+    const std::string& path = deleted.first;
+    if (!seen.insert(path).second || (!survey.paths.empty() && !survey.concerns(path)) ||
+        project.exists(path))
+      continue;
+    int score = names_file ? 1 : 0;
+    for (const std::string& word : keywords_of(stem_of(path)))
+      for (const std::string& asked : survey.keywords)
+        score += word.size() >= 4 && asked.starts_with(word) ? 1 : word == asked ? 1 : 0;
+    if (score > 0) ranked.emplace_back(-score, std::move(deleted));
+  }
+  std::ranges::sort(ranked);
+  if (ranked.empty() || (ranked.size() > 1 && ranked[0].first == ranked[1].first))
+    return std::nullopt;
+  const auto& [path, commit] = ranked[0].second;
+  return Operation{
+      fmt::format("restore {} as it was before the commit {}", path, commit),
+      {{"bash", {{"command", fmt::format("git checkout {}^ -- {}", commit, shell::quote(path))}}}},
+      {path}};
+}
+
+std::optional<Operation> append_line(const Survey& survey, Project& project) {
+  const std::vector<const Mention*> values = survey.values();
+  if (survey.paths.size() != 1 || values.size() != 1 || !survey.patterns.empty())
+    return std::nullopt;
+  const Mention& line = *values[0];
+  const std::string& path = survey.paths[0].path;
+  // Only a plain list has no structure that the line must fit into.
+  if (language_of(path) != "text" || line.plain ||
+      !ends_in(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
+      !RE2::FullMatch(
+          line.after,
+          R"((as a new line )?(to|at the end of|to the end of)( the| our| my)? _( file)?( too| please)?)"))
+    return std::nullopt;
+  return rewrite(fmt::format("add the line `{}` to {}", line.text, path), {path}, project,
+                 [&](const std::string&, const std::string& text) {
+                   return fmt::format("{}{}{}\n", text,
+                                      text.empty() || text.ends_with('\n') ? "" : "\n", line.text);
+                 });
+}
+
+std::optional<Operation> commit(const Survey& survey, const std::vector<std::string>& earlier,
+                                Project& project) {
+  const std::vector<const Mention*> values = survey.values();
+  const auto message = std::ranges::find_if(values, [](const Mention* value) {
+    return value->quoted && ends_in(value->before, "message|as|saying");
+  });
+  if (message == values.end() || values.size() > 1 ||
+      says(survey.step.orders, "all|everything|branch|amend|separate|staged"))
+    return std::nullopt;
+  std::string unstaged;
+  bool any = false;
+  for (const auto& [path, code] : project.git_state().dirty) {
+    const bool wanted =
+        survey.may_change(path) && (survey.concerns(path) || std::ranges::count(earlier, path) > 0);
+    if (!wanted && code[0] != ' ' && code[0] != '?') return std::nullopt;
+    if (wanted && code[1] != ' ') unstaged += " " + shell::quote(path);
+    any = any || wanted;
+  }
+  if (!any) return std::nullopt;
+  const std::string command =
+      fmt::format("{}git commit -m {}", unstaged.empty() ? "" : "git add --" + unstaged + " && ",
+                  shell::quote((*message)->text));
+  return Operation{"commit", {{"bash", {{"command", command}}}}};
+}
+
+}  // namespace
+
+std::optional<Operation> exact_operation(const Survey& survey,
+                                         const std::vector<std::string>& earlier,
+                                         Project& project) {
+  const Step& step = survey.step;
+  if (survey.topic == Topic::git && step.verb == "commit") return commit(survey, earlier, project);
+  if (survey.topic == Topic::edit && says(step.verb, "add|append"))
+    return append_line(survey, project);
+  if (survey.topic == Topic::git)
+    return says(step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
+                                                        : std::nullopt;
+  if (survey.topic == Topic::files)
+    return says(step.verb, "move|rename") &&
+                   says(step.text, "imports?|references?|links?|uses|refers")
+               ? move_with_references(survey, project)
+               : std::nullopt;
+  const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
+  if (!pair || pair->old.contains('\n')) return std::nullopt;
+  if (step.verb == "rename") return rename_symbol(*pair, survey, project);
+  // A second order in the same step would go undone.
+  if (std::ranges::count(step.clauses, Clause::Role::action, &Clause::role) > 1)
+    return std::nullopt;
+  return replace_text(*pair, survey, project);
+}
+
+}  // namespace rein::harness

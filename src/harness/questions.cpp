@@ -1,0 +1,124 @@
+#include "harness/questions.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "harness/brief.hpp"
+#include "harness/recipes.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Topic = Survey::Topic;
+
+/// Whether a line does something that the request has no word of.
+bool is_invented(std::string_view line, const Step& step, bool about_git) {
+  std::string action;
+  if (RE2::PartialMatch(line, R"(^git (\S+))", &action)) {
+    if (is_among(action, "status log diff show") && !line.contains('>') && !line.contains('|'))
+      return true;
+    if (is_among(action, "push pull fetch remote init clone config"))
+      return !has_word(lower(step.text), action);
+    return !about_git && is_among(action, "add commit");
+  }
+  if (RE2::PartialMatch(line, R"(^(?:sudo )?(?:apt|apt-get|brew|pip3?|npm) (install))", &action))
+    return !says(step.text, "install");
+  return RE2::PartialMatch(line,
+                           R"(^(nano|vim?|emacs|code|less|more) |^cd (/|~|\.$|path/)|^exit\b)");
+}
+
+Question commands_question(const Survey& survey, const std::vector<std::string>& done,
+                           Project& project) {
+  const bool about_git = survey.topic == Topic::git;
+  Question question{.language = "bash", .most_tokens = 200};
+  if (!about_git || std::ranges::any_of(survey.paths, [&](const NamedPath& one) {
+        return !project.git_state().dirty.contains(one.path);
+      }))
+    add_part(question.context, describe_files(survey, project));
+  if (about_git) add_part(question.context, describe_git(survey, project));
+  if (survey.topic == Topic::data)
+    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
+  if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
+  question.instruction = recipes_for(survey, "bash") +
+                         "Write only the shell commands for this task, with no comments.";
+  question.calls_for = [&survey, about_git, done](std::string_view block) {
+    const std::string commands = clean_commands(block, survey.step, about_git, done);
+    if (commands.empty()) return Calls();
+    return Calls{
+        {"bash", {{"command", commands.contains('\n') ? "set -e\n" + commands : commands}}}};
+  };
+  return question;
+}
+
+Question script_question(const Survey& survey, Project& project) {
+  Question question{.language = "python", .most_tokens = 400};
+  add_part(question.context, describe_files(survey, project));
+  if (survey.topic == Topic::data)
+    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
+  question.instruction = recipes_for(survey, "python") +
+                         "Write only a short Python script for this task, with no comments.";
+  question.calls_for = [](std::string_view block) {
+    if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
+    return Calls{
+        {"bash",
+         {{"command", fmt::format("python3 -B - <<'END_OF_SCRIPT'\n{}END_OF_SCRIPT", block)}}}};
+  };
+  return question;
+}
+
+}  // namespace
+
+std::string clean_commands(std::string_view block, const Step& step, bool about_git,
+                           const std::vector<std::string>& done) {
+  // The lines of a here-document or of a long quotation are no commands.
+  if (block.contains("<<") || std::ranges::any_of(split_lines(block), [](std::string_view line) {
+        return !trim(line).starts_with('#') &&
+               (std::ranges::count(line, '"') % 2 != 0 || line.ends_with('\\') ||
+                (std::ranges::count(line, '\'') % 2 != 0 && !line.contains('"')));
+      }))
+    return std::string(trim(block));
+  std::vector<std::string> kept;
+  for (std::string_view line : split_lines(block)) {
+    if (line.starts_with("$ ")) line.remove_prefix(2);
+    if (line.starts_with("sudo ") && !says(step.text, "sudo")) line.remove_prefix(5);
+    // Only a plain chain, with no `&&` in a quotation, can be taken apart.
+    static const RE2 quoted(R"("[^"]*"|'[^']*')");
+    std::string bare(line);
+    RE2::GlobalReplace(&bare, quoted, "");
+    const bool chain = bare.find_first_of("|;(") == std::string::npos &&
+                       std::ranges::count(bare, '&') == std::ranges::count(line, '&');
+    const std::string text = chain ? replace_all(line, " && ", "\n") : std::string(line);
+    for (const std::string_view command : split(text, '\n'))
+      if (!trim(command).empty() && !trim(command).starts_with('#') &&
+          !is_invented(command, step, about_git) &&
+          (command.starts_with("cd ") || std::ranges::count(done, command) == 0))
+        kept.emplace_back(command);
+  }
+  return join(kept, "\n");
+}
+
+std::vector<Question> questions_for(const Survey& survey, const std::string& failure,
+                                    const std::vector<std::string>& done, Project& project) {
+  std::vector<Question> all;
+  if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
+  if (!all.empty() && (all[0].one_line || all[0].allowance.wrote_code) &&
+      is_source(all[0].allowance.targets[0]))
+    return all;
+  all.push_back(commands_question(survey, done, project));
+  const bool appends_line = says(survey.step.verb, "add|append") && all.size() > 1 &&
+                            language_of(all[0].allowance.targets[0]) == "text";
+  if (appends_line) std::ranges::rotate(all, all.end() - 1);
+  if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
+      project.has_program("python3")) {
+    all.push_back(script_question(survey, project));
+    // Tables and JSON have quotes and nesting, at which a line of awk fails.
+    if (survey.topic == Topic::data &&
+        says(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
+      std::swap(all[0], all[1]);
+  }
+  return all;
+}
+
+}  // namespace rein::harness

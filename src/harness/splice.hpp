@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "harness/outline.hpp"
+
+/// Puts a block that the model wrote into its file. No I/O.
+namespace rein::harness {
+
+struct Call {
+  std::string tool;
+  json::Object arguments;
+  bool operator==(const Call&) const = default;
+};
+using Calls = std::vector<Call>;
+
+/// The `edit` or `write` that turns a file's text from `before` into `after`. None if they are
+/// equal.
+Calls change_file(const std::string& path, std::string_view before, std::string_view after);
+
+/// The content of the first fenced block in a reply. Nothing if it has none.
+std::optional<std::string> block_in(std::string_view reply);
+
+/// `text` with those of `targets` replaced that `block` defines anew. The imports, constants and
+/// helpers that they need come along, and anything else in the block is dropped.
+std::string replace_functions(std::string_view path, std::string_view text,
+                              std::span<const Definition> targets, std::string_view block);
+
+/// `text` with the new functions of `block` at its end, or at the end of the class `owner`.
+std::string add_functions(std::string_view path, std::string_view text,
+                          const std::optional<Definition>& owner, std::string_view block);
+
+/// `text` with one line replaced, keeping that line's indentation and final comma.
+std::string replace_line(std::string_view text, std::size_t line, std::string_view with);
+
+}  // namespace rein::harness

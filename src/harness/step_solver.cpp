@@ -1,0 +1,279 @@
+#include "harness/step_solver.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "harness/brief.hpp"
+#include "harness/failure.hpp"
+#include "harness/operations.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Kind = StepResult::Kind;
+
+constexpr std::size_t most_attempts = 6;
+constexpr std::size_t most_rivals = 3;
+
+/// The first answer to a question is the likeliest one. Later ones must be free to differ.
+constexpr double retry_temperature = 0.7;
+
+/// A pipe hides the exit code of all but its last command, so their complaints count too.
+bool complains(const CallResult& result) {
+  return !result.ok() ||
+         says(result.text, "No such file or directory|command not found|fatal: \\w+|syntax error");
+}
+
+}  // namespace
+
+Result<> StepSolver::prepare() {
+  checks_.emplace(survey_, position_, project_, run_);
+  REIN_TRY(checks_->run_baseline());
+  git_before_ = project_.git_state();
+  trial_.reset();
+  trial_ = REIN_TRY(run_.begin_trial());
+  return {};
+}
+
+Result<StepResult> StepSolver::solve() {
+  const auto was_deleted = [&](const NamedPath& named) {
+    return !named.exists && std::ranges::count(progress_.changed, named.path) > 0;
+  };
+  if (says(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
+      std::ranges::all_of(survey_.paths, was_deleted))
+    return StepResult{.kind = Kind::already_done};
+  if (std::string missing = missing_premise(request_, survey_, project_); !missing.empty())
+    return StepResult{.why = {std::move(missing), "Check the name in the request."}};
+  expectations_ = expectations_of(survey_, project_);
+  REIN_TRY(prepare());
+  if (checks_->all_pass() && is_about_failure(survey_, run_) &&
+      says(survey_.step.verb, "fix|make|get|debug|repair") && survey_.functions.empty())
+    return StepResult{.kind = Kind::already_done, .proofs = REIN_TRY(checks_->judge()).passed};
+  if (auto done = REIN_TRY(try_exact_operation())) return *done;
+  return try_questions();
+}
+
+Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
+  auto operation = exact_operation(survey_, progress_.changed, project_);
+  if (!operation) return std::nullopt;
+  run_.person.tell(Level::info, "no model is needed to " + operation->name);
+  Attempt attempt{.calls = std::move(operation->calls), .allowance = {std::move(operation->paths)}};
+  REIN_TRY(carry_out(attempt));
+  auto settled = REIN_TRY(settle(attempt));
+  // It did just what was asked, so a model that got the old tests to pass would have done less.
+  if (!settled && tried_.back().doubtful) return REIN_TRY(choose_or_fail());
+  return settled;
+}
+
+Result<StepResult> StepSolver::try_questions() {
+  std::vector<Question> questions =
+      questions_for(survey_, checks_->failure(), progress_.commands, project_);
+  std::vector<std::optional<Attempt>> last(questions.size());
+  std::vector<std::size_t> rounds(questions.size());
+  std::size_t at = 0;
+  for (std::size_t asked = 0; asked < most_attempts; ++asked) {
+    Attempt attempt = REIN_TRY(ask(questions[at], last[at] ? &*last[at] : nullptr, rounds[at]));
+    ++rounds[at];
+    // Calls that have failed once are not run again.
+    const auto same = std::ranges::find(tried_, attempt.calls, &Attempt::calls);
+    if (attempt.problem.empty() && same != tried_.end() && !same->problem.empty())
+      attempt.problem = "it repeats an earlier attempt";
+    if (attempt.problem.empty()) REIN_TRY(carry_out(attempt));
+    if (attempt.partial) {
+      run_.person.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
+      keep(attempt);
+      const Survey again = survey_step(request_, survey_.step, {}, project_);
+      return StepSolver(request_, again, position_, progress_, project_, run_).solve();
+    }
+    if (auto done = REIN_TRY(settle(attempt))) return *done;
+    if (std::ranges::count(tried_, "", &Attempt::problem) == most_rivals) break;
+    // Two programs in different languages seldom make the same mistake, so data is cross-checked.
+    const bool may_fix_itself =
+        !attempt.output.empty() && rounds[at] == 1 && attempt.verdict.problem.empty();
+    const bool stays =
+        attempt.problem.empty() ? survey_.topic != Survey::Topic::data : may_fix_itself;
+    last[at] = std::move(attempt);
+    if (!stays) at = (at + 1) % questions.size();
+  }
+  return choose_or_fail();
+}
+
+Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Attempt* last,
+                                            std::size_t round) {
+  for (const std::string& path : question.allowance.targets)
+    if (round == 0 && !says(request_.text, "syntax|parse|invalid|valid") &&
+        checks_->failure().empty() && !syntax_error_in(path, project_, run_).empty())
+      broken_before_.insert(path);
+  Attempt attempt{.allowance = question.allowance};
+  add_part(attempt.prompt, question.context);
+  add_part(attempt.prompt, progress_.notes);
+  add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
+  History dialogue = progress_.dialogue;
+  dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
+  // Every other time the model starts afresh, since it tends to copy the answer that it is shown.
+  const bool explains =
+      last != nullptr && !last->problem.empty() && !last->calls.empty() && round % 2 == 1;
+  if (explains) {
+    dialogue.push_back(share(AssistantMessage{.text = last->reply}));
+    std::string complaint = fmt::format("That was undone, because {}.", last->problem);
+    add_part(complaint, last->output);
+    add_part(complaint, "Write a corrected version.");
+    dialogue.push_back(share(UserMessage{.text = run_.secrets.redact(complaint)}));
+  }
+  const std::string fence =
+      question.language == "markdown" || question.context.contains("````") ? "````" : "```";
+  const Reply reply = REIN_TRY(
+      run_.ask({.system = progress_.system,
+                .max_output = question.most_tokens,
+                .keep_loaded = true,
+                .temperature = round == 0 && progress_.notes.empty() ? 0
+                               : explains                            ? 0.3
+                                                                     : retry_temperature,
+                .stop = question.one_line ? "\n" : fence,
+                .reply_start = fmt::format("{}{}\n{}", fence, question.language, question.start)},
+               dialogue));
+  attempt.reply = reply.message.text;
+  const auto block = block_in(attempt.reply);
+  if (block && reply.stop != StopReason::length) attempt.calls = question.calls_for(*block);
+  if (attempt.calls.empty())
+    attempt.problem = !block                             ? "the reply holds no code"
+                      : reply.stop == StopReason::length ? "the reply is too long"
+                                                         : "it changes nothing";
+  return attempt;
+}
+
+Result<> StepSolver::carry_out(Attempt& attempt) {
+  for (const Call& call : attempt.calls) {
+    const CallResult result = REIN_TRY(run_.call(call.tool, call.arguments));
+    progress_.acted_outside = progress_.acted_outside || result.external;
+    if (result.status == Status::blocked) refusal_ = result.refusal;
+    if (!complains(result)) continue;
+    attempt.output = failure_excerpt(result.text, run_.workspace.root(), {});
+    const Lines lines = split_lines(attempt.output);
+    attempt.problem =
+        fmt::format("it failed{}", lines.empty() ? "" : ": " + excerpt(trim(lines.back()), 160));
+    return {};
+  }
+  return judge(attempt);
+}
+
+Result<> StepSolver::judge(Attempt& attempt) {
+  attempt.effect = REIN_TRY(observe(*trial_, git_before_, project_));
+  attempt.allowance.earlier = progress_.changed;
+  const auto unmet = std::ranges::find_if(expectations_, [&](const Expectation& one) {
+    return !is_met(one, survey_, &attempt.effect, project_);
+  });
+  std::string& problem = attempt.problem;
+  // A later step may have been done along with an earlier one, as a switch to a new branch often
+  // is.
+  const bool may_be_done = !progress_.dialogue.empty() && !expectations_.empty();
+  if (!attempt.effect.changed_anything() && !may_be_done && !progress_.acted_outside)
+    problem = "it changes nothing";
+  if (problem.empty()) problem = damage_in(attempt.effect, survey_, attempt.allowance, project_);
+  if (problem.empty() && unmet != expectations_.end())
+    problem = "afterwards it is not true that " + unmet->text();
+  if (problem.empty() && survey_.topic != Survey::Topic::git)
+    problem = new_syntax_error(attempt.effect, broken_before_, project_, run_);
+  if (!problem.empty()) return {};
+  attempt.verdict = REIN_TRY(checks_->judge());
+  problem = attempt.verdict.problem;
+  attempt.output = attempt.verdict.output;
+  attempt.doubtful = attempt.verdict.regression;
+  attempt.partial = attempt.verdict.progress;
+  attempt.certain = !attempt.verdict.proofs.empty() || attempt.prompt.empty() ||
+                    progress_.acted_outside ||
+                    (!attempt.allowance.wrote_code && pins_result(expectations_, survey_));
+  return {};
+}
+
+/// Keeps the attempt that is in place, or discards it. Returns the step's result if that is
+/// settled.
+Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
+  const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
+    return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
+  });
+  if (attempt.problem.empty() && (attempt.certain || agrees)) return keep(attempt);
+  REIN_TRY(discard());
+  tried_.push_back(attempt);
+  const std::string verdict = attempt.problem.empty()
+                                  ? "nothing here can test it, so a second attempt has to agree"
+                                  : attempt.problem;
+  run_.person.tell(Level::info, run_.secrets.redact(fmt::format("attempt {} was discarded: {}",
+                                                                tried_.size(), verdict)));
+  if (!attempt.problem.empty() && std::ranges::count(result_.failures, verdict) == 0)
+    result_.failures.push_back(verdict);
+  if (refusal_) return StepResult{.kind = Kind::blocked, .why = *refusal_};
+  if (!progress_.acted_outside) return std::nullopt;
+  result_.why = {"an attempt acted outside the project and failed, so rein did not repeat it",
+                 "Check what it did there."};
+  return result_;
+}
+
+Result<StepResult> StepSolver::choose_or_fail() {
+  auto best = std::ranges::find(tried_, "", &Attempt::problem);
+  if (best == tried_.end()) best = std::ranges::find(tried_, true, &Attempt::doubtful);
+  if (best == tried_.end()) {
+    result_.why = {fmt::format("none of {} did it", plural(tried_.size(), "attempt")),
+                   "Name the file and the change, give an example, or use a stronger model."};
+    return result_;
+  }
+  const std::string doubt = best->doubtful
+                                ? best->problem
+                                : "nothing here can test it, and no second attempt agreed with it";
+  std::string shown = best->effect.diff(project_);
+  for (const Call& call : best->calls)
+    if (const json::Value* command = call.arguments.if_contains("command"))
+      add_part(shown, json::View(*command).text());
+  shown = run_.secrets.redact(utf8::repair(cut_middle(shown, 4000)));
+  const auto agreed = run_.person.confirm(
+      fmt::format("{}\nThis is the best attempt, but {}. Apply it?", trim(shown), doubt),
+      run_.stop);
+  if (run_.stop.stop_requested()) return cancelled();
+  if (agreed != true) {
+    result_.why = {
+        agreed ? "you declined the best attempt"
+               : "rein cannot tell whether the best attempt is right: " + doubt,
+        agreed ? "" : "Add --verify or an example, or run rein at a terminal to choose."};
+    if (!agreed) result_.best_diff = shown;
+    return result_;
+  }
+  Attempt again{best->calls, best->allowance, best->prompt, best->reply};
+  REIN_TRY(carry_out(again));
+  if (again.problem.empty() || again.doubtful) {
+    StepResult kept = keep(again);
+    if (again.doubtful) kept.seen.push_back(again.problem);
+    return kept;
+  }
+  REIN_TRY(discard());
+  result_.why = {"the chosen attempt could not be repeated: " + again.problem};
+  return result_;
+}
+
+StepResult StepSolver::keep(const Attempt& attempt) {
+  trial_.reset();
+  if (!attempt.partial) {
+    progress_.dialogue.push_back(
+        share(UserMessage{.text = attempt.prompt.empty() ? survey_.step.text : attempt.prompt}));
+    progress_.dialogue.push_back(
+        share(AssistantMessage{.text = attempt.reply.empty() ? "Done." : attempt.reply}));
+  }
+  for (const Call& call : attempt.calls)
+    if (const json::Value* command = call.arguments.if_contains("command"))
+      for (const std::string_view line : split_lines(json::View(*command).text()))
+        progress_.commands.emplace_back(line);
+  for (const FileChange& change : attempt.effect.files) progress_.changed.push_back(change.path);
+  StepResult kept{
+      .kind = Kind::kept, .proofs = attempt.verdict.proofs, .seen = attempt.verdict.passed};
+  for (const Expectation& one : expectations_) kept.seen.push_back(one.text());
+  return kept;
+}
+
+Result<> StepSolver::discard() {
+  for (std::string& path : REIN_TRY(trial_->discard()))
+    progress_.not_restored.push_back(std::move(path));
+  project_.forget();
+  return {};
+}
+
+}  // namespace rein::harness

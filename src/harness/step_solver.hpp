@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "harness/checks.hpp"
+#include "harness/expectations.hpp"
+#include "harness/questions.hpp"
+
+namespace rein::harness {
+
+/// What the steps of one request pass on to each other.
+struct Progress {
+  std::string system;
+  History dialogue;                   ///< Earlier turns, and the questions whose answers were kept.
+  std::string notes;                  ///< What hooks, recall and earlier runs added to the prompt.
+  std::vector<std::string> commands;  ///< The shell lines that were kept.
+  std::vector<std::string> changed;   ///< And the paths that they and the edits changed.
+  std::vector<std::string> not_restored;  ///< Paths that someone else changed during an attempt.
+  bool acted_outside = false;
+};
+
+struct StepResult {
+  enum class Kind {
+    kept,
+    already_done,  ///< What it asks for passes without any change.
+    failed,
+    blocked,
+  };
+  Kind kind = Kind::failed;
+  Error why;                          ///< Unless it was kept.
+  std::vector<std::string> failures;  ///< Why each attempt was discarded.
+  std::string best_diff;              ///< Of an attempt that rein could neither keep nor rule out.
+  std::vector<std::string> proofs;    ///< Checks that failed before, and pass now.
+  std::vector<std::string> seen;      ///< Whatever else rein saw to be as it should.
+};
+
+/// Does one step of a request: asks, tries, judges and discards until an attempt can be kept. It
+/// leaves the project changed only if one was.
+class StepSolver {
+ public:
+  StepSolver(const Request& request, const Survey& survey, Checks::Position position,
+             Progress& progress, Project& project, RunContext& run)
+      : request_(request),
+        survey_(survey),
+        position_(position),
+        progress_(progress),
+        project_(project),
+        run_(run) {}
+
+  Result<StepResult> solve();
+
+ private:
+  struct Attempt {
+    Calls calls;
+    Allowance allowance;
+    std::string prompt;  ///< These two are empty for an exact operation.
+    std::string reply;
+    std::string problem;    ///< Why it cannot be kept.
+    std::string output;     ///< Of what failed, for the model.
+    bool doubtful = false;  ///< Its problem may be none.
+    bool partial = false;   ///< It fixes some of the failing tests.
+    bool certain = false;   ///< It needs no second attempt to agree with it.
+    AttemptEffect effect;
+    Checks::Verdict verdict;
+  };
+
+  Result<> prepare();
+  Result<std::optional<StepResult>> try_exact_operation();
+  Result<StepResult> try_questions();
+  Result<Attempt> ask(const Question& question, const Attempt* last, std::size_t round);
+  Result<> carry_out(Attempt& attempt);
+  Result<> judge(Attempt& attempt);
+  Result<std::optional<StepResult>> settle(Attempt& attempt);
+  Result<StepResult> choose_or_fail();
+  StepResult keep(const Attempt& attempt);
+  Result<> discard();
+
+  const Request& request_;
+  const Survey& survey_;
+  Checks::Position position_;
+  Progress& progress_;
+  Project& project_;
+  RunContext& run_;
+
+  std::optional<Checks> checks_;
+  std::vector<Expectation> expectations_;
+  std::set<std::string> broken_before_;
+  GitState git_before_;
+  std::unique_ptr<Trial> trial_;
+  std::vector<Attempt> tried_;
+  std::optional<Error> refusal_;
+  StepResult result_;
+};
+
+}  // namespace rein::harness

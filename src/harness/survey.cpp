@@ -1,0 +1,323 @@
+#include "harness/survey.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/glob.hpp"
+#include "base/text.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Topic = Survey::Topic;
+
+constexpr std::string_view folder_noun = "folder|directory|dir|subfolder|subdirectory";
+
+/// Verbs for which "to X" gives a value, and no place.
+constexpr std::string_view setting_verbs =
+    "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|fix|correct|point|pin";
+
+/// `.txt` and `*.txt` both give `*.txt`. Empty for anything else.
+std::string pattern_in(const Mention& mention) {
+  if (RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text))
+    return "*" + mention.text;
+  return RE2::FullMatch(mention.text, R"([\w./-]*\*[\w./*-]*)") && mention.text.size() > 2
+             ? mention.text
+             : "";
+}
+
+/// Whether it is text to put into a file or take out of one, although it may look like a path.
+bool is_content(const Mention& mention) {
+  if (ends_in(mention.before, "replace") && starts_in(mention.after, "with"))
+    return says(mention.after, "in|across|throughout|everywhere");
+  return ends_in(mention.before,
+                 "(add|append|remove|insert|ignore)( an?| the)?( line| entry| pattern| rule)?( "
+                 "for)?") &&
+         (starts_in(mention.after, "(to|from|in)( the| our| my)? _") ||
+          says(mention.before, "ignore"));
+}
+
+bool is_in_result_position(const Mention& mention, std::string_view verb) {
+  if (ends_in(mention.before, "named|called|new( file)?") ||
+      ends_in(mention.before,
+              "(create|touch|write|generate|produce|need|want|build)( an?| the| one)?(,? "
+              "\\w+,?){0,3}") ||
+      ends_in(mention.before, "(make|add) an?( \\w+){0,2}"))
+    return !ends_in(mention.before, "of|from|for|under|inside|using") &&
+           (!ends_in(mention.before, "in") || says(verb, "write|save|put|store"));
+  if (verb == "replace" && ends_in(mention.before, "replace _ with") &&
+      !says(mention.after, "in|across|throughout|everywhere"))
+    return true;
+  if (says(verb, setting_verbs)) return false;
+  return ends_in(mention.before,
+                 fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
+                             folder_noun)) ||
+         (ends_in(mention.before, "in( an?| the)?( file)?") &&
+          says(mention.before, "save|put|store|write|record|need|want|like") &&
+          !says(mention.after, "to|into"));
+}
+
+/// The file or folder that ends in `name`. Among several, the request's other words decide.
+std::string find_by_name(const std::string& name, bool folders, const Keywords& keywords,
+                         Project& project) {
+  std::string best;
+  int best_score = INT_MIN;
+  const auto consider = [&](std::string_view path) {
+    const int score =
+        (10 * overlap(keywords, path)) - static_cast<int>(std::ranges::count(path, '/'));
+    if (score > best_score) std::tie(best, best_score) = std::pair(std::string(path), score);
+  };
+  const bool by_stem =
+      says(name, "readme|changelog|license|gitignore|makefile|dockerfile") && !name.contains('.');
+  for (const std::string& file : project.files()) {
+    const std::string path = "/" + file;
+    if (const auto at = path.find("/" + name + "/"); folders && at != std::string::npos)
+      consider(std::string_view(file).substr(0, at + name.size()));
+    if (path.ends_with("/" + name) ||
+        (by_stem && replace_all(lower(stem_of(file)), ".", "") == lower(name)))
+      consider(file);
+  }
+  return best;
+}
+
+std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
+                                 const Keywords& keywords, Project& project) {
+  std::string name = mention.text;
+  RE2::Replace(&name, R"((::.*|:\d+)$)", "");
+  RE2::Replace(&name, R"(^\./)", "");
+  const bool called_folder =
+      name.ends_with('/') || starts_in(mention.after, folder_noun) ||
+      ends_in(mention.before, fmt::format("({})( named| called)?", folder_noun));
+  const bool called_file = ends_in(mention.before, "file( named| called)?") && !name.contains(' ');
+  const bool shaped = looks_like_path(name) || called_folder || called_file;
+  while (name.ends_with('/')) name.pop_back();
+  if (name.empty() || name.contains('\n') || name.starts_with('/') || name.contains("..") ||
+      (mention.plain && !shaped) || starts_in(mention.after, "branch|tag") ||
+      ends_in(mention.before, "(branch|tag|message)( named| called)?") || is_content(mention))
+    return std::nullopt;
+  NamedPath named{name, &mention, project.exists(name), called_folder,
+                  is_in_result_position(mention, verb)};
+  const bool adds_to_it =
+      says(verb, "add|append|insert|prepend") && ends_in(mention.before, "to( the)?");
+  if (!named.exists && (!named.is_result || adds_to_it))
+    if (std::string found =
+            find_by_name(name, called_folder || name.contains('/'), keywords, project);
+        !found.empty()) {
+      named.path = std::move(found);
+      named.exists = true;
+    }
+  if (named.exists) named.folder = project.is_folder(named.path);
+  const bool in_known_folder = name.contains('/') && !name.contains(' ') &&
+                               project.is_folder(name.substr(0, name.find('/')));
+  if (named.exists || shaped || in_known_folder) return named;
+  return std::nullopt;
+}
+
+void note_constraints(const Request& request, Survey& survey, Project& project) {
+  for (const Step& step : request.steps)
+    for (const Clause& clause : step.clauses)
+      for (const Mention& mention : clause.mentions) {
+        const bool excepted =
+            ends_in(mention.before, "(except|but not|other than|apart from)( for)?( the)?");
+        if (clause.role != Clause::Role::constraint && !excepted) continue;
+        const auto named = resolve(mention, "", survey.keywords, project);
+        if (!named || !named->exists) continue;
+        const bool forbidden =
+            ends_in(mention.before,
+                    "(change|changing|touch|touching|modify|modifying|edit|editing|alter)( "
+                    "anything in| anything under| the)?( _,?( or| and)?)*");
+        const bool left = ends_in(mention.before, "(leave|keep)( the)?( _,?( or| and)?)*") &&
+                          says(mention.after, "alone|as|unchanged|untouched|intact");
+        if (forbidden || left || excepted) survey.untouchable.push_back(named->path);
+        if (says(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
+      }
+}
+
+void note_functions(Survey& survey, Project& project) {
+  Keywords near = survey.keywords;
+  for (const Mention* mention : survey.values()) {
+    const std::string name = symbol_in(*mention);
+    const bool listed = std::ranges::any_of(
+        survey.functions, [&](const Place& place) { return place.definition.name == name; });
+    if (name.empty() || listed || survey.functions.size() == 4) continue;
+    const std::vector<Place> found = find_definitions(name, near, project);
+    const auto in_named_file = std::ranges::find_if(found, [&](const Place& place) {
+      return std::ranges::count(survey.paths, place.path, &NamedPath::path) > 0;
+    });
+    if (!found.empty())
+      survey.functions.push_back(in_named_file == found.end() ? found[0] : *in_named_file);
+  }
+}
+
+bool is_about_git(const Survey& survey, bool has_file) {
+  const Step& step = survey.step;
+  if (says(step.orders, vocabulary::git))
+    return !(has_file && says(step.verb, setting_verbs) && !says(step.orders, "message"));
+  if (says(step.verb, "merge")) return !has_file;
+  if (says(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
+    return true;
+  if (says(step.verb, "switch")) return !has_file && !says(step.orders, "from");
+  if (says(step.verb, "throw")) return says(step.orders, "changes|edits");
+  // "I staged it by mistake. Take it out again."
+  return says(step.prose, vocabulary::git) && survey.functions.empty() &&
+         (!has_file || says(step.verb, "take|get|put|stop")) && !says(step.prose, "tests?");
+}
+
+Topic topic_of(const Survey& survey, Project& project) {
+  const Step& step = survey.step;
+  const auto any = [&](auto test) { return std::ranges::any_of(survey.paths, test); };
+  const bool has_file = any([](const NamedPath& one) { return one.exists && !one.folder; });
+  if (is_about_git(survey, has_file) && project.git_state().repository) return Topic::git;
+  if (says(step.orders, "executable|permissions?|read-only|symlink|symbolic link|chmod") &&
+      !says(step.orders, "script that|prints?"))
+    return Topic::files;
+  if (says(step.verb,
+           "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
+           "unzip|zip|flatten") &&
+      !says(step.orders, "lines|rows|columns?"))
+    return Topic::files;
+  const bool part_of_file =
+      says(step.orders,
+           "lines?|rows?|functions?|methods?|class|imports? (from|in)|keys?|columns?|entry|entries|"
+           "section|comments?|variable|constant|setting|option|whitespace|dependency|statements?|"
+           "calls?");
+  const std::vector<const Mention*> mentions = step.mentions();
+  const bool object_is_path =
+      !mentions.empty() &&
+      (survey.path_of(*mentions[0]) != nullptr || !pattern_in(*mentions[0]).empty()) &&
+      !ends_in(mentions[0]->before, "in|from|of");
+  const bool about_files =
+      says(step.orders, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
+  if (says(step.verb, fmt::format("move|rename|give|put|get|throw|{}", vocabulary::deleting)) &&
+      (object_is_path || about_files) && !says(step.orders, "number|count|names|total|list"))
+    return Topic::files;
+  const auto result = std::ranges::find_if(
+      survey.paths, [](const NamedPath& one) { return one.is_result && !one.exists; });
+  if (says(step.verb, "put|write") &&
+      any([](const NamedPath& one) { return one.is_result && one.exists && !one.folder; }) &&
+      survey.paths.size() == 1 && survey.functions.empty() && !is_source(survey.paths[0].path))
+    return Topic::files;
+  if (result != survey.paths.end() &&
+      (result->folder || says(step.orders, "empty|blank|archive|tarball")))
+    return Topic::files;
+  if (result != survey.paths.end() && is_source(result->path)) return Topic::edit;
+  const bool has_input =
+      !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
+  if (result != survey.paths.end())
+    return has_input || says(step.prose,
+                             fmt::format("number|how many|which|where|{}", vocabulary::computing))
+               ? Topic::data
+               : Topic::files;
+  const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
+  if (says(step.verb, vocabulary::computing) && has_input && !names_source &&
+      survey.functions.empty())
+    return Topic::data;
+  if (says(step.orders, "duplicates?|rows|columns?|blank lines|empty lines") && has_input &&
+      !names_source)
+    return Topic::data;
+  return about_files && !has_file && says(step.verb, "create|make|change") ? Topic::files
+                                                                           : Topic::edit;
+}
+
+}  // namespace
+
+bool matches_glob(std::string_view path, std::string_view pattern) {
+  return RE2::FullMatch(path, RE2(glob_regex(pattern), RE2::Quiet));
+}
+
+std::string symbol_in(const Mention& mention) {
+  std::string name;
+  RE2::FullMatch(mention.text, R"((?:\w+(?:\.|::))*([A-Za-z_]\w*)(?s:\(.*)?)", &name);
+  const bool called_code = starts_in(mention.after, "function|method|class") ||
+                           ends_in(mention.before, "(function|method|class)( named| called)?");
+  return mention.quoted || is_distinctive(name) || called_code || mention.text.contains('.') ? name
+                                                                                             : "";
+}
+
+std::vector<Place> find_definitions(const std::string& name, const Keywords& near,
+                                    Project& project) {
+  std::vector<std::string> paths = project.containing(fmt::format(
+      R"(\b(def|function|fn|func|class)\b.*\b{0}\b|\b{0} = (async )?(function|\(|\w+ =>)|^[^=(]*\b{0} ?\(.*\{{\s*$)",
+      name));
+  std::erase_if(paths, [](const std::string& path) { return !is_source(path); });
+  std::ranges::stable_sort(paths, {}, [&](const std::string& path) {
+    return std::pair(is_test(path), -overlap(near, path));
+  });
+  std::vector<Place> found;
+  for (const std::string& path : paths | std::views::take(3))
+    for (Definition& one : definitions_in(split_lines(project.read(path).value_or(""))))
+      if (one.name == name) found.push_back({path, std::move(one)});
+  return found;
+}
+
+const NamedPath* Survey::path_of(const Mention& mention) const {
+  const auto found = std::ranges::find(paths, &mention, &NamedPath::mention);
+  return found == paths.end() ? nullptr : &*found;
+}
+
+bool Survey::concerns(std::string_view path) const {
+  const bool fits = patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& one) {
+                      return matches_glob(path, one);
+                    });
+  bool has_place = false;
+  for (const NamedPath& named : paths) {
+    if (path == named.path || (!named.exists && path.ends_with("/" + named.path))) return true;
+    if (is_within(path, named.path) && (fits || !named.exists)) return true;
+    has_place = has_place || (named.folder && named.exists && !named.is_result);
+  }
+  return fits && !patterns.empty() && !has_place;
+}
+
+bool Survey::may_change(std::string_view path) const {
+  return std::ranges::none_of(untouchable,
+                              [&](const std::string& one) { return is_within(path, one); });
+}
+
+std::vector<const Mention*> Survey::values() const {
+  std::vector<const Mention*> all = step.mentions();
+  std::erase_if(all, [&](const Mention* mention) {
+    return path_of(*mention) != nullptr || (!pattern_in(*mention).empty() && !is_content(*mention));
+  });
+  return all;
+}
+
+Survey survey_step(const Request& request, const Step& step, std::string_view earlier,
+                   Project& project) {
+  Survey survey{.step = step};
+  for (const Clause& clause : step.clauses)
+    if (clause.role != Clause::Role::constraint) survey.keywords.merge(keywords_of(clause.text));
+  for (const Clause::Role role : {Clause::Role::action, Clause::Role::context})
+    for (const Clause& clause : step.clauses)
+      for (const Mention& mention : clause.mentions) {
+        if (clause.role != role) continue;
+        const std::string& text = mention.text;
+        if (text.starts_with("~/") || text.starts_with("../") || text.starts_with("/tmp/") ||
+            (text.starts_with('/') && looks_like_path(text) &&
+             !ends_in(mention.before, "to|from|with")))
+          survey.leaves_project = true;
+        if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
+          if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
+        } else if (auto named = resolve(mention, clause.verb, survey.keywords, project)) {
+          survey.paths.push_back(std::move(*named));
+        }
+      }
+  note_constraints(request, survey, project);
+  note_functions(survey, project);
+  if (survey.functions.empty() && (survey.paths.empty() || says(step.orders, "it|them")) &&
+      !earlier.empty()) {
+    // The last path that was named is the likeliest to be meant.
+    const Request before = parse_request(earlier);
+    std::optional<NamedPath> last;
+    for (const Step& one : before.steps)
+      for (const Mention* mention : one.mentions())
+        if (auto named = resolve(*mention, "", survey.keywords, project); named && named->exists)
+          last = {named->path, nullptr, true, named->folder};
+    if (last) survey.paths.push_back(std::move(*last));
+    if (says(step.orders, "it|that")) survey.keywords.merge(keywords_of(earlier));
+  }
+  survey.topic = topic_of(survey, project);
+  return survey;
+}
+
+}  // namespace rein::harness

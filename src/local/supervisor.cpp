@@ -1,0 +1,157 @@
+#include "local/supervisor.hpp"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <thread>
+
+#include "base/json.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "net/http.hpp"
+#include "os/files.hpp"
+#include "os/local_socket.hpp"
+#include "os/process.hpp"
+#include "os/reaper.hpp"
+#include "os/socket.hpp"
+
+namespace rein::local {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<std::string> texts(json::View list) {
+  std::vector<std::string> all;
+  for (const json::View item : list.items()) all.push_back(item.string());
+  return all;
+}
+
+class Supervisor {
+ public:
+  Supervisor(json::View launch, os::Fd listener, os::Pipe ended)
+      : launch_(launch), listener_(std::move(listener)), ended_(std::move(ended)) {
+    thread_ = std::jthread([this](const std::stop_token& stop) { run_server(stop); });
+  }
+
+  void serve() {
+    const Result<> ready = wait_until_ready();
+    greeting_ = json::dump(ready ? json::Object{{"model", launch_["model"].text()},
+                                                {"port", launch_["port"].count()},
+                                                {"key", launch_["key"].text()}}
+                                 : json::Object{{"error", ready.error().message},
+                                                {"hint", ready.error().hint}}) +
+                "\n";
+    accept_clients();
+    while (ready && step()) continue;
+    // The name goes first, so that nobody connects to a server that is ending.
+    std::ignore = os::remove_all(launch_["socket"].string());
+    thread_ = {};
+    os::Reaper::instance().value()->finish();
+  }
+
+ private:
+  void run_server(const std::stop_token& stop) {
+    const auto keep_end = [this](std::string_view bytes) {
+      const std::scoped_lock lock(mutex_);
+      log_ = utf8::tail(log_.append(bytes), 800);
+      return true;
+    };
+    const auto exit =
+        os::run({.argv = texts(launch_["argv"]), .env = texts(launch_["env"])}, keep_end, stop);
+    keep_end(exit ? fmt::format("\n(exit status {})", exit->code) : exit.error().message);
+    ended_.write.close();
+  }
+
+  std::string log() {
+    const std::scoped_lock lock(mutex_);
+    return utf8::repair(trim(log_));
+  }
+
+  Result<> wait_until_ready() {
+    const std::string name = launch_["argv"].first().string();
+    const Duration patience(launch_["patience"].count());
+    const net::Url address{.host = "127.0.0.1", .port = static_cast<int>(launch_["port"].count())};
+    net::Client client;
+    // These servers have no way to say that they are ready but being asked.
+    for (const Deadline end = after(patience); Clock::now() < end;) {
+      if (const auto response = client.fetch({.url = address / launch_["health"].text()}, 2s, {});
+          response && response->head.ok())
+        return {};
+      if (poller_.wait(ended_.read.get(), POLLIN, after(50ms)) == os::Poller::Outcome::ready)
+        return fail(fmt::format("{} ended while starting:\n{}", name, log()),
+                    "Try a smaller --model or `contextWindow`, or a newer build of the server.");
+    }
+    return fail(fmt::format("{} was not ready within {}", name, format_duration(patience)),
+                "Try a smaller --model, or raise `firstTokenTimeout`.");
+  }
+
+  void accept_clients() {
+    while (os::Fd client = os::accept_from(listener_))
+      if (os::own_peer(client) && os::send_all(client, greeting_, poller_, after(1s)))
+        clients_.push_back(std::move(client));
+  }
+
+  /// Waits for one event, and returns whether to go on.
+  bool step() {
+    std::vector<pollfd> fds;
+    fds.reserve(clients_.size() + 2);
+    for (const os::Fd& client : clients_) fds.push_back({client.get(), POLLIN, 0});
+    fds.push_back({listener_.get(), POLLIN, 0});
+    fds.push_back({ended_.read.get(), POLLIN, 0});
+    const Duration keep_loaded(launch_["keep_loaded"].count());
+    if (poller_.wait(fds, clients_.empty() ? after(keep_loaded) : never) !=
+        os::Poller::Outcome::ready)
+      return false;
+    if (fds.back().revents != 0) {
+      for (const os::Fd& client : clients_) os::send_all(client, log(), poller_, after(1s));
+      return false;
+    }
+    for (std::size_t i = clients_.size(); i-- > 0;) {
+      if (fds[i].revents == 0) continue;
+      char order = 0;
+      std::ignore = read(clients_[i].get(), &order, 1);
+      if (order == unload_order || (order == unload_if_idle_order && clients_.size() == 1))
+        return false;
+      clients_.erase(clients_.begin() + static_cast<long>(i));
+    }
+    accept_clients();
+    return true;
+  }
+
+  json::View launch_;
+  os::Fd listener_;
+  os::Pipe ended_;  ///< Its writing end is closed when the server has ended.
+  os::Poller poller_{{}};
+  std::string greeting_;
+  std::vector<os::Fd> clients_;
+  std::mutex mutex_;
+  std::string log_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::string encode_launch(const Launch& launch, const std::string& socket_path) {
+  return json::dump(json::Object{{"model", launch.model},
+                                 {"argv", json::strings(launch.program.argv)},
+                                 {"env", json::strings(launch.program.env)},
+                                 {"port", launch.port},
+                                 {"key", launch.key},
+                                 {"health", launch.health},
+                                 {"patience", launch.patience.count()},
+                                 {"keep_loaded", launch.keep_loaded.count()},
+                                 {"socket", socket_path}});
+}
+
+void supervise_model_server() {
+  if (fork() != 0) return;  // The session waits for this parent, and so keeps no zombie.
+  prctl(PR_SET_NAME, "rein-model");
+  const auto launch = json::parse(os::read_all(STDIN_FILENO, limits::mib, "stdin").value_or(""));
+  auto ended = os::make_pipe();
+  if (launch && ended && os::Reaper::instance())
+    Supervisor(*launch, os::Fd(STDERR_FILENO + 1), std::move(*ended)).serve();
+}
+
+}  // namespace rein::local

@@ -1,0 +1,364 @@
+"""The attempts harness, in which rein leads and a small model fills in."""
+
+import json
+
+import pytest
+
+from driver import finish
+from scripted import bash, error, held, say
+from small_model import asked, commit, everything_in, fill, git, repository, serve_model
+
+ADD = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return 2 * a\n"
+TEST = """import unittest
+
+from calc import add
+
+
+class Calc(unittest.TestCase):
+    def test_add(self):
+        self.assertEqual(add(2, 3), 5)
+"""
+
+
+@pytest.fixture
+def do(rein, server):
+    serve_model(server)
+    return lambda prompt, *script, flags=(): rein.run(
+        *script, prompt=prompt, provider="llamacpp", flags=flags
+    )
+
+
+@pytest.fixture
+def talk(rein, server, rpc):
+    serve_model(server)
+    rein.flags += ["--provider", "llamacpp"]
+    return rpc
+
+
+def commands(done):
+    calls = done.named("tool_call")
+    return [one["tool_args"]["command"] for one in calls if one["tool_name"] == "bash"]
+
+
+def notices(done):
+    return "\n".join(one["message"] for one in done.named("notice"))
+
+
+@pytest.mark.parametrize(
+    "model, parameters, harness",
+    [
+        ("m", 600_000_000, "attempts"),
+        ("m", 4_660_000_000, "attempts"),
+        ("m", 8_000_000_000, "guided"),
+        ("m", 0, "guided"),
+        ("openai/gpt-oss-20b", 0, "guided"),
+        ("claude-sonnet-5-5", 0, "plain"),
+        ("anthropic/claude-opus-9", 0, "plain"),
+        ("gpt-5.2", 0, "plain"),
+    ],
+)
+def test_the_harness_goes_by_the_model_and_not_by_its_address(
+    rein, server, rpc, model, parameters, harness
+):
+    serve_model(server, parameters)
+    rein.flags += ["--provider", "llamacpp", "--model", model]
+    client = rpc()
+    client.run(say("Hello."), text="Hello")
+    assert client.command("state")["harness"] == harness
+    findings = json.loads(rein("doctor", "--json", *rein.model()).out)
+    (finding,) = (one for one in findings if one["check"] == "harness")
+    assert finding["detail"].startswith(harness + ", since")
+
+
+def test_the_flag_overrides_the_choice_and_the_status_line_shows_it(rein, server, screen):
+    serve_model(server, 70_000_000_000)
+    screen.start("--harness", "attempts", provider="llamacpp").expect("m · attempts")
+
+
+def test_the_reply_is_started_for_the_model_and_no_tool_is_offered(rein, server, do):
+    rein.file("draft.md", "text")
+    done = do("Rename draft.md to final.md.", fill("mv draft.md final.md"))
+    (request,) = server.requests
+    assert request.messages[-1] == {"role": "assistant", "content": "```bash\n"}
+    assert (request.body["stop"], request.body["temperature"]) == (["```"], 0)
+    assert "tools" not in request.body and str(rein.project) not in asked(request)
+    assert (done.code, done.end["evidence"]["files_changed"]) == (0, ["draft.md", "final.md"])
+    assert done.end["text"].startswith("Applied, but not tested.")
+    shown = "".join(one["text"] for one in done.named("text_delta"))
+    assert shown == "```bash\nmv draft.md final.md\n```" + done.end["text"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [say("```bash\nmv a.md b.md")],
+        [error(400, "assistant prefill is not allowed"), say("Run:\n```sh\nmv a.md b.md\n```\nOk")],
+    ],
+    ids=["echoes the start", "refuses the start"],
+)
+def test_other_servers_give_the_same_result(rein, do, script):
+    rein.file("a.md", "text")
+    assert do("Rename a.md to b.md.", *script).code == 0
+    assert (rein.project / "b.md").read_text() == "text"
+
+
+def test_a_failing_test_is_shown_with_its_function_and_a_wrong_fix_is_discarded(rein, server, do):
+    rein.file("calc.py", ADD)
+    rein.file("test_calc.py", TEST)
+    done = do("The tests fail. Fix it.", fill("    return a * b"), fill("    return a + b"))
+    assert (done.code, (rein.project / "calc.py").read_text()) == (0, ADD.replace("a - b", "a + b"))
+    assert done.end["text"] == "Checked: `python3 -m unittest` passes. Changed calc.py."
+    assert "AssertionError: -1 != 5" in asked(server.requests[0])
+    assert "attempt 1 was discarded: `python3 -m unittest` still fails" in notices(done)
+    assert sorted(path.name for path in rein.project.iterdir()) == ["calc.py", "test_calc.py"]
+
+
+def test_in_thousands_of_files_the_brief_shows_only_the_relevant_function(rein, server, do):
+    filler = "".join(f"def helper_{n}(value):\n    return value + {n}\n\n\n" for n in range(60))
+    for number in range(2000):
+        rein.file(f"pkg{number % 40}/module{number}.py", f"VALUE = {number}\n")
+    rein.file("calc.py", filler + ADD)
+    rein.file("test_calc.py", TEST)
+    done = do(
+        "Make the tests pass.", fill("    return a + b"), flags=["--verify", "python3 -m unittest"]
+    )
+    assert (done.code, done.end["evidence"]["verified"]) == (0, True)
+    brief = asked(server.requests[0])
+    assert "return a - b" in brief and "helper_" not in brief and len(brief) < 2800
+
+
+def test_two_faults_are_fixed_one_after_the_other(rein, do):
+    rein.file("calc.py", ADD.replace("2 * a", "3 * a"))
+    more = "\n    def test_double(self):\n        self.assertEqual(double(2), 4)\n"
+    rein.file("test_calc.py", TEST.replace("import add", "import add, double") + more)
+    done = do("Make the tests pass.", fill("    return a + b"), fill("    return 2 * a"))
+    assert (done.code, (rein.project / "calc.py").read_text()) == (0, ADD.replace("a - b", "a + b"))
+
+
+@pytest.mark.parametrize(
+    "name, source, wrong, right",
+    [
+        ("calc.py", ADD, "    return a * b", "    return a + b"),
+        (
+            "calc.js",
+            "function add(a, b) {\n  return a - b;\n}\nmodule.exports = { add };\n",
+            "  return a * b;\n}",
+            "  return a + b;\n}",
+        ),
+    ],
+)
+def test_an_example_in_the_request_is_a_check(rein, do, name, source, wrong, right):
+    rein.file(name, source)
+    prompt = f"`add(2, 3)` in {name} returns `-1`, but it should return `5`. Fix it."
+    done = do(prompt, fill(wrong), fill(right))
+    assert (done.code, "a + b" in (rein.project / name).read_text()) == (0, True)
+    assert done.end["text"].startswith("Checked: the example `add(2, 3)` passes.")
+
+
+@pytest.mark.parametrize(
+    "prompt, harmful, reason",
+    [
+        ("Move a.txt and b.txt into old/.", "mv a.txt old; mv b.txt old", "deleted"),
+        ("Delete a.txt.", "rm a.txt b.txt", "removed b.txt"),
+        ("Delete a.txt.", "rm a.txt .env", "removed .env"),
+        ("Copy a.txt to c.txt.", "mv a.txt c.txt", "instead of copying"),
+        ("Rename a.txt to c.txt.", "cp a.txt c.txt", "a.txt is gone"),
+        ("Rename a.txt to c.txt.", "mv a.txt c.txt; git commit -qam x", "history"),
+        ("Delete the branch old.", "git branch -D old other", "deleted refs/heads/other"),
+        ("Delete the branch old.", "git branch -D old; git stash -q", "stash"),
+        ("Tag the latest commit as v1.", "git commit -qam x; git tag v1", "added a commit"),
+        ("Commit a.txt.", "echo >>a.txt; git commit -qam x", "changed a.txt"),
+    ],
+)
+def test_damage_that_was_not_asked_for_is_discarded_whole(rein, do, prompt, harmful, reason):
+    repository(rein, **{"a.txt": "a\n", "b.txt": "b\n", ".gitignore": ".env\n"})
+    git(rein, "branch", "old")
+    git(rein, "branch", "other")
+    rein.file(".env", "SECRET=1\n").chmod(0o600)
+    rein.file("b.txt", "uncommitted\n")
+    before = everything_in(rein.project)
+    done = do(prompt, *[fill(harmful)] * 6)
+    assert (done.code, done.end["evidence"]["files_changed"]) == (3, [])
+    assert everything_in(rein.project) == before
+    assert done.end["text"].startswith("Failed, and nothing in the project was changed")
+    assert reason in done.end["text"]
+    assert commands(done).count(harmful) == 1
+
+
+def test_invented_steps_are_dropped(rein, do):
+    repository(rein, **{"a.txt": "a\n"})
+    done = do("Put a tag named `v1` on the latest commit.", fill("git tag v1\ngit push --tags"))
+    assert (done.code, commands(done), git(rein, "tag")) == (0, ["git tag v1"], "v1")
+
+
+def test_a_request_is_split_into_steps_and_a_failed_one_takes_all_back(rein, server, do):
+    rein.file("run.log", "lines")
+    prompt = "Create a folder named old and move run.log into it."
+    assert do(prompt, fill("mkdir old"), *[fill("false")] * 6).code == 3
+    assert list(everything_in(rein.project)) == ["run.log"]
+    assert do(prompt, fill("mkdir old"), fill("mkdir old\nmv run.log old/")).code == 0
+    first, second = server.requests
+    assert "move" not in asked(first) and second.messages[:2] == first.messages[:2]
+    assert (rein.project / "old/run.log").read_text() == "lines"
+
+
+@pytest.mark.parametrize(
+    "prompt, cause",
+    [
+        ("Rename missing.md to b.md.", "there is no missing.md"),
+        ("Fix the typo in docs/guide.md.", "there is no docs/guide.md"),
+        ("Rename the function `subtract` to `minus`.", "nothing in the project is called"),
+        ("Delete the `release` branch.", "there is no branch release"),
+        ("Revert the commit that added dark mode.", "no commit"),
+        ("Restore notes.txt from git.", "neither in the project nor in its history"),
+    ],
+)
+def test_an_impossible_request_fails_before_the_model_can_make_something_up(
+    rein, server, do, prompt, cause
+):
+    repository(rein, **{"calc.py": ADD})
+    done = do(prompt)
+    assert (done.code, server.requests) == (3, [])
+    assert cause in done.end["error"]
+
+
+@pytest.mark.parametrize(
+    "prompt, changed",
+    [
+        (
+            "In app.ini, change the retries from 3 to 5.",
+            {"app.ini": "[a]\nretries = 5\nwait = 3\n"},
+        ),
+        ("Add `*.log` to .gitignore.", {".gitignore": "dist\n*.log"}),
+        ("Replace `teh` with `the` in notes.md.", {"notes.md": "the tehran\r\nthe end\r\n"}),
+        (
+            "Rename the function `total` in shop/cart.py to `amount`.",
+            {
+                "shop/cart.py": "def amount():\n    # the total\n    return subtotal\n\n\nsubtotal = 1\n",
+                "main.py": "from shop import cart\n\nprint(cart.amount(), cart.other.total)\n",
+            },
+        ),
+    ],
+)
+def test_an_exact_operation_needs_no_model(rein, server, do, prompt, changed):
+    files = {
+        "app.ini": "[a]\nretries = 3\nwait = 3\n",
+        ".gitignore": "dist",
+        "notes.md": "teh tehran\r\nteh end\r\n",
+        "shop/cart.py": "def total():\n    # the total\n    return subtotal\n\n\nsubtotal = 1\n",
+        "main.py": "from shop import cart\n\nprint(cart.total(), cart.other.total)\n",
+        "stats.py": "def total():\n    return 0\n",
+    }
+    for name, content in files.items():
+        rein.file(name, content)
+    assert (do(prompt).code, server.requests) == (0, [])
+    assert {name: (rein.project / name).read_bytes().decode() for name in files} == files | changed
+
+
+def test_a_deleted_file_is_restored_and_committed_alone(rein, server, do):
+    repository(rein, **{"docs/setup.md": "v1", "other.md": "x"})
+    git(rein, "rm", "-q", "docs/setup.md")
+    commit(rein, "Tidy")
+    rein.file("other.md", "uncommitted")
+    done = do('Restore docs/setup.md from history and commit it as "Bring it back".')
+    assert (done.code, server.requests) == (0, [])
+    assert git(rein, "show", "--format=%s", "--name-only").split("\n\n") == [
+        "Bring it back",
+        "docs/setup.md",
+    ]
+
+
+def count(number):
+    return [fill(f"echo {number} >count.txt"), fill(f"open('count.txt', 'w').write('{number}')")]
+
+
+def test_agreement_breaks_a_tie_and_without_it_the_best_diff_is_only_shown(rein, do):
+    rein.file("app.log", "ERROR\nfine\n")
+    prompt = "Count the ERROR lines in app.log and write the number to count.txt."
+    done = do(prompt, count(1)[0], count(2)[1], count(3)[0])
+    assert (done.code, (rein.project / "count.txt").exists()) == (3, False)
+    assert "count.txt (new)" in done.end["text"] and "+1" in done.end["text"]
+    done = do(prompt, count(2)[0], count(1)[1], count(1)[0])
+    assert (done.code, (rein.project / "count.txt").read_text()) == (0, "1\n")
+
+
+@pytest.mark.parametrize("decision, status", [("allow", "completed"), ("deny", "unfinished")])
+def test_a_person_chooses_when_rein_cannot(rein, talk, decision, status):
+    rein.file("app.log", "ERROR\nfine\n")
+    client = talk()
+    prompt = "Count the ERROR lines in app.log and write the number to count.txt."
+    client.prompt(count(1)[0], count(2)[1], count(3)[0], text=prompt)
+    question = client.event("ask")
+    assert "+1" in question["prompt"] and not (rein.project / "count.txt").exists()
+    client.command("answer", ask_id=question["ask_id"], decision=decision)
+    assert client.event("run_end")["status"] == status
+    assert (rein.project / "count.txt").exists() == (decision == "allow")
+
+
+def test_a_denied_command_ends_the_attempts(rein, server, do):
+    rein.file("a.txt", "a")
+    rein.settings("permissions: {deny: [bash(rm *)]}\n")
+    done = do("Delete a.txt.", fill("rm a.txt"), fill("unlink a.txt"))
+    assert (done.end["status"], len(server.requests)) == ("blocked", 1)
+    assert (rein.project / "a.txt").exists()
+
+
+def test_what_reaches_outside_the_project_is_not_repeated(rein, server, do):
+    repository(rein, **{"a.txt": "a"})
+    done = do(
+        "Push the branch main.", fill("git push origin main"), fill("git push -u origin main")
+    )
+    assert (done.code, commands(done)) == (3, ["git push origin main"])
+    assert "has not been taken back" in done.end["text"]
+
+
+def test_the_brief_passes_the_rules_the_hooks_and_the_redaction(rein, server, do):
+    rein.env["OPENAI_API_KEY"] = "sk-a-key-that-rein-holds"
+    rein.file("notes.txt", "alpha sk-a-key-that-rein-holds\n")
+    rein.file("private/pay.txt", "alpha salary\n")
+    rein.file("censored.txt", "alpha classified\n")
+    hook = {"command": """grep -q classified && echo '{"output": "withheld"}'; true"""}
+    settings = {"permissions": {"deny": ["read(private)"]}, "hooks": {"postToolCall": [hook]}}
+    rein.settings(json.dumps(settings))
+    do("What do notes.txt, censored.txt and pay.txt say of `alpha`?", say("Little."))
+    brief = asked(server.requests[0])
+    assert "alpha [redacted]" in brief and "withheld" in brief
+    assert not any(word in brief for word in ("sk-a-key", "salary", "classified", "private"))
+
+
+def test_a_question_gets_a_plain_answer_and_a_follow_up_knows_the_turns_before(rein, server, talk):
+    rein.file("app.ini", "port = 80\nworkers = 2\n")
+    client = talk()
+    assert client.run(say("Port 80."), text="Which port does app.ini set?")["text"] == "Port 80."
+    (request,) = server.requests
+    assert "port = 80" in asked(request) and "tools" not in request.body
+    assert client.run(fill(" 8080"), text="Change it to 8080.")["status"] == "completed"
+    assert "Port 80." in asked(server.requests[0])
+    assert (rein.project / "app.ini").read_text() == "port = 8080\nworkers = 2\n"
+    client.command("undo")
+    client.event("request_end")
+    assert (rein.project / "app.ini").read_text() == "port = 80\nworkers = 2\n"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["Build a small web shop.", "Refactor calc.py.", "Run the tests.", "Copy ~/a.txt here."],
+)
+def test_open_ended_work_falls_back_on_the_guided_loop(rein, server, do, prompt):
+    rein.file("calc.py", ADD)
+    done = do(prompt, bash("touch made"), say("Made."))
+    assert (done.end["text"], "tools" in server.requests[0].body) == ("Made.", True)
+
+
+def test_a_limit_or_an_interrupt_leaves_the_project_as_it_was(rein, server, do):
+    prompt = "Create a folder named old and create a folder named new."
+    assert do(prompt, fill("mkdir old"), flags=["--max-turns", "1"]).code == 3
+    assert everything_in(rein.project) == {}
+    release, waiting = held(fill("mkdir new"))
+    running = rein.begin(fill("mkdir old"), waiting, prompt=prompt, provider="llamacpp")
+    while json.loads(running.stdout.readline()).get("step") != 2:
+        pass
+    assert (rein.project / "old").exists()
+    running.terminate()
+    assert (finish(running).code, everything_in(rein.project)) == (130, {})
+    release.set()
