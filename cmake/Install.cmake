@@ -20,7 +20,7 @@ rein_printed(rein.fish fish/vendor_completions.d completions fish)
 install(TARGETS rein RUNTIME DESTINATION bin)
 install(TARGETS rein-wasmtime LIBRARY DESTINATION lib/rein)
 install(FILES sdk/agent.schema.json sdk/frames.schema.json DESTINATION share/rein)
-install(FILES README.md LICENSE cmake/copyright DESTINATION share/doc/rein)
+install(FILES README.md CHANGELOG.md LICENSE cmake/copyright DESTINATION share/doc/rein)
 install(DIRECTORY docs examples sdk DESTINATION share/doc/rein USE_SOURCE_PERMISSIONS
         REGEX "/(node_modules|dist|modules|__pycache__)$" EXCLUDE)
 

@@ -17,7 +17,7 @@ constexpr auto table = std::to_array<Subcommand>({
     {"hook", "Extend", "test", "test [EVENT] [FILE.yaml] [FLAGS]",
      "Feed hooks a sample event, and show verdict and time",
      R"(hook test preToolCall --input '{"command": "rm -rf /"}')", true, run_hook},
-    {"doctor", "Set up", "", "[FILE] [FLAGS]", "Say what works on this machine, and what to mend",
+    {"doctor", "Set up", "", "[FILE] [FLAGS]", "Say what works on this machine, and what to fix",
      "doctor --provider ollama", true, run_doctor},
     {"models", "Set up", "unload", "[unload] [FILE.yaml] [FLAGS]",
      "List the models within reach, or unload the local one", "models --json", true, run_models},
