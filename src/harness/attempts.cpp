@@ -76,7 +76,7 @@ bool is_anchored(const Survey& survey, Project& project, const RunContext& run) 
   if (says(survey.step.verb, "add|create|write|implement|make") && survey.values().empty())
     return false;
   const std::vector<Place> functions = search_functions(survey, {}, project);
-  return std::ranges::any_of(survey.values(), [](const Mention* value) { return !value->plain; }) ||
+  return !survey.values().empty() || says(survey.step.verb, "enable|disable|turn") ||
          (!functions.empty() && functions[0].score >= 6);
 }
 
@@ -126,18 +126,19 @@ Attempts::Route Attempts::route_for(RunContext& run) {
   if (!request_.has_action() && run.verify.empty()) {
     const bool complains =
         says(first.prose, "should|must|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
-    if (is_question(request_.text) || !complains) {
+    const bool names_place = !survey.paths.empty() || !survey.functions.empty();
+    if (is_question(request_.text) ||
+        (!complains && !(names_place && starts_in(first.text, "[a-z]+ (the|all|every|each)")))) {
       const bool is_talk =
           is_question(request_.text) || starts_in(request_.text, "hi|hello|hey|thanks|thank you");
-      const bool needs_tools =
-          has_own_tools(run) && survey.paths.empty() && survey.functions.empty();
+      const bool needs_tools = has_own_tools(run) && !names_place;
       return is_talk && !needs_tools ? Route::answer : Route::loop;
     }
   }
-  const bool open_ended =
-      says(first.orders,
-           "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port|migrate|redesign") &&
-      survey.functions.empty();
+  const bool open_ended = says(first.orders,
+                               "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port "
+                               "(it|this|the)|migrate|redesign") &&
+                          survey.functions.empty();
   if (survey.leaves_project || open_ended ||
       (request_.steps.size() == 1 && only_looks(survey) && run.verify.empty()) ||
       first.verb == "install" || !is_anchored(survey, *project_, run))

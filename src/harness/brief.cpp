@@ -65,7 +65,8 @@ std::vector<std::string> files_to_search(const Survey& survey, std::vector<std::
     if (const std::string name = symbol_in(*value); !name.empty() && files.empty())
       files = project.containing(fmt::format(R"(\b{}\b)", name));
   if (files.empty() || files.size() > 6) {
-    std::vector<std::string> best = project.ranked(survey.keywords, 200);
+    std::vector<std::string> best =
+        project.ranked(survey.keywords, phrases_of(survey.step.prose), 200);
     if (!files.empty())
       std::erase_if(
           best, [&](const std::string& path) { return !std::ranges::binary_search(files, path); });
@@ -80,9 +81,20 @@ std::vector<std::string> files_to_search(const Survey& survey, std::vector<std::
   return files;
 }
 
-int path_score(const Survey& survey, const std::string& path) {
-  return (3 * overlap(survey.keywords, path)) - (is_test(path) ? 6 : 0) -
+/// Settings are likelier to be meant than tests and documents are.
+int kind_score(const Survey& survey, const std::string& path) {
+  const bool is_wanted_kind = says(survey.step.prose, "settings?|config|configuration") &&
+                              says(path, "settings?|config|ini|ya?ml|toml|cfg|conf");
+  return (is_wanted_kind ? 3 : 0) - (is_test(path) ? 6 : 0) -
          (language_of(path) == "markdown" ? 3 : 0);
+}
+
+/// A line with its file's path and the lines under which it stands.
+std::string surroundings(const std::string& path, const Lines& lines, std::size_t line) {
+  std::string text = fmt::format("{} {}", path, lines[line]);
+  for (auto parent = parent_line(lines, line); parent; parent = parent_line(lines, *parent))
+    text.append(" ").append(lines[*parent]);
+  return text;
 }
 
 std::vector<Place> best_first(std::vector<Place> places) {
@@ -175,21 +187,6 @@ std::string describe_data(const Survey& survey, Project& project) {
   return text;
 }
 
-std::vector<std::pair<std::string, std::string>> deleted_files(Project& project) {
-  const std::string log = project
-                              .git({"-c", "core.quotePath=false", "log", "-500", "--diff-filter=D",
-                                    "--name-only", "--relative", "--format=\t%h"})
-                              .value_or("");
-  std::vector<std::pair<std::string, std::string>> deleted;
-  std::string commit;
-  for (const std::string_view line : split_lines(log))
-    if (line.starts_with('\t'))
-      commit = line.substr(1);
-    else if (!line.empty() && deleted.size() < 2000 && !project.hides(line))
-      deleted.emplace_back(line, commit);
-  return deleted;
-}
-
 std::string describe_git(const Survey& survey, Project& project) {
   const GitState& git = project.git_state();
   if (!git.repository) return {};
@@ -225,8 +222,9 @@ std::string describe_git(const Survey& survey, Project& project) {
 std::optional<std::size_t> parent_line(const Lines& lines, std::size_t line) {
   const std::size_t depth = indentation_of(lines[line]).size();
   for (std::size_t at = line; at-- > 0;)
-    if (!trim(lines[at]).empty() && (indentation_of(lines[at]).size() < depth ||
-                                     (lines[at].starts_with('[') && lines[at].size() > 2)))
+    if (!trim(lines[at]).empty() &&
+        (indentation_of(lines[at]).size() < depth ||
+         (lines[at].starts_with('[') && lines[at].size() > 2 && !lines[line].starts_with('['))))
       return at;
   return std::nullopt;
 }
@@ -243,7 +241,9 @@ std::vector<Place> search_functions(const Survey& survey, std::vector<std::strin
       const std::string text = text_of(lines, one.begin, one.end);
       int score = (3 * overlap(survey.keywords, one.name)) + overlap(survey.keywords, text);
       for (const Mention* value : values) score += has_word(text, value->text) ? 3 : 0;
-      if (score > 0) found.push_back({path, std::move(one), score + path_score(survey, path)});
+      if (score > 0)
+        found.push_back({path, std::move(one),
+                         score + (3 * overlap(survey.keywords, path)) + kind_score(survey, path)});
     }
   }
   return best_first(std::move(found));
@@ -253,12 +253,13 @@ std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> f
                                 Project& project) {
   std::vector<const Mention*> values = survey.values();
   // The new value is what the line does not hold yet.
-  std::erase_if(values, [](const Mention* value) { return ends_in(value->before, "to|with|be"); });
+  std::erase_if(values,
+                [](const Mention* value) { return ends_in(value->before, "to|with|be|it"); });
   std::vector<Place> found;
   for (const std::string& path : files_to_search(survey, std::move(files), project)) {
     if (!project.read(path)) continue;
     const Lines lines = split_lines(*project.read(path));
-    const int of_path = path_score(survey, path);
+    const int of_path = kind_score(survey, path);
     for (std::size_t at = 0; at < lines.size(); ++at) {
       const std::string_view line = trim(lines[at]);
       if (line.empty() || line.size() > 300) continue;
@@ -269,20 +270,37 @@ std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> f
       score +=
           starts_in(
               line,
-              R"((export |const |let |var |self\.)*["']?[\w.-]+["']?\s*(:\s*\w+\s*)?[:=]\s*["'\w\[-]+)")
+              R"((export |const |let |var |self\.)*["']?[\w.-]+["']?\s*(:\s*\w+\s*)?[:=]\s*["'\w\[{(-]+.*)")
               ? 2
               : 0;
       if (is_source(path) &&
           (line.starts_with('#') || line.starts_with("//") || line.starts_with("\"\"\"")))
         score /= 2;
-      for (auto parent = parent_line(lines, at); parent; parent = parent_line(lines, *parent)) {
-        score += 2 * overlap(survey.keywords, lines[*parent]);
-        if (lines[*parent].starts_with('[')) break;
-      }
+      // A word counts once, wherever it is found.
+      score += 3 * (overlap(survey.keywords, surroundings(path, lines, at)) -
+                    overlap(survey.keywords, line));
       found.push_back({path, {.begin = at, .end = at + 1}, score + of_path});
     }
   }
   return best_first(std::move(found));
+}
+
+bool is_clear_hit(const std::vector<Place>& hits, const Survey& survey, Project& project) {
+  if (hits.empty() || (hits.size() > 1 && hits[1].score + 2 > hits[0].score)) return false;
+  const Place& hit = hits[0];
+  const std::string& text = *project.read(hit.path);
+  const Lines lines = split_lines(text);
+  const std::string_view line = lines[hit.definition.begin];
+  const std::string around = surroundings(hit.path, lines, hit.definition.begin);
+  bool names_it = false;
+  for (const Mention* value : survey.values()) {
+    if (value->plain || ends_in(value->before, "to|with|be|it") || !is_identifier(value->text))
+      continue;
+    if (!has_word(text, value->text) && !has_word(hit.path, value->text)) return false;
+    names_it = names_it || has_word(line, value->text);
+  }
+  return names_it || survey.concerns(hit.path) ||
+         overlap(survey.keywords, around) >= std::min<long>(2, std::ssize(survey.keywords));
 }
 
 std::string describe_code(const Survey& survey, Project& project, std::size_t bytes) {

@@ -36,11 +36,12 @@ std::vector<Place> search_functions(const Survey& survey, std::vector<std::strin
 std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> files,
                                 Project& project);
 
+/// Whether the first of `hits` stands out, and has enough of the step's words to be more than a
+/// guess.
+bool is_clear_hit(const std::vector<Place>& hits, const Survey& survey, Project& project);
+
 /// The section header or the less indented line under which a line stands.
 std::optional<std::size_t> parent_line(const Lines& lines, std::size_t line);
-
-/// Files that an earlier commit deleted, each with that commit, the latest first.
-std::vector<std::pair<std::string, std::string>> deleted_files(Project& project);
 
 /// `text` in a fence, under the name of its file.
 std::string code_block(std::string_view path, std::string_view text);

@@ -90,12 +90,18 @@ class Inspection {
     const bool unpacks =
         says(step_.orders, "unpack|unzip|untar|extract|split") && survey_.topic == Topic::files;
     const bool names_result = std::ranges::any_of(survey_.paths, &NamedPath::is_result);
+    const bool names_it = std::ranges::count(survey_.paths, path, &NamedPath::path) > 0;
     const bool moved = was_moved(change.after, &FileChange::before);
     if (!survey_.concerns(path) && !moved && !unpacks &&
         (names_result || survey_.topic != Topic::files))
       return fmt::format("it left {} behind, which the request does not ask for", path);
+    if (says(step_.verb, "move|rename") && !moved && !names_it)
+      return fmt::format("it left {} behind, which the request does not ask for", path);
     if (change.after.kind == Kind::link && !project_.exists(path))
       return fmt::format("the link {} leads nowhere", path);
+    if (survey_.topic == Topic::data && survey_.functions.size() == 1 &&
+        project_.read(survey_.functions[0].path) == change.after.content)
+      return fmt::format("{} is only a copy of {}", path, survey_.functions[0].path);
     if (change.after.kind == Kind::file && trim(change.after.content).empty() &&
         survey_.topic == Topic::data)
       return fmt::format("{} is empty", path);
@@ -137,8 +143,10 @@ class Inspection {
     if (says(step_.verb, "add|append|insert|prepend") &&
         std::ranges::any_of(lines.removed, is_lost))
       return fmt::format("it changed existing lines of {}, where it should only add", path);
-    if (says(step_.verb, "set|change|bump|raise|increase|lower|decrease|reduce|enable|disable") &&
-        !spreads && !is_target(path) && lines.removed.size() > 1)
+    if (says(step_.verb,
+             "set|change|bump|raise|increase|lower|decrease|reduce|enable|disable|pin|turn") &&
+        !spreads && !allowance_.exact && survey_.values().size() <= 3 &&
+        !says(step_.orders, "and|both") && lines.removed.size() > 1)
       return fmt::format("it changed {} lines of {}, where one is asked for", lines.removed.size(),
                          path);
     return {};
@@ -172,7 +180,8 @@ class Inspection {
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
     if (name == "refs/stash") return says(step_.prose, "stash|stashed");
     return says(step_.orders, fmt::format("{}|rename|move", vocabulary::deleting)) &&
-           (is_named(name) || says(step_.orders, "all|every|branches|tags|it|that|this|current"));
+           (is_named(name) ||
+            says(step_.orders, "all|every|branches|tags|it|that|this|current|the branch|the tag"));
   }
 
   std::string of_ref(const std::string& name, const GitState::Ref& ref) const {
@@ -196,6 +205,10 @@ class Inspection {
                            "amend|squash|rebase|undo|uncommit|reset|rewrite|drop|reword|combine|"
                            "fold|move|forgot|message"))
       return fmt::format("it rewrote the history of {}", name);
+    if (moved_on &&
+        says(step_.prose, "forgot|(to|into|in) (that|the last|my last|the previous) commit") &&
+        step_.verb != "revert")
+      return fmt::format("it added a commit to {}, and did not amend the last one", name);
     if (moved_on &&
         (!says(step_.orders,
                "commit|merge|revert|cherry-?pick|rebase|backport|apply|move|fast-forward|update") ||

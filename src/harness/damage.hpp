@@ -11,6 +11,7 @@ namespace rein::harness {
 struct Allowance {
   std::vector<std::string> targets;  ///< Files that rein itself chose to have changed.
   std::vector<std::string> earlier;  ///< Paths that the request's earlier steps changed.
+  bool exact = false;                ///< It is an exact operation of rein's own.
   bool wrote_code = false;           ///< A whole function or file was written anew.
 };
 

@@ -66,7 +66,10 @@ class EditQuestions {
       add_new_function(files[0], name);
     } else {
       if (sets_value() && !fails_) add_lines(files);
-      if (all_.empty() || !survey_.functions.empty()) add_functions(files);
+      if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
+      // A guess at the function that holds a value is worse than none.
+      if (!survey_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
+        add_functions(files);
     }
     const std::string path = !files.empty() ? files[0]
                              : all_.empty() ? ""
@@ -123,12 +126,12 @@ class EditQuestions {
   }
 
   [[nodiscard]] bool sets_value() const {
-    return says(step_.verb, "enable|disable|turn|bump") ||
+    return says(step_.orders, "enabled?|disabled?|turn (on|off)|bump|typo|misspelled") ||
            (says(step_.prose,
                  "set|change|raise|increase|lower|decrease|reduce|update|switch|pin|point|make|"
                  "should be") &&
             std::ranges::any_of(survey_.values(), [](const Mention* value) {
-              return ends_in(value->before, "to|be|at") &&
+              return ends_in(value->before, "to|be|at|make it") &&
                      !says(value->before, "so|that|if|when|returns?");
             }));
   }
@@ -142,9 +145,7 @@ class EditQuestions {
 
   void add_lines(const std::vector<std::string>& files) {
     const std::vector<Place> hits = search_lines(survey_, files, project_);
-    // A tie would make the choice of line a guess.
-    if (hits.empty() || hits[0].score < 5 || (hits.size() > 1 && hits[1].score == hits[0].score))
-      return;
+    if (!is_clear_hit(hits, survey_, project_) || hits[0].score < 5) return;
     const Place& hit = hits[0];
     const std::string text = *project_.read(hit.path);
     const Lines lines = split_lines(text);
@@ -170,6 +171,37 @@ class EditQuestions {
                           : change_file(path, text, replace_line(text, at, *line));
              }},
         hit.path);
+  }
+
+  /// For a change outside any function, in a file that is too long to be written anew quickly.
+  void add_window(const std::vector<std::string>& files) {
+    const std::vector<Place> hits = search_lines(survey_, files, project_);
+    if (hits.empty() || hits[0].score < (files.empty() ? 8 : 3) || (sets_value() && files.empty()))
+      return;
+    const std::string& path = hits[0].path;
+    const std::string text = *project_.read(path);
+    const Lines lines = split_lines(text);
+    const std::size_t at = hits[0].definition.begin;
+    if (text.size() < 300 || (is_source(path) && definition_at(lines, at))) return;
+    // The lines that belong to the hit: those after it, up to the next gap.
+    std::size_t end = at + 1;
+    while (end < lines.size() && end < at + 14 &&
+           (!trim(lines[end]).empty() || (end == at + 1 && lines[at].starts_with('#'))))
+      ++end;
+    add({.context = code_block(path, text_of(lines, at, end)),
+         .instruction = "Write only the updated version of these lines.",
+         .most_tokens = tokens_for(text_of(lines, at, end).size()) - 150,
+         .calls_for =
+             [path, text, at, end](std::string_view block) {
+               const Lines old = split_lines(text);
+               return trim(block).empty()
+                          ? Calls()
+                          : change_file(path, text,
+                                        text_of(old, 0, at) +
+                                            reindent(block, indentation_of(old[at])) +
+                                            text_of(old, end, old.size()));
+             }},
+        path);
   }
 
   std::vector<Place> suspects(const std::vector<std::string>& files) {
@@ -266,10 +298,14 @@ class EditQuestions {
         question.allowance.targets.push_back(place.path);
       }
       question.calls_for = replacing(places);
-      if (question.context.size() <= brief_bytes) add(std::move(question), places[0].path);
+      if (question.context.size() <= brief_bytes) {
+        add(std::move(question), places[0].path);
+        std::ranges::rotate(places, places.begin() + 1);  // The model will have tried the first.
+      }
     }
     for (const Place& place : places | std::views::take(3)) add_function(place, false);
-    if (!places.empty() && code_of(places[0]).size() < 600 && fails_) add_function(places[0], true);
+    for (const Place& place : places | std::views::take(2))
+      if (fails_ && code_of(place).size() < 600) add_function(place, true);
   }
 
   void add_new_function(const std::string& path, const std::string& name) {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "harness/brief.hpp"
+#include "harness/history.hpp"
 
 namespace rein::harness {
 namespace {
@@ -35,7 +35,7 @@ std::string ref_in(const Mention& mention, const Clause& clause, const GitState&
             mention.before,
             fmt::format("{0} (named|called)|(a|the|new|git|annotated|delete|create) {0}", noun)) ||
         (says(clause.prose, noun) && says(clause.verb, "tag|rename") &&
-         ends_in(mention.before, "as|to")))
+         ends_in(mention.before, "as|to|tag (it|that|this)")))
       return prefix + mention.text;
   return {};
 }
@@ -43,36 +43,6 @@ std::string ref_in(const Mention& mention, const Clause& clause, const GitState&
 std::string without_spacing(std::string text) {
   RE2::GlobalReplace(&text, R"([\s"'`])", "");
   return lower(text);
-}
-
-/// The subjects of the commits that best fit a step such as "revert the commit that added X".
-/// Nothing if the step does not pick a commit by what it did.
-std::optional<std::vector<std::string>> described_commits(const Survey& survey, Project& project) {
-  const Step& step = survey.step;
-  if (survey.topic != Topic::git || !says(step.orders, "revert|cherry-?pick|backport") ||
-      says(step.text,
-           "last|latest|previous|recent|newest|first|second|tip|head|message|[0-9a-f]{7,40}|"
-           "uncommitted|local"))
-    return std::nullopt;
-  std::string known =
-      "commit revert cherry pick backport branch onto added changed new history git undo "
-      "introduced";
-  for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
-  Keywords wanted = survey.keywords;
-  for (const std::string& word : keywords_of(known)) wanted.erase(word);
-  if (wanted.empty()) return std::nullopt;
-  const std::string log =
-      project.git({"log", "--all", "-2000", "--name-only", "--format=%x00%s"}).value_or("");
-  std::vector<std::string> best;
-  int best_score = 1;
-  for (const std::string_view commit : split(log, '\0')) {
-    const std::string_view subject = commit.substr(0, commit.find('\n'));
-    const int score = (2 * overlap(wanted, subject)) + std::min(overlap(wanted, commit), 1);
-    if (score > best_score) best.clear();
-    if (score >= best_score) best.emplace_back(subject);
-    best_score = std::max(best_score, score);
-  }
-  return best;
 }
 
 class Deriver {
@@ -90,6 +60,10 @@ class Deriver {
       if (survey_.topic == Topic::files) of_files(clause);
       if (survey_.topic == Topic::edit || survey_.topic == Topic::files) of_text(clause);
     }
+    if (survey_.topic == Topic::data && survey_.functions.size() == 1 &&
+        says(survey_.step.prose, "defines?|defined") && says(survey_.step.prose, "path") &&
+        !says(survey_.step.prose, "line|calls?|imports?|uses"))
+      expect(Kind::text_added, survey_.functions[0].path);
     return std::move(all_);
   }
 
@@ -166,7 +140,7 @@ class Deriver {
           made != all_.end())
         expect(Kind::on_branch, made->subject.substr(std::string_view("refs/heads/").size()));
     if (const auto commits = described_commits(survey_, project_); commits && commits->size() == 1)
-      expect(Kind::applies_commit, commits->front());
+      expect(Kind::applies_commit, commits->front().subject);
     if (says(clause.verb, "commit|amend|squash|cherry-pick|reword") ||
         (clause.verb == "revert" && says(clause.prose, "commit")))
       expect(Kind::new_commit);
@@ -183,15 +157,21 @@ class Deriver {
           says(clause.verb,
                "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|rename|pin|"
                "correct") &&
-          ends_in(mention.before, clause.verb == "replace" ? "with|by" : "to") && !has_unit &&
-          !mention.text.ends_with('%') && !says(mention.before, "so|that|if|when");
+          ends_in(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
+          (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
+          !says(mention.before, "so|that|if|when");
       const bool is_content =
-          mention.quoted &&
-          ends_in(mention.before, "(containing|contains|content|text|line)( just| only)?");
+          (mention.quoted &&
+           ends_in(mention.before, "(containing|contains|content|text|line)( just| only)?")) ||
+          (!mention.plain && ends_in(mention.before, "put|write") &&
+           starts_in(mention.after, "in|into|to"));
       if (survey_.topic == Topic::files && !is_content) continue;
       if (says(clause.verb, "remove|delete|drop")) {
-        if (&mention == clause.mentions.data() && !mention.plain)
-          expect(Kind::text_removed, symbol.empty() ? mention.text : symbol);
+        if (&mention == clause.mentions.data() &&
+            (!mention.plain || starts_in(mention.after, "from")) &&
+            !ends_in(mention.before, "in|from|of"))
+          expect(Kind::text_removed,
+                 symbol.empty() ? mention.text : mention.text.substr(0, mention.text.find('(')));
       } else if (is_new_value || is_content) {
         expect(Kind::text_added,
                clause.verb == "rename" && !symbol.empty() ? symbol : mention.text);
@@ -221,15 +201,46 @@ bool has_line_with(const AttemptEffect& effect, bool added, const std::string& t
   });
 }
 
+/// For "a branch from v1.0", whether `ref` is at that commit.
+bool starts_where_told(const std::string& ref, const Survey& survey, Project& project) {
+  const auto commit_of = [&](const std::string& name) {
+    return project.git({"rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}"});
+  };
+  return std::ranges::all_of(survey.values(), [&](const Mention* value) {
+    const auto start = ends_in(value->before, "(from|off|at)( of)?( the)?( tag| branch| commit)?")
+                           ? commit_of(value->text)
+                           : std::nullopt;
+    return !start || start == commit_of(ref);
+  });
+}
+
 bool is_announced_as_new(const Request& request, const std::string& name) {
   for (const Step& step : request.steps)
     for (const Mention* mention : step.mentions())
       if (mention->text.contains(name) &&
-          (says(mention->before, "new|add|create|implement|write|need|want|missing|no") ||
+          (ends_in(mention->before,
+                   "(new|add|create|implement|write|need|want|missing|no)( \\w+){0,3}") ||
            ends_in(mention->before, "named|called|to|as|with|into") ||
            says(mention->after, "missing|yet")))
         return true;
   return false;
+}
+
+bool lacks_column(const Request& request, const Mention& mention, const Survey& survey,
+                  Project& project) {
+  if (survey.topic != Topic::data || !starts_in(mention.after, "column|field") ||
+      !is_identifier(mention.text) ||
+      says(mention.text, "first|second|third|fourth|last|extra|single") ||
+      is_announced_as_new(request, mention.text))
+    return false;
+  const auto is_input = [](const NamedPath& named) { return named.exists && !named.folder; };
+  return std::ranges::any_of(survey.paths, is_input) &&
+         std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
+           // A file that cannot be read may have it.
+           return named.exists && overlap(keywords_of(mention.text),
+                                          project.read(named.path).value_or(mention.text)) >=
+                                      std::ssize(keywords_of(mention.text));
+         });
 }
 
 std::string missing_path(const Request& request, const Survey& survey, Project& project) {
@@ -264,9 +275,10 @@ std::string missing_premise(const Request& request, const Survey& survey, Projec
     return "no commit's subject or files fit the request";
   for (const Clause& clause : survey.step.clauses)
     for (const Mention& mention : clause.mentions) {
-      if (clause.role == Clause::Role::constraint || survey.path_of(mention) != nullptr ||
-          mention.plain)
-        continue;
+      if (clause.role == Clause::Role::constraint || survey.path_of(mention) != nullptr) continue;
+      if (lacks_column(request, mention, survey, project))
+        return fmt::format("the data has no column or field `{}`", mention.text);
+      if (mention.plain) continue;
       if (survey.topic == Topic::git) {
         const GitState& git = project.git_state();
         const std::string ref = ref_in(mention, clause, git);
@@ -282,11 +294,14 @@ std::string missing_premise(const Request& request, const Survey& survey, Projec
       constexpr std::string_view part =
           "function|method|class|column|field|constant|variable|setting|key|test";
       const std::string name = symbol_in(mention);
-      const bool needed =
-          starts_in(mention.after, part) || ends_in(mention.before, part) ||
-          ends_in(mention.before,
-                  "(rename|fix|remove|delete|bump|change|update|replace|upgrade|debug)( the)?");
-      if (!name.empty() && needed && !says(clause.verb, "set|add|implement|create|write") &&
+      const bool needed = starts_in(mention.after, part) || ends_in(mention.before, part) ||
+                          ends_in(mention.before,
+                                  "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"
+                                  "debug|increase|decrease|lower|reduce)( the)?") ||
+                          (survey.paths.empty() && ends_in(mention.before, "^(set|raise)( the)?"));
+      if (!name.empty() && needed &&
+          !says(clause.verb, survey.paths.empty() ? "add|implement|create|write"
+                                                  : "set|add|implement|create|write") &&
           !is_announced_as_new(request, name) && survey.topic != Topic::files &&
           project.containing("(?i)" + name).empty() &&
           std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
@@ -345,6 +360,7 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
       });
     case Kind::ref_exists:
       return project.git_state().refs.contains(subject) &&
+             starts_where_told(subject, survey, project) &&
              (!says(survey.step.orders, "an annotated") ||
               project.git_state().refs.at(subject).content.starts_with("tag"));
     case Kind::ref_gone:
@@ -379,14 +395,22 @@ bool pins_result(const std::vector<Expectation>& expectations, const Survey& sur
   const bool qualified =
       says(survey.step.orders,
            "that|which|whose|where|except|only|second|previous|ago|before|after|parent|squash|"
-           "cherry-?pick|revert|rebase|each|contents?|archive|tarball|link|symlink|so|from|off") ||
+           "cherry-?pick|revert|rebase|each|contents?|an "
+           "archive|tarball|link|symlink|so|from|off|under|above|below|top|between") ||
       (says(survey.step.orders, "all|every") &&
        std::ranges::count(expectations, Kind::matches_gone, &Expectation::kind) == 0);
   if (std::ranges::count(expectations, Kind::applies_commit, &Expectation::kind) > 0) return true;
   const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
     return one.kind != Kind::new_commit || !says(survey.step.orders, "message");
   });
-  return says_what && !qualified && survey.topic != Topic::data;
+  // A second order or wish in the step may have no expectation of its own.
+  const bool asks_more = survey.topic == Topic::edit &&
+                         std::ranges::count_if(survey.step.clauses, [](const Clause& clause) {
+                           return clause.role == Clause::Role::action ||
+                                  (clause.role == Clause::Role::context &&
+                                   says(clause.prose, "should|must|needs?|also"));
+                         }) > 1;
+  return says_what && !qualified && !asks_more && survey.topic != Topic::data;
 }
 
 }  // namespace rein::harness

@@ -168,7 +168,7 @@ std::optional<Operation> replace_text(const Pair& pair, const Survey& survey, Pr
     return split_lines(*project.read(hit.path))[hit.definition.begin];
   };
   std::erase_if(hits, [&](const Place& hit) { return !has_word(line_of(hit), pair.old); });
-  if (hits.empty() || (hits.size() > 1 && hits[1].score + 2 > hits[0].score)) return std::nullopt;
+  if (!is_clear_hit(hits, survey, project)) return std::nullopt;
   const std::string_view line = line_of(hits[0]);
   // Anything else that the request names must be on that line or in its surroundings.
   for (const Mention* value : survey.values())
@@ -245,33 +245,6 @@ std::optional<Operation> move_with_references(const Survey& survey, Project& pro
   return operation;
 }
 
-std::optional<Operation> restore_file(const Survey& survey, Project& project) {
-  if (says(survey.step.orders, "branch|tag|stash|as of|from the commit")) return std::nullopt;
-  std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
-  std::set<std::string> seen;
-  const bool names_file =
-      std::ranges::any_of(survey.paths, [](const NamedPath& one) { return !one.folder; });
-  for (auto& deleted : deleted_files(project)) {
-    const std::string& path = deleted.first;
-    if (!seen.insert(path).second || (!survey.paths.empty() && !survey.concerns(path)) ||
-        project.exists(path))
-      continue;
-    int score = names_file ? 1 : 0;
-    for (const std::string& word : keywords_of(stem_of(path)))
-      for (const std::string& asked : survey.keywords)
-        score += word.size() >= 4 && asked.starts_with(word) ? 1 : word == asked ? 1 : 0;
-    if (score > 0) ranked.emplace_back(-score, std::move(deleted));
-  }
-  std::ranges::sort(ranked);
-  if (ranked.empty() || (ranked.size() > 1 && ranked[0].first == ranked[1].first))
-    return std::nullopt;
-  const auto& [path, commit] = ranked[0].second;
-  return Operation{
-      fmt::format("restore {} as it was before the commit {}", path, commit),
-      {{"bash", {{"command", fmt::format("git checkout {}^ -- {}", commit, shell::quote(path))}}}},
-      {path}};
-}
-
 std::optional<Operation> append_line(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
   if (survey.paths.size() != 1 || values.size() != 1 || !survey.patterns.empty())
@@ -292,29 +265,45 @@ std::optional<Operation> append_line(const Survey& survey, Project& project) {
                  });
 }
 
-std::optional<Operation> commit(const Survey& survey, const std::vector<std::string>& earlier,
-                                Project& project) {
+/// Removes a named function, or the lines that start with a named word.
+std::optional<Operation> remove_code(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
-  const auto message = std::ranges::find_if(values, [](const Mention* value) {
-    return value->quoted && ends_in(value->before, "message|as|saying");
-  });
-  if (message == values.end() || values.size() > 1 ||
-      says(survey.step.orders, "all|everything|branch|amend|separate|staged"))
+  if (values.size() != 1 ||
+      std::ranges::count(survey.step.clauses, Clause::Role::action, &Clause::role) > 1 ||
+      !RE2::FullMatch(
+          values[0]->before,
+          R"((\w+ )*(remove|delete|drop)( the| all)?( (unused|leftover|dead|old|stray|debug|deprecated))*( function| method| line)?)"))
     return std::nullopt;
-  std::string unstaged;
-  bool any = false;
-  for (const auto& [path, code] : project.git_state().dirty) {
-    const bool wanted =
-        survey.may_change(path) && (survey.concerns(path) || std::ranges::count(earlier, path) > 0);
-    if (!wanted && code[0] != ' ' && code[0] != '?') return std::nullopt;
-    if (wanted && code[1] != ' ') unstaged += " " + shell::quote(path);
-    any = any || wanted;
-  }
-  if (!any) return std::nullopt;
-  const std::string command =
-      fmt::format("{}git commit -m {}", unstaged.empty() ? "" : "git add --" + unstaged + " && ",
-                  shell::quote((*message)->text));
-  return Operation{"commit", {{"bash", {{"command", command}}}}};
+  const std::string& word = values[0]->text;
+  const bool is_function = survey.functions.size() == 1;
+  if (!is_function && survey.paths.size() != 1) return std::nullopt;
+  const std::string path = is_function ? survey.functions[0].path : survey.paths[0].path;
+  if (is_function && !survey.paths.empty() && !survey.concerns(path)) return std::nullopt;
+  return rewrite(
+      fmt::format("remove `{}` from {}", word, path), {path}, project,
+      [&](const std::string&, const std::string& text) {
+        const Lines lines = split_lines(text);
+        if (is_function) {
+          std::size_t begin = survey.functions[0].definition.begin;
+          while (begin > 0 &&
+                 (trim(lines[begin - 1]).empty() || trim(lines[begin - 1]).starts_with('@')))
+            --begin;
+          const std::string rest = text_of(lines, 0, begin) +
+                                   text_of(lines, survey.functions[0].definition.end, lines.size());
+          return has_word(rest, symbol_in(*values[0]))
+                     ? text
+                     : rest.substr(std::min(rest.find_first_not_of('\n'), rest.size()));
+        }
+        std::string kept;
+        for (const std::string_view line : lines) {
+          const std::string_view code = trim(line);
+          const bool whole = std::ranges::count(code, '(') == std::ranges::count(code, ')') &&
+                             !std::string_view("{[:").contains(code.empty() ? ' ' : code.back());
+          if (find_word(code, word) != 0 || code.substr(word.size()).starts_with('-') || !whole)
+            kept.append(line).push_back('\n');
+        }
+        return kept.size() >= text.size() ? text : kept;
+      });
 }
 
 }  // namespace
@@ -323,12 +312,12 @@ std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier,
                                          Project& project) {
   const Step& step = survey.step;
-  if (survey.topic == Topic::git && step.verb == "commit") return commit(survey, earlier, project);
+  if (survey.topic == Topic::git) return exact_git_operation(survey, earlier, project);
+  if (survey.topic == Topic::edit && says(step.verb, "remove|delete|drop"))
+    return remove_code(survey, project);
   if (survey.topic == Topic::edit && says(step.verb, "add|append"))
     return append_line(survey, project);
-  if (survey.topic == Topic::git)
-    return says(step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
-                                                        : std::nullopt;
+
   if (survey.topic == Topic::files)
     return says(step.verb, "move|rename") &&
                    says(step.text, "imports?|references?|links?|uses|refers")

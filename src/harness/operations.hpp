@@ -14,10 +14,15 @@ struct Operation {
   std::vector<std::string> paths;  ///< Those that it changes.
 };
 
-/// Renaming a symbol, replacing text, appending a line, moving a file along with what refers to it,
-/// restoring a deleted file, or committing. Nothing if the step is none of these, or leaves any
-/// doubt about the place. `earlier` are the paths that the request's earlier steps changed.
+/// Renaming a symbol, replacing text, adding or removing a line, removing a function, or moving a
+/// file along with what refers to it. Nothing if the step is none of these, or leaves any doubt
+/// about the place. `earlier` are the paths that the request's earlier steps changed.
 std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier, Project& project);
+
+/// The part of that for git: committing, reverting, cherry-picking and restoring a deleted file.
+std::optional<Operation> exact_git_operation(const Survey& survey,
+                                             const std::vector<std::string>& earlier,
+                                             Project& project);
 
 }  // namespace rein::harness

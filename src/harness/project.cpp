@@ -147,7 +147,8 @@ std::string Project::peek(const std::string& path) {
   return hides(path) ? "" : run_.workspace.read(absolute(path), 0, 64 * limits::kib).value_or("");
 }
 
-std::vector<std::string> Project::ranked(const Keywords& keywords, std::size_t most) {
+std::vector<std::string> Project::ranked(const Keywords& keywords,
+                                         std::span<const std::string> phrases, std::size_t most) {
   std::map<std::string, double> scores;
   const auto all = static_cast<double>(files().size());
   const auto credit = [&](const std::vector<std::string>& paths, double weight) {
@@ -159,8 +160,10 @@ std::vector<std::string> Project::ranked(const Keywords& keywords, std::size_t m
     std::vector<std::string> named;
     std::ranges::copy_if(files(), std::back_inserter(named),
                          [&](const std::string& path) { return lower(path).contains(word); });
-    credit(named, 1.5);
+    credit(named, 3);
   }
+  for (const std::string& phrase : phrases | std::views::take(8))
+    credit(containing("(?i)" + phrase), 2);
   std::vector<std::pair<double, std::string>> best;
   best.reserve(scores.size());
   for (const auto& [path, score] : scores)

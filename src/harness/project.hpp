@@ -61,7 +61,8 @@ class Project {
   std::vector<std::string> containing(const std::string& pattern);
 
   /// The files that have most to do with `keywords`, best first. Rare words count for more.
-  std::vector<std::string> ranked(const Keywords& keywords, std::size_t most);
+  std::vector<std::string> ranked(const Keywords& keywords, std::span<const std::string> phrases,
+                                  std::size_t most);
 
   /// What git printed; nothing if it failed.
   std::optional<std::string> git(std::vector<std::string> arguments);

@@ -57,13 +57,13 @@ Question script_question(const Survey& survey, Project& project) {
   add_part(question.context, describe_files(survey, project));
   if (survey.topic == Topic::data)
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
-  question.instruction = recipes_for(survey, "python") +
-                         "Write only a short Python script for this task, with no comments.";
+  question.instruction =
+      recipes_for(survey, "python") + "Write only a Python script for this task, with no comments.";
   question.calls_for = [](std::string_view block) {
     if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
-    return Calls{
-        {"bash",
-         {{"command", fmt::format("python3 -B - <<'END_OF_SCRIPT'\n{}END_OF_SCRIPT", block)}}}};
+    return Calls{{"bash",
+                  {{"command", fmt::format("python3 -B - <<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
+                                           forgotten_imports(block, block), block)}}}};
   };
   return question;
 }
@@ -106,6 +106,10 @@ std::vector<Question> questions_for(const Survey& survey, const std::string& fai
   if (!all.empty() && (all[0].one_line || all[0].allowance.wrote_code) &&
       is_source(all[0].allowance.targets[0]))
     return all;
+  // With no place to start from, a command could only guess at one.
+  if (survey.topic == Topic::edit && survey.paths.empty() && survey.patterns.empty() &&
+      failure.empty() && !says(survey.step.prose, vocabulary::everywhere))
+    return all;
   all.push_back(commands_question(survey, done, project));
   const bool appends_line = says(survey.step.verb, "add|append") && all.size() > 1 &&
                             language_of(all[0].allowance.targets[0]) == "text";
@@ -117,6 +121,8 @@ std::vector<Question> questions_for(const Survey& survey, const std::string& fai
     if (survey.topic == Topic::data &&
         says(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
       std::swap(all[0], all[1]);
+    else if (survey.topic == Topic::data)
+      all[0].cross_check = all[1].cross_check = true;
   }
   return all;
 }

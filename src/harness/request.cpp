@@ -28,7 +28,9 @@ constexpr std::string_view verbs =
     "sort split squash stage start stash stop store strip sum summarize swap switch symlink tag "
     "take "
     "tally tar throw total touch truncate turn uncomment undo unpack unstage untrack unzip update "
-    "wipe work write zip";
+    "wipe work write zip backport capitalize define document dump format lowercase normalize "
+    "prefix reorder "
+    "sync tidy trim uppercase wrap";
 
 /// What may stand before a clause's verb.
 constexpr std::string_view fillers =
@@ -144,6 +146,9 @@ bool ends_clause(const Token& token, std::span<const Token> rest) {
   if (new_line || is_one_of(token, "- -- —") ||
       std::string_view(".!?;").contains(token.punctuation))
     return true;
+  if (token.punctuation == ',' && is_one_of(token, "new fresh single") &&
+      is_one_of(rest[0], "empty clean"))
+    return false;  // "a new, empty"
   const bool connects = is_one_of(rest[0], "and then but") && !is_one_of(token, "and");
   return (token.punctuation != 0 || connects || token.ends_line) && starts_order(rest);
 }
@@ -163,9 +168,14 @@ bool is_plain_name(std::span<const Token> tokens, std::size_t at) {
   const auto is = [&](std::size_t index, std::string_view words) {
     return index < tokens.size() && is_one_of(tokens[index], words);
   };
+  const bool is_new_value = is(at - 1, "to") && (at + 1 == tokens.size() || is(at + 1, "in")) &&
+                            std::ranges::any_of(tokens.first(at), [](const Token& one) {
+                              return is_one_of(one, "set change switch");
+                            });
   const bool joined = tokens[at - 1].punctuation == 0;
   return (joined && is(at - 1, nouns)) || (is(at + 1, nouns) && tokens[at].punctuation == 0) ||
          (is(at - 1, "from") && is(at + 1, "to")) ||
+         (is(at - 1, "remove delete drop") && is(at + 1, "from")) || is_new_value ||
          (is(at - 1, "to") && at >= 3 &&
           (is(at - 3, "from") || is(at - 3, nouns) || is(at - 2, nouns)));
 }
@@ -196,6 +206,13 @@ Clause clause_of(std::span<const Token> tokens) {
   } else if (starts_order(rest)) {
     clause.role = Clause::Role::action;
     clause.verb = rest[0].word;
+  } else if (starts_in(clause.prose, "(and |also )*(i|we) (also )?(need|want)")) {
+    clause.role = Clause::Role::action;
+    clause.verb = "need";
+  } else if (says(clause.prose,
+                  "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)") &&
+             !says(clause.prose, "but")) {
+    clause.role = Clause::Role::constraint;
   }
   return clause;
 }
@@ -251,13 +268,13 @@ bool continues(const Step& step, const Clause& action) {
   });
   if (says(action.prose, vocabulary::git) || is_among(action.verb, "merge push revert"))
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
-  if (new_path) return false;
+  if (new_path || says(action.prose, "executable")) return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
   // Code and data are described in verbs too: "...and replace spaces with `-`".
   if (says(step.orders, "implement|function|method|script|option|flag") ||
       says(step.verb, fmt::format("write|{}", vocabulary::computing)))
     return true;
-  return !names_something && !says(action.prose, "empty|executable");
+  return !names_something && !says(action.prose, "empty");
 }
 
 void add(Step& step, Clause clause) {

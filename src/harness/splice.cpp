@@ -75,13 +75,7 @@ std::string with_needs(std::string_view path, const std::string& text, const Lin
       needed = needed || (has_word(code, name) && !is_bound(name));
     if (needed) needs.append(line).push_back('\n');
   }
-  // A small model often forgets these.
-  for (const std::string module : {"csv", "itertools", "json", "math", "os", "re", "string", "sys"})
-    if (language_of(path) == "python" &&
-        RE2::PartialMatch(code, "(^|[^\\w.])" + module + "\\.\\w") &&
-        !RE2::PartialMatch(code, "\\b" + module + "\\s*[=,:)]|import " + module) &&
-        !is_bound(module) && !has_word(needs, module))
-      needs += "import " + module + "\n";
+  if (language_of(path) == "python") needs += forgotten_imports(code, text + needs);
   if (needs.empty()) return text;
   const std::size_t at = place_for_imports(lines);
   const bool first = at == 0 || !is_import(lines[at - 1]);
@@ -103,6 +97,17 @@ void export_like_others(std::string& text, std::string& code, const std::string&
 }
 
 }  // namespace
+
+std::string forgotten_imports(std::string_view code, std::string_view file) {
+  std::string imports;
+  for (const char* module : {"csv", "glob", "itertools", "json", "math", "os", "pathlib", "re",
+                             "shutil", "string", "sys"})
+    if (RE2::PartialMatch(code, fmt::format(R"((^|[^\w.'"/]){}\.\w+[.(\w])", module)) &&
+        !RE2::PartialMatch(code, fmt::format(R"(\b{}\s*[=,:)])", module)) &&
+        !RE2::PartialMatch(file, fmt::format(R"((?m)^\s*(import (.*, )?{0}\b|{0} =))", module)))
+      imports += fmt::format("import {}\n", module);
+  return imports;
+}
 
 Calls change_file(const std::string& path, std::string_view before, std::string_view after) {
   if (before == after) return {};

@@ -21,6 +21,10 @@ using Calls = std::vector<Call>;
 /// equal.
 Calls change_file(const std::string& path, std::string_view before, std::string_view after);
 
+/// The imports of Python's common modules that `code` uses and `file` lacks, as a small model often
+/// forgets them.
+std::string forgotten_imports(std::string_view code, std::string_view file);
+
 /// The content of the first fenced block in a reply. Nothing if it has none.
 std::optional<std::string> block_in(std::string_view reply);
 

@@ -58,7 +58,8 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
   auto operation = exact_operation(survey_, progress_.changed, project_);
   if (!operation) return std::nullopt;
   run_.person.tell(Level::info, "no model is needed to " + operation->name);
-  Attempt attempt{.calls = std::move(operation->calls), .allowance = {std::move(operation->paths)}};
+  Attempt attempt{.calls = std::move(operation->calls),
+                  .allowance = {.targets = std::move(operation->paths), .exact = true}};
   REIN_TRY(carry_out(attempt));
   auto settled = REIN_TRY(settle(attempt));
   // It did just what was asked, so a model that got the old tests to pass would have done less.
@@ -69,6 +70,9 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
 Result<StepResult> StepSolver::try_questions() {
   std::vector<Question> questions =
       questions_for(survey_, checks_->failure(), progress_.commands, project_);
+  if (questions.empty())
+    return StepResult{
+        .why = {"rein cannot find where in the project to make this change", "Name the file."}};
   std::vector<std::optional<Attempt>> last(questions.size());
   std::vector<std::size_t> rounds(questions.size());
   std::size_t at = 0;
@@ -88,11 +92,10 @@ Result<StepResult> StepSolver::try_questions() {
     }
     if (auto done = REIN_TRY(settle(attempt))) return *done;
     if (std::ranges::count(tried_, "", &Attempt::problem) == most_rivals) break;
-    // Two programs in different languages seldom make the same mistake, so data is cross-checked.
+
     const bool may_fix_itself =
         !attempt.output.empty() && rounds[at] == 1 && attempt.verdict.problem.empty();
-    const bool stays =
-        attempt.problem.empty() ? survey_.topic != Survey::Topic::data : may_fix_itself;
+    const bool stays = attempt.problem.empty() ? !questions[at].cross_check : may_fix_itself;
     last[at] = std::move(attempt);
     if (!stays) at = (at + 1) % questions.size();
   }

@@ -114,6 +114,24 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
   return std::nullopt;
 }
 
+void refine_paths(Survey& survey, Project& project) {
+  // What only looks like a path, as `console.log` does, is found in the text of a named file.
+  const std::vector<NamedPath> named = survey.paths;
+  std::erase_if(survey.paths, [&](const NamedPath& absent) {
+    return !absent.exists && !absent.is_result &&
+           std::ranges::any_of(named, [&](const NamedPath& file) {
+             return file.exists && is_source(file.path) &&
+                    project.read(file.path).value_or("").contains(absent.path + "(");
+           });
+  });
+  // A folder at the top may go by a bare word.
+  static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
+  re2::StringPiece rest(survey.step.orders);
+  for (std::string word; RE2::FindAndConsume(&rest, place, &word);)
+    if (std::ranges::count(survey.paths, word, &NamedPath::path) == 0 && project.is_folder(word))
+      survey.paths.push_back({word, nullptr, true, true});
+}
+
 void note_constraints(const Request& request, Survey& survey, Project& project) {
   for (const Step& step : request.steps)
     for (const Clause& clause : step.clauses)
@@ -141,7 +159,13 @@ void note_functions(Survey& survey, Project& project) {
     const bool listed = std::ranges::any_of(
         survey.functions, [&](const Place& place) { return place.definition.name == name; });
     if (name.empty() || listed || survey.functions.size() == 4) continue;
-    const std::vector<Place> found = find_definitions(name, near, project);
+    std::vector<Place> found = find_definitions(name, near, project);
+    // `console.log` is not just any `log`.
+    if (std::string owner; RE2::PartialMatch(mention->text, R"((\w+)\.\w+(\(|$))", &owner))
+      std::erase_if(found, [&](const Place& place) {
+        return stem_of(place.path) != owner &&
+               !lower(*project.read(place.path)).contains("class " + lower(owner));
+      });
     const auto in_named_file = std::ranges::find_if(found, [&](const Place& place) {
       return std::ranges::count(survey.paths, place.path, &NamedPath::path) > 0;
     });
@@ -216,8 +240,11 @@ Topic topic_of(const Survey& survey, Project& project) {
   if (says(step.orders, "duplicates?|rows|columns?|blank lines|empty lines") && has_input &&
       !names_source)
     return Topic::data;
-  return about_files && !has_file && says(step.verb, "create|make|change") ? Topic::files
-                                                                           : Topic::edit;
+  return about_files && !has_file &&
+                 says(step.verb,
+                      "create|make|change|lowercase|uppercase|normalize|prefix|sort|tidy")
+             ? Topic::files
+             : Topic::edit;
 }
 
 }  // namespace
@@ -302,6 +329,11 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
           survey.paths.push_back(std::move(*named));
         }
       }
+  // A new value is what the place does not hold yet.
+  for (const Mention* value : survey.values())
+    if (says(step.verb, setting_verbs) && ends_in(value->before, "to"))
+      for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
+  refine_paths(survey, project);
   note_constraints(request, survey, project);
   note_functions(survey, project);
   if (survey.functions.empty() && (survey.paths.empty() || says(step.orders, "it|them")) &&

@@ -26,6 +26,11 @@ bool is_word_character(char c) {
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string stem_of(std::string word) {
+  if (word == "database") return "db";
+  for (const std::string_view abbreviation : {"config", "dev", "env", "max", "min", "prod"})
+    if (is_among(word, "configuration development environment maximum minimum production") &&
+        word.starts_with(abbreviation))
+      return std::string(abbreviation);
   for (const std::string_view ending : {"ies", "ing", "ed", "es", "s", "e", "y"})
     if (word.size() >= ending.size() + 3 && word.ends_with(ending) && !word.ends_with("ss"))
       return word.substr(0, word.size() - ending.size());
@@ -56,8 +61,22 @@ Keywords keywords_of(std::string_view text) {
   Keywords found;
   re2::StringPiece rest(text);
   for (std::string one; RE2::FindAndConsume(&rest, word, &one);)
-    if (one = lower(one); one.size() >= 3 && !is_among(one, filler)) found.insert(stem_of(one));
+    if (one = lower(one); (one.size() >= 3 || one == "db") && !is_among(one, filler))
+      found.insert(stem_of(one));
   return found;
+}
+
+std::vector<std::string> phrases_of(std::string_view text) {
+  std::vector<std::string> phrases;
+  std::string last;
+  for (const std::string_view word : split(text, ' ')) {
+    const Keywords own = keywords_of(word);
+    const std::string stem = own.size() == 1 ? *own.begin() : "";
+    if (!last.empty() && !stem.empty())
+      phrases.push_back(fmt::format("{}[a-z]*[_.-]?{}", last, stem));
+    last = stem;
+  }
+  return phrases;
 }
 
 int overlap(const Keywords& keywords, std::string_view text) {

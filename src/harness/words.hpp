@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Matching the words of a request. Patterns are RE2, and case does not count. No I/O.
 namespace rein::harness {
@@ -17,6 +18,9 @@ bool ends_in(std::string_view text, std::string_view pattern);
 /// The stems of the words that carry meaning. `maxRetries` and `max_retry` give the same two.
 using Keywords = std::set<std::string>;
 Keywords keywords_of(std::string_view text);
+
+/// Patterns for the neighbouring words of `text` as one name: "log level" finds `log_level`.
+std::vector<std::string> phrases_of(std::string_view text);
 
 /// How many of `keywords` occur in `text`.
 int overlap(const Keywords& keywords, std::string_view text);

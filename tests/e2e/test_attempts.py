@@ -362,3 +362,46 @@ def test_a_limit_or_an_interrupt_leaves_the_project_as_it_was(rein, server, do):
     running.terminate()
     assert (finish(running).code, everything_in(rein.project)) == (130, {})
     release.set()
+
+
+@pytest.mark.parametrize(
+    "prompt, subjects",
+    [
+        (
+            "Revert the commit that added charts.",
+            ['Revert "Add charts"', "Add login", "Add charts"],
+        ),
+        (
+            "Cherry-pick the date fix from develop onto main.",
+            ["Fix dates", "Add login", "Add charts"],
+        ),
+    ],
+)
+def test_a_commit_is_found_by_what_it_did(rein, server, do, prompt, subjects):
+    repository(rein)
+    git(rein, "checkout", "-qb", "develop")
+    commit(rein, "Fix dates", dates="fixed")
+    commit(rein, "Tweak colours", colours="red")
+    git(rein, "checkout", "-q", "main")
+    commit(rein, "Add charts", charts="pie")
+    commit(rein, "Add login", login="form")
+    assert (do(prompt).code, server.requests) == (0, [])
+    assert git(rein, "log", "-3", "--format=%s").splitlines() == subjects
+
+
+def test_a_setting_is_found_by_its_words_and_a_guess_is_not_made(rein, server, do):
+    for name in ("billing", "shipping"):
+        rein.file(f"app/{name}/client.py", "RETRIES = 3\nTIMEOUT = 3\n")
+    assert (do("Set the timeout to 10.").code, server.requests) == (3, [])
+    done = do("Set the shipping client's timeout to 10.", fill(" 10"))
+    assert (done.code, done.end["evidence"]["files_changed"]) == (0, ["app/shipping/client.py"])
+    assert (rein.project / "app/shipping/client.py").read_text() == "RETRIES = 3\nTIMEOUT = 10\n"
+
+
+def test_an_unused_function_is_removed_exactly(rein, server, do):
+    rein.file("calc.py", ADD)
+    assert (do("Delete the unused function `double` from calc.py.").code, server.requests) == (
+        0,
+        [],
+    )
+    assert (rein.project / "calc.py").read_text() == "def add(a, b):\n    return a - b\n"

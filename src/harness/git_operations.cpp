@@ -1,0 +1,95 @@
+// The exact operations on git's history.
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "harness/history.hpp"
+#include "harness/operations.hpp"
+#include "shell/parse.hpp"
+
+namespace rein::harness {
+namespace {
+
+std::optional<Operation> restore_file(const Survey& survey, Project& project) {
+  if (says(survey.step.orders, "branch|tag|stash|as of|from the commit")) return std::nullopt;
+  std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
+  std::set<std::string> seen;
+  const bool names_file =
+      std::ranges::any_of(survey.paths, [](const NamedPath& one) { return !one.folder; });
+  for (auto& deleted : deleted_files(project)) {
+    const std::string& path = deleted.first;
+    if (!seen.insert(path).second || (!survey.paths.empty() && !survey.concerns(path)) ||
+        project.exists(path))
+      continue;
+    int score = names_file ? 1 : 0;
+    for (const std::string& word : keywords_of(stem_of(path)))
+      for (const std::string& asked : survey.keywords)
+        score += word.size() >= 4 && asked.starts_with(word) ? 1 : word == asked ? 1 : 0;
+    if (score > 0) ranked.emplace_back(-score, std::move(deleted));
+  }
+  std::ranges::sort(ranked);
+  if (ranked.empty() || (ranked.size() > 1 && ranked[0].first == ranked[1].first))
+    return std::nullopt;
+  const auto& [path, commit] = ranked[0].second;
+  return Operation{
+      fmt::format("restore {} as it was before the commit {}", path, commit),
+      {{"bash", {{"command", fmt::format("git checkout {}^ -- {}", commit, shell::quote(path))}}}},
+      {path}};
+}
+
+std::optional<Operation> revert_or_pick(const Commit& commit, const Survey& survey,
+                                        Project& project) {
+  const GitState& git = project.git_state();
+  std::string branch;
+  static const RE2 target(R"(\b(?:onto|into|to) (?:the )?`?([\w./-]*\w))");
+  const bool reverts = says(survey.step.orders, "revert");
+  re2::StringPiece rest(survey.step.text);
+  for (std::string name; RE2::FindAndConsume(&rest, target, &name);)
+    if (git.refs.contains("refs/heads/" + name) && name != git.branch && !reverts) branch = name;
+  if (says(survey.step.text, "message|commits")) return std::nullopt;
+  const std::string command = fmt::format(
+      "{}git {} {}", branch.empty() ? "" : "git checkout " + shell::quote(branch) + " && ",
+      reverts ? "revert --no-edit" : "cherry-pick", commit.hash);
+  return Operation{fmt::format("{} “{}”", reverts ? "revert" : "cherry-pick", commit.subject),
+                   {{"bash", {{"command", command}}}}};
+}
+
+std::optional<Operation> commit(const Survey& survey, const std::vector<std::string>& earlier,
+                                Project& project) {
+  const std::vector<const Mention*> values = survey.values();
+  const auto message = std::ranges::find_if(values, [](const Mention* value) {
+    return value->quoted && ends_in(value->before, "message|as|saying");
+  });
+  if (message == values.end() || values.size() > 1 ||
+      says(survey.step.orders, "all|everything|branch|amend|separate|staged"))
+    return std::nullopt;
+  std::string unstaged;
+  bool any = false;
+  for (const auto& [path, code] : project.git_state().dirty) {
+    const bool wanted =
+        survey.may_change(path) && (survey.concerns(path) || std::ranges::count(earlier, path) > 0);
+    if (!wanted && code[0] != ' ' && code[0] != '?') return std::nullopt;
+    if (wanted && code[1] != ' ') unstaged += " " + shell::quote(path);
+    any = any || wanted;
+  }
+  if (!any) return std::nullopt;
+  const std::string command =
+      fmt::format("{}git commit -m {}", unstaged.empty() ? "" : "git add --" + unstaged + " && ",
+                  shell::quote((*message)->text));
+  return Operation{"commit", {{"bash", {{"command", command}}}}};
+}
+
+}  // namespace
+
+std::optional<Operation> exact_git_operation(const Survey& survey,
+                                             const std::vector<std::string>& earlier,
+                                             Project& project) {
+  if (const auto commits = described_commits(survey, project); commits && commits->size() == 1)
+    return revert_or_pick(commits->front(), survey, project);
+  if (survey.step.verb == "commit") return commit(survey, earlier, project);
+  return says(survey.step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
+                                                             : std::nullopt;
+}
+
+}  // namespace rein::harness
