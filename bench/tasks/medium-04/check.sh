@@ -48,7 +48,9 @@ def kept(files, but=()):
         need(path in but or blob(path).startswith(digest), f"{path} was changed")
 
 def nothing_new(known):
-    extra = sorted(present() - set(known))
+    # The sandbox shows these folders, each with one file, where they are absent.
+    placeholders = {f"{name}/.gitignore" for name in (".rein", ".claude", ".zot", ".mcp.json")}
+    extra = sorted(present() - set(known) - placeholders)
     need(not extra, f"unexpected files: {' '.join(extra)}")
 
 def refs():
