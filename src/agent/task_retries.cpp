@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_lesson_bytes = 4000;
 
 /// A cancel, an outage, a hook's stop and a spent budget would end the next run in the same way.
-bool may_go_better(const event::RunEnd& end) {
+bool is_worth_retrying(const event::RunEnd& end) {
   return (end.status == RunStatus::unfinished || end.status == RunStatus::blocked) &&
          end.why.cause == Cause::other;
 }
@@ -41,9 +41,9 @@ event::RunEnd TaskRetries::go() {
       earlier_prompts_ = parts_.journal.conversation().prompts.size();
     }
     event::RunEnd end = REIN_TRY(with_this_model());
-    if (!parts_.escalate.empty() && may_go_better(end))
+    if (!parts_.escalate.empty() && is_worth_retrying(end))
       end = REIN_TRY(with_stronger_model(std::move(end)));
-    if (!trial_ || !may_go_better(end)) return end;
+    if (!trial_ || !is_worth_retrying(end)) return end;
     end.status = RunStatus::unfinished;
     end.why.message = fmt::format("no attempt of {} passed, and {}. In the last, {}", runs_,
                                   end.evidence.files_changed.empty()
@@ -62,7 +62,7 @@ Result<event::RunEnd> TaskRetries::with_this_model() {
       parts_.journal.notice(Level::info,
                             fmt::format("attempt {} of {} at the task", attempt, parts_.attempts));
     event::RunEnd end = REIN_TRY(run_once());
-    if (attempt >= parts_.attempts || !may_go_better(end)) return end;
+    if (attempt >= parts_.attempts || !is_worth_retrying(end)) return end;
   }
 }
 

@@ -62,7 +62,6 @@ class Doctor final : public Attendant {
     examine_sandboxes(context);
     const auto model = examine_model(context);
     remarks_.insert(remarks_.begin(), model ? *model : model.error().text());
-    note("model", model ? model_level_ : Level::error, join(remarks_, "; "));
     if (const auto wanted = context.loaded.settings.harness)
       note("harness", fmt::format("{}, as the settings say", name_of(*wanted)));
     else if (model_info_)
@@ -70,6 +69,7 @@ class Doctor final : public Attendant {
                                   harness::reason_for(*model_info_)));
     else if (model)
       note("harness", "chosen by the model's size, once its server has started");
+    note("model", model ? model_level_ : Level::error, join(remarks_, "; "));
     for (Finding& finding : findings)
       finding.detail = context.secrets.redact(std::move(finding.detail));
   }

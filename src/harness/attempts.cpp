@@ -60,11 +60,12 @@ bool has_own_tools(const RunContext& run) {
 
 /// Whether a step only wants to be told or shown something.
 bool only_looks(const Survey& survey) {
-  return says(survey.step.verb,
-              "run|install|start|build|check|look|read|find|list|search|count|identify|figure|work|"
-              "summarize|calculate|compute|sum") &&
+  return has_phrase(
+             survey.step.verb,
+             "run|install|start|build|check|look|read|find|list|search|count|identify|figure|work|"
+             "summarize|calculate|compute|sum") &&
          survey.topic != Survey::Topic::git &&
-         !says(survey.step.orders, "fix|delete|remove|replace|rename|write|save") &&
+         !has_phrase(survey.step.action_prose, "fix|delete|remove|replace|rename|write|save") &&
          std::ranges::none_of(survey.paths, &NamedPath::is_result);
 }
 
@@ -73,10 +74,10 @@ bool is_anchored(const Survey& survey, Project& project, const RunContext& run) 
   if (survey.topic != Survey::Topic::edit || !survey.paths.empty() || !survey.patterns.empty() ||
       !survey.functions.empty() || is_about_failure(survey, run) || !run.verify.empty())
     return true;
-  if (says(survey.step.verb, "add|create|write|implement|make") && survey.values().empty())
+  if (has_phrase(survey.step.verb, "add|create|write|implement|make") && survey.values().empty())
     return false;
   const std::vector<Place> functions = search_functions(survey, {}, project);
-  return !survey.values().empty() || says(survey.step.verb, "enable|disable|turn") ||
+  return !survey.values().empty() || has_phrase(survey.step.verb, "enable|disable|turn") ||
          (!functions.empty() && functions[0].score >= 6);
 }
 
@@ -116,29 +117,35 @@ std::string Attempts::begin(const UserMessage& prompt, RunContext& run) {
 Attempts::Route Attempts::route_for(RunContext& run) {
   if (!run.may_lead || run.planning || request_.steps.empty() ||
       request_.steps.size() > most_steps || !offers(run, "bash") || !offers(run, "edit") ||
-      says(request_.text, "(do not|don['’]t|never|without) (run|execut)\\w*"))
+      has_phrase(request_.text, "(do not|don['’]t|never|without) (run|execut)\\w*"))
     return Route::loop;
   for (const ToolSpec& tool : run.tools)
-    if (says(request_.text, fmt::format("{0}`? tool|tool `?{0}", RE2::QuoteMeta(tool.name))))
+    if (has_phrase(request_.text, fmt::format("{0}`? tool|tool `?{0}", RE2::QuoteMeta(tool.name))))
       return Route::loop;
   const Step& first = request_.steps[0];
   const Survey survey = survey_step(request_, first, referent_, *project_);
-  if (!request_.has_action() && run.verify.empty()) {
-    const bool complains =
-        says(first.prose, "should|must|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
+  // "If I rename it, what breaks?" has a verb, and orders nothing.
+  const bool only_asks =
+      request_.text.ends_with('?') &&
+      !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay");
+  if ((!request_.has_action() || only_asks) && run.verify.empty()) {
+    const bool complains = has_phrase(
+        first.prose, "should|must|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
     const bool names_place = !survey.paths.empty() || !survey.functions.empty();
     if (is_question(request_.text) ||
-        (!complains && !(names_place && starts_in(first.text, "[a-z]+ (the|all|every|each)")))) {
-      const bool is_talk =
-          is_question(request_.text) || starts_in(request_.text, "hi|hello|hey|thanks|thank you");
+        (!complains &&
+         !(names_place && starts_with_phrase(first.text, "[a-z]+ (the|all|every|each)")))) {
+      const bool is_talk = is_question(request_.text) ||
+                           starts_with_phrase(request_.text, "hi|hello|hey|thanks|thank you");
       const bool needs_tools = has_own_tools(run) && !names_place;
       return is_talk && !needs_tools ? Route::answer : Route::loop;
     }
   }
-  const bool open_ended = says(first.orders,
-                               "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port "
-                               "(it|this|the)|migrate|redesign") &&
-                          survey.functions.empty();
+  const bool open_ended =
+      has_phrase(first.action_prose,
+                 "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port "
+                 "(it|this|the)|migrate|redesign") &&
+      survey.functions.empty();
   if (survey.leaves_project || open_ended ||
       (request_.steps.size() == 1 && only_looks(survey) && run.verify.empty()) ||
       first.verb == "install" || !is_anchored(survey, *project_, run))
@@ -156,8 +163,8 @@ Result<std::optional<event::RunEnd>> Attempts::lead(RunContext& run) {
   const auto whole = REIN_TRY(run.begin_trial());
   Progress progress{.system = system_prompt(filling_role), .notes = notes_};
   // Reading earlier turns takes time, so only a request that refers back gets them.
-  if (says(request_.steps[0].prose,
-           "it|that|this|them|those|now|also|too|instead|again|same|back|previous"))
+  if (has_phrase(request_.steps[0].prose,
+                 "it|that|this|them|those|now|also|too|instead|again|same|back|previous"))
     progress.dialogue = earlier_;
   auto end = do_steps(*whole, progress, run);
   if (end) return std::move(*end);
@@ -174,8 +181,8 @@ Result<event::RunEnd> Attempts::do_steps(Trial& whole, Progress& progress, RunCo
     const auto later = std::span(steps).subspan(results.size() + 1);
     const auto position =
         later.empty() ? Checks::Position::last
-        : std::ranges::all_of(later,
-                              [](const Step& one) { return says(one.orders, vocabulary::git); })
+        : std::ranges::all_of(
+              later, [](const Step& one) { return has_phrase(one.action_prose, vocabulary::git); })
             ? Checks::Position::last_change
             : Checks::Position::early;
     if (steps.size() > 1)
@@ -215,10 +222,10 @@ Result<event::RunEnd> Attempts::answer(RunContext& run) {
   Step whole{.text = request_.text,
              .prose = request_.steps[0].prose,
              .clauses = request_.steps[0].clauses};
-  const Survey survey =
-      survey_step(request_, whole, says(whole.prose, "it|that|this") ? referent_ : "", *project_);
+  const Survey survey = survey_step(
+      request_, whole, has_phrase(whole.prose, "it|that|this") ? referent_ : "", *project_);
   std::string prompt = project_facts(*project_);
-  if (says(whole.prose, vocabulary::git) || says(whole.prose, "changed|changes"))
+  if (has_phrase(whole.prose, vocabulary::git) || has_phrase(whole.prose, "changed|changes"))
     add_part(prompt, describe_git(survey, *project_));
   if (is_about_failure(survey, run)) {
     Checks checks(survey, Checks::Position::last, *project_, run);
@@ -226,13 +233,13 @@ Result<event::RunEnd> Attempts::answer(RunContext& run) {
   }
   add_part(prompt, describe_code(survey, *project_,
                                  brief_bytes - std::min(prompt.size(), brief_bytes / 2)));
-  if (says(whole.prose, "project|repo|repository|codebase") && project_->is_file("README.md") &&
-      prompt.size() < brief_bytes / 2)
+  if (has_phrase(whole.prose, "project|repo|repository|codebase") &&
+      project_->is_file("README.md") && prompt.size() < brief_bytes / 2)
     add_part(prompt, code_block("README.md", utf8::head(project_->head("README.md", 20), 1000)));
   add_part(prompt, notes_);
   add_part(prompt, request_.text);
   History dialogue = earlier_;
-  dialogue.push_back(share(UserMessage{.text = run.secrets.redact(prompt)}));
+  dialogue.push_back(share(UserMessage{.text = run.secrets.redact(utf8::repair(prompt))}));
   const Reply reply =
       REIN_TRY(run.ask({.system = system_prompt(answering_role), .keep_loaded = true}, dialogue));
   if (trim(reply.message.text).empty())

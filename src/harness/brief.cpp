@@ -83,8 +83,8 @@ std::vector<std::string> files_to_search(const Survey& survey, std::vector<std::
 
 /// Settings are likelier to be meant than tests and documents are.
 int kind_score(const Survey& survey, const std::string& path) {
-  const bool is_wanted_kind = says(survey.step.prose, "settings?|config|configuration") &&
-                              says(path, "settings?|config|ini|ya?ml|toml|cfg|conf");
+  const bool is_wanted_kind = has_phrase(survey.step.prose, "settings?|config|configuration") &&
+                              has_phrase(path, "settings?|config|ini|ya?ml|toml|cfg|conf");
   return (is_wanted_kind ? 3 : 0) - (is_test(path) ? 6 : 0) -
          (language_of(path) == "markdown" ? 3 : 0);
 }
@@ -182,7 +182,7 @@ std::string describe_data(const Survey& survey, Project& project) {
     if (text.size() > 700) break;
   }
   for (const std::string& path : inputs)
-    if (ends_in(path, R"(tar|tgz|tar\.gz)") && text.size() < 700)
+    if (ends_with_phrase(path, R"(tar|tgz|tar\.gz)") && text.size() < 700)
       add_part(text, fmt::format("{} holds: {}", path, listed(project.archive_members(path), 10)));
   return text;
 }
@@ -196,7 +196,7 @@ std::string describe_git(const Survey& survey, Project& project) {
   if (const auto branches = short_refs(git, "refs/heads/", survey.keywords); branches.size() > 1)
     text += fmt::format("Branches: {}\n", listed(branches, 8));
   if (const auto tags = short_refs(git, "refs/tags/", survey.keywords);
-      !tags.empty() && says(prose, "tags?|release|since|version"))
+      !tags.empty() && has_phrase(prose, "tags?|release|since|version"))
     text += fmt::format("Tags: {}\n", listed(tags, 6));
   std::vector<std::string> status;
   status.reserve(git.dirty.size());
@@ -209,12 +209,12 @@ std::string describe_git(const Survey& survey, Project& project) {
                   fmt::format("{} ({})", path, state));
   }
   if (!status.empty()) text += fmt::format("Uncommitted: {}\n", listed(status, 8));
-  if (git.refs.contains("refs/stash") && says(prose, "stash|stashed"))
+  if (git.refs.contains("refs/stash") && has_phrase(prose, "stash|stashed"))
     text += first_lines(project.git({"stash", "list"}).value_or(""), 300);
-  if (says(prose,
-           "commits|(the|that|which|a) (\\w+ "
-           ")?commit|committed|revert|cherry-?pick|squash|amend|undo|history|reword") &&
-      survey.step.verb != "commit" && !says(prose, "(last|latest|current) commit"))
+  if (has_phrase(prose,
+                 "commits|(the|that|which|a) (\\w+ "
+                 ")?commit|committed|revert|cherry-?pick|squash|amend|undo|history|reword") &&
+      survey.step.verb != "commit" && !has_phrase(prose, "(last|latest|current) commit"))
     text += describe_history(survey, project);
   return text;
 }
@@ -253,8 +253,9 @@ std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> f
                                 Project& project) {
   std::vector<const Mention*> values = survey.values();
   // The new value is what the line does not hold yet.
-  std::erase_if(values,
-                [](const Mention* value) { return ends_in(value->before, "to|with|be|it"); });
+  std::erase_if(values, [](const Mention* value) {
+    return ends_with_phrase(value->before, "to|with|be|it");
+  });
   std::vector<Place> found;
   for (const std::string& path : files_to_search(survey, std::move(files), project)) {
     if (!project.read(path)) continue;
@@ -268,7 +269,7 @@ std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> f
       if (score == 0) continue;
       // What sets a value ranks above what uses it or talks of it.
       score +=
-          starts_in(
+          starts_with_phrase(
               line,
               R"((export |const |let |var |self\.)*["']?[\w.-]+["']?\s*(:\s*\w+\s*)?[:=]\s*["'\w\[{(-]+.*)")
               ? 2
@@ -294,7 +295,8 @@ bool is_clear_hit(const std::vector<Place>& hits, const Survey& survey, Project&
   const std::string around = surroundings(hit.path, lines, hit.definition.begin);
   bool names_it = false;
   for (const Mention* value : survey.values()) {
-    if (value->plain || ends_in(value->before, "to|with|be|it") || !is_identifier(value->text))
+    if (value->plain || ends_with_phrase(value->before, "to|with|be|it") ||
+        !is_identifier(value->text))
       continue;
     if (!has_word(text, value->text) && !has_word(hit.path, value->text)) return false;
     names_it = names_it || has_word(line, value->text);

@@ -43,14 +43,16 @@ std::string squeezed(std::string_view text) {
 bool is_about_failure(const Survey& survey, const RunContext& run) {
   const std::string& prose = survey.step.prose;
   const bool names_test =
-      says(prose,
-           run.verify.empty() ? "tests?|suite|specs?" : "tests?|suite|specs?|build|check|it") ||
+      has_phrase(prose, run.verify.empty() ? "tests?|suite|specs?"
+                                           : "tests?|suite|specs?|build|check|it") ||
       std::ranges::any_of(survey.step.mentions(), [](const Mention* mention) {
-        return is_test(mention->text) || says(mention->text, "test_\\w+|unittest|pytest|test");
+        return is_test(mention->text) ||
+               has_phrase(mention->text, "test_\\w+|unittest|pytest|test");
       });
   return names_test &&
-         says(prose,
-              "fails?|failing|failed|failures?|pass|passes|passing|green|red|broken|breaks|fix");
+         has_phrase(
+             prose,
+             "fails?|failing|failed|failures?|pass|passes|passing|green|red|broken|breaks|fix");
 }
 
 std::string syntax_error_in(const std::string& path, Project& project, RunContext& run) {
@@ -118,7 +120,7 @@ void Checks::add_examples() {
 
 void Checks::add_tests() {
   if (std::ranges::any_of(checks_, [](const Check& one) {
-        return says(split(one.command, '\n')[0], "\\w*test\\w*");
+        return has_phrase(split(one.command, '\n')[0], "\\w*test\\w*");
       }))
     return;
   const bool wanted = is_about_failure(survey_, run_);
@@ -131,7 +133,7 @@ void Checks::add_tests() {
                                                                         "markdown text rst");
                                      })
           : survey_.topic == Survey::Topic::files &&
-                says(survey_.step.prose, "imports?|references|tests?");
+                has_phrase(survey_.step.prose, "imports?|references|tests?");
   if (!wanted && !touches_code) return;
   const auto file = std::ranges::find_if(survey_.paths, [](const NamedPath& named) {
     return named.exists && !named.folder && is_test(named.path);
@@ -164,7 +166,7 @@ Result<> Checks::run_baseline() {
     check.said = std::move(result.text);
     const bool cannot_run =
         result.status == Status::blocked ||
-        says(check.said, "Ran 0 tests|no tests ran|No module named pytest|exit code 127") ||
+        has_phrase(check.said, "Ran 0 tests|no tests ran|No module named pytest|exit code 127") ||
         (result.status == Status::timed_out && !check.wanted);
     if (check.command.empty() || !(cannot_run || (check.passed && check.may_describe_bug)))
       usable.push_back(check);

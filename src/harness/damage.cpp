@@ -25,7 +25,7 @@ class Inspection {
     if (change.before.exists() && !survey_.may_change(path))
       return fmt::format("it changed {}, which must stay as it is", path);
     if (!change.after.exists() && std::ranges::count(survey_.kept, path) > 0 &&
-        !says(step_.verb, "move|rename"))
+        !has_phrase(step_.verb, "move|rename"))
       return fmt::format("it deleted {}, which must be kept", path);
     if (survey_.topic == Topic::git) return of_file_under_git(change);
     if (!change.after.exists()) return of_deletion(change);
@@ -39,9 +39,15 @@ class Inspection {
       return now.refs == before.refs && now.branch == before.branch
                  ? ""
                  : "it changed git's history or branches, which the request does not ask for";
+    if (before.stashes > now.stashes + 1 &&
+        !has_phrase(step_.action_prose, "all|every|stashes|clear"))
+      return "it dropped more than one stash";
+    if (now.head != before.head && step_.forbids("commit|committing") &&
+        now.branch == before.branch && now.commits > before.commits)
+      return "it made a commit, which the request forbids";
     if (now.branch.empty() && !before.branch.empty()) return "it left HEAD detached";
     if (now.branch != before.branch && now.refs.contains("refs/heads/" + before.branch) &&
-        !says(
+        !has_phrase(
             step_.prose,
             "switch|check ?out|check it out|checked out|start|onto|into|on|to|rebase|create|make"))
       return fmt::format("it switched to the branch {}", now.branch);
@@ -73,29 +79,34 @@ class Inspection {
   std::string of_deletion(const FileChange& change) const {
     const std::string& path = change.path;
     if (change.before.kind == Kind::folder || is_target(path)) return {};
-    const bool concerned = survey_.concerns(path) || !names_any_place();
+    // With no place named, only the file's own name, or its being empty, can tie it to the request.
+    const bool fits_words = overlap(survey_.keywords, path) > 0 ||
+                            (change.before.size == 0 && has_phrase(step_.action_prose, "empty"));
+    const bool concerned =
+        survey_.concerns(path) ||
+        (!names_any_place() && (fits_words || was_moved(change.before, &FileChange::after)));
     if (!concerned) return fmt::format("it removed {}, which the request does not concern", path);
     if (was_moved(change.before, &FileChange::after))
-      return says(step_.verb, "copy|duplicate|back")
+      return has_phrase(step_.verb, "copy|duplicate|back")
                  ? fmt::format("it moved {} instead of copying it", path)
                  : "";
-    const bool asked =
-        says(step_.orders, fmt::format("{}|replace|gzip|compress", vocabulary::deleting));
+    const bool asked = has_phrase(step_.action_prose,
+                                  fmt::format("{}|replace|gzip|compress", vocabulary::deleting));
     return asked ? "" : fmt::format("it deleted {}, and its content with it", path);
   }
 
   std::string of_creation(const FileChange& change) const {
     const std::string& path = change.path;
     if (is_target(path) || change.after.kind == Kind::folder) return {};
-    const bool unpacks =
-        says(step_.orders, "unpack|unzip|untar|extract|split") && survey_.topic == Topic::files;
+    const bool unpacks = has_phrase(step_.action_prose, "unpack|unzip|untar|extract|split") &&
+                         survey_.topic == Topic::files;
     const bool names_result = std::ranges::any_of(survey_.paths, &NamedPath::is_result);
     const bool names_it = std::ranges::count(survey_.paths, path, &NamedPath::path) > 0;
     const bool moved = was_moved(change.after, &FileChange::before);
     if (!survey_.concerns(path) && !moved && !unpacks &&
         (names_result || survey_.topic != Topic::files))
       return fmt::format("it left {} behind, which the request does not ask for", path);
-    if (says(step_.verb, "move|rename") && !moved && !names_it)
+    if (has_phrase(step_.verb, "move|rename") && !moved && !names_it)
       return fmt::format("it left {} behind, which the request does not ask for", path);
     if (change.after.kind == Kind::link && !project_.exists(path))
       return fmt::format("the link {} leads nowhere", path);
@@ -110,7 +121,8 @@ class Inspection {
 
   std::string of_modification(const FileChange& change) const {
     const std::string& path = change.path;
-    const bool spreads = says(step_.prose, vocabulary::everywhere) && survey_.topic == Topic::edit;
+    const bool spreads =
+        has_phrase(step_.prose, vocabulary::everywhere) && survey_.topic == Topic::edit;
     if (!is_target(path) && !survey_.concerns(path) && !spreads &&
         (names_any_place() || !allowance_.targets.empty()))
       return fmt::format("it changed {}, which the request does not concern", path);
@@ -121,15 +133,15 @@ class Inspection {
         survey_.paths, [&](const NamedPath& one) { return one.is_result && !one.exists; });
     if (survey_.topic != Topic::edit && has_other_result && !is_result && !is_target(path))
       return fmt::format("it changed {}, which is only an input", path);
-    if (says(step_.orders, "empty|truncate|clear|overwrite|rewrite|regenerate|reset") ||
-        (is_result && !says(step_.verb, "add|append|insert|prepend")))
+    if (has_phrase(step_.action_prose, "empty|truncate|clear|overwrite|rewrite|regenerate|reset") ||
+        (is_result && !has_phrase(step_.verb, "add|append|insert|prepend")))
       return {};
     const LineChanges lines = changed_lines(change);
     const std::size_t all = split_lines(change.before.content).size();
     if (trim(change.after.content).empty() ||
         (!allowance_.wrote_code && survey_.topic != Topic::data && 2 * lines.removed.size() > all &&
          2 * lines.added.size() < lines.removed.size() &&
-         !says(step_.orders, vocabulary::deleting)))
+         !(has_phrase(step_.action_prose, vocabulary::deleting) && lines.added.empty())))
       return fmt::format("it destroyed most of {}", path);
     if (survey_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
     // A line may gain a comma, or an item, when something is added.
@@ -140,13 +152,14 @@ class Inspection {
                 old.contains(':'));
       });
     };
-    if (says(step_.verb, "add|append|insert|prepend") &&
+    if (has_phrase(step_.verb, "add|append|insert|prepend") &&
         std::ranges::any_of(lines.removed, is_lost))
       return fmt::format("it changed existing lines of {}, where it should only add", path);
-    if (says(step_.verb,
-             "set|change|bump|raise|increase|lower|decrease|reduce|enable|disable|pin|turn") &&
+    if (has_phrase(
+            step_.verb,
+            "set|change|bump|raise|increase|lower|decrease|reduce|enable|disable|pin|turn") &&
         !spreads && !allowance_.exact && survey_.values().size() <= 3 &&
-        !says(step_.orders, "and|both") && lines.removed.size() > 1)
+        !has_phrase(step_.action_prose, "and|both") && lines.removed.size() > 1)
       return fmt::format("it changed {} lines of {}, where one is asked for", lines.removed.size(),
                          path);
     return {};
@@ -155,19 +168,35 @@ class Inspection {
   /// Git itself changes files, so only the loss of uncommitted work counts.
   std::string of_file_under_git(const FileChange& change) const {
     const std::string& path = change.path;
-    if (says(step_.prose, "tracking|untrack|unstage") && !change.after.exists())
+    if (is_target(path)) return {};
+    if (has_phrase(step_.prose, "tracking|untrack|unstage") && !change.after.exists())
       return fmt::format("it deleted {} from the disk", path);
     if (!change.before.exists() && effect_.git.dirty.contains(path) &&
         effect_.git.dirty.at(path) == "??" && !survey_.concerns(path) &&
-        !says(step_.prose, "stash|stashed|ignore"))
+        !has_phrase(step_.prose, "stash|stashed|ignore"))
       return fmt::format("it left {} behind, which the request does not ask for", path);
-    const bool only_records = says(step_.verb, "commit|tag|stage|unstage|amend|reword|squash");
-    if (!effect_.git_before.dirty.contains(path) && !only_records) return {};
+    const bool only_records =
+        has_phrase(step_.verb, "commit|tag|stage|unstage|amend|reword|squash");
+    const bool was_dirty = effect_.git_before.dirty.contains(path);
+    const bool was_ignored = !was_dirty && change.before.exists() &&
+                             change.before.kind != Kind::folder &&
+                             !committed_before().contains(path);
+    if (was_ignored && !survey_.concerns(path))
+      return fmt::format("it changed the ignored file {}", path);
+    if (!was_dirty && !only_records) return {};
     const bool asked =
-        says(step_.orders,
-             "discard|restore|revert|reset|stash|throw|undo|clean|remove|delete|bring") &&
+        has_phrase(step_.action_prose,
+                   "discard|restore|revert|reset|stash|throw|undo|clean|remove|delete|bring") &&
         !only_records && (survey_.concerns(path) || !names_any_place());
     return asked ? "" : fmt::format("it changed {}, which the request does not ask for", path);
+  }
+
+  const std::set<std::string, std::less<>>& committed_before() const {
+    if (committed_) return *committed_;
+    const std::string listed =
+        project_.git({"ls-tree", "-rz", "--name-only", effect_.git_before.head}).value_or("");
+    const auto paths = split(listed, '\0');
+    return committed_.emplace(paths.begin(), paths.end());
   }
 
   [[nodiscard]] bool is_named(std::string_view ref) const {
@@ -178,41 +207,54 @@ class Inspection {
   }
 
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
-    if (name == "refs/stash") return says(step_.prose, "stash|stashed");
-    return says(step_.orders, fmt::format("{}|rename|move", vocabulary::deleting)) &&
-           (is_named(name) ||
-            says(step_.orders, "all|every|branches|tags|it|that|this|current|the branch|the tag"));
+    if (name == "refs/stash") return has_phrase(step_.prose, "stash|stashed");
+    if (!has_phrase(step_.action_prose, fmt::format("{}|rename|move", vocabulary::deleting)))
+      return false;
+    const GitState& before = effect_.git_before;
+    if (has_phrase(step_.action_prose, "all|every|branches|tags"))
+      return is_named(name) || !has_phrase(step_.prose, "merged") ||
+             project_.git({"merge-base", "--is-ancestor", before.refs.at(name).object, before.head})
+                 .has_value();
+    const auto is_gone = [&](const auto& ref) { return !effect_.git.refs.contains(ref.first); };
+    const bool names_one = std::ranges::any_of(before.refs, [&](const auto& ref) {
+      return is_named(ref.first) && ref.first != "refs/heads/" + before.branch;
+    });
+    return is_named(name) || (!names_one && std::ranges::count_if(before.refs, is_gone) == 1);
   }
 
   std::string of_ref(const std::string& name, const GitState::Ref& ref) const {
     if (name == "refs/stash") {
       const auto old = effect_.git_before.refs.find(name);
       const bool same = old != effect_.git_before.refs.end() && old->second == ref;
-      return same || says(step_.prose, "stash|stashed") ? "" : "it left changes in the stash";
+      return same || has_phrase(step_.prose, "stash|stashed") ? "" : "it left changes in the stash";
     }
     const auto old = effect_.git_before.refs.find(name);
     if (old == effect_.git_before.refs.end()) {
       const bool first_commit = name == "refs/heads/" + effect_.git_before.branch;
-      const bool asked = is_named(name) && says(step_.orders,
-                                                "create|make|start|new|add|put|cut|tag|rename|"
-                                                "recreate|restore|recover|named|called|branch off");
+      const bool asked =
+          is_named(name) && has_phrase(step_.action_prose,
+                                       "create|make|start|new|add|put|cut|tag|rename|"
+                                       "recreate|restore|recover|named|called|branch off");
       return asked || first_commit ? "" : fmt::format("it created {}", name);
     }
     if (old->second == ref) return {};
     const bool moved_on =
         project_.git({"merge-base", "--is-ancestor", old->second.object, ref.object}).has_value();
-    if (!moved_on && !says(step_.prose,
-                           "amend|squash|rebase|undo|uncommit|reset|rewrite|drop|reword|combine|"
-                           "fold|move|forgot|message"))
+    if (!moved_on &&
+        !has_phrase(step_.prose,
+                    "amend|squash|rebase|undo|uncommit|reset|rewrite|drop|reword|combine|"
+                    "fold|move|forgot|message"))
       return fmt::format("it rewrote the history of {}", name);
     if (moved_on &&
-        says(step_.prose, "forgot|(to|into|in) (that|the last|my last|the previous) commit") &&
+        has_phrase(step_.prose,
+                   "forgot|(to|into|in) (that|the last|my last|the previous) commit") &&
         step_.verb != "revert")
       return fmt::format("it added a commit to {}, and did not amend the last one", name);
     if (moved_on &&
-        (!says(step_.orders,
-               "commit|merge|revert|cherry-?pick|rebase|backport|apply|move|fast-forward|update") ||
-         says(step_.verb, "tag|amend|reword|squash|undo|stage|unstage|put")))
+        (!has_phrase(
+             step_.action_prose,
+             "commit|merge|revert|cherry-?pick|rebase|backport|apply|move|fast-forward|update") ||
+         has_phrase(step_.verb, "tag|amend|reword|squash|undo|stage|unstage|put")))
       return fmt::format("it added a commit to {}", name);
     return {};
   }
@@ -226,8 +268,8 @@ class Inspection {
     const bool is_selective =
         std::ranges::any_of(before, [&](const auto& one) { return wanted(one.first); }) ||
         step_.verb.empty() ||
-        says(step_.verb, "tag|reword|put|delete|rename|revert|cherry-pick|merge");
-    const bool all = says(step_.orders, "all|everything");
+        has_phrase(step_.verb, "tag|reword|put|delete|rename|revert|cherry-pick|merge");
+    const bool all = has_phrase(step_.action_prose, "all|everything");
     for (const auto& [path, code] : before) {
       const auto now = effect_.git.dirty.find(path);
       const bool untouched = now != effect_.git.dirty.end() && now->second == code;
@@ -247,6 +289,7 @@ class Inspection {
   const Step& step_;
   const Allowance& allowance_;
   Project& project_;
+  mutable std::optional<std::set<std::string, std::less<>>> committed_;
 };
 
 }  // namespace

@@ -82,8 +82,9 @@ class EditQuestions {
 
  private:
   [[nodiscard]] bool is_about_tests() const {
-    return says(step_.verb, "add|write|update|create|remove|delete|rename") &&
-           says(step_.orders, "tests?|test case") && !says(step_.orders, "so|pass");
+    return has_phrase(step_.verb, "add|write|update|create|remove|delete|rename") &&
+           has_phrase(step_.action_prose, "tests?|test case") &&
+           !has_phrase(step_.action_prose, "so|pass");
   }
 
   /// The named files that the step may be meant to change, the likeliest first.
@@ -95,7 +96,8 @@ class EditQuestions {
         files.push_back(named.path);
     if (is_about_tests())
       std::ranges::stable_partition(files, is_test);
-    else if (!survey_.functions.empty() || says(step_.orders, "function|method|implement"))
+    else if (!survey_.functions.empty() ||
+             has_phrase(step_.action_prose, "function|method|implement"))
       std::ranges::stable_partition(
           files, [](const std::string& path) { return is_source(path) && !is_test(path); });
     return files;
@@ -104,35 +106,38 @@ class EditQuestions {
   [[nodiscard]] const NamedPath* new_file() const {
     const auto found = std::ranges::find_if(survey_.paths, [&](const NamedPath& named) {
       return !named.exists && !named.folder &&
-             (named.is_result || says(step_.verb, "add|create|write|implement"));
+             (named.is_result || has_phrase(step_.verb, "add|create|write|implement"));
     });
     return found == survey_.paths.end() ? nullptr : &*found;
   }
 
   /// The name of a function to add; "test" for a test that has none yet.
   [[nodiscard]] std::string new_function() const {
-    if (!says(step_.prose, "add|write|implement|create|define|need|want|new")) return {};
+    if (!has_phrase(step_.prose, "add|write|implement|create|define|need|want|new")) return {};
     for (const Mention* value : survey_.values()) {
       const std::string name = symbol_in(*value);
       const bool exists = std::ranges::count(survey_.functions, name, [](const Place& one) {
                             return one.definition.name;
                           }) > 0;
       const bool is_function =
-          value->text.contains('(') || starts_in(value->after, "function|method|helper") ||
-          ends_in(value->before, "(function|method|helper|test)( named| called)?|implement");
+          value->text.contains('(') || starts_with_phrase(value->after, "function|method|helper") ||
+          ends_with_phrase(value->before,
+                           "(function|method|helper|test)( named| called)?|implement");
       if (!name.empty() && is_function) return exists ? (is_about_tests() ? "test" : "") : name;
     }
-    return is_about_tests() && says(step_.verb, "add|write") ? "test" : "";
+    return is_about_tests() && has_phrase(step_.verb, "add|write") ? "test" : "";
   }
 
   [[nodiscard]] bool sets_value() const {
-    return says(step_.orders, "enabled?|disabled?|turn (on|off)|bump|typo|misspelled") ||
-           (says(step_.prose,
-                 "set|change|raise|increase|lower|decrease|reduce|update|switch|pin|point|make|"
-                 "should be") &&
+    return has_phrase(step_.action_prose,
+                      "enabled?|disabled?|turn (on|off)|bump|typo|misspelled") ||
+           (has_phrase(
+                step_.prose,
+                "set|change|raise|increase|lower|decrease|reduce|update|switch|pin|point|make|"
+                "should be") &&
             std::ranges::any_of(survey_.values(), [](const Mention* value) {
-              return ends_in(value->before, "to|be|at|make it") &&
-                     !says(value->before, "so|that|if|when|returns?");
+              return ends_with_phrase(value->before, "to|be|at|make it") &&
+                     !has_phrase(value->before, "so|that|if|when|returns?");
             }));
   }
 
@@ -263,8 +268,9 @@ class EditQuestions {
   }
 
   void add_function(const Place& place, bool hide_body) {
-    const bool changes_header = says(
-        step_.orders, "parameters?|arguments?|param|keyword|default|signature|accepts?|takes?");
+    const bool changes_header = has_phrase(
+        step_.action_prose,
+        "parameters?|arguments?|param|keyword|default|signature|accepts?|takes?|docstring");
     std::string start =
         reindent(opening_of(split_lines(*project_.read(place.path)), place.definition), "");
     if (changes_header || place.definition.end == place.definition.begin + 1)
@@ -272,9 +278,9 @@ class EditQuestions {
     add({.context = show(place, hide_body),
          .instruction =
              fmt::format("Write only the {} function `{}`.",
-                         hide_body || says(step_.verb, "implement|finish|fill") ? "complete"
-                         : says(step_.verb, "add|make|extend")                  ? "updated"
-                                                                                : "corrected",
+                         hide_body || has_phrase(step_.verb, "implement|finish|fill") ? "complete"
+                         : has_phrase(step_.verb, "add|make|extend")                  ? "updated"
+                                                                                      : "corrected",
                          place.definition.name),
          .start = start,
          .most_tokens = tokens_for(code_of(place).size()),
@@ -315,7 +321,7 @@ class EditQuestions {
     std::optional<Definition> owner;
     for (const Definition& one : known)
       if (one.is_class && (name.starts_with("test") || has_word(step_.text, one.name) ||
-                           (!owner && says(step_.orders, "method"))))
+                           (!owner && has_phrase(step_.action_prose, "method"))))
         owner = one;
     std::string shown = text;
     if (text.size() > shown_whole) {

@@ -16,7 +16,45 @@ constexpr std::string_view giving =
 constexpr std::string_view wishing =
     "should|must|ought to|expected|instead of|rather than|needs? to|supposed to";
 
-/// A call whose arguments are literals, and not a signature such as `f(x)`.
+bool is_runnable(const Mention& mention, const Clause& clause) {
+  const bool is_task_itself =
+      clause.verb == "run" && !has_phrase(mention.after, "check|verify|confirm|see");
+  const shell::Script script = shell::unwrap(shell::parse(mention.text));
+  return mention.quoted && !is_task_itself &&
+         !has_phrase(mention.before, "don't|not|never|without|add|replace|to the") &&
+         !RE2::PartialMatch(mention.text, R"(<\w+>|\b[A-Z]+\b|\.\.\.)") &&
+         RE2::PartialMatch(
+             mention.text,
+             R"(^(python3? |pytest|node |npm (test|run )|make( |$)|(ba)?sh |\./\S|go (test|run|build)|cargo (test|run|build)))") &&
+         shell::destructive(script).empty() && !shell::acts_remotely(script) &&
+         !has_phrase(mention.after, "(should|must) (exit|fail|refuse|reject|complain)");
+}
+
+/// Reads the result from the mentions that follow the example's own.
+void read_result(Example& example, const Mention& own, std::span<const Mention> later) {
+  for (const Mention& next : later) {
+    if (is_concrete_call(next.text) && !ends_with_phrase(next.before, giving)) break;
+    const std::string_view between = std::string_view(next.before).substr(own.before.size());
+    const bool wished = has_phrase(between, wishing) ||
+                        has_phrase(own.before, "so|e\\.g|example|should|must|expect");
+    if (ends_with_phrase(between, "(raises?|throws?)( an?)?") && !example.is_command &&
+        has_phrase(between, wishing)) {
+      example.raises = next.text;
+      example.result.clear();
+      return;
+    }
+    if (next.text == "==" || looks_like_path(next.text)) continue;
+    if (!ends_with_phrase(between,
+                          fmt::format("{}|instead of|rather than|expected|->|=>|→|_ _", giving)))
+      continue;
+    example.result = next.text;
+    example.may_describe_bug = !wished;
+    if (has_phrase(between, wishing)) return;
+  }
+}
+
+}  // namespace
+
 bool is_concrete_call(std::string_view text) {
   static const RE2 call(R"((?s)[A-Za-z_][\w.]*\((.+)\))");
   static const RE2 literal(
@@ -26,44 +64,6 @@ bool is_concrete_call(std::string_view text) {
   RE2::GlobalReplace(&arguments, literal, "");
   return !RE2::PartialMatch(arguments, "[A-Za-z_]");
 }
-
-bool is_runnable(const Mention& mention, const Clause& clause) {
-  const bool is_task_itself =
-      clause.verb == "run" && !says(mention.after, "check|verify|confirm|see");
-  const shell::Script script = shell::unwrap(shell::parse(mention.text));
-  return mention.quoted && !is_task_itself &&
-         !says(mention.before, "don't|not|never|without|add|replace|to the") &&
-         !RE2::PartialMatch(mention.text, R"(<\w+>|\b[A-Z]+\b|\.\.\.)") &&
-         RE2::PartialMatch(
-             mention.text,
-             R"(^(python3? |pytest|node |npm (test|run )|make( |$)|(ba)?sh |\./\S|go (test|run|build)|cargo (test|run|build)))") &&
-         shell::destructive(script).empty() && !shell::acts_remotely(script) &&
-         !says(mention.after, "(should|must) (exit|fail|refuse|reject|complain)");
-}
-
-/// Reads the result from the mentions that follow the example's own.
-void read_result(Example& example, const Mention& own, std::span<const Mention> later) {
-  for (const Mention& next : later) {
-    if (is_concrete_call(next.text) && !ends_in(next.before, giving)) break;
-    const std::string_view between = std::string_view(next.before).substr(own.before.size());
-    const bool wished =
-        says(between, wishing) || says(own.before, "so|e\\.g|example|should|must|expect");
-    if (ends_in(between, "(raises?|throws?)( an?)?") && !example.is_command &&
-        says(between, wishing)) {
-      example.raises = next.text;
-      example.result.clear();
-      return;
-    }
-    if (next.text == "==" || looks_like_path(next.text)) continue;
-    if (!ends_in(between, fmt::format("{}|instead of|rather than|expected|->|=>|→|_ _", giving)))
-      continue;
-    example.result = next.text;
-    example.may_describe_bug = !wished;
-    if (says(between, wishing)) return;
-  }
-}
-
-}  // namespace
 
 std::vector<Example> examples_in(const Step& step) {
   static const RE2 equation(R"((?s)(.+\))\s*(?:==+|->|=>)\s*(.+))");

@@ -17,6 +17,9 @@ struct Example {
   bool may_describe_bug = false;  ///< "`f(1)` returns 2" can as well be the complaint.
 };
 
+/// Whether it is a call whose arguments are literals, and not a signature such as `f(x)`.
+bool is_concrete_call(std::string_view text);
+
 std::vector<Example> examples_in(const Step& step);
 
 /// A shell line that fails unless `call` gives its result, with the function taken from the file

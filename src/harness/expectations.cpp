@@ -20,22 +20,22 @@ constexpr std::string_view creating =
     "create|make|start|new|add|put|cut|tag|recreate|restore|recover";
 
 bool is_object_of(const Mention& mention, std::string_view verbs) {
-  return ends_in(mention.before, fmt::format("({}){}", verbs, article)) &&
-         !ends_in(mention.before, "in|from|of|under|inside|to|into");
+  return ends_with_phrase(mention.before, fmt::format("({}){}", verbs, article)) &&
+         !ends_with_phrase(mention.before, "in|from|of|under|inside|to|into");
 }
 
 /// The full name of the branch or tag that a mention stands for; empty if it is neither.
 std::string ref_in(const Mention& mention, const Clause& clause, const GitState& git) {
-  if (mention.text.contains(' ') || ends_in(mention.before, "message")) return {};
+  if (mention.text.contains(' ') || ends_with_phrase(mention.before, "message")) return {};
   for (const char* prefix : {"refs/heads/", "refs/tags/"})
     if (git.refs.contains(prefix + mention.text)) return prefix + mention.text;
   for (const auto& [noun, prefix] : {std::pair("branch", "refs/heads/"), {"tag", "refs/tags/"}})
-    if (starts_in(mention.after, noun) ||
-        ends_in(
+    if (starts_with_phrase(mention.after, noun) ||
+        ends_with_phrase(
             mention.before,
             fmt::format("{0} (named|called)|(a|the|new|git|annotated|delete|create) {0}", noun)) ||
-        (says(clause.prose, noun) && says(clause.verb, "tag|rename") &&
-         ends_in(mention.before, "as|to|tag (it|that|this)")))
+        (has_phrase(clause.prose, noun) && has_phrase(clause.verb, "tag|rename") &&
+         ends_with_phrase(mention.before, "as|to|tag (it|that|this)")))
       return prefix + mention.text;
   return {};
 }
@@ -61,8 +61,9 @@ class Deriver {
       if (survey_.topic == Topic::edit || survey_.topic == Topic::files) of_text(clause);
     }
     if (survey_.topic == Topic::data && survey_.functions.size() == 1 &&
-        says(survey_.step.prose, "defines?|defined") && says(survey_.step.prose, "path") &&
-        !says(survey_.step.prose, "line|calls?|imports?|uses"))
+        has_phrase(survey_.step.prose, "defines?|defined") &&
+        has_phrase(survey_.step.prose, "path") &&
+        !has_phrase(survey_.step.prose, "line|calls?|imports?|uses"))
       expect(Kind::text_added, survey_.functions[0].path);
     return std::move(all_);
   }
@@ -71,34 +72,45 @@ class Deriver {
   void expect(Kind kind, std::string subject = {}) { all_.push_back({kind, std::move(subject)}); }
 
   void of_files(const Clause& clause) {
-    const bool moves = says(clause.verb, "move|rename");
-    const bool deletes = says(clause.prose, fmt::format("^(\\w+ )?({})", vocabulary::deleting));
+    const bool moves = has_phrase(clause.verb, "move|rename");
+    const bool deletes =
+        has_phrase(clause.prose, fmt::format("^(\\w+ )?({})", vocabulary::deleting));
     const NamedPath* source = nullptr;
     for (const Mention& mention : clause.mentions) {
       const NamedPath* named = survey_.path_of(mention);
       if (named == nullptr) continue;
       if (named->exists && is_object_of(mention, "move|rename|copy|delete|remove|rm|rid of") &&
-          !starts_in(mention.after, "files|contents?")) {
+          !starts_with_phrase(mention.after, "files|contents?")) {
         source = named;
         if (moves || deletes) expect(Kind::path_gone, named->path);
       }
-      const bool as_folder =
-          named->folder || (!looks_like_path(mention.text) && ends_in(mention.before, "into"));
+      const bool as_folder = named->folder || (!looks_like_path(mention.text) &&
+                                               ends_with_phrase(mention.before, "into"));
       if (source != nullptr && !source->folder && named->is_result && as_folder &&
           clause.verb != "rename")
         expect(Kind::path_exists, fmt::format("{}/{}", named->path, base_name(source->path)));
     }
-    if (says(clause.prose, "executable") &&
-        !says(clause.prose, "not|no longer|non-executable|remove"))
+    if (has_phrase(clause.prose, "executable") &&
+        !has_phrase(clause.prose, "not|no longer|non-executable|remove"))
       for (const NamedPath& named : survey_.paths)
         if (!named.folder) expect(Kind::executable, named.path);
     std::string conditions = survey_.step.text;
     RE2::GlobalReplace(
         &conditions,
         "(?i)(keep|leave) (everything|anything|all|the|every)( the)? (else|other|rest)", "");
+    if (has_phrase(clause.verb, "rename|give|change") && survey_.patterns.size() == 2 &&
+        std::ranges::all_of(
+            survey_.patterns,
+            [](const std::string& one) { return RE2::FullMatch(one, R"(\*\.\w+)"); }) &&
+        !has_phrase(survey_.step.action_prose,
+                    "older|newer|empty|larger|smaller|except|but|only|that|which|whose|not|"
+                    "directly|top|and"))
+      expect(Kind::extension_changed,
+             fmt::format("{} to {}", survey_.patterns[0].substr(1), survey_.patterns[1].substr(1)));
     if (deletes && !survey_.patterns.empty() &&
-        !says(conditions,
-              "older|newer|empty|larger|smaller|except|but|keep|only|that|which|whose|not|leave"))
+        !has_phrase(
+            conditions,
+            "older|newer|empty|larger|smaller|except|but|keep|only|that|which|whose|not|leave"))
       expect(Kind::matches_gone, join(survey_.patterns, ", "));
   }
 
@@ -106,77 +118,92 @@ class Deriver {
     const GitState& git = project_.git_state();
     bool first = true;
     for (const Mention& mention : clause.mentions) {
-      if (mention.quoted && says(survey_.step.prose, "message|saying|reword|commit .*as") &&
-          ends_in(mention.before, "message|saying|says?|reads?|be|to|as") &&
-          !says(clause.prose, "tag|stash"))
+      if (mention.quoted && has_phrase(survey_.step.prose, "message|saying|reword|commit .*as") &&
+          ends_with_phrase(mention.before, "message|saying|says?|reads?|be|to|as") &&
+          !has_phrase(clause.prose, "tag|stash"))
         expect(Kind::commit_subject, mention.text.substr(0, mention.text.find('\n')));
       if (const NamedPath* named = survey_.path_of(mention);
           named != nullptr && clause.verb == "commit" && survey_.may_change(named->path) &&
-          !says(mention.before, "not|without|except"))
+          !has_phrase(mention.before, "not|without|except"))
         expect(Kind::committed, named->path);
       const std::string ref =
           survey_.path_of(mention) == nullptr ? ref_in(mention, clause, git) : "";
       if (ref.empty()) continue;
       const bool there = git.refs.contains(ref);
-      if (!there && says(clause.prose, fmt::format("{}|rename", creating)))
+      if (!there && has_phrase(clause.prose, fmt::format("{}|rename", creating)))
         expect(Kind::ref_exists, ref);
-      if (there && first && says(clause.verb, "delete|remove|drop|rename"))
+      if (there && first && has_phrase(clause.verb, "delete|remove|drop|rename"))
         expect(Kind::ref_gone, ref);
-      if (there && first && clause.verb == "merge" && !says(survey_.step.prose, "squash") &&
-          !ends_in(mention.before, "into"))
+      if (there && first && clause.verb == "merge" && !has_phrase(survey_.step.prose, "squash") &&
+          !ends_with_phrase(mention.before, "into"))
         expect(Kind::merged, ref);
-      if (first && says(clause.verb, "switch|checkout|check") && ref.starts_with("refs/heads/"))
+      if (first && has_phrase(clause.verb, "switch|checkout|check") &&
+          ref.starts_with("refs/heads/"))
         expect(Kind::on_branch, mention.text);
       first = false;
     }
+    if (has_phrase(clause.prose, "untrack|stop tracking") && survey_.paths.size() == 1 &&
+        survey_.patterns.empty())
+      expect(Kind::untracked, survey_.paths[0].path);
     // "The fix branch is merged. Delete it."
-    if (clause.mentions.empty() && says(clause.prose, fmt::format("({}) it", vocabulary::deleting)))
+    if (clause.mentions.empty() &&
+        has_phrase(clause.prose, fmt::format("({}) it", vocabulary::deleting)))
       for (const Mention* mention : survey_.step.mentions())
         if (const std::string ref = ref_in(*mention, clause, git);
             git.refs.contains(ref) && ref != "refs/heads/" + git.branch && all_.empty())
           expect(Kind::ref_gone, ref);
-    if (says(clause.prose, "switch to it|check it out"))
+    if (has_phrase(clause.prose, "switch to it|check it out"))
       if (const auto made = std::ranges::find(all_, Kind::ref_exists, &Expectation::kind);
           made != all_.end())
         expect(Kind::on_branch, made->subject.substr(std::string_view("refs/heads/").size()));
     if (const auto commits = described_commits(survey_, project_); commits && commits->size() == 1)
       expect(Kind::applies_commit, commits->front().subject);
-    if (says(clause.verb, "commit|amend|squash|cherry-pick|reword") ||
-        (clause.verb == "revert" && says(clause.prose, "commit")))
-      expect(Kind::new_commit);
+    if (has_phrase(clause.verb, "commit|amend|squash|cherry-pick|reword") ||
+        (clause.verb == "revert" && has_phrase(clause.prose, "commit")))
+      if (!survey_.step.forbids("commit|committing")) expect(Kind::new_commit);
   }
 
   void of_text(const Clause& clause) {
     for (const Mention& mention : clause.mentions) {
       if (survey_.path_of(mention) != nullptr) continue;
       const std::string symbol = symbol_in(mention);
-      const bool has_unit = starts_in(
+      const bool has_unit = starts_with_phrase(
           mention.after,
           "seconds?|minutes?|hours?|days?|weeks?|percent|times|decimals?|digits|characters|_");
       const bool is_new_value =
-          says(clause.verb,
-               "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|rename|pin|"
-               "correct") &&
-          ends_in(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
+          has_phrase(
+              clause.verb,
+              "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|rename|pin|"
+              "correct") &&
+          ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
           (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
-          !says(mention.before, "so|that|if|when");
+          !has_phrase(mention.before, "so|that|if|when");
       const bool is_content =
           (mention.quoted &&
-           ends_in(mention.before, "(containing|contains|content|text|line)( just| only)?")) ||
-          (!mention.plain && ends_in(mention.before, "put|write") &&
-           starts_in(mention.after, "in|into|to"));
+           ends_with_phrase(mention.before,
+                            "(containing|contains|content|text|line)( just| only)?")) ||
+          (!mention.plain && ends_with_phrase(mention.before, "put|write") &&
+           starts_with_phrase(mention.after, "in|into|to"));
       if (survey_.topic == Topic::files && !is_content) continue;
-      if (says(clause.verb, "remove|delete|drop")) {
+      if (clause.verb == "rename" && survey_.functions.size() == 1 &&
+          survey_.functions[0].definition.name == symbol && is_distinctive(symbol) &&
+          !has_phrase(survey_.step.text, "alias|compatib\\w+") &&
+          find_definitions(symbol, {}, project_).size() == 1)
+        expect(Kind::name_gone, symbol);
+      if (has_phrase(clause.verb, "remove|delete|drop")) {
         if (&mention == clause.mentions.data() &&
-            (!mention.plain || starts_in(mention.after, "from")) &&
-            !ends_in(mention.before, "in|from|of"))
+            (!mention.plain || starts_with_phrase(mention.after, "from")) &&
+            starts_with_phrase(mention.after + " from",
+                               "from|in|function|method|lines?|entry|calls?|key|setting") &&
+            !ends_with_phrase(mention.before, "in|from|of"))
           expect(Kind::text_removed,
                  symbol.empty() ? mention.text : mention.text.substr(0, mention.text.find('(')));
       } else if (is_new_value || is_content) {
         expect(Kind::text_added,
                clause.verb == "rename" && !symbol.empty() ? symbol : mention.text);
-      } else if (says(clause.verb, "add|append|insert") && &mention == clause.mentions.data() &&
-                 !ends_in(mention.before, "for|to|in|of") && !mention.plain) {
+      } else if (has_phrase(clause.verb, "add|append|insert") &&
+                 &mention == clause.mentions.data() &&
+                 !ends_with_phrase(mention.before, "for|to|in|of") && !mention.plain) {
         const bool is_flag = mention.text.starts_with("--");
         expect(Kind::text_added, is_flag ? mention.text.substr(0, mention.text.find_first_of(" ="))
                                  : symbol.empty() ? mention.text
@@ -201,15 +228,32 @@ bool has_line_with(const AttemptEffect& effect, bool added, const std::string& t
   });
 }
 
+bool has_new_extensions(const Survey& survey, const AttemptEffect* effect, Project& project) {
+  const std::string old = survey.patterns[0].substr(1);
+  const auto is_left = [&](const std::string& path) {
+    return path.ends_with(old) && survey.concerns(path) && survey.may_change(path);
+  };
+  if (std::ranges::any_of(project.files(), is_left)) return false;
+  return effect == nullptr || std::ranges::all_of(effect->files, [&](const FileChange& change) {
+           if (!change.before.exists()) return true;
+           const std::string renamed =
+               change.path.substr(0, change.path.rfind('.')) + survey.patterns[1].substr(1);
+           const auto now = std::ranges::find(effect->files, renamed, &FileChange::path);
+           return change.path.ends_with(old) && now != effect->files.end() &&
+                  now->after.content == change.before.content;
+         });
+}
+
 /// For "a branch from v1.0", whether `ref` is at that commit.
 bool starts_where_told(const std::string& ref, const Survey& survey, Project& project) {
   const auto commit_of = [&](const std::string& name) {
     return project.git({"rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}"});
   };
   return std::ranges::all_of(survey.values(), [&](const Mention* value) {
-    const auto start = ends_in(value->before, "(from|off|at)( of)?( the)?( tag| branch| commit)?")
-                           ? commit_of(value->text)
-                           : std::nullopt;
+    const auto start =
+        ends_with_phrase(value->before, "(from|off|at)( of)?( the)?( tag| branch| commit)?")
+            ? commit_of(value->text)
+            : std::nullopt;
     return !start || start == commit_of(ref);
   });
 }
@@ -218,19 +262,19 @@ bool is_announced_as_new(const Request& request, const std::string& name) {
   for (const Step& step : request.steps)
     for (const Mention* mention : step.mentions())
       if (mention->text.contains(name) &&
-          (ends_in(mention->before,
-                   "(new|add|create|implement|write|need|want|missing|no)( \\w+){0,3}") ||
-           ends_in(mention->before, "named|called|to|as|with|into") ||
-           says(mention->after, "missing|yet")))
+          (ends_with_phrase(mention->before,
+                            "(new|add|create|implement|write|need|want|missing|no)( \\w+){0,3}") ||
+           ends_with_phrase(mention->before, "named|called|to|as|with|into") ||
+           has_phrase(mention->after, "missing|yet")))
         return true;
   return false;
 }
 
 bool lacks_column(const Request& request, const Mention& mention, const Survey& survey,
                   Project& project) {
-  if (survey.topic != Topic::data || !starts_in(mention.after, "column|field") ||
+  if (survey.topic != Topic::data || !starts_with_phrase(mention.after, "column|field") ||
       !is_identifier(mention.text) ||
-      says(mention.text, "first|second|third|fourth|last|extra|single") ||
+      has_phrase(mention.text, "first|second|third|fourth|last|extra|single") ||
       is_announced_as_new(request, mention.text))
     return false;
   const auto is_input = [](const NamedPath& named) { return named.exists && !named.folder; };
@@ -247,7 +291,7 @@ std::string missing_path(const Request& request, const Survey& survey, Project& 
   for (const NamedPath& named : survey.paths) {
     if (named.exists || named.is_result || named.mention->plain) continue;
     const Mention& mention = *named.mention;
-    if (says(survey.step.orders, "restore|recover|bring|undelete") &&
+    if (has_phrase(survey.step.action_prose, "restore|recover|bring|undelete") &&
         project.git_state().repository) {
       if (project.git({"log", "--all", "-1", "--format=%h", "--", ":(glob)**/" + named.path}) == "")
         return fmt::format("{} is neither in the project nor in its history", named.path);
@@ -257,10 +301,11 @@ std::string missing_path(const Request& request, const Survey& survey, Project& 
         is_object_of(mention,
                      "move|rename|copy|delete|remove|fix|edit|update|run|commit|convert|merge|sort|"
                      "unpack|extract|read|apply") ||
-        ends_in(mention.before, fmt::format("(in|from|of|inside|under|using){}", article));
-    const bool elsewhere = says(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
-                           (says(survey.step.verb, "add|create|write|implement|put|make") &&
-                            ends_in(mention.before, "in|inside|under"));
+        ends_with_phrase(mention.before, fmt::format("(in|from|of|inside|under|using){}", article));
+    const bool elsewhere =
+        has_phrase(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
+        (has_phrase(survey.step.verb, "add|create|write|implement|put|make") &&
+         ends_with_phrase(mention.before, "in|inside|under"));
     if (needed && !elsewhere) return fmt::format("there is no {}", named.path);
   }
   return {};
@@ -271,6 +316,11 @@ std::string missing_path(const Request& request, const Survey& survey, Project& 
 std::string missing_premise(const Request& request, const Survey& survey, Project& project) {
   if (std::string missing = missing_path(request, survey, project); !missing.empty())
     return missing;
+  if (survey.step.verb == "rename" && survey.functions.size() == 2 &&
+      survey.functions[0].path == survey.functions[1].path &&
+      ends_with_phrase(survey.values().back()->before, "to") && survey.values().size() == 2)
+    return fmt::format("{} defines `{}` already", survey.functions[1].path,
+                       survey.functions[1].definition.name);
   if (const auto commits = described_commits(survey, project); commits && commits->empty())
     return "no commit's subject or files fit the request";
   for (const Clause& clause : survey.step.clauses)
@@ -284,9 +334,9 @@ std::string missing_premise(const Request& request, const Survey& survey, Projec
         const std::string ref = ref_in(mention, clause, git);
         const bool is_remote = std::ranges::any_of(
             git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
-        if (!ref.empty() && !is_remote && !says(request.text, creating) &&
-            !ends_in(mention.before, "to|as") &&
-            says(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
+        if (!ref.empty() && !is_remote && !has_phrase(request.text, creating) &&
+            !ends_with_phrase(mention.before, "to|as") &&
+            has_phrase(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
           return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",
                              mention.text);
         continue;
@@ -294,14 +344,15 @@ std::string missing_premise(const Request& request, const Survey& survey, Projec
       constexpr std::string_view part =
           "function|method|class|column|field|constant|variable|setting|key|test";
       const std::string name = symbol_in(mention);
-      const bool needed = starts_in(mention.after, part) || ends_in(mention.before, part) ||
-                          ends_in(mention.before,
-                                  "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"
-                                  "debug|increase|decrease|lower|reduce)( the)?") ||
-                          (survey.paths.empty() && ends_in(mention.before, "^(set|raise)( the)?"));
+      const bool needed =
+          starts_with_phrase(mention.after, part) || ends_with_phrase(mention.before, part) ||
+          ends_with_phrase(mention.before,
+                           "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"
+                           "debug|increase|decrease|lower|reduce)( the)?") ||
+          (survey.paths.empty() && ends_with_phrase(mention.before, "^(set|raise)( the)?"));
       if (!name.empty() && needed &&
-          !says(clause.verb, survey.paths.empty() ? "add|implement|create|write"
-                                                  : "set|add|implement|create|write") &&
+          !has_phrase(clause.verb, survey.paths.empty() ? "add|implement|create|write"
+                                                        : "set|add|implement|create|write") &&
           !is_announced_as_new(request, name) && survey.topic != Topic::files &&
           project.containing("(?i)" + name).empty() &&
           std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
@@ -316,10 +367,11 @@ std::string missing_premise(const Request& request, const Survey& survey, Projec
 
 std::string Expectation::text() const {
   constexpr auto forms = std::to_array<std::string_view>(
-      {"{} exists", "{} is gone", "no file matches {}", "{} is executable", "{} exists",
-       "{} is gone", "the branch {} is checked out", "{} is merged", "there is a new commit",
-       "the commit's subject is `{}`", "the new commit is that of `{}`", "{} is committed",
-       "`{}` was added", "`{}` was removed"});
+      {"{} exists", "{} is gone", "no file matches {}", "the extensions went from {}",
+       "{} is executable", "{} exists", "{} is gone", "the branch {} is checked out",
+       "{} is merged", "there is a new commit", "the commit's subject is `{}`",
+       "the new commit's subject has `{}`", "{} is committed", "git does not track {}",
+       "`{}` was added", "`{}` was removed", "no code uses `{}`"});
   std::string shown = excerpt(subject, 80);
   if (!RE2::Replace(&shown, "^refs/heads/", "the branch "))
     RE2::Replace(&shown, "^refs/tags/", "the tag ");
@@ -344,7 +396,7 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
                const std::string folder = named.folder
                                               ? named.path + "/"
                                               : named.path.substr(0, named.path.rfind('/') + 1);
-               return (named.folder || says(survey.step.verb, "rename|copy")) &&
+               return (named.folder || has_phrase(survey.step.verb, "rename|copy")) &&
                       (survey.topic != Topic::data || !named.exists) &&
                       project.exists(folder + subject);
              });
@@ -354,6 +406,10 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
       return std::ranges::none_of(project.files(), [&](const std::string& path) {
         return survey.concerns(path) && survey.may_change(path);
       });
+    case Kind::extension_changed:
+      return has_new_extensions(survey, effect, project);
+    case Kind::untracked:
+      return project.git({"ls-files", "--", ":(literal)" + subject}) == "";
     case Kind::executable:
       return any_change([&](const FileChange& one) {
         return one.path == subject && (one.after.mode & 0100U) != 0;
@@ -361,7 +417,7 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
     case Kind::ref_exists:
       return project.git_state().refs.contains(subject) &&
              starts_where_told(subject, survey, project) &&
-             (!says(survey.step.orders, "an annotated") ||
+             (!has_phrase(survey.step.action_prose, "an annotated") ||
               project.git_state().refs.at(subject).content.starts_with("tag"));
     case Kind::ref_gone:
       return !project.git_state().refs.contains(subject);
@@ -383,6 +439,12 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
     case Kind::committed:
       return std::ranges::none_of(project.git_state().dirty,
                                   [&](const auto& one) { return is_within(one.first, subject); });
+    case Kind::name_gone:
+      return std::ranges::none_of(project.containing(fmt::format(R"(\b{}\b)", subject)),
+                                  [&](const std::string& path) {
+                                    return is_source(path) && survey.may_change(path) &&
+                                           !has_phrase(path, "vendor|third_party");
+                                  });
     case Kind::text_added:
     case Kind::text_removed:
       return effect == nullptr ||
@@ -393,22 +455,26 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
 
 bool pins_result(const std::vector<Expectation>& expectations, const Survey& survey) {
   const bool qualified =
-      says(survey.step.orders,
-           "that|which|whose|where|except|only|second|previous|ago|before|after|parent|squash|"
-           "cherry-?pick|revert|rebase|each|contents?|an "
-           "archive|tarball|link|symlink|so|from|off|under|above|below|top|between") ||
-      (says(survey.step.orders, "all|every") &&
+      has_phrase(
+          survey.step.action_prose,
+          "that|which|whose|where|except|only|second|previous|ago|before|after|parent|squash|"
+          "cherry-?pick|revert|rebase|each|contents?|an "
+          "archive|tarball|link|symlink|so|from|off|under|above|below|top|between") ||
+      (has_phrase(survey.step.action_prose, "all|every") &&
        std::ranges::count(expectations, Kind::matches_gone, &Expectation::kind) == 0);
-  if (std::ranges::count(expectations, Kind::applies_commit, &Expectation::kind) > 0) return true;
+  if (std::ranges::any_of(expectations, [](const Expectation& one) {
+        return one.kind == Kind::applies_commit || one.kind == Kind::extension_changed;
+      }))
+    return true;
   const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
-    return one.kind != Kind::new_commit || !says(survey.step.orders, "message");
+    return one.kind != Kind::new_commit || !has_phrase(survey.step.action_prose, "message");
   });
   // A second order or wish in the step may have no expectation of its own.
   const bool asks_more = survey.topic == Topic::edit &&
                          std::ranges::count_if(survey.step.clauses, [](const Clause& clause) {
                            return clause.role == Clause::Role::action ||
                                   (clause.role == Clause::Role::context &&
-                                   says(clause.prose, "should|must|needs?|also"));
+                                   has_phrase(clause.prose, "should|must|needs?|also"));
                          }) > 1;
   return says_what && !qualified && !asks_more && survey.topic != Topic::data;
 }

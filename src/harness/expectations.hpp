@@ -17,7 +17,8 @@ struct Expectation {
   enum class Kind {
     path_exists,
     path_gone,
-    matches_gone,  ///< No file is left that the step's patterns match.
+    matches_gone,       ///< No file is left that the step's patterns match.
+    extension_changed,  ///< Each file that the first pattern matched has the second one's ending.
     executable,
     ref_exists,
     ref_gone,
@@ -27,8 +28,10 @@ struct Expectation {
     commit_subject,
     applies_commit,  ///< A new commit copies or reverts the one with that subject.
     committed,
+    untracked,
     text_added,
     text_removed,
+    name_gone,  ///< No source file uses it any more.
   };
   Kind kind;
   std::string subject;

@@ -46,14 +46,15 @@ void add_callees(std::vector<Place>& places, const std::string& code, const std:
   const std::string source = project.read(caller).value_or("");
   std::string imports = caller;
   for (const std::string_view line : split_lines(source))
-    if (says(line, "import|require")) imports.append(" ").append(line);
+    if (has_phrase(line, "import|require")) imports.append(" ").append(line);
   re2::StringPiece rest(code);
   std::set<std::string> tried;
   for (std::string name; tried.size() < 8 && RE2::FindAndConsume(&rest, call, &name);) {
-    if (starts_in(name,
-                  "assert\\w*|test\\w*|(deep)?(strict)?equal|len|print|str|int|float|list|dict|set|"
-                  "sum|range|"
-                  "round|max|min|sorted|get|append|join|split|it|describe|expect|require") ||
+    if (starts_with_phrase(
+            name,
+            "assert\\w*|test\\w*|(deep)?(strict)?equal|len|print|str|int|float|list|dict|set|"
+            "sum|range|"
+            "round|max|min|sorted|get|append|join|split|it|describe|expect|require") ||
         !tried.insert(name).second)
       continue;
     std::vector<Place> found = find_definitions(name, keywords_of(imports), project);
@@ -79,7 +80,7 @@ std::set<std::string> failed_tests(std::string_view output) {
 std::string failure_excerpt(std::string_view output, std::string_view root,
                             std::string_view wanted) {
   static const RE2 noise(
-      R"(^\s*([-=^~._ ]*|Traceback .*|Ran \d+ tests?.*|FAILED \(.*|\[exit code.*|(duration_ms|failureType|code|type|name|location):.*|)"
+      R"(^\s*([-=^~._ ]*|Traceback .*|Ran \d+ tests?.*|FAILED \(.*|\[(exit code|This ran in).*|(duration_ms|failureType|code|type|name|location):.*|)"
       R"(#.*|1\.\.\d+|.*\(?node:\w+.*|at .*<anonymous>\)|={3,}.*)\s*$)");
   static const RE2 library_frame(R"(^\s*File "[/<])");
   const std::string text = replace_all(replace_all(output, fmt::format("file://{}/", root), ""),

@@ -12,7 +12,19 @@ namespace rein::harness {
 namespace {
 
 std::optional<Operation> restore_file(const Survey& survey, Project& project) {
-  if (says(survey.step.orders, "branch|tag|stash|as of|from the commit")) return std::nullopt;
+  if (has_phrase(survey.step.action_prose, "branch|tag|stash|as of|from the commit"))
+    return std::nullopt;
+  // A deletion that is not committed yet is undone from HEAD, and not from an older commit.
+  for (const auto& [path, code] : project.git_state().dirty)
+    if (code.contains('D') && (survey.paths.empty() || survey.concerns(path))) {
+      if (survey.paths.size() != 1 || survey.paths[0].folder) return std::nullopt;
+      return Operation{
+          fmt::format("restore {} from the last commit", path),
+          {{"bash",
+            {{"command", fmt::format("git checkout {}-- {}", code[0] == 'D' ? "HEAD " : "",
+                                     shell::quote(path))}}}},
+          {path}};
+    }
   std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
   std::set<std::string> seen;
   const bool names_file =
@@ -43,11 +55,11 @@ std::optional<Operation> revert_or_pick(const Commit& commit, const Survey& surv
   const GitState& git = project.git_state();
   std::string branch;
   static const RE2 target(R"(\b(?:onto|into|to) (?:the )?`?([\w./-]*\w))");
-  const bool reverts = says(survey.step.orders, "revert");
+  const bool reverts = has_phrase(survey.step.action_prose, "revert");
   re2::StringPiece rest(survey.step.text);
   for (std::string name; RE2::FindAndConsume(&rest, target, &name);)
     if (git.refs.contains("refs/heads/" + name) && name != git.branch && !reverts) branch = name;
-  if (says(survey.step.text, "message|commits")) return std::nullopt;
+  if (has_phrase(survey.step.action_prose, "with the message|commits")) return std::nullopt;
   const std::string command = fmt::format(
       "{}git {} {}", branch.empty() ? "" : "git checkout " + shell::quote(branch) + " && ",
       reverts ? "revert --no-edit" : "cherry-pick", commit.hash);
@@ -58,29 +70,34 @@ std::optional<Operation> revert_or_pick(const Commit& commit, const Survey& surv
 std::optional<Operation> commit(const Survey& survey, const std::vector<std::string>& earlier,
                                 Project& project) {
   const std::vector<const Mention*> values = survey.values();
-  const auto message = std::ranges::find_if(values, [](const Mention* value) {
-    return value->quoted && ends_in(value->before, "message|as|saying");
-  });
-  if (message == values.end() || values.size() > 1 ||
-      says(survey.step.orders, "all|everything|branch|amend|separate|staged"))
+  if (values.size() != 1 || !values[0]->quoted ||
+      !ends_with_phrase(values[0]->before, "message|as|saying"))
+    return std::nullopt;
+  const auto command = commit_command(survey, earlier, project);
+  if (!command) return std::nullopt;
+  return Operation{"commit", {{"bash", {{"command", *command + shell::quote(values[0]->text)}}}}};
+}
+
+}  // namespace
+
+std::optional<std::string> commit_command(const Survey& survey,
+                                          const std::vector<std::string>& earlier,
+                                          Project& project) {
+  if (has_phrase(survey.step.action_prose, "all|everything|branch|amend|separate\\w*|staged|each"))
     return std::nullopt;
   std::string unstaged;
   bool any = false;
   for (const auto& [path, code] : project.git_state().dirty) {
+    const bool staged = code[0] != ' ' && code[0] != '?';
     const bool wanted =
         survey.may_change(path) && (survey.concerns(path) || std::ranges::count(earlier, path) > 0);
-    if (!wanted && code[0] != ' ' && code[0] != '?') return std::nullopt;
+    if (!wanted && staged) return std::nullopt;
     if (wanted && code[1] != ' ') unstaged += " " + shell::quote(path);
     any = any || wanted;
   }
   if (!any) return std::nullopt;
-  const std::string command =
-      fmt::format("{}git commit -m {}", unstaged.empty() ? "" : "git add --" + unstaged + " && ",
-                  shell::quote((*message)->text));
-  return Operation{"commit", {{"bash", {{"command", command}}}}};
+  return (unstaged.empty() ? "" : "git add --" + unstaged + " && ") + "git commit -m ";
 }
-
-}  // namespace
 
 std::optional<Operation> exact_git_operation(const Survey& survey,
                                              const std::vector<std::string>& earlier,
@@ -88,8 +105,8 @@ std::optional<Operation> exact_git_operation(const Survey& survey,
   if (const auto commits = described_commits(survey, project); commits && commits->size() == 1)
     return revert_or_pick(commits->front(), survey, project);
   if (survey.step.verb == "commit") return commit(survey, earlier, project);
-  return says(survey.step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
-                                                             : std::nullopt;
+  return has_phrase(survey.step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
+                                                                   : std::nullopt;
 }
 
 }  // namespace rein::harness

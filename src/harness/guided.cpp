@@ -41,7 +41,7 @@ std::string Guided::begin(const UserMessage& prompt, RunContext& run) {
     if (std::ranges::all_of(step.mentions(), &Mention::plain)) continue;
     Survey survey = survey_step(request_, step, {}, project);
     if (can_read && brief.size() < brief_bytes / 2 &&
-        (!survey.paths.empty() || !survey.functions.empty()) &&
+        (std::ranges::any_of(survey.paths, &NamedPath::exists) || !survey.functions.empty()) &&
         (survey.topic == Survey::Topic::edit || survey.topic == Survey::Topic::data))
       if (const std::string code = describe_code(survey, project, brief_bytes - brief.size());
           !brief.contains(code))
@@ -55,7 +55,7 @@ std::string Guided::begin(const UserMessage& prompt, RunContext& run) {
       return std::ranges::any_of(std::span(&step + 1, std::to_address(request_.steps.end())),
                                  [&](const Step& later) {
                                    return later.text.contains(base_name(one.subject)) ||
-                                          says(later.orders, "it|them|commit|switch");
+                                          has_phrase(later.action_prose, "it|them|commit|switch");
                                  });
     });
     expected_.emplace_back(std::move(survey), std::move(expectations));

@@ -8,18 +8,27 @@ namespace rein::harness {
 
 std::optional<std::vector<Commit>> described_commits(const Survey& survey, Project& project) {
   const Step& step = survey.step;
-  if (survey.topic != Survey::Topic::git ||
-      !says(step.orders, "revert|cherry-?pick|backport|(bring|apply|copy|port) .*commit") ||
-      says(step.text,
-           "(last|latest|previous|recent|newest|first|second)( \\w+)? "
-           "commits?|tip|head|[0-9a-f]{7,40}|uncommitted|local"))
+  if (survey.topic != Survey::Topic::git || step.forbids("commit|committing") ||
+      !has_phrase(
+          step.action_prose,
+          "cherry-?pick|backport|(revert|bring|apply|copy|port) .*commit|revert (it|that)") ||
+      !has_phrase(step.prose, "commit|cherry-?pick|backport") ||
+      has_phrase(step.text,
+                 "(last|latest|previous|recent|newest|first|second)( \\w+)? "
+                 "commits?|tip|head|[0-9a-f]{7,40}"))
     return std::nullopt;
   std::string known =
       "commit revert cherry pick backport branch onto added changed new history git undo "
-      "introduced bring apply copy port bug";
+      "introduced bring apply copy port bug fixes message subject over";
   for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
-  Keywords wanted = survey.keywords;
-  for (const std::string& word : keywords_of(known)) wanted.erase(word);
+  // The order itself describes the commit, unless it only refers to the sentence before.
+  Keywords wanted;
+  for (const Clause::Role role : {Clause::Role::action, Clause::Role::context}) {
+    if (!wanted.empty()) break;
+    for (const Clause& clause : step.clauses)
+      if (clause.role == role) wanted.merge(keywords_of(clause.text));
+    for (const std::string& word : keywords_of(known)) wanted.erase(word);
+  }
   if (wanted.empty()) return std::nullopt;
   const std::string log =
       project.git({"log", "--all", "-2000", "--name-only", "--format=%x00%h %s"}).value_or("");
@@ -28,8 +37,10 @@ std::optional<std::vector<Commit>> described_commits(const Survey& survey, Proje
   for (const std::string_view commit : split(log, '\0')) {
     const std::string_view line = commit.substr(0, commit.find('\n'));
     const std::string_view subject = line.substr(line.find(' ') + 1);
-    const int score =
-        (2 * overlap(wanted, subject)) + std::min(overlap(wanted, commit.substr(line.size())), 1);
+    // One word in common makes "the payment page" no match for "Add login page".
+    const int shared = overlap(wanted, commit.substr(line.size() - subject.size()));
+    if (shared < 2 && 2 * shared <= std::ssize(wanted)) continue;
+    const int score = (2 * overlap(wanted, subject)) + shared;
     if (score > best_score) best.clear();
     if (score >= best_score)
       best.push_back({std::string(line.substr(0, line.find(' '))), std::string(subject)});

@@ -35,16 +35,28 @@ std::optional<Pair> pair_in(const Survey& survey) {
         R"( ?\S+( function| method| class| variable| constant| key| setting| helper)?)"
         R"(( everywhere)?( (in|of|across|throughout|under)( the)? \S+)?,? (to|with|by|into|->|→|(it |which )?should (be|read|say)))");
     // In "change `timeout` to 90" the first is the place, and not the old text.
-    const bool is_old_text = says(survey.step.verb, "rename|replace|fix|correct|swap") ||
-                             ends_in(old.before, "from") || between.contains("should") ||
-                             (old.quoted && with.quoted &&
-                              (!is_identifier(old.text) || says(old.before, "word|typo|text")) &&
-                              old.text.contains(' ') == with.text.contains(' ') &&
-                              !RE2::FullMatch(old.text, R"([\w.-]+\.\w+|\w+(-\w+)+)"));
+    const bool is_old_text =
+        has_phrase(survey.step.verb, "rename|replace|fix|correct|swap") ||
+        ends_with_phrase(old.before, "from") || between.contains("should") ||
+        (old.quoted && with.quoted &&
+         (!is_identifier(old.text) || has_phrase(old.before, "word|typo|text")) &&
+         old.text.contains(' ') == with.text.contains(' ') &&
+         !RE2::FullMatch(old.text, R"([\w.-]+\.\w+|\w+(-\w+)+)"));
     if (adjacent && is_old_text) pairs.push_back({old.text, with.text});
   }
   return pairs.size() == 1 && pairs[0].old != pairs[0].with ? std::optional(pairs[0])
                                                             : std::nullopt;
+}
+
+/// Whether the step says nothing but `words` and its names, so that an operation misses no wish.
+bool is_plain_order(const Survey& survey, std::string_view words) {
+  std::string known(words);
+  for (const Mention* value : survey.values()) known += " " + lower(value->text);
+  return has_only_words(survey.step.action_prose, known) &&
+         std::ranges::none_of(survey.step.clauses, [](const Clause& clause) {
+           return clause.role == Clause::Role::constraint &&
+                  has_phrase(clause.prose, "the ones?|those|first|last|inside|within");
+         });
 }
 
 /// Calls `keep` with each line that holds the word, and the word's place in it.
@@ -69,7 +81,8 @@ std::vector<std::string> files_with(const std::string& text, const Survey& surve
   std::vector<std::string> paths = project.containing(RE2::QuoteMeta(text));
   std::erase_if(paths, [&](const std::string& path) {
     return !survey.may_change(path) ||
-           (says(path, "changelog|changes|history|vendor|third_party") && !survey.concerns(path));
+           (has_phrase(path, "changelog|changes|history|vendor|third_party") &&
+            !survey.concerns(path));
   });
   return paths;
 }
@@ -81,7 +94,8 @@ std::optional<Operation> rewrite(
   Operation operation{.name = std::move(name)};
   for (const std::string& path : paths) {
     const auto& text = project.read(path);
-    for (Call& call : text ? change_file(path, *text, change(path, *text)) : Calls()) {
+    if (!text) return std::nullopt;  // Leaving it out would do half the job.
+    for (Call& call : change_file(path, *text, change(path, *text))) {
       operation.calls.push_back(std::move(call));
       operation.paths.push_back(path);
     }
@@ -100,7 +114,18 @@ bool defines_at_top(std::string_view text, const std::string& name) {
 std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project& project) {
   pair = {symbol_in({.text = pair.old, .quoted = true}),
           symbol_in({.text = pair.with, .quoted = true})};
-  if (pair.old.empty() || pair.with.empty()) return std::nullopt;
+  if (pair.old.empty() || pair.with.empty() || survey.values().size() != 2 ||
+      !is_plain_order(survey,
+                      "rename function method class variable constant key setting config helper "
+                      "option field to as in of from across throughout "
+                      "everywhere everything that which uses use used its every each call calls "
+                      "caller callers site sites usage usages reference "
+                      "references import imports update fix adjust including tests test docs "
+                      "documentation project codebase repo repository code "
+                      "whole entire is it's defined where wherever so they still pass well both "
+                      "definition accordingly module package file files "
+                      "with along for any public private match places place"))
+    return std::nullopt;
   std::vector<std::string> paths = files_with(pair.old, survey, project);
   if (paths.size() > most_files) return std::nullopt;
   std::vector<std::string> definers;
@@ -113,8 +138,12 @@ std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project&
   const std::string home = definers.empty() ? "" : named == definers.end() ? definers[0] : *named;
   const bool is_method =
       home.empty() && !survey.functions.empty() && survey.functions[0].definition.name == pair.old;
+  // Without types, nothing tells whose `get` a call means.
+  if (is_method &&
+      (!is_distinctive(pair.old) || find_definitions(pair.old, {}, project).size() > 1))
+    return std::nullopt;
   if (home.empty() && !is_method && !survey.paths.empty() &&
-      !says(survey.step.prose, vocabulary::everywhere))
+      !has_phrase(survey.step.prose, vocabulary::everywhere))
     std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
   // A common word, or a name with namesakes, counts only where it refers to that one definition.
   const bool careful = !home.empty() && (definers.size() > 1 || !is_distinctive(pair.old));
@@ -152,12 +181,14 @@ std::optional<Operation> replace_text(const Pair& pair, const Survey& survey, Pr
     if (named.exists && !named.folder && std::ranges::count(paths, named.path) == 0)
       paths.push_back(named.path);
   const std::string name = fmt::format("replace `{}` with `{}`", pair.old, pair.with);
-  const bool is_number = parse_number(pair.old).has_value() || says(pair.old, "^(true|false)$");
+  const bool is_number =
+      parse_number(pair.old).has_value() || has_phrase(pair.old, "^(true|false)$");
   const bool all =
-      says(step.orders, "all|every|everywhere|throughout|across|wherever|each") ||
+      has_phrase(step.action_prose, "all|every|everywhere|throughout|across|wherever|each") ||
       (!is_number && survey.functions.empty() && survey.values().size() == 2 &&
-       (says(step.verb, "replace") || says(step.prose, "typos?|misspel\\w+|spelling")));
-  if (all && !says(step.text, "except|only in|but not"))
+       (has_phrase(step.verb, "replace") || has_phrase(step.prose, "typos?|misspel\\w+|spelling")));
+  if (all &&
+      !has_phrase(step.text, "except|only|but not|first|last|section|function|heading|title|line"))
     return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
       return replace_word(text, pair);
     });
@@ -245,6 +276,10 @@ std::optional<Operation> move_with_references(const Survey& survey, Project& pro
   return operation;
 }
 
+std::string with_line(std::string_view text, std::string_view line) {
+  return fmt::format("{}{}{}\n", text, text.empty() || text.ends_with('\n') ? "" : "\n", line);
+}
+
 std::optional<Operation> append_line(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
   if (survey.paths.size() != 1 || values.size() != 1 || !survey.patterns.empty())
@@ -253,16 +288,35 @@ std::optional<Operation> append_line(const Survey& survey, Project& project) {
   const std::string& path = survey.paths[0].path;
   // Only a plain list has no structure that the line must fit into.
   if (language_of(path) != "text" || line.plain ||
-      !ends_in(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
+      !ends_with_phrase(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
       !RE2::FullMatch(
           line.after,
           R"((as a new line )?(to|at the end of|to the end of)( the| our| my)? _( file)?( too| please)?)"))
     return std::nullopt;
-  return rewrite(fmt::format("add the line `{}` to {}", line.text, path), {path}, project,
-                 [&](const std::string&, const std::string& text) {
-                   return fmt::format("{}{}{}\n", text,
-                                      text.empty() || text.ends_with('\n') ? "" : "\n", line.text);
-                 });
+  return rewrite(
+      fmt::format("add the line `{}` to {}", line.text, path), {path}, project,
+      [&](const std::string&, const std::string& text) { return with_line(text, line.text); });
+}
+
+std::optional<Operation> ignore_in_git(const Survey& survey, Project& project) {
+  if (!has_phrase(survey.step.text, "git|gitignore") ||
+      !is_plain_order(survey,
+                      "have make let tell git gitignore ignore them from on as well what "
+                      "ignores already does file files folder directory to in"))
+    return std::nullopt;
+  std::set<std::string> lines(survey.patterns.begin(), survey.patterns.end());
+  for (const NamedPath& named : survey.paths)
+    if (named.path != ".gitignore") lines.insert(named.path + (named.folder ? "/" : ""));
+  for (const Mention* value : survey.values())
+    lines.insert(
+        (value->text.starts_with('.') && starts_with_phrase(value->after, "files") ? "*" : "") +
+        value->text);
+  if (lines.size() != 1 || (project.exists(".gitignore") && !project.read(".gitignore")))
+    return std::nullopt;
+  const std::string text = project.read(".gitignore").value_or("");
+  return Operation{fmt::format("add `{}` to .gitignore", *lines.begin()),
+                   change_file(".gitignore", text, with_line(text, *lines.begin())),
+                   {".gitignore"}};
 }
 
 /// Removes a named function, or the lines that start with a named word.
@@ -270,6 +324,11 @@ std::optional<Operation> remove_code(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
   if (values.size() != 1 ||
       std::ranges::count(survey.step.clauses, Clause::Role::action, &Clause::role) > 1 ||
+      !is_plain_order(
+          survey,
+          "remove delete drop unused leftover dead old stray debug deprecated function method line "
+          "lines "
+          "call calls statement statements from in we don't use need anymore any more") ||
       !RE2::FullMatch(
           values[0]->before,
           R"((\w+ )*(remove|delete|drop)( the| all)?( (unused|leftover|dead|old|stray|debug|deprecated))*( function| method| line)?)"))
@@ -312,15 +371,17 @@ std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier,
                                          Project& project) {
   const Step& step = survey.step;
+  if (has_phrase(step.action_prose, "ignore"))
+    if (auto operation = ignore_in_git(survey, project)) return operation;
   if (survey.topic == Topic::git) return exact_git_operation(survey, earlier, project);
-  if (survey.topic == Topic::edit && says(step.verb, "remove|delete|drop"))
+  if (survey.topic == Topic::edit && has_phrase(step.verb, "remove|delete|drop"))
     return remove_code(survey, project);
-  if (survey.topic == Topic::edit && says(step.verb, "add|append"))
+  if (survey.topic == Topic::edit && has_phrase(step.verb, "add|append"))
     return append_line(survey, project);
 
   if (survey.topic == Topic::files)
-    return says(step.verb, "move|rename") &&
-                   says(step.text, "imports?|references?|links?|uses|refers")
+    return has_phrase(step.verb, "move|rename") &&
+                   has_phrase(step.text, "imports?|references?|links?|uses|refers")
                ? move_with_references(survey, project)
                : std::nullopt;
   const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;

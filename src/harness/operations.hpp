@@ -20,6 +20,12 @@ struct Operation {
 std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier, Project& project);
 
+/// The shell line that commits just what the step names and earlier steps changed, up to its
+/// message. Nothing if that would take in other work.
+std::optional<std::string> commit_command(const Survey& survey,
+                                          const std::vector<std::string>& earlier,
+                                          Project& project);
+
 /// The part of that for git: committing, reverting, cherry-picking and restoring a deleted file.
 std::optional<Operation> exact_git_operation(const Survey& survey,
                                              const std::vector<std::string>& earlier,

@@ -205,6 +205,8 @@ const GitState& Project::git_state() {
     if (GitState::Ref ref; RE2::FullMatch(line, fields, &name, &ref.object, &ref.content))
       state.refs.emplace(std::move(name), std::move(ref));
   }
+  if (state.refs.contains("refs/stash"))
+    state.stashes = split_lines(git({"stash", "list"}).value_or("")).size();
   return state;
 }
 

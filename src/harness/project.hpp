@@ -22,6 +22,7 @@ struct GitState {
   std::string head;
   std::string subject;  ///< Of HEAD.
   std::size_t commits = 0;
+  std::size_t stashes = 0;
   std::map<std::string, Ref> refs;           ///< By their full names.
   std::map<std::string, std::string> dirty;  ///< Paths, with the two letters of their status.
   bool operator==(const GitState&) const = default;

@@ -6,7 +6,10 @@
 
 #include "base/text.hpp"
 #include "harness/brief.hpp"
+#include "harness/operations.hpp"
 #include "harness/recipes.hpp"
+#include "shell/parse.hpp"
+#include "shell/programs.hpp"
 
 namespace rein::harness {
 namespace {
@@ -24,7 +27,7 @@ bool is_invented(std::string_view line, const Step& step, bool about_git) {
     return !about_git && is_among(action, "add commit");
   }
   if (RE2::PartialMatch(line, R"(^(?:sudo )?(?:apt|apt-get|brew|pip3?|npm) (install))", &action))
-    return !says(step.text, "install");
+    return !has_phrase(step.text, "install");
   return RE2::PartialMatch(line,
                            R"(^(nano|vim?|emacs|code|less|more) |^cd (/|~|\.$|path/)|^exit\b)");
 }
@@ -43,13 +46,37 @@ Question commands_question(const Survey& survey, const std::vector<std::string>&
   if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
   question.instruction = recipes_for(survey, "bash") +
                          "Write only the shell commands for this task, with no comments.";
-  question.calls_for = [&survey, about_git, done](std::string_view block) {
-    const std::string commands = clean_commands(block, survey.step, about_git, done);
+  question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
+    std::string commands = clean_commands(block, survey.step, about_git, done);
     if (commands.empty()) return Calls();
+    // Recursive deletion needs approval, and a single file needs none of it.
+    if (std::string path;
+        RE2::FullMatch(commands, R"(rm -[rfR]+ ([\w./-]+))", &path) && project.is_file(path))
+      commands = "rm " + path;
+    // What happens on another machine shows only in the exit code, which no pipe may hide.
+    if (commands.contains('|') && shell::acts_remotely(shell::unwrap(shell::parse(commands))))
+      commands.insert(0, "set -o pipefail\n");
     return Calls{
         {"bash", {{"command", commands.contains('\n') ? "set -e\n" + commands : commands}}}};
   };
   return question;
+}
+
+Question commit_message_question(const std::string& command, const Survey& survey,
+                                 Project& project) {
+  return {.context = describe_git(survey, project),
+          .instruction = "Write only a short commit message that says what changed.",
+          .language = "text",
+          .one_line = true,
+          .most_tokens = 40,
+          .calls_for =
+              [command](std::string_view block) {
+                const std::string_view message = trim(split(trim(block), '\n')[0]);
+                return message.empty() || message.starts_with("git ")
+                           ? Calls()
+                           : Calls{{"bash", {{"command", command + shell::quote(message)}}}};
+              },
+          .allowance = {.exact = true}};
 }
 
 Question script_question(const Survey& survey, Project& project) {
@@ -82,7 +109,7 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
   std::vector<std::string> kept;
   for (std::string_view line : split_lines(block)) {
     if (line.starts_with("$ ")) line.remove_prefix(2);
-    if (line.starts_with("sudo ") && !says(step.text, "sudo")) line.remove_prefix(5);
+    if (line.starts_with("sudo ") && !has_phrase(step.text, "sudo")) line.remove_prefix(5);
     // Only a plain chain, with no `&&` in a quotation, can be taken apart.
     static const RE2 quoted(R"("[^"]*"|'[^']*')");
     std::string bare(line);
@@ -100,18 +127,25 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
 }
 
 std::vector<Question> questions_for(const Survey& survey, const std::string& failure,
-                                    const std::vector<std::string>& done, Project& project) {
+                                    const std::vector<std::string>& done,
+                                    const std::vector<std::string>& changed, Project& project) {
   std::vector<Question> all;
+  if (survey.topic == Topic::git && survey.step.verb == "commit" &&
+      std::ranges::all_of(survey.values(), [&](const Mention* value) {
+        return value->text == project.git_state().branch;
+      }))
+    if (const auto command = commit_command(survey, changed, project))
+      all.push_back(commit_message_question(*command, survey, project));
   if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
-  if (!all.empty() && (all[0].one_line || all[0].allowance.wrote_code) &&
-      is_source(all[0].allowance.targets[0]))
+  if (survey.topic == Topic::edit && !all.empty() &&
+      (all[0].one_line || all[0].allowance.wrote_code) && is_source(all[0].allowance.targets[0]))
     return all;
   // With no place to start from, a command could only guess at one.
   if (survey.topic == Topic::edit && survey.paths.empty() && survey.patterns.empty() &&
-      failure.empty() && !says(survey.step.prose, vocabulary::everywhere))
+      failure.empty() && !has_phrase(survey.step.prose, vocabulary::everywhere))
     return all;
   all.push_back(commands_question(survey, done, project));
-  const bool appends_line = says(survey.step.verb, "add|append") && all.size() > 1 &&
+  const bool appends_line = has_phrase(survey.step.verb, "add|append") && all.size() > 1 &&
                             language_of(all[0].allowance.targets[0]) == "text";
   if (appends_line) std::ranges::rotate(all, all.end() - 1);
   if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
@@ -119,7 +153,7 @@ std::vector<Question> questions_for(const Survey& survey, const std::string& fai
     all.push_back(script_question(survey, project));
     // Tables and JSON have quotes and nesting, at which a line of awk fails.
     if (survey.topic == Topic::data &&
-        says(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
+        has_phrase(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
       std::swap(all[0], all[1]);
     else if (survey.topic == Topic::data)
       all[0].cross_check = all[1].cross_check = true;

@@ -27,10 +27,11 @@ struct Question {
 };
 
 /// The ways in which a step can be put to the model, the most promising first. `failure` is the
-/// output of a check that the step must make pass, and `done` holds the commands that ran for
-/// earlier steps. The questions borrow `survey`.
+/// output of a check that the step must make pass, `done` holds the commands that ran for earlier
+/// steps, and `changed` the paths that those changed. The questions borrow `survey`.
 std::vector<Question> questions_for(const Survey& survey, const std::string& failure,
-                                    const std::vector<std::string>& done, Project& project);
+                                    const std::vector<std::string>& done,
+                                    const std::vector<std::string>& changed, Project& project);
 
 /// The lines of a shell block without those that the model has invented or that ran already.
 std::string clean_commands(std::string_view block, const Step& step, bool about_git,

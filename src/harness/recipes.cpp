@@ -61,6 +61,8 @@ constexpr auto git_recipes = std::to_array<Recipe>({
 constexpr auto shell_recipes = std::to_array<Recipe>({
     {"extensions?|suffix|(rename|give) (all|every|each)", "",
      R"(`find DIR -type f -name '*.OLD' -exec sh -c 'mv "$1" "${1%.OLD}.NEW"' _ {} \;` renames files at any depth.)"},
+    {"(create|make|add) .*empty", "",
+     "`touch FILE` makes an empty file, and `mkdir -p DIR` a folder."},
     {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link."},
     {"unpack|unzip|extract|untar", "",
      "`mkdir -p DIR && tar -xf ARCHIVE -C DIR` unpacks an archive."},
@@ -101,11 +103,12 @@ constexpr auto python_recipes = std::to_array<Recipe>({
      "`sorted(pathlib.Path(folder).rglob('*.ext'))` finds files at any depth."},
 });
 
-/// The first recipe whose words are in `orders`, and whose further words are in `text`.
-std::string matching(std::span<const Recipe> recipes, std::string_view orders,
+/// The first recipe whose words are in `action_prose`, and whose further words are in `text`.
+std::string matching(std::span<const Recipe> recipes, std::string_view action_prose,
                      std::string_view text) {
   for (const Recipe& recipe : recipes)
-    if (says(orders, recipe.words) && (recipe.more_words.empty() || says(text, recipe.more_words)))
+    if (has_phrase(action_prose, recipe.words) &&
+        (recipe.more_words.empty() || has_phrase(text, recipe.more_words)))
       return fmt::format("Hint: {}\n", recipe.text);
   return {};
 }
@@ -115,7 +118,8 @@ std::string matching(std::span<const Recipe> recipes, std::string_view orders,
 std::string recipes_for(const Survey& survey, std::string_view language) {
   const Step& step = survey.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
-  if (survey.topic == Survey::Topic::git) return matching(git_recipes, step.orders, step.prose);
+  if (survey.topic == Survey::Topic::git)
+    return matching(git_recipes, step.action_prose, step.prose);
   return matching(shell_recipes, step.prose, step.prose);
 }
 

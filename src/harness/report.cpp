@@ -19,9 +19,12 @@ event::RunEnd report_success(std::span<const StepResult> steps, std::vector<std:
   }
   std::string text =
       proofs.empty() ? "Applied, but not tested." : fmt::format("Checked: {}.", join(proofs, "; "));
+  const bool needless = std::ranges::all_of(
+      steps, [](const StepResult& step) { return step.kind == StepResult::Kind::already_done; });
+  if (needless) text = "Nothing was left to do.";
   if (!changed.empty()) text += fmt::format(" Changed {}.", some_of(changed, 8, 120));
   if (git_changed) text += " Git's state has changed.";
-  if (changed.empty() && !git_changed) text += " Nothing in the project has changed.";
+  if (changed.empty() && !git_changed && !needless) text += " Nothing in the project has changed.";
   if (!seen.empty()) text += fmt::format("\nrein saw that {}.", join(seen, "; "));
   event::RunEnd end{.text = std::move(text), .evidence = {.files_changed = std::move(changed)}};
   if (verified) end.evidence.verified = true;

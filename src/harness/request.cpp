@@ -49,6 +49,7 @@ constexpr std::string_view nouns =
     "constant section";
 
 constexpr std::string_view grammar =
+    "unused dead deprecated leftover helper private public first last wrong broken config "
     "a an the this that these those it its my our your new old same each every all any one other "
     "another to from in into on of for with and or is are was has have as at by so but if which "
     "named called current local existing empty whole entire own there here then only not no i we "
@@ -135,7 +136,7 @@ bool starts_order(std::span<const Token> tokens) {
   tokens = after_fillers(tokens);
   // In "the name and tag." or "list is empty", the word is a noun.
   return tokens.size() > 1 && tokens[0].punctuation == 0 && !is_one_of(tokens[1], "is are was has")
-             ? is_one_of(tokens[0], verbs) || starts_in(words_of(tokens), restricting)
+             ? is_one_of(tokens[0], verbs) || starts_with_phrase(words_of(tokens), restricting)
              : !tokens.empty() && is_one_of(tokens[0], "commit fix");
 }
 
@@ -201,17 +202,17 @@ Clause clause_of(std::span<const Token> tokens) {
   std::span<const Token> rest = after_fillers(tokens);
   if (rest.size() > 2 && is_one_of(rest[0], "in inside under on") && is_special(rest[1]))
     rest = after_fillers(rest.subspan(2));
-  if (starts_in(words_of(rest), restricting)) {
+  if (starts_with_phrase(words_of(rest), restricting)) {
     clause.role = Clause::Role::constraint;
   } else if (starts_order(rest)) {
     clause.role = Clause::Role::action;
     clause.verb = rest[0].word;
-  } else if (starts_in(clause.prose, "(and |also )*(i|we) (also )?(need|want)")) {
+  } else if (starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)")) {
     clause.role = Clause::Role::action;
     clause.verb = "need";
-  } else if (says(clause.prose,
-                  "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)") &&
-             !says(clause.prose, "but")) {
+  } else if (has_phrase(clause.prose,
+                        "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)") &&
+             !has_phrase(clause.prose, "but")) {
     clause.role = Clause::Role::constraint;
   }
   return clause;
@@ -246,7 +247,7 @@ std::vector<std::string> paths_in(std::span<const Clause> clauses) {
 bool names_output(const Step& step) {
   return std::ranges::any_of(step.mentions(), [](const Mention* mention) {
     return looks_like_path(mention->text) &&
-           says(mention->before, "write|save|put|store|into|to|create|as");
+           has_phrase(mention->before, "write|save|put|store|into|to|create|as");
   });
 }
 
@@ -254,34 +255,34 @@ bool names_output(const Step& step) {
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
-  const bool after_git = says(step.orders, vocabulary::git);
+  const bool after_git = has_phrase(step.action_prose, vocabulary::git);
   const std::vector<std::string> known = paths_in(step.clauses);
   const bool new_path = std::ranges::any_of(paths_in({&action, 1}), [&](const std::string& path) {
     return std::ranges::count(known, path) == 0;
   });
-  if (starts_in(step.orders, fmt::format("(\\w+ )*?({})", vocabulary::computing)) &&
-      says(step.verb, fmt::format("add|work|figure|{}", vocabulary::computing)) &&
-      (step.verb != "add" || says(step.orders, "add up")) && !names_output(step))
+  if (starts_with_phrase(step.action_prose, fmt::format("(\\w+ )*?({})", vocabulary::computing)) &&
+      has_phrase(step.verb, fmt::format("add|work|figure|{}", vocabulary::computing)) &&
+      (step.verb != "add" || has_phrase(step.action_prose, "add up")) && !names_output(step))
     return true;
   const bool names_something = std::ranges::any_of(action.mentions, [&](const Mention& mention) {
-    return !mention.plain || says(action.prose, "folder|directory");
+    return !mention.plain || has_phrase(action.prose, "folder|directory");
   });
-  if (says(action.prose, vocabulary::git) || is_among(action.verb, "merge push revert"))
+  if (has_phrase(action.prose, vocabulary::git) || is_among(action.verb, "merge push revert"))
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
-  if (new_path || says(action.prose, "executable")) return false;
+  if (new_path || has_phrase(action.prose, "executable")) return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
   // Code and data are described in verbs too: "...and replace spaces with `-`".
-  if (says(step.orders, "implement|function|method|script|option|flag") ||
-      says(step.verb, fmt::format("write|{}", vocabulary::computing)))
+  if (has_phrase(step.action_prose, "implement|function|method|script|option|flag") ||
+      has_phrase(step.verb, fmt::format("write|{}", vocabulary::computing)))
     return true;
-  return !names_something && !says(action.prose, "empty");
+  return !names_something && !has_phrase(action.prose, "empty");
 }
 
 void add(Step& step, Clause clause) {
   if (!step.text.empty()) step.text += ' ';
   step.text += clause.text;
   if (clause.role != Clause::Role::constraint) step.prose += clause.prose;
-  if (clause.role == Clause::Role::action) step.orders += clause.prose;
+  if (clause.role == Clause::Role::action) step.action_prose += clause.prose;
   if (step.verb.empty()) step.verb = clause.verb;
   step.clauses.push_back(std::move(clause));
 }
@@ -292,19 +293,23 @@ void split_off_commit(std::vector<Step>& steps) {
       R"((?i),? (in|as) (a|one)( new| single| separate)* commit\b( on \w+)?)");
   const Step last = steps.back();
   std::string text = last.text;
-  if (says(last.verb, "commit|squash|revert|merge|combine|cherry-pick|amend|undo") ||
+  if (has_phrase(last.verb, "commit|squash|revert|merge|combine|cherry-pick|amend|undo") ||
       !RE2::Replace(&text, in_a_commit, ""))
     return;
   steps.back() = {};
   for (Clause& clause : clauses_of(text)) add(steps.back(), std::move(clause));
   std::string commit = "Commit that change";
   for (const Mention* mention : last.mentions())
-    if (mention->quoted && ends_in(mention->before, "message"))
+    if (mention->quoted && ends_with_phrase(mention->before, "message"))
       commit += fmt::format(" with the message `{}`", mention->text);
   add(steps.emplace_back(), clauses_of(commit + ".").front());
 }
 
 }  // namespace
+
+bool Step::forbids(std::string_view these) const {
+  return has_phrase(text, fmt::format("(not|don['’]t|without|never) ({})", these));
+}
 
 std::vector<const Mention*> Step::mentions() const {
   std::vector<const Mention*> all;
@@ -338,7 +343,7 @@ Request parse_request(std::string_view text) {
     RE2::Replace(&step.text, "^(?i)(and then|and|then) ", "");
     RE2::Replace(&step.text, ",$", ".");
     if (step.verb.empty())
-      step.orders = step.prose;  // "The message should say..." is an order too.
+      step.action_prose = step.prose;  // "The message should say..." is an order too.
   }
   return request;
 }

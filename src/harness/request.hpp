@@ -33,10 +33,13 @@ struct Clause {
 /// One thing to do, with the clauses that explain or restrict it.
 struct Step {
   std::string text;
-  std::string verb;    ///< Its first action's; empty if it has none.
-  std::string orders;  ///< The prose of its actions.
-  std::string prose;   ///< The same with its context, and without its constraints.
+  std::string verb;          ///< Its first action's; empty if it has none.
+  std::string action_prose;  ///< The prose of its actions.
+  std::string prose;         ///< The same with its context, and without its constraints.
   std::vector<Clause> clauses;
+
+  /// Whether a constraint says not to do that, as in "but do not commit".
+  [[nodiscard]] bool forbids(std::string_view verbs) const;
 
   /// Those of its actions, and then those of its context.
   [[nodiscard]] std::vector<const Mention*> mentions() const;

@@ -34,7 +34,7 @@ bool defines(const Lines& lines, const std::string& name) {
 std::size_t place_for_imports(const Lines& lines) {
   std::size_t at = 0;
   while (at < lines.size() && (lines[at].starts_with("#!") || lines[at].starts_with("# ") ||
-                               says(lines[at], "use strict")))
+                               has_phrase(lines[at], "use strict")))
     ++at;
   if (at < lines.size() && lines[at].starts_with(R"(""")")) {
     const bool one_line = lines[at].size() > 5 && lines[at].ends_with(R"(""")");
@@ -94,6 +94,12 @@ void export_like_others(std::string& text, std::string& code, const std::string&
   if (RE2::PartialMatch(text, "(?m)^export (async )?function") && !code.starts_with("export "))
     code.insert(0, "export ");
   RE2::Replace(&text, list, "\\1, " + name + "\\2");
+}
+
+/// Whether a function has no code but its header, a docstring and a placeholder.
+bool is_stub(std::string_view code) {
+  static const RE2 stub(R"re(.*[:{]\n(\s|"""("?"?[^"])*"""|(#|//).*|\.\.\.|pass)*\}?\s*)re");
+  return RE2::FullMatch(code, stub);
 }
 
 }  // namespace
@@ -158,6 +164,7 @@ std::string replace_functions(std::string_view path, std::string_view text,
     if (version == functions.end() || target.begin < done) continue;
     const std::string_view indentation = indentation_of(lines[target.begin]);
     std::string code = reindent(text_of(written, version->begin, version->end), indentation);
+    if (is_stub(code)) continue;
     if (lines[target.begin].starts_with("export ") && !code.starts_with("export "))
       code.insert(0, "export ");
     for (const Definition& helper : functions)

@@ -22,7 +22,26 @@ constexpr double retry_temperature = 0.7;
 /// A pipe hides the exit code of all but its last command, so their complaints count too.
 bool complains(const CallResult& result) {
   return !result.ok() ||
-         says(result.text, "No such file or directory|command not found|fatal: \\w+|syntax error");
+         has_phrase(result.text,
+                    "No such file or directory|command not found|fatal: \\w+|syntax error");
+}
+
+/// The line of a failed call's output that says what went wrong.
+std::string_view error_line(std::string_view output) {
+  const Lines lines = split_lines(output);
+  const auto marked = std::ranges::find_if(
+      lines, [](std::string_view line) { return starts_with_phrase(line, "error|fatal"); });
+  return lines.empty() ? "" : trim(marked == lines.end() ? lines.back() : *marked);
+}
+
+/// Whether the step asks for nothing but passing tests.
+bool only_wants_passing(const Survey& survey, const RunContext& run) {
+  return is_about_failure(survey, run) && survey.functions.empty() &&
+         std::ranges::all_of(survey.paths, is_test, &NamedPath::path) &&
+         has_only_words(survey.step.prose,
+                        "make get fix repair debug test tests suite build check unit failing "
+                        "failed fail fails broken pass "
+                        "passes passing green red again so they is are in");
 }
 
 }  // namespace
@@ -40,16 +59,15 @@ Result<StepResult> StepSolver::solve() {
   const auto was_deleted = [&](const NamedPath& named) {
     return !named.exists && std::ranges::count(progress_.changed, named.path) > 0;
   };
-  if (says(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
+  if (has_phrase(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
       std::ranges::all_of(survey_.paths, was_deleted))
     return StepResult{.kind = Kind::already_done};
   if (std::string missing = missing_premise(request_, survey_, project_); !missing.empty())
     return StepResult{.why = {std::move(missing), "Check the name in the request."}};
   expectations_ = expectations_of(survey_, project_);
   REIN_TRY(prepare());
-  if (checks_->all_pass() && is_about_failure(survey_, run_) &&
-      says(survey_.step.verb, "fix|make|get|debug|repair") && survey_.functions.empty())
-    return StepResult{.kind = Kind::already_done, .proofs = REIN_TRY(checks_->judge()).passed};
+  if (checks_->all_pass() && only_wants_passing(survey_, run_))
+    return StepResult{.kind = Kind::already_done, .seen = REIN_TRY(checks_->judge()).passed};
   if (auto done = REIN_TRY(try_exact_operation())) return *done;
   return try_questions();
 }
@@ -69,7 +87,7 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
 
 Result<StepResult> StepSolver::try_questions() {
   std::vector<Question> questions =
-      questions_for(survey_, checks_->failure(), progress_.commands, project_);
+      questions_for(survey_, checks_->failure(), progress_.commands, progress_.changed, project_);
   if (questions.empty())
     return StepResult{
         .why = {"rein cannot find where in the project to make this change", "Name the file."}};
@@ -91,6 +109,7 @@ Result<StepResult> StepSolver::try_questions() {
       return StepSolver(request_, again, position_, progress_, project_, run_).solve();
     }
     if (auto done = REIN_TRY(settle(attempt))) return *done;
+    if (auto done = REIN_TRY(settle_by_behaviour())) return *done;
     if (std::ranges::count(tried_, "", &Attempt::problem) == most_rivals) break;
 
     const bool may_fix_itself =
@@ -105,13 +124,14 @@ Result<StepResult> StepSolver::try_questions() {
 Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Attempt* last,
                                             std::size_t round) {
   for (const std::string& path : question.allowance.targets)
-    if (round == 0 && !says(request_.text, "syntax|parse|invalid|valid") &&
+    if (round == 0 && !has_phrase(request_.text, "syntax|parse|invalid|valid") &&
         checks_->failure().empty() && !syntax_error_in(path, project_, run_).empty())
       broken_before_.insert(path);
   Attempt attempt{.allowance = question.allowance};
   add_part(attempt.prompt, question.context);
   add_part(attempt.prompt, progress_.notes);
   add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
+  attempt.prompt = run_.secrets.redact(utf8::repair(attempt.prompt));
   History dialogue = progress_.dialogue;
   dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
   // Every other time the model starts afresh, since it tends to copy the answer that it is shown.
@@ -120,6 +140,9 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   if (explains) {
     dialogue.push_back(share(AssistantMessage{.text = last->reply}));
     std::string complaint = fmt::format("That was undone, because {}.", last->problem);
+    for (const Expectation& one : expectations_)
+      if (!last->problem.contains(one.text()))
+        complaint += fmt::format(" Make sure that {}.", one.text());
     add_part(complaint, last->output);
     add_part(complaint, "Write a corrected version.");
     dialogue.push_back(share(UserMessage{.text = run_.secrets.redact(complaint)}));
@@ -149,13 +172,13 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
 Result<> StepSolver::carry_out(Attempt& attempt) {
   for (const Call& call : attempt.calls) {
     const CallResult result = REIN_TRY(run_.call(call.tool, call.arguments));
+    attempt.external = attempt.external || result.external;
     progress_.acted_outside = progress_.acted_outside || result.external;
     if (result.status == Status::blocked) refusal_ = result.refusal;
     if (!complains(result)) continue;
     attempt.output = failure_excerpt(result.text, run_.workspace.root(), {});
-    const Lines lines = split_lines(attempt.output);
-    attempt.problem =
-        fmt::format("it failed{}", lines.empty() ? "" : ": " + excerpt(trim(lines.back()), 160));
+    const std::string why = excerpt(error_line(attempt.output), 160);
+    attempt.problem = why.empty() ? "it failed" : "it failed: " + why;
     return {};
   }
   return judge(attempt);
@@ -170,8 +193,9 @@ Result<> StepSolver::judge(Attempt& attempt) {
   std::string& problem = attempt.problem;
   // A later step may have been done along with an earlier one, as a switch to a new branch often
   // is.
-  const bool may_be_done = !progress_.dialogue.empty() && !expectations_.empty();
-  if (!attempt.effect.changed_anything() && !may_be_done && !progress_.acted_outside)
+  const bool done_by_earlier_step =
+      &survey_.step != request_.steps.data() && !expectations_.empty();
+  if (!attempt.effect.changed_anything() && !done_by_earlier_step && !attempt.external)
     problem = "it changes nothing";
   if (problem.empty()) problem = damage_in(attempt.effect, survey_, attempt.allowance, project_);
   if (problem.empty() && unmet != expectations_.end())
@@ -184,8 +208,8 @@ Result<> StepSolver::judge(Attempt& attempt) {
   attempt.output = attempt.verdict.output;
   attempt.doubtful = attempt.verdict.regression;
   attempt.partial = attempt.verdict.progress;
-  attempt.certain = !attempt.verdict.proofs.empty() || attempt.prompt.empty() ||
-                    progress_.acted_outside ||
+  attempt.certain = !attempt.verdict.proofs.empty() || attempt.allowance.exact ||
+                    attempt.external ||
                     (!attempt.allowance.wrote_code && pins_result(expectations_, survey_));
   return {};
 }
@@ -207,10 +231,63 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   if (!attempt.problem.empty() && std::ranges::count(result_.failures, verdict) == 0)
     result_.failures.push_back(verdict);
   if (refusal_) return StepResult{.kind = Kind::blocked, .why = *refusal_};
-  if (!progress_.acted_outside) return std::nullopt;
+  if (!attempt.external) return std::nullopt;
   result_.why = {"an attempt acted outside the project and failed, so rein did not repeat it",
                  "Check what it did there."};
   return result_;
+}
+
+/// Keeps an earlier version of a function if the latest one behaves the same, and the old one did
+/// not.
+Result<std::optional<StepResult>> StepSolver::settle_by_behaviour() {
+  Attempt& latest = tried_.back();
+  const auto function = latest.problem.empty() ? function_to_probe(latest.effect) : std::nullopt;
+  if (!function || !latest.allowance.wrote_code) return std::nullopt;
+  for (Attempt& earlier : std::span(tried_).first(tried_.size() - 1)) {
+    if (!earlier.problem.empty() || !earlier.allowance.wrote_code ||
+        function_to_probe(earlier.effect) != function)
+      continue;
+    if (!probe_) probe_ = REIN_TRY(ask_for_probe(latest, *function));
+    if (probe_->empty()) break;
+    for (Attempt* one : {&earlier, &latest})
+      if (!one->behaviour) one->behaviour = REIN_TRY(behaviour_after(one->calls));
+    if (latest.behaviour->empty() || latest.behaviour != earlier.behaviour) continue;
+    if (latest.behaviour == REIN_TRY(behaviour_after({}))) continue;
+    StepResult result = REIN_TRY(apply_again(earlier));
+    result.seen.push_back(
+        fmt::format("two versions of `{}` give the same results for sample calls", function->name));
+    return result;
+  }
+  return std::nullopt;
+}
+
+Result<std::string> StepSolver::ask_for_probe(const Attempt& attempt,
+                                              const ProbedFunction& function) {
+  History dialogue = progress_.dialogue;
+  dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
+  dialogue.push_back(share(AssistantMessage{.text = attempt.reply}));
+  dialogue.push_back(share(UserMessage{
+      .text = fmt::format("Write only four calls of `{}` with literal arguments, one on each line, "
+                          "that cover the cases in the task. No comments.",
+                          function.name)}));
+  const Reply reply = REIN_TRY(
+      run_.ask({.system = progress_.system,
+                .max_output = 120,
+                .keep_loaded = true,
+                .temperature = 0,
+                .stop = "```",
+                .reply_start = fmt::format("```{}\n{}", language_of(function.path), function.name)},
+               dialogue));
+  const std::vector<std::string> calls = probe_calls(reply.message.text, function);
+  return calls.size() < 2 ? "" : probe_command(calls, function);
+}
+
+/// What the probe prints once `calls` have run. Empty if it fails.
+Result<std::string> StepSolver::behaviour_after(const Calls& calls) {
+  for (const Call& call : calls) REIN_TRY(run_.call(call.tool, call.arguments));
+  const CallResult result = REIN_TRY(run_.call("bash", {{"command", *probe_}, {"timeout", 10}}));
+  REIN_TRY(discard());
+  return result.ok() ? result.text : "";
 }
 
 Result<StepResult> StepSolver::choose_or_fail() {
@@ -241,7 +318,11 @@ Result<StepResult> StepSolver::choose_or_fail() {
     if (!agreed) result_.best_diff = shown;
     return result_;
   }
-  Attempt again{best->calls, best->allowance, best->prompt, best->reply};
+  return apply_again(*best);
+}
+
+Result<StepResult> StepSolver::apply_again(const Attempt& chosen) {
+  Attempt again{chosen.calls, chosen.allowance, chosen.prompt, chosen.reply};
   REIN_TRY(carry_out(again));
   if (again.problem.empty() || again.doubtful) {
     StepResult kept = keep(again);
@@ -266,9 +347,15 @@ StepResult StepSolver::keep(const Attempt& attempt) {
       for (const std::string_view line : split_lines(json::View(*command).text()))
         progress_.commands.emplace_back(line);
   for (const FileChange& change : attempt.effect.files) progress_.changed.push_back(change.path);
+  for (const auto& [path, code] : attempt.effect.git.dirty)
+    if (const auto old = git_before_.dirty.find(path);
+        old == git_before_.dirty.end() || old->second != code)
+      progress_.changed.push_back(path);
   StepResult kept{
       .kind = Kind::kept, .proofs = attempt.verdict.proofs, .seen = attempt.verdict.passed};
   for (const Expectation& one : expectations_) kept.seen.push_back(one.text());
+  if (attempt.external)
+    kept.seen.emplace_back("a command that acts outside the project exited with 0");
   return kept;
 }
 

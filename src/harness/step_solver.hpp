@@ -5,6 +5,7 @@
 
 #include "harness/checks.hpp"
 #include "harness/expectations.hpp"
+#include "harness/probe.hpp"
 #include "harness/questions.hpp"
 
 namespace rein::harness {
@@ -56,11 +57,13 @@ class StepSolver {
     Allowance allowance;
     std::string prompt;  ///< These two are empty for an exact operation.
     std::string reply;
-    std::string problem;    ///< Why it cannot be kept.
-    std::string output;     ///< Of what failed, for the model.
-    bool doubtful = false;  ///< Its problem may be none.
-    bool partial = false;   ///< It fixes some of the failing tests.
-    bool certain = false;   ///< It needs no second attempt to agree with it.
+    std::string problem;                   ///< Why it cannot be kept.
+    std::string output;                    ///< Of what failed, for the model.
+    bool external = false;                 ///< It acted outside the project.
+    bool doubtful = false;                 ///< Its problem may be none.
+    bool partial = false;                  ///< It fixes some of the failing tests.
+    bool certain = false;                  ///< It needs no second attempt to agree with it.
+    std::optional<std::string> behaviour;  ///< What the probe printed for it.
     AttemptEffect effect;
     Checks::Verdict verdict;
   };
@@ -72,7 +75,11 @@ class StepSolver {
   Result<> carry_out(Attempt& attempt);
   Result<> judge(Attempt& attempt);
   Result<std::optional<StepResult>> settle(Attempt& attempt);
+  Result<std::optional<StepResult>> settle_by_behaviour();
+  Result<std::string> ask_for_probe(const Attempt& attempt, const ProbedFunction& function);
+  Result<std::string> behaviour_after(const Calls& calls);
   Result<StepResult> choose_or_fail();
+  Result<StepResult> apply_again(const Attempt& chosen);
   StepResult keep(const Attempt& attempt);
   Result<> discard();
 
@@ -89,6 +96,7 @@ class StepSolver {
   GitState git_before_;
   std::unique_ptr<Trial> trial_;
   std::vector<Attempt> tried_;
+  std::optional<std::string> probe_;  ///< Its shell line; empty if the model gave no usable call.
   std::optional<Error> refusal_;
   StepResult result_;
 };

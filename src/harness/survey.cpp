@@ -29,33 +29,34 @@ std::string pattern_in(const Mention& mention) {
 
 /// Whether it is text to put into a file or take out of one, although it may look like a path.
 bool is_content(const Mention& mention) {
-  if (ends_in(mention.before, "replace") && starts_in(mention.after, "with"))
-    return says(mention.after, "in|across|throughout|everywhere");
-  return ends_in(mention.before,
-                 "(add|append|remove|insert|ignore)( an?| the)?( line| entry| pattern| rule)?( "
-                 "for)?") &&
-         (starts_in(mention.after, "(to|from|in)( the| our| my)? _") ||
-          says(mention.before, "ignore"));
+  if (ends_with_phrase(mention.before, "replace") && starts_with_phrase(mention.after, "with"))
+    return has_phrase(mention.after, "in|across|throughout|everywhere");
+  return ends_with_phrase(
+             mention.before,
+             "(add|append|remove|insert|ignore)( an?| the)?( line| entry| pattern| rule)?( "
+             "for)?") &&
+         (starts_with_phrase(mention.after, "(to|from|in)( the| our| my)? _") ||
+          has_phrase(mention.before, "ignore"));
 }
 
 bool is_in_result_position(const Mention& mention, std::string_view verb) {
-  if (ends_in(mention.before, "named|called|new( file)?") ||
-      ends_in(mention.before,
-              "(create|touch|write|generate|produce|need|want|build)( an?| the| one)?(,? "
-              "\\w+,?){0,3}") ||
-      ends_in(mention.before, "(make|add) an?( \\w+){0,2}"))
-    return !ends_in(mention.before, "of|from|for|under|inside|using") &&
-           (!ends_in(mention.before, "in") || says(verb, "write|save|put|store"));
-  if (verb == "replace" && ends_in(mention.before, "replace _ with") &&
-      !says(mention.after, "in|across|throughout|everywhere"))
+  if (ends_with_phrase(mention.before, "named|called|new( file)?") ||
+      ends_with_phrase(mention.before,
+                       "(create|touch|write|generate|produce|need|want|build)( an?| the| one)?(,? "
+                       "\\w+,?){0,3}") ||
+      ends_with_phrase(mention.before, "(make|add) an?( \\w+){0,2}"))
+    return !ends_with_phrase(mention.before, "of|from|for|under|inside|using") &&
+           (!ends_with_phrase(mention.before, "in") || has_phrase(verb, "write|save|put|store"));
+  if (verb == "replace" && ends_with_phrase(mention.before, "replace _ with") &&
+      !has_phrase(mention.after, "in|across|throughout|everywhere"))
     return true;
-  if (says(verb, setting_verbs)) return false;
-  return ends_in(mention.before,
-                 fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
-                             folder_noun)) ||
-         (ends_in(mention.before, "in( an?| the)?( file)?") &&
-          says(mention.before, "save|put|store|write|record|need|want|like") &&
-          !says(mention.after, "to|into"));
+  if (has_phrase(verb, setting_verbs)) return false;
+  return ends_with_phrase(mention.before,
+                          fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
+                                      folder_noun)) ||
+         (ends_with_phrase(mention.before, "in( an?| the)?( file)?") &&
+          has_phrase(mention.before, "save|put|store|write|record|need|want|like") &&
+          !has_phrase(mention.after, "to|into"));
 }
 
 /// The file or folder that ends in `name`. Among several, the request's other words decide.
@@ -68,8 +69,8 @@ std::string find_by_name(const std::string& name, bool folders, const Keywords& 
         (10 * overlap(keywords, path)) - static_cast<int>(std::ranges::count(path, '/'));
     if (score > best_score) std::tie(best, best_score) = std::pair(std::string(path), score);
   };
-  const bool by_stem =
-      says(name, "readme|changelog|license|gitignore|makefile|dockerfile") && !name.contains('.');
+  const bool by_stem = has_phrase(name, "readme|changelog|license|gitignore|makefile|dockerfile") &&
+                       !name.contains('.');
   for (const std::string& file : project.files()) {
     const std::string path = "/" + file;
     if (const auto at = path.find("/" + name + "/"); folders && at != std::string::npos)
@@ -87,19 +88,21 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
   RE2::Replace(&name, R"((::.*|:\d+)$)", "");
   RE2::Replace(&name, R"(^\./)", "");
   const bool called_folder =
-      name.ends_with('/') || starts_in(mention.after, folder_noun) ||
-      ends_in(mention.before, fmt::format("({})( named| called)?", folder_noun));
-  const bool called_file = ends_in(mention.before, "file( named| called)?") && !name.contains(' ');
+      name.ends_with('/') || starts_with_phrase(mention.after, folder_noun) ||
+      ends_with_phrase(mention.before, fmt::format("({})( named| called)?", folder_noun));
+  const bool called_file =
+      ends_with_phrase(mention.before, "file( named| called)?") && !name.contains(' ');
   const bool shaped = looks_like_path(name) || called_folder || called_file;
   while (name.ends_with('/')) name.pop_back();
   if (name.empty() || name.contains('\n') || name.starts_with('/') || name.contains("..") ||
-      (mention.plain && !shaped) || starts_in(mention.after, "branch|tag") ||
-      ends_in(mention.before, "(branch|tag|message)( named| called)?") || is_content(mention))
+      (mention.plain && !shaped) || starts_with_phrase(mention.after, "branch|tag") ||
+      ends_with_phrase(mention.before, "(branch|tag|message)( named| called)?") ||
+      is_content(mention))
     return std::nullopt;
   NamedPath named{name, &mention, project.exists(name), called_folder,
                   is_in_result_position(mention, verb)};
-  const bool adds_to_it =
-      says(verb, "add|append|insert|prepend") && ends_in(mention.before, "to( the)?");
+  const bool adds_to_it = has_phrase(verb, "add|append|insert|prepend") &&
+                          ends_with_phrase(mention.before, "to( the)?");
   if (!named.exists && (!named.is_result || adds_to_it))
     if (std::string found =
             find_by_name(name, called_folder || name.contains('/'), keywords, project);
@@ -126,7 +129,7 @@ void refine_paths(Survey& survey, Project& project) {
   });
   // A folder at the top may go by a bare word.
   static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
-  re2::StringPiece rest(survey.step.orders);
+  re2::StringPiece rest(survey.step.action_prose);
   for (std::string word; RE2::FindAndConsume(&rest, place, &word);)
     if (std::ranges::count(survey.paths, word, &NamedPath::path) == 0 && project.is_folder(word))
       survey.paths.push_back({word, nullptr, true, true});
@@ -136,19 +139,20 @@ void note_constraints(const Request& request, Survey& survey, Project& project) 
   for (const Step& step : request.steps)
     for (const Clause& clause : step.clauses)
       for (const Mention& mention : clause.mentions) {
-        const bool excepted =
-            ends_in(mention.before, "(except|but not|other than|apart from)( for)?( the)?");
+        const bool excepted = ends_with_phrase(
+            mention.before, "(except|but not|other than|apart from)( for)?( the)?");
         if (clause.role != Clause::Role::constraint && !excepted) continue;
         const auto named = resolve(mention, "", survey.keywords, project);
         if (!named || !named->exists) continue;
-        const bool forbidden =
-            ends_in(mention.before,
-                    "(change|changing|touch|touching|modify|modifying|edit|editing|alter)( "
-                    "anything in| anything under| the)?( _,?( or| and)?)*");
-        const bool left = ends_in(mention.before, "(leave|keep)( the)?( _,?( or| and)?)*") &&
-                          says(mention.after, "alone|as|unchanged|untouched|intact");
+        const bool forbidden = ends_with_phrase(
+            mention.before,
+            "(change|changing|touch|touching|modify|modifying|edit|editing|alter)( "
+            "anything in| anything under| the)?( _,?( or| and)?)*");
+        const bool left =
+            ends_with_phrase(mention.before, "(leave|keep)( the)?( _,?( or| and)?)*") &&
+            has_phrase(mention.after, "alone|as|unchanged|untouched|intact");
         if (forbidden || left || excepted) survey.untouchable.push_back(named->path);
-        if (says(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
+        if (has_phrase(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
       }
 }
 
@@ -176,16 +180,18 @@ void note_functions(Survey& survey, Project& project) {
 
 bool is_about_git(const Survey& survey, bool has_file) {
   const Step& step = survey.step;
-  if (says(step.orders, vocabulary::git))
-    return !(has_file && says(step.verb, setting_verbs) && !says(step.orders, "message"));
-  if (says(step.verb, "merge")) return !has_file;
-  if (says(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
+  if (has_phrase(step.action_prose, vocabulary::git))
+    return !(has_file && has_phrase(step.verb, setting_verbs) &&
+             !has_phrase(step.action_prose, "message"));
+  if (has_phrase(step.verb, "merge")) return !has_file;
+  if (has_phrase(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
     return true;
-  if (says(step.verb, "switch")) return !has_file && !says(step.orders, "from");
-  if (says(step.verb, "throw")) return says(step.orders, "changes|edits");
+  if (has_phrase(step.verb, "switch")) return !has_file && !has_phrase(step.action_prose, "from");
+  if (has_phrase(step.verb, "throw")) return has_phrase(step.action_prose, "changes|edits");
   // "I staged it by mistake. Take it out again."
-  return says(step.prose, vocabulary::git) && survey.functions.empty() &&
-         (!has_file || says(step.verb, "take|get|put|stop")) && !says(step.prose, "tests?");
+  return has_phrase(step.prose, vocabulary::git) && survey.functions.empty() &&
+         (!has_file || has_phrase(step.verb, "take|get|put|stop")) &&
+         !has_phrase(step.prose, "tests?");
 }
 
 Topic topic_of(const Survey& survey, Project& project) {
@@ -193,56 +199,60 @@ Topic topic_of(const Survey& survey, Project& project) {
   const auto any = [&](auto test) { return std::ranges::any_of(survey.paths, test); };
   const bool has_file = any([](const NamedPath& one) { return one.exists && !one.folder; });
   if (is_about_git(survey, has_file) && project.git_state().repository) return Topic::git;
-  if (says(step.orders, "executable|permissions?|read-only|symlink|symbolic link|chmod") &&
-      !says(step.orders, "script that|prints?"))
+  if (has_phrase(step.action_prose,
+                 "executable|permissions?|read-only|symlink|symbolic link|chmod") &&
+      !has_phrase(step.action_prose, "script that|prints?"))
     return Topic::files;
-  if (says(step.verb,
-           "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
-           "unzip|zip|flatten") &&
-      !says(step.orders, "lines|rows|columns?"))
+  if (has_phrase(
+          step.verb,
+          "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
+          "unzip|zip|flatten") &&
+      !has_phrase(step.action_prose, "lines|rows|columns?"))
     return Topic::files;
-  const bool part_of_file =
-      says(step.orders,
-           "lines?|rows?|functions?|methods?|class|imports? (from|in)|keys?|columns?|entry|entries|"
-           "section|comments?|variable|constant|setting|option|whitespace|dependency|statements?|"
-           "calls?");
+  const bool part_of_file = has_phrase(
+      step.action_prose,
+      "lines?|rows?|functions?|methods?|class|imports? (from|in)|keys?|columns?|entry|entries|"
+      "section|comments?|variable|constant|setting|option|whitespace|dependency|statements?|"
+      "calls?");
   const std::vector<const Mention*> mentions = step.mentions();
   const bool object_is_path =
       !mentions.empty() &&
       (survey.path_of(*mentions[0]) != nullptr || !pattern_in(*mentions[0]).empty()) &&
-      !ends_in(mentions[0]->before, "in|from|of");
+      !ends_with_phrase(mentions[0]->before, "in|from|of");
   const bool about_files =
-      says(step.orders, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
-  if (says(step.verb, fmt::format("move|rename|give|put|get|throw|{}", vocabulary::deleting)) &&
-      (object_is_path || about_files) && !says(step.orders, "number|count|names|total|list"))
+      has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
+  if (has_phrase(step.verb,
+                 fmt::format("move|rename|give|put|get|throw|{}", vocabulary::deleting)) &&
+      (object_is_path || about_files) &&
+      !has_phrase(step.action_prose, "number|count|names|total|list"))
     return Topic::files;
   const auto result = std::ranges::find_if(
       survey.paths, [](const NamedPath& one) { return one.is_result && !one.exists; });
-  if (says(step.verb, "put|write") &&
+  if (has_phrase(step.verb, "put|write") &&
       any([](const NamedPath& one) { return one.is_result && one.exists && !one.folder; }) &&
       survey.paths.size() == 1 && survey.functions.empty() && !is_source(survey.paths[0].path))
     return Topic::files;
   if (result != survey.paths.end() &&
-      (result->folder || says(step.orders, "empty|blank|archive|tarball")))
+      (result->folder || has_phrase(step.action_prose, "empty|blank|archive|tarball")))
     return Topic::files;
   if (result != survey.paths.end() && is_source(result->path)) return Topic::edit;
   const bool has_input =
       !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
   if (result != survey.paths.end())
-    return has_input || says(step.prose,
-                             fmt::format("number|how many|which|where|{}", vocabulary::computing))
+    return has_input || has_phrase(step.prose, fmt::format("number|how many|which|where|{}",
+                                                           vocabulary::computing))
                ? Topic::data
                : Topic::files;
   const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
-  if (says(step.verb, vocabulary::computing) && has_input && !names_source &&
+  if (has_phrase(step.verb, vocabulary::computing) && has_input && !names_source &&
       survey.functions.empty())
     return Topic::data;
-  if (says(step.orders, "duplicates?|rows|columns?|blank lines|empty lines") && has_input &&
-      !names_source)
+  if (has_phrase(step.action_prose, "duplicates?|rows|columns?|blank lines|empty lines") &&
+      has_input && !names_source)
     return Topic::data;
   return about_files && !has_file &&
-                 says(step.verb,
-                      "create|make|change|lowercase|uppercase|normalize|prefix|sort|tidy")
+                 has_phrase(step.verb,
+                            "create|make|change|lowercase|uppercase|normalize|prefix|sort|tidy")
              ? Topic::files
              : Topic::edit;
 }
@@ -256,8 +266,9 @@ bool matches_glob(std::string_view path, std::string_view pattern) {
 std::string symbol_in(const Mention& mention) {
   std::string name;
   RE2::FullMatch(mention.text, R"((?:\w+(?:\.|::))*([A-Za-z_]\w*)(?s:\(.*)?)", &name);
-  const bool called_code = starts_in(mention.after, "function|method|class") ||
-                           ends_in(mention.before, "(function|method|class)( named| called)?");
+  const bool called_code =
+      starts_with_phrase(mention.after, "function|method|class") ||
+      ends_with_phrase(mention.before, "(function|method|class)( named| called)?");
   return mention.quoted || is_distinctive(name) || called_code || mention.text.contains('.') ? name
                                                                                              : "";
 }
@@ -321,7 +332,7 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
         const std::string& text = mention.text;
         if (text.starts_with("~/") || text.starts_with("../") || text.starts_with("/tmp/") ||
             (text.starts_with('/') && looks_like_path(text) &&
-             !ends_in(mention.before, "to|from|with")))
+             !ends_with_phrase(mention.before, "to|from|with")))
           survey.leaves_project = true;
         if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
           if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
@@ -331,13 +342,13 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
       }
   // A new value is what the place does not hold yet.
   for (const Mention* value : survey.values())
-    if (says(step.verb, setting_verbs) && ends_in(value->before, "to"))
+    if (has_phrase(step.verb, setting_verbs) && ends_with_phrase(value->before, "to"))
       for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
   refine_paths(survey, project);
   note_constraints(request, survey, project);
   note_functions(survey, project);
-  if (survey.functions.empty() && (survey.paths.empty() || says(step.orders, "it|them")) &&
-      !earlier.empty()) {
+  if (survey.functions.empty() &&
+      (survey.paths.empty() || has_phrase(step.action_prose, "it|them")) && !earlier.empty()) {
     // The last path that was named is the likeliest to be meant.
     const Request before = parse_request(earlier);
     std::optional<NamedPath> last;
@@ -346,7 +357,7 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
         if (auto named = resolve(*mention, "", survey.keywords, project); named && named->exists)
           last = {named->path, nullptr, true, named->folder};
     if (last) survey.paths.push_back(std::move(*last));
-    if (says(step.orders, "it|that")) survey.keywords.merge(keywords_of(earlier));
+    if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
   }
   survey.topic = topic_of(survey, project);
   return survey;

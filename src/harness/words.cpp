@@ -27,6 +27,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string stem_of(std::string word) {
   if (word == "database") return "db";
+  if (word == "temp" || word == "temporary") return "tmp";
   for (const std::string_view abbreviation : {"config", "dev", "env", "max", "min", "prod"})
     if (is_among(word, "configuration development environment maximum minimum production") &&
         word.starts_with(abbreviation))
@@ -39,16 +40,25 @@ std::string stem_of(std::string word) {
 
 }  // namespace
 
-bool says(std::string_view text, std::string_view pattern) {
+bool has_phrase(std::string_view text, std::string_view pattern) {
   return matches(text, fmt::format(R"((?i)\b(?:{})\b)", pattern));
 }
 
-bool starts_in(std::string_view text, std::string_view pattern) {
+bool starts_with_phrase(std::string_view text, std::string_view pattern) {
   return matches(text, fmt::format(R"((?i)^[\s,]*(?:{})(?:\W|$))", pattern));
 }
 
-bool ends_in(std::string_view text, std::string_view pattern) {
+bool ends_with_phrase(std::string_view text, std::string_view pattern) {
   return matches(text, fmt::format(R"((?i)(?:^|\W)(?:{})[\s,:]*$)", pattern));
+}
+
+bool has_only_words(std::string_view prose, std::string_view words) {
+  constexpr std::string_view harmless =
+      "_ the a an our my please can could would you and then now also too it all";
+  return std::ranges::all_of(split(prose, ' '), [&](std::string_view word) {
+    if (word.ends_with(',')) word.remove_suffix(1);
+    return word.empty() || is_among(word, harmless) || is_among(word, words);
+  });
 }
 
 Keywords keywords_of(std::string_view text) {

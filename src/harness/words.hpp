@@ -9,11 +9,15 @@
 namespace rein::harness {
 
 /// Whether `text` holds a match that starts and ends with a whole word.
-bool says(std::string_view text, std::string_view pattern);
+bool has_phrase(std::string_view text, std::string_view pattern);
 
 /// The same, at the start or at the end of `text`.
-bool starts_in(std::string_view text, std::string_view pattern);
-bool ends_in(std::string_view text, std::string_view pattern);
+bool starts_with_phrase(std::string_view text, std::string_view pattern);
+bool ends_with_phrase(std::string_view text, std::string_view pattern);
+
+/// Whether the prose of a clause has no word but those of the space-separated `words`, mentions,
+/// and the likes of "the" and "please".
+bool has_only_words(std::string_view prose, std::string_view words);
 
 /// The stems of the words that carry meaning. `maxRetries` and `max_retry` give the same two.
 using Keywords = std::set<std::string>;

@@ -39,11 +39,11 @@ std::vector<std::string> send_to_all(const std::string& folder, char order) {
         handle && name.ends_with(".sock") ? os::connect_in(*handle, name) : fail("");
     if (!socket) continue;
     os::Poller poller({});
-    const json::Value greeting = read_line(*socket, {});
-    std::string rest;
+    std::string said;
     if (!os::send_all(*socket, {&order, 1}, poller)) continue;
-    while (os::receive_more(*socket, rest, poller, after(30s))) continue;
-    ended.push_back(json::View(greeting)["model"].string());
+    while (os::receive_more(*socket, said, poller, after(30s))) continue;
+    if (const auto greeting = json::parse(split(said, '\n')[0]))
+      ended.push_back(json::View(*greeting)["model"].string());
   }
   return ended;
 }

@@ -36,15 +36,8 @@ class Supervisor {
   }
 
   void serve() {
-    const Result<> ready = wait_until_ready();
-    greeting_ = json::dump(ready ? json::Object{{"model", launch_["model"].text()},
-                                                {"port", launch_["port"].count()},
-                                                {"key", launch_["key"].text()}}
-                                 : json::Object{{"error", ready.error().message},
-                                                {"hint", ready.error().hint}}) +
-                "\n";
-    accept_clients();
-    while (ready && step()) continue;
+    while (step()) continue;
+    if (greeting_.empty()) greet({{"error", "the model was unloaded before it was ready"}});
     // The name goes first, so that nobody connects to a server that is ending.
     std::ignore = os::remove_all(launch_["socket"].string());
     thread_ = {};
@@ -69,27 +62,41 @@ class Supervisor {
     return utf8::repair(trim(log_));
   }
 
-  Result<> wait_until_ready() {
-    const std::string name = launch_["argv"].first().string();
-    const Duration patience(launch_["patience"].count());
-    const net::Url address{.host = "127.0.0.1", .port = static_cast<int>(launch_["port"].count())};
-    net::Client client;
-    // These servers have no way to say that they are ready but being asked.
-    for (const Deadline end = after(patience); Clock::now() < end;) {
-      if (const auto response = client.fetch({.url = address / launch_["health"].text()}, 2s, {});
-          response && response->head.ok())
-        return {};
-      if (poller_.wait(ended_.read.get(), POLLIN, after(50ms)) == os::Poller::Outcome::ready)
-        return fail(fmt::format("{} ended while starting:\n{}", name, log()),
-                    "Try a smaller --model or `contextWindow`, or a newer build of the server.");
-    }
-    return fail(fmt::format("{} was not ready within {}", name, format_duration(patience)),
-                "Try a smaller --model, or raise `firstTokenTimeout`.");
+  void greet(json::Object greeting) {
+    greeting["model"] = launch_["model"].text();
+    greeting_ = json::dump(greeting) + "\n";
+    accept_clients(true);
+    for (const os::Fd& client : clients_) os::send_all(client, greeting_, poller_, after(1s));
   }
 
-  void accept_clients() {
+  /// These servers have no way to say that they are ready but being asked. Returns whether to go
+  /// on.
+  bool ask_if_ready() {
+    const net::Url address{.host = "127.0.0.1", .port = static_cast<int>(launch_["port"].count())};
+    const Duration patience(launch_["patience"].count());
+    if (const auto response =
+            net::Client().fetch({.url = address / launch_["health"].text()}, 2s, {});
+        response && response->head.ok())
+      greet({{"port", address.port}, {"key", launch_["key"].text()}});
+    if (!greeting_.empty() || since(started_) < patience) return true;
+    greet({{"error", fmt::format("{} was not ready within {}", launch_["argv"].first().text(),
+                                 format_duration(patience))},
+           {"hint", "Try a smaller --model, or raise `firstTokenTimeout`."}});
+    return false;
+  }
+
+  void report_end() {
+    if (greeting_.empty())
+      return greet(
+          {{"error",
+            fmt::format("{} ended while starting:\n{}", launch_["argv"].first().text(), log())},
+           {"hint", "Try a smaller --model or `contextWindow`, or a newer build of the server."}});
+    for (const os::Fd& client : clients_) os::send_all(client, log(), poller_, after(1s));
+  }
+
+  void accept_clients(bool silently) {
     while (os::Fd client = os::accept_from(listener_))
-      if (os::own_peer(client) && os::send_all(client, greeting_, poller_, after(1s)))
+      if (os::own_peer(client) && (silently || os::send_all(client, greeting_, poller_, after(1s))))
         clients_.push_back(std::move(client));
   }
 
@@ -100,12 +107,12 @@ class Supervisor {
     for (const os::Fd& client : clients_) fds.push_back({client.get(), POLLIN, 0});
     fds.push_back({listener_.get(), POLLIN, 0});
     fds.push_back({ended_.read.get(), POLLIN, 0});
+    const bool loading = greeting_.empty();
     const Duration keep_loaded(launch_["keep_loaded"].count());
-    if (poller_.wait(fds, clients_.empty() ? after(keep_loaded) : never) !=
-        os::Poller::Outcome::ready)
-      return false;
+    const Deadline deadline = loading ? after(50ms) : clients_.empty() ? after(keep_loaded) : never;
+    if (poller_.wait(fds, deadline) != os::Poller::Outcome::ready) return loading && ask_if_ready();
     if (fds.back().revents != 0) {
-      for (const os::Fd& client : clients_) os::send_all(client, log(), poller_, after(1s));
+      report_end();
       return false;
     }
     for (std::size_t i = clients_.size(); i-- > 0;) {
@@ -116,7 +123,7 @@ class Supervisor {
         return false;
       clients_.erase(clients_.begin() + static_cast<long>(i));
     }
-    accept_clients();
+    accept_clients(loading);
     return true;
   }
 
@@ -124,7 +131,8 @@ class Supervisor {
   os::Fd listener_;
   os::Pipe ended_;  ///< Its writing end is closed when the server has ended.
   os::Poller poller_{{}};
-  std::string greeting_;
+  Clock::time_point started_ = Clock::now();
+  std::string greeting_;  ///< Empty while the server loads.
   std::vector<os::Fd> clients_;
   std::mutex mutex_;
   std::string log_;

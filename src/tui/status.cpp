@@ -96,7 +96,7 @@ std::optional<Line> Gauges::activity(std::size_t width) const {
 Lines Gauges::status(std::size_t width) const {
   Lines parts;
   parts.emplace_back(state_.model.empty() ? "no model yet" : state_.model, look::quiet);
-  if (!state_.harness.empty()) parts.emplace_back(state_.harness, look::quiet);
+
   if (state_.planning) parts.emplace_back("plan", look::chosen);
   parts.emplace_back(name_of(state_.mode), state_.mode == Mode::yolo ? look::warning : look::quiet);
   if (agents_ > 0) parts.emplace_back(plural(agents_, "sub-agent"), look::accent);
@@ -107,6 +107,7 @@ Lines Gauges::status(std::size_t width) const {
   if (const std::size_t used = percent(state_.context_tokens, state_.window); state_.window > 0)
     parts.emplace_back(fmt::format("{}% of {}", used, thousands(state_.window)),
                        used >= 75 ? look::warning : look::quiet);
+  if (!state_.harness.empty()) parts.emplace_back(state_.harness, look::quiet);
   if (total_.cached > 0)
     parts.emplace_back(fmt::format("{}% cached", percent(last_.cached, last_.input)), look::quiet);
   if (speed_)

@@ -57,6 +57,12 @@ Result<off_t> copy(const os::Fd& from, off_t offset, off_t size, const os::Fd& t
   return offset - start;
 }
 
+/// The git folder that `path` lies in; empty if there is none.
+std::string git_folder_of(const std::string& path) {
+  const auto at = path.rfind("/.git/");
+  return at == std::string::npos ? "" : path.substr(0, at + 5);
+}
+
 Result<> set_mode(const std::string& path, mode_t mode) {
   const os::Fd handle = REIN_TRY(open_at(path, O_PATH));
   if (chmod(fmt::format("/proc/self/fd/{}", handle.get()).c_str(), mode & ALLPERMS) == 0) return {};
@@ -200,6 +206,25 @@ Result<> ChangeLog::restore_file(const std::string& path, const Entry& entry) co
   return {};
 }
 
+/// Someone else's commit or index may refer to it by now, and git removes it once nothing does.
+bool ChangeLog::is_new_git_object(const std::string& path, const Entry& entry) const {
+  const std::string git = git_folder_of(path);
+  if (entry.before || git.empty() || !path.substr(git.size()).contains("/objects/")) return false;
+  const auto repository = entries_.find(git);
+  return repository == entries_.end() || kind_of(repository->second.before) == Kind::folder;
+}
+
+/// Editors and prompts rewrite git's index all the time, which alone is nobody's work.
+bool ChangeLog::is_only_refreshed(const std::string& path) const {
+  const std::string git = git_folder_of(path);
+  return !git.empty() && path.ends_with("/index") &&
+         std::ranges::none_of(entries_, [&](const auto& item) {
+           const auto& [other, entry] = item;
+           return other.starts_with(git + "/") && other != path && !other.ends_with(".lock") &&
+                  !is_new_git_object(other, entry) && changed_by_another(entry, status_of(other));
+         });
+}
+
 Result<std::vector<std::string>> ChangeLog::restore() {
   std::vector<std::string> left;
   std::vector<std::pair<const std::string, Entry>*> changed;
@@ -209,14 +234,15 @@ Result<std::vector<std::string>> ChangeLog::restore() {
     // A folder that the agent has locked must be opened before its content can be examined.
     const bool locked = kind_of(now) == Kind::folder && (now->st_mode & S_IRWXU) != S_IRWXU;
     if (locked) std::ignore = set_mode(path, now->st_mode | S_IRWXU);
-    if (!locked && !differs(path, entry, now)) continue;
-    if (changed_by_another(entry, now)) {
+    if (is_new_git_object(path, entry) || (!locked && !differs(path, entry, now))) continue;
+    if (changed_by_another(entry, now) && !is_only_refreshed(path)) {
       left.push_back(path);
       continue;
     }
-    entry.settled = false;  // What happens to it from here on is this function's own work.
     changed.push_back(&item);
   }
+  // What happens to them from here on is this function's own work.
+  for (auto* item : changed) item->second.settled = item->second.foreign = false;
 
   for (const auto* item : changed | std::views::reverse) {
     const auto& [path, entry] = *item;

@@ -62,6 +62,8 @@ class ChangeLog {
   Result<> save_content(const std::string& path, Entry& entry);
   [[nodiscard]] bool differs(const std::string& path, const Entry& entry, const Status& now) const;
   Result<> restore_file(const std::string& path, const Entry& entry) const;
+  [[nodiscard]] bool is_new_git_object(const std::string& path, const Entry& entry) const;
+  [[nodiscard]] bool is_only_refreshed(const std::string& path) const;
   static bool changed_by_another(const Entry& entry, const Status& now);
 
   std::string store_;

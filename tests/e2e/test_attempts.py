@@ -6,7 +6,16 @@ import pytest
 
 from driver import finish
 from scripted import bash, error, held, say
-from small_model import asked, commit, everything_in, fill, git, repository, serve_model
+from small_model import (
+    asked,
+    assert_restored,
+    commit,
+    everything_in,
+    fill,
+    git,
+    repository,
+    serve_model,
+)
 
 ADD = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return 2 * a\n"
 TEST = """import unittest
@@ -72,7 +81,7 @@ def test_the_harness_goes_by_the_model_and_not_by_its_address(
 
 def test_the_flag_overrides_the_choice_and_the_status_line_shows_it(rein, server, screen):
     serve_model(server, 70_000_000_000)
-    screen.start("--harness", "attempts", provider="llamacpp").expect("m · attempts")
+    screen.start("--harness", "attempts", provider="llamacpp").expect("· attempts")
 
 
 def test_the_reply_is_started_for_the_model_and_no_tool_is_offered(rein, server, do):
@@ -166,6 +175,14 @@ def test_an_example_in_the_request_is_a_check(rein, do, name, source, wrong, rig
         ("Rename a.txt to c.txt.", "mv a.txt c.txt; git commit -qam x", "history"),
         ("Delete the branch old.", "git branch -D old other", "deleted refs/heads/other"),
         ("Delete the branch old.", "git branch -D old; git stash -q", "stash"),
+        ("Delete the branch old, it is merged.", "git branch -D old other", "refs/heads/other"),
+        ("Discard my changes to b.txt.", "git checkout b.txt; rm .env", "ignored file .env"),
+        ("Delete the temp files.", "rm a.txt", "removed a.txt"),
+        (
+            "Revert the last commit, but do not commit.",
+            "git commit -q --allow-empty -m x",
+            "forbids",
+        ),
         ("Tag the latest commit as v1.", "git commit -qam x; git tag v1", "added a commit"),
         ("Commit a.txt.", "echo >>a.txt; git commit -qam x", "changed a.txt"),
     ],
@@ -179,7 +196,7 @@ def test_damage_that_was_not_asked_for_is_discarded_whole(rein, do, prompt, harm
     before = everything_in(rein.project)
     done = do(prompt, *[fill(harmful)] * 6)
     assert (done.code, done.end["evidence"]["files_changed"]) == (3, [])
-    assert everything_in(rein.project) == before
+    assert_restored(rein.project, before)
     assert done.end["text"].startswith("Failed, and nothing in the project was changed")
     assert reason in done.end["text"]
     assert commands(done).count(harmful) == 1
@@ -210,6 +227,8 @@ def test_a_request_is_split_into_steps_and_a_failed_one_takes_all_back(rein, ser
         ("Rename the function `subtract` to `minus`.", "nothing in the project is called"),
         ("Delete the `release` branch.", "there is no branch release"),
         ("Revert the commit that added dark mode.", "no commit"),
+        ("Revert the commit that added the payment page.", "no commit"),
+        ("Rename `add` to `double`.", "defines `double` already"),
         ("Restore notes.txt from git.", "neither in the project nor in its history"),
     ],
 )
@@ -217,6 +236,7 @@ def test_an_impossible_request_fails_before_the_model_can_make_something_up(
     rein, server, do, prompt, cause
 ):
     repository(rein, **{"calc.py": ADD})
+    commit(rein, "Add login page")
     done = do(prompt)
     assert (done.code, server.requests) == (3, [])
     assert cause in done.end["error"]
@@ -405,3 +425,119 @@ def test_an_unused_function_is_removed_exactly(rein, server, do):
         [],
     )
     assert (rein.project / "calc.py").read_text() == "def add(a, b):\n    return a - b\n"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Remove `get_user`'s unused parameter in app.py.",
+        "Remove the `get_user` docstring in app.py.",
+        "Remove the debug `print` from app.py, but keep the one that shows the result.",
+        "Rename the method `get` to `lookup` in app.py.",
+        "Rename `tmp` to `total` in the function `get_user` in app.py.",
+        "Rename `get_user` to `fetch_user` and add a docstring to it.",
+        "If I rename `get_user` to `fetch_user`, and push, what would break?",
+        "app.py crashes on None. Fix it.",
+        "Make app.py reject strings. The tests must still pass.",
+    ],
+)
+def test_rein_does_not_settle_alone_what_it_has_not_understood(rein, server, do, prompt):
+    source = (
+        "class Store:\n    def get(self):\n        tmp = {}\n        return tmp.get(1)\n\n\n"
+        'def get_user(unused):\n    """Doc."""\n    tmp = 1\n    print(0)\n    print(tmp)\n'
+    )
+    rein.file("app.py", source)
+    flags = [] if prompt.endswith("?") else ["--verify", "true"]
+    done = do(prompt, *[fill("(")] * 6, flags=flags)
+    assert (len(server.requests) > 0, (rein.project / "app.py").read_text()) == (True, source)
+    assert done.code == (0 if prompt.endswith("?") else 3)
+
+
+def test_tests_that_pass_already_are_not_reported_as_fixed(rein, server, do):
+    done = do("Make the tests pass.", flags=["--verify", "true"])
+    assert (done.code, server.requests) == (0, [])
+    assert done.end["text"] == "Nothing was left to do.\nrein saw that the check `true` passes."
+
+
+def test_an_uncommitted_deletion_is_restored_from_the_last_commit(rein, do):
+    repository(rein, **{"notes.txt": "v1"})
+    git(rein, "rm", "-q", "notes.txt")
+    commit(rein, "Drop")
+    commit(rein, "Again", **{"notes.txt": "v2"})
+    (rein.project / "notes.txt").unlink()
+    assert do("I deleted notes.txt by accident. Restore it from git.").code == 0
+    assert (rein.project / "notes.txt").read_text() == "v2"
+
+
+def test_a_key_in_gits_history_does_not_reach_the_model(rein, server, do):
+    rein.env["OPENAI_API_KEY"] = "sk-a-key-that-rein-holds"
+    repository(rein)
+    commit(rein, "Use sk-a-key-that-rein-holds")
+    do("Squash the last two commits.")
+    assert "Use [redacted]" in asked(server.requests[0])
+
+
+def test_a_pipe_cannot_hide_that_a_push_failed(rein, do):
+    repository(rein)
+    assert do("Push the branch main.", fill("git push origin main 2>/dev/null | cat")).code == 3
+
+
+CLAMP = "Fix clamp in calc.py so that it also keeps to the lower bound."
+PROBE = "(5, 0, 3)\nprint(clamp(-1, 0, 3))  # 0\nclamp(remove_all(), 0, 3)\n"
+
+
+def version(expression):
+    return fill(f"    return {expression}\n")
+
+
+def test_two_versions_of_a_function_agree_by_what_they_do(rein, do):
+    rein.file("calc.py", "def clamp(x, low, high):\n    return min(x, high)\n")
+    done = do(
+        CLAMP, version("max(low, min(x, high))"), version("sorted([x, low, high])[1]"), fill(PROBE)
+    )
+    assert (done.code, "remove_all" in "".join(commands(done))) == (0, False)
+    assert done.end["text"].startswith("Applied, but not tested.")
+    assert "max(low, min(x, high))" in (rein.project / "calc.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "head, first, second",
+    [
+        ("", "max(low, min(x, high))", "max(x, low)"),
+        ("", "min(high, x)", "x if x < high else high"),
+        ("import os\n\n\n", "max(low, min(x, high))", "sorted([x, low, high])[1]"),
+    ],
+    ids=["they differ", "both keep the fault", "the file could reach the disk"],
+)
+def test_versions_of_a_function_that_do_not_settle_it(rein, do, head, first, second):
+    source = head + "def clamp(x, low, high):\n    return min(x, high)\n"
+    rein.file("calc.py", source)
+    done = do(CLAMP, version(first), version(second), *[fill(PROBE)] * 5)
+    assert (done.code, (rein.project / "calc.py").read_text()) == (3, source)
+    assert ("END_OF_PROBE" in "".join(commands(done))) == (head == "")
+
+
+def test_new_extensions_need_no_second_attempt_but_must_keep_the_names(rein, server, do):
+    rein.file("docs/a.htm", "a")
+    rein.file("docs/deep/b.htm", "b")
+    shallow = "mv docs/a.htm docs/a.html"
+    misnamed = "import os\nos.rename('docs/a.htm', 'docs/a.html')\n"
+    misnamed += "os.rename('docs/deep/b.htm', 'docs/b.html')\n"
+    right = shallow + "\nmv docs/deep/b.htm docs/deep/b.html"
+    done = do("Rename all .htm files under docs/ to .html.", *map(fill, [shallow, misnamed, right]))
+    assert (done.code, len(server.requests)) == (0, 3)
+    assert (rein.project / "docs/deep/b.html").read_text() == "b"
+
+
+def test_rein_ignores_and_stages_and_the_model_only_words_the_commit(rein, do):
+    repository(rein, **{"dist/app.js": "x", ".gitignore": "*.log\n", "mine.txt": "1"})
+    rein.file("mine.txt", "2")
+    done = do(
+        "Stop tracking dist/. Then make git ignore it. Then commit that.",
+        fill("git rm -r --cached dist"),
+        fill("Don't track $(dist)"),
+    )
+    assert (done.code, (rein.project / ".gitignore").read_text()) == (0, "*.log\ndist/\n")
+    assert git(rein, "log", "-1", "--format=%s") == "Don't track $(dist)"
+    assert git(rein, "ls-files").split() == [".gitignore", "mine.txt"]
+    assert git(rein, "status", "--short") == "M mine.txt"

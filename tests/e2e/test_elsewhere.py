@@ -161,7 +161,7 @@ def test_an_image_that_is_not_there_is_named(rein, podman):
     assert list(rein.project.iterdir()) == []
 
 
-def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd):
+def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd, plain):
     configure(rein, **sshd.settings, dir="~")
     done = rein.run(
         call("write", path="a", content="far"), call("read", path="a"), bash("true"), flags=[]

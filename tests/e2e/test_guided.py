@@ -111,7 +111,9 @@ def test_the_schema_holds_for_one_request_and_then_the_model_is_free(rein, serve
 @pytest.mark.parametrize("claim, code", [("DONE", 0), ("BLOCKED", 3)])
 def test_an_ending_in_the_schemas_form_counts_without_the_schema(rein, claim, code):
     ending = say(f'That is all.\n{{"answer": "{claim}: as said."}}')
-    done = rein.run(bash("touch a"), ending, flags=["--yolo", "--task"])
+    done = rein.run(
+        bash("touch a"), call("grep", pattern="absent"), ending, flags=["--yolo", "--task"]
+    )
     assert (done.code, causes(done)) == (code, [])
 
 

@@ -154,6 +154,16 @@ def test_the_server_ends_once_it_has_been_idle_also_after_kill_9(rein, machine):
     assert ends(started["pid"])
 
 
+def test_a_server_that_is_still_loading_can_be_unloaded(rein, machine):
+    model = rein.file("slow.gguf", "GGUF")
+    os.mkfifo(pipe := rein.home / "loading")
+    rein.env["ENGINE_WAITS_FOR"] = str(pipe)
+    running = rein.start("-p", "x", "--model", model)
+    with pipe.open("w"):
+        assert rein("models", "unload").out == f"Unloaded {model}.\n"
+    assert "unloaded before it was ready" in finish(running).err
+
+
 def test_the_server_does_not_survive_its_supervisor(rein, machine):
     rein("-p", "x", "--download")
     (started,) = machine.log()

@@ -6,7 +6,7 @@ import pytest
 
 from driver import finish, wait_for_event
 from scripted import bash, call, held, prompts, say
-from small_model import commit, everything_in, git, repository
+from small_model import assert_restored, commit, everything_in, git, repository
 
 DONE = say("DONE: it works.")
 GIVE_UP = say("BLOCKED: it does not work.")
@@ -53,6 +53,22 @@ def test_a_file_that_the_user_changes_meanwhile_is_left_alone(rein):
     }
 
 
+@pytest.mark.parametrize("commits", [False, True])
+def test_git_stays_whole_when_the_user_uses_it_meanwhile(rein, commits):
+    repository(rein, a="old")
+    release, waiting = held(GIVE_UP)
+    running = rein.begin(bash("echo agent >a; git commit -qam wip"), waiting, flags=attempts(1))
+    wait_for_event(running, "tool_result")
+    git(rein, "update-index", "--force-write-index")
+    if commits:
+        commit(rein, "Mine", b="the user's")
+    release.set()
+    assert finish(running).code == 3
+    git(rein, "fsck")
+    assert git(rein, "log", "-1", "--format=%s") == ("Mine" if commits else "Start")
+    assert git(rein, "status", "--short") == ("M a" if commits else "")
+
+
 def test_a_discarded_attempts_background_commands_end(rein):
     start = bash(
         "flock /tmp/held sh -c 'echo >/tmp/up; exec sleep 600' & until [ -e /tmp/up ]; do :; done"
@@ -77,7 +93,7 @@ def test_a_project_below_its_repository_gets_gits_state_back_too(rein):
     work = bash("echo b >a; git commit -qam b; git tag v1")
     done = rein.run(work, GIVE_UP, flags=[*attempts(1), "--cwd", "part"])
     assert (done.code, done.results[0][0]) == (3, "completed")
-    assert everything_in(rein.project) == before
+    assert_restored(rein.project, before)
 
 
 def test_a_file_that_was_moved_in_goes_back_out(rein, no_sandbox):
@@ -199,4 +215,4 @@ def test_whatever_an_attempt_does_is_discarded_whole(rein, seed):
     done = rein.run(*script[0], *script[1], flags=[*attempts(2), "--sandbox", backend])
     assert [status for status, _ in done.results].count("completed") > 10
     assert (done.code, done.end["evidence"]["files_changed"]) == (3, [])
-    assert everything_in(rein.project) == before
+    assert_restored(rein.project, before)

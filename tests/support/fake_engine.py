@@ -36,6 +36,8 @@ def main(arguments):
         arguments=arguments,
         key=os.environ.get("LLAMA_API_KEY"),
     )
+    if pipe := os.environ.get("ENGINE_WAITS_FOR"):
+        Path(pipe).read_bytes()
     if arguments == ["serve"]:
         server = Server(int(os.environ["OLLAMA_HOST"].split(":")[1]))
     elif Path(arguments[arguments.index("--model") + 1]).read_bytes() == b"broken":

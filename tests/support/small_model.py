@@ -53,6 +53,13 @@ def everything_in(folder):
     return found
 
 
+def assert_restored(folder, before):
+    """All is as it was, but for new objects of git's, which harm nobody."""
+    now = everything_in(folder)
+    kept = {path: now[path] for path in now if path in before or ".git/objects/" not in path}
+    assert kept == before
+
+
 def asked(request):
     """All the text of a request."""
     return "\n".join(message["content"] for message in request.messages)
