@@ -319,6 +319,19 @@ std::optional<Operation> ignore_in_git(const Survey& survey, Project& project) {
                    {".gitignore"}};
 }
 
+std::optional<Operation> create_empty_file(const Survey& survey) {
+  if (survey.paths.size() != 1 || !survey.values().empty() ||
+      has_phrase(survey.step.action_prose, "each|every|all|and|with|in|under|inside|executable"))
+    return std::nullopt;
+  const NamedPath& named = survey.paths[0];
+  if (named.exists || named.folder || !named.is_result ||
+      !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
+    return std::nullopt;
+  return Operation{"create the empty file " + named.path,
+                   {{"write", {{"path", named.path}, {"content", ""}}}},
+                   {named.path}};
+}
+
 /// Removes a named function, or the lines that start with a named word.
 std::optional<Operation> remove_code(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
@@ -379,6 +392,8 @@ std::optional<Operation> exact_operation(const Survey& survey,
   if (survey.topic == Topic::edit && has_phrase(step.verb, "add|append"))
     return append_line(survey, project);
 
+  if (survey.topic == Topic::files && has_phrase(step.verb, "create|make|add"))
+    return create_empty_file(survey);
   if (survey.topic == Topic::files)
     return has_phrase(step.verb, "move|rename") &&
                    has_phrase(step.text, "imports?|references?|links?|uses|refers")

@@ -541,3 +541,8 @@ def test_rein_ignores_and_stages_and_the_model_only_words_the_commit(rein, do):
     assert git(rein, "log", "-1", "--format=%s") == "Don't track $(dist)"
     assert git(rein, "ls-files").split() == [".gitignore", "mine.txt"]
     assert git(rein, "status", "--short") == "M mine.txt"
+
+
+def test_an_empty_file_needs_no_model(rein, server, do):
+    assert (do("Create an empty file named pkg/py.typed.").code, server.requests) == (0, [])
+    assert (rein.project / "pkg/py.typed").read_text() == ""
