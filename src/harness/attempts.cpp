@@ -126,8 +126,11 @@ Attempts::Route Attempts::route_for(RunContext& run) {
   const Survey survey = survey_step(request_, first, referent_, *project_);
   // "If I rename it, what breaks?" has a verb, and orders nothing.
   const bool only_asks =
-      request_.text.ends_with('?') &&
-      !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay");
+      starts_with_phrase(request_.text,
+                         "how (do|can|could|should|would|to)|what (happens|would|if)") ||
+      (request_.text.ends_with('?') &&
+       (starts_with_phrase(request_.text, "how|what|why|which") ||
+        !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay")));
   if ((!request_.has_action() || only_asks) && run.verify.empty()) {
     const bool complains = has_phrase(
         first.prose, "should|must|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");

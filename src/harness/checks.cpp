@@ -150,7 +150,8 @@ Result<CallResult> Checks::run(const Check& check) {
                     : run_.call("bash", {{"command", check.command},
                                          {"timeout", check.wanted ? patience : patience_unasked}});
   REIN_TRY(trial->discard());
-  if (result && result->ok() && !squeezed(result->text).contains(squeezed(trim(check.output)))) {
+  if (result && result->ok() && !trim(check.output).empty() &&
+      !has_word(squeezed(result->text), squeezed(trim(check.output)))) {
     result->status = Status::failed;
     result->text = fmt::format("{} printed:\n{}\nbut should print: {}", check.name,
                                trim(result->text), check.output);

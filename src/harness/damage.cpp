@@ -10,6 +10,11 @@ namespace {
 using Kind = PathState::Kind;
 using Topic = Survey::Topic;
 
+/// `main` for `refs/heads/main`.
+std::string_view short_name(std::string_view ref) {
+  return ref.substr(std::min(ref.find('/', 5), ref.size() - 1) + 1);
+}
+
 class Inspection {
  public:
   Inspection(const AttemptEffect& effect, const Survey& survey, const Allowance& allowance,
@@ -126,9 +131,16 @@ class Inspection {
     if (!is_target(path) && !survey_.concerns(path) && !spreads &&
         (names_any_place() || !allowance_.targets.empty()))
       return fmt::format("it changed {}, which the request does not concern", path);
-    if (change.before.content == change.after.content || !is_text(change.before)) return {};
+    if (change.before.content == change.after.content) return {};
     const auto named = std::ranges::find(survey_.paths, path, &NamedPath::path);
     const bool is_result = named != survey_.paths.end() && named->is_result;
+    if (survey_.topic == Topic::files && has_phrase(step_.verb, "move|rename|copy|give") &&
+        !is_target(path) &&
+        (is_result || step_.verb == "copy" || was_moved(change.after, &FileChange::before)) &&
+        change.before.size > 0 && !was_moved(change.before, &FileChange::after) &&
+        !has_phrase(step_.text, "over|overwrit\\w+|replac\\w+"))
+      return fmt::format("it overwrote {}, which the request does not ask for", path);
+    if (!is_text(change.before)) return {};
     const bool has_other_result = std::ranges::any_of(
         survey_.paths, [&](const NamedPath& one) { return one.is_result && !one.exists; });
     if (survey_.topic != Topic::edit && has_other_result && !is_result && !is_target(path))
@@ -200,15 +212,15 @@ class Inspection {
   }
 
   [[nodiscard]] bool is_named(std::string_view ref) const {
-    const std::string_view name = ref.substr(std::min(ref.find('/', 5), ref.size() - 1) + 1);
     return std::ranges::any_of(step_.clauses, [&](const Clause& clause) {
-      return clause.role != Clause::Role::constraint && has_word(clause.text, name);
+      return clause.role != Clause::Role::constraint && has_word(clause.text, short_name(ref));
     });
   }
 
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
     if (name == "refs/stash") return has_phrase(step_.prose, "stash|stashed");
-    if (!has_phrase(step_.action_prose, fmt::format("{}|rename|move", vocabulary::deleting)))
+    if (step_.spares(short_name(name)) ||
+        !has_phrase(step_.action_prose, fmt::format("{}|rename|move", vocabulary::deleting)))
       return false;
     const GitState& before = effect_.git_before;
     if (has_phrase(step_.action_prose, "all|every|branches|tags"))

@@ -69,7 +69,11 @@ class Deriver {
   }
 
  private:
-  void expect(Kind kind, std::string subject = {}) { all_.push_back({kind, std::move(subject)}); }
+  void expect(Kind kind, std::string subject = {}) {
+    const bool removes =
+        kind == Kind::path_gone || kind == Kind::matches_gone || kind == Kind::ref_gone;
+    if (!removes || !deletes_conditionally(survey_)) all_.push_back({kind, std::move(subject)});
+  }
 
   void of_files(const Clause& clause) {
     const bool moves = has_phrase(clause.verb, "move|rename");
@@ -98,16 +102,21 @@ class Deriver {
     RE2::GlobalReplace(
         &conditions,
         "(?i)(keep|leave) (everything|anything|all|the|every)( the)? (else|other|rest)", "");
+    const bool takes_every_match = survey_.says_only(
+        "delete remove clean clear purge rm get rid of up out rename give change to instead "
+        "every any each file files ending end with extension extensions suffix in under inside "
+        "from "
+        "folder folders directory directories subfolders subdirectories including nested project "
+        "repo repository tree this whole anywhere everywhere recursively at depth stray leftover "
+        "temporary temp backup editor");
     if (has_phrase(clause.verb, "rename|give|change") && survey_.patterns.size() == 2 &&
         std::ranges::all_of(
             survey_.patterns,
             [](const std::string& one) { return RE2::FullMatch(one, R"(\*\.\w+)"); }) &&
-        !has_phrase(survey_.step.action_prose,
-                    "older|newer|empty|larger|smaller|except|but|only|that|which|whose|not|"
-                    "directly|top|and"))
+        takes_every_match)
       expect(Kind::extension_changed,
              fmt::format("{} to {}", survey_.patterns[0].substr(1), survey_.patterns[1].substr(1)));
-    if (deletes && !survey_.patterns.empty() &&
+    if (deletes && !survey_.patterns.empty() && takes_every_match &&
         !has_phrase(
             conditions,
             "older|newer|empty|larger|smaller|except|but|keep|only|that|which|whose|not|leave"))
@@ -128,7 +137,7 @@ class Deriver {
         expect(Kind::committed, named->path);
       const std::string ref =
           survey_.path_of(mention) == nullptr ? ref_in(mention, clause, git) : "";
-      if (ref.empty()) continue;
+      if (ref.empty() || survey_.step.spares(mention.text)) continue;
       const bool there = git.refs.contains(ref);
       if (!there && has_phrase(clause.prose, fmt::format("{}|rename", creating)))
         expect(Kind::ref_exists, ref);
@@ -312,6 +321,15 @@ std::string missing_path(const Request& request, const Survey& survey, Project& 
 }
 
 }  // namespace
+
+bool deletes_conditionally(const Survey& survey) {
+  const Step& step = survey.step;
+  return (survey.topic == Topic::files || survey.topic == Topic::git) &&
+         has_phrase(step.action_prose, vocabulary::deleting) &&
+         has_phrase(step.prose, "if|unless|provided|as long as") &&
+         !has_phrase(step.prose,
+                     "if (it|they) (still )?exists?|if present|even if|if you|if necessary");
+}
 
 std::string missing_premise(const Request& request, const Survey& survey, Project& project) {
   if (std::string missing = missing_path(request, survey, project); !missing.empty())

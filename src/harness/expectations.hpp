@@ -13,6 +13,9 @@ namespace rein::harness {
 /// not exist. Empty if nothing is missing.
 std::string missing_premise(const Request& request, const Survey& survey, Project& project);
 
+/// Whether the step deletes a file or a ref only if a condition holds, which rein cannot check.
+bool deletes_conditionally(const Survey& survey);
+
 struct Expectation {
   enum class Kind {
     path_exists,

@@ -12,6 +12,7 @@ std::optional<std::vector<Commit>> described_commits(const Survey& survey, Proje
       !has_phrase(
           step.action_prose,
           "cherry-?pick|backport|(revert|bring|apply|copy|port) .*commit|revert (it|that)") ||
+      has_phrase(step.action_prose, "(to|from|before|at|as of) (the|that) commit") ||
       !has_phrase(step.prose, "commit|cherry-?pick|backport") ||
       has_phrase(step.text,
                  "(last|latest|previous|recent|newest|first|second)( \\w+)? "

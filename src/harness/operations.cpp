@@ -50,9 +50,7 @@ std::optional<Pair> pair_in(const Survey& survey) {
 
 /// Whether the step says nothing but `words` and its names, so that an operation misses no wish.
 bool is_plain_order(const Survey& survey, std::string_view words) {
-  std::string known(words);
-  for (const Mention* value : survey.values()) known += " " + lower(value->text);
-  return has_only_words(survey.step.action_prose, known) &&
+  return survey.says_only(words) &&
          std::ranges::none_of(survey.step.clauses, [](const Clause& clause) {
            return clause.role == Clause::Role::constraint &&
                   has_phrase(clause.prose, "the ones?|those|first|last|inside|within");
@@ -171,7 +169,8 @@ std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project&
       });
 }
 
-std::optional<Operation> replace_text(const Pair& pair, const Survey& survey, Project& project) {
+std::optional<Operation> replace_text(const Pair& pair, Survey survey, Project& project) {
+  survey.keep_ordered_paths();
   const Step& step = survey.step;
   std::vector<std::string> paths = files_with(pair.old, survey, project);
   const bool names_place = !survey.paths.empty() || !survey.patterns.empty();
@@ -187,11 +186,21 @@ std::optional<Operation> replace_text(const Pair& pair, const Survey& survey, Pr
       has_phrase(step.action_prose, "all|every|everywhere|throughout|across|wherever|each") ||
       (!is_number && survey.functions.empty() && survey.values().size() == 2 &&
        (has_phrase(step.verb, "replace") || has_phrase(step.prose, "typos?|misspel\\w+|spelling")));
-  if (all &&
-      !has_phrase(step.text, "except|only|but not|first|last|section|function|heading|title|line"))
+  if (all && !has_phrase(step.text,
+                         "except|only|but not|first|last|section|function|heading|title|line")) {
+    if (!is_plain_order(
+            survey,
+            "replace change fix correct swap update typo typos misspelling misspelled spelling "
+            "word text string name url address occurrence occurrences instance instances mention "
+            "mentions use uses of with by to from in into "
+            "across throughout under everywhere every each wherever appears occurs project repo "
+            "repository codebase file files folder directory whole entire should be which read say "
+            "says"))
+      return std::nullopt;
     return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
       return replace_word(text, pair);
     });
+  }
 
   std::vector<Place> hits =
       search_lines(survey, names_place ? paths : std::vector<std::string>(), project);
@@ -319,13 +328,17 @@ std::optional<Operation> ignore_in_git(const Survey& survey, Project& project) {
                    {".gitignore"}};
 }
 
-std::optional<Operation> create_empty_file(const Survey& survey) {
-  if (survey.paths.size() != 1 || !survey.values().empty() ||
-      has_phrase(survey.step.action_prose, "each|every|all|and|with|in|under|inside|executable"))
-    return std::nullopt;
+std::optional<Operation> create_empty_file(const Survey& survey,
+                                           const std::vector<std::string>& earlier) {
+  if (survey.paths.size() != 1 || !survey.values().empty()) return std::nullopt;
   const NamedPath& named = survey.paths[0];
   if (named.exists || named.folder || !named.is_result ||
       !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
+    return std::nullopt;
+  // Words for a place leave no doubt only if an earlier step has just moved that very file away.
+  const bool was_there = std::ranges::count(earlier, named.path) > 0;
+  if (!is_plain_order(survey, fmt::format("create make add empty blank new file named called {}",
+                                          was_there ? "where old one was in its place" : "")))
     return std::nullopt;
   return Operation{"create the empty file " + named.path,
                    {{"write", {{"path", named.path}, {"content", ""}}}},
@@ -366,12 +379,17 @@ std::optional<Operation> remove_code(const Survey& survey, Project& project) {
                      ? text
                      : rest.substr(std::min(rest.find_first_not_of('\n'), rest.size()));
         }
+        const bool is_whole_line =
+            std::ranges::any_of(lines, [&](std::string_view line) { return trim(line) == word; }) &&
+            !word.ends_with(':');
         std::string kept;
         for (const std::string_view line : lines) {
           const std::string_view code = trim(line);
           const bool whole = std::ranges::count(code, '(') == std::ranges::count(code, ')') &&
                              !std::string_view("{[:").contains(code.empty() ? ' ' : code.back());
-          if (find_word(code, word) != 0 || code.substr(word.size()).starts_with('-') || !whole)
+          const bool starts_with_word =
+              find_word(code, word) == 0 && code.substr(word.size()).find_first_of("-.") != 0;
+          if (is_whole_line ? code != word : !starts_with_word || !whole)
             kept.append(line).push_back('\n');
         }
         return kept.size() >= text.size() ? text : kept;
@@ -393,7 +411,7 @@ std::optional<Operation> exact_operation(const Survey& survey,
     return append_line(survey, project);
 
   if (survey.topic == Topic::files && has_phrase(step.verb, "create|make|add"))
-    return create_empty_file(survey);
+    return create_empty_file(survey, earlier);
   if (survey.topic == Topic::files)
     return has_phrase(step.verb, "move|rename") &&
                    has_phrase(step.text, "imports?|references?|links?|uses|refers")

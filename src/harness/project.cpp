@@ -254,14 +254,19 @@ std::string Project::test_command(const std::string& file) {
       return sign.command;
   if (std::ranges::none_of(top, [](const std::string& name) { return name.contains("test"); }))
     return {};
+  // A test runner finds all files itself, but tests that are plain scripts each need a command.
+  std::vector<std::string> scripts;
   for (const std::string& path : files()) {
-    if (!is_test(path)) continue;
-    if (base_name(path).starts_with("test") && path.ends_with(".py"))
-      return python_test_command(path, false);
-    if (language_of(path) == "javascript")
-      return peek(path).contains("node:test") ? "node --test" : "node " + shell::quote(path);
+    const bool python = base_name(path).starts_with("test") && path.ends_with(".py");
+    if (!is_test(path) || (!python && language_of(path) != "javascript")) continue;
+    std::string command = python                             ? python_test_command(path, false)
+                          : peek(path).contains("node:test") ? "node --test"
+                                                             : "node " + shell::quote(path);
+    if (scripts.empty() && !command.ends_with(shell::quote(path))) return command;
+    if (std::ranges::count(scripts, command) == 0) scripts.push_back(std::move(command));
+    if (scripts.size() > 20) return {};
   }
-  return {};
+  return join(scripts, " && ");
 }
 
 }  // namespace rein::harness

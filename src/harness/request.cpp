@@ -307,6 +307,15 @@ void split_off_commit(std::vector<Step>& steps) {
 
 }  // namespace
 
+bool Step::spares(std::string_view name) const {
+  return std::ranges::any_of(clauses, [&](const Clause& clause) {
+    const std::size_t at = find_word(clause.text, name);
+    return at != std::string::npos &&
+           has_phrase(clause.text.substr(0, at),
+                      "except|but not|all but|other than|apart from|besides|keep|leave");
+  });
+}
+
 bool Step::forbids(std::string_view these) const {
   return has_phrase(text, fmt::format("(not|don['’]t|without|never) ({})", these));
 }

@@ -41,6 +41,9 @@ struct Step {
   /// Whether a constraint says not to do that, as in "but do not commit".
   [[nodiscard]] bool forbids(std::string_view verbs) const;
 
+  /// Whether it makes an exception of that name, as in "all but main" or "keep main".
+  [[nodiscard]] bool spares(std::string_view name) const;
+
   /// Those of its actions, and then those of its context.
   [[nodiscard]] std::vector<const Mention*> mentions() const;
 };

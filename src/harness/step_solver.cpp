@@ -59,15 +59,18 @@ Result<StepResult> StepSolver::solve() {
   const auto was_deleted = [&](const NamedPath& named) {
     return !named.exists && std::ranges::count(progress_.changed, named.path) > 0;
   };
-  if (has_phrase(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
-      std::ranges::all_of(survey_.paths, was_deleted))
-    return StepResult{.kind = Kind::already_done};
-  if (std::string missing = missing_premise(request_, survey_, project_); !missing.empty())
+  const bool was_done = has_phrase(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
+                        std::ranges::all_of(survey_.paths, was_deleted);
+  if (std::string missing = missing_premise(request_, survey_, project_);
+      !missing.empty() && !was_done)
     return StepResult{.why = {std::move(missing), "Check the name in the request."}};
   expectations_ = expectations_of(survey_, project_);
   REIN_TRY(prepare());
-  if (checks_->all_pass() && only_wants_passing(survey_, run_))
-    return StepResult{.kind = Kind::already_done, .seen = REIN_TRY(checks_->judge()).passed};
+  if (was_done || (checks_->all_pass() && only_wants_passing(survey_, run_))) {
+    Checks::Verdict verdict = REIN_TRY(checks_->judge());
+    if (!verdict.problem.empty()) return StepResult{.why = {std::move(verdict.problem)}};
+    return StepResult{.kind = Kind::already_done, .seen = std::move(verdict.passed)};
+  }
   if (auto done = REIN_TRY(try_exact_operation())) return *done;
   return try_questions();
 }
@@ -220,6 +223,14 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
     return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
   });
+  if (attempt.problem.empty() && attempt.verdict.proofs.empty() && !attempt.external &&
+      deletes_conditionally(survey_)) {
+    attempt.problem = "rein cannot check the request's condition";
+    attempt.doubtful = true;
+    REIN_TRY(discard());
+    tried_.push_back(attempt);
+    return REIN_TRY(choose_or_fail());
+  }
   if (attempt.problem.empty() && (attempt.certain || agrees)) return keep(attempt);
   REIN_TRY(discard());
   tried_.push_back(attempt);

@@ -312,10 +312,34 @@ bool Survey::may_change(std::string_view path) const {
                               [&](const std::string& one) { return is_within(path, one); });
 }
 
+bool Survey::says_only(std::string_view words) const {
+  std::string known(words);
+  for (const Mention* mention : step.mentions()) known += " " + lower(mention->text);
+  for (const NamedPath& named : paths) known += " " + lower(named.path);
+  return has_only_words(step.action_prose, known);
+}
+
+void Survey::keep_ordered_paths() {
+  const auto is_background = [&](const NamedPath& named) {
+    return std::ranges::any_of(step.clauses, [&](const Clause& clause) {
+      return clause.role == Clause::Role::context &&
+             std::ranges::any_of(clause.mentions,
+                                 [&](const Mention& one) { return &one == named.mention; });
+    });
+  };
+  if (std::ranges::all_of(paths, is_background) ||
+      has_phrase(step.action_prose, "it|them|those|both"))
+    return;
+  for (const NamedPath& named : paths)
+    if (is_background(named)) background.push_back(named.mention);
+  std::erase_if(paths, is_background);
+}
+
 std::vector<const Mention*> Survey::values() const {
   std::vector<const Mention*> all = step.mentions();
   std::erase_if(all, [&](const Mention* mention) {
-    return path_of(*mention) != nullptr || (!pattern_in(*mention).empty() && !is_content(*mention));
+    return path_of(*mention) != nullptr || std::ranges::count(background, mention) > 0 ||
+           (!pattern_in(*mention).empty() && !is_content(*mention));
   });
   return all;
 }
@@ -360,6 +384,7 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
     if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
   }
   survey.topic = topic_of(survey, project);
+  if (step.verb == "commit") survey.keep_ordered_paths();
   return survey;
 }
 

@@ -33,10 +33,11 @@ struct Survey {
   const Step& step;
   Topic topic = Topic::edit;
   std::vector<NamedPath> paths;
-  std::vector<std::string> patterns;     ///< Globs, such as `*.log`.
-  std::vector<Place> functions;          ///< Those that it names.
-  std::vector<std::string> untouchable;  ///< Paths that the request says to leave as they are,
-  std::vector<std::string> kept;         ///< or not to delete.
+  std::vector<std::string> patterns;       ///< Globs, such as `*.log`.
+  std::vector<Place> functions;            ///< Those that it names.
+  std::vector<std::string> untouchable;    ///< Paths that the request says to leave as they are,
+  std::vector<std::string> kept;           ///< or not to delete.
+  std::vector<const Mention*> background;  ///< Of the paths that `keep_ordered_paths` dropped.
   Keywords keywords;
   bool leaves_project = false;  ///< It names a path outside.
 
@@ -48,6 +49,12 @@ struct Survey {
   [[nodiscard]] bool concerns(std::string_view path) const;
 
   [[nodiscard]] bool may_change(std::string_view path) const;
+
+  /// Whether the step's orders have no word but the space-separated `words` and its names.
+  [[nodiscard]] bool says_only(std::string_view words) const;
+
+  /// Drops the paths that are named only as background, if an order names any.
+  void keep_ordered_paths();
 
   /// The mentions that are no path and no pattern.
   [[nodiscard]] std::vector<const Mention*> values() const;

@@ -270,8 +270,11 @@ bool acts_remotely(const Script& script) {
     const std::string_view program = program_of(command);
     if (is_among(program, "curl wget"))
       return has_argument(command, "-[XdFT].*|--(request|data|form|json|upload|post|method).*");
-    if (is_among(program, "git npm pnpm yarn cargo gem twine poetry uv mvn"))
-      return has_argument(command, "push|publish|upload|deploy|send-email");
+    if (program == "git")
+      return is_among(first_argument(command), "push send-email") ||
+             (is_among(first_argument(command), "lfs subtree") && has_argument(command, "push"));
+    if (is_among(program, "npm pnpm yarn cargo gem twine poetry uv mvn"))
+      return has_argument(command, "push|publish|upload|deploy");
     return is_among(
         program,
         "ssh scp sftp mail sendmail gh glab docker podman kubectl helm terraform aws az "

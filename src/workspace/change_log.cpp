@@ -13,6 +13,7 @@
 #include "os/files.hpp"
 #include "os/machine.hpp"
 #include "os/place.hpp"
+#include "workspace/git_index.hpp"
 
 namespace rein::workspace {
 namespace {
@@ -63,6 +64,19 @@ std::string git_folder_of(const std::string& path) {
   return at == std::string::npos ? "" : path.substr(0, at + 5);
 }
 
+/// For git's index, what is staged and how far HEAD has moved. Empty for any other path.
+std::string staged_in(const std::string& path) {
+  const Status status = path.ends_with("/.git/index") ? status_of(path) : std::nullopt;
+  const auto file = kind_of(status) == Kind::file ? open_at(path, O_RDONLY) : fail("");
+  if (!file) return {};
+  const std::string staged = staged_fingerprint(
+      os::read_range(*file, path, 0,
+                     std::min<std::uint64_t>(state_of(status).size, 64 * limits::mib))
+          .value_or(""));
+  if (staged.empty()) return {};
+  return fmt::format("{} {}", staged, state_of(status_of(git_folder_of(path) + "/logs/HEAD")).size);
+}
+
 Result<> set_mode(const std::string& path, mode_t mode) {
   const os::Fd handle = REIN_TRY(open_at(path, O_PATH));
   if (chmod(fmt::format("/proc/self/fd/{}", handle.get()).c_str(), mode & ALLPERMS) == 0) return {};
@@ -71,20 +85,28 @@ Result<> set_mode(const std::string& path, mode_t mode) {
 
 }  // namespace
 
-bool ChangeLog::changed_by_another(const Entry& entry, const Status& now) {
+bool ChangeLog::changed_by_another(const std::string& path, const Entry& entry, const Status& now) {
   if (entry.foreign) return true;
   if (!entry.settled || kind_of(now) == Kind::absent) return false;
   if (kind_of(now) != kind_of(entry.after)) return true;
-  return kind_of(now) != Kind::folder &&
-         (now->st_ino != entry.after->st_ino || now->st_size != entry.after->st_size ||
-          wall_time(now->st_mtim) != wall_time(entry.after->st_mtim));
+  const bool rewritten =
+      kind_of(now) != Kind::folder &&
+      (now->st_ino != entry.after->st_ino || now->st_size != entry.after->st_size ||
+       wall_time(now->st_mtim) != wall_time(entry.after->st_mtim));
+  // Editors and prompts refresh git's index all the time, which alone is nobody's work.
+  return rewritten && (entry.staged.empty() || entry.staged != staged_in(path));
+}
+
+void ChangeLog::note_state(const std::string& path, Entry& entry) {
+  entry.after = status_of(path);
+  entry.staged = staged_in(path);
 }
 
 void ChangeLog::expect_change(const std::string& path) {
   const auto unsettle = [this](const std::string& name) {
     const auto known = entries_.find(name);
     if (known == entries_.end() || !known->second.settled) return;
-    known->second.foreign = changed_by_another(known->second, status_of(name));
+    known->second.foreign = changed_by_another(name, known->second, status_of(name));
     known->second.settled = false;
   };
   unsettle(path);
@@ -143,7 +165,7 @@ Result<> ChangeLog::save_move(const std::string& source, const std::string& targ
 void ChangeLog::settle() {
   hard_links_.clear();
   for (auto& [path, entry] : entries_) {
-    if (!std::exchange(entry.settled, true)) entry.after = status_of(path);
+    if (!std::exchange(entry.settled, true)) note_state(path, entry);
     if (kind_of(entry.after) == Kind::file && entry.after->st_nlink > 1)
       hard_links_.emplace(entry.after->st_ino, path);
   }
@@ -151,7 +173,7 @@ void ChangeLog::settle() {
 
 void ChangeLog::adopt_current_state(const std::string& path) {
   if (const auto known = entries_.find(path); known != entries_.end())
-    known->second.after = status_of(path);
+    note_state(path, known->second);
 }
 
 bool ChangeLog::differs(const std::string& path, const Entry& entry, const Status& now) const {
@@ -214,17 +236,6 @@ bool ChangeLog::is_new_git_object(const std::string& path, const Entry& entry) c
   return repository == entries_.end() || kind_of(repository->second.before) == Kind::folder;
 }
 
-/// Editors and prompts rewrite git's index all the time, which alone is nobody's work.
-bool ChangeLog::is_only_refreshed(const std::string& path) const {
-  const std::string git = git_folder_of(path);
-  return !git.empty() && path.ends_with("/index") &&
-         std::ranges::none_of(entries_, [&](const auto& item) {
-           const auto& [other, entry] = item;
-           return other.starts_with(git + "/") && other != path && !other.ends_with(".lock") &&
-                  !is_new_git_object(other, entry) && changed_by_another(entry, status_of(other));
-         });
-}
-
 Result<std::vector<std::string>> ChangeLog::restore() {
   std::vector<std::string> left;
   std::vector<std::pair<const std::string, Entry>*> changed;
@@ -235,7 +246,7 @@ Result<std::vector<std::string>> ChangeLog::restore() {
     const bool locked = kind_of(now) == Kind::folder && (now->st_mode & S_IRWXU) != S_IRWXU;
     if (locked) std::ignore = set_mode(path, now->st_mode | S_IRWXU);
     if (is_new_git_object(path, entry) || (!locked && !differs(path, entry, now))) continue;
-    if (changed_by_another(entry, now) && !is_only_refreshed(path)) {
+    if (changed_by_another(path, entry, now)) {
       left.push_back(path);
       continue;
     }

@@ -56,6 +56,7 @@ class ChangeLog {
     std::size_t order = 0;  ///< Hard links share their content, so the oldest copy must win.
     bool settled = false;
     Status after;          ///< As the agent left it, once it is settled.
+    std::string staged;    ///< If it is git's index, a hash of what it held then.
     bool foreign = false;  ///< Someone else changed it between two of the agent's changes.
   };
 
@@ -63,8 +64,8 @@ class ChangeLog {
   [[nodiscard]] bool differs(const std::string& path, const Entry& entry, const Status& now) const;
   Result<> restore_file(const std::string& path, const Entry& entry) const;
   [[nodiscard]] bool is_new_git_object(const std::string& path, const Entry& entry) const;
-  [[nodiscard]] bool is_only_refreshed(const std::string& path) const;
-  static bool changed_by_another(const Entry& entry, const Status& now);
+  static bool changed_by_another(const std::string& path, const Entry& entry, const Status& now);
+  static void note_state(const std::string& path, Entry& entry);
 
   std::string store_;
   os::Fd pack_;

@@ -546,3 +546,76 @@ def test_rein_ignores_and_stages_and_the_model_only_words_the_commit(rein, do):
 def test_an_empty_file_needs_no_model(rein, server, do):
     assert (do("Create an empty file named pkg/py.typed.").code, server.requests) == (0, [])
     assert (rein.project / "pkg/py.typed").read_text() == ""
+
+
+def test_a_last_step_that_is_done_already_still_has_to_pass_the_check(rein, do):
+    rein.file("a.txt", "a")
+    prompt = "Move a.txt to b.txt, then delete a.txt."
+    assert do(prompt, fill("mv a.txt b.txt"), flags=["--verify", "false"]).code == 3
+    assert (rein.project / "a.txt").exists()
+
+
+def test_a_tag_that_the_request_spares_must_stay(rein, do):
+    repository(rein)
+    for tag in ("v1.0", "v2.0"):
+        git(rein, "tag", tag)
+    wrong, right = fill("git tag -d v1.0 v2.0"), fill("git tag -d v2.0")
+    assert do("Delete all tags except v1.0.", wrong, right, right).code == 0
+    assert git(rein, "tag") == "v1.0"
+
+
+def test_a_deletion_of_some_matches_is_not_pushed_to_take_all(rein, do):
+    rein.file("big.log", "x" * 3000)
+    rein.file("small.log", "x")
+    assert do("Delete the .log files bigger than 2 KB.", *[fill("rm big.log")] * 2).code == 0
+    assert [path.name for path in rein.project.glob("*.log")] == ["small.log"]
+
+
+@pytest.mark.parametrize(
+    "prompt, reply",
+    [
+        ("Delete old.txt if it is empty.", "rm old.txt"),
+        ("Rename old.txt to notes.txt.", "mv old.txt notes.txt"),
+        ("How do I back up notes.txt and delete old.txt", "rm old.txt"),
+        ("How can we back up notes.txt and delete old.txt?", "rm old.txt"),
+        ("Replace `colour` with `color` in the comments of a.py.", "("),
+        ("Add an empty .gitkeep to logs.", "("),
+        ("Revert a.py to the commit that added the colour.", "false"),
+        ("Fix a.py so that `python3 a.py` should print `7`.", "print(17)\n"),
+    ],
+)
+def test_what_could_go_against_the_request_is_not_kept(rein, do, prompt, reply):
+    repository(rein, **{"logs/today": "x"})
+    commit(rein, "Add the colour", **{"a.py": "colour = 1  # colour\nprint(colour)\n"})
+    rein.file("old.txt", "old")
+    rein.file("notes.txt", "notes")
+    before = everything_in(rein.project)
+    done = do(prompt, *[fill(reply)] * 6)
+    assert done.code == (0 if prompt.startswith("How") else 3)
+    assert_restored(rein.project, before)
+
+
+def test_a_file_that_is_named_as_background_stays_out_of_the_commit(rein, do):
+    repository(rein)
+    rein.file("a.py", "")
+    rein.file("wip.py", "")
+    assert do('wip.py is not ready yet. Commit a.py with the message "Fix".').code == 0
+    assert git(rein, "status", "--short") == "?? wip.py"
+
+
+def test_every_test_script_counts(rein, do):
+    rein.file("test_a.py", "assert True\n")
+    rein.file("test_b.py", "assert False\n")
+    assert do("Make the tests pass.", *[fill("(")] * 6).code == 3
+
+
+def test_a_stash_that_stashes_nothing_is_no_success(rein, do):
+    repository(rein)
+    rein.file("new.txt", "x")
+    assert do("Stash my changes.", *[fill("git stash push")] * 6).code == 3
+
+
+def test_removing_a_line_leaves_those_with_longer_names(rein, do):
+    rein.file("requirements.txt", "zope==5\nzope.interface==6\n")
+    assert do("Remove `zope` from requirements.txt.").code == 0
+    assert (rein.project / "requirements.txt").read_text() == "zope.interface==6\n"

@@ -69,6 +69,18 @@ def test_git_stays_whole_when_the_user_uses_it_meanwhile(rein, commits):
     assert git(rein, "status", "--short") == ("M a" if commits else "")
 
 
+def test_what_the_user_stages_meanwhile_stays_staged(rein):
+    repository(rein, a="old", b="old")
+    release, waiting = held(GIVE_UP)
+    running = rein.begin(bash("git update-index --force-write-index"), waiting, flags=attempts(1))
+    wait_for_event(running, "tool_result")
+    rein.file("b", "new")
+    git(rein, "add", "b")
+    release.set()
+    assert finish(running).code == 3
+    assert git(rein, "diff", "--cached", "--name-only") == "b"
+
+
 def test_a_discarded_attempts_background_commands_end(rein):
     start = bash(
         "flock /tmp/held sh -c 'echo >/tmp/up; exec sleep 600' & until [ -e /tmp/up ]; do :; done"
