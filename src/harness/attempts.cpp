@@ -132,8 +132,10 @@ Attempts::Route Attempts::route_for(RunContext& run) {
        (starts_with_phrase(request_.text, "how|what|why|which") ||
         !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay")));
   if ((!request_.has_action() || only_asks) && run.verify.empty()) {
-    const bool complains = has_phrase(
-        first.prose, "should|must|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
+    const bool complains =
+        has_phrase(first.prose,
+                   "should|must|has to|have "
+                   "to|needs|supposed|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
     const bool names_place = !survey.paths.empty() || !survey.functions.empty();
     if (is_question(request_.text) ||
         (!complains &&
@@ -207,14 +209,15 @@ Result<event::RunEnd> Attempts::do_steps(Trial& whole, Progress& progress, RunCo
   }
   const AttemptEffect effect = REIN_TRY(observe(whole, git_before, *project_));
   std::vector<std::string> changed;
-  for (const FileChange& change : effect.files)
-    if (change.before.kind != PathState::Kind::folder &&
-        change.after.kind != PathState::Kind::folder)
-      changed.push_back(change.path);
-    else if (std::ranges::none_of(effect.files, [&](const FileChange& one) {
-               return one.path.starts_with(change.path + "/");
-             }))
-      changed.push_back(change.path);
+  for (const FileChange& change : effect.files) {
+    // A folder is listed only if nothing in it is.
+    const bool is_folder = change.before.kind == PathState::Kind::folder ||
+                           change.after.kind == PathState::Kind::folder;
+    const auto is_inside = [&](const FileChange& one) {
+      return one.path.starts_with(change.path + "/");
+    };
+    if (!is_folder || std::ranges::none_of(effect.files, is_inside)) changed.push_back(change.path);
+  }
   const bool git_changed = effect.git.refs != git_before.refs ||
                            effect.git.branch != git_before.branch ||
                            (changed.empty() && effect.git != git_before);

@@ -159,6 +159,11 @@ std::string describe_files(const Survey& survey, Project& project) {
       text += fmt::format("{}/ holds: {}\n", named.path, listed(project.list(named.path), 10));
     else if (named.exists && named.mention != nullptr && named.mention->text != named.path)
       text += fmt::format("{} is at {}\n", named.mention->text, named.path);
+  // `app/NAME.py` stands for the files of its folder.
+  for (const NamedPath& named : survey.paths)
+    if (const std::string folder = named.path.substr(0, named.path.rfind('/'));
+        !named.exists && !named.is_result && folder != named.path && project.is_folder(folder))
+      text += fmt::format("{}/ holds: {}\n", folder, listed(project.list(folder), 4));
   if (!survey.patterns.empty())
     text += fmt::format("Matching files: {}\n", listed(concerned_files(survey, project), 4));
   return text;

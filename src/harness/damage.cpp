@@ -167,9 +167,7 @@ class Inspection {
     if (has_phrase(step_.verb, "add|append|insert|prepend") &&
         std::ranges::any_of(lines.removed, is_lost))
       return fmt::format("it changed existing lines of {}, where it should only add", path);
-    if (has_phrase(
-            step_.verb,
-            "set|change|bump|raise|increase|lower|decrease|reduce|enable|disable|pin|turn") &&
+    if (has_phrase(step_.verb, fmt::format("{}|enable|disable|turn|switch", vocabulary::setting)) &&
         !spreads && !allowance_.exact && survey_.values().size() <= 3 &&
         !has_phrase(step_.action_prose, "and|both") && lines.removed.size() > 1)
       return fmt::format("it changed {} lines of {}, where one is asked for", lines.removed.size(),
@@ -222,6 +220,10 @@ class Inspection {
     if (step_.spares(short_name(name)) ||
         !has_phrase(step_.action_prose, fmt::format("{}|rename|move", vocabulary::deleting)))
       return false;
+    const auto fits = [&](const std::string& pattern) {
+      return matches_glob(short_name(name), pattern);
+    };
+    if (!survey_.patterns.empty() && std::ranges::none_of(survey_.patterns, fits)) return false;
     const GitState& before = effect_.git_before;
     if (has_phrase(step_.action_prose, "all|every|branches|tags"))
       return is_named(name) || !has_phrase(step_.prose, "merged") ||

@@ -87,11 +87,19 @@ class EditQuestions {
            !has_phrase(step_.action_prose, "so|pass");
   }
 
+  /// Whether the file only tells what the change should be, as in "to match settings.py".
+  [[nodiscard]] bool is_reference(const NamedPath& named) const {
+    return survey_.paths.size() > 1 && named.mention != nullptr &&
+           ends_with_phrase(named.mention->before,
+                            "(match|matches|matching|according to|based on|agrees? with|in line "
+                            "with)( the \\w+ in| what is in)?");
+  }
+
   /// The named files that the step may be meant to change, the likeliest first.
   std::vector<std::string> target_files() {
     std::vector<std::string> files;
     for (const NamedPath& named : survey_.paths)
-      if (named.exists && !named.folder && survey_.may_change(named.path) &&
+      if (named.exists && !named.folder && survey_.may_change(named.path) && !is_reference(named) &&
           (!fails_ || !is_test(named.path) || is_about_tests()) && project_.read(named.path))
         files.push_back(named.path);
     if (is_about_tests())
@@ -129,16 +137,23 @@ class EditQuestions {
   }
 
   [[nodiscard]] bool sets_value() const {
-    return has_phrase(step_.action_prose,
-                      "enabled?|disabled?|turn (on|off)|bump|typo|misspelled") ||
-           (has_phrase(
-                step_.prose,
-                "set|change|raise|increase|lower|decrease|reduce|update|switch|pin|point|make|"
-                "should be") &&
+    return has_phrase(
+               step_.action_prose,
+               "enabled?|disabled?|(turn|switch)( \\S+){0,3} (on|off)|bump|typo|misspelled") ||
+           (has_phrase(step_.prose,
+                       fmt::format("{}|update|switch|point|make|should be", vocabulary::setting)) &&
             std::ranges::any_of(survey_.values(), [](const Mention* value) {
               return ends_with_phrase(value->before, "to|be|at|make it") &&
                      !has_phrase(value->before, "so|that|if|when|returns?");
             }));
+  }
+
+  std::string references() {
+    std::string text;
+    for (const NamedPath& named : survey_.paths)
+      if (named.exists && !named.folder && is_reference(named))
+        text += code_block(named.path, project_.head(named.path, 20)) + "\n";
+    return text;
   }
 
   void add(Question question, const std::string& path) {
@@ -158,7 +173,8 @@ class EditQuestions {
     const auto parent = parent_line(lines, at);
     std::string key;
     RE2::PartialMatch(trim(lines[at]), R"(^([^=:(]*[^=:(\s]\s*[:=])[^=])", &key);
-    add({.context = code_block(hit.path, (parent ? text_of(lines, *parent, *parent + 1) : "") +
+    add({.context = references() +
+                    code_block(hit.path, (parent ? text_of(lines, *parent, *parent + 1) : "") +
                                              text_of(lines, at, at + 1)),
          .instruction =
              fmt::format("Write only the new version of the line `{}`.", trim(lines[at])),
@@ -169,7 +185,7 @@ class EditQuestions {
              [path = hit.path, text, at, key](std::string_view block) {
                const Lines written = split_lines(block);
                const auto line = std::ranges::find_if(written, [&](std::string_view one) {
-                 return !trim(one).empty() && trim(one).starts_with(key);
+                 return trim(one).size() > key.size() && trim(one).starts_with(key);
                });
                return line == written.end()
                           ? Calls()
@@ -193,7 +209,7 @@ class EditQuestions {
     while (end < lines.size() && end < at + 14 &&
            (!trim(lines[end]).empty() || (end == at + 1 && lines[at].starts_with('#'))))
       ++end;
-    add({.context = code_block(path, text_of(lines, at, end)),
+    add({.context = references() + code_block(path, text_of(lines, at, end)),
          .instruction = "Write only the updated version of these lines.",
          .most_tokens = tokens_for(text_of(lines, at, end).size()) - 150,
          .calls_for =

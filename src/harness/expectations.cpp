@@ -180,10 +180,8 @@ class Deriver {
           mention.after,
           "seconds?|minutes?|hours?|days?|weeks?|percent|times|decimals?|digits|characters|_");
       const bool is_new_value =
-          has_phrase(
-              clause.verb,
-              "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|rename|pin|"
-              "correct") &&
+          has_phrase(clause.verb,
+                     fmt::format("{}|replace|update|rename|correct", vocabulary::setting)) &&
           ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
           (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
           !has_phrase(mention.before, "so|that|if|when");
@@ -458,11 +456,12 @@ bool is_met(const Expectation& expectation, const Survey& survey, const AttemptE
       return std::ranges::none_of(project.git_state().dirty,
                                   [&](const auto& one) { return is_within(one.first, subject); });
     case Kind::name_gone:
-      return std::ranges::none_of(project.containing(fmt::format(R"(\b{}\b)", subject)),
-                                  [&](const std::string& path) {
-                                    return is_source(path) && survey.may_change(path) &&
-                                           !has_phrase(path, "vendor|third_party");
-                                  });
+      return std::ranges::none_of(
+          project.containing(fmt::format(R"(\b{}\b)", subject)), [&](const std::string& path) {
+            return is_source(path) && survey.may_change(path) &&
+                   (!survey.is_limited_to_folder() || survey.concerns(path)) &&
+                   !has_phrase(path, "vendor|third_party");
+          });
     case Kind::text_added:
     case Kind::text_removed:
       return effect == nullptr ||

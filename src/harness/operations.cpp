@@ -3,23 +3,15 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "base/text.hpp"
 #include "harness/brief.hpp"
-#include "shell/parse.hpp"
+#include "harness/rewriting.hpp"
 
 namespace rein::harness {
 namespace {
 
 using Topic = Survey::Topic;
-
-constexpr std::size_t most_files = 200;
-
-struct Pair {
-  std::string old;
-  std::string with;
-};
 
 /// The step's one "from A to B", "A with B" or "A should be B".
 std::optional<Pair> pair_in(const Survey& survey) {
@@ -48,59 +40,6 @@ std::optional<Pair> pair_in(const Survey& survey) {
                                                             : std::nullopt;
 }
 
-/// Whether the step says nothing but `words` and its names, so that an operation misses no wish.
-bool is_plain_order(const Survey& survey, std::string_view words) {
-  return survey.says_only(words) &&
-         std::ranges::none_of(survey.step.clauses, [](const Clause& clause) {
-           return clause.role == Clause::Role::constraint &&
-                  has_phrase(clause.prose, "the ones?|those|first|last|inside|within");
-         });
-}
-
-/// Calls `keep` with each line that holds the word, and the word's place in it.
-std::string replace_word(
-    std::string_view text, const Pair& pair,
-    const std::function<bool(std::string_view line, std::size_t at)>& keep = {}) {
-  std::string result;
-  std::size_t done = 0;
-  for (auto at = find_word(text, pair.old); at != std::string_view::npos;
-       at = find_word(text, pair.old, at + pair.old.size())) {
-    const std::size_t start = text.rfind('\n', at) + 1;
-    if (keep && keep(text.substr(start, text.find('\n', at) - start), at - start)) continue;
-    result.append(text.substr(done, at - done)).append(pair.with);
-    done = at + pair.old.size();
-  }
-  return result.append(text.substr(done));
-}
-
-/// The files that hold `text` and may change. A change log tells of the past, and stays.
-std::vector<std::string> files_with(const std::string& text, const Survey& survey,
-                                    Project& project) {
-  std::vector<std::string> paths = project.containing(RE2::QuoteMeta(text));
-  std::erase_if(paths, [&](const std::string& path) {
-    return !survey.may_change(path) ||
-           (has_phrase(path, "changelog|changes|history|vendor|third_party") &&
-            !survey.concerns(path));
-  });
-  return paths;
-}
-
-std::optional<Operation> rewrite(
-    std::string name, const std::vector<std::string>& paths, Project& project,
-    const std::function<std::string(const std::string&, const std::string&)>& change) {
-  if (paths.size() > most_files) return std::nullopt;
-  Operation operation{.name = std::move(name)};
-  for (const std::string& path : paths) {
-    const auto& text = project.read(path);
-    if (!text) return std::nullopt;  // Leaving it out would do half the job.
-    for (Call& call : change_file(path, *text, change(path, *text))) {
-      operation.calls.push_back(std::move(call));
-      operation.paths.push_back(path);
-    }
-  }
-  return operation.calls.empty() ? std::nullopt : std::optional(std::move(operation));
-}
-
 bool defines_at_top(std::string_view text, const std::string& name) {
   return RE2::PartialMatch(
       text,
@@ -113,19 +52,22 @@ std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project&
   pair = {symbol_in({.text = pair.old, .quoted = true}),
           symbol_in({.text = pair.with, .quoted = true})};
   if (pair.old.empty() || pair.with.empty() || survey.values().size() != 2 ||
-      !is_plain_order(survey,
-                      "rename function method class variable constant key setting config helper "
-                      "option field to as in of from across throughout "
-                      "everywhere everything that which uses use used its every each call calls "
-                      "caller callers site sites usage usages reference "
-                      "references import imports update fix adjust including tests test docs "
-                      "documentation project codebase repo repository code "
-                      "whole entire is it's defined where wherever so they still pass well both "
-                      "definition accordingly module package file files "
-                      "with along for any public private match places place"))
+      !is_plain_order(
+          survey,
+          "rename function method class variable constant key setting config helper "
+          "option field to as in of from across throughout "
+          "everywhere everything that which uses use used its every each call calls "
+          "caller callers site sites usage usages reference "
+          "references import imports update fix adjust including tests test docs "
+          "documentation project codebase repo repository code "
+          "whole entire is it's defined where wherever so they still pass well both "
+          "definition accordingly module package file files "
+          "with along for any public private match places place no other edits changes"))
     return std::nullopt;
   std::vector<std::string> paths = files_with(pair.old, survey, project);
-  if (paths.size() > most_files) return std::nullopt;
+  if (paths.size() > most_rewritten_files) return std::nullopt;
+  if (survey.is_limited_to_folder())
+    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
   std::vector<std::string> definers;
   std::ranges::copy_if(paths, std::back_inserter(definers), [&](const std::string& path) {
     return is_source(path) && defines_at_top(project.read(path).value_or(""), pair.old);
@@ -137,8 +79,12 @@ std::optional<Operation> rename_symbol(Pair pair, const Survey& survey, Project&
   const bool is_method =
       home.empty() && !survey.functions.empty() && survey.functions[0].definition.name == pair.old;
   // Without types, nothing tells whose `get` a call means.
+  const auto is_in_scope = [&](const Place& place) {
+    return std::ranges::count(paths, place.path) > 0;
+  };
   if (is_method &&
-      (!is_distinctive(pair.old) || find_definitions(pair.old, {}, project).size() > 1))
+      (!is_distinctive(pair.old) ||
+       std::ranges::count_if(find_definitions(pair.old, {}, project), is_in_scope) > 1))
     return std::nullopt;
   if (home.empty() && !is_method && !survey.paths.empty() &&
       !has_phrase(survey.step.prose, vocabulary::everywhere))
@@ -222,73 +168,6 @@ std::optional<Operation> replace_text(const Pair& pair, Survey survey, Project& 
   });
 }
 
-std::optional<Operation> move_with_references(const Survey& survey, Project& project) {
-  if (survey.paths.size() < 2 || !survey.paths[0].exists || survey.paths[0].folder ||
-      !survey.paths[1].is_result)
-    return std::nullopt;
-  const std::string& from = survey.paths[0].path;
-  const NamedPath& target = survey.paths[1];
-  const std::string folder = from.substr(0, from.rfind('/') + 1);
-  const std::string to = target.folder ? fmt::format("{}/{}", target.path, base_name(from))
-                         : survey.step.verb == "rename" && !target.path.contains('/')
-                             ? folder + target.path
-                             : target.path;
-  const bool python = language_of(from) == "python";
-  if (project.exists(to) || (is_source(from) && !python)) return std::nullopt;
-  const std::string old_module = python_module(from);
-  const std::string new_module = python_module(to);
-  const auto package_of = [](const std::string& module) {
-    return module.substr(0, module.rfind('.') + 1);
-  };
-  const auto relink = [&](const std::string& path, const std::string& text) {
-    std::string result = replace_word(text, {from, to});
-    if (!python && to.starts_with(folder) && path.starts_with(folder))
-      return replace_word(result, {from.substr(folder.size()), to.substr(folder.size())});
-    if (!python || language_of(path) != "python") return result;
-    const std::string stem(stem_of(from));
-    const std::string new_stem(stem_of(to));
-    const std::string package = package_of(new_module);
-    const std::string by_stem =
-        package.empty()
-            ? "import " + new_stem
-            : fmt::format("from {} import {}", package.substr(0, package.size() - 1), new_stem);
-    const std::string old_package = package_of(old_module);
-    const bool sibling = path.substr(0, path.rfind('/') + 1) == folder;
-    const std::string bare_import =
-        old_package.empty()
-            ? "import " + stem
-            : fmt::format("from (?:{}{}) import {}",
-                          RE2::QuoteMeta(old_package.substr(0, old_package.size() - 1)),
-                          sibling ? "|\\." : "", stem);
-    if (RE2::GlobalReplace(&result, fmt::format(R"((?m)^(\s*){}\b)", bare_import),
-                           "\\1" + by_stem) > 0)
-      RE2::GlobalReplace(&result, fmt::format(R"(([^\w./]){}\.)", stem), "\\1" + new_stem + ".");
-    if (sibling)
-      result = replace_word(
-          result,
-          {"from ." + stem, package == old_package ? "from ." + new_stem : "from " + new_module});
-    if (!old_package.empty()) return replace_word(result, {old_module, new_module});
-    return replace_word(result, {"from " + stem, "from " + new_module});
-  };
-  auto operation =
-      rewrite(fmt::format("move {} to {}, and update what refers to it", from, to),
-              files_with(std::string(stem_of(from)), survey, project), project, relink);
-  if (!operation) return std::nullopt;
-  const std::string parent = to.substr(0, to.rfind('/') + 1);
-  operation->calls.push_back(
-      {"bash",
-       {{"command",
-         fmt::format("{}mv -- {} {}",
-                     parent.empty() ? "" : "mkdir -p -- " + shell::quote(parent) + " && ",
-                     shell::quote(from), shell::quote(to))}}});
-  operation->paths.insert(operation->paths.end(), {from, to});
-  return operation;
-}
-
-std::string with_line(std::string_view text, std::string_view line) {
-  return fmt::format("{}{}{}\n", text, text.empty() || text.ends_with('\n') ? "" : "\n", line);
-}
-
 std::optional<Operation> append_line(const Survey& survey, Project& project) {
   const std::vector<const Mention*> values = survey.values();
   if (survey.paths.size() != 1 || values.size() != 1 || !survey.patterns.empty())
@@ -305,44 +184,6 @@ std::optional<Operation> append_line(const Survey& survey, Project& project) {
   return rewrite(
       fmt::format("add the line `{}` to {}", line.text, path), {path}, project,
       [&](const std::string&, const std::string& text) { return with_line(text, line.text); });
-}
-
-std::optional<Operation> ignore_in_git(const Survey& survey, Project& project) {
-  if (!has_phrase(survey.step.text, "git|gitignore") ||
-      !is_plain_order(survey,
-                      "have make let tell git gitignore ignore them from on as well what "
-                      "ignores already does file files folder directory to in"))
-    return std::nullopt;
-  std::set<std::string> lines(survey.patterns.begin(), survey.patterns.end());
-  for (const NamedPath& named : survey.paths)
-    if (named.path != ".gitignore") lines.insert(named.path + (named.folder ? "/" : ""));
-  for (const Mention* value : survey.values())
-    lines.insert(
-        (value->text.starts_with('.') && starts_with_phrase(value->after, "files") ? "*" : "") +
-        value->text);
-  if (lines.size() != 1 || (project.exists(".gitignore") && !project.read(".gitignore")))
-    return std::nullopt;
-  const std::string text = project.read(".gitignore").value_or("");
-  return Operation{fmt::format("add `{}` to .gitignore", *lines.begin()),
-                   change_file(".gitignore", text, with_line(text, *lines.begin())),
-                   {".gitignore"}};
-}
-
-std::optional<Operation> create_empty_file(const Survey& survey,
-                                           const std::vector<std::string>& earlier) {
-  if (survey.paths.size() != 1 || !survey.values().empty()) return std::nullopt;
-  const NamedPath& named = survey.paths[0];
-  if (named.exists || named.folder || !named.is_result ||
-      !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
-    return std::nullopt;
-  // Words for a place leave no doubt only if an earlier step has just moved that very file away.
-  const bool was_there = std::ranges::count(earlier, named.path) > 0;
-  if (!is_plain_order(survey, fmt::format("create make add empty blank new file named called {}",
-                                          was_there ? "where old one was in its place" : "")))
-    return std::nullopt;
-  return Operation{"create the empty file " + named.path,
-                   {{"write", {{"path", named.path}, {"content", ""}}}},
-                   {named.path}};
 }
 
 /// Removes a named function, or the lines that start with a named word.
@@ -402,21 +243,13 @@ std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier,
                                          Project& project) {
   const Step& step = survey.step;
-  if (has_phrase(step.action_prose, "ignore"))
-    if (auto operation = ignore_in_git(survey, project)) return operation;
+  if (auto operation = exact_file_operation(survey, earlier, project)) return operation;
   if (survey.topic == Topic::git) return exact_git_operation(survey, earlier, project);
   if (survey.topic == Topic::edit && has_phrase(step.verb, "remove|delete|drop"))
     return remove_code(survey, project);
   if (survey.topic == Topic::edit && has_phrase(step.verb, "add|append"))
     return append_line(survey, project);
 
-  if (survey.topic == Topic::files && has_phrase(step.verb, "create|make|add"))
-    return create_empty_file(survey, earlier);
-  if (survey.topic == Topic::files)
-    return has_phrase(step.verb, "move|rename") &&
-                   has_phrase(step.text, "imports?|references?|links?|uses|refers")
-               ? move_with_references(survey, project)
-               : std::nullopt;
   const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
   if (!pair || pair->old.contains('\n')) return std::nullopt;
   if (step.verb == "rename") return rename_symbol(*pair, survey, project);

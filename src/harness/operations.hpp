@@ -26,6 +26,11 @@ std::optional<std::string> commit_command(const Survey& survey,
                                           const std::vector<std::string>& earlier,
                                           Project& project);
 
+/// The part of that for whole files: moving one, ignoring one, and creating an empty one.
+std::optional<Operation> exact_file_operation(const Survey& survey,
+                                              const std::vector<std::string>& earlier,
+                                              Project& project);
+
 /// The part of that for git: committing, reverting, cherry-picking and restoring a deleted file.
 std::optional<Operation> exact_git_operation(const Survey& survey,
                                              const std::vector<std::string>& earlier,

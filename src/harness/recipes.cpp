@@ -38,6 +38,9 @@ constexpr auto git_recipes = std::to_array<Recipe>({
      "`git stash push -u` stashes the uncommitted changes and the untracked files."},
     {"stash", "", R"(`git stash push -m "MESSAGE"` stashes the uncommitted changes.)"},
     {"rebase", "", "`git checkout BRANCH && git rebase BASE` replays a branch on top of another."},
+    {"delete|remove|prune|clean", "_ branches .*merged|merged _ branches",
+     "`git branch --merged BASE --list 'PATTERN' | xargs git branch -d` deletes the merged "
+     "branches that match."},
     {"delete|remove|prune|clean", "merged .*branches|branches .*merged",
      R"(`git branch --merged | grep -v '^\*' | xargs git branch -d` deletes the merged branches.)"},
     {"delete|remove|drop|rid", "branch", "`git branch -D NAME` deletes a branch."},

@@ -30,7 +30,7 @@ constexpr std::string_view verbs =
     "tally tar throw total touch truncate turn uncomment undo unpack unstage untrack unzip update "
     "wipe work write zip backport capitalize define document dump format lowercase normalize "
     "prefix reorder "
-    "sync tidy trim uppercase wrap";
+    "sync tidy trim uppercase wrap scale adjust";
 
 /// What may stand before a clause's verb.
 constexpr std::string_view fillers =
@@ -211,7 +211,10 @@ Clause clause_of(std::span<const Token> tokens) {
     clause.role = Clause::Role::action;
     clause.verb = "need";
   } else if (has_phrase(clause.prose,
-                        "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)") &&
+                        "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)|keeps? "
+                        "(its|their) names?|off limits|"
+                        "(not|aren't|isn't) part of|(should|must) (still|go on)|^only (that|this) "
+                        "\\w+ (should|may) change") &&
              !has_phrase(clause.prose, "but")) {
     clause.role = Clause::Role::constraint;
   }

@@ -74,6 +74,10 @@ constexpr std::string_view computing =
     "concatenate|work out|figure out|search|identify|collect|gather|tally|produce|generate|export|"
     "convert|pull|grab|look|go through|take|dedupe|deduplicate|summari[sz]e|split|average";
 
+/// Verbs for which "to X" gives a new value.
+constexpr std::string_view setting =
+    "change|set|bump|raise|increase|lower|decrease|reduce|pin|scale|adjust";
+
 constexpr std::string_view deleting =
     "delete|remove|drop|clean|clear|purge|prune|wipe|rm|nuke|erase|get rid of|throw away|discard";
 

@@ -220,6 +220,10 @@ std::string replace_line(std::string_view text, std::size_t line, std::string_vi
   std::string fresh(trim(with));
   if (fresh.ends_with(',')) fresh.pop_back();
   if (trim(old).ends_with(',')) fresh += ',';
+  static const RE2 comment(R"((\s+(?:#|//) [^'"]*)$)");
+  if (std::string remark;
+      RE2::PartialMatch(trim(old), comment, &remark) && !RE2::PartialMatch(fresh, comment))
+    fresh += remark;
   const auto start = static_cast<std::size_t>(old.data() - text.data());
   return fmt::format("{}{}{}{}", text.substr(0, start), indentation_of(old), fresh,
                      text.substr(start + old.size()));

@@ -37,7 +37,7 @@ std::string replace_functions(std::string_view path, std::string_view text,
 std::string add_functions(std::string_view path, std::string_view text,
                           const std::optional<Definition>& owner, std::string_view block);
 
-/// `text` with one line replaced, keeping that line's indentation and final comma.
+/// `text` with one line replaced, keeping that line's indentation, final comma and comment.
 std::string replace_line(std::string_view text, std::size_t line, std::string_view with);
 
 }  // namespace rein::harness

@@ -3,6 +3,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -14,9 +16,11 @@ using Topic = Survey::Topic;
 
 constexpr std::string_view folder_noun = "folder|directory|dir|subfolder|subdirectory";
 
-/// Verbs for which "to X" gives a value, and no place.
-constexpr std::string_view setting_verbs =
-    "change|set|replace|update|bump|raise|increase|lower|decrease|reduce|fix|correct|point|pin";
+/// Whether "to X" gives a value after that verb, and no place.
+bool is_setting(std::string_view verb) {
+  return has_phrase(verb, vocabulary::setting) ||
+         has_phrase(verb, "replace|update|fix|correct|point");
+}
 
 /// `.txt` and `*.txt` both give `*.txt`. Empty for anything else.
 std::string pattern_in(const Mention& mention) {
@@ -50,7 +54,7 @@ bool is_in_result_position(const Mention& mention, std::string_view verb) {
   if (verb == "replace" && ends_with_phrase(mention.before, "replace _ with") &&
       !has_phrase(mention.after, "in|across|throughout|everywhere"))
     return true;
-  if (has_phrase(verb, setting_verbs)) return false;
+  if (is_setting(verb)) return false;
   return ends_with_phrase(mention.before,
                           fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
                                       folder_noun)) ||
@@ -62,12 +66,10 @@ bool is_in_result_position(const Mention& mention, std::string_view verb) {
 /// The file or folder that ends in `name`. Among several, the request's other words decide.
 std::string find_by_name(const std::string& name, bool folders, const Keywords& keywords,
                          Project& project) {
-  std::string best;
-  int best_score = INT_MIN;
+  std::map<std::string, int> scores;
   const auto consider = [&](std::string_view path) {
-    const int score =
+    scores[std::string(path)] =
         (10 * overlap(keywords, path)) - static_cast<int>(std::ranges::count(path, '/'));
-    if (score > best_score) std::tie(best, best_score) = std::pair(std::string(path), score);
   };
   const bool by_stem = has_phrase(name, "readme|changelog|license|gitignore|makefile|dockerfile") &&
                        !name.contains('.');
@@ -79,11 +81,19 @@ std::string find_by_name(const std::string& name, bool folders, const Keywords& 
         (by_stem && replace_all(lower(stem_of(file)), ".", "") == lower(name)))
       consider(file);
   }
-  return best;
+  if (scores.size() > 2 && !by_stem)
+    for (const std::string& word : keywords | std::views::take(10))
+      for (const std::string& path :
+           project.containing(fmt::format(R"((?i)(^|[^\w-]){}\w{{0,3}}($|[^\w-]))", word)))
+        if (scores.contains(path)) scores[path] += 3;
+  return scores.empty() ? "" : std::ranges::max_element(scores, {}, [](const auto& one) {
+                                 return one.second;
+                               })->first;
 }
 
 std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
-                                 const Keywords& keywords, Project& project) {
+                                 const Keywords& keywords, Project& project,
+                                 bool is_computing = false) {
   std::string name = mention.text;
   RE2::Replace(&name, R"((::.*|:\d+)$)", "");
   RE2::Replace(&name, R"(^\./)", "");
@@ -101,6 +111,10 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
     return std::nullopt;
   NamedPath named{name, &mention, project.exists(name), called_folder,
                   is_in_result_position(mention, verb)};
+  // "List the names. One on each line, in names.txt."
+  if (!named.exists && !called_folder && is_computing &&
+      ends_with_phrase(mention.before, ".*, in") && mention.after.empty())
+    named.is_result = true;
   const bool adds_to_it = has_phrase(verb, "add|append|insert|prepend") &&
                           ends_with_phrase(mention.before, "to( the)?");
   if (!named.exists && (!named.is_result || adds_to_it))
@@ -115,6 +129,20 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
                                project.is_folder(name.substr(0, name.find('/')));
   if (named.exists || shaped || in_known_folder) return named;
   return std::nullopt;
+}
+
+/// Among namesakes, "the one whose name is X" tells which file is meant, and not which line.
+void drop_selector(Survey& survey) {
+  static const RE2 selector(R"((?i)\b(?:whose|where(?: the)?) (\w+ is \S+))");
+  const bool has_namesakes = std::ranges::any_of(survey.paths, [](const NamedPath& named) {
+    return named.exists && !named.folder && named.path != named.mention->text;
+  });
+  std::string words;
+  if (!has_namesakes || !RE2::PartialMatch(survey.step.text, selector, &words)) return;
+  for (const std::string& word : keywords_of(words)) survey.keywords.erase(word);
+  for (const Mention* value : survey.values())
+    if (ends_with_phrase(value->before, "(whose|where( the)?) \\w+ is"))
+      survey.background.push_back(value);
 }
 
 void refine_paths(Survey& survey, Project& project) {
@@ -151,7 +179,9 @@ void note_constraints(const Request& request, Survey& survey, Project& project) 
         const bool left =
             ends_with_phrase(mention.before, "(leave|keep)( the)?( _,?( or| and)?)*") &&
             has_phrase(mention.after, "alone|as|unchanged|untouched|intact");
-        if (forbidden || left || excepted) survey.untouchable.push_back(named->path);
+        const bool declared = starts_with_phrase(
+            mention.after, "(is|are) off limits|(is|are)(n't| not) part of|aren't part of");
+        if (forbidden || left || declared || excepted) survey.untouchable.push_back(named->path);
         if (has_phrase(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
       }
 }
@@ -181,8 +211,7 @@ void note_functions(Survey& survey, Project& project) {
 bool is_about_git(const Survey& survey, bool has_file) {
   const Step& step = survey.step;
   if (has_phrase(step.action_prose, vocabulary::git))
-    return !(has_file && has_phrase(step.verb, setting_verbs) &&
-             !has_phrase(step.action_prose, "message"));
+    return !(has_file && is_setting(step.verb) && !has_phrase(step.action_prose, "message"));
   if (has_phrase(step.verb, "merge")) return !has_file;
   if (has_phrase(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
     return true;
@@ -307,6 +336,13 @@ bool Survey::concerns(std::string_view path) const {
   return fits && !patterns.empty() && !has_place;
 }
 
+bool Survey::is_limited_to_folder() const {
+  return paths.size() == 1 && paths[0].folder && paths[0].mention != nullptr &&
+         ends_with_phrase(paths[0].mention->before,
+                          "(throughout|across|under|everywhere in|only in)( the)?") &&
+         !has_phrase(step.action_prose, "tests?|docs|documentation");
+}
+
 bool Survey::may_change(std::string_view path) const {
   return std::ranges::none_of(untouchable,
                               [&](const std::string& one) { return is_within(path, one); });
@@ -360,14 +396,16 @@ Survey survey_step(const Request& request, const Step& step, std::string_view ea
           survey.leaves_project = true;
         if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
           if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
-        } else if (auto named = resolve(mention, clause.verb, survey.keywords, project)) {
+        } else if (auto named = resolve(mention, clause.verb, survey.keywords, project,
+                                        has_phrase(step.verb, vocabulary::computing))) {
           survey.paths.push_back(std::move(*named));
         }
       }
   // A new value is what the place does not hold yet.
   for (const Mention* value : survey.values())
-    if (has_phrase(step.verb, setting_verbs) && ends_with_phrase(value->before, "to"))
+    if (is_setting(step.verb) && ends_with_phrase(value->before, "to"))
       for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
+  drop_selector(survey);
   refine_paths(survey, project);
   note_constraints(request, survey, project);
   note_functions(survey, project);

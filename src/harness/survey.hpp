@@ -33,11 +33,12 @@ struct Survey {
   const Step& step;
   Topic topic = Topic::edit;
   std::vector<NamedPath> paths;
-  std::vector<std::string> patterns;       ///< Globs, such as `*.log`.
-  std::vector<Place> functions;            ///< Those that it names.
-  std::vector<std::string> untouchable;    ///< Paths that the request says to leave as they are,
-  std::vector<std::string> kept;           ///< or not to delete.
-  std::vector<const Mention*> background;  ///< Of the paths that `keep_ordered_paths` dropped.
+  std::vector<std::string> patterns;     ///< Globs, such as `*.log`.
+  std::vector<Place> functions;          ///< Those that it names.
+  std::vector<std::string> untouchable;  ///< Paths that the request says to leave as they are,
+  std::vector<std::string> kept;         ///< or not to delete.
+  std::vector<const Mention*>
+      background;  ///< Mentions that are neither a place nor a value to work on.
   Keywords keywords;
   bool leaves_project = false;  ///< It names a path outside.
 
@@ -47,6 +48,9 @@ struct Survey {
   /// Whether `path` is one of the named ones or lies in one, and fits the patterns if there are
   /// any.
   [[nodiscard]] bool concerns(std::string_view path) const;
+
+  /// Whether it says to work "throughout src/" and names no other place.
+  [[nodiscard]] bool is_limited_to_folder() const;
 
   [[nodiscard]] bool may_change(std::string_view path) const;
 

@@ -619,3 +619,41 @@ def test_removing_a_line_leaves_those_with_longer_names(rein, do):
     rein.file("requirements.txt", "zope==5\nzope.interface==6\n")
     assert do("Remove `zope` from requirements.txt.").code == 0
     assert (rein.project / "requirements.txt").read_text() == "zope.interface==6\n"
+
+
+def test_links_to_a_file_that_was_renamed_are_followed_from_their_own_folder(rein, server, do):
+    rein.file("doc/a/new.md", "")
+    rein.file("doc/a/page.md", "[x](old.md#top) [y](./old.md) [z](very-old.md)\n")
+    rein.file("doc/b/page.md", "[x](../a/old.md) [y](old.md) doc/a/old.md\n")
+    done = do("doc/a/old.md was renamed to doc/a/new.md. Fix the links to it.")
+    assert (done.code, server.requests) == (0, [])
+    assert [(rein.project / f"doc/{name}/page.md").read_text() for name in "ab"] == [
+        "[x](new.md#top) [y](./new.md) [z](very-old.md)\n",
+        "[x](../a/new.md) [y](old.md) doc/a/new.md\n",
+    ]
+
+
+def test_a_rename_keeps_to_the_folder_that_it_names(rein, do):
+    for folder in ("src", "old"):
+        rein.file(f"{folder}/use.js", "getUser(); getUserId();\n")
+    assert do("Rename getUser to loadUser throughout src/. getUserId keeps its name.").code == 0
+    assert (rein.project / "src/use.js").read_text() == "loadUser(); getUserId();\n"
+    assert (rein.project / "old/use.js").read_text() == "getUser(); getUserId();\n"
+
+
+def test_a_value_is_set_in_the_namesake_that_fits_and_keeps_its_comment(rein, do):
+    for folder, name in zip("abc", ["web", "billing", "mail"], strict=True):
+        rein.file(f"{folder}/app.yaml", f"name: {name}\nworkers: 2  # busy\n")
+    prompt = "Set workers to 5 in the app.yaml whose name is billing."
+    assert do(prompt, *[fill("")] * 6).code == 3
+    assert do(prompt, *[fill(" 5")] * 2).code == 0
+    assert (rein.project / "b/app.yaml").read_text() == "name: billing\nworkers: 5  # busy\n"
+
+
+def test_only_branches_that_match_the_pattern_may_go(rein, do):
+    repository(rein)
+    for name in ("fix/a", "other"):
+        git(rein, "branch", name)
+    wrong, right = fill("git branch -d fix/a other"), fill("git branch -d fix/a")
+    assert do("Delete the fix/* branches that are merged.", wrong, right, right).code == 0
+    assert git(rein, "branch", "--format=%(refname:short)").split() == ["main", "other"]
