@@ -26,11 +26,8 @@ std::string opening_of(const Lines& lines, const Definition& function) {
   while (end < function.end && !trim(lines[end - 1]).ends_with(':') &&
          !trim(lines[end - 1]).ends_with('{'))
     ++end;
-  if (end < function.end && trim(lines[end]).starts_with(R"(""")")) {
-    const bool one_line = trim(lines[end]).size() > 5 && trim(lines[end]).ends_with(R"(""")");
-    for (++end; !one_line && end < function.end && !lines[end++].contains(R"(""")");) continue;
-  }
-  return text_of(lines, function.begin, end);
+  return text_of(lines, function.begin,
+                 std::min(after_docstring(lines, end), std::max(end, function.end)));
 }
 
 /// The imports and constants at the top of a file that `code` uses.

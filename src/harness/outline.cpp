@@ -81,6 +81,15 @@ std::string_view indentation_of(std::string_view line) {
   return line.substr(0, line.find_first_not_of(" \t"));
 }
 
+std::size_t after_docstring(const Lines& lines, std::size_t at) {
+  constexpr std::string_view quotes = R"(""")";
+  if (at >= lines.size() || !trim(lines[at]).starts_with(quotes)) return at;
+  if (trim(lines[at]).substr(quotes.size()).contains(quotes)) return at + 1;
+  for (std::size_t line = at + 1; line < lines.size(); ++line)
+    if (lines[line].contains(quotes)) return line + 1;
+  return lines.size();
+}
+
 std::string reindent(std::string_view text, std::string_view indentation) {
   const std::string_view old = indentation_of(text);
   std::string shifted;
@@ -108,7 +117,7 @@ std::string language_of(std::string_view path) {
        {"hpp cc", "cpp"},
        {"cfg conf", "ini"},
        {"txt log", "text"}});
-  const std::string extension = lower(extension_of(path));
+  std::string extension = lower(extension_of(path));
   if (extension.empty() || base_name(path).starts_with('.'))
     return base_name(path) == "Makefile" ? "makefile" : "text";
   for (const auto& [extensions, language] : languages)

@@ -27,6 +27,9 @@ std::optional<Definition> definition_at(const Lines& lines, std::size_t line);
 /// The lines from `begin` to before `end`, each with its newline.
 std::string text_of(const Lines& lines, std::size_t begin, std::size_t end);
 
+/// The line after the docstring that starts at line `at`, or `at` if none does.
+std::size_t after_docstring(const Lines& lines, std::size_t at);
+
 std::string_view indentation_of(std::string_view line);
 
 /// `text` shifted so that its first line has that indentation.

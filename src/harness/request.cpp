@@ -43,6 +43,12 @@ constexpr std::string_view restricting =
     "don't|dont|do not|never|keep|leave|without|no need|nothing|make sure|stay|finish with|"
     "not|no other";
 
+/// A statement with one of these says what must not change.
+constexpr std::string_view preserving =
+    "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)|keeps? (its|their) names?|"
+    "off limits|(not|aren't|isn't) part of|(should|must) (still|go on)|"
+    "^only (that|this) \\w+ (should|may) change";
+
 /// An ordinary word beside one of these is a name.
 constexpr std::string_view nouns =
     "folder directory dir branch tag function method class column field key setting variable "
@@ -202,22 +208,16 @@ Clause clause_of(std::span<const Token> tokens) {
   std::span<const Token> rest = after_fillers(tokens);
   if (rest.size() > 2 && is_one_of(rest[0], "in inside under on") && is_special(rest[1]))
     rest = after_fillers(rest.subspan(2));
-  if (starts_with_phrase(words_of(rest), restricting)) {
-    clause.role = Clause::Role::constraint;
-  } else if (starts_order(rest)) {
-    clause.role = Clause::Role::action;
+  const bool restricts = starts_with_phrase(words_of(rest), restricting);
+  if (!restricts && starts_order(rest))
     clause.verb = rest[0].word;
-  } else if (starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)")) {
-    clause.role = Clause::Role::action;
+  else if (!restricts &&
+           starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)"))
     clause.verb = "need";
-  } else if (has_phrase(clause.prose,
-                        "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)|keeps? "
-                        "(its|their) names?|off limits|"
-                        "(not|aren't|isn't) part of|(should|must) (still|go on)|^only (that|this) "
-                        "\\w+ (should|may) change") &&
-             !has_phrase(clause.prose, "but")) {
+  if (!clause.verb.empty())
+    clause.role = Clause::Role::action;
+  else if (restricts || (has_phrase(clause.prose, preserving) && !has_phrase(clause.prose, "but")))
     clause.role = Clause::Role::constraint;
-  }
   return clause;
 }
 

@@ -36,10 +36,7 @@ std::size_t place_for_imports(const Lines& lines) {
   while (at < lines.size() && (lines[at].starts_with("#!") || lines[at].starts_with("# ") ||
                                has_phrase(lines[at], "use strict")))
     ++at;
-  if (at < lines.size() && lines[at].starts_with(R"(""")")) {
-    const bool one_line = lines[at].size() > 5 && lines[at].ends_with(R"(""")");
-    for (++at; !one_line && at < lines.size() && !lines[at++].contains(R"(""")");) continue;
-  }
+  at = after_docstring(lines, at);
   for (std::size_t line = at; line < lines.size(); ++line) {
     if (!is_import(lines[line])) continue;
     if (lines[line].ends_with('(') || lines[line].ends_with('{'))

@@ -46,9 +46,9 @@ class Archive final : public net::Receiver {
   Deadline deadline_ = after(1min);
 };
 
-std::string env_or(const char* name, std::string fallback) {
+std::string env_or(const char* name, const std::string& fallback) {
   const std::string value(trim(os::env(name)));
-  return value.empty() ? std::move(fallback) : value;
+  return value.empty() ? fallback : value;
 }
 
 Result<std::string> download(Attendant& attendant, const std::stop_token& stop) {
