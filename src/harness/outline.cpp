@@ -132,7 +132,7 @@ bool is_source(std::string_view path) {
 
 bool is_test(std::string_view path) {
   static const RE2 test(
-      R"((^|/)(tests?|__tests__|spec)/|(^|/)(test[_.]|conftest)[^/]*$|[._](test|spec)\.\w+$)");
+      R"((^|/)(tests?|__tests__|spec)/|(^|/)(tests?[_.]|conftest)[^/]*$|[._](test|spec)\.\w+$)");
   return RE2::PartialMatch(path, test);
 }
 

@@ -93,6 +93,16 @@ void export_like_others(std::string& text, std::string& code, const std::string&
   RE2::Replace(&text, list, "\\1, " + name + "\\2");
 }
 
+/// rein writes a function's docstring for the model, which may then indent the body differently.
+std::string align_with_docstring(const std::string& code) {
+  const Lines lines = split_lines(code);
+  std::size_t body = after_docstring(lines, 1);
+  while (body > 1 && body < lines.size() && trim(lines[body]).empty()) ++body;
+  if (body == 1 || body >= lines.size()) return code;
+  return text_of(lines, 0, body) +
+         reindent(text_of(lines, body, lines.size()), indentation_of(lines[1]));
+}
+
 /// Whether a function has no code but its header, a docstring and a placeholder.
 bool is_stub(std::string_view code) {
   static const RE2 stub(R"re(.*[:{]\n(\s|"""("?"?[^"])*"""|(#|//).*|\.\.\.|pass)*\}?\s*)re");
@@ -162,6 +172,7 @@ std::string replace_functions(std::string_view path, std::string_view text,
     const std::string_view indentation = indentation_of(lines[target.begin]);
     std::string code = reindent(text_of(written, version->begin, version->end), indentation);
     if (is_stub(code)) continue;
+    code = align_with_docstring(code);
     if (lines[target.begin].starts_with("export ") && !code.starts_with("export "))
       code.insert(0, "export ");
     for (const Definition& helper : functions)

@@ -34,6 +34,14 @@ std::string_view error_line(std::string_view output) {
   return lines.empty() ? "" : trim(marked == lines.end() ? lines.back() : *marked);
 }
 
+/// Some models have one token for a newline and the indentation after it. After a bare newline they
+/// end the block, or indent by a single space.
+bool lost_indentation(std::string_view block, std::string_view start) {
+  if (!block.starts_with(start)) return false;
+  const std::string_view body = block.substr(start.size());
+  return trim(body).empty() || indentation_of(body) == " ";
+}
+
 /// Whether the step asks for nothing but passing tests.
 bool only_wants_passing(const Survey& survey, const RunContext& run) {
   return is_about_failure(survey, run) && survey.functions.empty() &&
@@ -152,18 +160,24 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   }
   const std::string fence =
       question.language == "markdown" || question.context.contains("````") ? "````" : "```";
-  const Reply reply = REIN_TRY(
-      run_.ask({.system = progress_.system,
-                .max_output = question.most_tokens,
-                .keep_loaded = true,
-                .temperature = round == 0 && progress_.notes.empty() ? 0
-                               : explains                            ? 0.3
-                                                                     : retry_temperature,
-                .stop = question.one_line ? "\n" : fence,
-                .reply_start = fmt::format("{}{}\n{}", fence, question.language, question.start)},
-               dialogue));
+  std::string start = question.start;
+  if (progress_.omits_newline && start.ends_with('\n')) start.pop_back();
+  const Reply reply =
+      REIN_TRY(run_.ask({.system = progress_.system,
+                         .max_output = question.most_tokens,
+                         .keep_loaded = true,
+                         .temperature = round == 0 && progress_.notes.empty() ? 0
+                                        : explains                            ? 0.3
+                                                                              : retry_temperature,
+                         .stop = question.one_line ? "\n" : fence,
+                         .reply_start = fmt::format("{}{}\n{}", fence, question.language, start)},
+                        dialogue));
   attempt.reply = reply.message.text;
   const auto block = block_in(attempt.reply);
+  if (block && start.ends_with('\n') && lost_indentation(*block, start)) {
+    progress_.omits_newline = true;
+    return ask(question, last, round);
+  }
   if (block && reply.stop != StopReason::length) attempt.calls = question.calls_for(*block);
   if (attempt.calls.empty())
     attempt.problem = !block                             ? "the reply holds no code"

@@ -19,6 +19,7 @@ struct Progress {
   std::vector<std::string> changed;   ///< And the paths that they and the edits changed.
   std::vector<std::string> not_restored;  ///< Paths that someone else changed during an attempt.
   bool acted_outside = false;
+  bool omits_newline = false;  ///< From the end of a started function, which this model needs.
 };
 
 struct StepResult {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -73,6 +74,24 @@ Result<> remove_leftovers(const ServeRequest& request, const std::string& store)
   return {};
 }
 
+/// Ollama 0.24 does not know how SmolLM2 splits text, and writes "default" into the GGUF header.
+/// That parts `=` from the space before it, so the model misreads code and garbles its own. The
+/// name "exaone4" selects GPT-2's rule, which SmolLM2's extends, and has the same length.
+Result<> fix_pretokenizer(const std::string& store) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view wrong = "tokenizer.ggml.pre\x08\0\0\0\x07\0\0\0\0\0\0\0default"sv;
+  constexpr std::string_view right = "exaone4";
+  for (const std::string& blob : REIN_TRY(os::list_folder(store + "/blobs"))) {
+    const std::string path = fmt::format("{}/blobs/{}", store, blob);
+    const std::size_t at = REIN_TRY(os::read_range(path, 0, 8 * limits::mib)).find(wrong);
+    if (at == std::string::npos) continue;
+    const os::Fd file = REIN_TRY(os::open_file(path, O_WRONLY));
+    lseek(file.get(), static_cast<off_t>(at + wrong.size() - right.size()), SEEK_SET);
+    REIN_TRY(os::write_all(file.get(), right, path));
+  }
+  return {};
+}
+
 /// Ollama's name for the model, which cannot be a path.
 std::string served_name(const LocalModel& model) {
   return model.name.contains('/') ? "model" : model.name;
@@ -106,6 +125,7 @@ Result<> import(const ServeRequest& request, const net::Url& address, const std:
   if (!response.head.ok() || response.body.contains("\"error\""))
     return fail(fmt::format("Ollama could not import {}: {}", name, excerpt(response.body, 300)),
                 "Check the free disk space (three times the download), and run the command again.");
+  if (!gguf) REIN_TRY(fix_pretokenizer(store));
   REIN_TRY(os::replace_file(marker_path, marker));
   return remove_leftovers(request, store);
 }

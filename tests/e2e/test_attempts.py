@@ -657,3 +657,21 @@ def test_only_branches_that_match_the_pattern_may_go(rein, do):
     wrong, right = fill("git branch -d fix/a other"), fill("git branch -d fix/a")
     assert do("Delete the fix/* branches that are merged.", wrong, right, right).code == 0
     assert git(rein, "branch", "--format=%(refname:short)").split() == ["main", "other"]
+
+
+@pytest.mark.parametrize("first", ["", " return a * b\n"])
+def test_a_model_that_cannot_indent_after_a_newline_writes_it_itself(rein, server, do, first):
+    rein.file("calc.py", ADD)
+    rein.file("tests.py", TEST)
+    flags = ["--verify", "python3 -m unittest tests"]
+    done = do("The tests fail. Fix it.", fill(first), fill("\n    return a + b\n"), flags=flags)
+    assert (done.code, (rein.project / "calc.py").read_text()) == (0, ADD.replace("-", "+"))
+    assert server.requests[1].messages[-1]["content"].endswith("def add(a, b):")
+
+
+def test_a_body_is_indented_like_the_docstring_that_rein_wrote(rein, do):
+    source = 'def add(a, b):\n    """Sum."""\n    return a - b\n'
+    rein.file("calc.py", source)
+    rein.file("test_calc.py", TEST)
+    assert do("The tests fail. Fix it.", fill("     return a + b\n")).code == 0
+    assert (rein.project / "calc.py").read_text() == source.replace("-", "+")

@@ -307,6 +307,8 @@ def test_with_no_gguf_on_offer_safetensors_are_imported_through_ollama(rein, mac
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     assert created["create"]["files"] == {name: f"sha256:{one}" for name, one in sums.items()}
     assert stored["blobs"] == sorted(f"sha256-{one}" for one in sums.values())
+    (imported,) = (rein.home / "cache").rglob("sha256-model")
+    assert imported.read_bytes().endswith(b"\0exaone4, and so on")
     rein("models", "unload")
     assert ends(started["pid"], 0)
     assert sum(p.stat().st_size for p in (rein.home / "cache").rglob("*") if p.is_file()) < 10_000

@@ -18,7 +18,9 @@ def create(request):
     log(create=request.body)
     store = Path(os.environ["OLLAMA_MODELS"])
     log(blobs=sorted(path.name for path in (store / "blobs").iterdir()))
-    (store / "blobs/sha256-model").write_text("imported")
+    (store / "blobs/sha256-model").write_bytes(
+        b"tokenizer.ggml.pre\x08\0\0\0\x07\0\0\0\0\0\0\0default, and so on"
+    )
     (store / "manifests").mkdir(exist_ok=True)
     (store / "manifests/latest").write_text("sha256:model")
     return {"status": "success"}
