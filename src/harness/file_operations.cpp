@@ -17,7 +17,7 @@ namespace {
 std::string relink_paths(const std::string& path, const std::string& text, const std::string& from,
                          const std::string& to) {
   const std::filesystem::path folder = std::filesystem::path("/" + path).parent_path();
-  const RE2 link(fmt::format(R"(((?:[\w.-]+/)*{})(?:$|[^\w-]))",
+  const RE2 link(fmt::format(R"(((?:[\w.-]+/)*{})(?:$|[^\w.-]|\.$|\.\W))",
                              RE2::QuoteMeta(std::string(base_name(from)))));
   std::string result;
   std::size_t done = 0;

@@ -20,12 +20,6 @@ struct Operation {
 std::optional<Operation> exact_operation(const Survey& survey,
                                          const std::vector<std::string>& earlier, Project& project);
 
-/// The shell line that commits just what the step names and earlier steps changed, up to its
-/// message. Nothing if that would take in other work.
-std::optional<std::string> commit_command(const Survey& survey,
-                                          const std::vector<std::string>& earlier,
-                                          Project& project);
-
 /// The part of that for whole files: moving one, ignoring one, and creating an empty one.
 std::optional<Operation> exact_file_operation(const Survey& survey,
                                               const std::vector<std::string>& earlier,
@@ -35,5 +29,11 @@ std::optional<Operation> exact_file_operation(const Survey& survey,
 std::optional<Operation> exact_git_operation(const Survey& survey,
                                              const std::vector<std::string>& earlier,
                                              Project& project);
+
+/// The shell line that commits just what the step names and earlier steps changed, up to its
+/// message. Nothing if that would take in other work.
+std::optional<std::string> commit_command(const Survey& survey,
+                                          const std::vector<std::string>& earlier,
+                                          Project& project);
 
 }  // namespace rein::harness

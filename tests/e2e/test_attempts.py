@@ -633,6 +633,13 @@ def test_links_to_a_file_that_was_renamed_are_followed_from_their_own_folder(rei
     ]
 
 
+def test_a_link_to_a_file_with_a_longer_name_stays(rein, do):
+    rein.file("doc/new.md", "")
+    rein.file("doc/page.md", "[x](old.md.bak) See old.md.\n")
+    assert do("doc/old.md was renamed to doc/new.md. Fix the links to it.").code == 0
+    assert (rein.project / "doc/page.md").read_text() == "[x](old.md.bak) See new.md.\n"
+
+
 def test_a_rename_keeps_to_the_folder_that_it_names(rein, do):
     for folder in ("src", "old"):
         rein.file(f"{folder}/use.js", "getUser(); getUserId();\n")
