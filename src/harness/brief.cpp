@@ -1,5 +1,7 @@
 #include "harness/brief.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -48,6 +50,14 @@ std::string describe_history(const Survey& survey, Project& project) {
           .git({"log", "--branches", "--tags", "HEAD", "--topo-order", "-2000", "--format=%h%d %s"})
           .value_or("");
   const Lines lines = split_lines(log);
+  for (const Mention* value : survey.values()) {
+    const auto has_subject = [&](std::string_view line) {
+      return RE2::FullMatch(line, R"(\w+( \([^)]*\))? )" + RE2::QuoteMeta(value->text));
+    };
+    if (value->quoted && std::ranges::count_if(lines, has_subject) == 1)
+      return fmt::format("The commit \"{}\" is {}.\n", value->text,
+                         split(*std::ranges::find_if(lines, has_subject), ' ')[0]);
+  }
   int best = 1;
   for (const std::string_view line : lines) best = std::max(best, overlap(survey.keywords, line));
   std::string text = "git log --oneline --all:\n";
@@ -101,6 +111,24 @@ std::vector<Place> best_first(std::vector<Place> places) {
   std::ranges::stable_sort(places, std::greater(), &Place::score);
   places.resize(std::min<std::size_t>(places.size(), 20));
   return places;
+}
+
+/// Among lines that match equally well, one whose name and sections have no other word is meant:
+/// "the cache's timeout" is `timeout` in `[cache]`, and not `connect_timeout`.
+std::vector<Place> with_tie_broken(std::vector<Place> hits, const Survey& survey,
+                                   Project& project) {
+  const auto is_exact = [&](const Place& hit) {
+    const Lines lines = split_lines(*project.read(hit.path));
+    const std::string_view line = lines[hit.definition.begin];
+    const std::string names = replace_all(surroundings("", lines, hit.definition.begin), line,
+                                          line.substr(0, line.find_first_of("=:")));
+    return hit.score == hits[0].score && std::ranges::includes(survey.keywords, keywords_of(names));
+  };
+  if (hits.size() < 2 || hits[1].score != hits[0].score ||
+      std::ranges::count_if(hits, is_exact) != 1)
+    return hits;
+  std::ranges::find_if(hits, is_exact)->score += 2;
+  return best_first(std::move(hits));
 }
 
 }  // namespace
@@ -288,7 +316,7 @@ std::vector<Place> search_lines(const Survey& survey, std::vector<std::string> f
       found.push_back({path, {.begin = at, .end = at + 1}, score + of_path});
     }
   }
-  return best_first(std::move(found));
+  return with_tie_broken(best_first(std::move(found)), survey, project);
 }
 
 bool is_clear_hit(const std::vector<Place>& hits, const Survey& survey, Project& project) {

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "harness/brief.hpp"
 #include "harness/failure.hpp"
 #include "harness/questions.hpp"
@@ -63,6 +64,7 @@ class EditQuestions {
       add_new_function(files[0], name);
     } else {
       if (sets_value() && !fails_) add_lines(files);
+      if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
       if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
       // A guess at the function that holds a value is worse than none.
       if (!survey_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
@@ -134,7 +136,11 @@ class EditQuestions {
   }
 
   [[nodiscard]] bool sets_value() const {
-    return has_phrase(
+    // A report of wrong behaviour names values too, but its fix is logic.
+    if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises")) return false;
+    const auto is_source_of_value = std::bind_front(&EditQuestions::is_reference, this);
+    return std::ranges::any_of(survey_.paths, is_source_of_value) ||
+           has_phrase(
                step_.action_prose,
                "enabled?|disabled?|(turn|switch)( \\S+){0,3} (on|off)|bump|typo|misspelled") ||
            (has_phrase(step_.prose,
@@ -189,6 +195,25 @@ class EditQuestions {
                           : change_file(path, text, replace_line(text, at, *line));
              }},
         hit.path);
+  }
+
+  /// For a file with no sections, where new lines can go at the end.
+  void add_ending(const std::string& path) {
+    const std::string text = *project_.read(path);
+    if (!is_among(language_of(path), "text makefile") ||
+        has_phrase(step_.action_prose,
+                   "top|start|beginning|before|after|above|below|under|sorted|order"))
+      return;
+    std::string context = other_named_files(path);
+    add_part(context, code_block(path, utf8::tail(text, shown_whole)));
+    add({.context = context,
+         .instruction = fmt::format("Write only the new lines for the end of {}.", path),
+         .most_tokens = 150,
+         .calls_for =
+             [path, text](std::string_view block) {
+               return change_file(path, text, append_new_lines(text, block));
+             }},
+        path);
   }
 
   /// For a change outside any function, in a file that is too long to be written anew quickly.
@@ -370,20 +395,29 @@ class EditQuestions {
         path);
   }
 
-  void add_whole_file(const std::string& path, const std::string& text) {
+  std::string other_named_files(const std::string& path) {
     std::string context;
     for (const NamedPath& named : survey_.paths)
       if (named.path != path && named.exists && !named.folder && context.size() < 600 &&
           !is_test(named.path))
         add_part(context, code_block(named.path, project_.head(named.path, 20)));
+    return context;
+  }
+
+  void add_whole_file(const std::string& path, const std::string& text) {
+    std::string context = other_named_files(path);
     if (!text.empty()) add_part(context, code_block(path, text));
+    const bool keeps_comments = !has_phrase(
+        step_.action_prose, fmt::format("comments?|uncomment|{}", vocabulary::deleting));
     add({.context = context,
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
          .most_tokens = text.empty() ? 600 : tokens_for(text.size()),
          .calls_for =
-             [path, text](std::string_view block) {
-               return trim(block).empty() ? Calls() : change_file(path, text, block);
+             [path, text, keeps_comments](std::string_view block) {
+               if (trim(block).empty()) return Calls();
+               return change_file(
+                   path, text, keeps_comments ? with_comments_of(text, block) : std::string(block));
              },
          .allowance = {.wrote_code = is_source(path) &&
                                      (text.empty() || !definitions_in(split_lines(text)).empty())}},

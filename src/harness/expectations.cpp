@@ -7,38 +7,13 @@
 
 #include "base/text.hpp"
 #include "harness/history.hpp"
+#include "harness/premises.hpp"
 
 namespace rein::harness {
 namespace {
 
 using Kind = Expectation::Kind;
 using Topic = Survey::Topic;
-
-constexpr std::string_view article =
-    "( the| my| our| that| this)?( \\w+)?( file| folder| directory| script)?";
-constexpr std::string_view creating =
-    "create|make|start|new|add|put|cut|tag|recreate|restore|recover";
-
-bool is_object_of(const Mention& mention, std::string_view verbs) {
-  return ends_with_phrase(mention.before, fmt::format("({}){}", verbs, article)) &&
-         !ends_with_phrase(mention.before, "in|from|of|under|inside|to|into");
-}
-
-/// The full name of the branch or tag that a mention stands for; empty if it is neither.
-std::string ref_in(const Mention& mention, const Clause& clause, const GitState& git) {
-  if (mention.text.contains(' ') || ends_with_phrase(mention.before, "message")) return {};
-  for (const char* prefix : {"refs/heads/", "refs/tags/"})
-    if (git.refs.contains(prefix + mention.text)) return prefix + mention.text;
-  for (const auto& [noun, prefix] : {std::pair("branch", "refs/heads/"), {"tag", "refs/tags/"}})
-    if (starts_with_phrase(mention.after, noun) ||
-        ends_with_phrase(
-            mention.before,
-            fmt::format("{0} (named|called)|(a|the|new|git|annotated|delete|create) {0}", noun)) ||
-        (has_phrase(clause.prose, noun) && has_phrase(clause.verb, "tag|rename") &&
-         ends_with_phrase(mention.before, "as|to|tag (it|that|this)")))
-      return prefix + mention.text;
-  return {};
-}
 
 std::string without_spacing(std::string text) {
   RE2::GlobalReplace(&text, R"([\s"'`])", "");
@@ -99,16 +74,17 @@ class Deriver {
       for (const NamedPath& named : survey_.paths)
         if (!named.folder) expect(Kind::executable, named.path);
     std::string conditions = survey_.step.text;
-    RE2::GlobalReplace(
-        &conditions,
-        "(?i)(keep|leave) (everything|anything|all|the|every)( the)? (else|other|rest)", "");
+    RE2::GlobalReplace(&conditions,
+                       "(?i)(keep|leave) (everything|anything|all|the|every)( the)? "
+                       "(else|other|rest)|but nothing outside",
+                       "");
     const bool takes_every_match = survey_.says_only(
         "delete remove clean clear purge rm get rid of up out rename give change to instead "
         "every any each file files ending end with extension extensions suffix in under inside "
         "from "
         "folder folders directory directories subfolders subdirectories including nested project "
         "repo repository tree this whole anywhere everywhere recursively at depth stray leftover "
-        "temporary temp backup editor");
+        "temporary temp backup editor them those these but nothing outside");
     if (has_phrase(clause.verb, "rename|give|change") && survey_.patterns.size() == 2 &&
         std::ranges::all_of(
             survey_.patterns,
@@ -139,7 +115,7 @@ class Deriver {
           survey_.path_of(mention) == nullptr ? ref_in(mention, clause, git) : "";
       if (ref.empty() || survey_.step.spares(mention.text)) continue;
       const bool there = git.refs.contains(ref);
-      if (!there && has_phrase(clause.prose, fmt::format("{}|rename", creating)))
+      if (!there && has_phrase(clause.prose, fmt::format("{}|rename", vocabulary::creating)))
         expect(Kind::ref_exists, ref);
       if (there && first && has_phrase(clause.verb, "delete|remove|drop|rename"))
         expect(Kind::ref_gone, ref);
@@ -184,7 +160,7 @@ class Deriver {
                      fmt::format("{}|replace|update|rename|correct", vocabulary::setting)) &&
           ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
           (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
-          !has_phrase(mention.before, "so|that|if|when");
+          !has_phrase(mention.before, "so|that|if|when|next|back");
       const bool is_content =
           (mention.quoted &&
            ends_with_phrase(mention.before,
@@ -265,59 +241,6 @@ bool starts_where_told(const std::string& ref, const Survey& survey, Project& pr
   });
 }
 
-bool is_announced_as_new(const Request& request, const std::string& name) {
-  for (const Step& step : request.steps)
-    for (const Mention* mention : step.mentions())
-      if (mention->text.contains(name) &&
-          (ends_with_phrase(mention->before,
-                            "(new|add|create|implement|write|need|want|missing|no)( \\w+){0,3}") ||
-           ends_with_phrase(mention->before, "named|called|to|as|with|into") ||
-           has_phrase(mention->after, "missing|yet")))
-        return true;
-  return false;
-}
-
-bool lacks_column(const Request& request, const Mention& mention, const Survey& survey,
-                  Project& project) {
-  if (survey.topic != Topic::data || !starts_with_phrase(mention.after, "column|field") ||
-      !is_identifier(mention.text) ||
-      has_phrase(mention.text, "first|second|third|fourth|last|extra|single") ||
-      is_announced_as_new(request, mention.text))
-    return false;
-  const auto is_input = [](const NamedPath& named) { return named.exists && !named.folder; };
-  return std::ranges::any_of(survey.paths, is_input) &&
-         std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
-           // A file that cannot be read may have it.
-           return named.exists && overlap(keywords_of(mention.text),
-                                          project.read(named.path).value_or(mention.text)) >=
-                                      std::ssize(keywords_of(mention.text));
-         });
-}
-
-std::string missing_path(const Request& request, const Survey& survey, Project& project) {
-  for (const NamedPath& named : survey.paths) {
-    if (named.exists || named.is_result || named.mention->plain) continue;
-    const Mention& mention = *named.mention;
-    if (has_phrase(survey.step.action_prose, "restore|recover|bring|undelete") &&
-        project.git_state().repository) {
-      if (project.git({"log", "--all", "-1", "--format=%h", "--", ":(glob)**/" + named.path}) == "")
-        return fmt::format("{} is neither in the project nor in its history", named.path);
-      continue;
-    }
-    const bool needed =
-        is_object_of(mention,
-                     "move|rename|copy|delete|remove|fix|edit|update|run|commit|convert|merge|sort|"
-                     "unpack|extract|read|apply") ||
-        ends_with_phrase(mention.before, fmt::format("(in|from|of|inside|under|using){}", article));
-    const bool elsewhere =
-        has_phrase(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
-        (has_phrase(survey.step.verb, "add|create|write|implement|put|make") &&
-         ends_with_phrase(mention.before, "in|inside|under"));
-    if (needed && !elsewhere) return fmt::format("there is no {}", named.path);
-  }
-  return {};
-}
-
 }  // namespace
 
 bool deletes_conditionally(const Survey& survey) {
@@ -327,58 +250,6 @@ bool deletes_conditionally(const Survey& survey) {
          has_phrase(step.prose, "if|unless|provided|as long as") &&
          !has_phrase(step.prose,
                      "if (it|they) (still )?exists?|if present|even if|if you|if necessary");
-}
-
-std::string missing_premise(const Request& request, const Survey& survey, Project& project) {
-  if (std::string missing = missing_path(request, survey, project); !missing.empty())
-    return missing;
-  if (survey.step.verb == "rename" && survey.functions.size() == 2 &&
-      survey.functions[0].path == survey.functions[1].path &&
-      ends_with_phrase(survey.values().back()->before, "to") && survey.values().size() == 2)
-    return fmt::format("{} defines `{}` already", survey.functions[1].path,
-                       survey.functions[1].definition.name);
-  if (const auto commits = described_commits(survey, project); commits && commits->empty())
-    return "no commit's subject or files fit the request";
-  for (const Clause& clause : survey.step.clauses)
-    for (const Mention& mention : clause.mentions) {
-      if (clause.role == Clause::Role::constraint || survey.path_of(mention) != nullptr) continue;
-      if (lacks_column(request, mention, survey, project))
-        return fmt::format("the data has no column or field `{}`", mention.text);
-      if (mention.plain) continue;
-      if (survey.topic == Topic::git) {
-        const GitState& git = project.git_state();
-        const std::string ref = ref_in(mention, clause, git);
-        const bool is_remote = std::ranges::any_of(
-            git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
-        if (!ref.empty() && !is_remote && !has_phrase(request.text, creating) &&
-            !ends_with_phrase(mention.before, "to|as") &&
-            has_phrase(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
-          return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",
-                             mention.text);
-        continue;
-      }
-      constexpr std::string_view part =
-          "function|method|class|column|field|constant|variable|setting|key|test";
-      const std::string name = symbol_in(mention);
-      const bool needed =
-          starts_with_phrase(mention.after, part) || ends_with_phrase(mention.before, part) ||
-          ends_with_phrase(mention.before,
-                           "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"
-                           "debug|increase|decrease|lower|reduce)( the)?") ||
-          (survey.paths.empty() && ends_with_phrase(mention.before, "^(set|raise)( the)?"));
-      if (!name.empty() && needed &&
-          !has_phrase(clause.verb, survey.paths.empty() ? "add|implement|create|write"
-                                                        : "set|add|implement|create|write") &&
-          !is_announced_as_new(request, name) && survey.topic != Topic::files &&
-          project.containing("(?i)" + name).empty() &&
-          std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
-            // The search leaves out ignored files, and cannot look into an archive.
-            return named.exists && !named.folder &&
-                   lower(project.read(named.path).value_or(name)).contains(lower(name));
-          }))
-        return fmt::format("nothing in the project is called `{}`", name);
-    }
-  return {};
 }
 
 std::string Expectation::text() const {

@@ -6,12 +6,8 @@
 #include "harness/effect.hpp"
 #include "harness/survey.hpp"
 
-/// What a step's own words say must be true before it, and after it.
+/// What a step's own words say must be true after it.
 namespace rein::harness {
-
-/// Something that the step takes for granted and that is not so, such as a file to rename that does
-/// not exist. Empty if nothing is missing.
-std::string missing_premise(const Request& request, const Survey& survey, Project& project);
 
 /// Whether the step deletes a file or a ref only if a condition holds, which rein cannot check.
 bool deletes_conditionally(const Survey& survey);

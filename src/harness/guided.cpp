@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "harness/brief.hpp"
+#include "harness/premises.hpp"
 #include "recovery/guide.hpp"
 
 namespace rein::harness {

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "harness/brief.hpp"
@@ -237,6 +238,32 @@ std::optional<Operation> remove_code(const Survey& survey, Project& project) {
       });
 }
 
+/// "Bump the minor version", for a version of three numbers.
+std::optional<Operation> bump_version(const Survey& survey, Project& project) {
+  std::string part;
+  if (!has_phrase(survey.step.action_prose, "version") || survey.paths.size() != 1 ||
+      !RE2::PartialMatch(survey.step.action_prose, R"(\b(major|minor|patch)\b)", &part) ||
+      std::ranges::any_of(survey.values(), [](const Mention* value) { return value->text != "0"; }))
+    return std::nullopt;
+  return rewrite(
+      fmt::format("raise the {} version", part), {survey.paths[0].path}, project,
+      [&](const std::string&, std::string text) {
+        static const RE2 version(
+            R"((?im)^(\s*"?_*version_*"?\s*[:=]\s*["']?v?)(\d+)\.(\d+)\.(\d+)(["',\s]|$))");
+        std::array<unsigned, 3> number{};
+        std::string copy = text;
+        if (!RE2::PartialMatch(text, version, nullptr, number.data(), &number[1], &number[2]) ||
+            RE2::GlobalReplace(&copy, version, "") != 1)
+          return text;
+        const std::size_t raised = part == "major" ? 0 : part == "minor" ? 1 : 2;
+        ++number.at(raised);
+        std::ranges::fill(std::span(number).subspan(raised + 1), 0U);
+        RE2::Replace(&text, version,
+                     fmt::format(R"(\1{}.{}.{}\5)", number[0], number[1], number[2]));
+        return text;
+      });
+}
+
 }  // namespace
 
 std::optional<Operation> exact_operation(const Survey& survey,
@@ -249,6 +276,9 @@ std::optional<Operation> exact_operation(const Survey& survey,
     return remove_code(survey, project);
   if (survey.topic == Topic::edit && has_phrase(step.verb, "add|append"))
     return append_line(survey, project);
+
+  if (survey.topic == Topic::edit && has_phrase(step.verb, "bump|raise|increase"))
+    if (auto operation = bump_version(survey, project)) return operation;
 
   const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
   if (!pair || pair->old.contains('\n')) return std::nullopt;

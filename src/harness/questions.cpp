@@ -35,7 +35,7 @@ bool is_invented(std::string_view line, const Step& step, bool about_git) {
 Question commands_question(const Survey& survey, const std::vector<std::string>& done,
                            Project& project) {
   const bool about_git = survey.topic == Topic::git;
-  Question question{.language = "bash", .most_tokens = 200};
+  Question question{.language = "bash", .most_tokens = 200, .error_prone = !about_git};
   if (!about_git || std::ranges::any_of(survey.paths, [&](const NamedPath& one) {
         return !project.git_state().dirty.contains(one.path);
       }))
@@ -79,6 +79,16 @@ Question commit_message_question(const std::string& command, const Survey& surve
           .allowance = {.exact = true}};
 }
 
+/// The one new file that a step computes; empty if there is none.
+std::string result_file(const Survey& survey) {
+  const auto is_new = [](const NamedPath& one) {
+    return one.is_result && !one.exists && !one.folder;
+  };
+  return survey.topic == Topic::data && std::ranges::count_if(survey.paths, is_new) == 1
+             ? std::ranges::find_if(survey.paths, is_new)->path
+             : "";
+}
+
 Question script_question(const Survey& survey, Project& project) {
   Question question{.language = "python", .most_tokens = 400};
   add_part(question.context, describe_files(survey, project));
@@ -86,10 +96,12 @@ Question script_question(const Survey& survey, Project& project) {
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
   question.instruction =
       recipes_for(survey, "python") + "Write only a Python script for this task, with no comments.";
-  question.calls_for = [](std::string_view block) {
+  question.calls_for = [result = result_file(survey)](std::string_view block) {
     if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
+    const bool only_prints = !result.empty() && !block.contains(base_name(result));
     return Calls{{"bash",
-                  {{"command", fmt::format("python3 -B - <<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
+                  {{"command", fmt::format("python3 -B - {}<<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
+                                           only_prints ? ">" + shell::quote(result) + " " : "",
                                            forgotten_imports(block, block), block)}}}};
   };
   return question;
@@ -137,17 +149,13 @@ std::vector<Question> questions_for(const Survey& survey, const std::string& fai
     if (const auto command = commit_command(survey, changed, project))
       all.push_back(commit_message_question(*command, survey, project));
   if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
-  if (survey.topic == Topic::edit && !all.empty() &&
-      (all[0].one_line || all[0].allowance.wrote_code) && is_source(all[0].allowance.targets[0]))
-    return all;
-  // With no place to start from, a command could only guess at one.
-  if (survey.topic == Topic::edit && survey.paths.empty() && survey.patterns.empty() &&
-      failure.empty() && !has_phrase(survey.step.prose, vocabulary::everywhere))
+  const bool spreads = has_phrase(survey.step.prose, vocabulary::everywhere);
+  // A small model's `sed` changes too much, and with no place to start from it could only guess.
+  if (survey.topic == Topic::edit &&
+      (all.empty() ? survey.paths.empty() && survey.patterns.empty() && failure.empty() && !spreads
+                   : !spreads || all[0].one_line || all[0].allowance.wrote_code))
     return all;
   all.push_back(commands_question(survey, done, project));
-  const bool appends_line = has_phrase(survey.step.verb, "add|append") && all.size() > 1 &&
-                            language_of(all[0].allowance.targets[0]) == "text";
-  if (appends_line) std::ranges::rotate(all, all.end() - 1);
   if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
       project.has_program("python3")) {
     all.push_back(script_question(survey, project));
@@ -155,8 +163,6 @@ std::vector<Question> questions_for(const Survey& survey, const std::string& fai
     if (survey.topic == Topic::data &&
         has_phrase(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
       std::swap(all[0], all[1]);
-    else if (survey.topic == Topic::data)
-      all[0].cross_check = all[1].cross_check = true;
   }
   return all;
 }

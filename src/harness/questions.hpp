@@ -17,9 +17,9 @@ struct Question {
   std::string start;  ///< How the block begins.
   bool one_line = false;
   std::size_t most_tokens = 0;
-  /// A second opinion should come from the next question: two programs in different languages
-  /// seldom make the same mistake.
-  bool cross_check = false;
+  /// A small model repeats its mistakes in this form, so two answers to it do not confirm each
+  /// other. The second opinion comes from the next question.
+  bool error_prone = false;
 
   /// Turns the block into tool calls. None means that it would change nothing.
   std::function<Calls(std::string_view block)> calls_for;

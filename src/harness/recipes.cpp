@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/text.hpp"
+
 namespace rein::harness {
 namespace {
 
@@ -121,9 +123,13 @@ std::string matching(std::span<const Recipe> recipes, std::string_view action_pr
 std::string recipes_for(const Survey& survey, std::string_view language) {
   const Step& step = survey.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
-  if (survey.topic == Survey::Topic::git)
-    return matching(git_recipes, step.action_prose, step.prose);
-  return matching(shell_recipes, step.prose, step.prose);
+  const std::string recipe = survey.topic == Survey::Topic::git
+                                 ? matching(git_recipes, step.action_prose, step.prose)
+                                 : matching(shell_recipes, step.prose, step.prose);
+  // Left to itself, the model narrows the pattern to the names that it sees, or drops it.
+  return survey.patterns.size() == 1
+             ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")
+             : recipe;
 }
 
 }  // namespace rein::harness

@@ -55,7 +55,8 @@ constexpr std::string_view nouns =
     "constant section";
 
 constexpr std::string_view grammar =
-    "unused dead deprecated leftover helper private public first last wrong broken config "
+    "annotated lightweight signed remote unused dead deprecated leftover helper private public "
+    "first last wrong broken config "
     "a an the this that these those it its my our your new old same each every all any one other "
     "another to from in into on of for with and or is are was has have as at by so but if which "
     "named called current local existing empty whole entire own there here then only not no i we "

@@ -78,6 +78,9 @@ constexpr std::string_view computing =
 constexpr std::string_view setting =
     "change|set|bump|raise|increase|lower|decrease|reduce|pin|scale|adjust";
 
+constexpr std::string_view creating =
+    "create|make|start|new|add|put|cut|tag|recreate|restore|recover";
+
 constexpr std::string_view deleting =
     "delete|remove|drop|clean|clear|purge|prune|wipe|rm|nuke|erase|get rid of|throw away|discard";
 

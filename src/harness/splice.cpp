@@ -237,4 +237,37 @@ std::string replace_line(std::string_view text, std::size_t line, std::string_vi
                      text.substr(start + old.size()));
 }
 
+std::string append_new_lines(std::string_view text, std::string_view block) {
+  const Lines old = split_lines(text);
+  const Lines lines = split_lines(block);
+  const auto first = std::ranges::find_if(lines, [&](std::string_view line) {
+    return !trim(line).empty() && std::ranges::count(old, line) == 0;
+  });
+  if (first == lines.end()) return std::string(text);
+  const bool has_paragraphs = trim(text).contains("\n\n") && !text.ends_with("\n\n");
+  const std::string added =
+      text_of(lines, static_cast<std::size_t>(first - lines.begin()), lines.size());
+  return fmt::format("{}{}{}\n", text_of(old, 0, old.size()), has_paragraphs ? "\n" : "",
+                     added.substr(0, added.find_last_not_of('\n') + 1));
+}
+
+std::string with_comments_of(std::string_view old, std::string_view rewritten) {
+  static const RE2 comment(R"(^\s*(#|;|//))");
+  const auto is_comment = [](std::string_view line) { return RE2::PartialMatch(line, comment); };
+  const Lines before = split_lines(old);
+  Lines after = split_lines(rewritten);
+  // From the end, so that a comment of several lines comes back line by line.
+  for (std::size_t next = before.size(); next-- > 1;) {
+    const std::string_view line = before[next - 1];
+    if (!is_comment(line) || std::ranges::count(after, line) > 0 ||
+        std::ranges::count(after, before[next]) != 1)
+      continue;
+    const auto place = std::ranges::find(after, before[next]);
+    // A comment that is there already is this one, reworded.
+    if (place == after.begin() || !is_comment(*std::prev(place))) after.insert(place, line);
+  }
+  return after.size() == split_lines(rewritten).size() ? std::string(rewritten)
+                                                       : text_of(after, 0, after.size());
+}
+
 }  // namespace rein::harness

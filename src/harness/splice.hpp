@@ -40,4 +40,11 @@ std::string add_functions(std::string_view path, std::string_view text,
 /// `text` with one line replaced, keeping that line's indentation, final comma and comment.
 std::string replace_line(std::string_view text, std::size_t line, std::string_view with);
 
+/// `text` with the lines of `block` at its end, without those at the block's start that it has.
+std::string append_new_lines(std::string_view text, std::string_view block);
+
+/// `rewritten` with the comments of `old` that it has dropped, each above the line that it was
+/// above.
+std::string with_comments_of(std::string_view old, std::string_view rewritten);
+
 }  // namespace rein::harness

@@ -7,6 +7,7 @@
 #include "harness/brief.hpp"
 #include "harness/failure.hpp"
 #include "harness/operations.hpp"
+#include "harness/premises.hpp"
 
 namespace rein::harness {
 namespace {
@@ -15,6 +16,7 @@ using Kind = StepResult::Kind;
 
 constexpr std::size_t most_attempts = 6;
 constexpr std::size_t most_rivals = 3;
+constexpr std::size_t most_repeats = 3;
 
 /// The first answer to a question is the likeliest one. Later ones must be free to differ.
 constexpr double retry_temperature = 0.7;
@@ -40,6 +42,11 @@ bool lost_indentation(std::string_view block, std::string_view start) {
   if (!block.starts_with(start)) return false;
   const std::string_view body = block.substr(start.size());
   return trim(body).empty() || indentation_of(body) == " ";
+}
+
+bool has_open_fence(std::string_view block) {
+  const auto is_fence = [](std::string_view line) { return trim(line).starts_with("```"); };
+  return std::ranges::count_if(split_lines(block), is_fence) % 2 != 0;
 }
 
 /// Whether the step asks for nothing but passing tests.
@@ -105,13 +112,16 @@ Result<StepResult> StepSolver::try_questions() {
   std::vector<std::optional<Attempt>> last(questions.size());
   std::vector<std::size_t> rounds(questions.size());
   std::size_t at = 0;
-  for (std::size_t asked = 0; asked < most_attempts; ++asked) {
+  std::size_t repeats = 0;
+  for (std::size_t asked = 0; asked < most_attempts && repeats < most_repeats; ++asked) {
     Attempt attempt = REIN_TRY(ask(questions[at], last[at] ? &*last[at] : nullptr, rounds[at]));
     ++rounds[at];
     // Calls that have failed once are not run again.
     const auto same = std::ranges::find(tried_, attempt.calls, &Attempt::calls);
-    if (attempt.problem.empty() && same != tried_.end() && !same->problem.empty())
+    if (attempt.problem.empty() && same != tried_.end() && !same->problem.empty()) {
       attempt.problem = "it repeats an earlier attempt";
+      ++repeats;
+    }
     if (attempt.problem.empty()) REIN_TRY(carry_out(attempt));
     if (attempt.partial) {
       run_.person.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
@@ -125,7 +135,7 @@ Result<StepResult> StepSolver::try_questions() {
 
     const bool may_fix_itself =
         !attempt.output.empty() && rounds[at] == 1 && attempt.verdict.problem.empty();
-    const bool stays = attempt.problem.empty() ? !questions[at].cross_check : may_fix_itself;
+    const bool stays = attempt.problem.empty() ? !questions[at].error_prone : may_fix_itself;
     last[at] = std::move(attempt);
     if (!stays) at = (at + 1) % questions.size();
   }
@@ -138,7 +148,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
     if (round == 0 && !has_phrase(request_.text, "syntax|parse|invalid|valid") &&
         checks_->failure().empty() && !syntax_error_in(path, project_, run_).empty())
       broken_before_.insert(path);
-  Attempt attempt{.allowance = question.allowance};
+  Attempt attempt{.allowance = question.allowance, .question = &question};
   add_part(attempt.prompt, question.context);
   add_part(attempt.prompt, progress_.notes);
   add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
@@ -158,8 +168,11 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
     add_part(complaint, "Write a corrected version.");
     dialogue.push_back(share(UserMessage{.text = run_.secrets.redact(complaint)}));
   }
-  const std::string fence =
-      question.language == "markdown" || question.context.contains("````") ? "````" : "```";
+  // A small model ends a longer fence with three backticks and talks on, so that is the exception.
+  const bool may_hold_code =
+      question.language == "markdown" &&
+      has_phrase(survey_.step.text, "code|examples?|commands?|snippet|usage");
+  const std::string fence = may_hold_code || question.context.contains("````") ? "````" : "```";
   std::string start = question.start;
   if (progress_.omits_newline && start.ends_with('\n')) start.pop_back();
   const Reply reply =
@@ -178,8 +191,11 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
     progress_.omits_newline = true;
     return ask(question, last, round);
   }
-  if (block && reply.stop != StopReason::length) attempt.calls = question.calls_for(*block);
-  if (attempt.calls.empty())
+  if (block && has_open_fence(*block))
+    attempt.problem = "it leaves a code fence open";
+  else if (block && reply.stop != StopReason::length)
+    attempt.calls = question.calls_for(*block);
+  if (attempt.calls.empty() && attempt.problem.empty())
     attempt.problem = !block                             ? "the reply holds no code"
                       : reply.stop == StopReason::length ? "the reply is too long"
                                                          : "it changes nothing";
@@ -235,7 +251,10 @@ Result<> StepSolver::judge(Attempt& attempt) {
 /// settled.
 Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
-    return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
+    const bool repeats = other.question == attempt.question && other.question != nullptr &&
+                         other.question->error_prone;
+    return other.problem.empty() && !repeats &&
+           other.effect.fingerprint() == attempt.effect.fingerprint();
   });
   if (attempt.problem.empty() && attempt.verdict.proofs.empty() && !attempt.external &&
       deletes_conditionally(survey_)) {
@@ -347,7 +366,7 @@ Result<StepResult> StepSolver::choose_or_fail() {
 }
 
 Result<StepResult> StepSolver::apply_again(const Attempt& chosen) {
-  Attempt again{chosen.calls, chosen.allowance, chosen.prompt, chosen.reply};
+  Attempt again{chosen.calls, chosen.allowance, chosen.question, chosen.prompt, chosen.reply};
   REIN_TRY(carry_out(again));
   if (again.problem.empty() || again.doubtful) {
     StepResult kept = keep(again);

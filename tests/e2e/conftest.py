@@ -16,6 +16,7 @@ from peers import Puppet, Rpc
 from rooms import Rooms
 from screen import Screen
 from scripted import Server
+from small_model import serve_model
 
 ISOLATED = netns.enter()
 pytest.register_assert_rewrite("faults")
@@ -203,3 +204,20 @@ def policy(tmp_path):
 def plain(rein):
     """For what the guided harness, the default on loopback, would step in before."""
     rein.flags += ["--harness", "plain"]
+
+
+@pytest.fixture
+def do(rein, server):
+    """Runs a prompt with a model that its server calls small."""
+    serve_model(server)
+    return lambda prompt, *script, flags=(): rein.run(
+        *script, prompt=prompt, provider="llamacpp", flags=flags
+    )
+
+
+@pytest.fixture
+def small_rpc(rein, server, rpc):
+    """As `rpc`, with such a model."""
+    serve_model(server)
+    rein.flags += ["--provider", "llamacpp"]
+    return rpc

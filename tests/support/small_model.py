@@ -7,6 +7,16 @@ import subprocess
 from scripted import say
 
 IDENTITY = ["-c", "user.name=Developer", "-c", "user.email=developer@example.com"]
+ADD = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return 2 * a\n"
+TEST = """import unittest
+
+from calc import add
+
+
+class Calc(unittest.TestCase):
+    def test_add(self):
+        self.assertEqual(add(2, 3), 5)
+"""
 
 
 def serve_model(server, parameters=3_000_000_000):
@@ -63,3 +73,12 @@ def assert_restored(folder, before):
 def asked(request):
     """All the text of a request."""
     return "\n".join(message["content"] for message in request.messages)
+
+
+def commands(done):
+    calls = done.named("tool_call")
+    return [one["tool_args"]["command"] for one in calls if one["tool_name"] == "bash"]
+
+
+def notices(done):
+    return "\n".join(one["message"] for one in done.named("notice"))

@@ -1,0 +1,243 @@
+"""Which attempts are kept, and which are discarded."""
+
+import pytest
+
+from small_model import (
+    ADD,
+    assert_restored,
+    commands,
+    commit,
+    everything_in,
+    fill,
+    git,
+    repository,
+)
+
+
+@pytest.mark.parametrize(
+    "prompt, harmful, reason",
+    [
+        ("Move a.txt and b.txt into old/.", "mv a.txt old; mv b.txt old", "deleted"),
+        ("Delete a.txt.", "rm a.txt b.txt", "removed b.txt"),
+        ("Delete a.txt.", "rm a.txt .env", "removed .env"),
+        ("Copy a.txt to c.txt.", "mv a.txt c.txt", "instead of copying"),
+        ("Rename a.txt to c.txt.", "cp a.txt c.txt", "a.txt is gone"),
+        ("Rename a.txt to c.txt.", "mv a.txt c.txt; git commit -qam x", "history"),
+        ("Delete the branch old.", "git branch -D old other", "deleted refs/heads/other"),
+        ("Delete the branch old.", "git branch -D old; git stash -q", "stash"),
+        ("Delete the branch old, it is merged.", "git branch -D old other", "refs/heads/other"),
+        ("Discard my changes to b.txt.", "git checkout b.txt; rm .env", "ignored file .env"),
+        ("Delete the temp files.", "rm a.txt", "removed a.txt"),
+        (
+            "Revert the last commit, but do not commit.",
+            "git commit -q --allow-empty -m x",
+            "forbids",
+        ),
+        ("Tag the latest commit as v1.", "git commit -qam x; git tag v1", "added a commit"),
+        ("Commit a.txt.", "echo >>a.txt; git commit -qam x", "changed a.txt"),
+    ],
+)
+def test_damage_that_was_not_asked_for_is_discarded_whole(rein, do, prompt, harmful, reason):
+    repository(rein, **{"a.txt": "a\n", "b.txt": "b\n", ".gitignore": ".env\n"})
+    git(rein, "branch", "old")
+    git(rein, "branch", "other")
+    rein.file(".env", "SECRET=1\n").chmod(0o600)
+    rein.file("b.txt", "uncommitted\n")
+    before = everything_in(rein.project)
+    done = do(prompt, *[fill(harmful)] * 6)
+    assert (done.code, done.end["evidence"]["files_changed"]) == (3, [])
+    assert_restored(rein.project, before)
+    assert done.end["text"].startswith("Failed, and nothing in the project was changed")
+    assert reason in done.end["text"]
+    assert commands(done).count(harmful) == 1
+
+
+@pytest.mark.parametrize(
+    "prompt, cause",
+    [
+        ("Rename missing.md to b.md.", "there is no missing.md"),
+        ("Fix the typo in docs/guide.md.", "there is no docs/guide.md"),
+        ("Rename the function `subtract` to `minus`.", "nothing in the project is called"),
+        ("Delete the `release` branch.", "there is no branch release"),
+        ("Revert the commit that added dark mode.", "no commit"),
+        ("Revert the commit that added the payment page.", "no commit"),
+        ("Rename `add` to `double`.", "defines `double` already"),
+        ("Restore notes.txt from git.", "neither in the project nor in its history"),
+    ],
+)
+def test_an_impossible_request_fails_before_the_model_can_make_something_up(
+    rein, server, do, prompt, cause
+):
+    repository(rein, **{"calc.py": ADD})
+    commit(rein, "Add login page")
+    done = do(prompt)
+    assert (done.code, server.requests) == (3, [])
+    assert cause in done.end["error"]
+
+
+def count(number):
+    return [fill(f"echo {number} >count.txt"), fill(f"open('count.txt', 'w').write('{number}')")]
+
+
+def test_agreement_breaks_a_tie_and_without_it_the_best_diff_is_only_shown(rein, do):
+    rein.file("app.log", "ERROR\nfine\n")
+    prompt = "Count the ERROR lines in app.log and write the number to count.txt."
+    done = do(prompt, count(1)[0], count(2)[1], count(3)[1])
+    assert (done.code, (rein.project / "count.txt").exists()) == (3, False)
+    assert "count.txt (new)" in done.end["text"] and "+1" in done.end["text"]
+    done = do(prompt, count(2)[0], count(1)[1], count(1)[1])
+    assert (done.code, (rein.project / "count.txt").read_text()) == (0, "1")
+
+
+@pytest.mark.parametrize("decision, status", [("allow", "completed"), ("deny", "unfinished")])
+def test_a_person_chooses_when_rein_cannot(rein, small_rpc, decision, status):
+    rein.file("app.log", "ERROR\nfine\n")
+    client = small_rpc()
+    prompt = "Count the ERROR lines in app.log and write the number to count.txt."
+    client.prompt(count(1)[0], count(2)[1], count(3)[1], text=prompt)
+    question = client.event("ask")
+    assert "+1" in question["prompt"] and not (rein.project / "count.txt").exists()
+    client.command("answer", ask_id=question["ask_id"], decision=decision)
+    assert client.event("run_end")["status"] == status
+    assert (rein.project / "count.txt").exists() == (decision == "allow")
+
+
+def test_tests_that_pass_already_are_not_reported_as_fixed(rein, server, do):
+    done = do("Make the tests pass.", flags=["--verify", "true"])
+    assert (done.code, server.requests) == (0, [])
+    assert done.end["text"] == "Nothing was left to do.\nrein saw that the check `true` passes."
+
+
+def test_a_pipe_cannot_hide_that_a_push_failed(rein, do):
+    repository(rein)
+    assert do("Push the branch main.", fill("git push origin main 2>/dev/null | cat")).code == 3
+
+
+CLAMP = "Fix clamp in calc.py so that it also keeps to the lower bound."
+PROBE = "(5, 0, 3)\nprint(clamp(-1, 0, 3))  # 0\nclamp(remove_all(), 0, 3)\n"
+
+
+def version(expression):
+    return fill(f"    return {expression}\n")
+
+
+def test_two_versions_of_a_function_agree_by_what_they_do(rein, do):
+    rein.file("calc.py", "def clamp(x, low, high):\n    return min(x, high)\n")
+    done = do(
+        CLAMP, version("max(low, min(x, high))"), version("sorted([x, low, high])[1]"), fill(PROBE)
+    )
+    assert (done.code, "remove_all" in "".join(commands(done))) == (0, False)
+    assert done.end["text"].startswith("Applied, but not tested.")
+    assert "max(low, min(x, high))" in (rein.project / "calc.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "head, first, second",
+    [
+        ("", "max(low, min(x, high))", "max(x, low)"),
+        ("", "min(high, x)", "x if x < high else high"),
+        ("import os\n\n\n", "max(low, min(x, high))", "sorted([x, low, high])[1]"),
+    ],
+    ids=["they differ", "both keep the fault", "the file could reach the disk"],
+)
+def test_versions_of_a_function_that_do_not_settle_it(rein, do, head, first, second):
+    source = head + "def clamp(x, low, high):\n    return min(x, high)\n"
+    rein.file("calc.py", source)
+    done = do(CLAMP, version(first), version(second), *[fill(PROBE)] * 5)
+    assert (done.code, (rein.project / "calc.py").read_text()) == (3, source)
+    assert ("END_OF_PROBE" in "".join(commands(done))) == (head == "")
+
+
+def test_new_extensions_need_no_second_attempt_but_must_keep_the_names(rein, server, do):
+    rein.file("docs/a.htm", "a")
+    rein.file("docs/deep/b.htm", "b")
+    shallow = "mv docs/a.htm docs/a.html"
+    misnamed = "import os\nos.rename('docs/a.htm', 'docs/a.html')\n"
+    misnamed += "os.rename('docs/deep/b.htm', 'docs/b.html')\n"
+    right = shallow + "\nmv docs/deep/b.htm docs/deep/b.html"
+    done = do("Rename all .htm files under docs/ to .html.", *map(fill, [shallow, misnamed, right]))
+    assert (done.code, len(server.requests)) == (0, 3)
+    assert (rein.project / "docs/deep/b.html").read_text() == "b"
+
+
+def test_a_last_step_that_is_done_already_still_has_to_pass_the_check(rein, do):
+    rein.file("a.txt", "a")
+    prompt = "Move a.txt to b.txt, then delete a.txt."
+    assert do(prompt, fill("mv a.txt b.txt"), flags=["--verify", "false"]).code == 3
+    assert (rein.project / "a.txt").exists()
+
+
+def test_a_tag_that_the_request_spares_must_stay(rein, do):
+    repository(rein)
+    for tag in ("v1.0", "v2.0"):
+        git(rein, "tag", tag)
+    wrong, right = fill("git tag -d v1.0 v2.0"), fill("git tag -d v2.0")
+    assert do("Delete all tags except v1.0.", wrong, right, right).code == 0
+    assert git(rein, "tag") == "v1.0"
+
+
+def test_a_deletion_of_some_matches_is_not_pushed_to_take_all(rein, do):
+    rein.file("big.log", "x" * 3000)
+    rein.file("small.log", "x")
+    twice = fill("rm big.log"), fill("import os\nos.remove('big.log')")
+    assert do("Delete the .log files bigger than 2 KB.", *twice).code == 0
+    assert [path.name for path in rein.project.glob("*.log")] == ["small.log"]
+
+
+@pytest.mark.parametrize(
+    "prompt, reply",
+    [
+        ("Delete old.txt if it is empty.", "rm old.txt"),
+        ("Rename old.txt to notes.txt.", "mv old.txt notes.txt"),
+        ("How do I back up notes.txt and delete old.txt", "rm old.txt"),
+        ("How can we back up notes.txt and delete old.txt?", "rm old.txt"),
+        ("Replace `colour` with `color` in the comments of a.py.", "("),
+        ("Add an empty .gitkeep to logs.", "("),
+        ("Revert a.py to the commit that added the colour.", "false"),
+        ("Fix a.py so that `python3 a.py` should print `7`.", "print(17)\n"),
+    ],
+)
+def test_what_could_go_against_the_request_is_not_kept(rein, do, prompt, reply):
+    repository(rein, **{"logs/today": "x"})
+    commit(rein, "Add the colour", **{"a.py": "colour = 1  # colour\nprint(colour)\n"})
+    rein.file("old.txt", "old")
+    rein.file("notes.txt", "notes")
+    before = everything_in(rein.project)
+    done = do(prompt, *[fill(reply)] * 6)
+    assert done.code == (0 if prompt.startswith("How") else 3)
+    assert_restored(rein.project, before)
+
+
+def test_every_test_script_counts(rein, do):
+    rein.file("test_a.py", "assert True\n")
+    rein.file("test_b.py", "assert False\n")
+    assert do("Make the tests pass.", *[fill("(")] * 6).code == 3
+
+
+def test_a_stash_that_stashes_nothing_is_no_success(rein, do):
+    repository(rein)
+    rein.file("new.txt", "x")
+    assert do("Stash my changes.", *[fill("git stash push")] * 6).code == 3
+
+
+def test_only_branches_that_match_the_pattern_may_go(rein, do):
+    repository(rein)
+    for name in ("fix/a", "other"):
+        git(rein, "branch", name)
+    wrong, right = fill("git branch -d fix/a other"), fill("git branch -d fix/a")
+    assert do("Delete the fix/* branches that are merged.", wrong, right, right).code == 0
+    assert git(rein, "branch", "--format=%(refname:short)").split() == ["main", "other"]
+
+
+def test_a_shell_command_is_not_confirmed_by_its_own_repetition(rein, do):
+    for name in ("march", "april"):
+        rein.file(f"inbox/{name}.txt", name)
+    wrong = fill("mkdir old; mv inbox/* old/")
+    done = do("Move the spring invoices from inbox/ to old/.", *[wrong, fill("pass")] * 3)
+    assert (done.code, (rein.project / "old").exists()) == (3, False)
+
+
+def test_talk_after_a_short_fence_does_not_end_up_in_a_document(rein, do):
+    rein.file("README.md", "# Tool\n")
+    chatter = fill("# Tool\n\nRun it.\n```\n\nWait, let me correct that.\n")
+    assert do("Add a usage note to README.md.", *[chatter] * 6).code == 3
