@@ -209,6 +209,7 @@ class EditQuestions {
     add({.context = context,
          .instruction = fmt::format("Write only the new lines for the end of {}.", path),
          .most_tokens = 150,
+         .error_prone = true,
          .calls_for =
              [path, text](std::string_view block) {
                return change_file(path, text, append_new_lines(text, block));
@@ -234,6 +235,7 @@ class EditQuestions {
     add({.context = references() + code_block(path, text_of(lines, at, end)),
          .instruction = "Write only the updated version of these lines.",
          .most_tokens = tokens_for(text_of(lines, at, end).size()) - 150,
+         .error_prone = true,
          .calls_for =
              [path, text, at, end](std::string_view block) {
                const Lines old = split_lines(text);
@@ -413,6 +415,7 @@ class EditQuestions {
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
          .most_tokens = text.empty() ? 600 : tokens_for(text.size()),
+         .error_prone = !text.empty(),
          .calls_for =
              [path, text, keeps_comments](std::string_view block) {
                if (trim(block).empty()) return Calls();

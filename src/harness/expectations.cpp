@@ -84,7 +84,7 @@ class Deriver {
         "from "
         "folder folders directory directories subfolders subdirectories including nested project "
         "repo repository tree this whole anywhere everywhere recursively at depth stray leftover "
-        "temporary temp backup editor them those these but nothing outside");
+        "temporary temp backup editor but nothing outside");
     if (has_phrase(clause.verb, "rename|give|change") && survey_.patterns.size() == 2 &&
         std::ranges::all_of(
             survey_.patterns,

@@ -1,6 +1,7 @@
 #include "harness/step_solver.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -109,13 +110,19 @@ Result<StepResult> StepSolver::try_questions() {
   if (questions.empty())
     return StepResult{
         .why = {"rein cannot find where in the project to make this change", "Name the file."}};
-  std::vector<std::optional<Attempt>> last(questions.size());
-  std::vector<std::size_t> rounds(questions.size());
-  std::size_t at = 0;
+  struct Asking {
+    const Question* question = nullptr;
+    std::optional<Attempt> last;
+    std::size_t round = 0;
+  };
+  std::deque<Asking> queue;
+  for (const Question& question : questions) queue.push_back({&question});
   std::size_t repeats = 0;
-  for (std::size_t asked = 0; asked < most_attempts && repeats < most_repeats; ++asked) {
-    Attempt attempt = REIN_TRY(ask(questions[at], last[at] ? &*last[at] : nullptr, rounds[at]));
-    ++rounds[at];
+  for (std::size_t asked = 0; asked < most_attempts && repeats < most_repeats && !queue.empty();
+       ++asked) {
+    Asking now = std::move(queue.front());
+    queue.pop_front();
+    Attempt attempt = REIN_TRY(ask(*now.question, now.last ? &*now.last : nullptr, now.round++));
     // Calls that have failed once are not run again.
     const auto same = std::ranges::find(tried_, attempt.calls, &Attempt::calls);
     if (attempt.problem.empty() && same != tried_.end() && !same->problem.empty()) {
@@ -133,11 +140,12 @@ Result<StepResult> StepSolver::try_questions() {
     if (auto done = REIN_TRY(settle_by_behaviour())) return *done;
     if (std::ranges::count(tried_, "", &Attempt::problem) == most_rivals) break;
 
+    if (attempt.problem.empty() && now.question->error_prone) continue;
     const bool may_fix_itself =
-        !attempt.output.empty() && rounds[at] == 1 && attempt.verdict.problem.empty();
-    const bool stays = attempt.problem.empty() ? !questions[at].error_prone : may_fix_itself;
-    last[at] = std::move(attempt);
-    if (!stays) at = (at + 1) % questions.size();
+        !attempt.output.empty() && now.round == 1 && attempt.verdict.problem.empty();
+    const bool stays = attempt.problem.empty() || may_fix_itself;
+    now.last = std::move(attempt);
+    queue.insert(stays ? queue.begin() : queue.end(), std::move(now));
   }
   return choose_or_fail();
 }
@@ -148,7 +156,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
     if (round == 0 && !has_phrase(request_.text, "syntax|parse|invalid|valid") &&
         checks_->failure().empty() && !syntax_error_in(path, project_, run_).empty())
       broken_before_.insert(path);
-  Attempt attempt{.allowance = question.allowance, .question = &question};
+  Attempt attempt{.allowance = question.allowance};
   add_part(attempt.prompt, question.context);
   add_part(attempt.prompt, progress_.notes);
   add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
@@ -251,10 +259,7 @@ Result<> StepSolver::judge(Attempt& attempt) {
 /// settled.
 Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
-    const bool repeats = other.question == attempt.question && other.question != nullptr &&
-                         other.question->error_prone;
-    return other.problem.empty() && !repeats &&
-           other.effect.fingerprint() == attempt.effect.fingerprint();
+    return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
   });
   if (attempt.problem.empty() && attempt.verdict.proofs.empty() && !attempt.external &&
       deletes_conditionally(survey_)) {
@@ -366,7 +371,7 @@ Result<StepResult> StepSolver::choose_or_fail() {
 }
 
 Result<StepResult> StepSolver::apply_again(const Attempt& chosen) {
-  Attempt again{chosen.calls, chosen.allowance, chosen.question, chosen.prompt, chosen.reply};
+  Attempt again{chosen.calls, chosen.allowance, chosen.prompt, chosen.reply};
   REIN_TRY(carry_out(again));
   if (again.problem.empty() || again.doubtful) {
     StepResult kept = keep(again);

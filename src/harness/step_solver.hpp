@@ -56,8 +56,7 @@ class StepSolver {
   struct Attempt {
     Calls calls;
     Allowance allowance;
-    const Question* question = nullptr;  ///< These three are empty for an exact operation.
-    std::string prompt;
+    std::string prompt;  ///< These two are empty for an exact operation.
     std::string reply;
     std::string problem;                   ///< Why it cannot be kept.
     std::string output;                    ///< Of what failed, for the model.

@@ -247,7 +247,8 @@ Topic topic_of(const Survey& survey, Project& project) {
   const bool object_is_path =
       !mentions.empty() &&
       (survey.path_of(*mentions[0]) != nullptr || !pattern_in(*mentions[0]).empty()) &&
-      !ends_with_phrase(mentions[0]->before, "in|from|of");
+      (!ends_with_phrase(mentions[0]->before, "in|from|of") ||
+       ends_with_phrase(mentions[0]->before, "files ending in"));
   const bool about_files =
       has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
   if (has_phrase(step.verb,

@@ -279,11 +279,11 @@ def test_among_similar_settings_the_one_with_no_other_word_is_meant(rein, do):
 
 def test_a_rewritten_file_keeps_the_comments_that_the_model_dropped(rein, do):
     rein.file("app.ini", "; first\n; second\n[a]\nx = 1\n")
-    assert do("Add a section b to app.ini.", *[fill("[a]\nx = 1\n[b]\n")] * 2).code == 0
+    assert do("Add `[b]` to app.ini.", fill("[a]\nx = 1\n[b]\n")).code == 0
     assert (rein.project / "app.ini").read_text() == "; first\n; second\n[a]\nx = 1\n[b]\n"
 
 
-def test_for_an_addition_only_the_new_lines_are_written(rein, do):
+def test_the_new_lines_alone_and_the_whole_file_confirm_each_other(rein, do):
     rein.file("hosts.txt", "a\nb")
-    assert do("Add the third letter to hosts.txt.", *[fill("b\nc\n")] * 2).code == 0
+    assert do("Add the third letter to hosts.txt.", fill("b\nc\n"), fill("a\nb\nc")).code == 0
     assert (rein.project / "hosts.txt").read_text() == "a\nb\nc"

@@ -241,3 +241,9 @@ def test_talk_after_a_short_fence_does_not_end_up_in_a_document(rein, do):
     rein.file("README.md", "# Tool\n")
     chatter = fill("# Tool\n\nRun it.\n```\n\nWait, let me correct that.\n")
     assert do("Add a usage note to README.md.", *[chatter] * 6).code == 3
+
+
+def test_a_rewritten_file_is_not_confirmed_by_its_own_repetition(rein, server, do):
+    rein.file("README.md", "# Tool\n\nIt listens on 80.\n")
+    done = do("Edit README.md.", *[fill("# Tool\n\nIt serves on 81.\n")] * 2)
+    assert (done.code, len(server.requests)) == (3, 1) and "+It serves on 81." in done.end["text"]
