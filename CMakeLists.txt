@@ -90,7 +90,7 @@ rein_folder(harness recovery shell tools)
 rein_folder(recall net protocol PkgConfig::sqlite)
 rein_folder(store protocol os PkgConfig::md4c)
 rein_folder(live store wire)
-rein_folder(undo protocol os)
+rein_folder(undo workspace)
 rein_folder(tools protocol)
 rein_folder(workspace protocol os)
 

@@ -142,13 +142,18 @@ install_protocol_peers() {
     @modelcontextprotocol/{conformance@0.1.16,sdk@1.32.3,server-{everything,filesystem}@2026.8.31})
   export PROTOCOL_PEERS
   (($(node -p 'parseInt(process.versions.node)') < 22)) || return 0
-  local folder=$cache/nodejs-22 client
+  if from_conda nodejs 22 node; then export PEERS_NODE=$cache/nodejs-22/bin/node; fi
+}
+
+# from_conda PACKAGE VERSION PROGRAM: installs it into the cache, once. It fails without a conda client.
+from_conda() {
+  local folder=$cache/$1-$2 client
   client=$(command -v micromamba mamba conda | head -1) || true
-  if [[ ! -x $folder/bin/node && -n $client ]]; then
+  if [[ ! -x $folder/bin/$3 && -n $client ]]; then
     "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-      nodejs=22 >&2 </dev/null
+      "$1=$2" >&2 </dev/null
   fi
-  if [[ -x $folder/bin/node ]]; then export PEERS_NODE=$folder/bin/node; fi
+  [[ -x $folder/bin/$3 ]]
 }
 
 # Prints the path of ruff or mypy, which is installed once, in the cache.

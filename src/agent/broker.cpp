@@ -57,11 +57,7 @@ Broker::Outcome Broker::consult(event::Ask question, const std::stop_token& stop
     if (outcome.dismissed) interrupt_();
     return outcome;
   }
-  const bool watched = watcher_ && attended();
-  if (watched) watcher_(question, true);
-  Outcome outcome = wait_for_answer(question, stop);
-  if (watched) watcher_(question, false);
-  return outcome;
+  return wait_for_answer(std::move(question), stop);
 }
 
 Broker::Outcome Broker::wait_for_answer(event::Ask question, const std::stop_token& stop) {

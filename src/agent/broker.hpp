@@ -26,11 +26,6 @@ class Broker final : public Attendant {
   void attend(command::Attend change);
   [[nodiscard]] bool attended() const;
 
-  /// Hears of each wait on the asker's thread: before the question is put, and after its answer.
-  /// Set before any is asked.
-  using Watcher = std::function<void(const event::Ask& question, bool begins)>;
-  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
-
   /// Fills in the id, and waits. Gives nothing if nobody attends, or on a stop.
   std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
 
@@ -72,7 +67,6 @@ class Broker final : public Attendant {
   Broker* parent_ = nullptr;
   std::string agent_;
   std::function<void()> interrupt_;
-  Watcher watcher_;
   mutable std::mutex mutex_;
   std::condition_variable_any closed_;
   int people_ = 0;

@@ -131,6 +131,7 @@ Result<> Crew::launch(Member& member, bool background, const std::stop_token& st
                   parts_.broker,
                   parts_.guards,
                   parts_.ledger,
+                  parts_.timeline,
                   {member.charter.id, member.charter.name, recruit->setup.workspace->root()},
                   recruit->own_model ? nullptr : parts_.twin()};
   const std::scoped_lock lock(mutex_);
@@ -171,7 +172,10 @@ void Crew::work(Member& member, SessionSetup setup, Lineage lineage, bool backgr
   }
   const std::string run_id = random_id(12);
   parts_.journal.announce(event::SubagentStart{member.charter.id, run_id, task, background});
-  const event::RunEnd end = run(member, std::move(setup), std::move(lineage));
+  const auto ran = catching(
+      [&] { return Result<event::RunEnd>(run(member, std::move(setup), std::move(lineage))); });
+  const event::RunEnd end =
+      ran ? *ran : event::RunEnd{.status = RunStatus::failed, .why = ran.error()};
   parts_.journal.announce(event::SubagentStop{member.charter.id, run_id, status_of(end),
                                               end.why.text(), end.text, background});
   finish(member, report_of(member.charter, end, root));

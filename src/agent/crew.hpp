@@ -8,6 +8,7 @@
 #include "agent/guards.hpp"
 #include "agent/ledger.hpp"
 #include "agent/session.hpp"
+#include "agent/timeline.hpp"
 
 namespace rein::agent {
 
@@ -17,6 +18,7 @@ struct Lineage {
   Broker& broker;
   Guards& guards;
   Ledger& ledger;
+  Timeline& timeline;
   Delegate agent;
   std::unique_ptr<Provider> model;  ///< Null if it has one of its own.
 };
@@ -31,6 +33,7 @@ class Crew {
     Broker& broker;
     Guards& guards;
     Ledger& ledger;
+    Timeline& timeline;
     Workspace& workspace;
     const Secrets& secrets;
     std::function<std::unique_ptr<Provider>()> twin;  ///< Called only during a tool call.

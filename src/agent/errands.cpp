@@ -14,7 +14,7 @@ constexpr std::size_t most_hits = 8;
 }  // namespace
 
 void Errands::serve(const command::Request& request, const std::stop_token& stop) {
-  const auto done = perform(request, stop);
+  const auto done = catching([&] { return perform(request, stop); });
   if (done && request.errand == Errand::command) return;
   Response response = done ? *done : Response{.error = done.error()};
   response.request = request;
@@ -46,7 +46,7 @@ Result<event::Response> Errands::perform(const command::Request& request,
       response.items = outline(REIN_TRY(parts_.journal.tree()));
       break;
     case Errand::diff:
-      response.text = REIN_TRY(parts_.timeline.diff(stop));
+      response.text = REIN_TRY(parts_.timeline.diff());
       break;
     case Errand::memory:
       return search(Shelf::memory, request.text, stop);

@@ -204,18 +204,28 @@ void Gate::admit(Ticket& ticket, const std::stop_token& stop) {
 void Gate::run_together(std::span<Ticket> tickets, const std::stop_token& stop) {
   if (tickets.empty()) return;
   for (Ticket& ticket : tickets)
-    if (ticket.approved &&
-        (ticket.effect.may_change() || (ticket.effect.delegates && !parts_.guards.planning())))
-      ticket.health = before_change(stop);
+    if (ticket.approved && ticket.effect.may_change() && !stop.stop_requested())
+      take_refusal(ticket, before_change(ticket.effect, stop));
   std::vector<std::jthread> others;
   for (Ticket& ticket : tickets.subspan(1))
     others.emplace_back([&, one = &ticket] { execute(*one, stop); });
   execute(tickets.front(), stop);
 }
 
-std::optional<std::string> Gate::version_known(const std::string& path) const {
+void Gate::take_refusal(Ticket& ticket, const Result<>& recorded) {
+  if (recorded) return;
+  if (recorded.error().cause != Cause::blocked) return void(ticket.health = recorded);
+  ticket.approved = false;
+  ticket.refusal = {recorded.error().message, recorded.error().hint};
+  ticket.output.status = Status::blocked;
+  if (!ticket.executed) ticket.output.text.clear();
+  add_paragraph(ticket.output.text, fmt::format("[blocked: {}]", ticket.refusal.text()));
+}
+
+std::optional<SeenFile> Gate::version_known(const std::string& path) const {
   for (const FileVersions* versions : {&read_unseen_, &parts_.journal.conversation().files})
-    if (const auto found = versions->find(path); found != versions->end()) return found->second;
+    if (const auto found = versions->find(path); found != versions->end())
+      return found->second.version.empty() ? std::nullopt : std::optional(found->second);
   return std::nullopt;
 }
 
@@ -278,7 +288,8 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
   ticket.output = not_run();
   if (stop.stop_requested() || !ticket.health) return;
   ticket.executed = true;
-  auto output = ticket.tool->run(ticket.arguments, context_for(ticket, stop));
+  auto output =
+      catching([&] { return ticket.tool->run(ticket.arguments, context_for(ticket, stop)); });
   if (!output && output.error().cause == Cause::disk_full)
     ticket.health = std::unexpected(output.error());
   ticket.output = output ? std::move(*output) : output_of(output.error());
@@ -286,13 +297,17 @@ void Gate::execute(Ticket& ticket, const std::stop_token& stop) {
 
 void Gate::review(Ticket& ticket, const std::stop_token& stop) {
   ToolOutput& output = ticket.output;
-  const std::string shown = output.saved.empty() ? "" : output.text;
+  const std::string shown = output.saved.empty() && !output.seen ? "" : output.text;
   const Reaction reaction = parts_.guards.review(proposal(ticket), output, stop);
+  if (output.seen && ticket.effect.only_reads() && !output.text.contains(shown))
+    output.seen->lines = {};
+  const bool censored = output.text != shown && parts_.guards.filters(ticket.call.name);
+  // After the hooks, so that what a formatter makes of a file counts as part of the change.
+  if (ticket.effect.may_change()) take_refusal(ticket, after_change(ticket.effect));
   add_paragraph(ticket.context, reaction.context);
   if (reaction.action == Reaction::Action::stop && ticket.health)
     ticket.health = stopped_by_hook(reaction.reason);
-  if (output.saved.empty() || output.text == shown || !parts_.guards.filters(ticket.call.name))
-    return;
+  if (output.saved.empty() || !censored) return;
   // The hook saw only head and tail. What it censored there must not wait whole in the saved file.
   auto withheld = parts_.workspace.write(output.saved, "[withheld: a hook changed this output]");
   if (withheld) return;
@@ -305,7 +320,7 @@ void Gate::note_version(const Ticket& ticket) {
   if (!seen) return;
   if (ticket.effect.kind == Effect::Kind::write) read_unseen_.erase(seen->path);
   if (ticket.effect.kind == Effect::Kind::read)
-    if (auto known = version_known(seen->path)) read_unseen_[seen->path] = *known;
+    read_unseen_.try_emplace(seen->path, version_known(seen->path).value_or(SeenFile()));
 }
 
 MessagePtr Gate::result_of(Ticket& ticket) const {

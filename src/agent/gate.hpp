@@ -6,6 +6,7 @@
 #include "agent/broker.hpp"
 #include "agent/guards.hpp"
 #include "agent/journal.hpp"
+#include "agent/timeline.hpp"
 #include "protocol/harness.hpp"
 
 namespace rein::agent {
@@ -31,7 +32,7 @@ class Gate {
     const Secrets& secrets;
     Journal& journal;
     Broker& broker;
-    std::function<Result<>(const std::stop_token&)> before_change;
+    Timeline* timeline = nullptr;
     std::shared_ptr<Buffers> buffers;
   };
 
@@ -60,9 +61,12 @@ class Gate {
   /// The same for a harness. It fails if the run must end.
   Result<CallResult> call_for_harness(ToolCall call, const std::stop_token& stop);
 
-  /// For what may change files and is no call.
-  Result<> before_change(const std::stop_token& stop) const {
-    return parts_.before_change ? parts_.before_change(stop) : Result<>();
+  /// Around what may change files and is no call.
+  Result<> before_change(const Effect& effect, const std::stop_token& stop) const {
+    return parts_.timeline != nullptr ? parts_.timeline->before_change(effect, stop) : Result<>();
+  }
+  Result<> after_change(const Effect& effect) const {
+    return parts_.timeline != nullptr ? parts_.timeline->after_change(effect) : Result<>();
   }
 
   /// Gives a result to each call that a crash left without one.
@@ -101,13 +105,14 @@ class Gate {
                                         const std::stop_token& stop);
   void execute(Ticket& ticket, const std::stop_token& stop);
   void run_together(std::span<Ticket> tickets, const std::stop_token& stop);
+  static void take_refusal(Ticket& ticket, const Result<>& recorded);
   void review(Ticket& ticket, const std::stop_token& stop);
   void note_version(const Ticket& ticket);
   MessagePtr result_of(Ticket& ticket) const;
   void announce(Ticket& ticket, const MessagePtr& result);
   [[nodiscard]] Proposal proposal(const Ticket& ticket) const;
 
-  [[nodiscard]] std::optional<std::string> version_known(const std::string& path) const;
+  [[nodiscard]] std::optional<SeenFile> version_known(const std::string& path) const;
   void warn_of_hidden(const std::string& name);
 
   Parts parts_;

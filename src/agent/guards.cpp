@@ -74,12 +74,16 @@ void Guards::join(const Membership& membership) {
   for (const auto& one : own_) one->join(membership);
 }
 
-Reaction Guards::on_prompt(std::string prompt, const std::stop_token& stop) {
+void Guards::on_clear() {
   const std::scoped_lock lock(*turn_);
-  prompt_ = std::move(prompt);
+  for (const auto& one : own_) one->on_clear();
+}
+
+Reaction Guards::on_prompt(const std::string& prompt, const std::stop_token& stop) {
+  const std::scoped_lock lock(*turn_);
   return ask_each(all_, true, [&](Interceptor& one) {
-    return parent_ != nullptr ? one.on_delegation(prompt_, agent_, stop)
-                              : one.on_prompt(prompt_, stop);
+    return parent_ != nullptr ? one.on_delegation(prompt, agent_, stop)
+                              : one.on_prompt(prompt, stop);
   });
 }
 

@@ -30,12 +30,14 @@ class Guards {
 
   /// The prompt that the run under way answers.
   [[nodiscard]] const std::string& prompt() const { return prompt_; }
+  void set_prompt(std::string prompt) { prompt_ = std::move(prompt); }
 
   /// Shared with the sub-agents. For any thread.
   AttemptMemory& attempts() { return parent_ != nullptr ? parent_->attempts() : attempts_; }
 
   void join(const Membership& membership);
-  Reaction on_prompt(std::string prompt, const std::stop_token& stop);
+  Reaction on_prompt(const std::string& prompt, const std::stop_token& stop);
+  void on_clear();
 
   /// `rewrite` validates new arguments, and makes `proposal` refer to them.
   using Rewrite = std::function<Result<>(const json::Object&)>;

@@ -274,10 +274,13 @@ Result<CallResult> Run::run_verify() {
   const std::string shown =
       parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
   parts_.journal.notice(Level::info, "running the check: " + shown);
-  REIN_TRY(parts_.gate.before_change(stop_));
-  const Check check = REIN_TRY(
+  const Effect effect{Effect::Kind::execute, parts_.rules.verify};
+  REIN_TRY(parts_.gate.before_change(effect, stop_));
+  const auto ran =
       run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
-                std::min<std::size_t>(parts_.seat.compactor().output_limit(1), 4000), stop_));
+                std::min<std::size_t>(parts_.seat.compactor().output_limit(1), 4000), stop_);
+  REIN_TRY(parts_.gate.after_change(effect));
+  const Check check = REIN_TRY(ran);
   witness_.checked(check.exit.ok());
   check_output_ = check.exit.ok() ? "" : check.tail;
   if (check.exit.ok()) return CallResult{.text = check.tail};

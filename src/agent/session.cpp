@@ -53,13 +53,12 @@ class Session final : public SessionPort {
                 [this] { inbox_.close(); }),
         guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *extensions_,
                 is_root_ ? nullptr : &lineage->guards, is_root_ ? Delegate() : lineage->agent),
-        timeline_(journal_, broker_, std::move(setup.checkpoints),
-                  [this](const std::string& path) { return guards_.hides(path); }),
-        crew_({std::move(setup.crew), journal_, broker_, guards_, ledger_, *workspace_, secrets,
-               [this] { return seat_.line().twin(); }}),
+        timeline_(journal_, broker_, guards_, *workspace_, std::move(setup.checkpoints)),
+        root_timeline_(is_root_ ? timeline_ : lineage->timeline),
+        crew_({std::move(setup.crew), journal_, broker_, guards_, ledger_, root_timeline_,
+               *workspace_, secrets, [this] { return seat_.line().twin(); }}),
         gate_({with_crew(std::move(setup.tools)), guards_, *workspace_, secrets, journal_, broker_,
-               [this](const std::stop_token& stop) { return timeline_.before_change(stop); },
-               std::move(setup.buffers)}),
+               &root_timeline_, std::move(setup.buffers)}),
         seat_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
                ledger_, *extensions_, is_root_ ? nullptr : std::move(lineage->model)}),
         errands_({journal_, seat_, gate_, guards_, timeline_, secrets, *extensions_,
@@ -69,11 +68,6 @@ class Session final : public SessionPort {
         inbox_(journal_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
-    broker_.watch([this](const event::Ask& question, bool begins) {
-      // A question that no call puts comes from a command that goes on running.
-      begins ? timeline_.begin_wait(question.tool_id.empty() || crew_.at_work())
-             : timeline_.end_wait();
-    });
     if (setup.replayable) journal_.keep_events();
     if (is_root_) return;
     journal_.listen([&parent = lineage->journal, id = lineage->agent.id](const Numbered& next) {
@@ -161,6 +155,7 @@ class Session final : public SessionPort {
         .info = info_,
         .resumed = !journal_.conversation().history.empty(),
         .mode = [this] { return guards_.mode(); },
+        .planning = [this] { return guards_.planning(); },
         .announce = [this](Event event) { journal_.announce(std::move(event)); },
         .observe = [this] { return journal_.subscribe(); },
         .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
@@ -210,7 +205,11 @@ class Session final : public SessionPort {
       if (is_root_)
         std::holds_alternative<command::Prompt>(job->work) ? ledger_.begin_prompt()
                                                            : ledger_.begin_errand();
-      std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
+      const auto done = catching([&] {
+        std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
+        return Result<>();
+      });
+      if (!done) journal_.notice(Level::error, done.error().text());
       workspace_->rest();
       publish(false);
     }
@@ -220,6 +219,7 @@ class Session final : public SessionPort {
     broker_.dismiss_all();
     gate_.shut();
     workspace_->close();
+    timeline_.close();
     seat_.leave();
     journal_.close({switching_});
     if (is_root_) extensions_->leave();
@@ -268,7 +268,8 @@ class Session final : public SessionPort {
   void perform(command::Prompt prompt, const std::stop_token& stop) {
     as_task_ = rules_.task || prompt.task;
     if (prompt.task) timeline_.note_task(prompt.text);
-    inbox_.prompt_ended(run(std::move(prompt), stop));
+    const auto end = catching([&] { return Result<event::RunEnd>(run(std::move(prompt), stop)); });
+    inbox_.prompt_ended(end ? *end : stopped_by(end.error()));
   }
 
   void perform(const command::Request& request, const std::stop_token& stop) {
@@ -290,6 +291,7 @@ class Session final : public SessionPort {
 
   void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
     seat_.start_afresh();
+    guards_.on_clear();
     std::ignore = crew_.news();
     if (journal_.conversation().history.empty()) return;
     if (const auto cleared = journal_.record(Cleared{}); !cleared)
@@ -301,6 +303,7 @@ class Session final : public SessionPort {
     const Reaction reaction = guards_.on_prompt(prompt.text, stop);
     if (stop.stop_requested()) return cancelled();
     if (reaction.action == Reaction::Action::stop) return stopped_by_hook(reaction.reason);
+    if (origin == Origin::person) guards_.set_prompt(prompt.text);
     UserMessage message{prompt.text, std::move(prompt.images), origin, prompt.text.size()};
     add_paragraph(message.text, secrets_.redact(reaction.context));
     add_paragraph(message.text, secrets_.redact(errands_.recall(prompt.text, stop)));
@@ -329,11 +332,10 @@ class Session final : public SessionPort {
       event::RunEnd end = one.go(std::move(text), first_call);
       return TaskRetries::Ended{std::move(end), one.check_output()};
     };
-    return TaskRetries(
-               {journal_, seat_, timeline_, ledger_, attempts,
-                is_judged && !planning ? escalate_ : "", interactive_,
-                [this] { return begin_trial(); }, [&] { return prepare_model(stop); }, run_once},
-               std::move(*message), stop)
+    return TaskRetries({journal_, seat_, timeline_, ledger_, attempts,
+                        is_judged && !planning ? escalate_ : "", [this] { return begin_trial(); },
+                        [&] { return prepare_model(stop); }, run_once},
+                       std::move(*message), stop)
         .go();
   }
 
@@ -379,6 +381,7 @@ class Session final : public SessionPort {
   Broker broker_;
   Guards guards_;
   Timeline timeline_;
+  Timeline& root_timeline_;  ///< It records the changes of sub-agents too.
   Crew crew_;
   Gate gate_;
   Seat seat_;

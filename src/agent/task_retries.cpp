@@ -102,7 +102,7 @@ Result<UserMessage> TaskRetries::next_prompt() {
 
 Result<event::RunEnd> TaskRetries::run_once() {
   UserMessage prompt = REIN_TRY(next_prompt());
-  parts_.timeline.begin_turn(parts_.interactive);
+  parts_.timeline.begin_turn();
   Ended ended = parts_.run(std::move(prompt));
   Result<> discarded;
   if (ended.end.status != RunStatus::completed) {
@@ -110,8 +110,7 @@ Result<event::RunEnd> TaskRetries::run_once() {
       add_paragraph(lessons_, lesson);
     if (trial_) discarded = discard(ended.end);
   }
-  if (const auto closed = parts_.timeline.end_turn(); !closed)
-    parts_.journal.notice(Level::warn, closed.error().text());
+  parts_.timeline.end_turn();
   REIN_TRY(discarded);
   return std::move(ended.end);
 }

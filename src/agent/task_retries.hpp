@@ -23,7 +23,6 @@ class TaskRetries {
     Ledger& ledger;
     std::size_t attempts = 0;  ///< With 0, a failed run's changes stay.
     std::string escalate;
-    bool interactive = false;
     std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
     std::function<Result<>()> prepare_model;
     std::function<Ended(UserMessage)> run;

@@ -11,6 +11,7 @@ std::string describe(const Checkpoints::Restored& restored) {
   std::string text;
   for (const auto& [verb, paths] : {std::pair("Restored", &restored.written),
                                     {"Removed", &restored.removed},
+                                    {"Kept", &restored.kept},
                                     {"Could not undo", &restored.left}})
     if (!paths->empty()) text += fmt::format(" {} {}.", verb, some_of(*paths, 8, 80));
   return text.empty() ? " No file changed." : text;
@@ -30,96 +31,108 @@ std::string named(const Tree& tree, std::optional<std::uint64_t> prompt) {
 
 }  // namespace
 
-void Timeline::begin_turn(bool ahead) {
-  const std::scoped_lock lock(mutex_);
-  returns_.clear();
-  before_.reset();
-  if (waits_ > 0) hands_ = Hands::both;
-  in_turn_ = true;
-  if (!ahead || !checkpoints_ || ahead_.joinable()) return;
-  ahead_ = std::jthread(
-      [this](const std::stop_token& stop) { std::ignore = checkpoints_->take(hidden_, stop); });
+void Timeline::warn_if_failed(const Result<>& stored) {
+  if (!stored)
+    journal_.notice(Level::warn, "the checkpoint is not complete: " + stored.error().text());
 }
 
-/// Work goes on without a snapshot, and the person hears of that once.
-std::string Timeline::snapshot(const std::stop_token& stop) {
-  if (!checkpoints_) return {};
-  auto taken = checkpoints_->take(hidden_, stop);
-  if (taken) return std::move(*taken);
-  if (!stop.stop_requested() &&
-      std::exchange(last_failure_, taken.error().message) != last_failure_)
-    journal_.notice(Level::warn, "/undo cannot restore files: " + taken.error().text());
+void Timeline::close() {
+  const std::scoped_lock lock(mutex_);
+  recording_ = false;
+  if (checkpoints_) warn_if_failed(checkpoints_->close());
+}
+
+void Timeline::begin_turn() {
+  undone_.clear();
+  const std::scoped_lock lock(mutex_, permit_mutex_);
+  recording_ = false;  // The last log goes on recording until this turn needs its own.
+  allowed_.reset();
+  refusal_.reset();
+}
+
+void Timeline::end_turn() {
+  if (checkpoints_) warn_if_failed(checkpoints_->flush());
+}
+
+bool Timeline::permit(const Error& why) {
+  const std::scoped_lock lock(permit_mutex_);
+  if (!allowed_ && guards_.mode() == Mode::yolo) {
+    journal_.notice(Level::warn, "/undo cannot take all of this back: " + why.text());
+    allowed_ = true;
+  }
+  if (!allowed_)
+    allowed_ = broker_.confirm(fmt::format("/undo could not take this back: {}\nGo on without a "
+                                           "copy, until this prompt is done?",
+                                           why.text()),
+                               stop_) == true;
+  if (!*allowed_)
+    refusal_ = {
+        "a change that /undo could not take back needs approval: " + why.message,
+        std::string(trim(why.hint + " Run rein at a terminal to allow it, or pass --yolo.")),
+        Cause::blocked};
+  return *allowed_;
+}
+
+Result<> Timeline::take_refusal() {
+  const std::scoped_lock lock(permit_mutex_);
+  if (auto refusal = std::exchange(refusal_, {})) return std::unexpected(std::move(*refusal));
   return {};
 }
 
-Result<> Timeline::open_stretch(std::string snapshot) {
-  before_ = std::move(snapshot);
-  return hands_ == Hands::agent || before_->empty() ? journal_.record(Checkpoint{*before_})
-                                                    : Result<>();
+Result<> Timeline::before_change(const Effect& effect, const std::stop_token& stop) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!recording_) {
+      const auto permitted = std::bind_front(&Timeline::permit, this);
+      REIN_TRY(journal_.record(Checkpoint{checkpoints_ ? checkpoints_->open(permitted) : ""}));
+      recording_ = true;
+    }
+  }
+  if (!checkpoints_) return {};
+  {
+    const std::scoped_lock lock(permit_mutex_);
+    stop_ = stop;
+  }
+  const auto ready = checkpoints_->before_change(effect, stop);
+  return ready || stop.stop_requested() ? Result<>() : take_refusal();
 }
 
-Result<> Timeline::before_change(const std::stop_token& stop) {
-  const std::scoped_lock lock(mutex_);
-  if (before_ || !in_turn_) return {};
-  std::string taken = snapshot(stop);
-  if (stop.stop_requested()) return {};
-  if (waits_ > 0) hands_ = Hands::both;
-  return open_stretch(std::move(taken));
+Result<> Timeline::after_change(const Effect& effect) {
+  if (checkpoints_) warn_if_failed(checkpoints_->after_change(effect));
+  return take_refusal();
 }
 
-/// Without a snapshot the stretch stays open, as after a crash, so that undoing it asks.
-Result<> Timeline::cut(Hands next) {
-  const Hands last = std::exchange(hands_, next);
-  const std::string before = before_.value_or("");
-  if (before.empty()) return {};
-  // After an interrupt too, since that is when people undo.
-  const std::string now = snapshot({});
-  before_ = "";
-  if (now.empty()) return last == Hands::agent ? Result<>() : journal_.record(Checkpoint{before});
-  if (last != Hands::person) REIN_TRY(journal_.record(Checkpoint{before, now}));
-  return in_turn_ ? open_stretch(now) : Result<>();
-}
-
-void Timeline::hand_over(Hands next) {
-  if (const auto done = cut(next); !done) journal_.notice(Level::warn, done.error().text());
-}
-
-void Timeline::begin_wait(bool work_goes_on) {
-  const std::scoped_lock lock(mutex_);
-  if (waits_++ == 0)
-    hand_over(work_goes_on ? Hands::both : Hands::person);
-  else
-    hands_ = Hands::both;
-}
-
-void Timeline::end_wait() {
-  const std::scoped_lock lock(mutex_);
-  if (--waits_ == 0) hand_over(Hands::agent);
-}
-
-Result<> Timeline::end_turn() {
-  const std::scoped_lock lock(mutex_);
-  in_turn_ = false;
-  auto ended = cut(hands_);
-  before_.reset();
-  return ended;
-}
-
-Result<std::string> Timeline::move(std::uint64_t target, Route route, Route* back,
+Result<std::string> Timeline::move(const Tree& tree, std::uint64_t target,
                                    const std::stop_token& stop) {
+  Route way = route(tree, tree.head, target);
+  if (!checkpoints_) way = {.has_gap = way.has_gap || !way.steps.empty()};
+  const auto ask = [&](std::string_view question, const Checkpoints::Paths& paths,
+                       bool no_cancels) -> Result<bool> {
+    const auto agreed = broker_.confirm(replace_all(question, "{}", some_of(paths, 8, 80)), stop);
+    if (stop.stop_requested() || (agreed == false && no_cancels))
+      return fail("nothing was changed", {}, Cause::cancelled);
+    return agreed == true;
+  };
   Checkpoints::Restored restored;
-  if (!checkpoints_) route = {.has_gap = route.has_gap || !route.steps.empty()};
-  if (!route.steps.empty())
-    restored = REIN_TRY(checkpoints_->restore(route.steps, hidden_, [&](const auto& paths) {
-      return broker_.confirm(
-                 fmt::format("This overwrites later edits to {}. Go on?", some_of(paths, 8, 80)),
-                 stop) == true;
-    }));
+  close();
+  if (!way.steps.empty()) {
+    restored = REIN_TRY(checkpoints_->restore(
+        way.steps, {.edited =
+                        [&](const auto& paths) {
+                          return ask("This overwrites later edits to {}. Go on?", paths, true);
+                        },
+                    .uncertain =
+                        [&](const auto& paths) {
+                          return ask(
+                              "rein cannot tell whether the agent or someone else changed {}. Take "
+                              "that back too?",
+                              paths, false);
+                        }}));
+    REIN_TRY(workspace_.follow_project());
+  }
   REIN_TRY(journal_.move_to(target));
-  if (back != nullptr && !route.steps.empty())
-    back->steps = {{restored.made.to, restored.made.from}};
-  if (!route.has_gap) return describe(restored);
-  return (route.steps.empty() ? "" : describe(restored)) +
+  if (!way.has_gap) return describe(restored);
+  return (way.steps.empty() ? "" : describe(restored)) +
          " Changes for which there is no checkpoint stay as they are.";
 }
 
@@ -128,10 +141,8 @@ Result<event::Response> Timeline::undo(const std::stop_token& stop) {
   const auto prompt = last_prompt(tree, tree.head);
   if (!prompt) return fail("there is nothing to undo");
   const std::uint64_t target = tree.nodes.at(*prompt).parent;
-  Return way_back{tree.head};
-  const std::string files =
-      REIN_TRY(move(target, route(tree, tree.head, target), &way_back.route, stop));
-  returns_.push_back(std::move(way_back));
+  const std::string files = REIN_TRY(move(tree, target, stop));
+  undone_.push_back(tree.head);
   const UserMessage& message = prompt_at(tree, *prompt);
   return event::Response{.text = fmt::format("Undid {}{}", named(tree, prompt), files),
                          .prompt = command::Prompt{std::string(message.as_typed()), message.images,
@@ -139,14 +150,13 @@ Result<event::Response> Timeline::undo(const std::stop_token& stop) {
 }
 
 Result<event::Response> Timeline::redo(const std::stop_token& stop) {
-  if (returns_.empty())
-    return fail("there is nothing to redo", "/tree shows every earlier branch.");
+  if (undone_.empty()) return fail("there is nothing to redo", "/tree shows every earlier branch.");
   const Tree tree = REIN_TRY(journal_.tree());
-  const Return way = returns_.back();
-  const std::string files = REIN_TRY(move(way.head, way.route, nullptr, stop));
-  returns_.pop_back();
+  const std::uint64_t head = undone_.back();
+  const std::string files = REIN_TRY(move(tree, head, stop));
+  undone_.pop_back();
   return event::Response{
-      .text = fmt::format("Redid {}{}", named(tree, last_prompt(tree, way.head)), files)};
+      .text = fmt::format("Redid {}{}", named(tree, last_prompt(tree, head)), files)};
 }
 
 Result<event::Response> Timeline::go_to(std::string_view turn, const std::stop_token& stop) {
@@ -155,24 +165,18 @@ Result<event::Response> Timeline::go_to(std::string_view turn, const std::stop_t
   if (!tree.nodes.contains(id) || last_prompt(tree, id) != id)
     return fail(fmt::format("there is no turn `{}`", excerpt(turn, 40)), "/tree lists them.");
   const std::uint64_t target = end_of_turn(tree, id);
-  const std::string files = REIN_TRY(move(target, route(tree, tree.head, target), nullptr, stop));
-  returns_.clear();
+  const std::string files = REIN_TRY(move(tree, target, stop));
+  undone_.clear();
   return event::Response{.text = fmt::format("Went to the end of {}{}", named(tree, id), files)};
 }
 
-Result<std::string> Timeline::diff(const std::stop_token& stop) {
+Result<std::string> Timeline::diff() {
   const Tree tree = REIN_TRY(journal_.tree());
   const Route all = route(tree, 0, tree.head);
   if (all.steps.empty() && !all.has_gap) return "";
   if (all.steps.empty() || !checkpoints_)
     return fail("this session has no checkpoint to compare with");
-  {
-    // A snapshot knows what was moved in only since the one before, so none may go unrecorded.
-    const std::scoped_lock lock(mutex_);
-    REIN_TRY(cut(hands_));
-  }
-  const std::string now = REIN_TRY(checkpoints_->take(hidden_, stop));
-  return checkpoints_->diff({all.steps.front().from, now}, stop);
+  return checkpoints_->diff(all.steps, std::bind_front(&Guards::hides, &guards_));
 }
 
 }  // namespace rein::agent

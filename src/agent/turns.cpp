@@ -29,12 +29,14 @@ void add_steps(const Tree& tree, std::span<const std::uint64_t> ids, Route& rout
     if (checkpoint == nullptr) continue;
     if (turn.empty()) turn = checkpoint->before;
     const bool opens = checkpoint->after.empty();
-    if (checkpoint->before.empty())
+    if (!checkpoint->log.empty())
+      route.steps.push_back({*checkpoint});
+    else if (checkpoint->before.empty())
       route.has_gap = true;
     else if (opens || !open)
-      route.steps.push_back({checkpoint->before, checkpoint->after, turn, !opens});
+      route.steps.push_back({.checkpoint = *checkpoint, .turn = turn, .shared = !opens});
     else
-      route.steps.back().to = checkpoint->after;
+      route.steps.back().checkpoint.after = checkpoint->after;
     open = opens && !checkpoint->before.empty();
   }
 }
@@ -69,7 +71,7 @@ Route route(const Tree& tree, std::uint64_t from, std::uint64_t to) {
   Route route;
   add_steps(tree, {left, here.end()}, route);
   std::ranges::reverse(route.steps);
-  for (Checkpoints::Step& step : route.steps) std::swap(step.from, step.to);
+  for (Checkpoints::Step& step : route.steps) step.back = true;
   add_steps(tree, {entered, there.end()}, route);
   return route;
 }

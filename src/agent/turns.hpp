@@ -21,10 +21,9 @@ std::uint64_t end_of_turn(const Tree& tree, std::uint64_t prompt);
 /// part, and then forward.
 struct Route {
   std::vector<Checkpoints::Step> steps;
-  bool has_gap = false;  ///< Some turn may have changed files, and has no snapshot.
+  bool has_gap = false;  ///< Some turn may have changed files, and has no checkpoint.
 };
 
-/// A turn that a crash ended has no second snapshot. Its step has an empty end there.
 Route route(const Tree& tree, std::uint64_t from, std::uint64_t to);
 
 /// Every turn, with each branch indented. An item's key is its prompt's id.

@@ -3,6 +3,7 @@
 #include "app/governance.hpp"
 #include "app/input.hpp"
 #include "app/knowledge.hpp"
+#include "app/lapsed_trust.hpp"
 #include "app/model_choice.hpp"
 #include "app/recruiter.hpp"
 #include "app/vocabulary.hpp"
@@ -14,6 +15,7 @@
 #include "rooms/sharing.hpp"
 #include "store/catalog.hpp"
 #include "store/session_file.hpp"
+#include "undo/checkpoints.hpp"
 
 namespace rein::app {
 namespace {
@@ -54,6 +56,23 @@ std::vector<event::Notice> warnings_of(const Outfit& outfit) {
     if (!one.file)
       notices.push_back({Level::warn, "a sub-agent's file is skipped: " + one.file.error().text()});
   return notices;
+}
+
+/// Null if they are switched off, or the project is not on this machine.
+std::unique_ptr<Checkpoints> make_checkpoints(const Context& context,
+                                              const sandbox::Options& options, Workspace& workspace,
+                                              bool stored) {
+  const config::CheckpointSettings wanted =
+      context.loaded.settings.checkpoints.value_or(config::CheckpointSettings());
+  if (!wanted.enabled ||
+      (options.settings.chosen() == config::Backend::ssh && options.settings.dir))
+    return nullptr;
+  return undo::make_checkpoints({.root = context.cwd,
+                                 .folder = stored ? options.state + "/checkpoints" : "",
+                                 .own = options.host.own,
+                                 .most_bytes = wanted.megabytes * 1'000'000,
+                                 .recorder = options.host.recorder},
+                                workspace);
 }
 
 std::shared_ptr<Extensions> make_host(const Invocation& invocation, const Context& context,
@@ -114,6 +133,7 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
                                      Opened opened, std::shared_ptr<Extensions> extensions,
                                      bool interactive, const std::stop_token& stop) {
   const config::Settings& settings = context.loaded.settings;
+  REIN_TRY(require_guards(context));
   REIN_TRY(check_model_settings(settings, context.secrets));
   const auto outfit = std::make_shared<Outfit>(context, opened.path);
   outfit->added_folders = REIN_TRY(added_folders(invocation));
@@ -134,7 +154,8 @@ Result<agent::SessionSetup> assemble(const Invocation& invocation, const Context
   setup.info = std::move(opened.info);
   setup.store = std::move(opened.store);
   setup.conversation = std::move(opened.conversation);
-  setup.checkpoints = make_checkpoints(context, !opened.path.empty(), interactive);
+  if (!opened.path.empty() || interactive)
+    setup.checkpoints = make_checkpoints(context, options, *setup.workspace, !opened.path.empty());
   setup.interceptors = REIN_TRY(make_interceptors(context, *setup.workspace, outfit->added_folders,
                                                   options.wishes.writable, opened.path));
   setup.crew = crew_for(outfit, settings);

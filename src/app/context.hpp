@@ -13,7 +13,7 @@ struct Context {
   config::Folders folders;
   std::string cwd;
   config::Loaded loaded;
-  Secrets secrets;
+  mutable Secrets secrets;  ///< Sessions add to it, under its own lock.
 };
 
 /// Absolute, with its links followed.

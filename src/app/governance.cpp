@@ -6,6 +6,7 @@
 #include "config/trust.hpp"
 #include "hooks/interceptors.hpp"
 #include "policy/policy.hpp"
+#include "store/session_file.hpp"
 
 namespace rein::app {
 
@@ -50,15 +51,16 @@ Result<Interceptors> make_interceptors(const Context& context, Workspace& worksp
   for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
   const bool elsewhere = config::is_elsewhere(loaded.settings.sandbox.chosen());
   Interceptors all;
-  all.push_back(policy::make_secret_filter(context.secrets));
+  all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
   std::ranges::move(hooks::make_hooks(loaded.settings.hooks, context.folders.cache),
                     std::back_inserter(all));
   if (!loaded.claude_hooks.empty())
-    all.push_back(hooks::make_claude_hooks(loaded.claude_hooks,
-                                           {loaded.claude_root, transcript_path,
-                                            elsewhere ? "" : claude_env_file(workspace.scratch())},
-                                           workspace));
+    all.push_back(hooks::make_claude_hooks(
+        loaded.claude_hooks,
+        {loaded.claude_root, transcript_path, elsewhere ? "" : claude_env_file(workspace.scratch()),
+         transcript_path.empty() ? "" : store::agents_folder(transcript_path)},
+        workspace));
 
   if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {
     // A sandbox that another layer has widened is not the one that the policy's author knew.

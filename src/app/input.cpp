@@ -46,7 +46,7 @@ Result<T> for_flag(std::string_view flag, Result<T> result) {
 }
 
 Result<Image> read_image(const std::string& path) {
-  auto image = as_image(REIN_TRY(os::read_file(path, limits::image)));
+  auto image = as_image(REIN_TRY(os::read_file_or_pipe(path, limits::image)));
   if (!image) return fail(fmt::format("{} is not a PNG, JPEG, GIF or WebP image", path));
   return std::move(*image);
 }
@@ -68,7 +68,8 @@ Result<command::Prompt> read_prompt(const Invocation& invocation, bool with_stdi
 
 Result<json::Value> read_schema(const std::string& path) {
   if (path.empty()) return nullptr;
-  const std::string bytes = REIN_TRY(for_flag("--schema", os::read_file(path, limits::agent_file)));
+  const std::string bytes =
+      REIN_TRY(for_flag("--schema", os::read_file_or_pipe(path, limits::agent_file)));
   const std::string text = REIN_TRY(for_flag(path, clean_text(bytes)));
   json::Value value = REIN_TRY(for_flag(path, json::parse(text)));
   REIN_TRY(for_flag(path, schema::check(value)));

@@ -8,7 +8,6 @@
 #include "providers/endpoint.hpp"
 #include "recall/library.hpp"
 #include "store/catalog.hpp"
-#include "undo/checkpoints.hpp"
 
 namespace rein::app {
 namespace {
@@ -92,23 +91,6 @@ Result<agent::Knowledge> make_knowledge(const Context& context, std::span<const 
   for (const Skill& skill : skills)
     knowledge.skills.push_back({skill.name, "/" + skill.name, skill.description});
   return knowledge;
-}
-
-std::unique_ptr<Checkpoints> make_checkpoints(const Context& context, bool stored,
-                                              bool interactive) {
-  const config::Settings& settings = context.loaded.settings;
-  const config::CheckpointSettings wanted =
-      settings.checkpoints.value_or(config::CheckpointSettings());
-  const config::Backend backend = settings.sandbox.chosen();
-  const bool copied = backend == config::Backend::ssh || backend == config::Backend::kubernetes;
-  const bool is_project = !is_within(resolved(os::home_folder()), context.cwd);
-  if (!wanted.enabled || copied || !is_project || (!stored && !interactive)) return nullptr;
-  const std::string state = resolved(context.folders.state);
-  return undo::make_checkpoints({.root = context.cwd,
-                                 .folder = stored ? state + "/checkpoints" : "",
-                                 .own = {state, resolved(context.folders.cache)},
-                                 .most_bytes = wanted.megabytes * 1'000'000,
-                                 .secrets = context.secrets});
 }
 
 }  // namespace rein::app

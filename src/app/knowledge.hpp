@@ -19,8 +19,4 @@ std::string skills_prompt(std::span<const Skill> skills);
 Result<agent::Knowledge> make_knowledge(const Context& context, std::span<const Skill> skills,
                                         const std::string& session_path);
 
-/// Null where snapshots of this machine's folder would not be those of the work.
-std::unique_ptr<Checkpoints> make_checkpoints(const Context& context, bool stored,
-                                              bool interactive);
-
 }  // namespace rein::app

@@ -35,12 +35,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   app::Terminal terminal{term::Output(STDOUT_FILENO), term::Output(STDERR_FILENO)};
-  Result<app::ExitCode> code;
-  try {
-    code = dispatch({argv + 1, argv + argc}, terminal);
-  } catch (const std::exception& error) {
-    code = fail(fmt::format("unexpected error: {}", error.what()));
-  }
+  auto code = catching([&] { return dispatch({argv + 1, argv + argc}, terminal); });
   // An answer that did not arrive is no success.
   if (code && !terminal.out.state()) code = std::unexpected(terminal.out.state().error());
   return static_cast<int>(code ? *code : report(code.error(), terminal.err));

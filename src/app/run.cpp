@@ -4,6 +4,7 @@
 #include "app/input.hpp"
 #include "app/interactive.hpp"
 #include "app/knowledge.hpp"
+#include "app/lapsed_trust.hpp"
 #include "app/model_choice.hpp"
 #include "app/subcommands.hpp"
 #include "base/ids.hpp"
@@ -30,7 +31,12 @@ Result<std::string> new_worktree(const Invocation& invocation) {
   // Wrong settings leave no worktree behind, and git gets no keys.
   const Context project = REIN_TRY(load_context(invocation, REIN_TRY(working_folder(invocation))));
   const auto host = workspace::make_host({.root = project.cwd});
-  return REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
+  REIN_TRY(require_guards(project));
+  const std::string there =
+      REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
+  REIN_TRY(config::extend_trust(project.folders, config::repository_root(project.cwd),
+                                config::repository_root(there)));
+  return there;
 }
 
 /// Fills in the template or the skill that the command line names. What was piped in follows it,
@@ -104,6 +110,8 @@ Result<ExitCode> run_agent(const Invocation& invocation, Terminal& terminal) {
   Opened opened = REIN_TRY(open_session(invocation));
   const ModelChoice earlier = opened.conversation.model.value_or(ModelChoice());
   Context context = REIN_TRY(load_context(invocation, opened.info.cwd, earlier.key_variable));
+  if (REIN_TRY(offer_to_renew_trust(context, terminal.err)))
+    context = REIN_TRY(load_context(invocation, opened.info.cwd, earlier.key_variable));
   const bool resumed = !opened.conversation.history.empty();
 
   const bool piped = isatty(STDIN_FILENO) == 0;

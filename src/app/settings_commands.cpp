@@ -70,7 +70,7 @@ void add_rarer(const config::Settings& settings, json::Object& out) {
     out["guided"] = json::Object{{"recovery", guided->recovery},
                                  {"constrain", guided->constrain},
                                  {"facts", guided->facts},
-                                 {"readFirst", guided->read_first},
+
                                  {"syntaxCheck", guided->syntax_check},
                                  {"runShellBlocks", guided->run_shell_blocks},
                                  {"thinkingBudget", guided->thinking_budget}};

@@ -49,7 +49,7 @@ void add_rules(const config::Rules& rules, sandbox::Wishes& wishes) {
   }
 }
 
-/// A trial covers the project, the added folders and the repository, which may lie above them.
+/// It covers the project, the added folders and the repository, which may lie above them.
 std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::Options& options,
                                                          Paths folders) {
   const std::string& root = options.host.root;
@@ -62,7 +62,7 @@ std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::Options&
     return all;
   };
   return std::make_shared<workspace::ChangeRecorder>(
-      workspace::ChangeRecorder::Options{with_repository, options.host.own, options.cache});
+      workspace::ChangeRecorder::Options{root, with_repository, options.host.own, options.cache});
 }
 
 class Nobody final : public Attendant {

@@ -21,8 +21,9 @@ std::string to_regex(std::string_view glob) {
       used = glob.find(']', 2) + 1;
       const std::string range(glob.substr(1, used - 1));
       // It may also be a name, as in app/[id]/page.tsx.
-      regex += fmt::format("(?:[{}|{})", range[0] == '!' ? "^" + range.substr(1) : range,
-                           RE2::QuoteMeta("[" + range));
+      const std::string set = "[" + (range[0] == '!' ? "^" + range.substr(1) : range);
+      const std::string name = RE2::QuoteMeta("[" + range);
+      regex += RE2(set, RE2::Quiet).ok() ? fmt::format("(?:{}|{})", set, name) : name;
     } else if (c == '{') {
       ++open_braces;
       regex += "(?:";

@@ -1,13 +1,14 @@
 #include "base/json.hpp"
 
-#include <boost/json/parse.hpp>
+#include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/stream_parser.hpp>
+#include <boost/json/value_stack.hpp>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 
+#include "base/json_numbers.hpp"
 #include "base/limits.hpp"
 #include "base/utf8.hpp"
 
@@ -18,6 +19,61 @@ boost::json::parse_options options() {
   boost::json::parse_options chosen;
   chosen.max_depth = limits::json_depth;
   return chosen;
+}
+
+/// Builds a value as Boost.JSON's own parser does, but for numbers, which 1.81 rounds wrongly.
+class Builder {
+ public:
+  using Text = boost::json::string_view;
+  using Code = boost::json::error_code;
+  static constexpr std::size_t max_object_size = Object::max_size();
+  static constexpr std::size_t max_array_size = Array::max_size();
+  static constexpr std::size_t max_key_size = boost::json::string::max_size();
+  static constexpr std::size_t max_string_size = boost::json::string::max_size();
+
+  Builder() { stack.reset(); }
+
+  static bool on_document_begin(Code& /*error*/) { return true; }
+  static bool on_document_end(Code& /*error*/) { return true; }
+  static bool on_object_begin(Code& /*error*/) { return true; }
+  static bool on_array_begin(Code& /*error*/) { return true; }
+  static bool on_comment_part(Text /*text*/, Code& /*error*/) { return true; }
+  static bool on_comment(Text /*text*/, Code& /*error*/) { return true; }
+  static bool on_number_part(Text /*text*/, Code& /*error*/) { return true; }
+  bool on_object_end(std::size_t size, Code& /*error*/) { return stack.push_object(size), true; }
+  bool on_array_end(std::size_t size, Code& /*error*/) { return stack.push_array(size), true; }
+  bool on_key_part(Text text, std::size_t /*size*/, Code& /*error*/) {
+    return stack.push_chars(text), true;
+  }
+  bool on_key(Text text, std::size_t /*size*/, Code& /*error*/) {
+    return stack.push_key(text), true;
+  }
+  bool on_string_part(Text text, std::size_t /*size*/, Code& /*error*/) {
+    return stack.push_chars(text), true;
+  }
+  bool on_string(Text text, std::size_t /*size*/, Code& /*error*/) {
+    return stack.push_string(text), true;
+  }
+  bool on_int64(std::int64_t number, Text /*text*/, Code& /*error*/) {
+    return stack.push_int64(number), true;
+  }
+  bool on_uint64(std::uint64_t number, Text /*text*/, Code& /*error*/) {
+    return stack.push_uint64(number), true;
+  }
+  bool on_double(double /*number*/, Text text, Code& /*error*/) {
+    return stack.push_double(read_number(text)), true;
+  }
+  bool on_bool(bool truth, Code& /*error*/) { return stack.push_bool(truth), true; }
+  bool on_null(Code& /*error*/) { return stack.push_null(), true; }
+
+  boost::json::value_stack stack;
+};
+
+Value parse_exactly(std::string_view text, boost::json::error_code& error) {
+  boost::json::basic_parser<Builder> parser(options());
+  if (parser.write_some(false, text.data(), text.size(), error) < text.size() && !error)
+    error = boost::json::error::extra_data;
+  return error ? Value() : parser.handler().stack.release();
 }
 
 std::string without_lone_surrogates(std::string_view text) {
@@ -84,9 +140,8 @@ void end_list(std::string& out, char bracket) {
 
 Result<Value> parse(std::string_view text) {
   boost::json::error_code error;
-  Value value = boost::json::parse(text, error, {}, options());
-  if (error)
-    value = boost::json::parse(without_lone_surrogates(utf8::repair(text)), error, {}, options());
+  Value value = parse_exactly(text, error);
+  if (error) value = parse_exactly(without_lone_surrogates(utf8::repair(text)), error);
   if (error == boost::json::error::too_deep)
     return fail(fmt::format("JSON nested deeper than the limit of {} levels", limits::json_depth));
   if (error)
@@ -119,9 +174,7 @@ void write(std::string& out, const Value& value) {
       fmt::format_to(sink, "{}", value.get_uint64());
       return;
     case boost::json::kind::double_:
-      // Boost.JSON 1.81 parses a last bit wrongly at times; 15 digits give back what was written.
-      out +=
-          std::isfinite(value.get_double()) ? fmt::format("{:.15g}", value.get_double()) : "null";
+      out += spell_number(value.get_double());
       return;
     case boost::json::kind::string:
       write_string(out, value.get_string());

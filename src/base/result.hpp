@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <exception>
 #include <expected>
 #include <string>
 #include <utility>
@@ -35,6 +36,17 @@ inline std::unexpected<Error> misuse(std::string message, std::string hint = {})
 }
 
 inline std::unexpected<Error> cancelled() { return fail("cancelled", {}, Cause::cancelled); }
+
+/// Gives the Result of `work`, or an error if a library throws. For the top of a thread, where an
+/// exception would end the program.
+template <class Work>
+auto catching(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return fail(fmt::format("unexpected error: {}", error.what()));
+  }
+}
 
 /// A visitor made of lambdas, so that the compiler finds every unhandled case of a variant.
 template <class... Cases>

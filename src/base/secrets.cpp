@@ -1,6 +1,7 @@
 #include "base/secrets.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/text.hpp"
@@ -17,10 +18,29 @@ bool worth_hiding(const std::string& key) {
                    "no-key-required sk-no-key-required placeholder changeme anything whatever");
 }
 
+std::mutex list_mutex;
+
 }  // namespace
 
+Secrets::List Secrets::hidden() const {
+  const std::scoped_lock lock(list_mutex);
+  return hidden_;
+}
+
+void Secrets::hide(std::string_view value, std::string_view lead) {
+  const Hidden fresh{std::string(lead).append(value), lead.size()};
+  const std::scoped_lock lock(list_mutex);
+  if (value.empty() || std::ranges::count(*hidden_, fresh) > 0) return;
+  auto all = std::make_shared<std::vector<Hidden>>(*hidden_);
+  const auto is_shorter = [&](const Hidden& other) {
+    return other.text.size() < fresh.text.size();
+  };
+  all->insert(std::ranges::find_if(*all, is_shorter), fresh);
+  hidden_ = std::move(all);
+}
+
 void Secrets::add(std::string variable, std::string value) {
-  if (worth_hiding(value)) hidden_.push_back(value);
+  if (worth_hiding(value)) hide(value);
   values_.insert_or_assign(std::move(variable), std::move(value));
 }
 
@@ -30,20 +50,21 @@ std::string Secrets::get(std::string_view variable) const {
 }
 
 bool Secrets::appear_in(std::string_view text) const {
-  return std::ranges::any_of(hidden_, [&](const auto& key) { return text.contains(key); });
+  return std::ranges::any_of(*hidden(), [&](const Hidden& one) { return text.contains(one.text); });
 }
 
 std::string Secrets::redact(std::string text) const {
-  for (const std::string& key : hidden_)
-    if (text.contains(key)) text = replace_all(text, key, mark);
+  for (const List all = hidden(); const Hidden& one : *all)
+    if (text.contains(one.text))
+      text = replace_all(text, one.text, one.text.substr(0, one.lead).append(mark));
   return text;
 }
 
 std::size_t Secrets::partial_key(std::string_view text) const {
   std::size_t longest = 0;
-  for (const std::string_view key : hidden_)
-    for (std::size_t size = std::min(key.size() - 1, text.size()); size > longest; --size)
-      if (text.ends_with(key.substr(0, size))) longest = size;
+  for (const List all = hidden(); const Hidden& one : *all)
+    for (std::size_t size = std::min(one.text.size() - 1, text.size()); size > longest; --size)
+      if (text.ends_with(std::string_view(one.text).substr(0, size))) longest = size;
   return longest;
 }
 

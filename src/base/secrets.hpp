@@ -1,23 +1,27 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace rein {
 
-/// The keys that rein holds, by the variable they came from. Filled at start-up, then read-only.
+/// The keys that rein holds, by the variable they came from, and all else that is to be redacted.
+/// Thread-safe, except for `add` and for making a copy, which are for the start.
 class Secrets {
  public:
   static constexpr std::string_view mark = "[redacted]";
 
   void add(std::string variable, std::string value);
 
+  /// Redacts `value` from now on, wherever it follows `lead`.
+  void hide(std::string_view value, std::string_view lead = {});
+
   /// Empty if the variable was not set.
   [[nodiscard]] std::string get(std::string_view variable) const;
 
-  [[nodiscard]] bool hides_any() const { return !hidden_.empty(); }
   [[nodiscard]] bool appear_in(std::string_view text) const;
   [[nodiscard]] std::string redact(std::string text) const;
 
@@ -25,8 +29,17 @@ class Secrets {
   [[nodiscard]] std::size_t partial_key(std::string_view text) const;
 
  private:
+  struct Hidden {
+    std::string text;  ///< With its lead.
+    std::size_t lead = 0;
+    bool operator==(const Hidden&) const = default;
+  };
+  using List = std::shared_ptr<const std::vector<Hidden>>;
+
+  [[nodiscard]] List hidden() const;
+
   std::map<std::string, std::string, std::less<>> values_;
-  std::vector<std::string> hidden_;
+  List hidden_ = std::make_shared<const std::vector<Hidden>>();  ///< The longest first.
 };
 
 /// Makes a stream of bytes fit to show: whole characters, and no key however it was split.

@@ -84,7 +84,7 @@ Result<Guidance> guidance(const Field& field) {
   REIN_TRY(read_map(field, {{"recovery", into(parts.recovery, &Field::boolean)},
                             {"constrain", into(parts.constrain, &Field::boolean)},
                             {"facts", into(parts.facts, &Field::boolean)},
-                            {"readFirst", into(parts.read_first, &Field::boolean)},
+
                             {"syntaxCheck", into(parts.syntax_check, &Field::boolean)},
                             {"runShellBlocks", into(parts.run_shell_blocks, &Field::boolean)},
                             {"thinkingBudget", into(parts.thinking_budget, &Field::count, 0)}}));

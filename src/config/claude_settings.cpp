@@ -2,9 +2,13 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "config/claude_names.hpp"
+#include "config/claude_rules.hpp"
 #include "os/files.hpp"
 
 namespace rein::config {
@@ -45,7 +49,10 @@ Result<ClaudeHook> hook_of(std::string_view event, View group, View handler) {
                   .matcher = matcher_of(group["matcher"].text()),
                   .command = handler["command"].string(),
                   .timeout = timeout_of(event, handler),
-                  .in_background = handler["async"].is_true() || handler["asyncRewake"].is_true()};
+                  .in_background = handler["async"].is_true() || handler["asyncRewake"].is_true(),
+                  .once = handler["once"].is_true(),
+                  .blocks_on_failure = handler["onFailure"].text() == "block" ||
+                                       group["onFailure"].text() == "block"};
   if (handler["args"]) hook.arguments.emplace();
   for (const View argument : handler["args"].items()) hook.arguments->push_back(argument.string());
   if (!hook.arguments && handler["shell"].text() == "bash")
@@ -54,7 +61,44 @@ Result<ClaudeHook> hook_of(std::string_view event, View group, View handler) {
   return hook;
 }
 
+/// Says which part of a plain matcher can match no tool. Empty if each can.
+std::string dead_name_in(std::string_view matcher) {
+  if (!RE2::FullMatch(matcher, R"([\w ,|-]+)")) return {};
+  const std::string names = replace_all(matcher, ",", "|");
+  for (const std::string_view part : split(names, '|')) {
+    const std::string name(trim(part));
+    const std::vector<std::string> known = matcher_names(tool_of_claude_name(lower(name)));
+    const bool is_claudes = std::ranges::any_of(
+        claude_names, [&](const ClaudeNames& one) { return is_among(name, one.names); });
+    // Any other name may be that of a declared tool or an extension's.
+    const bool is_builtin =
+        tool_of_claude_name(lower(name)) != lower(name) || known[0] != lower(name);
+    if (is_builtin && !is_claudes && std::ranges::count(known, name) == 0)
+      return fmt::format("never fires for `{}`: the tool is called `{}`", excerpt(name, 40),
+                         known[0]);
+    if (name.starts_with("mcp__") && name.find("__", 5) == std::string::npos &&
+        name != "mcp__search")
+      return fmt::format("never fires for `{0}`: write `{0}__.*` for a server's tools",
+                         excerpt(name, 40));
+  }
+  return {};
+}
+
 }  // namespace
+
+Result<> read_claude_rules(const std::string& path, const std::string& root, Rules& rules,
+                           std::vector<std::string>& warnings) {
+  const auto bytes = os::read_file(path, limits::agent_file);
+  const auto text = bytes ? clean_text(*bytes) : bytes;
+  if (!text) return misuse(text.error().message, "rein needs it for its `deny` rules.");
+  if (!text->contains("deny") && !text->contains("ask")) return {};
+  const auto parsed = json::parse(*text);
+  if (!parsed)
+    return misuse(fmt::format("{}: {}", path, parsed.error().message),
+                  "Correct it, since its `deny` and `ask` rules cannot be read.");
+  add_claude_rules(json::View(*parsed)["permissions"], path, root, rules, warnings);
+  return {};
+}
 
 Result<> read_claude_settings(const std::string& path, ClaudeSettings& into) {
   const std::string text =
@@ -65,9 +109,6 @@ Result<> read_claude_settings(const std::string& path, ClaudeSettings& into) {
                   "Correct it, or set `claudeHooks: {project: false}`.");
   const View settings(*parsed);
   if (const auto disabled = settings["disableAllHooks"].boolean()) into.disabled = disabled;
-  if (settings["hooks"] && settings["permissions"]["deny"].first())
-    into.warnings.push_back(fmt::format(
-        "{}: rein does not read `permissions.deny` there; put those rules in an agent file", path));
   for (const auto& [key, groups] : settings["hooks"].members()) {
     const std::string_view event = key;
     const auto warn = [&](std::string_view what) {
@@ -87,6 +128,9 @@ Result<> read_claude_settings(const std::string& path, ClaudeSettings& into) {
           warn("runs for every name, since RE2 cannot read its matcher");
           hook->matcher.reset();
         }
+        if (event.contains("ToolUse") || event == "PermissionRequest")
+          if (const std::string name = dead_name_in(group["matcher"].text()); !name.empty())
+            warn(name);
         into.hooks.push_back(std::move(*hook));
       }
     }

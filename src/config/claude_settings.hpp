@@ -13,7 +13,11 @@ struct ClaudeSettings {
   std::vector<std::string> warnings;  ///< Hooks that cannot run as they are written.
 };
 
-/// Adds the hooks of one of Claude Code's settings files. Its other settings are not rein's.
+/// Adds the hooks of one of Claude Code's settings files.
 Result<> read_claude_settings(const std::string& path, ClaudeSettings& into);
+
+/// Adds its `deny` and `ask` rules, whose paths start from `root`.
+Result<> read_claude_rules(const std::string& path, const std::string& root, Rules& rules,
+                           std::vector<std::string>& warnings);
 
 }  // namespace rein::config

@@ -120,6 +120,8 @@ struct ClaudeHook {
   std::optional<Rule> condition;
   Duration timeout{};
   bool in_background = false;
+  bool once = false;               ///< In a session.
+  bool blocks_on_failure = false;  ///< If it cannot start, crashes or times out.
 };
 
 }  // namespace rein::config

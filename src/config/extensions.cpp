@@ -135,6 +135,9 @@ class Finder {
     const Trust trust = check_trust(search_.folders, REIN_TRY(code_of(manifest)));
     manifest.trusted = trust.holds;
     manifest.lapsed = !trust.changed.empty();
+    if (manifest.lapsed && manifest.enabled)
+      found.lapsed.push_back(
+          {trust.changes, REIN_TRY(code_of(manifest)), manifest.entry, manifest.fails_closed()});
     // Python would run what lies in __pycache__, which trust cannot cover, since Python writes
     // there.
     manifest.env = {"PYTHONPYCACHEPREFIX=" + search_.folders.cache + "/python"};

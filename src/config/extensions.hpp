@@ -7,7 +7,7 @@
 #include "base/json.hpp"
 #include "base/names.hpp"
 #include "base/time.hpp"
-#include "config/folders.hpp"
+#include "config/trust.hpp"
 
 namespace rein::config {
 
@@ -76,6 +76,7 @@ struct ExtensionSearch {
 struct FoundExtensions {
   std::vector<Manifest> all;  ///< In the order of loading, with those that are off or not trusted.
   std::vector<std::string> warnings;
+  std::vector<LapsedTrust> lapsed;  ///< Of those that are enabled.
 };
 
 /// Of two with one name or one folder name the earlier wins, unless it is not trusted. Only a named

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <ranges>
+#include <set>
 
 #include "base/text.hpp"
 #include "config/entries.hpp"
@@ -56,13 +57,16 @@ class Loader {
     trust_ = sources_.trust_project || project.files.empty()
                  ? Trust{.holds = true}
                  : check_trust(sources_.folders, project.files);
+    const bool has_hooks = !project.agent.settings.hooks.empty() || project.has_claude_hooks();
+    if (!trust_.changed.empty() && (has_hooks || trust_.changes.contains("-hooks")))
+      loaded_.lapsed_guards.push_back({trust_.changes, project.files});
     REIN_TRY(add_project_servers());
     const std::string& own = project.agent_file;
     if (!own.empty() && !same_file(own, user) && !same_file(own, sources_.named_file))
       add_project(own, std::move(project.agent));
 
     if (const std::string& named = sources_.named_file; !named.empty())
-      add(named, REIN_TRY(read_agent_file(named, vocabulary_)));
+      add(named, REIN_TRY(read_agent_file(named, vocabulary_, true)));
     const bool task = sources_.task || !loaded_.settings.verify.value_or("").empty();
     const std::string profile = sources_.profile.empty() && task
                                     ? loaded_.settings.task_profile.value_or("")
@@ -75,6 +79,7 @@ class Loader {
     REIN_TRY(add_claude_hooks(project));
     REIN_TRY(add_extensions());
     REIN_TRY(check_rules());
+    REIN_TRY(add_claude_rules(project.claude_root));
     REIN_TRY(loaded_.settings.sandbox.check());
 
     for (const auto& [name, server] : loaded_.settings.mcp_servers.value_or(McpServers()))
@@ -250,6 +255,17 @@ class Loader {
     return {};
   }
 
+  /// They only tighten, so they need no trust.
+  Result<> add_claude_rules(const std::string& root) {
+    const std::set<std::string> files{os::home_folder() + "/.claude/settings.json",
+                                      root + "/.claude/settings.json",
+                                      root + "/.claude/settings.local.json"};
+    for (const std::string& path : files)
+      if (os::exists(path))
+        REIN_TRY(read_claude_rules(path, root, loaded_.settings.rules, loaded_.warnings));
+    return {};
+  }
+
   Result<> add_extensions() {
     if (loaded_.extensions_forbidden) {
       if (sources_.extensions.empty()) return {};
@@ -258,6 +274,7 @@ class Loader {
     loaded_.extension_search = {sources_.folders, sources_.cwd, sources_.extensions,
                                 loaded_.settings.extensions.value_or(true), sources_.trust_project};
     loaded_.extensions = REIN_TRY(find_extensions(loaded_.extension_search));
+    std::ranges::copy(loaded_.extensions.lapsed, std::back_inserter(loaded_.lapsed_guards));
     return {};
   }
 

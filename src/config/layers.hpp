@@ -46,6 +46,9 @@ struct Loaded {
 
   std::vector<std::string> warnings;
 
+  /// Hooks and extensions that were trusted, and do not run since their files have changed.
+  std::vector<LapsedTrust> lapsed_guards;
+
   /// Every variable that a trusted file names as holding a key, in any profile.
   std::vector<std::string> key_variables;
 };

@@ -127,8 +127,9 @@ std::vector<std::string> project_mcp_files(const std::string& cwd) {
   return files;
 }
 
-Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary) {
-  auto bytes = os::read_file(path, limits::agent_file);
+Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary,
+                                  bool named) {
+  auto bytes = (named ? os::read_file_or_pipe : os::read_file)(path, limits::agent_file);
   if (!bytes) return misuse(bytes.error().message, bytes.error().hint);
   std::error_code ignored;
   const std::string folder =

@@ -30,7 +30,9 @@ Result<Project> read_project(const std::string& cwd, const Vocabulary& vocabular
 /// Its `.mcp.json`, and then the scripts that it names. Empty if it has none.
 std::vector<std::string> project_mcp_files(const std::string& cwd);
 
-Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary);
+/// One that the user has `named` may be a pipe.
+Result<AgentFile> read_agent_file(const std::string& path, const Vocabulary& vocabulary,
+                                  bool named = false);
 
 /// The existing scripts, programs and modules that tools, hooks and servers name, resolved.
 /// Relative names are looked for in each of `folders`. Programs found on PATH are not the

@@ -25,7 +25,7 @@ Result<Rule> Rule::parse(std::string_view text) {
                 "Leave out the parentheses to mean every call.");
   if (is_among(rule.tool, "read write edit grep glob") &&
       !RE2(glob_regex(*rule.pattern), RE2::Quiet).ok())
-    return fail(fmt::format("`{}` has an unclosed {{ or a wrong [range]", rule.text));
+    return fail(fmt::format("`{}` has an unclosed {{", rule.text));
   return rule;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "config/code_arguments.hpp"
 #include "config/entries.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
@@ -112,6 +113,25 @@ Result<> check_placeholders(const ToolDeclaration& tool, const Field& entry) {
   return {};
 }
 
+/// A word that is only a placeholder says that the value is code, and is the author's choice.
+Result<> check_values_stay_data(const ToolDeclaration& tool, const Field& entry) {
+  std::vector<std::string> words;
+  for (const ArgumentGroup& group : tool.command)
+    words.insert(words.end(), group.begin(), group.end());
+  for (const CodeArgument& code : code_arguments(words))
+    for (const std::string& name : placeholders_in(words[code.index])) {
+      const json::Object& schema =
+          std::ranges::find(tool.parameters, name, &Parameter::name)->schema;
+      const bool is_script =
+          RE2::FullMatch(words[code.index], R"(\{\{[^{}]*\}\})") && !code.is_joined;
+      if (schema.at("type") == "string" && !schema.contains("enum") && !is_script)
+        return entry.wrong(fmt::format("command: the value of `{}` would run as code", name),
+                           fmt::format("Pass it as an argument of its own, as in {}.",
+                                       replace_all(code.safe_form, "VALUE", "{{" + name + "}}")));
+    }
+  return {};
+}
+
 Result<ToolDeclaration> read_tool(const Field& entry, const std::string& folder) {
   ToolDeclaration tool{.folder = folder};
   ModuleKeys module(folder);
@@ -129,6 +149,7 @@ Result<ToolDeclaration> read_tool(const Field& entry, const std::string& folder)
   tool.wasm = REIN_TRY(module.finish(entry, !tool.command.empty()));
   REIN_TRY(check_placeholders(tool, entry));
   if (tool.wasm) return tool;
+  REIN_TRY(check_values_stay_data(tool, entry));
   // Not resolved: a program may go by the name of its link.
   std::string& program = tool.command[0][0] = os::expand_home(tool.command[0][0]);
   if (program.contains('/') && !program.starts_with('/'))

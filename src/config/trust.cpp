@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "base/diff.hpp"
 #include "base/digest.hpp"
 #include "base/json.hpp"
+#include "base/limits.hpp"
+#include "base/utf8.hpp"
 #include "config/extensions.hpp"
 #include "os/files.hpp"
 #include "protocol/workspace.hpp"
@@ -32,6 +35,12 @@ Result<> write_record(const std::string& path, json::Object record) {
 
 Result<std::string> hash_of(const std::string& file) {
   return sha256(REIN_TRY(os::read_range(file, 0, SIZE_MAX)));
+}
+
+/// To show later what has changed. Nothing for a program or a long file.
+std::optional<std::string> text_of(const std::string& file) {
+  auto bytes = os::read_file(file, 64 * limits::kib);
+  return bytes && !bytes->contains('\0') ? std::optional(utf8::repair(*bytes)) : std::nullopt;
 }
 
 /// Where the settings, servers and extensions lie that apply in `cwd`, or would if they came back.
@@ -68,20 +77,56 @@ std::vector<std::string> places_of_settings(const std::string& cwd) {
 }  // namespace
 
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files) {
-  const json::Value record =
-      read_record(record_path(folders, "trust", files.front())).value_or(nullptr);
+  // A new agent file takes the first place, and the record then has another's name.
+  json::Value record;
+  for (const std::string& file : files)
+    if (record.is_null())
+      record = read_record(record_path(folders, "trust", file)).value_or(nullptr);
   const json::View known = json::View(record)["files"];
   if (!known) return {};
-  for (const std::string& file : files)
-    if (hash_of(file) != known[file].string()) return {.changed = file};
-  return {.holds = true};
+  Trust trust{.holds = true};
+  for (const std::string& file : files) {
+    if (hash_of(file) == known[file].string()) continue;
+    if (std::exchange(trust.holds, false)) trust.changed = file;
+    const json::View old = json::View(record)["texts"][file];
+    const auto now = text_of(file);
+    trust.changes += fmt::format("{} {} since you trusted this project", file,
+                                 known[file] ? "has changed" : "is new");
+    trust.changes += now && (old || !known[file]) ? ":\n" + unified_diff(old.text(), *now) : ".\n";
+  }
+  return trust;
+}
+
+Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to) {
+  for (const std::string& name : os::names_in(folders.state + "/trust")) {
+    const std::string path = fmt::format("{}/trust/{}", folders.state, name);
+    const json::Value record = read_record(path).value_or(nullptr);
+    const auto moved = [&](std::string_view file) {
+      return is_within(file, from) ? to + std::string(file.substr(from.size())) : std::string(file);
+    };
+    json::Object copy;
+    for (const char* key : {"files", "texts"}) {
+      json::Object& part = copy[key].emplace_object();
+      for (const auto& [file, value] : json::View(record)[key].members()) part[moved(file)] = value;
+    }
+    json::set_if(copy, "entry", moved(json::View(record)["entry"].text()));
+    for (const auto& [file, hash] : json::View(record)["files"].members())
+      if (is_within(file, from) && path == record_path(folders, "trust", file) &&
+          os::exists(moved(file)))
+        REIN_TRY(write_record(record_path(folders, "trust", moved(file)), copy));
+  }
+  return {};
 }
 
 Result<> trust(const Folders& folders, const std::vector<std::string>& files,
                const std::string& entry) {
   json::Object hashes;
-  for (const std::string& file : files) hashes[file] = REIN_TRY(hash_of(file));
-  json::Object record{{"files", std::move(hashes)}};
+  json::Object texts;
+  for (const std::string& file : files) {
+    hashes[file] = REIN_TRY(hash_of(file));
+    if (const auto text = text_of(file)) texts[file] = *text;
+  }
+  json::Object record{{"files", std::move(hashes)}, {"texts", std::move(texts)}};
   json::set_if(record, "entry", entry);
   return write_record(record_path(folders, "trust", files.front()), std::move(record));
 }

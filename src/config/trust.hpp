@@ -14,8 +14,20 @@ namespace rein::config {
 struct Trust {
   bool holds = false;
   std::string changed;  ///< The file that ended it, if it was ever given.
+  std::string changes;  ///< All that differs from what was trusted, for a person.
 };
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files);
+
+/// Trust that has ended, and what `trust` needs to give it again.
+struct LapsedTrust {
+  std::string changes;
+  std::vector<std::string> files;
+  std::string entry;
+  bool blocks_calls = false;  ///< So nothing runs unguarded, even if rein starts.
+};
+
+/// What is trusted in the repository `from` is trusted in its worktree `to`, with the same content.
+Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to);
 
 /// `entry` is where an extension was found, since its files may lie behind a link.
 Result<> trust(const Folders& folders, const std::vector<std::string>& files,

@@ -41,7 +41,8 @@ class ExtensionTool final : public Tool {
   }
 
   [[nodiscard]] Result<Effect> effect(View arguments) const override {
-    return Effect{.kind = Effect::Kind::declared, .subject = json::dump(arguments.value())};
+    return Effect{
+        .kind = Effect::Kind::declared, .subject = json::dump(arguments.value()), .on_host = true};
   }
 
   Result<ToolOutput> run(View arguments, const ToolContext& context) override {

@@ -27,10 +27,12 @@ std::size_t take_offset(std::string& text) {
   return offset;
 }
 
-std::vector<std::string> ripgrep(std::vector<std::string> arguments) {
+std::vector<std::string> ripgrep(Workspace& workspace, std::vector<std::string> arguments) {
+  const std::vector<std::string> flags = ignore_flags(workspace, workspace.root());
+  arguments.insert(arguments.begin(), flags.begin(), flags.end());
   arguments.insert(arguments.begin(),
-                   {"rg", "--no-config", "--no-messages", "--hidden", "--no-require-git", "--null",
-                    "--glob=!.git", "--glob=!node_modules", "--glob=!__pycache__"});
+                   {"rg", "--no-config", "--no-messages", "--hidden", "--null", "--glob=!.git",
+                    "--glob=!node_modules", "--glob=!__pycache__"});
   return arguments;
 }
 
@@ -72,14 +74,15 @@ const std::vector<std::string>& Project::files() {
   if (!files_)
     files_ = paths_from(
         run_.workspace.has_program("rg")
-            ? ripgrep({"--files"})
+            ? ripgrep(run_.workspace, {"--files"})
             : std::vector<std::string>{"sh", "-c",
                                        "find . -name .git -prune -o -type f -print0 2>/dev/null"});
   return *files_;
 }
 
 std::vector<std::string> Project::containing(const std::string& pattern) {
-  if (run_.workspace.has_program("rg")) return paths_from(ripgrep({"-l", "-e", pattern, "."}));
+  if (run_.workspace.has_program("rg"))
+    return paths_from(ripgrep(run_.workspace, {"-l", "-e", pattern, "."}));
   return paths_from({"grep", "-rlsIZP", "--exclude-dir=.git", "-e", pattern, "."});
 }
 

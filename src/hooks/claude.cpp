@@ -1,6 +1,7 @@
 // Which of Claude Code's hook events fires when, and what its answer means to rein.
 
 #include "base/text.hpp"
+#include "config/claude_names.hpp"
 #include "hooks/claude_runner.hpp"
 #include "hooks/watcher.hpp"
 
@@ -35,15 +36,21 @@ class ClaudeHooks final : public Interceptor {
   }
 
   Reaction on_prompt(const std::string& prompt, const std::stop_token& stop) override {
-    if (!std::exchange(started_, true))
-      if (auto reason = start(runner_.session().resumed ? "resume" : "startup", stop))
+    if (const bool cleared = std::exchange(cleared_, false);
+        !std::exchange(started_, true) || cleared)
+      if (auto reason = start(cleared                     ? "clear"
+                              : runner_.session().resumed ? "resume"
+                                                          : "startup",
+                              stop))
         return {Reaction::Action::stop, *reason};
     return stops_if_blocked(runner_.fire({"UserPromptSubmit", {{"prompt", prompt}}}, stop), true);
   }
 
+  void on_clear() override { cleared_ = true; }
+
   Reaction on_delegation(const std::string& /*prompt*/, const Delegate& agent,
                          const std::stop_token& stop) override {
-    Said said = runner_.fire({"SubagentStart", about(agent), type_of(agent)}, stop);
+    Said said = runner_.fire({"SubagentStart", about(agent), {type_of(agent)}}, stop);
     tell_if_blocked(said);
     return {said.stop ? Reaction::Action::stop : Reaction::Action::go_on, said.stop.value_or(""),
             rein::join(said.context, "\n\n")};
@@ -59,7 +66,7 @@ class ClaudeHooks final : public Interceptor {
   }
 
   [[nodiscard]] bool filters(std::string_view tool) const override {
-    return runner_.has("PostToolUse", claude::tool_name(tool));
+    return runner_.has("PostToolUse", config::matcher_names(tool));
   }
 
   Reaction review(const Proposal& proposal, ToolOutput& output,
@@ -76,7 +83,10 @@ class ClaudeHooks final : public Interceptor {
     }
     Said said =
         fire_for(worked ? "PostToolUse" : "PostToolUseFailure", proposal, std::move(fields), stop);
-    if (said.output && worked) output.text = std::move(*said.output);
+    if (said.output && worked) {
+      output.text = std::move(*said.output);
+      output.images.clear();
+    }
     if (said.decision == Decision::block)
       said.context.push_back(fmt::format("[a hook says: {}]", said.reason));
     return {said.stop ? Reaction::Action::stop : Reaction::Action::go_on, said.stop.value_or(""),
@@ -90,15 +100,17 @@ class ClaudeHooks final : public Interceptor {
       const std::string& details = ending.end.why.message;
       std::string kind = details.contains("answered 5") ? "server_error" : "unknown";
       if (details.contains("answered 429")) kind = "rate_limit";
-      runner_.fire({"StopFailure", {{"error", kind}, {"error_details", details}}, kind}, stop);
+      runner_.fire({"StopFailure", {{"error", kind}, {"error_details", details}}, {kind}}, stop);
       return {};
     }
     Object fields = about(ending.agent);
+    if (const std::string& folder = runner_.options().agents_folder; delegated && !folder.empty())
+      fields["agent_transcript_path"] = fmt::format("{}/{}.jsonl", folder, ending.agent.id);
     fields["stop_hook_active"] = ending.retries > 0;
     fields["last_assistant_message"] = ending.end.text;
-    Said said = delegated
-                    ? runner_.fire({"SubagentStop", std::move(fields), type_of(ending.agent)}, stop)
-                    : runner_.fire({"Stop", std::move(fields)}, stop);
+    Said said =
+        delegated ? runner_.fire({"SubagentStop", std::move(fields), {type_of(ending.agent)}}, stop)
+                  : runner_.fire({"Stop", std::move(fields)}, stop);
     if (said.stop) return {Reaction::Action::stop, *said.stop};
     if (said.decision == Decision::block) said.context.insert(said.context.begin(), said.reason);
     if (said.context.empty()) return {};
@@ -110,7 +122,7 @@ class ClaudeHooks final : public Interceptor {
   Reaction before_compaction(bool requested, const std::stop_token& stop) override {
     const char* trigger = requested ? "manual" : "auto";
     return stops_if_blocked(
-        runner_.fire({"PreCompact", {{"trigger", trigger}, {"custom_instructions", ""}}, trigger},
+        runner_.fire({"PreCompact", {{"trigger", trigger}, {"custom_instructions", ""}}, {trigger}},
                      stop),
         false);
   }
@@ -119,14 +131,14 @@ class ClaudeHooks final : public Interceptor {
                         const std::stop_token& stop) override {
     const char* trigger = requested ? "manual" : "auto";
     tell_if_blocked(runner_.fire(
-        {"PostCompact", {{"trigger", trigger}, {"compact_summary", summary}}, trigger}, stop));
+        {"PostCompact", {{"trigger", trigger}, {"compact_summary", summary}}, {trigger}}, stop));
     start("compact", stop);
   }
 
  private:
   /// Gives the reason if a hook says that the session must not go on.
   std::optional<std::string> start(const char* source, const std::stop_token& stop) {
-    Said said = runner_.fire({"SessionStart", {{"source", source}}, source}, stop);
+    Said said = runner_.fire({"SessionStart", {{"source", source}}, {source}}, stop);
     tell_if_blocked(said);
     runner_.hold(std::move(said.context));
     return said.stop;
@@ -135,11 +147,11 @@ class ClaudeHooks final : public Interceptor {
   Said fire_for(std::string_view event, const Proposal& proposal, Object fields,
                 const std::stop_token& stop) {
     if (!runner_.has(event)) return {};
-    const std::string name = claude::tool_name(proposal.call.name);
+    const std::vector<std::string> names = config::matcher_names(proposal.call.name);
     json::merge(fields, about(proposal.agent));
-    fields["tool_name"] = name;
+    fields["tool_name"] = names[0];
     fields["tool_input"] = claude::tool_input(proposal);
-    return runner_.fire({event, std::move(fields), name, &proposal}, stop);
+    return runner_.fire({event, std::move(fields), names, &proposal}, stop);
   }
 
   static Verdict verdict_of(const Said& said, const Proposal& proposal) {
@@ -167,20 +179,21 @@ class ClaudeHooks final : public Interceptor {
 
   void observe(const Event& event, const std::stop_token& stop) {
     if (std::holds_alternative<event::SessionEnd>(event))
-      runner_.fire({"SessionEnd", {{"reason", "other"}}, "other"}, stop);
+      runner_.fire({"SessionEnd", {{"reason", "other"}}, {"other"}}, stop);
     if (std::holds_alternative<event::AskResolved>(event)) reminder_ = {};
     if (const auto* ask = std::get_if<event::Ask>(&event))
       reminder_ = std::jthread([this, message = ask->prompt](const std::stop_token& answered) {
         if (sleep_for(6s, answered))
           runner_.fire({"Notification",
                         {{"notification_type", "permission_prompt"}, {"message", message}},
-                        "permission_prompt"},
+                        {"permission_prompt"}},
                        answered);
       });
   }
 
   claude::Runner runner_;
   bool started_ = false;
+  bool cleared_ = false;
   std::jthread reminder_;
   std::optional<Watcher> watcher_;
 };

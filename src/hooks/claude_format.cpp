@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "config/claude_names.hpp"
 #include "hooks/capture.hpp"
 
 namespace rein::hooks::claude {
@@ -36,6 +37,15 @@ constexpr auto fields = std::to_array<Renamed>({
     {"grep", "path", "path"},
     {"grep", "glob", "glob"},
     {"glob", "pattern", "pattern"},
+    {"agent", "task", "prompt"},
+    {"agent", "name", "subagent_type"},
+    {"agent", "background", "run_in_background"},
+    {"agent", "profile", "profile"},
+    {"agent", "worktree", "worktree"},
+    {"agent", "id", "id"},
+    {"agent", "stop", "stop"},
+    {"skill", "name", "skill"},
+    {"todo", "items", "todos"},
 });
 
 bool is_translated(std::string_view tool) {
@@ -54,7 +64,8 @@ void take_specific(View specific, std::string_view event, Said& said) {
   if (request["interrupt"].is_true()) said.stop = said.reason;
   for (const View input : {specific["updatedInput"], request["updatedInput"]})
     if (input.value().is_object()) said.input = input.members();
-  said.output = output_from(specific["updatedToolOutput"]);
+  for (const View output : {specific["updatedMCPToolOutput"], specific["updatedToolOutput"]})
+    if (output) said.output = output_from(output);
   if (!specific["additionalContext"].text().empty())
     said.context.push_back(specific["additionalContext"].string());
 }
@@ -76,12 +87,6 @@ void take_json(View reply, std::string_view event, Said& said) {
 }
 
 }  // namespace
-
-std::string tool_name(std::string_view tool) {
-  std::string name(tool);
-  if (is_translated(tool)) name[0] = static_cast<char>(name[0] - 'a' + 'A');
-  return name;
-}
 
 Object tool_input(const Proposal& proposal) {
   const View arguments(proposal.arguments);
@@ -124,20 +129,28 @@ json::Value tool_response(const Proposal& proposal, const ToolOutput& output) {
     return Object{{"filePath", path},
                   {"oldString", arguments["old"].text()},
                   {"newString", arguments["new"].text()}};
+  if (tool.starts_with("mcp__"))
+    return json::Array{Object{{"type", "text"}, {"text", output.text}}};
   if (tool != "write") return Object{{"content", output.text}};
   return Object{{"filePath", path},
                 {"type", output.text.starts_with("Created") ? "create" : "update"},
                 {"content", arguments["content"].text()}};
 }
 
-std::optional<std::string> output_from(View response) {
+std::string output_from(View response) {
   if (response["stdout"]) return response["stdout"].string() + response["stderr"].string();
-  for (const View text : {response, response["file"]["content"], response["content"]})
-    if (text.value().is_string()) return text.string();
-  return std::nullopt;
+  if (response.value().is_string()) return response.string();
+  for (const View inner : {response["file"]["content"], response["content"], response["text"]})
+    if (inner) return output_from(inner);
+  // A shape that rein does not know must still replace the result, since it may be a redaction.
+  if (!response.value().is_array()) return json::dump(response.value());
+  std::vector<std::string> blocks;
+  for (const View block : response.items()) blocks.push_back(output_from(block));
+  return join(blocks, "\n");
 }
 
-std::string_view permission_mode(Mode mode) {
+std::string_view permission_mode(Mode mode, bool planning) {
+  if (planning) return "plan";
   if (mode == Mode::yolo) return "bypassPermissions";
   return mode == Mode::ask ? "default" : "acceptEdits";
 }
@@ -165,6 +178,7 @@ Said interpret(const Captured& ran, std::string_view event) {
   Said said;
   if (ran.exit.kind != Exit::Kind::exited) {
     said.for_user.push_back(ran.fault.empty() ? "it timed out" : ran.fault);
+    said.failed = true;
     return said;
   }
   const std::string_view text = trim(ran.out);
@@ -180,6 +194,8 @@ Said interpret(const Captured& ran, std::string_view event) {
   } else if (ran.exit.code != 0 && ran.exit.code != 2 && !reply.is_object()) {
     said.for_user.push_back(fmt::format("it exited with {}: {}", ran.exit.code, shown_errors(ran)));
   }
+  said.failed =
+      (ran.exit.code != 0 && ran.exit.code != 2) || (text.starts_with('{') && !reply.is_object());
   return said;
 }
 

@@ -8,16 +8,15 @@
 /// Claude Code's names and shapes for hooks, translated both ways. No I/O.
 namespace rein::hooks::claude {
 
-std::string tool_name(std::string_view tool);
 json::Object tool_input(const Proposal& proposal);
 json::Value tool_response(const Proposal& proposal, const ToolOutput& output);
-std::string_view permission_mode(Mode mode);
+std::string_view permission_mode(Mode mode, bool planning);
 
 /// The reverse of `tool_input`. Fields that rein's tool lacks, such as `description`, are dropped.
 json::Object arguments_from(std::string_view tool, const json::Object& input);
 
-/// The text in an `updatedToolOutput`, if it has a shape that holds one.
-std::optional<std::string> output_from(json::View response);
+/// The text in an `updatedToolOutput`.
+std::string output_from(json::View response);
 
 /// What one or several hooks said, by Claude Code's rules.
 struct Said {
@@ -30,6 +29,7 @@ struct Said {
   std::optional<std::string> output;
   std::vector<std::string> context;
   std::vector<std::string> for_user;
+  bool failed = false;  ///< It could not start, crashed, timed out or printed broken JSON.
 
   /// The strictest decision, the later input and output, and all the rest.
   void add(Said later);

@@ -12,6 +12,14 @@
 #include "os/files.hpp"
 
 namespace rein::hooks::claude {
+namespace {
+
+bool matches(const config::ClaudeHook& hook, std::span<const std::string> names) {
+  const auto fits = [&](const std::string& name) { return RE2::PartialMatch(name, *hook.matcher); };
+  return !hook.matcher || names.empty() || std::ranges::any_of(names, fits);
+}
+
+}  // namespace
 
 Runner::Runner(std::vector<config::ClaudeHook> hooks, ClaudeOptions options, Workspace& workspace)
     : options_(std::move(options)), workspace_(workspace) {
@@ -22,10 +30,9 @@ Runner::Runner(std::vector<config::ClaudeHook> hooks, ClaudeOptions options, Wor
   }
 }
 
-bool Runner::has(std::string_view event, std::string_view matched) const {
+bool Runner::has(std::string_view event, std::span<const std::string> matched) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    return entry.hook.event == event &&
-           (!entry.hook.matcher || RE2::PartialMatch(matched, *entry.hook.matcher));
+    return entry.hook.event == event && matches(entry.hook, matched);
   });
 }
 
@@ -34,12 +41,11 @@ bool Runner::has(std::string_view event) const {
                              [&](const Entry& entry) { return entry.hook.event == event; });
 }
 
-std::vector<const config::ClaudeHook*> Runner::choose(const Firing& firing) const {
+std::vector<const config::ClaudeHook*> Runner::choose(const Firing& firing) {
+  const std::scoped_lock lock(mutex_);
   std::vector<const config::ClaudeHook*> chosen;
   for (const auto& [hook, condition] : entries_) {
-    if (hook.event != firing.event) continue;
-    if (hook.matcher && firing.matched && !RE2::PartialMatch(*firing.matched, *hook.matcher))
-      continue;
+    if (hook.event != firing.event || !matches(hook, firing.matched)) continue;
     if (condition) {
       if (firing.proposal == nullptr) continue;
       const policy::Footprint print = policy::footprint_of(*firing.proposal, workspace_);
@@ -50,7 +56,8 @@ std::vector<const config::ClaudeHook*> Runner::choose(const Firing& firing) cons
     const auto same = [&own = hook](const auto* other) {
       return other->command == own.command && other->arguments == own.arguments;
     };
-    if (std::ranges::none_of(chosen, same)) chosen.push_back(&hook);
+    if (std::ranges::none_of(chosen, same) && (!hook.once || have_run_.insert(&hook).second))
+      chosen.push_back(&hook);
   }
   return chosen;
 }
@@ -75,10 +82,16 @@ Said Runner::run(const config::ClaudeHook& hook, const std::string& input,
     program.env.push_back("CLAUDE_ENV_FILE=" + options_.env_file);
 
   const auto start = Clock::now();
-  const auto ran = capture(program, stop);
+  const auto ran = catching([&] { return capture(program, stop); });
   if (stop.stop_requested()) return {};
-  Said said = ran ? interpret(*ran, hook.event) : Said{.for_user = {ran.error().message}};
+  Said said =
+      ran ? interpret(*ran, hook.event) : Said{.for_user = {ran.error().message}, .failed = true};
   const std::string name = excerpt(hook.command, 60);
+  if (said.failed && hook.blocks_on_failure) {
+    said.decision = Said::Decision::block;
+    said.reason = fmt::format("`{}` failed, and its `onFailure` is `block`", name);
+    if (hook.event == "PostToolUse") said.output = "[withheld: a hook failed]";
+  }
   if (said.decision != Said::Decision::none && said.reason.empty())
     said.reason = fmt::format("`{}` gave no reason", name);
   session_.announce(
@@ -96,7 +109,8 @@ Said Runner::fire(Firing firing, const std::stop_token& stop) {
                       {"session_id", session_.info.id},
                       {"transcript_path", options_.transcript_path},
                       {"cwd", session_.info.cwd},
-                      {"permission_mode", permission_mode(session_.mode())}};
+                      {"permission_mode",
+                       permission_mode(session_.mode(), session_.planning && session_.planning())}};
   for (auto& member : firing.fields) fields[member.key()] = std::move(member.value());
   const std::string input = json::dump(std::move(fields)) + '\n';
 

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "hooks/claude_format.hpp"
@@ -18,13 +19,14 @@ class Runner {
 
   void join(const Membership& membership) { session_ = membership; }
   [[nodiscard]] const Membership& session() const { return session_; }
-  [[nodiscard]] bool has(std::string_view event, std::string_view matched) const;
+  [[nodiscard]] bool has(std::string_view event, std::span<const std::string> matched) const;
   [[nodiscard]] bool has(std::string_view event) const;
+  [[nodiscard]] const ClaudeOptions& options() const { return options_; }
 
   struct Firing {
     std::string_view event;
     json::Object fields;
-    std::optional<std::string> matched;  ///< What matchers are held against, if the event has that.
+    std::vector<std::string> matched;  ///< The names that matchers are held against, if it has any.
     const Proposal* proposal = nullptr;
   };
 
@@ -43,7 +45,7 @@ class Runner {
     std::optional<policy::Restrictions> condition;
   };
 
-  std::vector<const config::ClaudeHook*> choose(const Firing& firing) const;
+  std::vector<const config::ClaudeHook*> choose(const Firing& firing);
   Said run(const config::ClaudeHook& hook, const std::string& input, const std::stop_token& stop);
 
   std::vector<Entry> entries_;
@@ -52,6 +54,7 @@ class Runner {
   Membership session_;
   std::mutex mutex_;
   std::vector<std::string> held_;
+  std::set<const config::ClaudeHook*> have_run_;
 
   struct Background {
     std::atomic<bool> done = false;

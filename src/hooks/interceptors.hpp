@@ -16,6 +16,7 @@ struct ClaudeOptions {
   std::string project_root;
   std::string transcript_path;
   std::string env_file;  ///< What SessionStart hooks write there is read by each later command.
+  std::string agents_folder;  ///< Holds the transcripts of sub-agents.
 };
 
 /// Claude Code's command hooks, with their own names, formats and failure rules.

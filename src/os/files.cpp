@@ -130,6 +130,14 @@ Result<std::string> read_range(const Fd& file, const std::string& path, std::uin
 }
 
 Result<std::string> read_file(const std::string& path, std::size_t limit) {
+  const Fd file = REIN_TRY(open_file(path, O_RDONLY | O_NONBLOCK));
+  if (struct stat status{}; fstat(file.get(), &status) == 0 && S_ISFIFO(status.st_mode))
+    return fail(fmt::format("{} is a pipe, and not a file", path),
+                "Remove it, or put a file there.");
+  return read_all(file.get(), limit, path);
+}
+
+Result<std::string> read_file_or_pipe(const std::string& path, std::size_t limit) {
   return read_all(REIN_TRY(open_file(path, O_RDONLY)).get(), limit, path);
 }
 
@@ -147,6 +155,24 @@ Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mo
 }
 
 bool try_lock(const Fd& file) { return flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
+
+std::shared_ptr<Fd> lock_file(const std::string& path, const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  for (const Deadline deadline = after(10s); Clock::now() < deadline;) {
+    const auto place = Place::of(path);
+    const auto seen = place ? place->status() : fail("");
+    auto file = seen && S_ISREG(seen->st_mode) ? place->open(O_RDONLY) : fail("");
+    if (!file) break;
+    struct stat held{};
+    if (try_lock(*file) && fstat(file->get(), &held) == 0) {
+      if (const auto now = place->status(); now && now->st_ino == held.st_ino)
+        return std::make_shared<Fd>(std::move(*file));
+    } else if (errno != EWOULDBLOCK || !sleep_for(1ms, stop)) {
+      break;
+    }
+  }
+  return nullptr;
+}
 
 Result<> reserve_space(const Fd& file, const std::string& path, std::uint64_t offset,
                        std::size_t size) {

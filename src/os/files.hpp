@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -52,9 +53,12 @@ Result<std::string> read_range(const std::string& path, std::uint64_t offset, st
 Result<std::string> read_range(const Fd& file, const std::string& path, std::uint64_t offset,
                                std::size_t size);
 
-/// A whole file or pipe; refuses one that is larger than `limit`.
+/// A whole file. It refuses one that is larger than `limit`, and a pipe, which may never end.
 Result<std::string> read_file(const std::string& path,
                               std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+/// The same for a path that a flag names, which may be a pipe, as `<(…)` is.
+Result<std::string> read_file_or_pipe(const std::string& path, std::size_t limit);
 
 Result<std::string> read_all(int fd, std::size_t limit, const std::string& name);
 
@@ -63,6 +67,10 @@ Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mo
 
 /// Takes the exclusive lock of an open file, if nobody holds it.
 bool try_lock(const Fd& file);
+
+/// Locks the file that is at `path`, which its last holder may have replaced. Null if there is
+/// none, after a stop, or if another program holds it for longer than any edit takes.
+std::shared_ptr<Fd> lock_file(const std::string& path, const std::stop_token& stop);
 
 /// Claims disk space for `size` bytes from `offset` on, and leaves the file's length as it is.
 /// Fails only on a full disk: not every file system can do this. `ftruncate` gives the space back.

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -62,6 +64,13 @@ bool give_name(const Fd& file, const Fd& folder, const std::string& name) {
 }  // namespace
 
 Result<Place> Place::of(const std::string& path, std::optional<mode_t> folder_mode) {
+  // One call does it where every folder is there. The walk below makes folders, and tells why not.
+  if (const auto slash = path.rfind('/'); slash > 0 && slash < path.size() - 1) {
+    const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    Fd folder(static_cast<int>(
+        syscall(SYS_openat2, AT_FDCWD, path.substr(0, slash).c_str(), &how, sizeof how)));
+    if (folder) return Place(std::move(folder), path.substr(slash + 1), path);
+  }
   auto parts = split(path, '/');
   std::erase(parts, "");
   std::string last(parts.empty() ? "." : parts.back());
@@ -188,6 +197,12 @@ Result<> Place::set_aside(std::string_view suffix) const {
   const std::string other = name_ + std::string(suffix);
   if (renameat(folder_.get(), name_.c_str(), folder_.get(), other.c_str()) == 0) return {};
   return system_error("rename", path_);
+}
+
+Result<> Place::move_to(const Place& other) const {
+  if (renameat(folder_.get(), name_.c_str(), other.folder_.get(), other.name_.c_str()) == 0)
+    return {};
+  return system_error("write", other.path_);
 }
 
 Result<> Place::remove_folder() const {

@@ -34,6 +34,9 @@ class Place {
   /// Gives it the name that ends in `suffix`.
   [[nodiscard]] Result<> set_aside(std::string_view suffix) const;
 
+  /// Replaces whatever file is there.
+  [[nodiscard]] Result<> move_to(const Place& other) const;
+
   /// Not for a folder.
   [[nodiscard]] Result<> remove() const;
 

@@ -44,43 +44,45 @@ struct Operand {
   int name = none;
 };
 
+using Kind = WriteTrap::Write::Kind;
+
 struct TrappedCall {
   int number;
   Operand path;
   Operand source;
   bool follows_link = false;
   int open_flags = none;  ///< The argument that tells whether it opens for writing.
-  bool times_only = false;
+  Kind kind = Kind::other;
 };
 
 constexpr auto trapped_calls = std::to_array<TrappedCall>({
-    {SYS_openat, {0, 1}, {}, true, 2},
-    {SYS_openat2, {0, 1}, {}, true},
+    {SYS_openat, {0, 1}, {}, true, 2, Kind::content},
+    {SYS_openat2, {0, 1}, {}, true, none, Kind::content},
     {SYS_truncate, {none, 0}, {}, true},
     {SYS_fchmod, {0, none}, {}, true},
     {SYS_fchmodat, {0, 1}, {}, true},
     {sys_fchmodat2, {0, 1}, {}, true},
-    {SYS_utimensat, {0, 1}, {}, true, none, true},
+    {SYS_utimensat, {0, 1}, {}, true, none, Kind::times},
     {SYS_unlinkat, {0, 1}},
     {SYS_mkdirat, {0, 1}},
     {SYS_mknodat, {0, 1}},
     {SYS_symlinkat, {1, 2}},
     {SYS_linkat, {2, 3}, {0, 1}},
-    {SYS_renameat, {2, 3}, {0, 1}},
-    {SYS_renameat2, {2, 3}, {0, 1}},
+    {SYS_renameat, {2, 3}, {0, 1}, false, none, Kind::content},
+    {SYS_renameat2, {2, 3}, {0, 1}, false, none, Kind::content},
 #ifdef __x86_64__
-    {SYS_open, {none, 0}, {}, true, 1},
-    {SYS_creat, {none, 0}, {}, true},
+    {SYS_open, {none, 0}, {}, true, 1, Kind::content},
+    {SYS_creat, {none, 0}, {}, true, none, Kind::content},
     {SYS_chmod, {none, 0}, {}, true},
-    {SYS_utime, {none, 0}, {}, true, none, true},
-    {SYS_utimes, {none, 0}, {}, true, none, true},
+    {SYS_utime, {none, 0}, {}, true, none, Kind::times},
+    {SYS_utimes, {none, 0}, {}, true, none, Kind::times},
     {SYS_unlink, {none, 0}},
     {SYS_rmdir, {none, 0}},
     {SYS_mkdir, {none, 0}},
     {SYS_mknod, {none, 0}},
     {SYS_symlink, {none, 1}},
     {SYS_link, {none, 1}, {none, 0}},
-    {SYS_rename, {none, 1}, {none, 0}},
+    {SYS_rename, {none, 1}, {none, 0}, false, none, Kind::content},
 #endif
 });
 
@@ -217,7 +219,7 @@ Result<> examine(const seccomp_notif& paused, const WriteTrap::Handler& handler)
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
   const Caller caller(paused);
   if (call == trapped_calls.end() || caller.only_reads()) return {};
-  WriteTrap::Write write{.times_only = call->times_only};
+  WriteTrap::Write write{.kind = call->kind};
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
   return write.path.empty() ? Result<>() : handler(write);
@@ -227,7 +229,7 @@ void answer(const Fd& listener, const WriteTrap::Handler& handler) {
   seccomp_notif paused{};
   if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &paused) != 0) return;
   seccomp_notif_resp response{.id = paused.id};
-  if (const auto examined = examine(paused, handler))
+  if (const auto examined = catching([&] { return examine(paused, handler); }))
     response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   else
     response.error = examined.error().cause == Cause::disk_full ? -ENOSPC : -EACCES;

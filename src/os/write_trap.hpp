@@ -25,7 +25,12 @@ class WriteTrap {
   struct Write {
     std::string path;
     std::string source;
-    bool times_only = false;  ///< It sets the path's times, and nothing else.
+    enum class Kind {
+      other,
+      content,  ///< It opens the path for writing, or renames a file to it.
+      times,    ///< It sets the path's times, and nothing else.
+    };
+    Kind kind = Kind::other;
   };
 
   /// Called on the trap's own thread. After an error the system call fails instead of running.

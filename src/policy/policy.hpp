@@ -42,7 +42,9 @@ std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspa
 /// each command that is to run outside it.
 std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
 
-/// Keeps keys out of what tools return.
-std::unique_ptr<Interceptor> make_secret_filter(const Secrets& secrets);
+/// Keeps secrets out of what tools return. It adds to `secrets` the passwords and tokens that the
+/// environment and the `.env` files of `project`, a folder on this machine, hold.
+std::unique_ptr<Interceptor> make_secret_filter(Secrets& secrets, std::string project,
+                                                Workspace& workspace);
 
 }  // namespace rein::policy

@@ -1,26 +1,91 @@
+#include <re2/re2.h>
+
+#include <map>
+#include <set>
+
+#include "base/encoding.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "config/folders.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "policy/env_files.hpp"
 #include "policy/policy.hpp"
+#include "policy/secret_values.hpp"
 
 namespace rein::policy {
 namespace {
 
+constexpr std::size_t most_folders = 20'000;
+
 class SecretFilter final : public Interceptor {
  public:
-  explicit SecretFilter(const Secrets& secrets) : secrets_(secrets) {}
+  SecretFilter(Secrets& secrets, std::string project, Workspace& workspace)
+      : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {}
 
-  Reaction review(const Proposal& /*proposal*/, ToolOutput& output,
+  Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
+    searched_ = false;
+    return {};
+  }
+
+  /// Before the call, since its output is cut, shown and saved as it comes.
+  Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
+    if (!std::exchange(knows_variables_, true))
+      for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
+    if (!std::exchange(searched_, true))
+      for (std::string& path :
+           find_env_files(config::repository_root(project_), {.most_folders = most_folders}))
+        files_.try_emplace(std::move(path));
+    learn(proposal.effect);
+    return {};
+  }
+
+  Reaction review(const Proposal& proposal, ToolOutput& output,
                   const std::stop_token& /*stop*/) override {
+    if (proposal.effect.may_change()) learn(proposal.effect);
     output.text = secrets_.redact(std::move(output.text));
     return {};
   }
 
  private:
-  const Secrets& secrets_;
+  /// Reads those of the known files that have changed, and any that the call names.
+  void learn(const Effect& effect) {
+    static const RE2 word(R"re(([^\s"'<>|;&()=]*env[^\s"'<>|;&()]*))re");
+    const bool is_path = effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write;
+    std::set<std::string> named;
+    if (is_path) named = {effect.subject};
+    re2::StringPiece rest(effect.subject);
+    for (std::string path;
+         !is_path && named.size() < 20 && RE2::FindAndConsume(&rest, word, &path);)
+      named.insert(path);
+    for (const std::string& path : named) {
+      if (!is_env_file(path)) continue;
+      files_.try_emplace(os::resolve(os::expand_home(path), project_).value_or(""));
+      // Only there can a file be that this machine lacks.
+      if (const auto far = workspace_.is_far() ? workspace_.resolve(path) : fail(""))
+        take(workspace_.read(*far, 0, limits::mib).value_or(""));
+    }
+    files_.try_emplace(project_ + "/.env");
+    for (auto& [path, known] : files_)
+      if (std::string bytes = os::read_range(path, 0, limits::mib).value_or(""); bytes != known)
+        take(known = std::move(bytes));
+  }
+
+  void take(std::string_view bytes) { hide_assignments(decode(bytes).value_or(""), secrets_); }
+
+  Secrets& secrets_;
+  std::string project_;
+  Workspace& workspace_;
+  bool knows_variables_ = false;
+  bool searched_ = false;
+  std::map<std::string, std::string> files_;  ///< With what they held last.
 };
 
 }  // namespace
 
-std::unique_ptr<Interceptor> make_secret_filter(const Secrets& secrets) {
-  return std::make_unique<SecretFilter>(secrets);
+std::unique_ptr<Interceptor> make_secret_filter(Secrets& secrets, std::string project,
+                                                Workspace& workspace) {
+  return std::make_unique<SecretFilter>(secrets, std::move(project), workspace);
 }
 
 }  // namespace rein::policy

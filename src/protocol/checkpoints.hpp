@@ -6,46 +6,59 @@
 #include <string>
 #include <vector>
 
-#include "base/result.hpp"
+#include "protocol/store.hpp"
+#include "protocol/tool.hpp"
 
 namespace rein {
 
-/// Snapshots of the project's files, kept apart from the user's own version control.
-/// Safe to use from any thread.
+/// Records what each turn changes in the project, and takes it back. Safe to use from any thread.
 class Checkpoints {
  public:
   virtual ~Checkpoints() = default;
 
-  /// Resolved paths that must stay out of snapshots.
-  using Hidden = std::function<bool(const std::string&)>;
+  /// Says whether a change may go ahead, although it cannot be taken back for that reason.
+  using Permit = std::function<bool(const Error& why)>;
 
-  /// Gives the snapshot's id.
-  virtual Result<std::string> take(const Hidden& hidden, const std::stop_token& stop) = 0;
+  /// Records into a new log from now on, and gives its id.
+  virtual std::string open(Permit permit) = 0;
 
-  /// What differs between two snapshots.
+  /// Around each call that may change something. An error means that it must not run.
+  virtual Result<> before_change(const Effect& effect, const std::stop_token& stop) = 0;
+  virtual Result<> after_change(const Effect& effect) = 0;
+
+  /// Stores all that the log knows. It stays open, for the commands that run in the background.
+  virtual Result<> flush() = 0;
+  virtual Result<> close() = 0;
+
+  /// The changes of one checkpoint, to be taken back or made again.
   struct Step {
-    std::string from;
-    std::string to;
-    std::string turn;     ///< The first snapshot of its turn, if it is part of one.
-    bool shared = false;  ///< The changes may as well be a person's.
+    Checkpoint checkpoint;
+    bool back = false;
+    std::string turn;     ///< Of snapshots: the first one of their turn,
+    bool shared = false;  ///< and whether the changes may as well be a person's.
   };
 
-  /// Paths are relative to the project.
+  /// Paths are relative to the project if they lie in it.
+  using Paths = std::vector<std::string>;
   struct Restored {
-    std::vector<std::string> written;
-    std::vector<std::string> removed;
-    std::vector<std::string> left;  ///< No snapshot covers them, or something is in their way.
-    Step made;
+    Paths written;
+    Paths removed;
+    Paths kept;  ///< They may hold someone else's work.
+    Paths left;  ///< There is no copy of them, or something is in their way.
   };
 
-  /// Makes the changes of the steps, in order, and touches no other file. If someone else has
-  /// edited any of those files, it first asks `may_overwrite`, and after a no fails as `cancelled`.
-  virtual Result<Restored> restore(
-      std::span<const Step> steps, const Hidden& hidden,
-      const std::function<bool(const std::vector<std::string>&)>& may_overwrite) = 0;
+  /// Each says whether to go on with those paths or to keep them. An error ends the restoring.
+  struct Questions {
+    std::function<Result<bool>(const Paths&)> edited;     ///< Someone else has changed them too.
+    std::function<Result<bool>(const Paths&)> uncertain;  ///< The change may be someone else's.
+  };
 
-  /// A unified diff.
-  virtual Result<std::string> diff(const Step& step, const std::stop_token& stop) = 0;
+  /// Carries out the steps in order, and touches no other file. The log must be closed.
+  virtual Result<Restored> restore(std::span<const Step> steps, const Questions& questions) = 0;
+
+  /// A unified diff of what the steps changed, from before the first until now.
+  virtual Result<std::string> diff(std::span<const Step> steps,
+                                   const std::function<bool(const std::string&)>& hidden) = 0;
 };
 
 }  // namespace rein

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -22,17 +23,41 @@ void add(Conversation& conversation, const MessagePtr& message) {
                                                 conversation.history_tokens};
                    },
                    [&](const ToolResult& result) {
-                     if (result.seen) conversation.files[result.seen->path] = result.seen->version;
+                     if (result.seen) conversation.files[result.seen->path].add(*result.seen);
                    }},
              *message);
 }
 
+/// The last results are cut before the model has seen them.
+void forget_cut_reads(Conversation& conversation, const Compaction& compaction) {
+  for (const MessagePtr& message : std::views::reverse(conversation.history)) {
+    const auto* result = std::get_if<ToolResult>(message.get());
+    if (result == nullptr || compaction.cut_to == 0) break;
+    if (result->seen && result->text.size() > compaction.cut_to)
+      conversation.files[result->seen->path].parts.erase(result->seen->lines.first);
+  }
+}
+
 }  // namespace
+
+void SeenFile::add(const FileVersion& more) {
+  if (std::exchange(version, more.version) != more.version) parts.clear();
+  std::size_t& last = parts[more.lines.first];
+  last = std::max(last, more.lines.last);
+}
+
+std::optional<std::size_t> SeenFile::first_unseen_line() const {
+  std::size_t next = 1;
+  for (const auto& [first, last] : parts)
+    if (first <= next) next = std::max(next, last + 1);
+  return next > LineRange::end ? std::nullopt : std::optional(next);
+}
 
 void Conversation::apply(const Entry& entry) {
   std::visit(
       Match{[&](const MessagePtr& message) { add(*this, message); },
             [&](const Compaction& compaction) {
+              forget_cut_reads(*this, compaction);
               history = compacted(history, compaction);
               history_tokens = estimate_tokens(history);
               measured.reset();

@@ -10,7 +10,17 @@
 
 namespace rein {
 
-using FileVersions = std::map<std::string, std::string, std::less<>>;
+/// All that the model has seen of a file's latest version.
+struct SeenFile {
+  std::string version;
+  std::map<std::size_t, std::size_t> parts;  ///< Their first and last lines.
+
+  void add(const FileVersion& more);
+
+  /// Nothing if it has seen every line.
+  [[nodiscard]] std::optional<std::size_t> first_unseen_line() const;
+};
+using FileVersions = std::map<std::string, SeenFile, std::less<>>;
 
 /// What a session's entries add up to. A live session and a resumed one fold them the same way.
 struct Conversation {

@@ -14,12 +14,11 @@ struct Guidance {
   bool recovery = true;   ///< Run the calls that arrive as text.
   bool constrain = true;  ///< Ask again under a schema after a slip.
   bool facts = true;
-  bool read_first = true;
   bool syntax_check = true;
   bool run_shell_blocks = false;
   std::size_t thinking_budget = 2048;  ///< Tokens for one reply; 0 is no bound.
 
-  static constexpr Guidance none() { return {false, false, false, false, false, false, 0}; }
+  static constexpr Guidance none() { return {false, false, false, false, false, 0}; }
 };
 
 }  // namespace rein

@@ -75,6 +75,7 @@ struct Membership {
   SessionInfo info;
   bool resumed = false;
   std::function<Mode()> mode;
+  std::function<bool()> planning;
   std::function<void(Event)> announce;
   std::function<std::shared_ptr<EventQueue>()> observe;
 
@@ -100,7 +101,10 @@ class Interceptor {
     return {};
   }
 
-  /// The same for a sub-agent's prompt.
+  /// The conversation starts afresh.
+  virtual void on_clear() {}
+
+  /// The same as `on_prompt`, for a sub-agent's prompt.
   virtual Reaction on_delegation(const std::string& prompt, const Delegate& /*agent*/,
                                  const std::stop_token& stop) {
     return on_prompt(prompt, stop);

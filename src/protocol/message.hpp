@@ -87,10 +87,21 @@ struct AssistantMessage {
   bool operator==(const AssistantMessage&) const = default;
 };
 
-/// A file as the model last saw it.
+/// Lines of a file, counted from 1. It is empty if `last` is 0.
+struct LineRange {
+  static constexpr std::size_t end = 1'000'000'000'000;  ///< Stands for the last line.
+  std::size_t first = 0;
+  std::size_t last = 0;
+  bool operator==(const LineRange&) const = default;
+
+  static constexpr LineRange all() { return {1, end}; }
+};
+
+/// A file as the model saw it in one result.
 struct FileVersion {
   std::string path;
   std::string version;
+  LineRange lines;
   bool operator==(const FileVersion&) const = default;
 };
 

@@ -40,9 +40,12 @@ struct SequenceMark {
   bool operator==(const SequenceMark&) const = default;
 };
 
-/// Snapshots of the project's files. A turn records one with `before` when it first may change
-/// something, and one with both at its end. An empty `before` means that no snapshot could be had.
+/// A turn records one when it first may change something. All is empty if nothing was recorded.
 struct Checkpoint {
+  std::string log;  ///< The id of the turn's change log.
+
+  /// Version 1 of the store had snapshots instead. An entry with only `before` opens a stretch of
+  /// the turn, and the next one closes it.
   std::string before;
   std::string after;
   bool operator==(const Checkpoint&) const = default;

@@ -27,6 +27,8 @@ struct Effect {
   bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
 
   bool foreign = false;  ///< A server does the work, beyond the sandbox and rein's sight.
+  bool on_host = false;  ///< An extension does it, outside the workspace.
+  bool lingers = false;  ///< The work goes on after the call has ended.
 
   struct Folders {
     std::vector<std::string> read;
@@ -48,9 +50,8 @@ struct ToolOutput;
 /// What a tool may use during one call.
 struct ToolContext {
   Workspace& workspace;
-  const std::string& target;  ///< The approved subject. Use it, not the path in the arguments.
-  std::optional<std::string>
-      seen;  ///< The target's version as the model knew it when it made the call.
+  const std::string& target;     ///< The approved subject. Use it, not the path in the arguments.
+  std::optional<SeenFile> seen;  ///< The target as the model knew it when it made the call.
   const Secrets& secrets;
   std::size_t output_limit;  ///< Bytes.
   std::function<void(std::string_view)> progress;

@@ -13,4 +13,23 @@ std::string Workspace::shown(std::string_view path) const {
   return std::string(path);
 }
 
+std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder) {
+  const std::string rules = workspace.root() + "/.gitignore";
+  const auto found = workspace.stat(rules);
+  // Opening a pipe would wait for ever.
+  if (found && found->kind == FileInfo::Kind::other && workspace.resolve(rules) == rules)
+    return {"--no-ignore"};
+  // A repository in the home folder is one of dotfiles, which ignores all else.
+  const std::string home = workspace.resolve("~").value_or("");
+  for (std::string up = folder; !up.empty() && up != home; up.resize(up.rfind('/')))
+    if (const auto git = workspace.stat(up + "/.git");
+        git && (git->kind != FileInfo::Kind::folder || workspace.stat(up + "/.git/HEAD")))
+      return {};
+  // With the first flag alone, ripgrep 14 takes the rules of every folder above.
+  std::vector<std::string> flags{"--no-require-git", "--no-ignore-parent"};
+  if (found && folder != workspace.root() && is_within(folder, workspace.root()))
+    flags.push_back("--ignore-file=" + rules);
+  return flags;
+}
+
 }  // namespace rein

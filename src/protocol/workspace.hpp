@@ -87,6 +87,22 @@ class Workspace {
                 "Use the default sandbox.");
   }
 
+  /// How /undo learns what this workspace's programs and writes change.
+  enum class Recording {
+    traced,    ///< Each change is reported before it happens.
+    untraced,  ///< The project must be compared with how it was.
+    copied,    ///< They work on a copy, and the changes are reported as they come home.
+  };
+  virtual Recording recording() { return Recording::untraced; }
+
+  /// After /undo has changed the project, a workspace that holds a copy of it must follow.
+  virtual Result<> follow_project() { return {}; }
+
+  /// While the result lives, no other thread or rein gets it for that file.
+  virtual std::shared_ptr<void> lock(const std::string& /*path*/, const std::stop_token& /*stop*/) {
+    return nullptr;
+  }
+
   /// Before each prompt. `person` hears of the workspace, and is asked about it, until `close`.
   virtual Result<> begin(Attendant& /*person*/, const std::stop_token& /*stop*/) { return {}; }
 
@@ -124,5 +140,8 @@ class Workspace {
   /// Relative to the root if it lies there.
   [[nodiscard]] std::string shown(std::string_view path) const;
 };
+
+/// ripgrep's flags for skipping what git would ignore in `folder`, also outside a repository.
+std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder);
 
 }  // namespace rein

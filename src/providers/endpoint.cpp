@@ -41,6 +41,20 @@ std::string storable(const net::Url& url) {
          (url.query.starts_with("?api-version=") ? url.query.substr(0, url.query.find('&')) : "");
 }
 
+bool same_origin(const net::Url& url, std::string_view text) {
+  const auto other = net::Url::parse(text);
+  return other && other->secure == url.secure && other->host == url.host && other->port == url.port;
+}
+
+/// The key of a server that people run themselves belongs to whichever they name. A service's key
+/// goes only to that service, or to the address in its own variable.
+bool may_have_key(const net::Url& base, const Preset& preset) {
+  if (!preset.hosted() && preset.api != Api::ollama) return true;
+  const auto own = base_url({}, preset);
+  return same_origin(base, preset.base_url) || (own && same_origin(base, own->shown())) ||
+         (preset.api == Api::ollama && same_origin(base, "https://ollama.com"));
+}
+
 std::string_view provider_for(const config::ModelSettings& settings) {
   if (!settings.provider.empty()) return settings.provider;
   const auto url = net::Url::parse(settings.base_url);
@@ -94,7 +108,10 @@ Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secr
   const bool named = !settings.key_variable.empty();
   const std::string variable = named ? settings.key_variable : std::string(preset->key_variable);
   endpoint.key = secrets.get(variable);
-  if (endpoint.key.empty() && (named || endpoint.official()))
+  endpoint.takes_usual_key = may_have_key(base, *preset);
+  if (!named && !endpoint.takes_usual_key)
+    endpoint.key.clear();
+  else if (endpoint.key.empty() && (named || endpoint.official()))
     return misuse(
         fmt::format("{} is not set", variable),
         fmt::format("Export your {} key in it, or choose another --provider.", preset->name));

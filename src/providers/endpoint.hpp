@@ -19,6 +19,7 @@ struct Endpoint {
   config::ModelSettings settings;
   net::Url base;
   std::string key;
+  bool takes_usual_key = true;  ///< Else only `apiKeyEnv` can give it one.
   ModelInfo info;
   std::size_t max_output = 0;  ///< 0 if unknown.
   bool can_think = true;

@@ -50,6 +50,14 @@ std::string key_hint(const Endpoint& endpoint) {
                                         ? endpoint.preset->key_variable
                                         : std::string_view(endpoint.settings.key_variable);
   if (variable.empty()) return "Put the server's key in a variable, and name that in `apiKeyEnv`.";
+  if (endpoint.settings.key_variable.empty() && !endpoint.takes_usual_key)
+    return fmt::format(
+        "rein sends {0} only to its own service. If this server is to have a key, set `apiKeyEnv: "
+        "{0}` or another variable in the agent file{1}.",
+        variable,
+        endpoint.preset->url_variable.empty()
+            ? ""
+            : fmt::format(", or put its address in {}", endpoint.preset->url_variable));
   return fmt::format("{} the key in {}.", endpoint.key.empty() ? "Put" : "Check", variable);
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
@@ -12,6 +13,7 @@
 #include "os/place.hpp"
 #include "os/process.hpp"
 #include "policy/patterns.hpp"
+#include "workspace/change_recorder.hpp"
 
 namespace rein::remote {
 namespace {
@@ -82,7 +84,13 @@ Result<> Mirror::push(Connection& far, const std::stop_token& stop) {
   std::erase_if(names, [&](const std::string& name) {
     return reach(name) == Reach::hidden || (name == ".git" && !os::is_folder(home(name)));
   });
-  agreed_.clear();
+  std::string stale;
+  for (const auto& [name, version] : std::exchange(agreed_, {}))
+    if (version != version_of(home(name))) stale += fmt::format("./{}{}", name, '\0');
+  if (!stale.empty())
+    REIN_TRY(far.run(
+        {.argv = {"xargs", "-0", "rm", "-f"}, .input = stale},
+        [](std::string_view) { return true; }, stop));
   staged_ = staged();
   std::string list;
   for (const std::string& name : names) {
@@ -124,6 +132,7 @@ void Mirror::find_changes(Connection& far, Delivery& delivery) const {
         "here");
     return;
   }
+  fetch_renamed(far, gone, delivery);
   for (const std::string& name : gone)
     // It may only have become ignored, or unreadable.
     if (const auto there = far.ask("status", fmt::format("{}/{}", far.root(), name));
@@ -131,12 +140,53 @@ void Mirror::find_changes(Connection& far, Delivery& delivery) const {
       delivery.changes[name] = "";
 }
 
+/// A file that is gone may have got an ignored name, and must then come home all the same.
+void Mirror::fetch_renamed(Connection& far, const std::vector<std::string>& gone,
+                           Delivery& delivery) const {
+  std::set<std::string> missing;
+  std::set<std::uint64_t> sizes;
+  const auto arrived = std::views::values(delivery.changes);
+  const std::set<std::string> found(arrived.begin(), arrived.end());
+  for (const std::string& name : gone)
+    if (!in_git(name) && !found.contains(agreed(name)) && os::size_of(home(name)) > 0) {
+      missing.insert(agreed(name).substr(1));
+      sizes.insert(os::size_of(home(name)));
+    }
+  if (missing.empty()) return;
+  std::vector<std::string> argv{"find", ".", "-name", ".git", "-prune", "-o", "-type", "f", "("};
+  for (const std::uint64_t size : sizes)
+    argv.insert(argv.end(), {"-size", fmt::format("{}c", size), "-o"});
+  argv.back() = ")";
+  argv.emplace_back("-print0");
+  std::string listed;
+  std::ignore = far.run({.argv = argv, .timeout = std::chrono::minutes(1)},
+                        [&](std::string_view bytes) { return !listed.append(bytes).empty(); }, {});
+  for (const std::string_view path : split(listed, '\0')) {
+    if (!path.starts_with("./") || path.contains("/../") || missing.empty()) continue;
+    const std::string name(path.substr(2));
+    if (agreed_.contains(name) || delivery.changes.contains(name)) continue;
+    const auto bytes = far.call(
+        {"get", fmt::format("{}/{}", far.root(), name), "0", std::to_string(*sizes.rbegin())}, {});
+    if (!bytes || missing.erase(sha256(*bytes)) == 0) continue;
+    const auto place =
+        os::Place::of(fmt::format("{}/{}", delivery.folder, name), os::private_folder);
+    if (place && place->replace(*bytes, DEFFILEMODE)) delivery.changes[name] = "-" + sha256(*bytes);
+  }
+}
+
+Result<> Mirror::recorded(const std::string& name, const std::function<Result<>()>& change) const {
+  return options_.host.recorder->write(home(name), change);
+}
+
 Result<> Mirror::apply(const std::string& name, const Delivery& delivery) const {
   const std::string& version = delivery.changes.at(name);
   if (!version.empty())
-    return copy_to(home(name), fmt::format("{}/{}", delivery.folder, name), version);
+    return recorded(name, [&] {
+      return copy_to(home(name), fmt::format("{}/{}", delivery.folder, name), version);
+    });
   if (version_of(home(name)).empty()) return {};
-  REIN_TRY(REIN_TRY(os::Place::of(home(name))).remove());
+  REIN_TRY(
+      recorded(name, [&]() -> Result<> { return REIN_TRY(os::Place::of(home(name))).remove(); }));
   for (std::string up = os::parent_of(name);
        !up.empty() && !in_git(name) && rmdir(home(up).c_str()) == 0;)
     up = os::parent_of(up);
@@ -161,7 +211,9 @@ Result<> Mirror::bring_file(const std::string& name, Delivery& delivery) const {
   std::string other = name + ".remote";
   for (int number = 2; !version_of(home(other)).empty() || os::exists(home(other)); ++number)
     other = fmt::format("{}.remote{}", name, number);
-  REIN_TRY(copy_to(home(other), fmt::format("{}/{}", delivery.folder, name), version));
+  REIN_TRY(recorded(other, [&] {
+    return copy_to(home(other), fmt::format("{}/{}", delivery.folder, name), version);
+  }));
   return remark("has changed here too, so the agent's version is in " + other);
 }
 

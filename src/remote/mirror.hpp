@@ -15,7 +15,11 @@ class Mirror {
   /// It borrows `options`.
   explicit Mirror(const sandbox::Options& options) : options_(options) {}
 
+  /// Makes the far side's copy like the project.
   Result<> push(Connection& far, const std::stop_token& stop);
+
+  /// Call when the far side is another machine, which has nothing yet.
+  void forget() { agreed_.clear(); }
 
   struct Report {
     std::vector<std::string> remarks;  ///< For the user.
@@ -41,6 +45,9 @@ class Mirror {
   [[nodiscard]] bool is_writable(const std::string& name) const;
   [[nodiscard]] std::string staged() const;
   void find_changes(Connection& far, Delivery& delivery) const;
+  void fetch_renamed(Connection& far, const std::vector<std::string>& gone,
+                     Delivery& delivery) const;
+  Result<> recorded(const std::string& name, const std::function<Result<>()>& change) const;
   Result<> apply(const std::string& name, const Delivery& delivery) const;
   Result<> bring_file(const std::string& name, Delivery& delivery) const;
   Result<> bring_history(Delivery& delivery);

@@ -178,6 +178,21 @@ class Remote final : public Workspace {
         "The other changes are home; check them.");
   }
 
+  Recording recording() override {
+    return traits_.project == Project::mounted ? Recording::untraced : Recording::copied;
+  }
+
+  Result<> follow_project() override {
+    if (traits_.project != Project::copied) return {};
+    const auto far = REIN_TRY(connected());
+    const std::scoped_lock held(mutex_);
+    return mirror_.push(*far, stop_);
+  }
+
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return traits_.project == Project::mounted ? os::lock_file(path, stop) : nullptr;
+  }
+
   void rest() override {
     const std::scoped_lock lock(mutex_);
     stop_ = {};
@@ -291,6 +306,7 @@ class Remote final : public Workspace {
     auto far = REIN_TRY(Connection::open(machine_, session_, stop));
     const bool is_new = place != ready_place_;
     const bool copied = traits_.project == Project::copied;
+    if (is_new) mirror_.forget();
     if (const auto pushed = is_new && copied ? mirror_.push(*far, stop) : Result<>(); !pushed)
       return fail("cannot copy the project: " + pushed.error().message, pushed.error().hint,
                   pushed.error().cause);

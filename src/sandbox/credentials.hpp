@@ -17,13 +17,19 @@ constexpr std::string_view credential_stores =
     "~/.claude ~/.claude.json ~/.codex ~/.gemini ~/.pi ~/.config/github-copilot "
     "~/.local/share/keyrings ~/.local/share/kwalletd ~/.mozilla ~/.thunderbird ~/.config/chromium "
     "~/.config/google-chrome ~/.config/BraveSoftware ~/.config/microsoft-edge ~/.Xauthority "
+    "~/.bash_history ~/.zsh_history ~/.zhistory ~/.histfile ~/.sh_history ~/.history "
+    "~/.ash_history "
+    "~/.local/share/fish/fish_history ~/.local/share/atuin ~/.config/nushell/history.txt "
+    "~/.python_history ~/.node_repl_history ~/.irb_history ~/.psql_history ~/.mysql_history "
+    "~/.sqlite_history ~/.rediscli_history ~/.dbshell ~/.viminfo "
     "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/krb5.keytab "
     "/etc/ssh/ssh_host_rsa_key /etc/ssh/ssh_host_ecdsa_key /etc/ssh/ssh_host_ed25519_key";
 
 /// Variables that move such a store elsewhere.
 constexpr std::string_view credential_locations =
     "AWS_SHARED_CREDENTIALS_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG DOCKER_CONFIG GH_CONFIG_DIR "
-    "GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG NETRC PASSWORD_STORE_DIR XAUTHORITY";
+    "GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS HISTFILE KUBECONFIG NETRC PASSWORD_STORE_DIR "
+    "XAUTHORITY";
 
 /// Variables that hold a credential, or lead to a socket of the host.
 constexpr std::string_view withheld_variables =

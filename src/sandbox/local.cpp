@@ -79,13 +79,22 @@ class Local final : public Workspace {
     if (!cell) return host_->run(program, sink, stop);
     Program placed = program;
     std::ranges::move(warden_.variables(), std::back_inserter(placed.env));
-    return recorder().run(std::move(placed), [&](const Program& ready) {
+    return recorder().run(std::move(placed), true, [&](const Program& ready) {
       auto exit = cell->run(ready, sink, stop);
       return with_undoing(std::move(exit), warden_.inspect(), sink);
     });
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
+
+  Recording recording() override {
+    const bool traced = warden_.cell().value_or(nullptr) && recorder().check_trap(*this);
+    return traced ? Recording::traced : Recording::untraced;
+  }
+
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return host_->lock(path, stop);
+  }
 
   WallTime now() override { return host_->now(); }
 

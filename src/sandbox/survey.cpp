@@ -9,6 +9,7 @@
 #include "config/folders.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "policy/env_files.hpp"
 #include "policy/patterns.hpp"
 #include "sandbox/credentials.hpp"
 #include "sandbox/git.hpp"
@@ -134,6 +135,23 @@ class Surveyor {
     return found;
   }
 
+  /// Those near the project and in the home folder. The sandbox's start waits for this search.
+  [[nodiscard]] std::vector<std::string> env_files_of_others() const {
+    const std::string top = config::repository_root(wishes_.root);
+    policy::EnvSearch search{
+        .most_folders = 1000, .with_hidden_folders = false, .skipped = wishes_.writable};
+    search.skipped.push_back(top);
+    std::vector<std::string> found;
+    for (const std::string& folder : std::set{os::parent_of(top), real(os::home_folder())})
+      if (folder != "/" && layout_.at(folder) == Reach::read && !is_within(folder, top))
+        std::ranges::move(policy::find_env_files(folder, search), std::back_inserter(found));
+    // A link may lead to the project's own file, or the project's link to one of these.
+    std::erase_if(found, [&](const std::string& path) {
+      return is_within(real(path), top) || real(path) == real(wishes_.root + "/.env");
+    });
+    return found;
+  }
+
   void hide_credentials() {
     std::vector<std::string> paths;
     for (const std::string_view store : split(credential_stores, ' '))
@@ -143,6 +161,7 @@ class Surveyor {
       for (const std::string_view path : split(value, ':'))
         if (path.starts_with('/')) paths.emplace_back(path);
     }
+    if (wishes_.sees_host) std::ranges::move(env_files_of_others(), std::back_inserter(paths));
     for (const std::string& path : paths)
       if (!areas_.contains(real(path))) hide(path);  // Unless the user asked for that very one.
     for (const std::string& path : wishes_.secret) {

@@ -34,7 +34,10 @@ std::string canonical(const json::Value& value) {
     for (const json::Value& item : value.get_array()) parts.push_back(canonical(item));
     return "[" + join(parts, ",") + "]";
   }
-  if (!value.is_object()) return json::dump(value);
+  if (!value.is_object()) {
+    const std::string text = json::dump(value);
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;  // 1.0 is 1.
+  }
   for (const auto& [key, member] : value.get_object())
     parts.push_back(json::dump(json::Value(key)) + canonical(member));
   std::ranges::sort(parts);

@@ -61,7 +61,10 @@ struct Encode {
                {"text", result.text}};
     put_images(out, result.images);
     if (result.seen)
-      out["seen"] = Object{{"path", result.seen->path}, {"version", result.seen->version}};
+      out["seen"] = Object{{"path", result.seen->path},
+                           {"version", result.seen->version},
+                           {"first", result.seen->lines.first},
+                           {"last", result.seen->lines.last}};
     return out;
   }
   Object operator()(const Compaction& compaction) const {
@@ -82,6 +85,7 @@ struct Encode {
   Object operator()(const Checkpoint& checkpoint) const {
     Object out{{"type", "checkpoint"}, {"before", checkpoint.before}};
     json::set_if(out, "after", checkpoint.after);
+    json::set_if(out, "log", checkpoint.log);
     return out;
   }
   Object operator()(const SequenceMark& mark) const {
@@ -111,7 +115,9 @@ ToolResult result_in(View entry) {
                     .text = entry["text"].string(),
                     .images = images_in(entry)};
   if (const View seen = entry["seen"])
-    result.seen = {seen["path"].string(), seen["version"].string()};
+    result.seen = {seen["path"].string(),
+                   seen["version"].string(),
+                   {seen["first"].count(), seen["last"].count()}};
   return result;
 }
 
@@ -124,7 +130,8 @@ std::optional<Entry> decode(View entry) {
   if (type == "assistant") return share(assistant_in(entry));
   if (type == "tool_result") return share(result_in(entry));
   if (type == "cleared") return Cleared{};
-  if (type == "checkpoint") return Checkpoint{entry["before"].string(), entry["after"].string()};
+  if (type == "checkpoint")
+    return Checkpoint{entry["log"].string(), entry["before"].string(), entry["after"].string()};
   if (type == "sequence") return SequenceMark{entry["limit"].count()};
   if (type == "model")
     return ModelChoice{entry["provider"].string(), entry["model"].string(),

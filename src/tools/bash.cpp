@@ -48,7 +48,8 @@ class Bash final : public Described {
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{.kind = Effect::Kind::execute,
                   .subject = arguments["command"].string(),
-                  .unsandboxed = arguments["unsandboxed"].is_true()};
+                  .unsandboxed = arguments["unsandboxed"].is_true(),
+                  .lingers = arguments["background"].is_true()};
   }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {

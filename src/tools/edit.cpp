@@ -42,6 +42,7 @@ class Edit final : public Described {
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const std::string name = context.workspace.shown(context.target);
+    std::optional lock = lock_target(context);
     const LoadedFile file = REIN_TRY(load_target(context));
     if (!file.whole())
       return fail(fmt::format("{} is larger than the limit of 16 MiB for an edit", name),
@@ -50,6 +51,11 @@ class Edit final : public Described {
     constexpr std::string_view stale_note =
         " The file has changed since you read it; read it again.";
 
+    const std::string_view mark = Secrets::mark;
+    if ((arguments["old"].text().contains(mark) || arguments["new"].text().contains(mark)) &&
+        !file.bytes.contains(mark) && context.secrets.appear_in(file.bytes))
+      return fail(fmt::format("{} stands for a secret that is hidden from you", mark),
+                  "Quote only the text around it, and leave its line as it is.");
     auto replaced = applied(arguments, file.bytes, name);
     if (!replaced)
       return fail(
@@ -58,6 +64,8 @@ class Edit final : public Described {
     FileVersion version =
         REIN_TRY(save_target(REIN_TRY(encode(replaced->text, encoding_of(file.bytes))), context));
 
+    lock.reset();
+    if (!context.seen || context.seen->first_unseen_line()) version.lines = {};
     // The edit kept the other change, but the model still has not seen it.
     return ToolOutput{
         .text = fmt::format("Edited {} in {}{}.{}{}", name, plural(replaced->places, "place"),

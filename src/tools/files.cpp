@@ -69,6 +69,13 @@ Result<std::string> in_style_of(std::string_view old_bytes, std::string content)
   return encode(content, encoding_of(old_bytes));
 }
 
+TargetLock lock_target(const ToolContext& context) {
+  static std::mutex among_threads;  // Also for a file that is new, or on another machine.
+  TargetLock lock{std::unique_lock(among_threads)};
+  lock.among_processes = context.workspace.lock(context.target, context.stop);
+  return lock;
+}
+
 bool LoadedFile::whole() const { return info.size <= limits::edited_file; }
 
 Result<LoadedFile> load_target(const ToolContext& context) {
@@ -99,14 +106,14 @@ Result<LoadedFile> load_target(const ToolContext& context) {
 }
 
 bool changed_since_seen(const LoadedFile& file, const ToolContext& context) {
-  return context.seen && context.seen != file.version.version;
+  return context.seen && context.seen->version != file.version.version;
 }
 
 Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context) {
   // Commands must find it on disk, whether or not an editor saves what it is given.
   if (!is_for_editor(bytes, context) || !REIN_TRY(give_to_editor(bytes, context)))
     REIN_TRY(context.workspace.write(context.target, bytes));
-  return FileVersion{context.target, fingerprint(bytes)};
+  return FileVersion{context.target, fingerprint(bytes), LineRange::all()};
 }
 
 std::string change_between(std::string_view old_bytes, std::string_view new_bytes) {

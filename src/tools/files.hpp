@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,13 @@ struct LoadedFile {
 
   [[nodiscard]] bool whole() const;
 };
+
+/// Held from loading a file until saving it, so that no other agent's change is lost in between.
+struct TargetLock {
+  std::unique_lock<std::mutex> among_threads;
+  std::shared_ptr<void> among_processes;
+};
+TargetLock lock_target(const ToolContext& context);
 
 /// With an editor's unsaved changes. Refuses what is not a regular file. For a missing one the
 /// error names its nearest neighbour.

@@ -38,7 +38,7 @@ Result<std::size_t> Jobs::start(Program program, const ToolContext& context) {
       news_.notify_all();
       return true;
     };
-    auto outcome = workspace.run(job.program, take, stop);
+    auto outcome = catching([&] { return workspace.run(job.program, take, stop); });
     const std::scoped_lock ending(mutex_);
     job.unread.add(cleaner.finish());
     job.outcome = std::move(outcome);

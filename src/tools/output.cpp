@@ -1,5 +1,8 @@
 #include "tools/output.hpp"
 
+#include <map>
+#include <ranges>
+
 #include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -14,6 +17,22 @@ std::string readable(std::string_view bytes) {
   for (const std::string_view line : split(bytes, '\n'))
     lines.push_back(cap_line(line, line.size()));
   return join(lines, "\n");
+}
+
+/// Empties the oldest files of saved output, until the others are within their limit.
+void drop_old_output(Workspace& workspace, const std::string& spared) {
+  std::multimap<WallTime, std::pair<std::string, std::uint64_t>, std::greater<>> newest_first;
+  for (const std::string& name :
+       workspace.list(workspace.scratch()).value_or(std::vector<std::string>()))
+    if (const std::string path = fmt::format("{}/{}", workspace.scratch(), name);
+        path != spared && name.ends_with(".txt"))
+      if (const auto info = workspace.stat(path); info && info->size > limits::kib)
+        newest_first.emplace(info->modified, std::pair(path, info->size));
+  std::uint64_t total = 0;
+  for (const auto& [path, size] : std::views::values(newest_first))
+    if ((total += size) > limits::older_saved_output)
+      std::ignore =
+          workspace.write(path, "[This output was removed, to make room for newer output.]");
 }
 
 }  // namespace
@@ -46,6 +65,9 @@ void BoundedOutput::save(std::string_view bytes) {
   if (file_.empty()) file_ = fmt::format("{}/{}.txt", workspace_->scratch(), random_id(6));
   bytes = bytes.substr(0, limits::saved_output - saved_);
   if (bytes.empty() || !saving_) return;
+  // Not for each small file, since on another machine every look starts a program.
+  constexpr std::uint64_t large = 256 * limits::kib;
+  if (saved_ < large && saved_ + bytes.size() >= large) drop_old_output(*workspace_, file_);
   saving_ = workspace_->append(file_, bytes);
   saved_ += bytes.size();
 }

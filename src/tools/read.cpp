@@ -53,6 +53,11 @@ class Excerpt {
     return std::move(text_);
   }
 
+  /// Those that were shown whole.
+  [[nodiscard]] LineRange lines() const {
+    return {first_, cut_line_ > 0 ? cut_line_ - 1 : more_ ? first_ + shown_ - 1 : LineRange::end};
+  }
+
  private:
   static constexpr std::size_t longest_kept = limits::line + 4;
 
@@ -123,6 +128,7 @@ class Read final : public Described {
         return fail(fmt::format("{} is larger than the limit of {} for an image", name,
                                 format_size(limits::image)),
                     "Make a smaller copy.");
+      file.version.lines = LineRange::all();
       return ToolOutput{.text = fmt::format("[the image {}]", name),
                         .images = {as_image(file.bytes).value_or(Image())},
                         .seen = file.version};
@@ -146,6 +152,7 @@ class Read final : public Described {
     }
     excerpt.feed(cleaner.finish());
     std::string text = REIN_TRY(excerpt.finish(name));
+    file.version.lines = excerpt.lines();
     return ToolOutput{.text = std::move(text), .seen = file.version};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "tools/near_match.hpp"
@@ -25,12 +26,14 @@ class Seen {
         continue;
       }
       text_ += length == 0 ? utf8::replacement : "\n";
+      is_utf8_ = is_utf8_ && length > 0;
       at += length == 0 ? 1 : 2;
       shifts_.push_back({text_.size(), at});
     }
   }
 
   [[nodiscard]] std::string_view text() const { return text_; }
+  [[nodiscard]] bool is_utf8() const { return is_utf8_; }
 
   [[nodiscard]] std::string_view bytes_of(std::size_t from, std::size_t to) const {
     return bytes_.substr(offset(from), offset(to) - offset(from));
@@ -57,6 +60,7 @@ class Seen {
 
   std::string_view bytes_;
   std::string text_;
+  bool is_utf8_ = true;
   std::vector<Shift> shifts_{{0, 0}};
 };
 
@@ -76,36 +80,61 @@ void narrow(Change& change, std::string_view text) {
   change.with = std::string(with.substr(0, with.size() - same));
 }
 
-/// Spells a change's new text in bytes. Each newline and each U+FFFD takes, in turn, the bytes of
-/// one that it replaces, so mixed line ends and foreign encodings survive inside a match too.
+/// Spells a change's new text in bytes. Each newline takes, in turn, the bytes of one that it
+/// replaces, so mixed line ends survive inside a match too.
 std::string spell(const Change& change, const Seen& seen) {
   const std::string_view old = seen.text().substr(0, change.to);
-  std::size_t newline = change.from;
-  std::size_t invalid = change.from;
-  const auto reuse = [&](std::size_t& cursor, std::string_view mark, std::string_view otherwise) {
-    const std::size_t at = old.find(mark, cursor);
-    cursor = at == npos ? old.size() : at + mark.size();
-    return at == npos ? otherwise : seen.bytes_of(at, cursor);
-  };
-  const std::string_view line_end = change.with.contains('\n') ? seen.line_end_at(change.from) : "";
+  const std::string_view usual = change.with.contains('\n') ? seen.line_end_at(change.from) : "";
+  std::size_t next = change.from;
   std::string out;
-  for (std::string_view rest = change.with; !rest.empty();) {
-    const std::string_view piece =
-        rest.substr(0, rest.starts_with(utf8::replacement) ? utf8::replacement.size() : 1);
-    if (piece == "\n")
-      out += reuse(newline, piece, line_end);
-    else
-      out += piece == utf8::replacement ? reuse(invalid, piece, piece) : piece;
-    rest.remove_prefix(piece.size());
+  for (const char c : change.with) {
+    if (c != '\n') {
+      out += c;
+      continue;
+    }
+    const std::size_t at = old.find('\n', next);
+    next = at == npos ? old.size() : at + 1;
+    out += at == npos ? usual : seen.bytes_of(at, next);
   }
   return out;
 }
 
-std::string apply(const Seen& seen, std::vector<Change> changes) {
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
+/// Splits each change at the lines that are not ASCII, if it only quotes those, in their places.
+std::vector<Change> around_quoted_lines(const std::vector<Change>& changes, std::string_view text) {
+  std::vector<Change> all;
+  for (const Change& change : changes) {
+    const auto old = split(text.substr(change.from, change.to - change.from), '\n');
+    const auto with = split(change.with, '\n');
+    const auto is_plain = [](std::string_view a, std::string_view b) {
+      return a == b || is_ascii(a);
+    };
+    if (!std::ranges::equal(old, with, is_plain)) {
+      all.push_back(change);
+      continue;
+    }
+    for (std::size_t line = 0, at = change.from; line < old.size(); at += old[line++].size() + 1)
+      all.push_back({at, at + old[line].size(), std::string(with[line])});
+  }
+  return all;
+}
+
+Result<std::string> apply(const Seen& seen, std::vector<Change> changes, std::string_view name) {
   std::string out;
   std::size_t done = 0;
+  if (!seen.is_utf8()) changes = around_quoted_lines(changes, seen.text());
   for (Change& change : changes) {
     narrow(change, seen.text());
+    if (!seen.is_utf8() &&
+        !(is_ascii(change.with) && is_ascii(seen.bytes_of(change.from, change.to))))
+      return fail(
+          fmt::format("{} is not UTF-8, and this edit would add, move or remove a character that "
+                      "is not ASCII",
+                      name),
+          "Change only ASCII text, one place at a time, or convert the file with iconv first.");
     out.append(seen.bytes_of(done, change.from)).append(spell(change, seen));
     done = change.to;
   }
@@ -160,6 +189,14 @@ Result<Replaced> replace(std::string_view bytes, const Replacement& replacement,
        at = text.find(old, at + (replacement.all ? old.size() : 1))) {
     changes.push_back({at, at + old.size(), with});
     if (!replacement.all && changes.size() > 10) break;
+    if (changes.size() > limits::edited_places)
+      return fail(fmt::format("`old` matches more than the limit of {} places in {}",
+                              limits::edited_places, name),
+                  "Use sed through bash.");
+    if (replacement.all && text.size() + (changes.size() * with.size()) >
+                               limits::edited_file + (changes.size() * old.size()))
+      return fail(fmt::format("{} would grow past the limit of 16 MiB for an edit", name),
+                  "Use sed through bash.");
   }
   bool exact = !changes.empty();
   if (!exact || (changes.size() == 1 && with.contains('\n') &&
@@ -178,7 +215,7 @@ Result<Replaced> replace(std::string_view bytes, const Replacement& replacement,
 
   keep_final_newline(changes.back(), text);
   const std::size_t places = changes.size();
-  std::string result = apply(seen, std::move(changes));
+  std::string result = REIN_TRY(apply(seen, std::move(changes), name));
   if (result == bytes)
     return fail(fmt::format("{} already reads like `new`", name), "Nothing was changed.");
   return Replaced{std::move(result), places, !exact};

@@ -20,26 +20,28 @@ constexpr std::size_t longest_match = 300;
 
 using Argv = std::vector<std::string>;
 
-Argv ripgrep(Argv arguments) {
-  arguments.insert(arguments.begin(), {"rg", "--no-config", "--no-messages", "--hidden",
-                                       "--no-require-git", "--null", "--glob=!.git"});
-  return arguments;
+Argv ripgrep(const ToolContext& context, const Argv& arguments) {
+  Argv argv{"rg", "--no-config", "--no-messages", "--hidden", "--null", "--glob=!.git"};
+  std::ranges::move(ignore_flags(context.workspace, context.target), std::back_inserter(argv));
+  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  return argv;
 }
 
 /// Prints each path, and NUL.
-Argv list_files(bool has_ripgrep) {
-  if (has_ripgrep) return ripgrep({"--files"});
+Argv list_files(bool has_ripgrep, const ToolContext& context) {
+  if (has_ripgrep) return ripgrep(context, {"--files"});
   return {"sh", "-c", "exec find . -name .git -prune -o -type f -print0 2>/dev/null"};
 }
 
 /// Prints PATH, NUL and NUMBER:TEXT for each line that matches.
-Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place) {
+Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place,
+                  const ToolContext& context) {
   if (has_ripgrep)
-    return ripgrep({"--line-number", "--with-filename", "--no-heading", "--color=never", "--crlf",
-                    "--max-columns=4000", "--max-columns-preview", "--regexp=" + pattern, "--",
-                    place});
+    return ripgrep(context, {"--text", "--line-number", "--with-filename", "--no-heading",
+                             "--color=never", "--crlf", "--max-columns=4000",
+                             "--max-columns-preview", "--regexp=" + pattern, "--", place});
   constexpr const char* each_file = R"(for file; do
-      grep -nE -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
+      grep -anE -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
     done)";
   constexpr const char* search = R"(echo | grep -qE -e "$1"; [ $? -le 1 ] || exit 2
     exec find "$2" -name .git -prune -o -type f -exec sh -c "$3" "$1" {} + 2>/dev/null)";
@@ -101,9 +103,13 @@ class Search {
   bool last_hidden_ = false;
 };
 
-std::unexpected<Error> bad_glob() {
-  return fail("the glob has an unclosed { or a wrong [range]", "Correct it.");
+/// A source file or a log may hold a stray NUL, which does not make it binary.
+bool is_binary(std::string_view line) {
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < '\a'; };
+  return std::ranges::count_if(line, is_control) > 8;
 }
+
+std::unexpected<Error> bad_glob() { return fail("the glob has an unclosed {", "Correct it."); }
 
 /// grep's `glob`. ripgrep's own --glob would bring back ignored files.
 class FileFilter {
@@ -156,10 +162,12 @@ class Grep final : public Described {
     const std::string place = context.workspace.shown(context.target);
     const FileFilter filter(arguments["glob"].text(), place);
     if (!filter.ok()) return bad_glob();
-    Argv argv = list_matches(has_ripgrep_, arguments["pattern"].string(),
-                             place.starts_with('/') || place == "." ? place : "./" + place);
+    Argv argv =
+        list_matches(has_ripgrep_, arguments["pattern"].string(),
+                     place.starts_with('/') || place == "." ? place : "./" + place, context);
     Search search(context);
     std::string complaint;
+    std::string last_binary;
     const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
       const auto end = line.find('\0');
       if (end == std::string_view::npos) {
@@ -174,7 +182,13 @@ class Grep final : public Described {
         return;
       // Keys are hidden before the line is cut, or part of one could show.
       const std::string text = context.secrets.redact(
-          std::string(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1))));
+          replace_all(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1)),
+                      std::string_view("", 1), "\\0"));
+      if (is_binary(line.substr(end + 1))) {
+        if (std::exchange(last_binary, path) != path)
+          search.found.push_back(fmt::format("{}: [binary data matches]", path));
+        return;
+      }
       search.found.push_back(fmt::format("{}:{}{}", path, utf8::head(text, longest_match),
                                          text.size() > longest_match ? " [...]" : ""));
     }));
@@ -217,8 +231,8 @@ class Glob final : public Described {
         info && info->kind == FileInfo::Kind::folder) {
       const std::string folder =
           context.target.ends_with('/') ? context.target : context.target + "/";
-      exit = REIN_TRY(
-          search.run(list_files(has_ripgrep_), context.target, '\0', [&](std::string_view path) {
+      exit = REIN_TRY(search.run(
+          list_files(has_ripgrep_, context), context.target, '\0', [&](std::string_view path) {
             if (path.starts_with("./")) path.remove_prefix(2);
             if (RE2::FullMatch(path, pattern) && !search.hides(folder + std::string(path)))
               search.found.push_back(context.workspace.shown(folder + std::string(path)));

@@ -29,6 +29,17 @@ Result<> refuse_stand_ins(std::string_view old_bytes, std::string_view content,
               "Change only the other parts, with edit.");
 }
 
+Result<> refuse_unseen(const std::string& name, const ToolContext& context) {
+  if (!context.seen)
+    return fail(fmt::format("{} exists and you have not read it, so it was not overwritten", name),
+                "Read it first, then make your change.");
+  const auto line = context.seen->first_unseen_line();
+  if (!line) return {};
+  return fail(
+      fmt::format("you have not seen all of {} as it is now, so it was not overwritten", name),
+      fmt::format("Change a part with edit, or first read it from offset {} to its end.", *line));
+}
+
 class Write final : public Described {
  public:
   Write()
@@ -56,6 +67,7 @@ class Write final : public Described {
     if (arguments["path"].text().ends_with('/'))
       return fail("that path names a folder", "Write a file in it, and the folder is made too.");
     std::string bytes = arguments["content"].string();
+    std::optional lock = lock_target(context);
     const auto old = load_target(context);
     if (!old && old.error().cause != Cause::missing) return std::unexpected(old.error());
     if (old) {
@@ -63,14 +75,13 @@ class Write final : public Described {
         return fail(
             fmt::format("{} has changed since you read it, so it was not overwritten", name),
             "Read it again, then make your change.");
-      if (context.guidance.read_first && !context.seen && old->info.size > 0 && old->bytes != bytes)
-        return fail(
-            fmt::format("{} exists and you have not read it, so it was not overwritten", name),
-            "Read it first, then make your change.");
       REIN_TRY(refuse_stand_ins(old->bytes, bytes, context.secrets));
+      if (context.for_model && old->info.size > 0 && old->bytes != bytes)
+        REIN_TRY(refuse_unseen(name, context));
       bytes = REIN_TRY(in_style_of(old->bytes, std::move(bytes)));
     }
     FileVersion version = REIN_TRY(save_target(bytes, context));
+    lock.reset();
     return ToolOutput{
         .text = fmt::format(
             "{} {} ({}){}.{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),

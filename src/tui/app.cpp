@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr Duration frame_time = 16ms;
 constexpr Duration spinner_time = 100ms;
 constexpr Duration escape_time = 30ms;
+constexpr Duration gap_in_paste = 150ms;
 constexpr Duration typing_pause = 700ms;
 constexpr Duration double_tap = 300ms;
 constexpr Duration next_letter = 400ms;
@@ -83,8 +84,11 @@ Deadline App::next_wake() const {
   if (desk_.gauges.moving() && !asking()) wake = painted_ + spinner_time;
   if (stale_) wake = painted_ + frame_time;
   if (held_back_ || unsure_) wake = std::min(wake, pause_ends());
-  return decoder_.in_doubt() ? std::min(wake, last_input_ + escape_time) : wake;
+  return decoder_.in_doubt() || pastes_.in_doubt() ? std::min(wake, last_input_ + doubt_time())
+                                                   : wake;
 }
+
+Duration App::doubt_time() const { return pastes_.is_pasting() ? gap_in_paste : escape_time; }
 
 void App::take_input(const term::Tty::News& news) {
   if (news.closed) desk_.departure = {Departure::Kind::signal};
@@ -96,8 +100,11 @@ void App::take_input(const term::Tty::News& news) {
     changed = true;
   }
   if (!news.bytes.empty()) last_input_ = Clock::now();
-  const bool no_more = news.bytes.empty() && since(last_input_) >= escape_time;
-  for (const term::Key& key : no_more ? decoder_.give_up() : decoder_.feed(news.bytes)) {
+  const bool no_more = news.bytes.empty() && since(last_input_) >= doubt_time();
+  std::vector<term::Key> keys =
+      pastes_.feed(no_more ? decoder_.give_up() : decoder_.feed(news.bytes));
+  if (no_more) std::ranges::move(pastes_.give_up(), std::back_inserter(keys));
+  for (const term::Key& key : keys) {
     if (!desk_.departure) press(key);
     changed = true;
   }

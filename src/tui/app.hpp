@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "term/paste_detector.hpp"
 #include "tui/desk.hpp"
 #include "tui/desktop.hpp"
 #include "tui/questions.hpp"
@@ -21,6 +22,7 @@ class App {
  private:
   void greet();
   [[nodiscard]] Deadline next_wake() const;
+  [[nodiscard]] Duration doubt_time() const;
   void take_input(const term::Tty::News& news);
   void take_events();
   void take(const Numbered& next);
@@ -67,6 +69,7 @@ class App {
   Questions questions_{desk_};
   Screen screen_;
   term::KeyDecoder decoder_;
+  term::PasteDetector pastes_;
   std::shared_ptr<EventQueue> events_;
 
   std::deque<event::UserPromptSubmit> waiting_;

@@ -115,7 +115,8 @@ std::span<const std::string> FileList::paths() {
   if (std::exchange(fresh_, true)) return paths_;
   lister_ = std::jthread([this](const std::stop_token& stop) {
     const Program list{
-        .argv = {"rg", "--no-config", "--files", "--hidden", "--no-require-git", "--glob=!.git"},
+        .argv = {"rg", "--no-config", "--files", "--hidden", "--no-require-git", "--glob=!.git",
+                 os::exists(folder_ + "/../.git") ? "--ignore-parent" : "--no-ignore-parent"},
         .cwd = folder_,
         .timeout = 10s};
     const std::string listing = os::capture(list, most_listed, stop).value_or(Captured()).out;

@@ -1,242 +1,204 @@
 #include "undo/checkpoints.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <mutex>
-#include <set>
 
 #include "base/ids.hpp"
-#include "base/limits.hpp"
-#include "base/text.hpp"
-#include "os/birth.hpp"
 #include "os/companion.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
-#include "undo/restore.hpp"
+#include "undo/log_store.hpp"
+#include "undo/project_scan.hpp"
+#include "undo/snapshots.hpp"
+#include "undo/travel.hpp"
 
 namespace rein::undo {
 namespace {
 
-using Paths = std::vector<std::string>;
+using Recording = Workspace::Recording;
+using workspace::ChangeLog;
+using workspace::Version;
 
-constexpr std::uint64_t disk_block = 4096;
-
-/// Git walks into a repository within the project only once its index names something there.
-constexpr std::string_view foothold =
-    "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391\t{}{}.rein-foothold";
-
-class GitCheckpoints final : public Checkpoints {
+class LoggedCheckpoints final : public Checkpoints {
  public:
-  explicit GitCheckpoints(Options options) : options_(std::move(options)) {}
+  LoggedCheckpoints(Options options, Workspace& workspace)
+      : options_(std::move(options)), workspace_(workspace), recorder_(*options_.recorder) {}
+  LoggedCheckpoints(const LoggedCheckpoints&) = delete;
+  LoggedCheckpoints& operator=(const LoggedCheckpoints&) = delete;
+  ~LoggedCheckpoints() override { recorder_.record_turn(nullptr); }
 
-  Result<std::string> take(const Hidden& hidden, const std::stop_token& stop) override {
+  std::string open(Permit permit) override {
     const std::scoped_lock lock(mutex_);
-    const os::Fd held = REIN_TRY(open(stop));
-    return snapshot(hidden, stop);
-  }
-
-  Result<Restored> restore(std::span<const Step> steps, const Hidden& hidden,
-                           const std::function<bool(const Paths&)>& may_overwrite) override {
-    // The store is not held while a person thinks, so the files are looked at again after a yes.
-    Paths edited;
-    auto restored =
-        restore_unless(steps, hidden, [&](const Paths& paths) { return (edited = paths).empty(); });
-    if (edited.empty() || !may_overwrite(edited)) return restored;
-    return restore_unless(steps, hidden,
-                          [&](const Paths& paths) { return std::ranges::includes(edited, paths); });
-  }
-
-  Result<std::string> diff(const Step& step, const std::stop_token& stop) override {
-    const std::scoped_lock lock(mutex_);
-    const os::Fd held = REIN_TRY(open(stop));
-    Paths arguments{"diff-tree", "-p", "-M", commit_of(step.from), commit_of(step.to), "--", "."};
-    // Or a file that has only grown too large would seem deleted.
-    for (const std::string& id : {step.from, step.to}) {
-      const Notes notes = REIN_TRY(store_->notes_of(id));
-      for (const std::string& path : notes.left_out)
-        arguments.push_back(":(exclude,literal)" + path);
+    std::string id = random_id(12);
+    std::unique_ptr<ChangeLog> next;
+    {
+      const auto held = recorder_.lock();
+      store().pin({});
+      next = store_->create(id, [this](const std::string& path, const Version& version) {
+        const auto known = written_.find(path);
+        return known != written_.end() && same_stamp(known->second, version);
+      });
     }
-    return cut_middle(REIN_TRY(store_->git(std::move(arguments), stop)), limits::mib);
+    std::ignore = switch_to(std::move(next), std::move(permit));
+    return id;
+  }
+
+  Result<> before_change(const Effect& effect, const std::stop_token& stop) override {
+    if (is_local_write(effect)) return recorder_.begin_write(effect.subject);
+    if (!needs_scan(effect)) return {};
+    const std::scoped_lock lock(mutex_);
+    Result<> copied;
+    if (!log_) return {};
+    if (!std::exchange(scanning_, true)) {
+      const auto held = recorder_.lock();
+      copied = scan_->begin(*log_, stop);
+    }
+    // A server or an extension mostly works elsewhere, and has had its own approval.
+    if (!copied && !effect.foreign && !effect.on_host && !partial_copy_allowed_) {
+      partial_copy_allowed_ = permit_(copied.error());
+      scanning_ = partial_copy_allowed_;
+      if (!partial_copy_allowed_) return copied;
+    }
+    ++untraced_calls_;
+    return {};
+  }
+
+  Result<> after_change(const Effect& effect) override {
+    if (is_local_write(effect)) recorder_.end_write(effect.subject);
+    if (effect.lingers || !needs_scan(effect)) return {};
+    const std::scoped_lock lock(mutex_);
+    return untraced_calls_ > 0 && --untraced_calls_ == 0 ? finish_scan() : Result<>();
+  }
+
+  Result<> flush() override {
+    const std::scoped_lock lock(mutex_);
+    return seal();
+  }
+
+  Result<> close() override {
+    const std::scoped_lock lock(mutex_);
+    return switch_to(nullptr, {});
+  }
+
+  Result<Restored> restore(std::span<const Step> steps, const Questions& questions) override {
+    const std::scoped_lock lock(mutex_);
+    return travel(REIN_TRY(load(steps)), options_.root, questions);
+  }
+
+  Result<std::string> diff(std::span<const Step> steps,
+                           const std::function<bool(const std::string&)>& hidden) override {
+    const std::scoped_lock lock(mutex_);
+    std::unique_lock held = recorder_.lock();
+    const std::vector<LoadedStep> loaded = REIN_TRY(load(steps));
+    held.unlock();
+    return diff_since(loaded, options_.root, hidden);
   }
 
  private:
-  struct Survey {
-    std::string changed;  ///< These two are for update-index.
-    std::string gone;
-    std::uint64_t bytes = 0;
-    Notes notes;
-    std::string footholds;
-    std::map<std::string, std::uint32_t> inodes;  ///< Of those that may be arrivals.
-  };
-
-  Result<os::Fd> open(const std::stop_token& stop) {
-    if (!os::find_program("git")) return fail("git is not on PATH", "Install it.");
-    if (!store_ && options_.folder.empty()) temporary_ = REIN_TRY(os::TemporaryFolder::make());
-    if (!store_) {
-      const std::string& folder = temporary_ ? temporary_->path : options_.folder;
-      options_.own.push_back(folder);
-      store_.emplace(fmt::format("{}/v1-{}", folder, fingerprint(options_.root)), options_.root);
-      store_->remove_idle_neighbours();
-    }
-    return store_->lock(stop);
+  /// An editor, a container's shell or a hook may do the writing for a file tool.
+  bool is_local_write(const Effect& effect) {
+    return effect.kind == Effect::Kind::write &&
+           (!workspace_.is_far() || workspace_.recording() == Recording::untraced);
   }
 
-  Result<Restored> restore_unless(std::span<const Step> steps, const Hidden& hidden,
-                                  const std::function<bool(const Paths&)>& may_overwrite) {
-    const std::scoped_lock lock(mutex_);
-    const os::Fd held = REIN_TRY(open({}));
-    const std::string now = REIN_TRY(snapshot(hidden, {}));
-    const Plan plan = REIN_TRY(make_plan(*store_, options_.root, steps, now));
-    if (!plan.edited.empty() && !may_overwrite(plan.edited))
-      return fail("nothing was changed", {}, Cause::cancelled);
-    Restored restored = REIN_TRY(carry_out(plan, *store_, options_.root));
-    restored.made = {now, snapshot_after(plan, restored).value_or("")};
-    return restored;
+  bool needs_scan(const Effect& effect) {
+    return effect.kind != Effect::Kind::write &&
+           (effect.unsandboxed || effect.foreign || effect.on_host || effect.confined ||
+            workspace_.recording() == Recording::untraced);
   }
 
-  /// The last snapshot with just these changes. A fresh look would miss a restored file that is
-  /// ignored, and would take what a restored ignore rule uncovers for part of the change.
-  Result<std::string> snapshot_after(const Plan& plan, const Restored& restored) {
-    std::string entries;
-    for (const std::string& path : restored.removed)
-      entries += fmt::format("0 {}\t{}", plan.changes.at(path).found.blob, path) + '\0';
-    for (const std::string& path : restored.written) {
-      const Version& version = plan.changes.at(path).wanted;
-      entries += fmt::format("{} {}\t{}", version.mode, version.blob, path) + '\0';
-    }
-    REIN_TRY(
-        store_->git({"update-index", "-z", "--add", "--replace", "--index-info"}, {}, entries));
-    REIN_TRY(commit_index({.left_out = notes_.left_out, .ignored = notes_.ignored}, {}));
-    return last_id();
-  }
+  // The rest needs the mutex.
 
-  [[nodiscard]] bool may_copy(const std::string& path) const {
-    if (access(path.c_str(), R_OK) != 0) return false;
-    return !options_.secrets.hides_any() ||
-           !options_.secrets.appear_in(
-               os::read_range(path, 0, limits::checkpointed_file).value_or(""));
-  }
-
-  /// Takes one line of git's status.
-  void sort_in(std::string_view line, const Hidden& hidden, Survey& survey) const {
-    const std::string_view name = line.substr(3);
-    const bool deleted = line[0] == 'D' || line[1] == 'D';
-    if (line[0] == '!') return void(survey.notes.ignored.emplace(name));
-    const std::string path = fmt::format("{}/{}", options_.root, name);
-    if (std::ranges::any_of(options_.own,
-                            [&](const std::string& own) { return is_within(path, own); }))
-      return;
-    struct stat status{};
-    const bool there = lstat(path.c_str(), &status) == 0;
-    // A repository that took a file's place is listed as that file, or not at all.
-    if (name.ends_with('/') || (there && S_ISDIR(status.st_mode) && os::exists(path + "/.git"))) {
-      survey.footholds += fmt::format(foothold, name, name.ends_with('/') ? "" : "/") + '\0';
-      return;
-    }
-    if (deleted || !there) return survey.gone.append(name).push_back('\0');
-    const bool file = S_ISREG(status.st_mode);
-    const auto size = static_cast<std::uint64_t>(status.st_size);
-    if (file ? size > limits::checkpointed_file || hidden(path) || !may_copy(path)
-             : !S_ISLNK(status.st_mode)) {
-      survey.notes.left_out.emplace(name);
-      if (line[0] != '?') survey.gone.append(name).push_back('\0');
-      return;
-    }
-    survey.changed.append(name).push_back('\0');
-    survey.bytes += size + disk_block;
-    if (const WallTime birth = os::birth_of(path); birth < last_begun_) {
-      survey.notes.arrivals.emplace(name, birth);
-      survey.inodes.emplace(name, static_cast<std::uint32_t>(status.st_ino));
-    }
-  }
-
-  Result<Survey> survey(const Hidden& hidden, const std::stop_token& stop) const {
-    for (std::string last_footholds;;) {
-      const std::string status =
-          REIN_TRY(store_->git({"status", "--porcelain", "-z", "--untracked-files=all",
-                                "--ignored=matching", "--no-renames", "--ignore-submodules=dirty"},
-                               stop));
-      Survey found;
-      for (const std::string_view line : fields_of(status)) {
-        if (stop.stop_requested()) return cancelled();
-        sort_in(line, hidden, found);
-        // At once, since sorting in may read each file, and a project that is too large stays so.
-        if (found.bytes > options_.most_bytes / 2)
-          return fail(fmt::format("more than {} of files would have to be copied",
-                                  format_size(options_.most_bytes / 2)),
-                      "Ignore some in .gitignore, or raise `checkpoints.megabytes`.");
+  LogStore& store() {
+    if (store_) return *store_;
+    if (options_.folder.empty())
+      if (auto made = os::TemporaryFolder::make()) {
+        options_.folder = temporary_.emplace(std::move(*made)).path;
+        options_.own.push_back(options_.folder);
       }
-      if (found.footholds.empty() ||
-          found.footholds == std::exchange(last_footholds, found.footholds))
-        return found;
-      REIN_TRY(store_->git({"update-index", "-z", "--add", "--replace", "--index-info"}, stop,
-                           found.footholds));
+    store_.emplace(folder_of_version(2), options_.root, options_.most_bytes);
+    if (!options_.folder.empty()) store_->remove_idle_neighbours();
+    scan_.emplace(
+        ProjectScan::Options{options_.root, options_.own, store_->folder(), options_.most_bytes});
+    return *store_;
+  }
+
+  [[nodiscard]] std::string folder_of_version(int version) const {
+    // With no folder, storing anything must fail.
+    return fmt::format("{}/v{}-{}", options_.folder.empty() ? "/dev/null" : options_.folder,
+                       version, fingerprint(options_.root));
+  }
+
+  Result<> finish_scan() {
+    const auto held = recorder_.lock();
+    return std::exchange(scanning_, false) ? scan_->finish(*log_) : Result<>();
+  }
+
+  Result<> seal() {
+    if (!log_) return {};
+    untraced_calls_ = 0;
+    auto scanned = finish_scan();
+    const auto held = recorder_.lock();
+    REIN_TRY(log_->seal());
+    return scanned;
+  }
+
+  Result<> switch_to(std::unique_ptr<ChangeLog> next, Permit permit) {
+    recorder_.record_turn(next.get(), permit);
+    auto sealed = seal();
+    const auto held = recorder_.lock();
+    if (log_)
+      for (const auto& [path, change] : log_->changes())
+        if (change.after.has_content() && change.is_real() && !change.shared && !change.uncertain)
+          written_.insert_or_assign(path, change.after);
+    log_ = std::move(next);
+    permit_ = std::move(permit);
+    return sealed;
+  }
+
+  Result<std::vector<LoadedStep>> load(std::span<const Step> steps) {
+    std::vector<std::string> ids;
+    for (const Step& step : steps) {
+      const Checkpoint& checkpoint = step.checkpoint;
+      ids.push_back(checkpoint.log.empty() ? fingerprint(checkpoint.before + checkpoint.after)
+                                           : checkpoint.log);
     }
-  }
-
-  Result<std::string> snapshot(const Hidden& hidden, const std::stop_token& stop) {
-    const WallTime begun = os::file_clock_now();
-    REIN_TRY(commit(hidden, stop));
-    last_begun_ = begun;
-    return last_id();
-  }
-
-  [[nodiscard]] std::string last_id() const {
-    return fmt::format("{}@{}", last_, last_begun_.time_since_epoch().count());
-  }
-
-  /// A file that was only renamed or changed in place still has an inode of the index.
-  Result<> tell_arrivals(Survey& found, const std::stop_token& stop) const {
-    if (found.inodes.empty()) return {};
-    const std::set<std::uint32_t> known = REIN_TRY(store_->inodes(stop));
-    for (const auto& [name, inode] : found.inodes)
-      if (known.contains(inode)) found.notes.arrivals.erase(name);
-    return {};
-  }
-
-  Result<> commit(const Hidden& hidden, const std::stop_token& stop) {
-    Survey found = REIN_TRY(survey(hidden, stop));
-    const bool follows = !last_.empty() && last_ == store_->head();
-    if (follows && found.changed.empty() && found.gone.empty() &&
-        found.notes.left_out == notes_.left_out && found.notes.ignored == notes_.ignored)
-      return {};
-    if (follows) found.notes.follows = last_;
-    REIN_TRY(tell_arrivals(found, stop));
-    // Apart, since git refuses to look at a path that now lies behind a link.
-    if (!found.gone.empty())
-      REIN_TRY(store_->git({"update-index", "--force-remove", "-z", "--stdin"}, stop, found.gone));
-    if (!found.changed.empty())
-      REIN_TRY(store_->git({"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
-                           stop, found.changed));
-    REIN_TRY(commit_index(std::move(found.notes), stop));
-    return store_->stay_within(options_.most_bytes, found.bytes + (4 * disk_block), stop);
-  }
-
-  Result<> commit_index(Notes notes, const std::stop_token& stop) {
-    const std::string tree(trim(REIN_TRY(store_->git({"write-tree"}, stop))));
-    std::string id(trim(REIN_TRY(store_->git({"commit-tree", tree}, stop, notes.encode()))));
-    REIN_TRY(store_->keep(id));
-    last_ = std::move(id);
-    notes_ = std::move(notes);
-    return {};
+    store().pin(ids);
+    std::vector<LoadedStep> loaded;
+    for (const Step& step : steps) {
+      const std::string& id = ids[loaded.size()];
+      if (step.checkpoint.log.empty() && !store_->has(id))
+        if (const auto imported =
+                import_snapshots(folder_of_version(1), options_.root, step, *store_->create(id));
+            !imported) {
+          store_->remove(id);
+          return std::unexpected(imported.error());
+        }
+      loaded.emplace_back().back = step.back;
+      loaded.back().log = REIN_TRY(store_->load(id));
+    }
+    return loaded;
   }
 
   Options options_;
+  Workspace& workspace_;
+  workspace::ChangeRecorder& recorder_;
+
+  /// It comes before the recorder's lock, which guards the store and the open log as well.
   std::mutex mutex_;
   std::optional<os::TemporaryFolder> temporary_;
-  std::optional<ObjectStore> store_;
-  std::string last_;  ///< The commit, the time and the notes of this rein's last snapshot.
-  WallTime last_begun_;
-  Notes notes_;
+  std::optional<LogStore> store_;
+  std::unique_ptr<ChangeLog> log_;
+  Permit permit_;
+  std::map<std::string, Version> written_;  ///< Files as the agent's earlier turns left them.
+
+  std::optional<ProjectScan> scan_;
+  bool scanning_ = false;
+  std::size_t untraced_calls_ = 0;
+  bool partial_copy_allowed_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Checkpoints> make_checkpoints(Options options) {
-  return std::make_unique<GitCheckpoints>(std::move(options));
+std::unique_ptr<Checkpoints> make_checkpoints(Options options, Workspace& workspace) {
+  return std::make_unique<LoggedCheckpoints>(std::move(options), workspace);
 }
 
 }  // namespace rein::undo

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "base/secrets.hpp"
 #include "protocol/checkpoints.hpp"
+#include "workspace/change_recorder.hpp"
 
 namespace rein::undo {
 
@@ -12,9 +12,10 @@ struct Options {
   std::string folder;  ///< Holds a store for each project. Empty for one that goes with rein.
   std::vector<std::string> own;  ///< rein's folders, which may lie in the project.
   std::uint64_t most_bytes = 0;
-  const Secrets& secrets;  ///< A file that holds one is not copied.
+  std::shared_ptr<workspace::ChangeRecorder> recorder;
 };
 
-std::unique_ptr<Checkpoints> make_checkpoints(Options options);
+/// It borrows `workspace`, which must report its changes to the recorder.
+std::unique_ptr<Checkpoints> make_checkpoints(Options options, Workspace& workspace);
 
 }  // namespace rein::undo

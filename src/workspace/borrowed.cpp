@@ -99,6 +99,10 @@ class Borrowed final : public Workspace {
   Result<std::unique_ptr<Trial>> begin_trial() override {
     return fail("a sub-agent shares its workspace, so its changes cannot be discarded alone");
   }
+  Recording recording() override { return whole_.recording(); }
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return whole_.lock(path, stop);
+  }
   Description describe() override { return whole_.describe(); }
 
  private:

@@ -1,76 +1,94 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "os/fd.hpp"
-#include "protocol/trial.hpp"
+#include "workspace/packs.hpp"
 
 namespace rein::workspace {
+
+/// What the agent did to one path.
+struct Change {
+  Version before;
+  Version after;
+  std::size_t order = 0;   ///< Among the changes of its log.
+  bool settled = false;    ///< `after` is known. A crash may have prevented that.
+  bool shared = false;     ///< Someone else changed the path too, meanwhile.
+  bool uncertain = false;  ///< The change may be someone else's altogether.
+
+  /// False if the agent left the path as it found it.
+  [[nodiscard]] bool is_real() const { return !settled || !same_content(before, after); }
+
+  /// Whether `found` is other than the agent left it.
+  [[nodiscard]] bool was_edited(const Version& found) const;
+};
 
 /// The state that paths had before the agent first changed them. It costs in proportion to the
 /// change, and not to the project. Paths are absolute and resolved, and no link is followed.
 /// Not thread-safe.
 class ChangeLog {
  public:
-  /// Old content goes into one unnamed file in the folder `store`.
-  explicit ChangeLog(std::string store) : store_(std::move(store)) {}
+  using Changes = std::map<std::string, Change>;  ///< A folder sorts before what is in it.
 
-  /// Call before each change to `path`.
-  Result<> save(const std::string& path);
+  struct Options {
+    std::string root;  ///< The project.
 
-  /// Call before a change that is not worth a copy, such as one to the path's times.
-  void expect_change(const std::string& path);
+    /// Makes changes last, if the log is to outlive the process.
+    std::function<Result<>(std::string_view lines)> append;
+
+    /// Whether an earlier turn of the agent's wrote that version.
+    std::function<bool(const std::string& path, const Version& version)> is_derived;
+  };
+
+  /// `stored` is all that an earlier object gave to `append`.
+  ChangeLog(Packs packs, Options options, std::string_view stored = {});
+
+  /// Call before each change to `path`. With `best_effort`, what cannot be copied is only noted.
+  Result<> save(const std::string& path, bool best_effort = false);
 
   /// Call before `source` is renamed to `target`, or linked there. A folder takes its content
   /// along.
-  Result<> save_move(const std::string& source, const std::string& target);
+  Result<> save_move(const std::string& source, const std::string& target,
+                     bool best_effort = false);
+
+  /// Call before a change that is not worth a copy, such as one to the path's times.
+  void expect_change(const std::string& path);
 
   /// Call when none of the agent's commands is running. A later change that nobody announces with
   /// `save` is then known to be someone else's.
   void settle();
 
+  /// Settles, and stores how the agent has left each path.
+  Result<> seal();
+
   /// Counts what a saved path holds now as the agent's own work.
   void adopt_current_state(const std::string& path);
 
-  /// All that were saved, whether or not they have changed.
-  [[nodiscard]] std::vector<std::string> paths() const;
+  void mark_shared(const std::string& path);
 
-  [[nodiscard]] Result<std::vector<FileChange>> changes() const;
+  /// Adds or replaces a change that was found in another way.
+  Result<> put(const std::string& path, Change change);
 
-  /// Puts the saved state back and forgets it, except for paths that someone else has changed
-  /// since, which it returns. After an error a second call finishes the job.
-  Result<std::vector<std::string>> restore();
+  /// The path as it is now, with its digest unless that would take long.
+  [[nodiscard]] Version examine(const std::string& path) const;
+
+  /// Copies the content of `version`, which `path` holds now.
+  Result<> keep_copy(const std::string& path, Version& version, Worth worth);
+
+  [[nodiscard]] Worth worth_of(const std::string& path, const Version& version) const;
+  [[nodiscard]] const Changes& changes() const { return changes_; }
+  Packs& packs() { return packs_; }
 
  private:
-  using Status = std::optional<struct stat>;
+  [[nodiscard]] bool gets_digest(const std::string& path, const Version& version) const;
+  void note_state(const std::string& path, Change& change);
 
-  struct Entry {
-    Status before;
-    std::string link;
-    off_t offset = 0;       ///< Of a file's content in the pack.
-    std::size_t order = 0;  ///< Hard links share their content, so the oldest copy must win.
-    bool settled = false;
-    Status after;          ///< As the agent left it, once it is settled.
-    std::string staged;    ///< If it is git's index, a hash of what it held then.
-    bool foreign = false;  ///< Someone else changed it between two of the agent's changes.
-  };
-
-  Result<> save_content(const std::string& path, Entry& entry);
-  [[nodiscard]] bool differs(const std::string& path, const Entry& entry, const Status& now) const;
-  Result<> restore_file(const std::string& path, const Entry& entry) const;
-  [[nodiscard]] bool is_new_git_object(const std::string& path, const Entry& entry) const;
-  static bool changed_by_another(const std::string& path, const Entry& entry, const Status& now);
-  static void note_state(const std::string& path, Entry& entry);
-
-  std::string store_;
-  os::Fd pack_;
-  off_t pack_size_ = 0;
-  std::map<std::string, Entry> entries_;          ///< A folder sorts before what is in it.
+  Packs packs_;
+  Options options_;
+  Changes changes_;
+  std::vector<Changes::iterator> unsettled_;
+  std::vector<Changes::iterator> unsealed_;
   std::multimap<ino_t, std::string> hard_links_;  ///< Settled files that change with another name.
 };
 

@@ -50,13 +50,14 @@ std::vector<std::string> paths_from(Workspace& workspace, std::string_view scrip
 std::vector<std::string> changed_files(Workspace& workspace,
                                        const std::function<bool(const std::string&)>& changed,
                                        const std::stop_token& stop) {
-  std::vector<std::string> found = paths_from(
-      workspace,
-      workspace.has_program("rg")
-          ? "exec rg --no-config --files --null --hidden --no-require-git -g!.git -g!__pycache__"
-          : R"(git ls-files -coz --exclude-standard ||
+  std::vector<std::string> found =
+      paths_from(workspace,
+                 workspace.has_program("rg")
+                     ? "exec rg --no-config --files --null --hidden -g!.git -g!__pycache__ " +
+                           join(ignore_flags(workspace, workspace.root()), " ")
+                     : R"(git ls-files -coz --exclude-standard ||
                find . \( -name .git -o -name __pycache__ -o -name node_modules \) -prune -o -type f -print0)",
-      changed, stop);
+                 changed, stop);
   if (!workspace.has_program("git")) return found;
   // A deleted file has left only the time of the folder that held it.
   const auto folder_changed = [&](const std::string& path) {

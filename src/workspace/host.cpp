@@ -75,11 +75,16 @@ class Host final : public Workspace {
     placed.env.push_back("PWD=" + placed.cwd);
     placed.env.insert(placed.env.end(), options_.env.begin(), options_.env.end());
     const auto start = [&](const Program& ready) { return os::run(ready, sink, stop); };
-    return options_.recorder ? options_.recorder->run(std::move(placed), start) : start(placed);
+    return options_.recorder ? options_.recorder->run(std::move(placed), false, start)
+                             : start(placed);
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() override {
     return options_.recorder ? options_.recorder->begin_trial(*this) : Workspace::begin_trial();
+  }
+
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return os::lock_file(path, stop);
   }
 
   WallTime now() override { return os::file_clock_now(); }

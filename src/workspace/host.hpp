@@ -15,7 +15,7 @@ struct HostOptions {
   std::vector<std::string> env;  ///< NAME=VALUE, for every program.
   bool remove_scratch = false;   ///< When the workspace ends.
   std::vector<std::string> own;  ///< rein's folders, whose changes are not the agent's work.
-  std::shared_ptr<ChangeRecorder> recorder;  ///< Null if nobody will begin a trial.
+  std::shared_ptr<ChangeRecorder> recorder;  ///< Null if no change is to be recorded.
 };
 
 /// This machine, with the user's own rights.

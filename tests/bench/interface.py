@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import termios
@@ -16,7 +15,7 @@ from statistics import median
 import netns
 import wires
 from driver import Rein, Terminal, finish, worker_of
-from scripted import Raw, Server, bash, call, say
+from scripted import Raw, Server, call, say
 
 
 def fresh(place):
@@ -122,36 +121,6 @@ def steps_ms(rein, *calls):
     return [(b - a) * 1000 for a, b in itertools.pairwise(times)]
 
 
-def checkpoint(place):
-    rein = fresh(place)
-    rein.patience = 600
-    for number in range(50_000):
-        rein.file(f"d{number % 50}/e{number // 50 % 20}/f{number}", str(number))
-    time.sleep(1.1)  # Git reads again what was written in the same second as its index.
-    git = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0"]
-
-    def run(*args):
-        subprocess.run(
-            [*git, *args], cwd=rein.project, env=rein.env, capture_output=True, check=True
-        )
-
-    for args in ["init"], ["add", "."], ["commit", "-m", "All"]:
-        run(*args)
-    first = steps_ms(rein, bash("true"))[0]
-    pairs = [
-        (timed(lambda: run("status")), *steps_ms(rein, bash("true"), bash(":"))) for _ in range(11)
-    ]
-    status, took = median(one[0] for one in pairs), median(one[1] - one[2] for one in pairs)
-    print(
-        f"Checkpoint of 50,000 unchanged files: {took:.0f} ms, git status {status:.0f} ms; {took / status:.2f} times"
-    )
-    print(f"  the very first: {first / 1000:.1f} s")
-
-
-WORDS = [f"w{number}x" for number in range(30_000)]
-ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-
-
 def add_embedder(rein, count):
     """Serves 256 dimensions. Gives an event that is set when the messages have all been sent."""
     chance, embedder, done, sent = random.Random(2), Server(), threading.Event(), itertools.count(1)
@@ -168,6 +137,10 @@ def add_embedder(rein, count):
     with open(rein.home / "agent.yaml", "a") as file:
         file.write(f"embeddings: {{provider: ollama, baseUrl: '{embedder.origin}', model: e}}\n")
     return done
+
+
+WORDS = [f"w{number}x" for number in range(30_000)]
+ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 def with_messages(place, count):
@@ -229,5 +202,5 @@ if __name__ == "__main__":
     netns.enter()
     with tempfile.TemporaryDirectory() as scratch:
         start(scratch, sys.argv[1:])
-        for measure in history, checkpoint, search:
+        for measure in history, search:
             measure(scratch)

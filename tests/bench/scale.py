@@ -67,13 +67,9 @@ def repository(rein, files):
         )
 
     searches = call("glob", pattern="**/*.one"), call("grep", pattern="needle")
-    # Memory grows with the checkpoint that a conversation prepares in the background.
     yield "searched", IN_STEP, IN_STEP, usual(rein, *searches, expect=["d0/e0/the.one"] * 2)
-    # With the default budget the larger one would get no checkpoint, and so seem cheap.
-    rein.settings(SETTINGS + "checkpoints: {megabytes: 10000}\n")
     change, outcome = bash("date +%N >new"), {"expect": ["succeeded"], "changed": ["new"]}
-    yield "changed for the first time", IN_STEP, IN_STEP, once(rein, change, **outcome)
-    yield "changed again", IN_STEP, IN_STEP, usual(rein, change, **outcome)
+    yield "changed", IN_STEP, IN_STEP, usual(rein, change, **outcome)
 
 
 def log(rein, megabytes):

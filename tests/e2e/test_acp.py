@@ -179,7 +179,7 @@ def test_each_ending_has_its_reason(editor):
 
 
 def test_sessions_run_side_by_side_each_with_its_folders_settings(rein, editor, server, tmp_path):
-    rein.env["OPENAI_API_KEY"] = "sk-0123456789abcdef"
+    rein.env |= {"OPENAI_API_KEY": "sk-0123456789abcdef", "OPENAI_BASE_URL": server.origin}
     (other := tmp_path.resolve() / "other").mkdir()
     (other / "AGENTS.md").write_text("Speak Latin.")
     one = editor()
@@ -302,7 +302,7 @@ def test_what_the_editor_formats_on_saving_stays_and_what_it_refuses_fails(rein,
     path = rein.file("a.c", "old\n")
     one = editor(capabilities={"fs": {"writeTextFile": True}})
     prompt = one.prompt(
-        call("write", path="a.c", content="int  x;"), call("write", path="b.c", content="")
+        call("edit", path="a.c", old="old", new="int  x;"), call("write", path="b.c", content="")
     )
     asked = one.take(type="call")
     path.write_text("int x;\n")

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -49,7 +50,7 @@ def test_a_projects_hooks_run_only_while_they_and_their_scripts_are_trusted(rein
     assert str(script) in rein("trust").out
     assert rein.run(bash("true")).code == 4
     script.write_text("open('ran', 'w')")
-    assert "guard.py has changed" in rein.run(bash("true")).named("notice")[0]["message"]
+    assert "guard.py has changed" in rein.run(bash("true")).err
     assert not (rein.project / "ran").exists()
 
 
@@ -243,3 +244,69 @@ def test_what_cannot_run_is_named(rein):
 def test_output_that_a_hook_may_replace_is_not_shown_live(rein):
     assert run(rein, bash("echo raw"), PostToolUse=["true"]).named("tool_progress") == []
     assert run(rein, bash("echo raw"), matcher="Edit", PostToolUse=["true"]).named("tool_progress")
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        {"command": "exit 1"},
+        {"command": "sleep 60", "timeout": 0.1},
+        {"command": "./absent", "args": []},
+    ],
+)
+def test_a_hook_that_fails_blocks_if_it_says_so(rein, hook):
+    assert run(rein, bash("true"), PreToolUse=[hook]).results[0][0] == "completed"
+    assert (
+        run(rein, bash("true"), PreToolUse=[hook | {"onFailure": "block"}]).results[0][0]
+        == "blocked"
+    )
+
+
+@pytest.mark.parametrize("field", ["updatedToolOutput", "updatedMCPToolOutput"])
+@pytest.mark.parametrize(
+    "output",
+    [[{"type": "text", "text": "clean"}], {"content": [{"text": "clean"}]}, {"result": "clean"}],
+)
+def test_a_replaced_output_of_any_shape_replaces_the_result(rein, field, output):
+    done = run(rein, bash("echo dirty"), PostToolUse=[specific("PostToolUse", **{field: output})])
+    assert "clean" in done.results[0][1] and "dirty" not in done.results[0][1]
+
+
+@pytest.mark.parametrize(
+    "matcher, name, attempt",
+    [
+        ("WebFetch", "WebFetch", call("fetch", url="http://localhost:1/")),
+        ("fetch", "WebFetch", call("fetch", url="http://localhost:1/")),
+        ("Task", "Agent", call("agent", task="Go.")),
+        ("TodoWrite", "TodoWrite", call("todo", items=["a"])),
+    ],
+)
+def test_matchers_know_claude_codes_other_tools(rein, matcher, name, attempt):
+    done = run(rein, attempt, matcher=matcher, PreToolUse=[LOG + "; exit 2"])
+    assert (done.results[0][0], logged(rein)[0]["tool_name"]) == ("blocked", name)
+
+
+@pytest.mark.parametrize("matcher", ["BASH", "Edit|write", "mcp__github"])
+def test_a_matcher_that_can_match_no_tool_is_named(rein, matcher):
+    done = run(rein, matcher=matcher, PreToolUse=["true"])
+    assert f"never fires for `{matcher.split('|')[-1]}`" in done.named("notice")[0]["message"]
+
+
+def test_once_plan_mode_a_clear_and_a_sub_agents_transcript(rein, rpc):
+    by_event = {
+        "SessionStart": [LOG],
+        "PreToolUse": [{"command": LOG, "once": True}],
+        "SubagentStop": [LOG],
+    }
+    rein.file(".claude/settings.json", settings(by_event))
+    client = rpc("--trust", "--plan")
+    client.run(call("glob", pattern="a"), call("agent", task="Look."))
+    client.command("clear")
+    client.run()
+    start, tool, stop, again = logged(rein)
+    assert (start["source"], tool["permission_mode"], again["source"]) == (
+        "startup",
+        "plan",
+        "clear",
+    )
+    assert "Look." in Path(stop["agent_transcript_path"]).read_text()

@@ -238,3 +238,14 @@ def test_an_idle_interface_waits_with_no_timer(screen):
     status = Path(f"/proc/{worker_of(screen.pid)}/syscall")
     timeouts = (status.read_text().split()[3:4] for _ in range(1_000_000))
     assert any(found in (["0xffffffffffffffff"], ["0xffffffff"]) for found in timeouts)
+
+
+def test_a_paste_that_the_terminal_does_not_mark_is_one_prompt(screen, server):
+    text = "".join(f"\tline {number}\n" for number in range(300))
+    server.script(say("Got it."))
+    screen.start().tmux("load-buffer", "-", input=f"Look:\n{text}".encode())
+    screen.tmux("paste-buffer")
+    screen.expect("lines")
+    screen.ask("", "Got it.")
+    (request,) = server.requests
+    assert text.rstrip() in request.messages[-1]["content"]

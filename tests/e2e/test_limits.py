@@ -325,9 +325,9 @@ def test_jobs_that_have_ended_hold_no_memory(rein, capped):
 
 def test_a_project_too_large_for_a_checkpoint_is_still_worked_on(rein):
     configure(rein, checkpoints={"megabytes": 1})
-    for n in range(200):
-        rein.file(f"f{n}", "")
-    done = rein.run(bash("touch new"))
+    rein.file("large", bytes(2_000_000))
+    assert rein.run(bash("true")).named("notice") == []
+    done = rein.run(bash("touch new"), flags=["--yolo", "--sandbox", "off"])
     (notice,) = done.named("notice")
-    assert re.search(r"more than .* of files would have to be copied", notice["message"])
+    assert "too large to copy" in notice["message"]
     assert (done.code, done.end["evidence"]["files_changed"]) == (0, ["new"])

@@ -2,7 +2,6 @@
 
 import signal
 import stat
-import zlib
 
 import pytest
 
@@ -163,11 +162,8 @@ def test_a_key_reaches_the_server_and_nothing_else(rein, server):
     dump = (rein.project / "dump").read_text()
     assert "PLAIN=kept" in dump and "another-secret" not in dump
     stored = [path.read_text() for path in rein.home.glob("state/sessions/**/*") if path.is_file()]
-    copies = [
-        zlib.decompress(path.read_bytes())
-        for path in rein.home.glob("state/checkpoints/*/objects/??/*")
-    ]
-    assert b"PLAIN=kept" in b"".join(copies) and KEY.encode() not in b"".join(copies)
+    copies = b"".join(path.read_bytes() for path in rein.home.glob("state/checkpoints/*/*"))
+    assert b"/dump" in copies and KEY.encode() not in copies
     streamed = "".join(e.get("text", "") for e in done.events)
     assert len(stored) == 4
     for text in [dump, done.out, done.err, streamed, server.requests[-1].raw.decode(), *stored]:
@@ -175,15 +171,15 @@ def test_a_key_reaches_the_server_and_nothing_else(rein, server):
 
 
 def test_a_key_with_a_line_break_cannot_add_a_header(rein, server):
-    rein.env["OPENAI_API_KEY"] = "abc\r\nX-Other: 1"
+    rein.env |= {"OPENAI_API_KEY": "abc\r\nX-Other: 1", "OPENAI_BASE_URL": server.origin}
     assert (rein.run().code, server.requests) == (2, [])
 
 
 def test_transcripts_are_private_whatever_the_umask(rein):
-    rein.run(bash("seq 30000"), umask=0)
+    rein.file("a", "")
+    rein.run(bash("rm a; seq 30000"), umask=0)
     state = rein.home / "state"
     assert {stat.S_IMODE(path.stat().st_mode) for path in [state, *state.rglob("*")]} == {
-        0o400,
         0o600,
         0o700,
     }

@@ -90,6 +90,7 @@ def test_chat_returns_signatures_that_gateways_attach(rein, server):
 
 def test_anthropic_gets_signed_thinking_back_unchanged_and_results_first(rein):
     rein.env["ANTHROPIC_API_KEY"] = "sk-ant-not-a-real-key"
+    rein.env["ANTHROPIC_BASE_URL"] = rein.server.origin
     request, id_ = after_one_call(rein, "anthropic")
     assert request.headers["x-api-key"] == "sk-ant-not-a-real-key"
     assert request.headers["anthropic-version"] == "2023-06-01"
@@ -409,7 +410,7 @@ def test_a_dead_server_gives_the_cause_and_the_next_step(rein, provider, step):
 
 
 def test_a_wrong_key_names_its_variable_and_is_not_retried(rein, server):
-    rein.env["OPENAI_API_KEY"] = "sk-not-a-real-key"
+    rein.env |= {"OPENAI_API_KEY": "sk-not-a-real-key", "OPENAI_BASE_URL": server.origin}
     done = rein.run(error(401, "Incorrect API key provided: sk-not-a-real-key"))
     assert (done.code, len(server.requests)) == (1, 1)
     assert "Check the key in OPENAI_API_KEY" in done.err

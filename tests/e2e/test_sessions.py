@@ -216,7 +216,9 @@ def test_a_full_disk_fails_the_run_and_damages_no_file(rein, prepare):
         f'{mount} && echo old > a && {prepare} && "$@"; c=$?; (cat a; ls -A) > ../after; exit $c'
     )
     done = rein.run(
-        call("write", path="a", content="x" * 50000), wrapper=[*unshare, "sh", "-c", shell, "sh"]
+        call("read", path="a"),
+        call("write", path="a", content="x" * 50000),
+        wrapper=[*unshare, "sh", "-c", shell, "sh"],
     )
     assert done.code == 1
     assert "No space left on device" in done.err

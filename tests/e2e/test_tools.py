@@ -117,7 +117,7 @@ def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
 @pytest.mark.usefixtures("plain")
 def test_write_keeps_the_mark_and_line_ends_that_the_model_never_saw(rein):
     path = rein.file("a", b"\xef\xbb\xbfone\r\n")
-    only(rein, call("write", path="a", content="two\nthree\n"))
+    rein.run(call("read", path="a"), call("write", path="a", content="two\nthree\n"))
     assert path.read_bytes() == b"\xef\xbb\xbftwo\r\nthree\r\n"
 
 
@@ -140,7 +140,7 @@ def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_symlink(rein):
     target.chmod(0o751)
     (rein.project / "link").symlink_to("script")
     with target.open() as reader:
-        only(rein, call("write", path="link", content="new"))
+        rein.run(call("read", path="link"), call("write", path="link", content="new"))
         assert reader.read() == "old"
     assert (rein.project / "link").is_symlink()
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o751)
@@ -248,7 +248,9 @@ def test_grep_searches_what_is_not_ignored(rein, tree):
 
 def test_the_calls_of_one_reply_take_effect_in_order(rein):
     rein.file("a", "1")
-    reply = call("read", path="a") + call("write", path="a", content="2") + call("read", path="a")
+    reply = (
+        call("read", path="a") + call("edit", path="a", old="1", new="2") + call("read", path="a")
+    )
     texts = [
         text for _, text in rein.run(reply + bash("echo 3 > a") + call("read", path="a")).results
     ]

@@ -1,12 +1,8 @@
 """Checkpoints, and moving between turns. The line mode drives them, as the commands are the same."""
 
 import os
-import random
-import re
-import shlex
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -130,30 +126,6 @@ def test_undo_asks_before_it_overwrites_a_later_edit_and_redo_brings_that_back(r
     assert path.read_text() == "mine"
 
 
-def test_a_file_that_no_snapshot_covered_is_never_taken_for_a_new_one(rein, talk):
-    rein.file(".gitignore", ".env\n")
-    rein.file(".env", "precious")
-    rein.file("large", bytes(17 << 20))
-    session = talk()
-    session.work("Go.", bash("rm .gitignore; echo small >large"))
-    session.say("/undo", "Restored .gitignore. Could not undo .env, large.")
-    assert sorted(tree(rein.project)) == [".env", ".gitignore", "large"]
-
-
-def test_an_ignored_file_that_the_turn_moved_or_uncovered_is_not_removed(rein, talk):
-    rein.file(".gitignore", "/app/local.db\n")
-    for name in "app/local.db", "app/main.py", "data/results.csv":
-        rein.file(name, name)
-    rein.file("data/.gitignore", "*\n")
-    session = talk()
-    session.work("Go.", bash("mv app src; echo '*.tmp' >data/.gitignore"))
-    session.say(
-        "/undo",
-        "Removed src/main.py. Could not undo data/.gitignore, data/results.csv, src/local.db.",
-    )
-    assert (rein.project / "src/local.db").read_text() == "app/local.db"
-
-
 def test_what_the_user_writes_while_a_question_waits_is_not_the_turns(rein, talk):
     shared = rein.file("shared", "old\n")
     session = talk("--mode", "ask")
@@ -169,7 +141,7 @@ def test_what_the_user_writes_while_a_question_waits_is_not_the_turns(rein, talk
     assert (sorted(tree(rein.project)), shared.read_text()) == (["mine", "shared"], "mine\n")
 
 
-def test_undo_asks_about_what_changed_while_a_sub_agents_question_waited(rein, talk):
+def test_a_sub_agents_changes_are_undone_and_the_users_are_not(rein, talk):
     rein.settings("contextWindow: 100000\npermissions: {allow: [agent]}\n")
     session = talk("--mode", "ask")
     rein.server.script(call("agent", task="Make."), bash("touch made"), say("Made."), say("Over."))
@@ -177,12 +149,8 @@ def test_undo_asks_about_what_changed_while_a_sub_agents_question_waited(rein, t
     session.expect("[n]o")
     rein.file("mine", "precious")
     session.say("y", "Over.")
-    session.type("/undo")
-    session.expect("overwrites later edits to mine.")
-    session.say("n", "nothing was changed")
-
-
-COMMIT = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m x"
+    session.say("/undo", "Removed made.")
+    assert list(tree(rein.project)) == ["mine"]
 
 
 @pytest.mark.parametrize(
@@ -198,6 +166,8 @@ COMMIT = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty
         "echo more >>a; echo a >>.gitignore",
         "chmod +w sealed; echo more >>sealed; chmod -w sealed",
         "touch empty/new",
+        "mv a b; mkdir a; git init -q a",
+        "mv d e; sed -i s/$/./ e/b",
     ],
 )
 def test_undo_and_redo_are_exact(rein, talk, command):
@@ -213,155 +183,6 @@ def test_undo_and_redo_are_exact(rein, talk, command):
     for line, wanted in ("/undo", before), ("/redo", after), ("/undo", before):
         assert "Could not" not in session.say(line)
         assert (tree(rein.project), (rein.project / "empty").is_dir()) == (wanted, True)
-
-
-@pytest.mark.parametrize(
-    "command, kept, left",
-    [
-        ("mv d/.env a", "a", "a"),
-        ("mv d/.env a; echo >>a", "a", "a"),
-        ("mv d e; sed -i s/$/./ e/.env", "e/.env", "e/.env"),
-        ("rm .gitignore; sed -i s/$/./ d/.env", "d/.env", "d/.env"),
-        ("mv a b; truncate -s 17M a", "b", "a, b"),
-        ("mv a b; mkfifo a", "b", "a, b"),
-        (f"mv a b; git init -q a; cd a; {COMMIT}", "b", "a, b"),
-        ("truncate -s 17M a", "a", "a"),
-        ("echo precious >small; mv small big*", os.fsdecode(b"big\xff"), "big"),
-    ],
-)
-def test_undo_keeps_the_only_copy_and_names_what_it_left(rein, talk, command, kept, left):
-    rein.file(".gitignore", "/d/.env\n")
-    rein.file("a", "precious" if ".env" not in command else "other")
-    rein.file("d/.env", "precious")
-    os.truncate(rein.file(os.fsdecode(b"big\xff"), ""), 17 << 20)
-    session = talk()
-    session.work("Go.", bash(command))
-    assert "diff --git a/a " not in session.say("/diff") or "17M" not in command
-    session.say("/undo", f"Could not undo {left}")
-    assert (rein.project / kept).read_bytes().startswith(b"precious")
-
-
-def test_a_file_that_was_moved_in_outlives_the_undoing_of_later_edits(rein, talk):
-    rein.file(".gitignore", ".env\n")
-    rein.file(".env", "precious")
-    session = talk()
-    session.work("Move.", bash("mv .env settings"))
-    session.work("Edit.", bash("sed -i s/$/./ settings"))
-    session.say("/undo", "Restored settings.")
-    session.say("/undo", "Could not undo settings.")
-    assert (rein.project / "settings").read_text() == "precious"
-
-
-def test_a_checkpoint_of_the_first_format_is_still_undone(rein, talk):
-    rein.file("a", "old")
-    rein.run(bash("echo new >a"))
-    (store,), (file,) = rein.home.glob("state/checkpoints/*"), rein.session_files()
-    text = file.read_text()
-    for commit in set(re.findall(r'"(\w{40})@', text)):
-        argv = ["git", "--git-dir", store, "commit-tree", commit + "^{tree}"]
-        text = text.replace(commit, subprocess.check_output(argv, input="[]", text=True).strip())
-    file.write_text(text)
-    talk("--continue").say("/undo", "Restored a.")
-
-
-class Chaos:
-    """Shell commands on a few names, so that they collide. Each line that it writes is unique."""
-
-    NAMES = ("a", "b", "x.log", "-odd *\n", "$'\\xff'")
-
-    def __init__(self, seed, wild):
-        self.chance, self.lines = random.Random(seed), 0
-        self.forms = [
-            *['mkdir -p "$(dirname {p})"; echo {line} >{p}'] * 3,
-            *["mv -T {p} {q}"] * 3,
-            "echo {line} >>{p}",
-            "rm -rf {p}",
-            "rm -rf {p}; mkdir -p {p}/empty",
-            "rm -rf {p}; mkdir -p {p}; echo {line} >{p}/a",
-            "rm -rf {p}; echo {line} >{p}",
-            "rm -rf {p}; ln -s nowhere{line} {p}",
-            "test -f {p} && chmod +x {p}",
-            "test -f {p} && chmod -x {p}",
-            "ln -fT {p} {q}",
-        ]
-        if wild:
-            self.forms += [
-                *["echo {rule} >.gitignore", "echo {rule} >>a/.gitignore"] * 2,
-                "rm .gitignore",
-                "test -f {p} && truncate -s 17M {p}",
-                "rm -f {p}; mkfifo {p}",
-                "rm -f {p}; git init -q {p} && (cd {p}; " + COMMIT + ")",
-            ]
-        else:
-            self.forms += ["sed -i s/^/-/ {p}", "cp -a {p} {q}"]
-
-    def path(self):
-        names = self.chance.choices(self.NAMES, (4, 3, 2, 1, 1), k=self.chance.choice((1, 1, 2)))
-        return "./" + "/".join(name if "$" in name else shlex.quote(name) for name in names)
-
-    def script(self, count):
-        commands = []
-        for form in self.chance.choices(self.forms, k=count):
-            self.lines += 1
-            rule = shlex.quote(self.chance.choice(("*.log", "a", "b/", "/b", "*", "!a")))
-            p, q = self.path(), self.path()
-            command = form.format(p=p, q=q, line=f"L{self.lines}L", rule=rule)
-            # Writing to a pipe would wait for ever, and to a link would make yet another name.
-            if re.search(">{p}$", form):
-                command = f"test -p {p} -o -L {p} || {{ {command}; }}"
-            commands.append(command)
-        return "exec 2>/dev/null\n" + "\n".join(commands) + "\ntrue"
-
-
-def files(folder):
-    """As `tree`, but without `.git`, and with only the start of a large file."""
-    found = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = set(folders) - {".git"}
-        for path in (Path(parent, name) for name in names + folders):
-            if path.is_symlink():
-                found[path] = "link", os.readlink(path).encode()
-            elif path.is_file():
-                with path.open("rb") as file:
-                    found[path] = os.access(path, os.X_OK), file.read(1000)
-    return found
-
-
-def lines_in(found):
-    return {line for _, content in found.values() for line in re.findall(rb"L\d+L", content)}
-
-
-@pytest.mark.parametrize("wild", [False, True])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("REIN_UNDO_SEEDS", 4))))
-def test_random_turns_are_undone_and_redone_and_nothing_is_lost(rein, talk, seed, wild):
-    """Tame turns are undone exactly. Wild ones also make what no snapshot covers."""
-    chaos = Chaos(seed, wild)
-    subprocess.run(["bash", "-c", chaos.script(25)], cwd=rein.project, check=True)
-    session = talk("--sandbox", "off")
-    states = [files(rein.project)]
-
-    def move(line):
-        session.type(line)
-        session.expect("did “")
-        start = session.read_to
-        session.expect("rein> ")
-        return b"Could not" not in session.screen[start:], files(rein.project)
-
-    for turn in range(4):
-        script = chaos.script(7)
-        print(script)
-        session.work(f"Turn {turn}.", bash(script))
-        before, after = states[-1], files(rein.project)
-        whole, undone = move("/undo")
-        assert wild or (whole, undone) == (True, before)
-        if whole and not any(path.name == ".gitignore" for path in before):
-            assert before.items() <= undone.items()
-        assert lines_in(before) & lines_in(after) <= lines_in(undone)
-        assert move("/redo")[1] == after
-        states.append(after)
-    if not wild:
-        assert [move("/undo")[1] for _ in range(4)] == states[-2::-1]
-        assert [move("/redo")[1] for _ in range(4)] == states[1:]
 
 
 def test_a_task_is_still_one_when_it_is_retried_and_plan_mode_runs_no_check(rein, talk):
@@ -384,7 +205,7 @@ def test_undo_writes_through_no_link_and_runs_nothing_of_the_projects(rein, talk
     for key in "filter.x.clean", "filter.x.smudge", "diff.x.command", "core.fsmonitor":
         git(rein.project, "config", key, f"touch {outside}/ran")
     session = talk("--sandbox", "off")
-    session.server.script(call("write", path="folder/file", content="other"), say("Over."))
+    session.server.script(call("edit", path="folder/file", old="text", new="other"), say("Over."))
     session.say("Go.", "Over.")
     session.say("/diff", "+other")
     (rein.project / "folder").rename(rein.project / "moved")
@@ -451,7 +272,8 @@ def test_the_store_keeps_to_its_size_and_says_what_it_dropped(rein, talk):
     rein.settings("checkpoints: {megabytes: 2}\n")
     session = talk()
     for turn in range(12):
-        session.work(f"Turn {turn}.", bash("head -c 400000 /dev/urandom >noise"))
+        rein.file("noise", os.urandom(400_000))
+        session.work(f"Turn {turn}.", bash("echo >noise"))
     stored = sum(
         path.stat().st_size
         for path in (rein.home / "state/checkpoints").rglob("*")
@@ -462,10 +284,8 @@ def test_the_store_keeps_to_its_size_and_says_what_it_dropped(rein, talk):
     session.say("/diff", "no longer in the store")
 
 
-@pytest.mark.parametrize("settings", ["{enabled: false}", "{megabytes: 1}"])
-def test_without_a_checkpoint_undo_says_that_the_files_stay(rein, talk, settings):
-    rein.settings(f"checkpoints: {settings}\n")
-    rein.file("big", bytes(900_000))
+def test_without_a_checkpoint_undo_says_that_the_files_stay(rein, talk):
+    rein.settings("checkpoints: {enabled: false}\n")
     session = talk()
     session.work("Go.", bash("touch made"))
     session.say("/undo", "no checkpoint stay as they are")

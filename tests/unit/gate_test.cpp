@@ -101,6 +101,13 @@ TEST_F(GateTest, TheStrictestVerdictWinsInAnyOrder) {
   EXPECT_EQ(journal.conversation().history.size(), 500);
 }
 
+TEST_F(GateTest, AToolThatThrowsOnItsOwnThreadOnlyFailsItsCall) {
+  look = [](const std::string&) -> std::string { throw std::length_error("too long"); };
+  const auto outcomes = pass({}, {"look", "look", "run"});
+  EXPECT_EQ(outcomes.at(1).output.text, "Error: unexpected error: too long");
+  EXPECT_EQ(outcomes.at(2).output.status, Status::completed);
+}
+
 TEST_F(GateTest, AfterARewriteEarlierGuardsJudgeAgain) {
   const Judge denies_y = [](const Proposal& p) {
     return Verdict{p.effect.subject == "y" ? Action::deny : Action::allow};

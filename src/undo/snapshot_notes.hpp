@@ -9,7 +9,8 @@
 
 namespace rein::undo {
 
-/// A snapshot's id is `COMMIT@TIME`, with the nanoseconds at which it was begun.
+/// In version 1 of the store, a snapshot's id is `COMMIT@TIME`, with the nanoseconds at which it
+/// was begun.
 std::string commit_of(const std::string& id);
 WallTime time_of(const std::string& id);
 
@@ -25,11 +26,8 @@ struct Notes {
   /// Files that are older than that snapshot and were not in it under any name, with their births.
   std::map<std::string, WallTime> arrivals;
 
-  bool whole = true;  ///< The first format had only `left_out`.
-
   [[nodiscard]] bool ignores(const std::string& path) const;
 
-  [[nodiscard]] std::string encode() const;
   static Result<Notes> decode(std::string_view message);
 };
 

@@ -1,7 +1,6 @@
-#include "undo/notes.hpp"
+#include "undo/snapshot_notes.hpp"
 
 #include "base/encoding.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace rein::undo {
@@ -23,24 +22,9 @@ bool Notes::ignores(const std::string& path) const {
   return ignored.contains(path);
 }
 
-/// Fields that start with a letter and end in NUL, as base64: a name need not be UTF-8.
-std::string Notes::encode() const {
-  std::string fields = "F" + follows + '\0';
-  for (const std::string& path : left_out) fields += "L" + path + '\0';
-  for (const std::string& path : ignored) fields += "I" + path + '\0';
-  for (const auto& [path, birth] : arrivals)
-    fields += fmt::format("A{} {}", birth.time_since_epoch().count(), path) + '\0';
-  return base64(fields);
-}
-
+/// Fields that start with a letter and end in NUL, as base64.
 Result<Notes> Notes::decode(std::string_view message) {
   Notes notes;
-  if (message.starts_with('[')) {
-    notes.whole = false;
-    const json::Value paths = REIN_TRY(json::parse(message));
-    for (const json::View path : json::View(paths).items()) notes.left_out.insert(path.string());
-    return notes;
-  }
   const std::string fields = REIN_TRY(from_base64(message));
   for (const std::string_view field : split(fields, '\0')) {
     if (field.empty()) continue;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rein::policy {
+
+struct EnvSearch {
+  std::size_t most_folders = 0;
+  bool with_hidden_folders = true;
+  std::vector<std::string> skipped;  ///< Folders.
+};
+
+/// The files like `.env` below `top` on this machine. The shallowest folders are searched first.
+std::vector<std::string> find_env_files(const std::string& top, const EnvSearch& search);
+
+}  // namespace rein::policy

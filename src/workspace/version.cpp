@@ -1,0 +1,88 @@
+#include "workspace/version.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/place.hpp"
+#include "workspace/git_index.hpp"
+
+namespace rein::workspace {
+namespace {
+
+using Kind = PathState::Kind;
+
+bool lies_in_any(std::string_view path, std::string_view folders) {
+  if (path.starts_with(".git/") || path.contains("/.git/")) return false;
+  auto parts = split(path, '/');
+  parts.pop_back();
+  return std::ranges::any_of(
+      parts, [&](std::string_view name) { return !name.empty() && is_among(name, folders); });
+}
+
+}  // namespace
+
+Kind Version::kind() const {
+  if (mode == 0) return Kind::absent;
+  if (S_ISREG(mode)) return Kind::file;
+  if (S_ISDIR(mode)) return Kind::folder;
+  return S_ISLNK(mode) ? Kind::link : Kind::other;
+}
+
+Version stamp_of(const std::string& path) {
+  const auto place = os::Place::of(path);
+  const auto status = place ? place->status() : std::unexpected(place.error());
+  if (!status) return {};
+  return {.mode = status->st_mode,
+          .size = static_cast<std::uint64_t>(status->st_size),
+          .inode = status->st_ino,
+          .modified = wall_time(status->st_mtim).time_since_epoch().count(),
+          .owner = status->st_uid,
+          .group = status->st_gid,
+          .links = status->st_nlink};
+}
+
+Result<std::string> content_of(const std::string& path, const Version& version, std::size_t size) {
+  if (version.kind() == Kind::link) return os::link_target(path).value_or("");
+  return os::read_range(REIN_TRY(REIN_TRY(os::Place::of(path)).open(O_RDONLY)), path, 0, size);
+}
+
+void add_digest(Version& version, const std::string& path, std::string_view bytes) {
+  // Editors and prompts refresh git's index all the time, which alone is nobody's work.
+  if (is_git_index(path)) {
+    version.digest = staged_fingerprint(bytes);
+    version.head_log = stamp_of(git_folder_of(path) + "/logs/HEAD").size;
+  }
+  if (!is_git_index(path) || version.digest.empty()) version.digest = fingerprint(bytes);
+}
+
+bool same_stamp(const Version& a, const Version& b) {
+  return a.mode == b.mode &&
+         (!a.has_content() || (a.inode == b.inode && a.size == b.size && a.modified == b.modified));
+}
+
+bool same_content(const Version& a, const Version& b) {
+  if (a.mode != b.mode || !a.has_content()) return a.mode == b.mode;
+  if (!a.digest.empty() && !b.digest.empty()) return a.digest == b.digest;
+  return a.size == b.size && a.modified == b.modified;
+}
+
+std::string git_folder_of(const std::string& path) {
+  const auto at = path.rfind("/.git/");
+  return at == std::string::npos ? "" : path.substr(0, at + 5);
+}
+
+bool is_tool_cache(std::string_view path) {
+  return lies_in_any(path,
+                     "node_modules __pycache__ .venv .tox .mypy_cache .pytest_cache .ruff_cache "
+                     ".gradle .next .nuxt .svelte-kit .parcel-cache .turbo CMakeFiles");
+}
+
+bool is_build_output(std::string_view path) {
+  return is_tool_cache(path) || lies_in_any(path, "build _build dist target out obj .cache");
+}
+
+}  // namespace rein::workspace

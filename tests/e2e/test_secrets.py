@@ -1,0 +1,139 @@
+"""Secrets stay on this machine."""
+
+import json
+import threading
+
+import pytest
+
+from scripted import bash, call, error, say
+
+pytestmark = pytest.mark.usefixtures("plain")
+
+KEY = "sk-made-up-for-this-test"
+ENV = """PORT=3000
+DEBUG=true
+AUTH_ENABLED=true
+DB_USER=postgres
+DB_PASSWORD=postgres
+export API_TOKEN="made up 4 you" # rotated
+# OLD_SECRET=l4st-years
+DATABASE_URL=mysql://app:in-the-url9@db/app
+STRIPE=zk9Qw7Lm2Xv8Rt4Yb6Np3Hs5
+PRIVATE_KEY="-----BEGIN KEY-----
+c2Vjb25kIGxpbmU
+-----END KEY-----"
+"""
+SECRETS = ["=postgres\\nexport", "made up 4 you", "l4st-years", "in-the-url9", "zk9Qw7", "c2Vjb25k"]
+
+
+def sent(server):
+    return server.requests[-1].raw.decode()
+
+
+@pytest.mark.parametrize(
+    "provider, variable",
+    [
+        ("openai", "OPENAI_API_KEY"),
+        ("anthropic", "ANTHROPIC_API_KEY"),
+        ("groq", "GROQ_API_KEY"),
+        ("ollama", "OLLAMA_API_KEY"),
+    ],
+)
+def test_a_services_key_goes_elsewhere_only_when_the_user_says_so(rein, server, provider, variable):
+    rein.env[variable] = KEY
+    done = rein.run(error(401, "no key"), provider=provider)
+    assert KEY not in str([one.headers for one in server.requests + server.side_requests])
+    assert f"apiKeyEnv: {variable}" in done.err
+    rein.settings(f"contextWindow: 100000\napiKeyEnv: {variable}\n")
+    rein.run(provider=provider)
+    assert KEY in str(server.requests[0].headers)
+
+
+def test_the_address_in_the_services_own_variable_gets_the_key(rein, server, serve):
+    rein.env |= {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": server.origin + "/v1"}
+    rein.run()
+    assert KEY in str(server.requests[0].headers)
+    rein.server = other = serve()
+    rein.run()
+    assert KEY not in str(other.requests[0].headers)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "look",
+    [
+        bash("cat api/.env.local"),
+        bash("grep -r . api"),
+        call("read", path="api/.env.local"),
+        call("grep", pattern="."),
+    ],
+)
+def test_the_model_sees_the_names_in_an_env_file_and_no_secret(
+    rein, server, look, encoding, newline
+):
+    rein.file("api/.env.local", ENV.replace("\n", newline).encode(encoding))
+    rein.run(look)
+    assert [one for one in SECRETS if one in sent(server)] == []
+    for kept in "PORT=3000", "AUTH_ENABLED=true", "DB_USER=postgres", "DB_PASSWORD=[redacted]":
+        assert kept in sent(server)
+
+
+def test_programs_get_the_values_and_other_lines_can_be_edited(rein):
+    path = rein.file(".env", "PORT=3000\nTOKEN=made-up-4-you\n")
+    done = rein.run(
+        bash(". ./.env; echo ${#TOKEN}"),
+        call("edit", path=".env", old="PORT=3000", new="PORT=4000"),
+        call("edit", path=".env", old="4000\n", new="4000\nCOPY=[redacted]\n"),
+    )
+    assert (done.results[0][1], path.read_text()) == ("13\n", "PORT=4000\nTOKEN=made-up-4-you\n")
+
+
+def test_a_secret_that_appears_during_the_session_is_hidden_too(rein, server):
+    def add_secret(_):
+        rein.file(".env", "NEW_PASSWORD=typed-just-n0w\n")
+        return bash("cat .e*")
+
+    rein.run(bash("true"), add_secret)
+    assert "NEW_PASSWORD=[redacted]" in sent(server)
+
+
+def test_variables_with_secret_names_are_redacted(rein, server):
+    rein.env |= {"MY_SERVICE_TOKEN": "made-up-4-you", "PGPASSWORD": "admin", "TOKEN_TTL": "3000"}
+    ((_, said),) = rein.run(bash("env; echo $MY_SERVICE_TOKEN admin")).results
+    assert "made-up" not in sent(server) and said.endswith("[redacted] admin\n")
+    assert (
+        "PGPASSWORD=[redacted]" in said
+        and "TOKEN_TTL=3000" in said
+        and f"PWD={rein.project}" in said
+    )
+
+
+def test_shell_histories_and_other_projects_env_files_are_hidden(rein, server):
+    paths = [
+        rein.home / ".bash_history",
+        rein.home / "code/shop/.env",
+        rein.project.parent / "other/.env",
+    ]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("anything at all\n")
+    rein.run(bash("grep -r anything .."), *[call("read", path=str(path)) for path in paths])
+    assert "at all" not in sent(server)
+
+
+@pytest.mark.parametrize("steering", ["forbidden words", "allowed words"])
+def test_a_steering_prompt_never_becomes_the_task_of_a_nudge(rein, server, rpc, steering):
+    rein.flags = ["--harness", "guided"]
+    hook = {"command": """grep -q forbidden && echo '{"action": "deny"}'; true"""}
+    rein.settings(json.dumps({"contextWindow": 100000, "hooks": {"preGeneration": [hook]}}))
+    steered = threading.Event()
+    client = rpc("--task")
+    client.prompt(
+        lambda _: steered.wait() and bash("true"), say(""), say("DONE: yes."), text="First."
+    )
+    client.event("turn_start")
+    client.command("prompt", text=steering, mode="steer")
+    steered.set()
+    client.event("run_end")
+    assert "The task: First." in client.event("nudge")["text"] and "forbidden" not in sent(server)
