@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 
 #include "base/limits.hpp"
@@ -72,9 +73,10 @@ bool is_folder(const std::string& path) {
 }
 
 std::optional<std::string> link_target(const std::string& path) {
-  std::error_code not_a_link;
-  std::string target = fs::read_symlink(path, not_a_link);
-  return not_a_link ? std::nullopt : std::optional(std::move(target));
+  std::array<char, PATH_MAX> target;  // NOLINT(*-member-init): filled by readlink
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), static_cast<std::size_t>(size));
 }
 
 std::uint64_t size_of(const std::string& path) {

@@ -134,14 +134,11 @@ struct Envelope {
 class Caller {
  public:
   explicit Caller(const seccomp_notif& call)
-      : call_(call),
-        proc_(fmt::format("/proc/{}", call.pid)),
-        root_(open((proc_ + "/root").c_str(), O_PATH | O_CLOEXEC)) {}
+      : call_(call), proc_(fmt::format("/proc/{}", call.pid)) {}
 
   /// Empty if the call is bound to fail.
   [[nodiscard]] Result<std::string> path(Operand operand, bool follows_link) const {
     if (operand.folder == none && operand.name == none) return "";
-    if (!root_) return fail("a program does not let rein see which files it changes");
     std::string name = operand.name == none ? "" : REIN_TRY(text(operand.name));
     if (name.starts_with("/proc/self/fd/") || name.starts_with("/dev/fd/")) {
       const auto number = name.find("/fd/");
@@ -152,7 +149,13 @@ class Caller {
       const int folder = operand.folder == none ? AT_FDCWD : argument<int>(operand.folder);
       const auto base =
           link_target(folder == AT_FDCWD ? proc_ + "/cwd" : fmt::format("{}/fd/{}", proc_, folder));
+      if (!base && errno == EACCES)
+        return fail("a program does not let rein see which files it changes");
+      // The kernel has resolved that folder already, which saves most of the work.
+      const bool is_plain = !name.empty() && !name.contains('/') && name != "." && name != ".." &&
+                            base && base->starts_with('/') && base != "/";
       name = base.value_or("") + "/" + name;
+      if (is_plain && !(follows_link && link_target(proc_ + "/root" + name))) return name;
     }
     return name.starts_with('/') ? resolve(std::move(name), follows_link) : "";
   }
@@ -186,11 +189,12 @@ class Caller {
   /// Empty if nothing is there.
   [[nodiscard]] std::string real_path(const std::string& path) const {
     const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    const Fd root(open((proc_ + "/root").c_str(), O_PATH | O_CLOEXEC));
     Fd found;
     // The kernel gives up on `..` when something is renamed meanwhile.
     do {
       found =
-          Fd(static_cast<int>(syscall(SYS_openat2, root_.get(), path.c_str(), &how, sizeof how)));
+          Fd(static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
     } while (!found && errno == EAGAIN);
     return found ? link_target(fmt::format("/proc/self/fd/{}", found.get())).value_or("") : "";
   }
@@ -212,7 +216,6 @@ class Caller {
 
   const seccomp_notif& call_;
   std::string proc_;
-  Fd root_;
 };
 
 Result<> examine(const seccomp_notif& paused, const WriteTrap::Handler& handler) {

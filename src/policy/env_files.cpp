@@ -15,7 +15,9 @@ std::vector<std::string> find_env_files(const std::string& top, const EnvSearch&
   std::vector<std::string> folders{top};
   std::vector<std::string> found;
   // std::filesystem would take four times as long, and a command waits for this.
-  for (std::size_t next = 0; next < folders.size() && found.size() < most_files; ++next) {
+  for (std::size_t next = 0;
+       next < folders.size() && found.size() < most_files && !search.stop.stop_requested();
+       ++next) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folders[next].c_str()), closedir);
     while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
       const std::string_view name = entry->d_name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@ struct EnvSearch {
   std::size_t most_folders = 0;
   bool with_hidden_folders = true;
   std::vector<std::string> skipped;  ///< Folders.
+  std::stop_token stop;
 };
 
 /// The files like `.env` below `top` on this machine. The shallowest folders are searched first.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <thread>
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
@@ -24,7 +25,12 @@ class SecretFilter final : public Interceptor {
       : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {}
 
   Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
-    searched_ = false;
+    // While the model thinks, since a large project takes a tenth of a second.
+    if (!search_.joinable())
+      search_ = std::jthread([this](const std::stop_token& stop) {
+        found_ = find_env_files(config::repository_root(project_),
+                                {.most_folders = most_folders, .stop = stop});
+      });
     return {};
   }
 
@@ -32,10 +38,8 @@ class SecretFilter final : public Interceptor {
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
     if (!std::exchange(knows_variables_, true))
       for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
-    if (!std::exchange(searched_, true))
-      for (std::string& path :
-           find_env_files(config::repository_root(project_), {.most_folders = most_folders}))
-        files_.try_emplace(std::move(path));
+    if (search_.joinable()) search_.join();
+    for (std::string& path : std::exchange(found_, {})) files_.try_emplace(std::move(path));
     learn(proposal.effect);
     return {};
   }
@@ -77,8 +81,9 @@ class SecretFilter final : public Interceptor {
   std::string project_;
   Workspace& workspace_;
   bool knows_variables_ = false;
-  bool searched_ = false;
   std::map<std::string, std::string> files_;  ///< With what they held last.
+  std::vector<std::string> found_;
+  std::jthread search_;
 };
 
 }  // namespace

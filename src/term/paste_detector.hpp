@@ -19,6 +19,9 @@ class PasteDetector {
   [[nodiscard]] bool is_pasting() const { return is_paste_; }
 
  private:
+  [[nodiscard]] bool must_wait(const Key& key) const;
+
+  std::string line_;  ///< The start of what has been typed since the last other key.
   std::vector<Key> held_;
   std::string text_;  ///< The same as text.
   bool at_line_start_ = false;

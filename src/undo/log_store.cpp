@@ -133,6 +133,7 @@ void LogStore::remove_idle_neighbours() const {
   const std::string parent = os::parent_of(folder_);
   for (const std::string& name : os::names_in(parent)) {
     const std::string store = fmt::format("{}/{}", parent, name);
+    if (name.ends_with(folder_.substr(folder_.rfind('-')))) continue;  // This project's.
     std::error_code error;
     const auto used = std::filesystem::last_write_time(store, error);
     if (!error && std::chrono::file_clock::now() - used > std::chrono::days(30))

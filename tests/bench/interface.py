@@ -114,13 +114,6 @@ def history(place):
     print(f"Processor time in 3 idle seconds: {long[2]:.3f} ms")
 
 
-def steps_ms(rein, *calls):
-    """From each call to the request with its result."""
-    rein.run(*calls, flags=["--yolo", "--sandbox", "off"])
-    times = [request.arrived for request in rein.server.requests]
-    return [(b - a) * 1000 for a, b in itertools.pairwise(times)]
-
-
 def add_embedder(rein, count):
     """Serves 256 dimensions. Gives an event that is set when the messages have all been sent."""
     chance, embedder, done, sent = random.Random(2), Server(), threading.Event(), itertools.count(1)
