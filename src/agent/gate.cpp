@@ -122,7 +122,7 @@ Gate::Ticket Gate::take_through(std::vector<std::string> callers, ToolCall call,
                                 const std::stop_token& stop) {
   call.id = random_id(9);
   call.origin = call.origin.value_or("");
-  call.arguments = parts_.secrets.redact(std::move(call.arguments));
+  call.arguments = parts_.secrets.only_keys().redact(std::move(call.arguments));
   parts_.journal.announce(event::CallProposed{call});
   Ticket ticket = prepare(call);
   ticket.output_limit = call.origin->empty() ? limits::tool_output : limits::observed_result;

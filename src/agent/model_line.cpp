@@ -50,8 +50,8 @@ ModelResult<Reply> ModelLine::ask(const ModelRequest& request, std::optional<std
 
 ModelResult<Reply> ModelLine::attempt(const ModelRequest& request, std::optional<std::size_t> step,
                                       const std::stop_token& stop) {
-  StreamCleaner text(secrets_);
-  StreamCleaner reasoning(secrets_);
+  StreamCleaner text(keys_);
+  StreamCleaner reasoning(keys_);
   const auto announce = [&](DeltaKind kind, std::string piece) {
     if (!step || piece.empty() || (held_back_ && kind == DeltaKind::text)) return;
     journal_.announce(kind == DeltaKind::text ? Event(event::TextDelta{std::move(piece)})
@@ -91,11 +91,11 @@ std::string ModelLine::reveal(const std::string& text, const std::stop_token& st
 
 void ModelLine::accept(Reply& reply) {
   AssistantMessage& message = reply.message;
-  message.text = secrets_.redact(std::move(message.text));
-  message.reasoning = secrets_.redact(std::move(message.reasoning));
+  message.text = keys_.redact(std::move(message.text));
+  message.reasoning = keys_.redact(std::move(message.reasoning));
   std::set<std::string> ids;
   for (ToolCall& call : message.calls) {
-    call.arguments = secrets_.redact(std::move(call.arguments));
+    call.arguments = keys_.redact(std::move(call.arguments));
     // A server would refuse a malformed name in the history for ever.
     call.name = call.name.empty() ? "unnamed" : call.name.substr(0, 64);
     std::ranges::replace_if(

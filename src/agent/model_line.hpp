@@ -19,6 +19,7 @@ class ModelLine {
       : provider_(std::move(provider)),
         journal_(journal),
         secrets_(secrets),
+        keys_(secrets.only_keys()),
         ledger_(ledger),
         extensions_(extensions),
         agent_id_(std::move(agent_id)),
@@ -64,6 +65,7 @@ class ModelLine {
   std::unique_ptr<Provider> provider_;
   Journal& journal_;
   const Secrets& secrets_;
+  Secrets keys_;  ///< What is redacted from the model's own words: rein's keys alone.
   Ledger& ledger_;
   Extensions& extensions_;
   std::string

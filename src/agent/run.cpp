@@ -109,7 +109,7 @@ Result<event::RunEnd> Run::loop() {
 
 Run::Next Run::act_first(ToolCall call) {
   call.id = random_id(9);
-  call.arguments = parts_.secrets.redact(std::move(call.arguments));
+  call.arguments = parts_.secrets.only_keys().redact(std::move(call.arguments));
   REIN_TRY(parts_.journal.record(share(AssistantMessage{.calls = {call}})));
   parts_.journal.announce(event::CallProposed{call});
   return act({call});

@@ -32,7 +32,7 @@ Result<std::string> new_worktree(const Invocation& invocation) {
   const Context project = REIN_TRY(load_context(invocation, REIN_TRY(working_folder(invocation))));
   const auto host = workspace::make_host({.root = project.cwd});
   REIN_TRY(require_guards(project));
-  const std::string there =
+  std::string there =
       REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
   REIN_TRY(config::extend_trust(project.folders, config::repository_root(project.cwd),
                                 config::repository_root(there)));

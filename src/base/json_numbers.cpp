@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -25,12 +24,13 @@ LongNumbers& long_numbers() {
   return all;
 }
 
-std::size_t significant_digits(std::string_view text) {
+std::string significant_digits(std::string_view text) {
   text = text.substr(0, text.find_first_of("eE"));
   const auto first = text.find_first_of("123456789");
-  if (first == std::string_view::npos) return 0;
-  text = text.substr(first, text.find_last_of("123456789") + 1 - first);
-  return text.size() - static_cast<std::size_t>(std::ranges::count(text, '.'));
+  if (first == std::string_view::npos) return {};
+  std::string digits(text.substr(first, text.find_last_of("123456789") + 1 - first));
+  std::erase(digits, '.');
+  return digits;
 }
 
 }  // namespace
@@ -40,7 +40,10 @@ double read_number(std::string_view text) {
   double number = 0;
   const bool in_range = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
   const bool is_integer = text.find_first_of(".eE") == std::string_view::npos;
-  if (in_range && !is_integer && significant_digits(text) <= Limits::max_digits10) return number;
+  if (in_range && !is_integer &&
+      (text.size() <= Limits::digits10 ||
+       significant_digits(text) == significant_digits(fmt::format("{}", number))))
+    return number;
   if (!in_range)
     number =
         std::copysign(text.contains("e-") || text.contains("E-") ? Limits::min() : Limits::max(),

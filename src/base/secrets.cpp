@@ -44,6 +44,12 @@ void Secrets::add(std::string variable, std::string value) {
   values_.insert_or_assign(std::move(variable), std::move(value));
 }
 
+Secrets Secrets::only_keys() const {
+  Secrets keys;
+  for (const auto& [variable, value] : values_) keys.add(variable, value);
+  return keys;
+}
+
 std::string Secrets::get(std::string_view variable) const {
   const auto found = values_.find(variable);
   return found == values_.end() ? std::string() : found->second;

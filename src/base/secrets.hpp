@@ -25,6 +25,10 @@ class Secrets {
   [[nodiscard]] bool appear_in(std::string_view text) const;
   [[nodiscard]] std::string redact(std::string text) const;
 
+  /// Only rein's own keys, for what the model wrote. Any other value there is one that the model
+  /// knows already, and replacing it would corrupt a file.
+  [[nodiscard]] Secrets only_keys() const;
+
   /// How many bytes at the end of `text` could be the start of a key.
   [[nodiscard]] std::size_t partial_key(std::string_view text) const;
 

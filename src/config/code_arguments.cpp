@@ -17,8 +17,8 @@ struct Interpreter {
 };
 
 constexpr auto interpreters = std::to_array<Interpreter>({
-    {"(ba|da|z|k|a|c|tc|fi)?sh|su|runuser|flock|script", "-[a-zA-Z]*c[a-z]*|--command",
-     R"([sh, -c, 'echo "$1"', sh, "VALUE"])"},
+    {"(ba|da|z|k|a|c|tc|fi)?sh|su|runuser|flock|script|npx|npm|pnpm",
+     "-[a-zA-Z]*c[a-z]*|--command|--call", R"([sh, -c, 'echo "$1"', sh, "VALUE"])"},
     {"env", "-S|--split-string", R"([env, PROGRAM, "VALUE"])"},
     {R"((python|pypy)[\d.]*)", "-[a-zA-Z]*c",
      R"([python3, -c, 'import sys; print(sys.argv[1])', "VALUE"])"},
@@ -42,8 +42,11 @@ constexpr std::string_view starters =
 std::vector<CodeArgument> code_arguments(std::span<const std::string> words) {
   std::vector<CodeArgument> found;
   const auto name_at = [&](std::size_t at) { return words[at].substr(words[at].rfind('/') + 1); };
-  const std::size_t programs = is_among(name_at(0), starters) ? words.size() : 1;
-  for (std::size_t start = 0; start < programs; ++start) {
+  const bool starts_others = is_among(name_at(0), starters);
+  for (std::size_t start = 0; start < words.size(); ++start) {
+    // Any program may start a shell, but as an argument these are likelier to be plain words.
+    if (start > 0 && !starts_others && is_among(name_at(start), "ssh watch sed awk script su env"))
+      continue;
     // These join all their arguments into a line for a shell.
     for (std::size_t at = start + 1; at < words.size() && is_among(name_at(start), "ssh watch");
          ++at)
@@ -53,7 +56,10 @@ std::vector<CodeArgument> code_arguments(std::span<const std::string> words) {
       if (!RE2::FullMatch(name_at(start), one.program)) continue;
       bool code_follows = one.option == nullptr;
       for (std::size_t at = start + 1; at < words.size(); ++at) {
-        if (!words[at].starts_with('-') && code_follows) {
+        if (RE2::FullMatch(words[at], "[-+][a-z]*[oO]") && one.option != nullptr) {
+          code_follows = code_follows || words[at].contains('c');
+          ++at;  // A shell's option, with its name.
+        } else if (!words[at].starts_with('-') && code_follows) {
           found.push_back({at, one.safe_form});
           code_follows = false;
         } else if (one.option == nullptr) {
@@ -61,7 +67,7 @@ std::vector<CodeArgument> code_arguments(std::span<const std::string> words) {
           at += is_among(words[at], "-v -F") ? 1 : 0;
         } else if (RE2::FullMatch(words[at], one.option)) {
           code_follows = true;
-        } else if (RE2::PartialMatch(words[at], fmt::format(R"(^(?:{})[^\w-])", one.option))) {
+        } else if (RE2::PartialMatch(words[at], fmt::format(R"(^(?:{})(\w*[^\w-]))", one.option))) {
           found.push_back({at, one.safe_form});  // As in `--eval=CODE`.
         }
       }

@@ -7,7 +7,8 @@
 namespace rein::config {
 
 Result<Rule> Rule::parse(std::string_view text) {
-  Rule rule{.text = std::string(trim(text))};
+  // A rule that was copied from a web page may have no-break spaces, and would match nothing.
+  Rule rule{.text = std::string(trim(replace_all(text, "\u00A0", " ")))};
   std::string parentheses;
   if (!RE2::FullMatch(rule.text, R"((?s)([\w*-]+) *(\(.*\))?)", &rule.tool, &parentheses))
     return fail(fmt::format("`{}` is not a rule", excerpt(text, 60)),

@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/openat2.h>
 #include <linux/seccomp.h>
+#include <re2/re2.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -140,11 +141,12 @@ class Caller {
   [[nodiscard]] Result<std::string> path(Operand operand, bool follows_link) const {
     if (operand.folder == none && operand.name == none) return "";
     std::string name = operand.name == none ? "" : REIN_TRY(text(operand.name));
-    if (name.starts_with("/proc/self/fd/") || name.starts_with("/dev/fd/")) {
-      const auto number = name.find("/fd/");
-      const auto rest = std::min(name.find('/', number + 4), name.size());
-      name =
-          link_target(proc_ + name.substr(number, rest - number)).value_or("") + name.substr(rest);
+    // Those links would lead to rein's own files here.
+    static const RE2 own_link(R"((?s)/(?:proc/(?:thread-)?self|dev)(/fd/\d+|/cwd|/root)(/.*)?)",
+                              RE2::Latin1);
+    if (std::string link, rest; (name.starts_with("/proc/") || name.starts_with("/dev/fd/")) &&
+                                RE2::FullMatch(name, own_link, &link, &rest)) {
+      name = link_target(proc_ + link).value_or("") + rest;
     } else if (!name.starts_with('/')) {
       const int folder = operand.folder == none ? AT_FDCWD : argument<int>(operand.folder);
       const auto base =

@@ -8,22 +8,29 @@
 
 namespace rein::os {
 
-/// Finds the writes to some files that nobody announced. The kernel does not say who wrote, so this
-/// counts: each announced write explains one that is seen. Best effort, and not thread-safe.
+/// Finds the writes in some folders that nobody announced. The kernel does not say who wrote, so
+/// this counts: each announced write explains one that is seen. Best effort, and not thread-safe.
 class WriteWatch {
  public:
-  /// Call before `path` is opened for writing, or a file is renamed to it from `source`.
-  void announce(const std::string& path, const std::string& source = {});
+  /// Watches the folder that holds `path`.
+  void watch(const std::string& path);
 
-  /// The announced files that have been written more often than that.
+  /// Call before `path` is opened for writing.
+  void announce_write(const std::string& path) { ++due_[path]; }
+
+  /// Call before a rename, and after `unannounced`.
+  void announce_rename(const std::string& source, const std::string& target);
+
+  /// The files that have been written more often than was announced, since the last call.
   std::vector<std::string> unannounced();
-
-  void forget(const std::string& path) { due_.erase(path); }
 
   /// Stops watching.
   void clear();
 
  private:
+  void add(const std::string& folder, const std::string& name);
+  void follow_folder(const std::string& source, const std::string& target);
+
   Fd events_;
   std::map<int, std::string> folders_;  ///< By their watches.
   std::string last_folder_;

@@ -22,37 +22,47 @@ constexpr std::size_t most_folders = 20'000;
 class SecretFilter final : public Interceptor {
  public:
   SecretFilter(Secrets& secrets, std::string project, Workspace& workspace)
-      : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {}
+      : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {
+    // At once, since the first prompt may hold one of these.
+    for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
+    read_files();
+  }
 
   Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
     // While the model thinks, since a large project takes a tenth of a second.
-    if (!search_.joinable())
-      search_ = std::jthread([this](const std::stop_token& stop) {
-        found_ = find_env_files(config::repository_root(project_),
-                                {.most_folders = most_folders, .stop = stop});
-      });
+    if (!search_.joinable()) search_ = std::jthread(std::bind_front(&SecretFilter::search, this));
     return {};
   }
 
   /// Before the call, since its output is cut, shown and saved as it comes.
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
-    if (!std::exchange(knows_variables_, true))
-      for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
-    if (search_.joinable()) search_.join();
-    for (std::string& path : std::exchange(found_, {})) files_.try_emplace(std::move(path));
+    if (search_.joinable())
+      search_.join();
+    else if (!searched_)
+      search({});  // A client may call a tool before any prompt.
     learn(proposal.effect);
     return {};
   }
 
   Reaction review(const Proposal& proposal, ToolOutput& output,
                   const std::stop_token& /*stop*/) override {
+    if (search_.joinable()) search_.join();
     if (proposal.effect.may_change()) learn(proposal.effect);
     output.text = secrets_.redact(std::move(output.text));
     return {};
   }
 
  private:
-  /// Reads those of the known files that have changed, and any that the call names.
+  void search(const std::stop_token& stop) {
+    searched_ = true;
+    read_files();
+    for (std::string& path : find_env_files(config::repository_root(project_),
+                                            {.most_folders = most_folders, .stop = stop}))
+      files_.try_emplace(std::move(path));
+    read_files();
+  }
+
+  /// Also from the files that the call names.
   void learn(const Effect& effect) {
     static const RE2 word(R"re(([^\s"'<>|;&()=]*env[^\s"'<>|;&()]*))re");
     const bool is_path = effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write;
@@ -69,6 +79,11 @@ class SecretFilter final : public Interceptor {
       if (const auto far = workspace_.is_far() ? workspace_.resolve(path) : fail(""))
         take(workspace_.read(*far, 0, limits::mib).value_or(""));
     }
+    read_files();
+  }
+
+  /// Those that have changed.
+  void read_files() {
     files_.try_emplace(project_ + "/.env");
     for (auto& [path, known] : files_)
       if (std::string bytes = os::read_range(path, 0, limits::mib).value_or(""); bytes != known)
@@ -80,10 +95,9 @@ class SecretFilter final : public Interceptor {
   Secrets& secrets_;
   std::string project_;
   Workspace& workspace_;
-  bool knows_variables_ = false;
+  bool searched_ = false;
   std::map<std::string, std::string> files_;  ///< With what they held last.
-  std::vector<std::string> found_;
-  std::jthread search_;
+  std::jthread search_;                       ///< While it runs, the two above are its own.
 };
 
 }  // namespace

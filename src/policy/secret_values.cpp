@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace rein::policy {
@@ -9,15 +11,15 @@ namespace {
 
 bool has_secret_name(std::string_view name) {
   static const RE2 secret(
-      R"((?i)passw(or)?d|passphrase|secret|token|credential|apikey|(^|[_.-])(pass|pwd?|key|auth|salt|pat|cookie|webhook)($|[_.-]))");
+      R"((?i)passw(or)?d|passphrase|secret|token|credential|apikey|pass$|(^|[_.-])(pass|pwd?|keys?|auth|salt|pat|cookie|webhook)($|[_.-]))");
   static const RE2 about_one(
-      R"((?i)^(old)?pwd$|public|publishable|(^|[_.-])(path|file|dir|sock|host|port|name|user|username|type|method|provider|header|prefix|ttl|timeout|expir\w+|length|size|limit|count|enabled|algorithm|parallelism|tokens)$|^git_config_key)");
+      R"((?i)^(old)?pwd$|public|publishable|(ask|by|com)pass$|(^|[_.-])(path|file|dir|sock|host|domain|port|name|user|username|type|method|provider|header|prefix|ttl|timeout|expir\w+|length|size|limit|count|enabled|algorithm|parallelism)$|max\w*tokens|^git_config_key)");
   return RE2::PartialMatch(name, secret) && !RE2::PartialMatch(name, about_one);
 }
 
 bool is_plain_setting(std::string_view value) {
   static const RE2 plain(
-      R"((?i)true|false|yes|no|on|off|null|none|[\d.]{0,5}[a-z]?|\$\{?\w+\}?|\$\(.*\)|<.*>|(~|\.\.?)/.*|/(home|etc|usr|var|run|tmp|opt|root)/.*)");
+      R"((?i:true|false|yes|no|on|off|null|none)|[\d.]{0,5}[a-z]?|\$[A-Z_]+|\$\{.*\}|\$\(.*\)|<.*>|(~|\.\.?)/.*|/(home|etc|usr|var|run|tmp|opt|root)/.*)");
   return RE2::FullMatch(value, plain);
 }
 
@@ -31,21 +33,30 @@ bool looks_generated(std::string_view value) {
 /// A weak password such as `postgres` is also a word of the code, and redacting it everywhere would
 /// corrupt what the model writes. So it is hidden only after `lead`.
 void hide(std::string_view lead, std::string_view value, Secrets& secrets) {
-  static const RE2 word(R"([A-Z]?[a-z]{0,11}|[A-Z]{0,11}|\d{0,9}|.{0,5})");
+  static const RE2 word(R"([A-Z]?[a-z]{0,11}([_.-][a-z]{1,11}){0,2}|[A-Z]{0,11}|\d{0,9}|.{0,5})");
   secrets.hide(value, RE2::FullMatch(value, word) ? lead : "");
+}
+
+/// `with_tokens` also takes each part that looks generated, such as a user's name that is a token.
+void hide_in_address(std::string_view address, bool with_tokens, Secrets& secrets) {
+  static const RE2 named(
+      R"((?i)(://[^/:@\s]*:)(\S+)@|([?&;](?:password|pwd|token|secret|sig|\w*key)=)([^&;\s]+))");
+  static const RE2 part(R"(([\w+-]{20,}))");
+  re2::StringPiece rest(address);
+  for (std::string user, password, query, token;
+       RE2::FindAndConsume(&rest, named, &user, &password, &query, &token);)
+    if (!is_plain_setting(password + token)) hide(user + query, password + token, secrets);
+  rest = address;
+  for (std::string token; with_tokens && RE2::FindAndConsume(&rest, part, &token);)
+    if (looks_generated(token)) secrets.hide(token);
 }
 
 /// `lead` is what stands before the value where it is set.
 void hide_value(std::string_view name, std::string_view lead, std::string_view value, bool in_file,
                 Secrets& secrets) {
-  static const RE2 in_address(
-      R"((?i)(://[^/:@\s]*:)([^\s/]+)@|([?&;](?:password|pwd|token|secret|sig|\w*key)=)([^&;\s]+))");
-  re2::StringPiece rest(value);
-  for (std::string user, password, query, token;
-       RE2::FindAndConsume(&rest, in_address, &user, &password, &query, &token);)
-    if (!is_plain_setting(password + token)) hide(user + query, password + token, secrets);
-  const bool is_address = value.contains("://") && !lower(name).contains("webhook");
-  if (is_address || is_plain_setting(value) ||
+  const bool is_address = value.contains("://");
+  if (is_address) hide_in_address(value, in_file || has_secret_name(name), secrets);
+  if ((is_address && !lower(name).contains("webhook")) || is_plain_setting(value) ||
       !(has_secret_name(name) || (in_file && looks_generated(value))))
     return;
   // A search shows one line of a private key at a time.
@@ -74,7 +85,8 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
   static const RE2 assignment(
       R"re((?m)^[ \t#]*(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^\r\n]*)))re",
       RE2::Latin1);
-  re2::StringPiece rest(text);
+  const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  re2::StringPiece rest(lines);
   for (std::string lead, name, quoted, single, bare;
        RE2::FindAndConsume(&rest, assignment, &lead, &name, &quoted, &single, &bare);) {
     if (!quoted.empty() || !single.empty()) lead += quoted.empty() ? '\'' : '"';
@@ -85,7 +97,15 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
 
 void hide_variable(std::string_view entry, Secrets& secrets) {
   const std::size_t equals = entry.find('=');
-  if (equals != std::string_view::npos)
+  // Most environments have no secret, and rein's start must not wait for the patterns to be
+  // compiled.
+  const std::string name = lower(entry.substr(0, equals));
+  const bool may_be_secret =
+      entry.contains("://") ||
+      std::ranges::any_of(
+          split("pass secret token credential key auth salt _pat _pw cookie webhook", ' '),
+          [&](std::string_view word) { return name.contains(word) && !name.ends_with("path"); });
+  if (equals != std::string_view::npos && may_be_secret)
     hide_value(entry.substr(0, equals), entry.substr(0, equals + 1), trim(entry.substr(equals + 1)),
                false, secrets);
 }

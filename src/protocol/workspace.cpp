@@ -1,5 +1,7 @@
 #include "protocol/workspace.hpp"
 
+#include <set>
+
 namespace rein {
 
 bool is_within(std::string_view path, std::string_view folder) {
@@ -15,10 +17,13 @@ std::string Workspace::shown(std::string_view path) const {
 
 std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder) {
   const std::string rules = workspace.root() + "/.gitignore";
-  const auto found = workspace.stat(rules);
   // Opening a pipe would wait for ever.
-  if (found && found->kind == FileInfo::Kind::other && workspace.resolve(rules) == rules)
-    return {"--no-ignore"};
+  for (const std::string& path :
+       std::set{rules, folder + "/.gitignore", workspace.root() + "/.ignore",
+                workspace.root() + "/.git/info/exclude"})
+    if (const auto info = workspace.stat(path);
+        info && info->kind == FileInfo::Kind::other && workspace.resolve(path) == path)
+      return {"--no-ignore"};
   // A repository in the home folder is one of dotfiles, which ignores all else.
   const std::string home = workspace.resolve("~").value_or("");
   for (std::string up = folder; !up.empty() && up != home; up.resize(up.rfind('/')))
@@ -27,7 +32,7 @@ std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& f
       return {};
   // With the first flag alone, ripgrep 14 takes the rules of every folder above.
   std::vector<std::string> flags{"--no-require-git", "--no-ignore-parent"};
-  if (found && folder != workspace.root() && is_within(folder, workspace.root()))
+  if (folder != workspace.root() && is_within(folder, workspace.root()) && workspace.stat(rules))
     flags.push_back("--ignore-file=" + rules);
   return flags;
 }

@@ -1,5 +1,7 @@
 #include "term/paste_detector.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -15,10 +17,10 @@ constexpr std::size_t longest_command = 40;
 
 bool PasteDetector::must_wait(const Key& key) const {
   if (!held_.empty()) return key.kind == Key::Kind::typed || key.is("enter tab ctrl+j");
+  if (!key.is("enter tab")) return false;
   // The keys after a command may be meant for the program that it starts.
-  const bool is_command =
-      line_.starts_with('!') || (line_.starts_with('/') && line_.rfind('/') == 0);
-  return key.is("enter tab") && !is_command;
+  static const RE2 command(R"(^(![^\[]|/[a-z][\w:-]*( |$)|/$))");
+  return !RE2::PartialMatch(line_, command);
 }
 
 std::vector<Key> PasteDetector::feed(std::vector<Key> keys) {

@@ -29,10 +29,12 @@ void drop_old_output(Workspace& workspace, const std::string& spared) {
       if (const auto info = workspace.stat(path); info && info->size > limits::kib)
         newest_first.emplace(info->modified, std::pair(path, info->size));
   std::uint64_t total = 0;
-  for (const auto& [path, size] : std::views::values(newest_first))
-    if ((total += size) > limits::older_saved_output)
+  for (const auto& [path, size] : std::views::values(newest_first)) {
+    total += size;
+    if (total > limits::older_saved_output)
       std::ignore =
           workspace.write(path, "[This output was removed, to make room for newer output.]");
+  }
 }
 
 }  // namespace

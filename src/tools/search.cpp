@@ -33,13 +33,24 @@ Argv list_files(bool has_ripgrep, const ToolContext& context) {
   return {"sh", "-c", "exec find . -name .git -prune -o -type f -print0 2>/dev/null"};
 }
 
+/// In ripgrep a dot matches no byte that is not UTF-8, although `read` shows a character there.
+std::string with_dots_for_any_byte(std::string_view pattern) {
+  static const RE2 piece(R"((?s)(\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.))");
+  std::string changed;
+  re2::StringPiece rest(pattern);
+  for (std::string one; RE2::Consume(&rest, piece, &one);)
+    changed += one == "." ? R"((?:.|(?-u:[\x80-\xff])))" : one;
+  return changed.append(rest.data(), rest.size());
+}
+
 /// Prints PATH, NUL and NUMBER:TEXT for each line that matches.
 Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place,
                   const ToolContext& context) {
   if (has_ripgrep)
-    return ripgrep(context, {"--text", "--line-number", "--with-filename", "--no-heading",
-                             "--color=never", "--crlf", "--max-columns=4000",
-                             "--max-columns-preview", "--regexp=" + pattern, "--", place});
+    return ripgrep(context,
+                   {"--text", "--line-number", "--with-filename", "--no-heading", "--color=never",
+                    "--crlf", "--max-columns=4000", "--max-columns-preview",
+                    "--regexp=" + with_dots_for_any_byte(pattern), "--", place});
   constexpr const char* each_file = R"(for file; do
       grep -anE -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
     done)";
@@ -183,7 +194,7 @@ class Grep final : public Described {
       // Keys are hidden before the line is cut, or part of one could show.
       const std::string text = context.secrets.redact(
           replace_all(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1)),
-                      std::string_view("", 1), "\\0"));
+                      std::string(1, '\0'), "\\0"));
       if (is_binary(line.substr(end + 1))) {
         if (std::exchange(last_binary, path) != path)
           search.found.push_back(fmt::format("{}: [binary data matches]", path));

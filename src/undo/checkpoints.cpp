@@ -64,7 +64,8 @@ class LoggedCheckpoints final : public Checkpoints {
     if (is_local_write(effect)) recorder_.end_write(effect.subject);
     if (effect.lingers || !needs_scan(effect)) return {};
     const std::scoped_lock lock(mutex_);
-    return untraced_calls_ > 0 && --untraced_calls_ == 0 ? finish_scan() : Result<>();
+    if (untraced_calls_ > 0) --untraced_calls_;
+    return untraced_calls_ == 0 ? finish_scan() : Result<>();
   }
 
   Result<> flush() override {

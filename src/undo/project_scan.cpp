@@ -31,7 +31,8 @@ void ProjectScan::list(const std::string& folder, bool with_new_caches, Versions
 
 /// The files' clock is coarse, so a stamp from the moment of the copy proves nothing.
 bool ProjectScan::is_as_copied(const Version& old, const Version& now) const {
-  return same_stamp(old, now) && (!old.has_content() || old.modified < begun_);
+  return same_stamp(old, now) &&
+         (!old.has_content() || (old.changed == now.changed && old.changed < begun_));
 }
 
 Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
@@ -74,7 +75,7 @@ Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
 
 Result<> ProjectScan::add(const std::string& path, const Version& old, ChangeLog& log) {
   const Version now = log.examine(path);
-  if (same_content(old, now)) return {};
+  if (copies_->holds(path, now, old)) return {};
   const auto known = log.changes().find(path);
   Change change = known == log.changes().end() ? Change() : known->second;
   // The log may have heard of the path meanwhile, from a file tool.

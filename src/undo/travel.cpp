@@ -165,7 +165,7 @@ std::string diff_since(std::span<const LoadedStep> steps, const std::string& roo
   for (const auto& [path, log] : first) {
     const std::string name = relative(path, root);
     if (!workspace::git_folder_of(path).empty() || hidden(path)) continue;
-    if (workspace::is_build_output(name))
+    if (workspace::is_rebuildable(path, root))
       built += workspace::stamp_of(path).is_folder() ? 0 : 1;
     else if (text.size() < limits::mib)
       text += file_diff(path, name, *log, log->changes().at(path).before);

@@ -9,17 +9,18 @@ namespace {
 
 std::string fields_of(const Version& version) {
   if (!version.exists()) return "-";
-  return fmt::format("{:o},{},{},{},{},{},{},{},{},{}", version.mode, version.size, version.inode,
-                     version.modified, version.owner, version.group, version.digest,
-                     version.head_log, version.pack, version.offset);
+  return fmt::format("{:o},{},{},{},{},{},{},{},{},{},{}", version.mode, version.size,
+                     version.inode, version.modified, version.changed, version.owner, version.group,
+                     version.digest, version.head_log, version.pack, version.offset);
 }
 
 bool parse(const std::string& fields, Version& version) {
-  static const RE2 form(R"((\d+),(\d+),(\d+),(-?\d+),(\d+),(\d+),(\w*),(\d+),([\w.-]*),(\d+))");
+  static const RE2 form(
+      R"((\d+),(\d+),(\d+),(-?\d+),(-?\d+),(\d+),(\d+),(\w*),(\d+),([\w.-]*),(\d+))");
   return fields == "-" ||
          RE2::FullMatch(fields, form, RE2::Octal(&version.mode), &version.size, &version.inode,
-                        &version.modified, &version.owner, &version.group, &version.digest,
-                        &version.head_log, &version.pack, &version.offset);
+                        &version.modified, &version.changed, &version.owner, &version.group,
+                        &version.digest, &version.head_log, &version.pack, &version.offset);
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
 #include "workspace/change_log.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "base/limits.hpp"
+#include "os/files.hpp"
 #include "os/place.hpp"
 #include "protocol/workspace.hpp"
 #include "workspace/change_lines.hpp"
@@ -49,6 +52,31 @@ Worth ChangeLog::worth_of(const std::string& path, const Version& version) const
                                                                    : Worth::original;
 }
 
+bool ChangeLog::may_go_without_copy(const std::string& path, const Version& version) {
+  if (!options_.append) return false;
+  if (!rebuildable_.empty() && is_within(path, rebuildable_)) return true;
+  if (!is_rebuildable(path, options_.root))
+    return options_.is_derived && options_.is_derived(path, version);
+  for (rebuildable_ = os::parent_of(path); is_rebuildable(rebuildable_, options_.root);)
+    rebuildable_ = os::parent_of(rebuildable_);
+  return true;
+}
+
+bool ChangeLog::holds(const std::string& path, const Version& found, const Version& wanted) {
+  if (!same_content(found, wanted) || surely_same(found, wanted) || !packs_.has(wanted))
+    return same_content(found, wanted);
+  const auto place = os::Place::of(path);
+  const auto file = place ? place->open(O_RDONLY) : fail("");
+  for (Version part = wanted; file && part.size > 0;) {
+    const std::size_t size = std::min<std::uint64_t>(part.size, limits::mib);
+    if (os::read_range(*file, path, wanted.size - part.size, size) != packs_.read(part, size))
+      return false;
+    part.offset += size;
+    part.size -= size;
+  }
+  return file.has_value();
+}
+
 Result<> ChangeLog::keep_copy(const std::string& path, Version& version, Worth worth) {
   if (!version.has_content()) return {};
   if (!gets_digest(path, version)) return packs_.add_file(version, path, worth);
@@ -82,8 +110,9 @@ Result<> ChangeLog::save(const std::string& path, bool best_effort) {
   Result<> saved;
   if (change.before.has_content()) {
     const Worth worth = worth_of(path, change.before);
+    const bool optional = worth == Worth::build && may_go_without_copy(path, change.before);
     saved = keep_copy(path, change.before, worth);
-    if (worth == Worth::build && options_.append) saved = {};
+    if (optional) saved = {};
   }
   if (options_.append && (saved || best_effort)) saved = options_.append(change_line(path, change));
   if (!saved && !best_effort) {

@@ -18,7 +18,7 @@ struct Change {
   bool uncertain = false;  ///< The change may be someone else's altogether.
 
   /// False if the agent left the path as it found it.
-  [[nodiscard]] bool is_real() const { return !settled || !same_content(before, after); }
+  [[nodiscard]] bool is_real() const { return !settled || !surely_same(before, after); }
 
   /// Whether `found` is other than the agent left it.
   [[nodiscard]] bool was_edited(const Version& found) const;
@@ -73,6 +73,9 @@ class ChangeLog {
   /// The path as it is now, with its digest unless that would take long.
   [[nodiscard]] Version examine(const std::string& path) const;
 
+  /// Whether `path`, where `found` is, holds `wanted`. In doubt it compares the bytes.
+  bool holds(const std::string& path, const Version& found, const Version& wanted);
+
   /// Copies the content of `version`, which `path` holds now.
   Result<> keep_copy(const std::string& path, Version& version, Worth worth);
 
@@ -82,11 +85,13 @@ class ChangeLog {
 
  private:
   [[nodiscard]] bool gets_digest(const std::string& path, const Version& version) const;
+  bool may_go_without_copy(const std::string& path, const Version& version);
   void note_state(const std::string& path, Change& change);
 
   Packs packs_;
   Options options_;
   Changes changes_;
+  std::string rebuildable_;  ///< The last build folder that was, whose marker may be deleted since.
   std::vector<Changes::iterator> unsettled_;
   std::vector<Changes::iterator> unsealed_;
   std::multimap<ino_t, std::string> hard_links_;  ///< Settled files that change with another name.

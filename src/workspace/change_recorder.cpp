@@ -12,9 +12,6 @@ namespace {
 
 using Write = os::WriteTrap::Write;
 
-/// The kernel queues only so many events, so they are read at least after so many calls.
-constexpr std::size_t calls_between_reads = 256;
-
 PathState state_of(const Version& version, Result<std::string> content) {
   const bool is_file = version.kind() == PathState::Kind::file;
   return {version.kind(), version.mode & ALLPERMS, is_file ? version.size : 0,
@@ -41,7 +38,7 @@ class ChangeRecorder::OpenTrial final : public Trial {
     const std::scoped_lock lock(recorder_.mutex_);
     std::vector<FileChange> all;
     for (const auto& [path, change] : log_->changes())
-      if (const Version now = log_->examine(path); !same_content(change.before, now))
+      if (const Version now = log_->examine(path); !log_->holds(path, now, change.before))
         all.push_back({path,
                        state_of(change.before, log_->packs().read(change.before, limits::mib)),
                        state_of(now, content_of(path, now, limits::mib))});
@@ -50,7 +47,7 @@ class ChangeRecorder::OpenTrial final : public Trial {
 
   Result<std::vector<std::string>> discard() override {
     recorder_.trap_->kill_since(earlier_programs_);
-    const std::scoped_lock lock(recorder_.mutex_);
+    const auto held = recorder_.lock();
     Restoration wanted;
     for (const auto& [path, change] : log_->changes())
       if (const Version now = log_->examine(path);
@@ -149,22 +146,31 @@ Result<> ChangeRecorder::save(const Write& write) {
 
 Result<> ChangeRecorder::on_trapped(const Write& write) {
   const std::scoped_lock lock(mutex_);
+  note_other_writers();
   REIN_TRY(save(write));
-  if (write.kind != Write::Kind::content || working_ == 0 || !covers(write.path)) return {};
-  if (++unwatched_calls_ == calls_between_reads) note_other_writers();
-  watch_.announce(write.path, write.source);
+  if (working_ == 0 || !covers(write.path)) return {};
+  watch_.watch(write.path);
+  if (write.kind == Write::Kind::content)
+    write.source.empty() ? watch_.announce_write(write.path)
+                         : watch_.announce_rename(write.source, write.path);
   return {};
 }
 
 void ChangeRecorder::note_other_writers() {
-  unwatched_calls_ = 0;
   for (const std::string& path : watch_.unannounced())
-    for (ChangeLog* log : logs()) log->mark_shared(path);
+    if (!writing_.contains(path))
+      for (ChangeLog* log : logs()) log->mark_shared(path);
+}
+
+std::unique_lock<std::mutex> ChangeRecorder::lock() {
+  std::unique_lock held(mutex_);
+  note_other_writers();
+  return held;
 }
 
 void ChangeRecorder::end_work() {
-  if (--working_ > 0) return;
   note_other_writers();
+  if (--working_ > 0) return;
   watch_.clear();
   for (ChangeLog* log : logs()) log->settle();
 }
@@ -191,16 +197,19 @@ Result<> ChangeRecorder::begin_write(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   if (logs().empty()) return {};
   note_other_writers();
-  watch_.forget(path);
   REIN_TRY(save({path}));
   for (std::string folder = os::parent_of(path); !os::exists(folder);
        folder = os::parent_of(folder))
     REIN_TRY(save({folder}));
+  writing_.insert(path);
   return {};
 }
 
 void ChangeRecorder::end_write(const std::string& path) {
   const std::scoped_lock lock(mutex_);
+  note_other_writers();
+  if (const auto one = writing_.find(path); one != writing_.end()) writing_.erase(one);
+  if (working_ > 0 && covers(path)) watch_.watch(path);
   for (ChangeLog* log : logs())
     for (std::string one = path; one.size() > 1 && log->changes().contains(one);
          one = os::parent_of(one))

@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <set>
 
 #include "os/write_trap.hpp"
 #include "os/write_watch.hpp"
@@ -30,7 +31,7 @@ class ChangeRecorder {
   void record_turn(ChangeLog* log, Permit permit = {});
 
   /// The turn's log may be used only while this is held.
-  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> lock();
 
   /// Whether the commands of `workspace` can be recorded. It must send them through `run`.
   Result<> check_trap(Workspace& workspace);
@@ -67,9 +68,9 @@ class ChangeRecorder {
   ChangeLog* turn_ = nullptr;
   Permit permit_;
   std::list<ChangeLog> trials_;  ///< The outermost first.
-  std::size_t working_ = 0;      ///< Commands and writes that are under way.
+  std::size_t working_ = 0;      ///< Commands that are under way.
   os::WriteWatch watch_;
-  std::size_t unwatched_calls_ = 0;
+  std::multiset<std::string> writing_;  ///< The paths between `begin_write` and `end_write`.
 
   std::once_flag checked_;
   Result<> trap_works_;

@@ -1,6 +1,7 @@
 #include "workspace/restore.hpp"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,7 +77,7 @@ class Restorer {
                            same_stamp(change.after, task.found) &&
                            !same_stamp(change.before, task.found);
     if (!refreshed && (!change.is_real() || (!how_.back && !change.settled) ||
-                       same_content(task.found, task.wanted)))
+                       log_.holds(path, task.found, task.wanted)))
       return;
     if (how_.back && is_new_git_object(log_, path)) return new_objects_.push_back(path);
     const bool has_copy = task.wanted.has_content() ? log_.packs().has(task.wanted)
@@ -195,8 +196,10 @@ class Restorer {
 }  // namespace
 
 bool is_new_git_object(const ChangeLog& log, const std::string& path) {
+  static const RE2 object(R"(^(/modules/.*|/lfs)?/objects/)", RE2::Latin1);
   const std::string git = git_folder_of(path);
-  if (git.empty() || !path.substr(git.size()).contains("/objects/") ||
+  if (git.empty() || !RE2::PartialMatch(path.substr(git.size()), object) ||
+      path.find("/refs/", git.size()) != std::string::npos ||
       log.changes().at(path).before.exists())
     return false;
   const auto repository = log.changes().find(git);

@@ -8,12 +8,15 @@
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/place.hpp"
+#include "protocol/workspace.hpp"
 #include "workspace/git_index.hpp"
 
 namespace rein::workspace {
 namespace {
 
 using Kind = PathState::Kind;
+
+constexpr std::string_view build_folders = "build _build dist target out obj .cache";
 
 bool lies_in_any(std::string_view path, std::string_view folders) {
   if (path.starts_with(".git/") || path.contains("/.git/")) return false;
@@ -40,6 +43,7 @@ Version stamp_of(const std::string& path) {
           .size = static_cast<std::uint64_t>(status->st_size),
           .inode = status->st_ino,
           .modified = wall_time(status->st_mtim).time_since_epoch().count(),
+          .changed = wall_time(status->st_ctim).time_since_epoch().count(),
           .owner = status->st_uid,
           .group = status->st_gid,
           .links = status->st_nlink};
@@ -54,7 +58,7 @@ void add_digest(Version& version, const std::string& path, std::string_view byte
   // Editors and prompts refresh git's index all the time, which alone is nobody's work.
   if (is_git_index(path)) {
     version.digest = staged_fingerprint(bytes);
-    version.head_log = stamp_of(git_folder_of(path) + "/logs/HEAD").size;
+    version.head_log = stamp_of(os::parent_of(path) + "/logs/HEAD").size;
   }
   if (!is_git_index(path) || version.digest.empty()) version.digest = fingerprint(bytes);
 }
@@ -70,6 +74,17 @@ bool same_content(const Version& a, const Version& b) {
   return a.size == b.size && a.modified == b.modified;
 }
 
+bool surely_same(const Version& a, const Version& b) {
+  return same_content(a, b) && (!a.has_content() || (!a.digest.empty() && !b.digest.empty()) ||
+                                (a.inode == b.inode && a.changed == b.changed));
+}
+
+bool is_git_index(std::string_view path) {
+  return path.ends_with("/.git/index") ||
+         (path.ends_with("/index") && !path.contains("/refs/") &&
+          (path.contains("/.git/worktrees/") || path.contains("/.git/modules/")));
+}
+
 std::string git_folder_of(const std::string& path) {
   const auto at = path.rfind("/.git/");
   return at == std::string::npos ? "" : path.substr(0, at + 5);
@@ -82,7 +97,18 @@ bool is_tool_cache(std::string_view path) {
 }
 
 bool is_build_output(std::string_view path) {
-  return is_tool_cache(path) || lies_in_any(path, "build _build dist target out obj .cache");
+  return is_tool_cache(path) || (lies_in_any(path, build_folders) &&
+                                 !lies_in_any(path.substr(0, path.find("/build/") + 1), "src lib"));
+}
+
+bool is_rebuildable(const std::string& path, const std::string& root) {
+  if (!is_within(path, root)) return false;
+  if (is_tool_cache(std::string_view(path).substr(root.size()))) return true;
+  for (std::string up = os::parent_of(path); up.size() > root.size(); up = os::parent_of(up))
+    if (is_among(up.substr(up.rfind('/') + 1), build_folders))
+      for (const char* marker : {"/CACHEDIR.TAG", "/CMakeCache.txt", "/build.ninja"})
+        if (os::exists(up + marker)) return true;
+  return false;
 }
 
 }  // namespace rein::workspace

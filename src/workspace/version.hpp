@@ -15,6 +15,7 @@ struct Version {
   std::uint64_t size = 0;
   ino_t inode = 0;
   std::int64_t modified = 0;  ///< Nanoseconds since 1970.
+  std::int64_t changed = 0;   ///< The inode's time, which no program can set.
   uid_t owner = 0;
   gid_t group = 0;
   nlink_t links = 0;
@@ -46,18 +47,26 @@ void add_digest(Version& version, const std::string& path, std::string_view byte
 /// Whether nothing has touched the path between the two.
 bool same_stamp(const Version& a, const Version& b);
 
-/// Whether the kind, the mode and the content are the same.
+/// Whether the kind, the mode and the content are the same. Without digests that goes by size and
+/// time, which `cp -p` can make equal.
 bool same_content(const Version& a, const Version& b);
+
+/// Whether that is certain, since there are digests or it is one untouched file.
+bool surely_same(const Version& a, const Version& b);
 
 /// The `.git` folder that `path` lies in; empty if there is none.
 std::string git_folder_of(const std::string& path);
 
-inline bool is_git_index(std::string_view path) { return path.ends_with("/.git/index"); }
+/// Also that of a linked worktree or a submodule.
+bool is_git_index(std::string_view path);
 
 /// Whether a path, relative to the project, lies where only tools write, as `node_modules` is.
 bool is_tool_cache(std::string_view path);
 
-/// The same, or where builds usually put their results.
+/// The same, or in a folder with a name such as `build`.
 bool is_build_output(std::string_view path);
+
+/// Whether more than a folder's name says that `path`, which is absolute, can be made again.
+bool is_rebuildable(const std::string& path, const std::string& root);
 
 }  // namespace rein::workspace

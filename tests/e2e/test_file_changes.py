@@ -114,6 +114,7 @@ def test_numbers_reach_a_server_unchanged(rein, tmp_path):
         "1735689600.123456, 0.1, 1.0, 5e-324, 9007199254740993, 123456789012345678901234567890"
     )
     numbers += ", 123456789012345678901234567891, 0.30000000000000004, -0.0"
+    numbers += ", 1735689600.1234561, 9007199254740993.0"
     configure(rein, s=stdio(faulty(log := tmp_path / "heard")))
     rein.run(call("mcp__s__echo", f'{{"text": "x", "numbers": [{numbers}]}}'))
     assert f"[{numbers}]".replace(" ", "") in log.read_text()
@@ -139,6 +140,11 @@ def test_grep_finds_a_line_in_a_file_with_a_nul(rein, ripgrep, path):
     assert (
         rein.run(call("grep", pattern="needle", path=path)).results[0][1] == "app.log:2:the needle"
     )
+
+
+def test_a_dot_matches_a_character_that_is_not_utf8(rein):
+    rein.file("a", b"caf\xe9 needle\n")
+    assert rein.run(call("grep", pattern="caf. ne[.e]d")).results[0][1].startswith("a:1:caf")
 
 
 def test_grep_names_a_binary_file_that_matches(rein):

@@ -81,6 +81,8 @@ def test_claude_codes_deny_and_ask_rules_hold_without_trust(rein, name, kind, ru
 def test_rules_that_cannot_be_read_or_applied_are_not_passed_over(rein):
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bash(rm *)",]}}')
     assert "not valid JSON" in rein.run().err
+    rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bash(git\u00a0tag:*)"]}}')
+    assert rein.run(bash("git tag v1")).results[0][0] == "blocked"
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bsah(rm *)"]}}')
     assert "`Bsah(rm *)` has no effect" in rein("check").err
 
@@ -100,6 +102,10 @@ def declare(rein, command, **parameter):
         ["sh", "-c", "echo hello {{who}}"],
         ["/bin/bash", "-euo", "pipefail", "-lc", "echo '{{who}}'"],
         ["env", "A=1", "timeout", "5", "dash", "-c", "--", "echo {{who}}"],
+        ["taskset", "1", "sh", "-c", "echo {{who}}"],
+        ["bash", "-c", "-o", "pipefail", "echo {{who}}"],
+        ["npx", "-c", "echo {{who}}"],
+        ["python3", "-cprint('{{who}}')"],
         ["python3", "-c", "print('{{who}}')"],
         ["node", "--eval=console.log('{{who}}')"],
         ["awk", "-v", "a=1", 'BEGIN { print "{{who}}" }'],

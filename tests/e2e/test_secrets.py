@@ -18,12 +18,25 @@ DB_PASSWORD=postgres
 export API_TOKEN="made up 4 you" # rotated
 # OLD_SECRET=l4st-years
 DATABASE_URL=mysql://app:in-the-url9@db/app
+SENTRY_DSN=https://0f3a9c7e5b1d4a68c2e7f9b0@errors.example/42
+QUEUE=amqp://app:sl/ash+9Z@queue
+DBPASS=$ecret99
 STRIPE=zk9Qw7Lm2Xv8Rt4Yb6Np3Hs5
 PRIVATE_KEY="-----BEGIN KEY-----
 c2Vjb25kIGxpbmU
 -----END KEY-----"
 """
-SECRETS = ["=postgres\\nexport", "made up 4 you", "l4st-years", "in-the-url9", "zk9Qw7", "c2Vjb25k"]
+SECRETS = [
+    "=postgres\\nexport",
+    "made up 4 you",
+    "l4st-years",
+    "in-the-url9",
+    "0f3a9c",
+    "sl/ash",
+    "ecret99",
+    "zk9Qw7",
+    "c2Vjb25k",
+]
 
 
 def sent(server):
@@ -59,7 +72,7 @@ def test_the_address_in_the_services_own_variable_gets_the_key(rein, server, ser
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "look",
     [
@@ -96,6 +109,20 @@ def test_a_secret_that_appears_during_the_session_is_hidden_too(rein, server):
 
     rein.run(bash("true"), add_secret)
     assert "NEW_PASSWORD=[redacted]" in sent(server)
+
+
+def test_the_output_of_a_check_is_redacted_before_any_tool_has_run(rein, server):
+    rein.file(".env", "TOKEN=made-up-4-you\n")
+    rein.run(say("DONE: yes."), flags=["--verify", "cat .env; false"])
+    assert "TOKEN=[redacted]" in sent(server)
+
+
+def test_what_the_model_writes_is_never_changed_and_the_first_prompt_is_redacted(rein, server):
+    rein.file(".env", "SORT_KEY=created_at\nTOKEN=made-up-4-you\n")
+    code = "row.created_at == 'made-up-4-you'"
+    rein.run(call("write", path="a.py", content=code), prompt="Is made-up-4-you in created_at?")
+    assert (rein.project / "a.py").read_text() == code
+    assert "Is [redacted] in created_at?" in sent(server)
 
 
 def test_variables_with_secret_names_are_redacted(rein, server):

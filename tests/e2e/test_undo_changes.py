@@ -60,6 +60,8 @@ def project(rein):
         "echo more >>a; git commit -qam More",
         "git tag -d v1; git branch -D feat; git reset -q --hard HEAD~",
         "git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now",
+        "git branch objects/x; git tag fix/objects/y",
+        "echo x >/proc/self/cwd/a",
         "rm .env",
         "sed -i s/1/2/ .env; mv .env settings",
         "rm vendor/tracked",
@@ -90,6 +92,41 @@ def test_a_large_file_comes_back(rein, rpc):
     assert ("Restored large." in move(client), large.read_bytes() == content) == (True, True)
 
 
+@pytest.mark.parametrize("command", ["cp -p build/b build/a", "mv build/b build/a"])
+def test_an_equal_size_and_time_are_not_taken_for_equal_content(rein, rpc, command):
+    for name in "ab":
+        os.utime(rein.file(f"build/{name}", name), (1, 1))
+    before = state(rein.project)
+    client = rpc()
+    client.run(bash(command))
+    move(client)
+    assert state(rein.project) == before
+
+
+def test_git_status_in_a_linked_worktree_is_no_edit(project, rpc):
+    git(project, "worktree", "add", "-q", linked := project.project.with_name("linked"), "feat")
+    project.project = linked
+    client = rpc()
+    client.run(bash("touch new; git add new; git commit -qm New"))
+    os.utime(linked / "a", (1, 1))
+    git(project, "status")
+    move(client)
+    assert (git(project, "log", "-1", "--format=%s"), git(project, "status", "-s")) == (
+        "Feature",
+        "",
+    )
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_a_folders_name_alone_does_not_let_its_files_go_unasked(rein, marked):
+    rein.settings("checkpoints: {megabytes: 1}\n")
+    large = rein.file("out/results.db", bytes(2_000_000))
+    if marked:
+        rein.file("out/CACHEDIR.TAG", "")
+    rein.run(bash("rm out/*"), flags=[])
+    assert large.exists() != marked
+
+
 def test_a_restored_file_is_newer_than_what_was_built_from_the_change(rein, rpc):
     os.utime(source := rein.file("a.c", "old"), (1, 1))
     client = rpc()
@@ -113,15 +150,32 @@ def test_what_a_user_or_a_second_rein_does_during_a_command_is_left_alone(rein, 
     )
 
 
-@pytest.mark.parametrize("save", ["echo mine >>a", "sed -i s/^/mine/ a"])
-def test_a_file_that_both_changed_during_one_command_is_asked_about(rein, rpc, save):
-    path = rein.file("a", "old\n")
+@pytest.mark.parametrize("save", ["echo mine >>$0", "echo mine >new; mv new $0"])
+@pytest.mark.parametrize("with_job", [False, True])
+@pytest.mark.parametrize(
+    "command, name",
+    [
+        ("echo agent >>a", "a"),
+        ("sed -i s/o/0/ a", "a"),
+        ("chmod +x a", "a"),
+        ("rm -f notes", "notes"),
+        ("mv a c", "a"),
+        ("mkdir d; echo agent >d/x; mv d e", "e/x"),
+    ],
+)
+def test_a_file_that_both_changed_during_one_command_is_kept(
+    rein, rpc, command, name, save, with_job
+):
+    rein.file("a", "old\n")
+    path = rein.project / name
     client = rpc()
-    with in_the_middle(client, "echo agent >>a; touch b"):
-        subprocess.run(save, shell=True, cwd=rein.project, check=True)
+    if with_job:
+        client.run(bash("sleep 600", background=True))
+    with in_the_middle(client, f"touch b; {command}"):
+        subprocess.run(["sh", "-c", save, name], cwd=rein.project, check=True)
     client.finish()
-    assert "Removed b. Kept a." in undo_unattended(rein)
-    assert "mine" in path.read_text()
+    assert "Kept " in undo_unattended(rein)
+    assert "mine" in path.read_text() and not (rein.project / "b").exists()
 
 
 @pytest.mark.parametrize("answer, left", [("allow", []), ("deny", ["made", "mine"])])
