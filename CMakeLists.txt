@@ -8,7 +8,8 @@ set(REIN_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Embed.cmake)
-include(cmake/FarScript.cmake)
+include(cmake/RemoteScript.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Wasmtime.cmake)
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
@@ -29,117 +30,87 @@ pkg_check_modules(re2 REQUIRED re2)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
-# Reading these would be two fifths of the build.
-set(common_headers <algorithm> <chrono> <condition_variable> <deque> <expected> <filesystem>
-    <functional> <map> <memory> <mutex> <ranges> <set> <span> <thread> <variant>
-    <boost/json/value.hpp> <fmt/core.h> <re2/re2.h>)
+# The session library: everything but the front ends. A program that embeds rein links this.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/(frontends|base/wasm/wasmtime)/")
+# These folders loop over bytes. The others are built for size, since code is most of rein's memory.
+set(hot "/src/(base|base/(framing|term)|storage/recall|tools|workspace|workspace/(changes|undo))/[^/]+$")
+set(hot_sources ${library_sources})
+list(FILTER hot_sources INCLUDE REGEX ${hot})
+list(FILTER library_sources EXCLUDE REGEX ${hot})
 
-# These loop over bytes. The others are built for size, since code is most of rein's memory.
-set(hot_folders base recall term tools undo wire workspace)
+add_library(rein_dependencies INTERFACE)
+target_include_directories(rein_dependencies INTERFACE src)
+# Only the headers of these two: they are loaded on first use (see src/base/os/lazy_library.hpp).
+target_include_directories(rein_dependencies SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${OPENSSL_INCLUDE_DIR})
+target_compile_definitions(rein_dependencies INTERFACE REIN_VERSION="${PROJECT_VERSION}")
+target_compile_features(rein_dependencies INTERFACE cxx_std_23)
+target_link_libraries(rein_dependencies INTERFACE Boost::json fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
+    ${re2_LINK_LIBRARIES} PkgConfig::gumbo PkgConfig::md4c PkgConfig::nettle PkgConfig::seccomp
+    PkgConfig::sqlite PkgConfig::utf8proc PkgConfig::yaml)
 
-# One library for each folder of src/. tests/e2e/test_layers.py checks the includes.
-function(rein_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC src)
-  # The WASM engine is a shared object that takes some of them in.
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-  target_link_libraries(${name} PUBLIC ${ARGN})
-  set(first base)
-  if(NOT name IN_LIST hot_folders)
-    set(first os)
-    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
-  endif()
-  if(name STREQUAL first)
-    target_precompile_headers(${name} PRIVATE ${common_headers})
-  else()
-    target_precompile_headers(${name} REUSE_FROM ${first})
-  endif()
+add_library(rein_hot OBJECT)
+rein_unity_sources(rein_hot ${hot_sources})
+target_link_libraries(rein_hot PRIVATE rein_dependencies)
+target_precompile_headers(rein_hot PRIVATE cmake/precompiled.hpp)
+
+add_library(rein_session STATIC $<TARGET_OBJECTS:rein_hot>)
+rein_unity_sources(rein_session ${library_sources})
+target_sources(rein_session PRIVATE ${remote_script_source})
+target_link_libraries(rein_session PUBLIC rein_dependencies)
+target_compile_options(rein_session PRIVATE $<$<CONFIG:Release>:-Os>)
+target_precompile_headers(rein_session PRIVATE cmake/precompiled.hpp)
+
+# rein_client(TARGET SOURCE...) builds those sources against the library, with its header and flags.
+function(rein_client target)
+  rein_unity_sources(${target} ${ARGN})
+  target_link_libraries(${target} PUBLIC rein_session)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+  target_precompile_headers(${target} REUSE_FROM rein_session)
 endfunction()
 
-rein_folder(base Boost::json fmt::fmt PkgConfig::nettle Threads::Threads ${re2_LINK_LIBRARIES})
-target_compile_definitions(base PUBLIC REIN_VERSION="${PROJECT_VERSION}")
+file(GLOB_RECURSE frontend_sources CONFIGURE_DEPENDS src/frontends/*.cpp)
+list(FILTER frontend_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(rein_frontends STATIC)
+rein_client(rein_frontends ${frontend_sources})
+target_link_libraries(rein_frontends PUBLIC CLI11::CLI11 PkgConfig::qrencode PkgConfig::vterm)
+rein_embed(rein_frontends tasks frontends/eval/task.hpp rein::eval::EmbeddedFile rein::eval::embedded_tasks *)
+rein_embed(rein_frontends templates frontends/cli/project_templates.hpp rein::cli::Template
+           rein::cli::templates *.sh *.go *.rs *.cpp *.hpp)
+rein_embed(rein_frontends page frontends/web/page_files.hpp rein::web::PageFile rein::web::page_files
+           *.html *.css *.js *.svg)
+rein_embed(rein_frontends ${XTERM_ROOT} frontends/web/page_files.hpp rein::web::PageFile
+           rein::web::terminal_files lib/xterm.mjs css/xterm.css)
 
-rein_folder(os base)
-rein_folder(wire base)
-rein_folder(schema base)
-rein_folder(term os PkgConfig::utf8proc)
-rein_folder(net os ${CMAKE_DL_LIBS})
-# Headers only: libcurl is loaded on first use (see src/net/curl_library.hpp).
-target_include_directories(net SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-rein_folder(protocol base)
-rein_folder(shell base)
-rein_folder(wasm os ${CMAKE_DL_LIBS})
-rein_folder(config protocol schema shell wasm PkgConfig::yaml)
-
-rein_folder(agent protocol schema)
-rein_folder(declared config tools)
-rein_folder(extensions config tools wire)
-rein_folder(fetch net tools PkgConfig::gumbo)
-rein_folder(hooks policy)
-rein_folder(mcp config net tools wire)
-rein_folder(policy config)
-rein_folder(providers config net wire)
-rein_folder(local providers)
-rein_folder(sandbox net policy workspace PkgConfig::seccomp)
-rein_folder(remote sandbox)
-target_sources(remote PRIVATE ${far_script_source})
-rein_folder(recovery protocol)
-rein_folder(harness recovery shell tools)
-rein_folder(recall net protocol PkgConfig::sqlite)
-rein_folder(store protocol os PkgConfig::md4c)
-rein_folder(live store wire)
-rein_folder(undo workspace)
-rein_folder(tools protocol)
-rein_folder(workspace protocol os)
-
-rein_folder(acp config net store term wire)
-rein_folder(eval config)
-rein_embed(eval tasks eval/task.hpp rein::eval::Embedded rein::eval::embedded_tasks *)
-rein_folder(print protocol term)
-rein_folder(rpc protocol term wire)
-rein_folder(tui store term)
-rein_folder(web live net)
-rein_embed(web page web/page.hpp rein::web::PageFile rein::web::page_files *.html *.css *.js *.svg)
-rein_embed(web ${XTERM_ROOT} web/page.hpp rein::web::PageFile rein::web::terminal_files
-           lib/xterm.mjs css/xterm.css)
-rein_folder(rooms shell tui web PkgConfig::qrencode PkgConfig::vterm)
-# Headers only, as for libcurl (see src/rooms/openssl.hpp).
-target_include_directories(rooms SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR})
-
-rein_folder(app acp agent declared eval extensions fetch harness hooks local mcp print recall
-            remote rpc rooms undo CLI11::CLI11)
-rein_embed(app templates app/scaffold.hpp rein::app::Template rein::app::templates
-           *.sh *.go *.rs *.cpp *.hpp)
-
-# The WASM engine, which rein loads on first use (see src/wasm/engine.hpp).
-file(GLOB engine_sources CONFIGURE_DEPENDS src/wasmtime/*.cpp)
-add_library(rein-wasmtime MODULE ${engine_sources})
-set_target_properties(rein-wasmtime PROPERTIES PREFIX "")
-target_link_libraries(rein-wasmtime PRIVATE os wasmtime)
+# The WASM engine, which rein loads on first use (see src/base/wasm/engine.hpp).
+file(GLOB engine_sources CONFIGURE_DEPENDS src/base/wasm/wasmtime/*.cpp)
+add_library(rein-wasmtime MODULE)
+rein_client(rein-wasmtime ${engine_sources})
+set_target_properties(rein-wasmtime PROPERTIES PREFIX "" DEFINE_SYMBOL "")
+target_link_libraries(rein-wasmtime PRIVATE wasmtime)
 # Wasmtime brings some 20,000 relocations, which load faster when packed.
 target_link_options(rein-wasmtime PRIVATE LINKER:-z,pack-relative-relocs
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/wasmtime/exports.map)
 
-add_executable(rein src/app/main.cpp)
-target_link_libraries(rein PRIVATE app)
+add_executable(rein src/frontends/cli/main.cpp)
+target_link_libraries(rein PRIVATE rein_frontends)
 add_dependencies(rein rein-wasmtime)
 include(cmake/Install.cmake)
 
 if(REIN_TESTS)
   find_package(GTest CONFIG REQUIRED)
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
-  add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
+  add_executable(unit_tests EXCLUDE_FROM_ALL)
+  rein_unity_sources(unit_tests ${unit_sources})
   target_compile_definitions(unit_tests PRIVATE REIN_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
   # Optimising test bodies only makes them slower to build.
   target_compile_options(unit_tests PRIVATE -O0)
-  target_precompile_headers(unit_tests PRIVATE ${common_headers} <gmock/gmock.h>)
-  target_link_libraries(unit_tests PRIVATE app GTest::gmock GTest::gtest_main)
+  target_precompile_headers(unit_tests PRIVATE cmake/precompiled.hpp <gmock/gmock.h>)
+  target_link_libraries(unit_tests PRIVATE rein_frontends GTest::gmock GTest::gtest_main)
 endif()
 
 add_executable(intercept_bench EXCLUDE_FROM_ALL tests/bench/intercept.cpp)
-target_link_libraries(intercept_bench PRIVATE extensions)
+target_link_libraries(intercept_bench PRIVATE rein_session)
 
 if(REIN_SANITIZE MATCHES fuzzer)
   add_subdirectory(tests/fuzz)

@@ -1,36 +1,23 @@
-"""Runs clang-tidy on the sources that have not passed as they are now. scripts/lint calls it.
-
-Most of its time goes into the headers of libraries, so a folder's files are checked several at a
-time, as one. A batch that fails, if only because two files use one name, is checked file by file.
-"""
+"""Runs clang-tidy on the unity files that have not passed as they are now. scripts/lint calls it."""
 
 import hashlib
+import json
 import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
-BATCH = 6
 ROOT = Path(__file__).resolve().parents[1]
 COMMANDS = ROOT / "build/tidy/compile_commands.json"
 SETTINGS = [".clang-tidy", "tests/.clang-tidy", "cmake/Toolchain.cmake"]
 # libstdc++ 12 calls its own deprecated functions; g++ still reports our uses.
 TIDY = [
-    *("clang-tidy-19", "-p", str(COMMANDS.parent), "--quiet"),
+    *("clang-tidy-19", "-p", str(COMMANDS.parent), "--quiet", "--checks=-bugprone-suspicious-include"),
     *("--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"),
 ]
-
-
-@dataclass
-class Source:
-    path: Path
-    stamp: Path  # Exists once it has passed with these headers and settings.
 
 
 def output_of(*argv: str) -> str:
@@ -46,53 +33,44 @@ def write_commands() -> None:
     )
 
 
-def inputs_by_source() -> dict[Path, set[Path]]:
-    """Each source of the last build, with itself and the headers of ours that it includes."""
+def inputs_by_unit() -> dict[Path, set[Path]]:
+    """Each translation unit of the last build, with the files of ours that it includes."""
     found = {}
     for record in output_of("ninja", "-C", "build", "-t", "deps").split("\n\n"):
-        paths = [
-            Path(os.path.normpath(ROOT / "build" / row.strip())) for row in record.splitlines()[1:]
-        ]
+        rows = record.splitlines()[1:]
+        paths = [Path(os.path.normpath(ROOT / "build" / row.strip())) for row in rows]
         ours = [path.relative_to(ROOT) for path in paths if path.is_relative_to(ROOT)]
-        ours = [path for path in ours if path.parts[0] != "build"]
         if ours:
-            found[ours[0]] = set(ours)
+            found[ROOT / ours[0]] = {path for path in ours if path.parts[0] != "build"}
     return found
 
 
-def unchecked(stamps: Path) -> Iterator[Source]:
+def unchecked(stamps: Path) -> Iterator[tuple[list[str], Path]]:
+    """The arguments for each unit that needs a check, and the file that marks it as passed."""
     version = output_of(TIDY[0], "--version").splitlines()[0].encode()
-    inputs = inputs_by_source()
-    for path in sorted([*Path("src").glob("*/*.cpp"), *Path("tests/unit").glob("*.cpp")]):
+    inputs = inputs_by_unit()
+    for entry in json.loads(COMMANDS.read_text()):
+        unit = Path(entry["file"])
+        parts = sorted(inputs.get(unit, ()))
+        sources = [part for part in parts if part.suffix == ".cpp"]
+        if not sources:  # It is generated, or belongs to a target that was not built.
+            continue
         digest = hashlib.sha256(version)
-        for part in [*map(Path, SETTINGS), *sorted(inputs[path])]:
+        for part in [*map(Path, SETTINGS), *parts]:
             digest.update(bytes(part) + part.read_bytes())
+        # A unity file lies in the build folder, so it does not find the settings of tests/.
+        options = ["--config-file=tests/.clang-tidy"] if sources[0].parts[0] == "tests" else []
         if not (stamp := stamps / digest.hexdigest()[:40]).exists():
-            yield Source(path, stamp)
+            yield [*options, str(unit)], stamp
 
 
-def batches(sources: list[Source]) -> Iterator[list[Source]]:
-    for _, group in groupby(sources, lambda source: source.path.parent):
-        members = list(group)
-        count = -(-len(members) // BATCH)
-        yield from (members[start::count] for start in range(count))
-
-
-def check(batch: list[Source]) -> bool:
-    first, *others = batch
-    with tempfile.NamedTemporaryFile("w", suffix=".hpp") as header:
-        header.writelines(f'#include "{ROOT / one.path}"  // NOLINT\n' for one in others)
-        header.flush()
-        argv = [*TIDY, f"--extra-arg=-include{header.name}", str(first.path)]
-        done = subprocess.run(argv, capture_output=True, text=True)
+def check(arguments: list[str], stamp: Path) -> bool:
+    done = subprocess.run([*TIDY, *arguments], capture_output=True, text=True)
     if done.returncode == 0:
-        for one in batch:
-            one.stamp.touch()
-        return True
-    if not others:
+        stamp.touch()
+    else:
         print(done.stdout + done.stderr, file=sys.stderr)
-        return False
-    return all([check([one]) for one in batch])
+    return done.returncode == 0
 
 
 def main() -> int:
@@ -101,7 +79,8 @@ def main() -> int:
     stamps.mkdir(parents=True, exist_ok=True)
     write_commands()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(check, batches(list(unchecked(stamps)))))) else 1
+        passed = list(pool.map(lambda job: check(*job), unchecked(stamps)))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

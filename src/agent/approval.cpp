@@ -7,12 +7,12 @@ namespace {
 
 using Action = Verdict::Action;
 
-Ruling blocked(Decider by, Error refusal) {
+ApprovalResult blocked(Decider by, Error refusal) {
   std::string text = fmt::format("[blocked: {}]", refusal.text());
   return {Approval::denied, by, std::move(refusal), std::move(text)};
 }
 
-Ruling unattended(const Verdict& verdict) {
+ApprovalResult unattended(const Verdict& verdict) {
   return blocked(Decider::policy,
                  {verdict.reason + ", and there is nobody to ask", verdict.remedy});
 }
@@ -39,8 +39,8 @@ event::Ask question_for(const Proposal& proposal, const Verdict& verdict,
 
 }  // namespace
 
-Ruling rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards, Broker& broker,
-               Journal& journal, const std::stop_token& stop) {
+ApprovalResult rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards,
+                       Broker& broker, Journal& journal, const std::stop_token& stop) {
   if (stop.stop_requested()) return {Approval::cancelled, Decider::user};
   if (verdict.action == Action::pass || verdict.action == Action::allow) {
     if (verdict.remembered) return {Approval::approved, Decider::remembered};

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "agent/broker.hpp"
+#include "agent/approval_broker.hpp"
 #include "agent/guards.hpp"
 #include "agent/journal.hpp"
 
 namespace rein::agent {
 
-struct Ruling {
+struct ApprovalResult {
   Approval approval = Approval::denied;
   Decider by = Decider::policy;
   Error refusal;          ///< For the user, if it is denied.
@@ -14,7 +14,7 @@ struct Ruling {
 };
 
 /// Turns the guards' verdict into a decision, asking a person where the verdict calls for one.
-Ruling rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards, Broker& broker,
-               Journal& journal, const std::stop_token& stop);
+ApprovalResult rule_on(const Proposal& proposal, const Verdict& verdict, Guards& guards,
+                       Broker& broker, Journal& journal, const std::stop_token& stop);
 
 }  // namespace rein::agent

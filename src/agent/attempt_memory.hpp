@@ -4,8 +4,8 @@
 #include <mutex>
 #include <optional>
 
-#include "protocol/commands.hpp"
-#include "protocol/workspace.hpp"
+#include "api/commands.hpp"
+#include "api/workspace.hpp"
 
 namespace rein::agent {
 

@@ -51,11 +51,13 @@ std::string describe(const Message& message, std::size_t limit) {
 
 }  // namespace
 
-std::size_t Room::limit() const { return window - std::min<std::size_t>(window / 4, 32'000); }
+std::size_t WindowBudget::limit() const {
+  return window - std::min<std::size_t>(window / 4, 32'000);
+}
 
-std::size_t Room::for_history() const { return minus(limit(), preamble); }
+std::size_t WindowBudget::for_history() const { return minus(limit(), preamble); }
 
-std::size_t Room::used(const Conversation& conversation) const {
+std::size_t WindowBudget::used(const Conversation& conversation) const {
   const std::size_t estimate = preamble + conversation.history_tokens;
   const auto& measured = conversation.measured;
   if (!measured) return cautious(estimate);
@@ -71,7 +73,8 @@ std::size_t estimate_tokens(const Preamble& preamble) {
   return bytes / 4;
 }
 
-Compaction plan_compaction(const Conversation& conversation, const Room& room, Urgency urgency) {
+Compaction plan_compaction(const Conversation& conversation, const WindowBudget& room,
+                           Urgency urgency) {
   const History& history = conversation.history;
   // The plan is made in estimates, so the limit shrinks by as much as the estimates fall short.
   const std::size_t estimate = room.preamble + conversation.history_tokens;
@@ -126,7 +129,7 @@ std::string transcribe(std::span<const MessagePtr> messages, std::size_t limit) 
 }
 
 std::string summary_message(const Conversation& conversation, std::size_t dropped,
-                            std::string_view notes, const Room& room) {
+                            std::string_view notes, const WindowBudget& room) {
   const std::size_t bytes = std::max<std::size_t>(room.for_history() * 3, 1500);
   const auto kept = std::span(conversation.history).subspan(dropped);
   std::vector<std::string_view> lost;

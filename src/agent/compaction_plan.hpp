@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "protocol/conversation.hpp"
-#include "protocol/provider.hpp"
+#include "api/conversation.hpp"
+#include "api/provider.hpp"
 
 /// When a history must shrink, and what goes. No I/O.
 namespace rein::agent {
 
 /// A window, and how much of it is taken. Tokens.
-struct Room {
+struct WindowBudget {
   std::size_t window = 0;
   std::size_t preamble = 0;  ///< Estimated.
 
@@ -33,13 +33,14 @@ enum class Urgency {
 /// Old tool output goes first. If that is not enough, all but the recent turns are dropped, never
 /// parting a call from its result; the summary for them is left to the caller. A plan with nothing
 /// in it means that nothing can go.
-Compaction plan_compaction(const Conversation& conversation, const Room& room, Urgency urgency);
+Compaction plan_compaction(const Conversation& conversation, const WindowBudget& room,
+                           Urgency urgency);
 
 /// Messages as plain text of at most about `limit` bytes, for a model to summarise.
 std::string transcribe(std::span<const MessagePtr> messages, std::size_t limit);
 
 /// The message that replaces the dropped ones: the task in the user's own words, then `notes`.
 std::string summary_message(const Conversation& conversation, std::size_t dropped,
-                            std::string_view notes, const Room& room);
+                            std::string_view notes, const WindowBudget& room);
 
 }  // namespace rein::agent

@@ -1,7 +1,7 @@
 #include "agent/compactor.hpp"
 
-#include "base/ids.hpp"
 #include "base/limits.hpp"
+#include "base/random_id.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -15,7 +15,7 @@ constexpr std::string_view summary_request =
 
 }  // namespace
 
-Compactor::Compactor(Journal& journal, ModelLine& model, Guards& guards, const Preamble& preamble)
+Compactor::Compactor(Journal& journal, ModelClient& model, Guards& guards, const Preamble& preamble)
     : journal_(journal),
       model_(model),
       guards_(guards),

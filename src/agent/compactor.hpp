@@ -2,14 +2,14 @@
 
 #include "agent/compaction_plan.hpp"
 #include "agent/guards.hpp"
-#include "agent/model_line.hpp"
+#include "agent/model_client.hpp"
 
 namespace rein::agent {
 
 /// Keeps the history inside the model's window. Called on the session's thread.
 class Compactor {
  public:
-  Compactor(Journal& journal, ModelLine& model, Guards& guards, const Preamble& preamble);
+  Compactor(Journal& journal, ModelClient& model, Guards& guards, const Preamble& preamble);
 
   /// Compacts if the window is filling. Fails if the next request cannot fit even so.
   Result<> keep_room(const std::stop_token& stop);
@@ -26,13 +26,13 @@ class Compactor {
   [[nodiscard]] Result<> check_fits(std::size_t tokens) const;
 
  private:
-  [[nodiscard]] Room room() const { return {model_.window(), preamble_tokens_}; }
+  [[nodiscard]] WindowBudget room() const { return {model_.window(), preamble_tokens_}; }
   Result<> announced(Compaction plan, bool requested, const std::stop_token& stop);
   Result<> carry_out(Compaction plan, bool requested, const std::stop_token& stop);
   Result<std::string> notes_on(std::span<const MessagePtr> messages, const std::stop_token& stop);
 
   Journal& journal_;
-  ModelLine& model_;
+  ModelClient& model_;
   Guards& guards_;
   std::size_t preamble_tokens_;
 };

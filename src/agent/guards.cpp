@@ -44,7 +44,7 @@ void add_paragraph(std::string& text, std::string_view more) {
 }
 
 Guards::Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions, Guards* parent,
-               Delegate agent)
+               SubagentInfo agent)
     : own_(std::move(own)),
       all_(parent != nullptr ? parent->all_ : Panel()),
       extensions_(extensions),
@@ -70,8 +70,8 @@ Result<> Guards::set_mode(Mode mode) {
   return {};
 }
 
-void Guards::join(const Membership& membership) {
-  for (const auto& one : own_) one->join(membership);
+void Guards::join(const SessionAccess& access) {
+  for (const auto& one : own_) one->join(access);
 }
 
 void Guards::on_clear() {

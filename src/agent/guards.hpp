@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "agent/attempt_memory.hpp"
-#include "protocol/extensions.hpp"
+#include "api/extensions.hpp"
 
 namespace rein::agent {
 
@@ -15,9 +15,9 @@ class Guards {
  public:
   /// A sub-agent's are its parent's and then its own, and its mode is the stricter of the two.
   Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions,
-         Guards* parent = nullptr, Delegate agent = {});
+         Guards* parent = nullptr, SubagentInfo agent = {});
 
-  [[nodiscard]] const Delegate& agent() const { return agent_; }
+  [[nodiscard]] const SubagentInfo& agent() const { return agent_; }
 
   /// These two are for any thread. A new mode holds from the next call on.
   [[nodiscard]] Mode mode() const;
@@ -35,7 +35,7 @@ class Guards {
   /// Shared with the sub-agents. For any thread.
   AttemptMemory& attempts() { return parent_ != nullptr ? parent_->attempts() : attempts_; }
 
-  void join(const Membership& membership);
+  void join(const SessionAccess& access);
   Reaction on_prompt(const std::string& prompt, const std::stop_token& stop);
   void on_clear();
 
@@ -62,7 +62,7 @@ class Guards {
   Panel all_;
   Extensions& extensions_;
   Guards* parent_;
-  Delegate agent_;
+  SubagentInfo agent_;
   std::shared_ptr<std::mutex> turn_;  ///< Held by whichever agent is asking them.
   std::atomic<Mode> mode_;
   std::atomic<bool> planning_ = false;

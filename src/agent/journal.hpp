@@ -4,9 +4,9 @@
 #include <mutex>
 #include <vector>
 
-#include "protocol/client.hpp"
-#include "protocol/conversation.hpp"
-#include "protocol/store.hpp"
+#include "api/conversation.hpp"
+#include "api/session_port.hpp"
+#include "api/session_store.hpp"
 
 namespace rein::agent {
 

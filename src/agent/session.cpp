@@ -2,12 +2,12 @@
 
 #include <thread>
 
-#include "agent/answer.hpp"
-#include "agent/errands.hpp"
-#include "agent/inbox.hpp"
-#include "agent/run.hpp"
+#include "agent/agent_loop.hpp"
+#include "agent/command_queue.hpp"
+#include "agent/slash_commands.hpp"
+#include "agent/structured_output.hpp"
 #include "agent/task_retries.hpp"
-#include "base/ids.hpp"
+#include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -25,14 +25,14 @@ bool concerns_parent(const Event& event) {
                   "notice subagent_start subagent_stop");
 }
 
-class Session final : public SessionPort {
+class AgentSession final : public SessionPort {
  public:
-  Session(SessionSetup setup, const Secrets& secrets, Lineage* lineage)
+  AgentSession(SessionSetup setup, const Secrets& secrets, ParentSession* parent_session)
       : info_(std::move(setup.info)),
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
         extensions_(std::move(setup.extensions)),
-        is_root_(lineage == nullptr),
+        is_root_(parent_session == nullptr),
         interactive_(setup.interactive),
         described_(interactive_ || setup.replayable),
         warm_up_(setup.warm_up),
@@ -46,39 +46,41 @@ class Session final : public SessionPort {
                .readiness = Readiness::starting,
                .mode = setup.mode,
                .planning = setup.planning},
-        own_ledger_(setup.max_turns),
-        ledger_(is_root_ ? own_ledger_ : lineage->ledger),
+        own_usage_(setup.max_turns),
+        usage_(is_root_ ? own_usage_ : parent_session->usage_tracker),
         journal_(std::move(setup.store), std::move(setup.conversation)),
-        broker_(journal_, is_root_ ? nullptr : &lineage->broker, is_root_ ? "" : lineage->agent.id,
-                [this] { inbox_.close(); }),
+        broker_(journal_, is_root_ ? nullptr : &parent_session->broker,
+                is_root_ ? "" : parent_session->agent.id, [this] { queue_.close(); }),
         guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *extensions_,
-                is_root_ ? nullptr : &lineage->guards, is_root_ ? Delegate() : lineage->agent),
-        timeline_(journal_, broker_, guards_, *workspace_, std::move(setup.checkpoints)),
-        root_timeline_(is_root_ ? timeline_ : lineage->timeline),
-        crew_({std::move(setup.crew), journal_, broker_, guards_, ledger_, root_timeline_,
-               *workspace_, secrets, [this] { return seat_.line().twin(); }}),
-        gate_({with_crew(std::move(setup.tools)), guards_, *workspace_, secrets, journal_, broker_,
-               &root_timeline_, std::move(setup.buffers)}),
-        seat_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
-               ledger_, *extensions_, is_root_ ? nullptr : std::move(lineage->model)}),
-        errands_({journal_, seat_, gate_, guards_, timeline_, secrets, *extensions_,
+                is_root_ ? nullptr : &parent_session->guards,
+                is_root_ ? SubagentInfo() : parent_session->agent),
+        turn_history_(journal_, broker_, guards_, *workspace_, std::move(setup.checkpoints)),
+        root_history_(is_root_ ? turn_history_ : parent_session->turns),
+        subagents_({std::move(setup.subagents), journal_, broker_, guards_, usage_, root_history_,
+                    *workspace_, secrets, [this] { return binding_.client().clone(); }}),
+        gate_({with_subagent_tool(std::move(setup.tools)), guards_, *workspace_, secrets, journal_,
+               broker_, &root_history_, std::move(setup.buffers)}),
+        binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
+                  usage_, *extensions_, is_root_ ? nullptr : std::move(parent_session->model)}),
+        errands_({journal_, binding_, gate_, guards_, turn_history_, secrets, *extensions_,
                   std::move(setup.knowledge),
                   [this](const std::stop_token& stop) { return prepare_model(stop); },
                   [this](const std::stop_token& stop) { return begin_workspace(stop); }}),
-        inbox_(journal_),
+        queue_(journal_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
     if (setup.replayable) journal_.keep_events();
     if (is_root_) return;
-    journal_.listen([&parent = lineage->journal, id = lineage->agent.id](const Numbered& next) {
-      if (concerns_parent(next.event))
-        parent.announce(next.event, next.agent.empty() ? id : next.agent);
-    });
+    journal_.listen(
+        [&parent = parent_session->journal, id = parent_session->agent.id](const Numbered& next) {
+          if (concerns_parent(next.event))
+            parent.announce(next.event, next.agent.empty() ? id : next.agent);
+        });
   }
 
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() override { inbox_.close(); }
+  AgentSession(const AgentSession&) = delete;
+  AgentSession& operator=(const AgentSession&) = delete;
+  ~AgentSession() override { queue_.close(); }
 
   [[nodiscard]] const SessionInfo& info() const override { return info_; }
 
@@ -95,32 +97,32 @@ class Session final : public SessionPort {
     Result<> sent;
     std::visit(Match{[&](command::Prompt& prompt) {
                        prompt.text = secrets_.redact(utf8::repair(prompt.text));
-                       sent = inbox_.push(std::move(prompt));
+                       sent = queue_.push(std::move(prompt));
                      },
                      [&](command::Request& request) {
                        // Neither a model nor a long call holds an extension's command up.
-                       if (request.errand == Errand::command) request.withdrawn = inbox_.token();
+                       if (request.errand == Errand::command) request.withdrawn = queue_.token();
                        const bool now =
                            request.errand == Errand::command && !extensions_->starting();
-                       sent = now ? extensions_->invoke(request) : inbox_.push(std::move(request));
+                       sent = now ? extensions_->invoke(request) : queue_.push(std::move(request));
                      },
                      [&](command::Ask& ask) { sent = broker_.post(std::move(ask)); },
                      [&](command::Attend attend) { broker_.attend(attend); },
                      [&](const command::PanelKey& key) { sent = extensions_->press(key); },
-                     [&](command::Compact compact) { sent = inbox_.push(compact); },
-                     [&](command::Clear clear) { sent = inbox_.push(clear); },
-                     [&](const command::Withdraw& wanted) { sent = inbox_.withdraw(wanted); },
+                     [&](command::Compact compact) { sent = queue_.push(compact); },
+                     [&](command::Clear clear) { sent = queue_.push(clear); },
+                     [&](const command::Withdraw& wanted) { sent = queue_.withdraw(wanted); },
                      [&](const command::Answer& answer) { sent = broker_.answer(answer); },
                      [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
                      [&](command::SetPlanning set) { guards_.set_planning(set.on); },
                      [&](const command::Cancel& cancel) {
-                       if (!cancel.command_id.empty()) return inbox_.cancel_only(cancel.command_id);
-                       inbox_.cancel();
+                       if (!cancel.command_id.empty()) return queue_.cancel_only(cancel.command_id);
+                       queue_.cancel();
                        broker_.dismiss_all();
                      },
                      [&](command::Shutdown shutdown) {
                        switching_ = shutdown.switching;
-                       shutdown.when_idle ? inbox_.close_when_idle() : inbox_.close();
+                       shutdown.when_idle ? queue_.close_when_idle() : queue_.close();
                      }},
                command);
     publish([](event::State&) {});
@@ -128,16 +130,16 @@ class Session final : public SessionPort {
   }
 
   Overview overview() override {
-    const Ledger::Sum used = ledger_.sum();
+    const UsageTracker::Sum used = usage_.sum();
     Overview now{.usage = used.usage,
                  .requests = used.requests,
-                 .tools = seat_.tools(),
+                 .tools = binding_.tools(),
                  .asks = broker_.open(),
-                 .agents = crew_.list()};
+                 .agents = subagents_.list()};
     journal_.describe(now);
     const std::scoped_lock lock(mutex_);
     now.state = state_;
-    now.prompt_open = inbox_.has_prompt();
+    now.prompt_open = queue_.has_prompt();
     now.state.busy = state_.busy || now.prompt_open;
     return now;
   }
@@ -145,13 +147,13 @@ class Session final : public SessionPort {
   Replay replay(std::uint64_t after) override { return journal_.replay(after); }
 
  private:
-  Tools with_crew(Tools tools) {
-    if (crew_.setup().recruiter) tools.push_back(make_agent_tool(crew_));
+  Tools with_subagent_tool(Tools tools) {
+    if (subagents_.setup().subagent_factory) tools.push_back(make_agent_tool(subagents_));
     return tools;
   }
 
   void start() {
-    const Membership membership{
+    const SessionAccess access{
         .info = info_,
         .resumed = !journal_.conversation().history.empty(),
         .mode = [this] { return guards_.mode(); },
@@ -161,8 +163,8 @@ class Session final : public SessionPort {
         .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
         .port = this,
         .workspace = workspace_.get()};
-    guards_.join(membership);
-    if (is_root_) extensions_->join(membership);
+    guards_.join(access);
+    if (is_root_) extensions_->join(access);
     journal_.announce(event::SessionStart{});
     for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
     if (is_root_) extensions_->start();
@@ -187,24 +189,24 @@ class Session final : public SessionPort {
       state.busy = busy;
       state.readiness = readiness;
       state.sandbox = sandbox_;
-      if (!seat_.taken()) return;
-      const ModelLine& line = seat_.line();
+      if (!binding_.connected()) return;
+      const ModelClient& line = binding_.client();
       state.model = line.info().choice.model;
-      state.harness = name_of(seat_.harness().kind());
+      state.harness = name_of(binding_.harness().kind());
       state.local = line.info().nearby;
       state.window = line.window();
-      state.context_tokens = seat_.compactor().tokens_used();
+      state.context_tokens = binding_.compactor().tokens_used();
       if (readiness == Readiness::ready && line.cold()) state.readiness = Readiness::cold;
     });
   }
 
   void serve() {
-    if (interactive_) warm_up(inbox_.token());
-    while (auto job = inbox_.pop()) {
+    if (interactive_) warm_up(queue_.token());
+    while (auto job = queue_.pop()) {
       publish(true);
       if (is_root_)
-        std::holds_alternative<command::Prompt>(job->work) ? ledger_.begin_prompt()
-                                                           : ledger_.begin_errand();
+        std::holds_alternative<command::Prompt>(job->work) ? usage_.begin_prompt()
+                                                           : usage_.begin_errand();
       const auto done = catching([&] {
         std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
         return Result<>();
@@ -213,23 +215,23 @@ class Session final : public SessionPort {
       workspace_->rest();
       publish(false);
     }
-    crew_.await_all(inbox_.token());  // A shutdown that cancels has stopped that token.
-    crew_.dismiss();
+    subagents_.await_all(queue_.token());  // A shutdown that cancels has stopped that token.
+    subagents_.dismiss();
     keep_reports();
     broker_.dismiss_all();
     gate_.shut();
     workspace_->close();
-    timeline_.close();
-    seat_.leave();
+    turn_history_.close();
+    binding_.leave();
     journal_.close({switching_});
     if (is_root_) extensions_->leave();
   }
 
   /// Those that the model has not had wait in the history for a resume.
   void keep_reports() {
-    for (const Crew::Report& report : crew_.news())
+    for (const Subagents::Report& report : subagents_.news())
       if (gate_.close_unanswered())
-        std::ignore = journal_.record(report.as_note(seat_.compactor().output_limit(1)));
+        std::ignore = journal_.record(report.as_note(binding_.compactor().output_limit(1)));
   }
 
   Result<> prepare_model(const std::stop_token& stop) {
@@ -238,10 +240,10 @@ class Session final : public SessionPort {
       closing = "\n\n" + answer_instruction(rules_.answer_schema);
     else if (as_task_)
       closing = fmt::format("\n{}", task_instruction);
-    const bool starts = !seat_.taken();
-    if (starts) publish(inbox_.has_prompt(), Readiness::starting);
-    auto ready = seat_.prepare(closing, stop);
-    if (starts) publish(inbox_.has_prompt());
+    const bool starts = !binding_.connected();
+    if (starts) publish(queue_.has_prompt(), Readiness::starting);
+    auto ready = binding_.prepare(closing, stop);
+    if (starts) publish(queue_.has_prompt());
     return ready;
   }
 
@@ -254,12 +256,13 @@ class Session final : public SessionPort {
   /// What fails here fails again, and is reported, at the first prompt.
   void warm_up(const std::stop_token& stop) {
     // A resumed session's messages must not wait for a slow model.
-    if (auto job = inbox_.pop_replay()) errands_.serve(std::get<command::Request>(job->work), stop);
+    if (auto job = queue_.pop_replay()) errands_.serve(std::get<command::Request>(job->work), stop);
     std::ignore = begin_workspace(stop);
-    const auto preamble = prepare_model(stop) ? seat_.harness().warm_up(seat_.preamble()) : nullptr;
-    if (preamble && warm_up_ && !inbox_.has_prompt()) {
+    const auto preamble =
+        prepare_model(stop) ? binding_.harness().warm_up(binding_.preamble()) : nullptr;
+    if (preamble && warm_up_ && !queue_.has_prompt()) {
       publish(false, Readiness::warming);
-      seat_.line().warm(preamble, stop);
+      binding_.client().warm(preamble, stop);
     }
     workspace_->rest();
     publish(false);
@@ -267,9 +270,9 @@ class Session final : public SessionPort {
 
   void perform(command::Prompt prompt, const std::stop_token& stop) {
     as_task_ = rules_.task || prompt.task;
-    if (prompt.task) timeline_.note_task(prompt.text);
+    if (prompt.task) turn_history_.note_task(prompt.text);
     const auto end = catching([&] { return Result<event::RunEnd>(run(std::move(prompt), stop)); });
-    inbox_.prompt_ended(end ? *end : stopped_by(end.error()));
+    queue_.prompt_ended(end ? *end : stopped_by(end.error()));
   }
 
   void perform(const command::Request& request, const std::stop_token& stop) {
@@ -279,7 +282,7 @@ class Session final : public SessionPort {
   void perform(command::Compact /*compact*/, const std::stop_token& stop) {
     const auto ready = prepare_model(stop);
     if (ready) {
-      std::ignore = seat_.compactor().compact(Urgency::requested, stop);  // PostCompact tells.
+      std::ignore = binding_.compactor().compact(Urgency::requested, stop);  // PostCompact tells.
       return;
     }
     const Conversation& now = journal_.conversation();
@@ -290,9 +293,9 @@ class Session final : public SessionPort {
   }
 
   void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
-    seat_.start_afresh();
+    binding_.start_afresh();
     guards_.on_clear();
-    std::ignore = crew_.news();
+    std::ignore = subagents_.news();
     if (journal_.conversation().history.empty()) return;
     if (const auto cleared = journal_.record(Cleared{}); !cleared)
       journal_.notice(Level::error, cleared.error().text());
@@ -318,21 +321,22 @@ class Session final : public SessionPort {
     if (!message) return stopped_by(message.error());
     if (const auto begun = begin_workspace(stop); !begun) return stopped_by(begun.error());
     if (const auto ready = prepare_model(stop); !ready) return stopped_by(ready.error());
-    RunRules rules = rules_;
+    LoopOptions rules = rules_;
     rules.task = as_task_;
     if (!rules.task) rules.verify.clear();
     const bool planning = guards_.planning();
     const std::size_t attempts = rules.verify.empty() || planning ? 0 : attempts_;
-    if (attempts > 0) rules.awaits_crew = true;  // Nothing may go on writing after a discard.
-    const bool is_judged = rules.task || seat_.harness().kind() == HarnessKind::attempts;
+    if (attempts > 0) rules.awaits_subagents = true;  // Nothing may go on writing after a discard.
+    const bool is_judged = rules.task || binding_.harness().kind() == HarnessKind::attempts;
     const auto run_once = [&](UserMessage text) {
-      Run one({journal_, seat_, gate_, guards_, *workspace_, crew_, ledger_, broker_, rules,
-               secrets_, [this] { return between_steps(); }, [this] { return begin_trial(); }},
-              stop);
+      AgentLoop one(
+          {journal_, binding_, gate_, guards_, *workspace_, subagents_, usage_, broker_, rules,
+           secrets_, [this] { return between_steps(); }, [this] { return begin_trial(); }},
+          stop);
       event::RunEnd end = one.go(std::move(text), first_call);
       return TaskRetries::Ended{std::move(end), one.check_output()};
     };
-    return TaskRetries({journal_, seat_, timeline_, ledger_, attempts,
+    return TaskRetries({journal_, binding_, turn_history_, usage_, attempts,
                         is_judged && !planning ? escalate_ : "", [this] { return begin_trial(); },
                         [&] { return prepare_model(stop); }, run_once},
                        std::move(*message), stop)
@@ -340,14 +344,14 @@ class Session final : public SessionPort {
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() {
-    if (crew_.at_work())
+    if (subagents_.at_work())
       return fail("a sub-agent is at work, and its changes would be discarded too",
                   "Wait for it, or stop it.");
     return guards_.attempts().begin_trial(*workspace_);
   }
 
   Result<> between_steps() {
-    while (auto job = inbox_.pop_between_steps()) {
+    while (auto job = queue_.pop_between_steps()) {
       if (const auto* request = std::get_if<command::Request>(&job->work)) {
         errands_.serve(*request, job->stop);
       } else if (auto message =
@@ -369,24 +373,24 @@ class Session final : public SessionPort {
   bool interactive_;
   bool described_;  ///< Someone may ask which sandbox it has, and finding out starts that.
   bool warm_up_;
-  RunRules rules_;
+  LoopOptions rules_;
   std::size_t attempts_;
   std::string escalate_;
   std::vector<event::Notice> notices_;
   std::mutex mutex_;  ///< For the state.
   event::State state_;
-  Ledger own_ledger_;
-  Ledger& ledger_;
+  UsageTracker own_usage_;
+  UsageTracker& usage_;
   Journal journal_;
   Broker broker_;
   Guards guards_;
-  Timeline timeline_;
-  Timeline& root_timeline_;  ///< It records the changes of sub-agents too.
-  Crew crew_;
+  TurnHistory turn_history_;
+  TurnHistory& root_history_;  ///< It records the changes of sub-agents too.
+  Subagents subagents_;
   Gate gate_;
-  Seat seat_;
+  ModelBinding binding_;
   Errands errands_;
-  Inbox inbox_;
+  CommandQueue queue_;
   bool as_task_;
   bool told_planning_ = false;
   std::string sandbox_;
@@ -399,8 +403,8 @@ class Session final : public SessionPort {
 }  // namespace
 
 std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets,
-                                          Lineage* lineage) {
-  return std::make_unique<Session>(std::move(setup), secrets, lineage);
+                                          ParentSession* parent_session) {
+  return std::make_unique<AgentSession>(std::move(setup), secrets, parent_session);
 }
 
 }  // namespace rein::agent

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "protocol/checkpoints.hpp"
-#include "protocol/client.hpp"
-#include "protocol/extensions.hpp"
-#include "protocol/harness.hpp"
-#include "protocol/library.hpp"
+#include "api/checkpoints.hpp"
+#include "api/extensions.hpp"
+#include "api/harness.hpp"
+#include "api/recall.hpp"
+#include "api/session_port.hpp"
 
 namespace rein::agent {
 
@@ -21,7 +21,7 @@ struct ModelSetup {
 };
 
 struct Knowledge {
-  std::shared_ptr<Library> library;
+  std::shared_ptr<RecallService> library;
   std::size_t recall_hits = 0;  ///< At most so many passages are added to each prompt,
   double recall_score = 0;      ///< and only those that score this much.
   std::vector<Item> skills;
@@ -29,7 +29,7 @@ struct Knowledge {
 };
 
 /// What a sub-agent is, from one of its runs to the next.
-struct Charter {
+struct SubagentSpec {
   std::string id;
   std::string task;  ///< Its first.
   std::string name;  ///< Of its agent file.
@@ -38,11 +38,12 @@ struct Charter {
   Status ended = Status::cancelled;
 };
 
-class Recruiter;
+class SubagentFactory;
 
-struct CrewSetup {
-  std::shared_ptr<Recruiter> recruiter;  ///< Null if this session may have no sub-agents.
-  std::size_t most = 0;                  ///< For one prompt, at all depths together.
+struct SubagentSetup {
+  std::shared_ptr<SubagentFactory>
+      subagent_factory;  ///< Null if this session may have no sub-agents.
+  std::size_t most = 0;  ///< For one prompt, at all depths together.
   std::optional<std::size_t> at_once;
   bool wanted = false;  ///< The user has set some up, so a small model is offered them too.
   std::vector<Item> named;
@@ -62,7 +63,7 @@ struct SessionSetup {
   Interceptors interceptors;
   ModelSetup model;
   Knowledge knowledge;
-  CrewSetup crew;
+  SubagentSetup subagents;
   std::shared_ptr<Extensions> extensions = std::make_shared<Extensions>();
   Mode mode = Mode::auto_;
   Mode loosest_mode = Mode::yolo;
@@ -85,28 +86,28 @@ struct SessionSetup {
 };
 
 /// Puts the sub-agents of one session together, and keeps them for a resume. For any thread.
-class Recruiter {
+class SubagentFactory {
  public:
-  virtual ~Recruiter() = default;
+  virtual ~SubagentFactory() = default;
 
-  struct Recruit {
+  struct Prepared {
     SessionSetup setup;      ///< With what its earlier runs have stored.
     bool own_model = false;  ///< Else it takes its parent's.
     bool nearby = false;     ///< Its own is.
   };
 
   /// It works in `workspace`, which it borrows and neither begins nor ends.
-  virtual Result<Recruit> recruit(const Charter& charter, Workspace& workspace,
-                                  const std::stop_token& stop) = 0;
-  virtual Result<> keep(const Charter& charter) = 0;
-  virtual std::vector<Charter> earlier() = 0;
+  virtual Result<Prepared> prepare(const SubagentSpec& spec, Workspace& workspace,
+                                   const std::stop_token& stop) = 0;
+  virtual Result<> keep(const SubagentSpec& spec) = 0;
+  virtual std::vector<SubagentSpec> earlier() = 0;
 };
 
-struct Lineage;
+struct ParentSession;
 
 /// The session owns its state on a thread of its own. Destroying it shuts it down and waits for
 /// that. It borrows `secrets`.
 std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets,
-                                          Lineage* lineage = nullptr);
+                                          ParentSession* parent_session = nullptr);
 
 }  // namespace rein::agent

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "agent/run.hpp"
+#include "agent/agent_loop.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -69,23 +69,23 @@ Result<event::RunEnd> TaskRetries::with_this_model() {
 Result<event::RunEnd> TaskRetries::with_stronger_model(event::RunEnd failed) {
   parts_.journal.notice(Level::warn, fmt::format("handing the task to `{}`, since {}",
                                                  parts_.escalate, failed.why.message));
-  const std::string own = parts_.seat.name();
-  if (const auto changed = parts_.seat.change(parts_.escalate, stop_); !changed) {
+  const std::string own = parts_.binding.name();
+  if (const auto changed = parts_.binding.change(parts_.escalate, stop_); !changed) {
     parts_.journal.notice(Level::warn, "it cannot take over: " + changed.error().text());
     return stop_.stop_requested() ? Result<event::RunEnd>(cancelled()) : failed;
   }
   const auto prepared = parts_.prepare_model();
   auto end = prepared ? with_this_model() : std::unexpected(prepared.error());
   // The next prompt, also after a resume, must not go to the stronger model unasked.
-  REIN_TRY(parts_.seat.change(own, {}));
-  REIN_TRY(parts_.journal.record(parts_.seat.line().info().choice));
+  REIN_TRY(parts_.binding.change(own, {}));
+  REIN_TRY(parts_.journal.record(parts_.binding.client().info().choice));
   std::ignore = parts_.prepare_model();
   return end;
 }
 
 Result<UserMessage> TaskRetries::next_prompt() {
   if (runs_++ == 0) return prompt_;
-  parts_.ledger.begin_prompt();
+  parts_.usage_tracker.begin_prompt();
   if (trial_) {
     // What the person said during the last attempt still holds.
     for (const MessagePtr& said :
@@ -102,7 +102,7 @@ Result<UserMessage> TaskRetries::next_prompt() {
 
 Result<event::RunEnd> TaskRetries::run_once() {
   UserMessage prompt = REIN_TRY(next_prompt());
-  parts_.timeline.begin_turn();
+  parts_.turns.begin_turn();
   Ended ended = parts_.run(std::move(prompt));
   Result<> discarded;
   if (ended.end.status != RunStatus::completed) {
@@ -110,7 +110,7 @@ Result<event::RunEnd> TaskRetries::run_once() {
       add_paragraph(lessons_, lesson);
     if (trial_) discarded = discard(ended.end);
   }
-  parts_.timeline.end_turn();
+  parts_.turns.end_turn();
   REIN_TRY(discarded);
   return std::move(ended.end);
 }

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "agent/seat.hpp"
-#include "agent/timeline.hpp"
+#include "agent/model_binding.hpp"
+#include "agent/turn_history.hpp"
 
 namespace rein::agent {
 
@@ -18,9 +18,9 @@ class TaskRetries {
 
   struct Parts {
     Journal& journal;
-    Seat& seat;
-    Timeline& timeline;
-    Ledger& ledger;
+    ModelBinding& binding;
+    TurnHistory& turns;
+    UsageTracker& usage_tracker;
     std::size_t attempts = 0;  ///< With 0, a failed run's changes stay.
     std::string escalate;
     std::function<Result<std::unique_ptr<Trial>>()> begin_trial;

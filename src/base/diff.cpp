@@ -18,13 +18,13 @@ constexpr std::size_t context = 3;
 /// Comparing takes the square of the lines. Beyond this, all of them count as changed.
 constexpr std::size_t most_compared = 3000;
 
-struct Row {
+struct DiffRow {
   char mark;
   std::string_view text;
 };
 
 /// By the longest common subsequence.
-void add_compared(const Texts& before, const Texts& after, std::vector<Row>& rows) {
+void add_compared(const Texts& before, const Texts& after, std::vector<DiffRow>& rows) {
   const std::size_t columns = after.size() + 1;
   std::vector<std::uint16_t> table((before.size() + 1) * columns);
   const auto common = [&](std::size_t i, std::size_t j) -> std::uint16_t& {
@@ -46,14 +46,14 @@ void add_compared(const Texts& before, const Texts& after, std::vector<Row>& row
   }
 }
 
-std::vector<Row> compare(const Texts& before, const Texts& after) {
+std::vector<DiffRow> compare(const Texts& before, const Texts& after) {
   const auto [old_first, new_first] = std::ranges::mismatch(before, after);
   const auto [old_last, new_last] =
       std::mismatch(before.rbegin(), std::make_reverse_iterator(old_first), after.rbegin(),
                     std::make_reverse_iterator(new_first));
   const Texts old_part(old_first, old_last.base());
   const Texts new_part(new_first, new_last.base());
-  std::vector<Row> rows;
+  std::vector<DiffRow> rows;
   const auto add = [&](char mark, std::span<const std::string_view> lines) {
     for (const std::string_view line : lines) rows.push_back({mark, line});
   };
@@ -71,10 +71,10 @@ std::vector<Row> compare(const Texts& before, const Texts& after) {
 }  // namespace
 
 std::string unified_diff(std::string_view before, std::string_view after) {
-  std::vector<Row> rows = compare(split_lines(before), split_lines(after));
-  const auto changed = [](const Row& row) { return row.mark != ' '; };
+  std::vector<DiffRow> rows = compare(split_lines(before), split_lines(after));
+  const auto changed = [](const DiffRow& row) { return row.mark != ' '; };
   const auto lines_but = [](char mark, auto from, auto to) {
-    return std::count_if(from, to, [&](const Row& row) { return row.mark != mark; });
+    return std::count_if(from, to, [&](const DiffRow& row) { return row.mark != mark; });
   };
   std::string text;
   long old_line = 1;
@@ -84,7 +84,7 @@ std::string unified_diff(std::string_view before, std::string_view after) {
     auto end = next;
     do {
       end = std::find_if_not(next, rows.end(), changed);
-      std::stable_partition(next, end, [](const Row& row) { return row.mark == '-'; });
+      std::stable_partition(next, end, [](const DiffRow& row) { return row.mark == '-'; });
       next = std::find_if(end, rows.end(), changed);
     } while (next != rows.end() && next - end <= static_cast<long>(2 * context));
     end += std::min<long>(rows.end() - end, context);
@@ -93,7 +93,7 @@ std::string unified_diff(std::string_view before, std::string_view after) {
     const long new_count = lines_but('-', start, end);
     text += fmt::format("@@ -{},{} +{},{} @@\n", old_line + skipped - (old_count == 0 ? 1 : 0),
                         old_count, new_line + skipped - (new_count == 0 ? 1 : 0), new_count);
-    for (const Row& row : std::span(start, end))
+    for (const DiffRow& row : std::span(start, end))
       text.append(1, row.mark).append(row.text).append("\n");
     old_line += skipped + old_count;
     new_line += skipped + new_count;

@@ -22,7 +22,7 @@ boost::json::parse_options options() {
 }
 
 /// Builds a value as Boost.JSON's own parser does, but for numbers, which 1.81 rounds wrongly.
-class Builder {
+class JsonBuilder {
  public:
   using Text = boost::json::string_view;
   using Code = boost::json::error_code;
@@ -31,7 +31,7 @@ class Builder {
   static constexpr std::size_t max_key_size = boost::json::string::max_size();
   static constexpr std::size_t max_string_size = boost::json::string::max_size();
 
-  Builder() { stack.reset(); }
+  JsonBuilder() { stack.reset(); }
 
   static bool on_document_begin(Code& /*error*/) { return true; }
   static bool on_document_end(Code& /*error*/) { return true; }
@@ -70,7 +70,7 @@ class Builder {
 };
 
 Value parse_exactly(std::string_view text, boost::json::error_code& error) {
-  boost::json::basic_parser<Builder> parser(options());
+  boost::json::basic_parser<JsonBuilder> parser(options());
   if (parser.write_some(false, text.data(), text.size(), error) < text.size() && !error)
     error = boost::json::error::extra_data;
   return error ? Value() : parser.handler().stack.release();

@@ -7,11 +7,11 @@
 
 #include "base/encoding.hpp"
 #include "base/glob.hpp"
+#include "base/os/environment.hpp"
 #include "base/text.hpp"
-#include "config/entries.hpp"
-#include "config/field.hpp"
+#include "config/config_value.hpp"
+#include "config/entry_parsers.hpp"
 #include "config/mcp_servers.hpp"
-#include "os/environment.hpp"
 
 namespace rein::config {
 namespace {
@@ -22,19 +22,19 @@ Read nested(Keys keys) {
 
 Result<std::string> word(const Field& field) { return std::string(trim(REIN_TRY(field.text()))); }
 
-Result<std::string> provider(const Field& field, const Vocabulary* vocabulary) {
-  return std::string(vocabulary->providers[REIN_TRY(field.one_of(vocabulary->providers))]);
+Result<std::string> provider(const Field& field, const ProviderNames* provider_names) {
+  return std::string(provider_names->providers[REIN_TRY(field.one_of(provider_names->providers))]);
 }
 
-Result<std::string> url(const Field& field, const Vocabulary* vocabulary) {
+Result<std::string> url(const Field& field, const ProviderNames* provider_names) {
   std::string text = REIN_TRY(word(field));
-  if (text.empty() || vocabulary->is_url(text)) return text;
+  if (text.empty() || provider_names->is_url(text)) return text;
   return field.wrong("expected an address such as http://127.0.0.1:8080/v1");
 }
 
-Result<std::string> relay(const Field& field, const Vocabulary* vocabulary) {
+Result<std::string> relay(const Field& field, const ProviderNames* provider_names) {
   if (field.boolean() == false) return "off";
-  if (auto address = url(field, vocabulary)) return address;
+  if (auto address = url(field, provider_names)) return address;
   return field.wrong("expected an address such as https://relay.example.com, or `off`");
 }
 
@@ -91,10 +91,10 @@ Result<Guidance> guidance(const Field& field) {
   return parts;
 }
 
-Keys model_keys(ModelSettings& model, const Vocabulary& vocabulary) {
-  return {{"provider", into(model.provider, provider, &vocabulary)},
+Keys model_keys(ModelSettings& model, const ProviderNames& provider_names) {
+  return {{"provider", into(model.provider, provider, &provider_names)},
           {"model", into(model.model, word)},
-          {"baseUrl", into(model.base_url, url, &vocabulary)},
+          {"baseUrl", into(model.base_url, url, &provider_names)},
           {"apiKeyEnv", into(model.key_variable, variable_name)},
           {"contextWindow", into(model.context_window, &Field::count, 512)},
           {"sampling", into(model.sampling, sampling)},
@@ -105,11 +105,12 @@ Keys model_keys(ModelSettings& model, const Vocabulary& vocabulary) {
           {"price", into(model.price, price)}};
 }
 
-Result<Embeddings> embeddings(const Field& field, const Vocabulary* vocabulary) {
+Result<Embeddings> embeddings(const Field& field, const ProviderNames* provider_names) {
   Embeddings wanted;
-  Keys keys = model_keys(wanted.model, *vocabulary);
-  std::erase_if(
-      keys, [](const Key& key) { return !is_among(key.name, "provider model baseUrl apiKeyEnv"); });
+  Keys keys = model_keys(wanted.model, *provider_names);
+  std::erase_if(keys, [](const ConfigKey& key) {
+    return !is_among(key.name, "provider model baseUrl apiKeyEnv");
+  });
   keys.push_back({"dimensions", into(wanted.dimensions, &Field::count, 1)});
   REIN_TRY(read_map(field, keys));
   if (wanted.model.model.empty()) return field.wrong("needs a `model`");
@@ -146,14 +147,14 @@ Result<std::string> folder_name(const Field& field, const std::string& base) {
   return name.empty() || name.starts_with('/') ? name : base + "/" + name;
 }
 
-class Reader {
+class AgentFileReader {
  public:
-  Reader(const Vocabulary& vocabulary, std::string folder)
-      : vocabulary_(vocabulary), folder_(std::move(folder)) {}
+  AgentFileReader(const ProviderNames& provider_names, std::string folder)
+      : provider_names_(provider_names), folder_(std::move(folder)) {}
 
   Result<> read(const Field& root) {
     Settings& s = settings;
-    Keys keys = model_keys(s.model, vocabulary_);
+    Keys keys = model_keys(s.model, provider_names_);
     keys.insert(
         keys.end(),
         {{"profiles", [this](const Field& f) { return read_profiles(f); }},
@@ -181,11 +182,11 @@ class Reader {
          {"displayHooks", into(s.display_hooks, &Field::boolean)},
          {"skillsDir", into(s.skills_dir, folder_name, folder_)},
          {"docsDir", into(s.docs_dir, folder_name, folder_)},
-         {"embeddings", into(s.embeddings, embeddings, &vocabulary_)},
+         {"embeddings", into(s.embeddings, embeddings, &provider_names_)},
          {"recall", into(s.recall, recall)},
          {"checkpoints", into(s.checkpoints, checkpoints)},
          {"bell", into(s.bell, &Field::boolean)},
-         {"relay", into(s.relay, relay, &vocabulary_)},
+         {"relay", into(s.relay, relay, &provider_names_)},
          {"idleTimeout", into(s.idle_timeout, &Field::duration)},
          {"extensions", into(s.extensions, &Field::boolean)},
          {"agents", into(s.agents, agent_limits)},
@@ -211,12 +212,12 @@ class Reader {
   Result<> read_profiles(const Field& field) {
     REIN_TRY(field.expect_map());
     for (const Node& profile : field.node().children)
-      REIN_TRY(
-          read_map(field.child(profile), model_keys(settings.profiles[profile.key], vocabulary_)));
+      REIN_TRY(read_map(field.child(profile),
+                        model_keys(settings.profiles[profile.key], provider_names_)));
     return {};
   }
 
-  const Vocabulary& vocabulary_;
+  const ProviderNames& provider_names_;
   std::string folder_;
   std::optional<bool> yolo_;
 };
@@ -224,11 +225,11 @@ class Reader {
 }  // namespace
 
 Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name,
-                                   const std::string& folder, const Vocabulary& vocabulary) {
+                                   const std::string& folder, const ProviderNames& provider_names) {
   const auto text = clean_text(bytes);
   if (!text) return misuse(fmt::format("{}: {}", name, text.error().message), text.error().hint);
   const Node root = REIN_TRY(parse_yaml(*text, name));
-  Reader reader(vocabulary, folder);
+  AgentFileReader reader(provider_names, folder);
   REIN_TRY(reader.read(Field(root, name, "")));
   AgentFile file{.settings = std::move(reader.settings)};
   for (const Node& member : root.children) {
@@ -241,14 +242,14 @@ Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name
 }
 
 Result<> set_from_flag(Settings& settings, std::string_view flag, std::string_view key,
-                       const std::string& value, const Vocabulary& vocabulary) {
+                       const std::string& value, const ProviderNames& provider_names) {
   Node node{.kind = Node::Kind::scalar, .text = value};
   const auto parts = split(key, '.');
   for (const std::string_view part : std::views::reverse(parts)) {
     node.key = part;
     node = Node{.kind = Node::Kind::map, .children = {node}};
   }
-  Reader reader(vocabulary, {});
+  AgentFileReader reader(provider_names, {});
   REIN_TRY(reader.read(Field(node, "", std::string(flag))));
   settings.overlay(reader.settings);
   return {};

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/claude_names.hpp"
-#include "config/entries.hpp"
+#include "config/entry_parsers.hpp"
 
 namespace rein::config {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/claude_names.hpp"
 #include "config/claude_rules.hpp"
-#include "os/files.hpp"
 
 namespace rein::config {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
-#include "base/names.hpp"
 #include "base/time.hpp"
-#include "wasm/module.hpp"
+#include "base/wasm/module.hpp"
 
 namespace re2 {
 class RE2;

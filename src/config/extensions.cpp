@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <set>
 
+#include "api/workspace.hpp"
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
 
 namespace rein::config {
 namespace {
@@ -99,9 +99,9 @@ bool is_code(const fs::directory_entry& file) {
          RE2::PartialMatch(file.path().string(), source);
 }
 
-class Finder {
+class ExtensionFinder {
  public:
-  explicit Finder(const ExtensionSearch& search) : search_(search) {}
+  explicit ExtensionFinder(const ExtensionSearch& search) : search_(search) {}
 
   Result<> add(const std::string& entry, Source source) {
     Manifest manifest = REIN_TRY(read_manifest(entry));
@@ -162,14 +162,14 @@ Names names(Manifest::Source) {
   return all;
 }
 
-Result<Patience> read_patience(View options, Duration usual) {
+Result<ReplyTimeout> read_patience(View options, Duration usual) {
   if (options && !options.value().is_object())
     return fail("expected an object such as {\"timeout_ms\": 5000, \"on_timeout\": \"fail\"}");
   const std::string without = lower(REIN_TRY(text_at(options, "on_timeout")));
   if (!without.empty() && !is_among(without, "fail pass"))
     return fail("`on_timeout` must be fail or pass");
   const Duration timeout = REIN_TRY(milliseconds_at(options, "timeout_ms", usual));
-  return Patience{timeout, without == "pass"};
+  return ReplyTimeout{timeout, without == "pass"};
 }
 
 Result<Manifest> read_manifest(const std::string& folder) {
@@ -223,7 +223,7 @@ std::vector<std::string> project_extension_folders(const std::string& cwd) {
 }
 
 Result<FoundExtensions> find_extensions(const ExtensionSearch& search) {
-  Finder finder(search);
+  ExtensionFinder finder(search);
   for (const std::string& folder : search.named) REIN_TRY(finder.add(folder, Source::flag));
   if (!search.discover) return std::move(finder.found);
   for (const std::string& folder : project_extension_folders(search.cwd))

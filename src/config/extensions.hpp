@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
-#include "base/names.hpp"
 #include "base/time.hpp"
 #include "config/trust.hpp"
 
@@ -14,13 +14,13 @@ namespace rein::config {
 constexpr std::string_view manifest_name = "extension.json";
 
 /// How long rein waits for an extension's reply, and what it does without one.
-struct Patience {
+struct ReplyTimeout {
   Duration timeout{};
   bool passes = false;
 };
 
 /// Reads `{timeout_ms, on_timeout}`.
-Result<Patience> read_patience(json::View options, Duration usual);
+Result<ReplyTimeout> read_patience(json::View options, Duration usual);
 
 constexpr Duration intercept_timeout = std::chrono::seconds(5);
 constexpr Duration transform_timeout = std::chrono::seconds(30);
@@ -39,8 +39,8 @@ struct Manifest {
   Duration hello_timeout = std::chrono::seconds(10);
 
   /// These two bind even if the program never starts.
-  std::optional<Patience> intercept;
-  std::optional<Patience> transform;
+  std::optional<ReplyTimeout> intercept;
+  std::optional<ReplyTimeout> transform;
 
   Source source = Source::user;
   std::string entry;  ///< The folder as it was found, which may be a link.

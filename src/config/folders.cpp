@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "os/environment.hpp"
-#include "os/files.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 
 namespace rein::config {
 namespace {

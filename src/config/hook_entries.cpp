@@ -2,10 +2,10 @@
 
 #include <array>
 
+#include "base/os/files.hpp"
+#include "base/shell/parse.hpp"
 #include "base/text.hpp"
-#include "config/entries.hpp"
-#include "os/files.hpp"
-#include "shell/parse.hpp"
+#include "config/entry_parsers.hpp"
 
 namespace rein::config {
 namespace {

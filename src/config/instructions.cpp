@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "api/workspace.hpp"
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
 
 namespace rein::config {
 namespace {

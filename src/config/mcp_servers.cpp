@@ -6,9 +6,9 @@
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
 
 namespace rein::config {
 namespace {
@@ -39,10 +39,10 @@ Result<Duration> foreign_duration(const Field& field) {
   return field.duration();
 }
 
-class Reader {
+class McpServerReader {
  public:
   /// With `warnings` it reads a file that other programs share.
-  Reader(std::string folder, std::vector<std::string>* warnings)
+  McpServerReader(std::string folder, std::vector<std::string>* warnings)
       : folder_(std::move(folder)), warnings_(warnings), shared_(warnings != nullptr) {}
 
   [[nodiscard]] Result<McpServers> all(const Field& map) const {
@@ -63,7 +63,7 @@ class Reader {
     if (!shared_) return read_map(map, keys);
     REIN_TRY(map.expect_map());
     for (const Node& member : map.node().children)
-      if (const auto key = std::ranges::find(keys, member.key, &Key::name);
+      if (const auto key = std::ranges::find(keys, member.key, &ConfigKey::name);
           key != keys.end() && member.kind != Node::Kind::null)
         REIN_TRY(key->read(map.child(member)));
     return {};
@@ -127,7 +127,7 @@ class Reader {
 }  // namespace
 
 Result<McpServers> read_mcp_servers(const Field& map, const std::string& folder) {
-  return Reader(folder, nullptr).all(map);
+  return McpServerReader(folder, nullptr).all(map);
 }
 
 Result<McpFile> parse_mcp_file(const std::string& text, const std::string& path) {
@@ -144,7 +144,8 @@ Result<McpFile> parse_mcp_file(const std::string& text, const std::string& path)
   if (servers == root->children.end())
     servers = std::ranges::find(root->children, "servers", &Node::key);
   if (servers != root->children.end())
-    file.servers = REIN_TRY(Reader(os::parent_of(path), &file.warnings).all(whole.child(*servers)));
+    file.servers =
+        REIN_TRY(McpServerReader(os::parent_of(path), &file.warnings).all(whole.child(*servers)));
   else if (!value->is_object() || !root->children.empty())
     return whole.wrong("expected an object with the key `mcpServers`");
   return file;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/field.hpp"
+#include "config/config_value.hpp"
 #include "config/folders.hpp"
 #include "config/settings.hpp"
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/workspace.hpp"
 #include "base/limits.hpp"
-#include "config/entries.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
-#include "wasm/inspect.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/wasm/inspect.hpp"
+#include "config/entry_parsers.hpp"
 
 namespace rein::config {
 

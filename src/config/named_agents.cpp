@@ -2,14 +2,14 @@
 
 #include <re2/re2.h>
 
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "config/project.hpp"
-#include "os/files.hpp"
+#include "config/project_config.hpp"
 
 namespace rein::config {
 
 std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::string& cwd,
-                                          const Vocabulary& vocabulary) {
+                                          const ProviderNames& provider_names) {
   std::vector<NamedAgent> all;
   // The user's first: a project needs no trust for these, so it must not lift their limits.
   for (const std::string& folder :
@@ -20,12 +20,12 @@ std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::str
           std::ranges::count(all, name, &NamedAgent::name) > 0)
         continue;
       const std::string path = fmt::format("{}/{}", folder, file);
-      all.push_back({name, path, read_agent_file(path, vocabulary)});
+      all.push_back({name, path, read_agent_file(path, provider_names)});
     }
   return all;
 }
 
-Result<Narrowed> narrow(const Settings& parent, const NamedAgent& agent) {
+Result<NarrowedSettings> narrow(const Settings& parent, const NamedAgent& agent) {
   const AgentFile file = REIN_TRY(agent.file);
   const Settings& wanted = file.settings;
   Settings kept = parent.tightening(wanted);
@@ -34,8 +34,8 @@ Result<Narrowed> narrow(const Settings& parent, const NamedAgent& agent) {
         agent.path + ": a sub-agent shares its parent's hooks and sandbox, and cannot have its own",
         "Move them to the agent file of the session.");
   // With a space, the name could choose another provider too.
-  Narrowed narrowed{parent, kept.rules, wanted.model.model.contains(' ') ? "" : wanted.model.model,
-                    wanted.mode};
+  NarrowedSettings narrowed{
+      parent, kept.rules, wanted.model.model.contains(' ') ? "" : wanted.model.model, wanted.mode};
   if (wanted.not_yolo && !wanted.mode) narrowed.mode = Mode::auto_;
   for (const std::string& key : file.keys)
     if (!is_honoured(key, kept) && !is_among(key, "description system") &&

@@ -14,10 +14,10 @@ struct NamedAgent {
 
 /// Each `NAME.yaml` in the project's `.rein/agents` and the user's `agents`. The project's wins.
 std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::string& cwd,
-                                          const Vocabulary& vocabulary);
+                                          const ProviderNames& provider_names);
 
 /// A sub-agent's settings. They need no trust, since they only take rights away.
-struct Narrowed {
+struct NarrowedSettings {
   Settings settings;
   Rules rules;        ///< Those that it adds to its parent's.
   std::string model;  ///< A profile, or a model on the parent's server.
@@ -26,6 +26,6 @@ struct Narrowed {
 };
 
 /// Fails if the file asks for a guard that a sub-agent cannot have of its own.
-Result<Narrowed> narrow(const Settings& parent, const NamedAgent& agent);
+Result<NarrowedSettings> narrow(const Settings& parent, const NamedAgent& agent);
 
 }  // namespace rein::config

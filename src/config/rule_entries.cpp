@@ -2,7 +2,7 @@
 
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "config/entries.hpp"
+#include "config/entry_parsers.hpp"
 
 namespace rein::config {
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "config/field.hpp"
+#include "config/config_value.hpp"
 
 namespace rein::config {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
-#include "base/names.hpp"
 #include "base/result.hpp"
 
 namespace rein::config {

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "api/guidance.hpp"
+#include "api/mode.hpp"
+#include "api/provider.hpp"
 #include "base/json.hpp"
 #include "base/time.hpp"
 #include "config/declarations.hpp"
 #include "config/sandbox_settings.hpp"
-#include "protocol/guidance.hpp"
-#include "protocol/mode.hpp"
-#include "protocol/provider.hpp"
 
 namespace rein::config {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/workspace.hpp"
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/yaml.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
 
 namespace rein::config {
 namespace {
@@ -52,9 +52,9 @@ Result<Skill> read_skill(const std::string& path, const std::string& name) {
   return skill;
 }
 
-class Collector {
+class SkillCollector {
  public:
-  explicit Collector(const std::string& cwd) : root_(repository_root(cwd)), cwd_(cwd) {}
+  explicit SkillCollector(const std::string& cwd) : root_(repository_root(cwd)), cwd_(cwd) {}
 
   /// Each of `names` in the working folder, and then in the repository's root.
   [[nodiscard]] std::vector<std::string> in_project(
@@ -133,7 +133,7 @@ Skills load_skills(const Folders& folders, const std::string& cwd,
                    const std::optional<std::string>& skills_dir,
                    const std::vector<Manifest>& extensions) {
   if (skills_dir && skills_dir->empty()) return {};
-  Collector collector(cwd);
+  SkillCollector collector(cwd);
   if (skills_dir) collector.add_skills(*skills_dir, false);
   for (const std::string& folder :
        collector.in_project({".rein/skills", ".agents/skills", ".claude/skills"}))
@@ -152,7 +152,7 @@ Skills load_skills(const Folders& folders, const std::string& cwd,
 }
 
 Skills load_templates(const Folders& folders, const std::string& cwd) {
-  Collector collector(cwd);
+  SkillCollector collector(cwd);
   for (const std::string& folder : collector.in_project({".rein/prompts", ".claude/commands"}))
     collector.add_templates(folder, !folder.starts_with(os::home_folder() + "/."));
   for (const std::string& folder :

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "api/skill.hpp"
 #include "config/extensions.hpp"
-#include "protocol/skill.hpp"
 
 namespace rein::config {
 

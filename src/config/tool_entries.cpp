@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/schema/schema.hpp"
 #include "base/text.hpp"
 #include "config/code_arguments.hpp"
-#include "config/entries.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
-#include "schema/schema.hpp"
+#include "config/entry_parsers.hpp"
 
 namespace rein::config {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "api/workspace.hpp"
 #include "base/diff.hpp"
-#include "base/digest.hpp"
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/limits.hpp"
+#include "base/os/files.hpp"
 #include "base/utf8.hpp"
 #include "config/extensions.hpp"
-#include "os/files.hpp"
-#include "protocol/workspace.hpp"
 
 namespace rein::config {
 namespace {

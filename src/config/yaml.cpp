@@ -17,13 +17,13 @@ namespace rein::config {
 namespace {
 
 /// Valid YAML that an agent file may not hold.
-struct Refusal : YAML::Exception {
+struct YamlError : YAML::Exception {
   using Exception::Exception;
 };
 
 /// Builds the tree from the parser's events, so that a limit stops the work at once. yaml-cpp
 /// offers no way to stop but an exception.
-class Builder final : public YAML::EventHandler {
+class YamlBuilder final : public YAML::EventHandler {
  public:
   Node root;
 
@@ -67,7 +67,7 @@ class Builder final : public YAML::EventHandler {
   [[noreturn]] static void refuse(int line, const std::string& why) {
     YAML::Mark mark;
     mark.line = line - 1;
-    throw Refusal(mark, why);
+    throw YamlError(mark, why);
   }
 
   static void check_depth(int line, std::size_t depth) {
@@ -152,7 +152,7 @@ json::Value scalar(const std::string& text) {
 
 Node build(const std::string& text) {
   std::istringstream stream(text);
-  Builder builder;
+  YamlBuilder builder;
   YAML::Parser parser(stream);
   // yaml-cpp 0.7 reports empty documents for ever at a stray comma.
   for (int documents = 0; parser.HandleNextDocument(builder);)
@@ -171,7 +171,7 @@ void refuse_a_flood_of_brackets(const std::string& text) {
   });
   try {
     if (end != text.end()) build({text.begin(), end});
-  } catch (const Refusal&) {
+  } catch (const YamlError&) {
     throw;
   } catch (const YAML::Exception&) {  // NOLINT(bugprone-empty-catch): the cut may be its cause
   }
@@ -198,7 +198,7 @@ Result<Node> parse_yaml(const std::string& text, std::string_view name) {
   try {
     refuse_a_flood_of_brackets(text);
     return build(text);
-  } catch (const Refusal& error) {
+  } catch (const YamlError& error) {
     return misuse(fmt::format("{}:{}: {}", name, error.mark.line + 1, error.msg));
   } catch (const YAML::Exception& error) {
     return misuse(fmt::format("{}:{}: {}", name, std::max(error.mark.line + 1, 1), error.msg),

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/workspace.hpp"
+#include "api/workspace.hpp"
 
 namespace re2 {
 class RE2;

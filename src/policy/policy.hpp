@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "api/interceptor.hpp"
 #include "config/declarations.hpp"
-#include "protocol/interceptor.hpp"
 
 /// docs/permissions.md says what these guards let through. Each borrows its workspace.
 namespace rein::policy {

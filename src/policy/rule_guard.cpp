@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/shell/programs.hpp"
 #include "policy/modes.hpp"
 #include "policy/rule_set.hpp"
-#include "shell/programs.hpp"
 
 namespace rein::policy {
 namespace {

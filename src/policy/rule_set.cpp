@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/shell/programs.hpp"
 #include "base/text.hpp"
-#include "shell/programs.hpp"
 
 namespace rein::policy {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/declarations.hpp"
-#include "policy/footprint.hpp"
+#include "policy/call_footprint.hpp"
 #include "policy/patterns.hpp"
 
 namespace rein::policy {

@@ -6,10 +6,10 @@
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
-#include "os/environment.hpp"
-#include "os/files.hpp"
 #include "policy/env_files.hpp"
 #include "policy/policy.hpp"
 #include "policy/secret_values.hpp"

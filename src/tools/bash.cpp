@@ -2,9 +2,9 @@
 
 #include "base/limits.hpp"
 #include "tools/builtin.hpp"
-#include "tools/described.hpp"
+#include "tools/command_runner.hpp"
 #include "tools/jobs.hpp"
-#include "tools/shell.hpp"
+#include "tools/static_tool.hpp"
 
 namespace rein::tools {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr Duration default_timeout = std::chrono::minutes(2);
 constexpr std::size_t longest_command = 120 * limits::kib;  // Linux takes 128 KiB an argument.
 
-std::string parameters_of(const Shell& shell) {
+std::string parameters_of(const ShellTools& shell) {
   // The model hears what `unsandboxed` is for when the sandbox stops a command.
   return fmt::format(R"({{"type":"object","properties":{{
                       "command":{{"type":"string","minLength":1}},
@@ -30,10 +30,10 @@ std::string_view advice_after_timeout(std::string_view output) {
   return " Give a longer timeout, or set background.";
 }
 
-class Bash final : public Described {
+class Bash final : public StaticTool {
  public:
-  Bash(const Shell& shell, std::shared_ptr<Jobs> jobs)
-      : Described(
+  Bash(const ShellTools& shell, std::shared_ptr<Jobs> jobs)
+      : StaticTool(
             "bash",
             "Run a shell command in the project folder. Each call is a new shell with no input.",
             parameters_of(shell)),
@@ -77,10 +77,10 @@ class Bash final : public Described {
   std::shared_ptr<Jobs> jobs_;
 };
 
-class JobTool final : public Described {
+class JobTool final : public StaticTool {
  public:
   explicit JobTool(std::shared_ptr<Jobs> jobs)
-      : Described(
+      : StaticTool(
             "job", "Get a background job's new output, or stop it.",
             R"({"type":"object","properties":{"id":{"type":"integer"},"stop":{"type":"boolean"}},
                       "required":["id"]})"),
@@ -104,7 +104,7 @@ class JobTool final : public Described {
 
 }  // namespace
 
-Tools shell_tools(const Shell& shell) {
+Tools shell_tools(const ShellTools& shell) {
   const auto jobs = std::make_shared<Jobs>();
   Tools tools;
   tools.push_back(std::make_unique<Bash>(shell, jobs));

@@ -2,19 +2,19 @@
 
 #include <memory>
 
-#include "protocol/library.hpp"
-#include "protocol/skill.hpp"
-#include "protocol/tool.hpp"
+#include "api/recall.hpp"
+#include "api/skill.hpp"
+#include "api/tool.hpp"
 
 namespace rein::tools {
 
-struct Shell {
+struct ShellTools {
   std::string program;
   bool has_outside = false;  ///< A command may ask to leave the sandbox.
 };
 
 /// `bash`, and `job` for what it leaves running. Destroying them ends those jobs.
-Tools shell_tools(const Shell& shell);
+Tools shell_tools(const ShellTools& shell);
 
 std::unique_ptr<Tool> make_read();
 std::unique_ptr<Tool> make_write();
@@ -29,6 +29,6 @@ std::unique_ptr<Tool> make_plan();
 std::unique_ptr<Tool> make_todo();
 
 std::unique_ptr<Tool> make_skill(std::vector<Skill> skills);
-std::unique_ptr<Tool> make_search(std::shared_ptr<Library> library, Shelf shelf);
+std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource shelf);
 
 }  // namespace rein::tools

@@ -2,10 +2,10 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "tools/builtin.hpp"
-#include "tools/described.hpp"
-#include "tools/files.hpp"
+#include "tools/file_access.hpp"
 #include "tools/replace.hpp"
-#include "tools/syntax.hpp"
+#include "tools/static_tool.hpp"
+#include "tools/syntax_check.hpp"
 
 namespace rein::tools {
 namespace {
@@ -16,10 +16,10 @@ Result<Replaced> applied(json::View arguments, std::string_view bytes, std::stri
                  name);
 }
 
-class Edit final : public Described {
+class Edit final : public StaticTool {
  public:
   Edit()
-      : Described(
+      : StaticTool(
             "edit",
             "Replace text in a file. `old` must match exactly one place, unless `all` is true.",
             R"({"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "tools/shell.hpp"
+#include "tools/command_runner.hpp"
 
 namespace rein::tools {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <thread>
 
-#include "protocol/tool.hpp"
-#include "tools/output.hpp"
+#include "api/tool.hpp"
+#include "tools/bounded_output.hpp"
 
 namespace rein::tools {
 

@@ -4,10 +4,10 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
-#include "tools/described.hpp"
-#include "tools/files.hpp"
-#include "tools/output.hpp"
+#include "tools/file_access.hpp"
+#include "tools/static_tool.hpp"
 
 namespace rein::tools {
 namespace {
@@ -95,11 +95,11 @@ std::size_t block_size(Workspace& workspace) {
   return workspace.is_far() ? limits::mib : 64 * limits::kib;
 }
 
-class Read final : public Described {
+class Read final : public StaticTool {
  public:
   Read()
-      : Described("read", "Read a text file or an image.",
-                  R"({"type":"object","properties":{
+      : StaticTool("read", "Read a text file or an image.",
+                   R"({"type":"object","properties":{
                       "path":{"type":"string"},
                       "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
                       "limit":{"type":"integer","minimum":1,"description":"Number of lines"}},

@@ -6,7 +6,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "tools/near_match.hpp"
+#include "tools/fuzzy_match.hpp"
 
 namespace rein::tools {
 namespace {
@@ -65,7 +65,7 @@ class Seen {
 };
 
 /// Narrows a change to what differs, so that the lines quoted around it keep their bytes.
-void narrow(Change& change, std::string_view text) {
+void narrow(LineChange& change, std::string_view text) {
   std::string_view old = text.substr(change.from, change.to - change.from);
   std::string_view with = change.with;
   auto same = static_cast<std::size_t>(std::ranges::mismatch(old, with).in1 - old.begin());
@@ -82,7 +82,7 @@ void narrow(Change& change, std::string_view text) {
 
 /// Spells a change's new text in bytes. Each newline takes, in turn, the bytes of one that it
 /// replaces, so mixed line ends survive inside a match too.
-std::string spell(const Change& change, const Seen& seen) {
+std::string spell(const LineChange& change, const Seen& seen) {
   const std::string_view old = seen.text().substr(0, change.to);
   const std::string_view usual = change.with.contains('\n') ? seen.line_end_at(change.from) : "";
   std::size_t next = change.from;
@@ -104,9 +104,10 @@ bool is_ascii(std::string_view text) {
 }
 
 /// Splits each change at the lines that are not ASCII, if it only quotes those, in their places.
-std::vector<Change> around_quoted_lines(const std::vector<Change>& changes, std::string_view text) {
-  std::vector<Change> all;
-  for (const Change& change : changes) {
+std::vector<LineChange> around_quoted_lines(const std::vector<LineChange>& changes,
+                                            std::string_view text) {
+  std::vector<LineChange> all;
+  for (const LineChange& change : changes) {
     const auto old = split(text.substr(change.from, change.to - change.from), '\n');
     const auto with = split(change.with, '\n');
     const auto is_plain = [](std::string_view a, std::string_view b) {
@@ -122,11 +123,12 @@ std::vector<Change> around_quoted_lines(const std::vector<Change>& changes, std:
   return all;
 }
 
-Result<std::string> apply(const Seen& seen, std::vector<Change> changes, std::string_view name) {
+Result<std::string> apply(const Seen& seen, std::vector<LineChange> changes,
+                          std::string_view name) {
   std::string out;
   std::size_t done = 0;
   if (!seen.is_utf8()) changes = around_quoted_lines(changes, seen.text());
-  for (Change& change : changes) {
+  for (LineChange& change : changes) {
     narrow(change, seen.text());
     if (!seen.is_utf8() &&
         !(is_ascii(change.with) && is_ascii(seen.bytes_of(change.from, change.to))))
@@ -142,7 +144,7 @@ Result<std::string> apply(const Seen& seen, std::vector<Change> changes, std::st
 }
 
 /// A file keeps its final newline, or its lack of one, unless that is all that the change is about.
-void keep_final_newline(Change& change, std::string_view text) {
+void keep_final_newline(LineChange& change, std::string_view text) {
   if (change.to != text.size()) return;
   const std::string_view old = text.substr(change.from);
   const bool at_line_start = change.from == 0 || text[change.from - 1] == '\n';
@@ -160,9 +162,10 @@ bool starts_inside_indentation(std::string_view text, std::size_t at) {
   return line < at && trim(text.substr(line, at - line)).empty();
 }
 
-std::string line_numbers(std::string_view text, const std::vector<Change>& changes) {
+std::string line_numbers(std::string_view text, const std::vector<LineChange>& changes) {
   std::vector<std::string> numbers;
-  for (const Change& change : std::span(changes).first(std::min<std::size_t>(changes.size(), 10)))
+  for (const LineChange& change :
+       std::span(changes).first(std::min<std::size_t>(changes.size(), 10)))
     numbers.push_back(std::to_string(1 + std::ranges::count(text.substr(0, change.from), '\n')));
   return join(numbers, ", ");
 }
@@ -183,7 +186,7 @@ Result<Replaced> replace(std::string_view bytes, const Replacement& replacement,
 
   const Seen seen(bytes);
   const std::string_view text = seen.text();
-  std::vector<Change> changes;
+  std::vector<LineChange> changes;
   // Overlapping matches are ambiguous too, but cannot all be replaced.
   for (auto at = text.find(old); at != npos;
        at = text.find(old, at + (replacement.all ? old.size() : 1))) {

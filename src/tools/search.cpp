@@ -8,9 +8,9 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
-#include "tools/described.hpp"
-#include "tools/output.hpp"
+#include "tools/static_tool.hpp"
 
 namespace rein::tools {
 namespace {
@@ -60,9 +60,9 @@ Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::strin
 }
 
 /// Runs a search and hands over each record that `separator` ends.
-class Search {
+class SearchRunner {
  public:
-  explicit Search(const ToolContext& context) : context_(context) {}
+  explicit SearchRunner(const ToolContext& context) : context_(context) {}
 
   Result<Exit> run(Argv argv, std::string cwd, char separator,
                    const std::function<void(std::string_view)>& take) {
@@ -152,10 +152,10 @@ class FileFilter {
   RE2 regex_;
 };
 
-class Grep final : public Described {
+class Grep final : public StaticTool {
  public:
   explicit Grep(bool has_ripgrep)
-      : Described(
+      : StaticTool(
             "grep", "Search file contents with a regular expression.",
             R"({"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},
                       "glob":{"type":"string","description":"Only files like *.py"}},
@@ -176,7 +176,7 @@ class Grep final : public Described {
     Argv argv =
         list_matches(has_ripgrep_, arguments["pattern"].string(),
                      place.starts_with('/') || place == "." ? place : "./" + place, context);
-    Search search(context);
+    SearchRunner search(context);
     std::string complaint;
     std::string last_binary;
     const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
@@ -217,10 +217,10 @@ class Grep final : public Described {
   bool has_ripgrep_;
 };
 
-class Glob final : public Described {
+class Glob final : public StaticTool {
  public:
   explicit Glob(bool has_ripgrep)
-      : Described(
+      : StaticTool(
             "glob", "List the files that match a pattern like src/**/*.js.",
             R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
@@ -236,7 +236,7 @@ class Glob final : public Described {
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const RE2 pattern(parse_glob(arguments["pattern"].text()).regex, RE2::Quiet);
     if (!pattern.ok()) return bad_glob();
-    Search search(context);
+    SearchRunner search(context);
     Exit exit;
     if (const auto info = context.workspace.stat(context.target);
         info && info->kind == FileInfo::Kind::folder) {

@@ -4,11 +4,11 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
-#include "tools/described.hpp"
-#include "tools/files.hpp"
-#include "tools/output.hpp"
-#include "tools/syntax.hpp"
+#include "tools/file_access.hpp"
+#include "tools/static_tool.hpp"
+#include "tools/syntax_check.hpp"
 
 namespace rein::tools {
 namespace {
@@ -40,10 +40,10 @@ Result<> refuse_unseen(const std::string& name, const ToolContext& context) {
       fmt::format("Change a part with edit, or first read it from offset {} to its end.", *line));
 }
 
-class Write final : public Described {
+class Write final : public StaticTool {
  public:
   Write()
-      : Described(
+      : StaticTool(
             "write", "Create a file, or replace all of one.",
             R"({"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},
                       "required":["path","content"]})") {}

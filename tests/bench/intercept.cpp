@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "extensions/host.hpp"
-#include "os/child.hpp"
+#include "base/os/child.hpp"
+#include "policy/extensions/extension_host.hpp"
 
 namespace rein {
 namespace {

@@ -1,18 +1,18 @@
 # Whole folders would take several times as long to build, so the parsers' files are named, and the
 # linker drops their functions that need any other file.
 set(parser_sources
-    base/digest base/encoding base/ids base/json base/text base/time base/utf8
-    config/yaml net/url remote/answer sandbox/proxy schema/check schema/validate
-    protocol/command_frames protocol/command_writer protocol/conversation protocol/event_reader
-    protocol/events protocol/message protocol/names protocol/store
-    providers/anthropic providers/call_assembler providers/chat providers/dialect
-    providers/endpoint providers/failure providers/ollama providers/presets providers/reply_reader
-    providers/responses
-    recovery/aliases recovery/cursor recovery/families recovery/recover
-    rooms/channel rooms/crypto rooms/door rooms/invitation rooms/relay rooms/screen rooms/sieve
-    shell/parse shell/programs store/format
-    term/coloured term/inert term/keys term/line term/width
-    wasm/inspect wire/frames wire/lines wire/websocket)
+    base/hash base/encoding base/random_id base/json base/text base/time base/utf8
+    config/yaml base/net/url workspace/remote/reply_reader workspace/sandbox/proxy base/schema/check base/schema/validate
+    api/command_reader api/command_writer api/conversation api/event_reader
+    api/events api/message api/enum_names api/session_store
+    models/providers/anthropic models/providers/call_assembler models/providers/openai_chat models/providers/dialect
+    models/providers/endpoint models/providers/server_errors models/providers/ollama models/providers/presets models/providers/reply_reader
+    models/providers/openai_responses
+    harness/text_calls/tool_aliases harness/text_calls/text_cursor harness/text_calls/call_formats harness/text_calls/call_finder
+    frontends/rooms/secure_channel frontends/rooms/crypto frontends/rooms/handshake frontends/rooms/invitation frontends/rooms/relay frontends/rooms/shared_screen frontends/rooms/escape_filter
+    base/shell/parse base/shell/programs storage/session_format
+    base/term/ansi_text base/term/escape_text base/term/key_decoder base/term/styled_line base/term/text_width
+    base/wasm/inspect base/framing/stream_parser base/framing/line_splitter base/framing/websocket)
 list(TRANSFORM parser_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 
 add_library(parsers OBJECT ${parser_sources})

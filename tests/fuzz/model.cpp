@@ -4,9 +4,9 @@
 
 #include "base/utf8.hpp"
 #include "fuzz.hpp"
-#include "providers/reply_reader.hpp"
-#include "recovery/recover.hpp"
-#include "store/format.hpp"
+#include "harness/text_calls/call_finder.hpp"
+#include "models/providers/reply_reader.hpp"
+#include "storage/session_format.hpp"
 
 namespace rein::fuzz {
 namespace {
@@ -52,8 +52,8 @@ void reply(std::string_view provider, std::string_view input) {
   json::Array request;
   dialect->encode(message, request);
 
-  const auto stored = store::parse_transcript(
-      store::header_line({}) + store::entry_line(share(message), 1, 0, ""), "");
+  const auto stored = storage::parse_transcript(
+      storage::header_line({}) + storage::entry_line(share(message), 1, 0, ""), "");
   require(stored && stored->entries.size() == 1, "a reply that was stored can be read");
 }
 
@@ -77,14 +77,14 @@ void written_calls(std::string_view input) {
       tool("write", R"({"properties":{"path":{"type":"string"},"content":{"type":"string"}}})")};
   // The text has come through JSON.
   const std::string text = utf8::repair(input);
-  const recovery::Recovered found = recovery::recover(text, offered);
+  const text_calls::Recovered found = text_calls::recover(text, offered);
   require(is_utf8(found.prose) && is_utf8(found.reasoning), "no character is cut");
   require(found.problem.empty() || found.calls.empty(), "a problem drops all calls");
   for (const ToolCall& call : found.calls) {
     require(std::ranges::count(offered, call.name, &ToolSpec::name) == 1, "its tool is offered");
     require(parse_arguments(call).has_value(), "a call's arguments are an object");
   }
-  const std::size_t doubt = recovery::first_doubt(text, 0);
+  const std::size_t doubt = text_calls::first_doubt(text, 0);
   require(is_utf8(text.substr(0, doubt)), "what is shown early ends with a whole character");
 }
 const Target recovered("recovery", "recovery/*.cpp", written_calls);

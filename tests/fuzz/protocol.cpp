@@ -1,10 +1,10 @@
 // Frames from clients and from other sessions, and session files.
 
+#include "api/command_reader.hpp"
+#include "api/conversation.hpp"
+#include "api/event_reader.hpp"
 #include "fuzz.hpp"
-#include "protocol/command_frames.hpp"
-#include "protocol/conversation.hpp"
-#include "protocol/event_reader.hpp"
-#include "store/format.hpp"
+#include "storage/session_format.hpp"
 
 namespace rein::fuzz {
 namespace {
@@ -42,7 +42,7 @@ void event_frame(std::string_view input) {
 const Target events("events", "protocol/event_reader.cpp", event_frame);
 
 void session_file(std::string_view input) {
-  const auto read = store::parse_transcript(input, "file");
+  const auto read = storage::parse_transcript(input, "file");
   if (!read) return;
   Conversation conversation;
   for (const Entry& entry : read->entries) conversation.apply(entry);
@@ -56,12 +56,12 @@ void session_file(std::string_view input) {
     added.emplace_back(share(ToolResult{.call_id = call.id}));
   std::uint64_t id = read->highest_id;
   for (std::uint64_t parent = read->last_id; const Entry& entry : added) {
-    file += store::entry_line(entry, ++id, parent, "");
+    file += storage::entry_line(entry, ++id, parent, "");
     parent = id;
     conversation.apply(entry);
   }
   require(conversation.unanswered().empty(), "every open call can be closed");
-  const auto again = store::parse_transcript(file, "file");
+  const auto again = storage::parse_transcript(file, "file");
   require(again && again->entries.size() == read->entries.size() + added.size(),
           "a file that can be read can be continued");
 }

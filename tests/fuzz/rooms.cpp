@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/encoding.hpp"
+#include "frontends/rooms/handshake.hpp"
+#include "frontends/rooms/relay.hpp"
 #include "fuzz.hpp"
-#include "rooms/door.hpp"
-#include "rooms/relay.hpp"
 
 namespace rein::fuzz {
 namespace {
@@ -27,13 +27,13 @@ void channel_frames(std::string_view input) {
   constexpr std::size_t limit = 100;
   const std::string up(32, 'u');
   const std::string down(32, 'd');
-  Channel sender(up, down);
-  Channel receiver(down, up);
+  SecureChannel sender(up, down);
+  SecureChannel receiver(down, up);
   std::deque<std::string_view> due;
   std::vector<std::string> frames;
   const auto deliver = [&](std::string_view frame) {
     std::string message;
-    if (receiver.open(frame, limit, message) != Channel::Outcome::message) return;
+    if (receiver.open(frame, limit, message) != SecureChannel::Outcome::message) return;
     require(!due.empty() && message == due.front() && message.size() <= limit,
             "only a start of what was sent comes out");
     due.pop_front();
@@ -53,7 +53,7 @@ void channel_frames(std::string_view input) {
 const Target channel("channel", "rooms/channel.cpp", channel_frames);
 
 /// One member at a door, over a relay that the input controls.
-class Visit {
+class JoinedRoom {
  public:
   void take(char action, std::string_view bytes) {
     if (action == 'c')
@@ -67,11 +67,11 @@ class Visit {
     else if (action == 's')
       say(bytes);
     else if (action == 'b')
-      door_.beat();
+      handshakes_.beat();
     else if (action == 'e')
-      door_.expel(bytes.empty() ? short_digest(identity().public_key()) : "another", {});
+      handshakes_.expel(bytes.empty() ? short_digest(identity().public_key()) : "another", {});
     else
-      door_.receive(bytes);
+      handshakes_.receive(bytes);
   }
 
  private:
@@ -81,17 +81,17 @@ class Visit {
   }
 
   void send(const std::string& frame) {
-    door_.receive(envelope::of(envelope::data, connection_) + frame);
+    handshakes_.receive(envelope::of(envelope::data, connection_) + frame);
   }
 
   void knock(std::string_view on_the_way, std::string_view on_the_way_back) {
-    static const Knock knock;
+    static const JoinRequest knock;
     const std::string frame = changed(knock.frame(), on_the_way);
     last_.clear();
     send(frame);
     if (last_.empty()) return;
     const std::string reply = changed(last_, on_the_way_back);
-    auto opened = knock.accept(reply, door_.fingerprint());
+    auto opened = knock.accept(reply, handshakes_.fingerprint());
     if (!opened) return;
     require(frame == knock.frame() && reply == last_, "a handshake that was changed fails");
     opened_.insert_or_assign(connection_, std::move(*opened));
@@ -118,36 +118,36 @@ class Visit {
       for (const std::string& frame : found->second.channel.seal(message)) send(frame);
   }
 
-  Door::Connection connection_ = 0;
-  std::map<Door::Connection, Opened> opened_;
-  std::set<Door::Connection> inside_;
+  Handshakes::Connection connection_ = 0;
+  std::map<Handshakes::Connection, DecryptedMessage> opened_;
+  std::set<Handshakes::Connection> inside_;
   std::string last_;  ///< What the door sent, without its envelope.
   bool truthful_ = false;
-  Door door_{{.to_relay =
-                  [this](std::string_view frame) {
-                    last_ = frame.substr(envelope::size);
-                    if (frame[0] == envelope::closed)
-                      inside_.erase(from_big_endian(frame.substr(1)));
-                  },
-              .admit = [](const Door::Applicant& one) -> Result<> {
-                if (one.holds("secret")) return {};
-                return fail("no");
-              },
-              .entered =
-                  [this](Door::Connection connection, const std::string&, json::View) {
-                    require(truthful_, "only a true proof gets in");
-                    inside_.insert(connection);
-                  },
-              .heard =
-                  [this](Door::Connection connection, const std::string&, json::View) {
-                    require(inside_.contains(connection), "only who is inside is heard");
-                  },
-              .left = [] {},
-              .tampered = [](const std::string&) {}}};
+  Handshakes handshakes_{
+      {.to_relay =
+           [this](std::string_view frame) {
+             last_ = frame.substr(envelope::size);
+             if (frame[0] == envelope::closed) inside_.erase(from_big_endian(frame.substr(1)));
+           },
+       .admit = [](const Handshakes::Applicant& one) -> Result<> {
+         if (one.holds("secret")) return {};
+         return fail("no");
+       },
+       .entered =
+           [this](Handshakes::Connection connection, const std::string&, json::View) {
+             require(truthful_, "only a true proof gets in");
+             inside_.insert(connection);
+           },
+       .heard =
+           [this](Handshakes::Connection connection, const std::string&, json::View) {
+             require(inside_.contains(connection), "only who is inside is heard");
+           },
+       .left = [] {},
+       .tampered = [](const std::string&) {}}};
 };
 
 void door_frames(std::string_view input) {
-  Visit visit;
+  JoinedRoom visit;
   for (const auto& [action, bytes] : steps_of(input)) visit.take(action, bytes);
 }
 const Target door("door", "rooms/door.cpp", door_frames);

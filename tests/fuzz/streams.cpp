@@ -1,11 +1,11 @@
 // Streams of bytes, which must mean the same wherever they are split.
 
+#include "base/framing/line_splitter.hpp"
+#include "base/framing/stream_parser.hpp"
+#include "base/framing/websocket.hpp"
+#include "base/term/key_decoder.hpp"
 #include "fuzz.hpp"
-#include "remote/answer.hpp"
-#include "term/keys.hpp"
-#include "wire/frames.hpp"
-#include "wire/lines.hpp"
-#include "wire/websocket.hpp"
+#include "workspace/remote/reply_reader.hpp"
 
 namespace rein::fuzz {
 namespace {
@@ -19,8 +19,8 @@ void however_split(std::string_view input) {
 }
 
 auto read_frames(const Pieces& pieces) {
-  wire::FrameParser parser;
-  std::vector<wire::Frame> frames;
+  framing::StreamParser parser;
+  std::vector<framing::StreamEvent> frames;
   for (const std::string& piece : pieces) parser.feed(piece, frames);
   parser.finish(frames);
   require(parser.pending() == 0, "nothing is held after the end");
@@ -30,7 +30,7 @@ const Target frames("frames", "wire/frames.cpp", however_split<read_frames>);
 
 auto read_lines(const Pieces& pieces) {
   constexpr std::size_t limit = 32;
-  wire::LineSplitter splitter(limit);
+  framing::LineSplitter splitter(limit);
   std::vector<std::optional<std::string>> lines;
   const auto take = [&](std::optional<std::string_view> line) {
     require(!line || (!line->empty() && line->size() < limit && !line->contains('\n')),
@@ -43,11 +43,11 @@ auto read_lines(const Pieces& pieces) {
 }
 const Target lines("lines", "wire/lines.cpp", however_split<read_lines>);
 
-template <wire::websocket::Sender sender>
+template <framing::websocket::Sender sender>
 auto read_messages(const Pieces& pieces) {
-  using wire::websocket::Opcode;
+  using framing::websocket::Opcode;
   constexpr std::size_t limit = 300;
-  wire::websocket::Reader reader(sender, limit);
+  framing::websocket::MessageReader reader(sender, limit);
   std::vector<std::pair<Opcode, std::string>> messages;
   const auto take = [&](Opcode opcode, std::string_view payload) {
     require(opcode != Opcode::more && payload.size() <= limit, "a message is whole and in bounds");
@@ -60,13 +60,13 @@ auto read_messages(const Pieces& pieces) {
 }
 
 void websocket_frames(std::string_view input) {
-  using enum wire::websocket::Sender;
+  using enum framing::websocket::Sender;
   however_split<read_messages<client>>(input);
   however_split<read_messages<server>>(input);
   const auto messages = read_messages<server>({std::string(input)}).first;
   std::string written;
   for (const auto& [opcode, payload] : messages)
-    wire::websocket::write(written, opcode, payload, "mask");
+    framing::websocket::write(written, opcode, payload, "mask");
   require(read_messages<client>({written}).first == messages, "what was written is read");
 }
 const Target websocket("websocket", "wire/websocket.cpp", websocket_frames);
@@ -87,7 +87,7 @@ auto read_keys(const Pieces& pieces) {
 const Target keys("keys", "term/keys.cpp", however_split<read_keys>);
 
 auto read_answer(const Pieces& pieces) {
-  remote::AnswerReader reader("nonce");
+  remote::RemoteReplyReader reader("nonce");
   std::string answer;
   for (const std::string& piece : pieces) answer += reader.feed(piece);
   return std::pair(answer, reader.status());

@@ -7,11 +7,11 @@
 
 #include <map>
 
+#include "base/term/ansi_text.hpp"
+#include "base/term/escape_text.hpp"
 #include "base/text.hpp"
+#include "frontends/rooms/shared_screen.hpp"
 #include "fuzz.hpp"
-#include "rooms/screen.hpp"
-#include "term/coloured.hpp"
-#include "term/inert.hpp"
 
 namespace rein::fuzz {
 namespace {
@@ -66,14 +66,15 @@ void require_harmless_rows(const json::Value& message) {
 }
 
 void shared_screen(std::string_view input) {
-  rooms::Sieve sieve;
+  rooms::EscapeFilter sieve;
   std::string passed;
   for (const std::string& piece : pieces_of(input)) passed += sieve.pass(piece);
-  require(passed == rooms::Sieve().pass(input), "the sieve passes the same wherever it is split");
+  require(passed == rooms::EscapeFilter().pass(input),
+          "the sieve passes the same wherever it is split");
   require(is_utf8(passed), "the sieve passes UTF-8");
 
   Fence::before = input.size() % 2 == 0;
-  rooms::Screen screen;
+  rooms::SharedScreen screen;
   // The least that /size allows, where edges are near and drawing is quick.
   screen.resize({20, 5});
   for (const auto& [action, bytes] : steps_of(input)) {

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "base/net/url.hpp"
+#include "base/schema/schema.hpp"
+#include "base/shell/programs.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "base/wasm/inspect.hpp"
 #include "config/yaml.hpp"
+#include "frontends/rooms/invitation.hpp"
 #include "fuzz.hpp"
-#include "net/url.hpp"
-#include "rooms/invitation.hpp"
-#include "sandbox/proxy.hpp"
-#include "schema/schema.hpp"
-#include "shell/programs.hpp"
-#include "wasm/inspect.hpp"
+#include "workspace/sandbox/proxy.hpp"
 
 namespace rein::fuzz {
 namespace {

@@ -1,10 +1,10 @@
-#include "base/digest.hpp"
 #include "base/encoding.hpp"
+#include "base/hash.hpp"
+#include "base/net/url.hpp"
+#include "base/schema/schema.hpp"
 #include "base/secrets.hpp"
 #include "base/time.hpp"
 #include "base/utf8.hpp"
-#include "net/url.hpp"
-#include "schema/schema.hpp"
 #include "support.hpp"
 
 namespace rein {

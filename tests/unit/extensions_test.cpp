@@ -1,24 +1,24 @@
 #include <gmock/gmock.h>
 
+#include "api/call_arguments.hpp"
+#include "api/events.hpp"
+#include "api/frame_line.hpp"
+#include "base/framing/line_splitter.hpp"
 #include "base/limits.hpp"
+#include "base/term/ansi_text.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "extensions/outbox.hpp"
-#include "extensions/segments.hpp"
-#include "extensions/shapes.hpp"
-#include "protocol/calls.hpp"
-#include "protocol/events.hpp"
-#include "protocol/frame_line.hpp"
+#include "policy/extensions/message_queue.hpp"
+#include "policy/extensions/request_draft.hpp"
+#include "policy/extensions/zot_arguments.hpp"
 #include "support.hpp"
-#include "term/coloured.hpp"
-#include "wire/lines.hpp"
 
 namespace rein::extensions {
 namespace {
 
 using json::View;
 
-Parcel delta(std::string_view event, std::string_view text) {
+QueuedMessage delta(std::string_view event, std::string_view text) {
   return {.delta = {{"event", event}, {"text", text}}};
 }
 
@@ -31,7 +31,7 @@ TEST(LineSplitter, GivesTheSameLinesWhereverTheBytesAreSplit) {
       const auto take = [&](std::optional<std::string_view> line) {
         all.emplace_back(line.value_or("too long"));
       };
-      wire::LineSplitter splitter(10);
+      framing::LineSplitter splitter(10);
       for (std::string_view rest = stream; !rest.empty();) {
         const std::string_view piece = rest.substr(0, 1 + dice.below(longest_piece));
         splitter.feed(piece, take);
@@ -46,9 +46,9 @@ TEST(LineSplitter, GivesTheSameLinesWhereverTheBytesAreSplit) {
   }
 }
 
-TEST(Outbox, LosesAndReordersNothingHoweverItIsWritten) {
+TEST(MessageQueue, LosesAndReordersNothingHoweverItIsWritten) {
   Dice dice(2);
-  Outbox outbox;
+  MessageQueue outbox;
   std::string expected;
   std::string written;
   const auto write = [&](std::size_t most) {
@@ -59,9 +59,9 @@ TEST(Outbox, LosesAndReordersNothingHoweverItIsWritten) {
   };
   for (int i = 0; i < 5000; ++i) {
     const std::string_view kind = dice.pick({"text_delta", "text_delta", "reasoning_delta", "x"});
-    Parcel parcel = delta(kind, std::string(1, static_cast<char>('a' + i % 26)));
+    QueuedMessage queued = delta(kind, std::string(1, static_cast<char>('a' + i % 26)));
     expected += {kind.front(), static_cast<char>('a' + i % 26)};
-    ASSERT_TRUE(outbox.push(kind == "x" ? Parcel::of(frame_line(parcel.delta)) : parcel));
+    ASSERT_TRUE(outbox.push(kind == "x" ? QueuedMessage::of(frame_line(queued.delta)) : queued));
     if (dice.below(4) == 0) write(dice.below(500));
   }
   while (write(SIZE_MAX)) continue;
@@ -75,16 +75,16 @@ TEST(Outbox, LosesAndReordersNothingHoweverItIsWritten) {
   EXPECT_EQ(outbox.delivered(), outbox.pushed());
 }
 
-TEST(Outbox, Holds256FramesOr16MiB) {
-  Outbox many;
-  for (int i = 0; i < 255; ++i) ASSERT_TRUE(many.push(Parcel::of("x")));
+TEST(MessageQueue, Holds256FramesOr16MiB) {
+  MessageQueue many;
+  for (int i = 0; i < 255; ++i) ASSERT_TRUE(many.push(QueuedMessage::of("x")));
   for (int i = 0; i < 10'000; ++i) ASSERT_TRUE(many.push(delta("text_delta", "x")));
-  EXPECT_FALSE(many.push(Parcel::of("x")));
+  EXPECT_FALSE(many.push(QueuedMessage::of("x")));
 
-  Outbox large;
-  const Parcel mebibyte = Parcel::of(std::string(limits::mib, 'x'));
+  MessageQueue large;
+  const QueuedMessage mebibyte = QueuedMessage::of(std::string(limits::mib, 'x'));
   for (int i = 0; i < 16; ++i) ASSERT_TRUE(large.push(mebibyte));
-  EXPECT_FALSE(large.push(Parcel::of("x")));
+  EXPECT_FALSE(large.push(QueuedMessage::of("x")));
 }
 
 TEST(FrameLine, CutsAnyFrameToTheLimitAndKeepsItsNames) {
@@ -118,11 +118,11 @@ TEST(Shapes, AnEditComesBackAsItWasAndAGlobTakesItsFolderIn) {
             R"({"pattern":"src/**/*.c"})");
 }
 
-TEST(Draft, ReplacesAllOrNothingAndOnlyInItsCopy) {
+TEST(RequestDraft, ReplacesAllOrNothingAndOnlyInItsCopy) {
   const History history{share(UserMessage{.text = "hello"}),
                         share(AssistantMessage{.calls = {{"1", "bash", R"({"command":"ls"})"}}}),
                         share(ToolResult{.call_id = "1", .name = "bash", .text = "a.txt"})};
-  Draft draft({std::make_shared<const Preamble>(Preamble{.system = "be brief"}), history});
+  RequestDraft draft({std::make_shared<const Preamble>(Preamble{.system = "be brief"}), history});
   const auto shown = [&] { return json::dump(draft.segments().value()); };
   const std::string before = shown();
   EXPECT_FALSE(draft.replace({{"m0.c0", "bye"}, {"m1.c0", parsed(R"({"other":"ls"})")}}));

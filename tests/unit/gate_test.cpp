@@ -1,12 +1,11 @@
-#include "agent/gate.hpp"
-
 #include <future>
 
+#include "agent/tool_gate.hpp"
 #include "base/limits.hpp"
-#include "store/session_file.hpp"
+#include "storage/session_file.hpp"
 #include "support.hpp"
-#include "tools/described.hpp"
-#include "workspace/host.hpp"
+#include "tools/static_tool.hpp"
+#include "workspace/host_workspace.hpp"
 
 namespace rein::agent {
 namespace {
@@ -15,10 +14,10 @@ using Action = Verdict::Action;
 using Body = std::function<std::string(const std::string& target)>;
 using Judge = std::function<Verdict(const Proposal&)>;
 
-class FakeTool final : public tools::Described {
+class FakeTool final : public tools::StaticTool {
  public:
   FakeTool(const char* name, Effect::Kind kind, Body body)
-      : Described(name, "", R"({"properties":{"on":{"type":"string"}},"required":["on"]})"),
+      : StaticTool(name, "", R"({"properties":{"on":{"type":"string"}},"required":["on"]})"),
         kind_(kind),
         body_(std::move(body)) {}
 
@@ -53,8 +52,8 @@ Judge rewrites_to(const json::Value& on) {
 class GateTest : public testing::Test {
  protected:
   /// Passes calls to `run` (which executes) or `look` (which reads), each on "x".
-  std::vector<Outcome> pass(const std::vector<Judge>& judges,
-                            std::initializer_list<const char*> names = {"run"}) {
+  std::vector<CallOutcome> pass(const std::vector<Judge>& judges,
+                                std::initializer_list<const char*> names = {"run"}) {
     Interceptors all;
     for (const Judge& judge : judges) all.push_back(std::make_unique<FakeGuard>(judge));
     Extensions none;
@@ -79,7 +78,7 @@ class GateTest : public testing::Test {
 
   std::unique_ptr<Workspace> workspace = workspace::make_host({.root = "/"});
   Secrets secrets;
-  Journal journal{store::make_memory_store(), {}};
+  Journal journal{storage::make_memory_store(), {}};
   Broker broker{journal};
   std::shared_ptr<EventQueue> events = journal.subscribe();
   Body look;
@@ -94,7 +93,7 @@ TEST_F(GateTest, TheStrictestVerdictWinsInAnyOrder) {
       judges.push_back(always(*given.insert(static_cast<Action>(dice.below(5))).first));
     const bool stopped = given.contains(Action::deny) || given.contains(Action::ask) ||
                          (given.contains(Action::confirm) && !given.contains(Action::allow));
-    const Outcome outcome = pass(judges).at(0);
+    const CallOutcome outcome = pass(judges).at(0);
     ASSERT_EQ(outcome.executed, !stopped) << i;
     ASSERT_EQ(outcome.output.status, stopped ? Status::blocked : Status::completed) << i;
   }
@@ -145,7 +144,7 @@ TEST_F(GateTest, NeighboursThatOnlyReadRunSideBySide) {
     return std::to_string(inside);
   };
   std::string texts;
-  for (const Outcome& outcome : pass({}, {"look", "look", "look", "run", "look"}))
+  for (const CallOutcome& outcome : pass({}, {"look", "look", "look", "run", "look"}))
     texts += outcome.output.text + ";";
   EXPECT_EQ(texts, "3;3;3;ran x;4;");
 }

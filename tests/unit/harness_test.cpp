@@ -3,11 +3,11 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "harness/examples.hpp"
-#include "harness/failure.hpp"
-#include "harness/questions.hpp"
-#include "harness/request.hpp"
-#include "harness/splice.hpp"
+#include "harness/attempts/apply_block.hpp"
+#include "harness/attempts/questions.hpp"
+#include "harness/attempts/request_examples.hpp"
+#include "harness/attempts/test_failure.hpp"
+#include "harness/request_parser.hpp"
 
 namespace rein::harness {
 namespace {
@@ -21,7 +21,7 @@ std::vector<std::string> steps_of(std::string_view text) {
   return texts;
 }
 
-TEST(Request, IsSplitAtEachNewThingToDo) {
+TEST(ParsedRequest, IsSplitAtEachNewThingToDo) {
   EXPECT_THAT(steps_of("Copy a.ini to b.ini, then change `x` to `y` in the copy. Keep a.ini."),
               ElementsAre("Copy a.ini to b.ini.", "change `x` to `y` in the copy. Keep a.ini."));
   EXPECT_THAT(steps_of("- delete a.txt\n- commit"), ElementsAre("delete a.txt", "commit"));
@@ -29,7 +29,7 @@ TEST(Request, IsSplitAtEachNewThingToDo) {
               ElementsAre("Fix the typo in a.md.", "Commit that change."));
 }
 
-TEST(Request, StaysWholeWhereALaterVerbOnlyDescribesTheFirst) {
+TEST(ParsedRequest, StaysWholeWhereALaterVerbOnlyDescribesTheFirst) {
   for (const char* text : {"Count the lines of a.log and write the number to n.txt.",
                            "Implement `f` in a.py: strip the ends, and replace spaces with `-`.",
                            "Rename `f` to `g` and update everything that uses it.",
@@ -37,7 +37,7 @@ TEST(Request, StaysWholeWhereALaterVerbOnlyDescribesTheFirst) {
     EXPECT_THAT(steps_of(text), ElementsAre(text));
 }
 
-TEST(Request, AnyTextIsReadWithoutHarm) {
+TEST(ParsedRequest, AnyTextIsReadWithoutHarm) {
   const std::vector<std::string> pieces{"`",    "'",   "\"",  "“",  "(",    ")",  "f(1)",  ".",
                                         ",",    "\n",  " ",   " ",  "and ", "in", "a.py",  "'s",
                                         "fix ", "to ", "```", "- ", "\xFF", "é",  "commit"};
@@ -96,7 +96,7 @@ TEST(Splice, AnEditNamesOnePlaceAndGivesTheNewText) {
   for (int round = 0; round < 3000; ++round) {
     std::string text = some_lines();
     const std::string wanted = some_lines();
-    for (const Call& call : change_file("a", text, wanted)) {
+    for (const FunctionCall& call : change_file("a", text, wanted)) {
       const std::string old = json::View(call.arguments.at("old")).string();
       ASSERT_EQ(text.find(old), text.rfind(old)) << text << " to " << wanted;
       text.replace(text.find(old), old.size(), json::View(call.arguments.at("new")).text());
@@ -106,7 +106,7 @@ TEST(Splice, AnEditNamesOnePlaceAndGivesTheNewText) {
 }
 
 TEST(Commands, LoseOnlyWhatTheRequestHasNoWordOf) {
-  const Request request = parse_request("Move a.txt to b.txt.");
+  const ParsedRequest request = parse_request("Move a.txt to b.txt.");
   const auto clean = [&](std::string_view block) {
     return clean_commands(block, request.steps.at(0), false, {"mkdir old"});
   };

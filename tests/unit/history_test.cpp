@@ -1,7 +1,7 @@
 #include <set>
 
 #include "agent/compaction_plan.hpp"
-#include "store/format.hpp"
+#include "storage/session_format.hpp"
 #include "support.hpp"
 
 namespace rein {
@@ -43,7 +43,7 @@ TEST(Compaction, AlwaysLeavesAValidHistoryThatFitsAndStartsWithTheTask) {
   int compactions = 0;
   for (int i = 0; i < 1000; ++i) {
     SCOPED_TRACE(i);
-    const agent::Room room{.window = 2000 + dice.below(8000), .preamble = 600};
+    const agent::WindowBudget room{.window = 2000 + dice.below(8000), .preamble = 600};
     Conversation conversation;
     for (const Entry& entry : random_entries(dice, room.window * 3 / 4)) conversation.apply(entry);
     if (room.used(conversation) <= room.limit()) continue;
@@ -62,9 +62,9 @@ TEST(Compaction, AlwaysLeavesAValidHistoryThatFitsAndStartsWithTheTask) {
 }
 
 std::string file_of(const std::vector<Entry>& entries) {
-  std::string bytes = store::header_line({"id", "/project", "then"});
+  std::string bytes = storage::header_line({"id", "/project", "then"});
   for (std::uint64_t id = 1; const Entry& entry : entries) {
-    bytes += store::entry_line(entry, id, id - 1, "now");
+    bytes += storage::entry_line(entry, id, id - 1, "now");
     ++id;
   }
   return bytes;
@@ -85,8 +85,8 @@ TEST(SessionFile, GivesBackEveryFieldOfEveryEntry) {
       Cleared{},
       ModelChoice{"p", "m", "http://a", "KEY"},
       SequenceMark{5'000'000'000}};
-  const auto read = store::parse_transcript(file_of(entries), "f").value();
-  EXPECT_EQ(read.header, (store::Header{"id", "/project", "then"}));
+  const auto read = storage::parse_transcript(file_of(entries), "f").value();
+  EXPECT_EQ(read.header, (storage::SessionHeader{"id", "/project", "then"}));
   ASSERT_EQ(read.entries.size(), entries.size());
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (const auto* message = std::get_if<MessagePtr>(&entries[i]))
@@ -103,7 +103,7 @@ TEST(SessionFile, CutAtAnyLengthKeepsEveryWholeLineAndCanBeMadeValid) {
   for (std::size_t size = 0; size <= bytes.size(); ++size) {
     SCOPED_TRACE(size);
     const std::string_view cut = std::string_view(bytes).substr(0, size);
-    const auto read = store::parse_transcript(cut, "f");
+    const auto read = storage::parse_transcript(cut, "f");
     if (!cut.contains('\n')) {
       ASSERT_EQ(read.error().cause, Cause::missing);
       continue;

@@ -1,13 +1,13 @@
+#include "api/command_reader.hpp"
+#include "api/event_reader.hpp"
 #include "base/text.hpp"
-#include "protocol/command_frames.hpp"
-#include "protocol/event_reader.hpp"
-#include "store/event_log.hpp"
+#include "storage/event_log.hpp"
 #include "support.hpp"
 
 namespace rein {
 namespace {
 
-std::vector<std::uint64_t> numbers_in(const store::EventLog::Page& page) {
+std::vector<std::uint64_t> numbers_in(const storage::EventLog::Page& page) {
   std::vector<std::uint64_t> numbers;
   for (const json::View frame : page.frames()) numbers.push_back(frame["sequence"].count());
   return numbers;
@@ -17,13 +17,13 @@ TEST(EventLog, PagesFromAnyPlaceInBothDirectionsWhateverTheGapsSizesAndDamage) {
   Dice dice(9);
   for (int round = 0; round < 60; ++round) {
     SCOPED_TRACE(round);
-    store::EventLog log;
+    storage::EventLog log;
     std::vector<std::uint64_t> all;
     for (std::size_t n = dice.below(40); n > 0; --n) {
       all.push_back((all.empty() ? 0 : all.back()) + 1 + dice.below(3));
       const std::string text(dice.below(10) == 0 ? dice.below(150'000) : dice.below(50), 'x');
-      ASSERT_TRUE(log.append(store::event_line({"id", R"(/a,"sequence":999)"},
-                                               {all.back(), event::AssistantText{text}})));
+      ASSERT_TRUE(log.append(storage::event_line({"id", R"(/a,"sequence":999)"},
+                                                 {all.back(), event::AssistantText{text}})));
       ASSERT_TRUE(log.append(
           dice.below(8) > 0 ? "" : dice.pick({"\n", "junk\n", "{\"a\":1,\"sequence\":99\n"})));
     }

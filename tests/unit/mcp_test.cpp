@@ -2,17 +2,17 @@
 
 #include <set>
 
-#include "acp/cards.hpp"
 #include "base/encoding.hpp"
+#include "base/framing/stream_parser.hpp"
 #include "base/limits.hpp"
+#include "base/schema/schema.hpp"
 #include "base/text.hpp"
 #include "config/mcp_servers.hpp"
-#include "mcp/catalog.hpp"
-#include "mcp/content.hpp"
-#include "mcp/issuer.hpp"
-#include "schema/schema.hpp"
+#include "frontends/acp/tool_updates.hpp"
 #include "support.hpp"
-#include "wire/frames.hpp"
+#include "tools/mcp/content.hpp"
+#include "tools/mcp/oauth_issuer.hpp"
+#include "tools/mcp/tool_catalog.hpp"
 
 namespace rein::mcp {
 namespace {
@@ -32,7 +32,7 @@ TEST(Catalog, GivesEachToolAUniqueNameThatProvidersTake) {
     distinct += names.size();
   }
   std::set<std::string> given;
-  for (const Listing& one : catalog) {
+  for (const ToolListing& one : catalog) {
     EXPECT_TRUE(RE2::FullMatch(one.spec.name, "mcp__[A-Za-z0-9_-]{1,59}")) << one.spec.name;
     given.insert(lower(one.spec.name));
   }
@@ -108,9 +108,9 @@ TEST(Challenge, IsReadPastQuotedLookalikes) {
   EXPECT_EQ(challenge_field(header, "error"), "bad");
 }
 
-TEST(Issuer, OfAFarServerMustBeHttpsAndNotOnThisMachine) {
+TEST(OAuthIssuer, OfAFarServerMustBeHttpsAndNotOnThisMachine) {
   const auto takes = [](std::string_view url) {
-    return Issuer{json::Object{{"token_endpoint", url}}}.endpoint("token").has_value();
+    return OAuthIssuer{json::Object{{"token_endpoint", url}}}.endpoint("token").has_value();
   };
   EXPECT_TRUE(takes("https://example.com/token"));
   for (const char* url : {"http://example.com/", "https://127.0.0.1/", "file:///x", "--help"})
@@ -127,8 +127,8 @@ TEST(Variables, AreFilledInOnceAndOnlyKeysAreTakenForKeys) {
 }
 
 TEST(FrameParser, CountsAnIdOnlyOnceItsEventIsWhole) {
-  wire::FrameParser parser;
-  std::vector<wire::Frame> frames;
+  framing::StreamParser parser;
+  std::vector<framing::StreamEvent> frames;
   parser.feed("id: 1\nretry: 500\ndata:\n\nid: 2\ndata: {", frames);
   EXPECT_EQ(parser.last_id(), "1");
   EXPECT_EQ(parser.retry(), 500);

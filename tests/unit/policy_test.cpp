@@ -1,17 +1,17 @@
 #include "policy/policy.hpp"
 
+#include "base/shell/programs.hpp"
 #include "base/text.hpp"
-#include "shell/programs.hpp"
 #include "support.hpp"
-#include "workspace/host.hpp"
+#include "workspace/host_workspace.hpp"
 
 namespace rein::policy {
 namespace {
 
 using Action = Verdict::Action;
-using Texts = std::initializer_list<const char*>;
+using Literals = std::initializer_list<const char*>;
 
-std::vector<config::Rule> parsed_rules(Texts texts) {
+std::vector<config::Rule> parsed_rules(Literals texts) {
   std::vector<config::Rule> rules;
   for (const char* text : texts) rules.push_back(config::Rule::parse(text).value());
   return rules;
@@ -19,7 +19,7 @@ std::vector<config::Rule> parsed_rules(Texts texts) {
 
 class Lines {
  public:
-  Lines(Mode mode, Texts allow, Texts deny = {})
+  Lines(Mode mode, Literals allow, Literals deny = {})
       : mode_(mode),
         guard_(make_rule_guard(
             {.rules = {.allow = parsed_rules(allow), .deny = parsed_rules(deny)}}, *workspace_)) {}
@@ -28,7 +28,7 @@ class Lines {
     return guard_->judge({{.name = "bash"}, {}, {Effect::Kind::execute, line}, mode_, {}}, {});
   }
 
-  void expect(Action action, Texts lines) {
+  void expect(Action action, Literals lines) {
     for (const char* line : lines) EXPECT_EQ(judge(line).action, action) << line;
   }
 

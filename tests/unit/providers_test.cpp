@@ -1,12 +1,12 @@
 #include <filesystem>
 
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "local/catalog.hpp"
-#include "local/engine.hpp"
-#include "os/files.hpp"
-#include "providers/call_assembler.hpp"
-#include "providers/failure.hpp"
-#include "providers/reply_reader.hpp"
+#include "models/local/engine.hpp"
+#include "models/local/model_catalog.hpp"
+#include "models/providers/call_assembler.hpp"
+#include "models/providers/reply_reader.hpp"
+#include "models/providers/server_errors.hpp"
 #include "support.hpp"
 
 namespace rein::providers {
@@ -119,11 +119,11 @@ TEST(FrameParser, GivesTheSameFramesWhereverTheBytesAreSplit) {
   constexpr std::string_view bytes =
       "\xEF\xBB\xBF: ping\r\nevent: delta\r\ndata: café\r\ndata:  ok\r\n\r\n{\"a\":1}\nerror: "
       "bad\n{\n\"b\":2\n}";
-  const std::vector<wire::Frame> want{
+  const std::vector<framing::StreamEvent> want{
       {"delta", "café\n ok"}, {"", "{\"a\":1}"}, {"error", "bad"}, {"", "{\"b\":2}"}};
   for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
-    wire::FrameParser parser;
-    std::vector<wire::Frame> got;
+    framing::StreamParser parser;
+    std::vector<framing::StreamEvent> got;
     parser.feed(bytes.substr(0, cut), got);
     parser.feed(bytes.substr(cut), got);
     parser.finish(got);
@@ -247,7 +247,7 @@ TEST(LocalCatalog, PicksByMemoryAndCores) {
 }
 
 TEST(LocalEngine, TriesAGpuBuildFirstWhereThereIsAGpu) {
-  const auto specs = [](const os::Machine& machine) {
+  const auto specs = [](const os::SystemResources& machine) {
     return join(local::conda_specs("ollama", machine), " ");
   };
   EXPECT_EQ(specs({.nvidia_gpu = true}), "ollama=*=cuda* ollama=*=cpu*");

@@ -1,14 +1,14 @@
 #include <fstream>
 
+#include "api/completion_check.hpp"
+#include "base/net/url.hpp"
 #include "base/text.hpp"
-#include "eval/summary.hpp"
-#include "net/url.hpp"
-#include "protocol/ending.hpp"
-#include "recovery/recover.hpp"
+#include "frontends/eval/summary.hpp"
+#include "harness/text_calls/call_finder.hpp"
 #include "support.hpp"
 #include "tools/builtin.hpp"
 
-namespace rein::recovery {
+namespace rein::text_calls {
 namespace {
 
 const std::vector<ToolSpec>& offered() {
@@ -162,4 +162,4 @@ TEST(Interval, IsWilsons) {
 }
 
 }  // namespace
-}  // namespace rein::recovery
+}  // namespace rein::text_calls

@@ -1,24 +1,24 @@
 #include "base/text.hpp"
-#include "rooms/channel.hpp"
-#include "rooms/leash.hpp"
-#include "rooms/screen.hpp"
-#include "rooms/uplink.hpp"
+#include "frontends/rooms/member_limits.hpp"
+#include "frontends/rooms/relay_connection.hpp"
+#include "frontends/rooms/secure_channel.hpp"
+#include "frontends/rooms/shared_screen.hpp"
 #include "support.hpp"
 
 namespace rein::rooms {
 namespace {
 
 using namespace std::chrono_literals;
-using Outcome = Channel::Outcome;
-namespace websocket = wire::websocket;
+using Outcome = SecureChannel::Outcome;
+namespace websocket = framing::websocket;
 using websocket::Sender;
 
 struct Pair {
   KeyPair identity;
-  Knock knock;
+  JoinRequest knock;
   std::string reply;
-  Channel owner = answer_knock(knock.frame(), identity, reply).value().channel;
-  Channel member = knock.accept(reply, short_digest(identity.public_key())).value().channel;
+  SecureChannel owner = answer_knock(knock.frame(), identity, reply).value().channel;
+  SecureChannel member = knock.accept(reply, short_digest(identity.public_key())).value().channel;
 };
 
 TEST(Handshake, AnyChangedByteAndAnyOtherKnockOrOwnerIsRefused) {
@@ -29,7 +29,7 @@ TEST(Handshake, AnyChangedByteAndAnyOtherKnockOrOwnerIsRefused) {
     changed[at] = static_cast<char>(changed[at] ^ 1);
     EXPECT_FALSE(pair.knock.accept(changed, owner)) << at;
   }
-  EXPECT_FALSE(Knock().accept(pair.reply, owner));
+  EXPECT_FALSE(JoinRequest().accept(pair.reply, owner));
   std::string reply;
   ASSERT_TRUE(answer_knock(pair.knock.frame(), KeyPair(), reply));
   EXPECT_FALSE(pair.knock.accept(reply, owner));
@@ -37,7 +37,7 @@ TEST(Handshake, AnyChangedByteAndAnyOtherKnockOrOwnerIsRefused) {
       << "no point of the curve";
 }
 
-TEST(Channel, WhateverIsDoneToItsFramesOnlyAStartOfWhatWasSentComesOut) {
+TEST(SecureChannel, WhateverIsDoneToItsFramesOnlyAStartOfWhatWasSentComesOut) {
   Dice dice(10);
   for (int round = 0; round < 200; ++round) {
     Pair pair;
@@ -70,7 +70,7 @@ TEST(Channel, WhateverIsDoneToItsFramesOnlyAStartOfWhatWasSentComesOut) {
   }
 }
 
-TEST(Channel, ARenewalChangesTheKeyAndAMessageHasALimit) {
+TEST(SecureChannel, ARenewalChangesTheKeyAndAMessageHasALimit) {
   Pair pair;
   std::string message;
   const std::string renewal = pair.owner.renew();
@@ -102,7 +102,7 @@ TEST(WebSocket, GivesTheSameMessagesWhereverTheBytesAreSplit) {
   for (std::size_t at = 2; at < want.size(); ++at)
     websocket::write(wire, websocket::Opcode::binary, want[at]);
   for (std::size_t cut = 0; cut < 200; ++cut) {
-    websocket::Reader reader(Sender::server, 65'536);
+    websocket::MessageReader reader(Sender::server, 65'536);
     std::vector<std::string> got;
     std::string bytes;
     for (const std::string& part : {wire.substr(0, cut), wire.substr(cut)})
@@ -110,16 +110,13 @@ TEST(WebSocket, GivesTheSameMessagesWhereverTheBytesAreSplit) {
           bytes += part, [&](websocket::Opcode, std::string_view one) { got.emplace_back(one); }));
     EXPECT_EQ(got, want) << cut;
   }
-  EXPECT_FALSE(
-      websocket::Reader(Sender::server, 65'535).feed(wire, [](websocket::Opcode, std::string_view) {
-      }));
+  EXPECT_FALSE(websocket::MessageReader(Sender::server, 65'535)
+                   .feed(wire, [](websocket::Opcode, std::string_view) {}));
   // A reserved bit and opcode, a continuation of nothing, a message in another, a ping in parts.
   for (std::string wrong :
        {"\xC2\x01x", "\x83\x01x", "\x8B\x01x", "\x80\x01x", "\x02\x01x\x82\x01y", "\x09\x01x"})
-    EXPECT_FALSE(
-        websocket::Reader(Sender::server, 99).feed(wrong, [](websocket::Opcode, std::string_view) {
-          FAIL();
-        }));
+    EXPECT_FALSE(websocket::MessageReader(Sender::server, 99)
+                     .feed(wrong, [](websocket::Opcode, std::string_view) { FAIL(); }));
 }
 
 TEST(WebSocket, TakesMaskedFramesFromAClientAlone) {
@@ -128,10 +125,8 @@ TEST(WebSocket, TakesMaskedFramesFromAClientAlone) {
       std::string wire;
       std::string got;
       websocket::write(wire, websocket::Opcode::binary, "payload", mask);
-      const auto fed =
-          websocket::Reader(sender, 99).feed(wire, [&](websocket::Opcode, std::string_view one) {
-            got = one;
-          });
+      const auto fed = websocket::MessageReader(sender, 99)
+                           .feed(wire, [&](websocket::Opcode, std::string_view one) { got = one; });
       const bool right = mask.empty() == (sender == Sender::server);
       EXPECT_EQ(fed.has_value(), right);
       EXPECT_EQ(got, right ? "payload" : "");
@@ -139,8 +134,8 @@ TEST(WebSocket, TakesMaskedFramesFromAClientAlone) {
   }
 }
 
-TEST(Leash, StopsATaskAtItsNextCallOnceItsGiverMayNotAct) {
-  Leash leash;
+TEST(MemberLimits, StopsATaskAtItsNextCallOnceItsGiverMayNotAct) {
+  MemberLimits leash;
   const ToolCall call{.id = "1", .name = "read"};
   const json::Value arguments = json::Object();
   const Effect effect{.kind = Effect::Kind::read};
@@ -157,12 +152,12 @@ TEST(Leash, StopsATaskAtItsNextCallOnceItsGiverMayNotAct) {
   EXPECT_EQ(judge(), Verdict::Action::pass);
 }
 
-std::string row_of(const Screen& screen, std::size_t number) {
+std::string row_of(const SharedScreen& screen, std::size_t number) {
   return std::string(screen.whole().at("rows").as_array().at(number).as_string());
 }
 
 TEST(SharedScreen, AnInsertedLineGoesAboveThePromptAndWaitsForAFullScreenProgram) {
-  Screen screen;
+  SharedScreen screen;
   EXPECT_EQ(screen.feed("$ hal\x1b[6n"), "\x1b[1;6R");
   screen.insert("first");
   screen.feed("f\x1b[?1049h\x1b[?1h");
@@ -175,7 +170,7 @@ TEST(SharedScreen, AnInsertedLineGoesAboveThePromptAndWaitsForAFullScreenProgram
 }
 
 TEST(SharedScreen, KeepsALongStyleAndKeepsItThroughANewSize) {
-  Screen screen;
+  SharedScreen screen;
   screen.feed("\x1b[0;1;3;4;7;9;38;2;1;2;3;48;2;4;5;6ma");
   screen.resize({40, 10});
   screen.feed("b");
@@ -183,14 +178,14 @@ TEST(SharedScreen, KeepsALongStyleAndKeepsItThroughANewSize) {
 }
 
 TEST(SharedScreen, RepeatsACharacterAndSurvivesRepeatingNone) {
-  Screen screen;
+  SharedScreen screen;
   screen.feed("\x1b[3b\r-\x1b[11b|");
   const json::Value shown = screen.whole();
   EXPECT_EQ(json::View(json::View(shown)["rows"].items().front()).text(), "------------|");
 }
 
 TEST(SharedScreen, SurvivesACursorLeftOutsideAndAControlInTwoParts) {
-  Screen screen;
+  SharedScreen screen;
   screen.feed("\x1b[24;80H\0337\x1b[4h\xC2\r\x9B");
   screen.resize({20, 5});
   screen.feed("\0338\x1b[2X\x1b[7;0sx\x1b[H\x1b]0;title\aok");
@@ -201,7 +196,7 @@ TEST(SharedScreen, SurvivesACursorLeftOutsideAndAControlInTwoParts) {
 TEST(SharedScreen, NoOutputBreaksItOrReachesAMemberAsMoreThanColours) {
   Dice dice(11);
   for (int round = 0; round < 300; ++round) {
-    Screen screen;
+    SharedScreen screen;
     for (int n = 0; n < 30; ++n) {
       screen.feed(dice.text({"\x1b[", "\x1b[", "\x1b[?",      "\x1b]", "\x1bP",
                              "\x1b",  "\x1b#", "\xC2\x9B",    "\x9B",  "1;2;3;4;5;6;",

@@ -1,14 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "os/companion.hpp"
-#include "os/files.hpp"
-#include "os/socket.hpp"
-#include "remote/answer.hpp"
-#include "sandbox/explain.hpp"
-#include "sandbox/link.hpp"
-#include "sandbox/proxy.hpp"
+#include "base/os/files.hpp"
+#include "base/os/helper_process.hpp"
+#include "base/os/socket.hpp"
 #include "support.hpp"
-#include "workspace/host.hpp"
+#include "workspace/host_workspace.hpp"
+#include "workspace/remote/reply_reader.hpp"
+#include "workspace/sandbox/denial_hints.hpp"
+#include "workspace/sandbox/helper_protocol.hpp"
+#include "workspace/sandbox/proxy.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -60,15 +60,15 @@ TEST(Address, KnowsThisMachineAndLinkLocalOnesInEverySpelling) {
   EXPECT_FALSE(of("192.0.2.1").is_loopback() || of("192.0.2.1").is_link_local());
 }
 
-TEST(Frame, CarriesAnyBytesAndGivesEmptyValuesPastItsEnd) {
+TEST(HelperMessage, CarriesAnyBytesAndGivesEmptyValuesPastItsEnd) {
   auto [near, far] = os::socket_pair().value();
   os::Poller poller({});
   const Program sent{.argv = {"a", std::string("\0\xFF", 2), ""},
                      .cwd = "/",
                      .timeout = Duration(0),
                      .input = "in"};
-  ASSERT_TRUE(Frame::of(Op::run, sent, INT64_MAX).send(near, poller, never));
-  Frame frame = Frame::receive(far, poller, never).value();
+  ASSERT_TRUE(HelperMessage::of(Op::run, sent, INT64_MAX).send(near, poller, never));
+  HelperMessage frame = HelperMessage::receive(far, poller, never).value();
   EXPECT_EQ(frame.number<Op>(), Op::run);
   const Program got = frame.program();
   EXPECT_EQ(std::tie(got.argv, got.cwd, got.timeout, got.input),
@@ -82,7 +82,7 @@ TEST(AnswerReader, FindsTheSameAnswerWhereverTheBytesAreSplit) {
   for (int round = 0; round < 500; ++round) {
     const std::string body = dice.text({"\001", "\001id", "\001i\002", "\n", "7", "x"}, 8);
     const std::string wire = "motd \001\n\001id\002\n" + body + "\001id\00242\n";
-    remote::AnswerReader reader("id");
+    remote::RemoteReplyReader reader("id");
     std::string got;
     for (std::size_t at = 0; at < wire.size();) {
       const std::size_t size = 1 + dice.below(6);

@@ -3,12 +3,12 @@
 #include <random>
 
 #include "base/diff.hpp"
+#include "base/term/key_decoder.hpp"
+#include "base/term/text_width.hpp"
 #include "base/text.hpp"
-#include "term/keys.hpp"
-#include "term/width.hpp"
-#include "tui/blocks.hpp"
-#include "tui/editor.hpp"
-#include "tui/markdown.hpp"
+#include "frontends/terminal/editor.hpp"
+#include "frontends/terminal/markdown.hpp"
+#include "frontends/terminal/transcript_blocks.hpp"
 
 namespace rein {
 namespace {
@@ -76,12 +76,12 @@ TEST(Editor, KeepsItsTextValidAndItsCursorInViewUnderAnyKeys) {
                     "ctrl+y", "ctrl+t", "ctrl+_", "home",   "end"};
   std::mt19937 random(2);
   for (int round = 0; round < 100; ++round) {
-    tui::Editor editor;
+    terminal::Editor editor;
     const std::size_t width = 8 + (random() % 20);
     for (int step = 0; step < 60; ++step) {
       editor.insert(random_text(random, {"ab", " ", "\n", "日", "e\u0301", "\t", "\x1b"}, 4));
       editor.handle({.text = names[random() % names.size()]}, width - 2);
-      const term::Frame frame = editor.render(term::Line("› "), width, 3);
+      const term::LiveArea frame = editor.render(term::Line("› "), width, 3);
       ASSERT_FALSE(term::Line(editor.text()).plain().contains("\uFFFD"));
       ASSERT_LT(frame.cursor->row, frame.lines.size());
       ASSERT_LT(frame.cursor->column, width);
@@ -90,20 +90,20 @@ TEST(Editor, KeepsItsTextValidAndItsCursorInViewUnderAnyKeys) {
 }
 
 TEST(Markdown, ShowsListsQuotesLinksAndCode) {
-  const tui::Prose prose{
+  const terminal::TextBlock prose{
       "Intro:\n1. one two three four\n   - inner\n\n   ```c\n   x;\n   ```\n2. [a](http://b)\n\n> "
       "said\n\nvector<int> &amp;"};
-  EXPECT_THAT(plain(render(prose, 16, tui::Detail::folded)),
+  EXPECT_THAT(plain(render(prose, 16, terminal::Detail::folded)),
               ElementsAre("Intro:", "1. one two three", "   four", "   • inner", "   x;",
                           "2. a (http://b)", "", "│ said", "", "vector<int> &"));
 }
 
 TEST(Markdown, TurnsATableThatCannotFitIntoLists) {
   constexpr std::string_view table = "|first column|second column|\n|-|-|\n|some long text|b|\n";
-  EXPECT_THAT(plain(tui::render_markdown(table, 25)),
+  EXPECT_THAT(plain(terminal::render_markdown(table, 25)),
               ElementsAre("first         second", "column        column",
                           "───────────   ───────────", "some long     b", "text"));
-  EXPECT_THAT(plain(tui::render_markdown(table, 18)),
+  EXPECT_THAT(plain(terminal::render_markdown(table, 18)),
               ElementsAre("first column: some", "long text", "second column: b"));
 }
 
@@ -112,7 +112,7 @@ TEST(MarkdownStream, GivesTheSameLinesHoweverTheTextArrives) {
                     "  ",    "**", "# ",   "|a|b|\n", "|-|-|\n", "> ", "日"};
   std::mt19937 random(3);
   for (int round = 0; round < 300; ++round) {
-    tui::MarkdownStream stream;
+    terminal::MarkdownStream stream;
     term::Lines lines;
     std::string all;
     for (int piece = 0; piece < 12; ++piece) {
@@ -122,13 +122,14 @@ TEST(MarkdownStream, GivesTheSameLinesHoweverTheTextArrives) {
       all += text;
     }
     append(lines, stream.unfinished(20));
-    ASSERT_EQ(plain(lines), plain(render(tui::Prose{all}, 20, tui::Detail::folded))) << all;
+    ASSERT_EQ(plain(lines), plain(render(terminal::TextBlock{all}, 20, terminal::Detail::folded)))
+        << all;
   }
 }
 
 TEST(MarkdownStream, HoldsBackLittleOfALongReply) {
   for (const std::string_view piece : {"word ", "line\n", "- item\n", "日"}) {
-    tui::MarkdownStream stream;
+    terminal::MarkdownStream stream;
     for (int i = 0; i < 20'000; ++i) std::ignore = stream.feed(piece, 80);
     EXPECT_LT(stream.unfinished(80).size(), 2000U) << piece;
   }

@@ -1,0 +1,324 @@
+#include "agent/agent_loop.hpp"
+
+#include <algorithm>
+
+#include "agent/structured_output.hpp"
+#include "agent/workspace_checks.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+namespace rein::agent {
+namespace {
+
+constexpr std::size_t most_nudges = 2;
+constexpr std::size_t warn_at_repeat = 3;
+constexpr std::size_t stop_at_repeat = 5;
+constexpr std::string_view cut_call = "the reply ended inside a tool call, so nothing ran";
+
+/// No further attempt can get past a limit on cost.
+event::RunEnd over_budget(std::string why, std::string hint) {
+  return {RunStatus::unfinished, {}, {std::move(why), std::move(hint), Cause::usage}};
+}
+
+event::RunEnd unfinished(std::string why, std::string hint = {}, std::string text = {}) {
+  return {RunStatus::unfinished, std::move(text), {std::move(why), std::move(hint)}};
+}
+
+}  // namespace
+
+event::RunEnd stopped_by(Error error) {
+  RunStatus status = RunStatus::failed;
+  if (error.cause == Cause::cancelled) status = RunStatus::cancelled;
+  if (error.cause == Cause::blocked) status = RunStatus::blocked;
+  return {.status = status, .why = std::move(error)};
+}
+
+event::RunEnd AgentLoop::go(UserMessage prompt, std::optional<ToolCall> first_call) {
+  first_call_ = std::move(first_call);
+  if (const auto begun = begin(std::move(prompt)); !begun) return stopped_by(begun.error());
+  auto end = until_accepted();
+  if (parts_.rules.awaits_subagents) parts_.subagents.dismiss();
+  if (parts_.rules.awaits_subagents && end) std::ignore = record_subagent_reports();
+  if (end && !stop_.stop_requested())
+    if (auto synced = parts_.journal.sync(); !synced) end = std::unexpected(synced.error());
+  if (end && shown_ != written_ && !end->text.empty()) end->text = shown_;
+  event::RunEnd report = evidence_.report(end ? std::move(*end) : stopped_by(end.error()), stop_);
+  if (const auto settled = parts_.workspace.settle(); !settled) {
+    report.status = RunStatus::failed;
+    report.why = settled.error();
+  }
+  return report;
+}
+
+Result<> AgentLoop::begin(UserMessage prompt) {
+  context_.may_lead = parts_.rules.answer_schema.is_null() && !first_call_ &&
+                      prompt.images.empty() && parts_.guards.agent().id.empty();
+  // In the message, and not in the system prompt, it leaves the start of every request the same.
+  add_paragraph(prompt.text,
+                parts_.secrets.redact(parts_.binding.harness().begin(prompt, context_)));
+  if (prompt.typed == prompt.text.size()) prompt.typed = 0;
+  // A prompt that can never be sent would, once recorded, spoil the session.
+  REIN_TRY(parts_.binding.compactor().check_fits(estimate_tokens(prompt)));
+  REIN_TRY(parts_.gate.close_unanswered());
+  const ModelChoice& choice = parts_.binding.client().info().choice;
+  if (parts_.journal.conversation().model != choice) REIN_TRY(parts_.journal.record(choice));
+  return parts_.journal.record(share(std::move(prompt)));
+}
+
+Result<event::RunEnd> AgentLoop::until_accepted() {
+  for (std::size_t retries = 0;; ++retries) {
+    const auto looped = loop();
+    event::RunEnd end = looped ? *looped : stopped_by(looped.error());
+    if (end.status == RunStatus::cancelled) return end;
+    const Reaction reaction = parts_.guards.on_answer(end, retries, stop_);
+    if (stop_.stop_requested()) return cancelled();
+    const bool cannot_go_on = end.status == RunStatus::blocked || end.why.cause == Cause::disk_full;
+    if (reaction.action == Reaction::Action::go_on || cannot_go_on) return end;
+    if (reaction.action == Reaction::Action::stop)
+      return event::RunEnd{RunStatus::blocked, end.text, stopped_by_hook(reaction.reason).error()};
+    if (retries < reaction.most_retries)
+      REIN_TRY(nudge("hook", reaction.reason));
+    else if (end.status == RunStatus::completed)
+      return unfinished(fmt::format("a hook still refuses the answer after {} retries: {}", retries,
+                                    reaction.reason),
+                        {}, end.text);
+    else
+      return end;
+  }
+}
+
+Result<event::RunEnd> AgentLoop::loop() {
+  if (!std::exchange(led_, true))
+    if (auto end = REIN_TRY(let_harness_lead())) return *end;
+  if (first_call_)
+    if (auto end = REIN_TRY(act_first(*std::exchange(first_call_, {})))) return *end;
+  while (true) {
+    if (stop_.stop_requested()) return cancelled();
+    if (auto end = reached_cap(++step_)) return *end;
+    if (step_ > 1) REIN_TRY(parts_.between_steps());
+    REIN_TRY(record_subagent_reports());
+    parts_.binding.refresh(stop_);
+    REIN_TRY(parts_.binding.compactor().keep_room(stop_));
+    const Reply reply = REIN_TRY(ask_model(step_));
+    REIN_TRY(record(reply));
+    const auto& calls = reply.message.calls;
+    // An answer given before the reports are in is not the last word.
+    if (calls.empty() && parts_.rules.awaits_subagents && parts_.subagents.await_all(stop_))
+      continue;
+    if (auto end = REIN_TRY(calls.empty() ? judge(reply) : act(calls))) return *end;
+  }
+}
+
+AgentLoop::Next AgentLoop::act_first(ToolCall call) {
+  call.id = random_id(9);
+  call.arguments = parts_.secrets.only_keys().redact(std::move(call.arguments));
+  REIN_TRY(parts_.journal.record(share(AssistantMessage{.calls = {call}})));
+  parts_.journal.announce(event::CallProposed{call});
+  return act({call});
+}
+
+Result<> AgentLoop::record_subagent_reports() {
+  for (const Subagents::Report& report : parts_.subagents.news()) {
+    evidence_.adopt(report.evidence);
+    REIN_TRY(parts_.journal.record(report.as_note(parts_.binding.compactor().output_limit(1))));
+  }
+  return {};
+}
+
+std::optional<event::RunEnd> AgentLoop::reached_cap(std::size_t step) {
+  const LoopOptions& rules = parts_.rules;
+  const ModelClient& model = parts_.binding.client();
+  const bool own_limit = step > rules.max_turns;
+  if (own_limit || !parts_.usage_tracker.take_turn())
+    return unfinished(
+        fmt::format(
+            "the limit of {} was reached",
+            plural(own_limit ? rules.max_turns : parts_.usage_tracker.most_turns(), "model call")),
+        "Go on with --continue, or raise --max-turns.");
+  if (!rules.max_cost) return std::nullopt;
+  if (const double spent = rules.spent_earlier + model.spent();
+      spent > 0 && spent >= *rules.max_cost)
+    return over_budget(
+        fmt::format("${:.4f} is spent, and the limit is ${}", spent, *rules.max_cost),
+        "Go on with --continue, or raise --max-cost.");
+  if (!model.cost_unknown()) return std::nullopt;
+  if (!model.info().on_this_machine)
+    return over_budget("the server told no cost, so --max-cost cannot be kept",
+                       "Set `price` in the agent file.");
+  if (!std::exchange(told_cost_unknown_, true))
+    parts_.journal.notice(Level::warn,
+                          "this local model has no `price`, so --max-cost counts it as free");
+  return std::nullopt;
+}
+
+/// For the one request after a slip; null if the usual one will do.
+std::shared_ptr<const Preamble> AgentLoop::stricter_preamble() {
+  if (!hold_to_schema_ && !must_act_ && !no_thinking_) return nullptr;
+  Preamble held = *parts_.binding.preamble();
+  if (std::exchange(hold_to_schema_, false)) held.answer_schema = parts_.rules.answer_schema;
+  held.must_act = std::exchange(must_act_, false);
+  held.no_thinking = std::exchange(no_thinking_, false);
+  return std::make_shared<const Preamble>(std::move(held));
+}
+
+Result<Reply> AgentLoop::ask_model(std::size_t step) {
+  const auto ask = [&](std::shared_ptr<const Preamble> preamble) {
+    return parts_.binding.client().ask({std::move(preamble), parts_.journal.conversation().history},
+                                       step, stop_);
+  };
+  if (auto held = stricter_preamble()) {
+    auto reply = ask(std::move(held));
+    if (reply) return std::move(*reply);
+    // Servers take only some schemas, or none; the plain request below may still do.
+    if (reply.error().kind == ModelError::Kind::fatal) return std::unexpected(reply.error().error);
+  }
+  auto reply = ask(parts_.binding.preamble());
+  if (!reply && reply.error().kind == ModelError::Kind::overflow) {
+    const auto compacted = parts_.binding.compactor().compact(Urgency::overflow, stop_);
+    if (compacted)
+      reply = ask(parts_.binding.preamble());
+    else if (compacted.error().cause != Cause::other)
+      return std::unexpected(compacted.error());
+  }
+  if (!reply) return std::unexpected(reply.error().error);
+  return std::move(*reply);
+}
+
+Result<> AgentLoop::record(const Reply& reply) {
+  Journal& journal = parts_.journal;
+  if (auto recorded = journal.record(share(reply.message)); !recorded) {
+    journal.announce(event::TurnEnd{StopReason::error, recorded.error().message});
+    return recorded;
+  }
+  announce_reply(reply);
+  return {};
+}
+
+void AgentLoop::announce_reply(const Reply& reply) {
+  Journal& journal = parts_.journal;
+  journal.announce(
+      event::AssistantText{shown_ = parts_.binding.client().reveal(reply.message.text, stop_)});
+  written_ = reply.message.text;
+  for (const ToolCall& call : reply.message.calls) journal.announce(event::CallProposed{call});
+  journal.announce(event::TurnEnd{reply.stop, reply.call_cut ? std::string(cut_call) : ""});
+}
+
+AgentLoop::Next AgentLoop::act(const std::vector<ToolCall>& calls) {
+  nudges_in_a_row_ = 0;
+  const WallTime started = parts_.workspace.now();
+  const auto passed =
+      parts_.gate.pass(calls, parts_.binding.compactor().output_limit(calls.size()), stop_);
+  const std::size_t repeats_before = evidence_.repeats();
+  evidence_.observe(passed.outcomes, started);
+  if (stop_.stop_requested()) return cancelled();
+  REIN_TRY(passed.health);
+  if (evidence_.repeats() >= stop_at_repeat)
+    return unfinished(fmt::format(
+        "the model made the same call {} times in a row, with the same result", stop_at_repeat));
+  if (evidence_.repeats() == warn_at_repeat && repeats_before < warn_at_repeat)
+    REIN_TRY(nudge(
+        "repeated_call",
+        "You have made the same call three times and got the same result. Do something else, or "
+        "give your final answer."));
+  return std::nullopt;
+}
+
+AgentLoop::Next AgentLoop::judge(const Reply& reply) {
+  const std::string& text = reply.message.text;
+  if (reply.call_cut)
+    return try_again({"cut_call", std::string(cut_call),
+                      "Take a smaller step: write a short file first, and add to it with edit."});
+  if (reply.stop == StopReason::error)
+    return unfinished("the provider refused to finish the reply", {}, text);
+  if (!reply.malformed.empty())
+    return try_again(
+        {"malformed_call", reply.malformed + ", so nothing ran", "Make the call again.", true});
+  no_thinking_ = reply.overthought;
+  if (reply.overthought)
+    return try_again(
+        {"long_thinking", "the thinking went on past its bound", "Take the next step now."});
+  if (trim(text).empty())
+    return try_again(
+        {"empty_reply",
+         reply.message.reasoning.empty() ? "the reply was empty" : "the reply held only reasoning",
+         "Call a tool, or give your final answer.", true});
+  const Claim claim = claim_in(text);
+  if (parts_.rules.task && claim == Claim::blocked) {
+    if (auto objection = parts_.binding.harness().object_to(
+            text, evidence_.standing(nudges_in_a_row_), context_))
+      return try_again(std::move(*objection));
+    return unfinished("the model says that it is blocked", {}, text);
+  }
+  if (const json::Value& schema = parts_.rules.answer_schema; !schema.is_null()) {
+    auto answer = checked_answer(text, schema);
+    if (answer) return conclude(std::move(*answer), Claim::done);
+    hold_to_schema_ = true;
+    return try_again({"schema", answer.error().message, "Send only the corrected JSON."});
+  }
+  if (reply.stop == StopReason::length && !parts_.rules.task)
+    return unfinished("the answer was cut at the model's output limit",
+                      "Ask for the rest with --continue.", text);
+  return conclude(text, claim);
+}
+
+AgentLoop::Next AgentLoop::conclude(std::string answer, Claim claim) {
+  std::optional<Objection> objection;
+  if (claim == Claim::done && !parts_.rules.verify.empty() && !parts_.guards.planning())
+    return verify(std::move(answer));
+  const RunState standing = evidence_.standing(nudges_in_a_row_);
+  if (parts_.rules.task) objection = against_ending(claim, answer, standing);
+  if (!objection) objection = parts_.binding.harness().object_to(answer, standing, context_);
+  if (objection) return try_again(std::move(*objection));
+  return event::RunEnd{.text = std::move(answer)};
+}
+
+/// A failure says how in its `refusal`.
+Result<CallResult> AgentLoop::run_verify() {
+  const std::string shown =
+      parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
+  parts_.journal.notice(Level::info, "running the check: " + shown);
+  const Effect effect{Effect::Kind::execute, parts_.rules.verify};
+  REIN_TRY(parts_.gate.before_change(effect, stop_));
+  const auto ran =
+      run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
+                std::min<std::size_t>(parts_.binding.compactor().output_limit(1), 4000), stop_);
+  REIN_TRY(parts_.gate.after_change(effect));
+  const Check check = REIN_TRY(ran);
+  evidence_.checked(check.exit.ok());
+  check_output_ = check.exit.ok() ? "" : check.tail;
+  if (check.exit.ok()) return CallResult{.text = check.tail};
+  const std::string how = check.exit.kind == Exit::Kind::timed_out
+                              ? "timed out"
+                              : fmt::format("failed with exit code {}", check.exit.code);
+  return CallResult{Status::failed, check.tail, {fmt::format("the check `{}` {}", shown, how)}};
+}
+
+AgentLoop::Next AgentLoop::verify(std::string answer) {
+  const CallResult check = REIN_TRY(run_verify());
+  if (check.ok()) return event::RunEnd{.text = std::move(answer)};
+  return try_again({"verify", check.refusal.message,
+                    fmt::format("Fix the cause, then end with DONE: again.{}{}",
+                                check.text.empty() ? "" : " Its output ends:\n", check.text),
+                    true});
+}
+
+AgentLoop::Next AgentLoop::try_again(Objection objection) {
+  if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
+  must_act_ = objection.demands_action && parts_.binding.harness().guidance().constrain;
+  std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
+  if (must_act_ && parts_.rules.task)
+    text += fmt::format(
+        "\nThe task: {}\nReply with a call in JSON. Only if all of it is done: {{\"answer\": "
+        "\"DONE: ...\"}}",
+        excerpt(parts_.guards.prompt(), 300));
+  REIN_TRY(nudge(std::move(objection.cause), std::move(text)));
+  return std::nullopt;
+}
+
+Result<> AgentLoop::nudge(std::string cause, std::string text) {
+  REIN_TRY(parts_.journal.record(share(UserMessage{.text = text, .origin = Origin::nudge})));
+  parts_.journal.announce(event::Nudge{std::move(cause), std::move(text)});
+  return {};
+}
+
+}  // namespace rein::agent

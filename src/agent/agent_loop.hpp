@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "agent/evidence.hpp"
+#include "agent/model_binding.hpp"
+#include "agent/subagents.hpp"
+
+namespace rein::agent {
+
+struct LoopOptions {
+  std::size_t max_turns = 0;
+  std::optional<double> max_cost;
+  json::Value answer_schema;  ///< Null for an answer in words.
+  bool task = false;          ///< Its end is judged on the evidence.
+  std::string verify;
+  bool awaits_subagents = false;  ///< No later prompt will come to hear their reports.
+  double spent_earlier = 0;
+};
+
+/// The loop for one prompt: ask the model, run its calls, repeat until it answers.
+class AgentLoop {
+ public:
+  struct Parts {
+    Journal& journal;
+    ModelBinding& binding;
+    Gate& gate;
+    Guards& guards;
+    Workspace& workspace;
+    Subagents& subagents;
+    UsageTracker& usage_tracker;
+    UserPrompter& person;
+    const LoopOptions& rules;
+    const Secrets& secrets;
+    std::function<Result<>()> between_steps;  ///< It may add to the history.
+    std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
+  };
+
+  AgentLoop(Parts parts, std::stop_token stop)
+      : parts_(std::move(parts)),
+        stop_(std::move(stop)),
+        evidence_(parts_.workspace),
+        first_preamble_(parts_.binding.preamble()),
+        context_(make_context()) {}
+
+  event::RunEnd go(UserMessage prompt, std::optional<ToolCall> first_call);
+
+  /// The end of the output of the last check, if that failed.
+  [[nodiscard]] const std::string& check_output() const { return check_output_; }
+
+ private:
+  /// The run's end, or nothing if it goes on.
+  using Next = Result<std::optional<event::RunEnd>>;
+
+  Result<> begin(UserMessage prompt);
+  Result<event::RunEnd> until_accepted();
+  Result<event::RunEnd> loop();
+  Next act_first(ToolCall call);
+  Result<> record_subagent_reports();
+  std::optional<event::RunEnd> reached_cap(std::size_t step);
+  std::shared_ptr<const Preamble> stricter_preamble();
+  Result<Reply> ask_model(std::size_t step);
+  Result<> record(const Reply& reply);
+  Next act(const std::vector<ToolCall>& calls);
+  Next judge(const Reply& reply);
+  Next conclude(std::string answer, Claim claim);
+  Next verify(std::string answer);
+  Next try_again(Objection objection);
+  Result<> nudge(std::string cause, std::string text);
+  Result<CallResult> run_verify();
+  void announce_reply(const Reply& reply);
+
+  /// These serve the harness, and are in run_harness.cpp.
+  RunContext make_context();
+  Next let_harness_lead();
+  Result<Reply> ask_for_harness(Preamble preamble, const History& history);
+  Result<CallResult> call_for_harness(const std::string& tool, const json::Object& arguments);
+
+  Parts parts_;
+  std::stop_token stop_;
+  EvidenceCollector evidence_;
+  std::shared_ptr<const Preamble> first_preamble_;  ///< The context borrows its tools.
+  RunContext context_;
+  bool led_ = false;                   ///< The harness has had its chance to lead.
+  std::optional<event::RunEnd> halt_;  ///< What has ended the run while the harness worked.
+  Usage harness_usage_;
+  std::size_t harness_calls_ = 0;
+  std::string check_output_;
+  std::optional<ToolCall> first_call_;
+  std::string written_;  ///< The last reply's text,
+  std::string shown_;    ///< and what extensions let people see of it.
+  std::size_t step_ = 0;
+  std::size_t nudges_in_a_row_ = 0;
+  bool hold_to_schema_ = false;
+  bool must_act_ = false;
+  bool no_thinking_ = false;
+  bool told_cost_unknown_ = false;
+};
+
+/// The end of a run that an error stopped.
+event::RunEnd stopped_by(Error error);
+
+}  // namespace rein::agent

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "agent/journal.hpp"
+
+namespace rein::agent {
+
+/// Everything that a person decides goes through here. It announces Ask, any client may answer, and
+/// the first answer closes the question for all of them. Safe to use from any thread.
+class Broker final : public UserPrompter {
+ public:
+  explicit Broker(Journal& journal) : journal_(journal) {}
+
+  /// A sub-agent's passes its questions up, and calls `interrupt` when one is dismissed.
+  Broker(Journal& journal, Broker* parent, std::string agent, std::function<void()> interrupt)
+      : journal_(journal),
+        parent_(parent),
+        agent_(std::move(agent)),
+        interrupt_(std::move(interrupt)) {}
+
+  /// When the last one leaves, the open questions close unanswered.
+  void attend(command::Attend change);
+  [[nodiscard]] bool attended() const;
+
+  /// Fills in the id, and waits. Gives nothing if nobody attends, or on a stop.
+  std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
+
+  /// A client's own question, which only a person will do for. It does not wait.
+  Result<> post(command::Ask question);
+
+  /// Refuses a second answer, a stale one, and one that was not offered.
+  Result<> answer(command::Answer given);
+
+  [[nodiscard]] std::vector<event::Ask> open() const;
+
+  /// Closes the open questions. A sub-agent that waited for one ends, since it must not take a
+  /// cancel for leave to decide alone.
+  void dismiss_all();
+
+  void tell(Level level, std::string message) override;
+  void progress(std::string label, std::uint64_t done, std::uint64_t total) override;
+  std::optional<bool> confirm(std::string question, const std::stop_token& stop) override;
+
+ private:
+  struct Outcome {
+    std::optional<command::Answer> answer;
+    bool dismissed = false;
+  };
+  struct Open {
+    event::Ask question;
+    Outcome* outcome = nullptr;  ///< Where its asker waits, if one does.
+  };
+
+  Outcome consult(event::Ask question, const std::stop_token& stop);
+  Outcome wait_for_answer(event::Ask question, const std::stop_token& stop);
+
+  /// These need the mutex.
+  void put(Open open);
+  void close(const std::string& id, const Outcome& outcome);
+  void close_all(const Outcome& outcome);
+
+  Journal& journal_;
+  Broker* parent_ = nullptr;
+  std::string agent_;
+  std::function<void()> interrupt_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any closed_;
+  int people_ = 0;
+  int programs_ = 0;
+  std::map<std::string, Open> open_;
+};
+
+}  // namespace rein::agent

@@ -1,0 +1,138 @@
+#include "agent/command_queue.hpp"
+
+#include <algorithm>
+
+namespace rein::agent {
+namespace {
+
+std::string_view command_id_of(const CommandQueue::Work& work) {
+  if (const auto* prompt = std::get_if<command::Prompt>(&work)) return prompt->command_id;
+  if (const auto* request = std::get_if<command::Request>(&work)) return request->command_id;
+  return {};
+}
+
+}  // namespace
+
+Result<> CommandQueue::push(Work work) {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return fail(session_has_ended);
+  Job& job = jobs_.emplace_back(Job{std::move(work), stop_.get_token()});
+  if (const auto* prompt = std::get_if<command::Prompt>(&job.work)) {
+    job.queued = open_prompts_++ > 0;
+    journal_.announce(event::UserPromptSubmit{prompt->text, job.queued, prompt->images.size(),
+                                              prompt->steer, prompt->by, prompt->command_id});
+  }
+  changed_.notify_one();
+  return {};
+}
+
+Result<> CommandQueue::withdraw(const command::Withdraw& wanted) {
+  const std::scoped_lock lock(mutex_);
+  const auto last =
+      std::find_if(jobs_.rbegin(), jobs_.rend(), [](const Job& job) { return job.queued; });
+  if (last == jobs_.rend()) return fail("no prompt is waiting");
+  if (!wanted.text.empty() && std::get<command::Prompt>(last->work).text != wanted.text)
+    return fail("another prompt is the newest by now");
+  --open_prompts_;
+  journal_.announce(event::PromptWithdrawn{std::get<command::Prompt>(std::move(last->work))});
+  jobs_.erase(std::next(last).base());
+  return {};
+}
+
+void CommandQueue::cancel() {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return;  // All is stopped, and must stay so.
+  std::stop_source old = std::exchange(stop_, {});
+  // People interrupt a run to get to these sooner.
+  for (Job& job : jobs_)
+    if (std::holds_alternative<command::Request>(job.work) && !job.stop.stop_requested())
+      job.stop = stop_.get_token();
+  old.request_stop();
+  current_stop_.request_stop();
+}
+
+void CommandQueue::cancel_only(std::string_view command_id) {
+  const std::scoped_lock lock(mutex_);
+  std::stop_source stopped;
+  stopped.request_stop();
+  for (Job& job : jobs_)
+    if (command_id_of(job.work) == command_id) job.stop = stopped.get_token();
+  if (current_id_ == command_id) current_stop_.request_stop();
+}
+
+void CommandQueue::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  stop_.request_stop();
+  current_stop_.request_stop();
+  changed_.notify_one();
+}
+
+void CommandQueue::close_when_idle() {
+  const std::scoped_lock lock(mutex_);
+  closing_ = true;
+  changed_.notify_one();
+}
+
+CommandQueue::Job CommandQueue::take(const std::deque<Job>::iterator& job) {
+  Job taken = std::move(*job);
+  jobs_.erase(job);
+  if (const auto* prompt = std::get_if<command::Prompt>(&taken.work); taken.queued)
+    journal_.announce(
+        event::PromptTaken{prompt->text, prompt->images.size(), prompt->by, prompt->command_id});
+  return taken;
+}
+
+std::optional<CommandQueue::Job> CommandQueue::pop() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return closed_ || closing_ || !jobs_.empty(); });
+  if (jobs_.empty()) {
+    closed_ = true;
+    return std::nullopt;
+  }
+  Job job = take(jobs_.begin());
+  current_id_ = command_id_of(job.work);
+  current_stop_ = {};
+  if (!job.stop.stop_requested()) job.stop = current_stop_.get_token();
+  return job;
+}
+
+std::optional<CommandQueue::Job> CommandQueue::pop_between_steps() {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(jobs_, [](const Job& job) {
+    if (const auto* prompt = std::get_if<command::Prompt>(&job.work))
+      return prompt->steer && !prompt->task && !prompt->first_call;
+    const auto* request = std::get_if<command::Request>(&job.work);
+    return request != nullptr && request->errand < Errand::model;
+  });
+  if (found == jobs_.end()) return std::nullopt;
+  if (std::holds_alternative<command::Prompt>(found->work))
+    --open_prompts_;  // It joins the open one.
+  return take(found);
+}
+
+std::optional<CommandQueue::Job> CommandQueue::pop_replay() {
+  const std::scoped_lock lock(mutex_);
+  const auto* request =
+      jobs_.empty() ? nullptr : std::get_if<command::Request>(&jobs_.front().work);
+  if (request == nullptr || request->errand != Errand::messages) return std::nullopt;
+  return take(jobs_.begin());
+}
+
+void CommandQueue::prompt_ended(event::RunEnd end) {
+  const std::scoped_lock lock(mutex_);
+  --open_prompts_;
+  journal_.announce(std::move(end));
+}
+
+bool CommandQueue::has_prompt() {
+  const std::scoped_lock lock(mutex_);
+  return open_prompts_ > 0;
+}
+
+std::stop_token CommandQueue::token() {
+  const std::scoped_lock lock(mutex_);
+  return stop_.get_token();
+}
+
+}  // namespace rein::agent

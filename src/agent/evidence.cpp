@@ -1,0 +1,102 @@
+#include "agent/evidence.hpp"
+
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+namespace rein::agent {
+
+void EvidenceCollector::observe(std::span<const CallOutcome> outcomes, WallTime started) {
+  std::string step;
+  for (const CallOutcome& outcome : outcomes) {
+    observe(outcome, started);
+    // Long output names a new file each time.
+    const ToolOutput& output = outcome.output;
+    const std::string text =
+        output.saved.empty() ? output.text : replace_all(output.text, output.saved, "");
+    step +=
+        fingerprint(outcome.call.name) + fingerprint(outcome.call.arguments) + fingerprint(text);
+  }
+  for (std::size_t period = 1; period <= echoes_.size(); ++period) {
+    std::size_t& run = echoes_.at(period - 1);
+    run = period <= recent_.size() && recent_[period - 1] == step ? run + 1 : 0;
+  }
+  recent_.push_front(std::move(step));
+  if (recent_.size() > echoes_.size()) recent_.pop_back();
+}
+
+void EvidenceCollector::adopt(const Evidence& evidence) {
+  evidence_.tools_run += evidence.tools_run;
+  if (evidence.tools_run > 0 && evidence_.verified == true) evidence_.verified.reset();
+  changed_.insert(evidence.files_changed.begin(), evidence.files_changed.end());
+  for (const std::string& line : evidence.failed_commands) {
+    std::erase(evidence_.failed_commands, line);
+    evidence_.failed_commands.push_back(line);
+  }
+}
+
+std::size_t EvidenceCollector::repeats() const {
+  std::size_t most = 0;
+  for (std::size_t period = 1; period <= echoes_.size(); ++period)
+    most = std::max(most, echoes_.at(period - 1) / period);
+  return most + 1;
+}
+
+void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
+  const ToolOutput& output = outcome.output;
+  met_obstacle_ = met_obstacle_ || output.status != Status::completed || output.found_nothing;
+  last_call_blocked_ =
+      output.status == Status::blocked ? std::optional(outcome.refusal) : std::nullopt;
+  if (outcome.effect.kind == Effect::Kind::write && output.status != Status::completed)
+    unwritten_ = workspace_.shown(outcome.effect.subject);
+  else if (output.status == Status::completed && !outcome.effect.only_reads())
+    unwritten_.clear();
+  if (!outcome.executed) return;
+  ++evidence_.tools_run;
+  if (output.delegated) adopt(*output.delegated);
+  if (evidence_.verified == true)
+    evidence_.verified.reset();  // It vouched for the project as it was.
+  const std::string line = output.command ? output.command->line : "";
+  if (output.status == Status::completed)
+    std::erase_if(unresolved_, [&](const auto& failed) { return resolves(line, failed); });
+  if (output.command && output.command->failed) unresolved_.push_back(*output.command);
+  if (outcome.effect.kind == Effect::Kind::write && output.status == Status::completed)
+    changed_.insert(outcome.effect.subject);
+  const bool may_write =
+      outcome.effect.kind == Effect::Kind::declared && !outcome.effect.only_reads();
+  if (outcome.effect.kind == Effect::Kind::execute || may_write || output.command)
+    commands_ran_ = {commands_ran_ ? commands_ran_->first : started, workspace_.now()};
+  const bool runs = outcome.effect.kind == Effect::Kind::execute;
+  acted_ = acted_ || may_write ||
+           (runs ? !changes_nothing(outcome.effect.subject) : output.command.has_value());
+  if (!output.command) return;
+  std::erase(evidence_.failed_commands, output.command->line);
+  last_command_failed_.reset();
+  if (!output.command->failed) return;
+  evidence_.failed_commands.push_back(output.command->line);
+  last_command_failed_ = output.command->line;
+}
+
+event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token& stop) {
+  if (commands_ran_ && !stop.stop_requested())
+    for (std::string& path :
+         workspace_.changed_between(commands_ran_->first, commands_ran_->second, stop))
+      changed_.insert(std::move(path));
+  end.evidence = evidence_;
+  for (const std::string& path : changed_)
+    end.evidence.files_changed.push_back(workspace_.shown(path));
+
+  if (end.status != RunStatus::completed && end.status != RunStatus::unfinished) return end;
+  if (end.status == RunStatus::completed && evidence_.verified == true) return end;
+  if (last_call_blocked_) {
+    end.status = RunStatus::blocked;
+    end.why = {"the last tool call was blocked: " + last_call_blocked_->message,
+               last_call_blocked_->hint};
+  } else if (end.status == RunStatus::completed && last_command_failed_ && !changed_.empty()) {
+    end.status = RunStatus::unfinished;
+    end.why = {fmt::format("files changed, and the last command failed: {}",
+                           excerpt(*last_command_failed_, 200))};
+  }
+  return end;
+}
+
+}  // namespace rein::agent

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <set>
+#include <span>
+
+#include "agent/tool_gate.hpp"
+#include "api/completion_check.hpp"
+#include "api/events.hpp"
+
+namespace rein::agent {
+
+/// Watches the calls of one run, so that its report rests on what happened and not on what the
+/// model says.
+class EvidenceCollector {
+ public:
+  explicit EvidenceCollector(Workspace& workspace) : workspace_(workspace) {}
+
+  /// Takes the calls of one reply, which began to run at `started`.
+  void observe(std::span<const CallOutcome> outcomes, WallTime started);
+
+  /// Takes what a sub-agent was seen to do.
+  void adopt(const Evidence& evidence);
+
+  /// How many times in a row the same step, or round of up to three, has had the same results.
+  [[nodiscard]] std::size_t repeats() const;
+
+  [[nodiscard]] RunState standing(std::size_t nudges_in_a_row) const {
+    return {evidence_.tools_run, unresolved_,   unwritten_,
+            !recent_.empty(),    met_obstacle_, acted_ || !changed_.empty(),
+            nudges_in_a_row};
+  }
+
+  /// The `verify` command has run.
+  void checked(bool passed) { evidence_.verified = passed; }
+
+  /// Adds the evidence to a run's end, and lowers its status where the evidence demands that.
+  event::RunEnd report(event::RunEnd end, const std::stop_token& stop);
+
+ private:
+  void observe(const CallOutcome& outcome, WallTime started);
+
+  Workspace& workspace_;
+  Evidence evidence_;
+  bool acted_ = false;  ///< Something ran that does more than look.
+  bool met_obstacle_ = false;
+  std::set<std::string> changed_;
+  std::optional<std::pair<WallTime, WallTime>> commands_ran_;
+  std::optional<std::string> last_command_failed_;
+  std::vector<ToolOutput::Command> unresolved_;
+  std::string unwritten_;
+  std::optional<Error> last_call_blocked_;
+  std::deque<std::string> recent_;       ///< Fingerprints of steps, newest first.
+  std::array<std::size_t, 3> echoes_{};  ///< Steps in a row that equal the one 1, 2 or 3 before.
+};
+
+}  // namespace rein::agent

@@ -1,0 +1,274 @@
+#include "agent/subagents.hpp"
+
+#include <algorithm>
+
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+namespace rein::agent {
+namespace {
+
+constexpr std::size_t usually_at_once = 8;
+
+Status status_of(const event::RunEnd& end) {
+  if (end.status == RunStatus::completed) return Status::completed;
+  if (end.status == RunStatus::cancelled) return Status::cancelled;
+  return end.why.cause == Cause::timed_out ? Status::timed_out : Status::failed;
+}
+
+void add(Evidence& all, const Evidence& more) {
+  all.tools_run += more.tools_run;
+  std::ranges::copy(more.files_changed, std::back_inserter(all.files_changed));
+  std::ranges::copy(more.failed_commands, std::back_inserter(all.failed_commands));
+}
+
+/// What rein saw comes first, so that the parent does not rest on the sub-agent's word alone.
+Subagents::Report report_of(const SubagentSpec& spec, event::RunEnd end, const std::string& root) {
+  Evidence& seen = end.evidence;
+  std::string text = fmt::format("[{}: {}", spec.id, name_of(end.status));
+  if (end.status != RunStatus::completed && end.status != RunStatus::cancelled)
+    text += ": " + end.why.message;
+  text += "; " + plural(seen.tools_run, "tool call");
+  if (!seen.files_changed.empty()) text += "; changed " + some_of(seen.files_changed, 20, 200);
+  if (!seen.failed_commands.empty())
+    text += "; commands that failed: " + some_of(seen.failed_commands, 5, 200);
+  if (spec.worktree) text += fmt::format("; its worktree is {}, on the branch {}", root, spec.id);
+  for (std::string& path : seen.files_changed)
+    if (!path.starts_with('/')) path.insert(0, root + "/");
+  return {status_of(end), std::string(trim(text + "]\n" + end.text)), std::move(seen)};
+}
+
+}  // namespace
+
+MessagePtr Subagents::Report::as_note(std::size_t limit) const {
+  return share(UserMessage{
+      .text = "A sub-agent reports; these are not the user's words:\n" + cut_middle(text, limit),
+      .origin = Origin::note});
+}
+
+Subagents::Subagents(Parts parts) : parts_(std::move(parts)) {
+  if (!parts_.setup.subagent_factory) return;
+  for (SubagentSpec& spec : parts_.setup.subagent_factory->earlier())
+    members_.push_back({.spec = std::move(spec)});
+}
+
+std::vector<AgentSummary> Subagents::list() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<AgentSummary> all;
+  all.reserve(members_.size());
+  for (const Member& one : members_)
+    all.push_back({one.spec.id,
+                   one.running ? "running"
+                   : one.busy  ? "waiting"
+                               : std::string(name_of(one.spec.ended)),
+                   one.spec.task});
+  return all;
+}
+
+bool Subagents::at_work() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(members_, &Member::busy);
+}
+
+Result<Subagents::Member*> Subagents::find(const std::string& id) {
+  std::vector<std::string> ids;
+  for (Member& one : members_) {
+    if (one.spec.id == id) return &one;
+    ids.push_back(one.spec.id);
+  }
+  return fail(fmt::format("there is no sub-agent `{}`", excerpt(id, 40)),
+              ids.empty() ? "Leave the id out to start one."
+                          : fmt::format("There are: {}.", some_of(ids, 20, 40)));
+}
+
+Result<std::string> Subagents::start(SubagentSpec spec, bool background,
+                                     const std::stop_token& stop) {
+  const std::scoped_lock one_at_a_time(launching_);
+  std::string id = spec.id = "agent-" + random_id(6);
+  std::list<Member> fresh(1);
+  fresh.front().mail = {spec.task};
+  fresh.front().spec = std::move(spec);
+  REIN_TRY(launch(fresh.front(), background, stop));
+  const std::scoped_lock lock(mutex_);
+  members_.splice(members_.end(), fresh);
+  changed_.notify_all();
+  return id;
+}
+
+Result<> Subagents::tell(const std::string& id, const std::string& text, bool background,
+                         const std::stop_token& stop) {
+  const std::scoped_lock one_at_a_time(launching_);
+  std::unique_lock lock(mutex_);
+  Member& member = *REIN_TRY(find(id));
+  if (member.busy && !member.stop.stop_requested()) {
+    if (!member.running) {
+      member.mail.push_back(text);
+      return {};
+    }
+    changed_.wait(lock, stop, [&] { return member.session != nullptr || !member.busy; });
+    if (member.session != nullptr &&
+        member.session->send(command::Prompt{.text = text, .steer = true}))
+      return {};
+  }
+  // It is ending, if it has not ended.
+  if (!changed_.wait(lock, stop, [&] { return !member.busy; })) return cancelled();
+  member.mail = {text};
+  lock.unlock();
+  return launch(member, background, stop);
+}
+
+Result<> Subagents::launch(Member& member, bool background, const std::stop_token& stop) {
+  if (!parts_.usage_tracker.take_agent(parts_.setup.most))
+    return fail(fmt::format("the limit of {} for one prompt was reached",
+                            plural(parts_.setup.most, "sub-agent")),
+                "Do the rest yourself; `agents.max` sets the limit.");
+  auto prepared = parts_.setup.subagent_factory->prepare(member.spec, parts_.workspace, stop);
+  if (!prepared) {
+    parts_.usage_tracker.agent_ended();
+    return std::unexpected(prepared.error());
+  }
+  ParentSession parent_session{
+      parts_.journal,
+      parts_.broker,
+      parts_.guards,
+      parts_.usage_tracker,
+      parts_.turns,
+      {member.spec.id, member.spec.name, prepared->setup.workspace->root()},
+      prepared->own_model ? nullptr : parts_.clone()};
+  const std::scoped_lock lock(mutex_);
+  member.busy = true;
+  member.nearby = parent_session.model ? parent_session.model->info().nearby : prepared->nearby;
+  member.stop = {};
+  member.caller = background ? std::stop_token() : stop;
+  member.thread = std::jthread(std::bind_front(&Subagents::work, this), std::ref(member),
+                               std::move(prepared->setup), std::move(parent_session), background);
+  return {};
+}
+
+/// The first in line goes first. A local server works on one request at a time, and agents that
+/// take turns on it push each other's prompt out of its cache.
+bool Subagents::has_room(const Member& member) const {
+  const std::optional<std::size_t> wanted = parts_.setup.at_once;
+  std::size_t ahead = 0;
+  bool before = true;
+  for (const Member& other : members_) {
+    before = before && &other != &member;
+    if (!other.running && !(other.busy && before)) continue;
+    if (!wanted && member.nearby && other.nearby) return false;
+    ++ahead;
+  }
+  return !before && ahead < wanted.value_or(usually_at_once);
+}
+
+void Subagents::work(Member& member, SessionSetup setup, ParentSession parent_session,
+                     bool background) {
+  const std::string root = setup.workspace->root();
+  std::unique_lock lock(mutex_);
+  member.running = changed_.wait(lock, member.stop.get_token(), [&] { return has_room(member); }) &&
+                   !member.caller.stop_requested();
+  const std::string task = member.mail.front();
+  lock.unlock();
+  if (!member.running) {
+    setup = {};  // Its file is free before anyone may resume it.
+    return finish(member, report_of(member.spec, {RunStatus::cancelled}, root));
+  }
+  const std::string run_id = random_id(12);
+  parts_.journal.announce(event::SubagentStart{member.spec.id, run_id, task, background});
+  const auto ran = catching([&] {
+    return Result<event::RunEnd>(run(member, std::move(setup), std::move(parent_session)));
+  });
+  const event::RunEnd end =
+      ran ? *ran : event::RunEnd{.status = RunStatus::failed, .why = ran.error()};
+  parts_.journal.announce(event::SubagentStop{member.spec.id, run_id, status_of(end),
+                                              end.why.text(), end.text, background});
+  finish(member, report_of(member.spec, end, root));
+}
+
+event::RunEnd Subagents::run(Member& member, SessionSetup setup, ParentSession parent_session) {
+  const auto session = make_session(std::move(setup), parts_.secrets, &parent_session);
+  {
+    const std::scoped_lock lock(mutex_);
+    for (std::string& text : std::exchange(member.mail, {}))
+      std::ignore = session->send(command::Prompt{.text = std::move(text), .steer = true});
+    member.session = session.get();
+    changed_.notify_all();
+  }
+  std::ignore = session->send(command::Shutdown{.when_idle = true});
+  const std::stop_callback on_stop(member.stop.get_token(),
+                                   [&] { std::ignore = session->send(command::Shutdown{}); });
+  event::RunEnd last{RunStatus::cancelled};
+  for (const auto events = session->attach(false); auto next = events->pop();)
+    if (auto* end = std::get_if<event::RunEnd>(&next->event)) {
+      // A message that came too late to steer has had a run of its own.
+      add(end->evidence, last.evidence);
+      add_paragraph(last.text, end->text);
+      end->text = std::move(last.text);
+      last = std::move(*end);
+    }
+  const std::scoped_lock lock(mutex_);
+  member.session = nullptr;
+  return last;
+}
+
+void Subagents::finish(Member& member, Report report) {
+  SubagentSpec ended = member.spec;
+  ended.ended = report.status;
+  if (const auto kept = parts_.setup.subagent_factory->keep(ended); !kept)
+    parts_.journal.notice(Level::warn, kept.error().text());
+  parts_.usage_tracker.agent_ended();
+  const std::scoped_lock lock(mutex_);
+  if (member.unread) {
+    report.text.insert(0, member.report->text + "\n\n");
+    add(report.evidence, member.report->evidence);
+  }
+  member.spec.ended = report.status;
+  member.report = std::move(report);
+  member.unread = true;
+  member.busy = member.running = false;
+  changed_.notify_all();
+}
+
+Result<> Subagents::stop(const std::string& id) {
+  std::unique_lock lock(mutex_);
+  std::stop_source source = REIN_TRY(find(id))->stop;
+  lock.unlock();
+  source.request_stop();
+  return {};
+}
+
+Result<Subagents::Report> Subagents::await(const std::string& id, bool for_model,
+                                           const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop, [&] { std::ignore = this->stop(id); });
+  std::unique_lock lock(mutex_);
+  Member& member = *REIN_TRY(find(id));
+  changed_.wait(lock, [&] { return !member.busy; });
+  if (!member.report)
+    return Report{.text = fmt::format("{} is not at work. Give it a task to resume it.", id)};
+  Report report = *member.report;
+  // Its evidence counts once.
+  if (!member.unread || !for_model) report.evidence = {};
+  member.unread = member.unread && !for_model;
+  return report;
+}
+
+std::vector<Subagents::Report> Subagents::news() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Report> all;
+  for (Member& one : members_)
+    if (std::exchange(one.unread, false)) all.push_back(*one.report);
+  return all;
+}
+
+bool Subagents::await_all(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, stop, [&] { return std::ranges::none_of(members_, &Member::busy); });
+  return std::ranges::any_of(members_, &Member::unread);
+}
+
+void Subagents::dismiss() {
+  for (const AgentSummary& one : list()) std::ignore = stop(one.id);
+  await_all({});
+  for (Member& one : members_) one.thread = {};
+}
+
+}  // namespace rein::agent

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <mutex>
+
+#include "agent/approval_broker.hpp"
+#include "agent/guards.hpp"
+#include "agent/turn_tree.hpp"
+
+namespace rein::agent {
+
+/// Moves a session between its turns, files and conversation together. Nothing is deleted: the
+/// next entry only gets another parent. Called on the session's thread.
+class TurnHistory {
+ public:
+  /// Without `checkpoints` only the conversation moves.
+  TurnHistory(Journal& journal, Broker& broker, Guards& guards, Workspace& workspace,
+              std::unique_ptr<Checkpoints> checkpoints)
+      : journal_(journal),
+        broker_(broker),
+        guards_(guards),
+        workspace_(workspace),
+        checkpoints_(std::move(checkpoints)) {}
+
+  void begin_turn();
+  void end_turn();
+
+  /// Call when the session's work has ended.
+  void close();
+
+  /// So that it is a task again when it is sent anew.
+  void note_task(std::string prompt) { tasks_.insert(std::move(prompt)); }
+
+  /// Around each call that may change something, also a sub-agent's, so on any thread. Either fails
+  /// as `blocked` if a change could not be recorded, and nobody allowed it.
+  Result<> before_change(const Effect& effect, const std::stop_token& stop);
+  Result<> after_change(const Effect& effect);
+
+  /// Each says what it did. `undo` also gives the prompt back.
+  Result<event::Response> undo(const std::stop_token& stop);
+  Result<event::Response> redo(const std::stop_token& stop);
+  Result<event::Response> go_to(std::string_view turn, const std::stop_token& stop);
+
+  /// From before this conversation's first change to now.
+  Result<std::string> diff();
+
+ private:
+  bool permit(const Error& why);
+  Result<> take_refusal();
+  void warn_if_failed(const Result<>& stored);
+  Result<std::string> move(const Tree& tree, std::uint64_t target, const std::stop_token& stop);
+
+  Journal& journal_;
+  Broker& broker_;
+  Guards& guards_;
+  Workspace& workspace_;
+
+  std::mutex mutex_;
+  bool recording_ = false;  ///< The journal has the turn's checkpoint.
+
+  std::mutex permit_mutex_;
+  std::stop_token stop_;         ///< Of the last call.
+  std::optional<bool> allowed_;  ///< Changes that cannot be recorded, for the rest of the turn.
+  std::optional<Error> refusal_;
+
+  std::vector<std::uint64_t> undone_;  ///< The heads that /redo returns to.
+  std::set<std::string, std::less<>> tasks_;
+  std::unique_ptr<Checkpoints> checkpoints_;
+};
+
+}  // namespace rein::agent

@@ -1,0 +1,181 @@
+#include "api/completion_check.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/markdown.hpp"
+#include "base/text.hpp"
+
+namespace rein {
+namespace {
+
+/// A command's words, without a `cd` before them and without the folders of paths.
+std::vector<std::string> words_of(std::string_view line) {
+  static const RE2 moving(R"(^(\s*cd\s+\S+\s*(&&|;))+)");
+  static const RE2 word(R"([^\w.+-]*(?:[\w.~+-]*/)*([\w.+-]+))");
+  std::string text(line);
+  RE2::Replace(&text, moving, "");
+  re2::StringPiece rest(text);
+  std::vector<std::string> words;
+  for (std::string one; RE2::Consume(&rest, word, &one);)
+    if (!one.starts_with('-') && one != "run") words.push_back(one);
+  return words;
+}
+
+bool only_looks(const std::vector<std::string>& words) {
+  return !words.empty() &&
+         is_among(words[0],
+                  "ls cat head tail find grep rg wc stat file which type pwd echo printf true cd");
+}
+
+/// The commands that must have passed for `line` to exit with 0. A pipe or a `;` hides the others.
+std::vector<std::string> proven_by(std::string_view line) {
+  static const RE2 no_operator(R"re('[^']*[;&|\n][^']*'|"[^"]*[;&|\n][^"]*"|\d*>&\d+|&>)re");
+  std::string text(trim(line));
+  RE2::GlobalReplace(&text, no_operator, "");
+  text.erase(0, text.find_last_of(";\n") + 1);
+  std::vector<std::string> parts;
+  if (text.contains("||")) return parts;
+  for (const std::string_view part : split(text, '&'))
+    if (!trim(part).empty()) parts.emplace_back(part.substr(part.rfind('|') + 1));
+  return parts;
+}
+
+bool does_the_same(std::string_view later, const std::vector<std::string>& then, int exit_code) {
+  const auto now = words_of(later);
+  if (later.contains("--help") || later.contains("--version") ||
+      (std::ranges::count(now, "install") > 0 && std::ranges::count(then, "install") == 0))
+    return false;
+  if (only_looks(now) || now.empty() || then.empty()) return false;
+  if (exit_code == 127) return true;
+  if (now[0] == then[0]) {
+    // All the tests pass for one, but another's pass says nothing.
+    const bool module =
+        later.contains(" -m ") && now[0].starts_with("python") && now.size() > 2 && then.size() > 2;
+    const std::size_t compared = module ? 3 : 2;
+    return std::ranges::equal(now | std::views::take(compared), then | std::views::take(compared));
+  }
+  // The same script or file, by another program that runs it.
+  const bool runs =
+      is_among(now[0], "sh bash dash zsh python python3 pytest node ruby perl php uv npx") ||
+      trim(later).starts_with("./");
+  return runs && std::ranges::any_of(then, [&](const std::string& word) {
+           return (word.contains('.') || word == then[0]) && word.size() > 2 &&
+                  std::ranges::count(now, word) > 0;
+         });
+}
+
+std::string advice_after(const ToolOutput::Command& failed) {
+  if (failed.exit_code == 127)
+    return "That code means that the program was not found: check its name, or use another.";
+  if (failed.exit_code == 126)
+    return "That code means that it is not executable: use chmod +x, or run it through its "
+           "interpreter.";
+  return "Read its error, fix the cause and run it again, or end with BLOCKED: and why.";
+}
+
+}  // namespace
+
+bool changes_nothing(std::string_view line) {
+  static const RE2 may_act(R"([>`]|\$\(|<\(| -(delete|exec|ok|fprint|-pre))");
+  static const RE2 between("[;&|\n]");
+  std::string text(line);
+  if (RE2::PartialMatch(text, may_act)) return false;
+  RE2::GlobalReplace(&text, between, ";");
+  return std::ranges::all_of(split(text, ';'), [](std::string_view part) {
+    return trim(part).empty() || only_looks(words_of(part));
+  });
+}
+
+Claim claim_in(std::string_view reply) {
+  // After a request under the schema, a model often goes on answering in its form.
+  static const RE2 marker(R"((?m)(?:^|[.!] |"answer": *")[ \t*_`#]*(DONE|BLOCKED)[*_`]*:)");
+  re2::StringPiece rest(reply);
+  Claim claim = Claim::none;
+  for (std::string word; claim != Claim::blocked && RE2::FindAndConsume(&rest, marker, &word);)
+    claim = word == "DONE" ? Claim::done : Claim::blocked;
+  return claim;
+}
+
+bool announces_action(std::string_view reply) {
+  static const RE2 intent(
+      R"((?i)\b(I(['’]ll| will|['’]m going to| am going to| need to)|let me|let['’]s|we(['’]ll| will| need to))"
+      R"() +((now|first|then|next|also|just|go ahead and) +)*)"
+      R"((run|creat|writ|edit|read|check|look|us|add|fix|updat|mak|open|search|execut|start|try|list|modif|chang|remov|delet|)"
+      R"(install|commit|test|verif|inspect|examin|find|call|do|renam|mov|sav|implement|proceed|begin|see)(e|y)?\b)");
+  static const RE2 offer(R"((?i)\b(if you|would you|do you want|shall I)\b|\?\s*$)");
+  const auto lines = split(trim(reply), '\n');
+  return RE2::PartialMatch(lines.back(), intent) && !RE2::PartialMatch(lines.back(), offer);
+}
+
+bool is_question(std::string_view prompt) {
+  static const RE2 request(R"((?i)^\s*(please|(can|could|would|will) you)\b)");
+  static const RE2 question(
+      R"((?i)^\s*(how|what|why|which|who|when|where|explain|describe|show me how|(give|tell) me)\b|\?\s*$)");
+  static const RE2 forbids(R"((?i)\b(do not|don['’]t|never|without) (run|execut))");
+  if (RE2::PartialMatch(prompt, forbids)) return true;
+  return RE2::PartialMatch(prompt, question) && !RE2::PartialMatch(prompt, request);
+}
+
+bool asks_for_change(std::string_view prompt) {
+  static const RE2 order(
+      R"((?i)(^|[.,:;]\s+|\b(and|then|please)\s+)(add|append|change|copy|correct|create|delete|edit|fix|implement|)"
+      R"(make|move|refactor|remove|rename|repair|replace|rewrite|save|set|update|write)\s)");
+  return RE2::PartialMatch(prompt, order);
+}
+
+bool resolves(std::string_view later, const ToolOutput::Command& failed) {
+  if (trim(later) == trim(failed.line)) return true;
+  if (only_looks(words_of(failed.line)) && failed.line.find_first_of("&;|>\n") == std::string::npos)
+    return true;
+  const std::vector<std::string> parts = proven_by(failed.line);
+  const auto then = words_of(parts.empty() ? failed.line : parts.back());
+  return std::ranges::any_of(proven_by(later), [&](const std::string& part) {
+    return does_the_same(part, then, failed.exit_code) ||
+           does_the_same(part, words_of(failed.line), failed.exit_code);
+  });
+}
+
+std::optional<Objection> action_not_taken(std::string_view reply, const RunState& standing,
+                                          bool task) {
+  // After real work, a block in the middle of the closing words is advice for the user.
+  const bool has_block = !shell_blocks(reply).empty() && claim_in(reply) == Claim::none;
+  if (has_block && (task || standing.tools_run == 0 || trim(reply).ends_with("```")))
+    return Objection{"shell_block", "the commands in the reply were only text, and did not run",
+                     "If they are yours to run, use the bash tool.", true};
+  if (announces_action(reply))
+    return Objection{"announced_action", "an action was announced, and not taken",
+                     "Make the tool call now.", true};
+  return std::nullopt;
+}
+
+std::optional<Objection> against_ending(Claim claim, std::string_view reply,
+                                        const RunState& standing) {
+  if (auto objection = action_not_taken(reply, standing, true)) return objection;
+  if (standing.tools_run == 0)
+    return Objection{"no_tool", "no tool has run, so nothing has been done",
+                     "Do the task with a tool call now.", true};
+  if (!standing.unresolved.empty()) {
+    const ToolOutput::Command& failed = standing.unresolved.back();
+    return Objection{"failed_command",
+                     fmt::format("`{}` failed with exit code {}, and was never resolved",
+                                 excerpt(failed.line, 200), failed.exit_code),
+                     advice_after(failed), true};
+  }
+  if (!standing.unwritten.empty())
+    return Objection{"failed_change",
+                     fmt::format("the change to {} failed, and was never made",
+                                 excerpt(standing.unwritten, 200)),
+                     "Read the file and make the change again, or end with BLOCKED: and why.",
+                     true};
+  if (claim == Claim::none)
+    return Objection{
+        "no_ending", "the reply did not end the task",
+        "Go on with a tool call, or answer with DONE: and what you did, or BLOCKED: and why.",
+        true};
+  return std::nullopt;
+}
+
+}  // namespace rein

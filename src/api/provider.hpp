@@ -1,0 +1,125 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+
+#include "api/message.hpp"
+#include "api/session_store.hpp"
+#include "api/user_prompter.hpp"
+#include "base/time.hpp"
+
+namespace rein {
+
+struct ToolSpec {
+  std::string name;
+  std::string description;
+  json::Value parameters;  ///< A JSON Schema.
+  bool foreign = false;    ///< Another program wrote it, so it means just what JSON Schema says.
+};
+
+/// All that a request holds besides the history.
+struct Preamble {
+  std::string system;
+  std::vector<ToolSpec> tools;
+  json::Value answer_schema;   ///< If set, the server is asked to hold the reply to it.
+  std::size_t max_output = 0;  ///< Tokens; 0 leaves it to the provider.
+  std::string cache_key;
+  bool keep_loaded = false;  ///< The next request may be a while.
+  /// Only a valid call or a final answer will do, as far as that can be enforced.
+  bool must_act = false;
+  bool no_thinking = false;
+  bool for_compaction = false;
+  std::optional<double> temperature;  ///< Overrides the settings of a model that is not hosted.
+  std::string stop;                   ///< If set, the reply ends before this text.
+  std::string reply_start;            ///< How the reply should begin, where that can be arranged.
+
+  /// Many servers take a schema or tools, not both. See `ModelInfo::schema_and_tools`.
+  [[nodiscard]] bool sends_tools() const {
+    return !tools.empty() && (answer_schema.is_null() || must_act);
+  }
+};
+
+struct ModelRequest {
+  /// Pass the same object from step to step, and only new messages are encoded.
+  std::shared_ptr<const Preamble> preamble;
+  std::span<const MessagePtr> history;
+};
+
+enum class Thinking { off, minimal, low, medium, high, xhigh, max };
+Names names(Thinking);
+
+enum class StopReason { end_turn, tool_use, length, error, aborted };
+Names names(StopReason);
+
+struct Reply {
+  AssistantMessage message;
+  StopReason stop = StopReason::end_turn;
+  bool call_cut = false;  ///< It ended inside a call's arguments, so all its calls were dropped.
+  Duration first_token{};
+  std::string malformed;     ///< What is wrong with a call that it wrote as text.
+  bool overthought = false;  ///< It was stopped at the bound on thinking.
+};
+
+struct ModelError {
+  enum class Kind {
+    fatal,
+    rejected,   ///< The server will not take this request, but may take another.
+    transient,  ///< The same request may work later.
+    overflow,   ///< The request is larger than the window.
+  };
+  Kind kind = Kind::fatal;
+  Error error;
+  std::optional<Duration> retry_after;
+  std::size_t window = 0;  ///< If the server named it.
+};
+
+template <class T>
+using ModelResult = std::expected<T, ModelError>;
+
+enum class DeltaKind { text, reasoning };
+using DeltaSink = std::function<void(DeltaKind, std::string_view)>;
+
+struct ModelInfo {
+  ModelChoice choice;
+  std::size_t window = 0;
+  bool tools = true;
+  bool shows_calls = true;        ///< Its chat template has a form for tools and for their calls.
+  bool schema_and_tools = false;  ///< One request may hold both, and the schema then rules.
+  bool vision = true;             ///< Until the server says otherwise.
+  bool loaded = true;             ///< Likewise.
+  bool on_this_machine = false;
+  bool nearby = false;           ///< There, or on the local network.
+  bool hosted = false;           ///< The model is a hosted service's, whatever address serves it.
+  bool prefill = false;          ///< The server continues an assistant message that ends a request.
+  std::uint64_t parameters = 0;  ///< 0 unless the server tells.
+
+  [[nodiscard]] std::string id() const { return choice.provider + "/" + choice.model; }
+};
+
+/// One model on one server. Called on the session's thread.
+class Provider {
+ public:
+  virtual ~Provider() = default;
+
+  [[nodiscard]] virtual const ModelInfo& info() const = 0;
+
+  /// Another line to the same model, for another thread.
+  [[nodiscard]] virtual std::unique_ptr<Provider> clone() const = 0;
+
+  /// Gets the model ready for a request with this preamble, where that is free. Best effort.
+  virtual void warm(const std::shared_ptr<const Preamble>& /*preamble*/,
+                    const std::stop_token& /*stop*/) {}
+
+  /// One attempt; retrying is the caller's choice. A failed reply yields no call.
+  virtual ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
+                                      const std::stop_token& stop) = 0;
+};
+
+/// Finds, and perhaps downloads and starts, the session's model. With a `name`, that of a profile
+/// or a model, it is another than the settings say.
+using Connect = std::function<Result<std::unique_ptr<Provider>>(
+    const std::string& name, UserPrompter&, const std::stop_token&)>;
+
+}  // namespace rein

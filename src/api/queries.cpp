@@ -1,0 +1,110 @@
+#include "api/queries.hpp"
+
+#include <ranges>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+
+namespace rein {
+namespace {
+
+using json::Object;
+
+/// As many as leave room in a frame, and at least one.
+template <class Range, class Encode>
+Object page(const char* key, const Range& all, Encode encode) {
+  json::Array items;
+  std::size_t bytes = 0;
+  for (const auto& one : all) {
+    json::Value item = encode(one);
+    bytes += json::dump(item).size() + 1;
+    if (bytes > limits::frame / 2 && !items.empty())
+      return {{key, std::move(items)}, {"more", true}};
+    items.push_back(std::move(item));
+  }
+  return {{key, std::move(items)}, {"more", false}};
+}
+
+Object encode_message(const MessagePtr& message) {
+  Object out = std::visit(Match{[](const UserMessage& user) {
+                                  return Object{{"role", "user"},
+                                                {"origin", name_of(user.origin)},
+                                                {"image_count", user.images.size()}};
+                                },
+                                [](const AssistantMessage& reply) {
+                                  json::Array calls;
+                                  for (const ToolCall& call : reply.calls)
+                                    calls.emplace_back(to_json(call));
+                                  return Object{{"role", "assistant"}, {"calls", std::move(calls)}};
+                                },
+                                [](const ToolResult& result) {
+                                  return Object{{"role", "tool"},
+                                                {"tool_id", result.call_id},
+                                                {"tool_name", result.name},
+                                                {"status", name_of(result.status)}};
+                                }},
+                          *message);
+  out["text"] = std::visit([](const auto& one) { return std::string_view(one.text); }, *message);
+  return out;
+}
+
+Object state(const Overview& now, const SessionInfo& session) {
+  Object out = to_json(now.state);
+  json::Array& asks = out["asks"].emplace_array();
+  for (const event::Ask& ask : now.asks) asks.emplace_back(to_json(ask));
+  json::merge(out, {{"session_id", session.id}, {"cwd", session.cwd}, {"sequence", now.sequence}});
+  return out;
+}
+
+Object usage(const Overview& now) {
+  Object out = to_json(now.usage);
+  out["requests"] = now.requests;
+  return out;
+}
+
+Object agents(const Overview& now) {
+  json::Array all;
+  for (const AgentSummary& agent : now.agents)
+    all.emplace_back(Object{{"agent_id", agent.id}, {"state", agent.state}, {"task", agent.task}});
+  return {{"agents", std::move(all)}};
+}
+
+}  // namespace
+
+Result<std::size_t> position(json::View frame, std::string_view key) {
+  const std::size_t at = frame[key].count(SIZE_MAX);
+  if (frame[key] && at == SIZE_MAX) return fail(fmt::format("`{}` must be a whole number", key));
+  return frame[key] ? at : 0;
+}
+
+Object to_json(const std::vector<ToolSpec>& tools) {
+  json::Array all;
+  for (const ToolSpec& tool : tools)
+    all.emplace_back(Object{
+        {"name", tool.name}, {"description", tool.description}, {"schema", tool.parameters}});
+  return {{"tools", std::move(all)}};
+}
+
+bool is_query(std::string_view type) {
+  return is_among(type, "state messages usage tools agents replay");
+}
+
+Result<Object> query(json::View frame, SessionPort& session) {
+  const std::string_view type = frame["type"].text();
+  if (type == "replay") {
+    const Replay replay = session.replay(REIN_TRY(position(frame, "after")));
+    Object out = page("events", replay.events,
+                      [&](const Numbered& one) { return to_frame(session.info(), one); });
+    out["complete"] = replay.complete;
+    return out;
+  }
+  const Overview now = session.overview();
+  if (type == "state") return state(now, session.info());
+  if (type == "usage") return usage(now);
+  if (type == "tools") return to_json(now.tools);
+  if (type == "agents") return agents(now);
+  const std::size_t from = std::min(REIN_TRY(position(frame, "from")), now.history.size());
+  return page("messages", std::span(now.history).subspan(from), encode_message);
+}
+
+}  // namespace rein

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "api/session_port.hpp"
+
+/// The commands that only look. They are answered at once, whatever the session waits for.
+namespace rein {
+
+bool is_query(std::string_view type);
+
+json::Object to_json(const std::vector<ToolSpec>& tools);
+
+/// A field that counts; zero if it is absent.
+Result<std::size_t> position(json::View frame, std::string_view key);
+
+/// The fields of the response.
+Result<json::Object> query(json::View frame, SessionPort& session);
+
+}  // namespace rein

@@ -1,0 +1,40 @@
+#include "api/workspace.hpp"
+
+#include <set>
+
+namespace rein {
+
+bool is_within(std::string_view path, std::string_view folder) {
+  if (!path.starts_with(folder)) return false;
+  return folder == "/" || path.size() == folder.size() || path[folder.size()] == '/';
+}
+
+std::string Workspace::shown(std::string_view path) const {
+  if (path == root()) return ".";
+  if (root() != "/" && is_within(path, root())) path.remove_prefix(root().size() + 1);
+  return std::string(path);
+}
+
+std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder) {
+  const std::string rules = workspace.root() + "/.gitignore";
+  // Opening a pipe would wait for ever.
+  for (const std::string& path :
+       std::set{rules, folder + "/.gitignore", workspace.root() + "/.ignore",
+                workspace.root() + "/.git/info/exclude"})
+    if (const auto info = workspace.stat(path);
+        info && info->kind == FileInfo::Kind::other && workspace.resolve(path) == path)
+      return {"--no-ignore"};
+  // A repository in the home folder is one of dotfiles, which ignores all else.
+  const std::string home = workspace.resolve("~").value_or("");
+  for (std::string up = folder; !up.empty() && up != home; up.resize(up.rfind('/')))
+    if (const auto git = workspace.stat(up + "/.git");
+        git && (git->kind != FileInfo::Kind::folder || workspace.stat(up + "/.git/HEAD")))
+      return {};
+  // With the first flag alone, ripgrep 14 takes the rules of every folder above.
+  std::vector<std::string> flags{"--no-require-git", "--no-ignore-parent"};
+  if (folder != workspace.root() && is_within(folder, workspace.root()) && workspace.stat(rules))
+    flags.push_back("--ignore-file=" + rules);
+  return flags;
+}
+
+}  // namespace rein

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <stop_token>
+
+namespace rein {
+
+/// A stop token that follows two others for as long as this object lives.
+class CombinedStopToken {
+ public:
+  CombinedStopToken(const std::stop_token& one, const std::stop_token& other)
+      : one_(one, Request{source_}), other_(other, Request{source_}) {}
+
+  [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  struct Request {
+    std::stop_source source;
+    void operator()() const { source.request_stop(); }
+  };
+
+  std::stop_source source_;
+  std::stop_callback<Request> one_;
+  std::stop_callback<Request> other_;
+};
+
+}  // namespace rein

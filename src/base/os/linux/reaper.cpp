@@ -1,0 +1,188 @@
+#include "base/os/linux/reaper.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstring>
+#include <new>
+
+#include "base/os/environment.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+// The helper is forked from a threaded process, so nothing that it runs may allocate or lock.
+
+namespace rein::os {
+namespace {
+
+constexpr std::string_view marker_prefix = "REIN_RUN_";
+constexpr std::string_view child_prefix = "REIN_CHILD_";
+
+template <class Visit>
+void for_each_process(Visit visit) {
+  const Fd proc(open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  alignas(dirent64) std::array<char, 8192> block{};
+  for (ssize_t size = 0; (size = getdents64(proc.get(), block.data(), block.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(block.data() + at);
+      if (const auto pid = parse_integer(entry->d_name)) visit(static_cast<pid_t>(*pid));
+      at += entry->d_reclen;
+    }
+  }
+}
+
+bool carries(pid_t pid, std::string_view marker) {
+  std::array<char, 32> path{"/proc/"};
+  char* end = std::to_chars(path.data() + 6, path.data() + 20, pid).ptr;
+  std::ranges::copy("/environ", end);
+  const Fd file(open(path.data(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 8192> block{};
+  for (off_t at = 0;; at += static_cast<off_t>(block.size() - marker.size())) {
+    const ssize_t size = pread(file.get(), block.data(), block.size(), at);
+    if (size <= 0) return false;
+    if (std::string_view(block.data(), static_cast<std::size_t>(size)).contains(marker))
+      return true;
+  }
+}
+
+}  // namespace
+
+void signal_session(pid_t session, int signal) {
+  kill(-session, signal);
+  for_each_process([&](pid_t pid) {
+    if (getsid(pid) == session && getpgid(pid) != session) kill(pid, signal);
+  });
+}
+
+bool kill_marked(std::string_view marker) {
+  bool found = false;
+  for_each_process([&](pid_t pid) {
+    if (carries(pid, marker) && kill(pid, SIGKILL) == 0) found = true;
+  });
+  return found;
+}
+
+void remove_if_unused(const char* folder) {
+  const Fd held(open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (fstat(held.get(), &status) != 0 || (status.st_mode & S_ISVTX) == 0) return;
+  if (flock(held.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return;
+  if (rmdir(folder) != 0) fchmod(held.get(), status.st_mode & ~static_cast<mode_t>(S_ISVTX));
+}
+
+bool started_by_rein() {
+  return std::ranges::any_of(environment_with({}), [](const std::string& entry) {
+    return entry.starts_with(marker_prefix);
+  });
+}
+
+void drop_child_markers() {
+  std::vector<char*> found;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    if (std::string_view(*entry).starts_with(child_prefix)) found.push_back(*entry);
+  for (char* entry : found) {
+    unsetenv(std::string(entry, std::strcspn(entry, "=")).c_str());
+    explicit_bzero(entry, std::strlen(entry));  // /proc shows the environment of the start.
+  }
+}
+
+Result<Reaper*> Reaper::instance() {
+  static Reaper reaper;
+  REIN_TRY(reaper.started_);
+  return &reaper;
+}
+
+// The name is unique, so that the commands of a nested rein carry both markers.
+Reaper::Reaper()
+    : marker_(fmt::format("{}{}=1", marker_prefix, random_id(12))), started_(start()) {}
+
+/// How each of this run's markers ends.
+std::string_view Reaper::run_id() const {
+  return std::string_view(marker_).substr(marker_prefix.size());
+}
+
+std::string Reaper::new_marker() const {
+  return fmt::format("{}{}_{}", child_prefix, random_id(8), run_id());
+}
+
+Result<> Reaper::start() {
+  void* shared = mmap(nullptr, sizeof(Table) + sizeof(Folders), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) return system_error("start", "the process reaper");
+  sessions_ = new (shared) Table{};
+  folders_ = new (sessions_ + 1) Folders;  // Zero already, and untouched until it is needed.
+  if (getpid() == 1) return {};  // The kernel ends a whole namespace with its first process.
+  Pipe pipe = REIN_TRY(make_pipe());
+  Pipe ready = REIN_TRY(make_pipe());
+  helper_ = fork();
+  if (helper_ < 0) return system_error("start", "the process reaper");
+  if (helper_ == 0) serve(pipe.read.get());
+  lifeline_ = std::move(pipe.write);
+  // Until the helper has closed this pipe, a signal to rein's process group could take it too.
+  ready.write.close();
+  char nothing = 0;
+  std::ignore = read(ready.read.get(), &nothing, 1);
+  return {};
+}
+
+void Reaper::finish() {
+  if (helper_ <= 0) return;
+  std::ignore = write(lifeline_.get(), "", 1);
+  waitpid(std::exchange(helper_, -1), nullptr, 0);
+}
+
+void Reaper::watch(pid_t leader) {
+  for (auto& slot : *sessions_) {
+    pid_t old = slot;
+    const bool free = old == 0 || (old < 0 && kill(old, 0) != 0);
+    if (free && slot.compare_exchange_strong(old, leader)) return;
+  }
+}
+
+void Reaper::leader_ended(pid_t leader) {
+  auto* const slot = std::ranges::find(*sessions_, leader, [](const auto& s) { return s.load(); });
+  if (slot != sessions_->end()) *slot = kill(-leader, 0) == 0 ? -leader : 0;
+}
+
+void Reaper::remove_at_end(const std::string& folder) {
+  const std::size_t at = folders_->used.fetch_add(folder.size() + 1) + 1;
+  if (at + folder.size() < folders_->bytes.size())
+    folder.copy(&folders_->bytes.at(at), folder.size());
+}
+
+void Reaper::serve(int pipe) const {
+  setsid();
+  prctl(PR_SET_NAME, "command-reaper");  // Out of the reach of `pkill rein`.
+  dup2(pipe, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);
+  char byte = 0;
+  ssize_t got = 0;
+  do got = read(STDIN_FILENO, &byte, 1);
+  while (got < 0 && errno == EINTR);
+
+  for (const auto& slot : *sessions_) {
+    const pid_t entry = slot;
+    // A live process with the id of an ended leader means that the id is someone else's now.
+    if (entry > 0 || (entry < 0 && kill(-entry, 0) != 0)) signal_session(std::abs(entry), SIGKILL);
+  }
+  // After a crash, a child that was just being started shows its marker only once it has exec'd.
+  const int sure_after = got > 0 ? 0 : 10;
+  for (int round = 0; round < 100 && (kill_marked(run_id()) || round < sure_after); ++round)
+    poll(nullptr, 0, 5);
+  for (std::size_t at = std::min(folders_->used.load(), folders_->bytes.size() - 1); at > 0; --at)
+    if (folders_->bytes[at] == '/' && folders_->bytes[at - 1] == '\0')
+      remove_if_unused(&folders_->bytes[at]);
+  _exit(0);
+}
+
+}  // namespace rein::os

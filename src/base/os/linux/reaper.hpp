@@ -1,0 +1,90 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <string>
+
+#include "base/os/fd.hpp"
+#include "base/result.hpp"
+
+namespace rein::os {
+
+/// Sends `signal` to every process of a session. A process group would miss children such as
+/// timeout(1), which make their own.
+void signal_session(pid_t session, int signal);
+
+/// Kills every process that has `marker` in its environment, which finds those that have left their
+/// session. Returns whether there was one.
+bool kill_marked(std::string_view marker);
+
+/// Removes an empty folder that has the sticky bit, unless some process holds a lock on it. One
+/// that has gained content stays, and loses the bit.
+void remove_if_unused(const char* folder);
+
+/// Whether this process descends from a command that some rein ran.
+bool started_by_rein();
+
+/// Lets this process outlive the extension or server of another rein that started it. What a
+/// model's command starts stays bound. Call it before any thread starts.
+void drop_child_markers();
+
+/// Ends everything that this process started when this process ends, even by SIGKILL.
+///
+/// A forked helper sleeps on a pipe until rein's end of it closes. It then kills the processes of
+/// the sessions in a shared table, and any process that carries this run's marker in its
+/// environment, which finds those that detached themselves. Starting a command costs no system call
+/// here. Safe to use from any thread.
+class Reaper {
+ public:
+  /// Starts the helper on first use.
+  static Result<Reaper*> instance();
+
+  Reaper(const Reaper&) = delete;
+  Reaper& operator=(const Reaper&) = delete;
+  ~Reaper() { finish(); }
+
+  /// NAME=VALUE, for the environment of every command.
+  [[nodiscard]] const std::string& marker() const { return marker_; }
+
+  /// The same for one long-lived child, whose processes `kill_marked` can then end alone. They do
+  /// not count as `started_by_rein`.
+  [[nodiscard]] std::string new_marker() const;
+
+  /// Neither allocates nor locks, so a child may call it before its exec.
+  void watch(pid_t leader);
+
+  /// Call once `leader` has been waited for. Whatever it left behind stays watched.
+  void leader_ended(pid_t leader);
+
+  /// Has `remove_if_unused` called for `folder` at the end, before the folders named earlier.
+  void remove_at_end(const std::string& folder);
+
+  /// Ends everything now, and waits for that. For a process that will leave by `_exit`.
+  void finish();
+
+ private:
+  /// A session's id, negated once its leader has ended; 0 is a free slot.
+  using Table = std::array<std::atomic<pid_t>, 1024>;
+
+  /// Paths, each with a NUL before and after it.
+  struct Folders {
+    std::atomic<std::size_t> used;
+    std::array<char, 256 * 1024> bytes;
+  };
+
+  Reaper();
+  Result<> start();
+  [[noreturn]] void serve(int pipe) const;
+  [[nodiscard]] std::string_view run_id() const;
+
+  std::string marker_;
+  Table* sessions_ = nullptr;
+  Folders* folders_ = nullptr;
+  Fd lifeline_;
+  pid_t helper_ = -1;
+  Result<> started_;
+};
+
+}  // namespace rein::os

@@ -1,0 +1,77 @@
+#include "base/wasm/wasmtime/guest_timer.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+#include "base/wasm/wasmtime/runtime.hpp"
+
+namespace rein::wasm {
+
+class GuestTimer::Ticker {
+ public:
+  /// Never destroyed, like the engine.
+  static Ticker& instance() {
+    static auto* const one = new Ticker;
+    return *one;
+  }
+
+  void add(const GuestTimer* alarm) {
+    const std::scoped_lock lock(mutex_);
+    alarms_.push_back(alarm);
+    // Most calls find the thread due to wake before their deadline, and so cost it nothing.
+    if (alarm->deadline_ < next_wake_ || alarm->ringing()) changed_.notify_one();
+  }
+
+  void remove(const GuestTimer* alarm) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(alarms_, alarm);
+  }
+
+  void wake() {
+    const std::scoped_lock lock(mutex_);
+    changed_.notify_one();
+  }
+
+ private:
+  Ticker() {
+    std::thread([this] { tick(); }).detach();
+  }
+
+  [[noreturn]] void tick() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      next_wake_ = after(std::chrono::hours(24));
+      for (const GuestTimer* alarm : alarms_) next_wake_ = std::min(next_wake_, alarm->deadline_);
+      // A guest that was just renewing its epoch misses one tick, so ticks go on until it is gone.
+      if (std::ranges::any_of(alarms_, &GuestTimer::ringing)) {
+        wasmtime_engine_increment_epoch(engine());
+        next_wake_ = after(std::chrono::milliseconds(10));
+      }
+      changed_.wait_until(lock, next_wake_);
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<const GuestTimer*> alarms_;
+  Deadline next_wake_ = never;
+};
+
+void GuestTimer::WakeTicker::operator()() const { Ticker::instance().wake(); }
+
+GuestTimer::GuestTimer(Deadline deadline, const std::stop_token& stop)
+    : deadline_(deadline), stop_(stop), on_stop_(stop, WakeTicker{}) {
+  Ticker::instance().add(this);
+}
+
+GuestTimer::~GuestTimer() { Ticker::instance().remove(this); }
+
+void GuestTimer::sleep_until(Deadline end) const {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_until(lock, stop_, std::min(end, deadline_),
+                                           [] { return false; });
+}
+
+}  // namespace rein::wasm

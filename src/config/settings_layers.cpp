@@ -1,0 +1,320 @@
+#include "config/settings_layers.hpp"
+
+#include <re2/re2.h>
+
+#include <filesystem>
+#include <ranges>
+#include <set>
+
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "config/entry_parsers.hpp"
+#include "config/mcp_servers.hpp"
+#include "config/project_config.hpp"
+#include "config/trust.hpp"
+
+namespace rein::config {
+namespace {
+
+constexpr const char* policy_file = "/etc/rein/policy.yaml";
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored);
+}
+
+/// A project's paths start from its root, also when rein starts in a folder below that.
+void anchor_at(const std::string& root, Rules& rules) {
+  const auto anchor = [&](std::string& pattern) {
+    if (pattern.find('/') >= pattern.size() - 1 || pattern.starts_with('/') ||
+        pattern.starts_with('~'))
+      return;
+    std::string escaped = root;
+    RE2::GlobalReplace(&escaped, R"([*?\[{\\])", R"(\\\0)");
+    pattern = escaped + "/" + pattern.substr(pattern.starts_with("./") ? 2 : 0);
+  };
+  std::ranges::for_each(rules.protect, anchor);
+  for (auto* list : {&rules.allow, &rules.ask, &rules.deny})
+    for (Rule& rule : *list)
+      if (rule.pattern && is_among(rule.tool, "read write edit grep glob")) anchor(*rule.pattern);
+}
+
+class Loader {
+ public:
+  Loader(const SettingsSources& sources, const ProviderNames& provider_names)
+      : sources_(sources), provider_names_(provider_names) {}
+
+  Result<LoadedSettings> load() {
+    if (const std::string path = user_mcp_file(sources_.folders); os::exists(path))
+      REIN_TRY(add_mcp_file(path));
+    const std::string user = sources_.folders.agent_file();
+    if (os::exists(user)) add(user, REIN_TRY(read_agent_file(user, provider_names_)));
+
+    if (auto& servers = loaded_.settings.mcp_servers) keep_out_of_project(*servers);
+
+    ProjectConfig project = REIN_TRY(read_project(sources_.cwd, provider_names_));
+    trust_ = sources_.trust_project || project.files.empty()
+                 ? Trust{.holds = true}
+                 : check_trust(sources_.folders, project.files);
+    const bool has_hooks = !project.agent.settings.hooks.empty() || project.has_claude_hooks();
+    if (!trust_.changed.empty() && (has_hooks || trust_.changes.contains("-hooks")))
+      loaded_.lapsed_guards.push_back({trust_.changes, project.files});
+    REIN_TRY(add_project_servers());
+    const std::string& own = project.agent_file;
+    if (!own.empty() && !same_file(own, user) && !same_file(own, sources_.named_file))
+      add_project(own, std::move(project.agent));
+
+    if (const std::string& named = sources_.named_file; !named.empty())
+      add(named, REIN_TRY(read_agent_file(named, provider_names_, true)));
+    const bool task = sources_.task || !loaded_.settings.verify.value_or("").empty();
+    const std::string profile = sources_.profile.empty() && task
+                                    ? loaded_.settings.task_profile.value_or("")
+                                    : sources_.profile;
+    if (!profile.empty()) REIN_TRY(apply_profile(profile));
+    check_profile_name("taskProfile", loaded_.settings.task_profile.value_or(""));
+    check_profile_name("escalate", loaded_.settings.escalate.value_or(""));
+    loaded_.settings.overlay(sources_.flags);
+    REIN_TRY(apply_policy());
+    REIN_TRY(add_claude_hooks(project));
+    REIN_TRY(add_extensions());
+    REIN_TRY(check_rules());
+    REIN_TRY(add_claude_rules(project.claude_root));
+    REIN_TRY(loaded_.settings.sandbox.check());
+
+    for (const auto& [name, server] : loaded_.settings.mcp_servers.value_or(McpServers()))
+      if (server.enabled)
+        std::ranges::move(key_variables(server), std::back_inserter(loaded_.key_variables));
+    std::erase(loaded_.key_variables, "");
+    loaded_.code_files = code_files(loaded_.settings, {sources_.cwd});
+    std::ranges::move(code_files(loaded_.claude_hooks, {project.claude_root, sources_.cwd}),
+                      std::back_inserter(loaded_.code_files));
+    return std::move(loaded_);
+  }
+
+ private:
+  void add(const std::string& path, AgentFile file, bool trusted = true) {
+    loaded_.settings.overlay(file.settings);
+    loaded_.key_variables.push_back(file.settings.model.key_variable);
+    for (const auto& profile : std::views::values(file.settings.profiles))
+      loaded_.key_variables.push_back(profile.key_variable);
+    if (file.settings.embeddings)
+      loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
+    loaded_.files.push_back({path, trusted});
+  }
+
+  Result<> add_mcp_file(const std::string& path) {
+    McpFile read = REIN_TRY(read_mcp_file(path));
+    std::ranges::move(read.warnings, std::back_inserter(loaded_.warnings));
+    AgentFile file;
+    file.settings.mcp_servers = std::move(read.servers);
+    add(path, std::move(file));
+    return {};
+  }
+
+  /// The file is trusted by itself, and one that is not trusted need not even be valid.
+  Result<> add_project_servers() {
+    const std::vector<std::string> files = project_mcp_files(sources_.cwd);
+    if (files.empty()) return {};
+    const Trust trust =
+        sources_.trust_project ? Trust{.holds = true} : check_trust(sources_.folders, files);
+    if (trust.holds) return add_mcp_file(files.front());
+    warn_untrusted(files.front(), trust, "its MCP servers do not run");
+    return {};
+  }
+
+  void warn_untrusted(const std::string& path, const Trust& trust, std::string_view ignored) {
+    loaded_.warnings.push_back(fmt::format(
+        "{} is not trusted{}, so {}. Read it, then run `rein trust` or pass --trust.", path,
+        trust.changed.empty() ? "" : fmt::format(" ({} has changed)", trust.changed), ignored));
+  }
+
+  void add_project(const std::string& path, AgentFile file) {
+    if (const std::string root = os::parent_of(os::parent_of(path)); root != sources_.cwd)
+      anchor_at(root, file.settings.rules);
+    if (!trust_.holds) {
+      for (const ToolDeclaration& tool : file.settings.tools)
+        withheld_tools_.push_back(lower(tool.name));
+      file.settings = loaded_.settings.tightening(file.settings);
+      std::erase_if(file.keys,
+                    [&](const std::string& key) { return is_honoured(key, file.settings); });
+      if (!file.keys.empty())
+        warn_untrusted(path, trust_, "these keys are ignored: " + join(file.keys, ", "));
+    }
+    add(path, std::move(file), trust_.holds);
+  }
+
+  Result<> apply_profile(const std::string& name) {
+    Settings& settings = loaded_.settings;
+    if (const auto found = settings.profiles.find(name); found != settings.profiles.end()) {
+      settings.model.overlay(found->second);
+      return {};
+    }
+    const auto known = std::views::keys(settings.profiles);
+    return misuse(fmt::format("no profile is called `{}`", name),
+                  known.empty() ? "Define it under `profiles` in an agent file."
+                                : fmt::format("The profiles are {}.", join(known, ", ")));
+  }
+
+  void check_profile_name(const char* key, const std::string& name) {
+    if (name.empty() || loaded_.settings.profiles.contains(name)) return;
+    loaded_.warnings.push_back(fmt::format(
+        "`{}` names `{}`, which is no profile. Define it under `profiles`.", key, name));
+  }
+
+  Result<> apply_policy() {
+    // A policy that cannot be read must not pass for none.
+    std::error_code error;
+    if (std::filesystem::symlink_status(policy_file, error).type() ==
+        std::filesystem::file_type::not_found)
+      return {};
+    AgentFile file = REIN_TRY(read_agent_file(policy_file, provider_names_));
+    Settings& policy = file.settings;
+    if (policy.not_yolo && !policy.mode) policy.mode = Mode::auto_;
+    loaded_.policy_rules = policy.rules;
+    loaded_.policy_mode = policy.mode;
+    if (policy.mode && loaded_.settings.permission_mode() > *policy.mode && loaded_.settings.mode)
+      loaded_.warnings.push_back(
+          fmt::format("{} allows no mode looser than `{}`", policy_file, name_of(*policy.mode)));
+    if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
+    loaded_.model_imposed =
+        !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
+    // Embeddings would carry the conversation to a server that the policy does not name.
+    if (auto& embeddings = loaded_.settings.embeddings; embeddings && loaded_.model_imposed)
+      embeddings->model = {.model = embeddings->model.model};
+
+    loaded_.extensions_forbidden = policy.extensions == false;
+    if (policy.mcp_servers) keep_out_of_project(*policy.mcp_servers);
+    if (policy.mcp_servers &&
+        !std::exchange(loaded_.settings.mcp_servers, {}).value_or(McpServers()).empty())
+      loaded_.warnings.push_back(
+          fmt::format("{} names the MCP servers, so no others run", policy_file));
+
+    // Its limits only ever tighten; its other keys are simply the last word.
+    const Settings tighter = loaded_.settings.tightening(policy);
+    policy.mode = tighter.mode;
+    policy.max_turns = tighter.max_turns;
+    policy.max_cost = tighter.max_cost;
+    policy.agents = tighter.agents;
+    policy.extensions.reset();
+    policy.bash_tool = tighter.bash_tool;
+    policy.edit_tools = tighter.edit_tools;
+    // `fetch` works outside the sandbox, so it would be a way round a policy that closes the
+    // network.
+    const bool closes_network = !policy.sandbox.to_json().empty() &&
+                                policy.sandbox.backend != Backend::off &&
+                                policy.sandbox.network_kind() != Network::Kind::all;
+    policy.fetch_tool =
+        closes_network && !policy.fetch_tool ? std::optional(false) : tighter.fetch_tool;
+    if (SandboxSettings sandbox = std::exchange(policy.sandbox, {});
+        !sandbox.to_json().empty() && sandbox.backend != Backend::off)
+      impose(std::move(sandbox));
+    add(policy_file, std::move(file));
+    return {};
+  }
+
+  /// All of it, defaults included: one more writable folder would undo the rest.
+  void impose(SandboxSettings sandbox) {
+    SandboxSettings& wanted = loaded_.settings.sandbox;
+    sandbox.overlay(sandbox.tightening(wanted));
+    const json::Object imposed = sandbox.to_json();
+    std::vector<std::string> overruled;
+    for (const auto& [key, value] : wanted.to_json())
+      if (!imposed.contains(key) || imposed.at(key) != value) overruled.emplace_back(key);
+    if (!overruled.empty())
+      loaded_.warnings.push_back(
+          fmt::format("{} sets the sandbox, so these of its keys are ignored elsewhere: {}",
+                      policy_file, join(overruled, ", ")));
+    wanted = std::move(sandbox);
+    loaded_.sandbox_imposed = true;
+  }
+
+  Result<> add_claude_hooks(ProjectConfig& project) {
+    ClaudeSettings all;
+    const std::string user = os::home_folder() + "/.claude/settings.json";
+    if (loaded_.settings.claude_user_hooks == true && os::exists(user)) {
+      REIN_TRY(read_claude_settings(user, all));
+      loaded_.files.push_back({user});
+    }
+    const std::string path = project.claude_root + "/.claude";
+    if (loaded_.settings.claude_project_hooks != false && project.has_claude_hooks()) {
+      loaded_.files.push_back({path, trust_.holds});
+      if (!trust_.holds) {
+        warn_untrusted(path, trust_, "its hooks do not run");
+      } else {
+        const ClaudeSettings own = REIN_TRY(project.claude);
+        std::ranges::copy(own.hooks, std::back_inserter(all.hooks));
+        std::ranges::copy(own.warnings, std::back_inserter(all.warnings));
+        if (own.disabled) all.disabled = own.disabled;
+      }
+    }
+    loaded_.claude_root = project.claude_root;
+    if (all.disabled == true) return {};
+    loaded_.claude_hooks = std::move(all.hooks);
+    std::ranges::move(all.warnings, std::back_inserter(loaded_.warnings));
+    return {};
+  }
+
+  /// They only tighten, so they need no trust.
+  Result<> add_claude_rules(const std::string& root) {
+    const std::set<std::string> files{os::home_folder() + "/.claude/settings.json",
+                                      root + "/.claude/settings.json",
+                                      root + "/.claude/settings.local.json"};
+    for (const std::string& path : files)
+      if (os::exists(path))
+        REIN_TRY(read_claude_rules(path, root, loaded_.settings.rules, loaded_.warnings));
+    return {};
+  }
+
+  Result<> add_extensions() {
+    if (loaded_.extensions_forbidden) {
+      if (sources_.extensions.empty()) return {};
+      return misuse(fmt::format("{} allows no extensions", policy_file), "Leave --ext out.");
+    }
+    loaded_.extension_search = {sources_.folders, sources_.cwd, sources_.extensions,
+                                loaded_.settings.extensions.value_or(true), sources_.trust_project};
+    loaded_.extensions = REIN_TRY(find_extensions(loaded_.extension_search));
+    std::ranges::copy(loaded_.extensions.lapsed, std::back_inserter(loaded_.lapsed_guards));
+    return {};
+  }
+
+  /// A rule for a misspelt tool would guard nothing. One for a tool that only another project
+  /// declares is no mistake, so only near misses are refused.
+  Result<> check_rules() {
+    std::vector<std::string> declared = withheld_tools_;
+    for (const ToolDeclaration& tool : loaded_.settings.tools) declared.push_back(lower(tool.name));
+    std::vector<std::string_view> known{"bash", "read", "write", "edit",
+                                        "grep", "glob", "job",   "fetch"};
+    known.insert(known.end(), declared.begin(), declared.end());
+    const Rules& rules = loaded_.settings.rules;
+    for (const auto* list : {&rules.allow, &rules.ask, &rules.deny}) {
+      for (const Rule& rule : *list) {
+        if (is_builtin_tool(rule.tool) || rule.tool.contains('*') ||
+            std::ranges::count(known, rule.tool) > 0)
+          continue;
+        const std::string_view meant = nearest(rule.tool, known);
+        const std::string problem = fmt::format("{}: there is no tool `{}`", rule.place, rule.tool);
+        if (edit_distance(rule.tool, meant) <= 1)
+          return misuse(problem, fmt::format("Did you mean `{}`?", meant));
+        // An extension may yet register it.
+        if (std::ranges::none_of(loaded_.extensions.all, &Manifest::active))
+          loaded_.warnings.push_back(problem + ", so this rule has no effect here");
+      }
+    }
+    return {};
+  }
+
+  const SettingsSources& sources_;
+  const ProviderNames& provider_names_;
+  LoadedSettings loaded_;
+  Trust trust_;
+  std::vector<std::string> withheld_tools_;
+};
+
+}  // namespace
+
+Result<LoadedSettings> load(const SettingsSources& sources, const ProviderNames& provider_names) {
+  return Loader(sources, provider_names).load();
+}
+
+}  // namespace rein::config

@@ -1,0 +1,77 @@
+// The editor's file methods.
+
+#include <condition_variable>
+
+#include "frontends/acp/editor_connection.hpp"
+
+namespace rein::acp {
+namespace {
+
+constexpr Duration patience = std::chrono::seconds(30);
+
+std::unexpected<Error> on_disk() { return fail("the editor does not have it", {}, Cause::missing); }
+
+class EditorBuffers final : public Buffers {
+ public:
+  EditorBuffers(EditorConnection& editor, std::string session_id)
+      : editor_(editor), session_id_(std::move(session_id)) {}
+
+  Result<std::string> read(const std::string& path, const std::stop_token& stop) override {
+    if (!editor_.abilities().reads) return on_disk();
+    const auto reply = call("fs/read_text_file", {{"path", path}}, stop);
+    // Editors give all kinds of errors for a file that they cannot open.
+    if (!reply)
+      return reply.error().cause == Cause::other ? on_disk() : std::unexpected(reply.error());
+    const json::View content = json::View(*reply)["content"];
+    if (!content.value().is_string()) return on_disk();
+    return content.string();
+  }
+
+  Result<> write(const std::string& path, std::string_view text,
+                 const std::stop_token& stop) override {
+    if (!editor_.abilities().writes) return on_disk();
+    auto reply = call("fs/write_text_file", {{"path", path}, {"content", text}}, stop);
+    if (reply) return {};
+    if (reply.error().cause == Cause::other)
+      reply.error().message.insert(0, "the editor did not write it: ");
+    return std::unexpected(reply.error());
+  }
+
+ private:
+  Result<json::Value> call(std::string_view method, json::Object params,
+                           const std::stop_token& stop) {
+    struct Slot {
+      std::mutex mutex;
+      std::condition_variable_any filled;
+      std::optional<Result<json::Value>> reply;
+    };
+    const auto slot = std::make_shared<Slot>();
+    params["sessionId"] = session_id_;
+    const auto id =
+        editor_.request(method, std::move(params), [slot](const Result<json::Value>& reply) {
+          const std::scoped_lock lock(slot->mutex);
+          slot->reply = reply;
+          slot->filled.notify_all();
+        });
+    std::unique_lock lock(slot->mutex);
+    if (slot->filled.wait_for(lock, stop, patience, [&] { return slot->reply.has_value(); }))
+      return std::move(*slot->reply);
+    lock.unlock();
+    editor_.withdraw(id);
+    if (stop.stop_requested()) return cancelled();
+    return fail("the editor did not answer within " + format_duration(patience), {},
+                Cause::timed_out);
+  }
+
+  EditorConnection& editor_;
+  std::string session_id_;
+};
+
+}  // namespace
+
+std::shared_ptr<Buffers> make_buffers(EditorConnection& editor, std::string session_id) {
+  if (!editor.abilities().reads && !editor.abilities().writes) return nullptr;
+  return std::make_shared<EditorBuffers>(editor, std::move(session_id));
+}
+
+}  // namespace rein::acp

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "api/editor_buffers.hpp"
+#include "base/framing/jsonrpc.hpp"
+#include "base/term/console.hpp"
+
+namespace rein::acp {
+
+/// The far end of the connection. Safe to use from any thread.
+class EditorConnection {
+ public:
+  struct Abilities {
+    bool reads = false;
+    bool writes = false;
+    bool forms = false;
+    bool notices = false;
+  };
+
+  explicit EditorConnection(term::Output& out) : out_(out) {}
+
+  void introduce(json::View capabilities);
+  [[nodiscard]] Abilities abilities() const;
+
+  /// Stopped once a write has failed.
+  [[nodiscard]] std::stop_token gone() const { return gone_.get_token(); }
+
+  void send(const json::Object& message);
+  void respond(const json::Value& id, const Result<json::Object>& outcome);
+
+  /// `then` is called on the thread that reads, and must not wait.
+  std::uint64_t request(std::string_view method, json::Object params,
+                        std::function<void(const Result<json::Value>&)> then);
+
+  /// Unless it has been answered.
+  void withdraw(std::uint64_t request);
+
+  void take_response(json::View message);
+
+ private:
+  std::mutex writing_;
+  term::Output& out_;
+  std::stop_source gone_;
+
+  mutable std::mutex mutex_;
+  Abilities abilities_;
+  std::uint64_t last_id_ = 0;
+  std::map<std::uint64_t, std::function<void(const Result<json::Value>&)>> waiting_;
+};
+
+/// Null if the editor has no file methods. It borrows the editor.
+std::shared_ptr<Buffers> make_buffers(EditorConnection& editor, std::string session_id);
+
+}  // namespace rein::acp

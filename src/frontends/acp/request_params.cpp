@@ -1,0 +1,170 @@
+#include "frontends/acp/request_params.hpp"
+
+#include <array>
+#include <set>
+
+#include "api/call_arguments.hpp"
+#include "api/workspace.hpp"
+#include "base/net/url.hpp"
+#include "base/text.hpp"
+
+namespace rein::acp {
+namespace {
+
+using json::View;
+
+Result<std::string> absolute(View path, std::string_view key) {
+  if (path.text().starts_with('/')) return path.string();
+  return misuse(fmt::format("`{}` must be an absolute path", key));
+}
+
+std::map<std::string, std::string> by_name(View pairs) {
+  std::map<std::string, std::string> all;
+  for (const View pair : pairs.items()) all[pair["name"].string()] = pair["value"].text();
+  return all;
+}
+
+/// A file's address as the tools take it, with the lines that it names; any other as it is.
+std::string place_of(std::string_view uri, const std::string& cwd) {
+  if (!uri.starts_with("file:///")) return std::string(uri);
+  const std::string path = net::unescape(uri.substr(std::string_view("file://").size()));
+  return path.starts_with(cwd + "/") ? path.substr(cwd.size() + 1) : path;
+}
+
+struct Builtin {
+  std::string_view name;
+  std::string_view operand;  ///< Empty if it takes none.
+  std::string_view summary;
+  Command (*make)(command::Prompt rest);
+};
+
+template <Errand errand>
+Command request(command::Prompt rest) {
+  return command::Request{errand, std::move(rest.text)};
+}
+
+constexpr auto builtins = std::to_array<Builtin>({
+    {"task", "PROMPT", "Judge the end on the evidence",
+     [](command::Prompt rest) -> Command {
+       rest.task = true;
+       return rest;
+     }},
+    {"btw", "QUESTION", "Ask without adding to the history", request<Errand::aside>},
+    {"agent", "TASK", "Give a task to a sub-agent",
+     [](command::Prompt rest) -> Command {
+       return command::Request{.errand = Errand::call,
+                               .call = agent_call(std::exchange(rest.text, {}))};
+     }},
+    {"diff", "", "Show how the files have changed", request<Errand::diff>},
+    {"undo", "", "Take back the last prompt and its changes", request<Errand::undo>},
+    {"redo", "", "Bring back what /undo took", request<Errand::redo>},
+    {"compact", "", "Summarise the history to make room",
+     [](command::Prompt) -> Command { return command::Compact{}; }},  // NOLINT(performance-*)
+    {"clear", "", "Start the conversation afresh",
+     [](command::Prompt) -> Command { return command::Clear{}; }},  // NOLINT(performance-*)
+    {"memory", "WORDS", "Search earlier sessions", request<Errand::memory>},
+    {"docs", "WORDS", "Search the folder of documents", request<Errand::docs>},
+    {"tools", "", "List the model's tools", request<Errand::tools>},
+    {"hooks", "", "List the hooks", request<Errand::hooks>},
+    {"reload", "", "Start the extensions and MCP servers again", request<Errand::reload>},
+});
+
+}  // namespace
+
+Result<SessionRequest> wish_from(View params) {
+  SessionRequest wish;
+  wish.cwd = REIN_TRY(absolute(params["cwd"], "cwd"));
+  for (const View folder : params["additionalDirectories"].items())
+    wish.added_folders.push_back(REIN_TRY(absolute(folder, "additionalDirectories")));
+  for (const View one : params["mcpServers"].items()) {
+    config::McpServer server{.name = one["name"].string(),
+                             .type = one["type"].string(),
+                             .command = one["command"].string(),
+                             .env = by_name(one["env"]),
+                             .url = one["url"].string(),
+                             .headers = by_name(one["headers"]),
+                             .literal = true};
+    for (const View argument : one["args"].items()) server.args.push_back(argument.string());
+    if (server.name.empty() || server.command.empty() == server.url.empty())
+      return misuse("each of `mcpServers` needs a `name`, and either a `command` or a `url`");
+    wish.servers[one["name"].string()] = std::move(server);
+  }
+  return wish;
+}
+
+Result<command::Prompt> prompt_from(View blocks, const std::string& cwd) {
+  command::Prompt prompt;
+  std::string attached;
+  bool after_text = false;
+  for (const View block : blocks.items()) {
+    const std::string_view type = block["type"].text();
+    const View resource = type == "resource" ? block["resource"] : block;
+    const std::string place = place_of(resource["uri"].text(), cwd);
+    // A mention stands within a sentence, whose parts come as blocks around it.
+    const bool is_text = type == "text";
+    if (is_text && after_text && !prompt.text.ends_with('\n')) prompt.text += '\n';
+    after_text = is_text;
+    if (is_text) {
+      prompt.text += block["text"].text();
+    } else if (type == "image") {
+      auto image = image_from_base64(block["data"].text());
+      if (!image) return misuse(image.error().message, image.error().hint);
+      prompt.images.push_back(std::move(*image));
+    } else if (is_among(type, "resource resource_link")) {
+      const bool joined = !prompt.text.empty() && trim(prompt.text).size() == prompt.text.size();
+      prompt.text += (joined ? " @" : "@") + place;
+    } else {
+      return misuse(fmt::format("rein takes no `{}` in a prompt", excerpt(type, 40)));
+    }
+    if (type != "resource") continue;
+    if (auto image = image_from_base64(resource["blob"].text()))
+      prompt.images.push_back(std::move(*image));
+    else
+      attached +=
+          fmt::format("\n\n<attached from={}>\n{}\n</attached>", json::dump(json::Value(place)),
+                      resource["blob"] ? "[binary data]" : resource["text"].text());
+  }
+  prompt.text += attached;
+  if (trim(prompt.text).empty() && prompt.images.empty()) return misuse("the prompt is empty");
+  if (trim(prompt.text).empty()) prompt.text = "Look at this.";
+  return prompt;
+}
+
+json::Array command_menu(const std::vector<CustomCommand>& own, const std::vector<Item>& others) {
+  json::Array menu;
+  std::set<std::string> taken;
+  const auto add = [&](std::string_view name, std::string_view hint, std::string_view summary) {
+    if (!taken.insert(lower(name)).second) return;
+    json::Object entry{{"name", name}, {"description", summary}};
+    if (!hint.empty()) entry["input"] = json::Object{{"hint", hint}};
+    menu.emplace_back(std::move(entry));
+  };
+  for (const Builtin& one : builtins) add(one.name, one.operand, one.summary);
+  for (const Item& one : others)
+    add(one.key, trim(one.label.substr(one.key.size() + 1)), one.detail);
+  for (const CustomCommand& one : own) add(one.name, "[ARGUMENTS]", one.description);
+  return menu;
+}
+
+Result<Command> command_in(command::Prompt typed, const std::vector<CustomCommand>& own,
+                           const std::vector<Item>& others) {
+  if (!typed.text.starts_with('/')) return typed;
+  auto [name, operand] = split_command(typed.text);
+  command::Prompt rest = typed;
+  rest.text = std::move(operand);
+  for (const Builtin& one : builtins) {
+    if (one.name != name) continue;
+    if (rest.text.empty() == one.operand.empty()) return one.make(std::move(rest));
+    return misuse(std::string(trim(fmt::format("Write it as: /{} {}", name, one.operand))));
+  }
+  for (const Item& one : others)
+    if (lower(one.key) == name) return command::Request{Errand::command, std::move(typed.text)};
+  if (auto expanded = expand(own, typed.text)) {
+    rest.text = std::move(*expanded);
+    return rest;
+  }
+  if (name.contains('/')) return typed;
+  return command::Request{Errand::command, std::move(typed.text)};
+}
+
+}  // namespace rein::acp

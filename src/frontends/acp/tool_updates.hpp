@@ -1,0 +1,30 @@
+#pragma once
+
+#include "api/message.hpp"
+
+/// Tool calls and text as an editor shows them. No I/O.
+namespace rein::acp {
+
+json::Object text_block(std::string_view text);
+json::Object image_block(const Image& image);
+
+/// For a card: Markdown.
+json::Object card_text(std::string_view markdown);
+
+/// Editors render Markdown. These two keep text from being taken for that.
+std::string fenced(std::string_view text, std::string_view language = {});
+std::string escaped(std::string_view text);
+
+/// Its `toolCallId`, `title`, `kind`, `locations` and `rawInput`.
+json::Object card_for(const std::string& id, const ToolCall& call, const std::string& cwd);
+
+/// The hunks in `diff`, else what the arguments say. Empty unless the call changes a file.
+json::Array changes_of(const ToolCall& call, std::string_view diff, const std::string& cwd);
+
+json::Array outcome_of(const ToolCall& call, const ToolResult& result, std::string_view diff,
+                       const std::string& cwd);
+
+/// The entries for a `todo` call.
+json::Array plan_of(const ToolCall& call);
+
+}  // namespace rein::acp

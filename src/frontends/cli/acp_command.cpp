@@ -1,0 +1,61 @@
+// rein acp.
+
+#include <unistd.h>
+
+#include "base/os/linux/signals.hpp"
+#include "frontends/acp/acp_server.hpp"
+#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/subcommands.hpp"
+#include "session/knowledge_sources.hpp"
+#include "session/model_choice.hpp"
+
+namespace rein::cli {
+namespace {
+
+/// Each session reads the settings of its own folder, as a terminal there would.
+Result<acp::EditorSession> open_for_editor(session::SessionOptions options,
+                                           acp::SessionRequest request,
+                                           const std::stop_token& stop) {
+  options.cwd = request.cwd;
+  options.resume = request.resume;
+  std::ranges::move(request.added_folders, std::back_inserter(options.added_folders));
+  if (!request.servers.empty()) options.settings.mcp_servers = std::move(request.servers);
+  options.buffers = std::move(request.buffers);
+  options.warm_up = true;
+  session::PreparedSession prepared = REIN_TRY(session::prepare_session(std::move(options)));
+  const session::ProjectContext& context = prepared.project->context;
+  acp::EditorSession ready{
+      .borrowed = prepared.project,
+      .commands = session::custom_commands(context, prepared.notices),
+      .models =
+          [&context](const std::stop_token& token) { return session::model_items(context, token); },
+      .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
+      .max_turns = context.loaded.settings.turn_limit(),
+      .show_hooks = context.loaded.settings.display_hooks == true};
+  ready.session = REIN_TRY(session::start_session(std::move(prepared), stop)).port;
+  return ready;
+}
+
+}  // namespace
+
+Result<ExitCode> run_acp(const Invocation& invocation, StandardStreams& terminal) {
+  // An editor shows an error about a session, but seldom the stderr of an agent that has exited.
+  const auto context =
+      session::load_context(invocation, REIN_TRY(session::working_folder(invocation)));
+  if (!context) terminal.err.line("rein: " + context.error().text(), term::Style::warning);
+  const config::Settings settings = context ? context->loaded.settings : config::Settings();
+  const std::string name = settings.acp_name.empty() ? "rein" : settings.acp_name;
+  if (isatty(STDIN_FILENO) != 0)
+    terminal.err.line("rein: this is for an editor to start. Ctrl-D ends it.", term::Style::dim);
+  os::Interrupts interrupts;
+  const std::stop_token stop = interrupts.token();
+  acp::serve({name, settings.acp_title.empty() ? name : settings.acp_title,
+              storage::SessionCatalog(config::Folders::from_environment().sessions()),
+              [&](acp::SessionRequest request) {
+                return open_for_editor(invocation, std::move(request), stop);
+              }},
+             STDIN_FILENO, terminal.out, stop);
+  return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
+}
+
+}  // namespace rein::cli

@@ -1,0 +1,167 @@
+#include <unistd.h>
+
+#include "api/call_arguments.hpp"
+#include "base/os/files.hpp"
+#include "base/os/linux/reaper.hpp"
+#include "base/random_id.hpp"
+#include "base/term/raw_mode.hpp"
+#include "base/text.hpp"
+#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/interactive.hpp"
+#include "frontends/cli/prompt_input.hpp"
+#include "frontends/cli/subcommands.hpp"
+#include "frontends/cli/trust_prompt.hpp"
+#include "frontends/print/session_driver.hpp"
+#include "frontends/rpc/rpc_server.hpp"
+#include "session/knowledge_sources.hpp"
+#include "session/model_choice.hpp"
+#include "workspace/host_workspace.hpp"
+#include "workspace/subagent_workspace.hpp"
+
+namespace rein::cli {
+namespace {
+
+ExitCode exit_code_of(const event::RunEnd& end) {
+  const bool misused = end.status == RunStatus::failed && end.why.cause == Cause::usage;
+  return misused ? ExitCode::usage : exit_code(end.status);
+}
+
+/// The folder in it that stands for the working folder.
+Result<std::string> new_worktree(const Invocation& invocation) {
+  // Wrong settings leave no worktree behind, and git gets no keys.
+  const session::ProjectContext project =
+      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
+  const auto host = workspace::make_host({.root = project.cwd});
+  REIN_TRY(session::require_guards(project));
+  std::string there =
+      REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
+  REIN_TRY(config::extend_trust(project.folders, config::repository_root(project.cwd),
+                                config::repository_root(there)));
+  return there;
+}
+
+/// Fills in the template or the skill that the command line names. What was piped in follows it,
+/// and is neither a command nor an argument.
+Result<> fill_in(command::Prompt& prompt, const Invocation& invocation,
+                 const session::ProjectContext& context, term::Output& err) {
+  const std::string& typed = invocation.prompt;
+  const std::string name = split_command(typed).name;
+  // A path such as /etc/hosts starts a prompt.
+  if (!typed.starts_with('/') || name.empty() || name.contains('/')) return {};
+  std::vector<event::Notice> faults;
+  const auto filled = expand(session::custom_commands(context, faults), typed);
+  if (!filled) {
+    faults.push_back({Level::warn, fmt::format("no template or skill is called /{}, so the model "
+                                               "gets it as it is",
+                                               excerpt(name, 40))});
+    for (const event::Notice& fault : faults)
+      err.line("rein: " + fault.message, term::Style::warning);
+    return {};
+  }
+  prompt.text.replace(0, typed.size(), *filled);
+  if (!trim(prompt.text).empty()) return {};
+  return misuse(fmt::format("/{} makes an empty prompt", name), "Give it its arguments.");
+}
+
+/// What is wrong at the start is still told on the terminal.
+Result<ExitCode> run_detached(const Invocation& invocation, StandardStreams& terminal) {
+  os::drop_child_markers();
+  const os::ShellDetacher detacher = REIN_TRY(os::ShellDetacher::tie());
+  session::PreparedSession prepared = REIN_TRY(session::prepare_session(invocation));
+  os::Interrupts interrupts;
+  const std::stop_token stop = interrupts.token();
+  command::Prompt prompt =
+      REIN_TRY(read_prompt(invocation, isatty(STDIN_FILENO) == 0, terminal.err, stop));
+  if (trim(prompt.text).empty() && !prompt.images.empty())
+    return misuse("there is no prompt", "Say what to do with the image.");
+  REIN_TRY(fill_in(prompt, invocation, prepared.project->context, terminal.err));
+  prepared.options.answer_schema = REIN_TRY(read_schema(invocation.schema_file));
+  const session::Session session = REIN_TRY(session::start_session(std::move(prepared), stop));
+  REIN_TRY(detach(session, invocation));
+  const auto events = session->attach(true);
+  for (const Numbered& next : events->drain())
+    if (const auto* notice = std::get_if<event::Notice>(&next.event);
+        notice != nullptr && notice->level != Level::info)
+      terminal.err.line("rein: " + notice->message, term::Style::warning);
+  events->abandon();
+  if (!trim(prompt.text).empty()) REIN_TRY(session->send(std::move(prompt)));
+  const std::string& id = session->info().id;
+  terminal.out.line(invocation.json ? json::dump(json::Object{{"session_id", id}}) : id);
+  return run_in_background(session, detacher, interrupts);
+}
+
+}  // namespace
+
+Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& terminal) {
+  if (invocation.detach && invocation.print)
+    return misuse("-p waits for the answer, and --detach does not",
+                  "Pass one of them; a one-word prompt follows `--`.");
+  if (invocation.worktree) {
+    Invocation there = invocation;
+    there.cwd = REIN_TRY(new_worktree(invocation));
+    there.worktree = false;
+    terminal.err.line("rein: working in " + there.cwd, term::Style::dim);
+    return run_agent(there, terminal);
+  }
+  if (invocation.detach) return run_detached(invocation, terminal);
+  session::PreparedSession prepared = REIN_TRY(session::prepare_session(invocation));
+  const session::ProjectContext& context = prepared.project->context;
+  if (REIN_TRY(offer_to_renew_trust(context, terminal.err)))
+    REIN_TRY(session::reload_settings(prepared));
+  const bool resumed = !prepared.storage.conversation.history.empty();
+  const bool piped = isatty(STDIN_FILENO) == 0;
+  const bool once = invocation.print || piped;
+  std::optional<os::ShellDetacher> detacher;  // For the terminal interface and its /detach.
+  if (!once && !invocation.json && invocation.schema_file.empty() && term::is_capable())
+    detacher = REIN_TRY(os::ShellDetacher::tie());
+  os::Interrupts interrupts;
+  command::Prompt prompt =
+      REIN_TRY(read_prompt(invocation, piped, terminal.err, interrupts.token()));
+  if (trim(prompt.text).empty()) {
+    if ((once && !resumed) || !prompt.images.empty())
+      return misuse("there is no prompt", "Give one, as in: rein -p \"Explain this project\"");
+    prompt.text = once ? "Go on with the task." : "";
+  }
+  const auto fill = [&](command::Prompt& one) {
+    return fill_in(one, invocation, context, terminal.err);
+  };
+  if (!once) REIN_TRY(fill(prompt));
+
+  prepared.options.single_prompt = once;
+  prepared.options.warm_up = prompt.text.empty();
+  prepared.options.answer_schema = REIN_TRY(read_schema(invocation.schema_file));
+  if (detacher)
+    return run_interface(invocation, std::move(prepared), std::move(prompt), interrupts, *detacher,
+                         terminal);
+
+  const SessionInfo& info = prepared.storage.info;
+  if (resumed)
+    prepared.notices.push_back(
+        {Level::info, fmt::format("continuing session {} in {}", info.id, info.cwd)});
+  const session::Session session =
+      REIN_TRY(session::start_session(std::move(prepared), interrupts.token()));
+  const print::OutputStreams screens{terminal.out, terminal.err};
+  const auto view = invocation.json
+                        ? print::make_json_view(screens, session->info())
+                        : print::make_text_view(screens, invocation.schema_file.empty(),
+                                                context.loaded.settings.display_hooks == true);
+  const os::Fd keyboard = term::open_keyboard();
+  term::LineReader lines(once ? keyboard.get() : STDIN_FILENO);
+  print::SessionDriver client(*session.port, *view, screens, keyboard ? &lines : nullptr);
+
+  if (once) return exit_code_of(client.only(std::move(prompt), fill, interrupts.token()));
+  if (!prompt.text.empty()) client.prompt(std::move(prompt), interrupts.token());
+  print::converse(client, *session.port, lines, screens, interrupts);
+  client.close();
+  return interrupts.token().stop_requested() ? ExitCode::interrupted : ExitCode::finished;
+}
+
+Result<ExitCode> run_rpc(const Invocation& invocation, StandardStreams& terminal) {
+  os::Interrupts interrupts;
+  const std::stop_token stop = interrupts.token();
+  const session::Session session = REIN_TRY(session::open_session(invocation, stop));
+  rpc::serve(*session.port, STDIN_FILENO, terminal.out, stop);
+  return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
+}
+
+}  // namespace rein::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/term/console.hpp"
+
+namespace rein::cli {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+/// Each cell on one line, in columns as wide as their widest cell.
+void print_table(term::Output& out, Rows rows);
+
+}  // namespace rein::cli

@@ -1,0 +1,30 @@
+#include "frontends/cli/trust_prompt.hpp"
+
+#include <algorithm>
+
+#include "base/os/linux/reaper.hpp"
+#include "base/text.hpp"
+
+namespace rein::cli {
+
+Result<bool> offer_to_renew_trust(const session::ProjectContext& context, term::Output& err) {
+  if (context.loaded.lapsed_guards.empty() || os::started_by_rein()) return false;
+  const os::Fd keyboard = term::open_keyboard();
+  if (!keyboard) return false;
+  term::LineReader lines(keyboard.get());
+  for (const config::LapsedTrust& lapsed : context.loaded.lapsed_guards) {
+    err.line(trim(context.secrets.redact(lapsed.changes)));
+    lines.discard_typed();
+    err.text("Its hooks or extensions run only if you trust that change. Trust it? [y]es [n]o ",
+             term::Style::warning);
+    const std::string answer = lower(trim(lines.next({}).value_or("")));
+    err.line_ended();
+    if (answer != "y" && answer != "yes")
+      return misuse("the change is not trusted, so rein does not start",
+                    "Take it back, or run `rein trust --revoke` to work without what it guards.");
+    REIN_TRY(config::trust(context.folders, lapsed.files, lapsed.entry));
+  }
+  return true;
+}
+
+}  // namespace rein::cli

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "api/session_port.hpp"
+#include "base/os/linux/signals.hpp"
+#include "frontends/print/event_view.hpp"
+
+/// The front ends that print lines: `rein -p`, and the plain conversation.
+namespace rein::print {
+
+/// Drives a session from one thread: shows its events, and puts its questions to the person.
+class SessionDriver {
+ public:
+  using Fill = std::function<Result<>(command::Prompt&)>;
+
+  /// Without a `keyboard` nobody can be asked.
+  SessionDriver(SessionPort& session, EventView& view, OutputStreams screens,
+                term::LineReader* keyboard);
+
+  /// Sends the session's only prompt, and follows the session to its end. Gives the end of the last
+  /// run, since an extension may add prompts. A stop cancels, and so does a stdout that fails.
+  /// Unless it is an extension's command, `fill` has it first.
+  event::RunEnd only(command::Prompt prompt, const Fill& fill, const std::stop_token& stop);
+
+  /// Sends a prompt and follows it to its end.
+  void prompt(command::Prompt prompt, const std::stop_token& stop);
+
+  /// Shows what the session does by itself until a line is typed, or an extension types a command.
+  /// Gives nothing at the end of input or of the session, or on a stop.
+  std::optional<std::string> next_line(term::LineReader& input, const std::stop_token& stop);
+
+  void compact(const std::stop_token& stop);
+
+  /// Gives the prompt that an undo took back.
+  std::optional<command::Prompt> request(command::Request request, const std::stop_token& stop);
+
+  /// Shuts the session down, and shows what is left.
+  void close();
+
+ private:
+  /// Runs the slash command of an extension or a server. Fails with the cause `missing` if `line`
+  /// is none.
+  Result<> invoke(const std::string& line, const std::stop_token& stop);
+  struct Heard {
+    std::optional<std::string> line;
+    bool no_more = false;  ///< The input has ended, or a stop came.
+  };
+
+  /// Shows events up to one that `is_last`, or the session's end. A stop sends `to_stop`.
+  void follow(const std::function<bool(const Event&)>& is_last, const std::stop_token& stop,
+              const Command& to_stop);
+  template <class Last>
+  std::optional<Last> follow_to(Command command, const std::stop_token& stop);
+  void take(const Numbered& next, const std::stop_token& stop);
+
+  /// Waits for a line, or for events, which join the pending ones.
+  Heard listen(term::LineReader& input, const std::stop_token& stop);
+
+  [[nodiscard]] bool is_closed(const event::Ask& ask) const;
+
+  /// Gives nothing once another client has answered.
+  std::optional<std::string> read_answer(const event::Ask& ask, const std::stop_token& stop);
+  void answer(const event::Ask& ask, const std::stop_token& stop);
+  void answer_in_words(const event::Ask& ask, const std::stop_token& stop);
+
+  SessionPort& session_;
+  EventView& view_;
+  OutputStreams screens_;
+  term::LineReader* keyboard_;
+  std::shared_ptr<EventQueue> events_;
+  std::deque<Numbered> pending_;
+
+  event::RunEnd last_run_;
+
+  std::deque<std::string> typed_;
+  bool ended_ = false;
+};
+
+/// Reads prompts and /commands line by line until the input ends.
+void converse(SessionDriver& client, SessionPort& session, term::LineReader& input,
+              OutputStreams screens, os::Interrupts& interrupts);
+
+}  // namespace rein::print

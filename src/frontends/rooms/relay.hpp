@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+
+#include "base/net/server_connection.hpp"
+#include "base/os/socket.hpp"
+
+namespace rein::rooms {
+
+/// Between the owner and the relay, each frame starts with a kind and a member's connection.
+namespace envelope {
+constexpr char data = 'D';
+constexpr char closed = 'X';  ///< It has gone, or is to be dropped.
+constexpr std::size_t size = 9;
+std::string of(char kind, std::uint64_t connection);
+}  // namespace envelope
+
+/// Carries frames between each room's owner and its members, and serves their page. It knows no
+/// key, and keeps only its connections. Each has a thread, which writes straight to the others.
+class Relay {
+ public:
+  static constexpr std::size_t most_members = 32;
+
+  Relay(os::Fd listener, std::size_t most_rooms);
+
+  /// Returns once it has no room, or at the deadline.
+  void await_empty(Deadline deadline);
+
+ private:
+  class Line;
+  struct Room {
+    std::shared_ptr<Line> owner;
+    std::map<std::uint64_t, std::shared_ptr<Line>> members;
+  };
+
+  void serve(const os::Fd& socket, const std::stop_token& stop);
+  net::Served<> route(net::ServerConnection& visit, const os::Fd& socket,
+                      const std::stop_token& stop);
+  net::Served<> host(const std::string& address, const std::shared_ptr<Line>& line,
+                     const std::stop_token& stop);
+  net::Served<> join(const std::string& address, const std::shared_ptr<Line>& line,
+                     const std::stop_token& stop);
+
+  const std::size_t most_rooms_;
+  std::atomic<std::size_t> buffered_ = 0;
+  std::mutex mutex_;
+  std::condition_variable emptied_;
+  std::map<std::string, std::shared_ptr<Room>> rooms_;
+  std::uint64_t last_connection_ = 0;
+  os::Acceptor acceptor_;
+};
+
+}  // namespace rein::rooms

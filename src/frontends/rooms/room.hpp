@@ -1,0 +1,180 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+
+#include "api/interceptor.hpp"
+#include "base/blocking_queue.hpp"
+#include "frontends/rooms/chat.hpp"
+#include "frontends/rooms/file_offers.hpp"
+#include "frontends/rooms/handshake.hpp"
+#include "frontends/rooms/invitation.hpp"
+#include "frontends/rooms/member_limits.hpp"
+#include "frontends/rooms/member_list.hpp"
+#include "frontends/rooms/relay.hpp"
+#include "frontends/rooms/relay_connection.hpp"
+#include "frontends/rooms/shared_shell.hpp"
+#include "session/ipc/socket_client.hpp"
+
+namespace rein::rooms {
+
+/// The flags of `/share`.
+struct ShareOptions {
+  std::string relay;
+  Rights rights;
+  std::size_t uses = 1;
+  Duration expires = std::chrono::hours(1);
+  bool bare_terminal = false;
+
+  static Result<ShareOptions> parse(std::string_view flags);
+};
+
+/// The owner's side, where every right is enforced. To its session it is one more client at the
+/// socket. `room.cpp` has its threads and what members are told, `room_session.cpp` what passes to
+/// and from the session, and `room_commands.cpp` what members ask for. Safe to use from any thread.
+class Room {
+ public:
+  struct Parts {
+    SessionAccess session;
+    ipc::SocketClient link;
+    std::shared_ptr<MemberLimits> leash;
+    std::function<void()> closed;  ///< It must not wait, or call the room.
+  };
+
+  /// With no `relay` it starts one on this machine. Returns once that has the room.
+  static Result<std::unique_ptr<Room>> open(Parts parts, std::optional<net::Url> relay,
+                                            const ShareOptions& wishes,
+                                            const std::stop_token& stop);
+
+  Room(const Room&) = delete;
+  Room& operator=(const Room&) = delete;
+  ~Room();
+
+  /// A line from the session's own terminal. Gives what to show there.
+  Result<std::string> from_owner(std::string_view line);
+
+  /// After `/close` it is only waiting to be destroyed.
+  bool is_closed();
+
+ private:
+  using CommandReply = Result<std::string>;
+
+  struct Item {
+    std::uint64_t number = 0;
+    json::Object message;
+    std::size_t size = 0;
+  };
+  /// A member's question or task.
+  struct Turn {
+    std::string fingerprint;
+    bool acts = false;
+    std::string text;
+    std::string id;  ///< Of its command, once it is sent.
+    bool begun = false;
+    bool cancelled = false;
+  };
+  struct Done {
+    std::string id;
+    CommandReply said;
+  };
+
+  explicit Room(Parts parts);
+  Result<> connect(std::optional<net::Url> relay, const std::stop_token& stop);
+  RelayConnection::Listener uplink_listener();
+  Handshakes::Listener door_listener();
+  void read_session();
+  void save_accepted();
+
+  /// All that follow need the mutex.
+  void enter(Handshakes::Connection connection, const std::string& fingerprint, json::View join);
+  void hear(Handshakes::Connection connection, const std::string& fingerprint, json::View message);
+  void post(json::Object message);
+  void say(const Member& member, std::string_view text);
+  void note(const std::string& text, Level level = Level::info);
+  void publish();
+  void enforce_rights(const std::string& by);
+  void close(const std::string& why);
+
+  void take_event(json::View frame);
+  void take_response(json::View frame);
+  std::string tell_session(const std::string& by, json::Object frame);
+  void send_next_turn();
+  Member* asker_of(const Turn& turn);
+  void cancel_turn(const std::string& by);
+  void stop_agent(const Member& member);
+  [[nodiscard]] bool has_turn(const Member& member) const {
+    return turn_ && turn_->fingerprint == member.fingerprint;
+  }
+  CommandReply ask_agent(Member& member, std::string_view text);
+  CommandReply answer(const Member& member, json::View message);
+  CommandReply cancel(Member& member, std::string_view rest);
+  CommandReply control_agent(Member& member, std::string_view rest);
+
+  /// Whether its sender had not heard of the latest panic when they wrote it.
+  [[nodiscard]] bool is_overtaken(json::View message) const {
+    return message["panics"].count(panics_) < panics_;
+  }
+  static CommandReply overtaken();
+
+  CommandReply perform(Member& member, std::string_view line, bool before_panic = false);
+  CommandReply help(Member& member, std::string_view rest);
+  CommandReply who(Member& member, std::string_view rest);
+  CommandReply share(Member& member, std::string_view rest);
+  CommandReply grant(Member& member, std::string_view rest);
+  CommandReply revoke(Member& member, std::string_view rest);
+  CommandReply kick(Member& member, std::string_view rest);
+  CommandReply panic(Member& member, std::string_view rest);
+  CommandReply set_budget(Member& member, std::string_view rest);
+  CommandReply set_size(Member& member, std::string_view rest);
+  CommandReply end(Member& member, std::string_view rest);
+  CommandReply offer(const Member& member, json::View message);
+  CommandReply accept(Member& member, std::string_view rest);
+  CommandReply decline(Member& member, std::string_view rest);
+  Result<> open_shell(bool even_bare);
+
+  struct Command;
+  static std::span<const Command> commands();
+
+  const SessionAccess session_;
+  ipc::SocketClient link_;
+  const std::shared_ptr<MemberLimits> member_limits_;
+  const std::function<void()> on_closed_;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::optional<Result<>> first_contact_;
+  bool online_ = false;
+  bool closed_ = false;
+  Invitation place_;  ///< With no secret.
+  Handshakes handshakes_;
+  Member owner_{.name = "owner", .rights = {Right::owner}};
+  MemberList members_;
+  Chat chat_;
+  std::deque<Item> backlog_;
+  std::size_t backlog_bytes_ = 0;
+  std::uint64_t last_item_ = 0;
+  std::map<std::string, std::deque<Done>> done_;  ///< Each member's latest requests.
+  FileOffers offers_;
+  std::set<std::string> typists_;  ///< The fingerprints of those whose keys may wait in the shell.
+  Deadline next_warning_;
+  std::size_t panics_ = 0;
+
+  event::State state_;
+  bool agent_on_ = true;
+  std::size_t budget_ = 25;
+  std::vector<json::Object> asks_;
+  /// They wait here and not in the session, so that a right which is lost meanwhile still counts.
+  std::deque<Turn> waiting_;
+  std::optional<Turn> turn_;
+  std::size_t queued_prompts_ = 0;  ///< In the session, which looks idle between two.
+  bool running_ = false;
+
+  std::unique_ptr<Relay> own_relay_;
+  std::unique_ptr<RelayConnection> relay_connection_;
+  std::unique_ptr<SharedShell> shell_;
+  rein::BlockingQueue<FileOffer> accepted_;
+  std::jthread saver_;  ///< A far workspace may be slow, and the panic key must not wait for it.
+  std::jthread reader_;
+};
+
+}  // namespace rein::rooms

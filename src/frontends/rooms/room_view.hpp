@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "api/event_reader.hpp"
+#include "frontends/terminal/transcript.hpp"
+
+namespace rein::rooms {
+
+/// A room as a member's terminal shows it. No I/O.
+class RoomView {
+ public:
+  terminal::Transcript transcript{false};
+
+  void resize(std::size_t width);
+  void take(json::View message);
+  void complain(const Error& error);
+
+  /// The `answer` message for `/allow N`, `/always N`, `/deny N [REASON]` or `/answer N TEXT`.
+  [[nodiscard]] Result<json::Object> answer(std::string_view command, std::string_view rest) const;
+
+  [[nodiscard]] bool may(std::string_view right) const;
+  [[nodiscard]] bool has_terminal() const { return !rows_.empty(); }
+
+  [[nodiscard]] term::Lines status() const;
+
+  /// The part of the shared terminal that fits, with a line of status.
+  [[nodiscard]] term::LiveArea terminal(term::Size size) const;
+
+ private:
+  void take_event(json::View message);
+  void take_roster(json::View message);
+  void take_screen(json::View message);
+  void show_ask(std::size_t number, const event::Ask& ask, bool for_owner);
+  void add_text(std::string_view text, term::TextStyle look);
+
+  std::size_t width_ = 80;
+  std::string name_;
+  json::Value members_;
+  std::string trouble_ = "connecting";
+  MissedText missed_;
+  bool introduced_ = false;  ///< The agent's name stands above what it does now.
+
+  /// By the numbers that the person answers with, so that an answer cannot reach a later one.
+  std::map<std::size_t, event::Ask> asks_;
+  std::size_t last_ask_ = 0;
+
+  term::Lines rows_;
+  std::optional<term::Point> cursor_;
+};
+
+}  // namespace rein::rooms

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "api/extensions.hpp"
+#include "session/ipc/socket_registry.hpp"
+
+namespace rein::rooms {
+
+struct RoomOptions {
+  ipc::SocketRegistry registry;
+  std::string relay;  ///< Empty for one on this machine; `off` for no rooms.
+};
+
+/// Adds `/share` and the owner's other commands to each session, and the guard on its room's
+/// tasks. Until `/share` there is no room, and no thread.
+std::shared_ptr<Extensions> with_rooms(std::shared_ptr<Extensions> others, RoomOptions options);
+
+}  // namespace rein::rooms

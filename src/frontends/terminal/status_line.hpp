@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/events.hpp"
+#include "frontends/terminal/transcript_blocks.hpp"
+
+namespace rein::terminal {
+
+/// What the session is doing and what it has used, from its events. No I/O.
+class StatusLine {
+ public:
+  void show(const Event& event);
+
+  /// What a sub-agent has used.
+  void add(const Usage& usage);
+
+  /// For one who joins late.
+  void start_from(const Usage& total, std::size_t requests);
+
+  [[nodiscard]] const event::State& state() const { return state_; }
+
+  /// Whether a prompt or a compaction is under way.
+  [[nodiscard]] bool busy() const { return state_.busy; }
+
+  /// Whether `activity` changes with the time.
+  [[nodiscard]] bool moving() const { return !doing().empty(); }
+
+  [[nodiscard]] std::optional<Line> activity(std::size_t width) const;
+  [[nodiscard]] Lines status(std::size_t width) const;
+  [[nodiscard]] TableBlock usage() const;
+
+ private:
+  [[nodiscard]] std::string doing() const;
+  void begin(std::string step);
+  void count(const event::UsageReport& report);
+
+  event::State state_;
+  std::string step_;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point asked_;
+  std::size_t requests_ = 0;
+  std::size_t agents_ = 0;
+  Usage total_;
+  Usage last_;
+  std::optional<double> speed_;
+};
+
+}  // namespace rein::terminal

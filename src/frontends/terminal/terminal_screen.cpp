@@ -1,0 +1,60 @@
+#include "frontends/terminal/terminal_screen.hpp"
+
+#include "base/os/environment.hpp"
+
+namespace rein::terminal {
+
+using term::RawTerminal;
+
+TerminalScreen::TerminalScreen()
+    : colour_(os::env("NO_COLOR").empty()),
+      size_(RawTerminal::size()),
+      inline_(colour_),
+      whole_(colour_) {}
+
+bool TerminalScreen::measure() {
+  if (std::exchange(size_, RawTerminal::size()) == size_) return false;
+  close_viewer();
+  return true;
+}
+
+void TerminalScreen::paint(Lines finished, LiveArea frame) {
+  append(held_, std::move(finished));
+  RawTerminal::write(viewer_ ? whole_.paint({}, viewer_->render(size_), size_)
+                             : inline_.paint(std::exchange(held_, {}), std::move(frame), size_));
+}
+
+void TerminalScreen::leave(Lines finished) {
+  close_viewer();
+  paint(std::move(finished), {.cursor = term::Point()});
+}
+
+void TerminalScreen::clear() {
+  leave({});
+  // Line feeds, since erasing the screen loses it from the scrollback of some terminals.
+  RawTerminal::write(std::string(size_.rows - 1, '\n') + "\x1b[H");
+}
+
+void TerminalScreen::open_viewer(Lines lines) {
+  viewer_.emplace(std::move(lines));
+  whole_ = term::Painter(colour_);
+  RawTerminal::use_whole_screen(true);
+}
+
+void TerminalScreen::close_viewer() {
+  if (!std::exchange(viewer_, {})) return;
+  RawTerminal::use_whole_screen(false);
+  inline_.doubt_cursor();
+}
+
+bool TerminalScreen::pass_to_viewer(const term::Key& key) {
+  if (!viewer_) return false;
+  if (!viewer_->handle(key, size_)) close_viewer();
+  return true;
+}
+
+void TerminalScreen::notify(std::string_view text) {
+  RawTerminal::write(fmt::format("\x1b]9;rein: {}\x1b\\\a", Line(text).plain()));
+}
+
+}  // namespace rein::terminal

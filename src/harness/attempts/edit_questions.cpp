@@ -1,0 +1,448 @@
+// Chooses the smallest part of a file that a step can be done in, and asks for that part.
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "harness/attempts/questions.hpp"
+#include "harness/attempts/test_failure.hpp"
+#include "harness/project_brief.hpp"
+
+namespace rein::harness {
+namespace {
+
+/// A file of up to so many bytes is shown whole, and one of the second size may be written anew.
+constexpr std::size_t shown_whole = 1200;
+constexpr std::size_t written_whole = 2400;
+constexpr std::size_t longest_function = 3000;
+
+std::size_t tokens_for(std::size_t bytes) { return 250 + (bytes / 2); }
+
+/// A function's header, with its docstring if it has one.
+std::string opening_of(const Lines& lines, const Definition& function) {
+  std::size_t end = function.begin + 1;
+  while (end < function.end && !trim(lines[end - 1]).ends_with(':') &&
+         !trim(lines[end - 1]).ends_with('{'))
+    ++end;
+  return text_of(lines, function.begin,
+                 std::min(after_docstring(lines, end), std::max(end, function.end)));
+}
+
+/// The imports and constants at the top of a file that `code` uses.
+std::string used_globals(const Lines& lines, std::string_view code) {
+  static const RE2 global(
+      R"(^(?:(?:export )?const |import |from \S+ import (?:.*, )?)?(\w+)\s*(=|$))");
+  std::string text;
+  for (const std::string_view line : lines)
+    if (std::string name; RE2::PartialMatch(line, global, &name) && has_word(code, name) &&
+                          text.size() < 300 && !trim(line).ends_with('{') &&
+                          !trim(line).ends_with('[') && !trim(line).ends_with('('))
+      text.append(line).push_back('\n');
+  return text.empty() ? text : text + "\n";
+}
+
+class EditQuestions {
+ public:
+  EditQuestions(const StepContext& survey, const std::string& failure, ProjectView& project)
+      : survey_(survey), step_(survey.step), project_(project) {
+    if (failure.empty()) return;
+    trace_ = trace_failure(failure, survey, project);
+    add_part(evidence_, trace_.test);
+    if (!failure.contains("NotImplementedError")) add_part(evidence_, "It fails with:\n" + failure);
+    fails_ = true;
+  }
+
+  std::vector<Question> all() {
+    const std::vector<std::string> files = target_files();
+    if (const NamedPath* fresh = new_file()) {
+      add_whole_file(fresh->path, "");
+    } else if (const std::string name = new_function();
+               !name.empty() && !files.empty() && is_source(files[0])) {
+      add_new_function(files[0], name);
+    } else {
+      if (sets_value() && !fails_) add_lines(files);
+      if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
+      if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
+      // A guess at the function that holds a value is worse than none.
+      if (!survey_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
+        add_functions(files);
+    }
+    const std::string path = !files.empty() ? files[0]
+                             : all_.empty() ? ""
+                                            : all_[0].allowance.targets[0];
+    if (const auto& text = project_.read(path);
+        text && text->size() <= written_whole && new_file() == nullptr)
+      add_whole_file(path, *text);
+    return std::move(all_);
+  }
+
+ private:
+  [[nodiscard]] bool is_about_tests() const {
+    return has_phrase(step_.verb, "add|write|update|create|remove|delete|rename") &&
+           has_phrase(step_.action_prose, "tests?|test case") &&
+           !has_phrase(step_.action_prose, "so|pass");
+  }
+
+  /// Whether the file only tells what the change should be, as in "to match settings.py".
+  [[nodiscard]] bool is_reference(const NamedPath& named) const {
+    return survey_.paths.size() > 1 && named.mention != nullptr &&
+           ends_with_phrase(named.mention->before,
+                            "(match|matches|matching|according to|based on|agrees? with|in line "
+                            "with)( the \\w+ in| what is in)?");
+  }
+
+  /// The named files that the step may be meant to change, the likeliest first.
+  std::vector<std::string> target_files() {
+    std::vector<std::string> files;
+    for (const NamedPath& named : survey_.paths)
+      if (named.exists && !named.folder && survey_.may_change(named.path) && !is_reference(named) &&
+          (!fails_ || !is_test(named.path) || is_about_tests()) && project_.read(named.path))
+        files.push_back(named.path);
+    if (is_about_tests())
+      std::ranges::stable_partition(files, is_test);
+    else if (!survey_.functions.empty() ||
+             has_phrase(step_.action_prose, "function|method|implement"))
+      std::ranges::stable_partition(
+          files, [](const std::string& path) { return is_source(path) && !is_test(path); });
+    return files;
+  }
+
+  [[nodiscard]] const NamedPath* new_file() const {
+    const auto found = std::ranges::find_if(survey_.paths, [&](const NamedPath& named) {
+      return !named.exists && !named.folder &&
+             (named.is_result || has_phrase(step_.verb, "add|create|write|implement"));
+    });
+    return found == survey_.paths.end() ? nullptr : &*found;
+  }
+
+  /// The name of a function to add; "test" for a test that has none yet.
+  [[nodiscard]] std::string new_function() const {
+    if (!has_phrase(step_.prose, "add|write|implement|create|define|need|want|new")) return {};
+    for (const Mention* value : survey_.values()) {
+      const std::string name = symbol_in(*value);
+      const bool exists = std::ranges::count(survey_.functions, name, [](const CodeLocation& one) {
+                            return one.definition.name;
+                          }) > 0;
+      const bool is_function =
+          value->text.contains('(') || starts_with_phrase(value->after, "function|method|helper") ||
+          ends_with_phrase(value->before,
+                           "(function|method|helper|test)( named| called)?|implement");
+      if (!name.empty() && is_function) return exists ? (is_about_tests() ? "test" : "") : name;
+    }
+    return is_about_tests() && has_phrase(step_.verb, "add|write") ? "test" : "";
+  }
+
+  [[nodiscard]] bool sets_value() const {
+    // A report of wrong behaviour names values too, but its fix is logic.
+    if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises")) return false;
+    const auto is_source_of_value = std::bind_front(&EditQuestions::is_reference, this);
+    return std::ranges::any_of(survey_.paths, is_source_of_value) ||
+           has_phrase(
+               step_.action_prose,
+               "enabled?|disabled?|(turn|switch)( \\S+){0,3} (on|off)|bump|typo|misspelled") ||
+           (has_phrase(step_.prose, fmt::format("{}|update|switch|point|make|should be",
+                                                provider_names::setting)) &&
+            std::ranges::any_of(survey_.values(), [](const Mention* value) {
+              return ends_with_phrase(value->before, "to|be|at|make it") &&
+                     !has_phrase(value->before, "so|that|if|when|returns?");
+            }));
+  }
+
+  std::string references() {
+    std::string text;
+    for (const NamedPath& named : survey_.paths)
+      if (named.exists && !named.folder && is_reference(named))
+        text += code_block(named.path, project_.head(named.path, 20)) + "\n";
+    return text;
+  }
+
+  void add(Question question, const std::string& path) {
+    add_part(question.context, evidence_);
+    question.language = language_of(path);
+    if (question.allowance.targets.empty()) question.allowance.targets = {path};
+    all_.push_back(std::move(question));
+  }
+
+  void add_lines(const std::vector<std::string>& files) {
+    const std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    if (!is_clear_hit(hits, survey_, project_) || hits[0].score < 5) return;
+    const CodeLocation& hit = hits[0];
+    const std::string text = *project_.read(hit.path);
+    const Lines lines = split_lines(text);
+    const std::size_t at = hit.definition.begin;
+    const auto parent = parent_line(lines, at);
+    std::string key;
+    RE2::PartialMatch(trim(lines[at]), R"(^([^=:(]*[^=:(\s]\s*[:=])[^=])", &key);
+    add({.context = references() +
+                    code_block(hit.path, (parent ? text_of(lines, *parent, *parent + 1) : "") +
+                                             text_of(lines, at, at + 1)),
+         .instruction =
+             fmt::format("Write only the new version of the line `{}`.", trim(lines[at])),
+         .start = key,
+         .one_line = true,
+         .most_tokens = 40 + (lines[at].size() / 2),
+         .calls_for =
+             [path = hit.path, text, at, key](std::string_view block) {
+               const Lines written = split_lines(block);
+               const auto line = std::ranges::find_if(written, [&](std::string_view one) {
+                 return trim(one).size() > key.size() && trim(one).starts_with(key);
+               });
+               return line == written.end()
+                          ? Calls()
+                          : change_file(path, text, replace_line(text, at, *line));
+             }},
+        hit.path);
+  }
+
+  /// For a file with no sections, where new lines can go at the end.
+  void add_ending(const std::string& path) {
+    const std::string text = *project_.read(path);
+    if (!is_among(language_of(path), "text makefile") ||
+        has_phrase(step_.action_prose,
+                   "top|start|beginning|before|after|above|below|under|sorted|order"))
+      return;
+    std::string context = other_named_files(path);
+    add_part(context, code_block(path, utf8::tail(text, shown_whole)));
+    add({.context = context,
+         .instruction = fmt::format("Write only the new lines for the end of {}.", path),
+         .most_tokens = 150,
+         .error_prone = true,
+         .calls_for =
+             [path, text](std::string_view block) {
+               return change_file(path, text, append_new_lines(text, block));
+             }},
+        path);
+  }
+
+  /// For a change outside any function, in a file that is too long to be written anew quickly.
+  void add_window(const std::vector<std::string>& files) {
+    const std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    if (hits.empty() || hits[0].score < (files.empty() ? 8 : 3) || (sets_value() && files.empty()))
+      return;
+    const std::string& path = hits[0].path;
+    const std::string text = *project_.read(path);
+    const Lines lines = split_lines(text);
+    const std::size_t at = hits[0].definition.begin;
+    if (text.size() < 300 || (is_source(path) && definition_at(lines, at))) return;
+    // The lines that belong to the hit: those after it, up to the next gap.
+    std::size_t end = at + 1;
+    while (end < lines.size() && end < at + 14 &&
+           (!trim(lines[end]).empty() || (end == at + 1 && lines[at].starts_with('#'))))
+      ++end;
+    add({.context = references() + code_block(path, text_of(lines, at, end)),
+         .instruction = "Write only the updated version of these lines.",
+         .most_tokens = tokens_for(text_of(lines, at, end).size()) - 150,
+         .error_prone = true,
+         .calls_for =
+             [path, text, at, end](std::string_view block) {
+               const Lines old = split_lines(text);
+               return trim(block).empty()
+                          ? Calls()
+                          : change_file(path, text,
+                                        text_of(old, 0, at) +
+                                            reindent(block, indentation_of(old[at])) +
+                                            text_of(old, end, old.size()));
+             }},
+        path);
+  }
+
+  std::vector<CodeLocation> suspects(const std::vector<std::string>& files) {
+    std::vector<CodeLocation> places = !fails_ ? survey_.functions : trace_.suspects;
+    std::erase_if(places, [&](const CodeLocation& place) {
+      return place.definition.is_class || !survey_.may_change(place.path) ||
+             (!files.empty() && !fails_ && std::ranges::count(files, place.path) == 0);
+    });
+    if (!fails_) places.resize(std::min<std::size_t>(places.size(), 1));
+    if (!places.empty()) return places;
+    const bool small = files.size() == 1 && project_.read(files[0])->size() <= shown_whole;
+    places = search_functions(survey_, files, project_);
+    // In a small file a new constant or import may be wanted, so only a clear hit will do.
+    if (places.empty() || (small && places[0].score < 3) || (files.empty() && places[0].score < 6))
+      return {};
+    std::erase_if(places, [best = places[0].score](const CodeLocation& place) {
+      return place.score + 1 < best;
+    });
+    places.resize(std::min<std::size_t>(places.size(), 2));
+    return places;
+  }
+
+  std::string code_of(const CodeLocation& place) {
+    return text_of(split_lines(*project_.read(place.path)), place.definition.begin,
+                   place.definition.end);
+  }
+
+  /// With `hide_body`, the model cannot copy the fault that it would otherwise be shown.
+  std::string show(const CodeLocation& place, bool hide_body) {
+    const std::string& text = *project_.read(place.path);
+    const Lines lines = split_lines(text);
+    const Definition& function = place.definition;
+    const std::string body = hide_body ? opening_of(lines, function) +
+                                             std::string(indentation_of(lines[function.begin])) +
+                                             "    ...\n"
+                                       : code_of(place);
+    if (text.size() <= shown_whole)
+      return code_block(place.path, text_of(lines, 0, function.begin) + body +
+                                        text_of(lines, function.end, lines.size()));
+    const auto parent =
+        indentation_of(body).empty() ? std::nullopt : parent_line(lines, function.begin);
+    return code_block(place.path, used_globals(lines, code_of(place)) +
+                                      (parent ? text_of(lines, *parent, *parent + 1) : "") + body);
+  }
+
+  std::function<Calls(std::string_view)> replacing(const std::vector<CodeLocation>& places) {
+    std::map<std::string, std::pair<std::string, std::vector<Definition>>> files;
+    for (const CodeLocation& place : places) {
+      files[place.path].first = *project_.read(place.path);
+      files[place.path].second.push_back(place.definition);
+    }
+    return [files](std::string_view block) {
+      Calls calls;
+      for (const auto& [path, file] : files)
+        for (FunctionCall& call :
+             change_file(path, file.first, replace_functions(path, file.first, file.second, block)))
+          calls.push_back(std::move(call));
+      return calls;
+    };
+  }
+
+  void add_function(const CodeLocation& place, bool hide_body) {
+    const bool changes_header = has_phrase(
+        step_.action_prose,
+        "parameters?|arguments?|param|keyword|default|signature|accepts?|takes?|docstring");
+    std::string start =
+        reindent(opening_of(split_lines(*project_.read(place.path)), place.definition), "");
+    if (changes_header || place.definition.end == place.definition.begin + 1)
+      start.resize(std::min(start.find('('), start.size()));
+    add({.context = show(place, hide_body),
+         .instruction =
+             fmt::format("Write only the {} function `{}`.",
+                         hide_body || has_phrase(step_.verb, "implement|finish|fill") ? "complete"
+                         : has_phrase(step_.verb, "add|make|extend")                  ? "updated"
+                                                                                      : "corrected",
+                         place.definition.name),
+         .start = start,
+         .most_tokens = tokens_for(code_of(place).size()),
+         .calls_for = replacing({place}),
+         .allowance = {.wrote_code = true}},
+        place.path);
+  }
+
+  void add_functions(const std::vector<std::string>& files) {
+    std::vector<CodeLocation> places = suspects(files);
+    std::erase_if(places, [&](const CodeLocation& place) {
+      return code_of(place).size() > longest_function;
+    });
+    if (places.size() > 1) {
+      Question question{.instruction = "Write only the function that has to change, corrected.",
+                        .start = language_of(places[0].path) == "python" ? "def" : "",
+                        .allowance = {.wrote_code = true}};
+      for (const CodeLocation& place : places) {
+        if (const std::string part = show(place, false); !question.context.contains(part))
+          add_part(question.context, part);
+        question.most_tokens = std::max(question.most_tokens, tokens_for(code_of(place).size()));
+        question.allowance.targets.push_back(place.path);
+      }
+      question.calls_for = replacing(places);
+      if (question.context.size() <= brief_bytes) {
+        add(std::move(question), places[0].path);
+        std::ranges::rotate(places, places.begin() + 1);  // The model will have tried the first.
+      }
+    }
+    for (const CodeLocation& place : places | std::views::take(3)) add_function(place, false);
+    for (const CodeLocation& place : places | std::views::take(2))
+      if (fails_ && code_of(place).size() < 600) add_function(place, true);
+  }
+
+  void add_new_function(const std::string& path, const std::string& name) {
+    const std::string text = *project_.read(path);
+    const Lines lines = split_lines(text);
+    const std::vector<Definition> known = definitions_in(lines);
+    std::optional<Definition> owner;
+    for (const Definition& one : known)
+      if (one.is_class && (name.starts_with("test") || has_word(step_.text, one.name) ||
+                           (!owner && has_phrase(step_.action_prose, "method"))))
+        owner = one;
+    std::string shown = text;
+    if (text.size() > shown_whole) {
+      // A neighbour shows the file's style, and the named functions what the new one may call.
+      const Definition* last = nullptr;
+      shown.clear();
+      for (const Definition& one : known) {
+        if (one.is_class || (owner && (one.begin < owner->begin || one.end > owner->end))) continue;
+        if (has_word(step_.text, one.name) || one.name == "__init__")
+          shown += text_of(lines, one.begin, one.end) + "\n";
+        last = &one;
+      }
+      if (shown.empty() && last != nullptr)
+        shown = text_of(lines, last->begin, std::min(last->end, last->begin + 15));
+      if (owner) shown.insert(0, text_of(lines, owner->begin, owner->begin + 1));
+    }
+    const std::string language = language_of(path);
+    const std::string keyword = language == "python"                 ? "def "
+                                : language == "javascript" && !owner ? "function "
+                                                                     : "";
+    if (name == "test" && language != "python") return;
+    evidence_.clear();  // That it does not exist yet tells the model nothing.
+    add({.context = code_block(path, shown),
+         .instruction = name == "test" ? "Write only the new test."
+                                       : fmt::format("Write only the new function `{}`.", name),
+         .start = keyword.empty() ? "" : keyword + name,
+         .most_tokens = 400,
+         .calls_for =
+             [path, text, owner](std::string_view block) {
+               return change_file(path, text, harness::add_functions(path, text, owner, block));
+             },
+         .allowance = {.wrote_code = true}},
+        path);
+  }
+
+  std::string other_named_files(const std::string& path) {
+    std::string context;
+    for (const NamedPath& named : survey_.paths)
+      if (named.path != path && named.exists && !named.folder && context.size() < 600 &&
+          !is_test(named.path))
+        add_part(context, code_block(named.path, project_.head(named.path, 20)));
+    return context;
+  }
+
+  void add_whole_file(const std::string& path, const std::string& text) {
+    std::string context = other_named_files(path);
+    if (!text.empty()) add_part(context, code_block(path, text));
+    const bool keeps_comments = !has_phrase(
+        step_.action_prose, fmt::format("comments?|uncomment|{}", provider_names::deleting));
+    add({.context = context,
+         .instruction =
+             fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
+         .most_tokens = text.empty() ? 600 : tokens_for(text.size()),
+         .error_prone = !text.empty(),
+         .calls_for =
+             [path, text, keeps_comments](std::string_view block) {
+               if (trim(block).empty()) return Calls();
+               return change_file(
+                   path, text, keeps_comments ? with_comments_of(text, block) : std::string(block));
+             },
+         .allowance = {.wrote_code = is_source(path) &&
+                                     (text.empty() || !definitions_in(split_lines(text)).empty())}},
+        path);
+  }
+
+  const StepContext& survey_;
+  const Step& step_;
+  ProjectView& project_;
+  bool fails_ = false;
+  StackTrace trace_;
+  std::string evidence_;  ///< The failing test and its output.
+  std::vector<Question> all_;
+};
+
+}  // namespace
+
+std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
+                                     ProjectView& project) {
+  return EditQuestions(survey, failure, project).all();
+}
+
+}  // namespace rein::harness

@@ -1,0 +1,171 @@
+// The exact operations on whole files.
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/shell/parse.hpp"
+#include "base/text.hpp"
+#include "harness/attempts/operation_helpers.hpp"
+
+namespace rein::harness {
+namespace {
+
+/// The text of the file `path` with each path that leads to `from` leading to `to`, whether it
+/// starts at that file's folder or at the project's.
+std::string relink_paths(const std::string& path, const std::string& text, const std::string& from,
+                         const std::string& to) {
+  const std::filesystem::path folder = std::filesystem::path("/" + path).parent_path();
+  const RE2 link(fmt::format(R"(((?:[\w.-]+/)*{})(?:$|[^\w.-]|\.$|\.\W))",
+                             RE2::QuoteMeta(std::string(base_name(from)))));
+  std::string result;
+  std::size_t done = 0;
+  re2::StringPiece rest(text);
+  for (re2::StringPiece found; RE2::FindAndConsume(&rest, link, &found);) {
+    const auto at = static_cast<std::size_t>(found.data() - text.data());
+    const std::string old(found);
+    const bool is_relative =
+        (folder / old).lexically_normal() == "/" + from && (at == 0 || text[at - 1] != '/');
+    if ((!is_relative && old != from) ||
+        (at > 0 && RE2::FullMatch(text.substr(at - 1, 1), R"([\w.-])")))
+      continue;
+    result += text.substr(done, at - done);
+    if (is_relative && old.starts_with("./")) result += "./";
+    result +=
+        is_relative ? std::filesystem::path("/" + to).lexically_relative(folder).string() : to;
+    done = at + old.size();
+  }
+  return result + text.substr(done);
+}
+
+std::optional<Operation> move_with_references(const StepContext& survey, ProjectView& project) {
+  if (survey.paths.size() < 2 || survey.paths[0].folder || !survey.paths[1].is_result)
+    return std::nullopt;
+  const bool is_moved = survey.topic == StepContext::Topic::edit;
+  if (survey.paths[0].exists == is_moved) return std::nullopt;
+  const std::string& from = survey.paths[0].path;
+  const NamedPath& target = survey.paths[1];
+  const std::string folder = from.substr(0, from.rfind('/') + 1);
+  const std::string to = target.folder ? fmt::format("{}/{}", target.path, base_name(from))
+                         : survey.step.verb == "rename" && !target.path.contains('/')
+                             ? folder + target.path
+                             : target.path;
+  const bool python = language_of(from) == "python";
+  if (project.exists(to) != is_moved || (is_source(from) && !python)) return std::nullopt;
+  const std::string old_module = python_module(from);
+  const std::string new_module = python_module(to);
+  const auto package_of = [](const std::string& module) {
+    return module.substr(0, module.rfind('.') + 1);
+  };
+  const auto relink = [&](const std::string& path, const std::string& text) {
+    std::string result = relink_paths(path, text, from, to);
+    if (!python || language_of(path) != "python") return result;
+    const std::string stem(stem_of(from));
+    const std::string new_stem(stem_of(to));
+    const std::string package = package_of(new_module);
+    const std::string by_stem =
+        package.empty()
+            ? "import " + new_stem
+            : fmt::format("from {} import {}", package.substr(0, package.size() - 1), new_stem);
+    const std::string old_package = package_of(old_module);
+    const bool sibling = path.substr(0, path.rfind('/') + 1) == folder;
+    const std::string bare_import =
+        old_package.empty()
+            ? "import " + stem
+            : fmt::format("from (?:{}{}) import {}",
+                          RE2::QuoteMeta(old_package.substr(0, old_package.size() - 1)),
+                          sibling ? "|\\." : "", stem);
+    if (RE2::GlobalReplace(&result, fmt::format(R"((?m)^(\s*){}\b)", bare_import),
+                           "\\1" + by_stem) > 0)
+      RE2::GlobalReplace(&result, fmt::format(R"(([^\w./]){}\.)", stem), "\\1" + new_stem + ".");
+    if (sibling)
+      result = replace_word(
+          result,
+          {"from ." + stem, package == old_package ? "from ." + new_stem : "from " + new_module});
+    if (!old_package.empty()) return replace_word(result, {old_module, new_module});
+    return replace_word(result, {"from " + stem, "from " + new_module});
+  };
+  auto operation =
+      rewrite(is_moved ? fmt::format("update what refers to {}", from)
+                       : fmt::format("move {} to {}, and update what refers to it", from, to),
+              files_with(std::string(stem_of(from)), survey, project), project, relink);
+  if (!operation || is_moved) return operation;
+  const std::string parent = to.substr(0, to.rfind('/') + 1);
+  operation->calls.push_back(
+      {"bash",
+       {{"command",
+         fmt::format("{}mv -- {} {}",
+                     parent.empty() ? "" : "mkdir -p -- " + shell::quote(parent) + " && ",
+                     shell::quote(from), shell::quote(to))}}});
+  operation->paths.insert(operation->paths.end(), {from, to});
+  return operation;
+}
+
+std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& project) {
+  if (!has_phrase(survey.step.text, "git|gitignore") ||
+      !is_plain_order(survey,
+                      "add have make let tell git gitignore ignore them from on as well what "
+                      "ignores already does file files folder directory to in"))
+    return std::nullopt;
+  std::set<std::string> lines(survey.patterns.begin(), survey.patterns.end());
+  for (const NamedPath& named : survey.paths) {
+    // Without a slash in front, a name at the top would also match its namesakes further down.
+    const bool has_namesake = std::ranges::any_of(project.files(), [&](const std::string& path) {
+      return path.ends_with("/" + named.path) || path.contains("/" + named.path + "/");
+    });
+    if (named.path != ".gitignore")
+      lines.insert((has_namesake ? "/" : "") + named.path + (named.folder ? "/" : ""));
+  }
+  for (const Mention* value : survey.values())
+    lines.insert(
+        (value->text.starts_with('.') && starts_with_phrase(value->after, "files") ? "*" : "") +
+        value->text);
+  if (lines.size() != 1 || (project.exists(".gitignore") && !project.read(".gitignore")))
+    return std::nullopt;
+  const std::string text = project.read(".gitignore").value_or("");
+  return Operation{fmt::format("add `{}` to .gitignore", *lines.begin()),
+                   change_file(".gitignore", text, with_line(text, *lines.begin())),
+                   {".gitignore"}};
+}
+
+std::optional<Operation> create_empty_file(const StepContext& survey,
+                                           const std::vector<std::string>& earlier) {
+  if (survey.paths.size() != 1 || !survey.values().empty()) return std::nullopt;
+  const NamedPath& named = survey.paths[0];
+  if (named.exists || named.folder || !named.is_result ||
+      !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
+    return std::nullopt;
+  // Words for a place leave no doubt only if an earlier step has just moved that very file away.
+  const bool was_there = std::ranges::count(earlier, named.path) > 0;
+  if (!is_plain_order(survey, fmt::format("create make add empty blank new file named called {}",
+                                          was_there ? "where old one was in its place" : "")))
+    return std::nullopt;
+  return Operation{"create the empty file " + named.path,
+                   {{"write", {{"path", named.path}, {"content", ""}}}},
+                   {named.path}};
+}
+
+}  // namespace
+
+std::optional<Operation> exact_file_operation(const StepContext& survey,
+                                              const std::vector<std::string>& earlier,
+                                              ProjectView& project) {
+  const Step& step = survey.step;
+  if (has_phrase(step.action_prose, "ignore") ||
+      (step.verb == "add" && survey.concerns(".gitignore") &&
+       has_phrase(step.action_prose, "add it")))
+    return ignore_in_git(survey, project);
+  const bool about_files = survey.topic == StepContext::Topic::files;
+  if (about_files && has_phrase(step.verb, "create|make|add"))
+    return create_empty_file(survey, earlier);
+  const bool moves = about_files ? has_phrase(step.verb, "move|rename")
+                                 : survey.topic == StepContext::Topic::edit &&
+                                       has_phrase(step.verb, "fix|repair|update|correct") &&
+                                       has_phrase(step.prose, "moved|renamed");
+  return moves && has_phrase(step.text, "imports?|references?|links?|uses|refers")
+             ? move_with_references(survey, project)
+             : std::nullopt;
+}
+
+}  // namespace rein::harness

@@ -1,0 +1,170 @@
+#include "harness/attempts/questions.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/shell/parse.hpp"
+#include "base/shell/programs.hpp"
+#include "base/text.hpp"
+#include "harness/attempts/operations.hpp"
+#include "harness/attempts/recipes.hpp"
+#include "harness/project_brief.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Topic = StepContext::Topic;
+
+/// Whether a line does something that the request has no word of.
+bool is_invented(std::string_view line, const Step& step, bool about_git) {
+  std::string action;
+  if (RE2::PartialMatch(line, R"(^git (\S+))", &action)) {
+    if (is_among(action, "status log diff show") && !line.contains('>') && !line.contains('|'))
+      return true;
+    if (is_among(action, "push pull fetch remote init clone config"))
+      return !has_word(lower(step.text), action);
+    return !about_git && is_among(action, "add commit");
+  }
+  if (RE2::PartialMatch(line, R"(^(?:sudo )?(?:apt|apt-get|brew|pip3?|npm) (install))", &action))
+    return !has_phrase(step.text, "install");
+  return RE2::PartialMatch(line,
+                           R"(^(nano|vim?|emacs|code|less|more) |^cd (/|~|\.$|path/)|^exit\b)");
+}
+
+Question commands_question(const StepContext& survey, const std::vector<std::string>& done,
+                           ProjectView& project) {
+  const bool about_git = survey.topic == Topic::git;
+  Question question{.language = "bash", .most_tokens = 200, .error_prone = !about_git};
+  if (!about_git || std::ranges::any_of(survey.paths, [&](const NamedPath& one) {
+        return !project.git_state().dirty.contains(one.path);
+      }))
+    add_part(question.context, describe_files(survey, project));
+  if (about_git) add_part(question.context, describe_git(survey, project));
+  if (survey.topic == Topic::data)
+    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
+  if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
+  question.instruction = recipes_for(survey, "bash") +
+                         "Write only the shell commands for this task, with no comments.";
+  question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
+    std::string commands = clean_commands(block, survey.step, about_git, done);
+    if (commands.empty()) return Calls();
+    // Recursive deletion needs approval, and a single file needs none of it.
+    if (std::string path;
+        RE2::FullMatch(commands, R"(rm -[rfR]+ ([\w./-]+))", &path) && project.is_file(path))
+      commands = "rm " + path;
+    // What happens on another machine shows only in the exit code, which no pipe may hide.
+    if (commands.contains('|') && shell::acts_remotely(shell::unwrap(shell::parse(commands))))
+      commands.insert(0, "set -o pipefail\n");
+    return Calls{
+        {"bash", {{"command", commands.contains('\n') ? "set -e\n" + commands : commands}}}};
+  };
+  return question;
+}
+
+Question commit_message_question(const std::string& command, const StepContext& survey,
+                                 ProjectView& project) {
+  return {.context = describe_git(survey, project),
+          .instruction = "Write only a short commit message that says what changed.",
+          .language = "text",
+          .one_line = true,
+          .most_tokens = 40,
+          .calls_for =
+              [command](std::string_view block) {
+                const std::string_view message = trim(split(trim(block), '\n')[0]);
+                return message.empty() || message.starts_with("git ")
+                           ? Calls()
+                           : Calls{{"bash", {{"command", command + shell::quote(message)}}}};
+              },
+          .allowance = {.exact = true}};
+}
+
+/// The one new file that a step computes; empty if there is none.
+std::string result_file(const StepContext& survey) {
+  const auto is_new = [](const NamedPath& one) {
+    return one.is_result && !one.exists && !one.folder;
+  };
+  return survey.topic == Topic::data && std::ranges::count_if(survey.paths, is_new) == 1
+             ? std::ranges::find_if(survey.paths, is_new)->path
+             : "";
+}
+
+Question script_question(const StepContext& survey, ProjectView& project) {
+  Question question{.language = "python", .most_tokens = 400};
+  add_part(question.context, describe_files(survey, project));
+  if (survey.topic == Topic::data)
+    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
+  question.instruction =
+      recipes_for(survey, "python") + "Write only a Python script for this task, with no comments.";
+  question.calls_for = [result = result_file(survey)](std::string_view block) {
+    if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
+    const bool only_prints = !result.empty() && !block.contains(base_name(result));
+    return Calls{{"bash",
+                  {{"command", fmt::format("python3 -B - {}<<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
+                                           only_prints ? ">" + shell::quote(result) + " " : "",
+                                           forgotten_imports(block, block), block)}}}};
+  };
+  return question;
+}
+
+}  // namespace
+
+std::string clean_commands(std::string_view block, const Step& step, bool about_git,
+                           const std::vector<std::string>& done) {
+  // The lines of a here-document or of a long quotation are no commands.
+  if (block.contains("<<") || std::ranges::any_of(split_lines(block), [](std::string_view line) {
+        return !trim(line).starts_with('#') &&
+               (std::ranges::count(line, '"') % 2 != 0 || line.ends_with('\\') ||
+                (std::ranges::count(line, '\'') % 2 != 0 && !line.contains('"')));
+      }))
+    return std::string(trim(block));
+  std::vector<std::string> kept;
+  for (std::string_view line : split_lines(block)) {
+    if (line.starts_with("$ ")) line.remove_prefix(2);
+    if (line.starts_with("sudo ") && !has_phrase(step.text, "sudo")) line.remove_prefix(5);
+    // Only a plain chain, with no `&&` in a quotation, can be taken apart.
+    static const RE2 quoted(R"("[^"]*"|'[^']*')");
+    std::string bare(line);
+    RE2::GlobalReplace(&bare, quoted, "");
+    const bool chain = bare.find_first_of("|;(") == std::string::npos &&
+                       std::ranges::count(bare, '&') == std::ranges::count(line, '&');
+    const std::string text = chain ? replace_all(line, " && ", "\n") : std::string(line);
+    for (const std::string_view command : split(text, '\n'))
+      if (!trim(command).empty() && !trim(command).starts_with('#') &&
+          !is_invented(command, step, about_git) &&
+          (command.starts_with("cd ") || std::ranges::count(done, command) == 0))
+        kept.emplace_back(command);
+  }
+  return join(kept, "\n");
+}
+
+std::vector<Question> questions_for(const StepContext& survey, const std::string& failure,
+                                    const std::vector<std::string>& done,
+                                    const std::vector<std::string>& changed, ProjectView& project) {
+  std::vector<Question> all;
+  if (survey.topic == Topic::git && survey.step.verb == "commit" &&
+      std::ranges::all_of(survey.values(), [&](const Mention* value) {
+        return value->text == project.git_state().branch;
+      }))
+    if (const auto command = commit_command(survey, changed, project))
+      all.push_back(commit_message_question(*command, survey, project));
+  if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
+  const bool spreads = has_phrase(survey.step.prose, provider_names::everywhere);
+  // A small model's `sed` changes too much, and with no place to start from it could only guess.
+  if (survey.topic == Topic::edit &&
+      (all.empty() ? survey.paths.empty() && survey.patterns.empty() && failure.empty() && !spreads
+                   : !spreads || all[0].one_line || all[0].allowance.wrote_code))
+    return all;
+  all.push_back(commands_question(survey, done, project));
+  if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
+      project.has_program("python3")) {
+    all.push_back(script_question(survey, project));
+    // Tables and JSON have quotes and nesting, at which a line of awk fails.
+    if (survey.topic == Topic::data &&
+        has_phrase(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
+      std::swap(all[0], all[1]);
+  }
+  return all;
+}
+
+}  // namespace rein::harness

@@ -1,0 +1,135 @@
+#include "harness/attempts/recipes.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace rein::harness {
+namespace {
+
+struct Recipe {
+  std::string_view words;
+  std::string_view more_words;  ///< If set, these must occur as well.
+  std::string_view text;
+};
+
+// Each is a line of any cheat sheet. The narrower ones come first.
+constexpr auto git_recipes = std::to_array<Recipe>({
+    {"squash|combine|fold", "commits",
+     R"(`git reset --soft HEAD~N && git commit -m "MESSAGE"` squashes the last N commits into one.)"},
+    {"amend|reword|change|fix|correct|rename|typo|should", "message",
+     R"(`git commit --amend -m "MESSAGE"` changes the last commit's message.)"},
+    {"amend|forgot|(add|include) .* (that|last|previous) commit", "",
+     "`git add FILE && git commit --amend --no-edit` adds a file to the last commit."},
+    {"revert", "commit", "`git revert --no-edit HASH` undoes a commit with a new one."},
+    {"undo|uncommit", "commit",
+     "`git reset --soft HEAD~1` undoes the last commit and keeps its changes."},
+    {"cherry-?pick|backport|(bring|copy|apply|port) .*commit", "",
+     "`git cherry-pick HASH` copies one commit onto the current branch."},
+    {"untrack|tracking|tracked", "",
+     "`git rm -r --cached PATH` stops tracking a path and keeps it on disk."},
+    {"unstage|staged|staging", "unstage|out|remove|accident|accidentally|mistake",
+     "`git restore --staged FILE` unstages a file and keeps its edits."},
+    {"discard|throw|restore|revert|undo|reset", "changes|edits|version|committed",
+     "`git checkout HEAD -- FILE` discards the uncommitted edits to a file."},
+    {"restore|recover|bring", "",
+     "`git checkout COMMIT -- FILE` brings a file back as it was in that commit."},
+    {"stash|stashed", "pop|apply|back|restore",
+     "`git stash pop` applies the latest stash and drops it."},
+    {"stash", "untracked|new files?",
+     "`git stash push -u` stashes the uncommitted changes and the untracked files."},
+    {"stash", "", R"(`git stash push -m "MESSAGE"` stashes the uncommitted changes.)"},
+    {"rebase", "", "`git checkout BRANCH && git rebase BASE` replays a branch on top of another."},
+    {"delete|remove|prune|clean", "_ branches .*merged|merged _ branches",
+     "`git branch --merged BASE --list 'PATTERN' | xargs git branch -d` deletes the merged "
+     "branches that match."},
+    {"delete|remove|prune|clean", "merged .*branches|branches .*merged",
+     R"(`git branch --merged | grep -v '^\*' | xargs git branch -d` deletes the merged branches.)"},
+    {"delete|remove|drop|rid", "branch", "`git branch -D NAME` deletes a branch."},
+    {"delete|remove|drop|rid", "tag", "`git tag -d NAME` deletes a tag."},
+    {"rename", "branch", "`git branch -m OLD NEW` renames a branch."},
+    {"merge", "",
+     "`git checkout TARGET && git merge --no-edit SOURCE` merges one branch into another."},
+    {"create|make|start|new", "branch.* (from|off|at) .*(switch|check)\\w*",
+     "`git checkout -b NAME START` creates a branch at a commit or tag and switches to it."},
+    {"create|make|start|new", "branch.* (switch|check)\\w*|(switch|work|changes).* branch",
+     "`git checkout -b NAME` creates a branch and switches to it."},
+    {"create|make|start|new", "branch",
+     "`git branch NAME START` creates a branch at a commit, a tag or another branch."},
+    {"annotated", "", R"(`git tag -a NAME -m "MESSAGE" COMMIT` makes an annotated tag.)"},
+    {"tag", "that|which|where|before|previous|whose", "`git tag NAME HASH` tags a commit."},
+    {"tag", "", "`git tag NAME` tags the latest commit."},
+    {"^(\\w+ )?commit", "",
+     R"(`git add PATHS && git commit -m "MESSAGE"` commits just those paths.)"},
+});
+
+constexpr auto shell_recipes = std::to_array<Recipe>({
+    {"extensions?|suffix|(rename|give) (all|every|each)", "",
+     R"(`find DIR -type f -name '*.OLD' -exec sh -c 'mv "$1" "${1%.OLD}.NEW"' _ {} \;` renames files at any depth.)"},
+    {"(create|make|add) .*empty", "",
+     "`touch FILE` makes an empty file, and `mkdir -p DIR` a folder."},
+    {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link."},
+    {"unpack|unzip|extract|untar", "",
+     "`mkdir -p DIR && tar -xf ARCHIVE -C DIR` unpacks an archive."},
+    {"tar|tarball|pack|compress|compressed", "", "`tar -czf ARCHIVE PATHS` makes an archive."},
+    {"delete|remove|clean", "all|every|any",
+     "`find DIR -type f -name 'PATTERN' -exec rm {} +` deletes matching files at any depth."},
+    {"move|copy", "into|folder|directory",
+     "`mkdir -p DIR` must come before moving or copying files into a new folder."},
+    {"count|number|how many", "lines.* (contain|containing|with|match|mention)\\w*",
+     "`grep -c PATTERN FILE` counts the matching lines."},
+    {"count|number|how many", "lines", "`wc -l < FILE` counts all lines."},
+    {"count|number|how many", "files",
+     "`find DIR -type f -name 'PATTERN' | wc -l` counts files at any depth."},
+    {"columns?", "", "`tail -n +2 FILE | cut -d, -f N` gives column N without its header."},
+    {"most (common|frequent)|top _|frequency", "",
+     "`sort | uniq -c | sort -rn` ranks lines by frequency."},
+    {"duplicates?|dedupe|deduplicate|unique|distinct", "sort|sorted|alphabetical\\w*",
+     "`sort -u` sorts and drops duplicates."},
+    {"duplicates?|dedupe|deduplicate", "",
+     "`awk '!seen[$0]++'` drops duplicate lines and keeps the order."},
+    {"(which|list|names|paths) .*files", "contain|containing|mention|use|import",
+     "`grep -rl PATTERN DIR | sort` lists the files that contain a pattern."},
+    {"append|add", "(append|add)( the| a)?( line| entry)? _",
+     "`echo 'LINE' >> FILE` adds a line to a file."},
+    {"put|write|containing", "(put|write|containing) _",
+     "`echo 'TEXT' > FILE` makes that text a file's whole content."},
+    {"remove|delete", "lines?", "`sed -i '/PATTERN/d' FILE` deletes the matching lines."},
+});
+
+constexpr auto python_recipes = std::to_array<Recipe>({
+    {"tar|tgz", "",
+     "`tarfile.open(path).extractfile(name).read().decode()` reads a file inside an archive."},
+    {"csv|columns?", "",
+     "`csv.DictReader(open(path))` gives each row as a dict of strings, by column name."},
+    {"ini", "convert|replace|read|json",
+     "`configparser.ConfigParser()` reads an INI file; its values are strings."},
+    {"any depth|recursively|under|subfolders", "",
+     "`sorted(pathlib.Path(folder).rglob('*.ext'))` finds files at any depth."},
+});
+
+/// The first recipe whose words are in `action_prose`, and whose further words are in `text`.
+std::string matching(std::span<const Recipe> recipes, std::string_view action_prose,
+                     std::string_view text) {
+  for (const Recipe& recipe : recipes)
+    if (has_phrase(action_prose, recipe.words) &&
+        (recipe.more_words.empty() || has_phrase(text, recipe.more_words)))
+      return fmt::format("Hint: {}\n", recipe.text);
+  return {};
+}
+
+}  // namespace
+
+std::string recipes_for(const StepContext& survey, std::string_view language) {
+  const Step& step = survey.step;
+  if (language == "python") return matching(python_recipes, step.text, step.text);
+  const std::string recipe = survey.topic == StepContext::Topic::git
+                                 ? matching(git_recipes, step.action_prose, step.prose)
+                                 : matching(shell_recipes, step.prose, step.prose);
+  // Left to itself, the model narrows the pattern to the names that it sees, or drops it.
+  return survey.patterns.size() == 1
+             ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")
+             : recipe;
+}
+
+}  // namespace rein::harness

@@ -1,0 +1,107 @@
+#include "harness/guided_harness.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "harness/preconditions.hpp"
+#include "harness/project_brief.hpp"
+#include "harness/text_calls/text_call_provider.hpp"
+
+namespace rein::harness {
+namespace {
+
+bool is_first_prompt(const History& history) {
+  return std::ranges::none_of(history, [](const MessagePtr& message) {
+    const auto* said = std::get_if<UserMessage>(message.get());
+    return said == nullptr || said->origin != Origin::note;
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Provider> GuidedHarness::wrap(std::unique_ptr<Provider> model) const {
+  return text_calls::guide(std::move(model), options_.guidance);
+}
+
+void GuidedHarness::expect_of(const UserMessage& prompt, const RunContext& run) {
+  const std::string_view typed = prompt.as_typed();
+  expects_action_ = !run.planning && !is_question(typed);
+  expects_change_ = expects_action_ && asks_for_change(typed);
+  expected_.clear();
+  lacks_premise_ = false;
+}
+
+std::string GuidedHarness::begin(const UserMessage& prompt, RunContext& run) {
+  expect_of(prompt, run);
+  if (!options_.guidance.facts) return {};
+  ProjectView project(run);
+  std::string brief = is_first_prompt(run.history) ? project_facts(project) : "";
+  request_ = parse_request(prompt.as_typed());
+  const bool can_read = std::ranges::count(run.tools, "read", &ToolSpec::name) > 0;
+  for (const Step& step : request_.steps) {
+    if (std::ranges::all_of(step.mentions(), &Mention::plain)) continue;
+    StepContext survey = survey_step(request_, step, {}, project);
+    if (can_read && brief.size() < brief_bytes / 2 &&
+        (std::ranges::any_of(survey.paths, &NamedPath::exists) || !survey.functions.empty()) &&
+        (survey.topic == StepContext::Topic::edit || survey.topic == StepContext::Topic::data))
+      if (const std::string code = describe_code(survey, project, brief_bytes - brief.size());
+          !brief.contains(code))
+        add_part(brief, code);
+    if (!run.task || !expects_action_) continue;
+    if (&step == request_.steps.data())
+      lacks_premise_ = !missing_premise(request_, survey, project).empty();
+    std::vector<Expectation> expectations = expectations_of(survey, project);
+    // A later step may undo what this one has to achieve.
+    std::erase_if(expectations, [&](const Expectation& one) {
+      return std::ranges::any_of(std::span(&step + 1, std::to_address(request_.steps.end())),
+                                 [&](const Step& later) {
+                                   return later.text.contains(base_name(one.subject)) ||
+                                          has_phrase(later.action_prose, "it|them|commit|switch");
+                                 });
+    });
+    expected_.emplace_back(std::move(survey), std::move(expectations));
+  }
+  return brief;
+}
+
+std::optional<Objection> GuidedHarness::object_to(std::string_view reply, const RunState& standing,
+                                                  RunContext& run) {
+  if (!run.task)
+    return expects_action_ && standing.nudges_in_a_row == 0 && !run.tools.empty()
+               ? action_not_taken(reply, standing, false)
+               : std::nullopt;
+  if (claim_in(reply) == Claim::blocked) return against_block(reply, standing);
+  // Only once, since the right change may be none.
+  if (!standing.may_have_changed && std::exchange(expects_change_, false))
+    return Objection{"no_change", "you have only read, so no file has changed",
+                     "Make the change with a tool call.", true};
+  return unmet_expectation(run);
+}
+
+/// A small model's commonest failure is to give up on a guess.
+std::optional<Objection> GuidedHarness::against_block(std::string_view reply,
+                                                      const RunState& standing) const {
+  if (standing.met_obstacle || lacks_premise_) return std::nullopt;
+  const std::string claim = excerpt(reply.substr(reply.find("BLOCKED")), 160);
+  if (!standing.saw_a_call)
+    return Objection{"no_tool", fmt::format("no tool has run, so nothing supports “{}”", claim),
+                     "Take the task's first step with a tool call now.", true};
+  return Objection{"unsupported_block",
+                   fmt::format("no call has failed, so nothing supports “{}”", claim),
+                   "Take the task's next step with a tool call now.", true};
+}
+
+std::optional<Objection> GuidedHarness::unmet_expectation(RunContext& run) {
+  ProjectView project(run);
+  for (auto& [survey, expectations] : expected_)
+    for (auto one = expectations.begin(); one != expectations.end(); ++one) {
+      if (is_met(*one, survey, nullptr, project)) continue;
+      Objection objection{"not_done", "it is not yet true that " + one->text(),
+                          "Do the rest of the task with a tool call.", true};
+      expectations.erase(one);  // Only once, since the request may have been misread.
+      return objection;
+    }
+  return std::nullopt;
+}
+
+}  // namespace rein::harness

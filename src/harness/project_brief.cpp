@@ -1,0 +1,384 @@
+#include "harness/project_brief.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/markdown.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+
+namespace rein::harness {
+namespace {
+
+constexpr std::size_t small_project = 20;
+constexpr std::size_t small_file = 900;
+
+std::string listed(const std::vector<std::string>& names, std::size_t most) {
+  return names.empty() ? "nothing" : some_of(names, most, 80);
+}
+
+/// Whole lines, up to about `bytes`.
+std::string first_lines(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  const std::string_view head = utf8::head(text, bytes);
+  return fmt::format("{}\n...\n", head.substr(0, head.rfind('\n')));
+}
+
+std::vector<std::string> concerned_files(const StepContext& survey, ProjectView& project) {
+  std::vector<std::string> found;
+  for (const std::string& path : project.files())
+    if (survey.concerns(path)) found.push_back(path);
+  return found;
+}
+
+std::vector<std::string> short_refs(const GitState& git, std::string_view prefix,
+                                    const Keywords& keywords) {
+  std::vector<std::string> names;
+  for (const auto& [name, ref] : git.refs)
+    if (name.starts_with(prefix)) names.push_back(name.substr(prefix.size()));
+  std::ranges::stable_sort(names, std::greater(),
+                           [&](const std::string& name) { return overlap(keywords, name); });
+  return names;
+}
+
+/// The latest commits, and older ones on any branch whose subjects share words with the request.
+std::string describe_history(const StepContext& survey, ProjectView& project) {
+  const std::string log =
+      project
+          .git({"log", "--branches", "--tags", "HEAD", "--topo-order", "-2000", "--format=%h%d %s"})
+          .value_or("");
+  const Lines lines = split_lines(log);
+  for (const Mention* value : survey.values()) {
+    const auto has_subject = [&](std::string_view line) {
+      return RE2::FullMatch(line, R"(\w+( \([^)]*\))? )" + RE2::QuoteMeta(value->text));
+    };
+    if (value->quoted && std::ranges::count_if(lines, has_subject) == 1)
+      return fmt::format("The commit \"{}\" is {}.\n", value->text,
+                         split(*std::ranges::find_if(lines, has_subject), ' ')[0]);
+  }
+  int best = 1;
+  for (const std::string_view line : lines) best = std::max(best, overlap(survey.keywords, line));
+  std::string text = "git log --oneline --all:\n";
+  std::size_t hits = 0;
+  for (std::size_t at = 0; at < lines.size(); ++at)
+    if (at < 6 || (overlap(survey.keywords, lines[at]) == best && ++hits <= 3))
+      text += excerpt(lines[at], 100) + "\n";
+  return lines.empty() ? "" : text;
+}
+
+std::vector<std::string> files_to_search(const StepContext& survey, std::vector<std::string> files,
+                                         ProjectView& project) {
+  if (!files.empty()) return files;
+  for (const Mention* value : survey.values())
+    if (const std::string name = symbol_in(*value); !name.empty() && files.empty())
+      files = project.containing(fmt::format(R"(\b{}\b)", name));
+  if (files.empty() || files.size() > 6) {
+    std::vector<std::string> best =
+        project.ranked(survey.keywords, phrases_of(survey.step.prose), 200);
+    if (!files.empty())
+      std::erase_if(
+          best, [&](const std::string& path) { return !std::ranges::binary_search(files, path); });
+    files = std::move(best);
+  }
+  const bool names_folder = std::ranges::any_of(
+      survey.paths, [](const NamedPath& named) { return named.exists && named.folder; });
+  std::erase_if(files, [&](const std::string& path) {
+    return !survey.may_change(path) || (names_folder && !survey.concerns(path));
+  });
+  files.resize(std::min<std::size_t>(files.size(), 6));
+  return files;
+}
+
+/// Settings are likelier to be meant than tests and documents are.
+int kind_score(const StepContext& survey, const std::string& path) {
+  const bool is_wanted_kind = has_phrase(survey.step.prose, "settings?|config|configuration") &&
+                              has_phrase(path, "settings?|config|ini|ya?ml|toml|cfg|conf");
+  return (is_wanted_kind ? 3 : 0) - (is_test(path) ? 6 : 0) -
+         (language_of(path) == "markdown" ? 3 : 0);
+}
+
+/// A line with its file's path and the lines under which it stands.
+std::string surroundings(const std::string& path, const Lines& lines, std::size_t line) {
+  std::string text = fmt::format("{} {}", path, lines[line]);
+  for (auto parent = parent_line(lines, line); parent; parent = parent_line(lines, *parent))
+    text.append(" ").append(lines[*parent]);
+  return text;
+}
+
+std::vector<CodeLocation> best_first(std::vector<CodeLocation> places) {
+  std::ranges::stable_sort(places, std::greater(), &CodeLocation::score);
+  places.resize(std::min<std::size_t>(places.size(), 20));
+  return places;
+}
+
+/// Among lines that match equally well, one whose name and sections have no other word is meant:
+/// "the cache's timeout" is `timeout` in `[cache]`, and not `connect_timeout`.
+std::vector<CodeLocation> with_tie_broken(std::vector<CodeLocation> hits, const StepContext& survey,
+                                          ProjectView& project) {
+  const auto is_exact = [&](const CodeLocation& hit) {
+    const Lines lines = split_lines(*project.read(hit.path));
+    const std::string_view line = lines[hit.definition.begin];
+    const std::string names = replace_all(surroundings("", lines, hit.definition.begin), line,
+                                          line.substr(0, line.find_first_of("=:")));
+    return hit.score == hits[0].score && std::ranges::includes(survey.keywords, keywords_of(names));
+  };
+  if (hits.size() < 2 || hits[1].score != hits[0].score ||
+      std::ranges::count_if(hits, is_exact) != 1)
+    return hits;
+  std::ranges::find_if(hits, is_exact)->score += 2;
+  return best_first(std::move(hits));
+}
+
+}  // namespace
+
+void add_part(std::string& text, std::string_view more) {
+  if (trim(more).empty()) return;
+  if (!text.empty()) text += "\n\n";
+  text += trim(more);
+}
+
+std::string code_block(std::string_view path, std::string_view text) {
+  std::string block(trim(fenced(text)));
+  return fmt::format("{}:\n{}", path, block.insert(block.find('\n'), language_of(path)));
+}
+
+std::string project_facts(ProjectView& project) {
+  std::vector<std::string> names = project.names();
+  const bool has_git = std::ranges::count(names, ".git") > 0;
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
+  std::vector<std::string> facts;
+  if (!names.empty()) facts.push_back("The folder holds " + some_of(names, 30, 60));
+  const std::string status =
+      has_git ? project.git({"status", "--porcelain", "--branch"}).value_or("") : "";
+  if (const auto start = status.find("## "); start != std::string::npos) {
+    const Lines lines = split_lines(std::string_view(status).substr(start + 3));
+    facts.push_back(
+        fmt::format("Git: {}, {}", excerpt(lines.at(0).substr(0, lines[0].find("...")), 80),
+                    lines.size() == 1 ? "clean" : plural(lines.size() - 1, "uncommitted change")));
+  }
+  if (const std::string test = project.test_command(); !test.empty())
+    facts.push_back("Tests: " + test);
+  // In plain sentences: a small model copies any markup into its own replies.
+  return facts.empty() ? "" : utf8::repair(join(facts, ". ") + ".");
+}
+
+std::string describe_definitions(const StepContext& survey) {
+  std::string text;
+  for (const CodeLocation& place : survey.functions)
+    text += fmt::format("{} is defined in {}, on line {}.\n", place.definition.name, place.path,
+                        place.definition.begin + 1);
+  return text;
+}
+
+std::string describe_files(const StepContext& survey, ProjectView& project) {
+  if (project.files().size() <= small_project) {
+    std::vector<std::string> names = project.files();
+    for (const std::string& name : project.list(""))
+      if (std::ranges::none_of(names,
+                               [&](const std::string& one) { return one.starts_with(name); }))
+        names.push_back(name);
+    return fmt::format("The current folder holds: {}", listed(names, 2 * small_project));
+  }
+  std::string text = fmt::format("The current folder holds: {}\n", listed(project.list(""), 16));
+  for (const NamedPath& named : survey.paths)
+    if (named.exists && named.folder)
+      text += fmt::format("{}/ holds: {}\n", named.path, listed(project.list(named.path), 10));
+    else if (named.exists && named.mention != nullptr && named.mention->text != named.path)
+      text += fmt::format("{} is at {}\n", named.mention->text, named.path);
+  // `app/NAME.py` stands for the files of its folder.
+  for (const NamedPath& named : survey.paths)
+    if (const std::string folder = named.path.substr(0, named.path.rfind('/'));
+        !named.exists && !named.is_result && folder != named.path && project.is_folder(folder))
+      text += fmt::format("{}/ holds: {}\n", folder, listed(project.list(folder), 4));
+  if (!survey.patterns.empty())
+    text += fmt::format("Matching files: {}\n", listed(concerned_files(survey, project), 4));
+  return text;
+}
+
+std::string describe_data(const StepContext& survey, ProjectView& project) {
+  std::vector<std::string> inputs = concerned_files(survey, project);
+  for (const NamedPath& named : survey.paths)
+    if (named.exists && !named.folder && std::ranges::count(inputs, named.path) == 0)
+      inputs.push_back(named.path);
+  std::string text;
+  std::set<std::string> first_seen;
+  for (const std::string& path : inputs | std::views::take(6)) {
+    const bool several = inputs.size() > 1;
+    const std::string head = project.head(path, several                                       ? 3
+                                                : is_among(language_of(path), "csv tsv text") ? 4
+                                                                                              : 12);
+    // Files that start alike need only one example.
+    if (head.empty() || !first_seen.insert(head.substr(0, head.find('\n'))).second) continue;
+    add_part(text, code_block(path, first_lines(head, several ? 250 : 450)));
+    if (text.size() > 700) break;
+  }
+  for (const std::string& path : inputs)
+    if (ends_with_phrase(path, R"(tar|tgz|tar\.gz)") && text.size() < 700)
+      add_part(text, fmt::format("{} holds: {}", path, listed(project.archive_members(path), 10)));
+  return text;
+}
+
+std::string describe_git(const StepContext& survey, ProjectView& project) {
+  const GitState& git = project.git_state();
+  if (!git.repository) return {};
+  const std::string& prose = survey.step.prose;
+  std::string text = fmt::format("This git repository is on the branch {}.\n",
+                                 git.branch.empty() ? "(none)" : git.branch);
+  if (const auto branches = short_refs(git, "refs/heads/", survey.keywords); branches.size() > 1)
+    text += fmt::format("Branches: {}\n", listed(branches, 8));
+  if (const auto tags = short_refs(git, "refs/tags/", survey.keywords);
+      !tags.empty() && has_phrase(prose, "tags?|release|since|version"))
+    text += fmt::format("Tags: {}\n", listed(tags, 6));
+  std::vector<std::string> status;
+  status.reserve(git.dirty.size());
+  for (const auto& [path, code] : git.dirty) {
+    const char* state = code == "??"     ? "untracked"
+                        : code[1] == 'D' ? "deleted"
+                        : code[0] != ' ' ? "staged"
+                                         : "modified";
+    status.insert(survey.concerns(path) ? status.begin() : status.end(),
+                  fmt::format("{} ({})", path, state));
+  }
+  if (!status.empty()) text += fmt::format("Uncommitted: {}\n", listed(status, 8));
+  if (git.refs.contains("refs/stash") && has_phrase(prose, "stash|stashed"))
+    text += first_lines(project.git({"stash", "list"}).value_or(""), 300);
+  if (has_phrase(prose,
+                 "commits|(the|that|which|a) (\\w+ "
+                 ")?commit|committed|revert|cherry-?pick|squash|amend|undo|history|reword") &&
+      survey.step.verb != "commit" && !has_phrase(prose, "(last|latest|current) commit"))
+    text += describe_history(survey, project);
+  return text;
+}
+
+std::optional<std::size_t> parent_line(const Lines& lines, std::size_t line) {
+  const std::size_t depth = indentation_of(lines[line]).size();
+  for (std::size_t at = line; at-- > 0;)
+    if (!trim(lines[at]).empty() &&
+        (indentation_of(lines[at]).size() < depth ||
+         (lines[at].starts_with('[') && lines[at].size() > 2 && !lines[line].starts_with('['))))
+      return at;
+  return std::nullopt;
+}
+
+std::vector<CodeLocation> search_functions(const StepContext& survey,
+                                           std::vector<std::string> files, ProjectView& project) {
+  const std::vector<const Mention*> values = survey.values();
+  std::vector<CodeLocation> found;
+  for (const std::string& path : files_to_search(survey, std::move(files), project)) {
+    if (!is_source(path) || !project.read(path)) continue;
+    const Lines lines = split_lines(*project.read(path));
+    for (Definition& one : definitions_in(lines)) {
+      if (one.is_class) continue;
+      const std::string text = text_of(lines, one.begin, one.end);
+      int score = (3 * overlap(survey.keywords, one.name)) + overlap(survey.keywords, text);
+      for (const Mention* value : values) score += has_word(text, value->text) ? 3 : 0;
+      if (score > 0)
+        found.push_back({path, std::move(one),
+                         score + (3 * overlap(survey.keywords, path)) + kind_score(survey, path)});
+    }
+  }
+  return best_first(std::move(found));
+}
+
+std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<std::string> files,
+                                       ProjectView& project) {
+  std::vector<const Mention*> values = survey.values();
+  // The new value is what the line does not hold yet.
+  std::erase_if(values, [](const Mention* value) {
+    return ends_with_phrase(value->before, "to|with|be|it");
+  });
+  std::vector<CodeLocation> found;
+  for (const std::string& path : files_to_search(survey, std::move(files), project)) {
+    if (!project.read(path)) continue;
+    const Lines lines = split_lines(*project.read(path));
+    const int of_path = kind_score(survey, path);
+    for (std::size_t at = 0; at < lines.size(); ++at) {
+      const std::string_view line = trim(lines[at]);
+      if (line.empty() || line.size() > 300) continue;
+      int score = 3 * overlap(survey.keywords, line);
+      for (const Mention* value : values) score += has_word(line, value->text) ? 6 : 0;
+      if (score == 0) continue;
+      // What sets a value ranks above what uses it or talks of it.
+      score +=
+          starts_with_phrase(
+              line,
+              R"((export |const |let |var |self\.)*["']?[\w.-]+["']?\s*(:\s*\w+\s*)?[:=]\s*["'\w\[{(-]+.*)")
+              ? 2
+              : 0;
+      if (is_source(path) &&
+          (line.starts_with('#') || line.starts_with("//") || line.starts_with("\"\"\"")))
+        score /= 2;
+      // A word counts once, wherever it is found.
+      score += 3 * (overlap(survey.keywords, surroundings(path, lines, at)) -
+                    overlap(survey.keywords, line));
+      found.push_back({path, {.begin = at, .end = at + 1}, score + of_path});
+    }
+  }
+  return with_tie_broken(best_first(std::move(found)), survey, project);
+}
+
+bool is_clear_hit(const std::vector<CodeLocation>& hits, const StepContext& survey,
+                  ProjectView& project) {
+  if (hits.empty() || (hits.size() > 1 && hits[1].score + 2 > hits[0].score)) return false;
+  const CodeLocation& hit = hits[0];
+  const std::string& text = *project.read(hit.path);
+  const Lines lines = split_lines(text);
+  const std::string_view line = lines[hit.definition.begin];
+  const std::string around = surroundings(hit.path, lines, hit.definition.begin);
+  bool names_it = false;
+  for (const Mention* value : survey.values()) {
+    if (value->plain || ends_with_phrase(value->before, "to|with|be|it") ||
+        !is_identifier(value->text))
+      continue;
+    if (!has_word(text, value->text) && !has_word(hit.path, value->text)) return false;
+    names_it = names_it || has_word(line, value->text);
+  }
+  return names_it || survey.concerns(hit.path) ||
+         overlap(survey.keywords, around) >= std::min<long>(2, std::ssize(survey.keywords));
+}
+
+std::string describe_code(const StepContext& survey, ProjectView& project, std::size_t bytes) {
+  std::string text;
+  std::set<std::string> shown;
+  const auto show = [&](const std::string& path, std::string_view part) {
+    if (text.size() + 200 < bytes && !part.empty())
+      add_part(text, code_block(path, first_lines(
+                                          part, std::min<std::size_t>(bytes - text.size(), 1500))));
+    shown.insert(path);
+  };
+  const auto show_place = [&](const CodeLocation& place) {
+    show(place.path, text_of(split_lines(*project.read(place.path)), place.definition.begin,
+                             place.definition.end));
+  };
+  std::ranges::for_each(survey.functions, show_place);
+  for (const NamedPath& named : survey.paths) {
+    if (!named.exists || shown.contains(named.path) || text.size() + 200 >= bytes) continue;
+    if (named.folder) {
+      add_part(text,
+               fmt::format("{}/ holds: {}", named.path, listed(project.list(named.path), 15)));
+    } else if (!is_source(named.path)) {
+      show(named.path,
+           project.head(named.path, is_among(language_of(named.path), "csv tsv text") ? 8 : 40));
+    } else if (const auto& whole = project.read(named.path)) {
+      const auto best = whole->size() > small_file ? search_functions(survey, {named.path}, project)
+                                                   : std::vector<CodeLocation>();
+      best.empty() ? show(named.path, *whole) : show_place(best[0]);
+    }
+  }
+  if (!text.empty() || survey.keywords.empty()) return text;
+  const std::vector<CodeLocation> functions = search_functions(survey, {}, project);
+  if (!functions.empty() && functions[0].score >= 4) show_place(functions[0]);
+  std::string hits;
+  const std::vector<CodeLocation> lines = search_lines(survey, {}, project);
+  for (const CodeLocation& hit : lines | std::views::take(6))
+    if (hit.score >= 5 && 2 * hit.score > lines[0].score)
+      hits += fmt::format(
+          "{}:{}: {}\n", hit.path, hit.definition.begin + 1,
+          excerpt(trim(split_lines(*project.read(hit.path))[hit.definition.begin]), 120));
+  if (!hits.empty() && text.size() + hits.size() < bytes) add_part(text, "Search hits:\n" + hits);
+  return text;
+}
+
+}  // namespace rein::harness

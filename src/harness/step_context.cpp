@@ -1,0 +1,430 @@
+#include "harness/step_context.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "base/glob.hpp"
+#include "base/text.hpp"
+
+namespace rein::harness {
+namespace {
+
+using Topic = StepContext::Topic;
+
+constexpr std::string_view folder_noun = "folder|directory|dir|subfolder|subdirectory";
+
+/// Whether "to X" gives a value after that verb, and no place.
+bool is_setting(std::string_view verb) {
+  return has_phrase(verb, provider_names::setting) ||
+         has_phrase(verb, "replace|update|fix|correct|point");
+}
+
+/// `.txt` and `*.txt` both give `*.txt`. Empty for anything else.
+std::string pattern_in(const Mention& mention) {
+  if (RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text))
+    return "*" + mention.text;
+  return RE2::FullMatch(mention.text, R"([\w./-]*\*[\w./*-]*)") && mention.text.size() > 2
+             ? mention.text
+             : "";
+}
+
+/// Whether it is text to put into a file or take out of one, although it may look like a path.
+bool is_content(const Mention& mention) {
+  if (ends_with_phrase(mention.before, "replace") && starts_with_phrase(mention.after, "with"))
+    return has_phrase(mention.after, "in|across|throughout|everywhere");
+  return ends_with_phrase(
+             mention.before,
+             "(add|append|remove|insert|ignore)( an?| the)?( line| entry| pattern| rule)?( "
+             "for)?") &&
+         (starts_with_phrase(mention.after, "(to|from|in)( the| our| my)? _") ||
+          has_phrase(mention.before, "ignore"));
+}
+
+bool is_in_result_position(const Mention& mention, std::string_view verb) {
+  if (ends_with_phrase(mention.before, "named|called|new( file)?") ||
+      ends_with_phrase(mention.before,
+                       "(create|touch|write|generate|produce|need|want|build)( an?| the| one)?(,? "
+                       "\\w+,?){0,3}") ||
+      ends_with_phrase(mention.before, "(make|add) an?( \\w+){0,2}"))
+    return !ends_with_phrase(mention.before, "of|from|for|under|inside|using") &&
+           (!ends_with_phrase(mention.before, "in") || has_phrase(verb, "write|save|put|store"));
+  if (verb == "replace" && ends_with_phrase(mention.before, "replace _ with") &&
+      !has_phrase(mention.after, "in|across|throughout|everywhere"))
+    return true;
+  if (is_setting(verb)) return false;
+  return ends_with_phrase(mention.before,
+                          fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
+                                      folder_noun)) ||
+         (ends_with_phrase(mention.before, "in( an?| the)?( file)?") &&
+          has_phrase(mention.before, "save|put|store|write|record|need|want|like") &&
+          !has_phrase(mention.after, "to|into"));
+}
+
+/// The file or folder that ends in `name`. Among several, the request's other words decide.
+std::string find_by_name(const std::string& name, bool folders, const Keywords& keywords,
+                         ProjectView& project) {
+  std::map<std::string, int> scores;
+  const auto consider = [&](std::string_view path) {
+    scores[std::string(path)] =
+        (10 * overlap(keywords, path)) - static_cast<int>(std::ranges::count(path, '/'));
+  };
+  const bool by_stem = has_phrase(name, "readme|changelog|license|gitignore|makefile|dockerfile") &&
+                       !name.contains('.');
+  for (const std::string& file : project.files()) {
+    const std::string path = "/" + file;
+    if (const auto at = path.find("/" + name + "/"); folders && at != std::string::npos)
+      consider(std::string_view(file).substr(0, at + name.size()));
+    if (path.ends_with("/" + name) ||
+        (by_stem && replace_all(lower(stem_of(file)), ".", "") == lower(name)))
+      consider(file);
+  }
+  if (scores.size() > 2 && !by_stem)
+    for (const std::string& word : keywords | std::views::take(10))
+      for (const std::string& path :
+           project.containing(fmt::format(R"((?i)(^|[^\w-]){}\w{{0,3}}($|[^\w-]))", word)))
+        if (scores.contains(path)) scores[path] += 3;
+  return scores.empty() ? "" : std::ranges::max_element(scores, {}, [](const auto& one) {
+                                 return one.second;
+                               })->first;
+}
+
+std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
+                                 const Keywords& keywords, ProjectView& project,
+                                 bool is_computing = false) {
+  std::string name = mention.text;
+  RE2::Replace(&name, R"((::.*|:\d+)$)", "");
+  RE2::Replace(&name, R"(^\./)", "");
+  const bool called_folder =
+      name.ends_with('/') || starts_with_phrase(mention.after, folder_noun) ||
+      ends_with_phrase(mention.before, fmt::format("({})( named| called)?", folder_noun));
+  const bool called_file =
+      ends_with_phrase(mention.before, "file( named| called)?") && !name.contains(' ');
+  const bool shaped = looks_like_path(name) || called_folder || called_file;
+  while (name.ends_with('/')) name.pop_back();
+  if (name.empty() || name.contains('\n') || name.starts_with('/') || name.contains("..") ||
+      (mention.plain && !shaped) || starts_with_phrase(mention.after, "branch|tag") ||
+      ends_with_phrase(mention.before, "(branch|tag|message)( named| called)?") ||
+      is_content(mention))
+    return std::nullopt;
+  NamedPath named{name, &mention, project.exists(name), called_folder,
+                  is_in_result_position(mention, verb)};
+  // "List the names. One on each line, in names.txt."
+  if (!named.exists && !called_folder && is_computing &&
+      ends_with_phrase(mention.before, ".*, in") && mention.after.empty())
+    named.is_result = true;
+  const bool adds_to_it = has_phrase(verb, "add|append|insert|prepend") &&
+                          ends_with_phrase(mention.before, "to( the)?");
+  if (!named.exists && (!named.is_result || adds_to_it))
+    if (std::string found =
+            find_by_name(name, called_folder || name.contains('/'), keywords, project);
+        !found.empty()) {
+      named.path = std::move(found);
+      named.exists = true;
+    }
+  if (named.exists) named.folder = project.is_folder(named.path);
+  const bool in_known_folder = name.contains('/') && !name.contains(' ') &&
+                               project.is_folder(name.substr(0, name.find('/')));
+  if (named.exists || shaped || in_known_folder) return named;
+  return std::nullopt;
+}
+
+/// Among namesakes, "the one whose name is X" tells which file is meant, and not which line.
+void drop_selector(StepContext& survey) {
+  static const RE2 selector(R"((?i)\b(?:whose|where(?: the)?) (\w+ is \S+))");
+  const bool has_namesakes = std::ranges::any_of(survey.paths, [](const NamedPath& named) {
+    return named.exists && !named.folder && named.path != named.mention->text;
+  });
+  std::string words;
+  if (!has_namesakes || !RE2::PartialMatch(survey.step.text, selector, &words)) return;
+  for (const std::string& word : keywords_of(words)) survey.keywords.erase(word);
+  for (const Mention* value : survey.values())
+    if (ends_with_phrase(value->before, "(whose|where( the)?) \\w+ is"))
+      survey.background.push_back(value);
+}
+
+void refine_paths(StepContext& survey, ProjectView& project) {
+  // What only looks like a path, as `console.log` does, is found in the text of a named file.
+  const std::vector<NamedPath> named = survey.paths;
+  std::erase_if(survey.paths, [&](const NamedPath& absent) {
+    return !absent.exists && !absent.is_result &&
+           std::ranges::any_of(named, [&](const NamedPath& file) {
+             return file.exists && is_source(file.path) &&
+                    project.read(file.path).value_or("").contains(absent.path + "(");
+           });
+  });
+  // A folder at the top may go by a bare word.
+  static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
+  re2::StringPiece rest(survey.step.action_prose);
+  for (std::string word; RE2::FindAndConsume(&rest, place, &word);)
+    if (std::ranges::count(survey.paths, word, &NamedPath::path) == 0 && project.is_folder(word))
+      survey.paths.push_back({word, nullptr, true, true});
+}
+
+void note_constraints(const ParsedRequest& request, StepContext& survey, ProjectView& project) {
+  for (const Step& step : request.steps)
+    for (const Clause& clause : step.clauses)
+      for (const Mention& mention : clause.mentions) {
+        const bool excepted = ends_with_phrase(
+            mention.before, "(except|but not|other than|apart from)( for)?( the)?");
+        if (clause.role != Clause::Role::constraint && !excepted) continue;
+        const auto named = resolve(mention, "", survey.keywords, project);
+        if (!named || !named->exists) continue;
+        const bool forbidden = ends_with_phrase(
+            mention.before,
+            "(change|changing|touch|touching|modify|modifying|edit|editing|alter)( "
+            "anything in| anything under| the)?( _,?( or| and)?)*");
+        const bool left =
+            ends_with_phrase(mention.before, "(leave|keep)( the)?( _,?( or| and)?)*") &&
+            has_phrase(mention.after, "alone|as|unchanged|untouched|intact");
+        const bool declared = starts_with_phrase(
+            mention.after, "(is|are) off limits|(is|are)(n't| not) part of|aren't part of");
+        if (forbidden || left || declared || excepted) survey.untouchable.push_back(named->path);
+        if (has_phrase(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
+      }
+}
+
+void note_functions(StepContext& survey, ProjectView& project) {
+  Keywords near = survey.keywords;
+  for (const Mention* mention : survey.values()) {
+    const std::string name = symbol_in(*mention);
+    const bool listed = std::ranges::any_of(
+        survey.functions, [&](const CodeLocation& place) { return place.definition.name == name; });
+    if (name.empty() || listed || survey.functions.size() == 4) continue;
+    std::vector<CodeLocation> found = find_definitions(name, near, project);
+    // `console.log` is not just any `log`.
+    if (std::string owner; RE2::PartialMatch(mention->text, R"((\w+)\.\w+(\(|$))", &owner))
+      std::erase_if(found, [&](const CodeLocation& place) {
+        return stem_of(place.path) != owner &&
+               !lower(*project.read(place.path)).contains("class " + lower(owner));
+      });
+    const auto in_named_file = std::ranges::find_if(found, [&](const CodeLocation& place) {
+      return std::ranges::count(survey.paths, place.path, &NamedPath::path) > 0;
+    });
+    if (!found.empty())
+      survey.functions.push_back(in_named_file == found.end() ? found[0] : *in_named_file);
+  }
+}
+
+bool is_about_git(const StepContext& survey, bool has_file) {
+  const Step& step = survey.step;
+  if (has_phrase(step.action_prose, provider_names::git))
+    return !(has_file && is_setting(step.verb) && !has_phrase(step.action_prose, "message"));
+  if (has_phrase(step.verb, "merge")) return !has_file;
+  if (has_phrase(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
+    return true;
+  if (has_phrase(step.verb, "switch")) return !has_file && !has_phrase(step.action_prose, "from");
+  if (has_phrase(step.verb, "throw")) return has_phrase(step.action_prose, "changes|edits");
+  // "I staged it by mistake. Take it out again."
+  return has_phrase(step.prose, provider_names::git) && survey.functions.empty() &&
+         (!has_file || has_phrase(step.verb, "take|get|put|stop")) &&
+         !has_phrase(step.prose, "tests?");
+}
+
+Topic topic_of(const StepContext& survey, ProjectView& project) {
+  const Step& step = survey.step;
+  const auto any = [&](auto test) { return std::ranges::any_of(survey.paths, test); };
+  const bool has_file = any([](const NamedPath& one) { return one.exists && !one.folder; });
+  if (is_about_git(survey, has_file) && project.git_state().repository) return Topic::git;
+  if (has_phrase(step.action_prose,
+                 "executable|permissions?|read-only|symlink|symbolic link|chmod") &&
+      !has_phrase(step.action_prose, "script that|prints?"))
+    return Topic::files;
+  if (has_phrase(
+          step.verb,
+          "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
+          "unzip|zip|flatten") &&
+      !has_phrase(step.action_prose, "lines|rows|columns?"))
+    return Topic::files;
+  const bool part_of_file = has_phrase(
+      step.action_prose,
+      "lines?|rows?|functions?|methods?|class|imports? (from|in)|keys?|columns?|entry|entries|"
+      "section|comments?|variable|constant|setting|option|whitespace|dependency|statements?|"
+      "calls?");
+  const std::vector<const Mention*> mentions = step.mentions();
+  const bool object_is_path =
+      !mentions.empty() &&
+      (survey.path_of(*mentions[0]) != nullptr || !pattern_in(*mentions[0]).empty()) &&
+      (!ends_with_phrase(mentions[0]->before, "in|from|of") ||
+       ends_with_phrase(mentions[0]->before, "files ending in"));
+  const bool about_files =
+      has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
+  if (has_phrase(step.verb,
+                 fmt::format("move|rename|give|put|get|throw|{}", provider_names::deleting)) &&
+      (object_is_path || about_files) &&
+      !has_phrase(step.action_prose, "number|count|names|total|list"))
+    return Topic::files;
+  const auto result = std::ranges::find_if(
+      survey.paths, [](const NamedPath& one) { return one.is_result && !one.exists; });
+  if (has_phrase(step.verb, "put|write") &&
+      any([](const NamedPath& one) { return one.is_result && one.exists && !one.folder; }) &&
+      survey.paths.size() == 1 && survey.functions.empty() && !is_source(survey.paths[0].path))
+    return Topic::files;
+  if (result != survey.paths.end() &&
+      (result->folder || has_phrase(step.action_prose, "empty|blank|archive|tarball")))
+    return Topic::files;
+  if (result != survey.paths.end() && is_source(result->path)) return Topic::edit;
+  const bool has_input =
+      !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
+  if (result != survey.paths.end())
+    return has_input || has_phrase(step.prose, fmt::format("number|how many|which|where|{}",
+                                                           provider_names::computing))
+               ? Topic::data
+               : Topic::files;
+  const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
+  if (has_phrase(step.verb, provider_names::computing) && has_input && !names_source &&
+      survey.functions.empty())
+    return Topic::data;
+  if (has_phrase(step.action_prose, "duplicates?|rows|columns?|blank lines|empty lines") &&
+      has_input && !names_source)
+    return Topic::data;
+  return about_files && !has_file &&
+                 has_phrase(step.verb,
+                            "create|make|change|lowercase|uppercase|normalize|prefix|sort|tidy")
+             ? Topic::files
+             : Topic::edit;
+}
+
+}  // namespace
+
+bool matches_glob(std::string_view path, std::string_view pattern) {
+  return RE2::FullMatch(path, RE2(glob_regex(pattern), RE2::Quiet));
+}
+
+std::string symbol_in(const Mention& mention) {
+  std::string name;
+  RE2::FullMatch(mention.text, R"((?:\w+(?:\.|::))*([A-Za-z_]\w*)(?s:\(.*)?)", &name);
+  const bool called_code =
+      starts_with_phrase(mention.after, "function|method|class") ||
+      ends_with_phrase(mention.before, "(function|method|class)( named| called)?");
+  return mention.quoted || is_distinctive(name) || called_code || mention.text.contains('.') ? name
+                                                                                             : "";
+}
+
+std::vector<CodeLocation> find_definitions(const std::string& name, const Keywords& near,
+                                           ProjectView& project) {
+  std::vector<std::string> paths = project.containing(fmt::format(
+      R"(\b(def|function|fn|func|class)\b.*\b{0}\b|\b{0} = (async )?(function|\(|\w+ =>)|^[^=(]*\b{0} ?\(.*\{{\s*$)",
+      name));
+  std::erase_if(paths, [](const std::string& path) { return !is_source(path); });
+  std::ranges::stable_sort(paths, {}, [&](const std::string& path) {
+    return std::pair(is_test(path), -overlap(near, path));
+  });
+  std::vector<CodeLocation> found;
+  for (const std::string& path : paths | std::views::take(3))
+    for (Definition& one : definitions_in(split_lines(project.read(path).value_or(""))))
+      if (one.name == name) found.push_back({path, std::move(one)});
+  return found;
+}
+
+const NamedPath* StepContext::path_of(const Mention& mention) const {
+  const auto found = std::ranges::find(paths, &mention, &NamedPath::mention);
+  return found == paths.end() ? nullptr : &*found;
+}
+
+bool StepContext::concerns(std::string_view path) const {
+  const bool fits = patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& one) {
+                      return matches_glob(path, one);
+                    });
+  bool has_place = false;
+  for (const NamedPath& named : paths) {
+    if (path == named.path || (!named.exists && path.ends_with("/" + named.path))) return true;
+    if (is_within(path, named.path) && (fits || !named.exists)) return true;
+    has_place = has_place || (named.folder && named.exists && !named.is_result);
+  }
+  return fits && !patterns.empty() && !has_place;
+}
+
+bool StepContext::is_limited_to_folder() const {
+  return paths.size() == 1 && paths[0].folder && paths[0].mention != nullptr &&
+         ends_with_phrase(paths[0].mention->before,
+                          "(throughout|across|under|everywhere in|only in)( the)?") &&
+         !has_phrase(step.action_prose, "tests?|docs|documentation");
+}
+
+bool StepContext::may_change(std::string_view path) const {
+  return std::ranges::none_of(untouchable,
+                              [&](const std::string& one) { return is_within(path, one); });
+}
+
+bool StepContext::says_only(std::string_view words) const {
+  std::string known(words);
+  for (const Mention* mention : step.mentions()) known += " " + lower(mention->text);
+  for (const NamedPath& named : paths) known += " " + lower(named.path);
+  return has_only_words(step.action_prose, known);
+}
+
+void StepContext::keep_ordered_paths() {
+  const auto is_background = [&](const NamedPath& named) {
+    return std::ranges::any_of(step.clauses, [&](const Clause& clause) {
+      return clause.role == Clause::Role::context &&
+             std::ranges::any_of(clause.mentions,
+                                 [&](const Mention& one) { return &one == named.mention; });
+    });
+  };
+  if (std::ranges::all_of(paths, is_background) ||
+      has_phrase(step.action_prose, "it|them|those|both"))
+    return;
+  for (const NamedPath& named : paths)
+    if (is_background(named)) background.push_back(named.mention);
+  std::erase_if(paths, is_background);
+}
+
+std::vector<const Mention*> StepContext::values() const {
+  std::vector<const Mention*> all = step.mentions();
+  std::erase_if(all, [&](const Mention* mention) {
+    return path_of(*mention) != nullptr || std::ranges::count(background, mention) > 0 ||
+           (!pattern_in(*mention).empty() && !is_content(*mention));
+  });
+  return all;
+}
+
+StepContext survey_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
+                        ProjectView& project) {
+  StepContext survey{.step = step};
+  for (const Clause& clause : step.clauses)
+    if (clause.role != Clause::Role::constraint) survey.keywords.merge(keywords_of(clause.text));
+  for (const Clause::Role role : {Clause::Role::action, Clause::Role::context})
+    for (const Clause& clause : step.clauses)
+      for (const Mention& mention : clause.mentions) {
+        if (clause.role != role) continue;
+        const std::string& text = mention.text;
+        if (text.starts_with("~/") || text.starts_with("../") || text.starts_with("/tmp/") ||
+            (text.starts_with('/') && looks_like_path(text) &&
+             !ends_with_phrase(mention.before, "to|from|with")))
+          survey.leaves_project = true;
+        if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
+          if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
+        } else if (auto named = resolve(mention, clause.verb, survey.keywords, project,
+                                        has_phrase(step.verb, provider_names::computing))) {
+          survey.paths.push_back(std::move(*named));
+        }
+      }
+  // A new value is what the place does not hold yet.
+  for (const Mention* value : survey.values())
+    if (is_setting(step.verb) && ends_with_phrase(value->before, "to"))
+      for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
+  drop_selector(survey);
+  refine_paths(survey, project);
+  note_constraints(request, survey, project);
+  note_functions(survey, project);
+  if (survey.functions.empty() &&
+      (survey.paths.empty() || has_phrase(step.action_prose, "it|them")) && !earlier.empty()) {
+    // The last path that was named is the likeliest to be meant.
+    const ParsedRequest before = parse_request(earlier);
+    std::optional<NamedPath> last;
+    for (const Step& one : before.steps)
+      for (const Mention* mention : one.mentions())
+        if (auto named = resolve(*mention, "", survey.keywords, project); named && named->exists)
+          last = {named->path, nullptr, true, named->folder};
+    if (last) survey.paths.push_back(std::move(*last));
+    if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
+  }
+  survey.topic = topic_of(survey, project);
+  if (step.verb == "commit") survey.keep_ordered_paths();
+  return survey;
+}
+
+}  // namespace rein::harness

@@ -1,0 +1,102 @@
+#include "models/local/ollama_recipe.hpp"
+
+#include <cstring>
+
+#include "base/limits.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+
+namespace rein::local {
+namespace {
+
+/// What differs between the models that talk in ChatML.
+struct ChatMl {
+  std::string_view how_to_call;
+  std::string_view calls;
+  std::string_view result;
+  std::string empty_thought;  ///< Starts a reply that must not think. Empty if it never thinks.
+};
+
+/// A last message that is the assistant's stays open, so that the model continues it.
+json::Object recipe(const ChatMl& form) {
+  std::string text = R"(<|im_start|>system
+{{ .System }}{{ if .Tools }}
+
+You have access to the following tools:
+<tools>[{{ range $i, $tool := .Tools }}{{ if $i }}, {{ end }}{{ json $tool.Function }}{{ end }}]</tools>
+
+To call a tool, reply in this format:
+@HOW_TO_CALL{{ end }}<|im_end|>
+{{ range $at, $message := .Messages }}{{ $last := eq (len (slice $.Messages $at)) 1 }}{{ if eq .Role "user" }}<|im_start|>user
+{{ .Content }}<|im_end|>
+{{ else if eq .Role "tool" }}<|im_start|>user
+@RESULT<|im_end|>
+{{ else if eq .Role "assistant" }}<|im_start|>assistant
+@THOUGHT@NO_THOUGHT{{ .Content }}{{ if .ToolCalls }}@CALLS{{ end }}{{ if not $last }}<|im_end|>
+{{ end }}{{ end }}{{ if and $last (ne .Role "assistant") }}<|im_start|>assistant
+@NO_THOUGHT{{ end }}{{ end }})";
+  const bool thinks = !form.empty_thought.empty();
+  text = replace_all(text, "@HOW_TO_CALL", form.how_to_call);
+  text = replace_all(text, "@RESULT", form.result);
+  text = replace_all(text, "@CALLS", form.calls);
+  // Ollama learns from the text around `.Thinking` that the model thinks, and between which tags.
+  text = replace_all(
+      text, "@THOUGHT",
+      thinks ? "{{ if and $.Think .Thinking }}<think>{{ .Thinking }}</think>{{ end }}" : "");
+  text = replace_all(text, "@NO_THOUGHT",
+                     thinks ? "{{ if not $.Think }}" + form.empty_thought + "{{ end }}" : "");
+  return {{"template", text},
+          {"parameters", json::Object{{"stop", json::Array{"<|im_start|>", "<|im_end|>"}},
+                                      {"num_predict", thinks ? 8192 : 2048}}}};
+}
+
+/// In a GGUF header a key is followed by a type of four bytes, and a text by its length in eight.
+std::string_view text_in(std::string_view header, std::string_view key) {
+  const auto at = header.find(key);
+  std::uint64_t size = 0;
+  const std::size_t start = at + key.size() + 4 + sizeof size;
+  if (at == std::string_view::npos || start > header.size()) return {};
+  std::memcpy(&size, header.substr(start - sizeof size).data(), sizeof size);
+  return header.substr(start, size);
+}
+
+}  // namespace
+
+std::optional<json::Object> recipe_for_gguf(const std::string& path) {
+  const std::string header = os::read_range(path, 0, 24 * limits::mib).value_or("");
+  // Qwen3.5 writes calls in XML, for which Ollama has code of its own.
+  if (text_in(header, "general.architecture").starts_with("qwen35"))
+    return json::Object{{"renderer", "qwen3.5"}, {"parser", "qwen3.5"}};
+  const std::string_view jinja = text_in(header, "tokenizer.chat_template");
+  if (!jinja.contains("<|im_start|>") || jinja.contains("<|im_sep|>")) return std::nullopt;
+  ChatMl form{.how_to_call =
+                  "<tool_call>\n"
+                  R"({"name": "func_name", "arguments": {"argument1": "value1"}})"
+                  "\n</tool_call>",
+              .calls =
+                  "{{ range .ToolCalls }}<tool_call>\n"
+                  R"({"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}})"
+                  "\n</tool_call>{{ end }}",
+              .result = jinja.contains("<tool_response>")
+                            ? "<tool_response>\n{{ .Content }}\n</tool_response>"
+                            : "{{ .Content }}"};
+  if (jinja.contains("<think>"))
+    form.empty_thought =
+        jinja.contains(R"(</think>\n\n)") ? "<think>\n\n</think>\n\n" : "<think>\n\n</think>\n";
+  return recipe(form);
+}
+
+/// SmolLM2's own template has no tools, but the model was trained on calls in this form.
+json::Object recipe_for_smollm2() {
+  return recipe(
+      {.how_to_call =
+           R"(<tool_call>[{"name": "func_name", "arguments": {"argument1": "value1"}}]</tool_call>)",
+       .calls =
+           R"(<tool_call>[{{ range $i, $call := .ToolCalls }}{{ if $i }}, {{ end }})"
+           R"({"name": "{{ $call.Function.Name }}", "arguments": {{ $call.Function.Arguments }}})"
+           R"({{ end }}]</tool_call>)",
+       .result = "The tool has run. Its output:\n{{ .Content }}\n\nWhat was the outcome? Answer in "
+                 "one plain sentence, unless my request needs another tool."});
+}
+
+}  // namespace rein::local

@@ -1,0 +1,94 @@
+#include "models/providers/discovery.hpp"
+
+#include <algorithm>
+
+#include "base/os/environment.hpp"
+#include "models/providers/hosted_models.hpp"
+
+namespace rein::providers {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// llama-server's default port is moving from 8080 to this one.
+constexpr std::string_view newer_llama_server = "http://127.0.0.1:9931/v1";
+
+std::optional<Endpoint> endpoint_at(config::ModelSettings settings, std::string_view provider,
+                                    std::string_view url, const Secrets& secrets) {
+  settings.provider = provider;
+  settings.base_url = url;
+  auto endpoint = make_endpoint(settings, secrets);
+  return endpoint ? std::optional(std::move(*endpoint)) : std::nullopt;
+}
+
+bool serves(const RunningServer& server, const std::string& model) {
+  return std::ranges::any_of(server.models, [&](const ListedModel& listed) {
+    return model.empty() ? !listed.remote : listed.is(model);
+  });
+}
+
+/// Whether a hosted service is the likely home of `model`.
+bool may_host(const Preset& preset, std::string_view model) {
+  if (const HostedModel* known = find_hosted_model(model);
+      known != nullptr && known->provider == preset.name)
+    return true;
+  if (model.contains('/')) return preset.name == "openrouter";
+  const std::string_view family =
+      preset.default_model.substr(0, preset.default_model.find('-') + 1);
+  return model.starts_with(family) && !model.contains(':');
+}
+
+}  // namespace
+
+std::vector<RunningServer> running_servers(const config::ModelSettings& settings,
+                                           const Secrets& secrets, const std::stop_token& stop) {
+  // Each port gets only the key that is named for its kind of server, never that of `apiKeyEnv`.
+  config::ModelSettings keyless = settings;
+  keyless.key_variable.clear();
+  std::vector<RunningServer> found;
+  net::HttpClient client;
+  const auto look = [&](std::string_view provider, std::string_view url) {
+    auto endpoint = endpoint_at(keyless, provider, url, secrets);
+    if (!endpoint) return;
+    auto models = list_models(*endpoint, client, stop, 2s);
+    if (models && !models->empty()) found.push_back({std::move(*endpoint), std::move(*models)});
+  };
+  for (const Preset& preset : presets()) {
+    // vLLM's port 8000 is more often somebody's web application.
+    if (preset.hosted() || preset.name == "vllm") continue;
+    look(preset.name, "");
+    if (preset.name == "llamacpp") look(preset.name, newer_llama_server);
+  }
+  return found;
+}
+
+std::vector<const Preset*> services_with_keys(const Secrets& secrets) {
+  // A server that stands in for OpenAI's is likelier to speak chat completions than Responses.
+  const std::string_view skipped = os::env("OPENAI_BASE_URL").empty() ? "openai" : "responses";
+  std::vector<const Preset*> found;
+  for (const Preset& preset : presets())
+    if (preset.hosted() && preset.name != skipped && !secrets.get(preset.key_variable).empty())
+      found.push_back(&preset);
+  return found;
+}
+
+std::optional<Discovered> discover(const config::ModelSettings& settings, const Secrets& secrets,
+                                   const std::stop_token& stop) {
+  const std::string& model = settings.model;
+  for (RunningServer& server : running_servers(settings, secrets, stop)) {
+    if (!serves(server, model)) continue;
+    std::string why = fmt::format("found running at {}", server.endpoint.base.shown());
+    return Discovered{std::move(server.endpoint), std::move(why)};
+  }
+  for (const Preset* preset : services_with_keys(secrets)) {
+    auto endpoint = endpoint_at(settings, preset->name, "", secrets);
+    if (endpoint && (model.empty() || !endpoint->official() || may_host(*preset, model)))
+      return Discovered{std::move(*endpoint), fmt::format("{} is set", preset->key_variable)};
+  }
+  if (os::env("OPENAI_BASE_URL").empty()) return std::nullopt;
+  auto endpoint = endpoint_at(settings, "openai", "", secrets);
+  if (!endpoint) return std::nullopt;
+  return Discovered{std::move(*endpoint), "OPENAI_BASE_URL is set"};
+}
+
+}  // namespace rein::providers

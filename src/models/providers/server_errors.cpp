@@ -1,0 +1,141 @@
+#include "models/providers/server_errors.hpp"
+
+#include <re2/re2.h>
+
+#include <ctime>
+
+#include "base/text.hpp"
+#include "models/providers/endpoint.hpp"
+
+namespace rein::providers {
+namespace {
+
+using Kind = ModelError::Kind;
+
+bool mentions(std::string_view text, const char* pattern) {
+  return RE2::PartialMatch(text, RE2(fmt::format("(?is){}", pattern)));
+}
+
+std::string message_in(json::View body) {
+  if (body.value().is_array()) body = body.first();
+  const json::View error = body["error"] ? body["error"] : body;
+  for (const json::View candidate : {error["message"], error, body["detail"]})
+    if (!candidate.text().empty()) return excerpt(candidate.text(), 600);
+  return excerpt(json::dump(error.value()), 600);
+}
+
+std::optional<ModelError> as_overflow(std::string_view raw, const std::string& message) {
+  if (!mentions(
+          raw,
+          "exceeds the available context size|exceed_context_size_error|context size has been "
+          "exceeded|prompt too long|longer than the context length|exceeds the context "
+          "length|no user query found in messages|trying to keep the first|greater than the "
+          "context length|cannot truncate prompt with n_keep|maximum context length|exceeds "
+          "the context window|context_length_exceeded|prompt is too long|exceed context "
+          "limit|input token count.*exceeds the maximum|reduce the length of the "
+          "messages|maximum prompt length is|request_too_large"))
+    return std::nullopt;
+  static const RE2 window(
+      R"re((?i)(?:n_ctx"?: ?|context length is |prompt length is |context size \(|allowed \(|tokens > |context length of (?:only )?)(\d+))re");
+  ModelError overflow{
+      Kind::overflow,
+      {.message = fmt::format("the request does not fit the model's window: {}", message),
+       .hint = "Use a shorter prompt, or a model with a larger window."}};
+  RE2::PartialMatch(raw, window, &overflow.window);
+  return overflow;
+}
+
+std::string key_hint(const Endpoint& endpoint) {
+  const std::string_view variable = endpoint.settings.key_variable.empty()
+                                        ? endpoint.preset->key_variable
+                                        : std::string_view(endpoint.settings.key_variable);
+  if (variable.empty()) return "Put the server's key in a variable, and name that in `apiKeyEnv`.";
+  if (endpoint.settings.key_variable.empty() && !endpoint.takes_usual_key)
+    return fmt::format(
+        "rein sends {0} only to its own service. If this server is to have a key, set `apiKeyEnv: "
+        "{0}` or another variable in the agent file{1}.",
+        variable,
+        endpoint.preset->url_variable.empty()
+            ? ""
+            : fmt::format(", or put its address in {}", endpoint.preset->url_variable));
+  return fmt::format("{} the key in {}.", endpoint.key.empty() ? "Put" : "Check", variable);
+}
+
+std::string model_hint(const Endpoint& endpoint) {
+  if (endpoint.preset->api == Api::ollama)
+    return fmt::format("Run `ollama pull {}`, or pick a --model from `rein models`.",
+                       endpoint.model());
+  return "Pick a --model from `rein models`.";
+}
+
+}  // namespace
+
+ModelError stream_failure(json::View body) {
+  const std::string raw = json::dump(body.value());
+  const std::string message = message_in(body);
+  if (auto overflow = as_overflow(raw, message)) return *overflow;
+  const bool passing =
+      mentions(raw, R"(overloaded|rate.?limit|"code":(429|502|503|529)\b|"api_error"|)"
+                    R"("server_error"|"tool_use_failed"|over.capacity|)"
+                    "error parsing tool call|failed to parse (tool call|input)");
+  return {passing ? Kind::transient : Kind::fatal,
+          {.message = fmt::format("the server failed during the reply: {}", message),
+           .hint = "See the server's log, or try again with --continue."}};
+}
+
+ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
+                        std::string_view raw) {
+  // The key is hidden before the text is cut, or part of it could show.
+  Secrets own;
+  own.add("", endpoint.key);
+  const std::string body = own.redact(std::string(raw));
+  const auto parsed = json::parse(body);
+  const std::string said = parsed ? message_in(*parsed) : excerpt(body, 200);
+  const int status = head.status;
+  if (auto overflow = as_overflow(body, said); overflow && status != 429) return *overflow;
+
+  const auto failure = [&](Kind kind, std::string hint, Cause cause = Cause::other) {
+    return ModelError{kind,
+                      {fmt::format("{} answered {}{}{}", endpoint.base.shown(), status,
+                                   said.empty() ? "" : ": ", said),
+                       std::move(hint), cause}};
+  };
+  if (status == 401 || status == 403 || (status == 400 && mentions(said, "api key")))
+    return failure(Kind::fatal, key_hint(endpoint));
+  if (status == 402 || mentions(body, "insufficient_quota|credit balance"))
+    return failure(Kind::fatal, "Add credit to the account, or choose another --provider.");
+  // Groq's word for a call that its model has garbled.
+  if (body.contains(R"("tool_use_failed")"))
+    return failure(Kind::transient, "Try again with --continue, or choose another --model.");
+  if (mentions(said, "--jinja")) return failure(Kind::fatal, "Restart llama-server with --jinja.");
+  if (status < 500 &&
+      mentions(body,
+               "model_not_found|model.*(not found|does not exist)|\"model: |(invalid|"
+               "unknown|not a valid|no such) model"))
+    return failure(Kind::fatal, model_hint(endpoint), Cause::missing);
+  if (const auto moved = net::Url::parse(head.header("location")); moved && status / 100 == 3)
+    return failure(Kind::fatal,
+                   fmt::format("It has moved to {}; change --base-url to match.", moved->shown()));
+  if (status == 404 || status == 405 || status / 100 == 3)
+    return failure(
+        Kind::fatal,
+        fmt::format("Check --provider, --model and --base-url, which for {} looks like {}.",
+                    endpoint.preset->name, endpoint.preset->base_url));
+  if (status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501)) {
+    ModelError busy = failure(Kind::transient, "Try again later with --continue.");
+    busy.retry_after = retry_after(head, std::chrono::system_clock::now());
+    return busy;
+  }
+  return failure(Kind::rejected, "Check the model's settings, such as `sampling` and --thinking.");
+}
+
+std::optional<Duration> retry_after(const net::ResponseHead& head, WallTime now) {
+  if (const auto ms = parse_number(head.header("retry-after-ms"))) return from_seconds(*ms / 1000);
+  const std::string text(head.header("retry-after"));
+  if (const auto seconds = parse_number(text)) return from_seconds(*seconds);
+  std::tm date{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) == nullptr) return std::nullopt;
+  return from_seconds(std::difftime(timegm(&date), std::chrono::system_clock::to_time_t(now)));
+}
+
+}  // namespace rein::providers

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "api/provider.hpp"
+
+namespace rein::extensions {
+
+/// A copy of a request that transforms may change, piece by piece. No I/O.
+class RequestDraft {
+ public:
+  explicit RequestDraft(const ModelRequest& request)
+      : preamble_(request.preamble), history_(request.history.begin(), request.history.end()) {}
+
+  /// Its pieces, in their public form. Fails past the limits for those.
+  [[nodiscard]] Result<json::Array> segments() const;
+
+  /// All or nothing. An error completes "it".
+  Result<> replace(const json::Object& replacements);
+
+  void prepend(std::string context);
+
+  /// It borrows this object.
+  [[nodiscard]] ModelRequest request() const { return {preamble_, history_}; }
+
+ private:
+  std::shared_ptr<const Preamble> preamble_;
+  History history_;
+};
+
+}  // namespace rein::extensions

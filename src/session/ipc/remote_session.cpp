@@ -1,0 +1,223 @@
+#include "session/ipc/remote_session.hpp"
+
+#include <thread>
+
+#include "api/command_reader.hpp"
+#include "api/event_reader.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+namespace rein::ipc {
+namespace {
+
+using json::View;
+
+constexpr std::size_t backlog = 500;
+
+/// These come as they stand now, or were only for those who were there.
+constexpr std::string_view not_retold = "state commands panel ask typed usage session_end";
+
+class RemoteSession final : public SessionPort {
+ public:
+  RemoteSession(SocketClient link, RemoteOptions options)
+      : link_(std::move(link)), options_(std::move(options)) {}
+
+  RemoteSession(const RemoteSession&) = delete;
+  RemoteSession& operator=(const RemoteSession&) = delete;
+  ~RemoteSession() override { leave(); }
+
+  [[nodiscard]] const SessionInfo& info() const override { return options_.info; }
+
+  std::shared_ptr<EventQueue> attach(bool /*can_answer*/) override {
+    if (const auto caught_up = catch_up(); !caught_up)
+      end(caught_up.error());
+    else
+      reader_ = std::jthread([this] { read_all(); });
+    return events_;
+  }
+
+  Result<> send(Command command) override {
+    if (std::holds_alternative<command::Shutdown>(command)) {
+      leave();
+      return {};
+    }
+    auto* request = std::get_if<command::Request>(&command);
+    if (request != nullptr && request->errand == Errand::messages) {
+      event::Response response{.request = *request};
+      response.entries = REIN_TRY(options_.entries());
+      events_->push({.event = std::move(response)});
+      return {};
+    }
+    auto frame = to_frame(command);
+    if (!frame) return fail("that cannot be done from an attached terminal");
+    (*frame)["by"] = options_.name;
+    if (std::holds_alternative<command::PanelKey>(command) ||
+        (request != nullptr && request->errand == Errand::command))
+      types_here_ = true;
+    if (request != nullptr) return post(std::move(*frame), std::move(*request));
+    REIN_TRY(call(std::move(*frame)));
+    return {};
+  }
+
+  Overview overview() override {
+    const auto ask = [this](const char* type) { return call({{"type", type}}).value_or(nullptr); };
+    const json::Value state = ask("state");
+    const json::Value usage = ask("usage");
+    const json::Value subagents = ask("agents");
+    Overview now{.state = state_in(state),
+                 .prompt_open = View(state)["busy"].is_true(),
+                 .sequence = View(state)["sequence"].count(),
+                 .usage = usage_in(usage),
+                 .requests = View(usage)["requests"].count()};
+    for (const View one : View(state)["asks"].items()) now.asks.push_back(ask_in(one));
+    for (const View one : View(subagents)["agents"].items())
+      now.agents.push_back({one["agent_id"].string(), one["state"].string(), one["task"].string()});
+    return now;
+  }
+
+  Replay replay(std::uint64_t after) override {
+    const json::Value response = call({{"type", "replay"}, {"after", after}}).value_or(nullptr);
+    Replay replay{.complete =
+                      View(response)["complete"].is_true() && !View(response)["more"].is_true()};
+    for (const View frame : View(response)["events"].items())
+      if (auto next = from_frame(frame)) replay.events.push_back(std::move(*next));
+    return replay;
+  }
+
+ private:
+  Result<> catch_up() {
+    const json::Value response = REIN_TRY(link_.command({{"type", "replay"}, {"last", backlog}}));
+    const View past(response);
+    if (past["more"].is_true())
+      events_->push({.event = event::Notice{
+                         Level::info, fmt::format("… `rein sessions show {}` has what came before",
+                                                  info().id)}});
+    std::uint64_t last = 0;
+    for (const View frame : past["events"].items()) {
+      last = frame["sequence"].count();
+      if (!is_among(frame["event"].text(), not_retold) && frame["request"].text() != "reload")
+        take_event(frame);
+    }
+    for (const View frame : past["standing"].items()) take_event(frame);
+    REIN_TRY(link_.command({{"type", "follow"}, {"after", last}, {"hold", true}}));
+    return {};
+  }
+
+  void read_all() {
+    Result<json::Value> frame;
+    while ((frame = link_.next(never, {}))) {
+      const std::string_view type = View(*frame)["type"].text();
+      if (type == "event") take_event(*frame);
+      if (type == "response") take_response(std::move(*frame));
+    }
+    if (!over_) options_.died();
+    end({"the session's process has died", fmt::format("`rein attach {}` resumes it.", info().id)});
+  }
+
+  void take_event(View frame) {
+    std::optional<Numbered> next = from_frame(frame);
+    if (!next || (std::holds_alternative<event::Typed>(next->event) && !types_here_)) return;
+    if (auto* response = std::get_if<event::Response>(&next->event)) claim(*response);
+    if (std::holds_alternative<event::SessionEnd>(next->event)) over_ = true;
+    if (auto missed = missed_.before(*next)) events_->push({.event = std::move(*missed)});
+    events_->push(*next);
+  }
+
+  /// A front end knows its own by the request that it sent, and another's by a token.
+  void claim(event::Response& response) {
+    const std::scoped_lock lock(mutex_);
+    if (auto own = requests_.extract(response.request.command_id)) {
+      response.request = std::move(own.mapped());
+    } else {
+      response.request.token = "another";
+      types_here_ = false;
+    }
+  }
+
+  void take_response(json::Value response) {
+    const std::string id = View(response)["id"].string();
+    const std::scoped_lock lock(mutex_);
+    if (const auto call = calls_.find(id); call != calls_.end()) {
+      call->second = std::move(response);
+      changed_.notify_all();
+    } else if (const auto refused = outcome_of(response); !refused) {
+      // One that the session has taken ends with an event of its own.
+      if (auto own = requests_.extract(id))
+        events_->push({.event = event::Response{std::move(own.mapped()), refused.error()}});
+    } else if (const auto own = requests_.find(id);
+               own != requests_.end() && View(response)["tools"]) {
+      event::Response listed{std::move(requests_.extract(own).mapped())};
+      for (const View tool : View(response)["tools"].items())
+        listed.items.push_back(
+            {tool["name"].string(), tool["name"].string(), tool["description"].string()});
+      events_->push({.event = std::move(listed)});
+    }
+  }
+
+  Result<> post(json::Object frame, command::Request request) {
+    const std::string id = random_id(12);
+    frame["id"] = id;
+    {
+      const std::scoped_lock lock(mutex_);
+      requests_[id] = std::move(request);
+    }
+    const std::scoped_lock writing(writing_);
+    return link_.send(frame);
+  }
+
+  Result<json::Value> call(json::Object frame) {
+    const std::string id = random_id(12);
+    frame["id"] = id;
+    std::unique_lock lock(mutex_);
+    const json::Value& response = calls_[id];
+    lock.unlock();
+    std::unique_lock writing(writing_);
+    const Result<> sent = link_.send(frame);
+    writing.unlock();
+    lock.lock();
+    if (sent) changed_.wait_for(lock, patience, [&] { return ended_ || !response.is_null(); });
+    json::Value given = std::move(calls_.extract(id).mapped());
+    REIN_TRY(sent);
+    return given.is_null() ? fail("the session does not answer") : outcome_of(std::move(given));
+  }
+
+  /// After the session's own end the queue takes nothing more.
+  void end(const Error& why) {
+    events_->push({.event = event::Notice{Level::error, why.text()}});
+    leave();
+  }
+
+  void leave() {
+    over_ = true;
+    events_->push({.event = event::SessionEnd{}});
+    link_.hang_up();
+    const std::scoped_lock lock(mutex_);
+    ended_ = true;
+    changed_.notify_all();
+  }
+
+  SocketClient link_;
+  const RemoteOptions options_;
+  const std::shared_ptr<EventQueue> events_ = std::make_shared<EventQueue>();
+  MissedText missed_;
+  std::atomic<bool> over_ = false;  ///< The session has ended, or this client has left.
+
+  /// What an extension types is for the terminal that has last called on one.
+  std::atomic<bool> types_here_ = false;
+
+  std::mutex writing_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, json::Value> calls_;
+  std::map<std::string, command::Request> requests_;
+  bool ended_ = false;
+  std::jthread reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<SessionPort> remote_session(SocketClient link, RemoteOptions options) {
+  return std::make_unique<RemoteSession>(std::move(link), std::move(options));
+}
+
+}  // namespace rein::ipc

@@ -1,0 +1,98 @@
+#include "session/knowledge_sources.hpp"
+
+#include <re2/re2.h>
+
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "models/providers/endpoint.hpp"
+#include "storage/recall/recall_service.hpp"
+#include "storage/session_catalog.hpp"
+
+namespace rein::session {
+namespace {
+
+/// It is on the chat model's server unless it names another.
+Result<recall::EmbeddingModel> embedding_model(const ProjectContext& context) {
+  const config::Settings& settings = context.loaded.settings;
+  config::ModelSettings model = settings.model;
+  model.overlay(settings.embeddings->model);
+  if (!settings.embeddings->model.base_url.empty()) model = settings.embeddings->model;
+  if ((model.provider.empty() && model.base_url.empty()) ||
+      is_among(model.provider, "local anthropic"))
+    return misuse("`embeddings` has no server", "Give it a `provider` or a `baseUrl`.");
+  const providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(model, context.secrets));
+  return recall::EmbeddingModel{endpoint.base, endpoint.preset->api == providers::Api::ollama,
+                                endpoint.headers(), model.model, settings.embeddings->dimensions};
+}
+
+std::vector<Item> hooks_of(const config::LoadedSettings& loaded) {
+  std::vector<Item> items;
+  const auto add = [&](const auto& hook, const std::string& what) {
+    items.push_back({hook.event, hook.event,
+                     hook.matcher ? fmt::format("{} (for {})", what,
+                                                replace_all(hook.matcher->pattern(), "(?i)", ""))
+                                  : what});
+  };
+  for (const config::HookDeclaration& hook : loaded.settings.hooks) add(hook, hook.name);
+  for (const config::ClaudeHook& hook : loaded.claude_hooks) add(hook, hook.command);
+  return items;
+}
+
+}  // namespace
+
+config::Skills skills_of(const ProjectContext& context) {
+  const config::Settings& settings = context.loaded.settings;
+  if (!settings.skills_dir && !settings.is_general()) return {};
+  return config::load_skills(context.folders, context.cwd, settings.skills_dir,
+                             context.loaded.extensions.all);
+}
+
+std::vector<CustomCommand> custom_commands(const ProjectContext& context,
+                                           std::vector<event::Notice>& notices) {
+  std::vector<CustomCommand> commands;
+  const config::Skills templates = config::load_templates(context.folders, context.cwd);
+  for (const std::string& warning : templates.warnings) notices.push_back({Level::warn, warning});
+  const config::Skills skills = skills_of(context);
+  commands.reserve(templates.all.size() + skills.all.size());
+  for (const Skill& one : templates.all)
+    commands.push_back(
+        {one.name, one.description, std::bind_front(config::fill_template, one.body)});
+  for (const Skill& one : skills.all)
+    commands.push_back(
+        {one.name, one.description, [text = one.instructions()](std::string_view arguments) {
+           return std::string(trim(fmt::format("{}\n\n{}", text, arguments)));
+         }});
+  return commands;
+}
+
+std::string skills_prompt(std::span<const Skill> skills) {
+  std::string text;
+  for (const Skill& skill : skills)
+    if (skill.for_model) text += fmt::format("\n- {}: {}", skill.name, skill.description);
+  return text.empty() ? "" : "\n\nSkills, which the skill tool loads:" + text;
+}
+
+Result<agent::Knowledge> make_knowledge(const ProjectContext& context,
+                                        std::span<const Skill> skills,
+                                        const std::string& session_path) {
+  const config::Settings& settings = context.loaded.settings;
+  recall::RecallOptions options{
+      .sessions = storage::SessionCatalog(context.folders.sessions()).folder_of(context.cwd),
+      .current = session_path,
+      .docs = settings.docs_dir.value_or(""),
+      .indexes =
+          session_path.empty() ? "" : recall::indexes_of(context.folders.cache, context.cwd)};
+  if (!options.docs.empty()) options.docs = REIN_TRY(existing_folder(options.docs, "docsDir"));
+  if (settings.embeddings) options.embedding = REIN_TRY(embedding_model(context));
+  const config::Recall recall = settings.recall.value_or(config::Recall());
+  agent::Knowledge knowledge{.library = recall::make_recall_service(std::move(options)),
+                             .recall_hits = recall.enabled ? recall.hits : 0,
+                             .recall_score = recall.least_score,
+                             .hooks = hooks_of(context.loaded)};
+  for (const Skill& skill : skills)
+    knowledge.skills.push_back({skill.name, "/" + skill.name, skill.description});
+  return knowledge;
+}
+
+}  // namespace rein::session

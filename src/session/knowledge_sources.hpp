@@ -1,0 +1,24 @@
+#pragma once
+
+#include "agent/session.hpp"
+#include "api/custom_command.hpp"
+#include "config/skills.hpp"
+#include "session/project_context.hpp"
+
+namespace rein::session {
+
+config::Skills skills_of(const ProjectContext& context);
+
+/// The prompt templates and the skills. What is wrong with a template joins `notices`.
+std::vector<CustomCommand> custom_commands(const ProjectContext& context,
+                                           std::vector<event::Notice>& notices);
+
+/// For the system prompt: each skill's name and description, and no more until it is loaded.
+std::string skills_prompt(std::span<const Skill> skills);
+
+/// `session_path` is empty for a session that must leave nothing on disk.
+Result<agent::Knowledge> make_knowledge(const ProjectContext& context,
+                                        std::span<const Skill> skills,
+                                        const std::string& session_path);
+
+}  // namespace rein::session

@@ -1,0 +1,123 @@
+#include "session/model_choice.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "models/local/local_provider.hpp"
+#include "models/providers/discovery.hpp"
+#include "models/providers/http_provider.hpp"
+#include "session/provider_names.hpp"
+
+namespace rein::session {
+namespace {
+
+/// A cap that cannot be kept must not look as if it were.
+Result<> check_cost_cap(const config::Settings& settings, const providers::Endpoint& endpoint) {
+  if (!settings.max_cost || !endpoint.official() || endpoint.settings.price ||
+      endpoint.preset->reports_cost)
+    return {};
+  return misuse(
+      fmt::format("rein does not know the price of {}, so it cannot keep to --max-cost",
+                  endpoint.model()),
+      "Set `price: {input: N, output: N}`, in dollars a million tokens, in the agent file.");
+}
+
+/// `name` is a profile's, a model's, or a provider's and a model's with a space between.
+config::Settings with_model(config::Settings settings, const std::string& name) {
+  const std::string first = name.substr(0, name.find(' '));
+  const bool has_provider =
+      first != name && std::ranges::count(provider_names().providers, first) > 0;
+  if (const auto profile = settings.profiles.find(name); profile != settings.profiles.end())
+    settings.model.overlay(profile->second);
+  else if (has_provider)
+    settings.model.overlay(
+        {.provider = first, .model = std::string(trim(name.substr(first.size())))});
+  else
+    settings.model.overlay({.model = name});
+  return settings;
+}
+
+}  // namespace
+
+config::ModelSettings with_earlier_model(config::ModelSettings settings,
+                                         const std::optional<ModelChoice>& earlier) {
+  if (!earlier || !settings.provider.empty() || !settings.base_url.empty()) return settings;
+  settings.overlay({earlier->provider, settings.model.empty() ? earlier->model : settings.model,
+                    earlier->base_url,
+                    settings.key_variable.empty() ? earlier->key_variable : settings.key_variable});
+  return settings;
+}
+
+Result<std::vector<Item>> model_items(const ProjectContext& context, const std::stop_token& stop) {
+  std::vector<Item> items;
+  items.reserve(context.loaded.settings.profiles.size());
+  for (const auto& [name, profile] : context.loaded.settings.profiles)
+    items.push_back({name, name, std::string(trim("profile " + profile.model))});
+  const auto offers = list_models(context, stop);
+  if (!offers && items.empty()) return std::unexpected(offers.error());
+  for (const ModelListing& offer : offers.value_or(std::vector<ModelListing>()))
+    items.push_back({offer.provider + " " + offer.model, offer.model,
+                     fmt::format("{}, {}", offer.provider, offer.state)});
+  return items;
+}
+
+bool names_server(const config::ModelSettings& settings) {
+  return settings.provider != local::provider_name &&
+         (!settings.provider.empty() || !settings.base_url.empty());
+}
+
+Result<ModelSelection> choose_provider(const config::ModelSettings& settings,
+                                       const Secrets& secrets, const std::stop_token& stop) {
+  if (settings.provider == local::provider_name) return ModelSelection{};
+  if (names_server(settings)) {
+    providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(settings, secrets));
+    return ModelSelection{.endpoint = std::move(endpoint)};
+  }
+  if (auto found = providers::discover(settings, secrets, stop))
+    return ModelSelection{std::move(found->endpoint), std::move(found->why)};
+  if (stop.stop_requested()) return cancelled();
+  if (settings.model.empty())
+    return ModelSelection{.why = "no server is running and no key is set"};
+  if (local::is_local_model(settings.model)) return ModelSelection{};
+  return misuse(
+      fmt::format(
+          "no running server has the model `{}`, and no key points to a service that has it",
+          settings.model),
+      "Name its --provider, or pick one from `rein models`.");
+}
+
+Result<> check_model_settings(const config::Settings& settings, const Secrets& secrets) {
+  if (!names_server(settings.model)) return {};
+  return check_cost_cap(settings, REIN_TRY(providers::make_endpoint(settings.model, secrets)));
+}
+
+bool is_nearby(const ProjectContext& context, const std::string& name) {
+  const config::ModelSettings model = with_model(context.loaded.settings, name).model;
+  if (!names_server(model)) return true;
+  const auto endpoint = providers::make_endpoint(model, context.secrets);
+  return !endpoint || endpoint->info.nearby;
+}
+
+Connect make_connect(const ProjectContext& context, bool may_download) {
+  return
+      [&context, may_download](const std::string& name, UserPrompter& prompter,
+                               const std::stop_token& stop) -> Result<std::unique_ptr<Provider>> {
+        if (!name.empty() && context.loaded.model_imposed)
+          return fail("this machine's policy sets the model");
+        const config::Settings settings = with_model(context.loaded.settings, name);
+        ModelSelection choice = REIN_TRY(choose_provider(settings.model, context.secrets, stop));
+        if (choice.endpoint) REIN_TRY(check_cost_cap(settings, *choice.endpoint));
+        auto provider = REIN_TRY(
+            choice.endpoint ? providers::connect(std::move(*choice.endpoint), prompter, stop)
+                            : local::start(settings.model, {context.folders.cache, may_download},
+                                           context.secrets, prompter, stop));
+        const ModelInfo& info = provider->info();
+        if (!choice.why.empty() || settings.model.model.empty())
+          prompter.tell(Level::info,
+                        fmt::format("using {} on {}{}", info.choice.model, info.choice.provider,
+                                    choice.why.empty() ? "" : fmt::format(" ({})", choice.why)));
+        return provider;
+      };
+}
+
+}  // namespace rein::session

@@ -1,0 +1,218 @@
+#include "session/open_session.hpp"
+
+#include "base/os/files.hpp"
+#include "base/os/linux/signals.hpp"
+#include "models/local/supervisor.hpp"
+#include "policy/extensions/extension_host.hpp"
+#include "session/knowledge_sources.hpp"
+#include "session/model_choice.hpp"
+#include "session/protected_paths.hpp"
+#include "session/provider_names.hpp"
+#include "session/subagent_factory.hpp"
+#include "session/workspace_choice.hpp"
+#include "tools/mcp/mcp_plugin.hpp"
+#include "workspace/sandbox/sandbox_helper.hpp"
+#include "workspace/undo/checkpoints.hpp"
+
+namespace rein::session {
+namespace {
+
+std::vector<event::Notice> warnings_of(const SharedServices& services) {
+  std::vector<event::Notice> notices;
+  for (const auto* warnings : {&services.context.loaded.warnings, &services.instructions.warnings,
+                               &services.skills.warnings})
+    for (const std::string& warning : *warnings) notices.push_back({Level::warn, warning});
+  for (const config::NamedAgent& one : services.named_agents)
+    if (!one.file)
+      notices.push_back({Level::warn, "a sub-agent's file is skipped: " + one.file.error().text()});
+  return notices;
+}
+
+/// Null if they are switched off, or the project is not on this machine.
+std::unique_ptr<Checkpoints> make_checkpoints(const ProjectContext& context,
+                                              const sandbox::SandboxOptions& options,
+                                              Workspace& workspace, bool stored) {
+  const config::CheckpointSettings wanted =
+      context.loaded.settings.checkpoints.value_or(config::CheckpointSettings());
+  if (!wanted.enabled ||
+      (options.settings.chosen() == config::Backend::ssh && options.settings.dir))
+    return nullptr;
+  return undo::make_checkpoints({.root = context.cwd,
+                                 .folder = stored ? options.state + "/checkpoints" : "",
+                                 .own = options.host.own,
+                                 .most_bytes = wanted.megabytes * 1'000'000,
+                                 .recorder = options.host.recorder},
+                                workspace);
+}
+
+std::shared_ptr<Extensions> make_host(const SessionOptions& options,
+                                      const ProjectContext& context) {
+  if (context.loaded.extensions_forbidden) return std::make_shared<Extensions>();
+  const config::ModelSettings& model = context.loaded.settings.model;
+  return extensions::make_host(
+      {.found = context.loaded.extensions,
+       .find_again =
+           [search = context.loaded.extension_search] { return config::find_extensions(search); },
+       .logs = options.no_session ? std::nullopt : std::optional(context.folders),
+       .model = {model.provider, model.model},
+       .headless = options.single_prompt});
+}
+
+Result<std::shared_ptr<Extensions>> make_plugins(const SessionOptions& options,
+                                                 const ProjectContext& context) {
+  std::vector<std::string> roots = REIN_TRY(added_folders(options));
+  roots.insert(roots.begin(), context.cwd);
+  auto all =
+      mcp::with_servers(make_host(options, context),
+                        context.loaded.settings.mcp_servers.value_or(config::McpServers()),
+                        {context.folders, std::move(roots), context.secrets, !options.no_session});
+  return options.plugin && !options.single_prompt ? options.plugin(std::move(all), context) : all;
+}
+
+/// A resumed session keeps the model that it last had, unless the settings name one.
+void apply_stored_model(PreparedSession& prepared) {
+  const std::optional<ModelChoice>& earlier = prepared.storage.conversation.model;
+  config::ModelSettings model = prepared.project->configured_model;
+  // The person may have changed the model since the flags were given.
+  if (prepared.options.as_before && earlier)
+    model.overlay({earlier->provider, earlier->model, earlier->base_url, earlier->key_variable});
+  prepared.project->context.loaded.settings.model = with_earlier_model(model, earlier);
+}
+
+ipc::SocketOptions socket_options(const PreparedSession& prepared) {
+  const auto& [options, storage, project, notices] = prepared;
+  const std::string& runtime = project->context.folders.runtime;
+  ipc::LaunchRecord launch{resolved("."), options.lasting_flags};
+  launch.arguments.push_back("--cwd=" + project->context.cwd);
+  const History& prompts = storage.conversation.prompts;
+  return {.registry = ipc::SocketRegistry(runtime),
+          .session_path = storage.path,
+          .launch = std::move(launch),
+          .sequence = storage.conversation.sequence,
+          .used = storage.used,
+          .title = prompts.empty()
+                       ? ""
+                       : std::string(std::get<UserMessage>(*prompts.front()).as_typed()),
+          // A single run that stores nothing does not make rein's folders for a socket alone.
+          .listens = !options.no_session || !options.single_prompt ||
+                     os::is_folder(os::parent_of(runtime)),
+          .takes_prompts = !options.single_prompt};
+}
+
+Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& prepared) {
+  const auto& [options, storage, project, notices] = prepared;
+  const ProjectContext& context = project->context;
+  const config::Settings& settings = context.loaded.settings;
+  auto services = std::make_shared<SharedServices>(context, storage.path);
+  services->added_folders = REIN_TRY(added_folders(options));
+  services->may_download = options.download;
+  if (settings.agents_md.value_or(true))
+    services->instructions = config::load_instructions(context.folders, context.cwd);
+  services->skills = skills_of(context);
+  services->named_agents =
+      config::find_named_agents(context.folders, context.cwd, provider_names());
+  services->extensions = project->plugins;
+  services->tools = options.tools;
+  if (options.buffers && !config::is_elsewhere(settings.sandbox.chosen()))
+    services->buffers = options.buffers(storage.info.id);
+  return services;
+}
+
+/// Sets how the session's prompts are judged and repeated.
+Result<> set_task_options(agent::SessionSetup& setup, const SessionOptions& options,
+                          const config::Settings& settings) {
+  setup.planning = options.plan;
+  setup.answer_schema = options.answer_schema;
+  setup.verify = settings.verify.value_or("");
+  if (options.settings.attempts && setup.verify.empty())
+    return misuse("--attempts needs a check, to tell which attempt to keep",
+                  "Add one, as in: --verify 'make test'");
+  setup.attempts = settings.attempts.value_or(0);
+  if (settings.profiles.contains(settings.escalate.value_or("")))
+    setup.escalate = *settings.escalate;
+  // Not every prompt of a conversation is a task, so there `verify` waits for one.
+  setup.task = options.task || (options.single_prompt && !options.plan && !setup.verify.empty());
+  return {};
+}
+
+/// The setup borrows the project.
+Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_token& stop) {
+  auto& [options, storage, project, notices] = prepared;
+  const ProjectContext& context = project->context;
+  const config::Settings& settings = context.loaded.settings;
+  const auto services = REIN_TRY(make_services(prepared));
+  const sandbox::SandboxOptions sandbox =
+      REIN_TRY(sandbox_options(context, services->added_folders, storage.path));
+  auto workspace = REIN_TRY(open_workspace(sandbox, stop));
+  services->knowledge = REIN_TRY(make_knowledge(context, services->skills.all, storage.path));
+
+  agent::SessionSetup setup = make_setup(*services, settings, std::move(workspace));
+  REIN_TRY(set_task_options(setup, options, settings));
+  setup.interactive = !options.single_prompt;
+  setup.replayable = setup.interactive || !context.loaded.extensions.all.empty();
+  setup.warm_up = options.warm_up && storage.conversation.history.empty();
+  setup.info = std::move(storage.info);
+  setup.store = std::move(storage.store);
+  setup.conversation = std::move(storage.conversation);
+  if (options.as_before) setup.spent_earlier = storage.used.cost.value_or(0);
+  if (!storage.path.empty() || setup.interactive)
+    setup.checkpoints = make_checkpoints(context, sandbox, *setup.workspace, !storage.path.empty());
+  setup.interceptors = REIN_TRY(make_interceptors(
+      context, *setup.workspace, services->added_folders, sandbox.wishes.writable, storage.path));
+  setup.subagents = subagents_for(services, settings);
+
+  const std::vector<event::Notice> warnings = warnings_of(*services);
+  setup.notices.insert(setup.notices.begin(), warnings.begin(), warnings.end());
+  setup.notices.insert(setup.notices.end(), notices.begin(), notices.end());
+  return setup;
+}
+
+}  // namespace
+
+void initialize_process(int argc, char** argv) {
+  os::prepare_process();
+  if (argc == 2 && argv[1] == sandbox::helper_flag) sandbox::run_sandbox_helper();
+  if (argc == 2 && argv[1] == local::supervisor_flag) {
+    local::supervise_model_server();
+    std::exit(0);
+  }
+}
+
+Result<> reload_settings(PreparedSession& prepared) {
+  const std::optional<ModelChoice>& earlier = prepared.storage.conversation.model;
+  Project& project = *prepared.project;
+  project.context = REIN_TRY(load_context(prepared.options, prepared.storage.info.cwd,
+                                          earlier ? earlier->key_variable : ""));
+  project.configured_model = project.context.loaded.settings.model;
+  return {};
+}
+
+Result<PreparedSession> prepare_session(SessionOptions options, std::shared_ptr<Project> project) {
+  SessionStorage storage = REIN_TRY(open_storage(options));
+  PreparedSession prepared{std::move(options), std::move(storage), std::move(project)};
+  if (prepared.project) return prepared;
+  prepared.project = std::make_shared<Project>();
+  REIN_TRY(reload_settings(prepared));
+  return prepared;
+}
+
+Result<Session> start_session(PreparedSession prepared, const std::stop_token& stop) {
+  Session session{prepared.project};
+  const ProjectContext& context = session.context();
+  apply_stored_model(prepared);
+  REIN_TRY(require_guards(context));
+  REIN_TRY(check_model_settings(context.loaded.settings, context.secrets));
+  if (!session.project->plugins)
+    session.project->plugins = REIN_TRY(make_plugins(prepared.options, context));
+  ipc::SocketOptions socket = socket_options(prepared);
+  agent::SessionSetup setup = REIN_TRY(assemble(std::move(prepared), stop));
+  session.port = ipc::serve(agent::make_session(std::move(setup), context.secrets),
+                            std::move(socket), context.secrets);
+  return session;
+}
+
+Result<Session> open_session(SessionOptions options, const std::stop_token& stop) {
+  return start_session(REIN_TRY(prepare_session(std::move(options))), stop);
+}
+
+}  // namespace rein::session

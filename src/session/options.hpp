@@ -1,0 +1,47 @@
+#pragma once
+
+#include "api/extensions.hpp"
+#include "config/settings.hpp"
+
+namespace rein::session {
+
+struct ProjectContext;
+
+/// Where to work, and which settings to load there. Each field has a flag of the same meaning.
+struct ProjectOptions {
+  std::string cwd;  ///< Empty for the current folder.
+  std::string agent_file;
+  std::string profile;
+  config::Settings settings;  ///< These override the settings of every file.
+  std::vector<std::string> extensions;
+  std::vector<std::string> added_folders;
+  bool task = false;
+  bool trust = false;
+};
+
+/// Which session to open, and what to add to it. The defaults give a new, stored conversation.
+struct SessionOptions : ProjectOptions {
+  std::string resume;  ///< The id of a stored session, or the start of one.
+  bool continue_latest = false;
+  bool no_session = false;  ///< Nothing is stored.
+  bool plan = false;
+  bool download = false;       ///< A local model may be downloaded without a question.
+  bool single_prompt = false;  ///< The session serves one prompt, as for `rein -p`.
+  bool warm_up = false;        ///< A person has yet to type, so a new session may load its model.
+  json::Value answer_schema;
+
+  /// Whether rein itself is resuming the session, which then keeps its model and its cost.
+  bool as_before = false;
+  /// The flags with which another rein process would resume this session.
+  std::vector<std::string> lasting_flags;
+
+  /// More tools for the model. Their calls pass the gate like all others.
+  Tools tools;
+  /// Makes a plug-in that only the front end knows, such as the one for rooms.
+  std::function<std::shared_ptr<Extensions>(std::shared_ptr<Extensions>, const ProjectContext&)>
+      plugin;
+  /// Gives the file tools an editor's unsaved text.
+  std::function<std::shared_ptr<Buffers>(const std::string& session_id)> buffers;
+};
+
+}  // namespace rein::session

@@ -1,0 +1,73 @@
+#include "session/project_context.hpp"
+
+#include <filesystem>
+
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "models/local/hugging_face.hpp"
+#include "models/local/local_provider.hpp"
+#include "models/providers/presets.hpp"
+#include "session/provider_names.hpp"
+
+namespace rein::session {
+
+const config::ProviderNames& provider_names() {
+  static const config::ProviderNames known = [] {
+    config::ProviderNames words{
+        .providers = {local::provider_name},
+        .is_url = [](std::string_view text) { return net::Url::parse(text).has_value(); }};
+    for (const providers::Preset& preset : providers::presets())
+      words.providers.push_back(preset.name);
+    return words;
+  }();
+  return known;
+}
+
+std::string resolved(const std::string& path) {
+  std::error_code ignored;
+  return os::resolve(path, std::filesystem::current_path(ignored)).value_or(path);
+}
+
+Result<std::string> existing_folder(const std::string& path, std::string_view flag) {
+  std::error_code error;
+  std::string folder = std::filesystem::canonical(os::expand_home(path), error);
+  if (error || !os::is_folder(folder))
+    return misuse(fmt::format("{}: there is no folder {}", flag, path),
+                  "Give a folder that exists.");
+  return folder;
+}
+
+Result<std::string> working_folder(const ProjectOptions& options) {
+  return existing_folder(options.cwd.empty() ? "." : options.cwd, "--cwd");
+}
+
+Result<ProjectContext> load_context(const ProjectOptions& options, std::string cwd,
+                                    const std::string& also_secret) {
+  ProjectContext context{.folders = config::Folders::from_environment(), .cwd = std::move(cwd)};
+  const config::SettingsSources sources{context.folders, context.cwd,       options.agent_file,
+                                        options.profile, options.settings,  options.trust,
+                                        options.task,    options.extensions};
+  context.loaded = REIN_TRY(config::load(sources, provider_names()));
+
+  std::vector<std::string> variables = context.loaded.key_variables;
+  variables.insert(variables.end(), {also_secret, std::string(local::hub_key_variable)});
+  for (const providers::Preset& preset : providers::presets())
+    variables.emplace_back(preset.key_variable);
+  std::erase(variables, "");
+  context.secrets = os::take_secrets(variables);
+  return context;
+}
+
+Result<> require_guards(const ProjectContext& context) {
+  const auto lapsed =
+      std::ranges::find(context.loaded.lapsed_guards, false, &config::LapsedTrust::blocks_calls);
+  if (lapsed == context.loaded.lapsed_guards.end()) return {};
+  return misuse(
+      fmt::format("{}\nThis project's hooks or extensions are no longer trusted, and rein does not "
+                  "work without them",
+                  trim(context.secrets.redact(lapsed->changes))),
+      "Read the change, then run `rein trust`; or `rein trust --revoke` to do without them.");
+}
+
+}  // namespace rein::session

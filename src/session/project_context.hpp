@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "base/secrets.hpp"
+#include "config/settings_layers.hpp"
+#include "session/options.hpp"
+
+namespace rein::session {
+
+/// Where rein works, with which settings and which keys.
+struct ProjectContext {
+  config::Folders folders;
+  std::string cwd;
+  config::LoadedSettings loaded;
+  mutable Secrets secrets;  ///< Sessions add to it, under its own lock.
+};
+
+/// Absolute, with its links followed.
+std::string resolved(const std::string& path);
+
+/// A folder that the user named, resolved. `flag` is for the error.
+Result<std::string> existing_folder(const std::string& path, std::string_view flag);
+
+/// The folder of --cwd, else the current one.
+Result<std::string> working_folder(const ProjectOptions& options);
+
+/// Moves the keys out of the environment, so call it before any child starts. `also_secret` names
+/// one more variable that holds a key.
+Result<ProjectContext> load_context(const ProjectOptions& options, std::string cwd,
+                                    const std::string& also_secret = {});
+
+/// Fails, and shows the change, if a trusted file of the project's hooks or extensions has changed.
+/// Working on without them would let through what they forbid.
+Result<> require_guards(const ProjectContext& context);
+
+}  // namespace rein::session

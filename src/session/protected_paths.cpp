@@ -1,0 +1,86 @@
+#include "session/protected_paths.hpp"
+
+#include <filesystem>
+
+#include "config/mcp_servers.hpp"
+#include "config/trust.hpp"
+#include "policy/hooks/interceptors.hpp"
+#include "policy/policy.hpp"
+#include "storage/session_file.hpp"
+
+namespace rein::session {
+
+std::vector<std::string> own_files(const ProjectContext& context) {
+  const config::LoadedSettings& loaded = context.loaded;
+  // These count before they exist, since creating one would change the next run.
+  std::vector<std::string> own{context.folders.config + "/agent.yaml",
+                               context.folders.config + "/agent.yml",
+                               config::user_mcp_file(context.folders),
+                               context.folders.extensions(),
+                               context.folders.config + "/agents",
+                               context.folders.state,
+                               context.folders.cache,
+                               context.folders.runtime,
+                               context.cwd + "/.rein",
+                               "/etc/rein",
+                               loaded.claude_root + "/.claude/settings.json",
+                               loaded.claude_root + "/.claude/settings.local.json"};
+  for (const auto& file : loaded.files)
+    if (!file.path.ends_with("/.claude")) own.push_back(std::filesystem::absolute(file.path));
+  own.insert(own.end(), loaded.code_files.begin(), loaded.code_files.end());
+  for (const config::Manifest& extension : loaded.extensions.all) {
+    if (!extension.active()) continue;
+    if (!is_within(context.cwd, extension.folder))
+      own.push_back(extension.folder);
+    else  // It is the project that is being worked on.
+      std::ranges::move(config::code_of(extension).value_or(std::vector{extension.path()}),
+                        std::back_inserter(own));
+  }
+  return own;
+}
+
+std::string claude_env_file(const std::string& scratch) { return scratch + "/hook-environment.sh"; }
+
+Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace& workspace,
+                                       const std::vector<std::string>& added_folders,
+                                       const std::vector<std::string>& writable,
+                                       const std::string& transcript_path) {
+  const config::LoadedSettings& loaded = context.loaded;
+  policy::Boundary boundary{.open = added_folders, .scratch = workspace.scratch()};
+  boundary.open.push_back(workspace.root());
+  for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
+  const bool elsewhere = config::is_elsewhere(loaded.settings.sandbox.chosen());
+  Interceptors all;
+  all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
+  // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
+  std::ranges::move(hooks::make_hooks(loaded.settings.hooks, context.folders.cache),
+                    std::back_inserter(all));
+  if (!loaded.claude_hooks.empty())
+    all.push_back(hooks::make_claude_hooks(
+        loaded.claude_hooks,
+        {loaded.claude_root, transcript_path, elsewhere ? "" : claude_env_file(workspace.scratch()),
+         transcript_path.empty() ? "" : storage::agents_folder(transcript_path)},
+        workspace));
+
+  if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {
+    // A sandbox that another layer has widened is not the one that the policy's author knew.
+    json::Object widened = loaded.settings.sandbox.to_json();
+    for (const char* key : {"backend", "allowUnsandboxed", "image"}) widened.erase(key);
+    if (loaded.settings.sandbox.network_kind() == config::Network::Kind::none)
+      widened.erase("network");
+    all.push_back(policy::make_machine_guard(
+        {boundary, loaded.policy_rules, loaded.sandbox_imposed || widened.empty()},
+        loaded.policy_mode, workspace));
+  }
+  boundary.open.insert(boundary.open.end(), writable.begin(), writable.end());
+  policy::Policy rules{boundary, loaded.settings.rules};
+  rules.approvals = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
+  rules.save_approvals = [&context](const auto& saved) {
+    return config::save_approvals(context.folders, context.cwd, saved);
+  };
+  all.push_back(policy::make_rule_guard(std::move(rules), workspace));
+  all.push_back(policy::make_sandbox_guard(workspace));
+  return all;
+}
+
+}  // namespace rein::session

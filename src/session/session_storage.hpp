@@ -1,0 +1,21 @@
+#pragma once
+
+#include "api/conversation.hpp"
+#include "session/options.hpp"
+
+namespace rein::session {
+
+/// The file that a session writes to, and what earlier processes have stored there.
+struct SessionStorage {
+  SessionInfo info;
+  std::string path;  ///< Empty if nothing is stored.
+  std::unique_ptr<Store> store;
+  Conversation conversation;
+  Usage used;  ///< Before this process.
+};
+
+/// Makes a new one, or reopens the one that `options` name. A resumed session works in its own
+/// folder, unless they name another.
+Result<SessionStorage> open_storage(const SessionOptions& options);
+
+}  // namespace rein::session

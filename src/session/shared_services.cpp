@@ -1,0 +1,113 @@
+#include "session/shared_services.hpp"
+
+#include "base/text.hpp"
+#include "harness/harness_choice.hpp"
+#include "session/knowledge_sources.hpp"
+#include "session/model_choice.hpp"
+#include "session/system_prompt.hpp"
+#include "tools/builtin.hpp"
+#include "tools/declared/declared_tool.hpp"
+#include "tools/fetch/fetch_tool.hpp"
+
+namespace rein::session {
+namespace {
+
+/// A tool is offered only where it can work.
+void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
+  Workspace& workspace = *setup.workspace;
+  const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
+  if (settings.bash_tool.value_or(true)) {
+    const tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr};
+    if (workspace.has_program(shell.program))
+      setup.tools = tools::shell_tools(shell);
+    else
+      warn("bash is not on PATH, so the model cannot run commands");
+  }
+  if (!settings.edit_tools.value_or(true)) return;
+  for (const auto make : {tools::make_read, tools::make_write, tools::make_edit})
+    setup.tools.push_back(make());
+  const bool has_ripgrep = workspace.has_program("rg");
+  if (!has_ripgrep && !workspace.has_program("find"))
+    return warn("rg is not on PATH, so the grep and glob tools are off. Install ripgrep.");
+  for (const auto make : {tools::make_grep, tools::make_glob})
+    setup.tools.push_back(make(has_ripgrep));
+}
+
+/// Those that work on the host, wherever the workspace is.
+void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings,
+                    std::vector<Skill> skills) {
+  const bool general = settings.is_general();
+  const auto& library = setup.knowledge.library;
+  Tools& all = setup.tools;
+  std::erase_if(skills, [](const Skill& skill) { return !skill.for_model; });
+  if (general) all.push_back(tools::make_todo());
+  if (settings.fetch_tool.value_or(general)) all.push_back(fetch::make_tool());
+  if (settings.ask_user_tool.value_or(general)) all.push_back(tools::make_ask_user());
+  if (settings.plan_tool.value_or(general)) all.push_back(tools::make_plan());
+  if (!skills.empty()) all.push_back(tools::make_skill(std::move(skills)));
+  if (general) all.push_back(tools::make_search(library, RecallSource::memory));
+  if (library->has(RecallSource::docs))
+    all.push_back(tools::make_search(library, RecallSource::docs));
+}
+
+agent::ModelSetup model_for(const SharedServices& services, const config::Settings& settings,
+                            Workspace& workspace, const std::string& model) {
+  const ProjectContext& context = services.context;
+  Guidance guidance = settings.guidance.value_or(Guidance());
+  if (!settings.guidance && settings.model.thinking > Thinking::low)
+    guidance.thinking_budget = 0;  // The user asked for more.
+  // Such an agent sees only what its declared tools show it.
+  if (!settings.is_general()) guidance.facts = false;
+  const std::string extra =
+      (settings.skills_dir == "" ? "" : skills_prompt(services.skills.all)) +
+      (workspace.has_program("bash") ? "" : "\nCommands run in POSIX sh; there is no bash.");
+  const auto system_for = [&](HarnessKind harness) {
+    return system_prompt(harness, settings, workspace.root(), services.added_folders,
+                         services.instructions) +
+           extra;
+  };
+  harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
+  for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
+  return {
+      .name = settings.model.model,
+      .connect =
+          [connect = make_connect(context, services.may_download), model](
+              const std::string& name, UserPrompter& person, const std::stop_token& stop) {
+            return connect(name.empty() ? model : name, person, stop);
+          },
+      .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
+      .system = [plain = system_for(HarnessKind::plain), guided = system_for(HarnessKind::guided)](
+                    HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
+      .harness =
+          [wanted = settings.harness, options](const ModelInfo& info) {
+            return harness::make(wanted.value_or(harness::kind_for(info)), options);
+          }};
+}
+
+}  // namespace
+
+agent::SessionSetup make_setup(const SharedServices& services, const config::Settings& settings,
+                               std::unique_ptr<Workspace> workspace, const std::string& model) {
+  const ProjectContext& context = services.context;
+  agent::SessionSetup setup{.workspace = std::move(workspace),
+                            .buffers = services.buffers,
+                            .knowledge = services.knowledge,
+                            .extensions = services.extensions,
+                            .mode = settings.permission_mode(),
+                            .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
+                            .max_turns = settings.turn_limit(),
+                            .max_cost = settings.max_cost};
+  setup.model = model_for(services, settings, *setup.workspace, model);
+  add_tools(setup, settings);
+  add_host_tools(setup, settings,
+                 settings.skills_dir == "" ? std::vector<Skill>() : services.skills.all);
+  // Modules run on this machine, wherever the workspace is.
+  const bool here = !config::is_elsewhere(settings.sandbox.chosen());
+  for (const config::ToolDeclaration& tool : settings.tools)
+    setup.tools.push_back(declared::make_tool(tool, here ? setup.workspace->root() : context.cwd,
+                                              context.folders.cache));
+  setup.tools.insert(setup.tools.end(), services.tools.begin(), services.tools.end());
+  return setup;
+}
+
+}  // namespace rein::session

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "agent/session.hpp"
+#include "config/instructions.hpp"
+#include "config/named_agents.hpp"
+#include "config/skills.hpp"
+#include "session/project_context.hpp"
+
+namespace rein::session {
+
+/// What a session and all its sub-agents are equipped from. It borrows `context`.
+struct SharedServices {
+  const ProjectContext& context;
+  std::string session_path;  ///< Empty with --no-session.
+  std::vector<std::string> added_folders;
+  bool may_download = false;
+  config::Instructions instructions;
+  config::Skills skills;
+  std::vector<config::NamedAgent> named_agents;
+  agent::Knowledge knowledge;
+  std::shared_ptr<Extensions> extensions;
+  std::shared_ptr<Buffers> buffers;
+  Tools tools;  ///< Those of the program that embeds rein.
+};
+
+/// The workspace, the model, the tools and the limits that `settings` call for. `model` names a
+/// profile or a model to take in the place of theirs.
+agent::SessionSetup make_setup(const SharedServices& services, const config::Settings& settings,
+                               std::unique_ptr<Workspace> workspace, const std::string& model = {});
+
+}  // namespace rein::session

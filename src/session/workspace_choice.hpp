@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "session/project_context.hpp"
+#include "workspace/sandbox/options.hpp"
+
+namespace rein::session {
+
+/// The folders of --add-dir, resolved.
+Result<std::vector<std::string>> added_folders(const ProjectOptions& options);
+
+/// Makes the folders of `sandbox.write` that are missing. `session_path` is empty if there is no
+/// session file.
+Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context,
+                                                const std::vector<std::string>& added,
+                                                const std::string& session_path);
+
+Result<std::unique_ptr<Workspace>> open_workspace(sandbox::SandboxOptions options,
+                                                  const std::stop_token& stop);
+
+/// Starts one of the two local backends, or asks another one's engine. Gives what it cannot
+/// enforce.
+Result<std::string> try_backend(config::Backend backend, const ProjectContext& context);
+
+}  // namespace rein::session

@@ -1,0 +1,91 @@
+// The tools that bring what is known into the window.
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "tools/builtin.hpp"
+#include "tools/static_tool.hpp"
+
+namespace rein::tools {
+namespace {
+
+constexpr std::size_t most_hits = 5;
+
+class LoadSkill final : public StaticTool {
+ public:
+  explicit LoadSkill(std::vector<Skill> skills)
+      : StaticTool(
+            "skill", "Load a skill's instructions before a task that it fits.",
+            R"({"type":"object","properties":{"name":{"type":"string"}},"required":["name"]})"),
+        skills_(std::move(skills)) {}
+
+  [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
+    return Effect{Effect::Kind::none, REIN_TRY(find(arguments["name"].text()))->name};
+  }
+
+  Result<ToolOutput> run(json::View arguments, const ToolContext& /*context*/) override {
+    return ToolOutput{.text = REIN_TRY(find(arguments["name"].text()))->instructions()};
+  }
+
+ private:
+  [[nodiscard]] Result<const Skill*> find(std::string_view name) const {
+    std::vector<std::string> names;
+    for (const Skill& skill : skills_) {
+      if (lower(skill.name) == lower(trim(name))) return &skill;
+      names.push_back(skill.name);
+    }
+    return fail(fmt::format("there is no skill called `{}`", excerpt(name, 64)),
+                fmt::format("The skills are: {}.", some_of(names, 50, 64)));
+  }
+
+  std::vector<Skill> skills_;
+};
+
+class RecallTool final : public StaticTool {
+ public:
+  RecallTool(std::shared_ptr<RecallService> library, RecallSource shelf)
+      : StaticTool(
+            shelf == RecallSource::docs ? "search_docs" : "search_memory",
+            shelf == RecallSource::docs ? "Search the project's documents."
+                                        : "Search this project's earlier sessions.",
+            R"({"type":"object","properties":{"query":{"type":"string","minLength":1}},"required":["query"]})"),
+        library_(std::move(library)),
+        shelf_(shelf) {}
+
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    return offered_if((shelf_ == RecallSource::docs || !audience.guided || audience.attended) &&
+                      library_->has(shelf_));
+  }
+
+  [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
+    return Effect{Effect::Kind::none, arguments["query"].string()};
+  }
+
+  Result<ToolOutput> run(json::View /*arguments*/, const ToolContext& context) override {
+    RecallService::Found found =
+        REIN_TRY(library_->search(shelf_, context.target, 2 * most_hits, context.stop));
+    std::erase_if(found.passages, [&](const Passage& one) {
+      return !one.path.empty() && context.hidden(one.path);
+    });
+    found.passages.resize(std::min(found.passages.size(), most_hits));
+    std::string text = found.passages.empty() ? "No matches." : quote(found.passages);
+    if (!found.caveat.empty()) text += fmt::format("\n[{}]", found.caveat);
+    return ToolOutput{.text = std::move(text)};
+  }
+
+ private:
+  std::shared_ptr<RecallService> library_;
+  RecallSource shelf_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tool> make_skill(std::vector<Skill> skills) {
+  return std::make_unique<LoadSkill>(std::move(skills));
+}
+
+std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource shelf) {
+  return std::make_unique<RecallTool>(std::move(library), shelf);
+}
+
+}  // namespace rein::tools

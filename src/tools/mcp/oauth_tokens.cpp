@@ -1,0 +1,222 @@
+#include "tools/mcp/oauth_tokens.hpp"
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/hash.hpp"
+#include "base/os/files.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+#include "tools/mcp/oauth_redirect.hpp"
+
+namespace rein::mcp {
+namespace {
+
+using json::View;
+
+constexpr std::size_t grant_version = 1;
+
+std::string pkce_challenge(std::string_view verifier) {
+  return base64url(Digest(Digest::Kind::sha256).add(verifier).bytes());
+}
+
+std::string united(const std::string& scopes, std::string_view more) {
+  std::string all = scopes;
+  for (const std::string_view scope : split(more, ' '))
+    if (!scope.empty() && !is_among(scope, all)) all.append(" ").append(scope);
+  return std::string(trim(all));
+}
+
+/// Of the ways that the issuer has for a client to prove itself, the first that fits.
+std::string method_for(const OAuthIssuer& issuer, bool has_secret) {
+  if (!has_secret) return "none";
+  const bool posts = issuer.lists("token_endpoint_auth_methods_supported", "client_secret_post") &&
+                     !issuer.lists("token_endpoint_auth_methods_supported", "client_secret_basic");
+  return posts ? "client_secret_post" : "client_secret_basic";
+}
+
+}  // namespace
+
+bool wants_sign_in(const net::ResponseHead& head) {
+  return head.status == 401 ||
+         (head.status == 403 &&
+          challenge_field(head.header("www-authenticate"), "error") == "insufficient_scope");
+}
+
+OAuthTokens::OAuthTokens(const config::McpServer& server, const config::Folders& folders)
+    : url_(net::Url::parse_page(server.url)),
+      settings_(server.oauth),
+      path_(fmt::format("{}/mcp/{}.json", folders.state, sha256(server.url))) {}
+
+OAuthTokens::Grant OAuthTokens::load() const {
+  const json::Value value = json::parse(os::read_file(path_).value_or("")).value_or(nullptr);
+  const View record(value);
+  if (record["version"].count() != grant_version) return {};
+  return {
+      record["token_url"].string(),
+      record["resource"].string(),
+      {record["client_id"].string(), record["client_secret"].string(), record["method"].string()},
+      record["scope"].string(),
+      record["access_token"].string(),
+      record["refresh_token"].string()};
+}
+
+std::string OAuthTokens::token() {
+  const std::scoped_lock lock(mutex_);
+  if (!token_) token_ = load().access_token;
+  return *token_;
+}
+
+Result<> OAuthTokens::sign_out() {
+  const std::scoped_lock lock(mutex_);
+  token_ = "";
+  return os::remove_all(path_);
+}
+
+bool OAuthTokens::renew(const net::ResponseHead& refusal, const std::string& refused,
+                        const std::stop_token& stop) {
+  const std::scoped_lock one_at_a_time(renewing_);
+  // Another thread, or another rein, may have got a new one.
+  Grant grant = load();
+  {
+    const std::scoped_lock lock(mutex_);
+    challenge_ = refusal.header("www-authenticate");
+    token_ = grant.access_token;
+  }
+  if (!grant.access_token.empty() && grant.access_token != refused) return true;
+  if (settings_.acts_alone) return sign_in_alone(stop).has_value();
+  if (refusal.status != 401 || grant.refresh_token.empty()) return false;
+  Form form{{"grant_type", "refresh_token"}, {"refresh_token", grant.refresh_token}};
+  return redeem(std::move(grant), std::move(form), stop).has_value();
+}
+
+Result<OAuthIssuer> OAuthTokens::issuer(const std::stop_token& stop) {
+  if (!url_) return fail("has no `url`, so there is nothing to sign in to");
+  std::unique_lock lock(mutex_);
+  const std::string challenge = challenge_;
+  lock.unlock();
+  return find_issuer(*url_, challenge, stop);
+}
+
+Result<OAuthTokens::Grant> OAuthTokens::begin_grant(const OAuthIssuer& issuer) {
+  Grant grant{.token_url = REIN_TRY(issuer.endpoint("token")).full()};
+  grant.resource = issuer.resource;
+  grant.client = {settings_.id, settings_.secret, method_for(issuer, !settings_.secret.empty())};
+  // More rights are asked for beside those that it has.
+  grant.scope = united(settings_.scope.empty() ? issuer.scope : settings_.scope, load().scope);
+  const std::scoped_lock lock(mutex_);
+  grant.scope = united(grant.scope, challenge_field(challenge_, "scope"));
+  return grant;
+}
+
+Result<OAuthTokens::Client> OAuthTokens::register_at(const OAuthIssuer& issuer,
+                                                     const std::string& redirect,
+                                                     const std::stop_token& stop) const {
+  if (!settings_.metadata_url.empty() &&
+      View(issuer.metadata)["client_id_metadata_document_supported"].is_true())
+    return Client{.id = settings_.metadata_url, .method = "none"};
+  const auto url = issuer.endpoint("registration");
+  if (!url)
+    return fail("lets no client register itself", "Register rein there, and set `oauth.clientId`.");
+  const std::string method =
+      method_for(issuer, View(issuer.metadata)["token_endpoint_auth_methods_supported"] &&
+                             !issuer.lists("token_endpoint_auth_methods_supported", "none"));
+  const std::string body =
+      json::dump(json::Object{{"client_name", "rein"},
+                              {"application_type", "native"},
+                              {"redirect_uris", json::Array(1, json::Value(redirect))},
+                              {"grant_types", json::Array{"authorization_code", "refresh_token"}},
+                              {"response_types", json::Array(1, "code")},
+                              {"token_endpoint_auth_method", method}});
+  const json::Value reply = REIN_TRY(fetch_json({.url = *url, .json = body}, stop));
+  Client client{View(reply)["client_id"].string(), View(reply)["client_secret"].string(),
+                View(reply)["token_endpoint_auth_method"].string()};
+  if (client.method.empty())
+    client.method = method_for(issuer, !client.secret.empty() && method != "none");
+  if (client.id.empty()) return fail("gave rein no client id");
+  return client;
+}
+
+Result<> OAuthTokens::redeem(Grant grant, Form form, const std::stop_token& stop) {
+  net::HttpRequest request{.url = net::Url::parse_page(grant.token_url).value_or(net::Url()),
+                           .content_type = "application/x-www-form-urlencoded"};
+  // A secret from the settings is not copied to the disk.
+  const bool configured = grant.client.id == settings_.id;
+  const std::string secret = configured ? settings_.secret : grant.client.secret;
+  if (grant.client.method == "client_secret_basic")
+    request.headers.push_back("Authorization: Basic " +
+                              base64(net::escape(grant.client.id) + ":" + net::escape(secret)));
+  else
+    form["client_id"] = grant.client.id;
+  if (grant.client.method == "client_secret_post") form["client_secret"] = secret;
+  form["resource"] = grant.resource;
+  const std::string body = encode_form(form);
+  request.json = body;
+  const json::Value value = REIN_TRY(fetch_json(std::move(request), stop));
+  const View reply(value);
+  if (reply["access_token"].text().empty()) return fail("gave rein no token");
+  if (reply["refresh_token"]) grant.refresh_token = reply["refresh_token"].text();
+  const json::Object record{{"version", grant_version},
+                            {"token_url", grant.token_url},
+                            {"resource", grant.resource},
+                            {"client_id", grant.client.id},
+                            {"client_secret", configured ? "" : secret},
+                            {"method", grant.client.method},
+                            {"scope", grant.scope},
+                            {"access_token", reply["access_token"].text()},
+                            {"refresh_token", grant.refresh_token}};
+  REIN_TRY(os::make_folders(os::parent_of(path_), os::private_folder));
+  REIN_TRY(os::replace_file(path_, json::dump(record) + "\n", os::private_file));
+  const std::scoped_lock lock(mutex_);
+  token_ = reply["access_token"].text();
+  return {};
+}
+
+Result<> OAuthTokens::sign_in_alone(const std::stop_token& stop) {
+  Grant grant = REIN_TRY(begin_grant(REIN_TRY(issuer(stop))));
+  Form form{{"grant_type", "client_credentials"}, {"scope", grant.scope}};
+  return redeem(std::move(grant), std::move(form), stop);
+}
+
+Result<> OAuthTokens::sign_in(const Show& show, const std::stop_token& stop) {
+  if (settings_.acts_alone) return sign_in_alone(stop);
+  const OAuthIssuer found = REIN_TRY(issuer(stop));
+  if (!found.lists("code_challenge_methods_supported", "S256"))
+    return fail("signs in without PKCE, which rein refuses");
+  Grant grant = REIN_TRY(begin_grant(found));
+  if (!grant.scope.empty() && found.lists("scopes_supported", "offline_access"))
+    grant.scope = united(grant.scope, "offline_access");
+  const auto redirect = REIN_TRY(OAuthRedirect::listen(static_cast<int>(settings_.callback_port)));
+  if (grant.client.id.empty()) grant.client = REIN_TRY(register_at(found, redirect->url(), stop));
+
+  const std::string verifier = random_id(64);
+  net::Url page = REIN_TRY(found.endpoint("authorization"));
+  page.query +=
+      (page.query.empty() ? "?" : "&") + encode_form({{"response_type", "code"},
+                                                      {"client_id", grant.client.id},
+                                                      {"redirect_uri", redirect->url()},
+                                                      {"state", redirect->state()},
+                                                      {"code_challenge", pkce_challenge(verifier)},
+                                                      {"code_challenge_method", "S256"},
+                                                      {"resource", grant.resource},
+                                                      {"scope", grant.scope}});
+  show(page.full());
+  open_in_browser(page.full());
+  Form answer = REIN_TRY(redirect->await(stop));
+  const View about(found.metadata);
+  if ((answer.contains("iss") ||
+       about["authorization_response_iss_parameter_supported"].is_true()) &&
+      answer["iss"] != about["issuer"].text())
+    return fail("had its sign-in answered by another issuer");
+  if (answer["code"].empty())
+    return fail("refused the sign-in: " +
+                excerpt(answer["error"] + " " + answer["error_description"], 200));
+  return redeem(std::move(grant),
+                {{"grant_type", "authorization_code"},
+                 {"code", answer["code"]},
+                 {"redirect_uri", redirect->url()},
+                 {"code_verifier", verifier}},
+                stop);
+}
+
+}  // namespace rein::mcp

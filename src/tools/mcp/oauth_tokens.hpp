@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "config/declarations.hpp"
+#include "config/folders.hpp"
+#include "tools/mcp/oauth_issuer.hpp"
+
+namespace rein::mcp {
+
+/// Whether a refusal is for want of a token, or of one with more rights.
+bool wants_sign_in(const net::ResponseHead& head);
+
+/// The OAuth tokens for one server, which last on disk. Safe to use from any thread.
+class OAuthTokens {
+ public:
+  /// Gets the address at which the person signs in.
+  using Show = std::function<void(const std::string& url)>;
+
+  OAuthTokens(const config::McpServer& server, const config::Folders& folders);
+
+  /// Empty if there is none.
+  std::string token();
+
+  /// After `refusal` of the token `refused`: gets another one, if that needs no person.
+  bool renew(const net::ResponseHead& refusal, const std::string& refused,
+             const std::stop_token& stop);
+
+  /// Through the person's browser, with PKCE.
+  Result<> sign_in(const Show& show, const std::stop_token& stop);
+  Result<> sign_out();
+
+ private:
+  struct Client {
+    std::string id;
+    std::string secret;
+    std::string method;  ///< By which it proves itself.
+  };
+
+  /// What lasts: all that is needed to get the next token.
+  struct Grant {
+    std::string token_url;
+    std::string resource;
+    Client client;
+    std::string scope;
+    std::string access_token;
+    std::string refresh_token;
+  };
+
+  [[nodiscard]] Grant load() const;
+  Result<Grant> begin_grant(const OAuthIssuer& issuer);
+  Result<Client> register_at(const OAuthIssuer& issuer, const std::string& redirect,
+                             const std::stop_token& stop) const;
+  Result<> redeem(Grant grant, Form form, const std::stop_token& stop);
+  Result<OAuthIssuer> issuer(const std::stop_token& stop);
+  Result<> sign_in_alone(const std::stop_token& stop);
+
+  const std::optional<net::Url> url_;
+  const config::OAuthClient settings_;
+  const std::string path_;
+
+  std::mutex renewing_;  ///< A refresh token may work only once.
+  std::mutex mutex_;
+  std::optional<std::string> token_;
+  std::string challenge_;  ///< The last refusal's WWW-Authenticate.
+};
+
+}  // namespace rein::mcp

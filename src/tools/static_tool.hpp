@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string_view>
+
+#include "api/tool.hpp"
+
+namespace rein::tools {
+
+/// A tool with a fixed description. Each byte of one is read again by every request, and a laptop
+/// reads some tens of tokens a second, so they are terse.
+class StaticTool : public Tool {
+ public:
+  StaticTool(const char* name, const char* description, std::string_view parameters)
+      : spec_{name, description, json::parse(parameters).value()} {}
+
+  [[nodiscard]] const ToolSpec& spec() const final { return spec_; }
+
+ protected:
+  [[nodiscard]] std::optional<ToolSpec> offered_if(bool useful) const {
+    return useful ? std::optional(spec_) : std::nullopt;
+  }
+
+  /// A call may still use them.
+  [[nodiscard]] ToolSpec without(std::initializer_list<std::string_view> parameters) const {
+    ToolSpec brief = spec_;
+    for (const std::string_view name : parameters)
+      brief.parameters.at("properties").get_object().stable_erase(name);
+    return brief;
+  }
+
+ private:
+  ToolSpec spec_;
+};
+
+/// One that touches nothing but the conversation.
+class HarmlessTool : public StaticTool {
+ public:
+  using StaticTool::StaticTool;
+
+  [[nodiscard]] Result<Effect> effect(json::View /*arguments*/) const final { return Effect(); }
+};
+
+}  // namespace rein::tools

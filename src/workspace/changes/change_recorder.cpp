@@ -1,0 +1,226 @@
+#include "workspace/changes/change_recorder.hpp"
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "workspace/changes/restore.hpp"
+
+namespace rein::workspace {
+namespace {
+
+using Write = os::WriteTrap::Write;
+
+PathState state_of(const PathVersion& version, Result<std::string> content) {
+  const bool is_file = version.kind() == PathState::Kind::file;
+  return {version.kind(), version.mode & ALLPERMS, is_file ? version.size : 0,
+          version.has_content() ? std::move(content).value_or("") : ""};
+}
+
+}  // namespace
+
+class ChangeRecorder::OpenTrial final : public Trial {
+ public:
+  explicit OpenTrial(ChangeRecorder& recorder)
+      : recorder_(recorder), earlier_programs_(recorder.trap_->programs()) {
+    const std::scoped_lock lock(recorder_.mutex_);
+    log_ = recorder_.trials_.insert(recorder_.trials_.end(), empty_log());
+  }
+  OpenTrial(const OpenTrial&) = delete;
+  OpenTrial& operator=(const OpenTrial&) = delete;
+  ~OpenTrial() override {
+    const std::scoped_lock lock(recorder_.mutex_);
+    recorder_.trials_.erase(log_);
+  }
+
+  Result<std::vector<FileChange>> changes() override {
+    const std::scoped_lock lock(recorder_.mutex_);
+    std::vector<FileChange> all;
+    for (const auto& [path, change] : log_->changes())
+      if (const PathVersion now = log_->examine(path); !log_->holds(path, now, change.before))
+        all.push_back({path,
+                       state_of(change.before, log_->packs().read(change.before, limits::mib)),
+                       state_of(now, content_of(path, now, limits::mib))});
+    return all;
+  }
+
+  Result<std::vector<std::string>> discard() override {
+    recorder_.trap_->kill_since(earlier_programs_);
+    const auto held = recorder_.lock();
+    Restoration wanted;
+    for (const auto& [path, change] : log_->changes())
+      if (const PathVersion now = log_->examine(path);
+          change.is_real() && !same_content(change.before, now) &&
+          !is_new_git_object(*log_, path) &&
+          (change.shared || (change.settled && now.exists() && change.was_edited(now))))
+        wanted.kept.insert(path);
+    const auto restored = restore(*log_, wanted);
+    // To the logs, restoring is one more of the agent's changes.
+    for (const auto& [path, change] : log_->changes())
+      if ((change.is_real() || (restored && restored->written.contains(path))) &&
+          !wanted.kept.contains(path))
+        for (ChangeLog* log : recorder_.logs()) log->adopt_current_state(path);
+    recorder_.watch_.clear();
+    if (!restored) return std::unexpected(restored.error());
+    wanted.kept.insert(restored->left.begin(), restored->left.end());
+    *log_ = empty_log();
+    return std::vector(wanted.kept.begin(), wanted.kept.end());
+  }
+
+ private:
+  [[nodiscard]] ChangeLog empty_log() const {
+    return {PackFiles(recorder_.options_.store), {.root = recorder_.options_.root}};
+  }
+
+  ChangeRecorder& recorder_;
+  std::size_t earlier_programs_;
+  std::list<ChangeLog>::iterator log_;
+};
+
+void ChangeRecorder::record_turn(ChangeLog* log, Permit permit) {
+  const std::scoped_lock lock(mutex_);
+  note_other_writers();
+  turn_ = log;
+  permit_ = std::move(permit);
+}
+
+Result<> ChangeRecorder::check_trap(Workspace& workspace) {
+  const auto check = [&]() -> Result<> {
+    auto trap = REIN_TRY(os::WriteTrap::start(std::bind_front(&ChangeRecorder::on_trapped, this)));
+    std::string said;
+    const auto exit =
+        workspace.run({.argv = {"sh", "-c", ": >/dev/null"},
+                       .timeout = std::chrono::seconds(10),
+                       .write_trap = trap->socket()},
+                      [&](std::string_view bytes) { return !said.append(bytes).empty(); }, {});
+    if (!exit || !exit->ok())
+      return fail(fmt::format("this system does not let rein record what a command changes ({})",
+                              exit ? excerpt(said, 200) : exit.error().message),
+                  "That needs Linux 5.6, kernel.yama.ptrace_scope below 2, and no other seccomp "
+                  "supervisor around rein.");
+    const std::scoped_lock lock(mutex_);
+    trap_ = std::move(trap);
+    return {};
+  };
+  std::call_once(checked_, [&] { trap_works_ = check(); });
+  return trap_works_;
+}
+
+Result<std::unique_ptr<Trial>> ChangeRecorder::begin_trial(Workspace& workspace) {
+  REIN_TRY(check_trap(workspace));
+  return std::make_unique<OpenTrial>(*this);
+}
+
+bool ChangeRecorder::covers(const std::string& path) {
+  if (folders_.empty()) folders_ = options_.folders();
+  const auto holds = [&](const std::string& folder) { return is_within(path, folder); };
+  return std::ranges::any_of(folders_, holds) && std::ranges::none_of(options_.excluded, holds);
+}
+
+std::vector<ChangeLog*> ChangeRecorder::logs() {
+  std::vector<ChangeLog*> all;
+  if (turn_ != nullptr) all.push_back(turn_);
+  for (ChangeLog& log : trials_) all.push_back(&log);
+  return all;
+}
+
+Result<> ChangeRecorder::save(const Write& write) {
+  // A move across the project's edge is recorded on both sides: restoring only the inner half
+  // would delete the one copy of a file that was moved in.
+  if (!covers(write.path) && !covers(write.source)) return {};
+  for (ChangeLog* log : logs()) {
+    const auto attempt = [&](bool best_effort) {
+      return write.source.empty() ? log->save(write.path, best_effort)
+                                  : log->save_move(write.source, write.path, best_effort);
+    };
+    if (write.kind == Write::Kind::times) {
+      log->expect_change(write.path);
+    } else if (auto saved = attempt(false); !saved) {
+      if (log != turn_ || !permit_(saved.error())) return saved;
+      REIN_TRY(attempt(true));
+    }
+  }
+  return {};
+}
+
+Result<> ChangeRecorder::on_trapped(const Write& write) {
+  const std::scoped_lock lock(mutex_);
+  note_other_writers();
+  REIN_TRY(save(write));
+  if (working_ == 0 || !covers(write.path)) return {};
+  watch_.watch(write.path);
+  if (write.kind == Write::Kind::content)
+    write.source.empty() ? watch_.announce_write(write.path)
+                         : watch_.announce_rename(write.source, write.path);
+  return {};
+}
+
+void ChangeRecorder::note_other_writers() {
+  for (const std::string& path : watch_.unannounced())
+    if (!writing_.contains(path))
+      for (ChangeLog* log : logs()) log->mark_shared(path);
+}
+
+std::unique_lock<std::mutex> ChangeRecorder::lock() {
+  std::unique_lock held(mutex_);
+  note_other_writers();
+  return held;
+}
+
+void ChangeRecorder::end_work() {
+  note_other_writers();
+  if (--working_ > 0) return;
+  watch_.clear();
+  for (ChangeLog* log : logs()) log->settle();
+}
+
+Result<Exit> ChangeRecorder::run(Program program, bool sandboxed,
+                                 const std::function<Result<Exit>(const Program&)>& start) {
+  std::unique_lock lock(mutex_);
+  // A program on a terminal is a person's.
+  const bool records =
+      trap_ && program.terminal < 0 && (!trials_.empty() || (sandboxed && turn_ != nullptr));
+  if (records) {
+    program.write_trap = trap_->socket();
+    ++working_;
+  }
+  lock.unlock();
+  auto exit = start(program);
+  if (!records) return exit;
+  lock.lock();
+  end_work();
+  return exit;
+}
+
+Result<> ChangeRecorder::begin_write(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  if (logs().empty()) return {};
+  note_other_writers();
+  REIN_TRY(save({path}));
+  for (std::string folder = os::parent_of(path); !os::exists(folder);
+       folder = os::parent_of(folder))
+    REIN_TRY(save({folder}));
+  writing_.insert(path);
+  return {};
+}
+
+void ChangeRecorder::end_write(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  note_other_writers();
+  if (const auto one = writing_.find(path); one != writing_.end()) writing_.erase(one);
+  if (working_ > 0 && covers(path)) watch_.watch(path);
+  for (ChangeLog* log : logs())
+    for (std::string one = path; one.size() > 1 && log->changes().contains(one);
+         one = os::parent_of(one))
+      log->adopt_current_state(one);
+}
+
+Result<> ChangeRecorder::write(const std::string& path, const std::function<Result<>()>& change) {
+  REIN_TRY(begin_write(path));
+  auto done = change();
+  end_write(path);
+  return done;
+}
+
+}  // namespace rein::workspace

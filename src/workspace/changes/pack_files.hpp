@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "base/os/fd.hpp"
+#include "workspace/changes/path_version.hpp"
+
+namespace rein::workspace {
+
+/// How much a copy matters when room is short.
+enum class Worth {
+  original,  ///< It may be the only copy of a user's file.
+  derived,   ///< The agent made it.
+  build,     ///< A command can make it again, so a change may go ahead without the copy.
+};
+
+/// Copies of files, one after another in a few large files, since a file for each would take longer
+/// to make than the copy. Not thread-safe.
+class PackFiles {
+ public:
+  /// The names of packs end in one of these.
+  static constexpr std::string_view original_suffix = ".original";
+  static constexpr std::string_view derived_suffix = ".derived";
+  static constexpr std::string_view build_suffix = ".build";
+
+  /// Called before so many bytes are added. It may delete packs, and may refuse.
+  using MakeRoom = std::function<Result<>(std::uint64_t bytes, Worth worth)>;
+
+  /// The packs' names start with `prefix`. With an empty one they have no names, and go with this
+  /// object.
+  explicit PackFiles(std::string folder, std::string prefix = {}, MakeRoom make_room = {})
+      : folder_(std::move(folder)), prefix_(std::move(prefix)), make_room_(std::move(make_room)) {}
+
+  /// Each notes in `version` where the copy is.
+  Result<> add(PathVersion& version, std::string_view bytes, Worth worth);
+  Result<> add_file(PathVersion& version, const std::string& path, Worth worth);
+  Result<> add_from(PathVersion& version, PackFiles& other, Worth worth);
+
+  bool has(const PathVersion& version);
+
+  /// Up to `size` bytes of the copy.
+  Result<std::string> read(const PathVersion& version, std::size_t size);
+  Result<> write_to(const os::Fd& file, const std::string& path, const PathVersion& version);
+
+  /// How many bytes this object has added.
+  [[nodiscard]] std::uint64_t added() const { return added_; }
+
+ private:
+  struct Pack {
+    os::Fd file;
+    std::uint64_t size = 0;
+  };
+  using Writer = std::function<Result<>(const os::Fd& pack)>;
+
+  Result<> append(PathVersion& version, Worth worth, const Writer& write);
+  Result<Pack*> open(const std::string& name);
+
+  std::string folder_;
+  std::string prefix_;
+  MakeRoom make_room_;
+  std::map<std::string, Pack> open_;
+  std::map<Worth, std::string> growing_;
+  std::uint64_t added_ = 0;
+};
+
+}  // namespace rein::workspace

@@ -1,0 +1,121 @@
+#include "workspace/sandbox/bwrap.hpp"
+
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <linux/openat2.h>
+#include <re2/re2.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <set>
+
+#include "base/os/files.hpp"
+#include "base/os/spawn.hpp"
+#include "base/text.hpp"
+#include "workspace/sandbox/kernel_limits.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+/// In a child of a threaded process, so it makes only system calls.
+bool mount_inside(int mounts, const char* path, bool hide) {
+  // This fails, and need not work, where bubblewrap made no user namespace.
+  setns(ioctl(mounts, NS_GET_USERNS), CLONE_NEWUSER);
+  if (setns(mounts, CLONE_NEWNS) != 0) return false;
+  const open_how how{.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
+  const auto target = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+  const int tree = open_tree(target, hide ? "/dev/null" : "", OPEN_TREE_CLONE | AT_EMPTY_PATH);
+  mount_attr limits{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID};
+  return target >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &limits, sizeof limits) == 0 &&
+         move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+}
+
+bool is_pin(const Layout& layout, const std::string& path) {
+  return path != "/" && layout.at(os::parent_of(path)) == Reach::write;
+}
+
+/// A folder cannot be renamed while it is a mount point anywhere in the namespace, even under
+/// another mount. So the pins are buried, and `git mv` across them meets no other file system.
+void bind_writable(const Layout& layout, const std::string& top, std::vector<std::string>& argv) {
+  const std::size_t before = argv.size();
+  for (const auto& [path, reach] : layout.areas)
+    if (reach == Reach::write && (path == top || (is_within(path, top) && is_pin(layout, path))))
+      argv.insert(argv.end(), {"--bind", path, path});
+  if (argv.size() > before + 3) argv.insert(argv.end(), {"--bind", top, top});
+}
+
+}  // namespace
+
+std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
+                                       bool isolate_network) {
+  // No --die-with-parent, which means the thread that started it; the keeper ends with its input.
+  std::vector<std::string> argv{"bwrap",      "--unshare-pid", "--unshare-ipc",
+                                "--as-pid-1", "--cap-drop",    "ALL"};
+  // For the keeper to empty the bounding set with, which bubblewrap leaves to root.
+  if (geteuid() == 0) argv.insert(argv.end(), {"--cap-add", "CAP_SETPCAP"});
+  if (isolate_network) argv.emplace_back("--unshare-net");
+  const auto add = [&](std::initializer_list<std::string> words) {
+    argv.insert(argv.end(), words);
+  };
+  const Layout& layout = mount_points.layout();
+  std::vector<std::string> covers;
+  for (const auto& [path, reach] : layout.areas) {
+    if (path == "/dev") {
+      add({"--dev", path});
+    } else if (reach == Reach::own) {
+      add({"--perms", "01777", "--tmpfs", path});
+    } else if (reach == Reach::write) {
+      if (!is_pin(layout, path)) bind_writable(layout, path, argv);
+    } else if (reach == Reach::read) {
+      add({"--ro-bind", mount_points.is_placeholder(path) ? cover : path, path});
+    } else if (!os::is_folder(path)) {
+      add({"--ro-bind", "/dev/null", path});  // On a mount without devices it cannot be opened.
+    } else {
+      // Refusing to be read, and not empty, lest git take its files for deleted.
+      add({"--perms",
+           path == "/run"           ? "0555"
+           : layout.has_below(path) ? "0111"
+                                    : "0",
+           "--tmpfs", path});
+      covers.push_back(path);
+    }
+    if (path == "/") add({"--proc", "/proc"});
+  }
+  // The links that NixOS's PATH goes through.
+  for (const char* path : {"/run/current-system", "/run/opengl-driver"})
+    if (const auto target = os::link_target(path)) add({"--symlink", *target, path});
+  if (landlock_version() < landlock_unix_sockets)
+    for (const std::string& path :
+         sockets_in_view(layout, os::read_file("/proc/net/unix").value_or("")))
+      add({"--ro-bind", "/dev/null", path});
+  for (const std::string& path : covers) add({"--remount-ro", path});
+  add({"--chdir", "/", "--"});
+  return argv;
+}
+
+std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table) {
+  static const RE2 named(R"((?:\S+ +){7}(/.*))", RE2::Latin1);
+  std::set<std::string> found;
+  for (const std::string_view line : split_lines(table)) {
+    std::string path;
+    std::error_code ignored;
+    if (!RE2::FullMatch(line, named, &path) || !std::filesystem::is_socket(path, ignored)) continue;
+    path = os::resolve(path, "/").value_or(path);
+    if (const Reach reach = layout.at(path); reach == Reach::read || reach == Reach::write)
+      found.insert(path);
+  }
+  return {found.begin(), found.end()};
+}
+
+bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach) {
+  const pid_t child = fork();
+  if (child == 0) _exit(mount_inside(mounts.get(), path.c_str(), reach == Reach::hidden) ? 0 : 1);
+  return child > 0 && os::wait_for(child) == 0;
+}
+
+}  // namespace rein::sandbox

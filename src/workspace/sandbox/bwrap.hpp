@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workspace/sandbox/mount_points.hpp"
+
+namespace rein::sandbox {
+
+/// bubblewrap's command line, up to and with `--`. `cover` is the placeholder_cover.
+std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
+                                       bool isolate_network);
+
+/// The Unix sockets that are listening now and that `layout` shows, from a table as /proc/net/unix.
+/// A read-only mount does not keep a process from connecting to one.
+std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table);
+
+/// Protects or hides one file inside a running sandbox, whose mount namespace is `mounts`.
+/// Returns false if the kernel is too old for that, or refuses.
+bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach);
+
+}  // namespace rein::sandbox

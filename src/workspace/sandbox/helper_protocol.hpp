@@ -1,0 +1,70 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/os/fd.hpp"
+#include "base/program.hpp"
+
+/// How rein and its keeper talk. Both are the same binary, so there is no version. Paths, arguments
+/// and content are bytes, which JSON would spoil.
+namespace rein::sandbox {
+
+enum class Op { resolve, stat, list, read, write, connect, run };
+
+/// Each call is answered by any number of `output`, and then one of the others.
+enum class Reply { error, ok, output };
+
+/// Values in order, and perhaps a descriptor. Taking more than it holds gives empty values, since
+/// the keeper lives among the commands and is not trusted.
+class HelperMessage {
+ public:
+  HelperMessage() = default;
+
+  template <class... Values>
+  static HelperMessage of(const Values&... values) {
+    HelperMessage frame;
+    (frame.add(values), ...);
+    return frame;
+  }
+
+  void add(std::string_view text);
+  void add(const std::vector<std::string>& texts);
+  void add(const Program& program);
+  void add(const Error& error);
+  template <class Number>
+    requires std::integral<Number> || std::is_enum_v<Number>
+  void add(Number number) {
+    add_number(static_cast<std::int64_t>(number));
+  }
+
+  std::string text();
+  std::vector<std::string> texts();
+  Program program();
+  Error error();
+  template <class Number = std::int64_t>
+  Number number() {
+    return static_cast<Number>(take_number());
+  }
+
+  /// Returns false if the peer has gone, or the wait was cut short.
+  bool send(const os::Fd& socket, os::Poller& poller, Deadline deadline, int attached = -1) const;
+
+  /// A stop or a deadline that comes between frames leaves the stream whole.
+  static std::optional<HelperMessage> receive(const os::Fd& socket, os::Poller& poller,
+                                              Deadline deadline);
+
+  os::Fd fd;
+
+ private:
+  void add_number(std::int64_t number);
+  std::int64_t take_number();
+
+  std::string bytes_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace rein::sandbox

@@ -1,0 +1,280 @@
+// From wishes to a layout: what is writable, then what is hidden, then what is protected.
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "config/folders.hpp"
+#include "policy/env_files.hpp"
+#include "policy/patterns.hpp"
+#include "workspace/host_workspace.hpp"
+#include "workspace/sandbox/credentials.hpp"
+#include "workspace/sandbox/git_paths.hpp"
+#include "workspace/sandbox/layout.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view agent_settings = ".rein .claude .zot .mcp.json";
+
+std::string real(const std::string& path) { return os::resolve(path, "/").value_or(path); }
+
+std::string below(const std::string& folder, std::string_view name) {
+  return fmt::format("{}/{}", folder == "/" ? "" : folder, name);
+}
+
+/// Visits what lies in `folder`, and what lies in each folder for which `visit` returns true.
+template <class Visit>
+void walk(const std::string& folder, Visit visit) {
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
+    std::error_code ignored;
+    const bool is_folder = !it->is_symlink(ignored) && it->is_directory(ignored);
+    if (visit(it->path().native(), is_folder) && is_folder) walk(it->path(), visit);
+  }
+}
+
+class LayoutBuilder {
+ public:
+  explicit LayoutBuilder(const LayoutRequest& wishes)
+      : wishes_(wishes), host_(workspace::make_host({.root = wishes.root})) {}
+
+  Result<Layout> run() {
+    areas_["/"] = wishes_.sees_host ? Reach::read : Reach::own;
+    if (wishes_.sees_host) lay_out_host();
+    for (const std::string& path : wishes_.readable)
+      if (os::exists(path)) areas_[path] = Reach::read;
+    for (const std::string& path : wishes_.writable) areas_[path] = Reach::write;
+    const std::vector<GitPaths> repositories = find_projects();
+    for (const GitPaths& git : repositories)
+      for (const std::string& path : git.writable) areas_.try_emplace(path, Reach::write);
+    if (wishes_.sees_host) show_surroundings();
+
+    hide_credentials();
+    for_each_match(wishes_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
+    for_each_match(wishes_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
+    for (const std::string& path : settings_) protect(path);
+    for (const std::string& path : unwanted_) protect_or_forbid(path);
+    for (const std::string& path : wishes_.own) protect_own(path);
+    for (const GitPaths& git : repositories) {
+      for (const std::string& path : git.protect) protect(path);
+      for (const std::string& path : git.protect_or_forbid) protect_or_forbid(path);
+    }
+    pin_parents();
+    if (areas_.size() > limits::sandbox_paths)
+      return misuse(fmt::format("the sandbox would have to guard {} paths, over the limit of {}",
+                                areas_.size(), limits::sandbox_paths),
+                    "Have `protect` and `deny` rules name folders instead of many files.");
+    return std::move(layout_);
+  }
+
+ private:
+  void lay_out_host() {
+    for (const char* path : {"/tmp", "/var/tmp", "/dev"})
+      if (os::is_folder(path)) areas_[real(path)] = Reach::own;
+    // Nearly all of a machine's sockets are here.
+    if (os::is_folder("/run")) areas_["/run"] = Reach::hidden;
+    for (const char* path : {"/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"})
+      if (os::exists(path) && is_within(real(path), "/run")) areas_[real(path)] = Reach::read;
+    if (!wishes_.caches.empty()) areas_[wishes_.caches] = Reach::write;
+  }
+
+  /// A project in /tmp keeps its neighbours, as it would anywhere else. Otherwise `../file` would
+  /// seem to be written, and vanish with the sandbox.
+  void show_surroundings() {
+    std::vector<std::string> paths = wishes_.needed;
+    paths.insert(paths.end(), wishes_.writable.begin(), wishes_.writable.end());
+    for (const std::string& spelled : paths) {
+      std::string path = real(spelled);
+      if (is_within(path, "/run") && os::is_folder(path) && path != "/run")
+        areas_.try_emplace(path, Reach::read);
+      while (path != "/" && layout_.at(os::parent_of(path)) != Reach::own)
+        path = os::parent_of(path);
+      while (path != "/" && !areas_.contains(os::parent_of(path))) path = os::parent_of(path);
+      if (path != "/" && os::exists(path)) areas_.try_emplace(path, Reach::read);
+    }
+  }
+
+  /// The writable folders, and the projects up to two levels below them.
+  std::vector<GitPaths> find_projects() {
+    std::set<std::string> trees;
+    for (const std::string& folder : wishes_.writable) {
+      if (!os::is_folder(folder)) continue;
+      for (const std::string_view name : split(agent_settings, ' '))
+        (folder == wishes_.root ? settings_ : unwanted_).push_back(below(folder, name));
+      if (config::has_repository(folder)) trees.insert(folder);
+      std::size_t visited = 0;
+      walk(folder, [&](const std::string& path, bool /*is_folder*/) {
+        const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+        if (is_among(name, agent_settings)) settings_.push_back(path);
+        if (name == ".git" && config::has_repository(os::parent_of(path)))
+          trees.insert(os::parent_of(path));
+        return std::ranges::count(path.substr(folder.size()), '/') < 3 && !name.starts_with('.') &&
+               name != "node_modules" && ++visited < 5000;
+      });
+    }
+    std::vector<GitPaths> found;
+    for (const std::string& tree : trees) {
+      found.push_back(git_paths(tree));
+      if (std::ranges::count(wishes_.writable, tree) == 0) found.back().writable.clear();
+    }
+    if (const std::string top = config::repository_root(wishes_.root); top != wishes_.root) {
+      if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
+      found.push_back(git_paths(top));
+      unwanted_.push_back(below(wishes_.root, ".git"));
+    } else if (!config::has_repository(top)) {
+      settings_.push_back(below(top, ".git"));
+    }
+    found.push_back(users_git_paths(wishes_.root));
+    return found;
+  }
+
+  /// Those near the project and in the home folder. The sandbox's start waits for this search.
+  [[nodiscard]] std::vector<std::string> env_files_of_others() const {
+    const std::string top = config::repository_root(wishes_.root);
+    policy::EnvSearch search{
+        .most_folders = 1000, .with_hidden_folders = false, .skipped = wishes_.writable};
+    search.skipped.push_back(top);
+    std::vector<std::string> found;
+    for (const std::string& folder : std::set{os::parent_of(top), real(os::home_folder())})
+      if (folder != "/" && layout_.at(folder) == Reach::read && !is_within(folder, top))
+        std::ranges::move(policy::find_env_files(folder, search), std::back_inserter(found));
+    // A link may lead to the project's own file, or the project's link to one of these.
+    std::erase_if(found, [&](const std::string& path) {
+      return is_within(real(path), top) || real(path) == real(wishes_.root + "/.env");
+    });
+    return found;
+  }
+
+  void hide_credentials() {
+    std::vector<std::string> paths;
+    for (const std::string_view store : split(credential_stores, ' '))
+      paths.insert(paths.end(), {os::expand_home(store), os::expand_xdg(store)});
+    for (const std::string_view name : split(credential_locations, ' ')) {
+      const std::string value = os::env(name);
+      for (const std::string_view path : split(value, ':'))
+        if (path.starts_with('/')) paths.emplace_back(path);
+    }
+    if (wishes_.sees_host) std::ranges::move(env_files_of_others(), std::back_inserter(paths));
+    for (const std::string& path : paths)
+      if (!areas_.contains(real(path))) hide(path);  // Unless the user asked for that very one.
+    for (const std::string& path : wishes_.secret) {
+      hide(path);
+      if (!os::exists(path)) protect(path);
+    }
+  }
+
+  void hide(const std::string& spelled) {
+    const std::string path = real(spelled);
+    if (const Reach now = layout_.at(path); now == Reach::hidden || now == Reach::own) return;
+    if (!os::exists(path)) {
+      layout_.awaited.insert(path);
+      return;
+    }
+    if (config::is_placeholder(path)) return;
+    guard_links(spelled, 0);
+    areas_[path] = Reach::hidden;
+  }
+
+  /// A rule of the user's holds for all below its path, whatever else was asked for there.
+  void overrule(const std::string& spelled, Reach limit) {
+    const std::string path = real(spelled);
+    for (auto& [area, reach] : areas_)
+      if (is_within(area, path) && reach != Reach::own && area != wishes_.caches)
+        reach = std::min(reach, limit);
+    limit == Reach::hidden ? hide(spelled) : protect(spelled);
+  }
+
+  void protect(const std::string& spelled) {
+    guard_links(spelled, 0);
+    std::string path = real(spelled);
+    if (layout_.at(path) != Reach::write) return;
+    // Nothing can be made below a file for as long as that file stays.
+    std::string nearest = path;
+    while (!os::exists(nearest) && nearest != "/") nearest = os::parent_of(nearest);
+    areas_[os::is_folder(nearest) ? path : nearest] = Reach::read;
+  }
+
+  void protect_or_forbid(const std::string& spelled) {
+    const std::string path = real(spelled);
+    if (os::exists(path) || os::link_target(spelled)) return protect(spelled);
+    if (layout_.at(path) != Reach::write) return;
+    const std::string folder = os::parent_of(path);
+    if (os::is_folder(folder) && !config::is_placeholder(folder))
+      layout_.tripwires[path];
+    else
+      protect(folder);
+  }
+
+  /// A folder in the place of an agent file would keep the next rein from starting.
+  void protect_own(const std::string& path) {
+    path.ends_with(".yaml") || path.ends_with(".yml") ? protect_or_forbid(path) : protect(path);
+  }
+
+  /// A link on the way to a guarded path could be pointed elsewhere.
+  void guard_links(const std::string& spelled, int depth) {
+    for (std::string part = spelled; part.size() > 1 && depth < 8; part = os::parent_of(part)) {
+      const auto target = os::link_target(part);
+      if (!target) continue;
+      const std::string folder = real(os::parent_of(part));
+      if (const std::string link = below(folder, fs::path(part).filename().native());
+          layout_.at(link) == Reach::write)
+        layout_.tripwires[link] = *target;
+      guard_links(fs::path(folder) / *target, depth + 1);
+    }
+  }
+
+  /// A folder with an entry of its own is a mount point, and those cannot be renamed.
+  void pin_parents() {
+    std::vector<std::string> paths;
+    for (const auto& entry : areas_) paths.push_back(entry.first);
+    for (const auto& entry : layout_.tripwires) paths.push_back(entry.first);
+    for (const std::string& path : paths)
+      for (std::string up = os::parent_of(path);
+           !areas_.contains(up) && layout_.at(up) == Reach::write; up = os::parent_of(up))
+        areas_[up] = Reach::write;
+  }
+
+  template <class Found>
+  void for_each_match(const std::vector<std::string>& patterns, Found found) {
+    std::map<std::string, std::vector<policy::PathPattern>> by_folder;
+    for (std::string_view text : patterns) {
+      while (text.size() > 3 &&
+             (text.ends_with("/*") || text.ends_with("/**") || text.ends_with('/')))
+        text = text.substr(0, text.rfind('/'));
+      const policy::PathPattern pattern(text, *host_, true);
+      const bool literal = text.find_first_of("*?[{\\") == std::string_view::npos;
+      if (literal) found(fs::path(wishes_.root) / os::expand_home(text));
+      if (!text.contains('/'))
+        for (const std::string& folder : wishes_.writable) by_folder[folder].push_back(pattern);
+      else if (!literal)
+        by_folder[pattern.anchor()].push_back(pattern);
+    }
+    for (const auto& entry : by_folder)
+      walk(entry.first, [&](const std::string& path, bool /*is_folder*/) {
+        const bool match =
+            std::ranges::any_of(entry.second, [&](const auto& one) { return one.matches(path); });
+        if (match) found(path);
+        return !match && !path.ends_with("/.git/objects") && !is_among(path, "/proc /sys /dev");
+      });
+  }
+
+  const LayoutRequest& wishes_;
+  std::unique_ptr<Workspace> host_;
+  Layout layout_;
+  decltype(Layout::areas)& areas_ = layout_.areas;
+  std::vector<std::string> settings_;
+  std::vector<std::string> unwanted_;  ///< The same where a placeholder would be in the way.
+};
+
+}  // namespace
+
+Result<Layout> survey(const LayoutRequest& wishes) { return LayoutBuilder(wishes).run(); }
+
+}  // namespace rein::sandbox

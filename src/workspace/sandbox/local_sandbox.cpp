@@ -1,0 +1,161 @@
+// The Workspace of a sandbox on this machine: each function becomes a call to the keeper.
+
+#include <unistd.h>
+
+#include "base/os/environment.hpp"
+#include "workspace/changed_files.hpp"
+#include "workspace/changes/change_recorder.hpp"
+#include "workspace/sandbox/sandbox_supervisor.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+using config::Backend;
+
+class LocalSandbox final : public Workspace {
+ public:
+  explicit LocalSandbox(SandboxOptions options)
+      : options_(std::move(options)),
+        host_(workspace::make_host(options_.host)),
+        supervisor_(options_) {}
+  LocalSandbox(const LocalSandbox&) = delete;
+  LocalSandbox& operator=(const LocalSandbox&) = delete;
+  ~LocalSandbox() override { close(); }
+
+  [[nodiscard]] const std::string& root() const override { return host_->root(); }
+  [[nodiscard]] const std::string& scratch() const override { return host_->scratch(); }
+
+  Result<std::string> resolve(std::string_view path) override {
+    // Rules resolve their paths at start, which must not cost a run without tools a sandbox.
+    const auto cell = supervisor_.running();
+    if (!cell) return host_->resolve(path);
+    return REIN_TRY(cell->ask(HelperMessage::of(Op::resolve, path))).text();
+  }
+
+  Result<FileInfo> stat(const std::string& path) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->stat(path);
+    auto reply = cell->ask(HelperMessage::of(Op::stat, path));
+    if (!reply && reply.error().cause == Cause::missing && reach(path) == Reach::own &&
+        host_->stat(path))
+      reply.error().message += "; the host has it, but the sandbox has its own temporary folders";
+    if (!reply) return std::unexpected(reply.error());
+    return FileInfo{reply->number<FileInfo::Kind>(), reply->number<std::uint64_t>(),
+                    WallTime(WallTime::duration(reply->number()))};
+  }
+
+  Result<std::vector<std::string>> list(const std::string& folder) override {
+    // The first prompt lists the project, which is all that many a run needs.
+    const auto cell =
+        folder == root() && !supervisor_.running() ? nullptr : REIN_TRY(cell_for(folder));
+    if (!cell) return host_->list(folder);
+    return REIN_TRY(cell->ask(HelperMessage::of(Op::list, folder))).texts();
+  }
+
+  Result<std::string> read(const std::string& path, std::uint64_t offset,
+                           std::size_t size) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->read(path, offset, size);
+    return REIN_TRY(cell->ask(HelperMessage::of(Op::read, path, offset, size))).text();
+  }
+
+  Result<> write(const std::string& path, std::string_view bytes) override {
+    const auto cell = REIN_TRY(cell_for(path));
+    if (!cell) return host_->write(path, bytes);
+    return recorder().write(path, [&]() -> Result<> {
+      REIN_TRY(cell->ask(HelperMessage::of(Op::write, path, bytes)));
+      return {};
+    });
+  }
+
+  Result<> append(const std::string& path, std::string_view bytes) override {
+    return host_->append(path, bytes);
+  }
+
+  bool has_program(std::string_view name) override { return host_->has_program(name); }
+
+  Result<Exit> run(const Program& program, const OutputSink& sink,
+                   const std::stop_token& stop) override {
+    const auto cell = REIN_TRY(supervisor_.cell());
+    if (!cell) return host_->run(program, sink, stop);
+    Program placed = program;
+    std::ranges::move(supervisor_.variables(), std::back_inserter(placed.env));
+    return recorder().run(std::move(placed), true, [&](const Program& ready) {
+      auto exit = cell->run(ready, sink, stop);
+      return with_undoing(std::move(exit), supervisor_.inspect(), sink);
+    });
+  }
+
+  Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
+
+  Recording recording() override {
+    const bool traced = supervisor_.cell().value_or(nullptr) && recorder().check_trap(*this);
+    return traced ? Recording::traced : Recording::untraced;
+  }
+
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return host_->lock(path, stop);
+  }
+
+  WallTime now() override { return host_->now(); }
+
+  std::vector<std::string> changed_between(WallTime from, WallTime to,
+                                           const std::stop_token& stop) override {
+    return workspace::changed_here(*this, options_.host.own, from, to, stop);
+  }
+
+  Result<> begin(UserPrompter& person, const std::stop_token& /*stop*/) override {
+    supervisor_.attend(person);
+    // Where bubblewrap is only expected, its start can wait for the first tool.
+    if (options_.settings.chosen() != Backend::auto_ || options_.imposed ||
+        !os::find_program("bwrap"))
+      REIN_TRY(supervisor_.cell());
+    return {};
+  }
+
+  void close() override {
+    supervisor_.close();
+    rmdir(scratch().c_str());  // It had to exist to be shown, and is mostly empty.
+  }
+
+  bool is_sealed() override { return holds() && supervisor_.backend() == Backend::bwrap; }
+
+  Reach reach(const std::string& path) override {
+    if (!supervisor_.running()) holds();
+    return supervisor_.reach(path);
+  }
+
+  std::string explain(std::string_view command, std::string_view output) override {
+    return supervisor_.explain(command, output);
+  }
+
+  Workspace* outside() override {
+    return options_.settings.allow_unsandboxed == false ? nullptr : host_.get();
+  }
+
+  Description describe() override {
+    return {holds() ? std::string(name_of(supervisor_.backend())) : "", supervisor_.gaps()};
+  }
+
+ private:
+  [[nodiscard]] workspace::ChangeRecorder& recorder() const { return *options_.host.recorder; }
+
+  bool holds() { return supervisor_.cell().has_value(); }
+
+  /// Null for the saved output, which only the host may write.
+  Result<std::shared_ptr<SandboxProcess>> cell_for(const std::string& path) {
+    return is_within(path, scratch()) ? nullptr : supervisor_.cell();
+  }
+
+  SandboxOptions options_;
+  std::unique_ptr<Workspace> host_;
+  SandboxSupervisor supervisor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> make_local(SandboxOptions options) {
+  return std::make_unique<LocalSandbox>(std::move(options));
+}
+
+}  // namespace rein::sandbox

@@ -1,0 +1,217 @@
+#include "workspace/sandbox/proxy.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/limits.hpp"
+#include "base/os/environment.hpp"
+#include "base/text.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+constexpr std::size_t longest_head = 64 * limits::kib;
+
+std::optional<net::Url> as_url(std::string_view entry) {
+  return net::Url::parse(fmt::format("http://{}", entry));
+}
+
+std::string either_case(const std::string& name) {
+  const std::string value = os::env(lower(name));
+  return value.empty() ? os::env(name) : value;
+}
+
+/// The proxy that the host itself has to use for `to`.
+std::optional<net::Url> upstream_for(const net::Url& to, bool tunnel) {
+  std::string address = either_case(tunnel ? "HTTPS_PROXY" : "HTTP_PROXY");
+  if (address.empty()) address = either_case("ALL_PROXY");
+  if (address.empty() || to.is_loopback()) return std::nullopt;
+  const std::string exempt = lower(either_case("NO_PROXY"));
+  for (std::string_view name : split(exempt, ',')) {
+    name = trim(name);
+    if (name == "*") return std::nullopt;
+    name.remove_prefix(std::min(name.find_first_not_of("*."), name.size()));
+    if (to.host == name || to.host.ends_with(fmt::format(".{}", name))) return std::nullopt;
+  }
+  return address.contains("://") ? net::Url::parse(address) : as_url(address);
+}
+
+/// What the next hop gets in the place of the client's head.
+std::string head_for(const ProxyRequest& request, const std::optional<net::Url>& via) {
+  const std::string authority = request.to.authority();
+  const std::string login = via && !via->credentials.empty()
+                                ? fmt::format("Proxy-Authorization: Basic {}\r\n",
+                                              base64(net::unescape(via->credentials)))
+                                : "";
+  if (!request.tunnel)
+    return fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n{}{}\r\n",
+                       request.method, via ? "http://" + authority : "", request.path, authority,
+                       login, request.headers);
+  if (!via) return {};
+  return fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n",
+                     request.to.port == 80 ? authority + ":80" : authority, login);
+}
+
+/// Reads up to the blank line. What came after it stays in `buffered`.
+std::optional<std::string> read_head(const os::Fd& socket, std::string& buffered,
+                                     os::Poller& poller) {
+  const Deadline deadline = after(std::chrono::seconds(30));
+  while (!buffered.contains("\r\n\r\n"))
+    if (buffered.size() > longest_head || !os::receive_more(socket, buffered, poller, deadline))
+      return std::nullopt;
+  std::string head = buffered.substr(0, buffered.find("\r\n\r\n") + 4);
+  buffered.erase(0, head.size());
+  return head;
+}
+
+}  // namespace
+
+bool covers(std::string_view entry, const std::string& host, int port) {
+  const auto named = as_url(entry);
+  if (!named || (!entry.ends_with(']') && entry.contains(':') && named->port != port)) return false;
+  return named->host == host ||
+         (named->host.starts_with("*.") && host.ends_with(named->host.substr(1)));
+}
+
+std::optional<ProxyRequest> ProxyRequest::parse(std::string_view head) {
+  static const RE2 start(
+      R"(([A-Z]+) (http://)?([\w.-]+?|\[[[:xdigit:]:.]+\])\.?(:\d+)?(/[!-~]*)? HTTP/1\.[01]\r)");
+  static const RE2 field(R"(([!-9;-~]+):([^\r\x00]*)\r)", RE2::Latin1);
+  const auto lines = split_lines(head);
+  ProxyRequest request{.body = 0};
+  std::string scheme;
+  std::string host;
+  std::string port;
+  if (lines.size() < 2 ||
+      !RE2::FullMatch(lines[0], start, &request.method, &scheme, &host, &port, &request.path))
+    return std::nullopt;
+  request.tunnel = request.method == "CONNECT";
+  const auto to = as_url(host + port);
+  if (!to || host.size() > 253 || request.tunnel != scheme.empty() ||
+      (request.tunnel && port.empty()))
+    return std::nullopt;
+  request.to = *to;
+  if (request.path.empty()) request.path = "/";
+  bool sized = false;
+  for (const std::string_view line : std::span(lines).subspan(1, lines.size() - 2)) {
+    std::string name;
+    std::string value;
+    if (!RE2::FullMatch(line, field, &name, &value)) return std::nullopt;
+    name = lower(name);
+    if (is_among(name, "content-length transfer-encoding")) {
+      const auto size = parse_integer(trim(value));
+      // Two sizes would let the next hop find a second request in the body.
+      if (std::exchange(sized, true) || (name == "content-length" && size.value_or(-1) < 0))
+        return std::nullopt;
+      request.body = name == "content-length" ? std::optional<std::size_t>(size) : std::nullopt;
+    }
+    if (!is_among(name, "host connection keep-alive") && !name.starts_with("proxy-"))
+      request.headers.append(line).append("\n");
+  }
+  return request;
+}
+
+bool Proxy::serves_loopback() const {
+  return std::ranges::any_of(parts_.hosts, [](const std::string& entry) {
+    return as_url(entry).value_or(net::Url()).is_loopback();
+  });
+}
+
+std::set<std::string> Proxy::take_refusals() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(refusals_, {});
+}
+
+bool Proxy::approves(const net::Url& to, const os::Fd& client, const std::stop_token& stop) {
+  const std::string place = fmt::format("{}:{}", to.host, to.port);
+  // The question is withdrawn when the command gives up.
+  std::stop_source wanted;
+  const std::stop_callback on_stop(stop, [&] { wanted.request_stop(); });
+  const std::jthread watcher([&](const std::stop_token& answered) {
+    if (os::Poller(answered).wait(client.get(), POLLRDHUP, never) == os::Poller::Outcome::ready)
+      wanted.request_stop();
+  });
+  const std::scoped_lock lock(asking_);
+  if (const auto known = answers_.find(place); known != answers_.end()) return known->second;
+  if (wanted.stop_requested()) return false;
+  const auto answer =
+      parts_.confirm(fmt::format("A command wants to reach {}, which `sandbox.network` does not "
+                                 "name. Allow that until rein exits?",
+                                 place),
+                     wanted.get_token());
+  if (answer) answers_[place] = *answer;
+  return answer == true;
+}
+
+Result<Proxy::Route> Proxy::route(const net::Url& to, const os::Fd& client,
+                                  const std::stop_token& stop) {
+  if (to.is_loopback())
+    if (auto inside = parts_.connect_inside(to.port)) return Route{std::move(*inside)};
+  const auto entry = std::ranges::find_if(
+      parts_.hosts, [&](const auto& one) { return covers(one, to.host, to.port); });
+  const auto refuse = [&](std::string_view why) {
+    const std::scoped_lock lock(mutex_);
+    if (refusals_.size() < 8) refusals_.insert(to.host);
+    return fail(fmt::format("rein's sandbox refuses {}: {}", to.host, why), {}, Cause::blocked);
+  };
+  if (entry == parts_.hosts.end() && !approves(to, client, stop))
+    return refuse("`sandbox.network` does not name it");
+
+  Route route{.via = upstream_for(to, to.secure)};
+  if (route.via && route.via->secure) return fail("the host's proxy must be an http:// address");
+  const net::Url& next = route.via ? *route.via : to;
+  auto addresses = REIN_TRY(os::look_up(next.host, next.port, stop));
+  // Whoever owns a name chooses its addresses, and must not choose this machine or its cloud's
+  // keys.
+  const bool spelled_out = entry != parts_.hosts.end() && !entry->starts_with('*');
+  if (!route.via && !os::is_address_literal(to.host))
+    std::erase_if(addresses, [&](const os::Address& one) {
+      return one.is_link_local() ||
+             (one.is_loopback() && !spelled_out && !("." + to.host).ends_with(".localhost"));
+    });
+  if (addresses.empty()) return refuse("that name leads to this machine");
+  route.server = REIN_TRY(os::connect_to(addresses, stop));
+  return route;
+}
+
+void Proxy::serve(const os::Fd& client, const std::stop_token& stop) {
+  os::Poller poller(stop);
+  const auto respond = [&](std::string_view status, const std::string& text) {
+    os::send_all(client,
+                 fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: "
+                             "{}\r\nConnection: close\r\n\r\n{}\n",
+                             status, text.size() + 1, text),
+                 poller);
+  };
+  std::string early;
+  const auto request = ProxyRequest::parse(read_head(client, early, poller).value_or(""));
+  if (!request)
+    return respond("400 Bad Request", "rein's sandbox proxy takes CONNECT and http:// requests");
+  net::Url to = request->to;
+  to.secure = request->tunnel;
+  const auto way = route(to, client, stop);
+  if (!way)
+    return respond(way.error().cause == Cause::blocked ? "403 Forbidden" : "502 Bad Gateway",
+                   way.error().message);
+
+  // The host's proxy would take whatever follows this request, or a failed tunnel, for a new one.
+  if (way->via && !request->body) return respond("411 Length Required", "send a Content-Length");
+  const std::size_t most = request->tunnel ? SIZE_MAX : request->body.value_or(SIZE_MAX);
+  early.resize(std::min(early.size(), most));
+  os::send_all(way->server, head_for(*request, way->via), poller);
+  if (request->tunnel) {
+    std::string rest;
+    const std::string reply =
+        way->via ? read_head(way->server, rest, poller).value_or("") : "HTTP/1.1 200 OK\r\n\r\n";
+    if (!RE2::PartialMatch(reply, R"(^HTTP/1\.[01] 2)"))
+      return respond("502 Bad Gateway",
+                     "the host's proxy said: " + excerpt(reply.substr(0, reply.find('\r')), 200));
+    os::send_all(client, reply + rest, poller);
+  }
+  os::send_all(way->server, early, poller);
+  os::relay(client, way->server, stop, most - early.size());
+}
+
+}  // namespace rein::sandbox

@@ -1,0 +1,142 @@
+#include "workspace/subagent_workspace.hpp"
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+
+namespace rein::workspace {
+namespace {
+
+Result<std::string> git(Workspace& workspace, std::vector<std::string> arguments,
+                        const std::stop_token& stop, std::string input = {}) {
+  arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null"});
+  std::string said;
+  const auto keep = [&](std::string_view text) {
+    return (said += text).size() < limits::saved_output;
+  };
+  const Exit exit = REIN_TRY(workspace.run(
+      {.argv = std::move(arguments), .timeout = std::chrono::minutes(5), .input = std::move(input)},
+      keep, stop));
+  if (stop.stop_requested()) return cancelled();
+  if (exit.ok()) return said;
+  return fail("git cannot make a worktree: " + excerpt(said, 300),
+              "It needs a repository with a commit.");
+}
+
+/// The sandbox hides paths, and would not know these copies of what it hides.
+Result<> leave_out_hidden(Workspace& worktree, Workspace& whole, const std::stop_token& stop) {
+  const std::string listed = REIN_TRY(git(worktree, {"ls-files", "-z"}, stop));
+  std::string hidden;
+  for (const std::string_view name : split(listed, '\0'))
+    if (!name.empty() && whole.reach(fmt::format("{}/{}", whole.root(), name)) == Reach::hidden)
+      hidden.append(name).append(1, '\0');
+  if (hidden.empty()) return {};
+  REIN_TRY(git(worktree, {"update-index", "-z", "--skip-worktree", "--stdin"}, stop, hidden));
+  const Exit removed = REIN_TRY(worktree.run(
+      {.argv = {"xargs", "-0", "rm", "-f", "--"}, .input = hidden},
+      [](std::string_view) { return true; }, stop));
+  return removed.ok()
+             ? Result<>()
+             : fail("the worktree has files that the sandbox hides, and they cannot be removed");
+}
+
+class SubagentWorkspace final : public Workspace {
+ public:
+  SubagentWorkspace(Workspace& whole, std::string root) : whole_(whole), root_(std::move(root)) {}
+
+  [[nodiscard]] const std::string& root() const override { return root_; }
+  [[nodiscard]] const std::string& scratch() const override { return whole_.scratch(); }
+
+  Result<std::string> resolve(std::string_view path) override {
+    if (!is_worktree() || path.starts_with('/') || path == "~" || path.starts_with("~/"))
+      return whole_.resolve(path);
+    return whole_.resolve(fmt::format("{}/{}", root_, path));
+  }
+
+  Result<Exit> run(const Program& program, const OutputSink& sink,
+                   const std::stop_token& stop) override {
+    if (!is_worktree() || !program.cwd.empty()) return whole_.run(program, sink, stop);
+    Program here = program;
+    here.cwd = root_;
+    return whole_.run(here, sink, stop);
+  }
+
+  std::vector<std::string> changed_between(WallTime from, WallTime to,
+                                           const std::stop_token& stop) override {
+    if (!is_worktree()) return whole_.changed_between(from, to, stop);
+    const std::string listed =
+        git(*this, {"ls-files", "-z", "--modified", "--others", "--exclude-standard"}, stop)
+            .value_or("");
+    std::vector<std::string> paths;
+    for (const std::string_view name : split(listed, '\0'))
+      if (!name.empty()) paths.push_back(fmt::format("{}/{}", root_, name));
+    return paths;
+  }
+
+  Workspace* outside() override { return is_worktree() ? nullptr : whole_.outside(); }
+
+  Result<FileInfo> stat(const std::string& path) override { return whole_.stat(path); }
+  Result<std::vector<std::string>> list(const std::string& folder) override {
+    return whole_.list(folder);
+  }
+  Result<std::string> read(const std::string& path, std::uint64_t offset,
+                           std::size_t size) override {
+    return whole_.read(path, offset, size);
+  }
+  Result<> write(const std::string& path, std::string_view bytes) override {
+    return whole_.write(path, bytes);
+  }
+  Result<> append(const std::string& path, std::string_view bytes) override {
+    return whole_.append(path, bytes);
+  }
+  bool has_program(std::string_view name) override { return whole_.has_program(name); }
+  WallTime now() override { return whole_.now(); }
+  bool is_sealed() override { return whole_.is_sealed(); }
+  bool is_far() override { return whole_.is_far(); }
+  Reach reach(const std::string& path) override { return whole_.reach(path); }
+  std::string explain(std::string_view command, std::string_view output) override {
+    return whole_.explain(command, output);
+  }
+  Result<std::unique_ptr<Trial>> begin_trial() override {
+    return fail("a sub-agent shares its workspace, so its changes cannot be discarded alone");
+  }
+  Recording recording() override { return whole_.recording(); }
+  std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
+    return whole_.lock(path, stop);
+  }
+  Description describe() override { return whole_.describe(); }
+
+ private:
+  [[nodiscard]] bool is_worktree() const { return root_ != whole_.root(); }
+
+  Workspace& whole_;
+  std::string root_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> borrow(Workspace& whole) {
+  return std::make_unique<SubagentWorkspace>(whole, whole.root());
+}
+
+Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& whole, const std::string& name,
+                                                   const std::stop_token& stop) {
+  const std::string folder = fmt::format("{}/{}", whole.root(), worktrees_folder);
+  const std::string path = fmt::format("{}/{}", folder, name);
+  if (whole.resolve(path) != path)
+    return fail(".worktrees leads through a link", "Remove the link.");
+  const std::string below(trim(REIN_TRY(git(whole, {"rev-parse", "--show-prefix"}, stop))));
+  const bool fresh = !whole.stat(path);
+  if (fresh) {
+    // One that is resumed may have its branch still.
+    if (!git(whole, {"show-ref", "--verify", "refs/heads/" + name}, stop))
+      REIN_TRY(git(whole, {"branch", name, "HEAD"}, stop));
+    REIN_TRY(git(whole, {"worktree", "add", "--quiet", "--force", path, name}, stop));
+    if (!whole.stat(folder + "/.gitignore")) REIN_TRY(whole.write(folder + "/.gitignore", "*\n"));
+  }
+  std::string root = REIN_TRY(whole.resolve(fmt::format("{}/{}", path, below)));
+  auto worktree = std::make_unique<SubagentWorkspace>(whole, std::move(root));
+  if (fresh) REIN_TRY(leave_out_hidden(*worktree, whole, stop));
+  return worktree;
+}
+
+}  // namespace rein::workspace

@@ -1,0 +1,205 @@
+#include "workspace/undo/checkpoints.hpp"
+
+#include <mutex>
+
+#include "base/os/helper_process.hpp"
+#include "base/random_id.hpp"
+#include "workspace/undo/apply_turns.hpp"
+#include "workspace/undo/log_store.hpp"
+#include "workspace/undo/project_scan.hpp"
+#include "workspace/undo/v1_snapshots.hpp"
+
+namespace rein::undo {
+namespace {
+
+using Recording = Workspace::Recording;
+using workspace::ChangeLog;
+using workspace::PathVersion;
+
+class LoggedCheckpoints final : public Checkpoints {
+ public:
+  LoggedCheckpoints(CheckpointOptions options, Workspace& workspace)
+      : options_(std::move(options)), workspace_(workspace), recorder_(*options_.recorder) {}
+  LoggedCheckpoints(const LoggedCheckpoints&) = delete;
+  LoggedCheckpoints& operator=(const LoggedCheckpoints&) = delete;
+  ~LoggedCheckpoints() override { recorder_.record_turn(nullptr); }
+
+  std::string open(Permit permit) override {
+    const std::scoped_lock lock(mutex_);
+    std::string id = random_id(12);
+    std::unique_ptr<ChangeLog> next;
+    {
+      const auto held = recorder_.lock();
+      store().pin({});
+      next = store_->create(id, [this](const std::string& path, const PathVersion& version) {
+        const auto known = written_.find(path);
+        return known != written_.end() && same_stamp(known->second, version);
+      });
+    }
+    std::ignore = switch_to(std::move(next), std::move(permit));
+    return id;
+  }
+
+  Result<> before_change(const Effect& effect, const std::stop_token& stop) override {
+    if (is_local_write(effect)) return recorder_.begin_write(effect.subject);
+    if (!needs_scan(effect)) return {};
+    const std::scoped_lock lock(mutex_);
+    Result<> copied;
+    if (!log_) return {};
+    if (!std::exchange(scanning_, true)) {
+      const auto held = recorder_.lock();
+      copied = scan_->begin(*log_, stop);
+    }
+    // A server or an extension mostly works elsewhere, and has had its own approval.
+    if (!copied && !effect.foreign && !effect.on_host && !partial_copy_allowed_) {
+      partial_copy_allowed_ = permit_(copied.error());
+      scanning_ = partial_copy_allowed_;
+      if (!partial_copy_allowed_) return copied;
+    }
+    ++untraced_calls_;
+    return {};
+  }
+
+  Result<> after_change(const Effect& effect) override {
+    if (is_local_write(effect)) recorder_.end_write(effect.subject);
+    if (effect.lingers || !needs_scan(effect)) return {};
+    const std::scoped_lock lock(mutex_);
+    if (untraced_calls_ > 0) --untraced_calls_;
+    return untraced_calls_ == 0 ? finish_scan() : Result<>();
+  }
+
+  Result<> flush() override {
+    const std::scoped_lock lock(mutex_);
+    return seal();
+  }
+
+  Result<> close() override {
+    const std::scoped_lock lock(mutex_);
+    return switch_to(nullptr, {});
+  }
+
+  Result<Restored> restore(std::span<const Step> steps, const Questions& questions) override {
+    const std::scoped_lock lock(mutex_);
+    return travel(REIN_TRY(load(steps)), options_.root, questions);
+  }
+
+  Result<std::string> diff(std::span<const Step> steps,
+                           const std::function<bool(const std::string&)>& hidden) override {
+    const std::scoped_lock lock(mutex_);
+    std::unique_lock held = recorder_.lock();
+    const std::vector<LoadedStep> loaded = REIN_TRY(load(steps));
+    held.unlock();
+    return diff_since(loaded, options_.root, hidden);
+  }
+
+ private:
+  /// An editor, a container's shell or a hook may do the writing for a file tool.
+  bool is_local_write(const Effect& effect) {
+    return effect.kind == Effect::Kind::write &&
+           (!workspace_.is_far() || workspace_.recording() == Recording::untraced);
+  }
+
+  bool needs_scan(const Effect& effect) {
+    return effect.kind != Effect::Kind::write &&
+           (effect.unsandboxed || effect.foreign || effect.on_host || effect.confined ||
+            workspace_.recording() == Recording::untraced);
+  }
+
+  // The rest needs the mutex.
+
+  LogStore& store() {
+    if (store_) return *store_;
+    if (options_.folder.empty())
+      if (auto made = os::TemporaryFolder::make()) {
+        options_.folder = temporary_.emplace(std::move(*made)).path;
+        options_.own.push_back(options_.folder);
+      }
+    store_.emplace(folder_of_version(2), options_.root, options_.most_bytes);
+    if (!options_.folder.empty()) store_->remove_idle_neighbours();
+    scan_.emplace(
+        ProjectScan::Options{options_.root, options_.own, store_->folder(), options_.most_bytes});
+    return *store_;
+  }
+
+  [[nodiscard]] std::string folder_of_version(int version) const {
+    // With no folder, storing anything must fail.
+    return fmt::format("{}/v{}-{}", options_.folder.empty() ? "/dev/null" : options_.folder,
+                       version, fingerprint(options_.root));
+  }
+
+  Result<> finish_scan() {
+    const auto held = recorder_.lock();
+    return std::exchange(scanning_, false) ? scan_->finish(*log_) : Result<>();
+  }
+
+  Result<> seal() {
+    if (!log_) return {};
+    untraced_calls_ = 0;
+    auto scanned = finish_scan();
+    const auto held = recorder_.lock();
+    REIN_TRY(log_->seal());
+    return scanned;
+  }
+
+  Result<> switch_to(std::unique_ptr<ChangeLog> next, Permit permit) {
+    recorder_.record_turn(next.get(), permit);
+    auto sealed = seal();
+    const auto held = recorder_.lock();
+    if (log_)
+      for (const auto& [path, change] : log_->changes())
+        if (change.after.has_content() && change.is_real() && !change.shared && !change.uncertain)
+          written_.insert_or_assign(path, change.after);
+    log_ = std::move(next);
+    permit_ = std::move(permit);
+    return sealed;
+  }
+
+  Result<std::vector<LoadedStep>> load(std::span<const Step> steps) {
+    std::vector<std::string> ids;
+    for (const Step& step : steps) {
+      const Checkpoint& checkpoint = step.checkpoint;
+      ids.push_back(checkpoint.log.empty() ? fingerprint(checkpoint.before + checkpoint.after)
+                                           : checkpoint.log);
+    }
+    store().pin(ids);
+    std::vector<LoadedStep> loaded;
+    for (const Step& step : steps) {
+      const std::string& id = ids[loaded.size()];
+      if (step.checkpoint.log.empty() && !store_->has(id))
+        if (const auto imported =
+                import_snapshots(folder_of_version(1), options_.root, step, *store_->create(id));
+            !imported) {
+          store_->remove(id);
+          return std::unexpected(imported.error());
+        }
+      loaded.emplace_back().back = step.back;
+      loaded.back().log = REIN_TRY(store_->load(id));
+    }
+    return loaded;
+  }
+
+  CheckpointOptions options_;
+  Workspace& workspace_;
+  workspace::ChangeRecorder& recorder_;
+
+  /// It comes before the recorder's lock, which guards the store and the open log as well.
+  std::mutex mutex_;
+  std::optional<os::TemporaryFolder> temporary_;
+  std::optional<LogStore> store_;
+  std::unique_ptr<ChangeLog> log_;
+  Permit permit_;
+  std::map<std::string, PathVersion> written_;  ///< Files as the agent's earlier turns left them.
+
+  std::optional<ProjectScan> scan_;
+  bool scanning_ = false;
+  std::size_t untraced_calls_ = 0;
+  bool partial_copy_allowed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Checkpoints> make_checkpoints(CheckpointOptions options, Workspace& workspace) {
+  return std::make_unique<LoggedCheckpoints>(std::move(options), workspace);
+}
+
+}  // namespace rein::undo

@@ -1,0 +1,114 @@
+#include "workspace/undo/project_scan.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/os/files.hpp"
+#include "base/os/linux/file_times.hpp"
+#include "base/text.hpp"
+
+namespace rein::undo {
+
+using workspace::Change;
+using workspace::ChangeLog;
+using workspace::PathVersion;
+
+std::string_view ProjectScan::relative(const std::string& path) const {
+  return std::string_view(path).substr(options_.root.size());
+}
+
+void ProjectScan::list(const std::string& folder, bool with_new_caches, Versions& found) const {
+  for (const std::string& name : os::names_in(folder)) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (std::ranges::count(options_.excluded, path) > 0) continue;
+    const bool is_folder = (found[path] = workspace::stamp_of(path)).is_folder();
+    if (is_folder && (!workspace::is_tool_cache(relative(path + "/")) ||
+                      (with_new_caches && !known_.contains(path))))
+      list(path, with_new_caches, found);
+  }
+}
+
+/// The files' clock is coarse, so a stamp from the moment of the copy proves nothing.
+bool ProjectScan::is_as_copied(const PathVersion& old, const PathVersion& now) const {
+  return same_stamp(old, now) &&
+         (!old.has_content() || (old.changed == now.changed && old.changed < begun_));
+}
+
+Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
+  earlier_changes_ = log.changes().size();
+  if (!copies_ || copies_->packs().added() > 2 * options_.most_bytes) {
+    copies_.emplace(workspace::PackFiles(options_.store),
+                    ChangeLog::Options{.root = options_.root});
+    known_.clear();
+  }
+  const std::int64_t now = os::file_clock_now().time_since_epoch().count();
+  Versions found;
+  list(options_.root, false, found);
+  std::vector<std::pair<std::pair<bool, std::uint64_t>, Versions::value_type*>> missing;
+  std::uint64_t bytes = 0;
+  for (auto& item : found) {
+    auto& [path, version] = item;
+    const auto old = known_.find(path);
+    if (old != known_.end() && !old->second.pack.empty() && is_as_copied(old->second, version))
+      bytes += (version = old->second).size;
+    else if (version.has_content())
+      missing.push_back({{workspace::is_build_output(relative(path)), version.size}, &item});
+  }
+  std::ranges::sort(missing);
+  Result<> whole;
+  for (const auto& [rank, item] : missing) {
+    auto& [path, version] = *item;
+    if (stop.stop_requested()) break;
+    const bool is_built = rank.first;
+    const auto kept = (bytes += version.size) <= options_.most_bytes / (is_built ? 10 : 1)
+                          ? copies_->keep_copy(path, version, workspace::Worth::original)
+                          : fail(fmt::format("rein cannot trace this call, and the project is too "
+                                             "large to copy, at over {}",
+                                             format_size(options_.most_bytes)),
+                                 "`checkpoints.megabytes` sets that limit.", Cause::disk_full);
+    if (whole && !kept && !is_built && kept.error().cause == Cause::disk_full) whole = kept;
+  }
+  known_ = std::move(found);
+  begun_ = now;
+  return whole;
+}
+
+Result<> ProjectScan::add(const std::string& path, const PathVersion& old, ChangeLog& log) {
+  const PathVersion now = log.examine(path);
+  if (copies_->holds(path, now, old)) return {};
+  const auto known = log.changes().find(path);
+  Change change = known == log.changes().end() ? Change() : known->second;
+  // The log may have heard of the path meanwhile, from a file tool.
+  const bool starts_right = known != log.changes().end() &&
+                            (change.order < earlier_changes_ || same_content(change.before, old));
+  if (starts_right && change.settled && !change.was_edited(now)) return {};
+  Result<> copied;
+  if (!starts_right) {
+    change.before = old;
+    const workspace::Worth worth = log.worth_of(path, old);
+    if (!old.pack.empty()) copied = log.packs().add_from(change.before, copies_->packs(), worth);
+    if (worth == workspace::Worth::build) copied = {};
+  }
+  change.after = now;
+  change.settled = true;
+  change.uncertain = !workspace::is_tool_cache(relative(now.is_folder() ? path + "/" : path));
+  REIN_TRY(log.put(path, std::move(change)));
+  return copied;
+}
+
+Result<> ProjectScan::finish(ChangeLog& log) {
+  Versions found;
+  list(options_.root, true, found);
+  for (const auto& item : known_) found.try_emplace(item.first);
+  Result<> whole;
+  for (const auto& [path, now] : found) {
+    const auto known = known_.find(path);
+    const PathVersion old = known == known_.end() ? PathVersion() : known->second;
+    if (is_as_copied(old, now)) continue;
+    if (auto added = add(path, old, log); whole) whole = std::move(added);
+  }
+  return whole;
+}
+
+}  // namespace rein::undo

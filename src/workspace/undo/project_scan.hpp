@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "workspace/changes/change_log.hpp"
+
+namespace rein::undo {
+
+/// Finds what a program that rein cannot trace has changed, by comparing the project with a copy.
+/// That costs in proportion to the project, and cannot tell who made a change. Not thread-safe.
+class ProjectScan {
+ public:
+  struct Options {
+    std::string root;
+    std::vector<std::string> excluded;
+    std::string store;  ///< For the copy, which goes with this object.
+    std::uint64_t most_bytes = 0;
+  };
+  explicit ProjectScan(Options options) : options_(std::move(options)) {}
+
+  /// Brings the copy up to date. After an error it still holds as many files as would fit.
+  Result<> begin(const workspace::ChangeLog& log, const std::stop_token& stop);
+
+  /// Adds to `log` what differs from that copy.
+  Result<> finish(workspace::ChangeLog& log);
+
+ private:
+  using Versions = std::map<std::string, workspace::PathVersion>;
+
+  void list(const std::string& folder, bool with_new_caches, Versions& found) const;
+  [[nodiscard]] std::string_view relative(const std::string& path) const;
+  [[nodiscard]] bool is_as_copied(const workspace::PathVersion& old,
+                                  const workspace::PathVersion& now) const;
+  Result<> add(const std::string& path, const workspace::PathVersion& old,
+               workspace::ChangeLog& log);
+
+  Options options_;
+  std::optional<workspace::ChangeLog> copies_;
+  Versions known_;
+  std::int64_t begun_ = 0;
+  std::size_t earlier_changes_ = 0;  ///< Those that the log had at `begin`.
+};
+
+}  // namespace rein::undo
