@@ -206,6 +206,13 @@ def plain(rein):
     rein.flags += ["--harness", "plain"]
 
 
+@pytest.fixture(params=["guided", "plain"])
+def each_harness(request, rein):
+    """Runs a test of the agent loop as a local model gets it, and again as a hosted one does."""
+    rein.flags += ["--harness", request.param]
+    return request.param
+
+
 @pytest.fixture
 def do(rein, server):
     """Runs a prompt with a model that its server calls small."""

@@ -23,6 +23,7 @@ FAST = {"retry_after": "0"}
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.usefixtures("each_harness")
 def test_a_task_runs_through_each_api(rein, server, provider):
     first = (
         say("Ünïcode.", reasoning="Think.") + call("write", path="a", content="é\n") + bash("cat a")
@@ -308,6 +309,7 @@ def test_an_image_that_the_server_refuses_does_not_spoil_the_session(rein, serve
     assert "cannot see images" in server.requests[-1].messages[-1]["content"]
 
 
+@pytest.mark.usefixtures("each_harness")
 def test_ids_that_are_missing_or_reused_are_made_unique(rein, server):
     def with_id(id_, n):
         return replace(say(""), calls=[(id_, "bash", f'{{"command": "true {n}"}}')])
@@ -318,6 +320,7 @@ def test_ids_that_are_missing_or_reused_are_made_unique(rein, server):
 
 
 @pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
+@pytest.mark.usefixtures("each_harness")
 def test_cut_arguments_run_nothing_and_earn_a_request_for_a_smaller_step(rein, server, provider):
     cut = call("write", path="whole", content="") + call("write", '{"path": "half", "content": "ab')
     done = rein.run(cut, provider=provider)
@@ -326,6 +329,7 @@ def test_cut_arguments_run_nothing_and_earn_a_request_for_a_smaller_step(rein, s
     assert b"half" not in server.requests[1].raw
 
 
+@pytest.mark.usefixtures("each_harness")
 def test_a_retry_waits_as_long_as_the_server_asks(rein, server):
     done = rein.run(
         error(429, "slow down", retry_after="1"), error(529, "busy", **FAST), say("Hi.")
@@ -335,6 +339,7 @@ def test_a_retry_waits_as_long_as_the_server_asks(rein, server):
     assert len({request.raw for request in server.requests}) == 1
 
 
+@pytest.mark.usefixtures("each_harness")
 def test_retries_are_bounded(rein, server):
     done = rein.run(*[error(503, "down for repair", **FAST)] * 9)
     assert (done.code, len(server.requests)) == (1, 5)
@@ -342,6 +347,7 @@ def test_retries_are_bounded(rein, server):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.usefixtures("each_harness")
 def test_a_dropped_stream_runs_nothing_and_is_tried_again(rein, provider):
     wire = wires.chat if provider == "openai" else getattr(wires, provider)
     frames = list(wire(bash("touch ran")))[: -1 if provider in ("responses", "ollama") else -3]
@@ -349,6 +355,7 @@ def test_a_dropped_stream_runs_nothing_and_is_tried_again(rein, provider):
     assert (done.code, done.end["text"], done.results) == (0, "Again.", [])
 
 
+@pytest.mark.usefixtures("each_harness")
 def test_an_overload_inside_a_stream_is_tried_again(rein):
     overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     assert rein.run(Raw([wires.sse(overloaded, "error")]), provider="anthropic").code == 0
@@ -364,6 +371,7 @@ def test_an_overload_inside_a_stream_is_tried_again(rein):
         {"choices": [{"delta": {}, "finish_reason": "error"}]},
     ],
 )
+@pytest.mark.usefixtures("each_harness")
 def test_a_reply_that_the_server_gave_up_runs_nothing_and_is_tried_again(rein, last):
     frames = [*list(wires.chat(bash("touch ran")))[:-3], wires.sse(last), wires.sse("[DONE]")]
     done = rein.run(Raw(frames), say("Again."))
@@ -409,6 +417,7 @@ def test_a_dead_server_gives_the_cause_and_the_next_step(rein, provider, step):
     assert "Connection refused" in done.err and url in done.err and step in done.err
 
 
+@pytest.mark.usefixtures("each_harness")
 def test_a_wrong_key_names_its_variable_and_is_not_retried(rein, server):
     rein.env |= {"OPENAI_API_KEY": "sk-not-a-real-key", "OPENAI_BASE_URL": server.origin}
     done = rein.run(error(401, "Incorrect API key provided: sk-not-a-real-key"))

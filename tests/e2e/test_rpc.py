@@ -10,7 +10,7 @@ from driver import assert_valid_history
 from peers import text_of
 from scripted import Raw, bash, call, say
 
-pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
+pytestmark = pytest.mark.usefixtures("each_harness", "no_sandbox")
 HANG = Raw([], then="hang")
 
 
@@ -37,6 +37,7 @@ def test_it_has_the_events_of_a_json_run(rein, rpc):
     assert names(client.events()) == names(printed.events)
 
 
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_a_prompt_reaches_the_model_as_it_is(rein, rpc, server):
     rein.file("a.txt", "private")
     words = "/help !ls @a.txt $HOME\n\u202e é"
@@ -128,7 +129,7 @@ def test_cancel_gives_each_call_a_result_and_leaves_a_valid_history(rpc, server)
 
 
 def test_a_cancel_with_an_id_ends_that_work_alone(rpc, server):
-    client = rpc("--yolo", "--harness", "plain")
+    client = rpc("--yolo")
     server.script(bash("echo go; sleep 100"), say("Kept."))
     client.send("prompt", id=1, text="Runs.")
     client.event("tool_progress")

@@ -8,6 +8,8 @@ import pytest
 from driver import finish
 from scripted import bash, call, error, say
 
+pytestmark = pytest.mark.usefixtures("each_harness")
+
 
 def test_the_answer_goes_to_stdout_and_progress_to_stderr(rein, server):
     server.script(say("Looking.") + bash("echo live-output"), say("All good."))

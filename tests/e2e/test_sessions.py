@@ -14,6 +14,8 @@ import wires
 from driver import ROOT, assert_valid_history, ends, finish, wait_for_event
 from scripted import Raw, bash, call, say
 
+pytestmark = pytest.mark.usefixtures("each_harness")
+
 
 def test_continue_extends_the_last_request_and_goes_on_numbering(rein, server):
     first = rein.run(bash("echo hi"), say("One."))
@@ -206,7 +208,7 @@ def test_a_transcript_that_cannot_grow_fails_the_run_and_stays_whole(rein, serve
 
 
 @pytest.mark.parametrize("prepare", ["true", "ln a twin"], ids=["plain", "hard link"])
-@pytest.mark.usefixtures("plain")
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_a_full_disk_fails_the_run_and_damages_no_file(rein, prepare):
     unshare = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
     mount = 'mount -t tmpfs -o size=16k none "$PWD" && cd "$PWD"'

@@ -10,6 +10,8 @@ import pytest
 from driver import assert_valid_history, ends
 from scripted import bash, call
 
+pytestmark = pytest.mark.usefixtures("each_harness")
+
 
 def only(rein, reply):
     (result,) = rein.run(reply).results
@@ -114,7 +116,7 @@ def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
     assert path.read_bytes() == "café\r\nnew\r\n+\r\nend".encode(encoding)
 
 
-@pytest.mark.usefixtures("plain")
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_write_keeps_the_mark_and_line_ends_that_the_model_never_saw(rein):
     path = rein.file("a", b"\xef\xbb\xbfone\r\n")
     rein.run(call("read", path="a"), call("write", path="a", content="two\nthree\n"))
@@ -134,7 +136,7 @@ def test_write_makes_folders_and_leaves_nothing_else(rein):
     assert [p.read_text() for p in rein.project.rglob("*") if p.is_file()] == ["text"]
 
 
-@pytest.mark.usefixtures("plain")
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_symlink(rein):
     target = rein.file("script", "old")
     target.chmod(0o751)
@@ -186,7 +188,7 @@ def test_a_change_between_two_runs_of_a_session_is_noticed(rein):
         (call("edit", ""), "`path` is missing"),
     ],
 )
-@pytest.mark.usefixtures("plain")
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_wrong_arguments_run_nothing_and_name_the_parameters(rein, server, reply, said):
     path = rein.file("a", "keep")
     done = rein.run(reply)
@@ -202,9 +204,10 @@ def test_malformed_arguments_appear_raw_in_events(rein):
     assert rein.run(call("bash", "{oops}")).named("tool_result")[0]["tool_args_raw"] == "{oops}"
 
 
-def test_an_unknown_tool_lists_the_real_ones(rein):
+def test_an_unknown_tool_lists_the_real_ones(rein, each_harness):
+    more = ", glob, todo, fetch, agent" if each_harness == "plain" else ""
     rein.settings("bashTool: false\n")
-    assert only(rein, bash("true"))[1].endswith("The tools are: read, write, edit, grep.")
+    assert only(rein, bash("true"))[1].endswith(f"The tools are: read, write, edit, grep{more}.")
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from driver import assert_valid_history
 from scripted import Raw, bash, error, say
 from wires import sse
 
+pytestmark = pytest.mark.usefixtures("each_harness")
+
 TASK = "Mend the parser, and keep the tests green."
 
 
@@ -136,7 +138,7 @@ def test_an_overflow_from_the_last_result_cuts_that_result(rein, server):
 
 
 @pytest.mark.parametrize("size", [14_000, 23_000])
-@pytest.mark.usefixtures("plain")
+@pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_the_model_sees_its_results_however_long_the_instructions(rein, server, size):
     rein.settings("contextWindow: 8192\n")
     rein.file("AGENTS.md", "rule " * (size // 5))
