@@ -10,7 +10,7 @@ from statistics import median
 
 import netns
 from driver import BINARY, Rein
-from scripted import Reply, Server, bash, call, say
+from scripted import DONE, Reply, Server, bash, call, say
 
 STEPS, ROUNDS = 200, 9
 PYTHON_GUARD = """
@@ -58,7 +58,9 @@ def step_ms(rein, folders):
     """The mean, since events travel in batches and a median would miss their cost."""
     flags = [word for folder in folders for word in ("--ext", folder)]
     steps = [bash(f"true {n}") for n in range(STEPS)]
-    done = rein.run(*steps, flags=["--yolo", "--sandbox", "off", "--max-turns", "999", *flags])
+    done = rein.run(
+        *steps, DONE, flags=["--yolo", "--sandbox", "off", "--max-turns", "999", *flags]
+    )
     assert done.code == 0, done.err
     requests = rein.server.requests
     return (requests[-1].arrived - requests[0].arrived) / STEPS * 1000
@@ -81,7 +83,9 @@ def delegation(rein):
         return bash("true") if len(request.messages) == 2 else say("Done.")
 
     start = time.perf_counter()
-    done = rein.run(sum((call("agent", task=f"T{n}") for n in range(32)), Reply()), *[work] * 64)
+    done = rein.run(
+        sum((call("agent", task=f"T{n}") for n in range(32)), Reply()), *[work] * 64, DONE
+    )
     took = (time.perf_counter() - start) * 1000
     starts, stops = (
         sorted(event["agent_run_id"] for event in done.named(name))

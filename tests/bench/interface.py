@@ -15,7 +15,7 @@ from statistics import median
 import netns
 import wires
 from driver import Rein, Terminal, finish, worker_of
-from scripted import Raw, Server, call, say
+from scripted import DONE, Raw, Server, call, say
 
 
 def fresh(place):
@@ -139,7 +139,7 @@ ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 def with_messages(place, count):
     rein, chance = fresh(place), random.Random(1)
     rein.patience = 600
-    rein.run()
+    rein.run(DONE)
     for session in range(count // 500):
         texts = (" ".join(chance.choices(WORDS, cum_weights=ZIPF, k=40)) for _ in range(500))
         lines = "".join(json.dumps({"type": "assistant", "text": text}) + "\n" for text in texts)

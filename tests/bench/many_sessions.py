@@ -14,7 +14,7 @@ import netns
 from detached import Sessions
 from driver import Rein, Terminal
 from gauges import family
-from scripted import Server, bash, call, say
+from scripted import DONE, Server, bash, call, say
 
 SESSIONS, WATCHERS, ROUNDS = 100, 20, 9
 
@@ -47,7 +47,7 @@ def timed(work):
 def crowd(rein, sessions):
     ids = []
     for _ in range(SESSIONS):
-        ids.append(sessions.start(bash("true")))
+        ids.append(sessions.start(bash("true"), DONE))
         sessions.until(ids[-1], "idle")
     site = sessions.web().sign_in()
     streams = [site.stream(f"?session={one}") for one in ids[:WATCHERS]]
@@ -89,7 +89,7 @@ def run_steps(rein, sessions, steps, stalled):
     """Milliseconds a step, and the session's memory after them."""
     session = sessions.start(prompt=None, flags=["--yolo", "--sandbox", "off"])
     client = sessions.connect(session).follow() if stalled else None
-    rein.server.script(*steps)
+    rein.server.script(*steps, DONE)
     assert rein("send", session, "--wait", "Go.").code == 0
     requests = rein.server.requests
     memory = megabytes([sessions.listed()[session]["pid"]], "Anonymous")

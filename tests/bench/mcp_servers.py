@@ -7,14 +7,14 @@ from pathlib import Path
 import netns
 from driver import Rein
 from protocols import configure, faulty, offered, stdio
-from scripted import Server
+from scripted import DONE, Server
 
 
 def first_request(rein, window, **servers):
     """Its size in bytes, and the seconds until it came."""
     configure(rein, window=window, **servers)
     start = time.monotonic()
-    assert rein.run().code == 0
+    assert rein.run(DONE).code == 0
     request = rein.server.requests[0]
     return len(request.raw), request.arrived - start
 

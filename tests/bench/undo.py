@@ -8,7 +8,7 @@ from statistics import median
 
 import netns
 from driver import Rein
-from scripted import Server, bash
+from scripted import DONE, Server, bash
 from small_model import git
 
 ROUNDS = 5
@@ -22,7 +22,7 @@ def step_seconds(rein, command, recorded=True):
     """From the request that gets the call to the one with its result, in the default sandbox."""
     settings = f"contextWindow: 100000\nharness: plain\ncheckpoints: {{enabled: {recorded}}}\n"
     rein.settings(settings)
-    assert rein.run(bash(command), flags=[]).results[0][0] == "completed"
+    assert rein.run(bash(command), DONE, flags=[]).results[0][0] == "completed"
     first, second = rein.server.requests
     return second.arrived - first.arrived
 

@@ -59,16 +59,9 @@ def no_sanitizer_report(tmp_path):
 
 @pytest.fixture
 def serve():
-    """Starts further servers, and closes them after the test."""
-    started = []
-
-    def start(port=0, tls=None):
-        started.append(Server(port, tls))
-        return started[-1]
-
-    yield start
-    for one in started:
-        one.close()
+    """Starts further servers. Closing one fails the test if it got an unexpected request."""
+    with ExitStack() as started:
+        yield lambda port=0, tls=None: started.enter_context(closing(Server(port, tls)))
 
 
 @pytest.fixture

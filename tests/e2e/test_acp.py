@@ -10,7 +10,7 @@ import pytest
 from detached import Client
 from driver import PATIENCE, assert_valid_history, ends
 from protocols import Editor, configure, faulty, heard, stdio
-from scripted import Raw, bash, call, error, say
+from scripted import DONE, Raw, bash, call, error, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -87,7 +87,7 @@ def test_permission_shows_the_final_call_and_always_is_remembered(rein, editor, 
     hook = {"command": 'echo \'{"input": {"command": "touch rewritten"}}\''}
     rein.settings(f"contextWindow: 100000\nhooks: {{preToolCall: [{json.dumps(hook)}]}}\n")
     one = editor()
-    prompt = one.prompt(bash("touch a"), bash("touch b"), bash("touch c"))
+    prompt = one.prompt(bash("touch a"), bash("touch b"), bash("touch c"), DONE)
     assert one.choose("nonsense")["toolCall"]["title"] == "touch rewritten"
     one.update("tool_call_update", status="failed")
     assert not list(rein.project.iterdir())
@@ -100,7 +100,7 @@ def test_permission_shows_the_final_call_and_always_is_remembered(rein, editor, 
 def test_a_change_is_approved_by_its_diff(rein, editor):
     rein.file("a.txt", "old\n")
     one = editor("--mode", "ask")
-    prompt = one.prompt(call("write", path="a.txt", content="new\n"))
+    prompt = one.prompt(call("write", path="a.txt", content="new\n"), DONE)
     change, reason = one.choose("allow")["toolCall"]["content"]
     assert (change["oldText"], change["newText"]) == ("old\n", "new\n")
     assert "needs approval" in reason["content"]["text"] and one.outcome(prompt) == END
@@ -115,17 +115,17 @@ def test_a_wasm_tool_and_a_wasm_hook_act_as_in_the_terminal(rein, editor, probe)
     one = editor()
     for order, statuses in [("nothing", ["completed", "failed"]), ("crash", ["blocked"] * 2)]:
         script = [call("t", do="read", path=path) for path in ("notes/a.txt", "b.txt")]
-        assert one.run(*script, text=order) == END
+        assert one.run(*script, DONE, text=order) == END
         told = [m["content"] for m in rein.server.requests[-1].messages if m["role"] == "tool"][-2:]
         script = [call("t", do="read", path=path) for path in ("notes/a.txt", "b.txt")]
-        assert rein.run(*script, prompt=order, flags=()).results == [
+        assert rein.run(*script, DONE, prompt=order, flags=()).results == [
             *zip(statuses, told, strict=False)
         ]
 
 
 def test_another_clients_prompt_is_shown_and_does_not_end_the_editors_turn(rein, editor):
     one = editor()
-    one.run()
+    one.run(DONE)
     asked, release = threading.Event(), threading.Event()
 
     def held(_):
@@ -146,7 +146,7 @@ def test_another_clients_prompt_is_shown_and_does_not_end_the_editors_turn(rein,
 
 def test_the_sandbox_holds(rein, editor):
     one = editor("--yolo")
-    one.run(bash(f"touch {rein.home}/outside"))
+    one.run(bash(f"touch {rein.home}/outside"), DONE)
     assert one.update("tool_call_update", status="failed")
     assert not (rein.home / "outside").exists()
 
@@ -220,7 +220,7 @@ def test_modes_and_an_accepted_plan(rein, editor):
     one.update("current_mode_update", currentModeId="plan")
     write = {"path": "a", "content": "x"}
     prompt = one.prompt(
-        call("write", **write), call("plan", plan="# Write"), call("write", **write)
+        call("write", **write), call("plan", plan="# Write"), call("write", **write), DONE
     )
     one.update("tool_call_update", status="failed")
     assert text_in(one.choose("allow")["toolCall"]) == "# Write"
@@ -235,7 +235,7 @@ def test_the_machines_policy_binds_modes_and_the_editors_servers(editor, policy,
     modes = one.open(mcpServers=[server])["modes"]["availableModes"]
     assert [mode["id"] for mode in modes] == ["plan", "ask"]
     assert "code" in one.call("session/set_mode", sessionId=one.session, modeId="yolo")
-    assert one.run() == END and not log.exists()
+    assert one.run(DONE) == END and not log.exists()
 
 
 def test_a_model_is_chosen(rein, editor, server, isolated):
@@ -250,7 +250,7 @@ def test_a_model_is_chosen(rein, editor, server, isolated):
         "session/set_config_option", sessionId=one.session, configId="model", value="big"
     )
     assert changed["configOptions"][1]["currentValue"] == "big"
-    one.run()
+    one.run(DONE)
     assert server.requests[0].body["model"] == "large"
 
 
@@ -261,13 +261,13 @@ def test_slash_commands_and_skills(rein, editor, server):
     one = editor()
     names = [c["name"] for c in one.update("available_commands_update")["availableCommands"]]
     assert {"tidy", "undo", "compact"} <= set(names)
-    one.run(call("write", path="a.txt", content="x\n"), text="/tidy the attic")
+    one.run(call("write", path="a.txt", content="x\n"), DONE, text="/tidy the attic")
     assert server.requests[0].messages[-1]["content"].endswith("Sweep up.\n\nthe attic")
     assert [one.run(text=text) for text in ("/diff", "/undo", "/clear", "/compact")] == [END] * 4
     assert "```diff" in one.said() and not (rein.project / "a.txt").exists()
     assert not server.requests
     for text in ("/etc/hosts is wrong", "/tmp is full"):
-        one.run(text=text)
+        one.run(DONE, text=text)
         assert server.requests[0].messages[-1]["content"] == text
 
 
@@ -276,7 +276,7 @@ def test_the_editors_servers_pass_the_gate_and_end_with_the_session(rein, editor
     one = editor(session=False)
     one.open(mcpServers=[{"name": "Its own", "env": [], **stdio(faulty(log := tmp_path / "log"))}])
     assert one.run(text="/mcp") == END and "own: 8 tools" in one.said()
-    prompt = one.prompt(call("mcp__Its_own__echo", text="${HOME}"))
+    prompt = one.prompt(call("mcp__Its_own__echo", text="${HOME}"), DONE)
     one.choose("allow")
     assert "${HOME}" in text_in(one.update("tool_call_update", status="completed"))
     assert one.outcome(prompt) == END
@@ -288,7 +288,7 @@ def test_unsaved_changes_are_read_and_kept_by_an_edit(rein, editor):
     path = rein.file("a.txt", b"\xef\xbb\xbfsaved\r\n")
     one = editor(capabilities=FILES)
     prompt = one.prompt(
-        call("read", path="a.txt"), call("edit", path="a.txt", old="saved\nt", new="kept\nt")
+        call("read", path="a.txt"), call("edit", path="a.txt", old="saved\nt", new="kept\nt"), DONE
     )
     assert one.serve("fs/read_text_file", content="saved\ntyped\n")["path"] == str(path)
     assert "typed" in text_in(one.update("tool_call_update", status="completed"))
@@ -302,7 +302,9 @@ def test_what_the_editor_formats_on_saving_stays_and_what_it_refuses_fails(rein,
     path = rein.file("a.c", "old\n")
     one = editor(capabilities={"fs": {"writeTextFile": True}})
     prompt = one.prompt(
-        call("edit", path="a.c", old="old", new="int  x;"), call("write", path="b.c", content="")
+        call("edit", path="a.c", old="old", new="int  x;"),
+        call("write", path="b.c", content=""),
+        DONE,
     )
     asked = one.take(type="call")
     path.write_text("int x;\n")
@@ -320,7 +322,9 @@ def test_the_rules_come_before_the_editors_buffers(rein, editor):
     (rein.project / "link").symlink_to(".env")
     one = editor(capabilities=FILES)
     reads = call("read", path=".env") + call("read", path="link")
-    prompt = one.prompt(reads + call("write", path="keep", content=""), call("read", path="a.txt"))
+    prompt = one.prompt(
+        reads + call("write", path="keep", content=""), call("read", path="a.txt"), DONE
+    )
     asked = one.take(type="call")
     one.send("reply", id=asked["id"], error="Not open")
     assert asked["path"].endswith("/a.txt") and one.outcome(prompt) == END
@@ -332,11 +336,11 @@ def test_a_question_becomes_a_form_or_else_buttons(editor, server):
         return call("ask_user", questions=[{"question": "Which?", "options": ["Red", "Blue"]}])
 
     one = editor(capabilities={"elicitation": {"form": {}}})
-    prompt = one.prompt(question())
+    prompt = one.prompt(question(), DONE)
     one.serve("elicitation/create", action="accept", content={"words": "Green"})
     assert one.outcome(prompt) == END and "Green" in server.requests[1].messages[-1]["content"]
     one = editor()
-    prompt = one.prompt(question())
+    prompt = one.prompt(question(), DONE)
     one.choose("1")
     assert one.outcome(prompt) == END and "user: Blue" in server.requests[1].messages[-1]["content"]
 

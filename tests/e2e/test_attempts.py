@@ -5,7 +5,7 @@ import json
 import pytest
 
 from driver import finish
-from scripted import bash, error, held, say
+from scripted import DONE, bash, error, held, say
 from small_model import (
     ADD,
     TEST,
@@ -48,6 +48,7 @@ def test_the_harness_goes_by_the_model_and_not_by_its_address(
 
 
 def test_the_flag_overrides_the_choice_and_the_status_line_shows_it(rein, server, screen):
+    server.script(DONE)
     serve_model(server, 70_000_000_000)
     screen.start("--harness", "attempts", provider="llamacpp").expect("· attempts")
 
@@ -233,7 +234,7 @@ def test_a_key_in_gits_history_does_not_reach_the_model(rein, server, do):
     rein.env["OPENAI_API_KEY"] = "sk-a-key-that-rein-holds"
     repository(rein)
     commit(rein, "Use sk-a-key-that-rein-holds")
-    do("Squash the last two commits.")
+    do("Squash the last two commits.", *[DONE] * 4)
     assert "Use [redacted]" in asked(server.requests[0])
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from backends import configure, landlock_version, need_local, refusing
 from driver import Rein, Terminal, assert_no_sanitizer_report
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 NOBODY = 65534
 GIT = "git -c user.name=test -c user.email=test@example.com"
@@ -154,7 +154,7 @@ def test_credentials_and_reins_state_are_hidden_unless_named(rein):
         rein.passing(*allowed, *[f"cat ~/{name}" for name in hidden], 'test "$GITHUB_TOKEN"')
         == allowed
     )
-    done = rein.run(call("read", path="~/.ssh/id"), call("grep", pattern="made up", path="~"))
+    done = rein.run(call("read", path="~/.ssh/id"), call("grep", pattern="made up", path="~"), DONE)
     assert done.results[0] == ("blocked", f"[denied by the sandbox: {rein.home}/.ssh/id is hidden]")
     assert done.results[1][1] == f"{rein.home}/.npmrc:1:made up for this test"
 
@@ -345,7 +345,7 @@ def test_the_file_tools_meet_the_same_boundary_even_with_yolo(rein):
     rein.host("git init -q")
     configure(rein, write=["~/scratch"])
     paths = ["../beside", "up/x", ".git/hooks/pre-commit", ".mcp.json", "~/scratch/ok"]
-    done = rein.run(*[call("write", path=path, content="") for path in paths])
+    done = rein.run(*[call("write", path=path, content="") for path in paths], DONE)
     assert [status for status, _ in done.results] == ["blocked"] * 4 + ["completed"]
     assert done.results[1][1] == f"[denied by the sandbox: {rein.home}/x is read-only]"
 
@@ -358,7 +358,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(rein, tool):
     target = rein.file("kept/f", "kept")
     # The question comes between the check and the use.
     configure(rein, {"ask": ["read(d)", "write(d)"], "protect": ["kept"]})
-    rein.server.script(tool)
+    rein.server.script(tool, DONE)
     terminal = Terminal(rein, "-p", "Do it.", *rein.model())
     terminal.expect("[y]es")
     (rein.project / "d").rename(rein.project / "was")
@@ -380,7 +380,7 @@ def test_a_file_that_the_host_replaces_or_makes_is_guarded_again_without_a_resta
             "git config a.b; git config a.b 3 2>/dev/null; grep -rs made-up .; cat /tmp/kept"
         )
 
-    done = rein.run(bash("echo same >/tmp/kept"), meddle)
+    done = rein.run(bash("echo same >/tmp/kept"), meddle, DONE)
     assert done.results[1] == ("completed", "2\nsame\n")
     assert rein.host("git config a.b") == "2\n"
 
@@ -391,7 +391,7 @@ def test_a_repository_that_the_user_makes_meanwhile_can_be_used(rein):
         rein.host("git init -q")
         return bash(f"touch a && git add a && {GIT} commit -qm a && ! touch .git/hooks/x")
 
-    done = rein.run(bash("true"), init)
+    done = rein.run(bash("true"), init, DONE)
     assert done.results[1][0] == "completed"
     assert "started again" in done.named("notice")[0]["message"]
     assert (rein.project / ".git").stat().st_mode & 0o1000 == 0
@@ -420,7 +420,7 @@ def test_credentials_are_hidden_where_xdg_puts_them_and_when_they_come_later(rei
         rein.hand_over()
         return bash("grep -rsl 'made up' ~/xdg ~/.config; true")
 
-    assert rein.run(bash("true"), log_in).results[1][1] == f"{rein.home}/.config/other\n"
+    assert rein.run(bash("true"), log_in, DONE).results[1][1] == f"{rein.home}/.config/other\n"
 
 
 @bwrap_only

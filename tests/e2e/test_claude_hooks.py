@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scripted import bash, call, error, say
+from scripted import DONE, bash, call, error, say
 
 LOG = 'cat >> "$HOME/log"'
 
@@ -42,13 +42,13 @@ def test_a_projects_hooks_run_only_while_they_and_their_scripts_are_trusted(rein
     script = rein.file(".claude/hooks/guard.py", "import sys; sys.exit(2)")
     command = 'python3 "$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.py'
     rein.file(".claude/settings.json", settings({"PreToolUse": [command]}).encode("utf-8-sig"))
-    untrusted = rein.run(bash("true"))
+    untrusted = rein.run(bash("true"), DONE)
     assert (untrusted.code, "its hooks do not run" in untrusted.named("notice")[0]["message"]) == (
         0,
         True,
     )
     assert str(script) in rein("trust").out
-    assert rein.run(bash("true")).code == 4
+    assert rein.run(bash("true"), DONE).code == 4
     script.write_text("open('ran', 'w')")
     assert "guard.py has changed" in rein.run(bash("true")).err
     assert not (rein.project / "ran").exists()
@@ -58,14 +58,14 @@ def test_the_users_own_hooks_are_opt_in_and_all_can_be_disabled(rein):
     (rein.home / ".claude").mkdir()
     (rein.home / ".claude/settings.json").write_text(settings({"PreToolUse": ["exit 2"]}))
     assert (
-        rein.run(bash("true")).code
-        == rein.run(bash("true"), flags=["--yolo", "--trust"], cwd=rein.home).code
+        rein.run(bash("true"), DONE).code
+        == rein.run(bash("true"), DONE, flags=["--yolo", "--trust"], cwd=rein.home).code
         == 0
     )
     rein.settings("claudeHooks: {user: true}\n")
-    assert rein.run(bash("true")).code == 4
+    assert rein.run(bash("true"), DONE).code == 4
     rein.file(".claude/settings.local.json", '{"disableAllHooks": true}')
-    assert run(rein, bash("true"), PreToolUse=["exit 2"]).code == 0
+    assert run(rein, bash("true"), DONE, PreToolUse=["exit 2"]).code == 0
 
 
 def test_names_and_arguments_are_translated(rein):
@@ -75,7 +75,7 @@ def test_names_and_arguments_are_translated(rein):
         call("edit", path="a", old="x", new="y", all=True),
         bash("echo no; exit 3"),
     ]
-    done = run(rein, *script, PreToolUse=[LOG], PostToolUse=[LOG], PostToolUseFailure=[LOG])
+    done = run(rein, *script, DONE, PreToolUse=[LOG], PostToolUse=[LOG], PostToolUseFailure=[LOG])
     events, path = logged(rein), str(rein.project / "a")
     assert events[0] == {
         "hook_event_name": "PreToolUse",
@@ -106,6 +106,7 @@ def test_updated_input_and_output_are_translated_back(rein):
     run(
         rein,
         call("write", path="a", content="old"),
+        DONE,
         PreToolUse=[specific("PreToolUse", updatedInput=updated)],
     )
     assert (rein.project / "b").read_text() == "new"
@@ -114,7 +115,7 @@ def test_updated_input_and_output_are_translated_back(rein):
         updatedToolOutput={"stdout": "clean", "stderr": ""},
         additionalContext="Note.",
     )
-    assert run(rein, bash("echo raw"), PostToolUse=[hook]).results == [
+    assert run(rein, bash("echo raw"), DONE, PostToolUse=[hook]).results == [
         ("completed", "clean\n\nNote.")
     ]
 
@@ -139,7 +140,9 @@ def test_updated_input_and_output_are_translated_back(rein):
     ],
 )
 def test_claude_codes_own_failure_rules_hold(rein, hook, text):
-    assert run(rein, bash("true && echo ran"), PreToolUse=[hook]).results[0][1].startswith(text)
+    assert (
+        run(rein, bash("true && echo ran"), DONE, PreToolUse=[hook]).results[0][1].startswith(text)
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,13 +157,17 @@ def test_claude_codes_own_failure_rules_hold(rein, hook, text):
     ],
 )
 def test_a_matcher_is_a_list_of_names_or_a_regular_expression(rein, matcher, fires):
-    assert (run(rein, bash("true"), matcher=matcher, PreToolUse=["exit 2"]).code == 4) == fires
+    assert (
+        run(rein, bash("true"), DONE, matcher=matcher, PreToolUse=["exit 2"]).code == 4
+    ) == fires
 
 
 def test_hooks_run_side_by_side_each_once_and_a_denial_wins(rein):
     meet = 'mkfifo "$HOME/f" 2>/dev/null; '
     allow = meet + 'echo > "$HOME/f"; ' + specific("PreToolUse", permissionDecision="allow")
-    done = run(rein, bash("true"), PreToolUse=[allow, meet + 'cat "$HOME/f"; exit 2', LOG, LOG])
+    done = run(
+        rein, bash("true"), DONE, PreToolUse=[allow, meet + 'cat "$HOME/f"; exit 2', LOG, LOG]
+    )
     assert (done.code, len(logged(rein))) == (4, 1)
 
 
@@ -174,7 +181,7 @@ def test_hooks_run_side_by_side_each_once_and_a_denial_wins(rein):
 )
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_hook_can_answer_the_modes_question(rein, hooks, code):
-    assert run(rein, bash("true"), flags=[], **hooks).code == code
+    assert run(rein, bash("true"), DONE, flags=[], **hooks).code == code
 
 
 def test_prompt_and_session_hooks_add_context_and_variables(rein, server):
@@ -182,6 +189,7 @@ def test_prompt_and_session_hooks_add_context_and_variables(rein, server):
     done = run(
         rein,
         bash("echo $FROM_HOOK"),
+        DONE,
         SessionStart=[start],
         UserPromptSubmit=["printf %020000d 0"],
         SessionEnd=[LOG],
@@ -200,7 +208,7 @@ def test_a_stop_hook_makes_the_model_go_on_up_to_the_cap(rein, server):
     once = """grep -q '"stop_hook_active":true' || { echo Run the tests. >&2; exit 2; }"""
     assert run(rein, say("One."), say("Two."), Stop=[once]).end["text"] == "Two."
     assert server.requests[1].messages[-1]["content"] == "Run the tests."
-    assert (run(rein, Stop=["exit 2"]).code, len(server.requests)) == (3, 9)
+    assert (run(rein, *[DONE] * 9, Stop=["exit 2"]).code, len(server.requests)) == (3, 9)
 
 
 def test_continue_false_outranks_an_allow(rein, server):
@@ -234,7 +242,7 @@ def test_failure_and_compaction_hooks_fire(rein):
 
 
 def test_what_cannot_run_is_named(rein):
-    done = run(rein, PreToolUse=[{"type": "prompt"}], FileChanged=["true"])
+    done = run(rein, DONE, PreToolUse=[{"type": "prompt"}], FileChanged=["true"])
     assert [n["message"].split("does not run: ")[1] for n in done.named("notice")] == [
         "its type is `prompt`, not `command`",
         "rein has no such event",
@@ -242,8 +250,10 @@ def test_what_cannot_run_is_named(rein):
 
 
 def test_output_that_a_hook_may_replace_is_not_shown_live(rein):
-    assert run(rein, bash("echo raw"), PostToolUse=["true"]).named("tool_progress") == []
-    assert run(rein, bash("echo raw"), matcher="Edit", PostToolUse=["true"]).named("tool_progress")
+    assert run(rein, bash("echo raw"), DONE, PostToolUse=["true"]).named("tool_progress") == []
+    assert run(rein, bash("echo raw"), DONE, matcher="Edit", PostToolUse=["true"]).named(
+        "tool_progress"
+    )
 
 
 @pytest.mark.parametrize(
@@ -255,9 +265,9 @@ def test_output_that_a_hook_may_replace_is_not_shown_live(rein):
     ],
 )
 def test_a_hook_that_fails_blocks_if_it_says_so(rein, hook):
-    assert run(rein, bash("true"), PreToolUse=[hook]).results[0][0] == "completed"
+    assert run(rein, bash("true"), DONE, PreToolUse=[hook]).results[0][0] == "completed"
     assert (
-        run(rein, bash("true"), PreToolUse=[hook | {"onFailure": "block"}]).results[0][0]
+        run(rein, bash("true"), DONE, PreToolUse=[hook | {"onFailure": "block"}]).results[0][0]
         == "blocked"
     )
 
@@ -268,7 +278,9 @@ def test_a_hook_that_fails_blocks_if_it_says_so(rein, hook):
     [[{"type": "text", "text": "clean"}], {"content": [{"text": "clean"}]}, {"result": "clean"}],
 )
 def test_a_replaced_output_of_any_shape_replaces_the_result(rein, field, output):
-    done = run(rein, bash("echo dirty"), PostToolUse=[specific("PostToolUse", **{field: output})])
+    done = run(
+        rein, bash("echo dirty"), DONE, PostToolUse=[specific("PostToolUse", **{field: output})]
+    )
     assert "clean" in done.results[0][1] and "dirty" not in done.results[0][1]
 
 
@@ -282,13 +294,13 @@ def test_a_replaced_output_of_any_shape_replaces_the_result(rein, field, output)
     ],
 )
 def test_matchers_know_claude_codes_other_tools(rein, matcher, name, attempt):
-    done = run(rein, attempt, matcher=matcher, PreToolUse=[LOG + "; exit 2"])
+    done = run(rein, attempt, DONE, matcher=matcher, PreToolUse=[LOG + "; exit 2"])
     assert (done.results[0][0], logged(rein)[0]["tool_name"]) == ("blocked", name)
 
 
 @pytest.mark.parametrize("matcher", ["BASH", "Edit|write", "mcp__github"])
 def test_a_matcher_that_can_match_no_tool_is_named(rein, matcher):
-    done = run(rein, matcher=matcher, PreToolUse=["true"])
+    done = run(rein, DONE, matcher=matcher, PreToolUse=["true"])
     assert f"never fires for `{matcher.split('|')[-1]}`" in done.named("notice")[0]["message"]
 
 
@@ -300,9 +312,9 @@ def test_once_plan_mode_a_clear_and_a_sub_agents_transcript(rein, rpc):
     }
     rein.file(".claude/settings.json", settings(by_event))
     client = rpc("--trust", "--plan")
-    client.run(call("glob", pattern="a"), call("agent", task="Look."))
+    client.run(call("glob", pattern="a"), call("agent", task="Look."), DONE, DONE)
     client.command("clear")
-    client.run()
+    client.run(DONE)
     start, tool, stop, again = logged(rein)
     assert (start["source"], tool["permission_mode"], again["source"]) == (
         "startup",

@@ -8,7 +8,7 @@ import pytest
 
 from backends import IMAGE, StandIn, all_end, configure, need_local, processes_with
 from driver import finish, wait_for_event
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 BACKENDS = ["off", "bwrap", "landlock", "podman", "docker", "ssh", "kubernetes", "multipass"]
 NAMES = [
@@ -54,7 +54,9 @@ def sleeper():
 def test_odd_file_names_stay_names(rein):
     writes = [call("write", path=f"d {name}/{name}", content=name) for name in NAMES]
     reads = [call("read", path=f"d {name}/{name}") for name in NAMES]
-    done = rein.run(sum(writes[1:], writes[0]), sum(reads[1:], reads[0]), call("read", path="d *"))
+    done = rein.run(
+        sum(writes[1:], writes[0]), sum(reads[1:], reads[0]), call("read", path="d *"), DONE
+    )
     assert done.results[len(NAMES) :] == [("completed", name) for name in NAMES] + [
         ("completed", "[a folder, which holds:]\n*")
     ]
@@ -76,6 +78,7 @@ def test_binary_and_large_files_pass_unchanged(rein):
         bash("sha256sum blob"),
         call("read", path="log", offset=179_999, limit=1),
         call("write", path="empty", content=""),
+        DONE,
     )
     want = b"start " + noise + b" new\n"
     assert done.results[1] == ("completed", f"{hashlib.sha256(want).hexdigest()}  blob\n")
@@ -90,6 +93,7 @@ def test_exit_codes_and_output_are_the_commands_own(rein):
         *[bash(f"printf out; printf err >&2; exit {code}") for code in codes],
         bash("cat; printf '\\001%s' \"$GIT_PAGER\""),
         bash("kill -9 $$"),
+        DONE,
     )
     assert done.results[:-2] == [("failed", f"outerr\n[exit code {code}]") for code in codes]
     assert done.results[-2] == ("completed", "\x01cat")
@@ -106,6 +110,7 @@ def test_links_are_followed_and_what_is_missing_is_named(rein):
         call("grep", pattern=r"^\d$", glob="*.txt"),
         call("grep", pattern="("),
         call("glob", pattern="**/*.txt"),
+        DONE,
     )
     edit, missing, folder, found, wrong, listed = done.results
     assert edit == ("completed", "Edited real/notes.txt in 1 place.")
@@ -120,7 +125,7 @@ def test_long_output_is_cut_and_the_rest_can_be_read(rein):
         path = request.messages[-1]["content"].split("all of it in ")[1].split("]")[0]
         return call("read", path=path, offset=150_000, limit=1)
 
-    done = rein.run(bash("seq 300000"), read_the_rest)
+    done = rein.run(bash("seq 300000"), read_the_rest, DONE)
     assert done.results[0][1].endswith("299999\n300000\n")
     assert done.results[1][1].startswith("150000\n")
 
@@ -133,7 +138,7 @@ def test_a_timeout_ends_the_command_and_its_children(rein):
         return bash("echo next")
 
     stubborn = f"echo begun; (trap '' TERM; sleep {mark}) & timeout 999 sleep {mark}"
-    done = rein.run(bash(stubborn, timeout=2), look)
+    done = rein.run(bash(stubborn, timeout=2), look, DONE)
     assert done.results[0][0] == "timed_out" and done.results[0][1].startswith("begun\n")
     assert (left, done.results[1]) == ([True], ("completed", "next\n"))
 
@@ -166,6 +171,7 @@ def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
         bash("echo started; sleep 999", background=True),
         call("job", id=1),
         call("job", id=1, stop=True),
+        DONE,
     )
     assert done.results[1] == ("completed", "alive\n")
     assert done.results[3][1].startswith("started\n[job 1 is still running")
@@ -177,6 +183,6 @@ def test_a_declared_command_and_the_evidence_go_through_the_workspace(rein):
     tool = "tools: [{name: t, parameters: {v: {}}, command: [sh, -c, 'printf %s \"$1\" >made', sh, '{{v}}']}]"
     file = rein.home / "tools.yaml"
     file.write_text(tool)
-    done = rein.run(call("t", v="a 'b' $c\n"), flags=[file])
+    done = rein.run(call("t", v="a 'b' $c\n"), DONE, flags=[file])
     assert (rein.project / "made").read_text() == "a 'b' $c\n"
     assert done.end["evidence"]["files_changed"] == ["made"]

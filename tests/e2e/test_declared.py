@@ -9,7 +9,7 @@ import time
 import pytest
 
 from driver import finish, wait_for_event
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 SHOW = ["sh", "-c", 'printf "[%s]" "$@"', "sh"]
 
@@ -19,13 +19,13 @@ def declare(rein, *tools, **settings):
 
 
 def result(rein, **arguments):
-    (one,) = rein.run(call("t", **arguments), flags=[]).results
+    (one,) = rein.run(call("t", **arguments), DONE, flags=[]).results
     return one
 
 
 def test_a_tool_that_a_built_in_one_hides_is_warned_of(rein):
     declare(rein, {"name": "fetch", "description": "Mine", "command": SHOW})
-    assert "two tools are named `fetch`" in json.dumps(rein.run().events)
+    assert "two tools are named `fetch`" in json.dumps(rein.run(DONE).events)
 
 
 def test_no_declared_tool_takes_the_place_of_the_sub_agents(rein):
@@ -42,7 +42,7 @@ def test_an_agent_without_built_in_tools_has_only_its_own_with_their_schemas(rei
     }
     tool = {"name": "t", "description": "Does.", "parameters": parameters, "command": ["true"]}
     declare(rein, tool, bashTool=False, editTools=False)
-    assert rein.run(call("read", path="a")).results[0][1].endswith("The tools are: t.")
+    assert rein.run(call("read", path="a"), DONE).results[0][1].endswith("The tools are: t.")
     (offered,) = server.requests[0].body["tools"]
     assert offered["function"]["parameters"] == {
         "type": "object",
@@ -59,7 +59,7 @@ def test_an_agent_without_built_in_tools_is_told_nothing_of_the_projects_files(r
     rein.file("payroll.csv", "")
     tool = {"name": "t", "description": "Does.", "command": ["true"]}
     declare(rein, tool, bashTool=False, editTools=False)
-    assert rein.run(flags=["--harness", "guided"]).code == 0
+    assert rein.run(DONE, flags=["--harness", "guided"]).code == 0
     assert server.requests[0].messages[1]["content"] == "Do it."
 
 
@@ -101,7 +101,7 @@ def test_absent_values_take_their_argument_or_group_with_them(rein):
 def test_a_value_becomes_an_option_only_if_the_author_allows_it(rein, parameter, words, runs):
     parameters = {"v": parameter, "e": {"default": ""}}
     declare(rein, {"name": "t", "parameters": parameters, "command": SHOW + words})
-    (event,) = rein.run(call("t", v="-1")).named("tool_result")
+    (event,) = rein.run(call("t", v="-1"), DONE).named("tool_result")
     assert event["executed"] == runs
 
 
@@ -145,7 +145,9 @@ def test_a_module_gets_typed_arguments_and_only_status_0_succeeds(rein, guest):
 
 
 def test_a_module_sees_only_its_name_a_clock_and_randomness_in_a_fresh_instance(rein, guest):
-    texts = [text for _, text in rein.run(call("t", do="look") + call("t", do="look")).results]
+    texts = [
+        text for _, text in rein.run(call("t", do="look") + call("t", do="look"), DONE).results
+    ]
     lines = texts[1].split("\n")
     assert lines[:3] == ["arg t", "env PWD=/", "call 1"]
     assert abs(int(lines[3].split()[1]) - time.time()) < 600
@@ -191,7 +193,10 @@ def test_a_module_reaches_its_folders_and_nothing_else(rein, guest, folders):
     assert [
         path for path in ["notes/a.md", "notes/b", "out/../b", "b"] if works("write", path)
     ] == []
-    assert "out/b" in rein.run(call("t", do="write", path="out/b")).end["evidence"]["files_changed"]
+    assert (
+        "out/b"
+        in rein.run(call("t", do="write", path="out/b"), DONE).end["evidence"]["files_changed"]
+    )
 
 
 def test_read_project_opens_the_working_directory_for_reading_only(rein, guest, folders):
@@ -225,7 +230,7 @@ STUCK = [{"do": "spin"}, {"do": "sleep"}, {"do": "read", "path": "notes/pipe"}]
 def test_a_timeout_stops_a_guest_and_spares_its_neighbour(rein, guest, folders, brief, arguments):
     os.mkfifo(rein.project / "notes/pipe")
     guest(timeout=brief, **({"read": ["notes"]} if "path" in arguments else {}))
-    done = rein.run(call("t", **arguments) + call("t", do="nap"), call("t", do="nap"))
+    done = rein.run(call("t", **arguments) + call("t", do="nap"), call("t", do="nap"), DONE)
     assert [status for status, _ in done.results] == ["timed_out", "completed", "completed"]
 
 
@@ -242,7 +247,7 @@ def test_an_interrupt_stops_a_guest(rein, guest, folders, arguments):
 
 
 def test_a_module_is_compiled_once_and_again_if_its_cache_is_damaged(rein, guest):
-    rein.run()
+    rein.run(DONE)
     assert not (rein.home / "cache").exists()
     result(rein, do="echo")
     (cached,) = (rein.home / "cache/wasm").iterdir()
@@ -260,7 +265,7 @@ def test_a_wasm_hook_has_the_contract_of_a_command_hook(rein, probe, brief):
     rein.settings(json.dumps({"hooks": {"preToolCall": [hook]}}))
 
     def verdict(order):
-        return rein.run(call("glob", pattern="*"), prompt=order).results[0]
+        return rein.run(call("glob", pattern="*"), DONE, prompt=order).results[0]
 
     assert verdict("nothing")[0] == "completed"
     variables = "PWD=/ REIN_HOOK_EVENT=preToolCall MM_HOOK_EVENT=preToolCall"
@@ -330,7 +335,7 @@ def test_the_engine_is_loaded_by_the_first_call_of_a_module_and_no_sooner(rein, 
     guest()
     look = bash("grep -c rein-wasmtime /proc/$PPID/maps")
     before, _, after = rein.run(
-        look, call("t", do="world"), look, flags=["--yolo", "--sandbox=off"]
+        look, call("t", do="world"), look, DONE, flags=["--yolo", "--sandbox=off"]
     ).results
     assert before[1].startswith("0\n")
     assert int(after[1]) > 0
@@ -339,7 +344,7 @@ def test_the_engine_is_loaded_by_the_first_call_of_a_module_and_no_sooner(rein, 
 def test_without_its_engine_rein_still_runs_and_a_module_says_what_is_missing(rein, guest):
     guest()
     rein.binary = shutil.copy(rein.binary, rein.home)
-    module, command = rein.run(call("t", do="world"), bash("echo fine")).results
+    module, command = rein.run(call("t", do="world"), bash("echo fine"), DONE).results
     assert module[0] == "failed"
     assert f"cannot load the WASM engine: {rein.home}/rein-wasmtime.so" in module[1]
     assert command == ("completed", "fine\n")

@@ -13,7 +13,7 @@ import pytest
 
 from driver import PATIENCE, ends, finish, wait_for_event
 from peers import Rpc
-from scripted import Raw, bash, call, error, say
+from scripted import DONE, Raw, bash, call, error, say
 from wires import sse
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -64,7 +64,11 @@ def test_a_detached_session_waits_for_its_answer_and_logs_the_author(rein, sessi
 
 def test_ps_names_each_state_and_puts_those_that_wait_first(rein, sessions, server):
     states = {}
-    for state, script in [("waiting", [QUESTION]), ("idle", []), ("failed", [error(400, "No.")])]:
+    for state, script in [
+        ("waiting", [QUESTION]),
+        ("idle", [DONE]),
+        ("failed", [error(400, "No.")]),
+    ]:
         states[session := sessions.start(*script)] = state
         sessions.until(session, state)
     states[sessions.start(HANG)] = "working"
@@ -86,7 +90,7 @@ def test_ps_names_each_state_and_puts_those_that_wait_first(rein, sessions, serv
     ],
 )
 def test_answer_takes_a_decision_or_words(rein, sessions, server, step, words, told):
-    session = sessions.start(step, flags=ASKS)
+    session = sessions.start(step, DONE, flags=ASKS)
     (ask,) = sessions.until(session, "waiting")["asks"]
     assert rein("answer", session, ask["ask_id"], *words).code == 0
     sessions.until(session, "idle")
@@ -94,7 +98,7 @@ def test_answer_takes_a_decision_or_words(rein, sessions, server, step, words, t
 
 
 def test_of_many_clients_the_first_answer_wins_and_all_hear_of_it(sessions):
-    session = sessions.start(QUESTION)
+    session = sessions.start(QUESTION, DONE)
     clients = [sessions.connect(session).follow() for _ in range(8)]
     (ask_id,) = {client.event("ask")["ask_id"] for client in clients}
     sent = [
@@ -109,7 +113,7 @@ def test_of_many_clients_the_first_answer_wins_and_all_hear_of_it(sessions):
 def test_a_client_that_keeps_reconnecting_misses_and_doubles_nothing(rein, sessions):
     dice = random.Random(9)
     steps = [say(f"Step {n}.") + bash(f"echo {n}") for n in range(40)]
-    session = sessions.start(*steps, flags=["--yolo"])
+    session = sessions.start(*steps, DONE, flags=["--yolo"])
     heard = []
     while not any(event["event"] == "run_end" for event in heard):
         client = sessions.connect(session).follow(heard[-1]["sequence"] if heard else 0)
@@ -160,7 +164,7 @@ def test_replay_pages_backwards_to_the_start(rein, sessions):
 
 
 def test_a_prompt_sent_twice_under_one_id_runs_once_even_across_a_resume(rein, sessions, server):
-    session = sessions.start(prompt=None)
+    session = sessions.start(*[DONE] * 3, prompt=None)
     first, second = sessions.connect(session), sessions.connect(session)
     for client, text in [(first, "One."), (first, "One."), (second, "One."), (second, "Two.")]:
         client.send("prompt", id="same", text=text)
@@ -174,7 +178,7 @@ def test_a_prompt_sent_twice_under_one_id_runs_once_even_across_a_resume(rein, s
 
 def test_an_idle_session_exits_and_resumes_as_it_was_governed(rein, sessions, server):
     rein.file("team.yaml", "idleTimeout: 200ms\npermissions: {deny: ['bash(touch no)']}\n")
-    session = sessions.start(QUESTION, flags=["team.yaml", "--yolo", "--max-turns", "7"])
+    session = sessions.start(QUESTION, DONE, flags=["team.yaml", "--yolo", "--max-turns", "7"])
     waiting = sessions.until(session, "waiting")
     assert not ends(waiting["pid"], 0.6), "a question keeps it"
     client = sessions.connect(session).follow(hold=True)
@@ -197,8 +201,8 @@ def test_a_terminals_session_is_woken_with_its_rules_but_not_its_yolo_or_trust(
 ):
     rein.file("team.yaml", "permissions: {deny: ['bash(touch no)']}\n")
     rein.file(".rein/agent.yaml", "system: Trusted once.\n")
-    session = rein.run(flags=["team.yaml", "--yolo", "--trust"]).events[0]["session_id"]
-    server.script(bash("touch no"))
+    session = rein.run(DONE, flags=["team.yaml", "--yolo", "--trust"]).events[0]["session_id"]
+    server.script(bash("touch no"), DONE)
     assert rein("send", session, "--wait", "Again.").code == 4
     assert sessions.listed()[session]["mode"] == "auto" and b"Trusted" not in server.requests[0].raw
 
@@ -250,7 +254,7 @@ def test_a_failed_session_stays_in_the_list(rein, sessions):
 
 
 def test_two_who_wake_a_session_at_once_both_get_through(rein, sessions, server):
-    session = sessions.start()
+    session = sessions.start(*[DONE] * 4)
     sessions.until(session, "idle")
     rein("stop", session)
     senders = [rein.start("send", session, f"Number {n}.") for n in range(3)]
@@ -260,7 +264,7 @@ def test_two_who_wake_a_session_at_once_both_get_through(rein, sessions, server)
 
 
 def test_a_killed_session_leaves_the_list_and_can_be_woken(rein, sessions, server):
-    session = sessions.start(QUESTION)
+    session = sessions.start(QUESTION, DONE)
     before = sessions.until(session, "waiting")
     os.kill(before["pid"], signal.SIGKILL)
     assert ends(before["pid"]) and os.path.exists(before["socket"])
@@ -274,7 +278,7 @@ def test_a_killed_session_leaves_the_list_and_can_be_woken(rein, sessions, serve
 
 
 def test_a_suspended_session_is_listed_as_such_and_can_be_stopped(rein, sessions):
-    pid = sessions.until(session := sessions.start(), "idle")["pid"]
+    pid = sessions.until(session := sessions.start(DONE), "idle")["pid"]
     os.kill(pid, signal.SIGSTOP)
     assert sessions.listed()[session]["state"] == "unresponsive"
     assert rein("stop", session).code == 0 and ends(pid, 0)
@@ -307,6 +311,7 @@ def test_a_run_with_p_can_be_watched_and_stopped(rein, sessions, server):
 
 def test_a_session_without_a_log_is_retold_from_its_file(rein, sessions):
     session = rein.run(bash("echo old"), say("Earlier.")).events[0]["session_id"]
+    rein.server.script(DONE)
     next(rein.home.glob("state/sessions/*/*.events")).unlink()
     assert rein("send", session, "--wait", "More.").code == 0
     told = sessions.connect(session).command("replay", after=0)["events"]
@@ -318,8 +323,10 @@ def test_a_session_without_a_log_is_retold_from_its_file(rein, sessions):
 
 @pytest.mark.parametrize("ending", ["events", "launch"])
 def test_a_file_of_a_newer_format_is_left_alone(rein, sessions, ending):
-    sessions.until(session := sessions.start(), "idle")
+    sessions.until(session := sessions.start(DONE), "idle")
     rein("stop", session)
+    if ending == "events":
+        rein.server.script(DONE)
     path = next(rein.home.glob(f"state/sessions/*/*.{ending}"))
     path.write_text('{"version":2}\n')
     done = rein("send", session, "--wait", "More.")
@@ -361,7 +368,9 @@ def test_a_session_can_have_its_own_worktree(rein, sessions):
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
     for arguments in (["init", "-q"], ["commit", "-qm", "First", "--allow-empty"]):
         subprocess.run([*git, *arguments], cwd=rein.project, check=True)
-    session = sessions.start(bash("touch a && git add a && git commit -qm A"), flags=["--worktree"])
+    session = sessions.start(
+        bash("touch a && git add a && git commit -qm A"), DONE, flags=["--worktree"]
+    )
     folder = sessions.until(session, "idle")["cwd"]
     assert os.path.dirname(folder) == str(rein.project / ".worktrees")
     assert os.path.exists(f"{folder}/a") and not (rein.project / "a").exists()
@@ -369,7 +378,7 @@ def test_a_session_can_have_its_own_worktree(rein, sessions):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 def test_another_user_gets_nothing_even_past_the_folders_mode(rein, sessions):
-    socket = sessions.until(sessions.start(), "idle")["socket"]
+    socket = sessions.until(sessions.start(DONE), "idle")["socket"]
     assert os.stat(os.path.dirname(socket)).st_mode & 0o777 == 0o700
     os.chmod(socket, 0o777)
     script = (
@@ -408,6 +417,7 @@ def test_the_agent_cannot_answer_itself(rein, sessions, server, isolated, backen
         call("read", path=f"{state}/web.json"),
         bash(f"curl -sS --fail {route} -d '{frame}'"),
         call("fetch", url=route),
+        DONE,
     )
     assert [status == "completed" for status, _ in done.results] == [False] * 6, done.results
     assert all("401" in text for _, text in done.results[-2:]) and site.token not in done.out

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from scripted import DONE
+
 pytestmark = pytest.mark.usefixtures("isolated")
 
 
@@ -26,6 +28,7 @@ def test_a_running_server_beats_a_key_and_never_sees_it(rein, serve, provider, p
     rein.env["OPENAI_API_KEY"] = "sk-not-a-real-key"
     found = serve(port)
     found.routes[route] = answer
+    found.script(DONE)
     done = rein("-p", "x")
     assert (done.code, done.out, found.requests[0].body["model"]) == (0, "done\n", "m")
     assert f"using m on {provider} (found running at http://127.0.0.1:{port}" in done.err
@@ -38,12 +41,15 @@ def test_of_ollamas_models_one_that_calls_tools_is_chosen(rein, serve):
     ollama.routes["/api/show"] = lambda r: {
         "capabilities": ["tools"] if r.body["model"] == "doer" else []
     }
+    ollama.script(DONE)
     assert "using doer on ollama" in rein("-p", "x").err
 
 
 def test_a_named_model_is_looked_for_on_each_server(rein, serve):
     serve(11434).routes["/api/tags"] = {"models": [{"name": "other"}]}
-    serve(1234).routes["/v1/models"] = listing("wanted")
+    lmstudio = serve(1234)
+    lmstudio.routes["/v1/models"] = listing("wanted")
+    lmstudio.script(DONE)
     assert "using wanted on lmstudio" in rein("-p", "x", "--model", "wanted").err
     assert rein("-p", "x", "--model", "absent").code == 2
 
@@ -51,6 +57,7 @@ def test_a_named_model_is_looked_for_on_each_server(rein, serve):
 def test_a_key_is_used_when_the_usual_ports_hold_no_model_server(rein, server, serve):
     web_application = serve(8080)
     rein.env.update(ANTHROPIC_API_KEY="sk-ant-not-a-real-key", ANTHROPIC_BASE_URL=server.origin)
+    server.script(DONE)
     done = rein("-p", "x")
     assert (done.code, len(server.requests), web_application.requests) == (0, 1, [])
     assert "on anthropic (ANTHROPIC_API_KEY is set)" in done.err
@@ -59,6 +66,7 @@ def test_a_key_is_used_when_the_usual_ports_hold_no_model_server(rein, server, s
 def test_ollama_host_is_respected(rein, server):
     rein.env["OLLAMA_HOST"] = f":{server.port}"
     server.routes["/api/tags"] = {"models": [{"name": "m"}]}
+    server.script(DONE)
     assert rein("-p", "x").out == "done\n"
 
 
@@ -88,6 +96,8 @@ def test_doctor_says_what_works_and_fails_when_the_model_cannot(rein, serve):
 
 def test_a_cloud_model_is_not_taken_for_a_local_one(rein, serve):
     models = [{"name": "big:cloud", "remote_host": "https://cloud.invalid"}]
-    serve(11434).routes["/api/tags"] = {"models": models}
+    ollama = serve(11434)
+    ollama.routes["/api/tags"] = {"models": models}
     assert "--download" in rein("-p", "x").err
+    ollama.script(DONE)
     assert rein("-p", "x", "--model", "big:cloud").code == 0

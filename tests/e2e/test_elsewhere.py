@@ -11,7 +11,7 @@ import pytest
 
 from backends import IMAGE, StandIn, all_end, configure, processes_with
 from driver import Terminal, ends, finish, wait_for_event
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 
 def children_of(process):
@@ -41,7 +41,7 @@ def test_a_container_holds_the_boundary_so_its_commands_run_unasked(rein, engine
         "try",
         f"grep -rsl 'made up$' . 2>/dev/null; touch board .claude/x .git/x 2>/dev/null || echo held; ls /sys/class/net; ls {rein.home} 2>/dev/null; grep CapEff /proc/self/status",
     )
-    done = rein.run(bash("sh try"), bash("sh -c 'touch .cl''aude/y'"), flags=[])
+    done = rein.run(bash("sh try"), bash("sh -c 'touch .cl''aude/y'"), DONE, flags=[])
     assert done.results[0][1] == "./board\nheld\nlo\nCapEff:\t0000000000000000\n"
     assert "This ran in a sandbox" in done.results[1][1] and "unsandboxed" not in done.results[1][1]
     assert sorted(path.name for path in rein.project.iterdir()) == [".env", "board", "keys", "try"]
@@ -86,14 +86,14 @@ def test_a_container_that_stopped_or_lost_a_mount_is_mended_for_the_next_call(re
         subprocess.run(["git", "config", "a.b", "1"], cwd=rein.project, check=True)
         return bash("echo >>.git/config")
 
-    done = rein.run(bash("echo same >/kept"), stop, replace_config)
+    done = rein.run(bash("echo same >/kept"), stop, replace_config, DONE)
     assert [status for status, _ in done.results] == ["completed", "completed", "failed"]
 
 
 def test_a_mount_that_is_lost_amid_a_long_output_does_not_hang_the_run(rein, engine):
     subprocess.run(["git", "init", "-q"], cwd=rein.project, check=True)
     running = rein.begin(
-        bash("echo up; until [ -e go ]; do sleep 0.05; done; yes"), bash("echo again")
+        bash("echo up; until [ -e go ]; do sleep 0.05; done; yes"), bash("echo again"), DONE
     )
     wait_for_event(running, "tool_progress")
     subprocess.run(["git", "config", "a.b", "1"], cwd=rein.project, check=True)
@@ -111,7 +111,7 @@ def test_a_snapshot_survives_a_stop_and_a_trip_through_a_file(rein, engine, tmp_
 
     sandbox("start")
     assert json.loads(sandbox("status", "--json"))["running"] is True
-    rein.run(bash("echo installed >/bin/tool"))
+    rein.run(bash("echo installed >/bin/tool"), DONE)
     archive = tmp_path / "saved.tar"
     sandbox("save", "first", "--output", archive)
     sandbox("run", "echo later >/bin/tool")
@@ -164,7 +164,7 @@ def test_an_image_that_is_not_there_is_named(rein, podman):
 def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd, plain):
     configure(rein, **sshd.settings, dir="~")
     done = rein.run(
-        call("write", path="a", content="far"), call("read", path="a"), bash("true"), flags=[]
+        call("write", path="a", content="far"), call("read", path="a"), bash("true"), DONE, flags=[]
     )
     assert [status for status, _ in done.results] == ["completed", "completed", "blocked"]
     assert ((sshd.home / "a").read_text(), len(sshd.connections)) == ("far", 1)
@@ -178,6 +178,7 @@ def test_a_lost_connection_fails_its_call_ends_its_command_and_the_next_call_rec
             "sleep 76543210 & until head -c5 /proc/$!/cmdline | grep -q sleep; do :; done; echo up; wait"
         ),
         bash("echo again"),
+        DONE,
     )
     wait_for_event(running, "tool_progress")
     pids = processes_with("76543210")
@@ -262,7 +263,9 @@ def kubectl(rein):
 
 
 def test_a_pod_is_made_locked_down_and_removed(rein, kubectl):
-    done = rein.run(call("write", path="odd $name", content="by stdin"), bash("true"), flags=[])
+    done = rein.run(
+        call("write", path="odd $name", content="by stdin"), bash("true"), DONE, flags=[]
+    )
     assert [status for status, _ in done.results] == ["completed"] * 2
     policy, pod = kubectl.log[1]["stdin"]["items"]
     name = pod["metadata"]["name"]
@@ -359,7 +362,7 @@ def test_older_stashes_and_large_file_content_outlive_their_removal_over_there(
 ):
     at_home(rein, f"for n in older newer; do echo $n >a; {GIT} stash -q; done")
     content = rein.file(".git/lfs/objects/ab/cd", "unpushed")
-    rein.run(bash("git stash clear; rm -r .git/lfs"))
+    rein.run(bash("git stash clear; rm -r .git/lfs"), DONE)
     kept = at_home(
         rein, "for r in $(git for-each-ref --format='%(refname)' refs/rein); do git show $r:a; done"
     )
@@ -377,7 +380,7 @@ def test_a_new_history_over_there_leaves_the_old_one_reachable_and_brings_no_hoo
     rein, kubectl, repository
 ):
     anew = f"rm -rf .git; git init -qb main; {GIT} commit -q --allow-empty -m other"
-    rein.run(bash(f"{anew}; git init -q x/refs/r; mkdir z; echo gitdir: ../y >z/.git"))
+    rein.run(bash(f"{anew}; git init -q x/refs/r; mkdir z; echo gitdir: ../y >z/.git"), DONE)
     assert at_home(rein, "git log --all --format=%s | sort") == "first\nother\n"
     assert (
         at_home(
@@ -401,7 +404,7 @@ def test_ignored_files_stay_on_their_side_in_a_nested_repository_and_without_git
     }.items():
         rein.file(name, text)
     at_home(rein, "git init -q lib")
-    done = rein.run(bash("ls lib; touch é.log new"))
+    done = rein.run(bash("ls lib; touch é.log new"), DONE)
     assert (done.code, done.results[0][1]) == (0, "[it succeeded, with no output]")
     assert sorted(path.name for path in rein.project.glob("[!.]*")) == ["a", "lib", "new", "old"]
 
@@ -424,7 +427,7 @@ def test_a_lost_pod_fails_the_run_and_an_empty_one_deletes_nothing(rein, kubectl
 
 
 def test_a_copy_that_was_wiped_deletes_nothing(rein, kubectl, repository):
-    done = rein.run(bash("rm -rf .git a old"))
+    done = rein.run(bash("rm -rf .git a old"), DONE)
     assert "nothing was deleted here" in done.named("notice")[0]["message"]
     assert at_home(rein, "git status --short") == ""
 
@@ -454,7 +457,7 @@ def test_multipass_launches_mounts_saves_and_restores(rein):
     def changes():
         return [line for line in multipass.lines if not line.startswith("list")]
 
-    assert rein.run(bash("true"), flags=[]).code == 4
+    assert rein.run(bash("true"), DONE, flags=[]).code == 4
     name = changes()[0].split()[2]
     assert changes() == [
         f"launch --name {name} --cpus=2 24.04",

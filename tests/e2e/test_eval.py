@@ -188,4 +188,5 @@ def test_what_could_not_be_run_as_written_is_refused(rein):
 
 def test_it_says_that_a_projects_agent_file_does_not_apply(rein):
     rein.file(".rein/agent.yaml", "maxTurns: 5\n")
+    rein.server.script(*[say("done")] * 3)
     assert "agent.yaml counts only if you name it" in evaluate(rein, "--only", "held-out").err

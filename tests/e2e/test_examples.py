@@ -8,7 +8,7 @@ import pytest
 
 import guests
 from driver import ROOT
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +36,7 @@ def test_the_notes_desk(rein, built):
         call("save_note", name="../escaped.md", text=""),
     ]
     count, search, read, escape, save, escaped = rein.run(
-        *script, flags=["agent.yaml"], cwd=built / "notes"
+        *script, DONE, flags=["agent.yaml"], cwd=built / "notes"
     ).results
     assert count == ("completed", "3 words\n")
     assert [line.split(":")[0] for line in search[1].splitlines()] == ["garden.md", "kitchen.md"]
@@ -52,7 +52,7 @@ def test_the_guards(rein, built):
         bash("rm logs/audit.log"),
     ]
     denied, filtered, protected = rein.run(
-        *script, flags=[built / "guards/agent.yaml", "--yolo"]
+        *script, DONE, flags=[built / "guards/agent.yaml", "--yolo"]
     ).results
     assert denied == ("blocked", "[denied by a hook: the command contains 'rm -rf']")
     assert (filtered[1], protected[0]) == ("API_TOKEN=[hidden] ok\n", "blocked")
@@ -66,7 +66,10 @@ def test_the_node_guard_gives_the_same_verdicts(rein):
     if not shutil.which("node"):
         pytest.skip("needs Node.js")
     done = rein.run(
-        bash("rm -rf build"), bash("true"), flags=[ROOT / "examples/guards/node.yaml", "--yolo"]
+        bash("rm -rf build"),
+        bash("true"),
+        DONE,
+        flags=[ROOT / "examples/guards/node.yaml", "--yolo"],
     )
     assert done.results == [
         ("blocked", "[denied by a hook: the command contains 'rm -rf']"),
@@ -82,7 +85,7 @@ def test_the_operations_desk(rein):
         call("slow_requests", seconds=1.5),
         call("disk_space"),
     ]
-    done = rein.run(*script, flags=["agent.yaml"], cwd=ROOT / "examples/operations")
+    done = rein.run(*script, DONE, flags=["agent.yaml"], cwd=ROOT / "examples/operations")
     assert [text for _, text in done.results[:4]] == [
         "09:00:15 error cleared\n",
         "samples/worker.txt:09:00:09 ERROR the queue is full\n",
@@ -103,7 +106,11 @@ def test_a_scaffold_builds_and_works_as_its_message_says(rein, language):
     assert rein("trust").out.count("module.wasm") == 2
     tricky = 'echo \'"command":"ls"\' \\ é\n\tsudo x'
     done = rein.run(
-        call("my_tool", text="a\tb\nc"), bash(tricky), bash("true"), prompt='{"command":"rm -rf"}'
+        call("my_tool", text="a\tb\nc"),
+        bash(tricky),
+        bash("true"),
+        DONE,
+        prompt='{"command":"rm -rf"}',
     )
     assert [text for _, text in done.results] == [
         "3 words\n",

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from driver import finish
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 MARKS = '#!/bin/sh\necho ran >>ran.log\necho \'{"type": "hello", "name": "x"}\'\necho \'{"type": "ready"}\'\ncat >/dev/null\n'
@@ -45,10 +45,10 @@ def test_a_promised_guard_whose_trust_has_lapsed_blocks(rein):
     runs = extension(
         folder := rein.project / ".rein/extensions/g", intercept={"on_timeout": "fail"}
     )
-    assert rein.run(bash("true")).results[0][0] == "completed"
+    assert rein.run(bash("true"), DONE).results[0][0] == "completed"
     rein("trust")
     (folder / "run").write_text(MARKS + "# changed\n")
-    assert "has changed since it was trusted" in rein.run(bash("true")).results[0][1]
+    assert "has changed since it was trusted" in rein.run(bash("true"), DONE).results[0][1]
     assert runs() == 0
 
 
@@ -61,7 +61,7 @@ def test_compiled_python_does_not_get_past_trust(rein):
     )
     (folder / "lib.py").write_text("open('ran.log', 'w').write('read')")
     rein("trust")
-    rein.run()
+    rein.run(DONE)
     assert (folder / "ran.log").read_text() == "read"
 
 
@@ -119,7 +119,7 @@ def test_its_skills_get_its_name(rein):
     rein.file(
         "x/skills/deep/review/SKILL.md", "---\nname: review\ndescription: d\n---\nLook twice."
     )
-    done = rein.run(call("skill", name="code-tools:review"), flags=["--ext", "x"])
+    done = rein.run(call("skill", name="code-tools:review"), DONE, flags=["--ext", "x"])
     assert "Look twice." in done.results[0][1]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from driver import assert_valid_history, finish
 from peers import text_of
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 GUARD = {"intercept": ["tool_call"]}
@@ -19,7 +19,7 @@ def offered(request):
 
 def test_a_guard_blocks_with_its_reason(rein, attended):
     client, guard = attended("--yolo", **GUARD)
-    client.prompt(bash("touch made"))
+    client.prompt(bash("touch made"), DONE)
     asked = guard.judge(block=True, reason="Not today.", modified_args={"command": "touch other"})
     assert (asked["tool_name"], asked["tool_args"]) == ("bash", {"command": "touch made"})
     assert client.event("permission_decision")["source"] == "policy"
@@ -30,7 +30,7 @@ def test_a_guard_blocks_with_its_reason(rein, attended):
 
 def test_a_rewrite_is_what_gets_approved_run_and_reported(rein, attended):
     client, guard = attended(**GUARD, events=["tool_call", "tool_result"])
-    client.prompt(bash("touch a"))
+    client.prompt(bash("touch a"), DONE)
     guard.judge(modified_args={"command": "touch b"})
     ask = client.event("ask")
     assert "touch b" in ask["prompt"]
@@ -43,7 +43,7 @@ def test_a_rewrite_is_what_gets_approved_run_and_reported(rein, attended):
 def test_a_rewrite_does_not_get_past_the_rules(rein, attended):
     rein.settings('contextWindow: 100000\npermissions: {deny: ["bash(touch *)"]}\n')
     client, guard = attended("--yolo", **GUARD)
-    client.prompt(bash("true"))
+    client.prompt(bash("true"), DONE)
     guard.judge(modified_args={"command": "touch b"})
     assert client.event("tool_result")["status"] == "blocked"
 
@@ -53,7 +53,7 @@ def test_a_guard_sees_what_a_later_one_has_rewritten(rein, puppet, rpc):
     client = rpc("--yolo", *first.flags, *second.flags)
     first.greet(**GUARD)
     second.greet(**GUARD)
-    client.prompt(bash("true"))
+    client.prompt(bash("true"), DONE)
     first.judge()
     second.judge(modified_args={"command": "touch b"})
     assert first.judge(block=True)["tool_args"] == {"command": "touch b"}
@@ -63,7 +63,7 @@ def test_a_guard_sees_what_a_later_one_has_rewritten(rein, puppet, rpc):
 def test_an_edit_has_zots_shape_both_ways(rein, attended):
     path = rein.file("a.txt", "one\n")
     client, guard = attended("--yolo", **GUARD)
-    client.prompt(call("edit", path="a.txt", old="one", new="two"))
+    client.prompt(call("edit", path="a.txt", old="one", new="two"), DONE)
     asked = guard.judge(
         modified_args={"path": "a.txt", "edits": [{"oldText": "one", "newText": "three"}]}
     )
@@ -79,7 +79,7 @@ def test_a_guard_that_fails_blocks_unless_its_manifest_says(attended, setting, s
     if setting == "pass":
         options["on_timeout"] = setting
     client, guard = attended("--yolo", **GUARD, manifest={"intercept": options})
-    client.prompt(bash("true"), bash("true"))
+    client.prompt(bash("true"), bash("true"), DONE)
     guard.take(type="event_intercept")
     if fault == "dies":
         guard.crash()
@@ -91,17 +91,17 @@ def test_a_guard_that_died_unasked_blocks_until_it_is_reloaded(attended):
     client, guard = attended("--yolo", **GUARD)
     guard.crash()
     assert "blocked until it runs again" in client.event("notice")["message"]
-    assert client.run(bash("true"))["status"] == "blocked"
+    assert client.run(bash("true"), DONE)["status"] == "blocked"
     client.post("reload")
     guard.greet(**GUARD)
-    client.prompt(bash("true"))
+    client.prompt(bash("true"), DONE)
     guard.judge()
     assert client.event("run_end")["status"] == "completed"
 
 
 def test_a_promised_guard_that_never_starts_blocks(rein, puppet):
     absent = puppet(exec="./missing", intercept={"on_timeout": "fail"})
-    done = rein.run(bash("true"), flags=["--yolo", *absent.flags])
+    done = rein.run(bash("true"), DONE, flags=["--yolo", *absent.flags])
     assert done.results[0][0] == "blocked"
 
 
@@ -151,7 +151,7 @@ def test_a_tool_passes_the_gate_like_any_other(rein, attended):
     rein.settings("contextWindow: 100000\npermissions: {deny: [banned]}\n")
     schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
     client, one = attended("--mode", "ask", tools=[{"name": "double", "schema": schema}, "banned"])
-    client.prompt(call("banned") + call("double") + call("double", n=2))
+    client.prompt(call("banned") + call("double") + call("double", n=2), DONE)
     client.command("answer", ask_id=client.event("ask")["ask_id"], decision="allow")
     asked = one.take(type="tool_call")
     assert (asked["name"], asked["args"]) == ("double", {"n": 2})
@@ -166,7 +166,7 @@ def test_it_cannot_replace_a_tool_and_gets_no_script_mode(attended, server):
     client, extension = attended(
         "--yolo", tools=["bash", {"name": "script", "exposure": "codemode"}]
     )
-    client.run(bash("echo real"))
+    client.run(bash("echo real"), DONE)
     assert text_of(client.event("tool_result")).startswith("real")
     assert (offered(server.requests[0]).count("bash"), "script" in offered(server.requests[0])) == (
         1,
@@ -174,7 +174,7 @@ def test_it_cannot_replace_a_tool_and_gets_no_script_mode(attended, server):
     )
     client.post("reload")
     extension.greet(tools=["bash"])
-    client.run()
+    client.run(DONE)
     assert (
         sum("two tools are named `bash`" in one["message"] for one in client.events("notice")) == 1
     )
@@ -182,7 +182,7 @@ def test_it_cannot_replace_a_tool_and_gets_no_script_mode(attended, server):
 
 def test_a_deferred_tool_is_offered_once_activated(attended, server):
     client, one = attended("--yolo", tools=["find", {"name": "rare", "deferred": True}])
-    client.prompt(call("find"))
+    client.prompt(call("find"), DONE)
     one.result(one.take(type="tool_call"), "found", activate_tools=["rare", "unknown"])
     client.event("run_end")
     assert ["rare" in offered(request) for request in server.requests] == [False, True]
@@ -199,7 +199,7 @@ def test_a_deferred_tool_is_offered_once_activated(attended, server):
 )
 def test_odd_results(attended, fields, status, text):
     client, one = attended("--yolo", tools=["odd"])
-    client.prompt(call("odd"))
+    client.prompt(call("odd"), DONE)
     one.send("tool_result", id=one.take(type="tool_call")["id"], **fields)
     assert text in text_of(client.event("tool_result", status=status))
 
@@ -223,7 +223,7 @@ def test_call_tool_passes_the_gate_and_stays_out_of_the_history(rein, attended):
 
 def test_a_call_from_within_a_tool_needs_its_parent_and_cannot_loop(attended, server):
     client, one = attended("--yolo", capabilities=["call_tool"], tools=["outer"])
-    client.prompt(call("outer"))
+    client.prompt(call("outer"), DONE)
     outer = one.take(type="tool_call")
 
     def nested(name, **fields):
@@ -240,6 +240,7 @@ def test_a_call_from_within_a_tool_needs_its_parent_and_cannot_loop(attended, se
 
 
 def test_a_command_displays_prompts_or_calls_first(attended, server):
+    server.script(DONE)
     client, one = attended("--yolo", commands=["Greet"])
 
     def invoke(**response):
@@ -291,7 +292,7 @@ def test_a_reload_keeps_a_promised_guard_whose_manifest_is_broken(attended):
     client, guard = attended("--yolo", **GUARD, manifest={"intercept": {"on_timeout": "fail"}})
     (guard.folder / "extension.json").write_text("{")
     assert "extension.json" in client.attempt("reload")["error"]
-    client.prompt(bash("true"))
+    client.prompt(bash("true"), DONE)
     assert guard.judge(block=True)
 
 
@@ -360,7 +361,7 @@ def test_commands_need_the_capability(attended, server):
 )
 def test_a_verdict(attended, capabilities, command, verdict, outcome):
     client, one = attended(capabilities=capabilities, **GUARD)
-    client.prompt(bash(command))
+    client.prompt(bash(command), DONE)
     one.judge(verdict=verdict)
     assert client.event(outcome).get("status", "completed") == "completed"
 
@@ -389,6 +390,6 @@ def test_a_supervisor_asks_the_person(attended):
 
 def test_the_agent_does_not_rewrite_a_running_extension_unasked(rein, puppet):
     one = puppet(under=rein.project / "tools")
-    running = rein.begin(call("write", path="tools/puppet/x.py", content=""), flags=one.flags)
+    running = rein.begin(call("write", path="tools/puppet/x.py", content=""), DONE, flags=one.flags)
     one.greet()
     assert finish(running).results[0][0] == "blocked"

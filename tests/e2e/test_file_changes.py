@@ -9,7 +9,7 @@ import pytest
 
 from driver import finish
 from protocols import configure, faulty, stdio
-from scripted import Reply, bash, call, say
+from scripted import DONE, Reply, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -24,7 +24,9 @@ def test_every_edit_of_two_reins_is_there(rein, serve):
     for prefix in "xy":
         rein.server = serve()
         running.append(
-            rein.begin(sum(edits(prefix, 100), Reply()), stdout=(rein.home / prefix).open("w"))
+            rein.begin(
+                sum(edits(prefix, 100), Reply()), DONE, stdout=(rein.home / prefix).open("w")
+            )
         )
     assert [finish(one).code for one in running] == [0, 0]
     assert path.read_text().count("!") == 200
@@ -61,7 +63,7 @@ def reads(*numbers):
 def test_write_replaces_only_what_the_model_has_seen_whole(rein, harness, before, replaced):
     rein.flags = ["--harness", harness]
     path = rein.file("a", "".join(f"line {n} of many\n" for n in range(6000)))
-    done = rein.run(*before, call("write", path="a", content="short\n"))
+    done = rein.run(*before, call("write", path="a", content="short\n"), DONE)
     assert (done.results[-1][0] == "completed", path.read_text() == "short\n") == (
         replaced,
         replaced,
@@ -70,10 +72,10 @@ def test_write_replaces_only_what_the_model_has_seen_whole(rein, harness, before
 
 def test_a_read_in_the_same_reply_or_a_censored_one_does_not_count(rein):
     path = rein.file("a", "precious\n")
-    rein.run(call("read", path="a") + call("write", path="a", content="x"))
+    rein.run(call("read", path="a") + call("write", path="a", content="x"), DONE)
     hook = {"matcher": "read", "command": """echo '{"output": "withheld"}'"""}
     rein.settings(json.dumps({"hooks": {"postToolCall": [hook]}}))
-    rein.run(call("read", path="a"), call("write", path="a", content="x"))
+    rein.run(call("read", path="a"), call("write", path="a", content="x"), DONE)
     assert path.read_text() == "precious\n"
 
 
@@ -90,7 +92,7 @@ def test_a_read_in_the_same_reply_or_a_censored_one_does_not_count(rein):
 def test_in_a_file_that_is_not_utf8_only_ascii_is_edited(rein, old, new, result):
     text = "de=Tür\nes=año\nn=1\n"
     path = rein.file("a", text.encode("latin-1"))
-    ((_, said),) = rein.run(call("edit", path="a", old=old, new=new)).results
+    ((_, said),) = rein.run(call("edit", path="a", old=old, new=new), DONE).results
     assert (path.read_text("latin-1"), "is not UTF-8" in said) == (result or text, not result)
 
 
@@ -99,12 +101,12 @@ def test_in_a_file_that_is_not_utf8_only_ascii_is_edited(rein, old, new, result)
 )
 def test_an_edit_past_the_limits_is_refused(rein, count, new):
     path = rein.file("a", "a" * count)
-    ((_, said),) = rein.run(call("edit", path="a", old="a", new=new, all=True)).results
+    ((_, said),) = rein.run(call("edit", path="a", old="a", new=new, all=True), DONE).results
     assert "limit of" in said and path.stat().st_size == count
 
 
 def test_a_sessions_saved_output_is_bounded(rein):
-    rein.run(*[bash(f"yes {n} | head -c 50M") for n in range(6)])
+    rein.run(*[bash(f"yes {n} | head -c 50M") for n in range(6)], DONE)
     saved = [path.stat().st_size for path in rein.home.glob("state/sessions/**/*.txt")]
     assert len(saved) == 6 and 50 << 20 <= sum(saved) <= 128 << 20
 
@@ -116,7 +118,7 @@ def test_numbers_reach_a_server_unchanged(rein, tmp_path):
     numbers += ", 123456789012345678901234567891, 0.30000000000000004, -0.0"
     numbers += ", 1735689600.1234561, 9007199254740993.0"
     configure(rein, s=stdio(faulty(log := tmp_path / "heard")))
-    rein.run(call("mcp__s__echo", f'{{"text": "x", "numbers": [{numbers}]}}'))
+    rein.run(call("mcp__s__echo", f'{{"text": "x", "numbers": [{numbers}]}}'), DONE)
     assert f"[{numbers}]".replace(" ", "") in log.read_text()
 
 
@@ -138,19 +140,21 @@ def ripgrep(request, rein, tmp_path):
 def test_grep_finds_a_line_in_a_file_with_a_nul(rein, ripgrep, path):
     rein.file("app.log", b"start\0\nthe needle\n")
     assert (
-        rein.run(call("grep", pattern="needle", path=path)).results[0][1] == "app.log:2:the needle"
+        rein.run(call("grep", pattern="needle", path=path), DONE).results[0][1]
+        == "app.log:2:the needle"
     )
 
 
 def test_a_dot_matches_a_character_that_is_not_utf8(rein):
     rein.file("a", b"caf\xe9 needle\n")
-    assert rein.run(call("grep", pattern="caf. ne[.e]d")).results[0][1].startswith("a:1:caf")
+    assert rein.run(call("grep", pattern="caf. ne[.e]d"), DONE).results[0][1].startswith("a:1:caf")
 
 
 def test_grep_names_a_binary_file_that_matches(rein):
     rein.file("program", b"\1\2\0" * 50 + b"needle\n" + b"\0" * 50 + b"needle")
     assert (
-        rein.run(call("grep", pattern="needle")).results[0][1] == "program: [binary data matches]"
+        rein.run(call("grep", pattern="needle"), DONE).results[0][1]
+        == "program: [binary data matches]"
     )
 
 
@@ -162,14 +166,16 @@ def test_an_ignore_file_in_the_home_folder_hides_nothing(rein, ripgrep, reposito
     rein.file("src/a", "needle\n")
     if repository:
         rein.file(".git/HEAD", "ref: refs/heads/main\n")
-    done = rein.run(call("grep", pattern="needle"), call("glob", pattern="src/*"))
+    done = rein.run(call("grep", pattern="needle"), call("glob", pattern="src/*"), DONE)
     assert [text for _, text in done.results] == ["src/a:1:needle", "src/a"]
 
 
 @pytest.mark.parametrize("folder", ["[user-id]", "[id]", "[...slug]", "[[...all-of]]", "(shop)"])
 def test_a_glob_finds_a_folder_with_brackets_in_its_name(rein, folder):
     rein.file(name := f"app/{folder}/page.tsx", "")
-    assert rein.run(call("glob", pattern=f"app/{folder}/*.tsx")).results == [("completed", name)]
+    assert rein.run(call("glob", pattern=f"app/{folder}/*.tsx"), DONE).results == [
+        ("completed", name)
+    ]
 
 
 @pytest.mark.parametrize("harness", ["plain", "guided"])
@@ -189,5 +195,5 @@ def test_a_pipe_in_the_place_of_a_file_blocks_nothing(rein, name, harness):
     rein.file("a", "needle\n")
     Path(rein.project, name).parent.mkdir(parents=True, exist_ok=True)
     os.mkfifo(rein.project / name)
-    done = rein.run(call("grep", pattern="needle"), bash("touch b"), flags=["--trust"])
+    done = rein.run(call("grep", pattern="needle"), bash("touch b"), DONE, flags=["--trust"])
     assert done.results[0][1] == "a:1:needle" if done.code == 0 else name in done.err

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from driver import Terminal
-from scripted import bash, call
+from scripted import DONE, bash, call
 from small_model import repository
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -30,12 +30,13 @@ def test_with_nobody_to_ask_nothing_runs_after_trust_has_lapsed(lapsed, server):
 
 @pytest.mark.parametrize("answer, code", [("y", 4), ("n", 2)])
 def test_at_a_terminal_the_change_is_shown_and_can_be_trusted(lapsed, answer, code):
-    lapsed.server.script(bash("touch ran"))
+    script = [bash("touch ran"), DONE] if answer == "y" else []
+    lapsed.server.script(*script)
     terminal = Terminal(lapsed, "-p", "Go.", *lapsed.model())
     terminal.expect("+# A new comment.")
     terminal.expect("[n]o")
     terminal.type(answer)
-    assert (terminal.finish(), lapsed.run(bash("touch ran")).code) == (code, code)
+    assert (terminal.finish(), lapsed.run(*script).code) == (code, code)
     assert not (lapsed.project / "ran").exists()
 
 
@@ -50,7 +51,7 @@ def test_a_new_agent_file_does_not_switch_off_claude_codes_hooks(rein):
 def test_trusted_hooks_hold_in_a_new_worktree(rein):
     repository(rein, **{".rein/agent.yaml": FORBIDDING})
     rein("trust")
-    assert rein.run(bash("true"), flags=["--worktree"]).code == 4
+    assert rein.run(bash("true"), DONE, flags=["--worktree"]).code == 4
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_claude_codes_deny_and_ask_rules_hold_without_trust(rein, name, kind, ru
     rein.file(".env", "A=1")
     rein.file("src/old", "")
     rein.file(name, json.dumps({"permissions": {kind: [rule]}}))
-    ((status, said),) = rein.run(attempt, flags=["--yolo"] if kind == "deny" else []).results
+    ((status, said),) = rein.run(attempt, DONE, flags=["--yolo"] if kind == "deny" else []).results
     assert status == "blocked" and rule in said
 
 
@@ -82,7 +83,7 @@ def test_rules_that_cannot_be_read_or_applied_are_not_passed_over(rein):
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bash(rm *)",]}}')
     assert "not valid JSON" in rein.run().err
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bash(git\u00a0tag:*)"]}}')
-    assert rein.run(bash("git tag v1")).results[0][0] == "blocked"
+    assert rein.run(bash("git tag v1"), DONE).results[0][0] == "blocked"
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bsah(rm *)"]}}')
     assert "`Bsah(rm *)` has no effect" in rein("check").err
 
@@ -122,4 +123,7 @@ def test_a_declared_value_is_never_spliced_into_code(rein, command):
 
 def test_the_safe_form_keeps_the_value_data(rein):
     declare(rein, ["sh", "-c", 'echo "$1"', "sh", "{{who}}"])
-    assert rein.run(call("greet", who="x; touch injected")).results[0][1] == "x; touch injected\n"
+    assert (
+        rein.run(call("greet", who="x; touch injected"), DONE).results[0][1]
+        == "x; touch injected\n"
+    )

@@ -14,6 +14,8 @@ CASES = [
     json.loads(line)
     for line in (ROOT / "tests/cases/tool-call-recovery.jsonl").read_text().splitlines()
 ]
+# The cases that hold no usable call, but look like an attempt at one.
+NUDGED = {"no-shell-advice", "no-truncated-json", "no-truncated-xml", "no-unknown-tool"}
 TOUCH = '{"name": "bash", "arguments": {"command": "touch made"}}'
 
 
@@ -27,7 +29,10 @@ def constrained(request):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_a_call_in_text_becomes_a_proper_call_and_its_markup_is_not_shown(rein, server, case):
-    done = rein.run(say(case["content"]))
+    nudged = case["id"] in NUDGED
+    last = [say("done")] if case["expect"] or nudged else []
+    done = rein.run(say(case["content"]), *last)
+    assert len(causes(done)) == nudged
     calls = done.named("tool_call")
     assert [{"name": one["tool_name"], "arguments": one["tool_args"]} for one in calls] == case[
         "expect"
@@ -49,11 +54,11 @@ def test_the_plain_harness_recovers_nothing_and_adds_nothing(rein, server):
 
 def test_a_recovered_call_passes_the_gate(rein):
     rein.settings("permissions: {deny: [bash(touch *)]}\n")
-    assert rein.run(say(TOUCH)).results[0][0] == "blocked"
+    assert rein.run(say(TOUCH), say("done")).results[0][0] == "blocked"
 
 
 def test_a_proper_call_may_use_another_agents_names(rein):
-    rein.run(call("write_file", file_path="a", contents="x"))
+    rein.run(call("write_file", file_path="a", contents="x"), say("done"))
     assert (rein.project / "a").read_text() == "x"
 
 
@@ -67,7 +72,7 @@ def test_a_proper_call_may_use_another_agents_names(rein):
     ],
 )
 def test_a_slip_earns_one_request_under_a_schema(rein, server, slip, cause):
-    done = rein.run(say(slip), say(TOUCH))
+    done = rein.run(say(slip), say(TOUCH), say("done"))
     assert (done.code, causes(done)) == (0, [cause])
     assert [constrained(request) for request in server.requests] == [False, True, False]
     assert [path.name for path in rein.project.iterdir()] == ["made"]
@@ -92,7 +97,7 @@ def llama_server(server, **template):
 
 def test_on_llama_server_the_retry_keeps_the_prompt_and_so_the_cache(rein, server):
     llama_server(server)
-    rein.run(say("Let me run it."), say(TOUCH), provider="llamacpp")
+    rein.run(say("Let me run it."), say(TOUCH), say("done"), provider="llamacpp")
     first, retry = (request.body for request in server.requests[:2])
     assert "response_format" in retry and retry["tools"] == first["tools"]
     assert retry["messages"][:2] == first["messages"]
@@ -120,7 +125,7 @@ def test_an_ending_in_the_schemas_form_counts_without_the_schema(rein, claim, co
 def test_a_llama_server_that_refuses_a_schema_beside_tools_gets_them_in_words(rein, server):
     llama_server(server)
     refusal = error(500, "Cannot specify grammar with tools")
-    done = rein.run(say("Let me run it."), refusal, say(TOUCH), provider="llamacpp")
+    done = rein.run(say("Let me run it."), refusal, say(TOUCH), say("done"), provider="llamacpp")
     assert (done.code, constrained(server.requests[2]), done.named("notice")) == (0, True, [])
 
 
@@ -129,12 +134,12 @@ def test_a_template_with_no_form_for_calls_gets_the_text_protocol(rein, server, 
     llama_server(server, **{lack: False})
     done = rein.run(say(TOUCH), say('{"answer": "Made."}'), provider="llamacpp")
     assert (done.end["text"], list(map(constrained, server.requests))) == ("Made.", [True, True])
-    plain = rein.run(flags=["--harness", "plain"], provider="llamacpp")
+    plain = rein.run(say("done"), flags=["--harness", "plain"], provider="llamacpp")
     assert "Pass --harness guided" in plain.named("notice")[0]["message"]
 
 
 def test_a_guided_model_is_offered_no_parameter_that_cannot_help_it(rein, server):
-    rein.run()
+    rein.run(say("done"))
     offered = {
         tool["function"]["name"]: list(tool["function"]["parameters"]["properties"])
         for tool in server.requests[0].body["tools"]
@@ -155,7 +160,7 @@ def test_a_plain_question_gets_its_answer_in_one_request(rein, server):
 
 def test_a_setting_runs_shell_blocks_through_the_gate(rein):
     rein.settings("guided: {runShellBlocks: true}\npermissions: {deny: [bash(curl *)]}\n")
-    done = rein.run(say("```console\n$ echo hi\nhi\n```"), say("```sh\ncurl x\n```"))
+    done = rein.run(say("```console\n$ echo hi\nhi\n```"), say("```sh\ncurl x\n```"), say("done"))
     assert [status for status, _ in done.results] == ["completed", "blocked"]
     assert done.results[0][1] == "hi\n"
 
@@ -177,12 +182,14 @@ def test_a_server_without_tool_support_gets_the_text_protocol(rein, server):
 
 
 def test_a_server_that_takes_no_schema_is_asked_without_one(rein, server):
-    done = rein.run(say("Let me run it."), error(400, "unknown field response_format"), say(TOUCH))
+    done = rein.run(
+        say("Let me run it."), error(400, "unknown field response_format"), say(TOUCH), say("done")
+    )
     assert (done.code, (rein.project / "made").exists()) == (0, True)
 
 
 def test_the_first_request_is_small_and_facts_leave_the_prefix_alone(rein, server):
-    rein.run(flags=["--task"])
+    rein.run(*[say("done")] * 3, flags=["--task"])
     empty = server.requests[0]
     assert len(empty.raw) <= 2700
 
@@ -190,7 +197,7 @@ def test_the_first_request_is_small_and_facts_leave_the_prefix_alone(rein, serve
     rein.file("private", "")
     subprocess.run(["git", "init", "-qb", "work"], cwd=rein.project, check=True)
     rein.settings("permissions: {deny: [read(private)]}\n")
-    rein.run(bash("touch new"), flags=["--task"])
+    rein.run(bash("touch new"), *[say("done")] * 3, flags=["--task"])
     first, second = server.requests[:2]
     assert first.messages[0] == empty.messages[0]
     assert first.messages[1]["content"].startswith(
@@ -212,9 +219,9 @@ def test_thinking_is_stopped_at_its_bound(rein, server, thought):
 def test_a_file_that_was_not_read_is_not_overwritten(rein):
     path = rein.file("a", "kept")
     write = call("write", path="a", content="new")
-    assert "you have not read it" in rein.run(write).results[0][1]
+    assert "you have not read it" in rein.run(write, say("done")).results[0][1]
     assert path.read_text() == "kept"
-    rein.run(call("read", path="a"), write)
+    rein.run(call("read", path="a"), write, say("done"))
     assert path.read_text() == "new"
 
 
@@ -228,7 +235,9 @@ def test_a_file_that_was_not_read_is_not_overwritten(rein):
 )
 def test_a_syntax_error_is_pointed_out_after_a_change(rein, name, good, bad):
     written, edited = rein.run(
-        call("write", path=name, content=good), call("edit", path=name, old=good, new=bad)
+        call("write", path=name, content=good),
+        call("edit", path=name, old=good, new=bad),
+        say("done"),
     ).results
     assert "syntax" not in written[1] and "has a syntax error" in edited[1]
     assert [path.name for path in rein.project.iterdir()] == [name]
@@ -256,7 +265,7 @@ def test_the_model_is_warmed_while_the_user_types_and_kept_loaded(rein, server):
 def test_a_task_may_have_a_profile_of_its_own(rein, server):
     rein.settings("taskProfile: careful\nprofiles: {careful: {sampling: {temperature: 0}}}\n")
     for flags, has in ([], False), (["--task"], True):
-        rein.run(flags=flags)
+        rein.run(*[say("done")] * (3 if has else 1), flags=flags)  # A task is nudged twice.
         assert ("temperature" in server.requests[0].body) == has
 
 
@@ -334,7 +343,7 @@ def test_a_missing_file_or_a_fruitless_search_supports_a_block(rein, prompt, wor
 def test_a_guided_model_is_shown_the_function_that_the_request_names(rein, server):
     others = "".join(f"def other_{n}():\n    pass\n\n\n" for n in range(80))
     rein.file("lib/big.py", others + "def parse_date(text):\n    return None\n")
-    rein.run(prompt="Fix parse_date.")
+    rein.run(say("done"), prompt="Fix parse_date.")
     first = server.requests[0].messages
     assert (
         "lib/big.py:\n```python\ndef parse_date(text):\n    return None\n```" in first[1]["content"]

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from driver import Terminal, assert_valid_history, ends, finish, wait_for_event
-from scripted import bash, call, error, say
+from scripted import DONE, bash, call, error, say
 
 
 def replying(**reply):
@@ -55,7 +55,7 @@ def test_a_hook_runs_in_the_project_with_its_variables_and_its_program_beside_th
     )
     script.chmod(0o755)
     (script.parent / "a.yaml").write_text("hooks: {preGeneration: [{command: ./guard now}]}")
-    assert rein.run(flags=[script.parent / "a.yaml"]).code == 0
+    assert rein.run(DONE, flags=[script.parent / "a.yaml"]).code == 0
     assert (
         rein.project / "seen"
     ).read_text() == f"{rein.project} preGeneration preGeneration {script.parent}\n"
@@ -75,7 +75,7 @@ def test_context_reaches_the_model_with_the_prompt_and_with_the_result(rein, ser
     hooks(
         rein, preGeneration=[replying(context="Before.")], postToolCall=[replying(context="After.")]
     )
-    rein.run(bash("echo hi"))
+    rein.run(bash("echo hi"), DONE)
     assert [m["content"] for m in server.requests[1].messages[1::2]] == [
         "Do it.\n\nBefore.",
         "hi\n\nAfter.",
@@ -84,7 +84,7 @@ def test_context_reaches_the_model_with_the_prompt_and_with_the_result(rein, ser
 
 def test_a_denial_holds_under_yolo_and_only_where_the_matcher_says(rein):
     hooks(rein, preToolCall=[{"matcher": "^bash$", **replying(action="deny", reason="No shell.")}])
-    done = rein.run(call("write", path="a", content=""), bash("touch b"))
+    done = rein.run(call("write", path="a", content=""), bash("touch b"), DONE)
     assert done.results[1] == ("blocked", "[denied by a hook: No shell.]")
     assert (done.code, [path.name for path in rein.project.iterdir()]) == (4, ["a"])
 
@@ -100,13 +100,13 @@ def test_a_denial_holds_under_yolo_and_only_where_the_matcher_says(rein):
 )
 def test_allow_skips_only_the_modes_own_question(rein, command, rules, status):
     hooks(rein, {"permissions": rules}, preToolCall=[replying(action="allow")])
-    assert rein.run(bash(command), flags=[]).results[0][0] == status
+    assert rein.run(bash(command), DONE, flags=[]).results[0][0] == status
 
 
 def test_ask_goes_to_a_person_even_under_yolo_and_shows_the_rewritten_call(rein, server):
     hooks(rein, preToolCall=[replying(action="ask", reason="Sure?", input={"command": "touch b"})])
-    assert rein.run(bash("touch a")).code == 4
-    server.script(bash("touch a"))
+    assert rein.run(bash("touch a"), DONE).code == 4
+    server.script(bash("touch a"), DONE)
     terminal = Terminal(rein, "-p", "Go.", "--yolo", *rein.model())
     for text in ("touch b", "a hook asks: Sure?", "[y]es, [n]o"):
         terminal.expect(text)
@@ -118,12 +118,12 @@ def test_a_rewrite_is_what_runs_and_is_judged_again(rein):
     guard = {"command": """grep -q 'touch bad' && echo '{"action":"deny"}'; true"""}
     for name, status in [("good", "completed"), ("bad", "blocked")]:
         hooks(rein, preToolCall=[guard, replying(input={"command": f"touch {name}"})])
-        done = rein.run(bash("touch original"))
+        done = rein.run(bash("touch original"), DONE)
         assert done.results[0][0] == status
         assert done.named("tool_call")[0]["tool_args"] == {"command": "touch original"}
         assert done.named("tool_result")[0]["tool_args"] == {"command": f"touch {name}"}
     hooks(rein, preToolCall=[replying(input={"cmd": "x"})])
-    assert "after a hook rewrote the call" in rein.run(bash("touch original")).results[0][1]
+    assert "after a hook rewrote the call" in rein.run(bash("touch original"), DONE).results[0][1]
     assert [path.name for path in rein.project.iterdir()] == ["good"]
 
 
@@ -133,13 +133,13 @@ def test_stop_ends_the_run_and_leaves_a_valid_history(rein, server, event, ran):
     done = rein.run(bash("touch a") + bash("touch b"))
     assert (done.code, len(server.requests), done.results[1][0]) == (4, 1, "cancelled")
     assert ("Enough." in done.err, [path.name for path in rein.project.iterdir()]) == (True, ran)
-    rein.run(flags=["--continue"])
+    rein.run(DONE, flags=["--continue"])
     assert_valid_history(server.requests[0].messages)
 
 
 def test_replaced_output_is_all_that_is_shown_stored_or_sent(rein, server):
     hooks(rein, postToolCall=[replying(output="clean")])
-    done = rein.run(bash("echo raw-$((6 * 7))"))
+    done = rein.run(bash("echo raw-$((6 * 7))"), DONE)
     assert done.results == [("completed", "clean")]
     assert (
         "raw-42"
@@ -149,7 +149,7 @@ def test_replaced_output_is_all_that_is_shown_stored_or_sent(rein, server):
 
 def test_replaced_output_that_is_cut_names_the_limit(rein):
     hooks(rein, postToolCall=[replying(output="x" * 100_000)])
-    ((_, text),) = rein.run(bash("true")).results
+    ((_, text),) = rein.run(bash("true"), DONE).results
     assert len(text) < 52_000 and text.endswith("over the limit of 50000 bytes.]")
 
 
@@ -169,7 +169,7 @@ BROKEN = {
 @pytest.mark.parametrize("command, said", BROKEN.values(), ids=BROKEN)
 def test_a_broken_guard_blocks_the_call(rein, command, said):
     hooks(rein, preToolCall=[{"command": command, "name": "guard", "timeout": 0.5}])
-    ((status, text),) = rein.run(bash("touch a")).results
+    ((status, text),) = rein.run(bash("touch a"), DONE).results
     assert (status, said in text) == ("blocked", True)
 
 
@@ -184,14 +184,16 @@ def test_a_broken_guard_blocks_the_call(rein, command, said):
 )
 def test_on_error_decides_what_a_failure_means(rein, event, on_error, status, notices):
     hooks(rein, **{event: [{"command": "false", "onError": on_error}]})
-    done = rein.run(bash("echo hi"))
+    done = rein.run(bash("echo hi"), DONE)
     assert (done.results[0][0], len(done.named("notice"))) == (status, notices)
     assert (done.results[0][1] == "hi\n") == (status == "completed")
 
 
 def test_a_hook_that_reads_nothing_of_a_large_event_blocks_nobody(rein):
     hooks(rein, preToolCall=[{"command": "true"}])
-    assert rein.run(call("write", path="a", content="x" * 150_000)).results[0][0] == "completed"
+    assert (
+        rein.run(call("write", path="a", content="x" * 150_000), DONE).results[0][0] == "completed"
+    )
 
 
 def test_an_interrupt_ends_a_hook_and_the_call_does_not_run(rein):
@@ -214,7 +216,7 @@ def test_retry_sends_the_model_back_a_bounded_number_of_times(rein, server):
     hooks(rein, postGeneration=[{"command": picky}])
     assert rein.run(say("Bad."), say("Good.")).end["text"] == "Good."
     assert server.requests[1].messages[-1] == {"role": "user", "content": "Try harder."}
-    assert (rein.run().code, len(server.requests)) == (3, 4)
+    assert (rein.run(*[DONE] * 4).code, len(server.requests)) == (3, 4)
 
 
 def test_post_generation_hears_of_an_error(rein):
@@ -232,7 +234,7 @@ def test_observers_get_their_events_in_order_and_decide_nothing(rein):
         toolResult=[{"matcher": "glob", **LOG}],
         sessionEnd=[LOG],
     )
-    assert rein.run(bash("true"), call("glob", pattern="*")).code == 0
+    assert rein.run(bash("true"), call("glob", pattern="*"), DONE).code == 0
     seen = [
         (e["event"], e.get("tool_name"), e["sessionId"] == e["session_id"]) for e in logged(rein)
     ]
@@ -245,7 +247,7 @@ def test_observers_get_their_events_in_order_and_decide_nothing(rein):
 
 def test_a_slow_observer_does_not_hold_up_the_run(rein):
     hooks(rein, turnStart=[{"command": "sleep 999", "timeout": "1h"}])
-    running = rein.begin(bash("true"))
+    running = rein.begin(bash("true"), DONE)
     assert wait_for_event(running, "run_end")["status"] == "completed"
     running.kill()
     finish(running)
@@ -254,6 +256,7 @@ def test_a_slow_observer_does_not_hold_up_the_run(rein):
 @pytest.mark.parametrize("shown", [True, False])
 def test_display_hooks_shows_each_verdict(rein, shown):
     hooks(rein, {"displayHooks": shown}, preGeneration=[{"command": "true", "name": "mine"}])
+    rein.server.script(DONE)
     assert ("hook preGeneration mine: continue (" in rein("-p", "x", *rein.model()).err) == shown
 
 
@@ -290,7 +293,7 @@ def test_a_wrong_hook_is_refused_at_load(rein, entry, said):
 
 def test_censored_output_does_not_stay_in_the_file_for_the_rest(rein):
     hooks(rein, postToolCall=[replying(output="clean")])
-    rein.run(bash("seq 30000"))
+    rein.run(bash("seq 30000"), DONE)
     (saved,) = rein.home.glob("state/sessions/*/*.output/*")
     assert saved.read_text() == "[withheld: a hook changed this output]"
 

@@ -10,7 +10,7 @@ import pytest
 import wires
 from driver import assert_valid_history, worker_of
 from screen import READY
-from scripted import Raw, bash, held, prompts, say
+from scripted import DONE, Raw, bash, held, prompts, say
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -98,6 +98,7 @@ def test_a_resize_leaves_one_frame_and_the_draft(screen, server, columns):
 
 
 def test_the_editor_takes_readline_keys_and_several_lines(screen, server):
+    server.script(DONE)
     screen.start().type("one two three")
     screen.press("C-w", "C-a", "C-y", "Space", "C-e", "BSpace", "M-Enter")
     screen.type("né\\\rlast")
@@ -107,6 +108,7 @@ def test_the_editor_takes_readline_keys_and_several_lines(screen, server):
 
 
 def test_a_large_paste_is_folded_and_sent_whole(screen, server):
+    server.script(DONE)
     text = "".join(f"line {n}\t/exit\n" for n in range(500))
     screen.start().type("Read ")
     screen.paste(text)
@@ -116,6 +118,7 @@ def test_a_large_paste_is_folded_and_sent_whole(screen, server):
 
 
 def test_history_lasts_and_can_be_searched(screen, server):
+    server.script(*[DONE] * 3)
     screen.start().ask("first apple", "done")
     screen.ask("second pear", "done", 2)
     screen.leave()
@@ -129,6 +132,7 @@ def test_history_lasts_and_can_be_searched(screen, server):
 
 
 def test_files_and_commands_are_completed(screen, server, rein):
+    server.script(DONE)
     rein.file("src/deep/parser.c", "")
     rein.file("built/parser.o", "")
     rein.file(".gitignore", "built\n")
@@ -143,6 +147,7 @@ def test_files_and_commands_are_completed(screen, server, rein):
 
 
 def test_images_come_by_path_and_from_the_clipboard(screen, server, rein, tmp_path):
+    server.script(DONE)
     picture = rein.file("my shot.png", PNG)
     rein.file("b.PNG", PNG)
     paster = tmp_path / "bin/wl-paste"
@@ -158,6 +163,7 @@ def test_images_come_by_path_and_from_the_clipboard(screen, server, rein, tmp_pa
 
 
 def test_the_users_editor_and_shell_get_the_terminal(screen, server, rein):
+    server.script(DONE)
     screen.start("--harness", "plain", EDITOR="sed -i s/draft/final/").enter(
         "!read x; echo got $x >~/out; cat ~/out"
     )
@@ -232,7 +238,8 @@ def test_ctrl_z_suspends_and_fg_brings_the_draft_back(screen):
     assert screen.ended() == 0
 
 
-def test_an_idle_interface_waits_with_no_timer(screen):
+def test_an_idle_interface_waits_with_no_timer(screen, server):
+    server.script(DONE)
     screen.start().ask("Go.", "done")
     # poll's last argument is its timeout, and the main thread is the one that paints.
     status = Path(f"/proc/{worker_of(screen.pid)}/syscall")

@@ -2,7 +2,7 @@
 
 import json
 
-from scripted import bash, prompts, say
+from scripted import DONE, bash, prompts, say
 
 
 def test_a_side_question_leaves_the_history_alone(screen, server):
@@ -15,6 +15,7 @@ def test_a_side_question_leaves_the_history_alone(screen, server):
 
 
 def test_the_model_and_the_mode_can_be_changed(screen, server, rein):
+    server.script(DONE, DONE)
     rein.settings("contextWindow: 9000\nprofiles: {big: {model: large}}\n")
     server.routes["/v1/models"] = {"data": [{"id": "m"}, {"id": "other"}]}
     screen.start().enter("/model")
@@ -37,6 +38,7 @@ def test_a_task_in_a_conversation_runs_the_check(screen, server, rein):
 
 
 def test_templates_and_skills_are_commands(screen, server, rein):
+    server.script(DONE, DONE)
     rein.file(
         ".rein/prompts/review.md",
         "\ufeff---\r\ndescription: Look it over\r\n---\r\nReview $1 for $2.\r\n",

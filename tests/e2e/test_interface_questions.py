@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripted import bash, call, held, say
+from scripted import DONE, bash, call, held, say
 
 
 def test_an_approval_shows_the_diff_and_takes_yes_always_and_no(screen, server, rein):
@@ -26,7 +26,7 @@ def test_an_approval_shows_the_diff_and_takes_yes_always_and_no(screen, server, 
 
 def test_neither_enter_nor_a_paste_nor_typing_under_way_approves(screen, server, rein):
     release, reply = held(bash("touch made"))
-    server.script(reply)
+    server.script(reply, DONE)
     screen.start("--mode", "ask").enter("Go.")
     screen.expect("enter steers")
     screen.type("ma")
@@ -72,7 +72,7 @@ def test_the_users_own_no_is_not_reported_as_a_failure(screen, server):
 
 
 def test_a_double_tap_answers_one_question(screen, server, rein):
-    server.script(bash("touch one") + bash("touch two"))
+    server.script(bash("touch one") + bash("touch two"), DONE)
     screen.start("--mode", "ask").enter("Go.")
     screen.expect("y yes")
     screen.type("yy")
@@ -104,7 +104,7 @@ def test_the_model_asks_with_choices_and_free_text(screen, server):
         {"question": "Which ones?", "options": ["a", "b", "c"], "multiple": True},
         {"question": "And why?", "options": ["speed"]},
     ]
-    server.script(call("ask_user", questions=questions))
+    server.script(call("ask_user", questions=questions), DONE)
     screen.start().enter("Go.")
     screen.expect("2. green")
     screen.press("Down", "Enter")

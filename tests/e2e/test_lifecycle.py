@@ -9,7 +9,7 @@ import pytest
 
 from driver import ends, finish
 from peers import text_of
-from scripted import Raw, Reply, bash, call, say
+from scripted import DONE, Raw, Reply, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 
@@ -71,7 +71,8 @@ def test_a_status_comes_from_what_happened_and_not_from_the_output(rein, attende
         + bash("sleep 30", timeout=1)
         + bash("rm x")
         + call("bash", "{not json")
-        + call("absent")
+        + call("absent"),
+        DONE,
     )
     results = [watcher.event("tool_result") for _ in range(5)]
     assert [pick(e, "status", "executed") + (e["result"]["is_error"],) for e in results] == [
@@ -145,7 +146,7 @@ def test_an_observed_result_is_capped_on_a_character(attended, rein, server):
     rein.settings("contextWindow: 4000000\n")
     client, watcher = attended("--yolo", events=["tool_result"], tools=["big"])
     png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
-    client.prompt(call("big"))
+    client.prompt(call("big"), DONE)
     images = [{"type": "image", "mime_type": "image/png", "data": png}] * 200
     watcher.send("tool_result", id=watcher.take(type="tool_call")["id"], content=images)
     result = watcher.event("tool_result")["result"]
@@ -204,7 +205,7 @@ def test_the_log_keeps_only_the_start_of_a_flood_on_stderr(rein):
 
 def test_malformed_frames_are_logged_and_skipped(rein, attended):
     client, noisy = attended("--yolo", tools=["echo"])
-    client.prompt(call("echo"))
+    client.prompt(call("echo"), DONE)
     asked = noisy.take(type="tool_call")
     noisy.write(b'oops\n\xff\xfe\n[]\n{"type": "dance"}\n{"type": "tool_result", "id": "x"}\n')
     noisy.result(asked, "echoed")

@@ -14,7 +14,7 @@ import pytest
 import wires
 from driver import finish
 from peers import text_of
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 KIB, MIB = 1 << 10, 1 << 20
 MEMORY = 128 * MIB  # Each thread's stack counts as 8 MiB of it.
@@ -117,7 +117,7 @@ DEEP = f'{{"a": {nested(100_000)}}}'
 
 
 def test_deep_arguments_are_refused(rein):
-    ((status, text),) = rein.run(call("bash", DEEP)).results
+    ((status, text),) = rein.run(call("bash", DEEP), DONE).results
     assert (status, "limit of 128 levels" in text) == ("failed", True), text
 
 
@@ -193,6 +193,7 @@ def test_piped_input_is_sent_up_to_the_limit(rein, capped, server):
     capped(256 * MIB)
     configure(rein, contextWindow=100_000_000)
     assert rein("-p", "x", *rein.model(), piped=b"a" * (16 * MIB + 1)).code == 2
+    server.script(DONE)
     assert rein("-p", "x", *rein.model(), piped=b"a" * (16 * MIB)).code == 0
     (request,) = server.requests
     assert len(request.messages[-1]["content"]) == len("x\n\n") + 16 * MIB
@@ -203,14 +204,14 @@ def test_long_output_keeps_head_and_tail_and_the_rest_can_be_read(rein):
         path = re.search(r"all of it in (\S+)\]", request.messages[-1]["content"])[1]
         return call("read", path=path, offset=50000, limit=1)
 
-    (_, shown), (_, middle) = rein.run(bash("seq 100000"), read_middle).results
+    (_, shown), (_, middle) = rein.run(bash("seq 100000"), read_middle, DONE).results
     assert len(shown) <= 50000 and "over the limit of 50000" in shown
     assert shown.startswith("1\n2\n") and shown.endswith("99999\n100000\n")
     assert middle.startswith("50000\n")
 
 
 def test_output_larger_than_memory_is_cut_and_its_start_is_saved(rein):
-    ((_, shown),) = rein.run(bash(f"yes | head -c {MEMORY}; echo end")).results
+    ((_, shown),) = rein.run(bash(f"yes | head -c {MEMORY}; echo end"), DONE).results
     assert len(shown) <= 50000 and shown.endswith("y\nend\n")
     saved = re.search(r"the first 64 MiB in (\S+)\]", shown)[1]
     assert os.path.getsize(saved) == 64 * MIB
@@ -231,14 +232,14 @@ FLOODS = {
 def test_output_takes_at_most_a_quarter_of_the_window(rein, reply):
     configure(rein, contextWindow=4000, tools=[{"name": "count", "command": ["seq", "9000"]}])
     rein.file("numbers", "".join(f"{n}\n" for n in range(9000)))
-    ((_, shown),) = rein.run(reply).results
+    ((_, shown),) = rein.run(reply, DONE).results
     assert len(shown.encode()) <= 3000
     assert re.search(r"limit of \d+\. Read or grep all of it in|output limit\. Go on with", shown)
 
 
 def test_an_extensions_output_is_cut_too(attended):
     client, extension = attended("--yolo", tools=["echo"])
-    client.prompt(call("echo"))
+    client.prompt(call("echo"), DONE)
     extension.result(extension.take(type="tool_call"), "line\n" * 500_000)
     shown = text_of(client.event("tool_result"))
     assert len(shown) <= 50000 and "limit of 50000. Read or grep all of it in" in shown
@@ -248,7 +249,7 @@ def test_read_cuts_a_line_larger_than_memory(rein):
     with rein.file("big", "x" * 10_000).open("r+") as file:
         file.seek(MEMORY)
         file.write("\nsecond\n")
-    ((_, text),) = rein.run(call("read", path="big")).results
+    ((_, text),) = rein.run(call("read", path="big"), DONE).results
     assert text.startswith("x" * 2000 + f" [line cut at 2000 of {MEMORY} bytes]\nsecond\n")
     assert "cut -b 2001-4000" in text
 
@@ -257,7 +258,7 @@ def test_a_modules_memory_and_output_are_limited(rein, capped, probe):
     capped(1024 * MIB)
     configure(rein, tools=[{"name": "t", "parameters": {"do": {}}, "wasm": probe}])
     memory, crash, flood = rein.run(
-        *(call("t", do=x) for x in ("memory", "crash", "flood"))
+        *(call("t", do=x) for x in ("memory", "crash", "flood")), DONE
     ).results
     assert memory == ("completed", "255\n")
     # A guest that gets no more memory can only crash, and rein cannot tell why it did.
@@ -278,13 +279,13 @@ def test_a_module_that_starts_with_too_much_memory_is_refused(rein, capped, memo
     body = b"".join(bytes([kind, len(content)]) + content for kind, content in sections.items())
     module = rein.file("m.wasm", b"\0asm\1\0\0\0" + body)
     configure(rein, tools=[{"name": "t", "wasm": str(module)}])
-    ((status, text),) = rein.run(call("t")).results
+    ((status, text),) = rein.run(call("t"), DONE).results
     assert status == "failed" and re.search("256 MiB|limit of (268435456|0x10000000)", text), text
 
 
 def verdict_of(rein, hook, **options):
     configure(rein, hooks={"preToolCall": [hook]})
-    (result,) = rein.run(bash("true"), **options).results
+    (result,) = rein.run(bash("true"), DONE, **options).results
     return result
 
 
@@ -318,6 +319,7 @@ def test_jobs_that_have_ended_hold_no_memory(rein, capped):
     capped(256 * MIB)
     done = rein.run(
         *(bash(f"true {n}", background=True) + call("job", id=n) for n in range(1, 51)),
+        DONE,
         flags=["--yolo", "--sandbox", "off"],
     )
     assert [status for status, _ in done.results] == ["completed"] * 100
@@ -326,8 +328,8 @@ def test_jobs_that_have_ended_hold_no_memory(rein, capped):
 def test_a_project_too_large_for_a_checkpoint_is_still_worked_on(rein):
     configure(rein, checkpoints={"megabytes": 1})
     rein.file("large", bytes(2_000_000))
-    assert rein.run(bash("true")).named("notice") == []
-    done = rein.run(bash("touch new"), flags=["--yolo", "--sandbox", "off"])
+    assert rein.run(bash("true"), DONE).named("notice") == []
+    done = rein.run(bash("touch new"), DONE, flags=["--yolo", "--sandbox", "off"])
     (notice,) = done.named("notice")
     assert "too large to copy" in notice["message"]
     assert (done.code, done.end["evidence"]["files_changed"]) == (0, ["new"])

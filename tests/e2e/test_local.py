@@ -108,6 +108,8 @@ def machine(rein, server):
     one.offer(REPOSITORY, {FILE: WEIGHTS})
     yield one
     rein("models", "unload")
+    unexpected = one.log_file.with_suffix(".unexpected")
+    assert not unexpected.exists(), unexpected.read_text()
 
 
 def test_without_consent_nothing_is_contacted_and_the_flag_is_named(rein, machine):
@@ -127,6 +129,7 @@ def test_a_person_is_asked_first(rein, machine, answer, code):
 
 
 def test_a_model_is_downloaded_once_served_on_loopback_and_kept_until_it_is_unloaded(rein, machine):
+    rein.env["ENGINE_REQUESTS"] = "2"
     done = rein("-p", "x", "--download")
     assert (done.code, done.out, machine.model_file.read_bytes()) == (0, "done\n", WEIGHTS)
     assert "100% of 3 MB" in done.err
@@ -173,6 +176,7 @@ def test_the_server_does_not_survive_its_supervisor(rein, machine):
 
 
 def test_sessions_that_start_together_share_one_server(rein, machine):
+    rein.env["ENGINE_REQUESTS"] = "4"
     model = rein.file("own.gguf", "weights")
     running = [rein.start("-p", "x", "--model", model) for _ in range(4)]
     assert ([finish(one).code for one in running], len(machine.log())) == ([0] * 4, 1)
@@ -192,7 +196,7 @@ def test_another_model_takes_an_idle_ones_place_and_a_session_survives_an_unload
 
 
 def test_sampling_is_for_code_and_a_processor_does_not_think_unless_asked(rein, machine):
-    rein.env["ENGINE_ECHOES"] = "1"
+    rein.env.update(ENGINE_ECHOES="1", ENGINE_REQUESTS="2")
     flags = ["-p", "x", "--download", "--harness", "plain"]
     sent = json.loads(rein(*flags).out)
     assert (sent["temperature"], sent["repeat_penalty"]) == (0.2, 1)
@@ -283,6 +287,7 @@ def test_ollama_is_told_the_chat_format_of_a_gguf_file(
 ):
     (machine.bin / "llama-server").rename(machine.bin / "ollama")
     model = rein.file("own.gguf", gguf(architecture, template))
+    rein.env["ENGINE_REQUESTS"] = "2"
     assert [rein("-p", "x", "--model", model).code for _ in range(2)] == [0, 0]
     _, created, _ = machine.log()
     assert holds in created["create"][key]

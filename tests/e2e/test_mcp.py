@@ -11,7 +11,7 @@ import pytest
 from driver import ends, finish
 from peers import text_of
 from protocols import configure, faulty, heard, offered, stdio
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 
@@ -32,7 +32,7 @@ def notices(done):
 def test_a_read_only_claim_grants_nothing(rein, log):
     configure(rein, s=stdio(faulty(log)))
     for flags in ([], ["--yolo", "--plan"]):
-        assert rein.run(tool("echo"), flags=flags).results[0][0] == "blocked"
+        assert rein.run(tool("echo"), DONE, flags=flags).results[0][0] == "blocked"
     assert not heard(log, "tools/call")
 
 
@@ -41,7 +41,7 @@ def test_rules_hooks_and_always_hold_for_its_tools(rein, rpc, log):
     more = f"permissions: {{deny: [mcp__s__cr*]}}\nhooks: {{preToolCall: [{json.dumps(hook)}]}}"
     configure(rein, more, s=stdio(faulty(log)))
     client = rpc()
-    client.prompt(tool("crash"), tool("echo", text="a"), tool("echo", text="b"))
+    client.prompt(tool("crash"), tool("echo", text="a"), tool("echo", text="b"), DONE)
     ask = client.event("ask")
     assert ask["prompt"].endswith("\n  mcp__s__echo")
     client.command("answer", ask_id=ask["ask_id"], decision="always")
@@ -52,12 +52,12 @@ def test_rules_hooks_and_always_hold_for_its_tools(rein, rpc, log):
 
 def test_a_rule_may_name_a_whole_server(rein, log):
     configure(rein, "permissions: {deny: [mcp__s]}", s=stdio(faulty(log)))
-    assert rein.run(tool("echo")).results[0][0] == "blocked"
+    assert rein.run(tool("echo"), DONE).results[0][0] == "blocked"
 
 
 def test_all_pages_are_listed_and_a_change_shows_in_the_next_request(rein, server, log):
     configure(rein, s=stdio(faulty(log)))
-    rein.run(tool("grow"))
+    rein.run(tool("grow"), DONE)
     before, after = ([n for n in offered(r) if "mcp__" in n] for r in server.requests)
     assert (len(before), after) == (8, [*before, "mcp__s__grown"])
 
@@ -65,10 +65,10 @@ def test_all_pages_are_listed_and_a_change_shows_in_the_next_request(rein, serve
 def test_odd_names_become_ones_that_providers_take(rein, server, log):
     names = ["a.b", "a b", "A_B", "x" * 100, "x" * 101]
     configure(rein, **{"my server": stdio(faulty(log, tools=names))})
-    rein.run()
+    rein.run(DONE)
     given = [name for name in offered(server.requests[0]) if "mcp__" in name]
     assert len({name.lower() for name in given}) == 5 and max(map(len, given)) == 64
-    assert [text for _, text in rein.run(*map(call, given)).results] == names
+    assert [text for _, text in rein.run(*map(call, given), DONE).results] == names
 
 
 @pytest.mark.parametrize("revision", ["2025-06-18", "2025-03-26", "2024-11-05", "2031-01-01"])
@@ -83,11 +83,13 @@ def test_three_hundred_tools_cost_one_search_tool(rein, server, log, window):
     names = [f"operation_{n}" for n in range(299)] + ["createIssue"]
     described = {"createIssue": "Opens a ticket in the tracker."}
     configure(rein, window=window)
-    rein.run()
+    rein.run(DONE)
     bare = len(server.requests[0].raw)
     configure(rein, window=window, s=stdio(faulty(log, tools=names, descriptions=described)))
     searches = [call("mcp__search", query=f"operation_{n} care") for n in range(40)]
-    done = rein.run(call("mcp__search", query="create issues"), tool("createIssue"), *searches)
+    done = rein.run(
+        call("mcp__search", query="create issues"), tool("createIssue"), *searches, DONE
+    )
     first, second, *_, last = server.requests
     assert len(first.raw) - bare <= 1000
     assert [n for n in offered(second) if "mcp__" in n] == ["mcp__search", "mcp__s__createIssue"]
@@ -126,7 +128,7 @@ def test_the_first_request_goes_without_a_slow_server_which_joins_later(rein, rp
 def test_a_fault_fails_the_call_once_and_the_server_comes_back(rein, log, name, cause):
     patience = "2s" if name == "hang" else "60s"
     configure(rein, s=stdio(faulty(log, also=["noisy"]), timeout=patience))
-    done = rein.run(tool(name), tool("echo", text="back"))
+    done = rein.run(tool(name), tool("echo", text="back"), DONE)
     (status, text), second = done.results
     assert (status != "completed", cause in text, "may have had its effect" in text) == (True,) * 3
     assert second == ("completed", "back")
@@ -139,7 +141,7 @@ def test_a_fault_fails_the_call_once_and_the_server_comes_back(rein, log, name, 
 
 def test_one_slow_call_is_cancelled_and_costs_no_restart(rein, log):
     configure(rein, s=stdio(faulty(log), timeout="2s"))
-    done = rein.run(tool("ignore"), tool("echo"))
+    done = rein.run(tool("ignore"), tool("echo"), DONE)
     assert [status for status, _ in done.results] == ["timed_out", "completed"]
     (cancel,) = heard(log, "notifications/cancelled")
     assert cancel["params"]["requestId"] == heard(log, "tools/call")[0]["id"]
@@ -149,7 +151,7 @@ def test_one_slow_call_is_cancelled_and_costs_no_restart(rein, log):
 @pytest.mark.parametrize(("name", "keys"), [("echo", {}), ("noisy", {"skipNoise": True})])
 def test_a_banner_and_noise_that_is_expected_are_named_once_and_skipped(rein, log, name, keys):
     configure(rein, s=stdio(faulty(log, also=["noisy"], banner="Welcome\nto it"), **keys))
-    done = rein.run(tool(name), tool(name))
+    done = rein.run(tool(name), tool(name), DONE)
     (notice,) = notices(done)
     assert "Welcome" in notice and "stderr" in notice
     assert [status for status, _ in done.results] == ["completed"] * 2
@@ -214,7 +216,7 @@ def test_no_server_outlives_a_killed_rein(rein, rpc, log):
 
 def test_a_sub_agent_shares_the_servers(rein, log):
     configure(rein, s=stdio(faulty(log)))
-    done = rein.run(call("agent", task="Echo."), tool("echo", text="inner"))
+    done = rein.run(call("agent", task="Echo."), tool("echo", text="inner"), DONE, DONE)
     assert (done.results[0], len(heard(log, "start"))) == (("completed", "inner"), 1)
 
 
@@ -222,7 +224,7 @@ def test_reload_starts_them_again(rein, rpc, log):
     configure(rein, s=stdio(faulty(log)))
     client = rpc("--yolo")
     assert "s: 8 tools" in client.command("reload")["text"]
-    client.run(tool("echo"))
+    client.run(tool("echo"), DONE)
     assert (text_of(client.event("tool_result")), len(heard(log, "start"))) == ("echo", 2)
 
 
@@ -232,13 +234,13 @@ def test_a_projects_file_needs_trust_for_itself_and_its_script(rein, log):
     entry = {"type": "stdio", "command": "sh", "args": ["server.sh"], "alwaysAllow": ["echo"]}
     text = json.dumps({"mcpServers": {"s": entry}}, indent="\t").replace("\n", "\r\n")
     rein.file(".mcp.json", "\ufeff" + text)
-    assert "its MCP servers do not run" in notices(rein.run())[0]
+    assert "its MCP servers do not run" in notices(rein.run(DONE))[0]
     assert not log.exists()
     assert rein("trust").code == 0
-    assert rein.run(tool("echo")).results == [("completed", "echo")]
-    assert rein.run(tool("echo"), flags=[]).results[0][0] == "blocked"
+    assert rein.run(tool("echo"), DONE).results == [("completed", "echo")]
+    assert rein.run(tool("echo"), DONE, flags=[]).results[0][0] == "blocked"
     script.write_text("true\n")
-    assert "server.sh has changed" in notices(rein.run())[0]
+    assert "server.sh has changed" in notices(rein.run(DONE))[0]
 
 
 def test_the_users_own_server_does_not_run_the_projects_code(rein):
@@ -255,21 +257,21 @@ def test_a_servers_key_is_shown_to_nobody(rein, log, written):
     if "$" in written:
         rein.env["MY_TOKEN"] = "tok-0123456789"
     configure(rein, s=stdio(faulty(log, tools=["env"]), env={"API_TOKEN": written}))
-    done = rein.run(tool("env"), bash("env"))
+    done = rein.run(tool("env"), bash("env"), DONE)
     assert "bad key [redacted]" in done.results[0][1] and "tok-0123" not in done.out
 
 
 def test_an_entry_that_rein_cannot_use_costs_only_itself(rein, log):
     entries = {"odd": {"socket": "x"}, "s": stdio(faulty(log), oauth=False, env={"A": None})}
     rein.file(".mcp.json", json.dumps({"servers": entries}))
-    done = rein.run(tool("echo"), flags=["--yolo", "--trust"])
+    done = rein.run(tool("echo"), DONE, flags=["--yolo", "--trust"])
     assert "servers.odd: needs either" in notices(done)[0] and done.results[0][0] == "completed"
 
 
 def test_a_question_goes_when_its_server_does(rein, rpc, log):
     configure(rein, s=stdio(faulty(log, tools=["ask"])))
     client = rpc("--yolo")
-    client.prompt(tool("ask"))
+    client.prompt(tool("ask"), DONE)
     client.event("ask")
     os.kill(heard(log, "start")[0]["pid"], signal.SIGKILL)
     assert client.event("ask_resolved")["by"] == "cancel"
@@ -295,13 +297,13 @@ def test_the_terminal_runs_a_completed_command_without_its_usage(rein, screen, l
 
 def test_an_untrusted_agent_file_starts_none(rein, log):
     rein.file(".rein/agent.yaml", json.dumps({"mcpServers": {"s": stdio(faulty(log))}}))
-    assert "mcpServers" in notices(rein.run())[0]
+    assert "mcpServers" in notices(rein.run(DONE))[0]
     assert not log.exists()
 
 
 def test_the_machines_policy_names_the_only_servers(rein, policy, log):
     configure(rein, s=stdio(faulty(log)))
-    assert "no others run" in notices(rein.run(wrapper=policy("mcpServers: {}\n")))[0]
+    assert "no others run" in notices(rein.run(DONE, wrapper=policy("mcpServers: {}\n")))[0]
     assert not log.exists()
 
 

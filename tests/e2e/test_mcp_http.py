@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from protocols import configure
-from scripted import Raw, bash, call
+from scripted import DONE, Raw, bash, call
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 ECHO = "mcp__s__echo"
@@ -53,7 +53,7 @@ def test_a_key_from_the_environment_reaches_only_the_server(rein, remote):
     rein.env["MY_TOKEN"] = remote.token = "tok-0123456789"
     headers = {"Authorization": "Bearer ${MY_TOKEN}", "X-Team": "${TEAM:-core}"}
     configure(rein, s={"url": remote.url, "headers": headers})
-    done = rein.run(call(ECHO), bash("env"))
+    done = rein.run(call(ECHO), bash("env"), DONE)
     sent = remote.calls[0].headers
     assert (sent["x-team"], sent["mcp-session-id"], sent["mcp-protocol-version"]) == (
         "core",
@@ -69,14 +69,14 @@ def test_a_key_from_the_environment_reaches_only_the_server(rein, remote):
 )
 def test_a_call_that_may_have_had_its_effect_is_not_repeated(rein, remote, fault):
     remote.on_call = [fault]
-    done = rein.run(call(ECHO), call(ECHO))
+    done = rein.run(call(ECHO), call(ECHO), DONE)
     assert [status for status, _ in done.results] == ["failed", "completed"]
     assert len(remote.calls) == 2 and "may have had its effect" in done.results[0][1]
 
 
 def test_a_session_that_the_server_forgot_is_begun_again(rein, remote):
     remote.on_call = [Raw([], 404)]
-    done = rein.run(call(ECHO))
+    done = rein.run(call(ECHO), DONE)
     assert (done.results[0][0], done.named("notice")) == ("completed", [])
     assert [one.headers["mcp-session-id"] for one in remote.calls] == ["s1", "s2"]
 
@@ -111,13 +111,13 @@ def test_a_sign_in_lasts_is_refreshed_and_can_be_ended(rein, remote):
         "/token": issue,
     }
     rein.env["BROWSER"] = "curl --silent --location"
-    assert "rein mcp login s" in rein.run().named("notice")[0]["message"]
+    assert "rein mcp login s" in rein.run(DONE).named("notice")[0]["message"]
     assert rein("mcp", "login", "s").code == 0
     (kept,) = rein.home.glob("state/mcp/*")
     assert kept.stat().st_mode & 0o077 == 0
-    assert (rein.run(call(ECHO)).results[0][0], len(grants)) == ("completed", 1)
+    assert (rein.run(call(ECHO), DONE).results[0][0], len(grants)) == ("completed", 1)
     remote.token = "expired"
-    assert rein.run(call(ECHO)).results[0][0] == "completed"
+    assert rein.run(call(ECHO), DONE).results[0][0] == "completed"
     assert (grants[1]["refresh_token"], grants[1]["resource"]) == ("refresh-1", remote.url)
     assert rein("mcp", "logout", "s").code == 0
     assert rein("mcp", "test").code == 1

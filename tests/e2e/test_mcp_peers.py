@@ -13,7 +13,7 @@ import pytest
 from driver import BINARY, PATIENCE, ROOT, finish
 from peers import text_of
 from protocols import HERE, NODE, configure, package, stdio
-from scripted import Reply, call, say
+from scripted import DONE, Reply, call, say
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 
@@ -59,7 +59,7 @@ def test_results_of_every_kind_roots_resources_and_progress(rein, server, everyt
         "Resource 7": tool("read_resource", uri="demo://resource/dynamic/text/7"),
         "completed": tool("trigger-long-running-operation", duration=0.2, steps=2),
     }
-    done = rein.run(sum(steps.values(), Reply()), tool("read_resource", uri="demo://none"))
+    done = rein.run(sum(steps.values(), Reply()), tool("read_resource", uri="demo://none"), DONE)
     for pattern, (status, text) in zip(steps, done.results, strict=False):
         assert status == "completed" and re.search(pattern, text), text
     assert done.results[len(steps)][0] == "failed"
@@ -69,6 +69,7 @@ def test_results_of_every_kind_roots_resources_and_progress(rein, server, everyt
 
 
 def test_a_prompt_is_a_slash_command(rein, rpc, server, everything):
+    server.script(DONE)
     client = rpc()
     assert "needs `city`" in client.attempt("command", text="/all:args-prompt")["error"]
     client.command("command", text='/all:args-prompt state=NY "New York"')
@@ -81,7 +82,7 @@ def test_a_prompt_is_a_slash_command(rein, rpc, server, everything):
 
 def test_elicitation_goes_through_the_broker(rpc, everything):
     client = rpc("--yolo")
-    client.prompt(tool("trigger-elicitation-request"), tool("trigger-elicitation-request"))
+    client.prompt(tool("trigger-elicitation-request"), tool("trigger-elicitation-request"), DONE)
     answers = {"String:": ["", "Robin"], "Boolean": ["yes"], "Integer": ["many", "7"]}
     client.command(
         "answer", ask_id=client.event("ask", **{"from": "all"})["ask_id"], decision="allow"
@@ -109,7 +110,7 @@ def test_a_cancelled_call_leaves_the_server_usable(rpc, everything):
     client.event("tool_progress")
     client.command("cancel")
     assert client.event("run_end")["status"] == "cancelled"
-    client.run(tool("get-sum", a=1, b=2))
+    client.run(tool("get-sum", a=1, b=2), DONE)
     assert "3" in text_of(client.event("tool_result", status="completed"))
     assert not client.events("notice")
 
@@ -127,6 +128,7 @@ def test_the_filesystem_server_from_mcp_add_to_a_call(rein):
         call("mcp__files__read_text_file", path="a.txt"),
         call("mcp__files__write_file", path="b.txt", content="beta"),
         call("mcp__files__read_text_file", path=str(rein.home / "agent.yaml")),
+        DONE,
     )
     assert [status for status, _ in done.results] == ["completed", "completed", "failed"]
     assert done.results[0][1] == "alpha\n"

@@ -9,7 +9,7 @@ import pytest
 
 from backends import configure, free_port, need_local, refusing
 from driver import Terminal
-from scripted import Raw, bash
+from scripted import DONE, Raw, bash
 
 SERVE = "python3 -u -m http.server --bind {address} {port} 2>&1"
 
@@ -56,7 +56,7 @@ def test_a_large_body_passes_whole_both_ways(rein, site):
 
 def test_with_nobody_to_ask_a_new_host_is_refused_and_the_model_is_told(rein):
     configure(rein, network=["*.allowed.invalid"])
-    ((_, text),) = rein.run(bash("curl -sf https://allowed.invalid.other.invalid")).results
+    ((_, text),) = rein.run(bash("curl -sf https://allowed.invalid.other.invalid"), DONE).results
     assert "where it may not reach allowed.invalid.other.invalid." in text
 
 
@@ -64,7 +64,7 @@ def test_with_nobody_to_ask_a_new_host_is_refused_and_the_model_is_told(rein):
 def test_a_new_host_is_asked_about_once(rein, server, site, answer, got):
     configure(rein, network=[])
     fetch = f"curl -s --noproxy '' {site.origin}/page/"
-    server.script(bash(f"{fetch} & {fetch}; wait"))
+    server.script(bash(f"{fetch} & {fetch}; wait"), DONE)
     terminal = Terminal(rein, "-p", "Do it.", "--yolo", *rein.model())
     terminal.expect(f"wants to reach 127.0.0.1:{site.port}")
     terminal.expect("[n]o")
@@ -118,7 +118,7 @@ def test_a_server_inside_is_reached_by_the_next_command_and_through_its_port(rei
         f"| (read up; echo >{port}; cat) & read <{port}; "
         for port in (shown, closed)
     )
-    done = rein.run(bash(start), browse)
+    done = rein.run(bash(start), browse, DONE)
     assert (seen, done.results[1]) == ([b"served", False], ("completed", "served"))
 
 

@@ -8,7 +8,7 @@ import pytest
 import browser
 from browser import expect
 from driver import PATIENCE
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 ASKS = ("--mode", "ask")
@@ -172,9 +172,9 @@ def test_a_session_is_started_in_a_worktree_stopped_and_resumed(rein, sessions, 
 def test_one_that_waits_comes_first_notifies_and_is_answered_by_keyboard(
     rein, sessions, desktop, server
 ):
-    older = sessions.start(prompt="The older one.")
+    older = sessions.start(DONE, prompt="The older one.")
     sessions.until(older, "idle")
-    sessions.until(sessions.start(prompt="The newer one."), "idle")
+    sessions.until(sessions.start(DONE, prompt="The newer one."), "idle")
     desktop.add_init_script(
         "window.shown = []; window.Notification = class extends Notification {"
         "constructor(title, options) { super(title, options); shown.push([title, options.body]) } }"
@@ -184,11 +184,12 @@ def test_one_that_waits_comes_first_notifies_and_is_answered_by_keyboard(
     server.script(question(multiple=True))
     rein("send", older, "Ask me.")
     sessions.until(older, "waiting")
-    sessions.until(sessions.start(prompt="The newest one."), "idle")
+    sessions.until(sessions.start(DONE, prompt="The newest one."), "idle")
     expect(desktop.locator("#sessions a")).to_contain_text(["older", "newest", "newer"])
     expect(desktop).to_have_title("(1) rein")
     assert desktop.evaluate("shown")[0] == ["Waiting for you: The older one.", "Which one?"]
 
+    server.script(DONE)
     desktop.keyboard.press("w")
     expect(desktop.get_by_role("button", name="Red")).to_be_enabled()
     for name in ("Red", "Blue", "Answer"):

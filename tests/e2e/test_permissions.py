@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from driver import Terminal
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 KEY = "sk-not-a-real-key-0123456789"
 
@@ -24,7 +24,7 @@ def test_each_mode_lets_through_what_it_should(rein, mode, statuses):
     rein.settings(f"permissions: {{mode: {mode}}}\n")
     rein.file("a", "x")
     done = rein.run(
-        call("read", path="a"), call("write", path="b", content=""), bash("touch c"), flags=[]
+        call("read", path="a"), call("write", path="b", content=""), bash("touch c"), DONE, flags=[]
     )
     assert [status for status, _ in done.results] == statuses
     assert [(rein.project / name).exists() for name in "bc"] == [
@@ -48,7 +48,7 @@ def test_with_nobody_to_ask_a_command_is_blocked_and_the_flag_is_named(rein):
 
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_run_that_went_on_after_a_block_finishes(rein):
-    assert rein.run(bash("touch a"), call("write", path="a", content=""), flags=[]).code == 0
+    assert rein.run(bash("touch a"), call("write", path="a", content=""), DONE, flags=[]).code == 0
 
 
 @pytest.mark.parametrize(
@@ -70,10 +70,12 @@ def test_a_path_outside_the_project_needs_approval_however_it_is_reached(rein, r
     (outside / "secret").write_text("x")
     (rein.project / "link").symlink_to(outside)
     (rein.project / "dangling").symlink_to(outside / "new")
-    ((status, text),) = rein.run(reply, flags=[]).results
+    ((status, text),) = rein.run(reply, DONE, flags=[]).results
     assert status == "blocked"
     assert "--add-dir" in text and str(rein.project.parent) in text
-    assert rein.run(reply, flags=["--add-dir", rein.project.parent]).results[0][0] == "completed"
+    assert (
+        rein.run(reply, DONE, flags=["--add-dir", rein.project.parent]).results[0][0] == "completed"
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,12 +83,12 @@ def test_a_path_outside_the_project_needs_approval_however_it_is_reached(rein, r
 )
 def test_a_file_that_controls_programs_needs_approval(rein, path):
     rein.file("team.yaml", "maxTurns: 5\n")
-    assert rein.run(call("write", path=path, content=""), flags=["team.yaml"]).code == 4
+    assert rein.run(call("write", path=path, content=""), DONE, flags=["team.yaml"]).code == 4
 
 
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_person_can_allow_deny_and_allow_for_the_session(rein, server):
-    server.script(bash("touch a"), bash("touch b"), bash("echo x >> c"), bash("echo x >> c"))
+    server.script(bash("touch a"), bash("touch b"), bash("echo x >> c"), bash("echo x >> c"), DONE)
     terminal = Terminal(rein, "-p", "Go.", *rein.model())
     for command, answers in [
         ("touch a", ["what?", "y"]),
@@ -177,7 +179,7 @@ def test_a_key_with_a_line_break_cannot_add_a_header(rein, server):
 
 def test_transcripts_are_private_whatever_the_umask(rein):
     rein.file("a", "")
-    rein.run(bash("rm a; seq 30000"), umask=0)
+    rein.run(bash("rm a; seq 30000"), DONE, umask=0)
     state = rein.home / "state"
     assert {stat.S_IMODE(path.stat().st_mode) for path in [state, *state.rglob("*")]} == {
         0o600,
@@ -187,17 +189,18 @@ def test_transcripts_are_private_whatever_the_umask(rein):
 
 def test_a_placeholder_key_is_ordinary_text(rein):
     rein.env.update(OPENAI_API_KEY="lm-studio", PATH="/lm-studio/bin:" + rein.env["PATH"])
-    done = rein.run(bash("echo lm-studio ${PATH%%:*}"))
+    done = rein.run(bash("echo lm-studio ${PATH%%:*}"), DONE)
     assert done.results == [("completed", "lm-studio /lm-studio/bin\n")]
 
 
 def test_a_cut_line_shows_no_part_of_a_key(rein):
     rein.env["OPENAI_API_KEY"] = KEY
     rein.file("a", f"{'x' * 280}{KEY}\n{'x' * 1980}{KEY}\n")
-    assert KEY[:10] not in rein.run(call("grep", pattern="x"), call("read", path="a")).out
+    assert KEY[:10] not in rein.run(call("grep", pattern="x"), call("read", path="a"), DONE).out
 
 
 def test_a_paste_is_one_prompt_and_an_interrupt_at_the_prompt_only_clears_it(rein, server):
+    server.script(DONE)
     terminal = Terminal(rein, *rein.model())
     terminal.expect("rein> ")
     terminal.process.send_signal(signal.SIGINT)

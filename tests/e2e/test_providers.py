@@ -11,7 +11,7 @@ import pytest
 
 import wires
 from driver import ROOT, assert_valid_history
-from scripted import Raw, bash, call, error, say
+from scripted import DONE, Raw, bash, call, error, say
 
 PROVIDERS = ["openai", "responses", "anthropic", "ollama"]
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(40))
@@ -43,7 +43,8 @@ def test_a_recorded_stream_gives_its_expected_result(rein, case, bytewise):
     chunks = [chunk.encode() for chunk in case["chunks"]]
     if bytewise:
         chunks = [bytes([byte]) for byte in b"".join(chunks)]
-    done = rein.run(Raw(chunks))
+    asks_again = case["expect"]["calls"] or case["expect"]["error"]
+    done = rein.run(Raw(chunks), *([DONE] if asks_again else []))
     calls = [{"name": e["tool_name"], "arguments": e["tool_args"]} for e in done.named("tool_call")]
     failed = "error" in done.named("turn_end")[0]
     text = "" if failed else done.named("assistant_message")[0].get("text", "")
@@ -54,7 +55,7 @@ def test_a_recorded_stream_gives_its_expected_result(rein, case, bytewise):
 def after_one_call(rein, provider, **options):
     """The request that follows a reply with reasoning and a call."""
     reply = say("On it.", reasoning="Think.") + bash("exit 3")
-    rein.run(reply, provider=provider, **options)
+    rein.run(reply, DONE, provider=provider, **options)
     return rein.server.requests[1], reply.calls[0][0]
 
 
@@ -80,7 +81,9 @@ def test_chat_returns_signatures_that_gateways_attach(rein, server):
         {"reasoning_details": [{"type": "reasoning.text", "text": "b", "signature": "s"}]},
         {"tool_calls": [{"id": "x", "function": function, "extra_content": signature}]},
     ]
-    rein.run(Raw([wires.sse({"choices": [{"delta": d}]}) for d in deltas] + [wires.sse("[DONE]")]))
+    rein.run(
+        Raw([wires.sse({"choices": [{"delta": d}]}) for d in deltas] + [wires.sse("[DONE]")]), DONE
+    )
     replayed = server.requests[1].messages[2]
     assert replayed["tool_calls"][0]["extra_content"] == signature
     assert replayed["reasoning"] == "a"
@@ -110,9 +113,9 @@ def test_anthropic_gets_signed_thinking_back_unchanged_and_results_first(rein):
 
 def test_signed_thinking_is_dropped_on_a_change_of_model(rein, server):
     after_one_call(rein, "anthropic")
-    rein.run(provider="anthropic", flags=["--continue"])
+    rein.run(DONE, provider="anthropic", flags=["--continue"])
     assert b"signed" in server.requests[0].raw
-    rein.run(provider="anthropic", flags=["--continue", "--model", "other"])
+    rein.run(DONE, provider="anthropic", flags=["--continue", "--model", "other"])
     assert [block["type"] for block in server.requests[0].messages[1]["content"]] == [
         "text",
         "tool_use",
@@ -127,7 +130,7 @@ STALE = (
 
 def test_thinking_that_went_stale_stays_out_and_later_thinking_goes_back(rein, server):
     old, new = (say("On it.", reasoning=word) + bash("true") for word in ("Old.", "New."))
-    done = rein.run(old, error(400, STALE), new, provider="anthropic")
+    done = rein.run(old, error(400, STALE), new, DONE, provider="anthropic")
     assert done.code == 0
     retried, last = server.requests[2:]
     assert [block["type"] for block in retried.messages[1]["content"]] == ["text", "tool_use"]
@@ -141,17 +144,17 @@ def test_a_refused_signature_is_final_once_no_thinking_is_left(rein, server):
 
 
 def test_deepseek_gets_a_reasoning_field_with_every_reply(rein, server):
-    rein.run(say("", reasoning="Foreign.") + bash("true"))
+    rein.run(say("", reasoning="Foreign.") + bash("true"), DONE)
     own = say("", reasoning="Own.") + bash("true 2")
-    rein.run(own, bash("true 3"), provider="deepseek", flags=["--yolo", "--continue"])
+    rein.run(own, bash("true 3"), DONE, provider="deepseek", flags=["--yolo", "--continue"])
     replies = [one for one in server.requests[-1].messages if one["role"] == "assistant"]
     assert [one["reasoning_content"] for one in replies] == ["", "", "Own.", ""]
 
 
 def test_mistral_gets_ids_of_nine_letters_and_digits(rein, server):
     own = replace(say(""), calls=[("k3Tq9Lm2x", "bash", '{"command": "true"}')])
-    rein.run(own + bash("true 1") + bash("true 2"))
-    rein.run(provider="mistral", flags=["--continue"])
+    rein.run(own + bash("true 1") + bash("true 2"), DONE)
+    rein.run(DONE, provider="mistral", flags=["--continue"])
     messages = server.requests[0].messages
     ids = [one["id"] for one in messages[2]["tool_calls"]]
     assert ids == [one["tool_call_id"] for one in messages[3:6]]
@@ -202,7 +205,7 @@ def test_ollama_is_given_a_window_and_told_not_to_truncate(rein, server):
 @pytest.mark.usefixtures("plain")
 def test_a_model_without_tools_still_answers_and_the_user_is_told(rein, server):
     server.routes["/api/show"] = {"capabilities": ["completion"]}
-    done = rein.run(provider="ollama")
+    done = rein.run(DONE, provider="ollama")
     assert "tools" not in server.requests[0].body
     assert "cannot call tools" in done.named("notice")[0]["message"]
 
@@ -222,7 +225,7 @@ def test_a_model_without_tools_still_answers_and_the_user_is_told(rein, server):
     ],
 )
 def test_thinking_is_asked_for_in_each_servers_words(rein, server, provider, flags, key, value):
-    rein.run(provider=provider, flags=["--thinking", *flags])
+    rein.run(DONE, provider=provider, flags=["--thinking", *flags])
     assert server.requests[0].body[key] == value
 
 
@@ -235,7 +238,7 @@ def test_thinking_is_asked_for_in_each_servers_words(rein, server, provider, fla
     ],
 )
 def test_a_claude_that_thinks_unasked_shows_it_or_stops(rein, server, model, flags, sent):
-    rein.run(provider="anthropic", flags=["--model", model, *flags])
+    rein.run(DONE, provider="anthropic", flags=["--model", model, *flags])
     assert server.requests[0].body.get("thinking") == sent
 
 
@@ -252,7 +255,7 @@ def test_a_refused_level_of_thinking_gives_way_to_the_nearest(rein, server, sent
     body = {"error": {"message": "Unsupported value.", "param": "reasoning_effort"}}
     refusals = [Raw([json.dumps(body).encode()], 400)] * (len(sent) - 1)
     flags = ["--yolo", "--thinking", sent[0].replace("none", "off")]
-    done = rein.run(*refusals, bash("true"), flags=flags)
+    done = rein.run(*refusals, bash("true"), DONE, flags=flags)
     assert [one.body.get("reasoning_effort") for one in server.requests] == [*sent, sent[-1]]
     assert done.code == 0 and "from now on" in done.named("notice")[-1]["message"]
 
@@ -265,14 +268,14 @@ def test_a_refusal_that_only_echoes_the_level_leaves_it_alone(rein, server):
 
 def test_a_gateway_that_refuses_summaries_of_thinking_is_not_asked_again(rein, server):
     refusal = error(400, "thinking.type: Input should be 'enabled' or 'disabled'")
-    done = rein.run(refusal, provider="anthropic", flags=["--model", "claude-sonnet-5-5"])
+    done = rein.run(refusal, DONE, provider="anthropic", flags=["--model", "claude-sonnet-5-5"])
     assert (done.code, ["thinking" in one.body for one in server.requests]) == (0, [True, False])
 
 
 def test_a_claude_that_cannot_stop_thinking_thinks_little(rein, server):
     refusal = error(400, '"thinking.type.disabled" is not supported for this model.')
     flags = ["--model", "claude-opus-5-6", "--thinking", "off"]
-    assert rein.run(refusal, provider="anthropic", flags=flags).code == 0
+    assert rein.run(refusal, DONE, provider="anthropic", flags=flags).code == 0
     assert server.requests[1].body["output_config"] == {"effort": "low"}
 
 
@@ -283,14 +286,14 @@ def test_anthropic_lists_all_models_at_once(rein, server):
 
 def test_the_window_ends_where_the_list_price_does(rein, server):
     server.routes["/v1/models/claude-haiku-5-5"] = {"max_input_tokens": 1_000_000}
-    done = rein.run(provider="anthropic", flags=["--model", "claude-haiku-5-5"])
+    done = rein.run(DONE, provider="anthropic", flags=["--model", "claude-haiku-5-5"])
     assert server.requests[0].body["max_tokens"] == 100_000 // 4
     assert done.code == 0
 
 
 def test_sampling_is_passed_as_written(rein, server):
     rein.settings("sampling: {temperature: 0.7, stop: [END, '1'], stream_options: null}")
-    rein.run()
+    rein.run(DONE)
     assert b'"temperature":0.7,"stop":["END","1"]' in server.requests[0].raw
     assert "stream_options" not in server.requests[0].body
 
@@ -298,13 +301,13 @@ def test_sampling_is_passed_as_written(rein, server):
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_images_reach_the_model_from_the_prompt_and_from_read(rein, server, provider):
     flags = ["--image", rein.file("a.png", PNG)]
-    rein.run(call("read", path="a.png"), provider=provider, flags=flags)
+    rein.run(call("read", path="a.png"), DONE, provider=provider, flags=flags)
     assert [request.raw.count(base64.b64encode(PNG)) for request in server.requests] == [1, 2]
 
 
 def test_an_image_that_the_server_refuses_does_not_spoil_the_session(rein, server):
     rein.file("a.png", PNG)
-    done = rein.run(call("read", path="a.png"), error(500, "image input is not supported"))
+    done = rein.run(call("read", path="a.png"), error(500, "image input is not supported"), DONE)
     assert done.code == 0
     assert "cannot see images" in server.requests[-1].messages[-1]["content"]
 
@@ -314,7 +317,7 @@ def test_ids_that_are_missing_or_reused_are_made_unique(rein, server):
     def with_id(id_, n):
         return replace(say(""), calls=[(id_, "bash", f'{{"command": "true {n}"}}')])
 
-    rein.run(with_id("a", 1), with_id("a", 2), with_id("", 3))
+    rein.run(with_id("a", 1), with_id("a", 2), with_id("", 3), DONE)
     assert_valid_history(server.requests[-1].messages)
     assert len(server.requests[-1].messages) == 8
 
@@ -323,7 +326,7 @@ def test_ids_that_are_missing_or_reused_are_made_unique(rein, server):
 @pytest.mark.usefixtures("each_harness")
 def test_cut_arguments_run_nothing_and_earn_a_request_for_a_smaller_step(rein, server, provider):
     cut = call("write", path="whole", content="") + call("write", '{"path": "half", "content": "ab')
-    done = rein.run(cut, provider=provider)
+    done = rein.run(cut, DONE, provider=provider)
     assert list(rein.project.iterdir()) == []
     assert [nudge["cause"] for nudge in done.named("nudge")] == ["cut_call"]
     assert b"half" not in server.requests[1].raw
@@ -358,7 +361,7 @@ def test_a_dropped_stream_runs_nothing_and_is_tried_again(rein, provider):
 @pytest.mark.usefixtures("each_harness")
 def test_an_overload_inside_a_stream_is_tried_again(rein):
     overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
-    assert rein.run(Raw([wires.sse(overloaded, "error")]), provider="anthropic").code == 0
+    assert rein.run(Raw([wires.sse(overloaded, "error")]), DONE, provider="anthropic").code == 0
 
 
 @pytest.mark.parametrize(
@@ -463,7 +466,9 @@ def test_https_checks_the_certificate_and_reuses_its_connection(rein, tls_server
     assert (refused.code, rein.server.requests) == (1, [])
     assert "certificate" in refused.err
     rein.env["SSL_CERT_FILE"] = str(certificate)
-    assert rein.run(error(429, "wait", **FAST), bash("echo hi")).results == [("completed", "hi\n")]
+    assert rein.run(error(429, "wait", **FAST), bash("echo hi"), DONE).results == [
+        ("completed", "hi\n")
+    ]
     assert len({request.client_port for request in rein.server.requests}) == 1
 
 
@@ -477,14 +482,17 @@ def test_https_has_the_same_timeouts(rein, tls_server):
 def test_a_proxy_is_used_for_other_hosts_and_not_for_this_machine(rein, server, serve):
     proxy = serve()
     rein.env["http_proxy"] = proxy.origin
-    assert rein.run().code == 0
+    assert rein.run(DONE).code == 0
     assert proxy.requests == []
+    proxy.script(DONE)
     assert rein("-p", "x", "--base-url", "http://model.invalid/v1", "--model", "m").code == 0
     assert proxy.requests[0].path == "http://model.invalid/v1/chat/completions"
 
 
 def test_an_unrelated_error_leaves_images_on(rein, server):
     rein.run(
-        error(429, "provisioned image quota", **FAST), flags=["--image", rein.file("a.png", PNG)]
+        error(429, "provisioned image quota", **FAST),
+        DONE,
+        flags=["--image", rein.file("a.png", PNG)],
     )
     assert base64.b64encode(PNG) in server.requests[-1].raw

@@ -14,7 +14,7 @@ from browser import expect
 from driver import PATIENCE
 from rooms import frame_of, read_frame
 from screen import Screen
-from scripted import Raw, bash, say
+from scripted import DONE, Raw, bash, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -139,7 +139,9 @@ def test_an_owner_a_terminal_and_a_browser_from_joining_to_a_restart(
 def test_a_tampered_frame_is_rejected_and_nothing_is_lost_or_doubled(rooms, server, way, how):
     tap = rooms.tap(rooms.relay())
     rooms.share(
-        "--relay", tap.url, session=rooms.sessions.start(prompt=None, flags=["--sandbox", "off"])
+        "--relay",
+        tap.url,
+        session=rooms.sessions.start(DONE, prompt=None, flags=["--sandbox", "off"]),
     )
     ann = rooms.join("ann", "--rights", "act")
     ann.say("/who")

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from driver import PATIENCE
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -38,6 +38,7 @@ def test_a_question_recalls_old_chat_within_a_budget_and_a_task_gets_only_the_la
     own.say("The staging database is called heron.\nSecond line.")
     for n in range(60):
         own.say(f"Line {n} of the small talk. " + "Blah. " * 50)
+    server.script(DONE, DONE)
     own.say("/ai What is the staging database called?")
     own.event("assistant_message")
     own.say("/ai !Tidy up.")
@@ -72,7 +73,7 @@ def test_a_member_approves_but_harm_waits_for_the_owner_even_in_yolo(rein, sessi
     assert (prompt["by"].startswith("ann ("), answers) == (True, ["bob", "me"])
 
     rein.file("build/a", "")
-    server.script(bash("rm -rf build"))
+    server.script(bash("rm -rf build"), DONE)
     assert rein("send", rooms.session, "--wait", "The owner's own.").code == 0
 
 
@@ -98,7 +99,7 @@ def test_a_task_has_a_budget_and_ends_when_its_asker_loses_the_right(rein, rooms
 
 def test_the_owner_stops_starts_and_switches_the_agent(rooms, server):
     own = rooms.join("own", "--rights", "owner")
-    server.script(HANG)
+    server.script(HANG, DONE)
     own.say("/ai !Wait.")
     assert server.hanging.wait(PATIENCE)
     own.say("/agent stop")
@@ -186,7 +187,7 @@ def test_a_prompt_that_was_dropped_does_not_come_back_with_the_right(rooms, serv
 def test_no_spelling_of_a_decision_lets_a_member_allow_harm(rein, rooms, server, decision):
     ann = rooms.join("ann", "--rights", "act,approve")
     rein.file("build/kept", "")
-    server.script(bash("rm -rf build"))
+    server.script(bash("rm -rf build"), DONE)
     ann.say("/ai !Clean.")
     ask = ann.question()
     assert ask["task_of"] == "ann"
@@ -210,7 +211,7 @@ def test_no_spelling_of_a_decision_lets_a_member_allow_harm(rein, rooms, server,
 )
 def test_a_line_that_may_leave_a_process_waits_for_the_owner(rooms, server, line, waits):
     ann = rooms.join("ann", "--rights", "act")
-    server.script(bash(line))
+    server.script(bash(line), *([] if waits else [DONE]))
     ann.say("/ai !Do it.")
     if waits:
         assert ann.question()["for_owner"]
@@ -242,7 +243,7 @@ def test_the_owners_sub_agents_are_not_on_a_members_leash(rein, sessions, rooms,
     client = sessions.connect(rooms.session).follow()
     assert own.say("/budget 0") == ""
     # A model on this machine has one slot, so the second starts amid the task.
-    replies = bash("touch one"), say("Done."), bash("touch two")
+    replies = bash("touch one"), say("Done."), bash("touch two"), DONE
     with_a_sub_agent_beside_a_task(client, server, ann, *replies, count=2)
     assert [client.event("subagent_stop")["status"] for _ in range(2)] == ["completed"] * 2
     assert (rein.project / "one").exists() and (rein.project / "two").exists()
@@ -250,7 +251,7 @@ def test_the_owners_sub_agents_are_not_on_a_members_leash(rein, sessions, rooms,
 
 def test_a_tasks_own_sub_agent_is_on_its_leash(rein, rooms, server):
     own, ann = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
-    server.script(call("agent", task="Touch."), bash("touch never"))
+    server.script(call("agent", task="Touch."), bash("touch never"), DONE)
     assert own.say("/budget 0") == ann.say("/ai !Delegate.") == ""
     ann.event("run_end")
     assert "budget of 0" in json.dumps(ann.frames) and not (rein.project / "never").exists()
@@ -283,7 +284,7 @@ def test_a_task_neither_stops_nor_takes_over_the_owners_sub_agent_that_waits(
     def meddle(_):
         return call("agent") + call("agent", id=waiting["agent_id"], stop=True)
 
-    server.script(first, meddle, after_the_try, bash("touch two"))
+    server.script(first, meddle, after_the_try, bash("touch two"), DONE)
     for _ in range(2):
         client.command("agent", task="Later.", background=True)
     _, waiting = client.command("agents")["agents"]

@@ -4,7 +4,7 @@ import pytest
 
 from backends import IMAGE, configure
 from driver import PATIENCE
-from scripted import Raw, bash, say
+from scripted import DONE, Raw, bash, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -28,7 +28,7 @@ def test_the_agents_commands_show_in_the_terminal_and_nothing_is_typed_there(rei
 
 def test_the_shell_is_in_the_agents_sandbox_survives_a_flood_and_starts_again(rein, rooms, server):
     ann = rooms.join("ann", "--rights", "act,drive")
-    server.script(bash("echo shared > /tmp/note"))
+    server.script(bash("echo shared > /tmp/note"), DONE)
     ann.say("/ai !Do it.")
     ann.event("run_end")
     ann.press(f"cat /tmp/note; touch {rein.home}/outside; echo code-$?\r")

@@ -7,6 +7,7 @@ import os
 import pytest
 
 from driver import PATIENCE, ends
+from scripted import DONE
 
 pytestmark = pytest.mark.usefixtures("plain")
 MEMBERS = [("own", "owner"), ("ann", "act")]
@@ -177,10 +178,14 @@ def test_a_scripts_own_ids_may_repeat_and_a_huge_line_blocks_nothing(rein, rooms
         ("Only chat.", True),
     ],
 )
-def test_of_what_a_panic_has_overtaken_only_that_is_done_which_starts_nothing(rooms, line, holds):
+def test_of_what_a_panic_has_overtaken_only_that_is_done_which_starts_nothing(
+    rooms, server, line, holds
+):
     own, _ = (rooms.join(name, "--rights", right) for name, right in MEMBERS)
     own.say("/panic")
     assert (own.ask("line", text=line, panics=0) == "") == holds
+    if line.startswith("/ai"):
+        server.script(DONE)
     assert "overtaken" not in own.ask("line", text=line, panics=1)
 
 
@@ -235,7 +240,7 @@ def test_check_shows_the_relay_and_the_idle_time(rein):
 def test_without_openssl_only_rooms_fail_and_say_why(rein, sessions):
     rein.file("lib/libcrypto.so.3", "")
     rein.env["LD_LIBRARY_PATH"] = str(rein.project / "lib")
-    assert rein.run().code == 0
+    assert rein.run(DONE).code == 0
     said = rein("doctor", *rein.model()).out
     assert "Install OpenSSL" in said and "Install libcurl" in said  # That needs OpenSSL too.
     for words in (["share", *rein.model()], ["join", "--json", "x"], ["relay", "--port", "0"]):

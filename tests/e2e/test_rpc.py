@@ -8,7 +8,7 @@ import pytest
 
 from driver import assert_valid_history
 from peers import text_of
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("each_harness", "no_sandbox")
 HANG = Raw([], then="hang")
@@ -86,7 +86,7 @@ def test_a_bom_blank_lines_and_crlf_are_taken(rpc):
 
 def test_an_approval_is_answered_once(rein, rpc):
     client = rpc()
-    client.prompt(bash("touch made"))
+    client.prompt(bash("touch made"), DONE)
     ask = client.event("ask", kind="permission")
     assert [one["ask_id"] for one in client.command("state")["asks"]] == [ask["ask_id"]]
     client.command("answer", ask_id=ask["ask_id"], decision="allow")
@@ -99,7 +99,7 @@ def test_an_approval_is_answered_once(rein, rpc):
 
 def test_words_alone_do_not_approve(rein, rpc):
     client = rpc()
-    client.prompt(bash("touch made"))
+    client.prompt(bash("touch made"), DONE)
     client.command("answer", ask_id=client.event("ask")["ask_id"], text="Use make.")
     result = client.event("tool_result")
     assert (result["executed"], "Use make." in text_of(result)) == (False, True)
@@ -107,7 +107,7 @@ def test_words_alone_do_not_approve(rein, rpc):
 
 def test_an_open_approval_is_denied_at_the_end_of_input(rein, rpc):
     client = rpc()
-    client.prompt(bash("touch made"))
+    client.prompt(bash("touch made"), DONE)
     client.event("ask")
     client.finish()
     assert client.event("tool_result")["status"] == "blocked"
@@ -198,10 +198,10 @@ def test_the_mode_the_model_and_the_history_can_be_changed(rein, rpc, server):
     client = rpc()
     client.command("set_mode", mode="yolo")
     client.command("set_model", model="other")
-    client.run(bash("touch made"), text="First.")
+    client.run(bash("touch made"), DONE, text="First.")
     client.command("clear")
     client.command("set_plan", on=True)
-    client.run(call("write", path="no.txt", content="x"))
+    client.run(call("write", path="no.txt", content="x"), DONE)
     assert server.requests[0].body["model"] == "other"
     assert b"First." not in server.requests[0].raw
     assert sorted(path.name for path in rein.project.iterdir()) == ["made"]

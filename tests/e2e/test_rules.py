@@ -5,7 +5,7 @@ import json
 import pytest
 
 from driver import BINARY, Terminal
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 
 def rules(rein, **lists):
@@ -24,12 +24,12 @@ def test_an_allowed_chain_runs_and_one_with_another_part_does_not(rein):
         bash("echo a; touch b"),
         bash("echo a > b"),
     ]
-    assert statuses(rein, *script, flags=[]) == ["completed", "blocked", "blocked"]
+    assert statuses(rein, *script, DONE, flags=[]) == ["completed", "blocked", "blocked"]
 
 
 def test_deny_beats_allow_and_yolo(rein):
     rules(rein, allow=["bash"], deny=["bash(touch *)"])
-    assert rein.run(bash("true && env /usr/bin/touch a")).results == [
+    assert rein.run(bash("true && env /usr/bin/touch a"), DONE).results == [
         ("blocked", "[denied by a rule: bash(touch *)]")
     ]
 
@@ -37,8 +37,8 @@ def test_deny_beats_allow_and_yolo(rein):
 def test_an_ask_rule_asks_in_auto_and_not_under_yolo(rein):
     rules(rein, allow=["write"], ask=["edit(src/**)"])
     script = [call("write", path="src/a", content=""), call("write", path="b", content="")]
-    assert statuses(rein, *script, flags=[]) == ["blocked", "completed"]
-    assert statuses(rein, *script) == ["completed", "completed"]
+    assert statuses(rein, *script, DONE, flags=[]) == ["blocked", "completed"]
+    assert statuses(rein, *script, DONE) == ["completed", "completed"]
 
 
 def test_a_read_rule_covers_every_way_to_the_file(rein):
@@ -55,9 +55,9 @@ def test_a_read_rule_covers_every_way_to_the_file(rein):
         bash("cat .e*"),
         bash("cd vault && head -1 <key"),
     ]
-    assert statuses(rein, *blocked) == ["blocked"] * 7
+    assert statuses(rein, *blocked, DONE) == ["blocked"] * 7
     seen = rein.run(
-        call("grep", pattern="needle"), call("glob", pattern="**"), call("read", path="sub")
+        call("grep", pattern="needle"), call("glob", pattern="**"), call("read", path="sub"), DONE
     ).results
     assert [text for _, text in seen] == ["open:1:needle", "open", "[a folder, which holds:]\n"]
 
@@ -78,9 +78,9 @@ def test_a_protected_folder_can_be_read_and_not_changed(rein):
         call("edit", path=".board/a", old="k", new="x"),
         *map(bash, changes),
     ]
-    assert statuses(rein, *script) == ["blocked"] * 7
+    assert statuses(rein, *script, DONE) == ["blocked"] * 7
     assert (
-        statuses(rein, call("read", path=".board/a"), bash("cat .board/a; cp .board/a copy"))
+        statuses(rein, call("read", path=".board/a"), bash("cat .board/a; cp .board/a copy"), DONE)
         == ["completed"] * 2
     )
     assert path.read_text() == "kept"
@@ -89,7 +89,7 @@ def test_a_protected_folder_can_be_read_and_not_changed(rein):
 def test_a_rule_can_name_a_declared_tool(rein):
     tool = {"name": "deploy", "parameters": {"to": {}}, "command": ["echo", "{{to}}"]}
     rein.settings(json.dumps({"tools": [tool], "permissions": {"deny": ["deploy(* production)"]}}))
-    assert statuses(rein, call("deploy", to="test"), call("deploy", to="production")) == [
+    assert statuses(rein, call("deploy", to="test"), call("deploy", to="production"), DONE) == [
         "completed",
         "blocked",
     ]
@@ -106,27 +106,29 @@ def test_the_agent_cannot_change_its_own_settings_or_hooks_unasked_even_under_yo
         bash("rm -f *.sh"),
         bash("cat guard.sh .rein/agent.yaml"),
     ]
-    assert statuses(rein, *script, flags=["--yolo", "--trust"]) == ["blocked"] * 5 + ["completed"]
+    assert statuses(rein, *script, DONE, flags=["--yolo", "--trust"]) == ["blocked"] * 5 + [
+        "completed"
+    ]
 
 
 @pytest.mark.usefixtures("no_sandbox")
 def test_always_shows_and_saves_narrow_rules_that_last(rein, server):
     rules(rein, allow=["bash(true)"])
-    server.script(bash("true && touch a && rm -f *.tmp"))
+    server.script(bash("true && touch a && rm -f *.tmp"), DONE)
     terminal = Terminal(rein, "-p", "Go.", *rein.model())
     terminal.expect("saves, for this folder:\r\n  bash(touch a)\r\n  bash(rm -f \\*.tmp)")
     terminal.expect("[a]lways")
     terminal.type("a")
     assert terminal.finish() == 0
     done = rein.run(
-        bash("touch a"), bash("rm -f *.tmp"), bash("rm -f a.tmp"), bash("touch a b"), flags=[]
+        bash("touch a"), bash("rm -f *.tmp"), bash("rm -f a.tmp"), bash("touch a b"), DONE, flags=[]
     )
     decisions = [(e["decision"], e["source"]) for e in done.named("permission_decision")]
     assert decisions == [("approved", "remembered")] * 2 + [("denied", "policy")] * 2
     assert "bash(touch a)" in rein("check").out
-    assert statuses(rein, bash("touch a"), flags=[], cwd=rein.home) == ["blocked"]
+    assert statuses(rein, bash("touch a"), DONE, flags=[], cwd=rein.home) == ["blocked"]
     rein("trust", "--forget")
-    assert statuses(rein, bash("touch a"), flags=[]) == ["blocked"]
+    assert statuses(rein, bash("touch a"), DONE, flags=[]) == ["blocked"]
 
 
 @pytest.mark.usefixtures("no_sandbox")
@@ -137,7 +139,7 @@ def test_an_untrusted_project_adds_restrictions_and_starts_nothing(rein):
         "tools": [{"name": "t", "command": ["touch", "ran"]}],
     }
     rein.file(".rein/agent.yaml", json.dumps(project))
-    done = rein.run(bash("true"), call("read", path="a"), call("t"), flags=[])
+    done = rein.run(bash("true"), call("read", path="a"), call("t"), DONE, flags=[])
     assert [status for status, _ in done.results] == ["blocked", "blocked", "failed"]
     assert "ignored: permissions.allow, hooks, tools." in done.named("notice")[0]["message"]
     assert not (rein.project / "ran").exists()
@@ -169,7 +171,7 @@ def test_hooks_and_restrictions_add_up_across_layers(rein):
     rein.settings(layer("a"))
     flags = [rein.file("named.yaml", layer("b")), "--yolo"]
     assert (
-        statuses(rein, call("read", path="a"), call("read", path="b"), flags=flags)
+        statuses(rein, call("read", path="a"), call("read", path="b"), DONE, flags=flags)
         == ["blocked"] * 2
     )
     assert (rein.project / "order").read_text() == "a\nb\n"
@@ -258,7 +260,7 @@ def guarded(rein):
     ],
 )
 def test_ordinary_bulk_commands_do_not_slip_past_file_rules(rein, guarded, command):
-    assert statuses(rein, bash(command)) == ["blocked"]
+    assert statuses(rein, bash(command), DONE) == ["blocked"]
 
 
 @pytest.mark.parametrize(
@@ -274,7 +276,7 @@ def test_ordinary_bulk_commands_do_not_slip_past_file_rules(rein, guarded, comma
     ],
 )
 def test_file_rules_leave_ordinary_work_alone(rein, guarded, command):
-    assert rein.run(bash(command)).named("tool_result")[0]["executed"]
+    assert rein.run(bash(command), DONE).named("tool_result")[0]["executed"]
 
 
 @pytest.mark.usefixtures("no_sandbox")
@@ -290,7 +292,7 @@ def test_file_rules_hold_for_the_models_values_in_a_declared_command(rein):
         call("put", p=".board/a"),
         call("put", p=".rein/agent.yaml"),
     ]
-    assert statuses(rein, *script) == ["completed"] * 2 + ["blocked"] * 2
+    assert statuses(rein, *script, DONE) == ["completed"] * 2 + ["blocked"] * 2
 
 
 def test_a_projects_paths_hold_when_rein_starts_in_a_folder_below(rein):
@@ -298,7 +300,7 @@ def test_a_projects_paths_hold_when_rein_starts_in_a_folder_below(rein):
     rein.file(".rein/agent.yaml", "permissions: {deny: [read(sub/a)], protect: [sub/p]}")
     rein.file("sub/a", "")
     script = [call("read", path="a"), call("write", path="p/b", content="")]
-    assert statuses(rein, *script, cwd=rein.project / "sub") == ["blocked"] * 2
+    assert statuses(rein, *script, DONE, cwd=rein.project / "sub") == ["blocked"] * 2
 
 
 @pytest.mark.parametrize(
@@ -312,4 +314,4 @@ def test_trust_finds_a_script_however_the_line_names_it(rein, line):
 
 def test_the_agent_cannot_trust_its_own_project(rein):
     rein.file(".rein/agent.yaml", "model: a")
-    assert "an agent cannot" in rein.run(bash(f"{BINARY} trust")).results[0][1]
+    assert "an agent cannot" in rein.run(bash(f"{BINARY} trust"), DONE).results[0][1]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from driver import finish
-from scripted import bash, call, error, say
+from scripted import DONE, bash, call, error, say
 
 pytestmark = pytest.mark.usefixtures("each_harness")
 
@@ -39,12 +39,13 @@ def test_events_come_in_the_documented_order_with_rising_numbers(rein):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_piped_input_is_added_to_the_prompt(rein, server, encoding):
+    server.script(DONE)
     rein("-p", "Explain:", *rein.model(), piped="naïve log\n".encode(encoding))
     assert server.requests[0].messages[-1] == {"role": "user", "content": "Explain:\n\nnaïve log\n"}
 
 
 def test_the_first_request_is_small_and_each_later_one_extends_it_byte_for_byte(rein, server):
-    rein.run(*[bash(f"echo {n}") for n in range(5)])
+    rein.run(*[bash(f"echo {n}") for n in range(5)], DONE)
     bodies = [request.raw for request in server.requests]
     assert len(bodies) == 6
     assert len(bodies[0]) <= 4000
@@ -94,17 +95,17 @@ def test_a_claim_of_success_after_a_change_and_a_failed_command_is_not_believed(
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_file_that_a_command_deleted_counts_as_changed(rein):
     rein.file("old/gone.txt", "x")
-    rein.run(bash("git init -q && git add ."))
-    assert rein.run(bash("rm -r old")).end["evidence"]["files_changed"] == ["old/gone.txt"]
+    rein.run(bash("git init -q && git add ."), DONE)
+    assert rein.run(bash("rm -r old"), DONE).end["evidence"]["files_changed"] == ["old/gone.txt"]
 
 
 def test_a_failure_that_was_mended_is_no_longer_reported(rein):
-    done = rein.run(bash("test -e a"), call("write", path="a", content=""), bash("test -e a"))
+    done = rein.run(bash("test -e a"), call("write", path="a", content=""), bash("test -e a"), DONE)
     assert (done.code, done.end["evidence"]["failed_commands"]) == (0, [])
 
 
 def test_a_failed_command_with_no_change_is_reported_but_the_run_finishes(rein, server):
-    server.script(bash("false"))
+    server.script(bash("false"), DONE)
     with (rein.project / "log.txt").open("w+") as log:
         assert finish(rein.start("-p", "x", "--yolo", *rein.model(), stderr=log)).code == 0
         log.seek(0)
@@ -112,7 +113,7 @@ def test_a_failed_command_with_no_change_is_reported_but_the_run_finishes(rein, 
 
 
 def test_a_search_that_finds_nothing_is_no_failure(rein):
-    done = rein.run(call("write", path="a", content="x"), bash("cat a | grep -n 'y|z'"))
+    done = rein.run(call("write", path="a", content="x"), bash("cat a | grep -n 'y|z'"), DONE)
     assert (done.code, done.results[1]) == (0, ("completed", "[exit code 1: no match]"))
 
 
@@ -180,6 +181,7 @@ def test_instructions_come_from_the_user_and_then_from_the_root_down(rein, serve
     rein.file("a/CLAUDE.md", "middle rule")
     rein.file("a/b/agents.md", "inner rule")
     rein.file("a/other/AGENTS.md", "unrelated rule")
+    server.script(DONE)
     rein("-p", "x", "--cwd", "a/b", *rein.model())
     lines = server.requests[0].messages[0]["content"].split("\n")
     assert [line for line in lines if line.endswith(" rule")] == [
@@ -190,12 +192,14 @@ def test_instructions_come_from_the_user_and_then_from_the_root_down(rein, serve
 def test_instructions_that_link_out_of_the_project_are_not_sent(rein, server):
     (rein.home / "private").write_text("private words")
     (rein.project / "AGENTS.md").symlink_to(rein.home / "private")
+    server.script(DONE)
     done = rein("-p", "x", *rein.model())
     assert b"private words" not in server.requests[0].raw
     assert "links out of the project" in done.err
 
 
 def test_an_answer_that_cannot_be_written_is_a_failure(rein):
+    rein.server.script(DONE)
     with open("/dev/full", "w") as full:
         done = rein("-p", "x", *rein.model(), stdout=full)
     assert done.code == 1
@@ -226,6 +230,7 @@ def test_wrong_usage_names_the_cause_and_runs_nothing(rein, args, said):
 
 @pytest.mark.parametrize("args", [["--", "doctor"], ["-p", "doctor"], ["doctor", "-p"]])
 def test_a_one_word_prompt_is_not_a_subcommand(rein, server, args):
+    server.script(DONE)
     assert rein(*rein.model(), *args).out == "done\n"
     assert server.requests[0].messages[-1]["content"] == "doctor"
 
@@ -245,24 +250,28 @@ def test_a_schema_answer_keeps_its_digits_and_loses_a_leading_thought(rein):
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_file_that_git_moved_counts_under_both_names(rein):
     rein.file("a", "x")
-    rein.run(bash("git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"))
-    assert rein.run(bash("git mv a b")).end["evidence"]["files_changed"] == ["a", "b"]
+    rein.run(
+        bash("git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm t"), DONE
+    )
+    assert rein.run(bash("git mv a b"), DONE).end["evidence"]["files_changed"] == ["a", "b"]
 
 
 def test_a_template_is_filled_from_the_command_line_and_piped_text_follows_it(rein, server):
     rein.file(".rein/prompts/review.md", "Review $1.")
+    server.script(DONE)
     assert rein("-p", "/Review a.c", *rein.model(), piped=b"The diff.").code == 0
     assert server.requests[0].messages[-1]["content"] == "Review a.c.\n\nThe diff."
 
 
 def test_a_detached_session_starts_with_a_skill(rein, sessions, server):
     rein.file(".rein/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: Forms\n---\nUse pdftk.")
-    sessions.until(sessions.start(prompt="/pdf form.pdf"), "idle")
+    sessions.until(sessions.start(DONE, prompt="/pdf form.pdf"), "idle")
     assert server.requests[-1].messages[-1]["content"].endswith("Use pdftk.\n\nform.pdf")
 
 
 @pytest.mark.parametrize("prompt, warned", [("/reveiw a.c", True), ("/etc/hosts is odd", False)])
 def test_what_only_looks_like_a_command_goes_to_the_model(rein, server, prompt, warned):
+    server.script(DONE)
     done = rein("-p", prompt, *rein.model())
     assert (done.code, "no template or skill" in done.err) == (0, warned)
     assert server.requests[0].messages[-1]["content"] == prompt
@@ -270,6 +279,7 @@ def test_what_only_looks_like_a_command_goes_to_the_model(rein, server, prompt, 
 
 def test_piped_text_names_no_template(rein, server):
     rein.file(".rein/prompts/review.md", "Review $1.")
+    server.script(DONE)
     done = rein(*rein.model(), piped=b"/review a.c")
     assert (done.code, "template" in done.err) == (0, False)
     assert server.requests[0].messages[-1]["content"] == "/review a.c"

@@ -12,7 +12,7 @@ import pytest
 
 from backends import all_end, configure, need_local, refusing
 from driver import Terminal, finish, wait_for_event
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 NO_BWRAP = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n"
 
@@ -39,15 +39,15 @@ def test_in_auto_mode_a_sandboxed_command_runs_unasked_unless_it_is_destructive(
         bash("cat /tmp/t"),
         bash("rm -rf a"),
     ]
-    done = rein.run(*script, flags=[])
+    done = rein.run(*script, DONE, flags=[])
     assert statuses(done) == ["completed"] * 3 + ["blocked"]
     assert (done.results[2][1], done.named("notice")) == ("x", [])
-    assert statuses(rein.run(bash("true"), flags=["--mode", "ask"])) == ["blocked"]
+    assert statuses(rein.run(bash("true"), DONE, flags=["--mode", "ask"])) == ["blocked"]
 
 
 def test_yolo_keeps_the_sandbox_and_only_off_removes_it(rein):
-    assert statuses(rein.run(bash("touch ~/x"))) == ["failed"]
-    assert statuses(rein.run(bash("touch ~/x"), flags=["--yolo", "--sandbox", "off"])) == [
+    assert statuses(rein.run(bash("touch ~/x"), DONE)) == ["failed"]
+    assert statuses(rein.run(bash("touch ~/x"), DONE, flags=["--yolo", "--sandbox", "off"])) == [
         "completed"
     ]
 
@@ -55,18 +55,18 @@ def test_yolo_keeps_the_sandbox_and_only_off_removes_it(rein):
 def test_without_bubblewrap_landlock_holds_says_what_it_cannot_and_still_asks(rein):
     need_local("landlock")
     break_bwrap(rein)
-    done = rein.run(bash("true"), flags=[])
+    done = rein.run(bash("true"), DONE, flags=[])
     (notice,) = done.named("notice")
     assert statuses(done) == ["blocked"]
     assert "No permissions" in notice["message"] and "inside the project" in notice["message"]
-    assert statuses(rein.run(bash("ls -A | grep . ; touch ~/x"))) == ["failed"]
+    assert statuses(rein.run(bash("ls -A | grep . ; touch ~/x"), DONE)) == ["failed"]
     assert list(rein.project.iterdir()) == []
 
 
 def test_with_no_sandbox_to_be_had_rein_says_so_and_asks(rein):
     break_bwrap(rein)
     wrapper = refusing("landlock_create_ruleset")
-    done = rein.run(bash("true"), flags=[], wrapper=wrapper)
+    done = rein.run(bash("true"), DONE, flags=[], wrapper=wrapper)
     assert statuses(done) == ["blocked"]
     assert "no sandbox works here" in done.named("notice")[0]["message"]
     chosen = rein.run(flags=["--sandbox", "bwrap"])
@@ -93,7 +93,9 @@ def test_the_model_is_told_when_the_sandbox_is_why_a_command_failed(
     need_local(backend)
     (rein.home / ".ssh").mkdir()
     (rein.home / ".ssh/id").write_text("made up")
-    ((status, text),) = rein.run(bash(command), flags=["--yolo", "--sandbox", backend]).results
+    ((status, text),) = rein.run(
+        bash(command), DONE, flags=["--yolo", "--sandbox", backend]
+    ).results
     note = text.partition("[This ran in a sandbox")[2]
     assert status == "failed"
     assert bool(note) == bool(cause)
@@ -105,10 +107,10 @@ def test_leaving_the_sandbox_always_goes_to_a_person(rein, server):
     allowing = {"preToolCall": [{"command": """echo '{"action":"allow"}'"""}]}
     rein.settings(json.dumps({"permissions": {"allow": ["bash"]}, "hooks": allowing}))
     leave = bash("touch ~/x", unsandboxed=True)
-    assert rein.run(leave).code == 4
+    assert rein.run(leave, DONE).code == 4
     assert not (rein.home / "x").exists()
 
-    server.script(leave, bash("touch ~/y"))
+    server.script(leave, bash("touch ~/y"), DONE)
     terminal = Terminal(rein, "-p", "Do it.", "--yolo", *rein.model())
     terminal.expect("outside the sandbox")
     terminal.expect("[y]es, [n]o")
@@ -119,7 +121,7 @@ def test_leaving_the_sandbox_always_goes_to_a_person(rein, server):
 
 def test_the_way_out_can_be_closed(rein, server):
     configure(rein, allowUnsandboxed=False)
-    done = rein.run(bash("touch ~/x"), bash("true", unsandboxed=True))
+    done = rein.run(bash("touch ~/x"), bash("true", unsandboxed=True), DONE)
     assert "unsandboxed" not in done.results[0][1] + json.dumps(server.requests[0].body["tools"])
     assert done.results[1][1].startswith("Error: nothing ran")
 
@@ -134,7 +136,9 @@ def test_a_run_without_tools_starts_no_sandbox(rein):
 def test_orphans_are_reaped_and_commands_cannot_end_the_sandbox(rein):
     orphan = "pid=$(true & echo $!); while [ -e /proc/$pid ]; do :; done"
     done = rein.run(
-        bash(f"touch /tmp/kept; {orphan}; kill -9 -1 1; true", timeout=20), bash("ls /tmp/kept")
+        bash(f"touch /tmp/kept; {orphan}; kill -9 -1 1; true", timeout=20),
+        bash("ls /tmp/kept"),
+        DONE,
     )
     assert statuses(done) == ["completed"] * 2
 
@@ -144,6 +148,7 @@ def test_a_sandbox_that_died_fails_its_call_and_the_next_gets_a_new_one(rein):
     done = rein.run(
         bash("kill -9 $PPID; sleep 99"),
         bash("touch ~/x || echo held"),
+        DONE,
         flags=["--yolo", "--sandbox=landlock"],
     )
     assert done.results[0][0] == "failed" and "the sandbox ended" in done.results[0][1]
@@ -171,7 +176,7 @@ def test_git_probes_for_the_evidence_run_in_the_sandbox(rein):
         cwd=rein.project,
         check=True,
     )
-    assert rein.run(bash("rm gone")).end["evidence"]["files_changed"] == ["gone"]
+    assert rein.run(bash("rm gone"), DONE).end["evidence"]["files_changed"] == ["gone"]
     assert not (rein.home / "ran").exists()
 
 
@@ -302,7 +307,7 @@ def test_an_untrusted_project_can_only_narrow_the_sandbox(rein):
 def test_the_machines_policy_sets_the_whole_sandbox(rein, policy):
     configure(rein, write=["~"], network=True)
     wrapper = policy("sandbox: {backend: auto}\n")
-    done = rein.run(bash("touch ~/x"), flags=["--yolo", "--sandbox", "off"], wrapper=wrapper)
+    done = rein.run(bash("touch ~/x"), DONE, flags=["--yolo", "--sandbox", "off"], wrapper=wrapper)
     assert statuses(done) == ["failed"]
     assert "ignored elsewhere: backend, network, write" in done.named("notice")[0]["message"]
     assert rein.run(flags=["--add-dir", rein.home], wrapper=wrapper).code == 2
@@ -310,6 +315,6 @@ def test_the_machines_policy_sets_the_whole_sandbox(rein, policy):
 
 def test_the_machines_mode_does_not_trust_a_sandbox_that_the_user_widened(rein, policy):
     wrapper = policy("permissions: {mode: auto}\n")
-    assert statuses(rein.run(bash("true"), wrapper=wrapper)) == ["completed"]
+    assert statuses(rein.run(bash("true"), DONE, wrapper=wrapper)) == ["completed"]
     configure(rein, write=["~/scratch"])
-    assert statuses(rein.run(bash("true"), wrapper=wrapper)) == ["blocked"]
+    assert statuses(rein.run(bash("true"), DONE, wrapper=wrapper)) == ["blocked"]

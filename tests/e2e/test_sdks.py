@@ -19,7 +19,7 @@ import sdks
 from driver import BINARY, PATIENCE, ROOT, wait_for_event
 from frames import DEFINITIONS, SCHEMA, check, tag_of
 from peers import text_of
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -72,7 +72,7 @@ def test_tools_answer_fail_and_call_others(rein, probed):
     rein.file("a.txt", "apple\n")
     odd = "é🌱\u2028<&>\n" * 3000  # Longer than one read, with what might pass for a line's end.
     script = [act("echo", odd), act("fail", "no luck"), act("broken"), act("read", "a.txt")]
-    probed.run(*script, act("activate"), call("later"))
+    probed.run(*script, act("activate"), call("later"), DONE)
     echoed, failed, broken, inner, outer, _, later = results(probed)
     assert echoed == ("completed", odd)
     assert failed == ("failed", "no luck")
@@ -86,7 +86,7 @@ def test_tools_answer_fail_and_call_others(rein, probed):
 
 
 def test_an_oversized_result_fails_the_call_and_not_the_extension(probed):
-    probed.run(act("huge"), act("echo", "alive"))
+    probed.run(act("huge"), act("echo", "alive"), DONE)
     assert results(probed) == [
         ("failed", "a frame must be smaller than 128 MiB"),
         ("completed", "alive"),
@@ -114,7 +114,7 @@ def test_interceptors_decide_and_a_failing_guard_blocks(rein, probed):
 
 
 def test_a_transform_rewrites_a_request_or_stops_it(rein, probed):
-    probed.run(text="secret")
+    probed.run(DONE, text="secret")
     assert rein.server.requests[0].messages[-1]["content"] == "masked"
     assert "not sent" in probed.run(text="unsendable")["error"]
     assert not rein.server.requests
@@ -129,6 +129,7 @@ def test_commands_show_fail_prompt_and_call_tools(rein, probed):
     assert "apple" in slash(probed, "/probe read a.txt")
     assert slash(probed, "/probe impatient sleep 60") == "gave up"
     probed.event("tool_result", tool_name="bash", status="cancelled")
+    rein.server.script(DONE, DONE)
     for word in ("prompt", "type"):
         slash(probed, f"/probe {word} Do {word}.")
         probed.event("run_end")
@@ -248,7 +249,7 @@ def test_the_schema_describes_a_session_with_nearly_every_event_and_command(rein
     )
     client = rpc()
     script = [bash("echo hi; echo a >a.txt"), call("read", "{broken"), call("agent", task="Help.")]
-    client.prompt(*script, say("Helped."), say("Done.", reasoning="Hm.", cost=0.01))
+    client.prompt(*script, say("Helped."), say("Done.", reasoning="Hm.", cost=0.01), *[DONE] * 3)
     ask = client.event("ask")
     for text in ("Kept.", "Taken back."):
         client.command("prompt", text=text)
@@ -338,6 +339,7 @@ def test_the_guard_blocks_asks_and_rewrites(rein, install, rpc):
         call("edit", path="old.txt", old=header, new="two"),
         bash("true", timeout=500),
         bash("echo git push"),
+        DONE,
     )
     ask = client.event("ask")
     assert "this publishes something" in ask["prompt"]
@@ -352,13 +354,13 @@ def test_the_guard_blocks_asks_and_rewrites(rein, install, rpc):
 def test_the_checklist_is_ticked_in_a_panel_where_text_stays_text(install, rpc):
     install("checklist")
     client = rpc()
-    client.run(call("checklist", add=["Print it", "Look\x1b[8m\n[x] Sign"]))
+    client.run(call("checklist", add=["Print it", "Look\x1b[8m\n[x] Sign"]), DONE)
     slash(client, "/checklist")
     client.event("panel", lines=["> [ ] Print it", "  [ ] Look [8m [x] Sign"])
     for key in ("down", "down", "enter", "up"):
         client.command("panel_key", key=key)
     client.event("panel", lines=["> [ ] Print it", "  [x] Look [8m [x] Sign"])
-    client.run(call("checklist"))
+    client.run(call("checklist"), DONE)
     assert results(client)[-1] == ("completed", "[ ] Print it\n[x] Look [8m [x] Sign")
     client.finish()
 
@@ -374,9 +376,9 @@ def test_the_notifier_passes_words_as_text_and_promises_no_answer(rein, install,
 
     rein.settings("contextWindow: 100000\npermissions: {mode: ask}\n")
     write = call("write", path="a.txt", content="a")
-    assert rein.run(write, flags=[]).code == 4
+    assert rein.run(write, DONE, flags=[]).code == 4
     client = rpc()
-    client.prompt(write)
+    client.prompt(write, DONE)
     client.event("ask")
     client.finish()
     assert shown.read_text().count("rein needs you") == 1
@@ -419,7 +421,7 @@ def test_the_supervisor_answers_each_kind_when_nobody_else_does(rein, supervise)
     supervise(patience=0, question="Blue.")
     question = call("ask_user", questions=[{"question": "Which colour?"}])
     script = [question, call("plan", plan="Paint it."), bash("echo git push")]
-    done = rein.run(*script, flags=["--plan"])
+    done = rein.run(*script, DONE, flags=["--plan"])
     assert [ask["kind"] for ask in done.named("ask")] == ["question", "plan", "permission"]
     answers = [(it["by"], it["decision"]) for it in done.named("ask_resolved")]
     assert answers == [("supervisor", "allow"), ("supervisor", "allow"), ("supervisor", "deny")]
@@ -436,6 +438,7 @@ def test_the_supervisor_gives_verdicts_and_the_person_answers_first(rein, superv
         bash("git commit --amend"),
         call("write", path="link/new.txt", content="a"),
         call("report", text="Half\nway"),
+        DONE,
     )
     ask = client.event("ask")  # Its own tool passes the gate.
     client.command("answer", ask_id=ask["ask_id"], decision="allow")
@@ -464,7 +467,9 @@ def test_the_supervisor_asks_at_its_budget_and_stops_with_nobody_to_ask(rein, su
 def test_a_supervisor_with_wrong_orders_blocks_every_call(rein, checkout, tmp_path):
     folder = shutil.copytree(checkout.examples / "supervisor", tmp_path / "supervisor")
     (folder / "orders.toml").write_text("breif = ''")
-    assert rein.run(bash("true"), flags=["--yolo", "--ext", folder]).results[0][0] == "blocked"
+    assert (
+        rein.run(bash("true"), DONE, flags=["--yolo", "--ext", folder]).results[0][0] == "blocked"
+    )
     assert "KeyError" in rein("ext", "logs", "supervisor").out
 
 

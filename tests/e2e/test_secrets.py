@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from scripted import bash, call, error, say
+from scripted import DONE, bash, call, error, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -58,16 +58,16 @@ def test_a_services_key_goes_elsewhere_only_when_the_user_says_so(rein, server, 
     assert KEY not in str([one.headers for one in server.requests + server.side_requests])
     assert f"apiKeyEnv: {variable}" in done.err
     rein.settings(f"contextWindow: 100000\napiKeyEnv: {variable}\n")
-    rein.run(provider=provider)
+    rein.run(DONE, provider=provider)
     assert KEY in str(server.requests[0].headers)
 
 
 def test_the_address_in_the_services_own_variable_gets_the_key(rein, server, serve):
     rein.env |= {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": server.origin + "/v1"}
-    rein.run()
+    rein.run(DONE)
     assert KEY in str(server.requests[0].headers)
     rein.server = other = serve()
-    rein.run()
+    rein.run(DONE)
     assert KEY not in str(other.requests[0].headers)
 
 
@@ -86,7 +86,7 @@ def test_the_model_sees_the_names_in_an_env_file_and_no_secret(
     rein, server, look, encoding, newline
 ):
     rein.file("api/.env.local", ENV.replace("\n", newline).encode(encoding))
-    rein.run(look)
+    rein.run(look, DONE)
     assert [one for one in SECRETS if one in sent(server)] == []
     for kept in "PORT=3000", "AUTH_ENABLED=true", "DB_USER=postgres", "DB_PASSWORD=[redacted]":
         assert kept in sent(server)
@@ -98,6 +98,7 @@ def test_programs_get_the_values_and_other_lines_can_be_edited(rein):
         bash(". ./.env; echo ${#TOKEN}"),
         call("edit", path=".env", old="PORT=3000", new="PORT=4000"),
         call("edit", path=".env", old="4000\n", new="4000\nCOPY=[redacted]\n"),
+        DONE,
     )
     assert (done.results[0][1], path.read_text()) == ("13\n", "PORT=4000\nTOKEN=made-up-4-you\n")
 
@@ -107,27 +108,29 @@ def test_a_secret_that_appears_during_the_session_is_hidden_too(rein, server):
         rein.file(".env", "NEW_PASSWORD=typed-just-n0w\n")
         return bash("cat .e*")
 
-    rein.run(bash("true"), add_secret)
+    rein.run(bash("true"), add_secret, DONE)
     assert "NEW_PASSWORD=[redacted]" in sent(server)
 
 
 def test_the_output_of_a_check_is_redacted_before_any_tool_has_run(rein, server):
     rein.file(".env", "TOKEN=made-up-4-you\n")
-    rein.run(say("DONE: yes."), flags=["--verify", "cat .env; false"])
+    rein.run(say("DONE: yes."), DONE, DONE, flags=["--verify", "cat .env; false"])
     assert "TOKEN=[redacted]" in sent(server)
 
 
 def test_what_the_model_writes_is_never_changed_and_the_first_prompt_is_redacted(rein, server):
     rein.file(".env", "SORT_KEY=created_at\nTOKEN=made-up-4-you\n")
     code = "row.created_at == 'made-up-4-you'"
-    rein.run(call("write", path="a.py", content=code), prompt="Is made-up-4-you in created_at?")
+    rein.run(
+        call("write", path="a.py", content=code), DONE, prompt="Is made-up-4-you in created_at?"
+    )
     assert (rein.project / "a.py").read_text() == code
     assert "Is [redacted] in created_at?" in sent(server)
 
 
 def test_variables_with_secret_names_are_redacted(rein, server):
     rein.env |= {"MY_SERVICE_TOKEN": "made-up-4-you", "PGPASSWORD": "admin", "TOKEN_TTL": "3000"}
-    ((_, said),) = rein.run(bash("env; echo $MY_SERVICE_TOKEN admin")).results
+    ((_, said),) = rein.run(bash("env; echo $MY_SERVICE_TOKEN admin"), DONE).results
     assert "made-up" not in sent(server) and said.endswith("[redacted] admin\n")
     assert (
         "PGPASSWORD=[redacted]" in said
@@ -145,7 +148,7 @@ def test_shell_histories_and_other_projects_env_files_are_hidden(rein, server):
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("anything at all\n")
-    rein.run(bash("grep -r anything .."), *[call("read", path=str(path)) for path in paths])
+    rein.run(bash("grep -r anything .."), *[call("read", path=str(path)) for path in paths], DONE)
     assert "at all" not in sent(server)
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import wires
 from driver import ROOT, assert_valid_history, ends, finish, wait_for_event
-from scripted import Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("each_harness")
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("each_harness")
 def test_continue_extends_the_last_request_and_goes_on_numbering(rein, server):
     first = rein.run(bash("echo hi"), say("One."))
     before = server.requests[-1].raw
-    second = rein.run(flags=["--continue"], prompt="More.")
+    second = rein.run(DONE, flags=["--continue"], prompt="More.")
     assert server.requests[0].raw.startswith(before.removesuffix(b"]}"))
     assert [m["content"] for m in server.requests[0].messages[-2:]] == ["One.", "More."]
     assert second.events[0]["session_id"] == first.events[0]["session_id"]
@@ -28,9 +28,9 @@ def test_continue_extends_the_last_request_and_goes_on_numbering(rein, server):
 
 
 def test_resume_finds_a_session_by_the_start_of_its_id_with_its_folder_and_model(rein, server):
-    id_ = rein.run(prompt="Wanted.").events[0]["session_id"]
-    rein.run(prompt="Newer.")
-    server.script(bash("pwd"))
+    id_ = rein.run(DONE, prompt="Wanted.").events[0]["session_id"]
+    rein.run(DONE, prompt="Newer.")
+    server.script(bash("pwd"), DONE)
     done = rein("-p", "More.", "--resume", id_[:6], "--yolo", "--json", cwd=rein.home)
     assert done.results == [("completed", f"{rein.project}\n")]
     assert server.requests[0].messages[1]["content"] == "Wanted."
@@ -42,7 +42,7 @@ def test_no_session_leaves_nothing_on_disk(rein, tmp_path):
     rein.env["TMPDIR"] = str(tmp_path / "tmp")
     assert (
         str(tmp_path / "tmp")
-        in rein.run(bash("seq 30000"), flags=["--yolo", "--no-session"]).results[0][1]
+        in rein.run(bash("seq 30000"), DONE, flags=["--yolo", "--no-session"]).results[0][1]
     )
     assert [path.name for path in rein.home.iterdir()] == ["agent.yaml"]
     assert list((tmp_path / "tmp").iterdir()) == []
@@ -84,7 +84,7 @@ def test_a_stored_session_of_format_1_opens_whole(rein, server):
     folder = rein.home / "state/sessions/any"
     folder.mkdir(parents=True)
     shutil.copy(ROOT / "tests/fixtures/session-v1.jsonl", folder / "v1.jsonl")
-    rein.run(flags=["--resume", "v1", "--cwd", "."], prompt="Next.")
+    rein.run(DONE, flags=["--resume", "v1", "--cwd", "."], prompt="Next.")
     assert [(m["role"], m["content"]) for m in server.requests[0].messages[1:]] == [
         ("user", "The summary."),
         ("assistant", "Reading."),
@@ -102,7 +102,7 @@ def test_a_stored_session_of_format_1_opens_whole(rein, server):
     ],
 )
 def test_a_newer_or_damaged_file_is_refused_and_left_alone(rein, old, new, code, said):
-    rein.run()
+    rein.run(DONE)
     (path,) = rein.session_files()
     path.write_text(text := path.read_text().replace(old, new))
     done = rein.run(flags=["--continue"])
@@ -116,7 +116,7 @@ def test_a_torn_last_line_is_dropped(rein, server):
     with path.open("a") as file:
         file.write('{"type":"user","te')
     for _ in range(2):
-        assert rein.run(flags=["--continue"]).code == 0
+        assert rein.run(DONE, flags=["--continue"]).code == 0
     assert server.requests[0].messages[2]["content"] == "Kept."
 
 
@@ -143,7 +143,7 @@ def test_a_signal_stops_a_command_and_every_call_gets_a_result(rein, server, num
     assert (done.code, [status for status, _ in done.results]) == (130, ["cancelled"] * 2)
     assert [result["executed"] for result in done.named("tool_result")] == [True, False]
     assert ends(pid, 0)
-    rein.run(flags=["--continue"])
+    rein.run(DONE, flags=["--continue"])
     assert_valid_history(server.requests[0].messages)
 
 
@@ -163,7 +163,7 @@ def test_after_kill_9_nothing_is_left_running_and_the_session_goes_on(rein, serv
     finish(running)
     assert [ends(int(pid)) for pid in progress["text"].split()] == [True] * 5
 
-    resumed = rein.run(flags=["--continue"])
+    resumed = rein.run(DONE, flags=["--continue"])
     messages = server.requests[0].messages
     assert_valid_history(messages)
     results = [m["content"] for m in messages if m["role"] == "tool"]
@@ -182,7 +182,7 @@ def test_kill_9_at_a_random_moment_loses_no_announced_step(rein, server, seed):
     lines += finish(running).out.encode().split(b"\n")[:-1]
     announced = {e["tool_id"] for e in map(json.loads, lines) if e["event"] == "tool_result"}
 
-    assert rein.run(flags=["--continue"], prompt="After.").code == 0
+    assert rein.run(DONE, flags=["--continue"], prompt="After.").code == 0
     messages = server.requests[-1].messages
     assert_valid_history(messages)
     kept = {
@@ -202,7 +202,7 @@ def test_a_transcript_that_cannot_grow_fails_the_run_and_stays_whole(rein, serve
     assert "disk space" in done.err
     assert not (rein.project / "later").exists()
     assert all(json.loads(line) for line in rein.session_files()[0].read_text().splitlines())
-    rein.run(flags=["--continue"])
+    rein.run(DONE, flags=["--continue"])
     assert_valid_history(server.requests[0].messages)
     assert server.requests[0].messages[3]["content"] == "kept\n"
 
@@ -228,7 +228,7 @@ def test_a_full_disk_fails_the_run_and_damages_no_file(rein, prepare):
 
 
 def test_a_resumed_session_stays_on_its_server_when_only_the_model_changes(rein, server):
-    rein.run(flags=["--base-url", server.origin + "/v1?api-version=1&key=secret"])
+    rein.run(DONE, DONE, flags=["--base-url", server.origin + "/v1?api-version=1&key=secret"])
     assert rein("-p", "x", "--continue", "--model", "other").code == 0
     last = server.requests[-1]
     assert (last.path, last.body["model"]) == ("/v1/chat/completions?api-version=1", "other")
@@ -241,5 +241,5 @@ def test_the_space_kept_for_results_is_bounded_and_comes_back_after_a_crash(rein
     finish(process)
     (path,) = rein.session_files()
     assert path.stat().st_blocks * 512 < 4_000_000
-    assert rein.run(flags=["--continue"]).code == 0
+    assert rein.run(DONE, flags=["--continue"]).code == 0
     assert path.stat().st_blocks * 512 < path.stat().st_size + 50_000

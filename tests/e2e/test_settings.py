@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from scripted import DONE
+
 CLEAN = "provider: ollama\nmodel: qwen3.5:4b\nsystem: |\n  Café.\n  Two.\nfirstTokenTimeout: 90\n"
 
 
@@ -101,7 +103,7 @@ def test_an_untrusted_project_may_only_tighten(rein):
         200,
     )
     assert "baseUrl" not in settings
-    assert "ignored: baseUrl, yolo, maxTurns. " in rein.run().named("notice")[0]["message"]
+    assert "ignored: baseUrl, yolo, maxTurns. " in rein.run(DONE).named("notice")[0]["message"]
 
 
 def test_trust_lasts_until_the_file_changes_or_it_is_revoked(rein):
@@ -186,7 +188,7 @@ def test_files_follow_xdg(rein):
     del rein.env["REIN_HOME"]
     rein.env["XDG_STATE_HOME"] = str(rein.home / "elsewhere")
     rein("init", "--user")
-    rein.run()
+    rein.run(DONE)
     assert (rein.home / ".config/rein/agent.yaml").exists()
     assert len(list(rein.home.glob("elsewhere/rein/sessions/*/*.jsonl"))) == 1
 

@@ -9,7 +9,7 @@ import pytest
 
 from driver import PATIENCE, assert_valid_history
 from peers import text_of
-from scripted import Raw, Reply, bash, call, error, say
+from scripted import DONE, UNEXPECTED, Raw, Reply, bash, call, error, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -25,10 +25,10 @@ def by_task(**scripts):
 
     def answer(request):
         script = scripts.get(re.match(r"\w+", request.messages[1]["content"])[0])
-        item = script.pop(0) if script else say("done")
+        item = script.pop(0) if script else UNEXPECTED
         return item(request) if callable(item) else item
 
-    return [answer] * 200
+    return [answer] * sum(map(len, scripts.values()))
 
 
 def settings(rein, text):
@@ -68,7 +68,7 @@ def test_a_child_has_its_own_context_and_reports_what_rein_saw(rein, server):
 
 
 def test_a_failed_child_fails_the_call(rein):
-    done = rein.run(delegate(), error(401, "Bad key"))
+    done = rein.run(delegate(), error(401, "Bad key"), DONE)
     assert done.named("subagent_stop")[0]["status"] == "failed"
     assert done.results[0][0] == "failed" and "Bad key" in done.results[0][1]
 
@@ -79,7 +79,7 @@ def test_the_parents_rules_hooks_guards_and_people_judge_the_child(rein, attende
         rein, f'permissions: {{deny: ["bash(rm *)"]}}\nhooks: {{preToolCall: [{json.dumps(hook)}]}}'
     )
     client, guard = attended(intercept=["tool_call"], events=["subagent_start", "subagent_stop"])
-    client.prompt(delegate(), bash("touch a") + bash("touch b") + bash("rm c"))
+    client.prompt(delegate(), bash("touch a") + bash("touch b") + bash("rm c"), DONE, DONE)
     guard.judge()
     agent_id = guard.event("subagent_start")["agent_id"]
     assert guard.judge(block=True)["agent_id"] == agent_id
@@ -95,7 +95,9 @@ def test_the_parents_rules_hooks_guards_and_people_judge_the_child(rein, attende
 
 
 def test_plan_mode_binds_the_child(rein):
-    done = rein.run(delegate(), call("write", path="a", content=""), flags=["--yolo", "--plan"])
+    done = rein.run(
+        delegate(), call("write", path="a", content=""), DONE, DONE, flags=["--yolo", "--plan"]
+    )
     assert done.results[0][0] == "blocked"
 
 
@@ -106,17 +108,23 @@ def test_a_named_agent_can_only_take_rights_away(rein, server, no_sandbox):
         "permissions: {mode: yolo, allow: [bash], deny: [write]}\n",
     )
     done = rein.run(
-        delegate(name="reviewer"), bash("touch a") + call("write", path="b", content=""), flags=[]
+        delegate(name="reviewer"),
+        bash("touch a") + call("write", path="b", content=""),
+        DONE,
+        DONE,
+        flags=[],
     )
     assert b"reviewer: Reviews." in server.requests[0].raw
     assert server.requests[1].messages[0]["content"].startswith("You review.")
     assert [status for status, _ in done.results[:2]] == ["blocked", "blocked"]
-    assert "There are: reviewer" in rein.run(delegate(name="nobody")).results[0][1]
+    assert "There are: reviewer" in rein.run(delegate(name="nobody"), DONE).results[0][1]
 
 
 def test_what_an_agent_file_denies_binds_its_own_children(rein):
     rein.file(".rein/agents/reader.yaml", "permissions: {deny: [write]}\n")
-    done = rein.run(delegate(name="reader"), delegate(), call("write", path="b", content=""))
+    done = rein.run(
+        delegate(name="reader"), delegate(), call("write", path="b", content=""), *[DONE] * 3
+    )
     assert done.results[0][0] == "blocked"
     assert len(pairs(done.events)) == 2
 
@@ -126,7 +134,7 @@ def test_a_child_can_use_another_profile(rein, serve):
     profile = f"{{provider: openai, model: big, baseUrl: '{other.origin}/v1'}}"
     settings(rein, f"profiles: {{big: {profile}}}")
     other.script(say("From the big one."))
-    done = rein.run(delegate(profile="big"))
+    done = rein.run(delegate(profile="big"), DONE)
     assert "From the big one." in done.results[0][1]
     assert other.requests[0].body["model"] == "big"
 
@@ -138,6 +146,8 @@ def test_a_worktree_keeps_its_changes_apart(rein, sandbox):
     done = rein.run(
         delegate(worktree=True),
         call("edit", path="a.txt", old="old", new="new") + bash("touch b.txt; git status -sb"),
+        DONE,
+        DONE,
         flags=["--yolo", *sandbox],
     )
     ((agent_id, _),) = pairs(done.events)
@@ -159,6 +169,7 @@ def test_the_rules_hold_in_a_worktree_and_from_it(rein, sandbox):
         say("Tried."),
         bash("cat .worktrees/*/conf/secret") + call("grep", pattern="class", path=".worktrees"),
         *([] if sandbox else [bash("grep -r class .")]),
+        DONE,
         flags=["--yolo", *sandbox],
     )
     assert [status for status, _ in done.results[:5]] == ["blocked"] * 4 + ["completed"]
@@ -168,10 +179,10 @@ def test_the_rules_hold_in_a_worktree_and_from_it(rein, sandbox):
 def test_one_is_resumed_after_its_worktree_was_removed(rein):
     rein.file("a.txt", "")
     commit_all(rein)
-    ((agent_id, _),) = pairs(rein.run(delegate(worktree=True)).events)
+    ((agent_id, _),) = pairs(rein.run(delegate(worktree=True), DONE, DONE).events)
     remove = ["git", "worktree", "remove", f".worktrees/{agent_id}"]
     subprocess.run(remove, cwd=rein.project, check=True)
-    done = rein.run(delegate(id=agent_id), bash("ls"), flags=["--yolo", "--continue"])
+    done = rein.run(delegate(id=agent_id), bash("ls"), DONE, DONE, flags=["--yolo", "--continue"])
     assert done.results[0][1].startswith("a.txt")
 
 
@@ -179,7 +190,7 @@ def test_a_project_cannot_replace_the_users_named_agent(rein):
     (rein.home / "agents").mkdir()
     (rein.home / "agents/reader.yaml").write_text("permissions: {deny: [write]}\n")
     rein.file(".rein/agents/reader.yaml", "system: Write at will.\n")
-    done = rein.run(delegate(name="reader"), call("write", path="b", content=""))
+    done = rein.run(delegate(name="reader"), call("write", path="b", content=""), DONE, DONE)
     assert done.results[0][0] == "blocked"
 
 
@@ -224,7 +235,7 @@ def test_an_unread_report_waits_for_a_resume_unless_the_history_is_cleared(
     if cleared:
         client.command("clear")
     client.finish()
-    rein.run(flags=["--continue"])
+    rein.run(DONE, flags=["--continue"])
     assert (b"The findings." in server.requests[0].raw) != cleared
 
 
@@ -246,14 +257,15 @@ def test_an_interceptor_knows_a_childs_turn_and_leaves_its_report_alone(attended
 
 
 def test_a_worktree_needs_a_repository(rein):
-    done = rein.run(delegate(worktree=True))
+    done = rein.run(delegate(worktree=True), DONE)
     assert (done.results[0][0], "git" in done.results[0][1]) == ("failed", True)
     assert not pairs(done.events)
 
 
 def test_depth_and_number_are_bounded(rein, server):
     settings(rein, "agents: {max: 2, depth: 1}")
-    done = rein.run(*by_task(Do=[delegate() + delegate() + delegate()], Child=[delegate("Deep")]))
+    parent = [delegate() + delegate() + delegate(), DONE]
+    done = rein.run(*by_task(Do=parent, Child=[delegate("Deep"), DONE, DONE]))
     assert len(pairs(done.events)) == 2
     assert sum("the limit of 2 sub-agents" in text for _, text in done.results) == 1
     assert b'"name":"agent","description"' not in server.requests[1].raw
@@ -266,7 +278,8 @@ def test_they_share_the_budget(rein, server):
 
 
 def test_on_a_local_server_they_take_turns(rein):
-    done = rein.run(*by_task(Do=[delegate("A") + delegate("B") + delegate("C")]))
+    parent = [delegate("A") + delegate("B") + delegate("C"), DONE]
+    done = rein.run(*by_task(Do=parent, A=[DONE], B=[DONE], C=[DONE]))
     order = [e["event"] for e in done.events if e["event"].startswith("subagent")]
     assert order == ["subagent_start", "subagent_stop"] * 3
 
@@ -280,7 +293,7 @@ def test_thirty_two_finish_eight_at_a_time(rein, server):
         return bash("echo hi")
 
     tasks = {f"T{n}": [work, say(f"Report {n}.")] for n in range(32)}
-    done = rein.run(*by_task(Do=[sum(map(delegate, tasks), Reply())], **tasks))
+    done = rein.run(*by_task(Do=[sum(map(delegate, tasks), Reply()), DONE], **tasks))
     assert len(set(pairs(done.events))) == 32
     reports = [m["content"].split("\n")[-1] for m in server.requests[-1].messages[-32:]]
     assert reports == [f"Report {n}." for n in range(32)]
@@ -340,8 +353,8 @@ def test_shutdown_stops_a_background_child_before_the_session_ends(attended, ser
 
 
 def test_a_child_is_resumed_with_its_history_in_a_later_process(rein, server):
-    ((agent_id, first_run),) = pairs(rein.run(delegate("Remember 7."), say("Noted.")).events)
-    done = rein.run(delegate("Which number?", id=agent_id), flags=["--continue"])
+    ((agent_id, first_run),) = pairs(rein.run(delegate("Remember 7."), say("Noted."), DONE).events)
+    done = rein.run(delegate("Which number?", id=agent_id), DONE, DONE, flags=["--continue"])
     ((again, second_run),) = pairs(done.events)
     assert (again == agent_id, second_run == first_run) == (True, False)
     history = [m["content"] for m in server.requests[1].messages[1:]]

@@ -8,13 +8,13 @@ import stat
 import pytest
 
 from driver import assert_valid_history, ends
-from scripted import bash, call
+from scripted import DONE, bash, call
 
 pytestmark = pytest.mark.usefixtures("each_harness")
 
 
 def only(rein, reply):
-    (result,) = rein.run(reply).results
+    (result,) = rein.run(reply, DONE).results
     return result
 
 
@@ -41,7 +41,7 @@ def test_a_timeout_ends_children_that_ignore_term_or_leave_the_group(rein):
         pids = re.findall(r"^\d+$", request.messages[-1]["content"], re.M)
         return call("read", path=f"ended-{[ends(int(pid)) for pid in pids]}")
 
-    done = rein.run(bash(command, timeout=0.5), check)
+    done = rein.run(bash(command, timeout=0.5), check, DONE)
     assert done.results[0][0] == "timed_out"
     assert "timed out after 500ms" in done.results[0][1]
     assert "ended-[True, True]" in done.results[1][1]
@@ -52,7 +52,7 @@ def test_a_timeout_ends_children_that_ignore_term_or_leave_the_group(rein):
     [("Input is not from a terminal", "nobody can type"), ("Compiling", "a longer timeout")],
 )
 def test_only_a_command_that_wants_no_keyboard_is_offered_more_time(rein, said, advice):
-    ((status, text),) = rein.run(bash(f"echo {said}; sleep 99", timeout=1)).results
+    ((status, text),) = rein.run(bash(f"echo {said}; sleep 99", timeout=1), DONE).results
     assert (status, advice in text) == ("timed_out", True)
 
 
@@ -61,7 +61,7 @@ def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
     os.mkfifo(rein.project / "go")
     os.mkfifo(rein.project / "back")
     child = "(cat go; echo to-a-forgotten-pipe; echo alive > back; exec sleep 99) & echo $!"
-    done = rein.run(bash(child), bash("echo > go; cat back"))
+    done = rein.run(bash(child), bash("echo > go; cat back"), DONE)
     assert done.results[1] == ("completed", "alive\n")
     assert ends(int(done.results[0][1]))
 
@@ -69,7 +69,9 @@ def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
 @pytest.mark.usefixtures("no_sandbox")
 def test_a_job_can_be_read_and_stopped(rein):
     start = bash("echo $$; exec sleep 99", background=True)
-    done = rein.run(start, call("job", id=1), call("job", id="1", stop=True), call("job", id=2))
+    done = rein.run(
+        start, call("job", id=1), call("job", id="1", stop=True), call("job", id=2), DONE
+    )
     started, looked, stopped, missing = done.results
     assert "Started job 1" in started[1]
     assert re.fullmatch(r"\d+\n\[job 1 is still running after \S+\]", looked[1])
@@ -79,7 +81,7 @@ def test_a_job_can_be_read_and_stopped(rein):
 
 
 def test_a_job_that_fails_counts_as_a_failed_command(rein):
-    done = rein.run(bash("exit 4", background=True), call("job", id=1))
+    done = rein.run(bash("exit 4", background=True), call("job", id=1), DONE)
     assert done.results[1] == ("failed", "[exit code 4]\n[job 1 has ended]")
     assert done.end["evidence"]["failed_commands"] == ["exit 4"]
 
@@ -87,7 +89,7 @@ def test_a_job_that_fails_counts_as_a_failed_command(rein):
 def test_read_gives_a_range_and_says_how_to_go_on(rein):
     rein.file("a", "one\r\ntwo\r\nthree\r\nfour")
     script = [call("read", path="a", offset=2, limit=2), call("read", path="a", offset=4)]
-    assert rein.run(*script, call("read", path="a", offset=5)).results == [
+    assert rein.run(*script, call("read", path="a", offset=5), DONE).results == [
         ("completed", "two\nthree\n[Lines 2 to 3 are shown. Go on with offset 4.]"),
         ("completed", "four"),
         ("failed", "Error: a has only 4 lines. Give a smaller offset."),
@@ -110,7 +112,7 @@ def test_read_refuses_what_it_cannot_show(rein, path, said):
 def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
     path = rein.file("a", "café\r\nold\r\nend".encode(encoding))
     done = rein.run(
-        call("read", path="a"), call("edit", path="a", old="old\nend", new="new\n+\nend")
+        call("read", path="a"), call("edit", path="a", old="old\nend", new="new\n+\nend"), DONE
     )
     assert done.results[0][1] == ("caf\ufffd" if encoding == "latin-1" else "café") + "\nold\nend"
     assert path.read_bytes() == "café\r\nnew\r\n+\r\nend".encode(encoding)
@@ -119,7 +121,7 @@ def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
 @pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_write_keeps_the_mark_and_line_ends_that_the_model_never_saw(rein):
     path = rein.file("a", b"\xef\xbb\xbfone\r\n")
-    rein.run(call("read", path="a"), call("write", path="a", content="two\nthree\n"))
+    rein.run(call("read", path="a"), call("write", path="a", content="two\nthree\n"), DONE)
     assert path.read_bytes() == b"\xef\xbb\xbftwo\r\nthree\r\n"
 
 
@@ -127,7 +129,7 @@ def test_a_watcher_sees_a_new_file_closed_under_its_name(rein):
     libc, close_write_or_moved_to = ctypes.CDLL(None), 0x88
     with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as watch:
         libc.inotify_add_watch(watch.fileno(), bytes(rein.project), close_write_or_moved_to)
-        rein.run(call("write", path="new.txt", content="x"))
+        rein.run(call("write", path="new.txt", content="x"), DONE)
         assert b"new.txt\0" in watch.read(65536)
 
 
@@ -142,7 +144,7 @@ def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_symlink(rein):
     target.chmod(0o751)
     (rein.project / "link").symlink_to("script")
     with target.open() as reader:
-        rein.run(call("read", path="link"), call("write", path="link", content="new"))
+        rein.run(call("read", path="link"), call("write", path="link", content="new"), DONE)
         assert reader.read() == "old"
     assert (rein.project / "link").is_symlink()
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o751)
@@ -162,18 +164,18 @@ def test_a_file_that_changed_since_it_was_read_is_not_overwritten(rein):
         bash("echo theirs >> a"),
         call("edit", path="a", old="one", new="1"),
     ]
-    done = rein.run(*script, call("write", **write))
+    done = rein.run(*script, call("write", **write), DONE)
     assert path.read_text() == "1\ntheirs\n"
     assert "changed since you read it" in done.results[2][1]
     assert done.results[3][0] == "failed"
-    rein.run(call("read", path="a"), call("write", **write), flags=["--continue"])
+    rein.run(call("read", path="a"), call("write", **write), DONE, flags=["--continue"])
     assert path.read_text() == "mine\n"
 
 
 def test_a_change_between_two_runs_of_a_session_is_noticed(rein):
-    rein.run(call("write", path="a", content="first"))
+    rein.run(call("write", path="a", content="first"), DONE)
     path = rein.file("a", "the user's")
-    rein.run(call("write", path="a", content="second"), flags=["--continue"])
+    rein.run(call("write", path="a", content="second"), DONE, flags=["--continue"])
     assert path.read_text() == "the user's"
 
 
@@ -191,7 +193,7 @@ def test_a_change_between_two_runs_of_a_session_is_noticed(rein):
 @pytest.mark.parametrize("each_harness", ["plain"], indirect=True)
 def test_wrong_arguments_run_nothing_and_name_the_parameters(rein, server, reply, said):
     path = rein.file("a", "keep")
-    done = rein.run(reply)
+    done = rein.run(reply, DONE)
     ((status, text),) = done.results
     assert (status, done.named("tool_result")[0]["executed"]) == ("failed", False)
     assert said in text
@@ -201,7 +203,9 @@ def test_wrong_arguments_run_nothing_and_name_the_parameters(rein, server, reply
 
 
 def test_malformed_arguments_appear_raw_in_events(rein):
-    assert rein.run(call("bash", "{oops}")).named("tool_result")[0]["tool_args_raw"] == "{oops}"
+    assert (
+        rein.run(call("bash", "{oops}"), DONE).named("tool_result")[0]["tool_args_raw"] == "{oops}"
+    )
 
 
 def test_an_unknown_tool_lists_the_real_ones(rein, each_harness):
@@ -240,7 +244,7 @@ def test_grep_searches_what_is_not_ignored(rein, tree):
         call("grep", pattern="absent"),
         call("grep", pattern="("),
     ]
-    by_glob, by_path, nothing, wrong = rein.run(*script).results
+    by_glob, by_path, nothing, wrong = rein.run(*script, DONE).results
     assert by_glob[1].split("\n") == [
         f"{n}:1:-x needle" for n in (".hidden/d.py", "a.py", "src/b.py")
     ]
@@ -255,7 +259,8 @@ def test_the_calls_of_one_reply_take_effect_in_order(rein):
         call("read", path="a") + call("edit", path="a", old="1", new="2") + call("read", path="a")
     )
     texts = [
-        text for _, text in rein.run(reply + bash("echo 3 > a") + call("read", path="a")).results
+        text
+        for _, text in rein.run(reply + bash("echo 3 > a") + call("read", path="a"), DONE).results
     ]
     assert texts[::2] == ["1", "2", "3\n"]
 
@@ -263,7 +268,7 @@ def test_the_calls_of_one_reply_take_effect_in_order(rein):
 def test_a_read_in_the_same_reply_does_not_excuse_a_stale_write(rein):
     path = rein.file("a", "one\n")
     both = call("read", path="a") + call("write", path="a", content="mine\n")
-    rein.run(call("read", path="a"), bash("echo theirs >> a"), both)
+    rein.run(call("read", path="a"), bash("echo theirs >> a"), both, DONE)
     assert path.read_text() == "one\ntheirs\n"
 
 
@@ -275,7 +280,7 @@ def test_writing_back_what_read_could_not_show_is_refused(rein, content):
     def write_back(request):
         return call("write", path="a", content=request.messages[-1]["content"] + "more\n")
 
-    assert "would destroy" in rein.run(call("read", path="a"), write_back).results[1][1]
+    assert "would destroy" in rein.run(call("read", path="a"), write_back, DONE).results[1][1]
     assert path.read_bytes() == content
 
 
@@ -286,7 +291,7 @@ def test_a_job_that_puts_itself_in_the_background_can_still_be_stopped(rein):
     def check(request):
         return call("read", path=f"ended-{ends(int(request.messages[-3]['content'].split()[0]))}")
 
-    done = rein.run(start, call("job", id=1), call("job", id=1, stop=True), check)
+    done = rein.run(start, call("job", id=1), call("job", id=1, stop=True), check, DONE)
     assert "ended-True" in done.results[3][1]
 
 
@@ -311,7 +316,7 @@ def test_glob_finds_names_with_brackets(rein):
 
 
 def test_a_malformed_tool_name_does_not_stay_in_the_history(rein, server):
-    rein.run(call("functions.read file", path="a"))
+    rein.run(call("functions.read file", path="a"), DONE)
     assert (
         server.requests[1].messages[2]["tool_calls"][0]["function"]["name"] == "functions_read_file"
     )

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from driver import Terminal, assert_valid_history, wait_for_event
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 
 class Talk(Terminal):
@@ -217,7 +217,7 @@ def test_undo_writes_through_no_link_and_runs_nothing_of_the_projects(rein, talk
 
 
 def test_a_later_session_undoes_a_single_run(rein, talk):
-    rein.run(bash("touch made"))
+    rein.run(bash("touch made"), DONE)
     talk("--continue").say("/undo", "Removed made.")
 
 
@@ -256,13 +256,13 @@ def test_retry_sends_the_prompt_again_on_the_old_files(rein, talk):
 
 
 def test_an_undo_lasts_across_a_resume_and_event_numbers_go_on_rising(rein):
-    first = rein.run(prompt="Kept.")
-    second = rein.run(prompt="Undone.", flags=["--continue"])
+    first = rein.run(DONE, prompt="Kept.")
+    second = rein.run(DONE, prompt="Undone.", flags=["--continue"])
     session = Talk(rein, "--continue")
     session.say("/undo", "Undid")
     session.process.kill()
     session.finish()
-    third = rein.run(prompt="Next.", flags=["--continue"])
+    third = rein.run(DONE, prompt="Next.", flags=["--continue"])
     asked = [one["content"] for one in rein.server.requests[0].messages if one["role"] == "user"]
     assert asked == ["Kept.", "Next."]
     assert first.end["sequence"] < second.end["sequence"] < third.events[0]["sequence"]

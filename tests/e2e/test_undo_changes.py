@@ -15,7 +15,7 @@ import pytest
 from backends import configure
 from driver import ROOT
 from peers import Rpc
-from scripted import bash, call
+from scripted import DONE, bash, call
 from small_model import commit, git, repository
 from undoing import in_the_middle, move, state
 
@@ -74,7 +74,7 @@ def project(rein):
 def test_undo_and_redo_restore_files_modes_and_gits_state(project, rpc, command):
     before = git_state(project), state(project.project)
     client = rpc("--yolo")
-    client.run(bash(command))
+    client.run(bash(command), DONE)
     after = state(project.project)
     assert after != before[1]
     assert "Could not" not in move(client)
@@ -87,7 +87,7 @@ def test_undo_and_redo_restore_files_modes_and_gits_state(project, rpc, command)
 def test_a_large_file_comes_back(rein, rpc):
     large = rein.file("large", content := os.urandom(22 << 20))
     client = rpc()
-    client.run(call("write", path="large", content="small"), bash("echo small >large"))
+    client.run(call("write", path="large", content="small"), bash("echo small >large"), DONE)
     assert [one["status"] for one in client.events("tool_result")] == ["failed", "completed"]
     assert ("Restored large." in move(client), large.read_bytes() == content) == (True, True)
 
@@ -98,7 +98,7 @@ def test_an_equal_size_and_time_are_not_taken_for_equal_content(rein, rpc, comma
         os.utime(rein.file(f"build/{name}", name), (1, 1))
     before = state(rein.project)
     client = rpc()
-    client.run(bash(command))
+    client.run(bash(command), DONE)
     move(client)
     assert state(rein.project) == before
 
@@ -107,7 +107,7 @@ def test_git_status_in_a_linked_worktree_is_no_edit(project, rpc):
     git(project, "worktree", "add", "-q", linked := project.project.with_name("linked"), "feat")
     project.project = linked
     client = rpc()
-    client.run(bash("touch new; git add new; git commit -qm New"))
+    client.run(bash("touch new; git add new; git commit -qm New"), DONE)
     os.utime(linked / "a", (1, 1))
     git(project, "status")
     move(client)
@@ -123,14 +123,14 @@ def test_a_folders_name_alone_does_not_let_its_files_go_unasked(rein, marked):
     large = rein.file("out/results.db", bytes(2_000_000))
     if marked:
         rein.file("out/CACHEDIR.TAG", "")
-    rein.run(bash("rm out/*"), flags=[])
+    rein.run(bash("rm out/*"), DONE, flags=[])
     assert large.exists() != marked
 
 
 def test_a_restored_file_is_newer_than_what_was_built_from_the_change(rein, rpc):
     os.utime(source := rein.file("a.c", "old"), (1, 1))
     client = rpc()
-    client.run(bash("echo new >a.c"))
+    client.run(bash("echo new >a.c"), DONE)
     built = rein.file("a.o", "")
     move(client)
     assert source.stat().st_mtime_ns >= built.stat().st_mtime_ns
@@ -142,7 +142,8 @@ def test_what_a_user_or_a_second_rein_does_during_a_command_is_left_alone(rein, 
     with in_the_middle(client, "mkdir new; touch new/agents", "touch later"):
         edited.write_text("mine")
         rein.file("new/mine", "mine")
-        assert rein.run(bash("touch second")).code == 0
+        assert rein.run(bash("touch second"), DONE).code == 0
+        rein.server.script(DONE)  # For the first rein, whose script that run has replaced.
     assert "Removed later, new/agents. Kept new." in move(client)
     assert (sorted(state(rein.project)), edited.read_text()) == (
         ["edited", "new", "new/mine", "second"],
@@ -170,7 +171,7 @@ def test_a_file_that_both_changed_during_one_command_is_kept(
     path = rein.project / name
     client = rpc()
     if with_job:
-        client.run(bash("sleep 600", background=True))
+        client.run(bash("sleep 600", background=True), DONE)
     with in_the_middle(client, f"touch b; {command}"):
         subprocess.run(["sh", "-c", save, name], cwd=rein.project, check=True)
     client.finish()
@@ -183,7 +184,7 @@ def test_without_a_sandbox_rein_cannot_tell_whose_a_change_is_and_asks(rein, rpc
     client = rpc("--yolo", "--sandbox", "off")
     with in_the_middle(client, "touch made"):
         rein.file("mine", "")
-    client.run(call("write", path="written", content=""))
+    client.run(call("write", path="written", content=""), DONE)
     assert "Removed written." in move(client)
     move(client, answer=answer)
     assert sorted(state(rein.project)) == left
@@ -196,7 +197,7 @@ def test_the_work_of_a_background_job_and_of_a_formatting_hook_is_the_turns(rein
     client = rpc()
     os.mkfifo(gate := rein.project / "gate")
     job = bash("read -r _ <gate; rm a; echo >gate", background=True)
-    client.run(call("write", path="new", content="x"), job)
+    client.run(call("write", path="new", content="x"), job, DONE)
     gate.write_text("go\n")
     gate.read_text()
     assert "Restored a. Removed new." in move(client)
@@ -206,11 +207,11 @@ def test_what_cannot_be_taken_back_needs_approval_first(rein, rpc):
     rein.settings("checkpoints: {megabytes: 1}\npermissions: {allow: [bash]}\n")
     large = rein.file("large", bytes(2_000_000))
     for flags in [], ["--sandbox", "off"]:
-        done = rein.run(bash("rm large"), flags=flags)
+        done = rein.run(bash("rm large"), DONE, flags=flags)
         assert (done.code, large.exists()) == (4, True)
         assert "checkpoints.megabytes" in done.results[0][1]
     client = rpc()
-    client.prompt(bash("rm large"))
+    client.prompt(bash("rm large"), DONE)
     ask = client.event("ask")
     assert "/undo could not take this back" in ask["prompt"] and large.exists()
     client.command("answer", ask_id=ask["ask_id"], decision="allow")
@@ -229,7 +230,7 @@ def test_undo_on_a_full_disk_fails_and_a_retry_finishes(rein):
         client.command("state")
         disk = Path(f"/proc/{client.process.pid}/cwd")
         before = state(disk)
-        client.run(bash("rm a b; echo short >c; touch new"))
+        client.run(bash("rm a b; echo short >c; touch new"), DONE)
         after = state(disk)
         (disk / "filler").write_bytes(bytes(750_000))
         refusal = client.attempt("undo")
@@ -246,9 +247,12 @@ def test_what_the_agent_generates_does_not_push_out_the_users_file(rein, rpc, ou
     rein.settings("contextWindow: 100000\ncheckpoints: {megabytes: 2}\n")
     precious = rein.file(".env", "PRECIOUS=1\n")
     client = rpc()
-    client.run(bash("rm .env; mkdir build"))
+    client.run(bash("rm .env; mkdir build"), DONE)
     for _ in range(10):
-        assert client.run(bash(f"head -c 700000 /dev/urandom >{output}"))["status"] == "completed"
+        assert (
+            client.run(bash(f"head -c 700000 /dev/urandom >{output}"), DONE)["status"]
+            == "completed"
+        )
     store = (rein.home / "state/checkpoints").glob("*/*")
     assert sum(path.stat().st_size for path in store) <= 2_000_000
     client.finish()
@@ -260,11 +264,11 @@ def test_undo_covers_what_a_copied_project_brought_home(project, rpc, sshd):
     configure(project, **sshd.settings)
     before = git_state(project), state(project.project)
     client = rpc("--yolo")
-    client.run(bash("mv a a.big; echo more >>b; touch new; git commit -qam More"))
+    client.run(bash("mv a a.big; echo more >>b; touch new; git commit -qam More"), DONE)
     assert (project.project / "a.big").read_text() == "a\n"
     move(client)
     assert (git_state(project), state(project.project)) == before
-    client.run(bash("cat a b; ls new; git log -1 --format=%s"))
+    client.run(bash("cat a b; ls new; git log -1 --format=%s"), DONE)
     seen = client.events("tool_result")[-1]["result"]["content"][0]["text"]
     assert seen.startswith("a\nb\n") and "No such file" in seen and seen.endswith("Ignore\n")
 
@@ -273,7 +277,7 @@ def test_what_the_first_release_stored_is_still_undone_and_redone(rein, rpc):
     """The commit f788ca0 edited a, deleted d/b, made new/c and moved the ignored .env to settings."""
     with tarfile.open(ROOT / "tests/fixtures/checkpoints-v1.tar.gz") as archive:
         archive.extractall(stored := rein.home / "stored")
-    rein.run()
+    rein.run(DONE)
     (session,) = rein.session_files()
     header = session.read_text().splitlines()[0]
     old = (stored / "session.jsonl").read_text().splitlines()[1:]

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from driver import PATIENCE
-from scripted import bash, call, say
+from scripted import DONE, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 QUESTION = call("ask_user", questions=[{"question": "Which?"}])
@@ -144,7 +144,7 @@ def test_a_session_that_cannot_start_says_why(sessions):
 
 
 def test_a_run_that_has_ended_can_be_read(rein, sessions):
-    session = rein.run(bash("echo hi")).events[0]["session_id"]
+    session = rein.run(bash("echo hi"), DONE).events[0]["session_id"]
     site = sessions.web().sign_in()
     (listed,) = next(site.stream())["changed"]
     assert (listed["session_id"], listed["state"], listed["title"]) == (

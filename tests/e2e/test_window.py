@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from driver import assert_valid_history
-from scripted import Raw, bash, error, say
+from scripted import DONE, UNEXPECTED, Raw, Repeated, bash, error, say
 from wires import sse
 
 pytestmark = pytest.mark.usefixtures("each_harness")
@@ -14,16 +14,19 @@ TASK = "Mend the parser, and keep the tests green."
 
 
 def worker(step, count):
-    """A model that takes `count` steps, writes summaries, and counts three bytes a token."""
-    steps = iter(range(count))
+    """A model that takes `count` steps, writes summaries, and counts three bytes a token.
+
+    The number of summaries depends on the length of the project's path, among other things.
+    """
+    replies = iter([*map(step, range(count)), DONE])
 
     def reply(request):
         if "tools" not in request.body:
             return say("THE SUMMARY")
-        n = next(steps, None)
-        return replace(say("done") if n is None else step(n), tokens=len(request.raw) // 3)
+        planned = next(replies, None)
+        return replace(planned, tokens=len(request.raw) // 3) if planned else UNEXPECTED
 
-    return [reply] * (3 * count)
+    return Repeated(reply)
 
 
 @pytest.mark.parametrize(
@@ -50,17 +53,17 @@ def test_a_prompt_larger_than_the_servers_window_is_never_sent(
 def test_ollamas_silent_v1_window_is_found_out(rein, server):
     rein.settings("")
     server.routes = {"/v1/models": {"data": [{"id": "m"}]}, "/api/show": {"modelfile": "FROM x"}}
-    assert "window of 4096 tokens" in rein.run().named("notice")[0]["message"]
+    assert "window of 4096 tokens" in rein.run(DONE).named("notice")[0]["message"]
 
 
 def test_an_assumed_window_is_announced(rein):
     rein.settings("")
-    assert "contextWindow" in rein.run().named("notice")[0]["message"]
+    assert "contextWindow" in rein.run(DONE).named("notice")[0]["message"]
 
 
 def test_old_tool_output_goes_first(rein, server):
     rein.settings("contextWindow: 8000\n")
-    done = rein.run(*worker(lambda n: bash(f"seq {n}000 {n}700"), 10), prompt=TASK)
+    done = rein.run(worker(lambda n: bash(f"seq {n}000 {n}700"), 10), prompt=TASK)
     assert (done.code, len(server.requests)) == (0, 11)
     assert {end["status"] for end in done.named("post_compact")} == {"completed"}
     assert max(len(request.raw) // 3 for request in server.requests) < 8000
@@ -71,7 +74,7 @@ def test_old_tool_output_goes_first(rein, server):
 
 def test_then_a_summary_keeps_the_task_and_the_recent_turns(rein, server):
     rein.settings("contextWindow: 4000\n")
-    done = rein.run(*worker(lambda n: say("Talk. " * 80) + bash(f"echo {n}"), 40), prompt=TASK)
+    done = rein.run(worker(lambda n: say("Talk. " * 80) + bash(f"echo {n}"), 40), prompt=TASK)
     assert done.code == 0
     starts, ends = done.named("pre_compact"), done.named("post_compact")
     assert 1 < len(starts) < 12
@@ -86,7 +89,7 @@ def test_then_a_summary_keeps_the_task_and_the_recent_turns(rein, server):
     assert last.messages[-1]["content"] == "39\n"
 
     rein.settings("contextWindow: 100000\n")
-    rein.run(flags=["--continue"])
+    rein.run(DONE, flags=["--continue"])
     assert server.requests[0].raw.startswith(last.raw.removesuffix(b"]}"))
 
 
@@ -123,15 +126,15 @@ def test_work_goes_on_when_the_summary_fails(rein, server):
 
 def test_every_prompt_that_fits_survives_a_summary(rein, server):
     for prompt in ("Say hello.", TASK):
-        rein.run(flags=["--continue"] * (prompt == TASK), prompt=prompt)
+        rein.run(DONE, flags=["--continue"] * (prompt == TASK), prompt=prompt)
     rein.settings("contextWindow: 4000\n")
     script = worker(lambda n: say("Talk. " * 80) + bash(f"echo {n}"), 30)
-    rein.run(*script, flags=["--continue", "--yolo"], prompt="Go on.")
+    rein.run(script, flags=["--continue", "--yolo"], prompt="Go on.")
     assert f"Say hello.\n--\n{TASK}\n--\nGo on." in server.requests[-1].messages[1]["content"]
 
 
 def test_an_overflow_from_the_last_result_cuts_that_result(rein, server):
-    rein.run(bash("echo early"), bash("seq 6000"), OVERFLOWS[0], say("A summary."))
+    rein.run(bash("echo early"), bash("seq 6000"), OVERFLOWS[0], say("A summary."), DONE)
     result = server.requests[-1].messages[-1]["content"]
     assert len(server.requests[-1].raw) < len(server.requests[2].raw) * 0.6
     assert result.startswith("1\n") and result.endswith("6000\n")
@@ -142,7 +145,7 @@ def test_an_overflow_from_the_last_result_cuts_that_result(rein, server):
 def test_the_model_sees_its_results_however_long_the_instructions(rein, server, size):
     rein.settings("contextWindow: 8192\n")
     rein.file("AGENTS.md", "rule " * (size // 5))
-    done = rein.run(bash("echo small"), bash("seq 9000"))
+    done = rein.run(bash("echo small"), bash("seq 9000"), DONE)
     assert "leaves little for the work" in done.named("notice")[0]["message"]
     assert [request.messages[-1]["content"][-5:] for request in server.requests[1:]] == [
         "mall\n",

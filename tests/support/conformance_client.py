@@ -10,7 +10,7 @@ from pathlib import Path
 from driver import Rein
 from peers import Rpc
 from protocols import configure
-from scripted import Server, call
+from scripted import DONE, Server, call
 
 context = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
 scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
@@ -32,10 +32,11 @@ with tempfile.TemporaryDirectory() as place:
             if not tool["name"].startswith("mcp__"):
                 continue
             client.prompt(
-                call(tool["name"], **dict.fromkeys(tool["schema"].get("required", []), 2))
+                call(tool["name"], **dict.fromkeys(tool["schema"].get("required", []), 2)), DONE
             )
             while (event := client.take(type="event"))["event"] != "run_end":
                 if event["event"] == "ask":
                     client.command("answer", ask_id=event["ask_id"], decision="allow")
         client.finish()
+        rein.server.assert_no_unexpected_request()
         print(client.events("notice"), client.events("tool_result"))

@@ -103,7 +103,9 @@ class Rein:
         return self.start("-p", prompt, "--json", *self.model(provider), *flags, **options)
 
     def run(self, *script, **options):
-        return finish(self.begin(*script, **options))
+        done = finish(self.begin(*script, **options))
+        self.server.assert_no_unexpected_request()
+        return done
 
     def session_files(self):
         return sorted(self.home.glob("state/sessions/*/*.jsonl"))

@@ -1,4 +1,7 @@
-"""Stands in for llama-server and `ollama serve`, and logs how it was started."""
+"""Stands in for llama-server and `ollama serve`, and logs how it was started.
+
+It expects one model request, or as many as ENGINE_REQUESTS says.
+"""
 
 import json
 import os
@@ -6,12 +9,29 @@ import sys
 import threading
 from pathlib import Path
 
-from scripted import Raw, Server, say
+from scripted import DONE, Raw, Server, say
 
 
 def log(**fields):
     with Path(os.environ["ENGINE_LOG"]).open("a") as file:
         print(json.dumps(fields), file=file)
+
+
+class Engine(Server):
+    def refuse(self, request):
+        """Writes the failure to a file, where the test's own process can find it."""
+        response = super().refuse(request)
+        try:
+            self.assert_no_unexpected_request()
+        except AssertionError as failure:
+            Path(os.environ["ENGINE_LOG"]).with_suffix(".unexpected").write_text(str(failure))
+        return response
+
+
+def reply(request):
+    if os.environ.get("ENGINE_HANGS"):
+        return Raw([], then="hang")
+    return say(request.raw.decode()) if os.environ.get("ENGINE_ECHOES") else DONE
 
 
 def create(request):
@@ -41,15 +61,12 @@ def main(arguments):
     if pipe := os.environ.get("ENGINE_WAITS_FOR"):
         Path(pipe).read_bytes()
     if arguments == ["serve"]:
-        server = Server(int(os.environ["OLLAMA_HOST"].split(":")[1]))
+        server = Engine(int(os.environ["OLLAMA_HOST"].split(":")[1]))
     elif Path(arguments[arguments.index("--model") + 1]).read_bytes() == b"broken":
         sys.exit("error loading model: bad magic")
     else:
-        server = Server(int(arguments[arguments.index("--port") + 1]))
-    if os.environ.get("ENGINE_HANGS"):
-        server.script(Raw([], then="hang"))
-    if os.environ.get("ENGINE_ECHOES"):
-        server.script(*[lambda request: say(request.raw.decode())] * 10)
+        server = Engine(int(arguments[arguments.index("--port") + 1]))
+    server.script(*[reply] * int(os.environ.get("ENGINE_REQUESTS", 1)))
     props = {"default_generation_settings": {"n_ctx": 8192}}
     server.routes = {"/health": {}, "/props": props, "/api/version": {}, "/api/create": create}
     threading.Event().wait()

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from driver import PATIENCE, SANITIZER_EXIT, Done, Rein, assert_valid_history, ends
-from scripted import Raw, bash, say
+from scripted import Raw, Repeated, bash, say
 
 PR_SET_CHILD_SUBREAPER = 36
 INTERRUPTED = "[interrupted: "
@@ -119,7 +119,7 @@ class Trial:
         self.flags = ["--yolo", "--harness", "plain", "--max-turns", "5000"]
         self.settings, self.events = {}, []
         self.configure(contextWindow=1_000_000, sandbox={"backend": "off"})
-        server.script(*[self.model] * 50_000)
+        server.script(Repeated(self.model))
 
     def configure(self, **settings):
         self.settings |= settings

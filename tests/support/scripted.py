@@ -37,8 +37,22 @@ class Raw:
     then: str = "end"
 
 
+@dataclass
+class Repeated:
+    """Ends a script, and answers every remaining request with `item`.
+
+    Use it only where the number of requests cannot be known, since it hides an extra one.
+    """
+
+    item: object
+
+
 def say(text, **fields):
     return Reply(text, **fields)
+
+
+DONE = say("done")  # The final answer, for a test that does not care what it says.
+UNEXPECTED = object()  # What a script's function returns for a request that should not have come.
 
 
 def call(name, arguments=None, /, **named):
@@ -112,15 +126,18 @@ class QuietServer(ThreadingHTTPServer):
 
 
 class Server:
-    """Answers each model request with the script's next item, and "done" after the last.
+    """Answers each model request with the script's next item.
 
     An item is a Reply, a Raw, or a function from the Request to one of those. `routes` answers
-    other paths, with JSON, a Raw or a function.
+    other paths, with JSON, a Raw or a function. A model request after the script's end gets an
+    error, and makes `assert_no_unexpected_request` and `close` fail.
     """
 
     def __init__(self, port=0, tls=None):
         self.items, self.routes = [], {}
         self.requests, self.side_requests = [], []
+        self.unexpected = []  # Kept when a new script starts.
+        self.lock = threading.Lock()
         self.hanging = threading.Event()
         self.http = QuietServer(("127.0.0.1", port), Handler)
         self.http.owner = self
@@ -133,21 +150,49 @@ class Server:
     def close(self):
         self.http.shutdown()
         self.http.socket.close()
+        self.assert_no_unexpected_request()
+
+    def assert_no_unexpected_request(self):
+        """Reports each such request once."""
+        with self.lock:
+            found, self.unexpected = self.unexpected, []
+        if found:
+            last = json.dumps(found[0].messages[-1], ensure_ascii=False)
+            raise AssertionError(
+                f"The script did not expect {len(found)} of the model requests. "
+                f"The first of them ends with this message: {last[:2000]}"
+            )
 
     def script(self, *items):
-        self.items, self.requests = list(items), []
+        with self.lock:
+            self.items, self.requests = list(items), []
+
+    def refuse(self, request):
+        with self.lock:
+            self.unexpected.append(request)
+        return error(400, "the test's script did not expect this request")
+
+    def next_item(self, request):
+        with self.lock:
+            self.requests.append(request)
+            if not self.items:
+                return UNEXPECTED
+            if isinstance(self.items[0], Repeated):
+                return self.items[0].item
+            return self.items.pop(0)
 
     def answer(self, request):
         path = request.path.split("?")[0]
         wire = wires.BY_ROUTE.get(path.rsplit("/", 1)[-1]) if request.raw else None
         if wire:
-            self.requests.append(request)
-            item = self.items.pop(0) if self.items else say("done")
+            item = self.next_item(request)
         else:
             self.side_requests.append(request)
             item = self.routes.get(path, Raw([b"{}"], 404))
         if callable(item):
             item = item(request)
+        if item is UNEXPECTED:
+            item = self.refuse(request)
         if isinstance(item, Reply):
             return Raw(list(wire(item)))
         return item if isinstance(item, Raw) else Raw([json.dumps(item).encode()])
