@@ -28,6 +28,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.pluginmanager.import_plugin("allowed_skips")
     config.addinivalue_line("markers", "seeds(quick, long): how many values `seed` takes")
 
 
