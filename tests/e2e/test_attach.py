@@ -49,7 +49,7 @@ def test_detach_amid_a_command_gives_the_shell_back_and_attach_catches_up(rein, 
 
 
 def test_two_terminals_share_one_session(rein, sessions, screen):
-    rein.server.script(bash("touch a"), say("Made it."), say("Hello again."))
+    rein.server.script(bash("touch a"), say("Made it."))
     screen.start(*ASKS)
     with closing(Screen(rein)) as other:
         other.attach().expect(READY)

@@ -142,7 +142,7 @@ def test_invented_steps_are_dropped(rein, do):
 def test_a_request_is_split_into_steps_and_a_failed_one_takes_all_back(rein, server, do):
     rein.file("run.log", "lines")
     prompt = "Create a folder named old and move run.log into it."
-    assert do(prompt, fill("mkdir old"), *[fill("false")] * 6).code == 3
+    assert do(prompt, fill("mkdir old"), *[fill("false")] * 5).code == 3
     assert list(everything_in(rein.project)) == ["run.log"]
     assert do(prompt, fill("mkdir old"), fill("mkdir old\nmv run.log old/")).code == 0
     first, second = server.requests
@@ -274,7 +274,7 @@ def test_what_a_script_only_prints_goes_to_the_file_that_was_asked_for(rein, do)
 def test_among_similar_settings_the_one_with_no_other_word_is_meant(rein, do):
     text = "[mail]\nsend_limit = 1\nlimit = 1\n\n[mail.bulk]\nlimit = 1\n"
     rein.file("app.ini", text)
-    assert do("In app.ini, raise the mail limit to 9.", *[fill(" 9")] * 2).code == 0
+    assert do("In app.ini, raise the mail limit to 9.", fill(" 9")).code == 0
     assert (rein.project / "app.ini").read_text() == text.replace("\nlimit = 1", "\nlimit = 9", 1)
 
 

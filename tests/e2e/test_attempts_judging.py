@@ -211,13 +211,13 @@ def test_what_could_go_against_the_request_is_not_kept(rein, do, prompt, reply):
 def test_every_test_script_counts(rein, do):
     rein.file("test_a.py", "assert True\n")
     rein.file("test_b.py", "assert False\n")
-    assert do("Make the tests pass.", *[fill("(")] * 6).code == 3
+    assert do("Make the tests pass.", *[fill("(")] * 4).code == 3
 
 
 def test_a_stash_that_stashes_nothing_is_no_success(rein, do):
     repository(rein)
     rein.file("new.txt", "x")
-    assert do("Stash my changes.", *[fill("git stash push")] * 6).code == 3
+    assert do("Stash my changes.", *[fill("git stash push")] * 4).code == 3
 
 
 def test_only_branches_that_match_the_pattern_may_go(rein, do):

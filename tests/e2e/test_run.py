@@ -157,7 +157,7 @@ def test_a_server_that_refuses_the_schema_is_asked_without_it(rein, server):
 
 
 def test_an_answer_that_never_fits_the_schema_is_not_printed(rein, server):
-    server.script(*[say("{}")] * 9)
+    server.script(*[say("{}")] * 3)
     done = rein("-p", "Count.", "--schema", rein.file("s.json", json.dumps(SCHEMA)), *rein.model())
     assert (done.code, done.out) == (3, "")
     assert "`n` is missing" in done.err
