@@ -28,6 +28,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.pluginmanager.import_plugin("allowed_skips")
     config.addinivalue_line("markers", "seeds(quick, long): how many values `seed` takes")
 
 
@@ -59,16 +60,9 @@ def no_sanitizer_report(tmp_path):
 
 @pytest.fixture
 def serve():
-    """Starts further servers, and closes them after the test."""
-    started = []
-
-    def start(port=0, tls=None):
-        started.append(Server(port, tls))
-        return started[-1]
-
-    yield start
-    for one in started:
-        one.close()
+    """Starts further servers. Closing one fails the test if it got an unexpected request."""
+    with ExitStack() as started:
+        yield lambda port=0, tls=None: started.enter_context(closing(Server(port, tls)))
 
 
 @pytest.fixture
@@ -204,6 +198,13 @@ def policy(tmp_path):
 def plain(rein):
     """For what the guided harness, the default on loopback, would step in before."""
     rein.flags += ["--harness", "plain"]
+
+
+@pytest.fixture(params=["guided", "plain"])
+def each_harness(request, rein):
+    """Runs a test of the agent loop as a local model gets it, and again as a hosted one does."""
+    rein.flags += ["--harness", request.param]
+    return request.param
 
 
 @pytest.fixture
