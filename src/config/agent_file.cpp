@@ -40,7 +40,7 @@ Result<std::string> relay(const Field& field, const ProviderNames* provider_name
 
 Result<std::string> variable_name(const Field& field) {
   std::string name = REIN_TRY(word(field));
-  // The value is not quoted in the message, since it may well be a key.
+  // The error does not quote the value, because it may be an API key.
   if (RE2::FullMatch(name, "([A-Za-z_][A-Za-z0-9_]*)?") &&
       (name.size() < 32 || !RE2::PartialMatch(name, "[a-z]")))
     return name;
@@ -141,7 +141,7 @@ Result<AgentLimits> agent_limits(const Field& field) {
   return wanted;
 }
 
-/// Relative to the agent file. Empty stays empty.
+/// Resolves a path relative to the agent file. An empty value stays empty.
 Result<std::string> folder_name(const Field& field, const std::string& base) {
   const std::string name = os::expand_home(REIN_TRY(word(field)));
   return name.empty() || name.starts_with('/') ? name : base + "/" + name;

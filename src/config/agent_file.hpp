@@ -8,7 +8,7 @@
 
 namespace rein::config {
 
-/// The names and forms that only the providers know.
+/// The provider names and URL check that validation needs, supplied by the providers layer.
 struct ProviderNames {
   std::vector<std::string_view> providers;
   bool (*is_url)(std::string_view);
@@ -16,14 +16,15 @@ struct ProviderNames {
 
 struct AgentFile {
   Settings settings;
-  std::vector<std::string> keys;  ///< The top-level ones that it sets, and those of `permissions`.
+  /// The top-level keys set, with `permissions` and `sandbox` expanded to their subkeys.
+  std::vector<std::string> keys;
 };
 
-/// An error gives the file, the line, the key and, for an unknown word, the nearest valid one.
+/// Errors name the file, line and key, and suggest the nearest valid word for an unknown one.
 Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name,
                                    const std::string& folder, const ProviderNames& provider_names);
 
-/// Sets one key from a flag, by the rules for a file. `key` may be dotted.
+/// Sets one key from a command-line flag, validating it as in an agent file. `key` may be dotted.
 Result<> set_from_flag(Settings& settings, std::string_view flag, std::string_view key,
                        const std::string& value, const ProviderNames& provider_names);
 

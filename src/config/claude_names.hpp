@@ -7,7 +7,7 @@
 
 namespace rein::config {
 
-/// rein's tools, with the names that Claude Code has for them. The first is the current one.
+/// Maps a rein tool to its names in Claude Code. The first of `names` is the current one.
 struct ClaudeNames {
   std::string_view tool;
   std::string_view names;
@@ -28,14 +28,14 @@ constexpr auto claude_names = std::to_array<ClaudeNames>({
     {"ask_user", "AskUserQuestion"},
 });
 
-/// `name` is in lower case, and comes back as it is unless it is one of those.
+/// Returns rein's name for a lower-case Claude Code tool name, or `name` itself if it is not one.
 inline std::string tool_of_claude_name(const std::string& name) {
   for (const ClaudeNames& one : claude_names)
     if (is_among(name, lower(one.names))) return std::string(one.tool);
   return name;
 }
 
-/// The names under which a hook's matcher finds a tool; the first is the one that the hook is told.
+/// The names by which a hook's matcher can select a tool. The hook receives the first one.
 inline std::vector<std::string> matcher_names(std::string_view tool) {
   for (const ClaudeNames& one : claude_names) {
     if (one.tool != tool) continue;

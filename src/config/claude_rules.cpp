@@ -9,7 +9,8 @@
 namespace rein::config {
 namespace {
 
-/// People write `/etc/hosts` for Claude Code's `//etc/hosts`, so one slash counts both ways.
+/// Users often write `/etc/hosts` where Claude Code needs `//etc/hosts`, so a single leading slash
+/// matches both from `root` and from the file system's root.
 std::vector<std::string> paths_for(const std::string& pattern, std::string root) {
   RE2::GlobalReplace(&root, R"([*?\[{\\])", R"(\\\0)");
   if (pattern.starts_with("//")) return {pattern.substr(1)};
@@ -20,7 +21,7 @@ std::vector<std::string> paths_for(const std::string& pattern, std::string root)
 
 Result<std::vector<Rule>> translate(std::string_view text, const std::string& root) {
   Rule rule = REIN_TRY(Rule::parse(text));
-  // rein has nothing that these could forbid.
+  // rein has no equivalent of these tools, so there is nothing to forbid.
   if (is_among(rule.tool, "websearch powershell slashcommand")) return std::vector<Rule>();
   rule.tool = tool_of_claude_name(rule.tool);
   if (!is_builtin_tool(rule.tool) && !rule.tool.contains('*')) return fail("rein has no such tool");

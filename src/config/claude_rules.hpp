@@ -5,8 +5,8 @@
 
 namespace rein::config {
 
-/// Adds the `deny` and `ask` lists of Claude Code's `permissions`, in rein's terms. `path` is their
-/// file, and `root` the folder from which their paths start. No I/O.
+/// Translates the `deny` and `ask` lists of Claude Code's `permissions` and adds them to `rules`.
+/// `path` is the settings file, and relative patterns start from `root`. No I/O.
 void add_claude_rules(json::View permissions, const std::string& path, const std::string& root,
                       Rules& rules, std::vector<std::string>& warnings);
 

@@ -61,7 +61,7 @@ Result<ClaudeHook> hook_of(std::string_view event, View group, View handler) {
   return hook;
 }
 
-/// Says which part of a plain matcher can match no tool. Empty if each can.
+/// Returns a warning if a name in a plain matcher can never match a tool, or else an empty string.
 std::string dead_name_in(std::string_view matcher) {
   if (!RE2::FullMatch(matcher, R"([\w ,|-]+)")) return {};
   const std::string names = replace_all(matcher, ",", "|");
@@ -70,7 +70,7 @@ std::string dead_name_in(std::string_view matcher) {
     const std::vector<std::string> known = matcher_names(tool_of_claude_name(lower(name)));
     const bool is_claudes = std::ranges::any_of(
         claude_names, [&](const ClaudeNames& one) { return is_among(name, one.names); });
-    // Any other name may be that of a declared tool or an extension's.
+    // A name that is not built in may belong to a declared tool or an extension.
     const bool is_builtin =
         tool_of_claude_name(lower(name)) != lower(name) || known[0] != lower(name);
     if (is_builtin && !is_claudes && std::ranges::count(known, name) == 0)

@@ -10,13 +10,13 @@ namespace rein::config {
 struct ClaudeSettings {
   std::vector<ClaudeHook> hooks;
   std::optional<bool> disabled;
-  std::vector<std::string> warnings;  ///< Hooks that cannot run as they are written.
+  std::vector<std::string> warnings;  ///< One for each hook that cannot run as written.
 };
 
-/// Adds the hooks of one of Claude Code's settings files.
+/// Adds the hooks from one Claude Code settings file to `into`.
 Result<> read_claude_settings(const std::string& path, ClaudeSettings& into);
 
-/// Adds its `deny` and `ask` rules, whose paths start from `root`.
+/// Adds the `deny` and `ask` rules from a Claude Code settings file. Their paths start from `root`.
 Result<> read_claude_rules(const std::string& path, const std::string& root, Rules& rules,
                            std::vector<std::string>& warnings);
 

@@ -12,7 +12,8 @@ namespace {
 
 struct Interpreter {
   const char* program;
-  const char* option;  ///< That the code follows. Without one, the first operand is the code.
+  /// The option that precedes the code. If null, the first operand is the code.
+  const char* option;
   std::string_view safe_form;
 };
 
@@ -44,10 +45,10 @@ std::vector<CodeArgument> code_arguments(std::span<const std::string> words) {
   const auto name_at = [&](std::size_t at) { return words[at].substr(words[at].rfind('/') + 1); };
   const bool starts_others = is_among(name_at(0), starters);
   for (std::size_t start = 0; start < words.size(); ++start) {
-    // Any program may start a shell, but as an argument these are likelier to be plain words.
+    // Any program may start a shell, but these names are more often plain arguments.
     if (start > 0 && !starts_others && is_among(name_at(start), "ssh watch sed awk script su env"))
       continue;
-    // These join all their arguments into a line for a shell.
+    // ssh and watch join all their arguments into one shell command line.
     for (std::size_t at = start + 1; at < words.size() && is_among(name_at(start), "ssh watch");
          ++at)
       found.push_back(
@@ -58,7 +59,7 @@ std::vector<CodeArgument> code_arguments(std::span<const std::string> words) {
       for (std::size_t at = start + 1; at < words.size(); ++at) {
         if (RE2::FullMatch(words[at], "[-+][a-z]*[oO]") && one.option != nullptr) {
           code_follows = code_follows || words[at].contains('c');
-          ++at;  // A shell's option, with its name.
+          ++at;  // Skip the name after a shell's -o option.
         } else if (!words[at].starts_with('-') && code_follows) {
           found.push_back({at, one.safe_form});
           code_follows = false;

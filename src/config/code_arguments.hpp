@@ -9,11 +9,13 @@ namespace rein::config {
 /// A word of a command that a shell or an interpreter will run as code.
 struct CodeArgument {
   std::size_t index = 0;
-  std::string_view safe_form;  ///< How that program takes a value as data; `VALUE` stands for it.
-  bool is_joined = false;      ///< With its neighbours, so it is only a part of the code.
+  /// How to pass that program a value as data, with `VALUE` as the placeholder.
+  std::string_view safe_form;
+  /// The program joins this word with its neighbours, so it is only part of the code.
+  bool is_joined = false;
 };
 
-/// No I/O.
+/// Finds the words of a command that will run as code. No I/O.
 std::vector<CodeArgument> code_arguments(std::span<const std::string> words);
 
 }  // namespace rein::config

@@ -8,7 +8,8 @@ namespace rein::config {
 
 namespace {
 
-/// A key that belongs one level down, else the nearest valid one.
+/// Suggests a replacement for an unknown key: the same key one level down, or the nearest valid
+/// key.
 std::string meant(const std::string& key, const std::vector<std::string_view>& valid) {
   const auto has = [&](std::string_view name) { return std::ranges::count(valid, name) > 0; };
   if (has("permissions") && is_among(key, "mode allow ask deny protect"))

@@ -11,10 +11,10 @@
 
 namespace rein::config {
 
-/// A value of an agent file or of a flag, which can say where it stands when it is wrong.
+/// A value from an agent file or a flag, together with its location for error messages.
 class Field {
  public:
-  /// With no `file`, the path is a flag's name.
+  /// If `file` is empty, `path` is the name of a flag.
   Field(const Node& node, std::string_view file, std::string path)
       : node_(node), file_(file), path_(std::move(path)) {}
 
@@ -22,7 +22,7 @@ class Field {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Field child(const Node& member) const;
 
-  /// "FILE:LINE: PATH"
+  /// Returns the location as "FILE:LINE: PATH".
   [[nodiscard]] std::string place() const;
   [[nodiscard]] std::unexpected<Error> wrong(std::string_view problem, std::string hint = {}) const;
 
@@ -33,11 +33,12 @@ class Field {
   [[nodiscard]] Result<Duration> duration() const;
   [[nodiscard]] Result<> expect_map() const;
 
-  /// A list's entries, each named as in `tools[2] (find_note)`. One value counts as a list of it.
+  /// Returns a list's entries, each named as in `tools[2] (find_note)`. A single value counts as a
+  /// list of one.
   [[nodiscard]] Result<std::vector<Field>> items() const;
   [[nodiscard]] Result<std::vector<std::string>> texts() const;
 
-  /// The position in `choices`, in any case.
+  /// Returns the value's index in `choices`, ignoring case.
   [[nodiscard]] Result<std::size_t> one_of(Names choices) const;
 
   template <class Enum>
@@ -55,7 +56,7 @@ class Field {
 
 using Read = std::function<Result<>(const Field&)>;
 
-/// Stores what `parse` makes of a field.
+/// Returns a reader that parses a field with `parse` and stores the result in `target`.
 template <class Target, class Parse, class... Arguments>
 Read into(Target& target, Parse parse, Arguments... arguments) {
   return [&target, parse, ... arguments = std::move(arguments)](const Field& field) -> Result<> {
@@ -70,7 +71,7 @@ struct ConfigKey {
 };
 using Keys = std::vector<ConfigKey>;
 
-/// Reads each member of a map with the key of its name. A member without a value is not set.
+/// Passes each member of a map to the reader with its name in `keys`. Null members are skipped.
 Result<> read_map(const Field& map, const Keys& keys);
 
 }  // namespace rein::config

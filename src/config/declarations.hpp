@@ -18,7 +18,7 @@ class RE2;
 /// The tools, hooks and rules that an agent file declares, checked and with their paths resolved.
 namespace rein::config {
 
-/// A WASM module, and what it may see.
+/// A WASM module and the folders that it may access.
 struct ModuleUse {
   std::string path;
   std::shared_ptr<const wasm::Module> module;
@@ -26,19 +26,19 @@ struct ModuleUse {
   std::vector<std::string> write;
   bool read_project = false;
 
-  /// Makes the missing `write` folders. Refuses a folder that links out of `cwd`.
+  /// Returns the mounts, creating missing `write` folders. Fails if a folder links out of `cwd`.
   [[nodiscard]] Result<std::vector<wasm::Mount>> mounts(const std::string& cwd) const;
 };
 
 struct Parameter {
   std::string name;
-  json::Object schema;  ///< Its `type`, and perhaps `description`, `enum` and `default`.
+  json::Object schema;  ///< Holds `type`, and optionally `description`, `enum` and `default`.
   bool required = true;
   bool allow_option = false;
-  std::string flag;  ///< What a boolean becomes when it is true.
+  std::string flag;  ///< For a boolean, the argument to pass when it is true.
 };
 
-/// Arguments that stay or go together.
+/// Command arguments that are included or omitted together.
 using ArgumentGroup = std::vector<std::string>;
 
 struct ToolDeclaration {
@@ -48,7 +48,7 @@ struct ToolDeclaration {
   std::vector<ArgumentGroup> command;
   std::optional<ModuleUse> wasm;
   std::optional<Duration> timeout;
-  std::string folder;  ///< Of its agent file.
+  std::string folder;  ///< The folder of the agent file that declares the tool.
 };
 
 enum class OnError { fail, warn, ignore };
@@ -57,7 +57,7 @@ Names names(OnError);
 struct HookDeclaration {
   std::string event;
   std::string name;
-  std::shared_ptr<const re2::RE2> matcher;  ///< Null matches all.
+  std::shared_ptr<const re2::RE2> matcher;  ///< Null matches everything.
   std::string command;
   std::optional<ModuleUse> wasm;
   Duration timeout = std::chrono::seconds(30);
@@ -65,12 +65,12 @@ struct HookDeclaration {
   std::string folder;
 };
 
-/// `tool` or `tool(pattern)`.
+/// A permission rule, written as `tool` or `tool(pattern)`.
 struct Rule {
   std::string text;
   std::string tool;  ///< Lower case.
   std::optional<std::string> pattern;
-  std::string place;  ///< For messages.
+  std::string place;  ///< Where the rule is defined, for messages.
 
   static Result<Rule> parse(std::string_view text);
 };
@@ -82,20 +82,21 @@ struct Rules {
   std::vector<std::string> protect;
 };
 
-/// Who rein is to an authorisation server. With nothing set it registers itself.
+/// rein's client identity at an OAuth server. If nothing is set, rein registers itself dynamically.
 struct OAuthClient {
   std::string id;
   std::string secret;
   std::string metadata_url;
   std::string scope;
   std::size_t callback_port = 0;
-  bool acts_alone = false;  ///< It gets its tokens with its own secret, and no person signs in.
+  bool acts_alone = false;  ///< Uses the client credentials grant, so no user signs in.
 };
 
-/// Has a `command` or a `url`. Its texts may name variables, until `with_variables` fills them in.
+/// An MCP server, given by a `command` or a `url`. Its strings may refer to environment variables
+/// until `with_variables` expands them.
 struct McpServer {
   std::string name;
-  std::string type;  ///< Of transport, if it names one.
+  std::string type;  ///< The transport, if one is named.
   std::string command;
   std::vector<std::string> args;
   std::map<std::string, std::string> env;
@@ -103,11 +104,12 @@ struct McpServer {
   std::string url;
   std::map<std::string, std::string> headers;
   OAuthClient oauth;
-  Duration timeout = std::chrono::seconds(60);  ///< For its start, and for silence during a call.
-  Duration wait = std::chrono::seconds(5);      ///< How long the first request waits for it.
+  Duration timeout = std::chrono::seconds(60);  ///< Limits startup, and silence during a call.
+  /// How long the first model request waits for the server.
+  Duration wait = std::chrono::seconds(5);
   bool skips_noise = false;
   bool enabled = true;
-  bool literal = false;  ///< An editor gave it, and its texts name no variables.
+  bool literal = false;  ///< Supplied by an editor, so variables in its strings are not expanded.
 };
 using McpServers = std::map<std::string, McpServer>;
 
@@ -116,12 +118,13 @@ struct ClaudeHook {
   std::string event;
   std::shared_ptr<const re2::RE2> matcher;
   std::string command;
-  std::optional<std::vector<std::string>> arguments;  ///< With these there is no shell.
+  std::optional<std::vector<std::string>> arguments;  ///< If set, the command runs without a shell.
   std::optional<Rule> condition;
   Duration timeout{};
   bool in_background = false;
-  bool once = false;               ///< In a session.
-  bool blocks_on_failure = false;  ///< If it cannot start, crashes or times out.
+  bool once = false;  ///< Runs at most once per session.
+  /// Blocks the action if the hook cannot start, crashes or times out.
+  bool blocks_on_failure = false;
 };
 
 }  // namespace rein::config

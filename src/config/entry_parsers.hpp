@@ -3,7 +3,7 @@
 #include "config/config_value.hpp"
 #include "config/declarations.hpp"
 
-/// Readers for the lists of an agent file. `folder` is the file's own.
+/// Parsers for the lists in an agent file. `folder` is the folder that contains the file.
 namespace rein::config {
 
 Result<std::vector<ToolDeclaration>> read_tools(const Field& list, const std::string& folder);
@@ -17,7 +17,8 @@ class ModuleKeys {
 
   void add_to(Keys& keys);
 
-  /// Once the entry is read. Gives nothing if it is a command.
+  /// Validates the entry and loads its module. Call after the entry's keys are read. Returns
+  /// nullopt if the entry is a command.
   Result<std::optional<ModuleUse>> finish(const Field& entry, bool has_command);
 
  private:
@@ -28,14 +29,14 @@ class ModuleKeys {
   ModuleUse use_;
 };
 
-/// The events that a hook can answer, and those that it can only observe.
+/// The events whose outcome a hook can change, and those that it can only observe.
 Names answering_events();
 Names observed_events();
 
-/// Whether rein has a tool of that name, or keeps the name for one.
+/// Whether the name belongs to a built-in tool or is reserved for one.
 bool is_builtin_tool(std::string_view name);
 
-/// The names that stand as {{name}} in a word of a command.
+/// Returns the names of the {{name}} placeholders in one word of a command.
 std::vector<std::string> placeholders_in(std::string_view word);
 
 }  // namespace rein::config

@@ -138,8 +138,8 @@ class ExtensionFinder {
     if (manifest.lapsed && manifest.enabled)
       found.lapsed.push_back(
           {trust.changes, REIN_TRY(code_of(manifest)), manifest.entry, manifest.fails_closed()});
-    // Python would run what lies in __pycache__, which trust cannot cover, since Python writes
-    // there.
+    // Python would run bytecode from __pycache__, which trust cannot cover because Python writes
+    // there. Move that cache out of the extension's folder.
     manifest.env = {"PYTHONPYCACHEPREFIX=" + search_.folders.cache + "/python"};
     if (!trust.holds && manifest.enabled)
       found.warnings.push_back(fmt::format(

@@ -13,7 +13,7 @@ namespace rein::config {
 
 constexpr std::string_view manifest_name = "extension.json";
 
-/// How long rein waits for an extension's reply, and what it does without one.
+/// How long rein waits for an extension's reply, and whether it proceeds if none arrives.
 struct ReplyTimeout {
   Duration timeout{};
   bool passes = false;
@@ -25,27 +25,27 @@ Result<ReplyTimeout> read_patience(json::View options, Duration usual);
 constexpr Duration intercept_timeout = std::chrono::seconds(5);
 constexpr Duration transform_timeout = std::chrono::seconds(30);
 
-/// An `extension.json`, and where it was found.
+/// A parsed `extension.json`, and where it was found.
 struct Manifest {
   enum class Source { flag, project, user };
 
   std::string name;
   std::string version;
   std::string description;
-  std::string folder;               ///< Resolved.
-  std::vector<std::string> argv;    ///< Empty if it has no program.
-  std::vector<std::string> skills;  ///< Resolved folders and files.
+  std::string folder;               ///< The canonical path.
+  std::vector<std::string> argv;    ///< Empty if the extension has no program.
+  std::vector<std::string> skills;  ///< Resolved paths of skill folders and files.
   bool enabled = true;
   Duration hello_timeout = std::chrono::seconds(10);
 
-  /// These two bind even if the program never starts.
+  /// `intercept` and `transform` are enforced even if the extension's program never starts.
   std::optional<ReplyTimeout> intercept;
   std::optional<ReplyTimeout> transform;
 
   Source source = Source::user;
-  std::string entry;  ///< The folder as it was found, which may be a link.
+  std::string entry;  ///< The folder's path as found, which may be a symlink.
   bool trusted = true;
-  bool lapsed = false;  ///< It was trusted once, and has changed since.
+  bool lapsed = false;  ///< The extension was trusted, but has changed since.
   std::vector<std::string> env;
 
   [[nodiscard]] std::string path() const { return fmt::format("{}/{}", folder, manifest_name); }
@@ -58,32 +58,32 @@ Names names(Manifest::Source);
 
 Result<Manifest> read_manifest(const std::string& folder);
 
-/// The manifest, and then whatever in its folder could run: that is what trust is given for. The
-/// extension keeps its data there too, so other files do not count.
+/// Lists the files that trust covers: the manifest, then every file of the extension that could
+/// run. Other files are left out, because the extension also keeps its data in its folder.
 Result<std::vector<std::string>> code_of(const Manifest& manifest);
 
-/// In the order of loading. They need not exist.
+/// Returns the project's extension folders in load order. They need not exist.
 std::vector<std::string> project_extension_folders(const std::string& cwd);
 
 struct ExtensionSearch {
   Folders folders;
   std::string cwd;
   std::vector<std::string> named;
-  bool discover = true;  ///< Also look in the project's folders and the user's.
+  bool discover = true;  ///< Also search the project's and the user's extension folders.
   bool trust_project = false;
 };
 
 struct FoundExtensions {
-  std::vector<Manifest> all;  ///< In the order of loading, with those that are off or not trusted.
+  std::vector<Manifest> all;  ///< In load order, including disabled and untrusted extensions.
   std::vector<std::string> warnings;
-  std::vector<LapsedTrust> lapsed;  ///< Of those that are enabled.
+  std::vector<LapsedTrust> lapsed;  ///< For enabled extensions only.
 };
 
-/// Of two with one name or one folder name the earlier wins, unless it is not trusted. Only a named
-/// one's fault is an error.
+/// If two extensions share a name or a folder name, the earlier one wins unless it is untrusted. A
+/// broken extension is an error if it is in `search.named`, and otherwise only a warning.
 Result<FoundExtensions> find_extensions(const ExtensionSearch& search);
 
-/// Where an extension's stderr goes.
+/// Returns the path of the file that receives an extension's stderr.
 std::string extension_log(const Folders& folders, std::string_view name);
 
 }  // namespace rein::config

@@ -4,10 +4,10 @@
 
 namespace rein::config {
 
-/// `agent.yaml`, or `agent.yml` if only that is there.
+/// Returns the path of `agent.yaml` in `folder`, or of `agent.yml` if only that exists.
 std::string agent_file_in(const std::string& folder);
 
-/// Where rein keeps the user's files: under REIN_HOME if that is set, else as XDG has it.
+/// Where rein keeps the user's files: under REIN_HOME if it is set, otherwise in the XDG folders.
 struct Folders {
   std::string config;
   std::string state;
@@ -21,12 +21,12 @@ struct Folders {
   [[nodiscard]] std::string sessions() const { return state + "/sessions"; }
 };
 
-/// An empty folder of this mode stands in for a path that a running sandbox must keep from being
-/// made.
+/// The mode that marks an empty folder as a placeholder. A running sandbox creates one at each
+/// missing path that commands must not create.
 constexpr unsigned placeholder_mode = 01755;
 bool is_placeholder(const std::string& path);
 
-/// Whether `folder` holds a `.git` that is no placeholder.
+/// Whether `folder` contains a `.git` that is not a placeholder.
 bool has_repository(const std::string& folder);
 
 /// The nearest folder at or above `cwd` that holds `.git`, else `cwd`.

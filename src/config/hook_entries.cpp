@@ -13,14 +13,15 @@ namespace {
 Result<std::shared_ptr<const RE2>> read_matcher(const Field& field) {
   const std::string pattern = REIN_TRY(field.text());
   if (pattern.empty() || pattern == "*") return nullptr;
-  // A guard for ^Bash$ that never ran would be worse than one that ran too often.
+  // Ignore case: a guard for ^Bash$ that never runs is worse than one that runs too often.
   auto matcher = std::make_shared<const RE2>("(?i)" + pattern, RE2::Quiet);
   if (!matcher->ok())
     return field.wrong(fmt::format("not a regular expression: {}", matcher->error()));
   return matcher;
 }
 
-/// A line runs in the working folder, but a program at its start is relative to the agent file.
+/// Resolves a leading program path relative to the agent file. The command itself still runs in the
+/// working folder.
 std::string with_program_from(const std::string& folder, const std::string& line) {
   std::string program;
   if (!RE2::PartialMatch(line, R"(^([\w.-]+(?:/[\w.+-]+)+)(?:\s|$))", &program) ||

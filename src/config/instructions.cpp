@@ -12,7 +12,7 @@
 namespace rein::config {
 namespace {
 
-/// The path of `name` in `folder`, in the usual spellings; empty if it is not there.
+/// Finds `stem`.md in `folder`, trying the usual capitalisations. Returns an empty path if missing.
 std::string find(const std::string& folder, std::string_view stem) {
   const std::string small = lower(stem);
   for (const std::string& name : {fmt::format("{}.md", stem), fmt::format("{}.MD", stem),
@@ -53,7 +53,7 @@ Instructions load_instructions(const Folders& folders, const std::string& cwd) {
     std::string path = find(folder, "AGENTS");
     if (path.empty()) path = find(folder, "CLAUDE");
     if (path.empty() || path == own) continue;
-    // A cloned link must not send a private file to the model's server.
+    // A symlink in a cloned repository must not leak a private file to the model's server.
     if (is_within(os::resolve(path, "/").value_or(""), root))
       add(found, path);
     else

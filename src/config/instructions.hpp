@@ -16,8 +16,8 @@ struct Instructions {
   std::vector<std::string> warnings;
 };
 
-/// The user's own AGENTS.md, then for each folder from the repository's root down to `cwd` its
-/// AGENTS.md, or else its CLAUDE.md.
+/// Loads the user's AGENTS.md, then the AGENTS.md (or else CLAUDE.md) of each folder from the
+/// repository's root down to `cwd`.
 Instructions load_instructions(const Folders& folders, const std::string& cwd);
 
 }  // namespace rein::config

@@ -15,7 +15,7 @@ namespace {
 
 using Texts = std::map<std::string, std::string>;
 
-/// The text before a variable, its name, and its default with the `:-`.
+/// Captures the text before a variable, the variable's name, and its default including the `:-`.
 const RE2& next_variable() {
   static const RE2 pattern(R"((?s)(.*?)\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\})");
   return pattern;
@@ -32,7 +32,7 @@ Result<Texts> texts_by_name(const Field& map) {
   return all;
 }
 
-/// Other programs count their time limits in milliseconds, so a large bare number is taken so.
+/// Other programs give timeouts in milliseconds, so a bare number of 1000 or more is read that way.
 Result<Duration> foreign_duration(const Field& field) {
   if (const auto number = parse_integer(field.node().text); number >= 1000)
     return from_seconds(static_cast<double>(*number) / 1000);
@@ -41,7 +41,8 @@ Result<Duration> foreign_duration(const Field& field) {
 
 class McpServerReader {
  public:
-  /// With `warnings` it reads a file that other programs share.
+  /// Pass `warnings` for a file shared with other programs: unknown keys are then ignored, and bad
+  /// entries only warn.
   McpServerReader(std::string folder, std::vector<std::string>* warnings)
       : folder_(std::move(folder)), warnings_(warnings), shared_(warnings != nullptr) {}
 
@@ -135,7 +136,7 @@ Result<McpFile> parse_mcp_file(const std::string& text, const std::string& path)
   if (trim(text).empty()) return file;
   const auto value = json::parse(text);
   if (!value) return misuse(fmt::format("{} is {}", path, value.error().message), "Repair it.");
-  // The YAML reader knows lines, and JSON is YAML but for its tabs and some of its escapes.
+  // Parse as YAML to get line numbers. JSON is valid YAML except for tabs and some escapes.
   auto root = parse_yaml(replace_all(text, "\t", " "), path);
   if (!root) root = parse_yaml(json::dump(*value), path);
   if (!root) return std::unexpected(root.error());
@@ -171,7 +172,7 @@ std::string user_mcp_file(const Folders& folders) { return folders.config + "/mc
 std::string project_mcp_file(const std::string& cwd) {
   const std::string root = repository_root(cwd);
   for (std::string folder = cwd;; folder = os::parent_of(folder)) {
-    // A running sandbox puts a folder in the place of a missing one.
+    // A running sandbox puts a placeholder folder where the file is missing.
     if (std::string path = folder + "/.mcp.json"; os::exists(path) && !os::is_folder(path))
       return path;
     if (folder == root) return {};
@@ -192,7 +193,8 @@ std::vector<std::string> key_variables(const McpServer& server) {
   std::vector<std::string> names;
   re2::StringPiece rest(texts);
   for (std::string name; RE2::Consume(&rest, next_variable(), nullptr, &name);)
-    if (!is_among(name, "HOME PATH USER")) names.push_back(name);  // As in a key file's path.
+    // HOME, PATH and USER are not secret, but may be part of a key file's path.
+    if (!is_among(name, "HOME PATH USER")) names.push_back(name);
   return names;
 }
 

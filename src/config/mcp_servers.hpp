@@ -6,11 +6,11 @@
 
 namespace rein::config {
 
-/// The map under `mcpServers`. `folder` is its file's own.
+/// Parses the `mcpServers` map. `folder` is the folder that contains the agent file.
 Result<McpServers> read_mcp_servers(const Field& map, const std::string& folder);
 
-/// A JSON file with `mcpServers`. Other programs write them too, so keys that rein does not know
-/// pass, and an entry that it cannot use costs only that entry.
+/// A JSON file with `mcpServers`. Other programs share these files, so unknown keys are ignored and
+/// an unusable entry is skipped with a warning.
 struct McpFile {
   McpServers servers;
   std::vector<std::string> warnings;
@@ -18,8 +18,9 @@ struct McpFile {
 Result<McpFile> read_mcp_file(const std::string& path);
 Result<McpFile> parse_mcp_file(const std::string& text, const std::string& path);
 
-/// For servers that are not a project's own. In its folder `npx` or `python -m` would run its code,
-/// which nobody has trusted. An argument `.` still means the project.
+/// Makes servers without a `cwd` start in the home folder. Use it for servers that the project did
+/// not define: in the project, `npx` or `python -m` would run untrusted code. An argument `.` still
+/// means the project.
 void keep_out_of_project(McpServers& servers);
 
 std::string user_mcp_file(const Folders& folders);
@@ -27,13 +28,14 @@ std::string user_mcp_file(const Folders& folders);
 /// The nearest `.mcp.json` from `cwd` up to the repository's root; empty if there is none.
 std::string project_mcp_file(const std::string& cwd);
 
-/// Its client secret, and the values of the headers and variables whose names speak of a key.
+/// Returns the server's secrets: the OAuth client secret, and the values of headers and variables
+/// whose names suggest a credential.
 std::vector<std::string> keys_in(const McpServer& server);
 
-/// The variables that those are taken from.
+/// Returns the names of the environment variables that the server's secrets refer to.
 std::vector<std::string> key_variables(const McpServer& server);
 
-/// With `${NAME}` and `${NAME:-default}` filled in. Fails for a variable that is not set.
+/// Expands `${NAME}` and `${NAME:-default}`. Fails if a variable without a default is not set.
 Result<McpServer> with_variables(McpServer server,
                                  const std::function<std::string(const std::string&)>& value_of);
 

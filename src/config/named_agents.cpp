@@ -11,7 +11,8 @@ namespace rein::config {
 std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::string& cwd,
                                           const ProviderNames& provider_names) {
   std::vector<NamedAgent> all;
-  // The user's first: a project needs no trust for these, so it must not lift their limits.
+  // The user's agents come first. Project agents need no trust, so they must not be able to replace
+  // a user's agent and lift its limits.
   for (const std::string& folder :
        {folders.config + "/agents", cwd + "/.rein/agents", repository_root(cwd) + "/.rein/agents"})
     for (const std::string& file : os::names_in(folder)) {
@@ -33,7 +34,7 @@ Result<NarrowedSettings> narrow(const Settings& parent, const NamedAgent& agent)
     return misuse(
         agent.path + ": a sub-agent shares its parent's hooks and sandbox, and cannot have its own",
         "Move them to the agent file of the session.");
-  // With a space, the name could choose another provider too.
+  // Ignore a model name with a space, because it could also select another provider.
   NarrowedSettings narrowed{
       parent, kept.rules, wanted.model.model.contains(' ') ? "" : wanted.model.model, wanted.mode};
   if (wanted.not_yolo && !wanted.mode) narrowed.mode = Mode::auto_;

@@ -5,27 +5,29 @@
 
 namespace rein::config {
 
-/// An agent file that a sub-agent may be started from.
+/// An agent file from which a subagent can be started.
 struct NamedAgent {
   std::string name;
   std::string path;
   Result<AgentFile> file;
 };
 
-/// Each `NAME.yaml` in the project's `.rein/agents` and the user's `agents`. The project's wins.
+/// Finds each `NAME.yaml` in the user's `agents` folder and the project's `.rein/agents`. If both
+/// define a name, the user's file wins.
 std::vector<NamedAgent> find_named_agents(const Folders& folders, const std::string& cwd,
                                           const ProviderNames& provider_names);
 
-/// A sub-agent's settings. They need no trust, since they only take rights away.
+/// A subagent's settings. They need no trust, because they can only restrict the parent's.
 struct NarrowedSettings {
   Settings settings;
-  Rules rules;        ///< Those that it adds to its parent's.
+  Rules rules;        ///< The rules added to the parent's.
   std::string model;  ///< A profile, or a model on the parent's server.
   std::optional<Mode> mode;
-  std::vector<std::string> ignored;  ///< Keys.
+  std::vector<std::string> ignored;  ///< Keys of the file that had no effect.
 };
 
-/// Fails if the file asks for a guard that a sub-agent cannot have of its own.
+/// Derives a subagent's settings from its parent's. Fails if the file sets hooks or restricts the
+/// sandbox, both of which a subagent shares with its parent.
 Result<NarrowedSettings> narrow(const Settings& parent, const NamedAgent& agent);
 
 }  // namespace rein::config

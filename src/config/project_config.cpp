@@ -20,9 +20,10 @@ class CodeFinder {
  public:
   explicit CodeFinder(const std::vector<std::string>& folders) : folders_(folders) {}
 
-  /// `home` is what the variables that name a hook's own folder stand for.
+  /// Adds the files that a shell line runs. `home` is the value of the variables that name the
+  /// hook's own folder.
   void add_line(std::string_view line, const std::string& home) {
-    // Whatever an expansion at the start stands for, the usual ones lead to one of these folders.
+    // Strip a leading variable or command substitution: the usual ones expand to a searched folder.
     static const RE2 some_folder(R"(^(\$\w+|\$\{[^}]*\}|\$\(.*\)|`.*`)/)");
     for (std::string name : shell::code_named_in(shell::unwrap(shell::parse(line)))) {
       RE2::Replace(&name, R"(^\$\{?HOME\}?/)", "~/");
@@ -41,7 +42,7 @@ class CodeFinder {
   void add_file(const std::string& name, const std::string& folder) {
     std::error_code ignored;
     const std::string path = os::resolve(os::expand_home(name), folder).value_or("");
-    // An update of /usr/bin/python3 is no change of the project.
+    // Skip system programs: an update of /usr/bin/python3 is not a change to the project.
     if (std::filesystem::is_regular_file(path, ignored) &&
         !(is_within(path, "/usr") && !is_within(path, folder)))
       found_.insert(path);
@@ -67,7 +68,7 @@ void read_claude(ProjectConfig& project, const std::string& cwd) {
   while (folder != root && claude_files_in(folder).empty()) folder = os::parent_of(folder);
   project.claude_root = folder;
   if (os::resolve(os::home_folder(), "/") == folder)
-    return;  // Those are the user's own, which are opt-in.
+    return;  // Hooks in the home folder are the user's, and are opt-in.
   const auto files = claude_files_in(folder);
   for (const std::string& file : files)
     if (const auto read = read_claude_settings(file, *project.claude); !read) {

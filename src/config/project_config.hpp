@@ -10,14 +10,14 @@
 
 namespace rein::config {
 
-/// What a project asks rein to do, read but not yet trusted.
+/// A project's configuration, parsed but not yet checked for trust.
 struct ProjectConfig {
-  std::string agent_file;  ///< Empty if it has none.
+  std::string agent_file;  ///< Empty if the project has none.
   AgentFile agent;
   std::string claude_root;  ///< The folder that holds `.claude`.
   Result<ClaudeSettings> claude;
 
-  /// Its settings files, and then the scripts and modules that they name.
+  /// The project's settings files, followed by the scripts and modules that they name.
   std::vector<std::string> files;
 
   [[nodiscard]] bool has_claude_hooks() const {
@@ -27,16 +27,17 @@ struct ProjectConfig {
 
 Result<ProjectConfig> read_project(const std::string& cwd, const ProviderNames& provider_names);
 
-/// Its `.mcp.json`, and then the scripts that it names. Empty if it has none.
+/// Returns the project's `.mcp.json`, followed by the scripts that it names. Empty if there is
+/// none.
 std::vector<std::string> project_mcp_files(const std::string& cwd);
 
-/// One that the user has `named` may be a pipe.
+/// Set `named` if the user gave the path explicitly; the file may then be a pipe.
 Result<AgentFile> read_agent_file(const std::string& path, const ProviderNames& provider_names,
                                   bool named = false);
 
-/// The existing scripts, programs and modules that tools, hooks and servers name, resolved.
-/// Relative names are looked for in each of `folders`. Programs found on PATH are not the
-/// project's, and not listed.
+/// Returns the resolved paths of the existing scripts, programs and modules that tools, hooks and
+/// servers name. Relative names are looked up in each of `folders`. Programs on PATH do not belong
+/// to the project and are left out.
 std::vector<std::string> code_files(const Settings& settings,
                                     const std::vector<std::string>& folders);
 std::vector<std::string> code_files(const std::vector<ClaudeHook>& hooks,

@@ -7,14 +7,14 @@
 namespace rein::config {
 
 Result<Rule> Rule::parse(std::string_view text) {
-  // A rule that was copied from a web page may have no-break spaces, and would match nothing.
+  // A rule copied from a web page may contain no-break spaces, and would then match nothing.
   Rule rule{.text = std::string(trim(replace_all(text, "\u00A0", " ")))};
   std::string parentheses;
   if (!RE2::FullMatch(rule.text, R"((?s)([\w*-]+) *(\(.*\))?)", &rule.tool, &parentheses))
     return fail(fmt::format("`{}` is not a rule", excerpt(text, 60)),
                 "Write a tool's name, as in `bash`, or `bash(git status *)`.");
   rule.tool = lower(rule.tool);
-  // Claude Code's way to name all tools of a server.
+  // In Claude Code, `mcp__SERVER` means all tools of that server.
   if (rule.tool.starts_with("mcp__") && rule.tool != "mcp__search" && !rule.tool.contains('*') &&
       rule.tool.find("__", 5) == std::string::npos)
     rule.tool += "__*";

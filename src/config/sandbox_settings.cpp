@@ -16,7 +16,7 @@ void take(SandboxSettings& into, const SandboxSettings& from, Members... members
 }
 
 Result<Backend> backend(const Field& field) {
-  // To YAML 1.1 `off` is false, so tools that rewrite a file turn it into that.
+  // YAML 1.1 reads `off` as false, so tools that rewrite the file may turn it into `false`.
   if (const auto on = field.boolean()) return *on ? Backend::auto_ : Backend::off;
   return field.choice<Backend>();
 }
@@ -27,7 +27,7 @@ Result<Network> network(const Field& field) {
   Network named{Network::Kind::hosts};
   for (const Field& item : REIN_TRY(field.items())) {
     const std::string host = lower(trim(REIN_TRY(item.text())));
-    // A lone word is more likely a slip for true or false than a host.
+    // A single word without a dot is more likely a misspelt true or false than a host.
     const bool word = field.node().kind == Node::Kind::scalar && !host.contains('.');
     const bool wrong_port = parse_integer(host.substr(host.rfind(':') + 1)).value_or(1) > 65535;
     if (word || wrong_port ||
@@ -71,7 +71,7 @@ Result<json::Object> object(const Field& field) {
   return field.node().to_json().get_object();
 }
 
-/// It goes on an engine's command line, where it must not pass for an option.
+/// Reads a value for the backend's command line, where it must not be mistaken for an option.
 Result<std::string> operand(const Field& field) {
   std::string text(trim(REIN_TRY(field.text())));
   if (RE2::FullMatch(text, R"([^-\s]\S*)")) return text;

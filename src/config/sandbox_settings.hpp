@@ -21,10 +21,10 @@ struct Network {
   enum class Kind { none, hosts, all };
   Kind kind = Kind::none;
   std::vector<std::string>
-      hosts;  ///< Lower case: `name`, `*.name` or an address, and perhaps a port.
+      hosts;  ///< Lower case: `name`, `*.name` or an address, with an optional port.
 };
 
-/// The `sandbox` key. Empty means not set.
+/// The `sandbox` key of an agent file. An empty member is not set.
 struct SandboxSettings {
   using List = std::optional<std::vector<std::string>>;
 
@@ -45,16 +45,17 @@ struct SandboxSettings {
   [[nodiscard]] Backend chosen() const { return backend.value_or(Backend::auto_); }
   [[nodiscard]] Network::Kind network_kind() const { return network.value_or(Network()).kind; }
 
-  /// A change of backend drops what was meant for the old engine.
+  /// Applies what `top` sets. Switching away from a container or remote backend drops its `args`
+  /// and `dir`.
   void overlay(const SandboxSettings& top);
 
-  /// The part of `top` that only takes rights away from these settings.
+  /// Returns only those settings of `top` that restrict these settings further.
   [[nodiscard]] SandboxSettings tightening(const SandboxSettings& top) const;
 
-  /// Refuses what the chosen backend cannot honour.
+  /// Fails if the chosen backend cannot honour the settings.
   [[nodiscard]] Result<> check() const;
 
-  /// The keys that are set, as an agent file has them.
+  /// Returns the keys that are set, in agent file form.
   [[nodiscard]] json::Object to_json() const;
 };
 

@@ -22,7 +22,7 @@ void add(std::vector<T>& into, const std::vector<T>& from) {
 }  // namespace
 
 void ModelSettings::overlay(const ModelSettings& top) {
-  // An address and a model with no provider mean `openai`.
+  // A base URL and a model without a provider imply `openai`.
   const std::string old =
       provider.empty() && !base_url.empty() && !model.empty() ? "openai" : provider;
   if (!old.empty() && !top.provider.empty() && old != top.provider)

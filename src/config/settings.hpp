@@ -13,9 +13,13 @@
 #include "config/declarations.hpp"
 #include "config/sandbox_settings.hpp"
 
+/// This folder reads and validates rein's configuration: agent files, flags, Claude Code's
+/// settings, MCP servers, extension manifests, skills and AGENTS.md. agent_file.hpp parses one file
+/// into `Settings`, settings_layers.hpp merges the layers, and trust.hpp decides whether a
+/// project's files may run code or loosen restrictions.
 namespace rein::config {
 
-/// US dollars for a million tokens.
+/// Prices in US dollars per million tokens.
 struct Price {
   double input = 0;
   double output = 0;
@@ -23,7 +27,7 @@ struct Price {
   double cache_write = 0;
 };
 
-/// The keys that a profile may hold. Empty means not set.
+/// The model keys, which a profile may also hold. An empty member is not set.
 struct ModelSettings {
   std::string provider;
   std::string model;
@@ -35,10 +39,11 @@ struct ModelSettings {
   std::optional<Duration> first_token_timeout;
   std::optional<Duration> watchdog_timeout;
   std::optional<Price> price;
-  std::optional<Duration> keep_loaded;  ///< How long rein's own server outlasts its last session.
+  /// How long the local server keeps running after its last session.
+  std::optional<Duration> keep_loaded;
 
-  /// What `top` sets wins. A change of provider drops what was meant for the old one, so that its
-  /// key never goes to the new one's server.
+  /// Applies what `top` sets. Changing the provider drops the old provider's settings, so that its
+  /// API key is never sent to the new server.
   void overlay(const ModelSettings& top);
 };
 
@@ -64,7 +69,7 @@ struct AgentLimits {
   std::optional<std::size_t> at_once;
 };
 
-/// One agent file, the flags, or several of those laid over each other.
+/// The settings from one agent file, from the flags, or from several of those layers merged.
 struct Settings {
   ModelSettings model;
   std::map<std::string, ModelSettings> profiles;
@@ -89,7 +94,8 @@ struct Settings {
   std::optional<AgentLimits> agents;
   std::optional<std::string> description;
   std::optional<Mode> mode;
-  bool not_yolo = false;  ///< `yolo: false`, which undoes an earlier yolo and leaves `ask` alone.
+  /// Set by `yolo: false`, which cancels an earlier yolo mode but keeps `ask` mode.
+  bool not_yolo = false;
   SandboxSettings sandbox;
   std::optional<HarnessKind> harness;
   std::optional<Guidance> guidance;
@@ -107,10 +113,11 @@ struct Settings {
   std::string acp_name;
   std::string acp_title;
 
-  /// Hooks and rules add up, and a tool or a server replaces one of the same name.
+  /// Applies what `top` sets. Hooks and rules accumulate, and a tool or server replaces one of the
+  /// same name.
   void overlay(const Settings& top);
 
-  /// The part of `top` that only takes rights away from these settings.
+  /// Returns only those settings of `top` that restrict these settings further.
   [[nodiscard]] Settings tightening(const Settings& top) const;
 
   /// False for an agent that is meant to have only its declared tools.
@@ -120,7 +127,8 @@ struct Settings {
   [[nodiscard]] Mode permission_mode() const { return mode.value_or(Mode::auto_); }
 };
 
-/// Whether a file's `key` took effect, going by what `tightening` has `kept` of it.
+/// Whether a file's `key` took effect. `kept` is the result of `Settings::tightening` for that
+/// file.
 bool is_honoured(std::string_view key, const Settings& kept);
 
 }  // namespace rein::config

@@ -24,7 +24,7 @@ bool same_file(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, ignored);
 }
 
-/// A project's paths start from its root, also when rein starts in a folder below that.
+/// Makes a project's path patterns relative to its root, even if rein starts in a subfolder.
 void anchor_at(const std::string& root, Rules& rules) {
   const auto anchor = [&](std::string& pattern) {
     if (pattern.find('/') >= pattern.size() - 1 || pattern.starts_with('/') ||
@@ -112,7 +112,8 @@ class Loader {
     return {};
   }
 
-  /// The file is trusted by itself, and one that is not trusted need not even be valid.
+  /// `.mcp.json` is trusted separately from the other project files. If untrusted, it may be
+  /// invalid.
   Result<> add_project_servers() {
     const std::vector<std::string> files = project_mcp_files(sources_.cwd);
     if (files.empty()) return {};
@@ -163,7 +164,7 @@ class Loader {
   }
 
   Result<> apply_policy() {
-    // A policy that cannot be read must not pass for none.
+    // An unreadable policy must be an error, and not be treated as absent.
     std::error_code error;
     if (std::filesystem::symlink_status(policy_file, error).type() ==
         std::filesystem::file_type::not_found)
@@ -179,7 +180,7 @@ class Loader {
     if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
     loaded_.model_imposed =
         !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
-    // Embeddings would carry the conversation to a server that the policy does not name.
+    // An embeddings server would receive the conversation, although the policy does not name it.
     if (auto& embeddings = loaded_.settings.embeddings; embeddings && loaded_.model_imposed)
       embeddings->model = {.model = embeddings->model.model};
 
@@ -190,7 +191,7 @@ class Loader {
       loaded_.warnings.push_back(
           fmt::format("{} names the MCP servers, so no others run", policy_file));
 
-    // Its limits only ever tighten; its other keys are simply the last word.
+    // The policy's limits can only tighten the settings. Its other keys override them.
     const Settings tighter = loaded_.settings.tightening(policy);
     policy.mode = tighter.mode;
     policy.max_turns = tighter.max_turns;
@@ -199,8 +200,7 @@ class Loader {
     policy.extensions.reset();
     policy.bash_tool = tighter.bash_tool;
     policy.edit_tools = tighter.edit_tools;
-    // `fetch` works outside the sandbox, so it would be a way round a policy that closes the
-    // network.
+    // `fetch` runs outside the sandbox, so it would bypass a policy that closes the network.
     const bool closes_network = !policy.sandbox.to_json().empty() &&
                                 policy.sandbox.backend != Backend::off &&
                                 policy.sandbox.network_kind() != Network::Kind::all;
@@ -213,7 +213,8 @@ class Loader {
     return {};
   }
 
-  /// All of it, defaults included: one more writable folder would undo the rest.
+  /// Enforces the policy's whole sandbox, including its defaults, because one extra writable folder
+  /// could defeat the rest.
   void impose(SandboxSettings sandbox) {
     SandboxSettings& wanted = loaded_.settings.sandbox;
     sandbox.overlay(sandbox.tightening(wanted));
@@ -255,7 +256,7 @@ class Loader {
     return {};
   }
 
-  /// They only tighten, so they need no trust.
+  /// Claude Code's `deny` and `ask` rules only restrict, so they need no trust.
   Result<> add_claude_rules(const std::string& root) {
     const std::set<std::string> files{os::home_folder() + "/.claude/settings.json",
                                       root + "/.claude/settings.json",
@@ -278,8 +279,8 @@ class Loader {
     return {};
   }
 
-  /// A rule for a misspelt tool would guard nothing. One for a tool that only another project
-  /// declares is no mistake, so only near misses are refused.
+  /// Rejects rules for misspelt tools, which would guard nothing. A rule may validly name a tool
+  /// that only another project declares, so only near misses are errors.
   Result<> check_rules() {
     std::vector<std::string> declared = withheld_tools_;
     for (const ToolDeclaration& tool : loaded_.settings.tools) declared.push_back(lower(tool.name));
@@ -296,7 +297,7 @@ class Loader {
         const std::string problem = fmt::format("{}: there is no tool `{}`", rule.place, rule.tool);
         if (edit_distance(rule.tool, meant) <= 1)
           return misuse(problem, fmt::format("Did you mean `{}`?", meant));
-        // An extension may yet register it.
+        // An extension may still register the tool.
         if (std::ranges::none_of(loaded_.extensions.all, &Manifest::active))
           loaded_.warnings.push_back(problem + ", so this rule has no effect here");
       }

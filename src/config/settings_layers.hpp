@@ -20,9 +20,9 @@ struct SettingsSources {
 };
 
 struct LoadedSettings {
-  Settings settings;  ///< All layers, within the policy.
+  Settings settings;  ///< All layers merged, and limited by the machine's policy.
 
-  /// The machine's own rules and mode, which no other layer's `allow` or mode loosens.
+  /// The rules and mode of the machine's policy. No other layer's `allow` or mode can loosen them.
   Rules policy_rules;
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
@@ -41,20 +41,20 @@ struct LoadedSettings {
   };
   std::vector<File> files;
 
-  /// The scripts and modules of the tools and hooks in force.
+  /// The scripts and modules of the active tools and hooks.
   std::vector<std::string> code_files;
 
   std::vector<std::string> warnings;
 
-  /// Hooks and extensions that were trusted, and do not run since their files have changed.
+  /// Hooks and extensions that were trusted, but do not run because their files have changed.
   std::vector<LapsedTrust> lapsed_guards;
 
-  /// Every variable that a trusted file names as holding a key, in any profile.
+  /// Every environment variable that a trusted file names as holding an API key, in any profile.
   std::vector<std::string> key_variables;
 };
 
-/// Lays the user's file, the project's, the named one, the profile and the flags over each other,
-/// and holds the result to the machine's policy.
+/// Merges the user's file, the project's file, the named file, the profile and the flags, in that
+/// order, then enforces the machine's policy.
 Result<LoadedSettings> load(const SettingsSources& sources, const ProviderNames& provider_names);
 
 }  // namespace rein::config

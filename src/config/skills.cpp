@@ -20,8 +20,8 @@ using Fields = std::map<std::string, std::string>;
 
 constexpr std::size_t longest_description = 1024;
 
-/// Other agents take `description: Use when: asked`, which is no YAML, so many skills are written
-/// so.
+/// Falls back to splitting lines at the first colon. Other agents accept invalid YAML such as
+/// `description: Use when: asked`, so many skills contain it.
 Fields front_matter(const std::string& text) {
   Fields fields;
   if (const auto root = parse_yaml(text, ""); root && root->kind == Node::Kind::map) {
@@ -56,7 +56,7 @@ class SkillCollector {
  public:
   explicit SkillCollector(const std::string& cwd) : root_(repository_root(cwd)), cwd_(cwd) {}
 
-  /// Each of `names` in the working folder, and then in the repository's root.
+  /// Returns the paths of `names` under the working folder, then under the repository's root.
   [[nodiscard]] std::vector<std::string> in_project(
       std::initializer_list<std::string_view> names) const {
     std::vector<std::string> folders;
@@ -68,7 +68,7 @@ class SkillCollector {
 
   std::optional<Skill> read(const std::string& path, const std::string& name, bool confined,
                             const std::string& prefix = {}) {
-    // A cloned link must not send a private file to the model's server.
+    // A symlink in a cloned repository must not leak a private file to the model's server.
     const bool strays = confined && !is_within(os::resolve(path, "/").value_or(""), root_);
     auto skill = strays ? fail("it links out of the project") : read_skill(path, name);
     if (!skill) warn(path, skill.error().text());
@@ -94,7 +94,7 @@ class SkillCollector {
         add_skill(fmt::format("{}/{}/{}", folder, name, file), confined);
   }
 
-  /// A file, or a folder with skills at any depth. It follows no link.
+  /// Adds a skill file, or all skills at any depth in a folder. Does not follow symlinks.
   void add_tree(const std::string& path, const std::string& prefix) {
     if (os::link_target(path)) return;
     add_skill(path, false, prefix);

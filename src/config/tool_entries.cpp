@@ -15,7 +15,7 @@ namespace {
 
 constexpr auto types = std::to_array<std::string_view>({"string", "integer", "number", "boolean"});
 
-/// A value in the parameter's type, so that `default: 1.10` stays "1.10" for a string.
+/// Converts a value to the parameter's type, so that `default: 1.10` stays "1.10" for a string.
 Result<json::Value> typed(const Field& field, std::string_view type) {
   if (type == "string") return json::Value(REIN_TRY(field.text()));
   if (type == "boolean") return REIN_TRY(field.boolean());
@@ -113,7 +113,8 @@ Result<> check_placeholders(const ToolDeclaration& tool, const Field& entry) {
   return {};
 }
 
-/// A word that is only a placeholder says that the value is code, and is the author's choice.
+/// Rejects string parameters that are interpolated into code. A word that is only a placeholder is
+/// allowed, because the author then means the whole value to be code.
 Result<> check_values_stay_data(const ToolDeclaration& tool, const Field& entry) {
   std::vector<std::string> words;
   for (const ArgumentGroup& group : tool.command)
@@ -150,7 +151,7 @@ Result<ToolDeclaration> read_tool(const Field& entry, const std::string& folder)
   REIN_TRY(check_placeholders(tool, entry));
   if (tool.wasm) return tool;
   REIN_TRY(check_values_stay_data(tool, entry));
-  // Not resolved: a program may go by the name of its link.
+  // Do not resolve symlinks: a program's behaviour may depend on the name that it is called by.
   std::string& program = tool.command[0][0] = os::expand_home(tool.command[0][0]);
   if (program.contains('/') && !program.starts_with('/'))
     program = folder + "/" + program.substr(program.starts_with("./") ? 2 : 0);

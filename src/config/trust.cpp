@@ -14,12 +14,13 @@
 namespace rein::config {
 namespace {
 
-/// A file for each project, so that rein in two projects never rewrites one list.
+/// Each project has its own record file, so rein processes in two projects never write the same
+/// one.
 std::string record_path(const Folders& folders, const char* kind, const std::string& key) {
   return fmt::format("{}/{}/{}.json", folders.state, kind, sha256(key));
 }
 
-/// Null if there is none.
+/// Returns JSON null if the record does not exist.
 Result<json::Value> read_record(const std::string& path) {
   if (!os::exists(path)) return nullptr;
   json::Value record = json::parse(REIN_TRY(os::read_file(path))).value_or(nullptr);
@@ -37,14 +38,14 @@ Result<std::string> hash_of(const std::string& file) {
   return sha256(REIN_TRY(os::read_range(file, 0, SIZE_MAX)));
 }
 
-/// To show later what has changed. Nothing for a program or a long file.
+/// Returns the text to store for showing a diff later, or nullopt for a binary or large file.
 std::optional<std::string> text_of(const std::string& file) {
   auto bytes = os::read_file(file, 64 * limits::kib);
   return bytes && !bytes->contains('\0') ? std::optional(utf8::repair(*bytes)) : std::nullopt;
 }
 
-/// Where the settings, servers and extensions lie that apply in `cwd`, or would if they came back.
-/// Those that a nearer file hides are an outer project's.
+/// Lists the paths of the settings, MCP servers and extensions that apply in `cwd`, or would if
+/// they existed. Files shadowed by a nearer one belong to an outer project and are left out.
 std::vector<std::string> places_of_settings(const std::string& cwd) {
   std::vector<std::string> places;
   const std::string root = repository_root(cwd);
@@ -77,7 +78,8 @@ std::vector<std::string> places_of_settings(const std::string& cwd) {
 }  // namespace
 
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files) {
-  // A new agent file takes the first place, and the record then has another's name.
+  // Look under every file: a newly added agent file comes first in `files`, but the record is still
+  // named after another file.
   json::Value record;
   for (const std::string& file : files)
     if (record.is_null())
@@ -140,7 +142,7 @@ Result<> distrust(const Folders& folders, const std::string& cwd) {
     const std::string path = fmt::format("{}/trust/{}", folders.state, name);
     const json::Value record = read_record(path).value_or(nullptr);
     bool ends = applies(json::View(record)["entry"].text());
-    // A record is named for one of its files. The others may be shared with another project.
+    // Match only the file that the record is named after. Another project may share the others.
     for (const auto& [file, hash] : json::View(record)["files"].members())
       ends = ends || (applies(file) && path == record_path(folders, "trust", file));
     if (ends) REIN_TRY(os::remove_all(path));

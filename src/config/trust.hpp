@@ -6,35 +6,37 @@
 #include "base/result.hpp"
 #include "config/folders.hpp"
 
-/// What the user has agreed to for a project, kept on the user's side.
+/// Stores the user's trust and saved approvals for each project, in the user's state folder.
 namespace rein::config {
 
-/// `files` are a project's settings, and the code that they name. Trust is for their content: a
-/// pull that changes any of them ends it.
+/// The result of `check_trust` for a project's settings files and the code that they name. Trust
+/// covers their content, so a change to any of them, such as by a pull, revokes it.
 struct Trust {
   bool holds = false;
-  std::string changed;  ///< The file that ended it, if it was ever given.
-  std::string changes;  ///< All that differs from what was trusted, for a person.
+  std::string changed;  ///< The first changed file, if the project was trusted before.
+  std::string changes;  ///< Describes every change since then, for the user.
 };
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files);
 
-/// Trust that has ended, and what `trust` needs to give it again.
+/// Trust that a change has revoked, with the arguments that `trust` needs to grant it again.
 struct LapsedTrust {
   std::string changes;
   std::vector<std::string> files;
   std::string entry;
-  bool blocks_calls = false;  ///< So nothing runs unguarded, even if rein starts.
+  /// The extension fails closed, so no call runs unguarded even if rein starts.
+  bool blocks_calls = false;
 };
 
-/// What is trusted in the repository `from` is trusted in its worktree `to`, with the same content.
+/// Copies the trust in the repository `from` to its worktree `to`, for files with the same content.
 Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to);
 
-/// `entry` is where an extension was found, since its files may lie behind a link.
+/// Records the current content of `files` as trusted. For an extension, `entry` is where it was
+/// found, because its files may be behind a symlink.
 Result<> trust(const Folders& folders, const std::vector<std::string>& files,
                const std::string& entry = {});
 
-/// Ends the trust in all that applies in `cwd`, also in files that are now missing or broken and
-/// may come back as they were.
+/// Revokes the trust in everything that applies in `cwd`, including files that are now missing or
+/// broken and might be restored.
 Result<> distrust(const Folders& folders, const std::string& cwd);
 
 /// The rules that the user saved by answering "always" in a working folder.

@@ -16,13 +16,13 @@
 namespace rein::config {
 namespace {
 
-/// Valid YAML that an agent file may not hold.
+/// Thrown for valid YAML that is not allowed in an agent file.
 struct YamlError : YAML::Exception {
   using Exception::Exception;
 };
 
-/// Builds the tree from the parser's events, so that a limit stops the work at once. yaml-cpp
-/// offers no way to stop but an exception.
+/// Builds the tree from parser events, so that exceeding a limit stops the parse at once. An
+/// exception is the only way to stop yaml-cpp.
 class YamlBuilder final : public YAML::EventHandler {
  public:
   Node root;
@@ -154,14 +154,14 @@ Node build(const std::string& text) {
   std::istringstream stream(text);
   YamlBuilder builder;
   YAML::Parser parser(stream);
-  // yaml-cpp 0.7 reports empty documents for ever at a stray comma.
+  // yaml-cpp 0.7 reports empty documents endlessly after a stray comma.
   for (int documents = 0; parser.HandleNextDocument(builder);)
     if (++documents > 100) throw YAML::ParserException(YAML::Mark(), "this is not valid YAML");
   return std::move(builder.root);
 }
 
-/// yaml-cpp scans all open brackets before it reports the first, at 240 bytes for each. So a text
-/// with very many is first tried up to there, which refuses it unless they are quoted.
+/// yaml-cpp scans all open brackets, at 240 bytes each, before it reports the first. If there are
+/// very many, first parse only up to that point, which hits the depth limit unless they are quoted.
 void refuse_a_flood_of_brackets(const std::string& text) {
   constexpr std::size_t many = 10'000;
   std::size_t open = 0;

@@ -8,12 +8,12 @@
 
 namespace rein::config {
 
-/// A YAML value that knows its line, with aliases and merge keys expanded.
+/// A YAML value with its line number. Aliases and merge keys are already expanded.
 struct Node {
   enum class Kind { null, scalar, list, map };
   Kind kind = Kind::null;
-  int line = 0;     ///< Of its key, if it has one.
-  std::string key;  ///< If it is a member of a map.
+  int line = 0;     ///< For a member of a map, the line of its key.
+  std::string key;  ///< Set for a member of a map.
   std::string text;
   bool quoted = false;
   std::vector<Node> children;
@@ -22,7 +22,7 @@ struct Node {
   [[nodiscard]] json::Value to_json() const;
 };
 
-/// Reads one document within the limits for an agent file. Errors start with "NAME:LINE: ".
+/// Parses one document, enforcing the limits for agent files. Errors start with "NAME:LINE: ".
 Result<Node> parse_yaml(const std::string& text, std::string_view name);
 
 }  // namespace rein::config
