@@ -17,7 +17,7 @@ bool is_import(std::string_view line) {
   return RE2::PartialMatch(line, import);
 }
 
-/// The functions of a block, without those that lie inside another.
+/// Returns the functions in a block that are not nested in another function.
 std::vector<Definition> outer_functions(const Lines& lines) {
   std::vector<Definition> outer;
   for (Definition& one : definitions_in(lines))
@@ -30,7 +30,7 @@ bool defines(const Lines& lines, const std::string& name) {
   return std::ranges::count(definitions_in(lines), name, &Definition::name) > 0;
 }
 
-/// After the last import, or else after the comments and the docstring that open the file.
+/// Returns the line after the last import, or else after the file's opening comments and docstring.
 std::size_t place_for_imports(const Lines& lines) {
   std::size_t at = 0;
   while (at < lines.size() && (lines[at].starts_with("#!") || lines[at].starts_with("# ") ||
@@ -85,7 +85,7 @@ std::string_view gap_in(std::string_view path, std::string_view indentation) {
   return language_of(path) == "python" && indentation.empty() ? "\n\n" : "\n";
 }
 
-/// A JavaScript module exports a new function as it does the others.
+/// Exports a new JavaScript function in the same way as the module's other functions.
 void export_like_others(std::string& text, std::string& code, const std::string& name) {
   static const RE2 list(R"((module\.exports = \{[^}]*?[\w]),?(\s*\}))");
   if (RE2::PartialMatch(text, "(?m)^export (async )?function") && !code.starts_with("export "))
@@ -93,7 +93,8 @@ void export_like_others(std::string& text, std::string& code, const std::string&
   RE2::Replace(&text, list, "\\1, " + name + "\\2");
 }
 
-/// rein writes a function's docstring for the model, which may then indent the body differently.
+/// Reindents a function's body to match its docstring. rein prefills the docstring, and the model
+/// may indent the rest differently.
 std::string align_with_docstring(const std::string& code) {
   const Lines lines = split_lines(code);
   std::size_t body = after_docstring(lines, 1);
@@ -125,7 +126,7 @@ std::string forgotten_imports(std::string_view code, std::string_view file) {
 Calls change_file(const std::string& path, std::string_view before, std::string_view after) {
   if (before == after) return {};
   if (trim(before).empty()) return {{"write", {{"path", path}, {"content", after}}}};
-  // Whole lines around the difference, and as many more as make the place unique.
+  // Take whole lines around the difference, and widen the range until its text is unique.
   std::size_t head =
       static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
   const auto ends = std::ranges::mismatch(before.substr(head) | std::views::reverse,
@@ -256,14 +257,14 @@ std::string with_comments_of(std::string_view old, std::string_view rewritten) {
   const auto is_comment = [](std::string_view line) { return RE2::PartialMatch(line, comment); };
   const Lines before = split_lines(old);
   Lines after = split_lines(rewritten);
-  // From the end, so that a comment of several lines comes back line by line.
+  // Work backwards, so that a multi-line comment is restored line by line.
   for (std::size_t next = before.size(); next-- > 1;) {
     const std::string_view line = before[next - 1];
     if (!is_comment(line) || std::ranges::count(after, line) > 0 ||
         std::ranges::count(after, before[next]) != 1)
       continue;
     const auto place = std::ranges::find(after, before[next]);
-    // A comment that is there already is this one, reworded.
+    // If a comment is already there, assume that it is a rewording of this one.
     if (place == after.begin() || !is_comment(*std::prev(place))) after.insert(place, line);
   }
   return after.size() == split_lines(rewritten).size() ? std::string(rewritten)

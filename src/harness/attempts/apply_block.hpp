@@ -7,7 +7,7 @@
 #include "base/json.hpp"
 #include "harness/code_outline.hpp"
 
-/// Puts a block that the model wrote into its file. No I/O.
+/// Applies a code block that the model wrote to a file's text. No I/O.
 namespace rein::harness {
 
 struct FunctionCall {
@@ -17,34 +17,33 @@ struct FunctionCall {
 };
 using Calls = std::vector<FunctionCall>;
 
-/// The `edit` or `write` that turns a file's text from `before` into `after`. None if they are
-/// equal.
+/// Returns the `edit` or `write` call that changes a file from `before` to `after`, or no calls if
+/// they are equal.
 Calls change_file(const std::string& path, std::string_view before, std::string_view after);
 
-/// The imports of Python's common modules that `code` uses and `file` lacks, as a small model often
-/// forgets them.
+/// Returns imports for the common Python modules that `code` uses and `file` does not import. Small
+/// models often forget them.
 std::string forgotten_imports(std::string_view code, std::string_view file);
 
-/// The content of the first fenced block in a reply. Nothing if it has none.
+/// Returns the content of the first fenced block in a reply, or nullopt if there is none.
 std::optional<std::string> block_in(std::string_view reply);
 
-/// `text` with those of `targets` replaced that `block` defines anew. The imports, constants and
-/// helpers that they need come along, and anything else in the block is dropped.
+/// Replaces each of `targets` in `text` with its new version from `block`. Also copies the imports,
+/// constants and helpers that the new versions need, and ignores the rest of the block.
 std::string replace_functions(std::string_view path, std::string_view text,
                               std::span<const Definition> targets, std::string_view block);
 
-/// `text` with the new functions of `block` at its end, or at the end of the class `owner`.
+/// Adds the new functions in `block` to the end of `text`, or to the end of the class `owner`.
 std::string add_functions(std::string_view path, std::string_view text,
                           const std::optional<Definition>& owner, std::string_view block);
 
-/// `text` with one line replaced, keeping that line's indentation, final comma and comment.
+/// Replaces one line of `text`, keeping its indentation, trailing comma and comment.
 std::string replace_line(std::string_view text, std::size_t line, std::string_view with);
 
-/// `text` with the lines of `block` at its end, without those at the block's start that it has.
+/// Appends `block` to `text`, skipping the block's leading lines that `text` already has.
 std::string append_new_lines(std::string_view text, std::string_view block);
 
-/// `rewritten` with the comments of `old` that it has dropped, each above the line that it was
-/// above.
+/// Restores the comments of `old` that `rewritten` dropped, each above its original line.
 std::string with_comments_of(std::string_view old, std::string_view rewritten);
 
 }  // namespace rein::harness

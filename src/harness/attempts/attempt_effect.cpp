@@ -19,12 +19,12 @@ bool is_bookkeeping(const FileChange& change) {
          (RE2::PartialMatch(change.path, cache) && change.after.exists());
 }
 
-/// The text without what makes no difference to its meaning.
+/// Normalises a file's new text by removing what does not affect its meaning.
 std::string essence_of(const FileChange& change) {
   static const RE2 remarks(R"re((?s)""".*?"""|/\*.*?\*/|(?m:(^|\s)(#|//) [^\n]*))re");
   static const RE2 spacing(R"([\s;]+)");
   if (change.after.kind == PathState::Kind::file && !is_text(change.after))
-    return {};  // An archive holds the time at which it was made.
+    return {};  // Ignore binary content: an archive contains its creation time.
   std::string text = replace_all(change.after.content, "\r\n", "\n");
   if (change.path.ends_with(".json"))
     if (const auto value = json::parse(text)) return json::dump(*value);

@@ -7,9 +7,9 @@
 
 namespace rein::harness {
 
-/// What an attempt was seen to do.
+/// The observed changes that an attempt made to the files and to git.
 struct AttemptEffect {
-  /// With relative paths, and without git's own files and interpreters' caches.
+  /// The changed files, with relative paths. Excludes git's own files and interpreters' caches.
   std::vector<FileChange> files;
   GitState git_before;
   GitState git;
@@ -19,11 +19,11 @@ struct AttemptEffect {
   /// Equal for two attempts whose results differ only in comments, blank lines and times.
   [[nodiscard]] std::string fingerprint() const;
 
-  /// A unified diff of the files that `project` does not hide.
+  /// Returns a unified diff of the files that `project` does not hide.
   [[nodiscard]] std::string diff(const ProjectView& project) const;
 };
 
-/// Has `project` forget what it knew, and compares it with the trial's start.
+/// Clears the caches of `project`, and returns the changes since the trial began.
 Result<AttemptEffect> observe(Trial& trial, GitState git_before, ProjectView& project);
 
 struct LineChanges {
@@ -31,7 +31,7 @@ struct LineChanges {
   std::vector<std::string_view> added;
 };
 
-/// The lines that only one side has, whatever their order. They borrow `change`.
+/// Returns the lines that only one side has, ignoring order. The views point into `change`.
 LineChanges changed_lines(const FileChange& change);
 
 bool is_text(const PathState& state);

@@ -25,7 +25,7 @@ constexpr std::string_view answering_role =
     "that helps. If "
     "that does not tell, say so.";
 
-/// The person's last prompts, each with the reply that ended its turn.
+/// Returns the user's last prompts, each followed by the reply that ended its turn.
 History last_turns(const History& history) {
   History turns;
   for (const MessagePtr& message : history) {
@@ -50,7 +50,7 @@ bool offers(const RunContext& run, std::string_view tool) {
   return std::ranges::count(run.tools, tool, &ToolSpec::name) > 0;
 }
 
-/// Whether the model has tools that only the loop lets it call, such as an MCP server's.
+/// Whether the model has tools that it can call only in the loop, such as an MCP server's.
 bool has_own_tools(const RunContext& run) {
   return std::ranges::any_of(run.tools, [](const ToolSpec& tool) {
     return !is_among(tool.name,
@@ -58,7 +58,7 @@ bool has_own_tools(const RunContext& run) {
   });
 }
 
-/// Whether a step only wants to be told or shown something.
+/// Whether a step only asks to be told or shown something.
 bool only_looks(const StepContext& survey) {
   return has_phrase(
              survey.step.verb,
@@ -69,7 +69,7 @@ bool only_looks(const StepContext& survey) {
          std::ranges::none_of(survey.paths, &NamedPath::is_result);
 }
 
-/// Whether rein knows where the work is to be done.
+/// Whether rein can tell where in the project the step applies.
 bool is_anchored(const StepContext& survey, ProjectView& project, const RunContext& run) {
   if (survey.topic != StepContext::Topic::edit || !survey.paths.empty() ||
       !survey.patterns.empty() || !survey.functions.empty() || is_about_failure(survey, run) ||
@@ -111,7 +111,7 @@ std::string AttemptsHarness::begin(const UserMessage& prompt, RunContext& run) {
                             split(std::get<AssistantMessage>(*earlier_.back()).text, '\n')[0]);
   route_ = route_for(run);
   if (route_ == Route::loop) return GuidedHarness::begin(prompt, run);
-  expect_of(prompt, run);  // A hook may still send the run back, to the loop.
+  expect_of(prompt, run);  // A hook may still send the run back to the loop.
   return {};
 }
 
@@ -125,7 +125,7 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
       return Route::loop;
   const Step& first = request_.steps[0];
   const StepContext survey = survey_step(request_, first, referent_, *project_);
-  // "If I rename it, what breaks?" has a verb, and orders nothing.
+  // "If I rename it, what breaks?" has an action verb, but is only a question.
   const bool only_asks =
       starts_with_phrase(request_.text,
                          "how (do|can|could|should|would|to)|what (happens|would|if)") ||
@@ -168,7 +168,7 @@ Result<std::optional<event::RunEnd>> AttemptsHarness::lead(RunContext& run) {
   if (route_ == Route::answer) return REIN_TRY(answer(run));
   const auto whole = REIN_TRY(run.begin_trial());
   RunProgress progress{.system = system_prompt(filling_role), .notes = notes_};
-  // Reading earlier turns takes time, so only a request that refers back gets them.
+  // The model is slow to read earlier turns, so include them only if the request refers back.
   if (has_phrase(request_.steps[0].prose,
                  "it|that|this|them|those|now|also|too|instead|again|same|back|previous"))
     progress.dialogue = earlier_;
@@ -213,7 +213,7 @@ Result<event::RunEnd> AttemptsHarness::do_steps(Trial& whole, RunProgress& progr
   const AttemptEffect effect = REIN_TRY(observe(whole, git_before, *project_));
   std::vector<std::string> changed;
   for (const FileChange& change : effect.files) {
-    // A folder is listed only if nothing in it is.
+    // List a folder only if nothing inside it is listed.
     const bool is_folder = change.before.kind == PathState::Kind::folder ||
                            change.after.kind == PathState::Kind::folder;
     const auto is_inside = [&](const FileChange& one) {

@@ -3,11 +3,15 @@
 #include "harness/attempts/step_solver.hpp"
 #include "harness/guided_harness.hpp"
 
+/// This folder implements the attempts harness, for very small models. Each step of a request is
+/// done by an exact operation that needs no model (operations.hpp), or by asking the model small
+/// questions (questions.hpp). step_solver.hpp applies each answer in a trial, judges its effect,
+/// and keeps or discards it.
 namespace rein::harness {
 
-/// For a model that is too small to lead. rein splits the request into steps, asks one small
-/// question at a time, tries each answer, judges its effect and writes the report. What it cannot
-/// split up is left to the guided loop.
+/// The harness for a model that is too small to drive the tool loop. It splits the request into
+/// steps, solves each with small questions to the model, and writes the report. Requests that it
+/// cannot split up go to the guided loop.
 class AttemptsHarness final : public GuidedHarness {
  public:
   using GuidedHarness::GuidedHarness;
@@ -28,12 +32,12 @@ class AttemptsHarness final : public GuidedHarness {
   Result<event::RunEnd> answer(RunContext& run);
   Result<event::RunEnd> do_steps(Trial& whole, RunProgress& progress, RunContext& run);
 
-  /// These are about the prompt under way.
+  /// State of the current prompt.
   Route route_ = Route::loop;
   ParsedRequest request_;
-  std::string notes_;     ///< What was added to it.
+  std::string notes_;     ///< The text that was added to the user's prompt.
   History earlier_;       ///< The last turns, shortened.
-  std::string referent_;  ///< Their text, in which to find what "it" is.
+  std::string referent_;  ///< The last turn's text, for resolving "it".
   std::optional<ProjectView> project_;
 
   std::string last_notice_;

@@ -60,7 +60,7 @@ std::vector<std::string> probe_calls(std::string_view block, const ProbedFunctio
 }
 
 std::string probe_command(const std::vector<std::string>& calls, const ProbedFunction& function) {
-  // JSON's strings and lists are literals in both languages.
+  // JSON strings and lists are valid literals in both Python and JavaScript.
   const std::string given =
       json::dump(json::Array{json::Array(calls.begin(), calls.end()), function.name, function.path,
                              python_module(function.path)});

@@ -11,11 +11,11 @@
 namespace rein::harness {
 namespace {
 
-/// Seconds for tests that the request is about, and for those that rein runs of its own accord.
+/// Timeouts in seconds for checks that the request is about, and for those that rein adds itself.
 constexpr int patience = 300;
 constexpr int patience_unasked = 30;
 
-/// Runs nothing of the file.
+/// A Python script that prints a file's first undefined name, without running the file.
 constexpr const char* undefined_names = R"(
 import builtins, symtable, sys
 source = open(sys.argv[1], encoding="utf-8", errors="replace").read()
@@ -208,7 +208,7 @@ Result<Checks::Verdict> Checks::judge() {
     const auto is_named = [&](const std::string& test) {
       return has_word(survey_.step.text, test);
     };
-    // Tests that failed before and that the request does not name are another matter.
+    // Ignore tests that already failed and that the request does not name.
     if (!check.command.empty() && none_new && std::ranges::any_of(before, is_named) &&
         std::ranges::none_of(now, is_named)) {
       verdict.proofs.push_back(

@@ -9,42 +9,43 @@
 
 namespace rein::harness {
 
-/// Whether a step is about making something pass.
+/// Whether a step asks to make a failing test or check pass.
 bool is_about_failure(const StepContext& survey, const RunContext& run);
 
-/// Why a changed file no longer parses, or uses a name that nothing defines. Empty if none does.
+/// Describes a changed file that no longer parses or that uses an undefined name. Returns an empty
+/// string if there is none.
 std::string new_syntax_error(const AttemptEffect& effect,
                              const std::set<std::string>& broken_before, ProjectView& project,
                              RunContext& run);
 
-/// The same for one file as it is now.
+/// Like `new_syntax_error`, but for the current content of one file.
 std::string syntax_error_in(const std::string& path, ProjectView& project, RunContext& run);
 
-/// What can be run to judge one step: `--verify`, the request's examples and the project's tests.
-/// Whatever they write is discarded.
+/// The commands that can judge one step: `--verify`, the request's examples and the project's
+/// tests. Any changes that they make to files are discarded.
 class Checks {
  public:
   enum class Position { early, last_change, last };
 
   struct Verdict {
-    std::string problem;    ///< Empty if all is well.
-    std::string output;     ///< Of the check that failed, for the model.
-    bool progress = false;  ///< Fewer tests fail than before, and no new one.
+    std::string problem;    ///< Empty if the checks accept the change.
+    std::string output;     ///< The failed check's output, for the model.
+    bool progress = false;  ///< Fewer tests fail than before, and none is a new failure.
     bool regression =
-        false;  ///< Only the project's tests object, which may expect the old behaviour.
+        false;  ///< Only the project's tests fail, and they may expect the old behaviour.
     std::vector<std::string> proofs;  ///< Checks that failed before, and pass now.
-    std::vector<std::string> passed;  ///< The others that pass.
+    std::vector<std::string> passed;  ///< The other checks that pass.
   };
 
   Checks(const StepContext& survey, Position position, ProjectView& project, RunContext& run);
 
-  /// Runs each before the change, which tells what the change must fix and must not break.
+  /// Runs each check before the change, to learn what the change must fix and must not break.
   Result<> run_baseline();
 
-  /// The output of the first that the step must fix; empty if there is none.
+  /// Returns the output of the first failing check that the step must fix; empty if there is none.
   [[nodiscard]] std::string failure() const;
 
-  /// Whether any ran, and all passed.
+  /// Whether the baseline ran at least one check, and all passed.
   [[nodiscard]] bool all_pass() const;
 
   Result<Verdict> judge();
@@ -53,10 +54,10 @@ class Checks {
   struct Check {
     std::string name;
     std::string command;  ///< Empty for `--verify`.
-    std::string output;   ///< What it must print, if that is known.
-    bool wanted = false;  ///< The request wants it to pass, whatever it did before.
+    std::string output;   ///< The expected output, if it is known.
+    bool wanted = false;  ///< The request needs the check to pass, even if it failed before.
     bool may_describe_bug = false;
-    bool passed = false;  ///< These are from the baseline.
+    bool passed = false;  ///< The baseline's result. The next member holds its output.
     std::string said;
   };
 

@@ -1,4 +1,5 @@
-// Chooses the smallest part of a file that a step can be done in, and asks for that part.
+// Chooses the smallest part of a file in which a step can be done, and asks the model for that
+// part.
 
 #include <re2/re2.h>
 
@@ -14,7 +15,7 @@
 namespace rein::harness {
 namespace {
 
-/// A file of up to so many bytes is shown whole, and one of the second size may be written anew.
+/// The largest file sizes, in bytes, that are shown whole and that may be rewritten whole.
 constexpr std::size_t shown_whole = 1200;
 constexpr std::size_t written_whole = 2400;
 constexpr std::size_t longest_function = 3000;
@@ -66,7 +67,7 @@ class EditQuestions {
       if (sets_value() && !fails_) add_lines(files);
       if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
       if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
-      // A guess at the function that holds a value is worse than none.
+      // If the step sets a value, guessing which function holds it is worse than not asking.
       if (!survey_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
         add_functions(files);
     }
@@ -86,7 +87,7 @@ class EditQuestions {
            !has_phrase(step_.action_prose, "so|pass");
   }
 
-  /// Whether the file only tells what the change should be, as in "to match settings.py".
+  /// Whether the file is only a reference for the change, as in "to match settings.py".
   [[nodiscard]] bool is_reference(const NamedPath& named) const {
     return survey_.paths.size() > 1 && named.mention != nullptr &&
            ends_with_phrase(named.mention->before,
@@ -94,7 +95,7 @@ class EditQuestions {
                             "with)( the \\w+ in| what is in)?");
   }
 
-  /// The named files that the step may be meant to change, the likeliest first.
+  /// Returns the named files that the step may be meant to change, the likeliest first.
   std::vector<std::string> target_files() {
     std::vector<std::string> files;
     for (const NamedPath& named : survey_.paths)
@@ -118,7 +119,7 @@ class EditQuestions {
     return found == survey_.paths.end() ? nullptr : &*found;
   }
 
-  /// The name of a function to add; "test" for a test that has none yet.
+  /// Returns the name of the function to add, or "test" for a new test that the step does not name.
   [[nodiscard]] std::string new_function() const {
     if (!has_phrase(step_.prose, "add|write|implement|create|define|need|want|new")) return {};
     for (const Mention* value : survey_.values()) {
@@ -136,7 +137,7 @@ class EditQuestions {
   }
 
   [[nodiscard]] bool sets_value() const {
-    // A report of wrong behaviour names values too, but its fix is logic.
+    // A bug report mentions values too, but its fix changes logic.
     if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises")) return false;
     const auto is_source_of_value = std::bind_front(&EditQuestions::is_reference, this);
     return std::ranges::any_of(survey_.paths, is_source_of_value) ||
@@ -197,7 +198,7 @@ class EditQuestions {
         hit.path);
   }
 
-  /// For a file with no sections, where new lines can go at the end.
+  /// Asks for lines to append. Used only for files without sections.
   void add_ending(const std::string& path) {
     const std::string text = *project_.read(path);
     if (!is_among(language_of(path), "text makefile") ||
@@ -217,7 +218,8 @@ class EditQuestions {
         path);
   }
 
-  /// For a change outside any function, in a file that is too long to be written anew quickly.
+  /// Asks to rewrite a few lines outside any function, in a file that is too long to rewrite
+  /// quickly.
   void add_window(const std::vector<std::string>& files) {
     const std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
     if (hits.empty() || hits[0].score < (files.empty() ? 8 : 3) || (sets_value() && files.empty()))
@@ -227,7 +229,7 @@ class EditQuestions {
     const Lines lines = split_lines(text);
     const std::size_t at = hits[0].definition.begin;
     if (text.size() < 300 || (is_source(path) && definition_at(lines, at))) return;
-    // The lines that belong to the hit: those after it, up to the next gap.
+    // Extend the hit with the lines after it, up to the next blank line.
     std::size_t end = at + 1;
     while (end < lines.size() && end < at + 14 &&
            (!trim(lines[end]).empty() || (end == at + 1 && lines[at].starts_with('#'))))
@@ -259,7 +261,7 @@ class EditQuestions {
     if (!places.empty()) return places;
     const bool small = files.size() == 1 && project_.read(files[0])->size() <= shown_whole;
     places = search_functions(survey_, files, project_);
-    // In a small file a new constant or import may be wanted, so only a clear hit will do.
+    // In a small file the change may need a new constant or import, so accept only a clear hit.
     if (places.empty() || (small && places[0].score < 3) || (files.empty() && places[0].score < 6))
       return {};
     std::erase_if(places, [best = places[0].score](const CodeLocation& place) {
@@ -274,7 +276,7 @@ class EditQuestions {
                    place.definition.end);
   }
 
-  /// With `hide_body`, the model cannot copy the fault that it would otherwise be shown.
+  /// Formats a function for the prompt. `hide_body` keeps the model from copying the existing bug.
   std::string show(const CodeLocation& place, bool hide_body) {
     const std::string& text = *project_.read(place.path);
     const Lines lines = split_lines(text);
@@ -348,7 +350,8 @@ class EditQuestions {
       question.calls_for = replacing(places);
       if (question.context.size() <= brief_bytes) {
         add(std::move(question), places[0].path);
-        std::ranges::rotate(places, places.begin() + 1);  // The model will have tried the first.
+        // The model will already have tried the first function.
+        std::ranges::rotate(places, places.begin() + 1);
       }
     }
     for (const CodeLocation& place : places | std::views::take(3)) add_function(place, false);
@@ -367,7 +370,8 @@ class EditQuestions {
         owner = one;
     std::string shown = text;
     if (text.size() > shown_whole) {
-      // A neighbour shows the file's style, and the named functions what the new one may call.
+      // Show the named functions, which the new one may call, or else a neighbour for the file's
+      // style.
       const Definition* last = nullptr;
       shown.clear();
       for (const Definition& one : known) {
@@ -385,7 +389,7 @@ class EditQuestions {
                                 : language == "javascript" && !owner ? "function "
                                                                      : "";
     if (name == "test" && language != "python") return;
-    evidence_.clear();  // That it does not exist yet tells the model nothing.
+    evidence_.clear();  // A failure that says the function is missing tells the model nothing.
     add({.context = code_block(path, shown),
          .instruction = name == "test" ? "Write only the new test."
                                        : fmt::format("Write only the new function `{}`.", name),

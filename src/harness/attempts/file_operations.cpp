@@ -1,4 +1,4 @@
-// The exact operations on whole files.
+// Exact operations on whole files.
 
 #include <re2/re2.h>
 
@@ -12,8 +12,8 @@
 namespace rein::harness {
 namespace {
 
-/// The text of the file `path` with each path that leads to `from` leading to `to`, whether it
-/// starts at that file's folder or at the project's.
+/// Rewrites the references to `from` in the text of the file `path` so that they point to `to`. A
+/// reference may be relative to the file's folder or to the project's root.
 std::string relink_paths(const std::string& path, const std::string& text, const std::string& from,
                          const std::string& to) {
   const std::filesystem::path folder = std::filesystem::path("/" + path).parent_path();
@@ -110,7 +110,7 @@ std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& p
     return std::nullopt;
   std::set<std::string> lines(survey.patterns.begin(), survey.patterns.end());
   for (const NamedPath& named : survey.paths) {
-    // Without a slash in front, a name at the top would also match its namesakes further down.
+    // Without a leading slash, a top-level name would also match the same name in subfolders.
     const bool has_namesake = std::ranges::any_of(project.files(), [&](const std::string& path) {
       return path.ends_with("/" + named.path) || path.contains("/" + named.path + "/");
     });
@@ -136,7 +136,7 @@ std::optional<Operation> create_empty_file(const StepContext& survey,
   if (named.exists || named.folder || !named.is_result ||
       !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
     return std::nullopt;
-  // Words for a place leave no doubt only if an earlier step has just moved that very file away.
+  // Wording such as "in its place" is unambiguous only if an earlier step moved this file away.
   const bool was_there = std::ranges::count(earlier, named.path) > 0;
   if (!is_plain_order(survey, fmt::format("create make add empty blank new file named called {}",
                                           was_there ? "where old one was in its place" : "")))

@@ -1,4 +1,4 @@
-// The exact operations on git's history.
+// Exact operations on git's history.
 
 #include <re2/re2.h>
 
@@ -14,7 +14,7 @@ namespace {
 std::optional<Operation> restore_file(const StepContext& survey, ProjectView& project) {
   if (has_phrase(survey.step.action_prose, "branch|tag|stash|as of|from the commit"))
     return std::nullopt;
-  // A deletion that is not committed yet is undone from HEAD, and not from an older commit.
+  // Restore an uncommitted deletion from HEAD, not from an older commit.
   for (const auto& [path, code] : project.git_state().dirty)
     if (code.contains('D') && (survey.paths.empty() || survey.concerns(path))) {
       if (survey.paths.size() != 1 || survey.paths[0].folder) return std::nullopt;

@@ -48,7 +48,7 @@ std::optional<Operation> rewrite(
   Operation operation{.name = std::move(name)};
   for (const std::string& path : paths) {
     const auto& text = project.read(path);
-    if (!text) return std::nullopt;  // Leaving it out would do half the job.
+    if (!text) return std::nullopt;  // Skipping the file would leave the job half done.
     for (FunctionCall& call : change_file(path, *text, change(path, *text))) {
       operation.calls.push_back(std::move(call));
       operation.paths.push_back(path);

@@ -7,7 +7,7 @@
 
 #include "harness/attempts/operations.hpp"
 
-/// What the exact operations share.
+/// Helpers that the exact operations share.
 namespace rein::harness {
 
 constexpr std::size_t most_rewritten_files = 200;
@@ -17,23 +17,26 @@ struct Pair {
   std::string with;
 };
 
-/// Whether the step says nothing but `words` and its names, so that an operation misses no wish.
+/// Whether the step contains only `words` and its mentions, so that an operation cannot overlook
+/// part of what it asks for.
 bool is_plain_order(const StepContext& survey, std::string_view words);
 
-/// `keep` gets each line that holds the word, and the word's place in it, and can spare it.
+/// Replaces whole-word occurrences. `keep` receives each occurrence's line and its offset in that
+/// line, and returns true to leave it unchanged.
 std::string replace_word(
     std::string_view text, const Pair& pair,
     const std::function<bool(std::string_view line, std::size_t at)>& keep = {});
 
-/// `text` with `line` at its end.
+/// Appends `line` to `text`.
 std::string with_line(std::string_view text, std::string_view line);
 
-/// The files that hold `text` and may change. A change log tells of the past, and stays.
+/// Returns the files that contain `text` and may be changed. Change logs and vendored code are left
+/// out unless the step names them.
 std::vector<std::string> files_with(const std::string& text, const StepContext& survey,
                                     ProjectView& project);
 
-/// The operation that gives each of `paths` the text that `change` makes of its path and its text.
-/// Nothing if none changes, or one cannot be read.
+/// Returns an operation that replaces the text of each of `paths` with `change(path, text)`.
+/// Returns nullopt if no file would change, or if one cannot be read.
 std::optional<Operation> rewrite(
     std::string name, const std::vector<std::string>& paths, ProjectView& project,
     const std::function<std::string(const std::string&, const std::string&)>& change);

@@ -14,7 +14,7 @@ namespace {
 
 using Topic = StepContext::Topic;
 
-/// The step's one "from A to B", "A with B" or "A should be B".
+/// Returns the step's "from A to B", "A with B" or "A should be B" pair, if it has exactly one.
 std::optional<Pair> pair_in(const StepContext& survey) {
   const std::vector<const Mention*> values = survey.values();
   std::vector<Pair> pairs;
@@ -27,7 +27,7 @@ std::optional<Pair> pair_in(const StepContext& survey) {
         between,
         R"( ?\S+( function| method| class| variable| constant| key| setting| helper)?)"
         R"(( everywhere)?( (in|of|across|throughout|under)( the)? \S+)?,? (to|with|by|into|->|→|(it |which )?should (be|read|say)))");
-    // In "change `timeout` to 90" the first is the place, and not the old text.
+    // In "change `timeout` to 90", the first value names the setting and is not the old text.
     const bool is_old_text =
         has_phrase(survey.step.verb, "rename|replace|fix|correct|swap") ||
         ends_with_phrase(old.before, "from") || between.contains("should") ||
@@ -79,7 +79,7 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
   const std::string home = definers.empty() ? "" : named == definers.end() ? definers[0] : *named;
   const bool is_method =
       home.empty() && !survey.functions.empty() && survey.functions[0].definition.name == pair.old;
-  // Without types, nothing tells whose `get` a call means.
+  // Without type information, a call to `get` could belong to any class.
   const auto is_in_scope = [&](const CodeLocation& place) {
     return std::ranges::count(paths, place.path) > 0;
   };
@@ -90,7 +90,8 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
   if (home.empty() && !is_method && !survey.paths.empty() &&
       !has_phrase(survey.step.prose, provider_names::everywhere))
     std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
-  // A common word, or a name with namesakes, counts only where it refers to that one definition.
+  // Rename a common word, or a name defined more than once, only where it refers to this
+  // definition.
   const bool careful = !home.empty() && (definers.size() > 1 || !is_distinctive(pair.old));
   const std::string module(stem_of(home));
   return rewrite(
@@ -123,7 +124,7 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
   const bool names_place = !survey.paths.empty() || !survey.patterns.empty();
   if (names_place)
     std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
-  for (const NamedPath& named : survey.paths)  // The search leaves out ignored files.
+  for (const NamedPath& named : survey.paths)  // The search skips ignored files.
     if (named.exists && !named.folder && std::ranges::count(paths, named.path) == 0)
       paths.push_back(named.path);
   const std::string name = fmt::format("replace `{}` with `{}`", pair.old, pair.with);
@@ -157,7 +158,7 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
   std::erase_if(hits, [&](const CodeLocation& hit) { return !has_word(line_of(hit), pair.old); });
   if (!is_clear_hit(hits, survey, project)) return std::nullopt;
   const std::string_view line = line_of(hits[0]);
-  // Anything else that the request names must be on that line or in its surroundings.
+  // Any other identifier that the request names must occur in the same file.
   for (const Mention* value : survey.values())
     if (value->text != pair.with && is_distinctive(value->text) && is_identifier(value->text) &&
         !has_word(*project.read(hits[0].path), value->text))
@@ -175,7 +176,7 @@ std::optional<Operation> append_line(const StepContext& survey, ProjectView& pro
     return std::nullopt;
   const Mention& line = *values[0];
   const std::string& path = survey.paths[0].path;
-  // Only a plain list has no structure that the line must fit into.
+  // Append only to plain text, which has no structure that the line must fit into.
   if (language_of(path) != "text" || line.plain ||
       !ends_with_phrase(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
       !RE2::FullMatch(
@@ -238,7 +239,7 @@ std::optional<Operation> remove_code(const StepContext& survey, ProjectView& pro
       });
 }
 
-/// "Bump the minor version", for a version of three numbers.
+/// Handles a step such as "Bump the minor version", for a three-part version number.
 std::optional<Operation> bump_version(const StepContext& survey, ProjectView& project) {
   std::string part;
   if (!has_phrase(survey.step.action_prose, "version") || survey.paths.size() != 1 ||
@@ -283,7 +284,7 @@ std::optional<Operation> exact_operation(const StepContext& survey,
   const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
   if (!pair || pair->old.contains('\n')) return std::nullopt;
   if (step.verb == "rename") return rename_symbol(*pair, survey, project);
-  // A second order in the same step would go undone.
+  // A replacement would ignore a second instruction in the same step.
   if (std::ranges::count(step.clauses, Clause::Role::action, &Clause::role) > 1)
     return std::nullopt;
   return replace_text(*pair, survey, project);

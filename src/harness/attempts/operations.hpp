@@ -7,32 +7,33 @@
 
 namespace rein::harness {
 
-/// A change that rein can make exactly, because the request fills in all of its blanks.
+/// A change that rein can make without the model, because the request specifies it completely.
 struct Operation {
-  std::string name;  ///< "rename `a` to `b`"
+  std::string name;  ///< A description, such as "rename `a` to `b`".
   Calls calls;
-  std::vector<std::string> paths;  ///< Those that it changes.
+  std::vector<std::string> paths;  ///< The paths that the operation changes.
 };
 
-/// Renaming a symbol, replacing text, adding or removing a line, removing a function, or moving a
-/// file along with what refers to it. Nothing if the step is none of these, or leaves any doubt
-/// about the place. `earlier` are the paths that the request's earlier steps changed.
+/// Recognises a step that renames a symbol, replaces text, adds or removes a line, removes a
+/// function, or moves a file and updates its references. Returns nullopt for any other step, or if
+/// the target is ambiguous. `earlier` lists the paths that the request's earlier steps changed.
 std::optional<Operation> exact_operation(const StepContext& survey,
                                          const std::vector<std::string>& earlier,
                                          ProjectView& project);
 
-/// The part of that for whole files: moving one, ignoring one, and creating an empty one.
+/// The part of `exact_operation` for whole files: moving, ignoring, and creating an empty file.
 std::optional<Operation> exact_file_operation(const StepContext& survey,
                                               const std::vector<std::string>& earlier,
                                               ProjectView& project);
 
-/// The part of that for git: committing, reverting, cherry-picking and restoring a deleted file.
+/// The part of `exact_operation` for git: committing, reverting, cherry-picking and restoring a
+/// deleted file.
 std::optional<Operation> exact_git_operation(const StepContext& survey,
                                              const std::vector<std::string>& earlier,
                                              ProjectView& project);
 
-/// The shell line that commits just what the step names and earlier steps changed, up to its
-/// message. Nothing if that would take in other work.
+/// Returns a command that commits only what the step names and what earlier steps changed. The
+/// caller appends the message. Returns nullopt if the commit would include other work.
 std::optional<std::string> commit_command(const StepContext& survey,
                                           const std::vector<std::string>& earlier,
                                           ProjectView& project);

@@ -16,7 +16,7 @@ namespace {
 
 using Topic = StepContext::Topic;
 
-/// Whether a line does something that the request has no word of.
+/// Whether a command does something that the request does not ask for.
 bool is_invented(std::string_view line, const Step& step, bool about_git) {
   std::string action;
   if (RE2::PartialMatch(line, R"(^git (\S+))", &action)) {
@@ -49,11 +49,11 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
   question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
     std::string commands = clean_commands(block, survey.step, about_git, done);
     if (commands.empty()) return Calls();
-    // Recursive deletion needs approval, and a single file needs none of it.
+    // Recursive deletion needs approval, so use a plain `rm` for a single file.
     if (std::string path;
         RE2::FullMatch(commands, R"(rm -[rfR]+ ([\w./-]+))", &path) && project.is_file(path))
       commands = "rm " + path;
-    // What happens on another machine shows only in the exit code, which no pipe may hide.
+    // The exit code is the only evidence of a remote command's result, so a pipe must not hide it.
     if (commands.contains('|') && shell::acts_remotely(shell::unwrap(shell::parse(commands))))
       commands.insert(0, "set -o pipefail\n");
     return Calls{
@@ -79,7 +79,7 @@ Question commit_message_question(const std::string& command, const StepContext& 
           .allowance = {.exact = true}};
 }
 
-/// The one new file that a step computes; empty if there is none.
+/// Returns the one new file that a step computes; empty unless there is exactly one.
 std::string result_file(const StepContext& survey) {
   const auto is_new = [](const NamedPath& one) {
     return one.is_result && !one.exists && !one.folder;
@@ -111,7 +111,7 @@ Question script_question(const StepContext& survey, ProjectView& project) {
 
 std::string clean_commands(std::string_view block, const Step& step, bool about_git,
                            const std::vector<std::string>& done) {
-  // The lines of a here-document or of a long quotation are no commands.
+  // The lines of a here-document or multi-line string are not commands, so keep such a block whole.
   if (block.contains("<<") || std::ranges::any_of(split_lines(block), [](std::string_view line) {
         return !trim(line).starts_with('#') &&
                (std::ranges::count(line, '"') % 2 != 0 || line.ends_with('\\') ||
@@ -122,7 +122,7 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
   for (std::string_view line : split_lines(block)) {
     if (line.starts_with("$ ")) line.remove_prefix(2);
     if (line.starts_with("sudo ") && !has_phrase(step.text, "sudo")) line.remove_prefix(5);
-    // Only a plain chain, with no `&&` in a quotation, can be taken apart.
+    // Split only a plain `&&` chain that has no `&&` inside quotes.
     static const RE2 quoted(R"("[^"]*"|'[^']*')");
     std::string bare(line);
     RE2::GlobalReplace(&bare, quoted, "");
@@ -150,7 +150,8 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
       all.push_back(commit_message_question(*command, survey, project));
   if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
   const bool spreads = has_phrase(survey.step.prose, provider_names::everywhere);
-  // A small model's `sed` changes too much, and with no place to start from it could only guess.
+  // Offer no shell question here: a small model's `sed` changes too much, and without a target it
+  // could only guess.
   if (survey.topic == Topic::edit &&
       (all.empty() ? survey.paths.empty() && survey.patterns.empty() && failure.empty() && !spreads
                    : !spreads || all[0].one_line || all[0].allowance.wrote_code))
@@ -159,7 +160,7 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
   if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
       project.has_program("python3")) {
     all.push_back(script_question(survey, project));
-    // Tables and JSON have quotes and nesting, at which a line of awk fails.
+    // Try Python first for tables and JSON, whose quoting and nesting break an awk one-liner.
     if (survey.topic == Topic::data &&
         has_phrase(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
       std::swap(all[0], all[1]);

@@ -9,35 +9,35 @@
 
 namespace rein::harness {
 
-/// One small thing to ask of the model, whose answer is one fenced block.
+/// A small prompt for the model, whose answer is one fenced code block.
 struct Question {
-  std::string context;      ///< What the model is shown before the task,
-  std::string instruction;  ///< and told after it.
+  std::string context;      ///< Shown to the model before the task.
+  std::string instruction;  ///< Shown to the model after the task.
   std::string language;
-  std::string start;  ///< How the block begins.
+  std::string start;  ///< The prefilled start of the block.
   bool one_line = false;
   std::size_t most_tokens = 0;
-  /// A small model repeats its mistakes in this form, so two answers to it do not confirm each
-  /// other. The second opinion comes from the next question.
+  /// A small model repeats its mistakes on this kind of question, so two matching answers do not
+  /// confirm each other. Confirmation must come from the next question.
   bool error_prone = false;
 
-  /// Turns the block into tool calls. None means that it would change nothing.
+  /// Converts the block to tool calls. Returns no calls if the block would change nothing.
   std::function<Calls(std::string_view block)> calls_for;
   AllowedChanges allowance;
 };
 
-/// The ways in which a step can be put to the model, the most promising first. `failure` is the
-/// output of a check that the step must make pass, `done` holds the commands that ran for earlier
-/// steps, and `changed` the paths that those changed. The questions borrow `survey`.
+/// Returns the questions that could solve a step, the most promising first. `failure` is the output
+/// of a check that the step must make pass, `done` holds the commands that ran for earlier steps,
+/// and `changed` the paths that those changed. The step's context must outlive the questions.
 std::vector<Question> questions_for(const StepContext& survey, const std::string& failure,
                                     const std::vector<std::string>& done,
                                     const std::vector<std::string>& changed, ProjectView& project);
 
-/// The lines of a shell block without those that the model has invented or that ran already.
+/// Removes from a shell block the commands that the step did not ask for or that have already run.
 std::string clean_commands(std::string_view block, const Step& step, bool about_git,
                            const std::vector<std::string>& done);
 
-/// The questions for a change to the content of files. They are in edit_questions.cpp.
+/// Returns the questions for a step that changes file content. Defined in edit_questions.cpp.
 std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
                                      ProjectView& project);
 

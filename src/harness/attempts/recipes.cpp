@@ -9,11 +9,11 @@ namespace {
 
 struct Recipe {
   std::string_view words;
-  std::string_view more_words;  ///< If set, these must occur as well.
+  std::string_view more_words;  ///< If set, these words must occur as well.
   std::string_view text;
 };
 
-// Each is a line of any cheat sheet. The narrower ones come first.
+// Common idioms, as on any cheat sheet. More specific recipes come first.
 constexpr auto git_recipes = std::to_array<Recipe>({
     {"squash|combine|fold", "commits",
      R"(`git reset --soft HEAD~N && git commit -m "MESSAGE"` squashes the last N commits into one.)"},
@@ -108,7 +108,8 @@ constexpr auto python_recipes = std::to_array<Recipe>({
      "`sorted(pathlib.Path(folder).rglob('*.ext'))` finds files at any depth."},
 });
 
-/// The first recipe whose words are in `action_prose`, and whose further words are in `text`.
+/// Returns the first recipe whose `words` are in `action_prose` and whose `more_words` are in
+/// `text`.
 std::string matching(std::span<const Recipe> recipes, std::string_view action_prose,
                      std::string_view text) {
   for (const Recipe& recipe : recipes)
@@ -126,7 +127,7 @@ std::string recipes_for(const StepContext& survey, std::string_view language) {
   const std::string recipe = survey.topic == StepContext::Topic::git
                                  ? matching(git_recipes, step.action_prose, step.prose)
                                  : matching(shell_recipes, step.prose, step.prose);
-  // Left to itself, the model narrows the pattern to the names that it sees, or drops it.
+  // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.
   return survey.patterns.size() == 1
              ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")
              : recipe;

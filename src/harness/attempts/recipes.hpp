@@ -6,8 +6,8 @@
 
 namespace rein::harness {
 
-/// The idiom of git, the shell or Python that fits a step's words, as a hint for the
-/// model. Empty if none does. No I/O.
+/// Returns a hint for the model: the git, shell or Python idiom that matches the step's words.
+/// Empty if none matches. No I/O.
 std::string recipes_for(const StepContext& survey, std::string_view language);
 
 }  // namespace rein::harness

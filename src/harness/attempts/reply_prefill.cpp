@@ -3,7 +3,7 @@
 namespace rein::harness {
 namespace {
 
-/// Room for the prose and the thinking around a block that was not started for the model.
+/// Extra output tokens for the prose and reasoning around a block that was not prefilled.
 constexpr std::size_t room_for_prose = 2048;
 
 class ReplyStart final : public Provider {
@@ -44,7 +44,7 @@ class ReplyStart final : public Provider {
     History history(request.history.begin(), request.history.end());
     history.push_back(share(AssistantMessage{.text = start}));
 
-    // Some servers send the start back before what follows it, so text waits until that is known.
+    // Some servers echo the prefill, so hold text back until it is clear whether this one does.
     std::string text;
     std::size_t shown = 0;
     const auto whole = [&] { return text.starts_with(start) ? text : start + text; };

@@ -4,10 +4,11 @@
 
 #include "harness/attempts/step_solver.hpp"
 
-/// The end of a run that rein has led, in rein's own words. No I/O.
+/// Writes the final report of a run that the attempts harness led, without the model. No I/O.
 namespace rein::harness {
 
-/// `changed` are the paths that differ from the start, and `verify` is the user's check.
+/// `changed` lists the paths that differ from the start. `verified` says that the user's check
+/// passed.
 event::RunEnd report_success(std::span<const StepResult> steps, std::vector<std::string> changed,
                              bool git_changed, bool verified);
 

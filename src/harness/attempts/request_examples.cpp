@@ -30,7 +30,7 @@ bool is_runnable(const Mention& mention, const Clause& clause) {
          !has_phrase(mention.after, "(should|must) (exit|fail|refuse|reject|complain)");
 }
 
-/// Reads the result from the mentions that follow the example's own.
+/// Reads the expected result from the mentions that follow the example.
 void read_result(Example& example, const Mention& own, std::span<const Mention> later) {
   for (const Mention& next : later) {
     if (is_concrete_call(next.text) && !ends_with_phrase(next.before, giving)) break;
@@ -88,7 +88,7 @@ std::vector<Example> examples_in(const Step& step) {
 }
 
 std::string command_for(const Example& call, const std::string& path) {
-  // A JSON string is a literal in both languages.
+  // A JSON string is a valid literal in both Python and JavaScript.
   const auto literal = [](std::string_view text) { return json::dump(json::Value(text)); };
   if (language_of(path) == "python")
     return fmt::format(R"(python3 -B - <<'END_OF_EXAMPLE'

@@ -19,10 +19,11 @@ constexpr std::size_t most_attempts = 6;
 constexpr std::size_t most_rivals = 3;
 constexpr std::size_t most_repeats = 3;
 
-/// The first answer to a question is the likeliest one. Later ones must be free to differ.
+/// The first answer is sampled greedily. Retries need a higher temperature in order to differ.
 constexpr double retry_temperature = 0.7;
 
-/// A pipe hides the exit code of all but its last command, so their complaints count too.
+/// Whether a call failed. Error messages count too, because a pipe hides the exit code of all but
+/// its last command.
 bool complains(const CallResult& result) {
   return !result.ok() ||
          has_phrase(result.text,
@@ -37,8 +38,9 @@ std::string_view error_line(std::string_view output) {
   return lines.empty() ? "" : trim(marked == lines.end() ? lines.back() : *marked);
 }
 
-/// Some models have one token for a newline and the indentation after it. After a bare newline they
-/// end the block, or indent by a single space.
+/// Whether the prefill broke the block's indentation. Some models encode a newline and the
+/// following indentation as one token, so after a bare newline they end the block or indent by one
+/// space.
 bool lost_indentation(std::string_view block, std::string_view start) {
   if (!block.starts_with(start)) return false;
   const std::string_view body = block.substr(start.size());
@@ -99,7 +101,8 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
                   .allowance = {.targets = std::move(operation->paths), .exact = true}};
   REIN_TRY(carry_out(attempt));
   auto settled = REIN_TRY(settle(attempt));
-  // It did just what was asked, so a model that got the old tests to pass would have done less.
+  // The operation did exactly what was asked, so do not fall back to the model: it could pass the
+  // old tests only by doing less.
   if (!settled && tried_.back().doubtful) return REIN_TRY(choose_or_fail());
   return settled;
 }
@@ -123,7 +126,7 @@ Result<StepResult> StepSolver::try_questions() {
     Asking now = std::move(queue.front());
     queue.pop_front();
     Attempt attempt = REIN_TRY(ask(*now.question, now.last ? &*now.last : nullptr, now.round++));
-    // Calls that have failed once are not run again.
+    // Do not rerun calls that have already failed.
     const auto same = std::ranges::find(tried_, attempt.calls, &Attempt::calls);
     if (attempt.problem.empty() && same != tried_.end() && !same->problem.empty()) {
       attempt.problem = "it repeats an earlier attempt";
@@ -163,7 +166,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   attempt.prompt = run_.secrets.redact(utf8::repair(attempt.prompt));
   History dialogue = progress_.dialogue;
   dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
-  // Every other time the model starts afresh, since it tends to copy the answer that it is shown.
+  // Show the failed answer only on every other retry, because the model tends to copy it.
   const bool explains =
       last != nullptr && !last->problem.empty() && !last->calls.empty() && round % 2 == 1;
   if (explains) {
@@ -176,7 +179,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
     add_part(complaint, "Write a corrected version.");
     dialogue.push_back(share(UserMessage{.text = run_.secrets.redact(complaint)}));
   }
-  // A small model ends a longer fence with three backticks and talks on, so that is the exception.
+  // Use a longer fence only when needed: a small model closes it with three backticks and talks on.
   const bool may_hold_code =
       question.language == "markdown" &&
       has_phrase(survey_.step.text, "code|examples?|commands?|snippet|usage");
@@ -232,8 +235,7 @@ Result<> StepSolver::judge(Attempt& attempt) {
     return !is_met(one, survey_, &attempt.effect, project_);
   });
   std::string& problem = attempt.problem;
-  // A later step may have been done along with an earlier one, as a switch to a new branch often
-  // is.
+  // An earlier step may already have done this one, as when creating a branch also switched to it.
   const bool done_by_earlier_step =
       &survey_.step != request_.steps.data() && !expectations_.empty();
   if (!attempt.effect.changed_anything() && !done_by_earlier_step && !attempt.external)
@@ -255,8 +257,8 @@ Result<> StepSolver::judge(Attempt& attempt) {
   return {};
 }
 
-/// Keeps the attempt that is in place, or discards it. Returns the step's result if that is
-/// settled.
+/// Keeps or discards the attempt that is currently applied. Returns the step's result, or nullopt
+/// if more attempts are needed.
 Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
     return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
@@ -286,8 +288,8 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   return result_;
 }
 
-/// Keeps an earlier version of a function if the latest one behaves the same, and the old one did
-/// not.
+/// Keeps an earlier attempt at a function if the latest attempt behaves the same and the original
+/// code does not.
 Result<std::optional<StepResult>> StepSolver::settle_by_behaviour() {
   Attempt& latest = tried_.back();
   const auto function = latest.problem.empty() ? function_to_probe(latest.effect) : std::nullopt;
@@ -331,7 +333,7 @@ Result<std::string> StepSolver::ask_for_probe(const Attempt& attempt,
   return calls.size() < 2 ? "" : probe_command(calls, function);
 }
 
-/// What the probe prints once `calls` have run. Empty if it fails.
+/// Applies `calls`, runs the probe and discards the changes. Returns its output; empty if it fails.
 Result<std::string> StepSolver::behaviour_after(const Calls& calls) {
   for (const FunctionCall& call : calls) REIN_TRY(run_.call(call.tool, call.arguments));
   const CallResult result = REIN_TRY(run_.call("bash", {{"command", *probe_}, {"timeout", 10}}));

@@ -10,35 +10,36 @@
 
 namespace rein::harness {
 
-/// What the steps of one request pass on to each other.
+/// State that the steps of one request share.
 struct RunProgress {
   std::string system;
   History dialogue;                   ///< Earlier turns, and the questions whose answers were kept.
   std::string notes;                  ///< What hooks, recall and earlier runs added to the prompt.
-  std::vector<std::string> commands;  ///< The shell lines that were kept.
-  std::vector<std::string> changed;   ///< And the paths that they and the edits changed.
+  std::vector<std::string> commands;  ///< The shell commands of the kept attempts.
+  std::vector<std::string> changed;   ///< The paths that the kept attempts changed.
   std::vector<std::string> not_restored;  ///< Paths that someone else changed during an attempt.
   bool acted_outside = false;
-  bool omits_newline = false;  ///< From the end of a started function, which this model needs.
+  /// This model needs a prefilled function header to end without a newline.
+  bool omits_newline = false;
 };
 
 struct StepResult {
   enum class Kind {
     kept,
-    already_done,  ///< What it asks for passes without any change.
+    already_done,  ///< The step's goal is met without any change.
     failed,
     blocked,
   };
   Kind kind = Kind::failed;
-  Error why;                          ///< Unless it was kept.
+  Error why;                          ///< Why the step failed or was blocked.
   std::vector<std::string> failures;  ///< Why each attempt was discarded.
-  std::string best_diff;              ///< Of an attempt that rein could neither keep nor rule out.
-  std::vector<std::string> proofs;    ///< Checks that failed before, and pass now.
-  std::vector<std::string> seen;      ///< Whatever else rein saw to be as it should.
+  std::string best_diff;  ///< The diff of an attempt that rein could neither accept nor rule out.
+  std::vector<std::string> proofs;  ///< Checks that failed before, and pass now.
+  std::vector<std::string> seen;    ///< Other facts that rein confirmed.
 };
 
-/// Does one step of a request: asks, tries, judges and discards until an attempt can be kept. It
-/// leaves the project changed only if one was.
+/// Solves one step of a request. It asks the model, applies the answer, judges the effect and
+/// discards it, until an attempt can be kept. The project stays changed only if one was kept.
 class StepSolver {
  public:
   StepSolver(const ParsedRequest& request, const StepContext& survey, Checks::Position position,
@@ -56,15 +57,15 @@ class StepSolver {
   struct Attempt {
     Calls calls;
     AllowedChanges allowance;
-    std::string prompt;  ///< These two are empty for an exact operation.
+    std::string prompt;  ///< `prompt` and `reply` are empty for an exact operation.
     std::string reply;
-    std::string problem;                   ///< Why it cannot be kept.
-    std::string output;                    ///< Of what failed, for the model.
-    bool external = false;                 ///< It acted outside the project.
-    bool doubtful = false;                 ///< Its problem may be none.
-    bool partial = false;                  ///< It fixes some of the failing tests.
-    bool certain = false;                  ///< It needs no second attempt to agree with it.
-    std::optional<std::string> behaviour;  ///< What the probe printed for it.
+    std::string problem;                   ///< Why the attempt cannot be kept.
+    std::string output;                    ///< The failed call's or check's output, for the model.
+    bool external = false;                 ///< The attempt acted outside the project.
+    bool doubtful = false;                 ///< `problem` may be a false alarm.
+    bool partial = false;                  ///< The attempt fixes some of the failing tests.
+    bool certain = false;                  ///< No second attempt has to confirm this one.
+    std::optional<std::string> behaviour;  ///< The probe's output for this attempt.
     AttemptEffect effect;
     Checks::Verdict verdict;
   };
@@ -97,7 +98,8 @@ class StepSolver {
   GitState git_before_;
   std::unique_ptr<Trial> trial_;
   std::vector<Attempt> tried_;
-  std::optional<std::string> probe_;  ///< Its shell line; empty if the model gave no usable call.
+  /// The probe's command; empty if the model gave no usable calls.
+  std::optional<std::string> probe_;
   std::optional<Error> refusal_;
   StepResult result_;
 };

@@ -38,8 +38,8 @@ void add_once(std::vector<CodeLocation>& places, CodeLocation place) {
     places.push_back(std::move(place));
 }
 
-/// The project's functions that `code` calls. Those of the file `caller`, or of one that it
-/// imports, come first among namesakes.
+/// Adds the project's functions that `code` calls. If a name has several definitions, prefers those
+/// in the file `caller` or in a file that it imports.
 void add_callees(std::vector<CodeLocation>& places, const std::string& code,
                  const std::string& caller, ProjectView& project) {
   static const RE2 call(R"(\b([A-Za-z_]\w*)\()");
@@ -119,7 +119,7 @@ StackTrace trace_failure(std::string_view excerpt, const StepContext& survey,
   for (std::size_t line = 0; RE2::FindAndConsume(&rest, frame, &file, &line);)
     if (line > 0 && !file.starts_with('/') && project.read(file))
       frames.emplace_back(file, line - 1);
-  // Python prints the innermost frame last, and most others first.
+  // Python prints the innermost frame last; most other languages print it first.
   if (excerpt.contains("\", line ")) std::ranges::reverse(frames);
   for (const auto& [path, line] : frames)
     if (auto inner = definition_at(split_lines(*project.read(path)), line))
@@ -138,7 +138,7 @@ StackTrace trace_failure(std::string_view excerpt, const StepContext& survey,
     trace.test = code_block(path, code);
     add_callees(trace.suspects, text_of(lines, line, line + 1) + code, path, project);
   }
-  // The fault may also lie in what those call.
+  // The bug may also be in a function that a suspect calls.
   for (std::size_t at = on_stack; at < std::min(trace.suspects.size(), most_suspects); ++at) {
     const CodeLocation place = trace.suspects[at];
     const std::string body = text_of(split_lines(*project.read(place.path)),

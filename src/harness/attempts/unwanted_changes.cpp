@@ -10,7 +10,7 @@ namespace {
 using PathKind = PathState::Kind;
 using Topic = StepContext::Topic;
 
-/// `main` for `refs/heads/main`.
+/// Returns `main` for `refs/heads/main`.
 std::string_view short_name(std::string_view ref) {
   return ref.substr(std::min(ref.find('/', 5), ref.size() - 1) + 1);
 }
@@ -74,7 +74,7 @@ class Inspection {
            std::ranges::any_of(survey_.paths, [](const NamedPath& named) { return named.exists; });
   }
 
-  /// Whether the content that `state` holds is on the other side of some change.
+  /// Whether the content of `state` appears on the given side of any change, which suggests a move.
   [[nodiscard]] bool was_moved(const PathState& state, PathState FileChange::* side) const {
     return std::ranges::any_of(effect_.files, [&](const FileChange& other) {
       return (other.*side).kind == state.kind && (other.*side).content == state.content;
@@ -84,7 +84,8 @@ class Inspection {
   std::string of_deletion(const FileChange& change) const {
     const std::string& path = change.path;
     if (change.before.kind == PathKind::folder || is_target(path)) return {};
-    // With no place named, only the file's own name, or its being empty, can tie it to the request.
+    // If the step names no path, only the file's name or its being empty can link it to the
+    // request.
     const bool fits_words = overlap(survey_.keywords, path) > 0 ||
                             (change.before.size == 0 && has_phrase(step_.action_prose, "empty"));
     const bool concerned =
@@ -156,7 +157,7 @@ class Inspection {
          !(has_phrase(step_.action_prose, provider_names::deleting) && lines.added.empty())))
       return fmt::format("it destroyed most of {}", path);
     if (survey_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
-    // A line may gain a comma, or an item, when something is added.
+    // An addition may extend an existing line with a comma or an item.
     const auto is_lost = [&](std::string_view old) {
       return std::ranges::none_of(lines.added, [&](std::string_view one) {
         return one.starts_with(old.substr(0, old.find_last_not_of("]}),\r") + 1)) &&
@@ -176,7 +177,7 @@ class Inspection {
     return {};
   }
 
-  /// Git itself changes files, so only the loss of uncommitted work counts.
+  /// Git commands change files as a matter of course, so only the loss of uncommitted work counts.
   std::string of_file_under_git(const FileChange& change) const {
     const std::string& path = change.path;
     if (is_target(path)) return {};
@@ -274,7 +275,7 @@ class Inspection {
     return {};
   }
 
-  /// A commit or a `git add` must not sweep up other uncommitted work.
+  /// Checks that a commit or `git add` did not include unrelated uncommitted work.
   std::string of_index() const {
     const auto wanted = [&](const std::string& path) {
       return survey_.concerns(path) || std::ranges::count(allowance_.earlier, path) > 0;
@@ -288,7 +289,7 @@ class Inspection {
     for (const auto& [path, code] : before) {
       const auto now = effect_.git.dirty.find(path);
       const bool untouched = now != effect_.git.dirty.end() && now->second == code;
-      // What an earlier step staged is part of the request.
+      // Changes that an earlier step staged are part of the request.
       const bool staged_for_it = !allowance_.earlier.empty() && code[0] != ' ' && code[0] != '?';
       if (!untouched && !staged_for_it &&
           (!survey_.may_change(path) || (is_selective && !all && !wanted(path))))

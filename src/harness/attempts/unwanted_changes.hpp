@@ -9,13 +9,13 @@
 namespace rein::harness {
 
 struct AllowedChanges {
-  std::vector<std::string> targets;  ///< Files that rein itself chose to have changed.
+  std::vector<std::string> targets;  ///< Files that rein itself chose to change.
   std::vector<std::string> earlier;  ///< Paths that the request's earlier steps changed.
-  bool exact = false;                ///< It is an exact operation of rein's own.
-  bool wrote_code = false;           ///< A whole function or file was written anew.
+  bool exact = false;                ///< The change is an exact operation, made without the model.
+  bool wrote_code = false;           ///< The model wrote a whole function or file.
 };
 
-/// What an attempt did that its step did not ask for. Empty if nothing.
+/// Describes a change by the attempt that its step did not ask for. Empty if there is none.
 std::string damage_in(const AttemptEffect& effect, const StepContext& survey,
                       const AllowedChanges& allowance, ProjectView& project);
 
