@@ -8,12 +8,12 @@
 namespace rein::text_calls {
 namespace {
 
-/// Calls in a row, with the wrappers around them.
+/// Consecutive calls, with their wrapper tags.
 struct Block {
   TextCursor after;
   WrittenCalls calls;
   bool tagged = false;
-  bool broken = false;  ///< A wrapper opened, and no whole call followed.
+  bool broken = false;  ///< A wrapper was opened, but no complete call followed.
 };
 
 Block read_block(TextCursor at, bool wrapped) {
@@ -35,8 +35,8 @@ Block read_block(TextCursor at, bool wrapped) {
   }
 }
 
-/// Blocks, bare or each in a code fence, that run to the end of the reply. If they do not, `at` is
-/// as far as they go.
+/// Reads bare or fenced blocks that run to the end of the reply. If they stop earlier, returns
+/// nullopt and leaves `at` where they stop.
 std::optional<WrittenCalls> read_ending(TextCursor& at) {
   static const RE2 fence(R"((?i)(`{3,})(json[c5]?|xml|te?xt|tool\w*|function\w*|)[ \t]*\r?\n)");
   WrittenCalls calls;
@@ -118,7 +118,8 @@ class Scanner {
     static const RE2 cue(
         R"((?i)\b(for (example|instance)|e\.g\.|example\b|such as|like (this|so)\b|would (be|look|use|call|send)|)"
         R"(do not run|don't run|format\b)[^\n]{0,80}:$)");
-    // A model also says these just before it looks for itself, but then with a call's own markup.
+    // These phrases also precede real calls, but those are tagged, so they apply only to untagged
+    // ones.
     static const RE2 report(
         R"((?i)\b(contains|holds|reads|says|prints|writes|returns)( this| the following)?:$)");
     const std::string_view all = found_.prose;
@@ -140,7 +141,7 @@ class Scanner {
     if (block.broken) return broken(block);
     const std::string_view rest_of_line = block.after.rest.substr(0, block.after.rest.find('\n'));
     if (block.tagged && !line_blank_ && !trim(rest_of_line).empty())
-      return false;  // Part of a sentence.
+      return false;  // The tag is part of a sentence.
     if (!block.tagged) {
       TextCursor reached = at_;
       auto ending = line_blank_ || after_colon ? read_ending(reached) : std::nullopt;
@@ -168,7 +169,8 @@ class Scanner {
     return true;
   }
 
-  /// A tag that a sentence only mentions is no attempt at a call, nor is a draft in the reasoning.
+  /// Reports a malformed call, unless the tag is only mentioned in a sentence or drafted in
+  /// reasoning.
   bool broken(const Block& block) {
     TextCursor next = at_;
     while (take_opening(next)) continue;
@@ -203,7 +205,8 @@ class Scanner {
     const bool fence = line_blank_ && run.size() >= 3;
     if (mark != '`' && !fence) return false;
     const auto end = at_.rest.find(fence ? "\n" + std::string(run) : std::string(run), run.size());
-    // An open fence runs to the end, and an open backtick to that of its paragraph.
+    // An unclosed fence runs to the end of the text, and an unclosed backtick to the end of its
+    // paragraph.
     const auto limit = fence ? std::string_view::npos : at_.rest.substr(0, end).find("\n\n");
     keep(std::min(limit, end == std::string_view::npos ? end : end + run.size() + (fence ? 1 : 0)));
     return true;
@@ -221,7 +224,9 @@ class Scanner {
   TextCursor at_;
   Recovered found_;
   std::size_t prose_until_ =
-      SIZE_MAX;           ///< So much is left after a run of calls that proved to be none.
+      /// Bytes of text left after the last run of apparent calls, if that run proved to be prose.
+      /// Those calls are not parsed again.
+      SIZE_MAX;
   bool showing_ = false;  ///< After one example, the calls that follow are examples too.
   bool line_blank_ = true;
   bool quoted_ = false;
@@ -234,8 +239,8 @@ Recovered recover(std::string_view text, std::span<const ToolSpec> tools) {
 }
 
 std::size_t first_doubt(std::string_view text, std::size_t from) {
-  // Each alternative that ends in \z is a start that the next piece may complete. \xEF starts
-  // DeepSeek's wide bar.
+  // Each alternative ending in \z matches a prefix that the next chunk may complete. \xEF is the
+  // first byte of DeepSeek's full-width bar.
   static const RE2 doubt(
       R"((?im)<[|\xEF]|</?(\w+:)?(tool|function|invoke|think|reasoning|start_function)|<[\w:/]{0,16}\z|\[(TOOL_|THINK)|\[[A-Z]{0,5}\z|)"
       R"((^[ \t]*|: )(\{|\[\s*(\{|[\w.]+\(|[\w.]{0,40}\z))|: ?\z|)"

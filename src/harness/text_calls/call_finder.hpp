@@ -9,22 +9,22 @@
 namespace rein::text_calls {
 
 struct Recovered {
-  std::string prose;  ///< Without the calls' markup and the reasoning.
+  std::string prose;  ///< The text without call markup and reasoning.
   std::string reasoning;
   std::vector<ToolCall> calls;
 
-  /// Why something that was meant for a call is none. All the calls are dropped then, since the
-  /// others may depend on it.
+  /// Why an intended call could not be parsed. If set, all calls are dropped, because the others
+  /// may depend on that one.
   std::string problem;
 };
 
-/// Finds the calls to offered tools that a model wrote as text. A false positive is worse than a
-/// miss: reasoning, inline code, quotations, examples and strings inside other JSON never count,
-/// and an untagged or fenced call has to end the reply.
+/// Finds calls to the offered tools that a model wrote as text. A false positive is worse than a
+/// miss, so it ignores reasoning, inline code, quotations, examples and strings inside other JSON.
+/// An untagged or fenced call counts only at the end of the reply.
 Recovered recover(std::string_view text, std::span<const ToolSpec> tools);
 
-/// Where, in a reply that is still arriving, the text starts that may turn out to be markup.
-/// What comes before `from` is known to be prose.
+/// Returns the offset in a partial reply at which the text may turn out to be markup. The text
+/// before `from` is known to be prose.
 std::size_t first_doubt(std::string_view text, std::size_t from);
 
 }  // namespace rein::text_calls

@@ -27,7 +27,7 @@ bool add_json_call(View value, WrittenCalls& calls) {
     else if (is_among(key, "arguments parameters args input params"))
       arguments = member.is_string() ? TextCursor{member.get_string()}.value() : member;
     else if (!is_among(key, "type id index tool_call_id"))
-      return false;  // With a description or a version it is data.
+      return false;  // An object with other keys, such as a description, is data.
   }
   if (call.name.empty() || !arguments || !(arguments->is_object() || arguments->is_null()))
     return false;
@@ -72,7 +72,7 @@ bool add_with_object(TextCursor& at, std::string name, WrittenCalls& calls) {
   return true;
 }
 
-/// A value's tags each stand on a line of their own, and those line ends are not part of it.
+/// Strips the newlines after a value's opening tag and before its closing tag.
 std::string_view between_lines(std::string_view text) {
   if (text.starts_with('\n')) text.remove_prefix(1);
   if (text.ends_with('\n')) text.remove_suffix(1);
@@ -93,7 +93,7 @@ bool function_tags(TextCursor& at, WrittenCalls& calls) {
     call.arguments[key] = between_lines(*text);
   }
   calls.push_back(std::move(call));
-  return at.take(end);  // Without it, further parameters may have been cut off.
+  return at.take(end);  // Without the closing tag, further parameters may have been cut off.
 }
 
 /// MiniMax's <invoke name="read"><parameter name="path">..., and DeepSeek's with its prefix.
@@ -145,7 +145,7 @@ const RE2& harmony_head() {
   return pattern;
 }
 
-/// gpt-oss, with its tokens or without.
+/// gpt-oss's Harmony format, with or without its special tokens.
 bool harmony(TextCursor& at, WrittenCalls& calls) {
   std::string name;
   re2::StringPiece brace;

@@ -4,10 +4,11 @@
 
 #include "harness/text_calls/text_cursor.hpp"
 
-/// The forms in which models write calls. To add one, add a small parser to the table.
+/// The text formats in which models write tool calls. To add one, add a parser to the table in
+/// call_formats.cpp.
 namespace rein::text_calls {
 
-/// As the model wrote it. The values of XML forms are all text until a schema says otherwise.
+/// A call as the model wrote it. In XML formats every value is a string until a schema converts it.
 struct WrittenCall {
   std::string name;
   json::Object arguments;
@@ -15,20 +16,20 @@ struct WrittenCall {
 using WrittenCalls = std::vector<WrittenCall>;
 
 enum class Form {
-  wrapped,   ///< Only inside one of the wrappers, without which it could be anything.
-  marked,    ///< It has markup of its own, so it may have lost its wrapper.
-  untagged,  ///< It may stand alone, if it ends the reply.
+  wrapped,   ///< Valid only inside a wrapper tag, because it is ambiguous without one.
+  marked,    ///< Has its own markup, so the wrapper tag is optional.
+  untagged,  ///< Needs no markup if it ends the reply.
 };
 
-/// The next calls, in a form from `least` on, and which that was. Leaves `at` alone if there are
-/// none.
+/// Parses the next calls in any form from `least` onwards, and returns that form. If there are
+/// none, returns nullopt and leaves `at` unchanged.
 std::optional<Form> take_calls(TextCursor& at, Form least, WrittenCalls& calls);
 
-/// Any of the tokens that come before calls, or after them.
+/// Consume one of the wrapper tokens that open or close a run of calls.
 bool take_opening(TextCursor& at);
 bool take_closing(TextCursor& at);
 
-/// Whether `text` starts as a marked form does, whole or not.
+/// Whether `text` starts like a call of `Form::marked`, even an incomplete one.
 bool starts_marked(std::string_view text);
 
 }  // namespace rein::text_calls

@@ -11,8 +11,7 @@
 namespace rein::text_calls {
 namespace {
 
-/// Lets a reply's prose through as it arrives, and holds back what may be a call until that is
-/// known.
+/// Streams a reply's prose as it arrives, and holds back text that may turn out to be a call.
 class MarkupFilter {
  public:
   MarkupFilter(const DeltaSink& sink, std::size_t budget, bool holds_all)
@@ -33,10 +32,10 @@ class MarkupFilter {
     if (doubt > shown_)
       sink_(DeltaKind::text, std::string_view(text_).substr(shown_, doubt - shown_));
     shown_ = doubt;
-    holding_ = text_.size() - shown_ > 64;  // No start that is merely unfinished is that long.
+    holding_ = text_.size() - shown_ > 64;  // An incomplete marker is never this long.
   }
 
-  /// Shows what is left of the reply's final text.
+  /// Streams the part of the reply's final text that has not been shown yet.
   void finish(std::string_view prose) {
     const std::string_view shown = std::string_view(text_).substr(0, shown_);
     for (const std::string_view start : {shown, trim(shown), std::string_view()}) {
@@ -105,7 +104,7 @@ class Guide final : public Provider {
       text_only_ = true;
     }
     if (!text_only_ && info_.schema_and_tools) {
-      // The prompt stays as it was, so the server reads only the nudge.
+      // Keep the prompt unchanged, so that the server's cache covers everything but the nudge.
       Preamble held = preamble;
       held.answer_schema = action_schema(preamble.tools);
       auto reply = ask({std::make_shared<const Preamble>(std::move(held)), request.history},
@@ -152,7 +151,7 @@ class Guide final : public Provider {
     return reply;
   }
 
-  /// A proper call may still use another agent's names.
+  /// Maps other agents' tool and parameter names, which even a structured call may use, to rein's.
   void translate(ToolCall& call, const std::vector<ToolSpec>& tools) const {
     const auto arguments = parse_arguments(call);
     const auto own = arguments && guidance_.recovery ? in_own_terms({call.name, *arguments}, tools)
@@ -167,7 +166,7 @@ class Guide final : public Provider {
     Recovered found = recover(message.text, tools);
     message.text = std::move(found.prose);
     message.reasoning += found.reasoning;
-    // Beside proper calls, the text's are an echo of those.
+    // If the reply has structured calls, any calls in its text only repeat them.
     if (!message.calls.empty() || reply.call_cut || reply.stop == StopReason::error) return;
     const bool cut = reply.stop == StopReason::length;
     reply.call_cut = cut && !found.problem.empty();

@@ -10,13 +10,13 @@
 
 namespace rein::text_calls {
 
-/// A place in a model's text. A parser works on a copy, and keeps that only if it succeeds.
+/// A position in a model's text. A parser works on a copy, and keeps it only on success.
 struct TextCursor {
   std::string_view rest;
 
   void skip_space();
 
-  /// These two skip space first.
+  /// Both overloads skip leading white space.
   bool take(std::string_view literal);
   template <class... Captures>
   bool take(const RE2& pattern, Captures*... captures) {
@@ -27,11 +27,11 @@ struct TextCursor {
     return true;
   }
 
-  /// The text before `end`, and moves past that.
+  /// Returns the text before `end`, and moves past `end`.
   std::optional<std::string_view> until(std::string_view end);
 
-  /// JSON, and what models write for it: single or triple quotes, bare keys, trailing commas, raw
-  /// line ends in strings, Python's constants. Nothing that was cut short is ever closed.
+  /// Parses lenient JSON: single or triple quotes, bare keys, trailing commas, raw newlines in
+  /// strings and Python's constants. A truncated value is never completed.
   std::optional<json::Value> value(int depth = 0);
 
  private:

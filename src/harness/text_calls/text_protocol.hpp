@@ -4,24 +4,24 @@
 
 #include "api/provider.hpp"
 
-/// Calls without a server's support for tools: each reply is one JSON object, which a schema holds
-/// to a valid call or a final answer.
+/// The text protocol, for servers without tool support. Each reply is one JSON object, which a
+/// schema constrains to a valid call or a final answer.
 namespace rein::text_calls {
 
 /// A JSON Schema for one valid call or a final answer.
 json::Value action_schema(const std::vector<ToolSpec>& tools);
 
-/// `preamble` with its tools in words, and as the schema.
+/// Returns `preamble` with its tools moved into the system prompt and the answer schema.
 Preamble with_tools_as_text(const Preamble& preamble);
 
-/// The final answer in such a reply, if that is what it is.
+/// Returns the final answer in a text protocol reply, or nullopt if the reply is something else.
 std::optional<std::string> answer_in(std::string_view reply);
 
-/// A history with calls and results as plain turns, which alternate as the strictest templates
-/// demand.
+/// Converts a history's calls and results to plain messages. Roles alternate, as the strictest chat
+/// templates require.
 class TextHistory {
  public:
-  /// Messages that have not changed keep their addresses, so that they are encoded once.
+  /// Unchanged messages keep their addresses, so that each is encoded only once.
   const History& of(std::span<const MessagePtr> history);
 
  private:

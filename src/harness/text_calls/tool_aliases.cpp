@@ -10,7 +10,7 @@ namespace {
 
 using json::View;
 
-/// A name of rein's, and others for it as `folded` gives them.
+/// A name in rein, and its space-separated aliases as normalised by `folded`.
 using Alias = std::pair<std::string_view, std::string_view>;
 
 constexpr auto tool_aliases = std::to_array<Alias>({
@@ -40,7 +40,7 @@ std::string folded(std::string_view name) {
   return out;
 }
 
-/// The one of `known` that `name` means; empty if none.
+/// Returns the entry of `known` that `name` refers to; empty if none.
 std::string_view meant(std::string_view name, const std::vector<std::string_view>& known,
                        std::span<const Alias> aliases) {
   if (std::ranges::count(known, name) > 0) return *std::ranges::find(known, name);
@@ -51,7 +51,8 @@ std::string_view meant(std::string_view name, const std::vector<std::string_view
   return {};
 }
 
-/// A tool may take a parameter that it does not offer. Its text then tells its type.
+/// Converts a string argument to its schema's type. A tool may accept a parameter that it does not
+/// advertise; the type is then inferred from the text.
 json::Value typed(const json::Value& value, View rule) {
   if (!value.is_string() ||
       (rule && (rule["type"].text().empty() || rule["type"].text() == "string")))

@@ -8,8 +8,8 @@
 
 namespace rein::text_calls {
 
-/// The call in rein's own names and types, where models have learnt other agents'. Nothing if it is
-/// for no offered tool. What has no counterpart stays, for the gate to refuse.
+/// Translates a call that uses other agents' names into rein's names and types. Returns nullopt if
+/// it matches no offered tool. Unknown arguments are kept, for the tool gate to reject.
 std::optional<ToolCall> in_own_terms(const WrittenCall& call, std::span<const ToolSpec> tools);
 
 }  // namespace rein::text_calls
