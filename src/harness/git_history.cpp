@@ -23,7 +23,7 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
       "commit revert cherry pick backport branch onto added changed new history git undo "
       "introduced bring apply copy port bug fixes message subject over";
   for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
-  // The order itself describes the commit, unless it only refers to the sentence before.
+  // Take the keywords from the action clauses, or from the context if the actions have none.
   Keywords wanted;
   for (const Clause::Role role : {Clause::Role::action, Clause::Role::context}) {
     if (!wanted.empty()) break;
@@ -39,7 +39,7 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
   for (const std::string_view commit : split(log, '\0')) {
     const std::string_view line = commit.substr(0, commit.find('\n'));
     const std::string_view subject = line.substr(line.find(' ') + 1);
-    // One word in common makes "the payment page" no match for "Add login page".
+    // One shared word is not enough: "the payment page" must not match "Add login page".
     const int shared = overlap(wanted, commit.substr(line.size() - subject.size()));
     if (shared < 2 && 2 * shared <= std::ssize(wanted)) continue;
     const int score = (2 * overlap(wanted, subject)) + shared;

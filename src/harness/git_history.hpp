@@ -6,7 +6,7 @@
 
 #include "harness/step_context.hpp"
 
-/// Searching git's history for what a request describes.
+/// Searches git's history for the commits and files that a request describes.
 namespace rein::harness {
 
 struct Commit {
@@ -14,12 +14,12 @@ struct Commit {
   std::string subject;
 };
 
-/// The commits that best fit a step such as "revert the commit that added X"; none if no commit
-/// does. Nothing if the step does not pick a commit by what it did.
+/// Returns the commits that best match a step such as "revert the commit that added X", or an empty
+/// list if none matches. Returns nullopt if the step does not identify a commit by what it did.
 std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
                                                      ProjectView& project);
 
-/// Files that an earlier commit deleted, each with that commit's hash, the latest first.
+/// Returns the files that earlier commits deleted, each with the commit's hash, latest first.
 std::vector<std::pair<std::string, std::string>> deleted_files(ProjectView& project);
 
 }  // namespace rein::harness

@@ -51,7 +51,7 @@ std::string GuidedHarness::begin(const UserMessage& prompt, RunContext& run) {
     if (&step == request_.steps.data())
       lacks_premise_ = !missing_premise(request_, survey, project).empty();
     std::vector<Expectation> expectations = expectations_of(survey, project);
-    // A later step may undo what this one has to achieve.
+    // Drop the postconditions that a later step may undo.
     std::erase_if(expectations, [&](const Expectation& one) {
       return std::ranges::any_of(std::span(&step + 1, std::to_address(request_.steps.end())),
                                  [&](const Step& later) {
@@ -71,14 +71,15 @@ std::optional<Objection> GuidedHarness::object_to(std::string_view reply, const 
                ? action_not_taken(reply, standing, false)
                : std::nullopt;
   if (claim_in(reply) == Claim::blocked) return against_block(reply, standing);
-  // Only once, since the right change may be none.
+  // Object only once, because changing nothing may be correct.
   if (!standing.may_have_changed && std::exchange(expects_change_, false))
     return Objection{"no_change", "you have only read, so no file has changed",
                      "Make the change with a tool call.", true};
   return unmet_expectation(run);
 }
 
-/// A small model's commonest failure is to give up on a guess.
+/// Objects to an unsupported BLOCKED claim. Giving up on a guess is a small model's most common
+/// failure.
 std::optional<Objection> GuidedHarness::against_block(std::string_view reply,
                                                       const RunState& standing) const {
   if (standing.met_obstacle || lacks_premise_) return std::nullopt;
@@ -98,7 +99,7 @@ std::optional<Objection> GuidedHarness::unmet_expectation(RunContext& run) {
       if (is_met(*one, survey, nullptr, project)) continue;
       Objection objection{"not_done", "it is not yet true that " + one->text(),
                           "Do the rest of the task with a tool call.", true};
-      expectations.erase(one);  // Only once, since the request may have been misread.
+      expectations.erase(one);  // Object only once: the request may have been misparsed.
       return objection;
     }
   return std::nullopt;

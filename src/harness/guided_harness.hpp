@@ -5,8 +5,9 @@
 
 namespace rein::harness {
 
-/// The model leads, with tools. It gets a brief, its slips are repaired or sent back, and the end
-/// of a task is held against what the request says must be true afterwards.
+/// The harness in which the model drives the tool loop, with help. It adds a project brief to the
+/// prompt, repairs or rejects malformed calls, and checks the request's postconditions before a
+/// task may end.
 class GuidedHarness : public Harness {
  public:
   explicit GuidedHarness(HarnessOptions options) : options_(std::move(options)) {}
@@ -27,7 +28,8 @@ class GuidedHarness : public Harness {
  protected:
   [[nodiscard]] const HarnessOptions& options() const { return options_; }
 
-  /// Forgets the last prompt, and notes what kind of reply this one calls for.
+  /// Clears the previous prompt's state, and records whether this prompt calls for an action or a
+  /// change.
   void expect_of(const UserMessage& prompt, const RunContext& run);
 
  private:
@@ -36,7 +38,7 @@ class GuidedHarness : public Harness {
 
   HarnessOptions options_;
 
-  /// These are about the prompt under way.
+  /// State of the current prompt.
   ParsedRequest request_;
   std::vector<std::pair<StepContext, std::vector<Expectation>>> expected_;
   bool lacks_premise_ = false;

@@ -130,7 +130,7 @@ class Deriver {
     if (has_phrase(clause.prose, "untrack|stop tracking") && survey_.paths.size() == 1 &&
         survey_.patterns.empty())
       expect(Kind::untracked, survey_.paths[0].path);
-    // "The fix branch is merged. Delete it."
+    // Resolve "it" in a request such as "The fix branch is merged. Delete it."
     if (clause.mentions.empty() &&
         has_phrase(clause.prose, fmt::format("({}) it", provider_names::deleting)))
       for (const Mention* mention : survey_.step.mentions())
@@ -228,7 +228,7 @@ bool has_new_extensions(const StepContext& survey, const AttemptEffect* effect,
          });
 }
 
-/// For "a branch from v1.0", whether `ref` is at that commit.
+/// For a step such as "create a branch from v1.0", whether `ref` points at the named commit.
 bool starts_where_told(const std::string& ref, const StepContext& survey, ProjectView& project) {
   const auto commit_of = [&](const std::string& name) {
     return project.git({"rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}"});
@@ -278,7 +278,7 @@ bool is_met(const Expectation& expectation, const StepContext& survey, const Att
   };
   switch (expectation.kind) {
     case Kind::path_exists:
-      // A bare name may be meant to lie beside a file or in a folder that the step names.
+      // A bare name may be meant relative to a folder that the step names, or next to a named file.
       return project.exists(subject) ||
              std::ranges::any_of(survey.paths, [&](const NamedPath& named) {
                const std::string folder = named.folder
@@ -358,7 +358,7 @@ bool pins_result(const std::vector<Expectation>& expectations, const StepContext
   const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
     return one.kind != Kind::new_commit || !has_phrase(survey.step.action_prose, "message");
   });
-  // A second order or wish in the step may have no expectation of its own.
+  // A second instruction or wish in the step may have no postcondition that covers it.
   const bool asks_more = survey.topic == Topic::edit &&
                          std::ranges::count_if(survey.step.clauses, [](const Clause& clause) {
                            return clause.role == Clause::Role::action ||

@@ -6,7 +6,7 @@
 #include "harness/attempts/attempt_effect.hpp"
 #include "harness/step_context.hpp"
 
-/// What a step's own words say must be true after it.
+/// Postconditions: what must be true after a step, derived from the step's wording.
 namespace rein::harness {
 
 /// Whether the step deletes a file or a ref only if a condition holds, which rein cannot check.
@@ -16,8 +16,9 @@ struct Expectation {
   enum class Kind {
     path_exists,
     path_gone,
-    matches_gone,       ///< No file is left that the step's patterns match.
-    extension_changed,  ///< Each file that the first pattern matched has the second one's ending.
+    matches_gone,  ///< No file is left that the step's patterns match.
+    /// Each file that matched the first pattern now has the second one's extension.
+    extension_changed,
     executable,
     ref_exists,
     ref_gone,
@@ -25,27 +26,28 @@ struct Expectation {
     merged,
     new_commit,
     commit_subject,
-    applies_commit,  ///< A new commit copies or reverts the one with that subject.
+    applies_commit,  ///< A new commit cherry-picks or reverts the commit with that subject.
     committed,
     untracked,
     text_added,
     text_removed,
-    name_gone,  ///< No source file uses it any more.
+    name_gone,  ///< No source file uses the name any more.
   };
   Kind kind;
   std::string subject;
 
-  /// "`a.txt` exists"
+  /// Describes the postcondition, as in "a.txt exists".
   [[nodiscard]] std::string text() const;
 };
 
 std::vector<Expectation> expectations_of(const StepContext& survey, ProjectView& project);
 
-/// Without an `effect`, what can only be seen in one counts as met.
+/// If `effect` is null, a postcondition that can only be checked against an effect counts as met.
 bool is_met(const Expectation& expectation, const StepContext& survey, const AttemptEffect* effect,
             ProjectView& project);
 
-/// Whether these leave so little open that an attempt which meets them needs no second opinion.
+/// Whether the postconditions determine the result so closely that an attempt which meets them
+/// needs no second attempt to confirm it.
 bool pins_result(const std::vector<Expectation>& expectations, const StepContext& survey);
 
 }  // namespace rein::harness

@@ -35,7 +35,7 @@ bool lacks_column(const ParsedRequest& request, const Mention& mention, const St
   const auto is_input = [](const NamedPath& named) { return named.exists && !named.folder; };
   return std::ranges::any_of(survey.paths, is_input) &&
          std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
-           // A file that cannot be read may have it.
+           // Assume that an unreadable file has the column.
            return named.exists && overlap(keywords_of(mention.text),
                                           project.read(named.path).value_or(mention.text)) >=
                                       std::ssize(keywords_of(mention.text));
@@ -133,7 +133,8 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
           !is_announced_as_new(request, name) && survey.topic != Topic::files &&
           project.containing("(?i)" + name).empty() &&
           std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
-            // The search leaves out ignored files, and cannot look into an archive.
+            // Also read the named files: the search skips ignored files and cannot look inside
+            // archives.
             return named.exists && !named.folder &&
                    lower(project.read(named.path).value_or(name)).contains(lower(name));
           }))

@@ -4,18 +4,18 @@
 
 #include "harness/step_context.hpp"
 
-/// What a step's own words say must be true before it.
+/// Preconditions: what must be true before a step, derived from the step's wording.
 namespace rein::harness {
 
-/// Something that the step takes for granted and that is not so, such as a file to rename that does
-/// not exist. Empty if nothing is missing.
+/// Describes an assumption of the step that is false, such as that a file to rename exists. Returns
+/// an empty string if there is none.
 std::string missing_premise(const ParsedRequest& request, const StepContext& survey,
                             ProjectView& project);
 
-/// Whether the mention is what one of `verbs` acts on.
+/// Whether the mention is the direct object of one of `verbs`.
 bool is_object_of(const Mention& mention, std::string_view verbs);
 
-/// The full name of the branch or tag that a mention stands for; empty if it is neither.
+/// Returns the full name of the branch or tag that a mention refers to; empty if it is neither.
 std::string ref_in(const Mention& mention, const Clause& clause, const GitState& git);
 
 }  // namespace rein::harness

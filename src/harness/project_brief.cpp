@@ -19,7 +19,7 @@ std::string listed(const std::vector<std::string>& names, std::size_t most) {
   return names.empty() ? "nothing" : some_of(names, most, 80);
 }
 
-/// Whole lines, up to about `bytes`.
+/// Truncates `text` to whole lines of about `bytes` in total.
 std::string first_lines(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string(text);
   const std::string_view head = utf8::head(text, bytes);
@@ -43,7 +43,8 @@ std::vector<std::string> short_refs(const GitState& git, std::string_view prefix
   return names;
 }
 
-/// The latest commits, and older ones on any branch whose subjects share words with the request.
+/// Lists the latest commits, and older ones on any branch whose subjects share words with the
+/// request.
 std::string describe_history(const StepContext& survey, ProjectView& project) {
   const std::string log =
       project
@@ -91,7 +92,7 @@ std::vector<std::string> files_to_search(const StepContext& survey, std::vector<
   return files;
 }
 
-/// Settings are likelier to be meant than tests and documents are.
+/// Scores a file by its kind: a request is more likely to mean settings than tests or documents.
 int kind_score(const StepContext& survey, const std::string& path) {
   const bool is_wanted_kind = has_phrase(survey.step.prose, "settings?|config|configuration") &&
                               has_phrase(path, "settings?|config|ini|ya?ml|toml|cfg|conf");
@@ -99,7 +100,7 @@ int kind_score(const StepContext& survey, const std::string& path) {
          (language_of(path) == "markdown" ? 3 : 0);
 }
 
-/// A line with its file's path and the lines under which it stands.
+/// Returns a line together with its file's path and its enclosing lines, for keyword matching.
 std::string surroundings(const std::string& path, const Lines& lines, std::size_t line) {
   std::string text = fmt::format("{} {}", path, lines[line]);
   for (auto parent = parent_line(lines, line); parent; parent = parent_line(lines, *parent))
@@ -113,8 +114,8 @@ std::vector<CodeLocation> best_first(std::vector<CodeLocation> places) {
   return places;
 }
 
-/// Among lines that match equally well, one whose name and sections have no other word is meant:
-/// "the cache's timeout" is `timeout` in `[cache]`, and not `connect_timeout`.
+/// Breaks a tie in favour of the line whose key and sections contain only the request's words: "the
+/// cache's timeout" means `timeout` in `[cache]`, not `connect_timeout`.
 std::vector<CodeLocation> with_tie_broken(std::vector<CodeLocation> hits, const StepContext& survey,
                                           ProjectView& project) {
   const auto is_exact = [&](const CodeLocation& hit) {
@@ -160,7 +161,7 @@ std::string project_facts(ProjectView& project) {
   }
   if (const std::string test = project.test_command(); !test.empty())
     facts.push_back("Tests: " + test);
-  // In plain sentences: a small model copies any markup into its own replies.
+  // Use plain sentences, because a small model copies any markup into its replies.
   return facts.empty() ? "" : utf8::repair(join(facts, ". ") + ".");
 }
 
@@ -187,7 +188,7 @@ std::string describe_files(const StepContext& survey, ProjectView& project) {
       text += fmt::format("{}/ holds: {}\n", named.path, listed(project.list(named.path), 10));
     else if (named.exists && named.mention != nullptr && named.mention->text != named.path)
       text += fmt::format("{} is at {}\n", named.mention->text, named.path);
-  // `app/NAME.py` stands for the files of its folder.
+  // A placeholder path such as `app/NAME.py` refers to the files in its folder.
   for (const NamedPath& named : survey.paths)
     if (const std::string folder = named.path.substr(0, named.path.rfind('/'));
         !named.exists && !named.is_result && folder != named.path && project.is_folder(folder))
@@ -209,7 +210,7 @@ std::string describe_data(const StepContext& survey, ProjectView& project) {
     const std::string head = project.head(path, several                                       ? 3
                                                 : is_among(language_of(path), "csv tsv text") ? 4
                                                                                               : 12);
-    // Files that start alike need only one example.
+    // Show only one of several files that have the same first line.
     if (head.empty() || !first_seen.insert(head.substr(0, head.find('\n'))).second) continue;
     add_part(text, code_block(path, first_lines(head, several ? 250 : 450)));
     if (text.size() > 700) break;
@@ -285,7 +286,7 @@ std::vector<CodeLocation> search_functions(const StepContext& survey,
 std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<std::string> files,
                                        ProjectView& project) {
   std::vector<const Mention*> values = survey.values();
-  // The new value is what the line does not hold yet.
+  // Do not search for the new value, because the line does not contain it yet.
   std::erase_if(values, [](const Mention* value) {
     return ends_with_phrase(value->before, "to|with|be|it");
   });
@@ -300,7 +301,7 @@ std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<st
       int score = 3 * overlap(survey.keywords, line);
       for (const Mention* value : values) score += has_word(line, value->text) ? 6 : 0;
       if (score == 0) continue;
-      // What sets a value ranks above what uses it or talks of it.
+      // Rank a line that sets a value above lines that use or mention it.
       score +=
           starts_with_phrase(
               line,
@@ -310,7 +311,7 @@ std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<st
       if (is_source(path) &&
           (line.starts_with('#') || line.starts_with("//") || line.starts_with("\"\"\"")))
         score /= 2;
-      // A word counts once, wherever it is found.
+      // Each keyword counts once, whether it is in the line, the path or an enclosing line.
       score += 3 * (overlap(survey.keywords, surroundings(path, lines, at)) -
                     overlap(survey.keywords, line));
       found.push_back({path, {.begin = at, .end = at + 1}, score + of_path});

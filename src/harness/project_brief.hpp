@@ -4,47 +4,48 @@
 
 #include "harness/step_context.hpp"
 
-/// What the model is told of the project, found with no model call. A processor reads some 20
-/// tokens a second, so each part is short, and shows only what the request has to do with.
+/// Builds the project context for the model's prompt, without a model call. A CPU reads only about
+/// 20 prompt tokens a second, so each part is short and limited to what the request concerns.
 namespace rein::harness {
 
-/// About 700 tokens.
+/// The size limit of the brief: about 700 tokens.
 constexpr std::size_t brief_bytes = 2800;
 
-/// The project's top folder, git's state and the test command, in plain sentences. Empty for an
-/// empty folder.
+/// Describes the project's top folder, git state and test command in plain sentences. Returns an
+/// empty string for an empty folder.
 std::string project_facts(ProjectView& project);
 
-/// The files that a command for this step may need to know of.
+/// Lists the files that a shell command for this step may need.
 std::string describe_files(const StepContext& survey, ProjectView& project);
 
-/// Where the functions and classes are that the step names.
+/// Says where the functions and classes that the step names are defined.
 std::string describe_definitions(const StepContext& survey);
 
-/// The first lines of the step's input files.
+/// Shows the first lines of the step's input files.
 std::string describe_data(const StepContext& survey, ProjectView& project);
 
-/// The branch, the status, and as much of the refs and the history as the step needs.
+/// Shows the branch, the status, and as much of the refs and history as the step needs.
 std::string describe_git(const StepContext& survey, ProjectView& project);
 
-/// The functions and files that the step names, or else the best search hits, in at most `bytes`.
+/// Shows the functions and files that the step names, or else the best search hits, within `bytes`.
 std::string describe_code(const StepContext& survey, ProjectView& project, std::size_t bytes);
 
-/// The functions and lines that match the step's words best, in `files` or else in the project.
+/// Find the functions or lines that best match the step's words, in `files` or, if that is empty,
+/// in the whole project.
 std::vector<CodeLocation> search_functions(const StepContext& survey,
                                            std::vector<std::string> files, ProjectView& project);
 std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<std::string> files,
                                        ProjectView& project);
 
-/// Whether the first of `hits` stands out, and has enough of the step's words to be more than a
-/// guess.
+/// Whether the first of `hits` clearly outranks the rest, and matches enough of the step's words to
+/// be more than a guess.
 bool is_clear_hit(const std::vector<CodeLocation>& hits, const StepContext& survey,
                   ProjectView& project);
 
-/// The section header or the less indented line under which a line stands.
+/// Returns the section header or less indented line that encloses `line`.
 std::optional<std::size_t> parent_line(const Lines& lines, std::size_t line);
 
-/// `text` in a fence, under the name of its file.
+/// Formats `text` as a fenced code block under its file's name.
 std::string code_block(std::string_view path, std::string_view text);
 
 /// Adds `more` after a blank line.

@@ -19,7 +19,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t largest_text = 400 * limits::kib;
 
-/// `read` ends a part of a file with a note. Removes it, and gives the line to go on from, or 0.
+/// Removes the note that the `read` tool appends to a partial file. Returns the line to continue
+/// from, or 0 if there is no note.
 std::size_t take_offset(std::string& text) {
   static const RE2 note(R"(\[Lines \d+ to \d+ are shown[^\]\n]*Go on with offset (\d+)\.\]$)");
   std::size_t offset = 0;
@@ -50,7 +51,8 @@ std::string ProjectView::absolute(std::string_view path) const {
 }
 
 std::optional<std::string> ProjectView::output_of(std::vector<std::string> argv) {
-  const bool searches = argv[0] != "git";  // A search also fails for one unreadable file.
+  // Ignore a search's exit code: one unreadable file makes it fail.
+  const bool searches = argv[0] != "git";
   std::string said;
   const auto exit = run_.workspace.run(
       {.argv = std::move(argv), .timeout = 20s},
@@ -121,7 +123,7 @@ const std::optional<std::string>& ProjectView::read(const std::string& path) {
   const auto [entry, fresh] = texts_.try_emplace(path);
   std::optional<std::string>& whole = entry->second;
   if (!fresh) return whole;
-  // A file that the rules would ask about is left out, and so is a link that leads elsewhere.
+  // Skip a file that the rules would ask about, and a symlink that leads elsewhere.
   const auto info = run_.workspace.stat(absolute(path));
   if (hides(path) || !info || info->kind != FileInfo::Kind::file || info->size > largest_text)
     return whole;
@@ -240,7 +242,7 @@ std::string ProjectView::test_command(const std::string& file) {
 
   struct Sign {
     const char* name;
-    const char* content;  ///< A pattern for its text.
+    const char* content;  ///< A regular expression that the file's text must match.
     const char* command;
   };
   constexpr auto signs = std::to_array<Sign>({
@@ -259,7 +261,7 @@ std::string ProjectView::test_command(const std::string& file) {
       return sign.command;
   if (std::ranges::none_of(top, [](const std::string& name) { return name.contains("test"); }))
     return {};
-  // A test runner finds all files itself, but tests that are plain scripts each need a command.
+  // A test runner finds all test files itself, but plain test scripts each need their own command.
   std::vector<std::string> scripts;
   for (const std::string& path : files()) {
     const bool python = base_name(path).starts_with("test") && path.ends_with(".py");

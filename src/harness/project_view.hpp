@@ -13,63 +13,64 @@ namespace rein::harness {
 struct GitState {
   struct Ref {
     std::string object;
-    std::string content;  ///< Its type, tree and subject: what two equal attempts have in common.
+    std::string content;  ///< The type, tree and subject, which are equal for equivalent attempts.
     bool operator==(const Ref&) const = default;
   };
 
   bool repository = false;
   std::string branch;  ///< Empty if HEAD is detached.
   std::string head;
-  std::string subject;  ///< Of HEAD.
+  std::string subject;  ///< The subject of HEAD's commit.
   std::size_t commits = 0;
   std::size_t stashes = 0;
-  std::map<std::string, Ref> refs;           ///< By their full names.
-  std::map<std::string, std::string> dirty;  ///< Paths, with the two letters of their status.
+  std::map<std::string, Ref> refs;           ///< Keyed by full ref name.
+  std::map<std::string, std::string> dirty;  ///< Maps each path to its two-letter git status.
   bool operator==(const GitState&) const = default;
 };
 
-/// The project as the model may see it. Content comes through the gate, as for any read, and names
-/// leave out what the rules hide. Paths are relative to the root.
+/// A cached view of the project, limited to what the model may see. File content is read through
+/// the tool gate, and listings omit the paths that the rules hide. Paths are relative to the root.
 class ProjectView {
  public:
   explicit ProjectView(RunContext& run) : run_(run) {}
 
-  /// Call after the files have changed.
+  /// Clears the caches. Call it after files have changed.
   void forget();
 
-  /// Those that git does not ignore, in order.
+  /// Returns the files that git does not ignore, sorted.
   const std::vector<std::string>& files();
 
-  /// The names at the top, as they are.
+  /// Returns the names in the project's root, without marking folders.
   std::vector<std::string> names();
 
   std::vector<std::string> archive_members(const std::string& path);
 
-  /// The names in a folder, with a slash after each folder's.
+  /// Returns the names in a folder, with a trailing slash on subfolders.
   std::vector<std::string> list(const std::string& folder);
 
   bool is_file(const std::string& path) { return kind_of(path) == FileInfo::Kind::file; }
   bool is_folder(const std::string& path) { return kind_of(path) == FileInfo::Kind::folder; }
   bool exists(const std::string& path);
 
-  /// Nothing if it is hidden, missing, binary or too large. Stays valid until `forget`.
+  /// Returns a file's text, or nullopt if it is hidden, missing, binary or too large. The reference
+  /// stays valid until `forget`.
   const std::optional<std::string>& read(const std::string& path);
 
-  /// The first lines of a file, which may be a large one.
+  /// Returns the first lines of a file, even of one that is too large for `read`.
   std::string head(const std::string& path, std::size_t lines);
 
-  /// The files in which a regular expression matches.
+  /// Returns the files that match a regular expression.
   std::vector<std::string> containing(const std::string& pattern);
 
-  /// The files that have most to do with `keywords`, best first. Rare words count for more.
+  /// Returns the files most relevant to `keywords`, best first. Rare words weigh more.
   std::vector<std::string> ranked(const Keywords& keywords, std::span<const std::string> phrases,
                                   std::size_t most);
 
-  /// What git printed; nothing if it failed.
+  /// Runs git and returns its output, or nullopt if it failed.
   std::optional<std::string> git(std::vector<std::string> arguments);
   const GitState& git_state();
 
-  /// How the tests probably run, or just those of `file`. Empty if nothing tells.
+  /// Guesses the command that runs all tests, or only those in `file`. Empty if there is no clue.
   std::string test_command(const std::string& file = {});
 
   bool has_program(std::string_view name) { return run_.workspace.has_program(name); }
@@ -83,7 +84,8 @@ class ProjectView {
   std::vector<std::string> paths_from(std::vector<std::string> argv);
   std::string python_test_command(const std::string& file, bool alone);
 
-  /// For telling a file's kind. What it returns must not reach the model.
+  /// Reads the start of a file to detect its kind. This bypasses the tool gate, so the result must
+  /// not reach the model.
   std::string peek(const std::string& path);
 
   RunContext& run_;

@@ -32,7 +32,7 @@ constexpr std::string_view verbs =
     "prefix reorder "
     "sync tidy trim uppercase wrap scale adjust";
 
-/// What may stand before a clause's verb.
+/// Words that may precede a clause's verb.
 constexpr std::string_view fillers =
     "and then but also now please pls just first finally next lastly afterwards after that so ok "
     "okay hey can could would will you i we i'd need want like to let's lets go ahead help me "
@@ -43,13 +43,13 @@ constexpr std::string_view restricting =
     "don't|dont|do not|never|keep|leave|without|no need|nothing|make sure|stay|finish with|"
     "not|no other";
 
-/// A statement with one of these says what must not change.
+/// Phrases that mark a statement about what must not change.
 constexpr std::string_view preserving =
     "stays?|remains?|unchanged|untouched|(is|are) (fine|correct|right)|keeps? (its|their) names?|"
     "off limits|(not|aren't|isn't) part of|(should|must) (still|go on)|"
     "^only (that|this) \\w+ (should|may) change";
 
-/// An ordinary word beside one of these is a name.
+/// An ordinary word next to one of these nouns is a name.
 constexpr std::string_view nouns =
     "folder directory dir branch tag function method class column field key setting variable "
     "constant section";
@@ -63,7 +63,7 @@ constexpr std::string_view grammar =
     "should must can will returns under inside off up out already now does they them per git";
 
 struct Token {
-  std::string_view source;  ///< As it was typed, with its quotes and punctuation.
+  std::string_view source;  ///< As typed, with quotes and punctuation.
   std::string text;
   std::string word;  ///< In lower case; empty if it is quoted.
   char punctuation = 0;
@@ -72,14 +72,15 @@ struct Token {
 
 bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 
-/// If a quotation or a call such as `f(1, 2)` starts `text`: its content, and its whole length.
+/// If `text` starts with a quotation or a call such as `f(1, 2)`, returns its content and its total
+/// length.
 std::optional<std::pair<std::string_view, std::size_t>> literal_at(std::string_view text) {
   constexpr auto quotes = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"```", "```"}, {"`", "`"}, {"\"", "\""}, {"“", "”"}, {"‘", "’"}, {"'", "'"}});
   for (const auto& [open, close] : quotes) {
     if (!text.starts_with(open)) continue;
     auto end = text.find(close, open.size());
-    // An apostrophe inside a word closes nothing.
+    // An apostrophe inside a word does not close the quotation.
     while (end != npos && close.size() == 1 && close != "`" && end + 1 < text.size() &&
            std::isalpha(static_cast<unsigned char>(text[end + 1])) != 0)
       end = text.find(close, end + 1);
@@ -141,14 +142,14 @@ std::span<const Token> after_fillers(std::span<const Token> tokens) {
 
 bool starts_order(std::span<const Token> tokens) {
   tokens = after_fillers(tokens);
-  // In "the name and tag." or "list is empty", the word is a noun.
+  // In "the name and tag." or "list is empty", the apparent verb is a noun.
   return tokens.size() > 1 && tokens[0].punctuation == 0 && !is_one_of(tokens[1], "is are was has")
              ? is_one_of(tokens[0], verbs) || starts_with_phrase(words_of(tokens), restricting)
              : !tokens.empty() && is_one_of(tokens[0], "commit fix");
 }
 
 bool ends_clause(const Token& token, std::span<const Token> rest) {
-  // A line that was only wrapped goes on in lower case.
+  // A line that starts in lower case continues a wrapped line.
   const bool new_line =
       token.ends_line && (rest[0].word != rest[0].text || rest[0].word.size() < 2);
   if (new_line || is_one_of(token, "- -- —") ||
@@ -156,7 +157,7 @@ bool ends_clause(const Token& token, std::span<const Token> rest) {
     return true;
   if (token.punctuation == ',' && is_one_of(token, "new fresh single") &&
       is_one_of(rest[0], "empty clean"))
-    return false;  // "a new, empty"
+    return false;  // The comma in "a new, empty file" does not end the clause.
   const bool connects = is_one_of(rest[0], "and then but") && !is_one_of(token, "and");
   return (token.punctuation != 0 || connects || token.ends_line) && starts_order(rest);
 }
@@ -229,7 +230,7 @@ std::vector<Clause> clauses_of(std::string_view text) {
   for (std::size_t start = 0, at = 0; at < all.size(); ++at) {
     if (at + 1 < all.size() && !ends_clause(all[at], all.subspan(at + 1))) continue;
     const auto part = all.subspan(start, at + 1 - start);
-    // "In a.py, change..." is one clause, and a list's marker is none.
+    // "In a.py, change..." is one clause, and a list marker is not a clause.
     if (at + 1 < all.size() && all[at].punctuation == ',' &&
         is_one_of(part[0], "in inside under on") && part.size() == 2)
       continue;
@@ -255,7 +256,7 @@ bool names_output(const Step& step) {
   });
 }
 
-/// Whether an action only goes on describing the step before it.
+/// Whether an action clause continues the previous step instead of starting a new one.
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
@@ -276,7 +277,7 @@ bool continues(const Step& step, const Clause& action) {
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
   if (new_path || has_phrase(action.prose, "executable")) return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
-  // Code and data are described in verbs too: "...and replace spaces with `-`".
+  // Verbs also describe what code or data should do: "...and replace spaces with `-`".
   if (has_phrase(step.action_prose, "implement|function|method|script|option|flag") ||
       has_phrase(step.verb, fmt::format("write|{}", provider_names::computing)))
     return true;
@@ -292,7 +293,7 @@ void add(Step& step, Clause clause) {
   step.clauses.push_back(std::move(clause));
 }
 
-/// "Fix it in a new commit" is two steps.
+/// Splits a step such as "Fix it in a new commit" into the change and the commit.
 void split_off_commit(std::vector<Step>& steps) {
   static const RE2 in_a_commit(
       R"((?i),? (in|as) (a|one)( new| single| separate)* commit\b( on \w+)?)");
@@ -357,7 +358,7 @@ ParsedRequest parse_request(std::string_view text) {
     RE2::Replace(&step.text, "^(?i)(and then|and|then) ", "");
     RE2::Replace(&step.text, ",$", ".");
     if (step.verb.empty())
-      step.action_prose = step.prose;  // "The message should say..." is an order too.
+      step.action_prose = step.prose;  // "The message should say..." is an instruction too.
   }
   return request;
 }

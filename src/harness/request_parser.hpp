@@ -4,16 +4,18 @@
 #include <string_view>
 #include <vector>
 
-/// Reads a request in English as far as rules can: its steps, and the names and values in them.
-/// No I/O.
+/// A rule-based parser for English requests. It splits a request into steps and extracts their
+/// names and values. No I/O.
 namespace rein::harness {
 
 /// A name or a value in a request: something quoted, or spelled unlike an ordinary word.
 struct Mention {
   std::string text;
   bool quoted = false;
-  bool plain = false;  ///< An ordinary word, which only its place marks: "the logs folder".
-  std::string before;  ///< The prose of its clause, on either side.
+  /// An ordinary word that is a name only by position, as in "the logs folder".
+  bool plain = false;
+  /// `before` and `after` hold the clause's prose on each side of the mention.
+  std::string before;
   std::string after;
 };
 
@@ -25,26 +27,26 @@ struct Clause {
   };
   Role role = Role::context;
   std::string text;
-  std::string verb;   ///< Of an action.
-  std::string prose;  ///< In lower case, with `_` for each mention that is not plain.
+  std::string verb;   ///< Set only for an action.
+  std::string prose;  ///< The text in lower case, with `_` for each mention that is not plain.
   std::vector<Mention> mentions;
 };
 
 /// One thing to do, with the clauses that explain or restrict it.
 struct Step {
   std::string text;
-  std::string verb;          ///< Its first action's; empty if it has none.
-  std::string action_prose;  ///< The prose of its actions.
-  std::string prose;         ///< The same with its context, and without its constraints.
+  std::string verb;          ///< The verb of the first action; empty if there is no action.
+  std::string action_prose;  ///< The prose of the action clauses.
+  std::string prose;         ///< The prose of the action and context clauses, without constraints.
   std::vector<Clause> clauses;
 
-  /// Whether a constraint says not to do that, as in "but do not commit".
+  /// Whether the step negates one of `verbs`, as in "but do not commit".
   [[nodiscard]] bool forbids(std::string_view verbs) const;
 
-  /// Whether it makes an exception of that name, as in "all but main" or "keep main".
+  /// Whether the step exempts `name`, as in "all but main" or "keep main".
   [[nodiscard]] bool spares(std::string_view name) const;
 
-  /// Those of its actions, and then those of its context.
+  /// Returns the mentions in the action clauses, then those in the context clauses.
   [[nodiscard]] std::vector<const Mention*> mentions() const;
 };
 
@@ -55,20 +57,20 @@ struct ParsedRequest {
   [[nodiscard]] bool has_action() const { return !steps.empty() && !steps[0].verb.empty(); }
 };
 
-/// A text of over 1,500 bytes is more than rules can read, and gives no steps.
+/// Returns no steps for a text of over 1,500 bytes, which is too complex for these rules.
 ParsedRequest parse_request(std::string_view text);
 
-/// Whether a name has the form of a path, whether or not anything is there.
+/// Whether `name` has the form of a path. The path need not exist.
 bool looks_like_path(std::string_view name);
 
-/// Words that more than one rule looks for.
+/// Word patterns that several rules share.
 namespace provider_names {
 
 constexpr std::string_view git =
     "git|commits?|committed|uncommitted|branch|branches|tags?|stash|stashed|rebase|cherry-?pick|"
     "amend|squash|unstage|staged?|untrack|tracking|check ?out|head";
 
-/// Verbs whose result is something to be written down, and no change to their input.
+/// Verbs that produce a result to write down, and leave their input unchanged.
 constexpr std::string_view computing =
     "count|sum|total|add up|find|list|extract|sort|filter|read|calculate|compute|combine|join|"
     "concatenate|work out|figure out|search|identify|collect|gather|tally|produce|generate|export|"
@@ -84,7 +86,7 @@ constexpr std::string_view creating =
 constexpr std::string_view deleting =
     "delete|remove|drop|clean|clear|purge|prune|wipe|rm|nuke|erase|get rid of|throw away|discard";
 
-/// The change reaches beyond the files that the request names.
+/// Words which say that a change extends beyond the files that the request names.
 constexpr std::string_view everywhere =
     "everywhere|everything|throughout|across|all|every|each|callers?|call sites?|uses|usages?|"
     "references?|imports|wherever|anywhere";

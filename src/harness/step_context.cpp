@@ -16,13 +16,13 @@ using Topic = StepContext::Topic;
 
 constexpr std::string_view folder_noun = "folder|directory|dir|subfolder|subdirectory";
 
-/// Whether "to X" gives a value after that verb, and no place.
+/// Whether "to X" after this verb gives a new value rather than a destination.
 bool is_setting(std::string_view verb) {
   return has_phrase(verb, provider_names::setting) ||
          has_phrase(verb, "replace|update|fix|correct|point");
 }
 
-/// `.txt` and `*.txt` both give `*.txt`. Empty for anything else.
+/// Returns the glob in a mention, or an empty string. `.txt` and `*.txt` both give `*.txt`.
 std::string pattern_in(const Mention& mention) {
   if (RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text))
     return "*" + mention.text;
@@ -31,7 +31,7 @@ std::string pattern_in(const Mention& mention) {
              : "";
 }
 
-/// Whether it is text to put into a file or take out of one, although it may look like a path.
+/// Whether the mention is text to add to or remove from a file, even if it looks like a path.
 bool is_content(const Mention& mention) {
   if (ends_with_phrase(mention.before, "replace") && starts_with_phrase(mention.after, "with"))
     return has_phrase(mention.after, "in|across|throughout|everywhere");
@@ -63,7 +63,7 @@ bool is_in_result_position(const Mention& mention, std::string_view verb) {
           !has_phrase(mention.after, "to|into"));
 }
 
-/// The file or folder that ends in `name`. Among several, the request's other words decide.
+/// Finds the file or folder whose path ends in `name`. The request's other words break ties.
 std::string find_by_name(const std::string& name, bool folders, const Keywords& keywords,
                          ProjectView& project) {
   std::map<std::string, int> scores;
@@ -111,7 +111,7 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
     return std::nullopt;
   NamedPath named{name, &mention, project.exists(name), called_folder,
                   is_in_result_position(mention, verb)};
-  // "List the names. One on each line, in names.txt."
+  // A trailing ", in FILE" names the output: "List the names. One on each line, in names.txt."
   if (!named.exists && !called_folder && is_computing &&
       ends_with_phrase(mention.before, ".*, in") && mention.after.empty())
     named.is_result = true;
@@ -131,7 +131,8 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
   return std::nullopt;
 }
 
-/// Among namesakes, "the one whose name is X" tells which file is meant, and not which line.
+/// Among files with the same name, "the one whose name is X" selects the file and not a line, so
+/// drop those words from the search.
 void drop_selector(StepContext& survey) {
   static const RE2 selector(R"((?i)\b(?:whose|where(?: the)?) (\w+ is \S+))");
   const bool has_namesakes = std::ranges::any_of(survey.paths, [](const NamedPath& named) {
@@ -146,7 +147,7 @@ void drop_selector(StepContext& survey) {
 }
 
 void refine_paths(StepContext& survey, ProjectView& project) {
-  // What only looks like a path, as `console.log` does, is found in the text of a named file.
+  // Drop a name such as `console.log` that looks like a path but is called in a named source file.
   const std::vector<NamedPath> named = survey.paths;
   std::erase_if(survey.paths, [&](const NamedPath& absent) {
     return !absent.exists && !absent.is_result &&
@@ -155,7 +156,7 @@ void refine_paths(StepContext& survey, ProjectView& project) {
                     project.read(file.path).value_or("").contains(absent.path + "(");
            });
   });
-  // A folder at the top may go by a bare word.
+  // A bare word may name a top-level folder.
   static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
   re2::StringPiece rest(survey.step.action_prose);
   for (std::string word; RE2::FindAndConsume(&rest, place, &word);)
@@ -194,7 +195,7 @@ void note_functions(StepContext& survey, ProjectView& project) {
         survey.functions, [&](const CodeLocation& place) { return place.definition.name == name; });
     if (name.empty() || listed || survey.functions.size() == 4) continue;
     std::vector<CodeLocation> found = find_definitions(name, near, project);
-    // `console.log` is not just any `log`.
+    // For `console.log`, accept only a `log` that belongs to a module or class `console`.
     if (std::string owner; RE2::PartialMatch(mention->text, R"((\w+)\.\w+(\(|$))", &owner))
       std::erase_if(found, [&](const CodeLocation& place) {
         return stem_of(place.path) != owner &&
@@ -217,7 +218,7 @@ bool is_about_git(const StepContext& survey, bool has_file) {
     return true;
   if (has_phrase(step.verb, "switch")) return !has_file && !has_phrase(step.action_prose, "from");
   if (has_phrase(step.verb, "throw")) return has_phrase(step.action_prose, "changes|edits");
-  // "I staged it by mistake. Take it out again."
+  // Only the context may mention git: "I staged it by mistake. Take it out again."
   return has_phrase(step.prose, provider_names::git) && survey.functions.empty() &&
          (!has_file || has_phrase(step.verb, "take|get|put|stop")) &&
          !has_phrase(step.prose, "tests?");
@@ -402,7 +403,7 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
           survey.paths.push_back(std::move(*named));
         }
       }
-  // A new value is what the place does not hold yet.
+  // Do not search for the new value, because the target does not contain it yet.
   for (const Mention* value : survey.values())
     if (is_setting(step.verb) && ends_with_phrase(value->before, "to"))
       for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
@@ -412,7 +413,7 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
   note_functions(survey, project);
   if (survey.functions.empty() &&
       (survey.paths.empty() || has_phrase(step.action_prose, "it|them")) && !earlier.empty()) {
-    // The last path that was named is the likeliest to be meant.
+    // The most recently named path is the likeliest referent.
     const ParsedRequest before = parse_request(earlier);
     std::optional<NamedPath> last;
     for (const Step& one : before.steps)

@@ -11,21 +11,21 @@ struct NamedPath {
   const Mention* mention = nullptr;  ///< Null if an earlier step or turn named it.
   bool exists = false;
   bool folder = false;
-  bool is_result = false;  ///< The step is to create it, or to write to it.
+  bool is_result = false;  ///< The step creates the path or writes to it.
 };
 
 /// A function, a class or a single line of a file.
 struct CodeLocation {
   std::string path;
-  Definition definition;  ///< For a line it has no name.
+  Definition definition;  ///< Has no name if the location is a single line.
   int score = 0;
 };
 
-/// What one step of a request refers to in the project. It borrows the step.
+/// What one step of a request refers to in the project. The step must outlive its context.
 struct StepContext {
   enum class Topic {
     git,
-    files,  ///< Moving, creating or deleting them.
+    files,  ///< Moving, creating or deleting files.
     data,   ///< Deriving one file's content from others.
     edit,
   };
@@ -34,45 +34,46 @@ struct StepContext {
   Topic topic = Topic::edit;
   std::vector<NamedPath> paths;
   std::vector<std::string> patterns;     ///< Globs, such as `*.log`.
-  std::vector<CodeLocation> functions;   ///< Those that it names.
-  std::vector<std::string> untouchable;  ///< Paths that the request says to leave as they are,
-  std::vector<std::string> kept;         ///< or not to delete.
+  std::vector<CodeLocation> functions;   ///< The functions that the step names.
+  std::vector<std::string> untouchable;  ///< Paths that the request says not to change.
+  std::vector<std::string> kept;         ///< Paths that the request says not to delete.
   std::vector<const Mention*>
-      background;  ///< Mentions that are neither a place nor a value to work on.
+      background;  ///< Mentions that are neither a target nor a value to work on.
   Keywords keywords;
-  bool leaves_project = false;  ///< It names a path outside.
+  bool leaves_project = false;  ///< The step names a path outside the project.
 
-  /// The path that `mention` stands for, if any.
+  /// Returns the path that `mention` refers to, or null.
   [[nodiscard]] const NamedPath* path_of(const Mention& mention) const;
 
-  /// Whether `path` is one of the named ones or lies in one, and fits the patterns if there are
-  /// any.
+  /// Whether `path` is a named path, or is inside one and matches the patterns, if there are any.
   [[nodiscard]] bool concerns(std::string_view path) const;
 
-  /// Whether it says to work "throughout src/" and names no other place.
+  /// Whether the step names only one folder, with wording such as "throughout src/".
   [[nodiscard]] bool is_limited_to_folder() const;
 
   [[nodiscard]] bool may_change(std::string_view path) const;
 
-  /// Whether the step's orders have no word but the space-separated `words` and its names.
+  /// Whether the step's actions contain only its mentions and the space-separated `words`.
   [[nodiscard]] bool says_only(std::string_view words) const;
 
-  /// Drops the paths that are named only as background, if an order names any.
+  /// Drops the paths named only in context clauses, provided that an action names a path.
   void keep_ordered_paths();
 
-  /// The mentions that are no path and no pattern.
+  /// Returns the mentions that are neither paths nor patterns.
   [[nodiscard]] std::vector<const Mention*> values() const;
 };
 
-/// `earlier` is the text of the step or the turn before, to which "it" may refer.
+/// Resolves a step's mentions against the project. `earlier` is the text of the previous step or
+/// turn, to which "it" may refer.
 StepContext survey_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
                         ProjectView& project);
 
-/// The definitions of that name, those outside the tests first. `near` are the files to prefer.
+/// Finds the definitions of `name`, listing those outside tests first. Files whose paths match
+/// `near` are preferred.
 std::vector<CodeLocation> find_definitions(const std::string& name, const Keywords& near,
                                            ProjectView& project);
 
-/// The name in a mention such as `Cart.total(items)`; empty if it holds none.
+/// Returns the function or other symbol in a mention such as `Cart.total(items)`; empty if none.
 std::string symbol_in(const Mention& mention);
 
 bool matches_glob(std::string_view path, std::string_view pattern);

@@ -12,7 +12,7 @@
 namespace rein::harness {
 namespace {
 
-/// The patterns are constants of the program, so each is compiled once.
+/// Caches each compiled pattern, since the patterns are program constants. Thread-safe.
 bool matches(std::string_view text, const std::string& pattern) {
   static std::mutex mutex;
   static std::map<std::string, RE2> compiled;
@@ -106,7 +106,8 @@ bool is_distinctive(std::string_view name) {
 std::size_t find_word(std::string_view text, std::string_view word, std::size_t from) {
   if (word.empty()) return std::string_view::npos;
   const auto at_index = [&](std::size_t index) { return index < text.size() ? text[index] : ' '; };
-  // `edge` is the word's own last character on that side; `next` and `beyond` lie outside it.
+  // `edge` is the word's outermost character on one side; `next` and `beyond` are the two
+  // characters outside it.
   const auto goes_on = [](char edge, char next, char beyond) {
     return (is_word_character(edge) && is_word_character(next)) ||
            (is_digit(edge) && next == '.' && is_digit(beyond));
