@@ -21,7 +21,7 @@ std::string folder_of(std::string_view package, const std::string& cache) {
   return fmt::format("{}/engines/{}", cache, package);
 }
 
-/// Written last, so that an install which was cut short does not count.
+/// The marker is written last, so that an interrupted install does not count.
 std::string marker_in(const std::string& folder) { return folder + "/.installed"; }
 
 std::optional<std::string> installed(const std::string& folder, const char* program) {
@@ -29,7 +29,7 @@ std::optional<std::string> installed(const std::string& folder, const char* prog
   return os::exists(marker_in(folder)) && os::exists(path) ? std::optional(path) : std::nullopt;
 }
 
-/// llama-server lists its devices and instruction sets before it looks for its model.
+/// Runs llama-server on an invalid model: it lists its devices and instruction sets before loading.
 InferenceEngine examine_llama_server(std::string program) {
   static const RE2 gpu_device(R"(\b(CUDA|Vulkan|ROCm|SYCL|MUSA)\d)");
   const auto ran =
@@ -44,7 +44,7 @@ InferenceEngine examine_llama_server(std::string program) {
   return engine;
 }
 
-/// Ollama ships a library for each kind of processor, and picks one as it starts.
+/// Ollama is never slow: it ships a library for each kind of CPU, and picks one at startup.
 InferenceEngine ollama_at(std::string program) {
   return {Kind::ollama, std::move(program), os::this_machine().nvidia_gpu};
 }
@@ -130,7 +130,7 @@ Result<InferenceEngine> install(EngineChoice choice, const std::string& cache,
   if (!choice.llama_server || !succeeds(install_release(cache, prompter, stop))) {
     if (stop.stop_requested()) return cancelled();
     if (!problems.empty()) prompter.tell(Level::info, problems.back());
-    // conda-forge's llama.cpp uses no AVX2, so it is only for a model that Ollama cannot run.
+    // conda-forge's llama.cpp does not use AVX2, so install it only if Ollama cannot run the model.
     if (choice.ollama || !find_engine(choice, cache))
       succeeds(install_from_conda(choice.ollama ? "ollama" : "llama.cpp", cache, prompter, stop));
   }

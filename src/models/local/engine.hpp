@@ -8,15 +8,15 @@
 #include "api/provider.hpp"
 #include "base/os/linux/system_resources.hpp"
 
-/// Finding and installing the fastest program that can serve a model on this machine.
+/// Finds and installs the fastest inference engine that can serve a model on this machine.
 namespace rein::local {
 
 struct InferenceEngine {
   enum class Kind { llama_server, ollama };
   Kind kind = Kind::llama_server;
-  std::string program;  ///< Its path.
-  bool gpu = false;     ///< It was built to use this machine's GPU.
-  bool slow = false;    ///< It uses neither that nor the processor's vector units.
+  std::string program;  ///< The executable's path.
+  bool gpu = false;     ///< The build can use this machine's GPU.
+  bool slow = false;    ///< The build uses neither the GPU nor the CPU's vector instructions.
 
   [[nodiscard]] const char* name() const {
     return kind == Kind::ollama ? "ollama" : "llama-server";
@@ -29,10 +29,10 @@ struct EngineChoice {
   bool ollama = true;
 };
 
-/// The best of those on PATH and those that `install` has put in the cache. A slow one is last.
+/// Finds the best engine on PATH or installed in the cache. A slow one is the last resort.
 std::optional<InferenceEngine> find_engine(EngineChoice choice, const std::string& cache);
 
-/// What `install` would download, for the question that comes before it.
+/// Describes what `install` would download, for the confirmation prompt.
 std::string describe_install(EngineChoice choice);
 
 /// The builds of a conda-forge package to try, best first.

@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 constexpr Duration longest_silence = 5min;
 constexpr int most_fruitless_tries = 4;
 
-/// A file on its way to disk, hashed as it grows.
+/// A download in progress, hashed as it is written.
 class Partial final : public net::Receiver {
  public:
   Partial(const HubFile& file, std::string path, os::Fd fd, UserPrompter& prompter)
@@ -29,7 +29,7 @@ class Partial final : public net::Receiver {
         prompter_(prompter),
         digest_(fresh_digest()) {}
 
-  /// Takes up what an earlier run left.
+  /// Hashes the data that an earlier run left, in order to resume after it.
   Result<> read_back(const std::stop_token& stop) {
     if (os::size_of(path_) > file_.size) return start_over();
     while (!stop.stop_requested()) {
@@ -139,7 +139,7 @@ Result<std::vector<HubFile>> ModelHub::files(const std::string& repository,
   std::vector<HubFile> found;
   for (const json::View entry : json::View(listing).items()) {
     const json::View content = entry["lfs"] ? entry["lfs"] : entry;
-    // A name becomes a path on this machine.
+    // Reject names with a slash, because each name becomes a local path.
     if (entry["type"].text() == "file" && !entry["path"].text().contains('/'))
       found.push_back(
           {repository, entry["path"].string(), content["size"].count(), content["oid"].string()});

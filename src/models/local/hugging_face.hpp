@@ -26,11 +26,12 @@ class ModelHub {
 
   [[nodiscard]] const std::string& host() const { return base_.host; }
 
-  /// The files at a repository's top. Fails with the cause `missing` if the hub does not offer it.
+  /// Lists a repository's top-level files. Fails with `Cause::missing` if the hub does not offer
+  /// it.
   Result<std::vector<HubFile>> files(const std::string& repository, const std::stop_token& stop);
 
-  /// `path` appears only when it is whole and its checksum is right. Until then the bytes wait
-  /// beside it, and a later call goes on from there.
+  /// Creates `path` only once the download is complete and its checksum matches. Until then the
+  /// data is kept in a `.part` file, from which a later call resumes.
   Result<> download(const HubFile& file, const std::string& path, UserPrompter& prompter,
                     const std::stop_token& stop);
 

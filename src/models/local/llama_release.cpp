@@ -19,7 +19,7 @@ struct Build {
   std::string_view sha256;
 };
 
-// Each has a library for every generation of processor. The Vulkan one adds any maker's GPU.
+// Each build has a library for every CPU generation. The Vulkan build adds any vendor's GPU.
 #ifdef __x86_64__
 constexpr Build cpu_build{"x64",
                           "91d7b03ddae498a39f28fdb85d84d2b4a0fd3838d10b4f897e0ef8975bb9b583"};
@@ -78,7 +78,7 @@ Result<> unpack(const std::string& folder, UserPrompter& prompter, const std::st
                           .cwd = folder,
                           .input = std::move(archive)},
                          stop));
-  // It is built on Ubuntu, and needs that system's libgomp and OpenSSL.
+  // Check that it starts: the release is built on Ubuntu, and needs Ubuntu's libgomp and OpenSSL.
   REIN_TRY(os::output_of({.argv = {folder + "/llama-server", "--version"}, .timeout = 1min}, stop));
   return {};
 }

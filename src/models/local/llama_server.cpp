@@ -7,7 +7,7 @@ Result<Serving> serve_with_llama_server(const ServeRequest& request) {
   const std::string window =
       std::to_string(request.settings.context_window.value_or(request.model.window));
   ServerLaunch launch = REIN_TRY(request.launch(window));
-  // The key keeps out other users of this machine, and pages in a browser.
+  // The API key keeps out other users of this machine, and web pages in a browser.
   launch.key = random_id(32);
   launch.health = "/health";
   launch.program = {
@@ -18,7 +18,7 @@ Result<Serving> serve_with_llama_server(const ServeRequest& request) {
   serving.server = REIN_TRY(ServerLease::hold(launch, request.cache, request.stop));
   serving.settings.provider = "llamacpp";
   serving.settings.base_url = (serving.server->address / "/v1").full();
-  serving.settings.context_window.reset();  // The server says what it really gave.
+  serving.settings.context_window.reset();  // The server reports the actual window.
   return serving;
 }
 

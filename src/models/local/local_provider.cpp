@@ -18,8 +18,8 @@ namespace {
 
 bool names_gguf(std::string_view name) { return lower(name).ends_with(".gguf"); }
 
-/// The GGUF file, or the folder of safetensors. A model without a repository is the user's own
-/// file.
+/// Returns the path of the GGUF file or safetensors folder. A model without a repository is the
+/// user's own file.
 std::string path_of(const LocalModel& model, const std::string& cache) {
   if (model.repository.empty()) return model.file;
   const std::string folder = fmt::format("{}/models/{}", cache, model.repository);
@@ -33,7 +33,8 @@ bool is_needed(const LocalModel& model, const std::string& file) {
          file == "tokenizer_config.json" || file == "special_tokens_map.json";
 }
 
-/// Code repeats its own words, so a repeat penalty spoils it. The user's own values win.
+/// Adds sampling defaults, which the user's values override. The repeat penalty is off, because
+/// code repeats its identifiers.
 config::ModelSettings with_defaults(config::ModelSettings settings, const InferenceEngine& engine) {
   settings.sampling.emplace("temperature", 0.2);
   settings.sampling.emplace("top_p", 0.9);
@@ -97,14 +98,14 @@ class LocalProvider final : public Provider {
   ModelInfo info_;
 };
 
-/// Gets a model and its engine onto the disk.
+/// Downloads a model and its engine.
 class Fetcher {
  public:
   Fetcher(const LocalOptions& options, ModelHub hub, UserPrompter& prompter,
           const std::stop_token& stop)
       : options_(options), hub_(std::move(hub)), prompter_(prompter), stop_(stop) {}
 
-  /// Takes the first of `picks` that the hub offers.
+  /// Downloads the first of `picks` that the hub offers.
   Result<LocalModel> first_offered(const std::vector<LocalModel>& picks) {
     REIN_TRY(agree(picks.front()));
     Error absent;
@@ -125,7 +126,8 @@ class Fetcher {
         "Pass a GGUF file of your own with --model PATH.gguf, or name another hub in HF_ENDPOINT.");
   }
 
-  /// Asks for whatever `model` still needs. A slow engine will do if the answer is no.
+  /// Asks the user's consent to download what `model` still needs. If the user declines, an
+  /// existing slow engine is accepted.
   Result<> agree(const LocalModel& model) {
     const EngineChoice choice = engines_for(model, options_.cache);
     const auto engine = find_engine(choice, options_.cache);
@@ -149,7 +151,7 @@ class Fetcher {
         "ANTHROPIC_API_KEY.");
   }
 
-  /// Installs one if that was agreed, and there is no fast one.
+  /// Returns an engine for `model`. Installs one if there is no fast one and the user has agreed.
   Result<InferenceEngine> engine_for(const LocalModel& model) {
     const EngineChoice choice = engines_for(model, options_.cache);
     auto engine = find_engine(choice, options_.cache);
@@ -185,7 +187,7 @@ class Fetcher {
   }
 
   Result<> download(const LocalModel& model, const std::vector<HubFile>& files) {
-    // The engine comes first: gigabytes are of no use without it.
+    // Install the engine first, because gigabytes of weights are useless without it.
     REIN_TRY(engine_for(model));
     prompter_.tell(Level::info,
                    fmt::format("downloading {} from {}", model.repository, hub_.host()));
@@ -217,7 +219,7 @@ std::optional<LocalModel> downloaded_model(const std::string& cache) {
 
 EngineChoice engines_for(const LocalModel& model, const std::string& cache) {
   if (!model.is_gguf()) return {.llama_server = false};
-  // Ollama runs every model of the catalog. Of any other, only the file tells.
+  // Ollama can run every catalog model. For other models, that depends on the file's chat template.
   const bool listed = std::ranges::count(catalog(), model.name, &LocalModel::name) > 0;
   return {.ollama = listed || !is_downloaded(model, cache) ||
                     recipe_for_gguf(path_of(model, cache)).has_value()};

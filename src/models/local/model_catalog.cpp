@@ -19,8 +19,9 @@ bool LocalModel::fits(const os::SystemResources& machine) const {
   return machine.memory >= least_memory && (machine.cores >= least_cores || machine.nvidia_gpu);
 }
 
-// All are under Apache 2.0. The Qwen models are trained to call tools in a form that llama-server
-// parses. Memory allows for the window and for the user's other programs.
+// All models are under Apache 2.0. The Qwen models are trained to call tools in a format that
+// llama-server parses. The memory figures allow for the context window and the user's other
+// programs.
 const std::vector<LocalModel>& catalog() {
   static const std::vector<LocalModel> models{
       {"qwen3.5-9b", "unsloth/Qwen3.5-9B-GGUF", "Qwen3.5-9B-Q4_K_M.gguf", 5700 * mb, 15 * gb, 16,

@@ -8,12 +8,12 @@
 #include "models/local/model_catalog.hpp"
 #include "models/local/server_lease.hpp"
 
-/// The two ways to serve a model that is on disk.
+/// Serves a downloaded model with llama-server or Ollama.
 namespace rein::local {
 
 struct Serving {
   std::unique_ptr<ServerLease> server;
-  config::ModelSettings settings;  ///< How to reach it.
+  config::ModelSettings settings;  ///< The settings for connecting to the server.
 };
 
 struct ServeRequest {
@@ -25,17 +25,18 @@ struct ServeRequest {
   UserPrompter& prompter;
   std::stop_token stop;
 
-  /// Changes when the model's file does.
+  /// Returns a string that changes whenever the model's file does.
   [[nodiscard]] std::string file_identity() const;
 
-  /// What both engines have in common. Servers with another `variant` are not shared.
+  /// Returns the launch options common to both engines. A running server is shared only if its
+  /// `variant` matches.
   [[nodiscard]] Result<ServerLaunch> launch(std::string_view variant) const;
 };
 
 Result<Serving> serve_with_llama_server(const ServeRequest& request);
 
-/// Imports the model on first use, after which safetensors are removed. This Ollama is private: it
-/// has its own port and its own store, and leaves the user's alone.
+/// Imports the model on first use, then deletes any safetensors. This Ollama instance has its own
+/// port and model store, so the user's Ollama is not affected.
 Result<Serving> serve_with_ollama(const ServeRequest& request);
 
 /// Whether the safetensors that were in `folder` have been imported.

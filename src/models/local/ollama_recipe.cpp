@@ -9,15 +9,16 @@
 namespace rein::local {
 namespace {
 
-/// What differs between the models that talk in ChatML.
+/// The template parts that differ between ChatML models.
 struct ChatMl {
   std::string_view how_to_call;
   std::string_view calls;
   std::string_view result;
-  std::string empty_thought;  ///< Starts a reply that must not think. Empty if it never thinks.
+  /// Starts a reply with thinking off. Empty if the model never thinks.
+  std::string empty_thought;
 };
 
-/// A last message that is the assistant's stays open, so that the model continues it.
+/// The template leaves a final assistant message open, so that the model continues it.
 json::Object recipe(const ChatMl& form) {
   std::string text = R"(<|im_start|>system
 {{ .System }}{{ if .Tools }}
@@ -39,7 +40,7 @@ To call a tool, reply in this format:
   text = replace_all(text, "@HOW_TO_CALL", form.how_to_call);
   text = replace_all(text, "@RESULT", form.result);
   text = replace_all(text, "@CALLS", form.calls);
-  // Ollama learns from the text around `.Thinking` that the model thinks, and between which tags.
+  // Ollama infers thinking support, and the tags for it, from the text around `.Thinking`.
   text = replace_all(
       text, "@THOUGHT",
       thinks ? "{{ if and $.Think .Thinking }}<think>{{ .Thinking }}</think>{{ end }}" : "");
@@ -50,7 +51,8 @@ To call a tool, reply in this format:
                                       {"num_predict", thinks ? 8192 : 2048}}}};
 }
 
-/// In a GGUF header a key is followed by a type of four bytes, and a text by its length in eight.
+/// Reads a string from a GGUF header: the key is followed by a 4-byte type, an 8-byte length and
+/// the text.
 std::string_view text_in(std::string_view header, std::string_view key) {
   const auto at = header.find(key);
   std::uint64_t size = 0;
@@ -64,7 +66,7 @@ std::string_view text_in(std::string_view header, std::string_view key) {
 
 std::optional<json::Object> recipe_for_gguf(const std::string& path) {
   const std::string header = os::read_range(path, 0, 24 * limits::mib).value_or("");
-  // Qwen3.5 writes calls in XML, for which Ollama has code of its own.
+  // Qwen3.5 writes calls in XML, for which Ollama has a built-in renderer and parser.
   if (text_in(header, "general.architecture").starts_with("qwen35"))
     return json::Object{{"renderer", "qwen3.5"}, {"parser", "qwen3.5"}};
   const std::string_view jinja = text_in(header, "tokenizer.chat_template");

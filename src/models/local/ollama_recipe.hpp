@@ -5,12 +5,13 @@
 
 #include "base/json.hpp"
 
-/// How Ollama must be told to talk to a model. Ollama 0.24 cannot run the Jinja template in a GGUF
-/// file: it knows a few old ones by their text, and gives any other model the bare prompt.
+/// Builds the chat template that Ollama needs for a model. Ollama 0.24 cannot run the Jinja
+/// template in a GGUF file: it recognises a few old ones by their text, and sends other models the
+/// bare prompt.
 namespace rein::local {
 
-/// The template or renderer, and the stop words, for the GGUF file at `path`. Nothing if its chat
-/// format is one that rein cannot describe to Ollama.
+/// Returns the template or renderer, and the stop words, for the GGUF file at `path`. Returns
+/// nullopt if rein cannot describe the file's chat format to Ollama.
 std::optional<json::Object> recipe_for_gguf(const std::string& path);
 
 json::Object recipe_for_smollm2();
