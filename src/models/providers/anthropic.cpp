@@ -91,7 +91,7 @@ class AnthropicDecoder final : public Decoder {
     }
   }
 
-  /// Counts are running totals, and `input_tokens` leaves out what the cache held or took.
+  /// Counts are running totals, and `input_tokens` excludes cache reads and writes.
   void take_usage(View counts, Usage& usage) {
     fresh_input_ = counts["input_tokens"].count(fresh_input_);
     usage.cached = counts["cache_read_input_tokens"].count(usage.cached);
@@ -104,7 +104,7 @@ class AnthropicDecoder final : public Decoder {
   std::size_t fresh_input_ = 0;
 };
 
-/// Ids that another provider made may hold characters which this one refuses.
+/// Replaces the characters that Anthropic rejects in call ids from other providers.
 std::string plain_id(std::string id) {
   std::ranges::replace_if(
       id, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
@@ -128,7 +128,7 @@ class AnthropicDialect final : public Dialect {
       most = View(*chosen).count(most);
     if (preamble.max_output > 0) most = std::min(most, preamble.max_output);
 
-    // At the top level the mark follows the end of the history, so old messages never change.
+    // A top-level cache marker tracks the end of the history, so old messages never change.
     const Object cache{{"type", "ephemeral"}};
     Object body{{"model", endpoint().model()}, {"stream", true}, {"cache_control", cache}};
     if (const auto level = endpoint().thinking(preamble))
@@ -203,7 +203,7 @@ class AnthropicDialect final : public Dialect {
     return std::make_unique<AnthropicDecoder>();
   }
 
-  /// Models since 5 think unasked, and hide all of it unless they are asked for a summary.
+  /// Claude 5 and later think by default, and hide their thinking unless asked for a summary.
   [[nodiscard]] bool volunteers_summaries(const Preamble& preamble) const override {
     return !endpoint().thinking(preamble) && endpoint().adaptive_thinking != false &&
            !endpoint().settings.sampling.contains("thinking") &&
@@ -213,7 +213,8 @@ class AnthropicDialect final : public Dialect {
  private:
   static Object shown_thinking() { return {{"type", "adaptive"}, {"display", "summarized"}}; }
 
-  /// Models since 4.6 take an effort, and the newest refuse a budget; older ones know only budgets.
+  /// Claude 4.6 and later take an effort level, and the newest reject a token budget. Older models
+  /// take only a budget.
   void ask_to_think(Thinking level, std::size_t max_tokens, Object& body) const {
     constexpr std::size_t least_budget = 1024;
     const bool adaptive = endpoint().adaptive_thinking.value_or(

@@ -12,7 +12,7 @@ bool is_whole(std::string_view arguments) {
   return trim(arguments).ends_with('}') && json::parse(arguments).has_value();
 }
 
-/// Whether `piece` goes on with `call` rather than opening another.
+/// Whether `piece` continues `call` rather than starting a new one.
 bool continues(const ToolCall& call, const ToolCall& piece) {
   if (piece.name.empty() || call.name.empty()) return true;
   if (piece.name != call.name) return false;
@@ -26,7 +26,7 @@ bool continues(const ToolCall& call, const ToolCall& piece) {
 }  // namespace
 
 CallAssembler::Slot* CallAssembler::candidate(const Slot& piece) {
-  // No server keeps more open at once, and a reply of very many calls must not take quadratic time.
+  // Search only recent calls, to avoid quadratic time. No server keeps more open at once.
   const auto recent = std::views::reverse(slots_) | std::views::take(256);
   for (Slot& slot : recent) {
     const bool same_id = !piece.call.id.empty() && slot.call.id == piece.call.id;
@@ -34,7 +34,7 @@ CallAssembler::Slot* CallAssembler::candidate(const Slot& piece) {
   }
   for (Slot& slot : recent)
     if (!piece.index || slot.index == piece.index) return &slot;
-  // A new index with nothing to open a call with: some servers number fragments.
+  // A new index without a name or id continues the last call: some servers number the fragments.
   const bool bare = piece.call.name.empty() && piece.call.id.empty();
   return bare && !slots_.empty() ? &slots_.back() : nullptr;
 }
@@ -54,7 +54,7 @@ void CallAssembler::add(json::View fragment) {
   if (call.id.empty()) call.id = piece.call.id;
   if (call.name.empty()) call.name = piece.call.name;
   if (call.native.is_null()) call.native = piece.call.native;
-  // Some servers send the whole arguments again at the end, and some open with a blank object.
+  // Some servers repeat the complete arguments at the end, and some start with an empty object.
   if (piece.call.arguments == call.arguments && is_whole(call.arguments)) return;
   if (call.arguments == "{}" && piece.call.arguments.starts_with('{')) call.arguments.clear();
   call.arguments += piece.call.arguments;

@@ -7,8 +7,8 @@
 
 namespace rein::providers {
 
-/// Joins the `tool_calls` fragments of a chat-completions stream. Servers leave out, reuse, repeat
-/// or change a call's index, id and name, so no one of them can be trusted alone.
+/// Joins the `tool_calls` fragments of a chat-completions stream. Servers omit, reuse, repeat or
+/// change a call's index, id and name, so none of the three is reliable on its own.
 class CallAssembler {
  public:
   void add(json::View fragment);

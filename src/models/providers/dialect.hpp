@@ -13,15 +13,16 @@ namespace rein::providers {
 struct ReplyDraft {
   const DeltaSink& sink;
   Reply reply;
-  std::size_t activity = 0;  ///< Rises with each piece of real output, and not with a keep-alive.
-  bool finished = false;     ///< The server said why the reply ended.
-  bool closed = false;       ///< The server said that nothing more will come.
+  /// Incremented for each piece of real output, but not for keep-alives.
+  std::size_t activity = 0;
+  bool finished = false;  ///< The server said why the reply ended.
+  bool closed = false;    ///< The server said that nothing more will come.
 
   void add_text(std::string_view text);
   void add_reasoning(std::string_view text);
 };
 
-/// Folds the frames of one reply into a draft. No I/O.
+/// Accumulates the frames of one reply into a draft. No I/O.
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -31,7 +32,7 @@ class Decoder {
   virtual void finish(ReplyDraft& /*draft*/) {}
 };
 
-/// One API's spelling of requests and replies. No I/O. It borrows its endpoint.
+/// Encodes requests and decodes replies for one API. No I/O. The endpoint must outlive the dialect.
 class Dialect {
  public:
   explicit Dialect(const Endpoint& endpoint) : endpoint_(endpoint) {}
@@ -39,13 +40,13 @@ class Dialect {
 
   [[nodiscard]] virtual std::string_view route() const = 0;
 
-  /// A request without its history. The last member is the list to which messages are added.
+  /// Returns a request body without the history. Its last member is the list to add messages to.
   [[nodiscard]] virtual json::Object request(const Preamble& preamble) const = 0;
 
   virtual void encode(const UserMessage& message, bool follows_reply, json::Array& out) const = 0;
   virtual void encode(const AssistantMessage& message, json::Array& out) const = 0;
 
-  /// The results of one reply's calls.
+  /// Encodes the results of one reply's tool calls.
   virtual void encode(std::span<const ToolResult* const> results, json::Array& out) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Decoder> decoder() const = 0;
@@ -58,14 +59,15 @@ class Dialect {
  protected:
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
-  /// What the provider attached to a message; nothing if another model wrote it, or it is stale.
+  /// Returns the provider-specific data attached to a message. Empty if another model wrote the
+  /// message, or if the server has rejected that data.
   [[nodiscard]] json::View native(const AssistantMessage& message) const;
 
-  /// Leaves a note in the place of images that the model cannot see.
+  /// Returns `text`, with a note appended if there are images that the model cannot see.
   [[nodiscard]] std::string text_with(const std::string& text, std::span<const Image> images) const;
   [[nodiscard]] std::span<const Image> visible(std::span<const Image> images) const;
 
-  /// For APIs whose tool results hold only text: a message that carries their images.
+  /// Returns a user message that carries the results' images, for APIs with text-only tool results.
   [[nodiscard]] std::optional<UserMessage> images_of(
       std::span<const ToolResult* const> results) const;
 
@@ -79,19 +81,19 @@ std::unique_ptr<Dialect> make_responses_dialect(const Endpoint& endpoint);
 std::unique_ptr<Dialect> make_anthropic_dialect(const Endpoint& endpoint);
 std::unique_ptr<Dialect> make_ollama_dialect(const Endpoint& endpoint);
 
-/// A call's arguments for the history. Servers refuse malformed ones for ever, so those become
-/// `{}`.
+/// Returns a call's arguments for the history. Malformed arguments become `{}`, because servers
+/// would reject every later request that contains them.
 json::Object replayed_arguments(const ToolCall& call);
 
-/// Arguments that may have come as a string or as an object.
+/// Returns arguments as text, whether they arrived as a string or as an object.
 std::string arguments_text(json::View arguments);
 
 std::string data_url(const Image& image);
 
-/// Tools in the form of chat completions, which Ollama shares.
+/// Encodes tools in the chat-completions format, which Ollama also uses.
 json::Array function_tools(const std::vector<ToolSpec>& tools);
 
-/// Gives `from`'s value to `to` instead, unless that is set too.
+/// Renames the key `from` to `to`. If both are set, `to` keeps its value.
 void rename_key(json::Object& object, std::string_view from, std::string_view to);
 
 }  // namespace rein::providers

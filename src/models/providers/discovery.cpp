@@ -27,7 +27,7 @@ bool serves(const RunningServer& server, const std::string& model) {
   });
 }
 
-/// Whether a hosted service is the likely home of `model`.
+/// Whether a hosted service is likely to serve `model`.
 bool may_host(const Preset& preset, std::string_view model) {
   if (const HostedModel* known = find_hosted_model(model);
       known != nullptr && known->provider == preset.name)
@@ -42,7 +42,7 @@ bool may_host(const Preset& preset, std::string_view model) {
 
 std::vector<RunningServer> running_servers(const config::ModelSettings& settings,
                                            const Secrets& secrets, const std::stop_token& stop) {
-  // Each port gets only the key that is named for its kind of server, never that of `apiKeyEnv`.
+  // Send each port only the key for its own kind of server, never the one from `apiKeyEnv`.
   config::ModelSettings keyless = settings;
   keyless.key_variable.clear();
   std::vector<RunningServer> found;
@@ -54,7 +54,7 @@ std::vector<RunningServer> running_servers(const config::ModelSettings& settings
     if (models && !models->empty()) found.push_back({std::move(*endpoint), std::move(*models)});
   };
   for (const Preset& preset : presets()) {
-    // vLLM's port 8000 is more often somebody's web application.
+    // Skip vLLM: its port 8000 more often belongs to a web application.
     if (preset.hosted() || preset.name == "vllm") continue;
     look(preset.name, "");
     if (preset.name == "llamacpp") look(preset.name, newer_llama_server);
@@ -63,7 +63,7 @@ std::vector<RunningServer> running_servers(const config::ModelSettings& settings
 }
 
 std::vector<const Preset*> services_with_keys(const Secrets& secrets) {
-  // A server that stands in for OpenAI's is likelier to speak chat completions than Responses.
+  // An OpenAI-compatible server is more likely to support chat completions than Responses.
   const std::string_view skipped = os::env("OPENAI_BASE_URL").empty() ? "openai" : "responses";
   std::vector<const Preset*> found;
   for (const Preset& preset : presets())

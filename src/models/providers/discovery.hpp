@@ -13,7 +13,7 @@ struct RunningServer {
   std::vector<ListedModel> models;
 };
 
-/// The model servers that answer on their usual ports of this machine and have a model to offer.
+/// Finds the model servers that answer on their default local ports and offer a model.
 std::vector<RunningServer> running_servers(const config::ModelSettings& settings,
                                            const Secrets& secrets, const std::stop_token& stop);
 
@@ -25,8 +25,8 @@ struct Discovered {
   std::string why;
 };
 
-/// For settings that name no provider: a running server, else a service with a key. If they name a
-/// model, only a place that has it, or may have it, counts.
+/// Chooses a provider when the settings name none: a running server, or else a hosted service with
+/// an API key. If the settings name a model, only providers that may have it are considered.
 std::optional<Discovered> discover(const config::ModelSettings& settings, const Secrets& secrets,
                                    const std::stop_token& stop);
 

@@ -30,12 +30,12 @@ Result<net::Url> base_url(const config::ModelSettings& settings, const Preset& p
                   fmt::format("It should look like {}.", preset.base_url));
   if (preset.api == Api::anthropic) return url->without("/messages").without("/v1");
   if (preset.api == Api::ollama) return url->without("/v1").without("/api");
-  // People paste a server's bare address, or the address of one route.
+  // Users paste either a server's bare address or the address of one route.
   if (url->path.empty()) return *url / (preset.name == "dmr" ? "/engines/v1" : "/v1");
   return url->without("/chat/completions").without("/responses");
 }
 
-/// The address for a session file: without any part that may be a key.
+/// Returns the address to store in a session file, without any part that may be an API key.
 std::string storable(const net::Url& url) {
   return url.shown() +
          (url.query.starts_with("?api-version=") ? url.query.substr(0, url.query.find('&')) : "");
@@ -46,8 +46,8 @@ bool same_origin(const net::Url& url, std::string_view text) {
   return other && other->secure == url.secure && other->host == url.host && other->port == url.port;
 }
 
-/// The key of a server that people run themselves belongs to whichever they name. A service's key
-/// goes only to that service, or to the address in its own variable.
+/// Whether the preset's API key may be sent to `base`. A self-hosted server's key goes to any
+/// address. A service's key goes only to that service, or to the address in its URL variable.
 bool may_have_key(const net::Url& base, const Preset& preset) {
   if (!preset.hosted() && preset.api != Api::ollama) return true;
   const auto own = base_url({}, preset);
@@ -123,7 +123,7 @@ Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secr
                    .window = settings.context_window.value_or(0),
                    .on_this_machine = base.is_loopback(),
                    .nearby = base.is_nearby()};
-  // Only chat completions has servers enough that the default model means nothing to them.
+  // Too many servers imitate the `openai` API for its default model to apply to them.
   const bool has_default = endpoint.official() || (preset->hosted() && preset->name != "openai");
   if (settings.model.empty() && has_default) endpoint.info.choice.model = preset->default_model;
   if (const HostedModel* known = find_hosted_model(endpoint.model()); known != nullptr) {

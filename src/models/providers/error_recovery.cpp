@@ -11,8 +11,8 @@ namespace {
 
 struct RejectedRequest {
   ModelError& failure;
-  std::string said;       ///< In lower case.
-  std::string parameter;  ///< OpenAI names it only beside its message.
+  std::string said;       ///< The error message in lower case.
+  std::string parameter;  ///< The rejected parameter, which OpenAI reports outside the message.
   const ModelRequest& request;
   const Dialect& dialect;
 
@@ -47,8 +47,8 @@ bool stop_thinking(const RejectedRequest& refusal, Endpoint& endpoint) {
   return true;
 }
 
-/// Claude's reasoning is signed with all that came before it, which compaction or a new tool
-/// changes. A gap would spoil what follows it, so all goes.
+/// Claude's reasoning is signed over everything before it, so compaction or a new tool invalidates
+/// it. A gap would also invalidate later reasoning, so drop all of it.
 bool leave_out_reasoning(const RejectedRequest& refusal, Endpoint& endpoint) {
   if (!refusal.rejects("invalid .?signature.? in .?thinking")) return false;
   const std::size_t before = endpoint.stale_reasoning.size();
@@ -72,7 +72,7 @@ bool try_another_level(const RejectedRequest& refusal, Endpoint& endpoint) {
   return true;
 }
 
-/// A gateway may not know the summaries of thinking, which nobody asked for.
+/// A gateway may reject thinking summaries. The user did not ask for them, so stop requesting them.
 bool leave_out_summaries(const RejectedRequest& refusal, Endpoint& endpoint) {
   if (!refusal.dialect.volunteers_summaries(*refusal.request.preamble) ||
       !refusal.rejects("adaptive|display|thinking.?type"))

@@ -68,7 +68,7 @@ bool is_hosted_only(std::string_view name) {
   static const RE2 closed_family(
       R"((?i)(^|[/.:])(claude-|gpt-[3-9]|chatgpt-|o[134](-mini|-pro|-20|$)|gemini-|grok-[3-9]))");
   if (RE2::PartialMatch(name, closed_family)) return true;
-  // Groq's models have open weights, so one of those names may well be a local copy.
+  // Groq's models have open weights, so such a name may refer to a local copy.
   const HostedModel* known = find_hosted_model(name.substr(name.rfind('/') + 1));
   return known != nullptr && known->provider != "groq";
 }

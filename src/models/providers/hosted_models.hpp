@@ -6,7 +6,7 @@
 
 namespace rein::providers {
 
-/// What the hosted services do not tell through their APIs.
+/// A hosted model's context window and price, which the services' APIs do not report.
 struct HostedModel {
   std::string_view provider;
   std::string_view name;
@@ -14,11 +14,11 @@ struct HostedModel {
   config::Price price;
 };
 
-/// Matches a dated snapshot too, but no other relative: those differ in price.
+/// Also matches dated snapshots of a model, but not other variants, whose prices differ.
 const HostedModel* find_hosted_model(std::string_view name);
 
-/// Whether that is the name of a model that runs only at a hosted service, with or without a
-/// gateway's prefix such as `anthropic/`.
+/// Whether `name` is a model that runs only at a hosted service. A gateway's prefix such as
+/// `anthropic/` is allowed.
 bool is_hosted_only(std::string_view name);
 
 double cost_of(const Usage& usage, const config::Price& price);

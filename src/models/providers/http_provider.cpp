@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 constexpr Duration default_first_token_timeout = 10min;
 constexpr Duration default_watchdog_timeout = 5min;
 
-/// One response, and the clocks that watch it.
+/// Receives one response, and enforces the first-token and watchdog timeouts.
 class ReplyStream final : public net::Receiver {
  public:
   ReplyStream(const config::ModelSettings& settings, std::unique_ptr<Decoder> decoder,
@@ -42,7 +42,8 @@ class ReplyStream final : public net::Receiver {
       if (before == 0) first_token = since(start_);
       deadline_ = after(watchdog_timeout_);
     }
-    // The reply is whole. Wait a little for its usage, and for the end that frees the connection.
+    // The reply is complete. Wait briefly for its usage, and for the end of the body so that the
+    // connection can be reused.
     if (complete()) deadline_ = std::min(deadline_, after(draft.closed ? 250ms : 5s));
     return going;
   }
@@ -85,8 +86,8 @@ class HttpProvider final : public Provider {
     return std::make_unique<HttpProvider>(endpoint_, net::HttpClient());
   }
 
-  /// One token has the server load the model and read the prompt's start into its cache. A server
-  /// under a generic name may be a proxy for one that charges.
+  /// Requests one token, so that the server loads the model and caches the start of the prompt.
+  /// Servers under a generic provider name are skipped, because they may be proxies for a paid one.
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
     if (!endpoint_.info.nearby ||
         !is_among(endpoint_.preset->name, "ollama llamacpp lmstudio dmr llmman"))
@@ -129,12 +130,13 @@ class HttpProvider final : public Provider {
       return {Kind::transient, std::move(error)};
     }
     if (error.cause != Cause::unreachable) return {.error = std::move(error)};
-    // A server that has answered before is probably restarting; one that never has is not there.
+    // Retry only if the server has answered before, in which case it is probably restarting.
     if (error.hint.empty()) error.hint = endpoint_.unreachable_hint();
     return {has_answered_ ? Kind::transient : Kind::fatal, std::move(error)};
   }
 
-  /// Learns from a refusal where it can, so that the next attempt differs.
+  /// Converts an error response to a failure. Where possible, adjusts the endpoint and asks for a
+  /// retry.
   ModelError refusal(const net::ResponseHead& head, const std::string& body,
                      const ModelRequest& request, const std::stop_token& stop) {
     ModelError failure = http_failure(endpoint_, head, body);

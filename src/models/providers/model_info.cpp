@@ -26,7 +26,7 @@ class ServerProbe {
               Duration timeout)
       : endpoint_(endpoint), client_(client), stop_(stop), timeout_(timeout) {}
 
-  /// With someone to tell, a server that is loading its model is waited for longer.
+  /// Called when the server is still loading its model. If set, the probe also waits longer.
   std::function<void()> on_loading;
 
   /// The address above /v1, where servers keep their own routes.
@@ -43,7 +43,8 @@ class ServerProbe {
         return std::unexpected(response.error());
       }
       if (response->head.ok()) return json::parse(response->body);
-      // llama-server listens before its model is loaded, and has no way to wait but asking again.
+      // llama-server listens before its model is loaded, and polling is the only way to wait for
+      // it.
       const bool loading = response->head.status == 503 && response->body.contains("Loading model");
       if (!loading || Clock::now() > patience)
         return std::unexpected(http_failure(endpoint_, response->head, response->body).error);
@@ -52,7 +53,7 @@ class ServerProbe {
     }
   }
 
-  /// Null where the server has no such route.
+  /// Like `ask`, but returns JSON null if the server has no such route.
   Result<json::Value> ask_if_known(const net::Url& url, std::optional<std::string_view> body = {}) {
     auto answer = ask(url, body);
     if (answer) return answer;
@@ -68,7 +69,8 @@ class ServerProbe {
       listing = REIN_TRY(ask_if_known(root() / "/api/v0/models"));
     const bool anthropic = endpoint_.preset->api == Api::anthropic;
     net::Url url = endpoint_.base / (anthropic ? "/v1/models" : "/models");
-    if (anthropic) url.query += url.query.empty() ? "?limit=1000" : "&limit=1000";  // Else 20.
+    // The default limit is 20.
+    if (anthropic) url.query += url.query.empty() ? "?limit=1000" : "&limit=1000";
     if (!View(listing)["data"]) listing = REIN_TRY(ask(url));
     std::vector<ListedModel> found;
     for (const View model : View(listing)["data"].items()) {
@@ -101,7 +103,8 @@ class ServerProbe {
            !RE2::PartialMatch(name, R"((?i)embed|rerank|whisper|\btts\b|dall-e|moderation)");
   }
 
-  /// The window in use. llama-server's `n_ctx_train`, and LM Studio's maximum, are not that.
+  /// Returns the context window in use, which is not llama-server's `n_ctx_train` or LM Studio's
+  /// maximum.
   static std::size_t window_in(View model) {
     for (const View field :
          {model["loaded_context_length"], model["meta"]["n_ctx"], model["max_model_len"],
@@ -140,7 +143,7 @@ std::size_t window_of(const std::vector<ListedModel>& models, const std::string&
 }
 
 bool has_capability(View shown, std::string_view name) {
-  // Servers before 0.6.4 list none.
+  // Ollama before 0.6.4 lists no capabilities, so assume all of them.
   const View all = shown["capabilities"];
   return !all || std::ranges::count(all.items(), name, [](View item) { return item.text(); }) > 0;
 }
@@ -176,7 +179,7 @@ Result<> describe_ollama(Endpoint& endpoint, ServerProbe& server) {
   endpoint.can_think = has_capability(shown, "thinking");
   info.hosted = info.hosted || !shown["remote_host"].text().empty();
   info.parameters = shown["model_info"]["general.parameter_count"].count();
-  // A template that does not see the messages ends each of them, and so cannot continue the last.
+  // Prefill needs a template that knows which message is last. Other templates close every message.
   const std::string_view form = shown["template"].text();
   info.prefill = !info.hosted &&
                  (form.contains("$last") || shown["modelfile"].text().contains("\nRENDERER qwen"));
@@ -184,7 +187,7 @@ Result<> describe_ollama(Endpoint& endpoint, ServerProbe& server) {
       chosen != nullptr && info.window == 0)
     info.window = View(*chosen).count();
   if (info.window == 0) {
-    // Another window than the loaded one would reload the model.
+    // Requesting a different window from the loaded one would reload the model.
     const std::size_t loaded = window_of(REIN_TRY(server.ollama_loaded()), endpoint.model());
     info.loaded = loaded > 0;
     info.window = std::max(ollama_window, loaded);
@@ -205,7 +208,7 @@ Result<> describe_anthropic(Endpoint& endpoint, ServerProbe& server) {
       REIN_TRY(server.ask_if_known(endpoint.base / "/v1/models/" / net::escape(endpoint.model())));
   const View model(answer);
   endpoint.info.window = model["max_input_tokens"].count();
-  // Past the table's window, its price would count too little.
+  // Cap the window at the price table's, beyond which the listed price would be too low.
   if (const HostedModel* known = find_hosted_model(endpoint.model()); known != nullptr)
     endpoint.info.window = std::min(endpoint.info.window, known->window);
   endpoint.max_output = model["max_tokens"].count();
@@ -242,7 +245,7 @@ Result<bool> describe_llama_server(Endpoint& endpoint, ServerProbe& server) {
 
 Result<> describe_other(Endpoint& endpoint, ServerProbe& server, UserPrompter& prompter) {
   if (!endpoint.official() && REIN_TRY(describe_llama_server(endpoint, server))) return {};
-  // These two list no windows.
+  // OpenAI and Gemini do not list context windows.
   if (endpoint.official() &&
       (endpoint.base.host == "api.openai.com" || endpoint.preset->name == "gemini"))
     return {};
@@ -303,7 +306,7 @@ Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& pro
   else if (endpoint.preset->name == "llamacpp")
     REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, prompter);
-  // A reply that has been started leaves no place for the thinking that the user asked for.
+  // A prefilled reply leaves no room for the thinking that the user asked for.
   if (endpoint.settings.thinking > Thinking::off) endpoint.info.prefill = false;
   return {};
 }

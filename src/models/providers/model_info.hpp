@@ -7,14 +7,14 @@
 #include "base/net/http.hpp"
 #include "models/providers/endpoint.hpp"
 
-/// Questions to a server about its models.
+/// Queries a server about its models.
 namespace rein::providers {
 
 struct ListedModel {
   std::string name;
   std::size_t window = 0;  ///< 0 if the list does not say.
   bool loaded = false;
-  bool remote = false;  ///< Ollama passes it on to its cloud, so it is used only when named.
+  bool remote = false;  ///< Ollama forwards the model to its cloud, so it is used only when named.
 
   [[nodiscard]] bool is(const std::string& model) const {
     return name == model || name == model + ":latest";
@@ -26,8 +26,8 @@ Result<std::vector<ListedModel>> list_models(const Endpoint& endpoint, net::Http
                                              const std::stop_token& stop,
                                              Duration timeout = std::chrono::seconds(10));
 
-/// Fills in the model if none was named, its window and its abilities. A server that cannot tell
-/// is no error; one that is not there is.
+/// Fills in the model (if none was named), its context window and its capabilities. Fails if the
+/// server is unreachable, but not if it cannot report these details.
 Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& prompter,
                   const std::stop_token& stop);
 

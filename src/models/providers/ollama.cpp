@@ -40,7 +40,7 @@ class OllamaDialect final : public Dialect {
   [[nodiscard]] std::string_view route() const override { return "/api/chat"; }
 
   [[nodiscard]] Object request(const Preamble& preamble) const override {
-    // Left to itself, Ollama drops old messages without a word when the window is full.
+    // By default, Ollama silently drops old messages when the window is full.
     Object body{
         {"model", endpoint().model()}, {"stream", true}, {"truncate", false}, {"shift", false}};
     if (preamble.keep_loaded) body["keep_alive"] = "30m";
@@ -104,7 +104,7 @@ class OllamaDialect final : public Dialect {
   }
 
  private:
-  /// gpt-oss takes only a level, and other models only a switch.
+  /// gpt-oss accepts only a level, and other models only a boolean.
   [[nodiscard]] json::Value think(Thinking level) const {
     if (!endpoint().model().contains("gpt-oss")) return level != Thinking::off;
     return json::Value(name_of(std::clamp(level, Thinking::low, Thinking::high)));

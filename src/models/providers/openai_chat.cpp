@@ -1,4 +1,4 @@
-// OpenAI's chat completions, as the many servers that copy it really speak it.
+// OpenAI's chat completions API, including the quirks of the many servers that imitate it.
 
 #include <algorithm>
 
@@ -162,7 +162,7 @@ class ChatDialect final : public Dialect {
   void encode(const AssistantMessage& message, json::Array& out) const override {
     const bool empty = message.text.empty() && message.calls.empty();
     Object encoded{{"role", "assistant"}, {"content", empty ? "(no reply)" : message.text}};
-    // DeepSeek wants the field even where there was no reasoning, or another model's.
+    // DeepSeek requires the field even if there was no reasoning, or another model wrote it.
     if (endpoint().preset->thinking == ThinkingStyle::deepseek) encoded["reasoning_content"] = "";
     if (const View field = native(message)["field"]) encoded[field.text()] = message.reasoning;
     if (const View details = native(message)["reasoning_details"])
@@ -195,7 +195,7 @@ class ChatDialect final : public Dialect {
   }
 
  private:
-  /// Mistral takes only nine letters and digits, which the ids of other providers are not.
+  /// Mistral accepts only ids of nine letters and digits, so other providers' ids are hashed.
   [[nodiscard]] std::string sent_id(const std::string& id) const {
     constexpr std::size_t length = 9;
     const auto plain = [](unsigned char c) { return std::isalnum(c) != 0; };

@@ -32,7 +32,8 @@ class ResponsesDecoder final : public Decoder {
       if (frame["item"]["type"].text() == "function_call") ++draft.activity;
       item_for(frame).value = frame["item"].value();
     } else if (type == "response.failed") {
-      // The rest of the response repeats the prompt, whose words must not count.
+      // Classify only the error: the rest of the response repeats the prompt, whose words could
+      // match.
       if (!response["error"]) return transient("the server gave up the reply");
       return std::unexpected(stream_failure(response["error"]));
     } else if (type == "response.completed" || type == "response.incomplete") {
@@ -81,7 +82,7 @@ class ResponsesDecoder final : public Decoder {
     std::string arguments;
   };
 
-  /// Items are told apart by their position, or by their id where a server gives no position.
+  /// Items are identified by their position, or by their id if the server gives no position.
   Item& item_for(View frame) {
     std::string key = frame["item"] ? frame["item"]["id"].string() : frame["item_id"].string();
     if (frame["output_index"]) key = std::to_string(frame["output_index"].count());
@@ -117,7 +118,7 @@ class ResponsesDialect final : public Dialect {
 
   [[nodiscard]] Object request(const Preamble& preamble) const override {
     Object body{{"model", endpoint().model()}, {"stream", true}, {"store", false}};
-    // With nothing stored, reasoning survives a tool call only in this form.
+    // Without server-side storage, reasoning survives a tool call only in encrypted form.
     if (!endpoint().model().starts_with("gpt-4"))
       body["include"].emplace_array().emplace_back("reasoning.encrypted_content");
     json::set_if(body, "prompt_cache_key", preamble.cache_key);
@@ -161,7 +162,7 @@ class ResponsesDialect final : public Dialect {
     const json::Array& kept = native(message).items();
     if (kept.empty() && !message.text.empty())
       out.emplace_back(Object{{"role", "assistant"}, {"content", message.text}});
-    // The server refuses reasoning that nothing follows.
+    // The server rejects reasoning that is not followed by text or a call.
     if (message.text.empty() && message.calls.empty()) return;
     auto call = message.calls.begin();
     bool said = false;

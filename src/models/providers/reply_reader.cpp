@@ -15,7 +15,7 @@ bool is_error(std::string_view name, json::View data) {
          data["type"].text() == "error" || data["object"].text() == "error";
 }
 
-/// Under the names that the APIs give to a piece of a call's arguments.
+/// Counts the bytes of tool call arguments in a frame, under the keys that the APIs use for them.
 std::size_t bytes_of_pieces(json::View value) {
   std::size_t bytes = 0;
   for (const json::View item : value.items()) bytes += bytes_of_pieces(item);
@@ -26,7 +26,8 @@ std::size_t bytes_of_pieces(json::View value) {
   return bytes;
 }
 
-/// As far as it goes: a stream may break off within its first line.
+/// Whether `text` starts like an event stream. A prefix is enough, because a stream may be cut off
+/// within its first line.
 bool opens_like_stream(std::string_view text) {
   constexpr std::array<std::string_view, 5> starts{":", "data:", "event:", "id:", "retry:"};
   return std::ranges::any_of(starts, [&](std::string_view start) {
@@ -34,7 +35,7 @@ bool opens_like_stream(std::string_view text) {
   });
 }
 
-/// Closing cut arguments would, for one, write half a file.
+/// Whether a call's arguments were cut off. They are never repaired: that could write half a file.
 bool has_cut_call(const Reply& reply) {
   const auto& calls = reply.message.calls;
   if (reply.stop == StopReason::length && !calls.empty() && trim(calls.back().arguments).empty())
@@ -92,7 +93,7 @@ ModelResult<void> ReplyReader::take(const framing::StreamEvent& frame) {
   if (parsed && is_error(frame.name, *parsed)) return std::unexpected(stream_failure(*parsed));
   if (parsed) return decode(*parsed, data.size());
   if (frame.name == "error") return std::unexpected(stream_failure(json::Value(data)));
-  // Skipping it could drop a piece from the middle of a file.
+  // Fail on a garbled frame, because skipping it could drop a piece from the middle of a file.
   if (!data.contains('\n'))
     return transient(
         fmt::format("the reply is garbled: {}: {}", parsed.error().message, excerpt(data, 120)));
@@ -107,8 +108,8 @@ ModelResult<void> ReplyReader::decode(json::View frame, std::size_t bytes) {
   const std::size_t before = message.text.size() + message.reasoning.size();
   REIN_TRY(decoder_->take(frame, draft_));
   const std::size_t said = message.text.size() + message.reasoning.size() - before;
-  // Calls are held by the decoder, so their pieces are counted here. A frame without text may hold
-  // more, and counts at least as its size less a usual frame's wrapping.
+  // The decoder holds the tool calls, so count their size here. A frame without text may carry
+  // other data, so it counts as at least its size minus the typical framing overhead.
   constexpr std::size_t wrapping = 400;
   const std::size_t least = said > 0 ? said : std::max(bytes, wrapping + 4) - wrapping;
   other_bytes_ += std::max(bytes_of_pieces(frame), least) - said;

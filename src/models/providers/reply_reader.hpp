@@ -18,7 +18,7 @@ class ReplyReader {
   /// Returns false once the reply has failed.
   bool feed(std::string_view bytes);
 
-  /// Ends the body. A reply that failed or broke off yields no call.
+  /// Call at the end of the body. A reply that failed or was cut off yields no tool calls.
   ModelResult<Reply> finish();
 
   [[nodiscard]] const ReplyDraft& draft() const { return draft_; }
@@ -33,7 +33,7 @@ class ReplyReader {
   ReplyDraft draft_;
   framing::StreamParser parser_;
   std::optional<ModelError> failure_;
-  std::string opening_;  ///< The first bytes, to show what a server that is no model server sent.
+  std::string opening_;  ///< The first bytes, for the error if the peer is not a model server.
   std::size_t frames_ = 0;
   std::size_t other_bytes_ = 0;
 };

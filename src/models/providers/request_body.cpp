@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::string_view closing = "]}";
 
-/// Encodes the message at `at`, or the run of tool results that starts there. Returns how many.
+/// Encodes the message at `at`, or the run of tool results that starts there. Returns the number of
+/// messages consumed.
 std::size_t encode_next(const Dialect& dialect, std::span<const MessagePtr> history, std::size_t at,
                         json::Array& out) {
   if (const auto* user = std::get_if<UserMessage>(history[at].get())) {

@@ -7,14 +7,14 @@
 
 namespace rein::providers {
 
-/// The text of a request, kept from step to step. While the preamble stays and the history only
-/// grows, a step encodes only its new messages, and each request extends the last byte for byte.
+/// Caches a request's JSON text between steps. While the preamble is unchanged and the history only
+/// grows, each step encodes only its new messages, and each request extends the last byte for byte.
 class RequestBody {
  public:
-  /// The view lasts until the next call.
+  /// Returns the request's text. The view is valid until the next call.
   std::string_view build(const Dialect& dialect, const ModelRequest& request);
 
-  /// For when the dialect would now spell the same messages differently.
+  /// Drops the cached text. Call it when the dialect would encode the same messages differently.
   void forget() { preamble_.reset(); }
 
  private:
