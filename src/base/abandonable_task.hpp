@@ -10,8 +10,8 @@
 
 namespace rein {
 
-/// For work that nothing can interrupt. It runs on a thread that is left behind, with all that it
-/// owns, if the caller stops waiting.
+/// Runs `work`, which cannot be interrupted, on its own thread. On timeout or stop, returns nullopt
+/// and leaves the thread running, so `work` must own everything it uses.
 template <class Work>
 auto abandonable(Work work, Deadline deadline, const std::stop_token& stop) {
   struct Shared {

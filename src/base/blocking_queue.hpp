@@ -7,11 +7,11 @@
 
 namespace rein {
 
-/// A queue between threads. Pushing never waits.
+/// An unbounded, thread-safe queue. `push` never blocks.
 template <class T>
 class BlockingQueue {
  public:
-  /// Returns false, and drops the item, once the channel is closed.
+  /// Returns false, and drops the item, if the queue is closed.
   bool push(T item) {
     {
       const std::scoped_lock lock(mutex_);
@@ -22,7 +22,7 @@ class BlockingQueue {
     return true;
   }
 
-  /// Waits for an item. Gives nothing once the channel is closed and empty.
+  /// Waits for an item. Returns nullopt once the queue is closed and empty.
   std::optional<T> pop() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return closed_ || !items_.empty(); });

@@ -4,7 +4,7 @@
 
 namespace rein {
 
-/// A stop token that follows two others for as long as this object lives.
+/// A stop token that fires when either of two others does, for as long as this object lives.
 class CombinedStopToken {
  public:
   CombinedStopToken(const std::stop_token& one, const std::stop_token& other)

@@ -6,7 +6,8 @@
 
 namespace rein {
 
-/// An enum joins in by defining `names(E)` beside itself: its public spellings, in order.
+/// To support `name_of` and `from_name`, an enum defines `names(E)` in its own namespace, which
+/// returns the enumerators' public names in order.
 using Names = std::span<const std::string_view>;
 
 template <class E>

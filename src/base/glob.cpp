@@ -20,7 +20,7 @@ std::string to_regex(std::string_view glob) {
     } else if (c == '[' && glob.find(']', 2) != std::string_view::npos) {
       used = glob.find(']', 2) + 1;
       const std::string range(glob.substr(1, used - 1));
-      // It may also be a name, as in app/[id]/page.tsx.
+      // The brackets may also be part of a file name, as in app/[id]/page.tsx.
       const std::string set = "[" + (range[0] == '!' ? "^" + range.substr(1) : range);
       const std::string name = RE2::QuoteMeta("[" + range);
       regex += RE2(set, RE2::Quiet).ok() ? fmt::format("(?:{}|{})", set, name) : name;

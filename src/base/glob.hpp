@@ -11,7 +11,7 @@ struct GlobPattern {
   std::string regex;   ///< RE2, for a whole path relative to `folder`.
 };
 
-/// Knows `*`, `**`, `?`, `[a-z]` and `{a,b}`. A pattern without a slash matches at any depth.
+/// Supports `*`, `**`, `?`, `[a-z]` and `{a,b}`. A pattern without a slash matches at any depth.
 std::string glob_regex(std::string_view pattern);
 
 GlobPattern parse_glob(std::string_view pattern);

@@ -24,7 +24,7 @@ Digest::Digest(Kind kind)
 }
 
 Digest& Digest::add(std::string_view bytes) {
-  if (bytes.empty()) return *this;  // Its pointer may be null.
+  if (bytes.empty()) return *this;  // An empty view's pointer may be null.
   state_->hash->update(&state_->context, bytes.size(),
                        reinterpret_cast<const std::uint8_t*>(bytes.data()));
   return *this;

@@ -6,7 +6,7 @@
 
 namespace rein {
 
-/// An incremental hash. SHA-1 is here only because git and WebSocket want it.
+/// An incremental hash. SHA-1 is here only because git and WebSocket require it.
 class Digest {
  public:
   enum class Kind { sha256, sha1 };
@@ -14,7 +14,7 @@ class Digest {
   explicit Digest(Kind kind);
   Digest& add(std::string_view bytes);
 
-  /// Either ends the hash.
+  /// `bytes` and `hex` both finalise the hash, so call only one of them, once.
   std::string bytes();
   std::string hex();
 
@@ -27,7 +27,7 @@ inline std::string sha256(std::string_view bytes) {
   return Digest(Digest::Kind::sha256).add(bytes).hex();
 }
 
-/// The time that this takes says nothing about either.
+/// Compares two secrets in a way whose timing does not reveal where they differ.
 inline bool same_secret(std::string_view a, std::string_view b) { return sha256(a) == sha256(b); }
 
 }  // namespace rein

@@ -21,7 +21,8 @@ boost::json::parse_options options() {
   return chosen;
 }
 
-/// Builds a value as Boost.JSON's own parser does, but for numbers, which 1.81 rounds wrongly.
+/// Builds a value like Boost.JSON's own parser, except for numbers, which Boost 1.81 rounds
+/// wrongly.
 class JsonBuilder {
  public:
   using Text = boost::json::string_view;
@@ -94,7 +95,8 @@ std::string without_lone_surrogates(std::string_view text) {
   return out;
 }
 
-/// Only for a text of several lines, which is one that a person wrote.
+/// Returns " on line N" for a parse error, but only for multi-line text, which is likely
+/// handwritten.
 std::string place_of_fault(std::string_view text) {
   if (std::ranges::count(text, '\n') < 2) return {};
   boost::json::stream_parser parser({}, options());

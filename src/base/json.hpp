@@ -23,12 +23,13 @@ Result<Value> parse(std::string_view text);
 /// Whether `text` is the start of a JSON value that was cut short.
 bool is_cut_short(std::string_view text);
 
-/// Compact JSON that is always valid UTF-8, with numbers as people write them (0.2, not 2E-1).
+/// Writes compact JSON that is always valid UTF-8, with numbers in their usual form (0.2, not
+/// 2E-1).
 void write(std::string& out, const Value& value);
 std::string dump(const Value& value);
 
-/// A forgiving reader of foreign JSON: whatever is absent, null or of another type reads as empty.
-/// It borrows the value.
+/// A lenient, non-owning reader for JSON from outside rein. A value that is absent, null or of
+/// another type reads as empty.
 class View {
  public:
   View() = default;
@@ -47,7 +48,7 @@ class View {
   [[nodiscard]] std::optional<bool> boolean() const;
   [[nodiscard]] bool is_true() const { return boolean().value_or(false); }
 
-  /// A whole number that is not negative, else `fallback`.
+  /// The value as a non-negative integer, or `fallback` if it is negative or not a number.
   [[nodiscard]] std::size_t count(std::size_t fallback = 0) const;
 
   [[nodiscard]] const Array& items() const;
@@ -69,7 +70,7 @@ inline void set_if(Object& object, std::string_view key, std::string_view text) 
   if (!text.empty()) object[key] = text;
 }
 
-/// Copies the members of `from` over those of `into`, object by object. A null removes its key.
+/// Recursively merges the members of `from` into `into`. A null in `from` removes that key.
 void merge(Object& into, const Object& from);
 
 }  // namespace rein::json

@@ -51,7 +51,8 @@ double read_number(std::string_view text) {
   auto& [mutex, spellings] = long_numbers();
   const std::scoped_lock lock(mutex);
   if (spellings.size() == most_remembered || text.size() > longest_remembered) return number;
-  // The nearest double may be a round number, which others must still be able to mean.
+  // Pick an unused neighbour: the nearest double may be a round number that also occurs in its own
+  // right.
   do {
     number = std::nextafter(number, 0.0);
   } while (spellings.try_emplace(number, text).first->second != text);

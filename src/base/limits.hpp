@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-/// The sizes past which rein refuses or cuts. docs/cli.md lists them for users.
+/// Size limits, above which rein refuses or truncates. docs/cli.md lists them for users.
 namespace rein::limits {
 
 constexpr std::size_t kib = 1024;
@@ -21,7 +21,8 @@ constexpr std::size_t older_saved_output = 64 * mib;
 constexpr std::size_t line = 2000;
 constexpr std::size_t edited_file = 16 * mib;
 constexpr std::size_t edited_places = 100'000;
-constexpr std::size_t image = 5 * mib * 3 / 4;  // 5 MiB as base64, the least that providers take
+// 5 MiB once base64-encoded, the lowest limit among providers.
+constexpr std::size_t image = 5 * mib * 3 / 4;
 constexpr std::size_t observed_result = 256 * kib;
 constexpr std::size_t event_backlog = 256;
 constexpr std::size_t observed_blocks = 128;

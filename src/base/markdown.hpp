@@ -5,11 +5,11 @@
 
 namespace rein {
 
-/// The commands of the closed code fences that are marked as shell, one a line. Where lines start
-/// with `$ `, the others are output, and are left out.
+/// Extracts the commands, one per line, from closed code fences tagged as shell. If some lines of a
+/// block start with `$ `, the others are treated as output and left out.
 std::string shell_blocks(std::string_view text);
 
-/// `text` in a fence that is longer than any run of backticks inside it, and a blank line.
+/// Wraps `text` in a code fence longer than any run of backticks in it, and adds a blank line.
 std::string fenced(std::string_view text);
 
 }  // namespace rein

@@ -17,13 +17,14 @@ struct Program {
   std::vector<std::string> env;  ///< NAME=VALUE over the inherited variables, or NAME to drop one.
   std::optional<Duration> timeout;
   std::string input;
-  bool until_output_ends = false;  ///< It counts as running while a child holds its output open.
-  bool outlives = false;           ///< What it starts is not ended with rein.
-  int terminal = -1;               ///< A pseudo-terminal to take the place of all three streams.
-  int write_trap = -1;             ///< A socket of `os::WriteTrap`, to hear of its writes.
+  /// Treat the program as running while any child process holds its output open.
+  bool until_output_ends = false;
+  bool outlives = false;  ///< Leave the processes it starts running when rein exits.
+  int terminal = -1;      ///< A pseudo-terminal to use for stdin, stdout and stderr.
+  int write_trap = -1;    ///< An `os::WriteTrap` socket that is told of its file writes.
 };
 
-/// Takes stdout and stderr as they come. Returning false ends the program.
+/// Receives stdout and stderr as they arrive. Returning false terminates the program.
 using OutputSink = std::function<bool(std::string_view)>;
 
 struct Exit {
@@ -34,12 +35,12 @@ struct Exit {
   [[nodiscard]] bool ok() const { return kind == Kind::exited && code == 0; }
 };
 
-/// How a program or a module ended, with its two streams apart.
+/// How a program or WASM module ended, with its stdout and stderr kept separate.
 struct Captured {
   Exit exit;
   std::string out;
   std::string err;
-  std::string fault;  ///< Why it was ended, if it crashed or passed a limit.
+  std::string fault;  ///< Why it was terminated, if it crashed or exceeded a limit.
 };
 
 }  // namespace rein

@@ -7,12 +7,15 @@
 #include <string>
 #include <utility>
 
+/// The base layer holds utilities that know nothing about agents: errors, JSON, text, time and size
+/// limits, with OS, network and terminal code in its subfolders. Errors are values: a function that
+/// can fail returns `Result<T>`.
 namespace rein {
 
 /// The few causes that a caller acts on. Everything else is `other`.
 enum class Cause { other, usage, cancelled, missing, disk_full, unreachable, timed_out, blocked };
 
-/// What happened, and what to do next. Both are shown to a person or a model as they are.
+/// What happened, and what to do next. Both are shown verbatim to the user or the model.
 struct Error {
   std::string message;
   std::string hint;
@@ -37,8 +40,8 @@ inline std::unexpected<Error> misuse(std::string message, std::string hint = {})
 
 inline std::unexpected<Error> cancelled() { return fail("cancelled", {}, Cause::cancelled); }
 
-/// Gives the Result of `work`, or an error if a library throws. For the top of a thread, where an
-/// exception would end the program.
+/// Returns the Result of `work`, or an error if a library throws. Use it at the top of a thread,
+/// where an exception would terminate the program.
 template <class Work>
 auto catching(Work work) -> decltype(work()) {
   try {

@@ -112,7 +112,8 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
   const std::string wanted = lower(word.substr(0, 100));
   const auto cost = [&](std::string_view candidate) {
     const std::string name = lower(candidate);
-    // `old_string` means `old`, although `new` is no further from it.
+    // Prefer substring matches: `old_string` should suggest `old`, although `new` is no further
+    // away.
     const bool related = wanted.size() > 2 && (wanted.contains(name) || name.contains(wanted));
     const std::size_t distance = edit_distance(wanted, name);
     return std::tuple(related ? std::min<std::size_t>(distance, 2) : distance, distance,

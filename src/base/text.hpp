@@ -33,22 +33,23 @@ std::string join(const Range& parts, std::string_view separator) {
   return out;
 }
 
-/// At most `limit` bytes and "...", on one line: for quoting foreign text in a message.
+/// Shortens `text` to one line of at most `limit` bytes plus "...", for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t limit);
 
-/// "a, b, and 3 more": the first `most`, each as an excerpt of `limit` bytes.
+/// Formats "a, b, and 3 more": the first `most` items, each cut to `limit` bytes.
 std::string some_of(std::span<const std::string> items, std::size_t most, std::size_t limit);
 
-/// At most about `limit` bytes, with the middle replaced by a mark.
+/// Shortens `text` to about `limit` bytes by replacing its middle with a marker.
 std::string cut_middle(std::string_view text, std::size_t limit);
 
-/// Swapping two neighbours counts as one edit, since that is the commonest typo.
+/// Swapping two adjacent characters counts as one edit, since that is the commonest typo.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 
-/// The candidate that takes the fewest edits to reach, ignoring case. Empty if there are none.
+/// The candidate closest to `word` by edit distance, ignoring case. Empty if there are no
+/// candidates.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 
-/// The whole of `text` as a number.
+/// Returns nullopt unless all of `text` is a number.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 

@@ -25,12 +25,12 @@ inline WallTime wall_time(const timespec& time) {
   return WallTime(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
 }
 
-/// Milliseconds since 1970, as frames give a time.
+/// Milliseconds since 1970, the time format of protocol frames.
 inline Duration::rep unix_milliseconds(WallTime time) {
   return time.time_since_epoch() / Duration(1);
 }
 
-/// What `poll` should wait to reach `deadline`: rounded up, and never negative.
+/// The timeout to pass to `poll` to reach `deadline`: rounded up, and never negative.
 int milliseconds_until(Deadline deadline);
 
 /// Seconds as a duration, capped at a year so that a deadline cannot overflow.
@@ -43,7 +43,7 @@ std::string format_duration(Duration duration);
 /// "2026-01-31T09:30:00Z"
 std::string format_time(WallTime time);
 
-/// Returns false if it was stopped first.
+/// Returns false if a stop was requested before the time was up.
 bool sleep_for(Duration duration, const std::stop_token& stop);
 
 }  // namespace rein
