@@ -16,7 +16,7 @@ bool is_type(json::View name) {
   return is_among(name.text(), "object array string number integer boolean null");
 }
 
-/// What is wrong with a keyword that holds no schemas; empty if nothing.
+/// Checks a keyword's own value, ignoring subschemas. Returns the problem, or an empty string.
 std::string_view fault_in(std::string_view key, const json::Value& value, const json::Value& root) {
   const json::View view(value);
   if (is_among(key,

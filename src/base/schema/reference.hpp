@@ -6,7 +6,7 @@
 
 namespace rein::schema {
 
-/// What a `$ref` such as "#/$defs/item" names inside `root`; null if nothing.
+/// Resolves a `$ref` such as "#/$defs/item" inside `root`. Returns null if there is no such target.
 inline const json::Value* follow(const json::Value& root, std::string_view reference) {
   if (!reference.starts_with('#')) return nullptr;
   boost::json::error_code ignored;

@@ -27,7 +27,8 @@ bool has_type(const json::Value& value, std::string_view type) {
          (type == "boolean" && value.is_bool()) || (type == "null" && value.is_null());
 }
 
-/// A spelling that equal values share: 1 is 1.0, and the order of keys does not count.
+/// Serialises `value` so that equal values give the same text: 1 equals 1.0, and key order is
+/// ignored.
 std::string canonical(const json::Value& value) {
   std::vector<std::string> parts;
   if (value.is_array()) {
@@ -36,7 +37,7 @@ std::string canonical(const json::Value& value) {
   }
   if (!value.is_object()) {
     const std::string text = json::dump(value);
-    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;  // 1.0 is 1.
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
   }
   for (const auto& [key, member] : value.get_object())
     parts.push_back(json::dump(json::Value(key)) + canonical(member));
@@ -48,7 +49,7 @@ bool matches(std::string_view text, std::string_view pattern) {
   return RE2::PartialMatch(text, RE2(pattern, RE2::Quiet));
 }
 
-/// A value, and how a message names it.
+/// A value, and its path for use in messages.
 struct SchemaLocation {
   const json::Value& value;
   std::string path;
@@ -67,7 +68,7 @@ class Validator {
     if (problems.size() >= most_problems || steps_left_ == 0) return;
     if (schema.boolean() == false) report(at.path, "is not allowed");
     if (schema.members().empty()) return;
-    // References can loop, or multiply the work without end.
+    // Bound the depth and the steps, since references can loop or multiply the work without limit.
     steps_left_ = ++depth_ > 4 * limits::json_depth ? 0 : steps_left_ - 1;
     if (const json::Value* target = follow(root_, schema["$ref"].text())) visit(*target, at);
     if (check_type(schema["type"], at)) {
