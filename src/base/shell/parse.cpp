@@ -14,7 +14,7 @@ constexpr auto npos = std::string_view::npos;
 constexpr std::size_t deepest = 32;
 constexpr std::string_view separators = " \t\n;&|<>()";
 
-/// The escapes of $'...', which can spell any program's name.
+/// Decodes the escapes of $'...', which could otherwise hide a program's name.
 std::string unescape(std::string_view text) {
   static const RE2 hex(
       "(?:x([[:xdigit:]]{1,2})|u([[:xdigit:]]{1,4})|U([[:xdigit:]]{1,8})|([0-7]{1,3}))");
@@ -64,7 +64,7 @@ class ShellParser {
     std::string end;
     bool expands;
     bool strips_tabs;
-    std::size_t command;  ///< Its position in the script, once the command has ended.
+    std::size_t command;  ///< The command's index in the script, once the command has ended.
   };
 
   void give_up() {
@@ -106,7 +106,7 @@ class ShellParser {
   bool punctuation(std::size_t& groups) {
     if (rest_.starts_with("<(") || rest_.starts_with(">(")) return false;
     if (take("&&")) {
-      // After a subshell there is no current command, and no `cd` inside it holds.
+      // After a subshell there is no current command, and a `cd` inside the subshell has no effect.
       const bool after_command = !current_.words.empty() && !after_or_;
       end_command();
       begin_pipeline();
@@ -133,12 +133,12 @@ class ShellParser {
     } else if (!current_.assignments.empty() && current_.words.empty() && take("(")) {
       data_until(")");  // An array.
     } else if (take("(")) {
-      // A function, unless it opens a command.
+      // After a word, `(` defines a function; otherwise it opens a subshell.
       if (!current_.words.empty()) script_.intricate = true;
       end_command();
       ++groups;
     } else if (take(")")) {
-      if (groups == 0) current_.words.clear();  // The pattern of a case.
+      if (groups == 0) current_.words.clear();  // The words were a `case` pattern.
       groups -= groups > 0 ? 1 : 0;
       end_command();
     } else {
@@ -215,7 +215,7 @@ class ShellParser {
     }
   }
 
-  /// Words that run nothing themselves, though a substitution among them does.
+  /// Skips words up to `end`. They are not commands, but substitutions among them are still parsed.
   void data_until(std::string_view end) {
     script_.intricate = true;
     while (skip_blanks(), !take(end)) {
@@ -226,7 +226,7 @@ class ShellParser {
     }
   }
 
-  /// From after `((` to its end.
+  /// Reads an arithmetic expression, from just after `((` through `))`.
   void arithmetic(Word& word) {
     script_.intricate = true;
     if (++depth_ > deepest) give_up();
@@ -235,11 +235,11 @@ class ShellParser {
       if (!expansion(word)) word.text += take_until(1);
     }
     --depth_;
-    // Otherwise bash reads it again, as a subshell inside a subshell.
+    // Without `))`, bash would parse the text again as two nested subshells.
     if (!take("))")) give_up();
   }
 
-  /// Keywords are no commands, and what follows one is.
+  /// Handles `word` if it is a keyword. A keyword is not a command, but the next word starts one.
   bool keyword(std::string_view word) {
     if (is_among(word, "{ } ! if then elif else fi")) return true;
     if (!is_among(word, "while until do done for select case esac function coproc")) return false;
@@ -263,7 +263,7 @@ class ShellParser {
     while (!rest_.empty()) {
       const char c = rest_[0];
       if (take("<(") || take(">(")) {
-        script_.detaches = true;  // Nothing waits for it.
+        script_.detaches = true;  // The shell does not wait for a process substitution.
         substitution(word);
       } else if (separators.contains(c)) {
         break;
@@ -297,7 +297,7 @@ class ShellParser {
     return taken;
   }
 
-  /// Text in which only expansions are special: inside double quotes, or a here-document.
+  /// Reads text in which only expansions are special: inside double quotes, or a here-document.
   void expanding(Word& word, bool in_quotes) {
     while (!rest_.empty()) {
       if (in_quotes && take("\"")) return;
@@ -335,14 +335,14 @@ class ShellParser {
     return true;
   }
 
-  /// ${name:-word} and its kin, whose word may hold anything.
+  /// Reads ${name:-word} and similar forms, in which `word` may contain anything.
   void parameter(Word& word) {
     const char close = rest_[1] == '{' ? '}' : ']';
     word.text += take_until(2);
     script_.intricate = true;
     if (++depth_ > deepest) give_up();
     while (!rest_.empty() && rest_[0] != close) {
-      // What a single quote means in here depends on the quotes around it.
+      // The meaning of a single quote here depends on the enclosing quotes.
       if (rest_[0] == '\'') script_.broken = true;
       if (take("\""))
         expanding(word, true);
@@ -369,7 +369,7 @@ class ShellParser {
   Command current_;
   std::vector<HereDocument> here_documents_;
   std::size_t cases_ = 0;
-  bool in_header_ = false;  ///< In the words after `for` or `case`.
+  bool in_header_ = false;  ///< True while reading the words after `for` or `case`.
   bool header_is_case_ = false;
   bool after_or_ = false;
   std::string loop_variable_;

@@ -4,13 +4,13 @@
 #include <string_view>
 #include <vector>
 
-/// Reads a bash line as far as guards need to: which programs it would run, with which words.
-/// No I/O.
+/// Parses bash command lines far enough for permission checks: which programs a line would run, and
+/// with which arguments. programs.hpp classifies those programs. No I/O.
 namespace rein::shell {
 
 struct Word {
-  std::string text;      ///< Without its quotes. An expansion stays as it was written.
-  bool dynamic = false;  ///< It holds an expansion, so its value is known only when it runs.
+  std::string text;      ///< With quotes removed. Expansions are left as written.
+  bool dynamic = false;  ///< Contains an expansion, so its value is known only at run time.
   bool glob = false;
 
   bool operator==(const Word&) const = default;
@@ -18,7 +18,7 @@ struct Word {
 
 struct Redirect {
   bool writes = false;
-  Word target;  ///< A file. Here-documents and copies of descriptors are not listed.
+  Word target;  ///< A file. Here-documents and descriptor duplications are not listed.
 };
 
 /// One program and its arguments.
@@ -26,35 +26,35 @@ struct Command {
   std::vector<Word> assignments;  ///< A `for` loop has one for each of its values.
   std::vector<Word> words;
   std::vector<Redirect> redirects;
-  std::vector<std::string> here_texts;  ///< What here-documents and here-strings feed it.
+  std::vector<std::string> here_texts;  ///< Input from here-documents and here-strings.
   std::size_t pipeline = 0;             ///< Shared by the commands of one pipeline.
-  std::size_t depth = 0;                ///< How many substitutions it lies in.
+  std::size_t depth = 0;                ///< The number of enclosing substitutions.
 
-  bool needs_previous =
-      false;  ///< It runs only if the command before it succeeded, in the same shell.
+  /// True if the command runs only after the previous one succeeded, in the same shell.
+  bool needs_previous = false;
 
-  /// The words, with quotes around any that would not read back as one.
+  /// Joins the words, quoting any that would not parse back as one word.
   [[nodiscard]] std::string text() const;
 };
 
 struct Script {
-  /// Every command, also those inside substitutions, loops and groups.
+  /// Every command, including those inside substitutions, loops and groups.
   std::vector<Command> commands;
 
-  /// It has a substitution, a loop, a function or the like: `commands` is whole, but does not tell
-  /// all that the line does.
+  /// The line has a substitution, loop, function or similar. `commands` is complete, but does not
+  /// describe everything that the line does.
   bool intricate = false;
 
-  /// It starts something with `&`, `coproc`, `<(` or `>(`, which may outlast it.
+  /// The line starts a process that may outlive it, with `&`, `coproc`, `<(` or `>(`.
   bool detaches = false;
 
-  /// Part of it could not be read, so `commands` may lack some.
+  /// Part of the line could not be parsed, so `commands` may be incomplete.
   bool broken = false;
 };
 
 Script parse(std::string_view line);
 
-/// `text` as one word of a shell line.
+/// Quotes `text` so that a shell reads it as one word.
 std::string quote(std::string_view text);
 
 }  // namespace rein::shell

@@ -17,10 +17,10 @@ constexpr std::string_view shells = "sh bash dash zsh ksh fish";
 constexpr std::string_view interpreters = "python python3 node perl ruby php deno bun source .";
 constexpr std::size_t most_commands = 2000;
 
-/// A program that starts the rest of its line.
+/// A program that runs the rest of its command line as another command.
 struct Wrapper {
   std::string_view name;
-  std::string_view valued_options;  ///< Those whose value is the next word.
+  std::string_view valued_options;  ///< Options whose value is the next word.
   std::size_t operands = 0;         ///< Words between the options and the command.
 };
 
@@ -117,7 +117,7 @@ class Unwrapper {
                                      [](const Word& w) { return !w.text.starts_with('-'); });
       if (line != arguments.end()) add_line(outer, Words(line, 1));
     } else if (is_among(program_of(outer), shells)) {
-      // Its commands may come down a pipe, where nothing can see them.
+      // The shell may read its commands from a pipe, where they cannot be inspected.
       const bool has_script = !after_options(arguments, "").empty() || !outer.here_texts.empty();
       const bool piped =
           std::ranges::count(script_.commands, outer.pipeline, &Command::pipeline) > 1;
@@ -230,7 +230,8 @@ bool only_reads(const Command& command) {
   if (has_rider(command)) return false;
   const std::string_view program = program_of(command);
   if (program == "git") {
-    // With options before its subcommand, `unwrap` has added a copy without them to judge.
+    // If options precede the subcommand, `unwrap` has added a copy without them, which is judged
+    // instead.
     return first_argument(command).starts_with('-') || only_unstages(command) ||
            is_among(first_argument(command), "add blame diff grep log ls-files show status");
   }

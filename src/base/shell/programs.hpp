@@ -5,33 +5,35 @@
 
 #include "base/shell/parse.hpp"
 
-/// What rein knows of common programs. It prevents accidents; a script can always do more than its
-/// command line shows. No I/O.
+/// Classifies commands by what common programs are known to do. This only prevents accidents: a
+/// script can always do more than its command line shows. No I/O.
 namespace rein::shell {
 
 /// A command's program, without its folder.
 std::string_view program_of(const Command& command);
 
-/// Adds the commands that other commands would start: through `sudo`, `env`, `xargs`, `sh -c`,
-/// `eval`, `find -exec` and the like, and git's without the options before its subcommand.
+/// Adds the commands that other commands would start through `sudo`, `env`, `xargs`, `sh -c`,
+/// `eval`, `find -exec` and the like. Also adds a copy of each git command without the options
+/// before its subcommand.
 Script unwrap(Script script);
 
-/// Whether the command does nothing with its arguments but start another.
+/// Whether the command only starts another command given in its arguments, as `env` does.
 bool is_wrapper(const Command& command);
 
 /// Whether an option makes this command run other programs, or change files, as `find -exec` does.
 bool has_rider(const Command& command);
 
-/// Whether the command leaves the files that it names as they are.
+/// Whether the command leaves the files that it names unchanged.
 bool only_reads(const Command& command);
 
-/// Whether the command can change what lies inside a folder that it is given.
+/// Whether the command can change the contents of a folder that it is given.
 bool changes_trees(const Command& command);
 
-/// What is destructive about an unwrapped script, such as "recursive deletion"; empty if nothing.
+/// Describes why an unwrapped script is destructive, such as "recursive deletion". Empty if it is
+/// not.
 std::string_view destructive(const Script& script);
 
-/// Whether an unwrapped script sends something to another machine, or drives a service.
+/// Whether an unwrapped script sends something to another machine, or controls a service.
 bool acts_remotely(const Script& script);
 
 /// The words of a line that name programs or scripts, as opposed to data.
