@@ -7,7 +7,7 @@
 namespace rein::term {
 namespace {
 
-/// The palette's nearest. Black and white are left to the theme.
+/// Maps an ANSI colour index to the palette. Black and white become the terminal's default colour.
 Colour colour_at(std::int64_t index) {
   return index % 8 == 7 ? Colour::none : static_cast<Colour>(index % 8);
 }

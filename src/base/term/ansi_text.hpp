@@ -4,11 +4,11 @@
 
 namespace rein::term {
 
-/// A line from a program that colours its own text. Its colours and styles become looks; any other
-/// escape sequence is shown inert.
+/// Parses a line of another program's output. ANSI colour and style codes become text styles; any
+/// other escape sequence is shown as visible text.
 Line coloured(std::string_view text, TextStyle base = {});
 
-/// Such a program's text, of any number of lines, with no looks.
+/// Strips ANSI colour and style codes from `text`, which may have several lines.
 std::string without_colours(std::string_view text);
 
 }  // namespace rein::term

@@ -61,7 +61,7 @@ void Output::status(std::string_view text) {
   end_line();
   winsize size{};
   const bool known = ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  // A line that wraps cannot be erased.
+  // Truncate to the terminal's width, since a line that wraps cannot be erased.
   const std::string shown = inert(text);
   write(fmt::format("{}{}", erase_line, utf8::head(shown, known ? size.ws_col - 1 : 79)));
   status_shown_ = true;

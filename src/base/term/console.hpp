@@ -13,7 +13,7 @@ namespace rein::term {
 
 enum class Style { plain, dim, bold, warning, error };
 
-/// Standard output or standard error, for one thread. It remembers the first write that failed.
+/// Writes to stdout or stderr, and remembers the first failed write. Not thread-safe.
 class Output {
  public:
   explicit Output(int fd);
@@ -23,13 +23,13 @@ class Output {
   /// Whether a line can be drawn again in place.
   [[nodiscard]] bool can_redraw() const { return escapes_; }
 
-  /// Text from anywhere, made inert.
+  /// Writes untrusted text, with control characters escaped.
   void text(std::string_view text, Style style = Style::plain);
 
-  /// The same on a line of its own.
+  /// Like `text`, but on a line of its own.
   void line(std::string_view text, Style style = Style::plain);
 
-  /// For another program: byte for byte, unless a terminal would receive it.
+  /// Writes output meant for another program: byte for byte, but escaped if it goes to a terminal.
   void data(std::string_view bytes);
 
   /// Ends the current line, if one was begun.
@@ -42,7 +42,7 @@ class Output {
   /// Notes that the terminal echoed a newline that this object did not write.
   void line_ended() { mid_line_ = false; }
 
-  /// Bytes so far.
+  /// The number of bytes written so far.
   [[nodiscard]] std::size_t written() const { return written_; }
 
   [[nodiscard]] const Result<>& state() const { return state_; }
@@ -60,18 +60,18 @@ class Output {
   Result<> state_;
 };
 
-/// Lines from a terminal or a pipe. It borrows the descriptor.
+/// Reads lines from a terminal or a pipe. Does not own the descriptor.
 class LineReader {
  public:
   explicit LineReader(int fd) : fd_(fd) {}
 
-  /// Gives nothing at the end of input, or when stopped.
+  /// Returns nullopt at the end of input, or when stopped.
   std::optional<std::string> next(const std::stop_token& stop);
 
   /// Whether more input is waiting, as it is in the middle of a paste.
   [[nodiscard]] bool has_more() const;
 
-  /// Drops what was typed ahead, so that it cannot answer a question which nobody has seen.
+  /// Discards type-ahead, so that it cannot answer a question that the user has not seen yet.
   void discard_typed();
 
  private:
@@ -79,7 +79,8 @@ class LineReader {
   std::string buffered_;
 };
 
-/// The terminal at which a person is watching this process; closed if there is none.
+/// Opens the user's terminal for reading. Returns a closed Fd if there is none, or if rein is in
+/// the background.
 os::Fd open_keyboard();
 
 }  // namespace rein::term

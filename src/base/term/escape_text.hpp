@@ -5,8 +5,8 @@
 
 namespace rein::term {
 
-/// `text` with every character that could steer a terminal, or reorder what a person reads, made
-/// visible instead. Newlines and tabs stay.
+/// Escapes every character that could control a terminal or reorder the displayed text, so that it
+/// shows as visible text. Newlines and tabs are kept.
 std::string inert(std::string_view text);
 
 }  // namespace rein::term

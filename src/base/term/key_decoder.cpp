@@ -36,7 +36,7 @@ std::string name_of_code(std::int64_t code) {
   }
 }
 
-/// `body` is what stands between the introducer and the final byte.
+/// `body` is the part between the introducer and the final byte.
 std::string name_of_sequence(std::string_view body, char final) {
   std::array<std::int64_t, 3> numbers{1, 1, 0};
   const auto parts = split(body, ';');
@@ -68,12 +68,12 @@ void add_named(std::string name, std::vector<Key>& keys) {
 
 bool Key::is(std::string_view names) const { return kind == Kind::named && is_among(text, names); }
 
-/// These two return how many bytes they used; none if they need more.
+/// `take_paste` and `take_key` return the number of bytes consumed, or 0 if they need more input.
 std::size_t KeyDecoder::take_paste(std::string_view bytes, std::vector<Key>& keys) {
   const std::size_t end = bytes.find(paste_end);
   const bool ends = end != std::string_view::npos;
   const std::size_t size = ends ? end : bytes.size() - std::min(bytes.size(), paste_end.size() - 1);
-  // One byte past the limit tells the receiver that there was too much.
+  // Keep one byte past the limit, so that the receiver can tell that the paste was too large.
   paste_ += bytes.substr(0, std::min(size, limits::piped_input + 1 - paste_.size()));
   if (!ends) return size;
   pasting_ = false;
@@ -108,7 +108,7 @@ std::size_t KeyDecoder::take_key(std::string_view bytes, std::vector<Key>& keys)
   const auto size = static_cast<std::size_t>(final - bytes.begin());
   if (size >= longest_sequence) return longest_sequence;
   if (final == bytes.end()) return 0;
-  if (*final < ' ') return size;  // Something else has cut it short.
+  if (*final < ' ') return size;  // A control character interrupted the sequence.
   pasting_ = bytes.starts_with(paste_start);
   add_named(name_of_sequence(bytes.substr(2, size - 2), *final), keys);
   return size + 1;

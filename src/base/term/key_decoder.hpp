@@ -10,24 +10,24 @@ struct Key {
   enum class Kind { named, typed, pasted };
   Kind kind = Kind::named;
 
-  /// A name such as `enter`, `shift+tab` or `ctrl+alt+h`; one character; or all of a paste, as
-  /// valid UTF-8 whose lines end in LF.
+  /// Depending on `kind`: a name such as `enter`, `shift+tab` or `ctrl+alt+h`; one character; or a
+  /// whole paste, as valid UTF-8 with LF line endings.
   std::string text;
 
-  /// Whether it is one of the space-separated named keys.
+  /// Whether this is a named key that is among the space-separated `names`.
   [[nodiscard]] bool is(std::string_view names) const;
 
   bool operator==(const Key&) const = default;
 };
 
-/// Turns what a terminal sends into keys, wherever the bytes are split. No I/O. A sequence that it
-/// does not know is dropped whole, so it never arrives as text.
+/// Decodes terminal input into keys, however the bytes are split. An unknown escape sequence is
+/// dropped whole, so it never arrives as text. No I/O.
 class KeyDecoder {
  public:
   std::vector<Key> feed(std::string_view bytes);
 
-  /// Whether it holds what may be the Escape key or the start of a sequence. If no more comes soon,
-  /// call `give_up`.
+  /// Whether the buffered input could be either the Escape key or the start of a sequence. If no
+  /// more input arrives soon, call `give_up`.
   [[nodiscard]] bool in_doubt() const { return !pasting_ && held_.starts_with('\x1b'); }
   std::vector<Key> give_up();
 

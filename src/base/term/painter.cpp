@@ -12,7 +12,7 @@ void LiveArea::add(LiveArea more) {
   append(lines, std::move(more.lines));
 }
 
-/// Only a line feed scrolls, so that is how it goes down.
+/// Moves down with line feeds, because cursor movement sequences do not scroll.
 void Painter::go_to_row(std::size_t row, std::string& out) {
   if (row < cursor_.row) out += fmt::format("\x1b[{}A", cursor_.row - row);
   out += '\r';
@@ -20,14 +20,16 @@ void Painter::go_to_row(std::size_t row, std::string& out) {
   cursor_ = {row, 0};
 }
 
-/// The terminal has broken each row that no longer fits, and moved the cursor with its text.
+/// Erases the live area after a resize. The terminal has rewrapped each row that no longer fits,
+/// and has moved the cursor along with its text.
 void Painter::erase_reflowed(std::size_t columns, std::string& out) {
   std::size_t above = cursor_.column / columns;
   for (std::size_t row = 0; row < std::min(cursor_.row, shown_.size()); ++row)
     above += std::max<std::size_t>(1, (shown_[row].width + columns - 1) / columns);
   cursor_.row = above;
   go_to_row(0, out);
-  // Erasing from the screen's very corner would make tmux save the screen to its history.
+  // Write a space first: erasing from the top-left corner makes tmux save the screen to its
+  // history.
   out += " \x1b[J\r";
   shown_.clear();
 }
@@ -50,7 +52,8 @@ void Painter::write_changes(const Lines& lines, std::string& out) {
     Row row{line.encode(colour_), line.width()};
     if (at < shown_.size() && shown_[at].bytes == row.bytes) continue;
     go_to_row(at, out);
-    // Terminals differ on the width of some emoji. Without wrapping, that cannot cost a row.
+    // Terminals disagree on the width of some emoji. Turn off wrapping, so that a row cannot
+    // overflow.
     out +=
         fmt::format("\x1b[?7l{}{}\x1b[?7h", row.bytes, row.width < size_.columns ? "\x1b[K" : "");
     shown_.resize(std::max(shown_.size(), at + 1));
@@ -79,7 +82,7 @@ std::string Painter::paint(const Lines& finished, LiveArea frame, Size size) {
   if (wanted.column > 0) out += fmt::format("\x1b[{}C", wanted.column);
   cursor_ = wanted;
   cursor_shown_ = frame.cursor.has_value();
-  // Mode 2026 has the terminal show all of it at once.
+  // Mode 2026 (synchronised output) makes the terminal show the whole update at once.
   return fmt::format("\x1b[?2026h\x1b[?25l{}{}\x1b[?2026l", out, cursor_shown_ ? "\x1b[?25h" : "");
 }
 

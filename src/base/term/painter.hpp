@@ -22,23 +22,24 @@ struct Point {
 /// The part of the screen that may still change.
 struct LiveArea {
   Lines lines;
-  std::optional<Point> cursor;  ///< Hidden if there is none.
+  std::optional<Point> cursor;  ///< If unset, the cursor is hidden.
 
-  /// Puts `more` below. Its cursor, if it has one, becomes this frame's.
+  /// Appends `more` below. If `more` has a cursor, it replaces this area's cursor.
   void add(LiveArea more);
 };
 
-/// Draws inline, on the terminal's normal screen. A finished line is written once and then belongs
-/// to the terminal's scrollback. Below those stands a frame, of which only changed rows are written
-/// again. So no paint costs more for a long history. No I/O: it gives the bytes to write.
+/// Draws inline on the terminal's normal screen. A finished line is written once and then left to
+/// the terminal's scrollback. Below the finished lines is the live area, where only changed rows
+/// are rewritten, so the cost of a paint does not grow with the history. No I/O: `paint` returns
+/// the bytes to write.
 class Painter {
  public:
   explicit Painter(bool colour) : colour_(colour) {}
 
-  /// Finished lines may be of any width. Of a frame that is too tall, the end is shown.
+  /// `finished` lines may be of any width. If `frame` is too tall, its end is shown.
   std::string paint(const Lines& finished, LiveArea frame, Size size);
 
-  /// Something else has hidden the cursor.
+  /// Records that other output has hidden the cursor.
   void doubt_cursor() { cursor_shown_ = false; }
 
  private:

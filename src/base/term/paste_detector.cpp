@@ -18,7 +18,7 @@ constexpr std::size_t longest_command = 40;
 bool PasteDetector::must_wait(const Key& key) const {
   if (!held_.empty()) return key.kind == Key::Kind::typed || key.is("enter tab ctrl+j");
   if (!key.is("enter tab")) return false;
-  // The keys after a command may be meant for the program that it starts.
+  // Do not hold back a command's Enter: later keys may be meant for the program that it starts.
   static const RE2 command(R"(^(![^\[]|/[a-z][\w:-]*( |$)|/$))");
   return !RE2::PartialMatch(line_, command);
 }
@@ -30,7 +30,7 @@ std::vector<Key> PasteDetector::feed(std::vector<Key> keys) {
   bool is_text = false;
   for (Key& key : keys) {
     const bool typed = key.kind == Key::Kind::typed;
-    // A backslash and Enter are how a person types a line break.
+    // Backslash followed by Enter is how the user types a line break.
     const bool follows_text = std::exchange(is_text, typed && key.text != "\\");
     if (!must_wait(key)) {
       if (in_doubt()) std::ranges::move(give_up(), std::back_inserter(certain));
@@ -39,11 +39,12 @@ std::vector<Key> PasteDetector::feed(std::vector<Key> keys) {
       continue;
     }
     if (typed && std::exchange(at_line_start_, false)) ++further_lines_;
-    // Two lines may also be prompts that were typed ahead or queued, unless they came in one read.
+    // Two lines may also be prompts that were typed ahead or queued, unless they arrived in one
+    // read.
     is_paste_ = is_paste_ || further_lines_ > 1 || (typed && has_whole_line && !has_tab);
     if (key.is("enter ctrl+j")) at_line_start_ = true;
     has_whole_line = has_whole_line || (key.is("enter") && follows_text);
-    // One byte past the limit tells the receiver that there was too much.
+    // Keep one byte past the limit, so that the receiver can tell that the paste was too large.
     if (text_.size() <= limits::piped_input)
       text_ += typed ? key.text : key.is("tab") ? "\t" : key.is("enter") ? "\r" : "\n";
     if (!is_paste_) held_.push_back(std::move(key));

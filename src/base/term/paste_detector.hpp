@@ -4,26 +4,27 @@
 
 namespace rein::term {
 
-/// Recognises a paste in a terminal that does not mark one. There each line ends in Enter, and the
-/// next follows at once, which a person's typing never does. No I/O.
+/// Detects a paste in a terminal without bracketed paste. There, each line ends in Enter and the
+/// next follows immediately, which never happens in typing. No I/O.
 class PasteDetector {
  public:
-  /// Gives the keys that are certain. From an Enter or a Tab on, text waits.
+  /// Returns the keys that need no further checking. From an Enter or Tab onwards, keys are held
+  /// back.
   std::vector<Key> feed(std::vector<Key> keys);
 
-  /// Whether keys are waiting. If no more come soon, call `give_up`.
+  /// Whether keys are held back. If no more arrive soon, call `give_up`.
   [[nodiscard]] bool in_doubt() const { return !held_.empty(); }
   std::vector<Key> give_up();
 
-  /// Whether what is waiting is a paste, which may have longer gaps.
+  /// Whether the held input is known to be a paste, in which longer pauses are allowed.
   [[nodiscard]] bool is_pasting() const { return is_paste_; }
 
  private:
   [[nodiscard]] bool must_wait(const Key& key) const;
 
-  std::string line_;  ///< The start of what has been typed since the last other key.
+  std::string line_;  ///< The start of the text typed since the last non-text key.
   std::vector<Key> held_;
-  std::string text_;  ///< The same as text.
+  std::string text_;  ///< The held input as text.
   bool at_line_start_ = false;
   std::size_t further_lines_ = 0;
   bool is_paste_ = false;

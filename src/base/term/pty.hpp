@@ -7,9 +7,9 @@
 
 namespace rein::term {
 
-/// Calls `run` with a new pseudo-terminal, which is joined to this process's own meanwhile. The
-/// program on it never holds the user's real one, and so cannot read or type there after it ends.
-/// `copy` gets what it shows, on another thread.
+/// Calls `run` with a new pseudo-terminal, and relays between it and this process's terminal until
+/// `run` returns. The program never gets the user's real terminal, so it cannot read or inject
+/// input there afterwards. `copy` receives the program's output, on another thread.
 Result<Exit> on_own_terminal(const std::function<Result<Exit>(int terminal)>& run,
                              const OutputSink& copy = {});
 

@@ -16,11 +16,12 @@
 namespace rein::term {
 namespace {
 
-// Signal handlers need these, so they cannot be members.
+// This state is global because signal handlers use it.
 termios found{};
 std::atomic<bool> taken = false;
 std::atomic<bool> on_whole_screen = false;
-// The two ends of a pipe that is never closed, since a handler may be writing on any thread.
+// The two ends of the wake-up pipe. It is never closed, since a signal handler on any thread may be
+// writing to it.
 std::atomic<int> alarm_fd = -1;
 int rung_fd = -1;
 
@@ -112,7 +113,8 @@ void RawTerminal::start_line() {
 void RawTerminal::suspend() {
   release();
   handle(SIGTSTP, SIG_DFL);
-  kill(0, SIGTSTP);  // The whole group, or a shell would go on waiting for a wrapper script.
+  // Stop the whole process group, or the shell would keep waiting for a wrapper script.
+  kill(0, SIGTSTP);
   handle(SIGTSTP, ring);
   take();
 }

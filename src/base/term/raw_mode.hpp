@@ -10,11 +10,12 @@
 
 namespace rein::term {
 
-/// Whether stdin and stdout are a terminal on which one can draw.
+/// Whether stdin and stdout are both a terminal that supports escape sequences.
 bool is_capable();
 
-/// The terminal in raw mode. It is given back on destruction, on a crash, and while the process is
-/// suspended. There is one at a time, used by one thread but for `wake`.
+/// Puts the terminal in raw mode. The original mode is restored on destruction, on a crash, and
+/// while the process is suspended. Only one instance may exist at a time. Use it from one thread,
+/// except for `wake`.
 class RawTerminal {
  public:
   static Result<std::unique_ptr<RawTerminal>> open();
@@ -25,7 +26,7 @@ class RawTerminal {
 
   [[nodiscard]] static Size size();
 
-  /// A terminal that has gone shows at the next `wait`.
+  /// Ignores errors; the next `wait` reports a closed terminal.
   static void write(std::string_view bytes);
 
   struct News {
@@ -34,11 +35,11 @@ class RawTerminal {
     bool wants_suspend = false;  ///< Another process sent SIGTSTP.
   };
 
-  /// Returns at input, a resize, a `wake` or the deadline. It takes no processor time meanwhile.
+  /// Blocks until there is input, a resize or a `wake`, or until the deadline. Does not busy-wait.
   News wait(Deadline deadline);
   static void wake();
 
-  /// Between these two the terminal is as rein found it.
+  /// `release` restores the terminal's original mode, and `take` returns to raw mode.
   static void release();
   static void take();
 

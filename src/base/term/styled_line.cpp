@@ -103,7 +103,7 @@ Lines Line::wrap(std::size_t width, Break at) const {
          count < rest.size() && (used += rest[count].columns) <= width;)
       ++count;
     if (by_words && count < rest.size()) {
-      // Scripts of wide characters have no spaces, and may break after any of them.
+      // Scripts with wide characters use no spaces, so a line may break after any wide character.
       std::size_t gap = count;
       while (gap > 0 && !is_space(rest[gap]) && rest[gap - 1].columns < 2) --gap;
       if (!std::ranges::all_of(rest.first(gap), is_space)) count = gap;

@@ -5,10 +5,12 @@
 #include <string_view>
 #include <vector>
 
-/// Styled lines. No I/O.
+/// Terminal building blocks: styled lines, text widths, key decoding, raw mode and inline painting.
+/// This header has the styled line that all widgets render into, and does no I/O.
 namespace rein::term {
 
-/// Only the terminal's own palette, which its theme has made readable on light and dark alike.
+/// Limited to the terminal's own palette, which its theme keeps readable on light and dark
+/// backgrounds.
 enum class Colour : std::uint8_t { none, red, green, yellow, blue, magenta, cyan };
 
 struct TextStyle {
@@ -22,7 +24,8 @@ struct TextStyle {
   bool operator==(const TextStyle&) const = default;
 };
 
-/// One row of text. Whatever is added is made inert first, so no line can hold an escape sequence.
+/// One row of styled text. Added text is escaped first, so a line cannot contain an escape
+/// sequence.
 class Line {
  public:
   Line() = default;
@@ -31,21 +34,21 @@ class Line {
   Line& add(std::string_view text, TextStyle look = {});
   Line& add(const Line& more);
 
-  /// Adds spaces up to that width.
+  /// Appends spaces until the line is `width` columns wide.
   Line& pad(std::size_t width);
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] bool empty() const { return spans_.empty(); }
   [[nodiscard]] std::string plain() const;
 
-  /// With its escape sequences, which leave the terminal's style as they found it.
+  /// Returns the text with its escape sequences. The style is reset after each styled span.
   [[nodiscard]] std::string encode(bool colour) const;
 
-  /// Rows of at most `width` columns, and at least one row.
+  /// Where `wrap` may break a line. It returns at least one row, each at most `width` columns wide.
   enum class Break { between_words, anywhere };
   [[nodiscard]] std::vector<Line> wrap(std::size_t width, Break at = Break::between_words) const;
 
-  /// Its start, with an ellipsis if that is not all.
+  /// Truncates the line to `width`, with an ellipsis if anything was cut.
   [[nodiscard]] Line clip(std::size_t width) const;
 
  private:
@@ -69,7 +72,7 @@ void append(Lines& lines, Lines more);
 /// Puts `first` before the first line, and `rest` before each other one.
 Lines indent(Lines lines, const Line& first, const Line& rest);
 
-/// Text of many lines, wrapped behind a mark that hangs in the margin.
+/// Wraps multi-line text with a hanging indent, and puts `mark` in the margin of the first row.
 Lines hanging(const Line& mark, std::string_view text, TextStyle look, std::size_t width);
 
 /// What is left of `width` after `used` columns, but never less than one wide character needs.

@@ -14,7 +14,7 @@ constexpr utf8proc_int32_t emoji_style = 0xFE0F;
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 bool is_flag_half(utf8proc_int32_t point) { return point >= 0x1F1E6 && point <= 0x1F1FF; }
 
-/// The first character, and its length. A byte that starts none stands for itself.
+/// Returns the first code point and its length in bytes. An invalid byte decodes as U+FFFD.
 std::pair<utf8proc_int32_t, std::size_t> decode(std::string_view text) {
   utf8proc_int32_t point = 0;
   const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
@@ -42,7 +42,7 @@ Glyph first_glyph(std::string_view text) {
 }
 
 std::size_t last_glyph_bytes(std::string_view text) {
-  // Glyphs can only be found forwards, and none that is in use is as long as this.
+  // Glyphs can only be found by scanning forwards. No real glyph is longer than 256 bytes.
   std::string_view rest = utf8::tail(text, 256);
   std::size_t bytes = 0;
   for (; !rest.empty(); rest.remove_prefix(bytes)) bytes = first_glyph(rest).bytes;

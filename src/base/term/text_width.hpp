@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-/// Text as a terminal lays it out. All of it takes valid UTF-8 without control characters.
+/// Measures text in terminal columns. All functions take valid UTF-8 without control characters.
 namespace rein::term {
 
-/// What a reader takes for one character: a letter with its accents, a flag, a joined emoji.
+/// A grapheme cluster, such as a letter with its accents, a flag or a joined emoji.
 struct Glyph {
   std::size_t bytes = 0;
   std::size_t columns = 0;
