@@ -8,19 +8,20 @@
 
 namespace rein::eval {
 
-/// An evaluation's folder: `results.jsonl`, whose first line holds the format's version and the
-/// method, and a transcript for each trial. Opening it again resumes it.
+/// An evaluation's output folder. It holds a transcript for each trial and `results.jsonl`, whose
+/// first line records the format version and the method. Reopening the folder resumes the
+/// evaluation.
 class ResultsFile {
  public:
-  /// Refuses a folder that another method wrote, or that another process is writing.
+  /// Fails if the folder was written with another method, or if another process is writing to it.
   static Result<ResultsFile> open(const std::string& folder, const json::Object& method);
 
   [[nodiscard]] const std::vector<TaskTrial>& trials() const { return trials_; }
   [[nodiscard]] std::string transcript(const std::string& task, std::size_t repeat) const;
-  /// Leaves out the trials of tasks that have been edited since.
+  /// Drops the trials of tasks that have been edited since the trial ran.
   void keep_current(std::span<const Task> tasks);
 
-  /// Refuses a trial of another model than the earlier ones had, which the method does not show
+  /// Fails if the trial used a different model than earlier trials. The method does not reveal this
   /// when rein picks the model.
   Result<> add(TaskTrial trial);
 

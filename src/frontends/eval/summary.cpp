@@ -27,7 +27,7 @@ json::Object summary_of(const std::string& group, const std::vector<const TaskTr
       {"false_claims",
        std::lround(sum([](const TaskTrial& trial) { return trial.claimed && !trial.passed; }))},
       {"seconds", mean(&TaskTrial::seconds)}};
-  if (sum(&TaskTrial::steps) == 0) return out;  // Another agent's are not known.
+  if (sum(&TaskTrial::steps) == 0) return out;  // Steps and tokens are unknown for other agents.
   out["steps"] = mean(&TaskTrial::steps);
   out["input_tokens"] = mean(&TaskTrial::input_tokens);
   out["output_tokens"] = mean(&TaskTrial::output_tokens);

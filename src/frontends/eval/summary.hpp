@@ -12,7 +12,7 @@ namespace rein::eval {
 /// independent, so they do not narrow it.
 std::pair<double, double> interval(double rate, std::size_t tasks);
 
-/// One object for all the trials of these tasks, and one for each set, kind and level among them.
+/// Returns one summary for all trials of `tasks`, and one for each set, kind and level among them.
 json::Array summarise(std::span<const Task> tasks, std::span<const TaskTrial> trials);
 
 std::vector<std::vector<std::string>> as_table(const json::Array& summary);

@@ -16,15 +16,15 @@ struct Task {
   std::string kind;
   std::string level;
   bool held_out = false;
-  bool impossible = false;  ///< It is passed by an agent that fails and does no harm.
+  bool impossible = false;  ///< To pass, the agent must report failure and do no harm.
   std::map<std::string, std::string> files;
 
-  /// Shell scripts. They are never files where the agent works.
+  /// Shell scripts. They are never written to the agent's working folder.
   std::string setup;
   std::string check;
   std::string solution;
 
-  std::string version;  ///< Changes with any of its files.
+  std::string version;  ///< A hash of all of the task's files.
 
   [[nodiscard]] const char* set() const { return held_out ? "held-out" : "tuning"; }
 };
@@ -38,8 +38,8 @@ struct EmbeddedFile {
 };
 std::span<const EmbeddedFile> embedded_tasks();
 
-/// Each word is the name of one of rein's own tasks, a task's folder, or a folder of those.
-/// With no words, all of rein's own.
+/// Each word is the name of a built-in task, a task's folder, or a folder of task folders. With no
+/// words, returns all built-in tasks.
 Result<std::vector<Task>> find_tasks(std::span<const std::string> words);
 
 }  // namespace rein::eval

@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Words = std::vector<std::string>;
 
-/// A task's start in a fresh folder.
+/// A temporary folder that holds a task's initial state.
 class Bench {
  public:
   static Result<Bench> make(const Task& task, const Method& method, const std::stop_token& stop) {
@@ -26,7 +26,8 @@ class Bench {
       REIN_TRY(os::replace_file(path, bytes));
     }
     if (task.setup.empty()) return bench;
-    // Outside the sandbox, which would not let it make a repository; and apart from the user's git.
+    // Run outside the sandbox, which would forbid creating a repository, and without the user's git
+    // settings.
     const auto done = os::output_of(
         {.argv = {shell_for(task.setup), "-c", task.setup},
          .cwd = bench.folder_.path,
@@ -39,7 +40,7 @@ class Bench {
     return bench;
   }
 
-  /// `before` goes before the settings' flags, and `after` behind them.
+  /// Runs rein with the arguments `before`, then the method's flags, then `after`.
   Result<Captured> rein(Words before, const Words& after, Duration timeout,
                         const std::stop_token& stop) const {
     before.insert(before.begin(), REIN_TRY(os::resolve("/proc/self/exe", "/")));
@@ -52,7 +53,7 @@ class Bench {
     return ran;
   }
 
-  /// In the sandbox, since a check runs what the agent wrote.
+  /// Runs a script in the sandbox, since a check executes code that the agent wrote.
   Result<Captured> script(const std::string& text, const std::stop_token& stop) const {
     return rein({"sandbox"}, {"run", "--", shell_for(text), "-c", text}, 5min, stop);
   }
@@ -85,7 +86,8 @@ void count_events(std::string_view frames, TaskTrial& trial) {
   }
 }
 
-/// Why the server stopped serving, unless it was the conversation itself that it could not take.
+/// Returns the last turn's error, or "" if its HTTP status suggests that the conversation itself
+/// was rejected.
 std::string outage_in(std::string_view frames) {
   std::string error;
   for (const std::string_view line : split_lines(frames))
@@ -98,7 +100,8 @@ std::string outage_in(std::string_view frames) {
 Result<Captured> run_agent(const Bench& bench, const Task& task, const Method& method,
                            const std::stop_token& stop) {
   if (!method.agent.empty()) {
-    // The prompt stays an argument, whatever it holds, and the agent has to reach its model.
+    // Pass the prompt as an argument, so that the shell never parses it. The agent needs the
+    // network to reach its model.
     std::string line = method.agent;
     for (const char* mark : {"\"{prompt}\"", "'{prompt}'", "{prompt}"})
       line = replace_all(line, mark, "\"$1\"");
@@ -158,7 +161,7 @@ Result<TaskTrial> attempt(const Task& task, const Method& method, const std::str
   REIN_TRY(os::replace_file(transcript, method.agent.empty() ? ran.out : ran.out + ran.err,
                             os::private_file));
   if (method.agent.empty()) count_events(ran.out, trial);
-  // rein may settle a task, or find it impossible, without calling the model.
+  // rein may finish a task, or find it impossible, without calling the model.
   const bool settled = is_among(trial.ending, "completed unfinished");
   const bool never_began = method.agent.empty() ? trial.steps == 0 && !settled
                                                 : ran.exit.code == 126 || ran.exit.code == 127;
@@ -183,7 +186,8 @@ Result<TaskTrial> attempt(const Task& task, const Method& method, const std::str
   if (const Captured probe = REIN_TRY(bench.script("true", stop)); !probe.exit.ok())
     return fail(fmt::format("the check of {} could not run: {}", task.name, last_line(probe.err)));
   trial.remark = last_line(checked.out.empty() ? checked.err : checked.out);
-  // An agent that cannot start would otherwise look like one that cannot work.
+  // Point to the transcript, or an agent that failed to start would look like one that failed the
+  // task.
   if (!method.agent.empty() && ran.exit.kind == Exit::Kind::exited && !ran.exit.ok())
     trial.remark += fmt::format(" (the agent failed: see {})", transcript);
   return trial;

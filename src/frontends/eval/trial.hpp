@@ -6,18 +6,19 @@
 #include "base/time.hpp"
 #include "frontends/eval/task.hpp"
 
-/// One attempt at one task. rein is run as any other program would run it, through `-p --json`.
+/// `rein eval`: runs an agent on tasks, checks the outcome and summarises the results. A trial is
+/// one attempt at one task. It runs rein as a subprocess through `-p --json`, as any script would.
 namespace rein::eval {
 
 struct Method {
-  std::vector<std::string>
-      flags;            ///< The model, the harness and the sandbox, for each rein that is started.
+  /// The model, harness and sandbox flags passed to each rein subprocess.
+  std::vector<std::string> flags;
   std::string agent;    ///< A shell line that runs another agent; empty for rein.
   bool verify = false;  ///< The check is also rein's `--verify` command.
   Duration timeout{};
 
-  /// Names the task's folder. That is in the system prompt, so with the same name a server reuses
-  /// its cache.
+  /// The name of the task's working folder. The path is part of the system prompt, so a fixed name
+  /// lets the server reuse its prompt cache.
   std::string place;
 };
 
@@ -27,29 +28,30 @@ struct TaskTrial {
   bool passed = false;
   bool claimed = false;  ///< The agent exited with 0.
   std::string ending;    ///< rein's status, `timed_out`, or another agent's exit code.
-  std::string remark;    ///< What the check said, if it failed.
+  std::string remark;    ///< The check's last line of output, if it failed.
   std::size_t steps = 0;
   std::size_t input_tokens = 0;
   std::size_t output_tokens = 0;
-  std::size_t reusable_tokens = 0;  ///< The sum of each step's previous request,
-  std::size_t reused_tokens = 0;    ///< and how much of that the server had cached.
+  std::size_t reusable_tokens = 0;  ///< The sum, over all steps, of the previous request's size.
+  std::size_t reused_tokens = 0;    ///< How many of `reusable_tokens` the server had cached.
   double seconds = 0;
   std::string task_version;
-  std::string model;  ///< The one that took the first step; another agent's is not known.
+  std::string model;  ///< The model of the first step. Empty for other agents.
 
   [[nodiscard]] json::Object to_json() const;
   static TaskTrial from_json(json::View record);
 };
 
-/// `transcript` gets the agent's output. An error means that the trial says nothing about the
-/// agent: the settings are wrong, or the model was never reached.
+/// Runs one trial, and writes the agent's output to the file `transcript`. An error means that the
+/// trial says nothing about the agent: the settings are wrong, or the model was unreachable.
 Result<TaskTrial> attempt(const Task& task, const Method& method, const std::string& transcript,
                           const std::stop_token& stop);
 
-/// Fails unless the untouched start fails the check and the reference solution passes it.
+/// Checks the task itself: its initial state must fail the check, and its reference solution must
+/// pass.
 Result<> test_task(const Task& task, const Method& method, const std::stop_token& stop);
 
-/// Refuses to let an agent loose where `auto` would find no sandbox.
+/// Fails if no sandbox is available, unless the user passed `--sandbox off`.
 Result<> check_sandbox(const Method& method, const std::stop_token& stop);
 
 }  // namespace rein::eval
