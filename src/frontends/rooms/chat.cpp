@@ -32,7 +32,7 @@ std::set<std::string> words_of(std::string_view text) {
 }  // namespace
 
 void Chat::add(std::string_view name, std::string_view text) {
-  // On one line, so that nothing in it can leave the quote.
+  // Flatten the text to one line, so that it cannot break out of the quote.
   lines_.push_back(fmt::format("> {}: {}\n", name, excerpt(text, longest_quote)));
   if (lines_.size() > most_lines) lines_.pop_front();
 }
@@ -79,8 +79,8 @@ std::string Chat::recall(std::string_view query, std::size_t end, std::size_t by
 }
 
 std::string Chat::question(std::string_view name, std::string_view text, std::size_t tokens) const {
-  const std::size_t start =
-      start_of_recent(3 * tokens, SIZE_MAX);  // Three of each token's four bytes.
+  // At about four bytes per token, recent lines get three quarters of the budget.
+  const std::size_t start = start_of_recent(3 * tokens, SIZE_MAX);
   std::string prompt;
   if (const std::string older = recall(text, start, tokens); !older.empty())
     prompt += fmt::format("Older chat that may be related. {}\n{}\n", caution, older);

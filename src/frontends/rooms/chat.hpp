@@ -5,26 +5,28 @@
 
 namespace rein::rooms {
 
-/// What has been said in a room, and the prompts that quote it. It is never stored. No I/O.
+/// A room's chat history, and the model prompts that quote it. Kept only in memory. No I/O.
 class Chat {
  public:
   void add(std::string_view name, std::string_view text);
 
-  /// With recent lines, and older ones that share its rarer words, in about `tokens` together.
+  /// Builds the prompt for a question. It quotes recent lines, and older lines that share rare
+  /// words with the question, in about `tokens` tokens in total.
   [[nodiscard]] std::string question(std::string_view name, std::string_view text,
                                      std::size_t tokens) const;
 
-  /// With the last few lines alone: anyone may chat, and this prompt has tools.
+  /// Builds the prompt for a task. It quotes only the last few lines, because anyone may chat and
+  /// this prompt can use tools.
   [[nodiscard]] std::string task(std::string_view text) const;
 
  private:
-  /// Where the newest lines start that fit.
+  /// The index of the oldest of the newest lines that fit in `bytes` bytes and `most` lines.
   [[nodiscard]] std::size_t start_of_recent(std::size_t bytes, std::size_t most) const;
   [[nodiscard]] std::string from(std::size_t start) const;
   [[nodiscard]] std::string recall(std::string_view query, std::size_t end,
                                    std::size_t bytes) const;
 
-  std::deque<std::string> lines_;  ///< Each as it is quoted.
+  std::deque<std::string> lines_;  ///< Already formatted as quotes.
 };
 
 }  // namespace rein::rooms

@@ -14,7 +14,8 @@ namespace {
 constexpr int half = KeyPair::signature_size / 2;
 constexpr std::size_t tag_size = 16;
 
-/// For what no input can make fail. Going on would send zeros in the place of a key.
+/// Throws if an OpenSSL call fails that no input could make fail. Continuing would send zeros
+/// instead of a key.
 void must(bool worked) {
   if (!worked) throw std::runtime_error("OpenSSL has failed");
 }

@@ -9,23 +9,22 @@
 struct evp_pkey_st;
 struct evp_cipher_ctx_st;
 
-/// A session shared with other people through a relay that can read nothing. docs/room-protocol.md
-/// has the protocol.
+/// The cryptographic primitives for rooms, on top of OpenSSL.
 namespace rein::rooms {
 
-/// Call it first: without OpenSSL the others throw.
+/// Loads OpenSSL. Call this first: the other functions throw if OpenSSL is missing.
 Result<> load_cryptography();
 
-/// All of these are bytes, and in the forms that WebCrypto takes.
+/// All strings in this header are raw bytes, in the formats that WebCrypto accepts.
 std::string random_bytes(std::size_t size);
 std::string hmac(std::string_view key, std::string_view text);
 std::string hkdf(std::string_view secret, std::string_view salt, std::string_view info,
                  std::size_t size);
 
-/// The first half of the SHA-256, in the alphabet of a link.
+/// The first half of the SHA-256, encoded as base64url.
 std::string short_digest(std::string_view bytes);
 
-/// On P-256. A public key is an uncompressed point, and a signature is r and then s.
+/// A P-256 key pair. A public key is an uncompressed point, and a signature is r followed by s.
 class KeyPair {
  public:
   static constexpr std::size_t public_size = 65;
@@ -38,7 +37,7 @@ class KeyPair {
   [[nodiscard]] std::string public_key() const;
   [[nodiscard]] std::string sign(std::string_view text) const;
 
-  /// Nothing if theirs is no point of the curve.
+  /// Computes the ECDH shared secret. Returns nullopt if `their_key` is not a point on the curve.
   [[nodiscard]] std::optional<std::string> agree(std::string_view their_key) const;
 
  private:
@@ -49,7 +48,7 @@ class KeyPair {
 
 bool verify(std::string_view public_key, std::string_view text, std::string_view signature);
 
-/// AES-256-GCM under one key. The nonce is the counter, so no counter may be sealed twice.
+/// AES-256-GCM under one key. The counter is the nonce, so never seal twice with the same counter.
 class Cipher {
  public:
   explicit Cipher(std::string_view key);

@@ -16,7 +16,8 @@ constexpr std::int64_t most_repeated = 300;
 
 bool is_one_of(char byte, std::string_view these) { return these.contains(byte); }
 
-/// One sequence for each attribute, since libvterm has room for few parameters.
+/// Splits a style sequence into one per attribute, since libvterm has room for only a few
+/// parameters.
 std::string split_style(re2::StringPiece codes) {
   static const RE2 next(
       R"(([345]8;5;\d{0,3}|[345]8;2(?:;\d{0,3}){3}|\d{0,3}(?::\d{0,3}){0,6})[;m])", RE2::Latin1);
@@ -34,7 +35,7 @@ std::string EscapeFilter::pass(std::string_view bytes) {
       place_ = byte == '\x1b' ? Place::escape : Place::text;
       held_.clear();
     } else if (place_ == Place::string) {
-      continue;  // A title or the clipboard, which no member gets.
+      continue;  // Drop title and clipboard sequences; members never get them.
     } else if (control) {
       if (is_one_of(byte, "\b\t\n\v\f\r\x0e\x0f")) safe_ += byte;
     } else if (place_ == Place::text) {
@@ -74,14 +75,14 @@ void EscapeFilter::take_escape(char byte) {
 void EscapeFilter::take_sequence(char byte) {
   if (held_.size() < longest_sequence) held_ += byte;
   if (byte >= ' ' && byte < '@') return;
-  // No side margins, and no more parameters than it has room for.
+  // Allow no side margins, and no more parameters than libvterm has room for.
   static const RE2 known(R"([?>]?\d{0,4}([;:]\d{0,4}){0,13}[@A-MPSTXZ`acdefghlmnr]|!p)",
                          RE2::Latin1);
   if (RE2::FullMatch(held_, known))
     safe_ += "\x1b[" + held_;
   else if (held_.ends_with('m'))
     safe_ += split_style(held_);
-  // It would repeat a character of no width for ever.
+  // Expand the repeat sequence here: libvterm would repeat a zero-width character for ever.
   if (held_.ends_with('b')) {
     held_.pop_back();
     for (auto n = std::clamp<std::int64_t>(parse_integer(held_).value_or(1), 1, most_repeated);

@@ -4,12 +4,12 @@
 
 namespace rein::rooms {
 
-/// What a sandboxed program writes is parsed outside its sandbox, by libvterm 0.1, which hangs or
-/// writes out of bounds on some input. This lets through only whole characters, and whole sequences
-/// of the kinds and sizes that it takes safely. No I/O.
+/// Sanitises a sandboxed program's output before libvterm 0.1 parses it outside the sandbox, since
+/// libvterm hangs or writes out of bounds on some input. Passes only complete characters, and
+/// complete sequences of the kinds and sizes that libvterm handles safely. No I/O.
 class EscapeFilter {
  public:
-  /// What is cut off at the end waits for the next call.
+  /// An incomplete character or sequence at the end is buffered until the next call.
   std::string pass(std::string_view bytes);
 
  private:
@@ -18,7 +18,8 @@ class EscapeFilter {
   void take_sequence(char byte);
 
   enum class Place { text, escape, sequence, string } place_ = Place::text;
-  std::string held_;  ///< The start of a character, or of a sequence after its introduction.
+  /// An incomplete character, or an incomplete sequence without its introducer.
+  std::string held_;
   std::string last_character_ = " ";
   std::string safe_;
 };

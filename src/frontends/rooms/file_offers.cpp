@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_offers = 8;
 constexpr std::ptrdiff_t most_from_one = 2;
 
-/// One plain name that governs nothing: not hidden, no flag, and no agent's instructions.
+/// Returns a harmless file name: not hidden, not like a flag, and not an agent instructions file.
 std::string landing_name(std::string_view given) {
   std::string name = utf8::repair(given.substr(given.find_last_of("/\\") + 1));
   RE2::GlobalReplace(&name, R"([^\pL\pN._+-]+)", "_");

@@ -10,16 +10,16 @@ namespace rein::rooms {
 struct FileOffer {
   std::size_t number = 0;
   std::string from;
-  std::string name;  ///< Safe to save under.
+  std::string name;  ///< Sanitised for use as a file name.
   std::string bytes;
 };
 
-/// The files that wait for the owner. No I/O.
+/// The files that are waiting for the owner to accept or reject them. No I/O.
 class FileOffers {
  public:
   Result<const FileOffer*> add(const std::string& from, std::string_view name, std::string bytes);
 
-  /// `number` is as the owner wrote it.
+  /// Removes and returns an offer. `number` is the text that the owner typed.
   Result<FileOffer> take(std::string_view number);
   void put_back(FileOffer offer);
   void drop_all_from(std::string_view member);
@@ -29,7 +29,8 @@ class FileOffers {
   std::size_t last_number_ = 0;
 };
 
-/// In the project's top folder. It replaces nothing, and follows no link. Gives the path.
+/// Saves the file in the project's root folder, and returns its path. Never overwrites a file or
+/// follows a symlink.
 Result<std::string> save(const FileOffer& offer, Workspace& workspace);
 
 }  // namespace rein::rooms

@@ -31,7 +31,7 @@ void Handshakes::receive(std::string_view frame) {
 
 void Handshakes::knock(Connection connection, std::string_view frame) {
   std::string reply;
-  // The relay has a limit too, but is not trusted with it.
+  // The relay limits connections too, but is not trusted to do so.
   auto opened = visitors_.size() < 2 * Relay::most_members ? answer_knock(frame, identity_, reply)
                                                            : std::nullopt;
   if (!opened) return drop(connection);
@@ -47,7 +47,7 @@ void Handshakes::open(Connection connection, Visitor& visitor, std::string_view 
   if (SecureChannel::is_rejected(outcome) && !who.empty()) listener_.tampered(who);
   if (outcome == Outcome::broken || (outcome == Outcome::altered && who.empty()))
     return drop(connection);
-  // If it took the place of a true frame, the answer to this shows the gap.
+  // If the altered frame replaced a real one, the reply to this ping reveals the gap.
   if (outcome == Outcome::altered) send_text(connection, visitor, ping);
   if (!SecureChannel::is_rejected(outcome) && !who.empty()) visitor.silences = 0;
   if (outcome != Outcome::message) return;

@@ -7,8 +7,9 @@
 
 namespace rein::rooms {
 
-/// The owner's end of every connection to a room: handshakes, channels and proofs of identity. What
-/// passes it is JSON from a known key. No I/O.
+/// The owner's end of every connection to a room. Performs handshakes, verifies identities and
+/// holds the encrypted channels, so the listener sees only JSON messages from authenticated keys.
+/// No I/O.
 class Handshakes {
  public:
   using Connection = std::uint64_t;
@@ -34,16 +35,17 @@ class Handshakes {
 
   void receive(std::string_view frame);
 
-  /// Call once for each heartbeat. Those who have not got in since the last but one are dropped.
+  /// Call once per heartbeat. Pings the members, and drops connections that have gone silent or are
+  /// still not admitted at their second heartbeat.
   void beat();
 
-  /// The relay has gone, and all connections with it.
+  /// Forgets all connections. Call it when the relay connection is lost.
   void forget_all();
 
   void send(Connection connection, const json::Object& message);
   void send_to_all(const json::Object& message);
 
-  /// With those `last_words`. Everyone else gets new keys.
+  /// Sends `last_words` to the member and disconnects them. All other channels get new keys.
   void expel(const std::string& fingerprint, const json::Object& last_words);
 
   [[nodiscard]] bool is_present(const std::string& fingerprint) const;
@@ -51,7 +53,7 @@ class Handshakes {
  private:
   struct Visitor {
     DecryptedMessage opened;
-    std::string fingerprint;  ///< Empty until they are in.
+    std::string fingerprint;  ///< Empty until the member is admitted.
     int silences = 0;
   };
 

@@ -5,10 +5,11 @@
 
 namespace rein::rooms {
 
-/// All but the relay stands in the link's fragment, which a browser sends to nobody.
+/// An invitation link. Everything except the relay is in the URL fragment, which browsers never
+/// send.
 struct Invitation {
   net::Url relay;
-  std::string room;   ///< Its address at the relay.
+  std::string room;   ///< The room's address at the relay.
   std::string owner;  ///< The fingerprint of the owner's key.
   std::string secret;
 
@@ -16,7 +17,7 @@ struct Invitation {
   static Result<Invitation> parse(std::string_view link);
 };
 
-/// In half blocks, for a terminal.
+/// Renders a QR code in half-block characters, for a terminal.
 std::string qr_code(const std::string& text);
 
 }  // namespace rein::rooms

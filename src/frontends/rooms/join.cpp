@@ -26,7 +26,7 @@ constexpr const char* own_help =
     "the agent's questions\n"
     "ctrl+] shows the shared terminal; ctrl+\\ is the owner's panic key";
 
-/// The message for a line, of which `/send` needs this side's files.
+/// Builds the message for a typed line. `/send` is handled here, because it reads a local file.
 Result<json::Object> message_for(std::string_view line) {
   const auto [name, rest] = split_command(line);
   if (!line.starts_with('/') || name != "send")
@@ -99,7 +99,8 @@ class JoinedRoom {
     if (news.closed) outcome_ = "";
     if (!news.bytes.empty()) last_input_ = Clock::now();
     const bool quiet = news.bytes.empty() && Clock::now() >= quiet_from();
-    pasting_ = pasting_ && !quiet;  // An end that never comes must not leave the panic key dead.
+    // Time out an unterminated paste, which would disable the panic key.
+    pasting_ = pasting_ && !quiet;
     std::string bytes = std::exchange(held_, {}) + news.bytes;
     if (const std::size_t last = bytes.rfind('\x1b');
         !quiet && last != std::string::npos && begins_mark(std::string_view(bytes).substr(last))) {
@@ -119,7 +120,8 @@ class JoinedRoom {
       for (const term::Key& key : decoder_.give_up()) press(key);
   }
 
-  /// Where the next of our own two keys is, or the end. In a paste they are only text.
+  /// Returns the position of the next switch or panic key, or the size of `bytes`. Inside a paste,
+  /// they count as text.
   std::size_t next_special(std::string_view bytes) {
     for (std::size_t at = 0; at < bytes.size(); ++at) {
       if (bytes.substr(at).starts_with(pasting_ ? paste_end : paste_start)) pasting_ = !pasting_;
@@ -136,18 +138,19 @@ class JoinedRoom {
     if (owner) ++panics_;
     if (done) view_.complain({"The panic key has reached the session."});
     if (owner && guest_.is_inside()) return;
-    show_terminal(false);  // The outcome is in the chat.
+    show_terminal(false);  // Switch to the chat, which shows the outcome.
     if (owner && !done)
       view_.complain({"The panic key has NOT reached the room, and is sent when it can be.",
                       "On the session's machine, `rein stop` needs no relay."});
   }
 
-  /// The room may not have had our own yet.
+  /// Updates the panic count. While requests are pending, the room's count may lack our own panic.
   void count_panics(std::size_t in_room) {
     panics_ = guest_.is_idle() ? in_room : std::max(panics_, in_room);
   }
 
-  /// What is typed before a panic must not take effect after it, which the room sees to.
+  /// Sends `message` with the panic count, so that the room can reject what was typed before a
+  /// panic.
   Result<> request(json::Object message) {
     message["panics"] = panics_;
     return guest_.request(std::move(message));
@@ -192,14 +195,14 @@ class JoinedRoom {
   const std::function<Result<>()> panic_;
   RoomView view_;
   terminal::TerminalScreen screen_;
-  std::optional<term::Painter> whole_;  ///< While the shared terminal has the screen.
+  std::optional<term::Painter> whole_;  ///< Set while the shared terminal is shown.
   terminal::Composer composer_{
       {terminal::InputHistory(""), {}, [] { return std::span<const std::string>(); }}};
   term::KeyDecoder decoder_;
   Clock::time_point last_input_;
   std::size_t panics_ = 0;
   bool pasting_ = false;
-  std::string held_;  ///< What may be the start of a paste's mark.
+  std::string held_;  ///< What may be the start of a bracketed-paste marker.
   std::optional<Result<std::string>> outcome_;
   MemberClient guest_;
 };

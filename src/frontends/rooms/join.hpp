@@ -8,7 +8,8 @@
 #include "frontends/rooms/crypto.hpp"
 #include "frontends/rooms/invitation.hpp"
 
-/// `rein join`. Both return when the member leaves or the room ends, and fail if they are put out.
+/// The two front ends of `rein join`. Both return when the member leaves or the room closes, and
+/// fail if the member is removed.
 namespace rein::rooms {
 
 struct JoinOptions {
@@ -16,16 +17,17 @@ struct JoinOptions {
   KeyPair identity;
   std::string name;
 
-  /// Set on the session's own machine, where the panic key must not depend on a relay.
+  /// Set only on the session's own machine, where the panic key must work without the relay.
   std::function<Result<>()> panic;
 };
 
-/// Gives the owner's last words, if any.
+/// Runs the interactive client. Returns the owner's closing message, if any.
 Result<std::string> visit_in_terminal(JoinOptions pass, term::RawTerminal& tty,
                                       const std::stop_token& stop);
 
-/// For a program: each message is a line of `out`. Each line of `input` is a message, or else what
-/// a person would type. At its end, the member leaves once all that is done.
+/// Runs the client for scripts. Writes each message as a line to `out`. Each line of `input` is a
+/// JSON message, or else text as a user would type it. At the end of `input`, leaves once all
+/// requests are done.
 Result<> visit_in_lines(JoinOptions pass, int input, term::Output& out,
                         const std::stop_token& stop);
 

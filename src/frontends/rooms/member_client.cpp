@@ -10,7 +10,8 @@ namespace rein::rooms {
 
 using json::View;
 
-/// Well under what the owner remembers, so that nothing which is sent again is done again.
+/// Well below the number of request ids that the owner remembers, so that a resent request is never
+/// executed twice.
 constexpr std::size_t most_in_flight = 32;
 constexpr int most_first_tries = 3;
 constexpr std::size_t most_mail = 2 * limits::mib;
@@ -57,7 +58,8 @@ MemberClient::MemberClient(Invitation invitation, KeyPair identity, std::string 
            .beat =
                [this] {
                  const std::scoped_lock lock(mutex_);
-                 // The relay's own answers say nothing of the owner.
+                 // Count the owner's silences here: the relay's pongs do not show that the owner is
+                 // alive.
                  if (++silences_ <= (inside_ ? most_silences : 1)) return;
                  lose({"the room's owner does not answer", "Their machine may be asleep."});
                  relay_connection_.drop();
@@ -65,7 +67,7 @@ MemberClient::MemberClient(Invitation invitation, KeyPair identity, std::string 
            .lost =
                [this](const Error& why) {
                  const std::scoped_lock lock(mutex_);
-                 // The relay knew the room, so the link is right.
+                 // The relay knew the room, so the link is right and a retry may succeed.
                  if (knock_ && !ever_inside_ && ++first_tries_ < most_first_tries)
                    return channel_.reset();
                  lose(why);
@@ -121,7 +123,7 @@ void MemberClient::receive(std::string_view frame) {
   if (outcome == Outcome::message) take(json::parse(text).value_or(nullptr));
   if (outcome == Outcome::renewed) relay_connection_.send(channel_->renew());
   if (outcome == Outcome::altered)
-    send({{"type", "ping"}});  // The answer shows whether one is missing.
+    send({{"type", "ping"}});  // The reply reveals whether a frame was lost.
   if (outcome == Outcome::broken) relay_connection_.drop();
 }
 
@@ -135,7 +137,7 @@ void MemberClient::take(json::Value message) {
     in_flight_ = 0;
     std::ranges::stable_partition(unanswered_, &Request::urgent);
   }
-  if (type == "roster") caught_up_ = true;  // The first follows the backlog.
+  if (type == "roster") caught_up_ = true;  // The first roster marks the end of the backlog.
   ended_ = type == "end";
   last_item_ = view["number"].count(last_item_);
   // The owner answers in order.
@@ -149,7 +151,8 @@ void MemberClient::take(json::Value message) {
   deliver(std::move(message));
 }
 
-/// One who has never been in is more likely to have a wrong link than a bad line.
+/// Reports a lost connection. If the member was never admitted, gives up, since a wrong link is
+/// then more likely than a network problem.
 void MemberClient::lose(const Error& why) {
   const bool was_inside = std::exchange(inside_, false);
   channel_.reset();

@@ -10,13 +10,14 @@
 
 namespace rein::rooms {
 
-/// The key by which owners know this user again. It is made on first use.
+/// Loads the key by which room owners recognise this user, and creates it on first use.
 Result<KeyPair> lasting_identity(const std::string& state_folder);
 
-/// A member's side of a room, through all its connections. Safe to use from any thread.
+/// A member's side of a room, across reconnections. Thread-safe.
 class MemberClient {
  public:
-  /// `arrived` is called on another thread when there is mail. It must not call this object.
+  /// `arrived` is called on another thread when `mail` has new messages. It must not call this
+  /// object.
   MemberClient(Invitation invitation, KeyPair identity, std::string name,
                std::function<void()> arrived);
 
@@ -24,30 +25,31 @@ class MemberClient {
   MemberClient& operator=(const MemberClient&) = delete;
   ~MemberClient();
 
-  /// Each of the owner's messages once, and two of its own: `lost` and `tampered`. After an `end`
-  /// nothing more comes. While much waits here, nothing is read from the relay.
+  /// Returns the new messages: each of the owner's exactly once, plus the locally generated `lost`
+  /// and `tampered`. Nothing follows an `end`. Reading from the relay pauses while too many are
+  /// waiting.
   std::vector<json::Value> mail();
 
-  /// It is sent again until the owner says that it is done. That `done` has its `id`, if it has
-  /// one. On a new connection the `urgent` ones go first.
+  /// Sends a request, and resends it after reconnecting until the owner replies `done`. The reply
+  /// carries the request's `id`, if it has one. After a reconnect, `urgent` requests go first.
   Result<> request(json::Object message, bool urgent = false);
 
-  /// Keys that cannot be sent now are dropped: later they might meet another program.
+  /// Keys that cannot be sent now are dropped, since later they might reach a different program.
   void type(std::string_view keys);
 
-  /// Whether the backlog has come, and every request is done.
+  /// Whether the backlog has arrived and every request is done.
   bool is_idle();
 
   bool is_inside();
 
  private:
   struct Request {
-    std::string id;  ///< On the wire, where it must never repeat.
+    std::string id;  ///< The id used on the wire, which must never repeat.
     json::Value callers_id;
     std::string text;
     bool urgent = false;
   };
-  /// These need the mutex.
+  /// The following functions need `mutex_` held.
   void receive(std::string_view frame);
   void shake_hands(std::string_view reply);
   void take(json::Value message);
@@ -64,11 +66,11 @@ class MemberClient {
   std::mutex mutex_;
   std::condition_variable emptied_;
   std::vector<json::Value> mail_;
-  std::size_t received_ = 0;  ///< The bytes that came since the mail was last empty.
+  std::size_t received_ = 0;  ///< Bytes received since `mail_` was last empty.
   std::optional<JoinRequest> knock_;
   std::optional<SecureChannel> channel_;
   std::deque<Request> unanswered_;
-  std::size_t in_flight_ = 0;  ///< So many of those have been sent on this connection.
+  std::size_t in_flight_ = 0;  ///< How many of `unanswered_` were sent on this connection.
   int first_tries_ = 0;
   std::uint64_t last_item_ = 0;
   int silences_ = 0;

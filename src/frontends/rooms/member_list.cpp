@@ -18,7 +18,7 @@ constexpr std::size_t most_members = 100;
 constexpr std::size_t most_invites = 100;
 constexpr std::size_t longest_name = 24;
 
-/// In plain letters, so that no name looks like another, and anyone can type it.
+/// Reduces a name to plain ASCII, so that no name looks like another and anyone can type it.
 std::string plain(std::string_view wanted) {
   std::string name = lower(trim(wanted));
   RE2::GlobalReplace(&name, "[^a-z0-9_.]+", "-");
@@ -93,7 +93,7 @@ Result<Member*> MemberList::admit(const std::string& fingerprint, std::string_vi
   const auto invite = std::ranges::find_if(invites_, holds, &Invite::secret);
   const bool valid = invite != invites_.end() && invite->uses > 0 && now < invite->expiry;
   Member* member = with(fingerprint);
-  // Coming back with the link that they came by must not bring back what was revoked.
+  // Rejoining with an invitation that the member has already used must not restore revoked rights.
   if (member != nullptr && (!valid || invite->used_by.contains(fingerprint))) return member;
   if (!valid && removed_.contains(fingerprint))
     return fail("the owner has removed you from the room");

@@ -16,33 +16,34 @@ Names names(Right);
 
 using Rights = std::set<Right>;
 
-/// From words such as `act, drive`. `all` is all but `owner`.
+/// Parses a list such as `act, drive`. `all` means every right except `owner`.
 Result<Rights> parse_rights(std::string_view text);
 std::vector<std::string_view> names_of(const Rights& rights);
 
 struct Member {
-  std::string
-      fingerprint;  ///< Of the key that signs for them; empty at the session's own terminal.
+  /// Of the member's public key. Empty for the user at the session's own terminal.
+  std::string fingerprint;
   std::string name;
   Rights rights;
 
   [[nodiscard]] bool may(Right right) const;
 
-  /// For the session's log: a name alone is only a claim.
+  /// The name and fingerprint, for the session's log. A name alone proves nothing.
   [[nodiscard]] std::string signature() const;
 
-  /// Counts one more thing that they say, and gives whether that is within their rate.
+  /// Counts one more message from this member, and returns whether it is within the rate limit.
   bool speak(Clock::time_point now);
   Clock::time_point spoken_until;
 };
 
-/// Who is in a room, and who may still come. No I/O.
+/// A room's members and open invitations. No I/O.
 class MemberList {
  public:
-  /// Gives its secret.
+  /// Creates an invitation and returns its secret.
   std::string invite(Rights rights, std::size_t uses, WallTime expiry);
 
-  /// One who has been here needs no invitation. `holds` tells whether they have that secret.
+  /// Admits an applicant. A returning member needs no invitation. `holds` tells whether the
+  /// applicant knows a given secret.
   Result<Member*> admit(const std::string& fingerprint, std::string_view name,
                         const std::function<bool(const std::string&)>& holds, WallTime now);
 
@@ -50,16 +51,17 @@ class MemberList {
   Member* with(std::string_view fingerprint);
   [[nodiscard]] const std::list<Member>& members() const { return members_; }
 
-  /// Ends the open invitations too, since they may have one.
+  /// Also cancels all open invitations, since the member may hold one.
   void remove(const Member& member);
 
-  /// Ends those that would give `member` a right back, since they may have one. Gives how many.
+  /// Cancels the invitations that grant a right which `member` lacks, since the member may hold
+  /// one. Returns how many were cancelled.
   std::size_t void_invitations_above(const Member& member);
 
   /// Keeps later members from taking that name.
   void reserve(std::string_view name);
 
-  /// Leaves only owners their rights, and no invitation that has any.
+  /// Revokes every right except `owner`, and cancels all invitations that grant a right.
   void revoke_all();
 
  private:
@@ -76,7 +78,8 @@ class MemberList {
   std::list<Member> members_;
   std::list<Invite> invites_;
   std::set<std::string> reserved_{"owner", "agent", "rein", "room"};
-  std::set<std::string> removed_;  ///< Their fingerprints, to tell one who was away.
+  /// Fingerprints of removed members, so that they can be told when they reconnect.
+  std::set<std::string> removed_;
 };
 
 }  // namespace rein::rooms

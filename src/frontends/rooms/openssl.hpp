@@ -12,7 +12,8 @@
 
 namespace rein::rooms {
 
-/// The system's libcrypto. Linked in, its relocations would be a quarter of every start.
+/// The system's libcrypto, loaded on first use. If it were linked in, its relocations would take a
+/// quarter of rein's start-up time.
 class OpenSsl : public os::LazyLibrary {
   OpenSsl() : LazyLibrary(file) {}
 

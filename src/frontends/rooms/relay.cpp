@@ -20,11 +20,11 @@ constexpr std::size_t most_for_one = 12 * limits::mib;
 constexpr Duration longest_silence = 150s;
 constexpr Duration longest_farewell = 5s;
 
-/// Bytes a second, with each frame counting as a KiB more.
+/// Rate limits in bytes per second. Each frame counts as one KiB more than its size.
 constexpr std::size_t member_rate = 4 * limits::mib;
 constexpr std::size_t owner_rate = 32 * limits::mib;
 
-/// A sender that is too fast is only slowed, so it loses nothing.
+/// A rate limiter. It only delays reads, so a sender that is too fast loses no data.
 class Pace {
  public:
   explicit Pace(std::size_t rate) : rate_(rate) {}
@@ -46,7 +46,8 @@ std::string envelope::of(char kind, std::uint64_t connection) {
   return kind + big_endian(connection, size - 1);
 }
 
-/// One WebSocket. Any thread may send; its own reads, and writes what the socket did not take.
+/// One WebSocket connection. Any thread may call `send`. The connection's own thread reads, and
+/// writes whatever the socket did not accept at once.
 class Relay::Line {
  public:
   Line(const os::Fd& socket, std::string upgrade, std::string unread,
@@ -58,7 +59,7 @@ class Relay::Line {
   Line& operator=(const Line&) = delete;
   ~Line() { buffered_ -= out_.size(); }
 
-  /// One who does not keep up is dropped, and catches up on a new connection.
+  /// A peer that does not keep up is disconnected, and catches up on a new connection.
   void send(std::string_view payload, Opcode opcode = Opcode::binary) {
     const std::scoped_lock lock(mutex_);
     if (closed_) return;
@@ -70,13 +71,14 @@ class Relay::Line {
     if (before == 0 && !flush()) wake_.set(Clock::now());
   }
 
-  /// So that a member's flood waits in the member's socket, and cannot get the owner dropped.
+  /// Waits for space in the output buffer. A member's flood then backs up in the member's own
+  /// socket, and cannot get the owner disconnected.
   void await_room(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     drained_.wait(lock, stop, [&] { return out_.size() < largest_frame; });
   }
 
-  /// What is queued, such as the reason, still has a moment to go out.
+  /// Closes the connection. Queued output, such as the reason, still gets a few seconds to be sent.
   void close() {
     send({}, Opcode::close);
     const std::scoped_lock lock(mutex_);
@@ -84,7 +86,7 @@ class Relay::Line {
     wake_.set(Clock::now());
   }
 
-  /// Until either side ends it. After that nobody touches the socket.
+  /// Serves the connection until either side closes it. The socket is not used after this returns.
   void run(std::size_t rate, const std::function<void(std::string_view)>& take,
            const std::stop_token& stop) {
     os::Poller poller(stop);
@@ -128,14 +130,14 @@ class Relay::Line {
     }
     end();
   }
-  /// Whether something is left to write; nothing once it is closed.
+  /// Flushes, and returns whether output remains, or nullopt if the connection is closed.
   std::optional<bool> prepare_wait() {
     const std::scoped_lock lock(mutex_);
     const bool done = out_.empty() || flush();
     return closed_ ? std::nullopt : std::optional(!done);
   }
 
-  /// These two need the mutex.
+  /// `flush` and `end` need `mutex_` held.
   bool flush() {
     const std::size_t before = out_.size();
     const bool alive = os::send_some(socket_, out_);
@@ -194,7 +196,8 @@ net::Served<> Relay::route(net::ServerConnection& visit, const os::Fd& socket,
                   "Upgrade\r\nSec-WebSocket-Accept: {}\r\n\r\n",
                   websocket::accept_key(key)),
       visit.take_unread(), buffered_);
-  // Only the owner knows the token, so only the owner can have the address, also after a restart.
+  // The address is a hash of the owner's secret token, so only the owner can claim it, even after
+  // the relay restarts.
   if (const std::string token = asked.header("x-rein-token");
       asked.path == "/v1/host" && !token.empty())
     return host(short_digest(token), line, stop);

@@ -10,23 +10,24 @@
 
 namespace rein::rooms {
 
-/// Between the owner and the relay, each frame starts with a kind and a member's connection.
+/// Each frame between the owner and the relay starts with a kind byte and a member's connection id.
 namespace envelope {
 constexpr char data = 'D';
-constexpr char closed = 'X';  ///< It has gone, or is to be dropped.
+constexpr char closed = 'X';  ///< The connection has closed, or should be closed.
 constexpr std::size_t size = 9;
 std::string of(char kind, std::uint64_t connection);
 }  // namespace envelope
 
-/// Carries frames between each room's owner and its members, and serves their page. It knows no
-/// key, and keeps only its connections. Each has a thread, which writes straight to the others.
+/// Forwards frames between each room's owner and its members, and serves the room's web page. It
+/// has no keys, and no state besides its connections. Each connection has a thread, which writes
+/// directly to the other connections.
 class Relay {
  public:
   static constexpr std::size_t most_members = 32;
 
   Relay(os::Fd listener, std::size_t most_rooms);
 
-  /// Returns once it has no room, or at the deadline.
+  /// Waits until no room is open, or until the deadline.
   void await_empty(Deadline deadline);
 
  private:

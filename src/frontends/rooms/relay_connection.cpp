@@ -60,7 +60,7 @@ void RelayConnection::run(const std::stop_token& stop) {
   }
 }
 
-/// Gives what came after the response.
+/// Performs the WebSocket handshake, and returns the bytes received after the HTTP response.
 Result<std::string> RelayConnection::connect(const std::stop_token& stop) {
   auto duplex = REIN_TRY(net::TlsStream::open(url_, stop));
   const std::string key = base64(random_bytes(16));
@@ -71,7 +71,7 @@ Result<std::string> RelayConnection::connect(const std::stop_token& stop) {
       url_.path, url_.authority(), key, headers_);
   std::string response;
   os::Poller poller(stop);
-  // A refusal's reason is in its body, which ends with the connection.
+  // If the relay refuses, read on until the connection ends, since the reason is in the body.
   const auto upgraded = [&] {
     return response.starts_with("HTTP/1.1 101") && response.contains("\r\n\r\n");
   };

@@ -10,26 +10,25 @@
 
 namespace rein::rooms {
 
-/// Each side says something this often. The other counts such silences, and does not go by the
-/// clock: a machine that was too busy to read has missed nothing.
+/// Each side sends something at this interval. The other side counts missed heartbeats instead of
+/// elapsed time, so a machine that was too busy to read does not time out its peer.
 constexpr Duration heartbeat = std::chrono::seconds(20);
 constexpr int most_silences = 4;
 
 /// The waits between attempts to connect.
 class Backoff {
  public:
-  /// `lasted` is how long the connection that has ended was up.
+  /// Returns the next wait. `lasted` is how long the previous connection was up.
   Duration next(Duration lasted);
 
  private:
   Duration wait_{};
 };
 
-/// A WebSocket to a relay, which connects again for as long as it lives. Safe to use from any
-/// thread.
+/// A WebSocket connection to a relay that reconnects automatically. Thread-safe.
 class RelayConnection {
  public:
-  /// Called on its thread, with no lock held.
+  /// Called on the connection's thread, with no lock held.
   struct Listener {
     std::function<void()> connected;
     std::function<void(std::string_view frame)> received;
@@ -42,13 +41,13 @@ class RelayConnection {
 
   void start() { thread_ = std::jthread(std::bind_front(&RelayConnection::run, this)); }
 
-  /// Never waits. While there is no connection, the frame is dropped.
+  /// Never blocks. While there is no connection, the frame is dropped.
   void send(std::string_view frame) { send(frame, framing::websocket::Opcode::binary); }
 
-  /// Ends this connection, for another.
+  /// Drops the current connection and reconnects.
   void drop();
 
-  /// Returns when no listener is called any more. It does not wait long for what is left to send.
+  /// Stops the thread, so no callback runs after this returns. Waits only briefly for unsent data.
   void stop() { thread_ = {}; }
 
  private:

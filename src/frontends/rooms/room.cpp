@@ -22,7 +22,8 @@ Result<std::unique_ptr<Room>> Room::open(Parts parts, std::optional<net::Url> re
   std::unique_ptr<Room> room(new Room(std::move(parts)));
   REIN_TRY(room->connect(std::move(relay), stop));
   const std::scoped_lock lock(room->mutex_);
-  std::ignore = room->open_shell(wishes.bare_terminal);  // Each invitation says if there is none.
+  // If there is no shell, each invitation reports that.
+  std::ignore = room->open_shell(wishes.bare_terminal);
   room->publish();
   return room;
 }
@@ -46,7 +47,7 @@ Room::~Room() {
   saver_ = {};
   reader_ = {};
   if (relay_connection_) relay_connection_->stop();
-  // The last words to its members are still on their way through it.
+  // Give the relay time to deliver the closing message to the members.
   if (own_relay_) own_relay_->await_empty(after(std::chrono::milliseconds(300)));
 }
 
@@ -155,7 +156,7 @@ void Room::hear(Handshakes::Connection connection, const std::string& fingerprin
     return shell_->type(from_base64(message["data"].text()).value_or(""));
   }
   if (!is_among(type, "line answer file")) return;
-  // What is sent again after a lost connection is done once.
+  // A request that is resent after a lost connection is executed only once.
   const std::string id = excerpt(message["id"].text(), 64);
   const std::deque<Done>& earlier = done_[fingerprint];
   const auto found = std::ranges::find(earlier, id, &Done::id);
@@ -168,7 +169,8 @@ void Room::hear(Handshakes::Connection connection, const std::string& fingerprin
                             : type == "answer" ? answer(member, message)
                                                : offer(member, message);
   if (!again) {
-    std::deque<Done>& done = done_[fingerprint];  // Anew, since they may have removed themselves.
+    // Look it up again, since the member may have just removed themselves.
+    std::deque<Done>& done = done_[fingerprint];
     done.emplace_back(id, said);
     if (done.size() > remembered_requests) done.pop_front();
   }
@@ -225,7 +227,8 @@ void Room::publish() {
        {"panics", panics_}});
 }
 
-/// The one place that takes back what a member has set going with a right that they no longer have.
+/// Cancels the prompts, turn and keystrokes of members who have lost the right to them. This is the
+/// only place that does so.
 void Room::enforce_rights(const std::string& by) {
   publish();
   const auto is_void = [this](const Turn& turn) {

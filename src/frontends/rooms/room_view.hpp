@@ -7,7 +7,7 @@
 
 namespace rein::rooms {
 
-/// A room as a member's terminal shows it. No I/O.
+/// Renders a room in a member's terminal. No I/O.
 class RoomView {
  public:
   terminal::Transcript transcript{false};
@@ -24,7 +24,7 @@ class RoomView {
 
   [[nodiscard]] term::Lines status() const;
 
-  /// The part of the shared terminal that fits, with a line of status.
+  /// Renders the part of the shared terminal that fits, with a status line.
   [[nodiscard]] term::LiveArea terminal(term::Size size) const;
 
  private:
@@ -39,9 +39,10 @@ class RoomView {
   json::Value members_;
   std::string trouble_ = "connecting";
   MissedText missed_;
-  bool introduced_ = false;  ///< The agent's name stands above what it does now.
+  bool introduced_ = false;  ///< Whether the agent's name is shown above its current output.
 
-  /// By the numbers that the person answers with, so that an answer cannot reach a later one.
+  /// Open questions, by the number that the user answers with. Numbers are never reused, so an
+  /// answer cannot reach a later question.
   std::map<std::size_t, event::Ask> asks_;
   std::size_t last_ask_ = 0;
 

@@ -5,33 +5,37 @@
 #include "base/limits.hpp"
 #include "frontends/rooms/crypto.hpp"
 
+/// Rooms share a session with other people through a relay that cannot read the traffic. The
+/// session's process is the room's owner, and each member has an end-to-end encrypted channel to
+/// it. This folder holds the relay, the owner's side, the shared shell and `rein join`.
+/// docs/room-protocol.md describes the protocol.
 namespace rein::rooms {
 
 constexpr std::size_t largest_frame = 64 * limits::kib;
 constexpr std::size_t largest_message = 8 * limits::mib;
 constexpr std::size_t largest_file = 5 * limits::mib;
 
-/// What one member and the owner say to each other over one connection. Nobody else has its keys,
-/// so a frame that opens is the other side's. No I/O.
+/// The encrypted channel between one member and the owner over one connection. Nobody else has its
+/// keys, so a frame that decrypts came from the other side. No I/O.
 class SecureChannel {
  public:
   SecureChannel(std::string_view sending_key, std::string_view receiving_key)
       : sending_(sending_key), receiving_(receiving_key) {}
 
-  /// The frames, to be sent in this order.
+  /// Encrypts `message` into frames, which must be sent in order.
   std::vector<std::string> seal(std::string_view message);
 
-  /// A frame that brings a new key for all that this side sends after it.
+  /// Switches to a new sending key, and returns the frame that announces it.
   std::string renew();
 
   enum class Outcome {
     message,
     part,
     renewed,
-    altered,  ///< These two change nothing, and the channel goes on.
+    altered,  ///< After `altered` or `repeated`, the frame is ignored and the channel stays usable.
     repeated,
-    broken,  ///< One is missing or out of order, or a message is too large. Only a new channel
-             ///< helps.
+    /// A frame is missing or out of order, or a message is too large. A new channel is needed.
+    broken,
   };
 
   static bool is_rejected(Outcome outcome) {
@@ -39,7 +43,7 @@ class SecureChannel {
            outcome == Outcome::broken;
   }
 
-  /// With the outcome `message`, that is in `message`.
+  /// Decrypts a frame. Sets `message` if the outcome is `Outcome::message`.
   Outcome open(std::string_view frame, std::size_t largest, std::string& message);
 
  private:
@@ -54,7 +58,7 @@ class SecureChannel {
 
 struct DecryptedMessage {
   SecureChannel channel;
-  std::string transcript;  ///< Of the handshake. Signing it binds a claim to this one channel.
+  std::string transcript;  ///< The handshake transcript. Signing it binds a claim to this channel.
 };
 
 /// A member's side of the handshake.
@@ -62,7 +66,8 @@ class JoinRequest {
  public:
   [[nodiscard]] std::string frame() const;
 
-  /// Nothing unless the reply is to this knock, and from the owner with that fingerprint.
+  /// Returns nullopt unless `reply` answers this request and is signed by the owner whose
+  /// fingerprint is `owner`.
   [[nodiscard]] std::optional<DecryptedMessage> accept(std::string_view reply,
                                                        std::string_view owner) const;
 
@@ -70,11 +75,12 @@ class JoinRequest {
   KeyPair ephemeral_;
 };
 
-/// The owner's side. It sets `reply`, and gives nothing for a frame that is no knock.
+/// The owner's side of the handshake. Sets `reply`, or returns nullopt if `knock` is not a valid
+/// join request.
 std::optional<DecryptedMessage> answer_knock(std::string_view knock, const KeyPair& owner,
                                              std::string& reply);
 
-/// What a member signs, and what the secret of an invitation vouches for.
+/// The text that a member signs, and authenticates with the invitation's secret.
 std::string member_claim(std::string_view transcript, std::string_view identity);
 
 }  // namespace rein::rooms

@@ -41,7 +41,7 @@ std::string style_of(const VTermScreenCell& cell) {
   return codes + colour_of(cell.fg, 38) + colour_of(cell.bg, 48);
 }
 
-/// What the next character will be written in, as a cell.
+/// Returns the current text attributes as a cell.
 VTermScreenCell pen_of(VTerm* terminal) {
   const auto read = [&](VTermAttr attribute) {
     VTermValue value{};
@@ -72,7 +72,7 @@ void append_character(std::string& text, std::uint32_t code) {
 std::string render(std::span<const VTermScreenCell> cells) {
   std::string text;
   std::string style;
-  std::size_t kept = 0;  // Blanks at the end are left out.
+  std::size_t kept = 0;  // The length of `text` without trailing blanks.
   for (std::size_t at = 0; at < cells.size(); at += cells[at].width > 1 ? 2 : 1) {
     const VTermScreenCell& cell = cells[at];
     if (std::string next = style_of(cell); next != style)
@@ -135,7 +135,8 @@ SharedScreen::SharedScreen()
 
 SharedScreen::~SharedScreen() = default;
 
-/// libvterm 0.1 would keep a cursor, a saved one and a scrolling region that no longer fit.
+/// Also resets the cursor, the saved cursor and the scrolling region, which libvterm 0.1 would
+/// leave out of bounds.
 void SharedScreen::resize(Size size) {
   const auto back_to = [&](VTermPos place) {
     return fmt::format("\x1b[{};{}H", place.row + 1, place.col + 1);
@@ -155,7 +156,7 @@ void SharedScreen::resize(Size size) {
 }
 
 void SharedScreen::write(std::string_view safe) {
-  // It takes stack for each byte of a call.
+  // Write in chunks, because libvterm's stack use grows with the size of the input.
   for (std::size_t at = 0; at < safe.size(); at += 4096)
     vterm_input_write(terminal_.get(), &safe[at], std::min<std::size_t>(4096, safe.size() - at));
 }
@@ -173,7 +174,7 @@ std::string SharedScreen::keys(std::string_view bytes) {
                                    VTERM_KEY_LEFT, VTERM_KEY_HOME, VTERM_KEY_END};
   answers_.clear();
   while (!bytes.empty()) {
-    // These reach only a program that has asked for them.
+    // Paste markers reach only a program that has enabled bracketed paste.
     if (const bool starts = bytes.starts_with(paste_start);
         starts || bytes.starts_with(paste_end)) {
       (starts ? vterm_keyboard_start_paste : vterm_keyboard_end_paste)(terminal_.get());

@@ -10,18 +10,18 @@ struct VTerm;
 
 namespace rein::rooms {
 
-/// What a member's terminal puts around a paste.
+/// The bracketed-paste markers that a member's terminal sends.
 constexpr std::string_view paste_start = "\x1b[200~";
 constexpr std::string_view paste_end = "\x1b[201~";
 
-/// The shared terminal's picture, kept by libvterm. Members get only its rows, as text with
-/// colours, so no sequence that a program writes reaches their terminals, and a flood costs no more
-/// than a screen. No I/O.
+/// The shared terminal's screen, emulated by libvterm. Members receive only its rows, as text with
+/// colours. A program's escape sequences therefore never reach their terminals, and a flood of
+/// output costs no more than one screen. No I/O.
 class SharedScreen {
  public:
   struct Size {
     int columns = 80;
-    int rows = 23;  ///< With a line of status, that fits a terminal of the usual size.
+    int rows = 23;  ///< With the status line, this fits an 80x24 terminal.
   };
 
   SharedScreen();
@@ -30,16 +30,17 @@ class SharedScreen {
   void resize(Size size);
   [[nodiscard]] Size size() const { return size_; }
 
-  /// What the shell has written. Gives the terminal's answers to its queries.
+  /// Processes the shell's output. Returns the terminal's replies to any queries in it.
   std::string feed(std::string_view bytes);
 
-  /// What a driver has pressed, in the form that the program now expects.
+  /// Translates a member's keystrokes into the encoding that the running program expects.
   std::string keys(std::string_view bytes);
 
-  /// Puts a line above the cursor's. It waits while a program has the whole screen.
+  /// Inserts a line above the cursor's row. Deferred while a program uses the alternate screen.
   void insert(std::string_view text, std::string_view colours = {});
 
-  /// The fields of a `screen` message: of all of it, or of what has changed since the last call.
+  /// Build a `screen` message: `whole` for all rows, `changes` for those changed since its last
+  /// call.
   [[nodiscard]] json::Object whole() const;
   json::Object changes();
 

@@ -47,7 +47,7 @@ SharedShell::SharedShell(Workspace& workspace, os::Fd master, os::Fd slave,
 }
 
 void SharedShell::run_shell(const std::stop_token& stop) {
-  // The owner's start-up files and history are not the room's.
+  // Keep the owner's start-up files and history out of the shared shell.
   Program program{.argv = {workspace_.shell(), "-i"},
                   .env = {"TERM=xterm-256color", "HISTFILE=/dev/null", "PS1=$ "},
                   .terminal = slave_.get()};
@@ -56,7 +56,7 @@ void SharedShell::run_shell(const std::stop_token& stop) {
   const auto exit = workspace_.run(program, [](std::string_view) { return true; }, stop);
   const std::scoped_lock lock(mutex_);
   drop_typed_ahead();
-  // Its last output would otherwise scroll the notice away.
+  // Read the shell's remaining output first, or it would scroll the notice away.
   for (std::size_t read = 0, before = 1; read != before && read < limits::mib;) {
     before = read;
     os::read_some(master_.get(), [&](std::string_view bytes) {
@@ -98,14 +98,15 @@ void SharedShell::read_all(const std::stop_token& stop) {
   }
 }
 
-/// A program that does not read loses what is past the limit.
+/// Writes to the shell's input. If the program is not reading, bytes past the buffer limit are
+/// lost.
 void SharedShell::put(std::string_view bytes) {
   unwritten_ += bytes.substr(0, most_unwritten - unwritten_.size());
   if (unwritten_.empty()) return;
   const ssize_t written = write(master_.get(), unwritten_.data(), unwritten_.size());
   unwritten_.erase(0, static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
   if (!bytes.empty() && !unwritten_.empty())
-    paint_.set(Clock::now());  // Wakes the reader, for the rest.
+    paint_.set(Clock::now());  // Wake the reader thread to write the rest.
 }
 
 void SharedShell::drop_typed_ahead() {
@@ -175,7 +176,7 @@ void SharedShell::show_end(const event::CallEnded& ended) {
   if (!found || !ended.executed) return;
   Command& command = found.mapped();
   const std::string_view text = trim(ended.result->text);
-  // A hook that censors the output has kept it from being live.
+  // No output was streamed, as happens when a hook filters it, so show the whole result now.
   const bool whole = !command.spoke;
   if (whole) show_output(command, text);
   if (!command.unfinished.empty()) show_output(command, "\n");

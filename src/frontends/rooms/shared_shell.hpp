@@ -10,28 +10,30 @@
 
 namespace rein::rooms {
 
-/// The one shell that a room watches, on a terminal of its own in the session's workspace. Only
-/// drivers' keys ever reach its input. Safe to use from any thread.
+/// The shell that a room shares. It runs on its own pseudo-terminal in the session's workspace.
+/// Only keys from members with the `drive` right reach its input. Thread-safe.
 class SharedShell {
  public:
-  /// It borrows `workspace`. `changed` is called on a thread of its own, with no lock held.
+  /// `workspace` must outlive the shell. `changed` is called on the reader thread, with no lock
+  /// held.
   static Result<std::unique_ptr<SharedShell>> open(Workspace& workspace,
                                                    std::function<void()> changed);
 
   /// If the shell has ended, this starts another.
   void type(std::string_view keys);
 
-  /// Drops what was typed and no program has read. On a far workspace the keys wait in a terminal
-  /// there, which only Ctrl-C empties.
+  /// Discards input that no program has read yet. In a remote workspace, that input waits in the
+  /// remote terminal, which only Ctrl-C empties.
   void forget_keys();
 
-  /// Drops what was typed ahead, and sends Ctrl-C. A job that does not end at that is killed.
+  /// Discards type-ahead and sends Ctrl-C. Kills the foreground job if it still runs a second
+  /// later.
   void interrupt();
 
   void resize(SharedScreen::Size size);
 
-  /// Draws the agent's commands and their output on the screen. They run as processes of their own,
-  /// which is how their output and exit code stay exact.
+  /// Draws the agent's commands and their output on the screen. They run as separate processes, not
+  /// in this shell, so that their output and exit codes stay exact.
   void show(const Event& event);
 
   json::Object whole();
@@ -42,7 +44,7 @@ class SharedShell {
 
   struct Command {
     std::string line;
-    std::string unfinished;  ///< The last line of its output.
+    std::string unfinished;  ///< The incomplete last line of output.
     bool begun = false;
     bool spoke = false;
   };
@@ -50,7 +52,7 @@ class SharedShell {
   void read_all(const std::stop_token& stop);
   void run_shell(const std::stop_token& stop);
 
-  /// These need the mutex.
+  /// The following functions need `mutex_` held.
   void put(std::string_view bytes);
   void drop_typed_ahead();
   void kill_stubborn_job();
@@ -66,9 +68,9 @@ class SharedShell {
   SharedScreen screen_;
   std::map<std::string, Command> commands_;
   std::string unwritten_;
-  pid_t interrupted_ = 0;  ///< The process group that had the terminal at the last interrupt.
+  pid_t interrupted_ = 0;  ///< The foreground process group at the last interrupt.
   os::TimerFd patience_;
-  bool typed_ = false;  ///< Since the last paint, so the next output is awaited.
+  bool typed_ = false;  ///< A key was typed, so the next output is painted without delay.
   std::atomic<bool> running_ = true;
   std::jthread runner_;
   std::jthread reader_;
