@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_files = 50;
 
-/// The positions of the candidates that fit, best first.
+/// Returns the indices of the matching candidates, best first.
 template <class Range, class Text>
 std::vector<std::size_t> best(std::string_view typed, const Range& candidates, Text text,
                               std::size_t most) {
@@ -32,7 +32,8 @@ Completion complete(std::string_view before_cursor, std::span<const Item> comman
   const std::string_view word = before_cursor.substr(before_cursor.find_last_of(" \t\n") + 1);
   std::vector<Item> items;
   if (word.starts_with('/') && word.size() == before_cursor.size()) {
-    // Enter runs the selection, so a slip of the finger must not select something else.
+    // Match commands by prefix only: Enter runs the selection, so a typo must not select another
+    // command.
     std::ranges::copy_if(commands, std::back_inserter(items),
                          [&](const Item& command) { return command.key.starts_with(word); });
     for (Item& item : items) item.current = item.key == word;

@@ -6,16 +6,17 @@
 
 #include "frontends/terminal/menu.hpp"
 
-/// What could follow the text before the cursor. No I/O.
+/// Completion of slash commands and file names. No I/O.
 namespace rein::terminal {
 
 struct Completion {
-  std::size_t replaces = 0;  ///< So many bytes before the cursor give way to an item's key.
+  std::size_t replaces = 0;  ///< How many bytes before the cursor the chosen item's key replaces.
   bool is_command = false;
   Menu menu;
 };
 
-/// A `/command` at the very start, or an `@file` anywhere. `files` is called only for the latter.
+/// Completes a `/command` at the very start, or an `@file` anywhere. Calls `files` only for the
+/// latter.
 Completion complete(std::string_view before_cursor, std::span<const Item> commands,
                     const std::function<std::span<const std::string>()>& files);
 

@@ -35,7 +35,7 @@ void Composer::attach(Image image) { editor_.insert(marked(std::move(image)) + "
 
 command::Prompt Composer::draft() const {
   command::Prompt prompt;
-  // In one pass, since a paste may itself hold what looks like a mark.
+  // Expand in one pass, since a paste may itself contain text that looks like a placeholder.
   for (std::string_view rest = editor_.text(); !rest.empty();) {
     const std::size_t size = rest.starts_with('[') ? rest.find(']') + 1 : 0;
     const std::string mark(rest.substr(0, std::min<std::size_t>(size, 64)));
@@ -125,7 +125,7 @@ bool Composer::edit(const Key& key, std::size_t width) {
   else if (key.is("alt+enter shift+enter ctrl+j"))
     editor_.insert("\n");
   else if (key.is("enter"))
-    editor_.replace_before_cursor(1, "\n");  // After a backslash.
+    editor_.replace_before_cursor(1, "\n");  // Replaces the backslash.
   else if (key.is("backspace") && (pastes_.contains(mark) || images_.contains(mark)))
     editor_.replace_before_cursor(mark.size(), "");
   else

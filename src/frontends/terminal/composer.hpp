@@ -10,7 +10,7 @@
 
 namespace rein::terminal {
 
-/// Where a prompt is written: the editor, with history, completion, folded pastes and images.
+/// The prompt input: an editor with history, completion, folded pastes and images.
 class Composer {
  public:
   struct Sources {
@@ -25,7 +25,7 @@ class Composer {
 
   [[nodiscard]] bool empty() const { return editor_.text().empty(); }
 
-  /// The draft with its pastes unfolded, and the images whose marks it still has.
+  /// Returns the draft with its pastes expanded, and the images whose placeholders are still in it.
   [[nodiscard]] command::Prompt draft() const;
 
   void set(std::string_view text);
@@ -34,15 +34,15 @@ class Composer {
   void remember(const std::string& text) { sources_.history.add(text); }
   void attach(Image image);
 
-  /// Puts a prompt that was not sent after all before the draft.
+  /// Puts an unsent prompt back into the editor, in front of the current draft.
   void give_back(command::Prompt prompt);
 
-  /// For when the list of files has come.
+  /// Recomputes the completions, for example when the file list has arrived.
   void complete_again();
 
   [[nodiscard]] LiveArea render(term::Size size, std::string_view hint) const;
 
-  /// The completions, which stand below the editor.
+  /// Renders the completions, which are shown below the editor.
   [[nodiscard]] Lines menu(term::Size size) const;
 
  private:
@@ -62,9 +62,9 @@ class Composer {
   Editor editor_;
   Completion completion_;
   std::optional<Search> search_;
-  std::map<std::string, std::string> pastes_;  ///< By the mark that stands for each.
+  std::map<std::string, std::string> pastes_;  ///< Keyed by placeholder text.
   std::map<std::string, Image> images_;
-  std::size_t steps_back_ = 0;  ///< In the history.
+  std::size_t steps_back_ = 0;  ///< The position in the history, counted from the newest entry.
   std::string put_aside_;
   std::string found_text_;
 };

@@ -19,7 +19,7 @@ LiveArea heading(std::string_view words, std::size_t width) {
   return frame;
 }
 
-/// Yes, always or no. Only those letters answer, and neither Enter nor a paste does.
+/// A yes/always/no dialog. Only the keys y, a and n answer it; Enter and pastes do not.
 class Consent final : public Dialog {
  public:
   Consent(event::Ask ask, std::string words, Answered answer)
@@ -78,7 +78,7 @@ class Consent final : public Dialog {
   std::optional<Editor> reason_;
 };
 
-/// One of the choices, several of them, or the person's own words.
+/// A dialog in which the user picks one or several choices, or types an answer.
 class ChoiceDialog final : public Dialog {
  public:
   ChoiceDialog(event::Ask ask, Answered answer)

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_undo_steps = 200;
 
-/// Each motion, the keys that make it, and those that delete as far as it goes.
+/// A cursor motion, the keys that perform it, and the keys that delete the text it moves over.
 struct Binding {
   std::string_view motion;
   std::string_view moves;
@@ -34,14 +34,15 @@ constexpr auto bindings = std::to_array<Binding>({
 bool in_word(unsigned char c) { return std::isalnum(c) != 0 || c > 0x7F; }
 bool in_field(unsigned char c) { return std::isspace(c) == 0; }
 
-/// Goes over what is not `inside`, and then over what is.
+/// Returns the length of a run of characters that are not `inside`, plus the following run that
+/// are.
 template <class Iterator>
 std::size_t word_length(const Iterator& from, const Iterator& end, bool (*inside)(unsigned char)) {
   return static_cast<std::size_t>(std::find_if_not(std::find_if(from, end, inside), end, inside) -
                                   from);
 }
 
-/// A tab is four columns wherever it stands, so that a glyph's width is its own.
+/// Shows every tab as four columns, so that a glyph's width does not depend on its position.
 Line shown(std::string_view text) { return Line(replace_all(text, "\t", "    ")); }
 
 std::size_t columns_of(std::string_view glyph) {
@@ -53,7 +54,7 @@ struct EditorRow {
   std::size_t end = 0;
 };
 
-/// Each row leaves a column for the cursor.
+/// Wraps `text` into rows, leaving one column in each for the cursor.
 std::vector<EditorRow> rows_of(std::string_view text, std::size_t width) {
   std::vector<EditorRow> rows{{}};
   std::size_t column = 0;
@@ -109,7 +110,7 @@ std::size_t Editor::target_of(std::string_view motion) const {
   return motion == "start" ? 0 : now_.text.size();
 }
 
-/// Kills in a row add up, so that one yank brings all of them back.
+/// Consecutive kills accumulate, so that one yank restores all of them.
 void Editor::kill_to(std::size_t end, bool adds) {
   const auto [from, to] = std::minmax({end, now_.cursor});
   if (!adds) killed_.clear();

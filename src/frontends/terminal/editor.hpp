@@ -9,7 +9,7 @@
 
 namespace rein::terminal {
 
-/// Text of many lines with a cursor, and readline's keys. No I/O.
+/// A multi-line text editor with readline's key bindings. No I/O.
 class Editor {
  public:
   [[nodiscard]] const std::string& text() const { return now_.text; }
@@ -17,17 +17,18 @@ class Editor {
     return std::string_view(now_.text).substr(0, now_.cursor);
   }
 
-  /// Each of these is one step for undo, and leaves the cursor behind the new text.
+  /// Each of these edits is one undo step, and leaves the cursor after the new text.
   void set(std::string_view text) { replace(0, now_.text.size(), text); }
   void insert(std::string_view text) { replace_before_cursor(0, text); }
   void replace_before_cursor(std::size_t bytes, std::string_view text) {
     replace(now_.cursor - bytes, now_.cursor, text);
   }
 
-  /// Returns false for a key that it has no use for, as Up on the first row. Rows are `width` long.
+  /// Returns false for a key that the editor does not use, such as Up on the first row. `width` is
+  /// the wrap width.
   bool handle(const term::Key& key, std::size_t width);
 
-  /// At most `height` rows, around the cursor.
+  /// Renders at most `height` rows around the cursor.
   [[nodiscard]] LiveArea render(const Line& mark, std::size_t width, std::size_t height) const;
 
  private:

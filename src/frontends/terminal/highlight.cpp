@@ -64,7 +64,7 @@ constexpr auto languages = std::to_array<Language>({
 
 bool is_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 
-/// How much of `text` goes up to the end of `closer`; nothing if the line does not close.
+/// Returns the length of `text` up to and including `closer`, or nullopt if it has no `closer`.
 std::optional<std::size_t> closing(std::string_view text, std::string_view closer) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text.substr(at).starts_with(closer)) return at + closer.size();
@@ -119,7 +119,7 @@ std::string_view Highlighter::take_token(std::string_view text, bool after_space
 }
 
 Line Highlighter::line(std::string_view text) {
-  constexpr std::size_t longest = 2000;  // Beyond that it is data, and not worth the time.
+  constexpr std::size_t longest = 2000;  // Longer lines are data, and not worth highlighting.
   if (language_ == &patch) return diff_line(text);
   if (language_ == nullptr || text.size() > longest) return Line(text);
   Line line;

@@ -22,7 +22,8 @@ class Highlighter {
   std::string_view take_token(std::string_view text, bool after_space, TextStyle& look);
 
   const Language* language_;
-  std::string_view closer_;  ///< Ends the comment or string that an earlier line began.
+  /// The delimiter that ends a comment or string begun on an earlier line.
+  std::string_view closer_;
   TextStyle open_look_;
 };
 

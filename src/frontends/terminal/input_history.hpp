@@ -6,17 +6,17 @@
 
 namespace rein::terminal {
 
-/// What the person has typed in this project, oldest first. The file has one JSON object a line,
-/// each with its `version`, so that several reins can append to it. It is a convenience, so a file
-/// that cannot be read or written is no error.
+/// The prompts that the user has typed in this project, oldest first. The file has one JSON object
+/// per line, each with its own `version`, so that several rein processes can append to it. History
+/// is only a convenience, so read and write errors are ignored.
 class InputHistory {
  public:
-  /// With no `path` it lasts as long as this object.
+  /// If `path` is empty, the history is kept only in memory.
   explicit InputHistory(std::string path) : path_(std::move(path)) {}
 
   void add(const std::string& text);
 
-  /// Reads the file at the first call, which keeps that out of rein's start.
+  /// Reads the file on the first call, to keep start-up fast.
   const std::vector<std::string>& all();
 
  private:

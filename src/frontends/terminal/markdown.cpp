@@ -22,7 +22,7 @@ std::string_view entity(std::string_view spelled) {
   return found == common.end() ? spelled : found->second;
 }
 
-/// md4c 0.4 wants three dashes under each head of a table, where GitHub takes one.
+/// md4c 0.4 needs three dashes under each table heading, whereas GitHub accepts one.
 std::string with_full_table_rules(std::string_view text) {
   std::string out;
   bool in_code = false;
@@ -35,7 +35,7 @@ std::string with_full_table_rules(std::string_view text) {
   return out;
 }
 
-/// Takes md4c's calls.
+/// Builds styled lines from md4c's callbacks.
 class Renderer {
  public:
   explicit Renderer(std::size_t width) : width_(width) {}
@@ -88,7 +88,7 @@ class Renderer {
     looks_.push_back(look);
   }
 
-  /// A link shows where it leads, since its words may say anything.
+  /// Shows a link's target, since the link text may be misleading.
   void leave(MD_SPANTYPE type, void* detail) {
     looks_.pop_back();
     std::string_view target;
@@ -102,7 +102,7 @@ class Renderer {
     if (code_)
       code_text_ += text;
     else if (type == MD_TEXT_BR || type == MD_TEXT_SOFTBR)
-      flush();  // A model that breaks a line means it.
+      flush();  // Keep soft line breaks: models intend them.
     else
       line_.add(type == MD_TEXT_ENTITY ? entity(text) : text, looks_.back());
   }
@@ -156,7 +156,8 @@ class Renderer {
   Line line_;
   std::vector<TextStyle> looks_{{}};
   std::vector<Margin> margins_;
-  std::vector<std::optional<unsigned>> lists_;  ///< The next number of each that has numbers.
+  /// For each open list, its next number if it is ordered.
+  std::vector<std::optional<unsigned>> lists_;
   std::optional<Highlighter> code_;
   std::string code_text_;
   std::optional<Table> table_;

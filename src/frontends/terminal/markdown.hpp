@@ -11,14 +11,14 @@ namespace rein::terminal {
 /// Prose is wrapped to `width`. Code is not, so that it can be copied as it was written.
 Lines render_markdown(std::string_view text, std::size_t width);
 
-/// Markdown that arrives in pieces. It lets go of each block as soon as no later text can change
-/// it, so a piece costs no more at the end of a long reply than at its start.
+/// Renders Markdown that arrives in pieces. Each block is emitted as soon as no later text can
+/// change it, so the cost of a piece does not grow with the length of the reply.
 class MarkdownStream {
  public:
-  /// Gives the lines that are now final.
+  /// Returns the lines that are now final.
   Lines feed(std::string_view piece, std::size_t width);
 
-  /// How the rest looks so far.
+  /// Renders the text that is not final yet.
   [[nodiscard]] Lines unfinished(std::size_t width) const;
 
  private:
@@ -26,12 +26,13 @@ class MarkdownStream {
   void close_block(std::size_t width, Lines& out);
   [[nodiscard]] bool starts_block(std::string_view line) const;
 
-  std::string block_;  ///< Whole lines.
+  std::string block_;  ///< The complete lines of the current block.
   std::string line_;
-  std::string mount_points_;         ///< That of the open code block.
-  std::optional<Highlighter> code_;  ///< Set if that block is in no list, and so goes line by line.
+  std::string mount_points_;  ///< The opening fence of the current code block, if any.
+  /// Set if the code block is outside a list, and so is emitted line by line.
+  std::optional<Highlighter> code_;
   bool after_blank_ = false;
-  bool gap_ = false;  ///< A blank line goes before the next final one.
+  bool gap_ = false;  ///< A blank line is due before the next final line.
   bool begun_ = false;
 };
 

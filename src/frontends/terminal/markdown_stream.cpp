@@ -9,10 +9,10 @@
 namespace rein::terminal {
 namespace {
 
-/// A block is cut off at this size even if it has no end, or each piece would cost ever more.
+/// An unfinished block is split at this size, or each new piece would cost more than the last.
 constexpr std::size_t largest_block = 8192;
 
-/// Sets the fence and its language if `line` opens a code block.
+/// If `line` opens a code block, sets `fence` and `language` and returns true.
 bool opens_code(std::string_view line, std::string& fence, std::string& language) {
   static const RE2 opening(R"(\s*(`{3,}|~{3,})\s*([^\s`]*)[^`]*)");
   return RE2::FullMatch(line, opening, &fence, &language);
@@ -85,7 +85,7 @@ Lines MarkdownStream::feed(std::string_view piece, std::size_t width) {
 Lines MarkdownStream::unfinished(std::size_t width) const {
   MarkdownStream rest = *this;
   Lines out;
-  // The start of a closing fence is no code.
+  // Do not show a partly received closing fence as code.
   const bool closing = !mount_points_.empty() && mount_points_.starts_with(trim(line_));
   if (!line_.empty() && !closing) rest.take_line(line_, width, out);
   rest.close_block(width, out);

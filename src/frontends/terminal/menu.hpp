@@ -14,7 +14,7 @@ class Menu {
  public:
   Menu() = default;
 
-  /// It starts on the item that is `current`.
+  /// Initially selects the item that is marked `current`.
   explicit Menu(std::vector<Item> items);
 
   /// Null if there are no items.
@@ -30,8 +30,8 @@ class Menu {
   std::size_t at_ = 0;
 };
 
-/// How well `text` fits what was typed, ignoring case: lower is better. It fits if it holds those
-/// characters in that order.
+/// Scores `text` as a fuzzy match for `typed`, ignoring case; lower is better. Returns nullopt
+/// unless `text` contains the typed characters in order.
 std::optional<std::size_t> misfit(std::string_view typed, std::string_view text);
 
 }  // namespace rein::terminal

@@ -9,7 +9,7 @@ bool is_change(const event::ConfirmationRequested& call) {
   return is_among(call.call.name, "write edit");
 }
 
-/// All of it: nobody should approve what a fold has hidden.
+/// Renders the whole preview without folding, so that the user sees everything they approve.
 Lines render_preview(const event::ConfirmationRequested& call, std::string_view preview) {
   Highlighter highlighter(is_change(call) ? "diff" : call.call.name == "bash" ? "sh" : "");
   Lines lines;
@@ -51,7 +51,7 @@ void OpenQuestions::put_first(term::Size size) {
   } else if (const std::string_view preview = trim(call.preview);
              !preview.empty() && words_.starts_with(preview)) {
     words_.erase(0, preview.size());
-    // A change's first line is its path, which the question names too.
+    // The first line of a file change's preview is the path, which the question already names.
     const bool change = is_change(call) && preview.contains('\n');
     preview_ = render_preview(call, change ? preview.substr(preview.find('\n') + 1) : preview);
     if (change) words_ = replace_all(words_, " on " + ui_.session.info().cwd + "/", " on ");
@@ -61,9 +61,9 @@ void OpenQuestions::put_first(term::Size size) {
   answered_ = false;
   dialog_ = make_question(ask, words_, [this](command::Answer answer) {
     answer.by = ui_.options.name;
-    std::ignore = ui_.session.send(std::move(answer));  // Another client may have been first.
+    std::ignore = ui_.session.send(std::move(answer));  // Another client may have answered first.
   });
-  // What does not fit on the screen goes where the terminal can scroll to it.
+  // If the preview does not fit on the screen, move it to the scrollback.
   if (render(size).lines.size() + 4 > size.rows)
     ui_.transcript.add_lines(std::exchange(preview_, {}));
 }

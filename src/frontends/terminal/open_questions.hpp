@@ -6,7 +6,8 @@
 
 namespace rein::terminal {
 
-/// The broker's open questions. They are put one at a time, and close when any client answers.
+/// The session's open questions and approval requests. They are shown one at a time, and close when
+/// any client answers.
 class OpenQuestions {
  public:
   explicit OpenQuestions(UiState& ui) : ui_(ui) {}
@@ -28,8 +29,8 @@ class OpenQuestions {
 
   UiState& ui_;
   std::deque<event::Ask> asks_;
-  std::map<std::string, event::ConfirmationRequested>
-      calls_;  ///< By their ids; sub-agents ask side by side.
+  /// Keyed by call id, since subagents can ask concurrently.
+  std::map<std::string, event::ConfirmationRequested> calls_;
   Lines preview_;
   std::string words_;
   std::unique_ptr<Dialog> dialog_;

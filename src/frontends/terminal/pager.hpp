@@ -8,13 +8,13 @@
 
 namespace rein::terminal {
 
-/// Pages through lines, from their end. The terminal's scrollback cannot be changed, so this is
-/// where what it shows folded is unfolded. No I/O.
+/// A full-screen pager that starts at the last line. It shows folded output in full, since the
+/// terminal's scrollback cannot be changed. No I/O.
 class Pager {
  public:
   explicit Pager(Lines lines) : lines_(std::move(lines)) {}
 
-  /// Returns false for a key that closes it.
+  /// Returns false for a key that closes the pager.
   bool handle(const term::Key& key, term::Size size);
 
   [[nodiscard]] LiveArea render(term::Size size) const;

@@ -7,22 +7,22 @@
 
 #include "api/message.hpp"
 
-/// The person's own programs and files. These act with the person's rights, outside any sandbox,
-/// so only the person's keys may lead here.
+/// Access to the user's editor, shell, clipboard and files. These functions run with the user's
+/// rights, outside any sandbox, so only the user's own key presses may trigger them.
 namespace rein::terminal {
 
-/// These two need the terminal as rein found it.
+/// `edit_elsewhere` and `run_own_shell` need the terminal to be out of raw mode.
 Result<std::string> edit_elsewhere(std::string_view text, const std::string& cwd,
                                    const std::stop_token& stop);
 
-/// Gives the command, its output and its end, as a note for the model.
+/// Runs `command`, and returns a note for the model with the command, its output and its exit code.
 Result<std::string> run_own_shell(const std::string& command, const std::string& cwd,
                                   const std::stop_token& stop);
 
 Result<Image> clipboard_image(const std::stop_token& stop);
 
-/// The image that `text` names, as it is typed or as a terminal pastes a dropped file. Nothing if
-/// it names none.
+/// Loads the image whose path is `text`, either typed or pasted by dropping a file on the terminal.
+/// Returns nullopt if `text` names no image.
 Result<std::optional<Image>> image_named(std::string_view text, const std::string& cwd);
 
 /// The project's files that are not ignored. They are listed in the background.
@@ -31,10 +31,10 @@ class FileList {
   FileList(std::string folder, std::function<void()> on_ready)
       : folder_(std::move(folder)), on_ready_(std::move(on_ready)) {}
 
-  /// What is known now. Starts a listing if the last is out of date.
+  /// Returns the current list, and starts a refresh if it is out of date.
   std::span<const std::string> paths();
 
-  /// Returns whether a new list has come.
+  /// Takes over the result of a finished refresh. Returns whether there was one.
   bool update();
   void outdate() { fresh_ = false; }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t gap = 3;
 constexpr std::size_t narrowest = 8;
 
-/// Empty if the columns do not fit.
+/// Returns the column widths, or an empty vector if the columns do not fit.
 std::vector<std::size_t> fit(const Table& table, std::size_t width) {
   std::vector<std::size_t> widths(table.columns.size(), 2);
   for (const Lines& row : table.rows)

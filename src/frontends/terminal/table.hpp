@@ -9,13 +9,13 @@ namespace rein::terminal {
 struct Table {
   enum class Align { left, centre, right };
   std::vector<Align> columns;
-  std::vector<Lines> rows;  ///< The first is the head.
+  std::vector<Lines> rows;  ///< The first row is the header.
 
-  /// Cells wrap to fit. Where even that cannot work, each row becomes a list of its cells.
+  /// Wraps the cells to fit `width`. If the table still does not fit, shows each row as a list.
   [[nodiscard]] Lines render(std::size_t width) const;
 };
 
-/// A rule that fills `width`.
+/// A horizontal line of `width` columns.
 Line rule(std::size_t width, TextStyle look = look::quiet);
 
 }  // namespace rein::terminal

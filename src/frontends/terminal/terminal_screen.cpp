@@ -31,7 +31,7 @@ void TerminalScreen::leave(Lines finished) {
 
 void TerminalScreen::clear() {
   leave({});
-  // Line feeds, since erasing the screen loses it from the scrollback of some terminals.
+  // Scroll with line feeds, since some terminals do not keep an erased screen in their scrollback.
   RawTerminal::write(std::string(size_.rows - 1, '\n') + "\x1b[H");
 }
 

@@ -7,7 +7,8 @@
 
 namespace rein::terminal {
 
-/// The terminal's two screens: the inline one, and the whole one that the viewer takes.
+/// Manages the terminal's two screens: the normal one for inline output, and the alternate one for
+/// the pager.
 class TerminalScreen {
  public:
   TerminalScreen();
@@ -17,22 +18,22 @@ class TerminalScreen {
   /// Reads the size again. Returns whether it has changed.
   bool measure();
 
-  /// While the viewer is open, `finished` waits for the inline screen.
+  /// While the pager is open, `finished` is held back until the normal screen returns.
   void paint(Lines finished, LiveArea frame);
 
   /// Writes `finished`, and leaves the cursor below it for another program.
   void leave(Lines finished);
 
-  /// Draws everything anew at the top of an empty screen.
+  /// Scrolls the screen clear, so that the next paint starts at the top.
   void clear();
 
   void open_viewer(Lines lines);
   void close_viewer();
 
-  /// Returns false if no viewer is open.
+  /// Returns false if the pager is not open.
   bool pass_to_viewer(const term::Key& key);
 
-  /// Rings the bell, and has terminals that can do so show a notification.
+  /// Rings the bell, and shows a desktop notification in terminals that support it.
   static void notify(std::string_view text);
 
  private:

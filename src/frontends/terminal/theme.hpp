@@ -9,7 +9,7 @@ using term::Lines;
 using term::LiveArea;
 using term::TextStyle;
 
-/// What each style means. None carries a meaning that the text does not also give.
+/// The text styles, named by purpose. No information is conveyed by style alone.
 namespace look {
 
 constexpr TextStyle quiet{.dim = true};

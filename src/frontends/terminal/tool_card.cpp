@@ -19,13 +19,14 @@ Line mark_of(std::optional<Status> status) {
   return *status == Status::failed ? Line("✗ ", look::bad) : Line("⊘ ", look::warning);
 }
 
-/// A progress bar writes its line again and again; the last time counts.
+/// Returns the text after the last carriage return, which is the final state of a progress bar.
 std::string_view last_state(std::string_view line) {
   while (line.ends_with('\r')) line.remove_suffix(1);
   return line.substr(line.rfind('\r') + 1);
 }
 
-/// A stored session has the call, and not the file as it was.
+/// Returns the card's diff. A stored session has none, so it is then built from the call's
+/// arguments.
 std::string diff_of(const ToolCard& card) {
   if (!card.diff.empty() || card.status != Status::completed) return card.diff;
   const json::Value value = parse_arguments(card.call).value_or(json::Object());
@@ -52,7 +53,7 @@ Lines diff_body(std::string_view diff, bool whole) {
 Lines output_body(const ToolCard& card, bool whole) {
   const auto all = split_lines(card.output);
   const std::size_t count = whole || all.size() <= output_lines + 1 ? all.size() : output_lines;
-  // A command's verdict is at its end; anything else starts with what matters.
+  // Show the end of a command's output, where its result is, and the start of any other output.
   const bool from_end = card.call.name == "bash" || !card.status;
   const bool failed = card.status && card.status != Status::completed;
   Lines lines;
@@ -70,7 +71,7 @@ Lines render_card(const ToolCard& card, std::size_t width, Detail detail) {
   const bool whole = detail == Detail::whole;
   const Line head = mark_of(card.status).add(card.call.name, look::strong).add(" ");
   const std::string subject = subject_of(card.call);
-  // What was looked up is for the model; the person needs to know only that it was.
+  // For tools that only look something up, show just a line count; the content is for the model.
   const bool only_counted =
       !whole && card.status == Status::completed &&
       is_among(card.call.name, "read grep glob fetch skill search_memory search_docs");
@@ -83,7 +84,7 @@ Lines render_card(const ToolCard& card, std::size_t width, Detail detail) {
       whole ? hanging(head, subject, {}, width) : Lines{Line(head).add(subject).clip(width)};
   const std::string diff = diff_of(card);
   Lines body = diff_body(diff, whole);
-  // After a change, only further lines say anything new, as a syntax error does.
+  // Below a diff, show the output only if it has extra lines, such as a syntax error.
   if (diff.empty() || trim(card.output).contains('\n')) append(body, output_body(card, whole));
 
   const Line gutter("  │ ", look::quiet);

@@ -8,10 +8,10 @@
 #include "base/time.hpp"
 #include "frontends/terminal/theme.hpp"
 
-/// The things that a transcript shows, and how each looks. No I/O.
+/// The kinds of block in a transcript, and their rendering. No I/O.
 namespace rein::terminal {
 
-/// What the person wrote.
+/// A message from the user.
 struct UserBlock {
   std::string text;
 };
@@ -27,7 +27,7 @@ struct ReasoningBlock {
 
 struct ToolCard {
   ToolCall call;
-  std::optional<Status> status;  ///< Once it has ended.
+  std::optional<Status> status;  ///< Set once the call has ended.
   std::string output;
   std::string diff;
 };
@@ -46,7 +46,7 @@ struct QuoteBlock {
   std::string text;
 };
 
-/// Names with what each means, in two columns.
+/// A two-column table of names and descriptions.
 struct TableBlock {
   std::vector<std::pair<std::string, std::string>> rows;
 };
