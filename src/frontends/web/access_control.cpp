@@ -38,7 +38,8 @@ Result<std::string> lasting_token(const std::string& state_folder, bool fresh) {
 AccessControl::AccessControl(const std::string& token, std::vector<net::Url> origins,
                              bool by_address)
     : token_(token),
-      // Named after the token, since servers on other ports share the jar.
+      // The cookie's name derives from the token, since servers on other ports share the cookie
+      // jar.
       cookie_(fmt::format("rein-{}={}", sha256("name " + token).substr(0, 8),
                           sha256("cookie " + token))),
       key_(sha256("key " + token)),
@@ -50,7 +51,7 @@ net::Served<> AccessControl::check_place(const net::IncomingRequest& asked) cons
   const std::string origin = lower(asked.header("origin"));
   const auto url = net::Url::parse("http://" + host);
   const auto named = [&](const auto& is_it) { return std::ranges::any_of(origins_, is_it); };
-  // Any port will do, for the sake of `ssh -L`.
+  // Accept any port, so that `ssh -L` works.
   const bool known = url && host.find_first_of("/@?#; ") == std::string::npos &&
                      (url->host == "localhost" ||
                       (os::is_address_literal(url->host) && (by_address_ || url->is_loopback())) ||

@@ -5,24 +5,25 @@
 
 namespace rein::web {
 
-/// The one in the state folder, so that a page outlives its server. A `fresh` one replaces that.
+/// Loads or creates the access token in the state folder, so that an open page survives a server
+/// restart. `fresh` replaces the stored token.
 Result<std::string> lasting_token(const std::string& state_folder, bool fresh);
 
-/// Who may use the page. No I/O.
+/// Authenticates requests from the web page. No I/O.
 ///
-/// The token buys a cookie and a key, and a request needs both. Scripts cannot read the cookie. But
-/// a browser sends it to every port of this host, the agent's own dev server included, while the
-/// key stays in the storage of this one origin.
+/// The token is exchanged for a cookie and a key, and a request needs both. Scripts cannot read the
+/// cookie, but the browser sends it to every port of this host, including a dev server that the
+/// agent runs. The key stays in this one origin's storage.
 class AccessControl {
  public:
-  /// With `by_address` a Host may be any address, since no foreign name server can rebind one.
+  /// With `by_address`, any IP address is accepted as Host, since DNS rebinding cannot affect one.
   AccessControl(const std::string& token, std::vector<net::Url> origins, bool by_address);
 
-  /// For every request: its Host and Origin.
+  /// Checks the Host and Origin headers. Call it for every request.
   [[nodiscard]] net::Served<> check_place(const net::IncomingRequest& asked) const;
   [[nodiscard]] net::Served<> check_person(const net::IncomingRequest& asked) const;
 
-  /// By which a page knows its own server, before it sends the key.
+  /// Returns a proof by which the page verifies the server before it sends the key.
   [[nodiscard]] std::string proof(std::string_view nonce) const;
 
   struct Pass {

@@ -6,7 +6,7 @@
 namespace rein::web {
 namespace {
 
-/// The page takes a longer silence for a lost connection.
+/// The page treats a longer silence as a lost connection.
 constexpr Duration heartbeat = std::chrono::seconds(10);
 
 class EventStream {
@@ -48,7 +48,8 @@ class EventStream {
     put(line);
   }
 
-  /// What comes before the response to `follow` is not from where the page is.
+  /// Skips events before the response to `follow`, since they do not continue from the page's
+  /// position.
   void hear(const std::string& line) {
     if (following_) return put_event(line);
     following_ = line.starts_with(R"({"type":"response")");

@@ -38,7 +38,7 @@ net::Served<> send_file(net::ServerConnection& visit, std::string_view path,
     const auto file = std::ranges::find(files, name, &PageFile::path);
     if (file == files.end() || (ending == "html" && name != front)) continue;
     visit.respond(200, headers_for(type, name == "room.html"),
-                  file->text);  // xterm.js writes styles.
+                  file->text);  // xterm.js needs inline styles.
     return {};
   }
   return net::refuse(404, "there is no such page");

@@ -19,7 +19,7 @@ std::span<const PageFile> page_files();
 /// xterm.js and its styles, for a room's terminal. Empty if the build had none.
 std::span<const PageFile> terminal_files();
 
-/// Every response has these, and so the content security policy.
+/// The headers sent with every response, including the content security policy.
 std::string headers_for(std::string_view type, bool inline_styles = false);
 
 void send_json(net::ServerConnection& visit, int status, const json::Value& body,

@@ -75,7 +75,7 @@ Served<> WebServer::open_stream(net::ServerConnection& visit, const net::Incomin
     return access && access->check_person(asked);
   };
   if (after < 0) return net::refuse(400, "`after` must be a whole number");
-  // Each keeps a connection, and some must be left for answers.
+  // Each stream holds a connection open, so limit them to leave some for other requests.
   const bool fits = ++streams_ <= most_streams;
   if (fits && visit.begin_stream(headers_for("text/event-stream") + "X-Accel-Buffering: no\r\n"))
     stream(visit, directory_, board_,

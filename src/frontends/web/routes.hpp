@@ -5,14 +5,15 @@
 #include "frontends/web/access_control.hpp"
 #include "frontends/web/session_list.hpp"
 
-/// `rein web`: one page, and the routes by which it is a client of every session. It keeps nothing
-/// of theirs, so it can end and start again at any time. docs/web.md has the routes.
+/// `rein web`: serves one page, and the HTTP routes through which that page is a client of every
+/// session. The server keeps no session state, so it can restart at any time. docs/web.md lists the
+/// routes.
 namespace rein::web {
 
 class WebServer {
  public:
-  /// It borrows `directory`. `access` is asked each time, since another rein may replace the token.
-  /// A new session works in `folder`, unless the page names another.
+  /// `directory` must outlive the server. `access` is called for each request, since another rein
+  /// process may replace the token. A new session runs in `folder`, unless the page names another.
   WebServer(const ipc::SessionDirectory& directory, std::function<Result<AccessControl>()> access,
             std::string folder)
       : directory_(directory),
@@ -20,7 +21,7 @@ class WebServer {
         folder_(std::move(folder)),
         board_(directory) {}
 
-  /// One connection. For any thread.
+  /// Serves one connection. Thread-safe.
   void serve(const os::Fd& socket, const std::stop_token& stop);
 
  private:

@@ -42,7 +42,8 @@ void SessionList::run(const std::stop_token& stop) {
   const os::Fd folder = os::watch_folder(directory_.registry.folder());
   for (bool look = true; !stop.stop_requested();) {
     if (look) {
-      wanted_.set(folder ? never : after(2s));  // The user may be out of watches.
+      // Fall back to polling if the user has run out of inotify watches.
+      wanted_.set(folder ? never : after(2s));
       os::read_some(folder.get(), [](std::string_view) {});
       find_running();
       list_stopped();

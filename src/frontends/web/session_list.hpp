@@ -10,16 +10,16 @@
 
 namespace rein::web {
 
-/// Every running session's summary, and the newest of those that have stopped. One thread watches
-/// the sockets' folder and each socket. Safe to use from any thread.
+/// Tracks the summaries of all running sessions and of the most recently stopped ones. One thread
+/// watches the socket folder and each session's socket. Thread-safe.
 class SessionList {
  public:
   explicit SessionList(const ipc::SessionDirectory& directory);
 
-  /// JSON, by the session's id.
+  /// Each session's summary as JSON text, keyed by session id.
   using Rows = std::map<std::string, std::shared_ptr<const std::string>>;
 
-  /// Rings soon after it is made, and at each change.
+  /// A subscription. `fd` becomes readable soon after construction, and after each change.
   class Reader {
    public:
     explicit Reader(SessionList& board);
@@ -38,7 +38,7 @@ class SessionList {
  private:
   struct Watched {
     ipc::SocketClient link;
-    Deadline overdue;  ///< If it has not answered by then.
+    Deadline overdue;  ///< When the session counts as unresponsive if it has not answered.
     std::shared_ptr<const std::string> row;
   };
 
@@ -57,7 +57,7 @@ class SessionList {
   std::mutex mutex_;
   Rows rows_;
   std::set<const os::TimerFd*> readers_;
-  os::TimerFd wanted_;  ///< A new reader has the stored sessions listed anew.
+  os::TimerFd wanted_;  ///< Fires to list the stored sessions again, as for a new reader.
   std::jthread thread_;
 };
 
