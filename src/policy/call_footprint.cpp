@@ -70,7 +70,7 @@ class Tracer {
            });
   }
 
-  /// A cd may fail, or stand in a subshell, so the folders before it stay possible.
+  /// Follows a `cd`. It may fail or be in a subshell, so the earlier folders remain possible.
   void enter(const shell::Word& target) {
     std::set<std::string> entered;
     for (const std::string& from : folders_)
@@ -118,7 +118,8 @@ class Tracer {
       print_.reads.push_back(source);
       if (moves) print_.writes.push_back(source);
       if (moves) print_.trees.push_back(source);
-      // The target may be a folder, which then gets the source's name, or all its names.
+      // The target may be a folder, which then receives the source or, with `/.`, the source's
+      // entries.
       const auto names =
           contents ? names_in(source) : std::vector{source.substr(source.rfind('/') + 1)};
       for (const std::string& folder : targets)
@@ -145,7 +146,8 @@ class Tracer {
         for (auto* paths : {&print_.writes, &print_.trees}) paths->push_back(root);
   }
 
-  /// Adds what `find -name` would find. Returns false if the tree is too large to look through.
+  /// Adds the paths that `find -name` would match. Returns false if the tree is too large to
+  /// search.
   bool sweep(const std::string& folder, const std::string& pattern) {
     for (const std::string& name : names_in(folder)) {
       const std::string path = fmt::format("{}/{}", folder, name);
@@ -165,7 +167,7 @@ class Tracer {
     return workspace_.list(*real).value_or(std::vector<std::string>());
   }
 
-  /// With the variables whose values are known here.
+  /// Replaces a leading $HOME with `~`, and a leading $PWD with `.`.
   static std::string plain(std::string text) {
     static const RE2 home(R"(^\$\{?HOME\}?(/|$))");
     static const RE2 here(R"(^(?:\$\{?PWD\}?|\$\(pwd\))(/|$))");
@@ -205,7 +207,7 @@ class Tracer {
     }
   }
 
-  /// Adds what the shell would make of the wildcards in `path`, from position `from` on.
+  /// Adds the paths that the wildcards in `path` expand to, starting at position `from`.
   void expand(std::vector<std::string>& paths, const std::string& path, std::size_t from) {
     const auto wild = path.find_first_of("*?[", from);
     if (wild == std::string::npos) return add(paths, path);
@@ -221,8 +223,8 @@ class Tracer {
   Footprint& print_;
   Workspace& workspace_;
   std::string root_;
-  std::set<std::string> folders_;   ///< Where the current command may run.
-  std::set<std::string> possible_;  ///< Where any has.
+  std::set<std::string> folders_;   ///< The folders in which the current command may run.
+  std::set<std::string> possible_;  ///< The folders in which any command so far may have run.
   std::vector<std::pair<std::string, shell::Word>> variables_;
   std::size_t visited_ = 0;
 };

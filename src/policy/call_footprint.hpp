@@ -8,21 +8,21 @@
 
 namespace rein::policy {
 
-/// All that a call is seen to touch. For a shell line that is a reading of its words, which
-/// prevents accidents; a program can always do more than its command line shows.
+/// Everything that a tool call is known to touch. For a shell line this is inferred from its words,
+/// which only prevents accidents: a program can always do more than its command line shows.
 struct Footprint {
   std::string tool;  ///< Lower case.
   std::string subject;
   Effect::Kind kind = Effect::Kind::none;
   bool foreign = false;
 
-  /// Absolute paths, both as they were spelled and as they resolve.
+  /// Absolute paths, both as written and with symlinks resolved.
   std::vector<std::string> reads;
   std::vector<std::string> writes;
-  std::vector<std::string> trees;  ///< Folders whose whole content it may change.
+  std::vector<std::string> trees;  ///< Folders whose entire contents the call may change.
 
-  shell::Script written;    ///< The commands as the line has them.
-  shell::Script unwrapped;  ///< And those that they would start.
+  shell::Script written;    ///< The commands as written in the line.
+  shell::Script unwrapped;  ///< The same, plus the commands that they would start.
 };
 
 Footprint footprint_of(const Proposal& proposal, Workspace& workspace);

@@ -14,7 +14,8 @@ std::vector<std::string> find_env_files(const std::string& top, const EnvSearch&
   constexpr std::size_t most_files = 200;
   std::vector<std::string> folders{top};
   std::vector<std::string> found;
-  // std::filesystem would take four times as long, and a command waits for this.
+  // Use readdir: std::filesystem would take four times as long, and a command waits for this
+  // search.
   for (std::size_t next = 0;
        next < folders.size() && found.size() < most_files && !search.stop.stop_requested();
        ++next) {

@@ -9,9 +9,10 @@ namespace {
 
 using Action = Verdict::Action;
 
-/// Writing git's hooks or config, or an agent's settings, is running a command by other means.
+/// Whether `path` is in git's or an agent's configuration. Writing there amounts to running a
+/// command.
 bool controls_programs(const std::string& path, const Boundary& boundary) {
-  // Only names below an open folder count: a worktree may itself lie under .claude.
+  // Check only the part below an open folder, since a worktree may itself be under .claude.
   return std::ranges::all_of(boundary.open, [&](const std::string& folder) {
     if (!is_within(path, folder)) return true;
     const std::string below = lower(path.substr(folder.size()));

@@ -4,7 +4,7 @@
 
 namespace rein::policy {
 
-/// What a mode makes of an effect, before any rule.
+/// The permission mode's verdict on an effect, without considering any rule.
 Verdict mode_verdict(Mode mode, const Effect& effect, const Boundary& boundary);
 
 }  // namespace rein::policy

@@ -16,7 +16,8 @@ std::string with_backslashes(std::string_view text, std::string_view special) {
   return out;
 }
 
-/// File names and command lines need not be UTF-8, and `.` must match them all the same.
+/// Compiles `regex` over bytes: file names and command lines need not be UTF-8, and `.` must still
+/// match them.
 std::shared_ptr<const RE2> over_bytes(const std::string& regex) {
   RE2::Options options(RE2::Latin1);
   options.set_log_errors(false);
@@ -60,7 +61,7 @@ PathPattern::PathPattern(std::string_view pattern, Workspace& workspace, bool an
   anchor_ = resolved(literal ? pattern : glob.folder);
 
   std::vector<std::string> forms;
-  // What a link leads to is covered as well as the link.
+  // Match a symlink's target as well as the symlink.
   if (literal) forms.push_back(anchor_ == "/" ? "" : RE2::QuoteMeta(anchor_));
   if (!pattern.contains('/') && anywhere)
     forms.push_back("/" + glob.regex);
@@ -73,7 +74,7 @@ bool PathPattern::matches(std::string_view path) const {
   if (RE2::FullMatch(path, *regex_)) return true;
   const std::string worktrees = fmt::format("{}/{}/", root_, worktrees_folder);
   if (root_.empty() || !path.starts_with(worktrees)) return false;
-  // A worktree has the whole repository, so the project may start at any depth of it.
+  // A worktree contains the whole repository, so the project root may be at any depth in it.
   for (auto at = path.find('/', worktrees.size()); at != std::string_view::npos;
        at = path.find('/', at + 1))
     if (RE2::FullMatch(root_ + std::string(path.substr(at)), *regex_)) return true;

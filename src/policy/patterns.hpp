@@ -12,7 +12,8 @@ class RE2;
 
 namespace rein::policy {
 
-/// Text in which `*` stands for anything. A final ` *`, or `:*`, also stands for nothing at all.
+/// A text pattern in which `*` matches anything. A final ` *` or `:*` may also match nothing, so
+/// `ls *` matches `ls`.
 class TextPattern {
  public:
   explicit TextPattern(std::string_view pattern);
@@ -28,12 +29,12 @@ class TextPattern {
   bool exact_ = true;
 };
 
-/// A glob for a file, or for a folder and all in it. It starts from the project, from `/` or from
-/// `~`. Without a slash it names a file or folder at any depth.
+/// A glob that matches a file, or a folder and everything in it. It is relative to the project
+/// unless it starts with `/` or `~`. Without a slash, it matches a name at any depth.
 class PathPattern {
  public:
-  /// With `anywhere`, a pattern without a slash holds outside the project too, and any holds in its
-  /// worktrees.
+  /// With `anywhere`, a pattern without a slash also matches outside the project, and every pattern
+  /// also matches in the project's worktrees.
   PathPattern(std::string_view pattern, Workspace& workspace, bool anywhere);
 
   /// `path` is absolute.
@@ -47,7 +48,7 @@ class PathPattern {
  private:
   std::shared_ptr<const re2::RE2> regex_;
   std::string anchor_;
-  std::string root_;  ///< Set with `anywhere`.
+  std::string root_;  ///< The project root. Set only with `anywhere`.
 };
 
 }  // namespace rein::policy

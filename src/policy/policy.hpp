@@ -9,41 +9,43 @@
 #include "api/interceptor.hpp"
 #include "config/declarations.hpp"
 
-/// docs/permissions.md says what these guards let through. Each borrows its workspace.
+/// Decides whether a tool call is allowed, denied or needs approval, from the permission mode, the
+/// rules and the sandbox. Each guard is an `Interceptor`, and must not outlive its workspace.
+/// docs/permissions.md describes what the guards allow.
 namespace rein::policy {
 
-/// Resolved paths.
+/// The folders that permission checks distinguish, as resolved paths.
 struct Boundary {
   std::vector<std::string> open;  ///< The project, the added folders and `sandbox.write`.
-  std::string scratch;            ///< May be read.
+  std::string scratch;            ///< The scratch folder, which may be read.
   std::vector<std::string> own;  ///< rein's settings and state, and its hooks' scripts and modules.
 };
 
 struct Policy {
   Boundary boundary;
   config::Rules rules;
-  bool trusts_sandbox = true;  ///< In `auto` mode a sealed sandbox stands in for a question.
+  bool trusts_sandbox = true;  ///< In `auto` mode, commands in a sealed sandbox need no approval.
   std::vector<std::string> approvals;  ///< Rules that the user saved earlier.
   std::function<Result<>(const std::vector<std::string>&)> save_approvals;
 };
 
-/// The mode, the rules of all layers, and the user's saved approvals.
+/// Enforces the mode, the rules of all settings layers, and the user's saved approvals.
 std::unique_ptr<Interceptor> make_rule_guard(Policy policy, Workspace& workspace);
 
-/// The machine's policy. What it would ask about, only a person can allow: no other layer's rule,
-/// hook or mode.
+/// Enforces the machine-wide policy. If that requires approval for a call, only the user can give
+/// it; no other layer's rule, hook or mode can.
 std::unique_ptr<Interceptor> make_machine_guard(Policy policy, std::optional<Mode> mode,
                                                 Workspace& workspace);
 
-/// For a sub-agent: only `deny`, `ask` and `protect`, on top of its parent's guards.
+/// Enforces a subagent's own `deny`, `ask` and `protect` rules, on top of its parent's guards.
 std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspace& workspace);
 
-/// Refuses a file tool what the sandbox would, before anyone is asked; and has a person approve
-/// each command that is to run outside it.
+/// Denies file tool calls that the sandbox would block, before the user is asked. Requires approval
+/// for each command that would run outside the sandbox.
 std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
 
-/// Keeps secrets out of what tools return. It adds to `secrets` the passwords and tokens that the
-/// environment and the `.env` files of `project`, a folder on this machine, hold.
+/// Redacts secrets from tool output. Adds to `secrets` the passwords and tokens found in the
+/// environment and in the `.env` files of `project`, a local folder.
 std::unique_ptr<Interceptor> make_secret_filter(Secrets& secrets, std::string project,
                                                 Workspace& workspace);
 

@@ -145,7 +145,8 @@ class RuleGuard : public Interceptor {
   Permissions allow_;
 };
 
-/// Its `deny` and `protect` are in force through the other guard, with those of all layers.
+/// The machine policy's `deny` and `protect` rules are enforced by RuleGuard, with those of all
+/// other layers.
 class MachineGuard final : public RuleGuard {
  public:
   MachineGuard(Policy policy, std::optional<Mode> mode, Workspace& workspace)

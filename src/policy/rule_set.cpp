@@ -11,7 +11,7 @@ namespace {
 bool is_about_reading(std::string_view tool) { return is_among(tool, "read grep glob"); }
 bool is_about_writing(std::string_view tool) { return is_among(tool, "write edit"); }
 
-/// A rule for `read` is one for grep and glob too, and `write` and `edit` stand for each other.
+/// A `read` rule also applies to grep and glob, and `write` and `edit` rules apply to both tools.
 bool applies_to(std::string_view rule_tool, std::string_view tool) {
   if (rule_tool == "read") return is_about_reading(tool);
   return is_about_writing(rule_tool) ? is_about_writing(tool) : rule_tool == tool;
@@ -26,8 +26,8 @@ void compile(Entry& entry, const config::Rule& rule, Workspace& workspace, bool 
     entry.text.emplace(*rule.pattern);
 }
 
-/// Also with its program's bare name, and with no quotes, since either may be how the rule is
-/// written.
+/// Also tries the command with its program's bare name, and without quotes, since a rule may be
+/// written either way.
 bool matches_command(const TextPattern& pattern, shell::Command command) {
   if (command.words.empty()) return false;
   if (pattern.matches(command.text())) return true;
@@ -122,7 +122,7 @@ Permissions::Coverage Permissions::cover(const Footprint& print) const {
         (!entry.text || entry.text->matches(print.subject)))
       return {.remembered = entry.remembered};
   }
-  // Its arguments are JSON, and seldom the same twice.
+  // Offer a rule for the whole tool, since its JSON arguments are seldom the same twice.
   if (print.foreign) return {.missing = {print.tool}};
   if (print.kind != Effect::Kind::read && print.kind != Effect::Kind::write)
     return {.missing = {fmt::format("{}({})", print.tool, TextPattern::escape(print.subject))}};
@@ -168,7 +168,7 @@ Permissions::Coverage Permissions::cover_line(const Footprint& print) const {
     else if (std::ranges::count(coverage.missing, rule_for(text)) == 0)
       coverage.missing.push_back(rule_for(text));
   }
-  // `curl` and `sh` may each be allowed, and the one piped into the other still not.
+  // Allowing `curl` and `sh` separately does not allow piping one into the other.
   if (!harm.empty() && !harm_is_in_one_command) return {.missing = {rule_for(line)}};
   return coverage;
 }

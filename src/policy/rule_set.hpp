@@ -10,19 +10,19 @@
 
 namespace rein::policy {
 
-/// Rules that hold a call back (`ask`, `deny`). They match generously: any one command of a line,
-/// however it is wrapped, and any path that the call is seen to touch.
+/// A set of `ask` or `deny` rules. They match broadly: any one command of a line, however it is
+/// wrapped, and any path in the call's footprint.
 class Restrictions {
  public:
   Restrictions(const std::vector<config::Rule>& rules, Workspace& workspace);
 
-  /// The first rule that holds the call back.
+  /// Returns the first rule that matches the call, or null.
   [[nodiscard]] const config::Rule* find(const Footprint& print) const;
 
-  /// Whether a rule covers reading `path`. Safe from any thread.
+  /// Whether a rule covers reading `path`. Thread-safe.
   [[nodiscard]] bool covers_reading(std::string_view path) const;
 
-  /// Whether there are rules about commands, which a line that cannot be read might break.
+  /// Whether there are `bash` rules, which an unparsable line might violate unnoticed.
   [[nodiscard]] bool has_command_rules() const;
 
  private:
@@ -31,7 +31,8 @@ class Restrictions {
     TextPattern tool;
     std::optional<TextPattern> text;
     std::optional<PathPattern> path;
-    std::vector<TextPattern> parts;  ///< For a rule such as `curl * | sh`, which needs all of them.
+    /// The commands of a rule such as `curl * | sh`, which must all match.
+    std::vector<TextPattern> parts;
   };
 
   [[nodiscard]] bool matches(const Entry& entry, const Footprint& print) const;
@@ -40,9 +41,9 @@ class Restrictions {
   std::vector<Entry> entries_;
 };
 
-/// Rules that let a call through (`allow`). They match strictly: every command of a line, as it is
-/// written, and only a line that does no more than its commands show. A destructive command needs a
-/// rule that spells out what is destructive about it.
+/// A set of `allow` rules. They match strictly: every command of a line must match as written, and
+/// the line must do no more than its commands show. A destructive command needs a rule that names
+/// the destructive part.
 class Permissions {
  public:
   explicit Permissions(Workspace& workspace) : workspace_(workspace) {}
@@ -50,9 +51,9 @@ class Permissions {
   void add(const config::Rule& rule, bool remembered);
 
   struct Coverage {
-    std::vector<std::string>
-        missing;              ///< The narrowest rules that would let it through; none if it is.
-    bool remembered = false;  ///< It took a saved approval.
+    /// The narrowest rules that would allow the call. Empty if it is already allowed.
+    std::vector<std::string> missing;
+    bool remembered = false;  ///< A saved approval was used.
   };
   [[nodiscard]] Coverage cover(const Footprint& print) const;
 

@@ -23,18 +23,19 @@ class SecretFilter final : public Interceptor {
  public:
   SecretFilter(Secrets& secrets, std::string project, Workspace& workspace)
       : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {
-    // At once, since the first prompt may hold one of these.
+    // Collect these immediately, since the first prompt may contain one of the secrets.
     for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
     read_files();
   }
 
   Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
-    // While the model thinks, since a large project takes a tenth of a second.
+    // Search while the model is working, since a large project takes a tenth of a second.
     if (!search_.joinable()) search_ = std::jthread(std::bind_front(&SecretFilter::search, this));
     return {};
   }
 
-  /// Before the call, since its output is cut, shown and saved as it comes.
+  /// Collects secrets before the call runs, since its output is truncated, shown and saved as it
+  /// arrives.
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
     if (search_.joinable())
       search_.join();
@@ -62,7 +63,7 @@ class SecretFilter final : public Interceptor {
     read_files();
   }
 
-  /// Also from the files that the call names.
+  /// Collects secrets from the known env files, and from any that the call names.
   void learn(const Effect& effect) {
     static const RE2 word(R"re(([^\s"'<>|;&()=]*env[^\s"'<>|;&()]*))re");
     const bool is_path = effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write;
@@ -75,14 +76,14 @@ class SecretFilter final : public Interceptor {
     for (const std::string& path : named) {
       if (!is_env_file(path)) continue;
       files_.try_emplace(os::resolve(os::expand_home(path), project_).value_or(""));
-      // Only there can a file be that this machine lacks.
+      // Only a remote workspace can have a file that is missing on this machine.
       if (const auto far = workspace_.is_far() ? workspace_.resolve(path) : fail(""))
         take(workspace_.read(*far, 0, limits::mib).value_or(""));
     }
     read_files();
   }
 
-  /// Those that have changed.
+  /// Collects secrets from the env files that have changed.
   void read_files() {
     files_.try_emplace(project_ + "/.env");
     for (auto& [path, known] : files_)
@@ -96,8 +97,8 @@ class SecretFilter final : public Interceptor {
   std::string project_;
   Workspace& workspace_;
   bool searched_ = false;
-  std::map<std::string, std::string> files_;  ///< With what they held last.
-  std::jthread search_;                       ///< While it runs, the two above are its own.
+  std::map<std::string, std::string> files_;  ///< Each env file's path and last known content.
+  std::jthread search_;                       ///< Owns `searched_` and `files_` while it runs.
 };
 
 }  // namespace

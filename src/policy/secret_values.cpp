@@ -30,14 +30,15 @@ bool looks_generated(std::string_view value) {
          RE2::PartialMatch(value, "[0-9]") && RE2::PartialMatch(value, "[A-Za-z]");
 }
 
-/// A weak password such as `postgres` is also a word of the code, and redacting it everywhere would
-/// corrupt what the model writes. So it is hidden only after `lead`.
+/// A weak password such as `postgres` also occurs in code, and redacting it everywhere would
+/// corrupt what the model writes. Such a value is therefore hidden only where it follows `lead`.
 void hide(std::string_view lead, std::string_view value, Secrets& secrets) {
   static const RE2 word(R"([A-Z]?[a-z]{0,11}([_.-][a-z]{1,11}){0,2}|[A-Z]{0,11}|\d{0,9}|.{0,5})");
   secrets.hide(value, RE2::FullMatch(value, word) ? lead : "");
 }
 
-/// `with_tokens` also takes each part that looks generated, such as a user's name that is a token.
+/// Hides the passwords in a URL. `with_tokens` also hides each part that looks randomly generated,
+/// such as a token used as the user name.
 void hide_in_address(std::string_view address, bool with_tokens, Secrets& secrets) {
   static const RE2 named(
       R"((?i)(://[^/:@\s]*:)(\S+)@|([?&;](?:password|pwd|token|secret|sig|\w*key)=)([^&;\s]+))");
@@ -51,7 +52,7 @@ void hide_in_address(std::string_view address, bool with_tokens, Secrets& secret
     if (looks_generated(token)) secrets.hide(token);
 }
 
-/// `lead` is what stands before the value where it is set.
+/// `lead` is the text that precedes the value in its assignment.
 void hide_value(std::string_view name, std::string_view lead, std::string_view value, bool in_file,
                 Secrets& secrets) {
   const bool is_address = value.contains("://");
@@ -59,7 +60,7 @@ void hide_value(std::string_view name, std::string_view lead, std::string_view v
   if ((is_address && !lower(name).contains("webhook")) || is_plain_setting(value) ||
       !(has_secret_name(name) || (in_file && looks_generated(value))))
     return;
-  // A search shows one line of a private key at a time.
+  // Hide each line of a private key separately, since grep shows one line at a time.
   const std::string lines = replace_all(value, "\\n", "\n");
   if (!lines.contains('\n')) {
     hide(lead, value, secrets);
@@ -81,7 +82,7 @@ bool is_env_file(std::string_view path) {
 }
 
 void hide_assignments(std::string_view text, Secrets& secrets) {
-  // A line that is commented out often holds the last password.
+  // Include commented-out lines, which often hold a previous password.
   static const RE2 assignment(
       R"re((?m)^[ \t#]*(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^\r\n]*)))re",
       RE2::Latin1);
@@ -97,8 +98,8 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
 
 void hide_variable(std::string_view entry, Secrets& secrets) {
   const std::size_t equals = entry.find('=');
-  // Most environments have no secret, and rein's start must not wait for the patterns to be
-  // compiled.
+  // Do a cheap check first: most environments have no secret, and compiling the patterns would slow
+  // start-up.
   const std::string name = lower(entry.substr(0, equals));
   const bool may_be_secret =
       entry.contains("://") ||

@@ -4,16 +4,16 @@
 
 #include "base/secrets.hpp"
 
-/// Tells the passwords and tokens among a user's settings from the rest. No I/O.
+/// Recognises passwords and tokens among environment variables and `.env` settings. No I/O.
 namespace rein::policy {
 
-/// Whether a file's name is like `.env` or `prod.env`, and not that of an example.
+/// Whether `path` names an env file such as `.env` or `prod.env`. Example files do not count.
 bool is_env_file(std::string_view path);
 
-/// Has `secrets` hide the secret values in the text of such a file.
+/// Adds the secret values in an env file's text to `secrets`.
 void hide_assignments(std::string_view text, Secrets& secrets);
 
-/// The same for one NAME=VALUE of the environment.
+/// Adds the value of one NAME=VALUE environment entry to `secrets`, if it is a secret.
 void hide_variable(std::string_view entry, Secrets& secrets);
 
 }  // namespace rein::policy
