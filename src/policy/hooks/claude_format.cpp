@@ -142,7 +142,7 @@ std::string output_from(View response) {
   if (response.value().is_string()) return response.string();
   for (const View inner : {response["file"]["content"], response["content"], response["text"]})
     if (inner) return output_from(inner);
-  // A shape that rein does not know must still replace the result, since it may be a redaction.
+  // An unknown format must still replace the result, since it may be a redaction.
   if (!response.value().is_array()) return json::dump(response.value());
   std::vector<std::string> blocks;
   for (const View block : response.items()) blocks.push_back(output_from(block));

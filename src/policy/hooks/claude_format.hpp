@@ -5,7 +5,7 @@
 
 #include "api/interceptor.hpp"
 
-/// Claude Code's names and shapes for hooks, translated both ways. No I/O.
+/// Translates between rein's tool calls and Claude Code's hook format, in both directions. No I/O.
 namespace rein::hooks::claude {
 
 json::Object tool_input(const Proposal& proposal);
@@ -18,9 +18,9 @@ json::Object arguments_from(std::string_view tool, const json::Object& input);
 /// The text in an `updatedToolOutput`.
 std::string output_from(json::View response);
 
-/// What one or several hooks said, by Claude Code's rules.
+/// The reply of one or several hooks, interpreted by Claude Code's rules.
 struct ClaudeReply {
-  /// In rising order.
+  /// In order of increasing strictness.
   enum class Decision { none, allow, ask, block };
   Decision decision = Decision::none;
   std::string reason;
@@ -29,15 +29,17 @@ struct ClaudeReply {
   std::optional<std::string> output;
   std::vector<std::string> context;
   std::vector<std::string> for_user;
-  bool failed = false;  ///< It could not start, crashed, timed out or printed broken JSON.
+  bool failed = false;  ///< The hook failed to start, crashed, timed out or printed invalid JSON.
 
-  /// The strictest decision, the later input and output, and all the rest.
+  /// Merges another reply: keeps the strictest decision and the later input and output, and appends
+  /// the context and messages.
   void add(ClaudeReply later);
 
   [[nodiscard]] std::string_view action() const;
 };
 
-/// A hook that fails, times out or prints nonsense decides nothing; only exit code 2 always blocks.
+/// A hook that fails, times out or prints invalid output makes no decision. Only exit code 2 always
+/// blocks.
 ClaudeReply interpret(const Captured& ran, std::string_view event);
 
 }  // namespace rein::hooks::claude

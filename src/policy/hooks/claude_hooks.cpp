@@ -1,4 +1,4 @@
-// Which of Claude Code's hook events fires when, and what its answer means to rein.
+// Fires Claude Code's hook events at the matching points of a session, and applies the replies.
 
 #include "base/text.hpp"
 #include "config/claude_names.hpp"
@@ -136,7 +136,7 @@ class ClaudeHooks final : public Interceptor {
   }
 
  private:
-  /// Gives the reason if a hook says that the session must not go on.
+  /// Fires SessionStart. Returns the reason if a hook stops the session.
   std::optional<std::string> start(const char* source, const std::stop_token& stop) {
     ClaudeReply said = runner_.fire({"SessionStart", {{"source", source}}, {source}}, stop);
     tell_if_blocked(said);

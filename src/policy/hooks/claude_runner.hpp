@@ -11,8 +11,8 @@
 
 namespace rein::hooks::claude {
 
-/// Runs the hooks of an event as Claude Code does: side by side, and each distinct one once.
-/// Safe to use from any thread.
+/// Runs an event's hooks as Claude Code does: in parallel, and each distinct hook once.
+/// Thread-safe.
 class ClaudeHookRunner {
  public:
   ClaudeHookRunner(std::vector<config::ClaudeHook> hooks, ClaudeOptions options,
@@ -27,17 +27,18 @@ class ClaudeHookRunner {
   struct Firing {
     std::string_view event;
     json::Object fields;
-    std::vector<std::string> matched;  ///< The names that matchers are held against, if it has any.
+    /// The names to test the hooks' matchers against, if the event has any.
+    std::vector<std::string> matched;
     const Proposal* proposal = nullptr;
   };
 
-  /// What is meant for the user is announced, and not returned.
+  /// Runs the hooks. Messages for the user are announced as events instead of being returned.
   ClaudeReply fire(Firing firing, const std::stop_token& stop);
 
   /// Keeps context for the model until `context_with` is next called.
   void hold(std::vector<std::string> context);
 
-  /// The held context and `more`, as one text.
+  /// Returns the held context followed by `more`, as one text, and clears it.
   std::string context_with(std::vector<std::string> more);
 
  private:

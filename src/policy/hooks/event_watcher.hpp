@@ -9,9 +9,9 @@
 
 namespace rein::hooks {
 
-/// Hands a session's events, in order, to a function on a thread of its own, so that the session
-/// never waits for it. Destroy it after the session has ended: it then has a last while to catch
-/// up.
+/// Passes a session's events, in order, to a function on a separate thread, so that the session
+/// never waits for it. Destroy the watcher after the session has ended; the destructor waits up to
+/// `grace` for the remaining events.
 class EventWatcher {
  public:
   using Handle = std::function<void(const Numbered&, const std::stop_token&)>;

@@ -9,7 +9,7 @@
 namespace rein::hooks {
 namespace {
 
-/// Empty for an event that can only be observed.
+/// The actions that a hook may return for `event`. Empty if the event can only be observed.
 std::string_view actions_of(std::string_view event) {
   if (event == "preGeneration") return "continue stop deny";
   if (event == "preToolCall") return "continue allow ask deny stop";
@@ -21,7 +21,7 @@ Result<> check_fields(const json::Object& reply) {
   for (const auto& [name, value] : reply) {
     const std::string_view key = name;
     const bool is_text = is_among(key, "action reason message context output");
-    // {"decision": "block"} must not pass for a reply that says nothing.
+    // Reject unknown keys, so that {"decision": "block"} is not mistaken for an empty reply.
     if (!is_text && key != "input" && !reply.contains("action"))
       return fail(fmt::format("its reply has `{}` and no `action`", excerpt(key, 40)));
     if (!value.is_null() &&

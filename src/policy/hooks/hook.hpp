@@ -17,11 +17,11 @@ struct HookReply {
   std::optional<std::string> output;
 };
 
-/// Refuses all that is not blank, or one object with an action and fields that `event` takes. No
-/// I/O.
+/// Parses a hook's output, which must be blank or one JSON object with an action and fields that
+/// are valid for `event`. No I/O.
 Result<HookReply> parse_reply(std::string_view text, std::string_view event);
 
-/// One hook of an agent file, whether a command or a module. Safe to use from any thread.
+/// One hook from an agent file, either a command or a WASM module. Thread-safe.
 class Hook {
  public:
   Hook(config::HookDeclaration declaration, std::string cache)
@@ -30,8 +30,8 @@ class Hook {
   [[nodiscard]] const config::HookDeclaration& declaration() const { return declaration_; }
   [[nodiscard]] bool matches(std::string_view tool) const;
 
-  /// Sends `fields` with the event's name, the session's id and its folder. The error says how the
-  /// hook failed; what follows from that is the caller's choice.
+  /// Runs the hook with `fields`, plus the event name, session id and working folder. An error
+  /// describes how the hook failed; the caller decides what to do about it.
   [[nodiscard]] Result<HookReply> call(const SessionInfo& session, const json::Object& fields,
                                        const std::stop_token& stop) const;
 

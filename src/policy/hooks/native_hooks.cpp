@@ -1,4 +1,4 @@
-// The hooks of agent files, as interceptors.
+// Adapts the hooks of agent files to the Interceptor interface.
 
 #include <re2/re2.h>
 
@@ -16,8 +16,8 @@ namespace {
 using config::OnError;
 using json::Object;
 
-/// Calls a hook and announces it. A failure gives the action "fail" if it is to block, else
-/// "continue".
+/// Calls a hook and announces the result. If the hook fails, the action is "fail" when its
+/// `onError` setting says to block, and otherwise "continue".
 HookReply consult(const Hook& hook, const SessionAccess& session, const Object& fields,
                   const std::stop_token& stop) {
   const config::HookDeclaration& declared = hook.declaration();
@@ -38,7 +38,7 @@ HookReply consult(const Hook& hook, const SessionAccess& session, const Object& 
           .reason = std::move(why)};
 }
 
-/// A hook can tell a sub-agent's work from its parent's.
+/// Adds the subagent's id, so that a hook can tell a subagent's work from its parent's.
 Object within(const SubagentInfo& agent, Object fields) {
   json::set_if(fields, "agentId", agent.id);
   return fields;
@@ -98,7 +98,7 @@ class AnsweringHook final : public Interceptor {
     fields["status"] = name_of(output.status);
     HookReply reply = consult(hook_, session_, fields, stop);
     if (reply.action == "fail") {
-      // The hook may be a filter, so what it has not passed is not shown.
+      // The hook may be a filter, so withhold output that it has not checked.
       output.text = fmt::format("[the call ran, but its output is withheld: {}]", reply.reason);
       output.images.clear();
       if (output.status == Status::completed) output.status = Status::failed;
