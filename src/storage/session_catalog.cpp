@@ -67,7 +67,7 @@ Result<ListedSession> SessionCatalog::find(std::string_view id) const {
 }
 
 Result<ListedSession> SessionCatalog::latest(std::string_view cwd) const {
-  // A crash may have left a file with less than a header.
+  // Skip files in which a crash left an incomplete header.
   for (ListedSession& session : of_project(cwd))
     if (os::read_range(session.path, 0, 16 * limits::kib).value_or("\n").contains('\n'))
       return session;

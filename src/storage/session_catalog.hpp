@@ -33,7 +33,7 @@ class SessionCatalog {
   [[nodiscard]] std::vector<ListedSession> of_project(std::string_view cwd) const;
   [[nodiscard]] std::vector<ListedSession> all() const;
 
-  /// Any start of an id that only one session has.
+  /// Finds a session by a unique prefix of its id.
   [[nodiscard]] Result<ListedSession> find(std::string_view id) const;
 
   [[nodiscard]] Result<ListedSession> latest(std::string_view cwd) const;

@@ -65,7 +65,7 @@ std::string from_markdown(std::string_view text) {
         static_cast<std::string*>(out)->append(piece, size);
       },
       &html, MD_DIALECT_GITHUB | MD_FLAG_NOHTML, 0);
-  // Only md4c's own tags are left, so these find every link and picture.
+  // Only md4c's own tags remain, so these patterns find every link and image.
   RE2::GlobalReplace(&html, R"re(<img src="([^"]*)" alt="([^"]*)"[^>]*>)re",
                      R"(<a href="\1">\2</a>)");
   RE2::GlobalReplace(&html, R"(<a href="(https?://))", R"(<a rel="noreferrer" href="\1)");

@@ -5,7 +5,7 @@
 
 #include "storage/session_format.hpp"
 
-/// A conversation in the forms that leave rein. No I/O.
+/// Exports a conversation as Markdown, HTML or a session file. No I/O.
 namespace rein::storage {
 
 /// Each call and result is cut to `limit` bytes.
@@ -15,7 +15,7 @@ std::string as_markdown(const SessionHeader& header, std::span<const Entry> entr
 /// A session file that holds just these entries.
 std::string as_session_file(const SessionHeader& header, std::span<const Entry> entries);
 
-/// One page, which has no script and loads nothing.
+/// A self-contained page with no scripts.
 std::string as_html(const SessionHeader& header, std::span<const Entry> entries);
 
 }  // namespace rein::storage

@@ -26,8 +26,9 @@ std::string beside(const std::string& path, const char* ending) {
   return path.substr(0, path.rfind('.')) + ending;
 }
 
-/// The most that the results of an entry's calls will take, unless they hold images or are mostly
-/// escapes. A hook may add as much to a result as a tool may say.
+/// An upper bound on the size of the results of an entry's tool calls, unless they contain images
+/// or are mostly escapes. It is twice the output limit per call, since a hook may add as much
+/// again.
 std::size_t room_for_results(const Entry& entry) {
   const auto* message = std::get_if<MessagePtr>(&entry);
   const auto* reply = message != nullptr ? std::get_if<AssistantMessage>(message->get()) : nullptr;
@@ -85,18 +86,19 @@ class SessionFile final : public Store {
   }
 
  private:
-  /// Calls are stored, and so run, only with `room` for their results: a disk that fills meanwhile
-  /// then loses no finished step.
+  /// Reserves `room` bytes for the results before storing tool calls, which run only once they are
+  /// stored. A disk that fills up meanwhile then loses no finished step.
   Result<> write(std::string_view line, std::size_t room) {
     if (const std::size_t needed = line.size() + room; room > 0 && size_ + needed > reserved_) {
-      constexpr std::size_t ahead = 64 * limits::kib;  // So that most steps need no system call.
+      // Reserve extra, so that most steps need no system call.
+      constexpr std::size_t ahead = 64 * limits::kib;
       REIN_TRY(os::reserve_space(file_, path_, size_, needed + ahead));
       reserved_ = size_ + needed + ahead;
     }
     return os::write_all(file_.get(), line, path_);
   }
 
-  /// Gives up a torn line, and the space that is reserved.
+  /// Removes a partly written line, and releases the reserved space.
   void trim() {
     std::ignore = ftruncate(file_.get(), static_cast<off_t>(size_));
     reserved_ = 0;
@@ -106,7 +108,7 @@ class SessionFile final : public Store {
   SessionHeader header_;
   os::Fd file_;
   std::size_t size_ = 0;
-  std::size_t reserved_ = 0;  ///< The length up to which the disk has promised space.
+  std::size_t reserved_ = 0;  ///< The file length up to which disk space is reserved.
   std::uint64_t last_id_ = 0;
   std::uint64_t highest_id_ = 0;
 };
@@ -145,7 +147,7 @@ Result<ReopenedSession> reopen_session_file(const std::string& path) {
   StoredSession transcript = REIN_TRY(read_session_file(path));
   struct stat status{};
   if (fstat(file.get(), &status) != 0) return os::system_error("read", path);
-  // A crash leaves a torn line, or space that was reserved.
+  // A crash can leave an incomplete line or reserved space.
   const bool has_spare = status.st_blocks * 512 > status.st_size + status.st_blksize;
   if ((has_spare || std::cmp_less(transcript.whole_bytes, status.st_size)) &&
       ftruncate(file.get(), static_cast<off_t>(transcript.whole_bytes)) != 0)
