@@ -8,17 +8,17 @@
 
 namespace rein::recall {
 
-/// Of length one, so that a dot product is a cosine.
+/// Normalised to length one, so that a dot product gives the cosine similarity.
 using Vector = std::vector<float>;
 
 struct EmbeddingModel {
   net::Url base;
-  bool ollama = false;  ///< Its native API, and not `/v1/embeddings`.
+  bool ollama = false;  ///< Use Ollama's native API instead of `/v1/embeddings`.
   std::vector<std::string> headers;
   std::string name;
-  std::size_t dimensions = 0;  ///< Keeps only so many; 0 keeps all.
+  std::size_t dimensions = 0;  ///< Truncate vectors to this many dimensions; 0 keeps all.
 
-  /// Vectors of two models cannot be compared.
+  /// Identifies the vector space, since vectors from different models cannot be compared.
   [[nodiscard]] std::string id() const { return fmt::format("{}/{}", name, dimensions); }
 };
 

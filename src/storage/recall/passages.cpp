@@ -7,10 +7,11 @@
 namespace rein::recall {
 namespace {
 
-/// About 200 tokens, which the smallest embedding models still take whole.
+/// About 200 tokens, which even the smallest embedding models accept without truncating.
 constexpr std::size_t largest_piece = 800;
 
-/// Ends a piece before a heading, else at a paragraph, a line or a word, whichever fits.
+/// Returns the length of the next chunk. It ends before a heading if possible, or else after a
+/// paragraph, a line or a word.
 std::size_t piece_length(std::string_view text) {
   const std::string_view head = utf8::head(text, largest_piece);
   if (const std::size_t heading = head.find("\n#", 80); heading != std::string_view::npos)
@@ -49,7 +50,7 @@ std::vector<Chunk> pieces_of_session(std::string_view lines, std::string_view id
     const json::View entry(value);
     const std::string_view type = entry["type"].text();
     if (type == "user" && !is_among(entry["origin"].text(), "person steer")) continue;
-    // What was added to a prompt may itself have been recalled.
+    // Index only what the user typed: text added to a prompt may itself have been recalled.
     const std::string_view text =
         type == "compaction" ? entry["summary"].text()
                              : utf8::head(entry["text"].text(), entry["typed"].count(SIZE_MAX));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-/// Cuts sessions and documents into the pieces that are searched. No I/O.
+/// Splits sessions and documents into chunks for searching. No I/O.
 namespace rein::recall {
 
 struct Chunk {
@@ -12,11 +12,12 @@ struct Chunk {
   std::string text;
 };
 
-/// Each is placed as `name:LINE`, by its first line.
+/// Each chunk's `place` is `name:LINE`, with the number of its first line.
 std::vector<Chunk> pieces_of_document(std::string_view text, std::string_view name);
 
-/// What the person and the model said in whole lines of a session file, and its summaries. Tool
-/// output is left out: it is mostly the project's files, as they no longer are.
+/// Chunks the user's and the model's messages and the summaries in `lines`, which are complete
+/// lines of a session file. Tool output is left out, since it is mostly outdated copies of project
+/// files.
 std::vector<Chunk> pieces_of_session(std::string_view lines, std::string_view id);
 
 }  // namespace rein::recall

@@ -31,8 +31,8 @@ constexpr std::size_t most_documents = 20'000;
 
 using Listing = std::vector<std::pair<std::string, SearchIndex::Mark>>;
 
-/// Links are not followed: one could lead out of the folder that the user named. Every search comes
-/// through here, so it neither sorts nor walks a whole path for each file.
+/// Does not follow symlinks, which could lead out of the folder that the user named. This runs for
+/// every search, so it avoids sorting the files and resolving a full path for each.
 void list_files(const std::string& folder, bool deep, Listing& found) {
   const std::unique_ptr<DIR, int (*)(DIR*)> open(opendir(folder.c_str()), closedir);
   if (!open) return;
@@ -55,10 +55,11 @@ void list_files(const std::string& folder, bool deep, Listing& found) {
     if (found.size() < most_documents) list_files(path, deep, found);
 }
 
-/// Reciprocal rank fusion, which needs no common scale for words and vectors.
+/// Merges two rankings by reciprocal rank fusion, which needs no common scale for their scores.
 std::vector<std::pair<std::int64_t, double>> merge(const SearchIndex::Ranking& words,
                                                    const SearchIndex::Ranking& vectors) {
-  std::map<std::int64_t, std::pair<double, double>> all;  // The fused rank, and the better score.
+  // For each id, the fused rank and the higher of its two scores.
+  std::map<std::int64_t, std::pair<double, double>> all;
   for (const SearchIndex::Ranking* ranking : {&words, &vectors})
     for (double rank = 10; const auto& [id, score] : *ranking)
       all[id] = {all[id].first + (1 / ++rank), std::max(all[id].second, score)};
@@ -102,7 +103,7 @@ class ProjectLibrary final : public RecallService {
         REIN_TRY(vector ? index.by_vector(*vector, 2 * most) : SearchIndex::Ranking());
     for (const auto& [id, score] : merge(by_words, by_vector)) {
       auto passage = REIN_TRY(index.passage(id));
-      // A fork repeats its parent.
+      // Skip duplicates, since a forked session repeats its parent's text.
       if (!passage || std::ranges::count(found.passages, passage->text, &Passage::text) > 0)
         continue;
       if (shelf == RecallSource::memory && !is_earlier(std::exchange(passage->path, {}))) continue;
@@ -118,7 +119,7 @@ class ProjectLibrary final : public RecallService {
     return path.ends_with(".jsonl") && path != options_.current;
   }
 
-  /// Needs the mutex.
+  /// Returns the index, brought up to date. Needs `mutex_` held.
   Result<SearchIndex*> refreshed(RecallSource shelf, const std::stop_token& stop) {
     const bool docs = shelf == RecallSource::docs;
     auto& [index, indexed] = docs ? docs_ : memory_;
@@ -130,7 +131,7 @@ class ProjectLibrary final : public RecallService {
     }
     Listing files;
     list_files(docs ? options_.docs : options_.sessions, docs, files);
-    // It grows at every step, and is not read.
+    // Give the current session a fixed mark: it grows at every step, but is not indexed.
     for (auto& [path, mark] : files)
       if (!docs && path == options_.current) mark = {0, INT64_MAX};
     if (files != indexed) {
@@ -177,7 +178,7 @@ class ProjectLibrary final : public RecallService {
                      pieces_of_session(lines, name.substr(0, name.rfind('.'))));
   }
 
-  /// After a failure it waits for the next search to try again.
+  /// After a failure, waits for the next search before trying again.
   void embed_in_background(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return std::exchange(wanted_, false); }) &&
@@ -211,8 +212,8 @@ class ProjectLibrary final : public RecallService {
   bool wanted_ = true;
   struct Kept {
     std::optional<SearchIndex> index;
-    std::optional<Listing>
-        indexed;  ///< The files as they were when it was last brought up to date.
+    /// The state of the files when the index was last updated.
+    std::optional<Listing> indexed;
   };
   Kept memory_;
   Kept docs_;

@@ -11,14 +11,14 @@
 
 namespace rein::recall {
 
-/// The pieces of some files, found by their words and by their vectors. All of it can be rebuilt,
-/// so a file that is damaged or of another version is simply replaced. For one thread at a time.
+/// An index of file chunks, searchable by keyword and by vector. It can always be rebuilt, so an
+/// index file that is damaged or has another version is replaced. Not thread-safe.
 class SearchIndex {
  public:
-  /// An empty `path` keeps it in memory. A change of `model` drops the vectors.
+  /// An empty `path` keeps the index in memory. Changing `model` drops the stored vectors.
   static Result<SearchIndex> open(const std::string& path, std::string_view model);
 
-  /// How far a file has been read, and how it was then.
+  /// A file's modification time, and how many of its bytes are indexed.
   struct Mark {
     std::int64_t stamp = 0;
     std::int64_t bytes = 0;
@@ -26,20 +26,20 @@ class SearchIndex {
   };
   Result<std::map<std::string, Mark>> sources();
 
-  /// Does nothing if another rein has moved the mark on from `old` meanwhile.
+  /// Does nothing if another rein process has meanwhile moved the mark on from `old`.
   Result<> add(const std::string& source, Mark old, Mark now, std::span<const Chunk> pieces);
   Result<> remove(const std::string& source);
 
-  /// Runs `adding`. Each time that the index has grown by a quarter, its words are merged into one
-  /// segment, since every look-up seeks in each.
+  /// Runs `adding`. Each time the index has grown by a quarter, merges its full-text segments into
+  /// one, since every look-up has to seek in each segment.
   Result<> grow(const std::function<Result<>()>& adding);
 
-  /// Ids, the best first, with scores from 0 to 1.
+  /// Chunk ids, best first, with scores from 0 to 1.
   using Ranking = std::vector<std::pair<std::int64_t, double>>;
   Result<Ranking> by_words(std::string_view query, std::size_t most);
   Result<Ranking> by_vector(const Vector& query, std::size_t most);
 
-  /// Nothing if it has been removed. Its `path` is its source.
+  /// Returns nullopt if the chunk has been removed. The passage's `path` is its source file.
   Result<std::optional<Passage>> passage(std::int64_t id);
 
   Result<std::vector<std::pair<std::int64_t, std::string>>> without_vectors(std::size_t most);
@@ -51,8 +51,8 @@ class SearchIndex {
 
   Database database_;
 
-  /// The sign of each dimension of each vector, in `signed_ids_`' order: a thirty-second of their
-  /// size, and enough to pick the few that are worth reading.
+  /// The sign bits of every vector, in the order of `signed_ids_`. They take 1/32 of the vectors'
+  /// size, and are enough to shortlist the vectors that are worth reading.
   std::vector<std::uint64_t> signs_;
   std::vector<std::int64_t> signed_ids_;
 };

@@ -15,7 +15,7 @@ struct sqlite3_stmt;
 
 namespace rein::recall {
 
-/// One connection, for one thread at a time. Text only ever travels as a bound value.
+/// One SQLite connection. Not thread-safe. Text is only ever passed as a bound parameter.
 class Database {
  public:
   struct Bytes {
@@ -23,7 +23,7 @@ class Database {
   };
   using Value = std::variant<std::int64_t, std::string_view, Bytes>;
 
-  /// Valid only during the call that gets it.
+  /// Valid only during the callback that receives it.
   class Row {
    public:
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
@@ -34,20 +34,20 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
-  /// An empty path is a database in memory.
+  /// An empty path opens an in-memory database.
   static Result<Database> open(const std::string& path);
 
-  /// Several statements, with no values.
+  /// Runs several statements that have no parameters.
   Result<> script(const char* sql);
 
-  /// One statement, which is compiled once.
+  /// Runs one statement. The compiled form is cached by the address of `sql`.
   Result<> run(const char* sql, std::initializer_list<Value> values = {},
                const std::function<void(const Row&)>& each = {});
 
-  /// The first column of its last row, or 0.
+  /// Returns the first column of the last result row, or 0.
   Result<std::int64_t> number(const char* sql, std::initializer_list<Value> values = {});
 
-  /// All of `work` or nothing.
+  /// Commits if `work` succeeds, and otherwise rolls back.
   Result<> transaction(const std::function<Result<>()>& work);
 
  private:

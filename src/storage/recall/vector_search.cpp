@@ -16,7 +16,8 @@ std::vector<std::uint64_t> signs_of(const Vector& vector) {
   return bits;
 }
 
-/// Without a processor's own instruction, which a portable build lacks, std::popcount is a call.
+/// An inline popcount. A portable build lacks the CPU instruction, so std::popcount is a function
+/// call.
 int differing_bits(std::uint64_t a, std::uint64_t b) {
   std::uint64_t bits = a ^ b;
   bits -= (bits >> 1U) & 0x5555555555555555U;
@@ -30,7 +31,7 @@ Database::Bytes bytes_of(const std::vector<T>& numbers) {
   return {{reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T)}};
 }
 
-/// Adds `count` numbers, with zeros if `bytes` hold fewer.
+/// Appends `count` numbers from `bytes`, padded with zeros if it holds fewer.
 template <class T>
 void add_numbers(std::vector<T>& numbers, std::size_t count, std::string_view bytes) {
   numbers.resize(numbers.size() + count);
@@ -40,7 +41,7 @@ void add_numbers(std::vector<T>& numbers, std::size_t count, std::string_view by
 
 }  // namespace
 
-/// Pieces are embedded in the order of their ids, so those that lack a vector are the last.
+/// Chunks are embedded in id order, so those without a vector come last.
 Result<std::vector<std::pair<std::int64_t, std::string>>> SearchIndex::without_vectors(
     std::size_t most) {
   std::vector<std::pair<std::int64_t, std::string>> found;

@@ -1,5 +1,6 @@
-// FTS5's own ranking reads every match of every word, so it slows in step with the index. Here each
-// word gives at most its newest matches, and only the best of those are ranked in full.
+// Keyword search. FTS5's own ranking reads every match of every word, so it slows as the index
+// grows. Here each word contributes only its newest matches, and only the best of those are scored
+// in full.
 
 #include <re2/re2.h>
 
@@ -23,7 +24,7 @@ constexpr std::string_view fillers =
     "that "
     "the this to was we what when where which why with you";
 
-/// Quoted, so that none is an operator.
+/// Returns the query's words, quoted so that FTS5 takes none for an operator.
 std::vector<std::string> words_of(std::string_view query) {
   static const RE2 word(R"(([\pL\pN][\pL\pN\pM]*))");
   std::vector<std::string> all;
@@ -51,7 +52,8 @@ Result<Term> look_up(Database& database, std::string word, double pieces) {
   REIN_TRY(database.run("SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?",
                         {term.word, matches_per_word},
                         [&](const Database::Row& row) { term.matches.push_back(row.number(0)); }));
-  // A common word is taken to be as dense in the older pieces as in those that were read.
+  // Estimate a common word's count by assuming that it is as frequent in older chunks as in those
+  // read.
   double count = static_cast<double>(term.matches.size());
   if (term.is_common())
     count *= pieces / std::max(count, pieces + 1 - static_cast<double>(term.matches.back()));
@@ -68,7 +70,7 @@ void keep_best(SearchIndex::Ranking& ranking, std::size_t most) {
 
 }  // namespace
 
-/// A score is the share of the query's words, weighted by their rarity, that a piece holds.
+/// A chunk's score is the share of the query's words that it contains, weighted by their rarity.
 Result<SearchIndex::Ranking> SearchIndex::by_words(std::string_view query, std::size_t most) {
   const auto pieces = static_cast<double>(REIN_TRY(database_.number("SELECT max(id) FROM pieces")));
   std::vector<Term> terms;
@@ -83,7 +85,8 @@ Result<SearchIndex::Ranking> SearchIndex::by_words(std::string_view query, std::
   Ranking ranking(scores.begin(), scores.end());
   keep_best(ranking, 2 * most);
 
-  // An old piece may hold all of several common words, and be among the newest of none.
+  // An old chunk may contain all of several common words without being among the newest matches of
+  // any.
   std::set<std::int64_t> holding_all;
   if (terms.size() > 1 && std::ranges::any_of(terms, &Term::is_common)) {
     std::vector<std::string> words;
@@ -100,7 +103,7 @@ Result<SearchIndex::Ranking> SearchIndex::by_words(std::string_view query, std::
   for (auto [id, score] : ranking) {
     const auto length = static_cast<double>(
         REIN_TRY(database_.number("SELECT length(text) FROM pieces WHERE id = ?", {id})));
-    // Of two pieces with the same words, the shorter is more about them.
+    // Of two chunks with the same words, prefer the shorter.
     const double scale = (1 - (std::min(length, 1000.0) / 10'000)) / std::max(total, 1e-9);
     if (holding_all.contains(id)) score = total;
     for (const Term& term : terms)
