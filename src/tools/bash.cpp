@@ -10,10 +10,10 @@ namespace rein::tools {
 namespace {
 
 constexpr Duration default_timeout = std::chrono::minutes(2);
-constexpr std::size_t longest_command = 120 * limits::kib;  // Linux takes 128 KiB an argument.
+constexpr std::size_t longest_command = 120 * limits::kib;  // Linux limits one argument to 128 KiB.
 
 std::string parameters_of(const ShellTools& shell) {
-  // The model hears what `unsandboxed` is for when the sandbox stops a command.
+  // `unsandboxed` has no description: the model is told about it when the sandbox blocks a command.
   return fmt::format(R"({{"type":"object","properties":{{
                       "command":{{"type":"string","minLength":1}},
                       "timeout":{{"type":"number","exclusiveMinimum":0,"description":"Seconds, default 120"}},
@@ -22,7 +22,8 @@ std::string parameters_of(const ShellTools& shell) {
                      shell.has_outside ? R"(,"unsandboxed":{"type":"boolean"})" : "");
 }
 
-/// More time is no use to a program that waits for keys, and a small model would go on doubling it.
+/// A longer timeout cannot help a program that waits for input, and a small model would keep
+/// doubling it.
 std::string_view advice_after_timeout(std::string_view output) {
   static const RE2 wants_keys("(?i)not (from |to )?a (terminal|tty)");
   if (RE2::PartialMatch(output, wants_keys))

@@ -11,7 +11,8 @@
 namespace rein::tools {
 namespace {
 
-/// Repairing can triple the size of binary output, so this comes before any cut to size.
+/// Repairs UTF-8 and caps long lines. Repair can triple the size of binary output, so do it before
+/// truncating.
 std::string readable(std::string_view bytes) {
   std::vector<std::string> lines;
   for (const std::string_view line : split(bytes, '\n'))
@@ -19,7 +20,7 @@ std::string readable(std::string_view bytes) {
   return join(lines, "\n");
 }
 
-/// Empties the oldest files of saved output, until the others are within their limit.
+/// Empties the oldest saved output files until the rest fit within their limit.
 void drop_old_output(Workspace& workspace, const std::string& spared) {
   std::multimap<WallTime, std::pair<std::string, std::uint64_t>, std::greater<>> newest_first;
   for (const std::string& name :
@@ -67,7 +68,7 @@ void BoundedOutput::save(std::string_view bytes) {
   if (file_.empty()) file_ = fmt::format("{}/{}.txt", workspace_->scratch(), random_id(6));
   bytes = bytes.substr(0, limits::saved_output - saved_);
   if (bytes.empty() || !saving_) return;
-  // Not for each small file, since on another machine every look starts a program.
+  // Clean up only for large files, since in a remote workspace every file check starts a program.
   constexpr std::uint64_t large = 256 * limits::kib;
   if (saved_ < large && saved_ + bytes.size() >= large) drop_old_output(*workspace_, file_);
   saving_ = workspace_->append(file_, bytes);

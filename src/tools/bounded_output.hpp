@@ -8,16 +8,17 @@
 
 namespace rein::tools {
 
-/// Room to leave under an output limit for the notes that say what was cut.
+/// Space reserved within an output limit for the notes that say what was cut.
 constexpr std::size_t room_for_notes = 400;
 
 constexpr std::string_view line_cut_mark = " [line cut at ";
 
-/// A line cut to the line limit, with a mark that says by how much. `size` is its real length.
+/// Truncates a line to the line limit, with a marker that says by how much. `size` is its full
+/// length.
 std::string cap_line(std::string_view line, std::uint64_t size);
 
-/// Output of any size in bounded memory. The model gets its head and tail, and the rest waits in a
-/// file that it can read.
+/// Collects output of any size in bounded memory. The model gets the head and the tail, and the
+/// full output is saved to a file that it can read.
 class BoundedOutput {
  public:
   BoundedOutput(Workspace& workspace, std::size_t limit) : workspace_(&workspace), limit_(limit) {}
@@ -25,7 +26,7 @@ class BoundedOutput {
   void add(std::string_view bytes);
   [[nodiscard]] bool empty() const { return total_ == 0; }
 
-  /// What the model is shown. Fails only if the disk is full.
+  /// Returns the output for the model. Fails only if the disk is full.
   Result<ToolOutput> result();
 
  private:
@@ -35,7 +36,7 @@ class BoundedOutput {
 
   Workspace* workspace_;
   std::size_t limit_;
-  std::string head_;  ///< Everything, until the limit is passed.
+  std::string head_;  ///< The whole output, up to the limit.
   std::string tail_;
   std::uint64_t total_ = 0;
   std::string file_;
@@ -43,8 +44,8 @@ class BoundedOutput {
   Result<> saving_;
 };
 
-/// For a result that came whole from another program. One within the limit keeps its long lines,
-/// in which JSON comes.
+/// Applies the output limit to a complete result from another program. A result within the limit
+/// keeps its long lines, which are usual in JSON.
 Result<ToolOutput> within_limit(ToolOutput output, const ToolContext& context);
 
 }  // namespace rein::tools

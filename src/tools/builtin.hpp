@@ -6,6 +6,9 @@
 #include "api/skill.hpp"
 #include "api/tool.hpp"
 
+/// The built-in tools that the model can call: the shell, reading, writing and searching files,
+/// asking the user, and loading skills. The subfolders add tools from agent files and MCP servers,
+/// and web fetching.
 namespace rein::tools {
 
 struct ShellTools {
@@ -13,14 +16,14 @@ struct ShellTools {
   bool has_outside = false;  ///< A command may ask to leave the sandbox.
 };
 
-/// `bash`, and `job` for what it leaves running. Destroying them ends those jobs.
+/// Makes `bash`, and `job` for its background commands. Destroying the tools ends those jobs.
 Tools shell_tools(const ShellTools& shell);
 
 std::unique_ptr<Tool> make_read();
 std::unique_ptr<Tool> make_write();
 std::unique_ptr<Tool> make_edit();
 
-/// Without ripgrep in the workspace, these two make do with find and grep.
+/// If the workspace has no ripgrep, the grep and glob tools fall back to find and grep.
 std::unique_ptr<Tool> make_grep(bool has_ripgrep);
 std::unique_ptr<Tool> make_glob(bool has_ripgrep);
 

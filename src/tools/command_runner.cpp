@@ -9,7 +9,7 @@
 namespace rein::tools {
 namespace {
 
-/// grep and its kin exit with 1 when they find nothing, which is an answer and no failure.
+/// grep and similar programs exit with 1 when they find nothing, which is not a failure.
 bool found_nothing(std::string_view command, const Exit& exit, std::string_view output) {
   static const RE2 ends_in_search(
       R"((?:^|[|;&\n])\s*(?:git\s+)?(?:[ef]?grep|rg|pgrep)\s(?:[^|;&\n'"]|'[^']*'|"[^"]*")*$)");
@@ -51,11 +51,11 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
 
 void add_sandbox_note(ToolOutput& result, Workspace& workspace) {
   if (!result.command) return;
-  // git, for one, exits with 0 after it has failed to write some of its files.
+  // Some programs, such as git, exit with 0 even after failing to write some files.
   static const RE2 passing_complaint(
       "(?m)^(error|warning): .*(Read-only file system|resource busy)");
   const bool suspect = result.command->failed || RE2::PartialMatch(result.text, passing_complaint);
-  // Always asked, so that what the proxy refused is not laid at a later command's door.
+  // Always call `explain`, so that the proxy's refusals are not blamed on a later command.
   const std::string why = workspace.explain(result.command->line, suspect ? result.text : "");
   if (!suspect || why.empty()) return;
   result.text += fmt::format("\n[This ran in a sandbox, where {}.{}]", why,

@@ -5,16 +5,16 @@
 
 #include "api/tool.hpp"
 
-/// What the tools that run programs share.
+/// Helpers shared by the tools that run programs.
 namespace rein::tools {
 
-/// A program that cannot stop to ask: no terminal, no input, no editor and no pager.
+/// Makes a program that cannot wait for the user: no terminal, no input, no editor and no pager.
 Program unattended(std::vector<std::string> argv, std::optional<Duration> timeout);
 
-/// Runs the call's approved command to its end, with live and bounded output.
+/// Runs the call's approved command to completion, streaming its output and bounding the result.
 Result<ToolOutput> run_command(const Program& program, const ToolContext& context);
 
-/// The result of a command that has ended, from its bounded output.
+/// Adds the status and exit note of a finished command to `result`, which holds its bounded output.
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,
                           ToolOutput result);
 

@@ -66,7 +66,7 @@ class Edit final : public StaticTool {
 
     lock.reset();
     if (!context.seen || context.seen->first_unseen_line()) version.lines = {};
-    // The edit kept the other change, but the model still has not seen it.
+    // If the file was stale, the edit kept the other change, but the model still has not seen it.
     return ToolOutput{
         .text = fmt::format("Edited {} in {}{}.{}{}", name, plural(replaced->places, "place"),
                             replaced->reindented ? ", with the file's own indentation" : "",

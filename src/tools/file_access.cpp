@@ -22,7 +22,7 @@ Error with_neighbour(Error error, const ToolContext& context) {
   return error;
 }
 
-/// As people see it: without a byte order mark, and with LF.
+/// Decodes `bytes` to text without a byte order mark, and with LF line endings.
 std::string text_of(std::string_view bytes) {
   return replace_all(decode(bytes).value_or(""), "\r\n", "\n");
 }
@@ -34,18 +34,19 @@ bool is_for_editor(std::string_view bytes, const ToolContext& context) {
          context.workspace.resolve(context.target) == context.target;
 }
 
-/// What the editor has in the place of what is `saved`, if that is something else.
+/// Returns the editor's buffer, if it differs from the `saved` content.
 Result<std::optional<std::string>> unsaved(std::string_view saved, const ToolContext& context) {
   if (!is_for_editor(saved, context)) return std::nullopt;
   auto text = context.buffers->read(context.target, context.stop);
   if (!text && text.error().cause != Cause::missing) return std::unexpected(text.error());
-  // Some editors join their lines, and so drop the last one's end.
+  // Some editors join their lines, which drops the final newline.
   if (text && !text->empty() && saved.ends_with('\n') && !text->ends_with('\n')) *text += '\n';
   if (!text || text_of(*text) == text_of(saved)) return std::nullopt;
   return REIN_TRY(in_style_of(saved, std::move(*text)));
 }
 
-/// Gives whether the editor has also saved it, which may be after formatting it.
+/// Sends `bytes` to the editor. Returns whether the editor also saved the file, possibly
+/// reformatted.
 Result<bool> give_to_editor(std::string_view bytes, const ToolContext& context) {
   const auto on_disk = [&] {
     return context.workspace.read(context.target, 0, limits::edited_file);
@@ -70,7 +71,7 @@ Result<std::string> in_style_of(std::string_view old_bytes, std::string content)
 }
 
 TargetLock lock_target(const ToolContext& context) {
-  static std::mutex among_threads;  // Also for a file that is new, or on another machine.
+  static std::mutex among_threads;  // Also covers new and remote files, which have no file lock.
   TargetLock lock{std::unique_lock(among_threads)};
   lock.among_processes = context.workspace.lock(context.target, context.stop);
   return lock;
@@ -96,7 +97,8 @@ Result<LoadedFile> load_target(const ToolContext& context) {
   if (file.whole()) {
     file.bytes = REIN_TRY(context.workspace.read(context.target, 0, limits::edited_file + 1));
     if (auto text = REIN_TRY(unsaved(file.bytes, context))) file.bytes = std::move(*text);
-    // It may have grown since the stat; a part must never pass for the whole.
+    // The file may have grown since the stat, and a partial read must not be taken for the whole
+    // file.
     file.info.size = file.bytes.size();
   }
   file.version.version =
@@ -110,7 +112,7 @@ bool changed_since_seen(const LoadedFile& file, const ToolContext& context) {
 }
 
 Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context) {
-  // Commands must find it on disk, whether or not an editor saves what it is given.
+  // Commands must find the content on disk, so write it unless the editor has saved it.
   if (!is_for_editor(bytes, context) || !REIN_TRY(give_to_editor(bytes, context)))
     REIN_TRY(context.workspace.write(context.target, bytes));
   return FileVersion{context.target, fingerprint(bytes), LineRange::all()};

@@ -6,10 +6,10 @@
 
 #include "api/tool.hpp"
 
-/// What `read`, `write` and `edit` share.
+/// Helpers shared by the `read`, `write` and `edit` tools.
 namespace rein::tools {
 
-/// The call's target, with its bytes unless it is larger than the limit for editing.
+/// The call's target file, with its bytes unless it is larger than the limit for editing.
 struct LoadedFile {
   FileInfo info;
   std::string bytes;
@@ -25,21 +25,21 @@ struct TargetLock {
 };
 TargetLock lock_target(const ToolContext& context);
 
-/// With an editor's unsaved changes. Refuses what is not a regular file. For a missing one the
-/// error names its nearest neighbour.
+/// Loads the target, including an editor's unsaved changes. Fails for anything but a regular file.
+/// For a missing file, the error suggests the most similar name in its folder.
 Result<LoadedFile> load_target(const ToolContext& context);
 
-/// `content` with the encoding and the line ends of `old_bytes`. The model is never shown a byte
-/// order mark or a CR, so it cannot be meaning to remove them.
+/// Converts `content` to the encoding and line endings of `old_bytes`. The model never sees a byte
+/// order mark or a CR, so leaving them out is not intentional.
 Result<std::string> in_style_of(std::string_view old_bytes, std::string content);
 
-/// Whether the model saw this file when it had other content.
+/// Whether the file has changed since the model last saw it.
 bool changed_since_seen(const LoadedFile& file, const ToolContext& context);
 
 /// Writes the target, and returns its new version.
 Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context);
 
-/// A diff for a person. Empty if the old bytes are no text.
+/// A diff to show the user. Empty if the old bytes are not text.
 std::string change_between(std::string_view old_bytes, std::string_view new_bytes);
 
 }  // namespace rein::tools

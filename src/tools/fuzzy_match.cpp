@@ -20,7 +20,7 @@ std::string_view indent_of(std::string_view line) {
 /// Translates the model's indentation into the file's.
 class Indents {
  public:
-  /// Gives nothing if the two are nested differently: in Python that is other code.
+  /// Returns nullopt if the two are nested differently, which in Python would be different code.
   static std::optional<Indents> learn(Lines sent, Lines found) {
     Indents indents;
     for (std::size_t i = 0; i < sent.size(); ++i) {
@@ -48,14 +48,14 @@ class Indents {
     std::string out(base->second);
     out.resize(static_cast<std::size_t>(std::max(0L, static_cast<long>(out.size()) + levels)),
                tabs ? '\t' : ' ');
-    // What is left of a level is alignment.
+    // The remainder after whole levels is alignment, so use spaces for it.
     if (tabs && extra > 0)
       out.append(static_cast<std::size_t>(extra) * found_span % sent_span / found_span, ' ');
     return out;
   }
 
  private:
-  /// So many of the model's characters stand for so many of the file's.
+  /// Returns the ratio of the model's indentation characters to the file's.
   [[nodiscard]] std::pair<std::size_t, std::size_t> scale(bool tabs, std::size_t step,
                                                           bool sent_tabs) const {
     const auto& [low_sent, low_found] = *known_.begin();
@@ -82,7 +82,7 @@ std::string reindent(Lines with, Lines sent, Lines found, const Indents& indents
   const std::size_t step = smallest_step(with);
   std::vector<std::string> out;
   for (const std::string_view line : with) {
-    // A line that is only quoted keeps its own trailing space.
+    // An unchanged line keeps the file's version, including its trailing whitespace.
     const auto same = std::ranges::find(sent, line);
     if (same != sent.end())
       out.emplace_back(found[static_cast<std::size_t>(same - sent.begin())]);

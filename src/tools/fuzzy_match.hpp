@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-/// What `edit` does when the text that it was given is not in the file exactly.
+/// The fallbacks that `edit` uses when its `old` text has no exact match in the file.
 namespace rein::tools {
 
 struct LineChange {
@@ -13,8 +13,9 @@ struct LineChange {
   std::string with;
 };
 
-/// The runs of whole lines that equal `old` but for the space around each line, and have its shape.
-/// Each comes with `with` indented as that place is. It stops looking after a few.
+/// Finds the runs of whole lines that equal `old` apart from the whitespace around each line, and
+/// are nested the same way. Each result has `with` reindented to fit that place. Stops after ten
+/// matches.
 std::vector<LineChange> match_ignoring_indentation(std::string_view text, std::string_view old,
                                                    std::string_view with);
 

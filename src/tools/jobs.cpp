@@ -15,7 +15,8 @@ constexpr Duration wait_for_news = std::chrono::seconds(3);
 }  // namespace
 
 Jobs::~Jobs() {
-  for (Job& job : jobs_) job.thread.request_stop();  // All at once, then joined one by one.
+  // Stop all jobs first; they are then joined one by one.
+  for (Job& job : jobs_) job.thread.request_stop();
 }
 
 Result<std::size_t> Jobs::start(Program program, const ToolContext& context) {
@@ -23,7 +24,7 @@ Result<std::size_t> Jobs::start(Program program, const ToolContext& context) {
   if (std::ranges::count_if(jobs_, [](const Job& job) { return !job.outcome; }) >= most_running)
     return fail(fmt::format("{} jobs are running, which is the limit", most_running),
                 "Stop one with the job tool.");
-  // A thread keeps its stack until it is joined.
+  // Join finished jobs, since a thread keeps its stack until it is joined.
   for (Job& job : jobs_)
     if (job.outcome) job.thread = {};
   program.until_output_ends = true;  // Models add `&` to a background command out of habit.

@@ -11,8 +11,8 @@
 
 namespace rein::tools {
 
-/// A session's background commands, each on a thread of its own. Destroying this ends them.
-/// Called on the session's thread.
+/// A session's background commands, each on its own thread. The destructor ends them. Use only from
+/// the session's thread.
 class Jobs {
  public:
   Jobs() = default;
@@ -23,7 +23,7 @@ class Jobs {
   /// Returns the new job's id.
   Result<std::size_t> start(Program program, const ToolContext& context);
 
-  /// The output since the last look, and how the job stands. Waits briefly if there is no news.
+  /// Returns the job's new output and its state. Waits briefly if there is nothing new.
   Result<ToolOutput> look(std::size_t id, bool stop, const ToolContext& context);
 
  private:

@@ -1,4 +1,4 @@
-// The tools that bring what is known into the window.
+// The tools that load skills, documents and earlier sessions into the context window.
 
 #include <algorithm>
 

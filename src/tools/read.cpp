@@ -18,7 +18,7 @@ class Excerpt {
   Excerpt(std::size_t first, std::size_t count, std::size_t room)
       : first_(first), count_(count), room_(room) {}
 
-  /// Returns false when it needs no more.
+  /// Returns false once no more input is needed.
   bool feed(std::string_view block) {
     while (!block.empty() && !more_) {
       more_ = shown_ == count_;
@@ -53,7 +53,7 @@ class Excerpt {
     return std::move(text_);
   }
 
-  /// Those that were shown whole.
+  /// The range of lines that were shown in full.
   [[nodiscard]] LineRange lines() const {
     return {first_, cut_line_ > 0 ? cut_line_ - 1 : more_ ? first_ + shown_ - 1 : LineRange::end};
   }
@@ -88,8 +88,8 @@ class Excerpt {
   bool more_ = false;
 };
 
-/// For reading on through a large file. The allocator reuses a small block's memory, and maps a
-/// large one's afresh, which takes most of the time; but on a far machine each read starts a
+/// The block size for reading a large file. Small blocks are faster locally, because the allocator
+/// reuses their memory instead of mapping it afresh. In a remote workspace, each read starts a
 /// program.
 std::size_t block_size(Workspace& workspace) {
   return workspace.is_far() ? limits::mib : 64 * limits::kib;
@@ -105,7 +105,8 @@ class Read final : public StaticTool {
                       "limit":{"type":"integer","minimum":1,"description":"Number of lines"}},
                       "required":["path"]})") {}
 
-  /// A small model fills in every parameter that it sees, and then reads one line.
+  /// Hides `limit` from small models, which fill in every parameter they see and then read only one
+  /// line.
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
     return audience.guided ? without({"limit"}) : spec();
   }
@@ -142,7 +143,7 @@ class Read final : public StaticTool {
     Excerpt excerpt(std::max<std::size_t>(arguments["offset"].count(), 1),
                     arguments["limit"].count(SIZE_MAX),
                     std::max(context.output_limit, 2 * room_for_notes) - room_for_notes);
-    // Keys are hidden before lines are cut, or part of one could show.
+    // Redact secrets before cutting lines, or part of one could show.
     StreamCleaner cleaner(context.secrets);
     bool wanted = excerpt.feed(cleaner.feed(start));
     const std::size_t block = file.whole() ? 0 : block_size(workspace);

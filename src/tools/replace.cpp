@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-/// A file's text as the model sees it, with the way back to its bytes.
+/// A file's text as the model sees it, with a mapping back to the file's bytes.
 class Seen {
  public:
   explicit Seen(std::string_view bytes) : bytes_(bytes) {
@@ -39,7 +39,7 @@ class Seen {
     return bytes_.substr(offset(from), offset(to) - offset(from));
   }
 
-  /// The line end in use at a position: that of its line, else that of the line before.
+  /// The line ending in use at a position: that of its line, or else that of the previous line.
   [[nodiscard]] std::string_view line_end_at(std::size_t at) const {
     std::size_t newline = text_.find('\n', at);
     if (newline == npos) newline = text_.rfind('\n');
@@ -47,7 +47,7 @@ class Seen {
   }
 
  private:
-  /// A place from which text and bytes run in step again.
+  /// A pair of matching offsets, after which the text and the bytes advance together again.
   struct Shift {
     std::size_t text;
     std::size_t bytes;
@@ -80,8 +80,8 @@ void narrow(LineChange& change, std::string_view text) {
   change.with = std::string(with.substr(0, with.size() - same));
 }
 
-/// Spells a change's new text in bytes. Each newline takes, in turn, the bytes of one that it
-/// replaces, so mixed line ends survive inside a match too.
+/// Converts a change's new text to file bytes. Each newline takes the line ending of the
+/// corresponding newline that it replaces, so mixed line endings survive inside a match too.
 std::string spell(const LineChange& change, const Seen& seen) {
   const std::string_view old = seen.text().substr(0, change.to);
   const std::string_view usual = change.with.contains('\n') ? seen.line_end_at(change.from) : "";
@@ -103,7 +103,8 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
-/// Splits each change at the lines that are not ASCII, if it only quotes those, in their places.
+/// Splits a change into one change per line if its non-ASCII lines are unchanged and in the same
+/// positions.
 std::vector<LineChange> around_quoted_lines(const std::vector<LineChange>& changes,
                                             std::string_view text) {
   std::vector<LineChange> all;
@@ -143,7 +144,8 @@ Result<std::string> apply(const Seen& seen, std::vector<LineChange> changes,
   return out.append(seen.bytes_of(done, seen.text().size()));
 }
 
-/// A file keeps its final newline, or its lack of one, unless that is all that the change is about.
+/// Preserves the file's final newline, or its lack of one, unless the change is only about that
+/// newline.
 void keep_final_newline(LineChange& change, std::string_view text) {
   if (change.to != text.size()) return;
   const std::string_view old = text.substr(change.from);
@@ -155,7 +157,8 @@ void keep_final_newline(LineChange& change, std::string_view text) {
   if (kept != old) change.with = std::move(kept);
 }
 
-/// Such a match has too little indentation, so its new lines would have too little as well.
+/// A match that starts inside a line's indentation has too little of it, and so would the new
+/// lines.
 bool starts_inside_indentation(std::string_view text, std::size_t at) {
   if (at == 0 || (text[at] != ' ' && text[at] != '\t')) return false;
   const std::size_t line = text.rfind('\n', at - 1) + 1;

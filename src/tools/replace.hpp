@@ -19,11 +19,11 @@ struct Replaced {
   bool reindented = false;
 };
 
-/// Matches against the text as the model sees it (LF line ends, U+FFFD for invalid bytes), and
-/// changes only the bytes that differ. An exact match comes first; failing that, one place whose
-/// lines differ only in indentation. An ambiguous match is refused: a guess would edit the wrong
-/// place unnoticed. So is, in a file that is not UTF-8, a change to anything but ASCII. `name` is
-/// for messages.
+/// Matches against the text as the model sees it (LF line endings, U+FFFD for invalid bytes), and
+/// changes only the bytes that differ. Prefers an exact match, and otherwise accepts one place
+/// whose lines differ only in indentation. Refuses an ambiguous match, since a guess could edit the
+/// wrong place unnoticed. In a file that is not UTF-8, also refuses changes to non-ASCII text.
+/// `name` is for messages.
 Result<Replaced> replace(std::string_view bytes, const Replacement& replacement,
                          std::string_view name);
 

@@ -1,4 +1,4 @@
-// grep and glob. Neither follows a link, and on ripgrep both skip what .gitignore names.
+// The grep and glob tools. Neither follows symlinks, and with ripgrep both respect .gitignore.
 
 #include <re2/re2.h>
 
@@ -27,13 +27,14 @@ Argv ripgrep(const ToolContext& context, const Argv& arguments) {
   return argv;
 }
 
-/// Prints each path, and NUL.
+/// Returns a command that prints each path followed by NUL.
 Argv list_files(bool has_ripgrep, const ToolContext& context) {
   if (has_ripgrep) return ripgrep(context, {"--files"});
   return {"sh", "-c", "exec find . -name .git -prune -o -type f -print0 2>/dev/null"};
 }
 
-/// In ripgrep a dot matches no byte that is not UTF-8, although `read` shows a character there.
+/// Makes `.` also match invalid UTF-8 bytes. ripgrep's does not, although `read` shows a character
+/// there.
 std::string with_dots_for_any_byte(std::string_view pattern) {
   static const RE2 piece(R"((?s)(\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.))");
   std::string changed;
@@ -43,7 +44,7 @@ std::string with_dots_for_any_byte(std::string_view pattern) {
   return changed.append(rest.data(), rest.size());
 }
 
-/// Prints PATH, NUL and NUMBER:TEXT for each line that matches.
+/// Returns a command that prints PATH, NUL and NUMBER:TEXT for each matching line.
 Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place,
                   const ToolContext& context) {
   if (has_ripgrep)
@@ -59,7 +60,7 @@ Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::strin
   return {"sh", "-c", search, "sh", replace_all(pattern, "\\d", "[0-9]"), place, each_file};
 }
 
-/// Runs a search and hands over each record that `separator` ends.
+/// Runs a search command, and passes each `separator`-terminated record to a callback.
 class SearchRunner {
  public:
   explicit SearchRunner(const ToolContext& context) : context_(context) {}
@@ -99,7 +100,8 @@ class SearchRunner {
     return result;
   }
 
-  /// The target itself has been approved. Lines of one file come together, so it is judged once.
+  /// Whether `path` is hidden. The target itself is already approved. A file's matches arrive
+  /// together, so the last answer is cached.
   bool hides(std::string path) {
     if (path != last_path_) last_hidden_ = path != context_.target && context_.hidden(path);
     last_path_ = std::move(path);
@@ -122,7 +124,7 @@ bool is_binary(std::string_view line) {
 
 std::unexpected<Error> bad_glob() { return fail("the glob has an unclosed {", "Correct it."); }
 
-/// grep's `glob`. ripgrep's own --glob would bring back ignored files.
+/// Implements grep's `glob` parameter. ripgrep's own --glob would include ignored files again.
 class FileFilter {
  public:
   FileFilter(std::string_view glob, std::string place)
@@ -132,7 +134,7 @@ class FileFilter {
 
   [[nodiscard]] bool ok() const { return regex_.ok(); }
 
-  /// A glob may start from the project, or from the folder that is searched.
+  /// The glob may be relative to the project or to the searched folder.
   [[nodiscard]] bool takes(std::string_view path) const {
     const bool matches =
         RE2::FullMatch(path, regex_) ||
@@ -191,7 +193,7 @@ class Grep final : public StaticTool {
                            ? std::string(path)
                            : fmt::format("{}/{}", context.workspace.root(), path)))
         return;
-      // Keys are hidden before the line is cut, or part of one could show.
+      // Redact secrets before cutting the line, or part of one could show.
       const std::string text = context.secrets.redact(
           replace_all(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1)),
                       std::string(1, '\0'), "\\0"));
@@ -203,11 +205,11 @@ class Grep final : public StaticTool {
       search.found.push_back(fmt::format("{}:{}{}", path, utf8::head(text, longest_match),
                                          text.size() > longest_match ? " [...]" : ""));
     }));
-    // Status 2 with no complaint means that some file could not be read.
+    // Exit code 2 without an error message only means that some file could not be read.
     if (exit.code == 2 && search.found.empty() && !complaint.empty())
       return fail(excerpt(complaint.substr(0, complaint.find("Consider enabling")), limits::line),
                   "Put a backslash before each of ( ) [ { . * + ? that is meant literally.");
-    // ripgrep searches files side by side, so their order varies; each file's lines are in order.
+    // ripgrep searches files in parallel, so their order varies; each file's lines are in order.
     std::ranges::stable_sort(search.found, {},
                              [](std::string_view line) { return line.substr(0, line.find(':')); });
     return search.report(exit, "No matches.");

@@ -6,8 +6,8 @@
 
 namespace rein::tools {
 
-/// A tool with a fixed description. Each byte of one is read again by every request, and a laptop
-/// reads some tens of tokens a second, so they are terse.
+/// A tool with a fixed description. Keep descriptions short: they are sent with every request, and
+/// a model on a laptop reads only tens of tokens a second.
 class StaticTool : public Tool {
  public:
   StaticTool(const char* name, const char* description, std::string_view parameters)
@@ -20,7 +20,7 @@ class StaticTool : public Tool {
     return useful ? std::optional(spec_) : std::nullopt;
   }
 
-  /// A call may still use them.
+  /// Returns the spec with `parameters` left out. A call may still use them.
   [[nodiscard]] ToolSpec without(std::initializer_list<std::string_view> parameters) const {
     ToolSpec brief = spec_;
     for (const std::string_view name : parameters)
@@ -32,7 +32,7 @@ class StaticTool : public Tool {
   ToolSpec spec_;
 };
 
-/// One that touches nothing but the conversation.
+/// A tool that affects nothing but the conversation.
 class HarmlessTool : public StaticTool {
  public:
   using StaticTool::StaticTool;

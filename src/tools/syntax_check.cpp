@@ -10,8 +10,9 @@ namespace {
 
 struct Checker {
   std::string_view endings;
-  std::array<const char*, 4> command;  ///< The path follows.
-  std::string_view complaint;          ///< Any other failure is the checker's own.
+  std::array<const char*, 4> command;  ///< The file's path is appended.
+  /// Text that marks a syntax error. Other failures are the checker's own.
+  std::string_view complaint;
 };
 
 constexpr auto checkers = std::to_array<Checker>({
@@ -49,7 +50,7 @@ std::string syntax_error(const std::string& path, std::string_view bytes, Worksp
     std::string said;
     const auto exit = workspace.run(
         program, [&](std::string_view more) { return said.append(more).size() < 65536; }, stop);
-    // Older Node takes a module for a script, and none knows JSX.
+    // Older Node versions parse a module as a script, and none supports JSX.
     const bool dialect = said.contains("outside a module") || said.contains("token 'export'") ||
                          said.contains("token '<'");
     if (exit && exit->kind == Exit::Kind::exited && exit->code != 0 &&

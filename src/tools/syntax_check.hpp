@@ -6,13 +6,13 @@
 
 namespace rein::tools {
 
-/// Why the file at `path`, which holds `bytes`, does not parse. Empty if it does, or if there is no
-/// quick checker for it.
+/// Returns the syntax error in the file at `path`, whose content is `bytes`. Empty if the file
+/// parses, or if there is no quick checker for it.
 std::string syntax_error(const std::string& path, std::string_view bytes, Workspace& workspace,
                          const std::stop_token& stop);
 
-/// A note for the model if the call's target, just saved as `bytes`, does not parse. Empty if it
-/// does, or if there is no quick checker for it. None of them runs the file.
+/// Returns a note for the model if the call's target, just saved as `bytes`, has a syntax error.
+/// Empty if it has none, or if there is no quick checker for it. No checker executes the file.
 std::string syntax_note(std::string_view bytes, const ToolContext& context);
 
 }  // namespace rein::tools

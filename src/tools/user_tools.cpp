@@ -1,4 +1,4 @@
-// The tools through which the model turns to the person.
+// The tools through which the model talks to the user: `ask_user`, `plan` and `todo`.
 
 #include "api/call_arguments.hpp"
 #include "base/text.hpp"

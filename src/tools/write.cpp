@@ -13,7 +13,8 @@
 namespace rein::tools {
 namespace {
 
-/// `read` cannot show everything. Writing back its stand-ins would destroy what they stand for.
+/// `read` shows placeholders for secrets, invalid bytes and cut lines. Refuses content that
+/// contains them, since writing it would destroy the originals.
 Result<> refuse_stand_ins(std::string_view old_bytes, std::string_view content,
                           const Secrets& secrets) {
   const std::string old = decode(old_bytes).value_or("");
