@@ -7,7 +7,7 @@
 namespace rein::declared {
 namespace {
 
-/// Nothing if the argument is to be left out.
+/// Returns the parameter's value as text, or nullopt if the argument is to be left out.
 std::optional<std::string> spelled(const config::Parameter& parameter, const json::Object& values) {
   const json::Value* value = values.if_contains(parameter.name);
   if (value == nullptr) return std::nullopt;
@@ -16,7 +16,7 @@ std::optional<std::string> spelled(const config::Parameter& parameter, const jso
   return value->is_string() ? std::string(value->get_string()) : json::dump(*value);
 }
 
-/// The author wrote every value that it can have.
+/// Whether the value was written by the tool's author: an enum choice, a flag or the default.
 bool is_authors_own(const config::Parameter& parameter, const json::Object& values) {
   const json::Value* fallback = parameter.schema.if_contains("default");
   return parameter.schema.contains("enum") || !parameter.flag.empty() ||

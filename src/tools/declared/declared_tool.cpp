@@ -46,8 +46,8 @@ class CommandTool final : public Declared {
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     std::vector<std::string> words =
         REIN_TRY(fill_command(declaration_, with_defaults(declaration_, arguments)));
-    // File rules judge the paths that the model chose. Those that the author wrote are the tool's
-    // job.
+    // File rules apply only to paths that the model chose, not to those that the tool's author
+    // wrote.
     std::vector<std::string> chosen = words;
     for (const config::ArgumentGroup& group : std::span(declaration_.command).subspan(1))
       for (const std::string& fixed : group)

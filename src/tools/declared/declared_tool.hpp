@@ -6,10 +6,11 @@
 #include "api/tool.hpp"
 #include "config/declarations.hpp"
 
+/// Tools that the user declares in an agent file. Each runs a command template or a WASM module.
 namespace rein::declared {
 
-/// A tool of an agent file. A module works on the host, in `project`, and its compiled form is kept
-/// under `cache`.
+/// Makes the tool for a declaration. A WASM module runs on the host, in `project`, and its compiled
+/// form is kept under `cache`.
 std::unique_ptr<Tool> make_tool(config::ToolDeclaration declaration, std::string project,
                                 std::string cache);
 
