@@ -21,7 +21,7 @@ constexpr auto patience = std::chrono::seconds(30);
 
 Result<net::Url> address_in(std::string_view text) {
   const auto url = net::Url::parse_page(trim(text));
-  // In any other name, rein and libcurl might each see another host.
+  // With other characters in the name, rein and libcurl might disagree about the host.
   if (!url || !RE2::FullMatch(url->host, R"([a-z0-9_.:-]+)"))
     return fail(fmt::format("`{}` is not an http or https address", excerpt(text, 100)),
                 "Write all of it, as in https://example.com/page.");
@@ -32,9 +32,10 @@ Result<net::Url> address_in(std::string_view text) {
   return plain;
 }
 
-/// Whoever allows a name does not mean this machine by it, nor its cloud's store of credentials.
+/// Refuses a name that resolves to this machine or to a link-local address, such as a cloud
+/// metadata service. Allowing a host name is not meant to allow those.
 Result<> refuse_detour(const net::Url& url, const std::stop_token& stop) {
-  // Behind a proxy a name need not resolve here.
+  // A failed look-up is not an error, since behind a proxy the name need not resolve here.
   for (const os::Address& address :
        os::look_up(url.host, url.port, stop).value_or(std::vector<os::Address>()))
     if (address.is_link_local() ||

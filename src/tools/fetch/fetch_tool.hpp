@@ -4,9 +4,11 @@
 
 #include "api/tool.hpp"
 
+/// The `fetch` tool, which downloads a web page and converts it to Markdown for the model.
 namespace rein::fetch {
 
-/// It works from the host, outside the sandbox, so each host that it reaches passes the gate.
+/// The tool runs outside the sandbox, so every host that it contacts, even by a redirect, goes
+/// through the permission check.
 std::unique_ptr<Tool> make_tool();
 
 }  // namespace rein::fetch

@@ -130,7 +130,7 @@ class MarkdownWriter {
   bool verbatim_ = false;
 };
 
-/// The page up to where its open tags pile up deeper than any real page's.
+/// Truncates the page where its tags nest deeper than in any real page.
 std::string_view shallow_part(std::string_view html) {
   static const RE2 tag(R"(<(/?)([a-zA-Z][\w-]*)[^<>]*?(/?)>)");
   re2::StringPiece rest(html);
