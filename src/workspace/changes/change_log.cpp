@@ -23,7 +23,8 @@ bool is_built(const std::string& path, const std::string& root) {
 }  // namespace
 
 bool Change::was_edited(const PathVersion& found) const {
-  // An index that holds the same after a commit has another meaning.
+  // After a commit, a git index with the same content has a different meaning, so compare the
+  // reflog too.
   return !same_stamp(after, found) &&
          (!same_content(after, found) || after.head_log != found.head_log);
 }

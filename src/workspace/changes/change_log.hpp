@@ -6,60 +6,63 @@
 
 #include "workspace/changes/pack_files.hpp"
 
+/// Records the agent's file changes so that they can be reverted. `ChangeRecorder` saves each path
+/// into a `ChangeLog` before its first write, and `restore` applies a log in either direction. Undo
+/// and trials both build on this.
 namespace rein::workspace {
 
 /// What the agent did to one path.
 struct Change {
   PathVersion before;
   PathVersion after;
-  std::size_t order = 0;   ///< Among the changes of its log.
-  bool settled = false;    ///< `after` is known. A crash may have prevented that.
-  bool shared = false;     ///< Someone else changed the path too, meanwhile.
-  bool uncertain = false;  ///< The change may be someone else's altogether.
+  std::size_t order = 0;   ///< The position among the changes of its log.
+  bool settled = false;    ///< `after` is known. It may not be after a crash.
+  bool shared = false;     ///< Someone else also changed the path in the meantime.
+  bool uncertain = false;  ///< The whole change may be someone else's.
 
   /// False if the agent left the path as it found it.
   [[nodiscard]] bool is_real() const { return !settled || !surely_same(before, after); }
 
-  /// Whether `found` is other than the agent left it.
+  /// Whether `found` differs from how the agent left the path.
   [[nodiscard]] bool was_edited(const PathVersion& found) const;
 };
 
-/// The state that paths had before the agent first changed them. It costs in proportion to the
-/// change, and not to the project. Paths are absolute and resolved, and no link is followed.
+/// The state that paths had before the agent first changed them. Its cost is proportional to the
+/// change, not to the project. Paths are absolute and resolved, and symlinks are never followed.
 /// Not thread-safe.
 class ChangeLog {
  public:
   using Changes = std::map<std::string, Change>;  ///< A folder sorts before what is in it.
 
   struct Options {
-    std::string root;  ///< The project.
+    std::string root;  ///< The project root.
 
-    /// Makes changes last, if the log is to outlive the process.
+    /// Persists log lines. Set it if the log is to outlive the process.
     std::function<Result<>(std::string_view lines)> append;
 
-    /// Whether an earlier turn of the agent's wrote that version.
+    /// Whether an earlier turn of the agent wrote `version`.
     std::function<bool(const std::string& path, const PathVersion& version)> is_derived;
   };
 
-  /// `stored` is all that an earlier object gave to `append`.
+  /// `stored` is everything that an earlier instance passed to `append`.
   ChangeLog(PackFiles packs, Options options, std::string_view stored = {});
 
-  /// Call before each change to `path`. With `best_effort`, what cannot be copied is only noted.
+  /// Call before each change to `path`. With `best_effort`, a path that cannot be copied is
+  /// recorded without a copy.
   Result<> save(const std::string& path, bool best_effort = false);
 
-  /// Call before `source` is renamed to `target`, or linked there. A folder takes its content
-  /// along.
+  /// Call before `source` is renamed or linked to `target`. For a folder, also saves its contents.
   Result<> save_move(const std::string& source, const std::string& target,
                      bool best_effort = false);
 
-  /// Call before a change that is not worth a copy, such as one to the path's times.
+  /// Call before a change that needs no copy, such as one to the path's timestamps.
   void expect_change(const std::string& path);
 
-  /// Call when none of the agent's commands is running. A later change that nobody announces with
-  /// `save` is then known to be someone else's.
+  /// Records the current state of the changed paths. Call when none of the agent's commands is
+  /// running. A later change without a `save` is then known to be someone else's.
   void settle();
 
-  /// Settles, and stores how the agent has left each path.
+  /// Calls `settle`, and persists the state in which the agent left each path.
   Result<> seal();
 
   /// Counts what a saved path holds now as the agent's own work.
@@ -67,13 +70,14 @@ class ChangeLog {
 
   void mark_shared(const std::string& path);
 
-  /// Adds or replaces a change that was found in another way.
+  /// Adds or replaces a change that was detected by other means, such as a project scan.
   Result<> put(const std::string& path, Change change);
 
-  /// The path as it is now, with its digest unless that would take long.
+  /// Returns the path's current version, with a digest unless hashing would be slow.
   [[nodiscard]] PathVersion examine(const std::string& path) const;
 
-  /// Whether `path`, where `found` is, holds `wanted`. In doubt it compares the bytes.
+  /// Whether `path`, whose current version is `found`, has the content of `wanted`. Compares the
+  /// bytes if the metadata is inconclusive.
   bool holds(const std::string& path, const PathVersion& found, const PathVersion& wanted);
 
   /// Copies the content of `version`, which `path` holds now.
@@ -91,10 +95,12 @@ class ChangeLog {
   PackFiles packs_;
   Options options_;
   Changes changes_;
-  std::string rebuildable_;  ///< The last build folder that was, whose marker may be deleted since.
+  /// The last folder found to be rebuildable. Its marker file may have been deleted since.
+  std::string rebuildable_;
   std::vector<Changes::iterator> unsettled_;
   std::vector<Changes::iterator> unsealed_;
-  std::multimap<ino_t, std::string> hard_links_;  ///< Settled files that change with another name.
+  /// Settled files with several hard links, which can change through another name.
+  std::multimap<ino_t, std::string> hard_links_;
 };
 
 }  // namespace rein::workspace

@@ -56,7 +56,7 @@ class ChangeRecorder::OpenTrial final : public Trial {
           (change.shared || (change.settled && now.exists() && change.was_edited(now))))
         wanted.kept.insert(path);
     const auto restored = restore(*log_, wanted);
-    // To the logs, restoring is one more of the agent's changes.
+    // Every log counts the restore as one more change by the agent.
     for (const auto& [path, change] : log_->changes())
       if ((change.is_real() || (restored && restored->written.contains(path))) &&
           !wanted.kept.contains(path))
@@ -178,7 +178,7 @@ void ChangeRecorder::end_work() {
 Result<Exit> ChangeRecorder::run(Program program, bool sandboxed,
                                  const std::function<Result<Exit>(const Program&)>& start) {
   std::unique_lock lock(mutex_);
-  // A program on a terminal is a person's.
+  // A program on a terminal is run by the user, so it is not recorded.
   const bool records =
       trap_ && program.terminal < 0 && (!trials_.empty() || (sandboxed && turn_ != nullptr));
   if (records) {

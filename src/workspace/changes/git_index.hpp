@@ -5,8 +5,8 @@
 
 namespace rein::workspace {
 
-/// A hash of the paths, modes and objects in the bytes of git's index, without the file times that
-/// `git status` refreshes. Empty for anything but version 2 or 3 with SHA-1.
+/// Hashes the paths, modes and object ids in a git index, ignoring the file times that `git status`
+/// refreshes. Returns "" unless the index is version 2 or 3 with SHA-1.
 std::string staged_fingerprint(std::string_view index);
 
 }  // namespace rein::workspace

@@ -26,7 +26,8 @@ bool parse(const std::string& fields, PathVersion& version) {
 }  // namespace
 
 std::string change_line(const std::string& path, const Change& change) {
-  // The NUL in front ends a line that a full disk has torn, and the length shows a whole one.
+  // The leading NUL terminates a previous line that a full disk cut short. The path's length shows
+  // whether a line is complete.
   return fmt::format("{}{} {:d}{:d}{:d} {} {} {} {}\n", '\0', change.order, change.settled,
                      change.shared, change.uncertain, fields_of(change.before),
                      fields_of(change.after), path.size(), path);

@@ -7,7 +7,7 @@ namespace rein::workspace {
 
 std::string change_line(const std::string& path, const Change& change);
 
-/// A path's last line counts. A torn or damaged line is skipped.
+/// The last line for each path wins. Incomplete or damaged lines are skipped.
 ChangeLog::Changes parse_change_lines(std::string_view text);
 
 }  // namespace rein::workspace

@@ -16,7 +16,7 @@
 namespace rein::workspace {
 namespace {
 
-/// Writes at the position of `to`.
+/// Writes at the current file position of `to`.
 Result<> copy(const os::Fd& from, std::uint64_t offset, std::uint64_t size, const os::Fd& to,
               const std::string& path) {
   for (auto at = static_cast<off_t>(offset); size > 0;) {
@@ -50,7 +50,7 @@ Result<> PackFiles::append(PathVersion& version, Worth worth, const Writer& writ
     if (prefix_.empty()) unlink(path.c_str());
     open_[name = fresh].file = std::move(file);
   }
-  // The copy must leave room for putting the file back.
+  // Leave enough free space to restore the file later.
   if (version.size > limits::mib && REIN_TRY(os::free_space(folder_)) < 2 * version.size)
     return fail(
         fmt::format("the disk of {} is too full for {}", folder_, format_size(version.size)),

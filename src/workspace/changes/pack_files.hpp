@@ -8,31 +8,31 @@
 
 namespace rein::workspace {
 
-/// How much a copy matters when room is short.
+/// How important a copy is when space is short.
 enum class Worth {
   original,  ///< It may be the only copy of a user's file.
-  derived,   ///< The agent made it.
-  build,     ///< A command can make it again, so a change may go ahead without the copy.
+  derived,   ///< The agent wrote the file.
+  build,     ///< A command can rebuild the file, so a change may go ahead without a copy.
 };
 
-/// Copies of files, one after another in a few large files, since a file for each would take longer
-/// to make than the copy. Not thread-safe.
+/// Stores copies of files back to back in a few large pack files, since creating a file for each
+/// would take longer than the copying. Not thread-safe.
 class PackFiles {
  public:
-  /// The names of packs end in one of these.
+  /// Each pack's name ends in one of these suffixes.
   static constexpr std::string_view original_suffix = ".original";
   static constexpr std::string_view derived_suffix = ".derived";
   static constexpr std::string_view build_suffix = ".build";
 
-  /// Called before so many bytes are added. It may delete packs, and may refuse.
+  /// Called before `bytes` bytes are added. It may delete packs, or return an error to refuse.
   using MakeRoom = std::function<Result<>(std::uint64_t bytes, Worth worth)>;
 
-  /// The packs' names start with `prefix`. With an empty one they have no names, and go with this
-  /// object.
+  /// The packs' names start with `prefix`. If it is empty, the packs are unlinked temporary files
+  /// that disappear with this object.
   explicit PackFiles(std::string folder, std::string prefix = {}, MakeRoom make_room = {})
       : folder_(std::move(folder)), prefix_(std::move(prefix)), make_room_(std::move(make_room)) {}
 
-  /// Each notes in `version` where the copy is.
+  /// Each of these stores a copy, and records its location in `version`.
   Result<> add(PathVersion& version, std::string_view bytes, Worth worth);
   Result<> add_file(PathVersion& version, const std::string& path, Worth worth);
   Result<> add_from(PathVersion& version, PackFiles& other, Worth worth);

@@ -56,7 +56,7 @@ Result<std::string> content_of(const std::string& path, const PathVersion& versi
 }
 
 void add_digest(PathVersion& version, const std::string& path, std::string_view bytes) {
-  // Editors and prompts refresh git's index all the time, which alone is nobody's work.
+  // Editors and shell prompts refresh git's index constantly, which must not count as a change.
   if (is_git_index(path)) {
     version.digest = staged_fingerprint(bytes);
     version.head_log = stamp_of(os::parent_of(path) + "/logs/HEAD").size;

@@ -62,7 +62,8 @@ class Restorer {
     return {};
   }
 
-  /// A folder that is closed to its owner must be opened to examine and change what is in it.
+  /// Temporarily gives the owner full access to a folder, so that its contents can be examined and
+  /// changed.
   void open_folder(const std::string& path, const PathVersion& found) {
     if (found.is_folder() && (found.mode & S_IRWXU) != S_IRWXU &&
         set_mode(path, found.mode | S_IRWXU))
@@ -72,7 +73,8 @@ class Restorer {
   void plan(const std::string& path, const Change& change) {
     Task task{path, log_.examine(path), how_.back ? change.before : change.after, change.order};
     open_folder(path, task.found);
-    // The times in an index must fit those of the files, where these are restored too.
+    // Restore even a merely refreshed git index when file times are restored, so that its times
+    // match theirs.
     const bool refreshed = !how_.reversible && is_git_index(path) && change.settled &&
                            same_stamp(change.after, task.found) &&
                            !same_stamp(change.before, task.found);
@@ -88,7 +90,7 @@ class Restorer {
     if (task.wanted.has_content()) homeless_.insert(task.wanted.inode);
   }
 
-  /// A file that cannot go back to its old name must not vanish from its new one.
+  /// Keeps a moved file at its new path if it cannot be restored at its old one.
   void spare_last_copies() {
     std::erase_if(tasks_, [&](const Task& task) {
       const bool is_last = task.found.has_content() && homeless_.contains(task.found.inode);
@@ -100,7 +102,7 @@ class Restorer {
   Result<> save_found(const std::string& path, PathVersion found) {
     Change change = log_.changes().at(path);
     PathVersion& side = how_.back ? change.after : change.before;
-    // An earlier call may have removed it and then failed, and has the copy then.
+    // An earlier call may have copied and removed the path, and then failed. Keep that copy.
     const bool was_cleared = !found.exists() && log_.packs().has(side);
     if (was_cleared || (change.settled && same_content(side, found) && log_.packs().has(side)))
       return {};
@@ -108,7 +110,7 @@ class Restorer {
                            !change.was_edited(found);
     const Worth usual = log_.worth_of(path, found);
     const Worth worth = is_agents ? std::max(usual, Worth::derived) : usual;
-    // What the agent alone wrote may be too large for the store, and must be undone all the same.
+    // A file that only the agent wrote may be too large for the store, but must still be undone.
     if (const auto kept = log_.keep_copy(path, found, worth);
         !kept && worth != Worth::build && (!is_agents || kept.error().cause == Cause::disk_full))
       return kept;
@@ -118,7 +120,8 @@ class Restorer {
     return log_.put(path, std::move(change));
   }
 
-  /// Any error but a full disk concerns only that path.
+  /// Runs one phase of a task. A full disk aborts the restore; any other error only skips that
+  /// path.
   Result<> attempt(const Task& task, Result<> (Restorer::*phase)(const Task&)) {
     if (result_.left.contains(task.path)) return {};
     const auto done = (this->*phase)(task);
@@ -149,7 +152,7 @@ class Restorer {
     REIN_TRY(log_.packs().write_to(file, task.path, wanted));
     if (ftruncate(file.get(), static_cast<off_t>(wanted.size)) != 0)
       return os::system_error("restore", task.path);
-    // Only the owner may do these, and only root can give a file away.
+    // Ignore errors: only the owner may set these, and only root can change a file's owner.
     std::ignore = fchown(file.get(), wanted.owner, wanted.group);
     fchmod(file.get(), wanted.mode & ALLPERMS);
     if (how_.reversible && !wanted.digest.empty()) return {};
@@ -159,7 +162,7 @@ class Restorer {
     return {};
   }
 
-  /// Under a temporary name first, so that a full disk leaves no half of a file.
+  /// Writes to a temporary name and renames, so that a full disk leaves no partial file.
   Result<> write(const Task& task) {
     if (!task.wanted.has_content()) return {};
     const os::SafePath place = REIN_TRY(os::SafePath::of(task.path, ACCESSPERMS));
