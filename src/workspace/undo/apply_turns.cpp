@@ -24,7 +24,8 @@ bool has_any_within(const PathSet& paths, const std::string& folder) {
   return next != paths.end() && next->starts_with(folder + "/");
 }
 
-/// A folder is left out if something in it is among `all`, and a repository's files count as one.
+/// Prepares `paths` for display. Omits a folder if something in it is in `all`, and shows the files
+/// in a `.git` folder as one entry.
 Checkpoints::Paths listed(const PathSet& paths, const PathSet& all, const std::string& root) {
   PathSet shown;
   for (const std::string& path : paths)
@@ -43,11 +44,11 @@ void for_each_change(std::span<const LoadedStep> steps, Visit visit) {
         visit(step, path, change);
 }
 
-/// The paths at which the steps would meet someone else's work.
+/// The paths where applying the steps would overwrite someone else's work.
 struct Conflicts {
   PathSet edited;
   PathSet uncertain;
-  PathSet arrived;  ///< They are already as the last step leaves them.
+  PathSet arrived;  ///< Paths that are already in the state that the last step produces.
 };
 
 Conflicts find_conflicts(std::span<const LoadedStep> steps) {
@@ -79,7 +80,8 @@ Conflicts find_conflicts(std::span<const LoadedStep> steps) {
   return conflicts;
 }
 
-/// Half of a repository's changes would leave it in a state that it never had.
+/// If one file in a `.git` folder is kept, keeps them all: a partial restore would leave the
+/// repository in a state that it never had.
 void keep_repositories_whole(std::span<const LoadedStep> steps, PathSet& kept) {
   PathSet repositories;
   for (const std::string& path : kept) repositories.insert(workspace::git_folder_of(path));
@@ -138,14 +140,14 @@ Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const st
          {&workspace::Restored::written, &workspace::Restored::removed, &workspace::Restored::left})
       for (const std::string& path : (*restored).*list) {
         for (PathSet* earlier : {&sum.written, &sum.removed, &sum.left}) earlier->erase(path);
-        // A folder stays because someone else has put something in it.
+        // A folder that could not be removed holds someone else's files, so report it as kept.
         const bool in_use =
             list == &workspace::Restored::left && workspace::stamp_of(path).is_folder();
         (in_use ? kept : sum.*list).insert(path);
         all.insert(path);
       }
   }
-  // A repository that is still there has been restored, and not removed.
+  // If the repository still exists, report it as restored instead of removed.
   for (const std::string& path : PathSet(sum.removed))
     if (workspace::stamp_of(workspace::git_folder_of(path) + "/HEAD").exists() &&
         path.contains("/.git/"))

@@ -3,7 +3,7 @@
 #include "api/checkpoints.hpp"
 #include "workspace/changes/change_log.hpp"
 
-/// Takes the project's files through the changes of several turns.
+/// Undoes or redoes the file changes of several turns.
 namespace rein::undo {
 
 struct LoadedStep {
@@ -11,11 +11,11 @@ struct LoadedStep {
   bool back = false;
 };
 
-/// Asks about other people's work first, and then restores.
+/// Restores the files, after first asking whether to overwrite changes that others have made.
 Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const std::string& root,
                                      const Checkpoints::Questions& questions);
 
-/// From before the first of the steps until now, without git's own files and build output.
+/// Returns the diff from before the first step until now, without git's own files and build output.
 std::string diff_since(std::span<const LoadedStep> steps, const std::string& root,
                        const std::function<bool(const std::string&)>& hidden);
 

@@ -50,7 +50,8 @@ class LoggedCheckpoints final : public Checkpoints {
       const auto held = recorder_.lock();
       copied = scan_->begin(*log_, stop);
     }
-    // A server or an extension mostly works elsewhere, and has had its own approval.
+    // Do not ask for an MCP server or an extension: it mostly works elsewhere, and was approved
+    // separately.
     if (!copied && !effect.foreign && !effect.on_host && !partial_copy_allowed_) {
       partial_copy_allowed_ = permit_(copied.error());
       scanning_ = partial_copy_allowed_;
@@ -105,7 +106,7 @@ class LoggedCheckpoints final : public Checkpoints {
             workspace_.recording() == Recording::untraced);
   }
 
-  // The rest needs the mutex.
+  // The following functions need `mutex_` held.
 
   LogStore& store() {
     if (store_) return *store_;
@@ -182,7 +183,7 @@ class LoggedCheckpoints final : public Checkpoints {
   Workspace& workspace_;
   workspace::ChangeRecorder& recorder_;
 
-  /// It comes before the recorder's lock, which guards the store and the open log as well.
+  /// Lock this before the recorder's lock, which also guards the store and the open log.
   std::mutex mutex_;
   std::optional<os::TemporaryFolder> temporary_;
   std::optional<LogStore> store_;

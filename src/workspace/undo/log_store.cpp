@@ -20,11 +20,11 @@ constexpr std::string_view header = "rein changes 2\n";
 struct Stored {
   std::string id;
   std::string name;
-  Worth worth = Worth::original;  ///< A log goes along with its originals.
+  Worth worth = Worth::original;  ///< A log file is deleted together with its originals.
   workspace::PathVersion stamp;
 };
 
-/// Those that are the first to go come first.
+/// Lists the store's files in eviction order.
 std::vector<Stored> files_in(const std::string& folder) {
   std::vector<Stored> files;
   for (const std::string& name : os::names_in(folder))
@@ -99,7 +99,7 @@ Result<> LogStore::make_room(const std::string& id, std::uint64_t bytes, Worth w
   }
   if (worth == Worth::build && no_room_for_builds_) return too_large();
 
-  // Build output pushes out nothing but older build output.
+  // Build output may evict only older build output.
   const auto may_go = [&](const Stored& file) {
     const bool in_use = file.id == id || std::ranges::count(pinned_, file.id) > 0;
     return worth == Worth::build ? file.worth == Worth::build && !in_use
@@ -133,7 +133,8 @@ void LogStore::remove_idle_neighbours() const {
   const std::string parent = os::parent_of(folder_);
   for (const std::string& name : os::names_in(parent)) {
     const std::string store = fmt::format("{}/{}", parent, name);
-    if (name.ends_with(folder_.substr(folder_.rfind('-')))) continue;  // This project's.
+    // Skip this project's stores.
+    if (name.ends_with(folder_.substr(folder_.rfind('-')))) continue;
     std::error_code error;
     const auto used = std::filesystem::last_write_time(store, error);
     if (!error && std::chrono::file_clock::now() - used > std::chrono::days(30))

@@ -6,8 +6,8 @@
 
 namespace rein::undo {
 
-/// A project's change logs and their packs, within a limit on their size. Several reins may share
-/// the folder. It must outlive its logs. Not thread-safe.
+/// Stores a project's change logs and their packs, within a size limit. Several rein processes may
+/// share the folder. The store must outlive its logs. Not thread-safe.
 class LogStore {
  public:
   using IsDerived = decltype(workspace::ChangeLog::Options::is_derived);
@@ -15,17 +15,17 @@ class LogStore {
   LogStore(std::string folder, std::string root, std::uint64_t most_bytes)
       : folder_(std::move(folder)), root_(std::move(root)), most_bytes_(most_bytes) {}
 
-  /// If the log cannot be stored, its first change says so.
+  /// If the log cannot be stored, the error is reported at its first change.
   std::unique_ptr<workspace::ChangeLog> create(const std::string& id, IsDerived is_derived = {});
 
   [[nodiscard]] bool has(const std::string& id) const;
   Result<std::unique_ptr<workspace::ChangeLog>> load(const std::string& id);
   void remove(const std::string& id) const;
 
-  /// No room is made by deleting what belongs to those logs.
+  /// Protects these logs and their packs from being deleted to make room.
   void pin(std::vector<std::string> ids) { pinned_ = std::move(ids); }
 
-  /// Removes the stores beside this one that no rein has used for a month.
+  /// Removes other projects' stores that have not been used for a month.
   void remove_idle_neighbours() const;
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
@@ -39,7 +39,8 @@ class LogStore {
   std::string folder_;
   std::string root_;
   std::uint64_t most_bytes_;
-  std::optional<std::uint64_t> used_;  ///< As last counted, with what has been added since.
+  /// The bytes in use at the last count, plus those added since.
+  std::optional<std::uint64_t> used_;
   bool no_room_for_builds_ = false;
   std::vector<std::string> pinned_;
 };

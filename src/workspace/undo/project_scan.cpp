@@ -29,7 +29,8 @@ void ProjectScan::list(const std::string& folder, bool with_new_caches, Versions
   }
 }
 
-/// The files' clock is coarse, so a stamp from the moment of the copy proves nothing.
+/// File timestamps are coarse, so one from the moment of the copy does not prove that the file is
+/// unchanged.
 bool ProjectScan::is_as_copied(const PathVersion& old, const PathVersion& now) const {
   return same_stamp(old, now) &&
          (!old.has_content() || (old.changed == now.changed && old.changed < begun_));
@@ -79,7 +80,7 @@ Result<> ProjectScan::add(const std::string& path, const PathVersion& old, Chang
   if (copies_->holds(path, now, old)) return {};
   const auto known = log.changes().find(path);
   Change change = known == log.changes().end() ? Change() : known->second;
-  // The log may have heard of the path meanwhile, from a file tool.
+  // A file tool may have added the path to the log in the meantime.
   const bool starts_right = known != log.changes().end() &&
                             (change.order < earlier_changes_ || same_content(change.before, old));
   if (starts_right && change.settled && !change.was_edited(now)) return {};

@@ -7,22 +7,22 @@
 
 namespace rein::undo {
 
-/// Finds what a program that rein cannot trace has changed, by comparing the project with a copy.
-/// That costs in proportion to the project, and cannot tell who made a change. Not thread-safe.
+/// Finds the changes of a program that rein cannot trace, by comparing the project with a copy. The
+/// cost is proportional to the project, and it cannot tell who made a change. Not thread-safe.
 class ProjectScan {
  public:
   struct Options {
     std::string root;
     std::vector<std::string> excluded;
-    std::string store;  ///< For the copy, which goes with this object.
+    std::string store;  ///< The folder for the copy, which is deleted with this object.
     std::uint64_t most_bytes = 0;
   };
   explicit ProjectScan(Options options) : options_(std::move(options)) {}
 
-  /// Brings the copy up to date. After an error it still holds as many files as would fit.
+  /// Brings the copy up to date. After an error, the copy still has as many files as fit.
   Result<> begin(const workspace::ChangeLog& log, const std::stop_token& stop);
 
-  /// Adds to `log` what differs from that copy.
+  /// Adds to `log` every path that differs from the copy.
   Result<> finish(workspace::ChangeLog& log);
 
  private:
@@ -39,7 +39,7 @@ class ProjectScan {
   std::optional<workspace::ChangeLog> copies_;
   Versions known_;
   std::int64_t begun_ = 0;
-  std::size_t earlier_changes_ = 0;  ///< Those that the log had at `begin`.
+  std::size_t earlier_changes_ = 0;  ///< The number of changes in the log at `begin`.
 };
 
 }  // namespace rein::undo
