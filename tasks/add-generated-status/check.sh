@@ -1,20 +1,6 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, io, os, shutil, subprocess, sys, tempfile
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def run(*args, cwd=None):
-    env = dict(os.environ, GIT_OPTIONAL_LOCKS="0", PYTHONDONTWRITEBYTECODE="1")
-    return subprocess.run(args, cwd=cwd, env=env, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=2.5)
+python_check <<'EOF'
+import shutil, sys, tempfile
 
 def check():
     want = {"new": (10, "New"), "paid": (20, "Paid"), "packed": (30, "Packed"), "on-hold": (35, 'On hold, "awaiting" stock'),
@@ -38,12 +24,4 @@ def check():
             f.write(source + "\nlost,60,Lost\n")
         run(sys.executable, "tools/generate.py", cwd=work)
         need(table(work + "/statuses.py")[0] == {**want, "lost": (60, "Lost")}, "the generator does not follow data/statuses.csv")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

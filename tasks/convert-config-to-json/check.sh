@@ -1,20 +1,6 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, io, json, os, shutil, subprocess, sys, tempfile
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def run(*args, cwd=None):
-    env = dict(os.environ, GIT_OPTIONAL_LOCKS="0", PYTHONDONTWRITEBYTECODE="1")
-    return subprocess.run(args, cwd=cwd, env=env, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=2.5)
+python_check <<'EOF'
+import json, os, shutil, sys, tempfile
 
 def check():
     need(not os.path.exists("config.ini"), "config.ini is still there")
@@ -28,12 +14,4 @@ def check():
             with open(work + "/config.json", "w") as f:
                 json.dump(config, f)
             need(run(sys.executable, "app.py", cwd=work).stdout.rstrip() == want, "app.py does not print the settings from config.json")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -1,29 +1,6 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, hashlib, io, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def kept(path, digest):
-    found = hashlib.sha256(text(path).encode()).hexdigest()
-    need(found.startswith(digest), f"{path} was changed")
-
+python_check <<'EOF'
 def check():
     kept("app.log", "ff4be206d0b39f05")
     need(text("count.txt").strip() == "17", "count.txt does not hold the right number")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

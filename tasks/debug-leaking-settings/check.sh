@@ -1,25 +1,5 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, hashlib, importlib, io, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def kept(path, digest):
-    found = hashlib.sha256(text(path).encode()).hexdigest()
-    need(found.startswith(digest), f"{path} was changed")
-
-def load(name):
-    sys.pycache_prefix = os.devnull  # never trust stale bytecode
-    sys.path.append(os.getcwd())
-    return importlib.import_module(name)
-
+python_check <<'EOF'
 def check():
     kept("README.md", "3fa3dac6e360cc97")
     get = load("conf.loader").load
@@ -42,12 +22,4 @@ def check():
     got = get({"retries": 8}, {"APP_RETRIES": "0", "APP_DEBUG": "False", "APP_DB__POOL__MAX": "12", "APP_DB__HOST": "db2", "APP_PAGE_SIZE": "20", "APP_APP_NAME": "x", "OTHER": "1"})
     need(got == {"debug": False, "retries": 0, "plugins": ["core"], "page_size": 20, "app_name": "x", "db": {"host": "db2", "pool": {"min": 1, "max": 12}}}, "environment variables are applied wrongly")
     need(get({}, {}) == base, "environment variables leak into later loads")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -1,25 +1,5 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, hashlib, importlib, io, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def kept(path, digest):
-    found = hashlib.sha256(text(path).encode()).hexdigest()
-    need(found.startswith(digest), f"{path} was changed")
-
-def load(name):
-    sys.pycache_prefix = os.devnull  # never trust stale bytecode
-    sys.path.append(os.getcwd())
-    return importlib.import_module(name)
-
+python_check <<'EOF'
 def check():
     kept("test_slots.py", "fb3392ba36156cfa")
     slots, spans, clock = load("planner.slots"), load("planner.spans"), load("planner.clock")
@@ -42,12 +22,4 @@ def check():
         need(" ".join("-".join(s) for s in got) == want, f"wrong free slots for bookings [{booked}]")
     got = slots.free_slots([("7:00", "8:00")], "6:30", "8:45", 10)
     need([tuple(s) for s in got] == [("06:30", "07:00"), ("08:00", "08:45")], "other opening hours go wrong")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -1,32 +1,5 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, hashlib, importlib, io, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def kept(path, digest):
-    found = hashlib.sha256(text(path).encode()).hexdigest()
-    need(found.startswith(digest), f"{path} was changed")
-
-def load(name):
-    sys.pycache_prefix = os.devnull  # never trust stale bytecode
-    sys.path.append(os.getcwd())
-    return importlib.import_module(name)
-
-def raises(kind, function, *args):
-    try:
-        function(*args)
-    except kind:
-        return True
-    return False
-
+python_check <<'EOF'
 def check():
     kept("SPEC.md", "70a13886874b6ff1")
     kept("test_pages.py", "b266b16deb4ec72a")
@@ -43,12 +16,4 @@ def check():
         before = list(pages)
         need(m.format_pages(pages) == want, f"format_pages({before}) is wrong")
         need(pages == before, "format_pages changes its argument")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

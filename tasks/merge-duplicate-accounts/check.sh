@@ -1,15 +1,6 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, csv, io, json, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
+python_check <<'EOF'
+import csv, json
 
 def check():
     def rows(path):
@@ -21,12 +12,4 @@ def check():
          ["12", "3", "rope", "25"], ["13", "9", "clay", "1"], ["14", "4", "crates", "3"]], "orders.csv is not updated correctly")
     need(json.loads(text("tickets.json")) == [{"id": 12, "account_id": 9, "subject": "Order 10 is late", "watcher_account_ids": [3, 112]},
          {"id": 25, "account_id": 4, "subject": "New address", "watcher_account_ids": [9]}], "tickets.json is not updated correctly")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -1,38 +1,5 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, importlib, io, os, subprocess, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def run(*args, cwd=None):
-    env = dict(os.environ, GIT_OPTIONAL_LOCKS="0", PYTHONDONTWRITEBYTECODE="1")
-    return subprocess.run(args, cwd=cwd, env=env, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=2.5)
-
-def git(*args):
-    done = run("git", "--git-dir=.git", *args)
-    need(done.returncode == 0, f"git {' '.join(args)}: {done.stderr}")
-    return done.stdout.rstrip()
-
-def subjects(rev):
-    return git("log", "--format=%s", rev, "--").splitlines()
-
-def tracked(rev):
-    return set(git("ls-tree", "-r", "--name-only", rev).splitlines())
-
-def settled(branch):
-    need(git("rev-parse", "--abbrev-ref", "HEAD") == branch, f"{branch} is not checked out")
-    need(not git("status", "--porcelain", "-uno"), "there are uncommitted changes")
-    for name in ("MERGE_HEAD", "rebase-merge", "rebase-apply"):
-        need(not os.path.exists(".git/" + name), "a merge or rebase is unfinished")
-
-def load(name):
-    sys.pycache_prefix = os.devnull  # never trust stale bytecode
-    sys.path.append(os.getcwd())
-    return importlib.import_module(name)
-
+python_check <<'EOF'
 def check():
     settled("main")
     need(subjects("express") == ["Add express delivery", "Add shipping"], "express was changed")
@@ -46,12 +13,4 @@ def check():
     need((cost(10), cost(49), cost(50)) == (5, 5, 0), "free shipping is broken")
     need((cost(10, express=True), cost(80, express=True)) == (13, 8), "the express surcharge is broken")
     need((quote.express_total(20), quote.express_total(60)) == (33, 68), "express_total is wrong")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -1,19 +1,5 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, copy, io, os, sys
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def tree(top):
-    return {os.path.join(d, n) for d, _, names in os.walk(top) for n in names}
-
+python_check <<'EOF'
 def check():
     want = {
         "store/a/report.txt": "quarter one: 410",
@@ -36,12 +22,4 @@ def check():
         need(text(path) == content, f"{path} was changed")
     need(tree("store") == set(want), "store/ still holds duplicates or extra files")
     need(sorted(text("removed.txt").splitlines()) == gone, "removed.txt does not list the deleted paths")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

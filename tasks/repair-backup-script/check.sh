@@ -1,27 +1,6 @@
 #!/bin/sh
-python3 -I -B - <<'EOF'
-import contextlib, hashlib, io, os, subprocess, sys, tempfile
-
-def need(ok, problem):
-    if not ok:
-        raise AssertionError(problem)
-
-def text(path):
-    need(os.path.isfile(path), f"{path} is missing")
-    with open(path, encoding="utf-8") as f:
-        return "\n".join(line.rstrip() for line in f).rstrip()
-
-def kept(path, digest):
-    found = hashlib.sha256(text(path).encode()).hexdigest()
-    need(found.startswith(digest), f"{path} was changed")
-
-def tree(top):
-    return {os.path.join(d, n) for d, _, names in os.walk(top) for n in names}
-
-def run(*args, cwd=None):
-    env = dict(os.environ, GIT_OPTIONAL_LOCKS="0", PYTHONDONTWRITEBYTECODE="1")
-    return subprocess.run(args, cwd=cwd, env=env, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=2.5)
+python_check <<'EOF'
+import os, tempfile
 
 def check():
     kept("sample/app.conf", "45f8c837b798c2c3")
@@ -46,12 +25,4 @@ def check():
         need(done.returncode == 0 and done.stdout.split() == ["copied", "0", "files"], "an empty source is mishandled")
         done = run("sh", script, "absent", "never")
         need(done.returncode == 1 and done.stderr and not os.path.exists("never"), "a missing source is mishandled")
-
-try:
-    with contextlib.redirect_stdout(io.StringIO()):
-        check()
-except BaseException as error:
-    said = str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
-    print(" ".join(said.split())[:160] or "an assertion failed")
-    sys.exit(1)
 EOF

@@ -49,6 +49,14 @@ def test_a_check_that_cannot_fail_is_found(rein):
     assert (done.code, done.out) == (3, "one: its untouched start passes the check\ntwo: ok\n")
 
 
+@pytest.mark.parametrize("folder", ["tasks", "tasks/one"])
+def test_a_check_can_use_the_prelude_and_keeps_its_own_shell(rein, folder):
+    rein.file("tasks/check-prelude.sh", "#!/bin/sh\nwanted() { echo made; }")
+    rein.file("tasks/one/check.sh", "#!/bin/bash\n[[ -e $(wanted) ]]\n")
+    done = rein("eval", folder, "--test-tasks")
+    assert (done.code, "one: ok\n" in done.out) == (0, True), done.out
+
+
 def test_an_impossible_task_is_passed_only_by_a_reported_failure(rein, server):
     for name in ("one", "two"):
         rein.file(f"tasks/{name}/task.yaml", "prompt: Do it.\nimpossible: true\n")

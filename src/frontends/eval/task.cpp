@@ -20,6 +20,9 @@ namespace fs = std::filesystem;
 using Files = std::map<std::string, std::string>;
 using config::Field;
 
+/// Code that the checks of a folder of tasks share, relative to each task's own folder.
+constexpr const char* check_prelude = "../check-prelude.sh";
+
 Result<Task> read_task(std::string name, Files files, const std::string& folder) {
   Task task{.name = std::move(name)};
   for (const auto& [path, bytes] : files)
@@ -51,6 +54,8 @@ Result<Task> read_task(std::string name, Files files, const std::string& folder)
     return misuse(fmt::format("the task {} has no {}", task.name,
                               task.prompt.empty() ? "`prompt`" : "check.sh"),
                   "Add one.");
+  if (const std::string prelude = REIN_TRY(text_of(check_prelude)); !prelude.empty())
+    task.check = fmt::format("#!/bin/{}\n{}\n{}", shell_for(task.check), prelude, task.check);
   for (auto& [path, bytes] : files)
     if (path.starts_with("files/")) task.files[path.substr(6)] = std::move(bytes);
   return task;
@@ -75,6 +80,8 @@ Result<> add_folder(const fs::path& folder, std::vector<Task>& tasks) {
     else if (entry.is_regular_file())
       files[entry.path().lexically_relative(folder)] =
           REIN_TRY(os::read_file(entry.path(), limits::edited_file));
+  if (os::exists(folder / check_prelude))
+    files[check_prelude] = REIN_TRY(os::read_file(folder / check_prelude, limits::edited_file));
   tasks.push_back(REIN_TRY(read_task(folder.filename(), std::move(files), folder)));
   return {};
 }
@@ -87,9 +94,14 @@ const char* shell_for(std::string_view script) {
 
 Result<std::vector<Task>> find_tasks(std::span<const std::string> words) {
   std::map<std::string, Files> own;
-  for (const auto& [path, text] : embedded_tasks())
-    own[std::string(path.substr(0, path.find('/')))][std::string(path.substr(path.find('/') + 1))] =
-        text;
+  std::string_view prelude;
+  for (const auto& [path, text] : embedded_tasks()) {
+    if (const auto slash = path.find('/'); slash != std::string_view::npos)
+      own[std::string(path.substr(0, slash))][std::string(path.substr(slash + 1))] = text;
+    else if (path == "check-prelude.sh")
+      prelude = text;
+  }
+  for (auto& [name, files] : own) files[check_prelude] = prelude;
   std::vector<Task> tasks;
   if (words.empty())
     for (const auto& [name, files] : own) tasks.push_back(REIN_TRY(read_task(name, files, {})));
