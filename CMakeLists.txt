@@ -109,6 +109,9 @@ if(REIN_TESTS)
   target_link_libraries(unit_tests PRIVATE rein_frontends GTest::gmock GTest::gtest_main)
 endif()
 
+add_executable(embed_example EXCLUDE_FROM_ALL examples/embed/main.cpp)
+target_link_libraries(embed_example PRIVATE rein_session)
+
 add_executable(intercept_bench EXCLUDE_FROM_ALL tests/bench/intercept.cpp)
 target_link_libraries(intercept_bench PRIVATE rein_session)
 

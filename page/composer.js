@@ -4,6 +4,9 @@ import { randomId } from "./api.js";
 import { button, byId, find, make } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
+/** A path such as /etc/hosts starts a prompt. */
+const SLASH_COMMAND = /^\/[^\s/]*(\s|$)/;
+
 /** @param {string} session */
 const draftOf = (session) => recall("sessionStorage", `draft ${session}`);
 
@@ -93,6 +96,7 @@ export class Composer {
   async #submit(mode) {
     const [session, text] = [this.#session, this.#field.value];
     if (!text.trim() || this.#sending) return;
+    if (SLASH_COMMAND.test(text)) return this.#runCommand(session, text, mode);
     this.#showSending(true);
     const taken = await this.#send({ type: "prompt", id: this.#id, text, mode });
     this.#showSending(false);
@@ -101,6 +105,18 @@ export class Composer {
     // What was typed meanwhile stays.
     const draft = draftOf(session);
     if (draft.startsWith(text)) this.#setDraft(session, draft.slice(text.length));
+  }
+
+  /**
+   * A command may wait for the end of a run, so the field is free meanwhile.
+   * @param {string} session
+   * @param {string} text
+   * @param {"queue" | "steer"} mode
+   */
+  async #runCommand(session, text, mode) {
+    this.#setDraft(session, "");
+    const done = await this.#send({ type: "command", id: randomId(), text, mode });
+    if (!done && !draftOf(session)) this.#setDraft(session, text);
   }
 
   /** @param {boolean} sending */

@@ -65,7 +65,15 @@ interface Fields {
   };
   prompt_taken: { text: string };
   prompt_withdrawn: { text: string };
-  request_end: { request: string; text: string; error?: string };
+  request_end: {
+    request: string;
+    view?: string;
+    text: string;
+    items: { key: string; label: string; detail: string }[];
+    note?: string;
+    error?: string;
+    by?: string;
+  };
   turn_start: { step: number };
   text_delta: { text: string };
   reasoning_delta: { text: string };

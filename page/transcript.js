@@ -1,11 +1,10 @@
 /** @import { Event, RunEnd } from "./frames" */
 
 import { Card } from "./card.js";
+import { commandResult } from "./command-result.js";
 import { dotted, inert, printed } from "./format.js";
 import { make, throttled } from "./dom.js";
 import { markdown } from "./markdown.js";
-
-const CHANGES_THE_SESSION = ["undo", "retry", "redo", "go_to", "model", "reload"];
 
 /** Turns a session's events, in order, into what the person reads. */
 export class Transcript {
@@ -74,8 +73,7 @@ export class Transcript {
             : `Compacted to about ${event.token_estimate} tokens.`,
         );
       case "request_end":
-        if (!event.error && CHANGES_THE_SESSION.includes(event.request)) this.#remark(event.text);
-        return;
+        return this.element.append(...commandResult(event));
       case "subagent_stop":
         return this.#remark(dotted(`${event.agent_id} ${event.status}`, event.error), event.status);
       case "run_end":

@@ -54,8 +54,7 @@ Result<> AgentLoop::begin(UserMessage prompt) {
   context_.may_lead = parts_.rules.answer_schema.is_null() && !first_call_ &&
                       prompt.images.empty() && parts_.guards.agent().id.empty();
   // In the message, and not in the system prompt, it leaves the start of every request the same.
-  add_paragraph(prompt.text,
-                parts_.secrets.redact(parts_.binding.harness().begin(prompt, context_)));
+  add_paragraph(prompt.text, parts_.binding.harness().begin(prompt, context_));
   if (prompt.typed == prompt.text.size()) prompt.typed = 0;
   // A prompt that can never be sent would, once recorded, spoil the session.
   REIN_TRY(parts_.binding.compactor().check_fits(estimate_tokens(prompt)));

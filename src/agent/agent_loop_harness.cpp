@@ -24,9 +24,8 @@ RunContext AgentLoop::make_context() {
 Result<Reply> AgentLoop::ask_for_harness(Preamble preamble, const History& history) {
   if (!halt_) halt_ = reached_cap(++step_);
   if (halt_) return std::unexpected(halt_->why);
-  preamble.system = parts_.secrets.redact(std::move(preamble.system));
-  auto reply = parts_.binding.client().ask(
-      {std::make_shared<const Preamble>(std::move(preamble)), history}, step_, stop_);
+  auto reply = parts_.binding.client().ask_aside(
+      std::make_shared<const Preamble>(std::move(preamble)), history, step_, stop_);
   if (!reply) return std::unexpected(reply.error().error);
   harness_usage_ += reply->message.usage;
   reply->message.calls.clear();
@@ -51,7 +50,6 @@ AgentLoop::Next AgentLoop::let_harness_lead() {
   if (!*led) return std::nullopt;
   event::RunEnd end = std::move(**led);
   end.text = parts_.secrets.redact(std::move(end.text));
-  end.why.message = parts_.secrets.redact(std::move(end.why.message));
   end.evidence.tools_run = harness_calls_;
   evidence_.adopt(end.evidence);
   if (end.evidence.verified) evidence_.checked(*end.evidence.verified);

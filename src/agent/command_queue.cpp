@@ -7,23 +7,37 @@ namespace {
 
 std::string_view command_id_of(const CommandQueue::Work& work) {
   if (const auto* prompt = std::get_if<command::Prompt>(&work)) return prompt->command_id;
-  if (const auto* request = std::get_if<command::Request>(&work)) return request->command_id;
+  if (const auto* request = std::get_if<command::Request>(&work)) return request->id.command_id;
   return {};
 }
 
 }  // namespace
 
-Result<> CommandQueue::push(Work work) {
+Result<> CommandQueue::push(Work work, bool between_steps) {
   const std::scoped_lock lock(mutex_);
   if (closed_) return fail(session_has_ended);
-  Job& job = jobs_.emplace_back(Job{std::move(work), stop_.get_token()});
-  if (const auto* prompt = std::get_if<command::Prompt>(&job.work)) {
+  add(std::move(work), between_steps);
+  return {};
+}
+
+void CommandQueue::push_after(event::Response response, command::Prompt prompt) {
+  const std::scoped_lock lock(mutex_);
+  response.prompted = !closed_;
+  if (closed_) response.error = {session_has_ended};
+  journal_.announce(std::move(response));
+  if (!closed_) add(std::move(prompt), false);
+}
+
+void CommandQueue::add(Work work, bool between_steps) {
+  Job& job = jobs_.emplace_back(Job{std::move(work), stop_.get_token(), between_steps});
+  if (auto* prompt = std::get_if<command::Prompt>(&job.work)) {
+    prompt->text = journal_.redactor().clean(prompt->text);
+    job.between_steps = prompt->steer && !prompt->task && !prompt->first_call;
     job.queued = open_prompts_++ > 0;
     journal_.announce(event::UserPromptSubmit{prompt->text, job.queued, prompt->images.size(),
                                               prompt->steer, prompt->by, prompt->command_id});
   }
   changed_.notify_one();
-  return {};
 }
 
 Result<> CommandQueue::withdraw(const command::Withdraw& wanted) {
@@ -99,12 +113,7 @@ std::optional<CommandQueue::Job> CommandQueue::pop() {
 
 std::optional<CommandQueue::Job> CommandQueue::pop_between_steps() {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(jobs_, [](const Job& job) {
-    if (const auto* prompt = std::get_if<command::Prompt>(&job.work))
-      return prompt->steer && !prompt->task && !prompt->first_call;
-    const auto* request = std::get_if<command::Request>(&job.work);
-    return request != nullptr && request->errand < Errand::model;
-  });
+  const auto found = std::ranges::find_if(jobs_, &Job::between_steps);
   if (found == jobs_.end()) return std::nullopt;
   if (std::holds_alternative<command::Prompt>(found->work))
     --open_prompts_;  // It joins the open one.
@@ -115,7 +124,8 @@ std::optional<CommandQueue::Job> CommandQueue::pop_replay() {
   const std::scoped_lock lock(mutex_);
   const auto* request =
       jobs_.empty() ? nullptr : std::get_if<command::Request>(&jobs_.front().work);
-  if (request == nullptr || request->errand != Errand::messages) return std::nullopt;
+  if (request == nullptr || !std::holds_alternative<command::LoadHistory>(request->what))
+    return std::nullopt;
   return take(jobs_.begin());
 }
 
@@ -128,6 +138,11 @@ void CommandQueue::prompt_ended(event::RunEnd end) {
 bool CommandQueue::has_prompt() {
   const std::scoped_lock lock(mutex_);
   return open_prompts_ > 0;
+}
+
+bool CommandQueue::is_closed() {
+  const std::scoped_lock lock(mutex_);
+  return closed_;
 }
 
 std::stop_token CommandQueue::token() {

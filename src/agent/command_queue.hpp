@@ -18,12 +18,17 @@ class CommandQueue {
   struct Job {
     Work work;
     std::stop_token stop;
-    bool queued = false;  ///< A prompt that came while another was open.
+    bool between_steps = false;  ///< A request that need not wait for the run to end.
+    bool queued = false;         ///< A prompt that came while another was open.
   };
 
   explicit CommandQueue(Journal& journal) : journal_(journal) {}
 
-  Result<> push(Work work);
+  Result<> push(Work work, bool between_steps = false);
+
+  /// Announces a command's response and queues the prompt that the command starts, in one step, so
+  /// that a client which closes the queue on that response does not lose the prompt.
+  void push_after(event::Response response, command::Prompt prompt);
 
   /// Takes back the newest prompt that waits.
   Result<> withdraw(const command::Withdraw& wanted);
@@ -51,9 +56,11 @@ class CommandQueue {
   /// Announces it, so that no prompt comes between: one that is not queued has the next RunEnd.
   void prompt_ended(event::RunEnd end);
   [[nodiscard]] bool has_prompt();
+  [[nodiscard]] bool is_closed();
   [[nodiscard]] std::stop_token token();
 
  private:
+  void add(Work work, bool between_steps);
   Job take(const std::deque<Job>::iterator& job);
 
   Journal& journal_;

@@ -43,11 +43,11 @@ void add_paragraph(std::string& text, std::string_view more) {
   text += more;
 }
 
-Guards::Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions, Guards* parent,
+Guards::Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, Guards* parent,
                SubagentInfo agent)
     : own_(std::move(own)),
       all_(parent != nullptr ? parent->all_ : Panel()),
-      extensions_(extensions),
+      plugins_(plugins),
       parent_(parent),
       agent_(std::move(agent)),
       turn_(parent != nullptr ? parent->turn_ : std::make_shared<std::mutex>()),
@@ -130,7 +130,7 @@ Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
 
 Result<Verdict> Guards::judge(const Proposal& proposal, const Rewrite& rewrite,
                               const std::stop_token& stop) {
-  const auto added = extensions_.roster(stop);
+  const auto added = plugins_.contributions(stop);
   // Like hooks, they come before the rules, so that one which audits sees what a rule denies.
   Panel judges;
   for (const auto& one : added->guards) judges.push_back(one.get());

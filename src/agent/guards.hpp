@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "agent/attempt_memory.hpp"
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 
 namespace rein::agent {
 
@@ -14,8 +14,8 @@ namespace rein::agent {
 class Guards {
  public:
   /// A sub-agent's are its parent's and then its own, and its mode is the stricter of the two.
-  Guards(Interceptors own, Mode mode, Mode loosest, Extensions& extensions,
-         Guards* parent = nullptr, SubagentInfo agent = {});
+  Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, Guards* parent = nullptr,
+         SubagentInfo agent = {});
 
   [[nodiscard]] const SubagentInfo& agent() const { return agent_; }
 
@@ -60,7 +60,7 @@ class Guards {
 
   Interceptors own_;
   Panel all_;
-  Extensions& extensions_;
+  Plugin& plugins_;
   Guards* parent_;
   SubagentInfo agent_;
   std::shared_ptr<std::mutex> turn_;  ///< Held by whichever agent is asking them.

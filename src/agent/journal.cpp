@@ -6,8 +6,9 @@
 
 namespace rein::agent {
 
-Journal::Journal(std::shared_ptr<Store> store, Conversation conversation)
-    : store_(std::move(store)),
+Journal::Journal(std::shared_ptr<Store> store, Conversation conversation, const Secrets& secrets)
+    : redactor_(secrets),
+      store_(std::move(store)),
       conversation_(std::move(conversation)),
       forgotten_(conversation_.sequence),
       sequence_(conversation_.sequence),
@@ -23,7 +24,8 @@ Result<> Journal::reserve_numbers() {
   return {};
 }
 
-Result<> Journal::record(const Entry& entry) {
+Result<> Journal::record(Entry entry) {
+  if (auto* message = std::get_if<MessagePtr>(&entry)) *message = redactor_.clean(*message);
   const std::scoped_lock lock(mutex_);
   REIN_TRY(reserve_numbers());
   REIN_TRY(store_->append(entry));
@@ -58,6 +60,7 @@ Result<> Journal::sync() {
 }
 
 void Journal::announce(Event event, std::string agent) {
+  redactor_.clean_event(event);
   const std::scoped_lock lock(mutex_);
   // A failure here must not silence the event that reports it; the next `record` fails the run.
   if (stored_) std::ignore = reserve_numbers();

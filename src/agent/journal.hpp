@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "agent/redactor.hpp"
 #include "api/conversation.hpp"
 #include "api/session_port.hpp"
 #include "api/session_store.hpp"
@@ -14,11 +15,13 @@ namespace rein::agent {
 /// announced after, so no client hears of a step that a crash could lose.
 class Journal {
  public:
-  Journal(std::shared_ptr<Store> store, Conversation conversation);
+  Journal(std::shared_ptr<Store> store, Conversation conversation, const Secrets& secrets);
+
+  [[nodiscard]] const Redactor& redactor() const { return redactor_; }
 
   /// For the session's thread.
   [[nodiscard]] const Conversation& conversation() const { return conversation_; }
-  Result<> record(const Entry& entry);
+  Result<> record(Entry entry);
   Result<> sync();
   Result<Tree> tree();
 
@@ -48,6 +51,7 @@ class Journal {
  private:
   Result<> reserve_numbers();
 
+  const Redactor redactor_;
   std::mutex mutex_;
   std::shared_ptr<Store> store_;
   Conversation conversation_;

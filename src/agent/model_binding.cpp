@@ -8,14 +8,11 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
   const bool inherited = parts_.inherited != nullptr;
   auto provider =
       inherited ? std::move(parts_.inherited) : setup.connect(name, parts_.broker, stop);
-  if (!provider) {
-    provider.error().message = parts_.secrets.redact(std::move(provider.error().message));
-    return std::unexpected(provider.error());
-  }
+  if (!provider) return std::unexpected(provider.error());
   name_ = name;
   harness_ = setup.harness((*provider)->info());
   // Innermost, so that a transform sees the request as it leaves.
-  if (!inherited) provider = harness_->wrap(parts_.extensions.before(std::move(*provider)));
+  if (!inherited) provider = harness_->wrap(parts_.plugins.wrap(std::move(*provider)));
   const ModelInfo& info = (*provider)->info();
   if (!inherited && (!info.tools || !info.shows_calls))
     parts_.journal.notice(
@@ -24,40 +21,41 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
                     info.tools ? "has a chat template with no tools, so it may only talk"
                                : "cannot call tools, so it can only talk"));
   compactor_.reset();
-  client_ = std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,
-                                          parts_.usage_tracker, parts_.extensions,
-                                          parts_.guards.agent().id);
+  client_ =
+      std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,
+                                    parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
   start_afresh();
   return {};
 }
 
 Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token& stop) {
   // First, since one of them may be who answers a question about the model.
-  const auto roster = parts_.extensions.roster(stop);
+  const auto added = parts_.plugins.contributions(stop);
   if (!client_) REIN_TRY(change({}, stop));
   const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),
                           parts_.guards.planning(), client_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
-      roster != roster_)
+      added != added_)
     fit(stop);
   return {};
 }
 
 void ModelBinding::refresh(const std::stop_token& stop) {
-  if (parts_.extensions.roster(stop) != roster_) fit(stop);
+  if (parts_.plugins.contributions(stop) != added_) fit(stop);
 }
 
 void ModelBinding::fit(const std::stop_token& stop) {
   const auto& [audience, closing] = fitted_for_;
-  roster_ = parts_.extensions.roster(stop);
-  if (std::exchange(adapted_from_, roster_->reloads) != adapted_from_)
-    system_ = parts_.extensions.adapt(parts_.secrets.redact(parts_.setup.system(harness_->kind())),
-                                      client_->info(), parts_.guards.agent().id, stop);
+  added_ = parts_.plugins.contributions(stop);
+  if (std::exchange(adapted_from_, added_->reloads) != adapted_from_)
+    system_ =
+        parts_.plugins.system_prompt(parts_.secrets.redact(parts_.setup.system(harness_->kind())),
+                                     client_->info(), parts_.guards.agent().id, stop);
   if (stop.stop_requested()) start_afresh();
   Preamble fitted{
       .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};
   parts_.gate.guide_with(harness_->guidance());
-  fitted.tools = parts_.gate.offer(audience, roster_->tools);
+  fitted.tools = parts_.gate.offer(audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
   {
     const std::scoped_lock lock(mutex_);

@@ -22,7 +22,7 @@ class ModelBinding {
     Gate& gate;
     const Secrets& secrets;
     UsageTracker& usage_tracker;
-    Extensions& extensions;
+    Plugin& plugins;
     std::unique_ptr<Provider> inherited;  ///< A sub-agent's line to its parent's model.
   };
   explicit ModelBinding(Parts parts) : parts_(std::move(parts)) {}
@@ -71,7 +71,7 @@ class ModelBinding {
   std::shared_ptr<const Preamble> preamble_;
   std::unique_ptr<Compactor> compactor_;
   std::pair<Audience, std::string> fitted_for_;
-  std::shared_ptr<const Extensions::Roster> roster_;
+  std::shared_ptr<const Plugin::Contributions> added_;
   std::optional<std::size_t> adapted_from_;  ///< The number of reloads at that time.
   std::string system_;
 };

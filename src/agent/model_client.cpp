@@ -48,6 +48,14 @@ ModelResult<Reply> ModelClient::ask(const ModelRequest& request, std::optional<s
   }
 }
 
+ModelResult<Reply> ModelClient::ask_aside(std::shared_ptr<const Preamble> preamble, History history,
+                                          std::optional<std::size_t> step,
+                                          const std::stop_token& stop) {
+  const Redactor& redactor = journal_.redactor();
+  for (MessagePtr& message : history) message = redactor.clean(message);
+  return ask({redactor.clean(std::move(preamble)), history}, step, stop);
+}
+
 ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
                                         std::optional<std::size_t> step,
                                         const std::stop_token& stop) {
@@ -63,8 +71,8 @@ ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
     announce(kind, (kind == DeltaKind::text ? text : reasoning).feed(piece));
   };
   if (step) journal_.announce(event::TurnStart{*step});
-  const Result<> allowed = step ? extensions_.allow_turn(*step, agent_id_, stop) : Result<>();
-  held_back_ = agent_id_.empty() && extensions_.edits_replies();
+  const Result<> allowed = step ? plugins_.allow_turn(*step, agent_id_, stop) : Result<>();
+  held_back_ = agent_id_.empty() && plugins_.edits_replies();
   auto reply = allowed ? provider_->generate(request, sink, stop)
                        : std::unexpected(ModelError{.error = allowed.error()});
   announce(DeltaKind::reasoning, reasoning.finish());
@@ -73,7 +81,7 @@ ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
     accept(*reply);
     return reply;
   }
-  // Servers quote the key that they refuse.
+  // Servers quote the key that they refuse, and hooks see this error too.
   Error& error = reply.error().error;
   error.message = secrets_.redact(std::move(error.message));
   if (step)
@@ -85,7 +93,7 @@ ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
 
 std::string ModelClient::reveal(const std::string& text, const std::stop_token& stop) {
   if (!held_back_ || text.empty()) return text;
-  std::string shown = extensions_.shown(text, stop);
+  std::string shown = plugins_.shown(text, stop);
   if (!shown.empty()) journal_.announce(event::TextDelta{shown});
   return shown;
 }

@@ -5,7 +5,7 @@
 
 #include "agent/journal.hpp"
 #include "agent/usage_tracker.hpp"
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 #include "base/secrets.hpp"
 
 namespace rein::agent {
@@ -15,13 +15,13 @@ namespace rein::agent {
 class ModelClient {
  public:
   ModelClient(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
-              UsageTracker& usage_tracker, Extensions& extensions, std::string agent_id)
+              UsageTracker& usage_tracker, Plugin& plugins, std::string agent_id)
       : provider_(std::move(provider)),
         journal_(journal),
         secrets_(secrets),
         keys_(secrets.only_keys()),
         usage_(usage_tracker),
-        extensions_(extensions),
+        plugins_(plugins),
         agent_id_(std::move(agent_id)),
         window_(info().window),
 
@@ -52,6 +52,10 @@ class ModelClient {
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
                          const std::stop_token& stop);
 
+  /// Does the same for messages that are not in the journal, and so have yet to be redacted.
+  ModelResult<Reply> ask_aside(std::shared_ptr<const Preamble> preamble, History history,
+                               std::optional<std::size_t> step, const std::stop_token& stop);
+
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) {
     provider_->warm(preamble, stop);
     cold_ = cold_ && stop.stop_requested();
@@ -67,7 +71,7 @@ class ModelClient {
   const Secrets& secrets_;
   Secrets keys_;  ///< What is redacted from the model's own words: rein's keys alone.
   UsageTracker& usage_;
-  Extensions& extensions_;
+  Plugin& plugins_;
   std::string
       agent_id_;  ///< Set in a sub-agent, whose replies are for its parent and not for people.
   std::size_t window_;

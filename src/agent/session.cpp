@@ -3,13 +3,13 @@
 #include <thread>
 
 #include "agent/agent_loop.hpp"
+#include "agent/auto_recall.hpp"
 #include "agent/command_queue.hpp"
-#include "agent/slash_commands.hpp"
+#include "agent/request_handler.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/task_retries.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace rein::agent {
 namespace {
@@ -31,7 +31,7 @@ class AgentSession final : public SessionPort {
       : info_(std::move(setup.info)),
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
-        extensions_(std::move(setup.extensions)),
+        plugins_(std::move(setup.plugins)),
         is_root_(parent_session == nullptr),
         interactive_(setup.interactive),
         described_(interactive_ || setup.replayable),
@@ -48,10 +48,10 @@ class AgentSession final : public SessionPort {
                .planning = setup.planning},
         own_usage_(setup.max_turns),
         usage_(is_root_ ? own_usage_ : parent_session->usage_tracker),
-        journal_(std::move(setup.store), std::move(setup.conversation)),
+        journal_(std::move(setup.store), std::move(setup.conversation), secrets),
         broker_(journal_, is_root_ ? nullptr : &parent_session->broker,
                 is_root_ ? "" : parent_session->agent.id, [this] { queue_.close(); }),
-        guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *extensions_,
+        guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *plugins_,
                 is_root_ ? nullptr : &parent_session->guards,
                 is_root_ ? SubagentInfo() : parent_session->agent),
         turn_history_(journal_, broker_, guards_, *workspace_, std::move(setup.checkpoints)),
@@ -61,12 +61,16 @@ class AgentSession final : public SessionPort {
         gate_({with_subagent_tool(std::move(setup.tools)), guards_, *workspace_, secrets, journal_,
                broker_, &root_history_, std::move(setup.buffers)}),
         binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
-                  usage_, *extensions_, is_root_ ? nullptr : std::move(parent_session->model)}),
-        errands_({journal_, binding_, gate_, guards_, turn_history_, secrets, *extensions_,
-                  std::move(setup.knowledge),
-                  [this](const std::stop_token& stop) { return prepare_model(stop); },
-                  [this](const std::stop_token& stop) { return begin_workspace(stop); }}),
+                  usage_, *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
+        knowledge_(std::move(setup.knowledge)),
         queue_(journal_),
+        requests_({*this, journal_, binding_, gate_, guards_, turn_history_, *plugins_, knowledge_,
+                   std::move(setup.commands),
+                   [this](const std::stop_token& stop) { return prepare_model(stop); },
+                   [this](const std::stop_token& stop) { return begin_workspace(stop); },
+                   [this](const std::stop_token& stop) { perform(command::Compact{}, stop); },
+                   [this] { return clear(); }},
+                  queue_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
     if (setup.replayable) journal_.keep_events();
@@ -95,36 +99,30 @@ class AgentSession final : public SessionPort {
 
   Result<> send(Command command) override {
     Result<> sent;
-    std::visit(Match{[&](command::Prompt& prompt) {
-                       prompt.text = secrets_.redact(utf8::repair(prompt.text));
-                       sent = queue_.push(std::move(prompt));
-                     },
-                     [&](command::Request& request) {
-                       // Neither a model nor a long call holds an extension's command up.
-                       if (request.errand == Errand::command) request.withdrawn = queue_.token();
-                       const bool now =
-                           request.errand == Errand::command && !extensions_->starting();
-                       sent = now ? extensions_->invoke(request) : queue_.push(std::move(request));
-                     },
-                     [&](command::Ask& ask) { sent = broker_.post(std::move(ask)); },
-                     [&](command::Attend attend) { broker_.attend(attend); },
-                     [&](const command::PanelKey& key) { sent = extensions_->press(key); },
-                     [&](command::Compact compact) { sent = queue_.push(compact); },
-                     [&](command::Clear clear) { sent = queue_.push(clear); },
-                     [&](const command::Withdraw& wanted) { sent = queue_.withdraw(wanted); },
-                     [&](const command::Answer& answer) { sent = broker_.answer(answer); },
-                     [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
-                     [&](command::SetPlanning set) { guards_.set_planning(set.on); },
-                     [&](const command::Cancel& cancel) {
-                       if (!cancel.command_id.empty()) return queue_.cancel_only(cancel.command_id);
-                       queue_.cancel();
-                       broker_.dismiss_all();
-                     },
-                     [&](command::Shutdown shutdown) {
-                       switching_ = shutdown.switching;
-                       shutdown.when_idle ? queue_.close_when_idle() : queue_.close();
-                     }},
-               command);
+    std::visit(
+        Match{[&](command::Prompt& prompt) { sent = queue_.push(std::move(prompt)); },
+              [&](command::Request& request) { sent = requests_.accept(std::move(request)); },
+              [&](command::Ask& ask) { sent = broker_.post(std::move(ask)); },
+              [&](command::Attend attend) { broker_.attend(attend); },
+              [&](const command::PanelKey& key) {
+                if (!plugins_->press(key)) sent = fail("no panel is open");
+              },
+              [&](command::Compact compact) { sent = queue_.push(compact); },
+              [&](command::Clear clear) { sent = queue_.push(clear); },
+              [&](const command::Withdraw& wanted) { sent = queue_.withdraw(wanted); },
+              [&](const command::Answer& answer) { sent = broker_.answer(answer); },
+              [&](command::SetMode set) { sent = guards_.set_mode(set.mode); },
+              [&](command::SetPlanning set) { guards_.set_planning(set.on); },
+              [&](const command::Cancel& cancel) {
+                if (!cancel.command_id.empty()) return queue_.cancel_only(cancel.command_id);
+                queue_.cancel();
+                broker_.dismiss_all();
+              },
+              [&](command::Shutdown shutdown) {
+                switching_ = shutdown.switching;
+                shutdown.when_idle ? queue_.close_when_idle() : queue_.close();
+              }},
+        command);
     publish([](event::State&) {});
     return sent;
   }
@@ -146,6 +144,8 @@ class AgentSession final : public SessionPort {
 
   Replay replay(std::uint64_t after) override { return journal_.replay(after); }
 
+  std::vector<CommandInfo> commands() override { return requests_.list(); }
+
  private:
   Tools with_subagent_tool(Tools tools) {
     if (subagents_.setup().subagent_factory) tools.push_back(make_agent_tool(subagents_));
@@ -161,13 +161,15 @@ class AgentSession final : public SessionPort {
         .announce = [this](Event event) { journal_.announce(std::move(event)); },
         .observe = [this] { return journal_.subscribe(); },
         .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
+        .respond = std::bind_front(&RequestHandler::respond, &requests_),
+        .commands_changed = [this] { requests_.announce_commands(); },
         .port = this,
         .workspace = workspace_.get()};
     guards_.join(access);
-    if (is_root_) extensions_->join(access);
+    if (is_root_) plugins_->join(access);
     journal_.announce(event::SessionStart{});
     for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
-    if (is_root_) extensions_->start();
+    if (is_root_) plugins_->start();
     thread_ = std::jthread([this] { serve(); });
   }
 
@@ -206,7 +208,7 @@ class AgentSession final : public SessionPort {
       publish(true);
       if (is_root_)
         std::holds_alternative<command::Prompt>(job->work) ? usage_.begin_prompt()
-                                                           : usage_.begin_errand();
+                                                           : usage_.begin_request();
       const auto done = catching([&] {
         std::visit([&](auto& work) { perform(std::move(work), job->stop); }, job->work);
         return Result<>();
@@ -224,7 +226,7 @@ class AgentSession final : public SessionPort {
     turn_history_.close();
     binding_.leave();
     journal_.close({switching_});
-    if (is_root_) extensions_->leave();
+    if (is_root_) plugins_->leave();
   }
 
   /// Those that the model has not had wait in the history for a resume.
@@ -256,7 +258,8 @@ class AgentSession final : public SessionPort {
   /// What fails here fails again, and is reported, at the first prompt.
   void warm_up(const std::stop_token& stop) {
     // A resumed session's messages must not wait for a slow model.
-    if (auto job = queue_.pop_replay()) errands_.serve(std::get<command::Request>(job->work), stop);
+    if (auto job = queue_.pop_replay())
+      requests_.serve(std::get<command::Request>(job->work), stop);
     std::ignore = begin_workspace(stop);
     const auto preamble =
         prepare_model(stop) ? binding_.harness().warm_up(binding_.preamble()) : nullptr;
@@ -271,12 +274,15 @@ class AgentSession final : public SessionPort {
   void perform(command::Prompt prompt, const std::stop_token& stop) {
     as_task_ = rules_.task || prompt.task;
     if (prompt.task) turn_history_.note_task(prompt.text);
-    const auto end = catching([&] { return Result<event::RunEnd>(run(std::move(prompt), stop)); });
-    queue_.prompt_ended(end ? *end : stopped_by(end.error()));
+    std::string command_id = prompt.command_id;
+    const auto ran = catching([&] { return Result<event::RunEnd>(run(std::move(prompt), stop)); });
+    event::RunEnd end = ran ? *ran : stopped_by(ran.error());
+    end.command_id = std::move(command_id);
+    queue_.prompt_ended(std::move(end));
   }
 
   void perform(const command::Request& request, const std::stop_token& stop) {
-    errands_.serve(request, stop);
+    requests_.serve(request, stop);
   }
 
   void perform(command::Compact /*compact*/, const std::stop_token& stop) {
@@ -293,12 +299,15 @@ class AgentSession final : public SessionPort {
   }
 
   void perform(command::Clear /*clear*/, const std::stop_token& /*stop*/) {
+    if (const auto cleared = clear(); !cleared)
+      journal_.notice(Level::error, cleared.error().text());
+  }
+
+  Result<> clear() {
     binding_.start_afresh();
     guards_.on_clear();
     std::ignore = subagents_.news();
-    if (journal_.conversation().history.empty()) return;
-    if (const auto cleared = journal_.record(Cleared{}); !cleared)
-      journal_.notice(Level::error, cleared.error().text());
+    return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
   }
 
   /// The prompt as the model gets it, if the hooks let it through.
@@ -308,8 +317,8 @@ class AgentSession final : public SessionPort {
     if (reaction.action == Reaction::Action::stop) return stopped_by_hook(reaction.reason);
     if (origin == Origin::person) guards_.set_prompt(prompt.text);
     UserMessage message{prompt.text, std::move(prompt.images), origin, prompt.text.size()};
-    add_paragraph(message.text, secrets_.redact(reaction.context));
-    add_paragraph(message.text, secrets_.redact(errands_.recall(prompt.text, stop)));
+    add_paragraph(message.text, reaction.context);
+    add_paragraph(message.text, recall_for(prompt.text, knowledge_, journal_, guards_, stop));
     if (std::exchange(told_planning_, guards_.planning()) || told_planning_)
       add_paragraph(message.text, told_planning_ ? plan_note : "Plan mode is off.");
     return message;
@@ -353,7 +362,7 @@ class AgentSession final : public SessionPort {
   Result<> between_steps() {
     while (auto job = queue_.pop_between_steps()) {
       if (const auto* request = std::get_if<command::Request>(&job->work)) {
-        errands_.serve(*request, job->stop);
+        requests_.serve(*request, job->stop);
       } else if (auto message =
                      admit(std::get<command::Prompt>(job->work), Origin::steer, job->stop)) {
         REIN_TRY(journal_.record(share(std::move(*message))));
@@ -368,7 +377,7 @@ class AgentSession final : public SessionPort {
   SessionInfo info_;
   const Secrets& secrets_;
   std::unique_ptr<Workspace> workspace_;
-  std::shared_ptr<Extensions> extensions_;
+  std::shared_ptr<Plugin> plugins_;
   bool is_root_;
   bool interactive_;
   bool described_;  ///< Someone may ask which sandbox it has, and finding out starts that.
@@ -389,8 +398,9 @@ class AgentSession final : public SessionPort {
   Subagents subagents_;
   Gate gate_;
   ModelBinding binding_;
-  Errands errands_;
+  const Knowledge knowledge_;
   CommandQueue queue_;
+  RequestHandler requests_;
   bool as_task_;
   bool told_planning_ = false;
   std::string sandbox_;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "api/checkpoints.hpp"
-#include "api/extensions.hpp"
 #include "api/harness.hpp"
+#include "api/plugin.hpp"
 #include "api/recall.hpp"
 #include "api/session_port.hpp"
 
@@ -26,6 +26,21 @@ struct Knowledge {
   double recall_score = 0;      ///< and only those that score this much.
   std::vector<Item> skills;
   std::vector<Item> hooks;
+};
+
+/// A slash command that the user has written: a prompt template, or a skill.
+struct CustomCommand {
+  std::string name;
+  std::string description;
+  std::function<std::string(std::string_view arguments)> prompt;
+};
+
+/// What the slash commands need from outside the agent.
+struct CommandSetup {
+  std::vector<CustomCommand> custom;
+  std::vector<std::string> faults;  ///< Why templates were skipped, to tell if one is missed.
+  /// Writes the entries to a file with that name or of that format, and returns its path.
+  std::function<Result<std::string>(std::string name, const std::vector<Entry>&)> export_session;
 };
 
 /// What a sub-agent is, from one of its runs to the next.
@@ -63,8 +78,9 @@ struct SessionSetup {
   Interceptors interceptors;
   ModelSetup model;
   Knowledge knowledge;
+  CommandSetup commands;
   SubagentSetup subagents;
-  std::shared_ptr<Extensions> extensions = std::make_shared<Extensions>();
+  std::shared_ptr<Plugin> plugins = std::make_shared<Plugin>();
   Mode mode = Mode::auto_;
   Mode loosest_mode = Mode::yolo;
   bool planning = false;

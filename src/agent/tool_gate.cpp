@@ -190,8 +190,7 @@ void Gate::admit(PendingCall& pending, const std::stop_token& stop) {
   pending.approved = ruling.approval == Approval::approved;
   pending.external = verdict->external;
   if (pending.approved && pending.external) parts_.guards.attempts().note_external();
-  pending.refusal = {parts_.secrets.redact(ruling.refusal.message),
-                     parts_.secrets.redact(ruling.refusal.hint)};
+  pending.refusal = ruling.refusal;
   pending.output = ruling.approval == Approval::denied
                        ? ToolOutput{Status::blocked, ruling.for_model}
                        : not_run();

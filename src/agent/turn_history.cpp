@@ -136,7 +136,7 @@ Result<std::string> TurnHistory::move(const Tree& tree, std::uint64_t target,
          " Changes for which there is no checkpoint stay as they are.";
 }
 
-Result<event::Response> TurnHistory::undo(const std::stop_token& stop) {
+Result<CommandResult> TurnHistory::undo(const std::stop_token& stop) {
   const Tree tree = REIN_TRY(journal_.tree());
   const auto prompt = last_prompt(tree, tree.head);
   if (!prompt) return fail("there is nothing to undo");
@@ -144,22 +144,24 @@ Result<event::Response> TurnHistory::undo(const std::stop_token& stop) {
   const std::string files = REIN_TRY(move(tree, target, stop));
   undone_.push_back(tree.head);
   const UserMessage& message = prompt_at(tree, *prompt);
-  return event::Response{.text = fmt::format("Undid {}{}", named(tree, prompt), files),
-                         .prompt = command::Prompt{std::string(message.as_typed()), message.images,
-                                                   false, tasks_.contains(message.as_typed())}};
+  return CommandResult{.view = ResultView::rewind,
+                       .text = fmt::format("Undid {}{}", named(tree, prompt), files),
+                       .undone = command::Prompt{std::string(message.as_typed()), message.images,
+                                                 false, tasks_.contains(message.as_typed())}};
 }
 
-Result<event::Response> TurnHistory::redo(const std::stop_token& stop) {
+Result<CommandResult> TurnHistory::redo(const std::stop_token& stop) {
   if (undone_.empty()) return fail("there is nothing to redo", "/tree shows every earlier branch.");
   const Tree tree = REIN_TRY(journal_.tree());
   const std::uint64_t head = undone_.back();
   const std::string files = REIN_TRY(move(tree, head, stop));
   undone_.pop_back();
-  return event::Response{
+  return CommandResult{
+      .view = ResultView::rewind,
       .text = fmt::format("Redid {}{}", named(tree, last_prompt(tree, head)), files)};
 }
 
-Result<event::Response> TurnHistory::go_to(std::string_view turn, const std::stop_token& stop) {
+Result<CommandResult> TurnHistory::go_to(std::string_view turn, const std::stop_token& stop) {
   const Tree tree = REIN_TRY(journal_.tree());
   const auto id = static_cast<std::uint64_t>(parse_integer(turn).value_or(0));
   if (!tree.nodes.contains(id) || last_prompt(tree, id) != id)
@@ -167,7 +169,8 @@ Result<event::Response> TurnHistory::go_to(std::string_view turn, const std::sto
   const std::uint64_t target = end_of_turn(tree, id);
   const std::string files = REIN_TRY(move(tree, target, stop));
   undone_.clear();
-  return event::Response{.text = fmt::format("Went to the end of {}{}", named(tree, id), files)};
+  return CommandResult{.view = ResultView::rewind,
+                       .text = fmt::format("Went to the end of {}{}", named(tree, id), files)};
 }
 
 Result<std::string> TurnHistory::diff() {

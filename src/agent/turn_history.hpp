@@ -36,9 +36,9 @@ class TurnHistory {
   Result<> after_change(const Effect& effect);
 
   /// Each says what it did. `undo` also gives the prompt back.
-  Result<event::Response> undo(const std::stop_token& stop);
-  Result<event::Response> redo(const std::stop_token& stop);
-  Result<event::Response> go_to(std::string_view turn, const std::stop_token& stop);
+  Result<CommandResult> undo(const std::stop_token& stop);
+  Result<CommandResult> redo(const std::stop_token& stop);
+  Result<CommandResult> go_to(std::string_view turn, const std::stop_token& stop);
 
   /// From before this conversation's first change to now.
   Result<std::string> diff();

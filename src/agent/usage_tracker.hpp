@@ -36,7 +36,7 @@ class UsageTracker {
   }
 
   /// Anything else that a client asks for gives those at work no new budget.
-  void begin_errand() {
+  void begin_request() {
     const std::scoped_lock lock(mutex_);
     if (agents_at_work_ == 0) turns_ = agents_ = 0;
   }

@@ -20,17 +20,6 @@ std::string subject_of(const ToolCall& call) {
   return std::string(trim(join(parts, " ")));
 }
 
-SlashCommand split_command(std::string_view line) {
-  line = trim(line);
-  if (line.starts_with('/')) line.remove_prefix(1);
-  const std::string_view word = line.substr(0, line.find_first_of(" \t\n"));
-  return {lower(word), std::string(trim(line.substr(word.size())))};
-}
-
-bool is_room_command(std::string_view name) {
-  return is_among(name, "share room grant revoke kick panic");
-}
-
 ToolCall agent_call(std::string_view typed) {
   static const RE2 about_one(R"((?:(stop|wait)\s+)?(agent-[a-z0-9]{6})(?:\s+|$))");
   static const RE2 flag(R"((?:--(background|worktree)|--(name|profile)[\s=]+(\S+))(?:\s+|$))");

@@ -5,20 +5,11 @@
 
 #include "api/message.hpp"
 
-/// What front ends read from the arguments of calls, and from slash commands.
+/// What front ends read from the arguments of calls.
 namespace rein {
 
 /// What a call is about, in a few words: its command, its path, its address.
 std::string subject_of(const ToolCall& call);
-
-struct SlashCommand {
-  std::string name;  ///< In lower case, without the slash.
-  std::string rest;
-};
-SlashCommand split_command(std::string_view line);
-
-/// Whether that slash command is the owner's, for the session's room.
-bool is_room_command(std::string_view name);
 
 /// The call that `/agent` stands for: `[stop | wait] ID`, `ID TEXT`, or `[FLAGS] TASK`.
 ToolCall agent_call(std::string_view typed);

@@ -47,12 +47,9 @@ struct CommandFields {
     return wrong(key, "one of " + join(names(Enum{}), ", "));
   }
 
-  [[nodiscard]] command::Request request(Errand errand, std::string text = {}) const {
-    return {.errand = errand,
-            .text = std::move(text),
-            .token = token,
-            .command_id = command_id(view),
-            .by = by};
+  [[nodiscard]] command::Request request(decltype(command::Request::what) what,
+                                         std::string name) const {
+    return {std::move(what), {token, command_id(view), by, std::move(name)}};
   }
 };
 
@@ -88,9 +85,17 @@ Result<Command> ask(const CommandFields& frame) {
   return ask;
 }
 
+Result<Command> slash(const CommandFields& frame) {
+  command::Slash typed{REIN_TRY(frame.words("text"))};
+  const Command rest = REIN_TRY(prompt(frame));
+  typed.images = std::get<command::Prompt>(rest).images;
+  typed.steer = std::get<command::Prompt>(rest).steer;
+  return frame.request(std::move(typed), {});
+}
+
 Result<Command> set_model(const CommandFields& frame) {
-  return frame.request(Errand::model,
-                       REIN_TRY(frame.words(frame.view["profile"] ? "profile" : "model")));
+  const std::string name = REIN_TRY(frame.words(frame.view["profile"] ? "profile" : "model"));
+  return frame.request(command::Slash{"/model " + name}, {});
 }
 
 Result<Command> set_mode(const CommandFields& frame) {
@@ -111,9 +116,7 @@ Result<Command> agent(const CommandFields& frame) {
   arguments.erase("agent_id");
   arguments.erase("by");
   if (frame.view["agent_id"]) arguments["id"] = frame.view["agent_id"].value();
-  command::Request request = frame.request(Errand::call);
-  request.call = {.name = "agent", .arguments = json::dump(arguments)};
-  return request;
+  return frame.request(ToolCall{.name = "agent", .arguments = json::dump(arguments)}, "call");
 }
 
 Result<Command> panel_key(const CommandFields& frame) {
@@ -141,19 +144,23 @@ Result<Command> plain(const CommandFields& /*frame*/) {
   return Plain{};
 }
 
-template <Errand errand>
-Result<Command> request(const CommandFields& frame) {
-  return frame.request(errand);
-}
-
-template <Errand errand>
-Result<Command> request_about(const CommandFields& frame) {
-  return frame.request(errand, REIN_TRY(frame.words("text")));
+template <class What>
+Result<Command> about_text(const CommandFields& frame) {
+  What what{REIN_TRY(frame.words("text"))};
+  return frame.request(std::move(what), frame.view["type"].string());
 }
 
 struct CommandReader {
   std::string_view type;
-  Result<Command> (*read)(const CommandFields&);
+  Result<Command> (*read)(const CommandFields&) = nullptr;
+  /// Without `read`, the type is short for this slash command. A final space asks for `text`.
+  std::string_view line;
+
+  Result<Command> operator()(const CommandFields& frame) const {
+    if (read != nullptr) return read(frame);
+    const std::string arguments = line.ends_with(' ') ? REIN_TRY(frame.words("text")) : "";
+    return frame.request(command::Slash{std::string(line) + arguments}, std::string(type));
+  }
 };
 
 constexpr auto readers = std::to_array<CommandReader>({
@@ -170,22 +177,22 @@ constexpr auto readers = std::to_array<CommandReader>({
     {"set_plan", set_plan},
     {"agent", agent},
     {"panel_key", panel_key},
-    {"command", request_about<Errand::command>},
-    {"reload", request<Errand::reload>},
-    {"tools", request<Errand::tools>},
-    {"models", request<Errand::models>},
-    {"skills", request<Errand::skills>},
-    {"hooks", request<Errand::hooks>},
-    {"diff", request<Errand::diff>},
-    {"tree", request<Errand::tree>},
-    {"undo", request<Errand::undo>},
-    {"redo", request<Errand::redo>},
-    {"go_to", request_about<Errand::go_to>},
-    {"aside", request_about<Errand::aside>},
-    {"advice", request_about<Errand::advice>},
-    {"note", request_about<Errand::note>},
-    {"memory", request_about<Errand::memory>},
-    {"docs", request_about<Errand::docs>},
+    {"command", slash},
+    {"advice", about_text<command::Advice>},
+    {"note", about_text<command::AddNote>},
+    {.type = "reload", .line = "/reload"},
+    {.type = "tools", .line = "/tools"},
+    {.type = "models", .line = "/model"},
+    {.type = "skills", .line = "/skills"},
+    {.type = "hooks", .line = "/hooks"},
+    {.type = "diff", .line = "/diff"},
+    {.type = "tree", .line = "/tree"},
+    {.type = "undo", .line = "/undo"},
+    {.type = "redo", .line = "/redo"},
+    {.type = "go_to", .line = "/tree "},
+    {.type = "aside", .line = "/btw "},
+    {.type = "memory", .line = "/memory "},
+    {.type = "docs", .line = "/docs "},
 });
 
 }  // namespace
@@ -202,9 +209,9 @@ bool names_command(std::string_view type) {
 Result<Command> command_from(json::View frame, const std::string& by, const std::string& token) {
   const std::string_view type = frame["type"].text();
   const auto* reader = std::ranges::find(readers, type, &CommandReader::type);
-  if (reader != readers.end()) return reader->read({frame, by, token});
+  if (reader != readers.end()) return (*reader)({frame, by, token});
   if (type.empty()) return fail("a command is a JSON object with a `type`");
-  std::vector<std::string_view> known{"state", "messages", "usage", "agents", "replay"};
+  std::vector<std::string_view> known{"state", "messages", "usage", "agents", "commands", "replay"};
   std::ranges::transform(readers, std::back_inserter(known), &CommandReader::type);
   return fail(fmt::format("there is no command `{}`", excerpt(type, 40)),
               fmt::format("The nearest is `{}`.", nearest(type, known)));

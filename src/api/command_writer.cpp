@@ -21,21 +21,24 @@ struct CommandWriter {
   }
 
   Frame operator()(const command::Request& request) const {
-    switch (request.errand) {
-      case Errand::messages:
-        return std::nullopt;
-      case Errand::model:
-        return Object{{"type", "set_model"}, {"model", request.text}};
-      case Errand::retry:
-        return Object{{"type", "undo"}};
-      case Errand::call:
-        return agent(request.call);
-      default:
-        return Object{{"type", name_of(request.errand)}, {"text", request.text}};
-    }
+    return std::visit(*this, request.what);
   }
 
-  static Frame agent(const ToolCall& call) {
+  Frame operator()(const command::Slash& slash) const {
+    Frame frame = (*this)(command::Prompt{slash.text, slash.images, slash.steer});
+    (*frame)["type"] = "command";
+    return frame;
+  }
+
+  Frame operator()(const command::AddNote& note) const {
+    return Object{{"type", "note"}, {"text", note.text}};
+  }
+  Frame operator()(const command::Advice& advice) const {
+    return Object{{"type", "advice"}, {"text", advice.text}};
+  }
+  Frame operator()(command::LoadHistory /*load*/) const { return std::nullopt; }
+
+  Frame operator()(const ToolCall& call) const {
     if (call.name != "agent") return std::nullopt;
     Object frame = parse_arguments(call).value_or(Object());
     if (const json::Value* id = frame.if_contains("id")) frame["agent_id"] = json::Value(*id);

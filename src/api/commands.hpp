@@ -13,32 +13,6 @@ namespace rein {
 enum class Decision { allow, always, deny };
 Names names(Decision);
 
-/// What a Request is for. Those before `model` are also served between the steps of a run.
-enum class Errand {
-  messages,
-  tools,
-  hooks,
-  skills,
-  models,
-  tree,
-  diff,
-  memory,  ///< These two search for the text.
-  docs,
-  aside,    ///< Puts the text to the model, and leaves the history alone.
-  note,     ///< Adds the text to the history, and asks nothing.
-  command,  ///< The text is an extension's slash command, and what follows it.
-  call,     ///< Takes `call` through the gate, and leaves the history alone.
-  model,    ///< Changes to the profile or the model that the text names.
-  reload,
-  undo,
-  retry,  ///< An undo, after which the client sends the prompt again.
-  redo,
-  go_to,   ///< The end of the turn whose key in `tree` is the text.
-  advice,  ///< Puts the text alone to the model, with no tools and no history, and streams the
-           ///< reply.
-};
-Names names(Errand);
-
 /// One row of a listing.
 struct Item {
   std::string key;
@@ -58,8 +32,8 @@ struct Prompt {
   bool steer = false;  ///< It joins a run under way, before the next model call.
   bool task = false;
   std::optional<ToolCall> first_call;  ///< Made, as if by the model, before the model is asked.
-  std::string by;                      ///< These two are set by a program.
-  std::string command_id;
+  std::string by;                      ///< The name of the program that sent it, if one did.
+  std::string command_id;              ///< Chosen by the sender, and repeated in its RunEnd.
 };
 
 /// Takes back the newest prompt that waits.
@@ -67,17 +41,40 @@ struct Withdraw {
   std::string text;  ///< If set, only if that is its text.
 };
 
-/// Ends with exactly one Response.
-struct Request {
-  Errand errand = Errand::messages;
+/// A slash command, as the user typed it.
+struct Slash {
   std::string text;
-  std::string token;  ///< Set by a program, which knows its own Response by that.
-  ToolCall call;
-  std::stop_token withdrawn;
+  /// If the command starts a prompt, that prompt gets these three.
+  std::vector<Image> images;
+  bool steer = false;
+  std::string piped;       ///< Text that follows the prompt, and is no argument.
+  bool or_prompt = false;  ///< If there is no such command, the text is sent as a prompt.
+};
+/// Adds the text to the history, and does not call the model.
+struct AddNote {
+  std::string text;
+};
+/// Sends the text alone to the model, with no tools and no history, and streams the reply.
+struct Advice {
+  std::string text;
+};
+/// Asks for the stored entries, from which a front end shows a resumed session.
+struct LoadHistory {};
+
+/// Ties a Response to its Request.
+struct RequestId {
+  std::string token;       ///< Unique in this process. It is empty for the terminal's own requests.
   std::string command_id;  ///< The `id` of a program's frame.
   std::string by;
+  std::string name;  ///< What `request_end` calls it. The session fills in an empty one.
 };
 
+/// Ends with exactly one Response. A `ToolCall` passes the gate, and leaves the history alone.
+struct Request {
+  std::variant<Slash, ToolCall, AddNote, Advice, LoadHistory> what;
+  RequestId id;
+  std::stop_token withdrawn;
+};
 struct Answer {
   std::string ask_id;
   Decision decision = Decision::deny;

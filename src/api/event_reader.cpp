@@ -61,13 +61,17 @@ Event submitted(View f) {
 }
 
 Event response(View f) {
-  event::Response read{.request = {.errand = choice(f["request"], Errand::note),
-                                   .command_id = f["command_id"].string(),
-                                   .by = f["by"].string()},
-                       .error = {f["error"].string()},
-                       .text = f["text"].string(),
-                       .items = items_in(f)};
-  if (f["undone"]) read.prompt = prompt_in(f["undone"], f);
+  // The event logs of rein 0.1.0 have no `view`.
+  const bool changed = is_among(f["request"].text(), "undo retry redo go_to model reload");
+  event::Response read{
+      .id = {.command_id = f["command_id"].string(),
+             .by = f["by"].string(),
+             .name = f["request"].string()},
+      .error = {f["error"].string()},
+      .result = {choice(f["view"], changed ? ResultView::change : ResultView::none),
+                 f["text"].string(), items_in(f), f["note"].string(), f["data"].members()},
+      .prompted = f["prompted"].is_true()};
+  if (f["undone"]) read.result.undone = prompt_in(f["undone"], f);
   return read;
 }
 
@@ -135,7 +139,8 @@ Event run_end(View f) {
                        f["text"].string(),
                        {f["error"].string()},
                        {seen["tools_run"].count(), texts(seen["files_changed"]),
-                        texts(seen["failed_commands"]), seen["verified"].boolean()}};
+                        texts(seen["failed_commands"]), seen["verified"].boolean()},
+                       f["command_id"].string()};
 }
 
 template <class Words>

@@ -111,10 +111,11 @@ struct Fields {
   }
   void operator()(const event::State& e) const { add(to_json(e)); }
   void operator()(const event::Response& e) const {
-    add({{"request", name_of(e.request.errand)}, {"items", to_json(e.items)}, {"text", e.text}});
+    frame["request"] = e.id.name;
+    add(to_json(e));
     json::set_if(frame, "error", e.error.text());
-    sender(e.request);
-    if (e.prompt) frame["undone"] = prompt(*e.prompt);
+    sender(e.id);
+    if (e.result.undone) frame["undone"] = prompt(*e.result.undone);
   }
   void operator()(const event::TurnStart& e) const { frame["step"] = e.step; }
   void operator()(const event::TextDelta& e) const { frame["text"] = e.text; }
@@ -209,6 +210,7 @@ struct Fields {
   void operator()(const event::RunEnd& e) const {
     add({{"status", name_of(e.status)}, {"text", e.text}});
     json::set_if(frame, "error", e.why.text());
+    json::set_if(frame, "command_id", e.command_id);
     frame["evidence"] = Object{{"tools_run", e.evidence.tools_run},
                                {"files_changed", json::strings(e.evidence.files_changed)},
                                {"failed_commands", json::strings(e.evidence.failed_commands)}};
@@ -219,6 +221,14 @@ struct Fields {
 }  // namespace
 
 std::string_view name_of(const Event& event) { return event_names.at(event.index()); }
+
+std::string_view ended_command(const Event& event) {
+  if (const auto* end = std::get_if<event::RunEnd>(&event)) return end->command_id;
+  if (const auto* taken_back = std::get_if<event::PromptWithdrawn>(&event))
+    return taken_back->prompt.command_id;
+  const auto* response = std::get_if<event::Response>(&event);
+  return response != nullptr && !response->prompted ? response->id.command_id : std::string_view();
+}
 
 bool is_event_name(std::string_view name) { return std::ranges::count(event_names, name) > 0; }
 
@@ -250,6 +260,16 @@ Object to_json(const event::Ask& ask) {
   if (ask.guarded) out["guarded"] = true;
   json::set_if(out, "tool_id", ask.tool_id);
   json::set_if(out, "from", ask.from);
+  return out;
+}
+
+Object to_json(const event::Response& response) {
+  const CommandResult& result = response.result;
+  Object out{
+      {"view", name_of(result.view)}, {"text", result.text}, {"items", to_json(result.items)}};
+  json::set_if(out, "note", result.note);
+  if (!result.data.empty()) out["data"] = result.data;
+  if (response.prompted) out["prompted"] = true;
   return out;
 }
 

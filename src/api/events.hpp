@@ -8,6 +8,7 @@
 
 #include "api/commands.hpp"
 #include "api/provider.hpp"
+#include "api/slash_command.hpp"
 
 namespace rein {
 
@@ -79,14 +80,10 @@ struct State {
   bool operator==(const State&) const = default;
 };
 struct Response {
-  command::Request request;
-  Error error;  ///< With no message if all went well.
-  std::string text;
-  std::vector<Item> items;
-  std::vector<Entry> entries;
-  std::optional<command::Prompt> prompt;     ///< The one that was undone.
-  std::shared_ptr<const ToolResult> result;  ///< Of a call.
-  std::vector<ToolSpec> tools;
+  command::RequestId id;
+  Error error;  ///< It has no message if all went well.
+  CommandResult result;
+  bool prompted = false;  ///< The command has started a prompt, whose RunEnd has its `command_id`.
 };
 struct TurnStart {
   std::size_t step = 0;
@@ -231,6 +228,7 @@ struct RunEnd {
   std::string text;  ///< The answer, if there is one.
   Error why;         ///< Unless it completed.
   Evidence evidence;
+  std::string command_id;  ///< That of the prompt which started the run.
 };
 
 }  // namespace event
@@ -254,6 +252,9 @@ inline bool is_live(const Event& event) {
          std::holds_alternative<event::ToolProgress>(event) ||
          std::holds_alternative<event::Progress>(event);
 }
+
+/// The `command_id` of the prompt or request whose last event this is, and otherwise nothing.
+std::string_view ended_command(const Event& event);
 
 struct Numbered {
   std::uint64_t sequence = 0;
@@ -280,6 +281,7 @@ json::Object to_json(const event::Ask& ask);
 json::Object to_json(const ToolCall& call);
 json::Object to_json(const Usage& usage);
 json::Array to_json(const std::vector<Item>& items);
+json::Object to_json(const event::Response& response);
 
 /// A result, cut to what an observer may be sent.
 json::Object observed(const ToolResult& result);

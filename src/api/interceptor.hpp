@@ -82,6 +82,10 @@ struct SessionAccess {
   /// The function is called for each event, before the session goes on. It must not wait, or call
   /// the session.
   std::function<void(std::function<void(const Numbered&)>)> listen;
+  /// Ends a request that a plug-in has accepted, and starts the result's `next` prompt.
+  std::function<void(const command::Request&, Result<CommandResult>)> respond;
+  /// Tells the session that a plug-in's slash commands may have changed.
+  std::function<void()> commands_changed;
   SessionPort* port = nullptr;
   Workspace* workspace = nullptr;
 };

@@ -69,6 +69,17 @@ Object agents(const Overview& now) {
   return {{"agents", std::move(all)}};
 }
 
+Object command_list(const std::vector<CommandInfo>& commands) {
+  json::Array all;
+  for (const CommandInfo& one : commands)
+    all.emplace_back(Object{{"name", one.name},
+                            {"usage", one.usage},
+                            {"summary", one.summary},
+                            {"when", name_of(one.when)},
+                            {"source", name_of(one.source)}});
+  return {{"commands", std::move(all)}};
+}
+
 }  // namespace
 
 Result<std::size_t> position(json::View frame, std::string_view key) {
@@ -86,7 +97,7 @@ Object to_json(const std::vector<ToolSpec>& tools) {
 }
 
 bool is_query(std::string_view type) {
-  return is_among(type, "state messages usage tools agents replay");
+  return is_among(type, "state messages usage tools agents commands replay");
 }
 
 Result<Object> query(json::View frame, SessionPort& session) {
@@ -98,6 +109,7 @@ Result<Object> query(json::View frame, SessionPort& session) {
     out["complete"] = replay.complete;
     return out;
   }
+  if (type == "commands") return command_list(session.commands());
   const Overview now = session.overview();
   if (type == "state") return state(now, session.info());
   if (type == "usage") return usage(now);

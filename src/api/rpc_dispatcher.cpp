@@ -14,14 +14,16 @@ json::Object response_to(const json::Value& id, const Result<json::Object>& outc
   return frame;
 }
 
-Result<json::Object> outcome_of(const event::Response& response) {
+Result<json::Object> outcome_of(const event::Response& response, std::string_view type) {
   if (!response.error.message.empty()) return std::unexpected(response.error);
-  if (response.request.errand == Errand::tools) return to_json(response.tools);
-  json::Object fields{{"text", response.text}, {"items", to_json(response.items)}};
-  if (response.prompt) fields["prompt"] = response.prompt->text;
-  if (response.result) {
-    fields["status"] = name_of(response.result->status);
-    fields["result"] = observed(*response.result);
+  const CommandResult& result = response.result;
+  if (type == "tools") return result.data;
+  json::Object fields = to_json(response);
+  if (type == "command") fields["text"] = result.as_text();
+  if (result.undone) fields["prompt"] = result.undone->text;
+  if (result.tool_result) {
+    fields["status"] = name_of(result.tool_result->status);
+    fields["result"] = observed(*result.tool_result);
   }
   return fields;
 }
@@ -75,16 +77,18 @@ void RpcDispatcher::take(json::View frame, SessionPort& session, const std::stri
   if (last) respond(id, json::Object());
   if (later) {
     const std::scoped_lock lock(mutex_);
-    waiting_[token] = id;
+    waiting_[token] = {id, frame["type"].string()};
   }
   const Result<> sent = session.send(std::move(*command));
-  if (later && !sent) conclude(token, std::unexpected(sent.error()));
+  if (later && !sent)
+    conclude(token, [&](std::string_view) { return std::unexpected(sent.error()); });
   if (!later && !last) sent ? respond(id, json::Object()) : refuse(id, sent.error());
 }
 
-void RpcDispatcher::conclude(const std::string& token, const Result<json::Object>& outcome) {
+void RpcDispatcher::conclude(const std::string& token, const Outcome& outcome) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = waiting_.extract(token)) respond(found.mapped(), outcome);
+  if (const auto found = waiting_.extract(token))
+    respond(found.mapped().id, outcome(found.mapped().type));
 }
 
 bool RpcDispatcher::idle() {
@@ -94,12 +98,15 @@ bool RpcDispatcher::idle() {
 
 void RpcDispatcher::see(const Event& event) {
   if (const auto* response = std::get_if<event::Response>(&event))
-    conclude(response->request.token, outcome_of(*response));
+    conclude(response->id.token,
+             [&](std::string_view type) { return outcome_of(*response, type); });
   if (const auto* resolved = std::get_if<event::AskResolved>(&event))
-    conclude(resolved->answer.ask_id, outcome_of(resolved->answer));
+    conclude(resolved->answer.ask_id,
+             [&](std::string_view) { return outcome_of(resolved->answer); });
   if (!std::holds_alternative<event::SessionEnd>(event)) return;
   const std::scoped_lock lock(mutex_);
-  for (const auto& [token, id] : std::exchange(waiting_, {})) refuse(id, {session_has_ended});
+  for (const auto& [token, frame] : std::exchange(waiting_, {}))
+    refuse(frame.id, {session_has_ended});
 }
 
 }  // namespace rein

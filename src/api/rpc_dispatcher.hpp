@@ -33,12 +33,19 @@ class RpcDispatcher {
   bool idle();
 
  private:
-  void conclude(const std::string& token, const Result<json::Object>& outcome);
+  struct WaitingFrame {
+    json::Value id;
+    std::string type;
+  };
+  /// Makes the fields of the response to a frame of that type.
+  using Outcome = std::function<Result<json::Object>(std::string_view type)>;
+
+  void conclude(const std::string& token, const Outcome& outcome);
 
   std::string name_;
   std::function<void(const json::Object&)> respond_;
   std::mutex mutex_;
-  std::map<std::string, json::Value> waiting_;  ///< Frames' ids, by the token of their event.
+  std::map<std::string, WaitingFrame> waiting_;  ///< By the token of the event that ends each.
 };
 
 }  // namespace rein

@@ -84,6 +84,9 @@ class SessionPort {
 
   virtual Overview overview() = 0;
   virtual Replay replay(std::uint64_t after) = 0;
+
+  /// The slash commands that the session serves now.
+  virtual std::vector<CommandInfo> commands() = 0;
 };
 
 }  // namespace rein

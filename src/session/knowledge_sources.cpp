@@ -48,24 +48,6 @@ config::Skills skills_of(const ProjectContext& context) {
                              context.loaded.extensions.all);
 }
 
-std::vector<CustomCommand> custom_commands(const ProjectContext& context,
-                                           std::vector<event::Notice>& notices) {
-  std::vector<CustomCommand> commands;
-  const config::Skills templates = config::load_templates(context.folders, context.cwd);
-  for (const std::string& warning : templates.warnings) notices.push_back({Level::warn, warning});
-  const config::Skills skills = skills_of(context);
-  commands.reserve(templates.all.size() + skills.all.size());
-  for (const Skill& one : templates.all)
-    commands.push_back(
-        {one.name, one.description, std::bind_front(config::fill_template, one.body)});
-  for (const Skill& one : skills.all)
-    commands.push_back(
-        {one.name, one.description, [text = one.instructions()](std::string_view arguments) {
-           return std::string(trim(fmt::format("{}\n\n{}", text, arguments)));
-         }});
-  return commands;
-}
-
 std::string skills_prompt(std::span<const Skill> skills) {
   std::string text;
   for (const Skill& skill : skills)

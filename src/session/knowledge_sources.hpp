@@ -1,17 +1,12 @@
 #pragma once
 
 #include "agent/session.hpp"
-#include "api/custom_command.hpp"
 #include "config/skills.hpp"
 #include "session/project_context.hpp"
 
 namespace rein::session {
 
 config::Skills skills_of(const ProjectContext& context);
-
-/// The prompt templates and the skills. What is wrong with a template joins `notices`.
-std::vector<CustomCommand> custom_commands(const ProjectContext& context,
-                                           std::vector<event::Notice>& notices);
 
 /// For the system prompt: each skill's name and description, and no more until it is loaded.
 std::string skills_prompt(std::span<const Skill> skills);

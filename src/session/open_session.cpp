@@ -4,8 +4,10 @@
 #include "base/os/linux/signals.hpp"
 #include "models/local/supervisor.hpp"
 #include "policy/extensions/extension_host.hpp"
+#include "session/command_setup.hpp"
 #include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
+#include "session/plugin_list.hpp"
 #include "session/protected_paths.hpp"
 #include "session/provider_names.hpp"
 #include "session/subagent_factory.hpp"
@@ -45,9 +47,8 @@ std::unique_ptr<Checkpoints> make_checkpoints(const ProjectContext& context,
                                 workspace);
 }
 
-std::shared_ptr<Extensions> make_host(const SessionOptions& options,
-                                      const ProjectContext& context) {
-  if (context.loaded.extensions_forbidden) return std::make_shared<Extensions>();
+std::shared_ptr<Plugin> make_host(const SessionOptions& options, const ProjectContext& context) {
+  if (context.loaded.extensions_forbidden) return nullptr;
   const config::ModelSettings& model = context.loaded.settings.model;
   return extensions::make_host(
       {.found = context.loaded.extensions,
@@ -58,15 +59,17 @@ std::shared_ptr<Extensions> make_host(const SessionOptions& options,
        .headless = options.single_prompt});
 }
 
-Result<std::shared_ptr<Extensions>> make_plugins(const SessionOptions& options,
-                                                 const ProjectContext& context) {
+Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options,
+                                             const ProjectContext& context) {
   std::vector<std::string> roots = REIN_TRY(added_folders(options));
   roots.insert(roots.begin(), context.cwd);
-  auto all =
-      mcp::with_servers(make_host(options, context),
-                        context.loaded.settings.mcp_servers.value_or(config::McpServers()),
-                        {context.folders, std::move(roots), context.secrets, !options.no_session});
-  return options.plugin && !options.single_prompt ? options.plugin(std::move(all), context) : all;
+  Plugins all{
+      make_host(options, context),
+      mcp::make_plugin(context.loaded.settings.mcp_servers.value_or(config::McpServers()),
+                       {context.folders, std::move(roots), context.secrets, !options.no_session})};
+  if (options.plugin && !options.single_prompt) all.push_back(options.plugin(context));
+  std::erase(all, nullptr);
+  return combine(std::move(all));
 }
 
 /// A resumed session keeps the model that it last had, unless the settings name one.
@@ -111,7 +114,7 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
   services->skills = skills_of(context);
   services->named_agents =
       config::find_named_agents(context.folders, context.cwd, provider_names());
-  services->extensions = project->plugins;
+  services->plugins = project->plugins;
   services->tools = options.tools;
   if (options.buffers && !config::is_elsewhere(settings.sandbox.chosen()))
     services->buffers = options.buffers(storage.info.id);
@@ -160,6 +163,11 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   setup.interceptors = REIN_TRY(make_interceptors(
       context, *setup.workspace, services->added_folders, sandbox.wishes.writable, storage.path));
   setup.subagents = subagents_for(services, settings);
+  setup.commands = command_setup(context, services->skills.all, setup.info);
+  // A single prompt hears of a broken template only if it may have meant that one.
+  if (setup.interactive)
+    for (std::string& fault : std::exchange(setup.commands.faults, {}))
+      notices.push_back({Level::warn, std::move(fault)});
 
   const std::vector<event::Notice> warnings = warnings_of(*services);
   setup.notices.insert(setup.notices.begin(), warnings.begin(), warnings.end());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "api/custom_command.hpp"
 #include "session/ipc/session_server.hpp"
 #include "session/project_context.hpp"
 #include "session/session_storage.hpp"
@@ -17,7 +16,7 @@ void initialize_process(int argc, char** argv);
 struct Project {
   ProjectContext context;
   config::ModelSettings configured_model;  ///< Before a stored session's own model was applied.
-  std::shared_ptr<Extensions> plugins;     ///< Null until the first session starts.
+  std::shared_ptr<Plugin> plugins;         ///< Null until the first session starts.
 };
 
 /// A session whose file is open and whose settings are loaded. No thread or process runs yet.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 #include "config/settings.hpp"
 
 namespace rein::session {
@@ -37,9 +37,8 @@ struct SessionOptions : ProjectOptions {
 
   /// More tools for the model. Their calls pass the gate like all others.
   Tools tools;
-  /// Makes a plug-in that only the front end knows, such as the one for rooms.
-  std::function<std::shared_ptr<Extensions>(std::shared_ptr<Extensions>, const ProjectContext&)>
-      plugin;
+  /// Makes one more plug-in for a conversation, once the settings are loaded.
+  std::function<std::shared_ptr<Plugin>(const ProjectContext&)> plugin;
   /// Gives the file tools an editor's unsaved text.
   std::function<std::shared_ptr<Buffers>(const std::string& session_id)> buffers;
 };

@@ -92,7 +92,7 @@ agent::SessionSetup make_setup(const SharedServices& services, const config::Set
   agent::SessionSetup setup{.workspace = std::move(workspace),
                             .buffers = services.buffers,
                             .knowledge = services.knowledge,
-                            .extensions = services.extensions,
+                            .plugins = services.plugins,
                             .mode = settings.permission_mode(),
                             .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
                             .max_turns = settings.turn_limit(),

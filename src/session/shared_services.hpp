@@ -18,7 +18,7 @@ struct SharedServices {
   config::Skills skills;
   std::vector<config::NamedAgent> named_agents;
   agent::Knowledge knowledge;
-  std::shared_ptr<Extensions> extensions;
+  std::shared_ptr<Plugin> plugins;
   std::shared_ptr<Buffers> buffers;
   Tools tools;  ///< Those of the program that embeds rein.
 };

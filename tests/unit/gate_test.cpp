@@ -56,7 +56,7 @@ class GateTest : public testing::Test {
                                 std::initializer_list<const char*> names = {"run"}) {
     Interceptors all;
     for (const Judge& judge : judges) all.push_back(std::make_unique<FakeGuard>(judge));
-    Extensions none;
+    Plugin none;
     Guards guards(std::move(all), Mode::auto_, Mode::yolo, none);
     Gate::Parts parts{{}, guards, *workspace, secrets, journal, broker};
     parts.tools.push_back(std::make_unique<FakeTool>("run", Effect::Kind::execute,
@@ -78,7 +78,7 @@ class GateTest : public testing::Test {
 
   std::unique_ptr<Workspace> workspace = workspace::make_host({.root = "/"});
   Secrets secrets;
-  Journal journal{storage::make_memory_store(), {}};
+  Journal journal{storage::make_memory_store(), {}, secrets};
   Broker broker{journal};
   std::shared_ptr<EventQueue> events = journal.subscribe();
   Body look;

@@ -69,7 +69,10 @@ TEST(Frames, EveryEventComesBackFromItsFrameAsItWas) {
       event::PromptTaken{"t"},
       event::PromptWithdrawn{prompt},
       event::State{"m", Readiness::cold, true, 9, 3, Mode::yolo, true, "bwrap", true},
-      event::Response{{.errand = Errand::undo, .command_id = "7"}, {"e"}, "t", items, {}, prompt},
+      event::Response{{.command_id = "7", .name = "undo"},
+                      {"e"},
+                      {ResultView::rewind, "t", items, "n", {{"k", 1}}, prompt},
+                      true},
       event::TurnStart{2},
       event::TextDelta{"t"},
       event::ReasoningDelta{"r"},
@@ -108,19 +111,19 @@ TEST(Frames, EveryEventComesBackFromItsFrameAsItWas) {
 }
 
 TEST(Frames, EveryRequestThatCanTravelIsReadAsTheSame) {
-  for (const std::string_view name : names(Errand{})) {
-    const command::Request sent{.errand = *from_name<Errand>(name),
-                                .text = "words",
-                                .call = {.name = "agent", .arguments = R"({"id":"a"})"}};
-    const auto frame = to_frame(Command(sent));
-    ASSERT_EQ(frame.has_value(), name != "messages");
-    if (!frame) continue;
-    const auto read = std::get<command::Request>(command_from(json::Value(*frame), "", "").value());
-    EXPECT_EQ(name_of(read.errand), name == "retry" ? "undo" : name);
-    EXPECT_EQ(read.call, name == "call" ? sent.call : ToolCall());
-    EXPECT_EQ(read.text,
-              is_among(name, "memory docs aside advice note command model go_to") ? "words" : "");
+  for (const command::Request& sent :
+       std::vector<command::Request>{{command::Slash{.text = "/task words", .steer = true}},
+                                     {ToolCall{.name = "agent", .arguments = R"({"id":"a"})"}},
+                                     {command::AddNote{"words"}},
+                                     {command::Advice{"words"}}}) {
+    const json::Object frame = to_frame(Command(sent)).value();
+    const Command read = command_from(json::Value(frame), "", "").value();
+    EXPECT_EQ(std::get<command::Request>(read).what.index(), sent.what.index());
+    EXPECT_EQ(to_frame(read), frame);
+    EXPECT_THAT(json::dump(frame), testing::AnyOf(testing::HasSubstr("words"),
+                                                  testing::HasSubstr(R"("agent_id":"a")")));
   }
+  EXPECT_FALSE(to_frame(Command(command::Request{command::LoadHistory{}})));
 }
 
 }  // namespace

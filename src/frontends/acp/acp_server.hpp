@@ -1,6 +1,5 @@
 #pragma once
 
-#include "api/custom_command.hpp"
 #include "api/editor_buffers.hpp"
 #include "api/session_port.hpp"
 #include "base/term/console.hpp"
@@ -23,7 +22,6 @@ struct SessionRequest {
 struct EditorSession {
   std::shared_ptr<void> borrowed;  ///< What the members below need.
   std::unique_ptr<SessionPort> session;
-  std::vector<CustomCommand> commands;
   std::function<Result<std::vector<Item>>(const std::stop_token&)> models;
   Mode loosest_mode = Mode::yolo;
   std::size_t max_turns = 0;

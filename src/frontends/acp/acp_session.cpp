@@ -11,18 +11,23 @@ namespace {
 using json::Object;
 using json::View;
 
-/// What comes of a slash command, as Markdown. A call has its card, and an extension its note.
-std::string report_of(const event::Response& response) {
-  const Errand errand = response.request.errand;
-  if (errand == Errand::call || errand == Errand::command) return {};
-  if (errand == Errand::aside) return response.text;
-  if (errand == Errand::diff)
-    return response.text.empty() ? "No file has changed." : fenced(response.text, "diff");
-  std::string report;
-  for (const Item& item : response.items)
-    report += fmt::format("- {}: {}\n", escaped(item.label), escaped(excerpt(item.detail, 500)));
-  report += "\n" + escaped(response.text);
-  return trim(report).empty() ? "There are none." : report;
+std::string as_markdown(const CommandResult& result) {
+  if (result.view == ResultView::none) return {};
+  std::string text;
+  for (const Item& item : result.items) {
+    const bool shows_key = result.view == ResultView::choices && item.key != item.label;
+    text += fmt::format("- {}{}: {}\n", shows_key ? escaped(item.key) + " " : "",
+                        escaped(item.label), escaped(excerpt(item.detail, 500)));
+  }
+  if (result.view == ResultView::markdown)
+    text += result.text;
+  else if (result.view == ResultView::diff || result.view == ResultView::verbatim)
+    text += result.text.empty()
+                ? ""
+                : fenced(result.text, result.view == ResultView::diff ? "diff" : "");
+  else
+    text += "\n" + escaped(result.text);
+  return fmt::format("{}\n\n{}", trim(text), escaped(result.note));
 }
 
 }  // namespace
@@ -42,7 +47,8 @@ Object AcpSession::menus() {
 
 Result<> AcpSession::greet(const json::Value& id, Greeting greeting) {
   if (greeting == Greeting::with_history) {
-    REIN_TRY(begin(Waiting::For::history, id, command::Request{Errand::messages}));
+    REIN_TRY(begin({Waiting::For::history, id},
+                   command::Request{command::LoadHistory{}, {.name = "messages"}}));
   } else {
     Object result = menus();
     if (greeting == Greeting::with_id) result["sessionId"] = session_.info().id;
@@ -55,41 +61,28 @@ Result<> AcpSession::greet(const json::Value& id, Greeting greeting) {
   return {};
 }
 
-Result<> AcpSession::begin(Waiting::For what, const json::Value& id, Command command,
-                           command::Prompt typed) {
-  std::string token;
+Result<> AcpSession::begin(Waiting waiting, Command command) {
+  const std::string id = random_id(12);
+  if (auto* prompt = std::get_if<command::Prompt>(&command)) prompt->command_id = id;
   if (auto* request = std::get_if<command::Request>(&command))
-    token = request->token = random_id(8);
+    request->id.token = request->id.command_id = id;
   const std::scoped_lock lock(mutex_);
   REIN_TRY(session_.send(std::move(command)));
-  waiting_.push_back({what, id, token, std::move(typed)});
+  waiting_[id] = std::move(waiting);
   return {};
 }
 
 Result<> AcpSession::prompt(const json::Value& id, View params) {
   command::Prompt typed = REIN_TRY(prompt_from(params["prompt"], session_.info().cwd));
-  std::unique_lock lock(mutex_);
-  Command command = REIN_TRY(command_in(typed, opened_.commands, other_commands_));
-  lock.unlock();
-  if (std::holds_alternative<command::Clear>(command)) {
-    REIN_TRY(session_.send(std::move(command)));
-    update_sender_.update("agent_message_chunk",
-                          {{"content", text_block("The conversation starts afresh.")}});
-    finish({.id = id}, "end_turn");
-    return {};
-  }
-  const Waiting::For what = std::holds_alternative<command::Prompt>(command) ? Waiting::For::run
-                            : std::holds_alternative<command::Compact>(command)
-                                ? Waiting::For::compaction
-                                : Waiting::For::command;
-  auto begun = begin(what, id, std::move(command), typed);
-  if (begun || begun.error().cause != Cause::missing) return begun;
-  return begin(Waiting::For::run, id, std::move(typed));
+  if (!is_slash_command(typed.text)) return begin({.id = id}, std::move(typed));
+  return begin({.id = id}, command::Request{command::Slash{.text = std::move(typed.text),
+                                                           .images = std::move(typed.images),
+                                                           .or_prompt = true}});
 }
 
 void AcpSession::cancel() {
   const std::scoped_lock lock(mutex_);
-  for (Waiting& one : waiting_) one.cancelled = true;
+  for (auto& [command_id, one] : waiting_) one.cancelled = true;
   std::ignore = session_.send(command::Cancel{});
 }
 
@@ -119,7 +112,8 @@ Result<> AcpSession::set_option(const json::Value& id, View params) {
   SessionMenus now = choices_;
   lock.unlock();
   if (option == "model" && value != now.model())
-    return begin(Waiting::For::model, id, command::Request{Errand::model, value});
+    return begin({Waiting::For::model, id, value},
+                 command::Request{command::Slash{"/model " + value}});
   now.state = session_.overview().state;
   editor_.respond(id, Object{{"configOptions", now.options()}});
   return {};
@@ -130,44 +124,32 @@ void AcpSession::follow() {
   show_commands();
   while (const auto next = events->pop()) {
     update_sender_.tell(*next);
-    std::visit(
-        Match{[&](const event::UserPromptSubmit& prompt) {
-                if (!prompt.queued) begin_run(prompt.text, prompt.by);
-              },
-              [&](const event::PromptTaken& prompt) { begin_run(prompt.text, prompt.by); },
-              [&](const event::TurnStart& start) { step_ = start.step; },
-              [&](const event::RunEnd& end) { end_run(end); },
-              [&](const event::Response& response) { end_request(response); },
-              [&](const event::PostCompact&) {
-                if (const auto waiting = running_ ? std::nullopt : take(Waiting::For::compaction))
-                  finish(*waiting, "end_turn");
-              },
-              [&](const event::Ask& ask) { questions_.put(ask); },
-              [&](const event::AskResolved& resolved) { questions_.close(resolved.answer); },
-              [&](const event::State& state) { show_state(state); },
-              [&](const event::Commands& now) {
-                {
-                  const std::scoped_lock lock(mutex_);
-                  other_commands_ = now.items;
-                }
-                show_commands();
-              },
-              [](const auto&) {}},
-        next->event);
+    std::visit(Match{[&](const event::UserPromptSubmit& prompt) {
+                       if (!prompt.queued) show_prompt(prompt.text, prompt.by);
+                     },
+                     [&](const event::PromptTaken& prompt) { show_prompt(prompt.text, prompt.by); },
+                     [&](const event::TurnStart& start) { step_ = start.step; },
+                     [&](const event::RunEnd& end) { end_run(end); },
+                     [&](const event::Response& response) { end_request(response); },
+                     [&](const event::PromptWithdrawn& withdrawn) {
+                       if (const auto waiting = take(withdrawn.prompt.command_id))
+                         finish(*waiting, "cancelled");
+                     },
+                     [&](const event::Ask& ask) { questions_.put(ask); },
+                     [&](const event::AskResolved& resolved) { questions_.close(resolved.answer); },
+                     [&](const event::State& state) { show_state(state); },
+                     [&](const event::Commands&) { show_commands(); }, [](const auto&) {}},
+               next->event);
   }
   const std::scoped_lock lock(mutex_);
-  for (const Waiting& one : std::exchange(waiting_, {}))
+  for (const auto& [command_id, one] : std::exchange(waiting_, {}))
     editor_.respond(one.id, fail("the session has ended"));
 }
 
-std::optional<AcpSession::Waiting> AcpSession::take(Waiting::For what, const std::string& token) {
+std::optional<AcpSession::Waiting> AcpSession::take(const std::string& command_id) {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(
-      waiting_, [&](const Waiting& one) { return one.what == what && one.token == token; });
-  if (found == waiting_.end()) return std::nullopt;
-  Waiting taken = std::move(*found);
-  waiting_.erase(found);
-  return taken;
+  auto found = waiting_.extract(command_id);
+  return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
 void AcpSession::finish(const Waiting& waiting, const Result<std::string_view>& reason) {
@@ -176,13 +158,11 @@ void AcpSession::finish(const Waiting& waiting, const Result<std::string_view>& 
   editor_.respond(waiting.id, Object{{"stopReason", waiting.cancelled ? "cancelled" : *reason}});
 }
 
-void AcpSession::begin_run(const std::string& text, const std::string& by) {
-  if (!std::exchange(running_, true)) foreign_ = !by.empty();
+void AcpSession::show_prompt(const std::string& text, const std::string& by) {
   if (!by.empty()) update_sender_.say(escaped(fmt::format("From {}: {}", by, text)));
 }
 
 void AcpSession::end_run(const event::RunEnd& end) {
-  running_ = false;
   const std::size_t steps = std::exchange(step_, 0);
   Result<std::string_view> reason = "end_turn";
   if (end.status == RunStatus::failed) reason = std::unexpected(end.why);
@@ -191,43 +171,39 @@ void AcpSession::end_run(const event::RunEnd& end) {
     reason = "max_turn_requests";
   // To an editor that also means that the prompt is not in the history.
   if (end.status == RunStatus::blocked && steps == 0) reason = "refusal";
-  if (const auto waiting = foreign_ ? std::nullopt : take(Waiting::For::run))
+  if (const auto waiting = take(end.command_id))
     finish(*waiting, reason);
   else if (!reason)
     update_sender_.say(escaped("rein: " + reason.error().text()));
 }
 
 void AcpSession::end_request(const event::Response& response) {
-  const std::string& token = response.request.token;
-  if (auto waiting = take(Waiting::For::command, token))
-    return end_command(std::move(*waiting), response);
-  auto waiting = take(Waiting::For::history, token);
-  if (!waiting) waiting = take(Waiting::For::model, token);
+  const bool failed = !response.error.message.empty();
+  if (response.prompted) {  // The editor's turn lasts until that prompt's run has ended.
+    if (response.result.changes_session()) update_sender_.say(as_markdown(response.result));
+    return;
+  }
+  if (response.id.name == "model" && response.result.changes_session()) {
+    const std::scoped_lock lock(mutex_);
+    choices_.picked_model.clear();  // A slash command may have picked another.
+  }
+  const auto waiting = take(response.id.command_id);
   if (!waiting) return;
-  if (!response.error.message.empty())
-    return editor_.respond(waiting->id, std::unexpected(response.error));
+  if (waiting->what == Waiting::For::prompt) {
+    if (response.error.cause == Cause::cancelled) return finish(*waiting, "cancelled");
+    update_sender_.say(failed ? escaped("rein: " + response.error.text())
+                              : as_markdown(response.result));
+    return finish(*waiting, "end_turn");
+  }
+  if (failed) return editor_.respond(waiting->id, std::unexpected(response.error));
   if (waiting->what == Waiting::For::history) {
-    update_sender_.replay(response.entries);
+    update_sender_.replay(response.result.entries);
     editor_.respond(waiting->id, menus());
     return show_commands();
   }
   const std::scoped_lock lock(mutex_);
-  choices_.picked_model = response.request.text;
+  choices_.picked_model = waiting->model;
   editor_.respond(waiting->id, Object{{"configOptions", choices_.options()}});
-}
-
-void AcpSession::end_command(Waiting waiting, const event::Response& response) {
-  if (response.error.cause == Cause::cancelled) return finish(waiting, "cancelled");
-  if (response.request.errand == Errand::command && response.error.cause == Cause::missing &&
-      !waiting.cancelled && begin(Waiting::For::run, waiting.id, std::move(waiting.typed)))
-    return;
-  const bool failed = !response.error.message.empty();
-  update_sender_.say(failed ? escaped("rein: " + response.error.text()) : report_of(response));
-  if (failed || !running_ || response.request.errand != Errand::command)
-    return finish(waiting, "end_turn");
-  // It has sent a prompt, and the editor's turn lasts as long as that.
-  const std::scoped_lock lock(mutex_);
-  waiting_.push_back({.id = std::move(waiting.id), .cancelled = waiting.cancelled});
 }
 
 void AcpSession::show_state(const event::State& state) {
@@ -247,9 +223,8 @@ void AcpSession::show_state(const event::State& state) {
 }
 
 void AcpSession::show_commands() {
-  const std::scoped_lock lock(mutex_);
   update_sender_.update("available_commands_update",
-                        {{"availableCommands", command_menu(opened_.commands, other_commands_)}});
+                        {{"availableCommands", command_menu(session_.commands())}});
 }
 
 /// On a thread of its own, so that a slow service holds no prompt up.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <thread>
 
 #include "frontends/acp/acp_server.hpp"
@@ -28,29 +29,26 @@ class AcpSession {
   void begin_end();
 
  private:
-  /// A request of the editor's that waits for an event.
+  /// A request of the editor's that waits for the end of a command.
   struct Waiting {
-    enum class For { run, compaction, command, history, model };
-    For what = For::run;
+    enum class For { prompt, history, model };
+    For what = For::prompt;
     json::Value id;
-    std::string token;
-    command::Prompt typed;  ///< Sent as it is, if it turns out to be no command.
+    std::string model;  ///< The key that the editor has picked.
     bool cancelled = false;
   };
 
-  Result<> begin(Waiting::For what, const json::Value& id, Command command,
-                 command::Prompt typed = {});
+  Result<> begin(Waiting waiting, Command command);
   Result<> change_mode(std::string_view name);
   json::Object menus();
 
   // These are called on its own thread.
   void follow();
-  std::optional<Waiting> take(Waiting::For what, const std::string& token = {});
+  std::optional<Waiting> take(const std::string& command_id);
   void finish(const Waiting& waiting, const Result<std::string_view>& reason);
-  void begin_run(const std::string& text, const std::string& by);
+  void show_prompt(const std::string& text, const std::string& by);
   void end_run(const event::RunEnd& end);
   void end_request(const event::Response& response);
-  void end_command(Waiting waiting, const event::Response& response);
   void show_state(const event::State& state);
   void show_commands();
   void find_models(const std::stop_token& stop);
@@ -60,14 +58,11 @@ class AcpSession {
   EditorConnection& editor_;
   UpdateSender update_sender_;
   PermissionRequests questions_{editor_, session_, update_sender_};
-  bool running_ = false;
-  bool foreign_ = false;  ///< The run is of another client's prompt.
   std::size_t step_ = 0;
 
   std::mutex mutex_;
   SessionMenus choices_;
-  std::vector<Item> other_commands_;
-  std::deque<Waiting> waiting_;
+  std::map<std::string, Waiting> waiting_;  ///< By `command_id`.
 
   std::jthread finder_;
   std::jthread follower_;

@@ -3,7 +3,6 @@
 #include <array>
 #include <set>
 
-#include "api/call_arguments.hpp"
 #include "api/workspace.hpp"
 #include "base/net/url.hpp"
 #include "base/text.hpp"
@@ -30,44 +29,6 @@ std::string place_of(std::string_view uri, const std::string& cwd) {
   const std::string path = net::unescape(uri.substr(std::string_view("file://").size()));
   return path.starts_with(cwd + "/") ? path.substr(cwd.size() + 1) : path;
 }
-
-struct Builtin {
-  std::string_view name;
-  std::string_view operand;  ///< Empty if it takes none.
-  std::string_view summary;
-  Command (*make)(command::Prompt rest);
-};
-
-template <Errand errand>
-Command request(command::Prompt rest) {
-  return command::Request{errand, std::move(rest.text)};
-}
-
-constexpr auto builtins = std::to_array<Builtin>({
-    {"task", "PROMPT", "Judge the end on the evidence",
-     [](command::Prompt rest) -> Command {
-       rest.task = true;
-       return rest;
-     }},
-    {"btw", "QUESTION", "Ask without adding to the history", request<Errand::aside>},
-    {"agent", "TASK", "Give a task to a sub-agent",
-     [](command::Prompt rest) -> Command {
-       return command::Request{.errand = Errand::call,
-                               .call = agent_call(std::exchange(rest.text, {}))};
-     }},
-    {"diff", "", "Show how the files have changed", request<Errand::diff>},
-    {"undo", "", "Take back the last prompt and its changes", request<Errand::undo>},
-    {"redo", "", "Bring back what /undo took", request<Errand::redo>},
-    {"compact", "", "Summarise the history to make room",
-     [](command::Prompt) -> Command { return command::Compact{}; }},  // NOLINT(performance-*)
-    {"clear", "", "Start the conversation afresh",
-     [](command::Prompt) -> Command { return command::Clear{}; }},  // NOLINT(performance-*)
-    {"memory", "WORDS", "Search earlier sessions", request<Errand::memory>},
-    {"docs", "WORDS", "Search the folder of documents", request<Errand::docs>},
-    {"tools", "", "List the model's tools", request<Errand::tools>},
-    {"hooks", "", "List the hooks", request<Errand::hooks>},
-    {"reload", "", "Start the extensions and MCP servers again", request<Errand::reload>},
-});
 
 }  // namespace
 
@@ -130,41 +91,14 @@ Result<command::Prompt> prompt_from(View blocks, const std::string& cwd) {
   return prompt;
 }
 
-json::Array command_menu(const std::vector<CustomCommand>& own, const std::vector<Item>& others) {
+json::Array command_menu(const std::vector<CommandInfo>& commands) {
   json::Array menu;
-  std::set<std::string> taken;
-  const auto add = [&](std::string_view name, std::string_view hint, std::string_view summary) {
-    if (!taken.insert(lower(name)).second) return;
-    json::Object entry{{"name", name}, {"description", summary}};
-    if (!hint.empty()) entry["input"] = json::Object{{"hint", hint}};
+  for (const CommandInfo& one : commands) {
+    json::Object entry{{"name", one.name}, {"description", one.summary}};
+    if (!one.usage.empty()) entry["input"] = json::Object{{"hint", one.usage}};
     menu.emplace_back(std::move(entry));
-  };
-  for (const Builtin& one : builtins) add(one.name, one.operand, one.summary);
-  for (const Item& one : others)
-    add(one.key, trim(one.label.substr(one.key.size() + 1)), one.detail);
-  for (const CustomCommand& one : own) add(one.name, "[ARGUMENTS]", one.description);
+  }
   return menu;
-}
-
-Result<Command> command_in(command::Prompt typed, const std::vector<CustomCommand>& own,
-                           const std::vector<Item>& others) {
-  if (!typed.text.starts_with('/')) return typed;
-  auto [name, operand] = split_command(typed.text);
-  command::Prompt rest = typed;
-  rest.text = std::move(operand);
-  for (const Builtin& one : builtins) {
-    if (one.name != name) continue;
-    if (rest.text.empty() == one.operand.empty()) return one.make(std::move(rest));
-    return misuse(std::string(trim(fmt::format("Write it as: /{} {}", name, one.operand))));
-  }
-  for (const Item& one : others)
-    if (lower(one.key) == name) return command::Request{Errand::command, std::move(typed.text)};
-  if (auto expanded = expand(own, typed.text)) {
-    rest.text = std::move(*expanded);
-    return rest;
-  }
-  if (name.contains('/')) return typed;
-  return command::Request{Errand::command, std::move(typed.text)};
 }
 
 }  // namespace rein::acp

@@ -6,7 +6,6 @@
 #include "frontends/acp/acp_server.hpp"
 #include "frontends/cli/hosting.hpp"
 #include "frontends/cli/subcommands.hpp"
-#include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
 
 namespace rein::cli {
@@ -26,7 +25,6 @@ Result<acp::EditorSession> open_for_editor(session::SessionOptions options,
   const session::ProjectContext& context = prepared.project->context;
   acp::EditorSession ready{
       .borrowed = prepared.project,
-      .commands = session::custom_commands(context, prepared.notices),
       .models =
           [&context](const std::stop_token& token) { return session::model_items(context, token); },
       .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),

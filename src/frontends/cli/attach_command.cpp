@@ -8,7 +8,6 @@
 #include "frontends/print/session_driver.hpp"
 #include "frontends/terminal/terminal.hpp"
 #include "session/ipc/remote_session.hpp"
-#include "session/knowledge_sources.hpp"
 #include "storage/session_file.hpp"
 
 namespace rein::cli {
@@ -63,7 +62,7 @@ ExitCode converse_in_lines(SessionPort& session, os::Interrupts& interrupts,
   const auto view = print::make_text_view(screens, true, false);
   term::LineReader lines(STDIN_FILENO);
   print::SessionDriver client(session, *view, screens, &lines);
-  print::converse(client, session, lines, screens, interrupts);
+  print::converse(client, lines, screens, interrupts);
   client.close();
   return ExitCode::finished;
 }
@@ -94,12 +93,10 @@ Result<ExitCode> run_attach(const Invocation& invocation, StandardStreams& termi
       std::move(link),
       {info, name, [&] { return stored_entries(directory.catalog, id); }, [&] { died = true; }});
   if (!term::is_capable()) return converse_in_lines(*session, interrupts, terminal);
-  std::vector<event::Notice> told_already;
   auto tty = REIN_TRY(term::RawTerminal::open());
   const terminal::TerminalExit departure = terminal::converse(
       *session, *tty,
       {.history_file = View(summary)["stored"].is_true() ? history_file(context) : "",
-       .commands = session::custom_commands(context, told_already),
        .name = name,
        .attached = true,
        .bell = context.loaded.settings.bell.value_or(true),

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "frontends/cli/hosting.hpp"
 #include "frontends/terminal/terminal.hpp"
-#include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
 #include "storage/session_catalog.hpp"
 #include "storage/session_export.hpp"
@@ -64,7 +63,7 @@ std::string history_file(const session::ProjectContext& context) {
 }
 
 Result<ExitCode> run_interface(const Invocation& invocation, session::PreparedSession prepared,
-                               command::Prompt first, os::Interrupts& interrupts,
+                               std::optional<Command> first, os::Interrupts& interrupts,
                                const os::ShellDetacher& detacher, StandardStreams& terminal) {
   const std::shared_ptr<session::Project> project = prepared.project;
   const session::ProjectContext& context = project->context;
@@ -76,13 +75,12 @@ Result<ExitCode> run_interface(const Invocation& invocation, session::PreparedSe
     session::SessionOptions next = prepared.options;
     terminal::TerminalOptions options{
         .history_file = invocation.no_session ? "" : history_file(context),
-        .commands = session::custom_commands(context, prepared.notices),
         .sessions = [&] { return other_sessions(catalog, info); },
         .resumed = prepared.storage.conversation.sequence > 0,
         .stored = !invocation.no_session,
         .bell = settings.bell.value_or(true),
         .show_hooks = settings.display_hooks == true};
-    if (!first.text.empty()) options.first_prompt = std::exchange(first, {});
+    options.first_command = std::exchange(first, {});
     session::Session session =
         REIN_TRY(session::start_session(std::move(prepared), interrupts.token()));
     options.detach = [&] { return detach(session, invocation); };

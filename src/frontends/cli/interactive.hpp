@@ -9,7 +9,7 @@ namespace rein::cli {
 
 /// Runs the terminal interface on one session after another, as /resume and /fork lead.
 Result<ExitCode> run_interface(const Invocation& invocation, session::PreparedSession prepared,
-                               command::Prompt first, os::Interrupts& interrupts,
+                               std::optional<Command> first, os::Interrupts& interrupts,
                                const os::ShellDetacher& detacher, StandardStreams& terminal);
 
 /// Of the prompts that were typed in this folder.

@@ -14,10 +14,9 @@ Result<cli::ExitCode> dispatch(std::vector<std::string> arguments, cli::Standard
     terminal.out.text(invocation.help);
     return cli::ExitCode::finished;
   }
-  invocation.plugin = [](std::shared_ptr<Extensions> others,
-                         const session::ProjectContext& context) {
-    return rooms::with_rooms(std::move(others), {ipc::SocketRegistry(context.folders.runtime),
-                                                 context.loaded.settings.relay.value_or("")});
+  invocation.plugin = [](const session::ProjectContext& context) {
+    return rooms::make_plugin(
+        {ipc::SocketRegistry(context.folders.runtime), context.loaded.settings.relay.value_or("")});
   };
   const cli::Subcommand* subcommand = cli::find_subcommand(invocation.subcommand);
   return (subcommand != nullptr ? subcommand->run : cli::run_agent)(invocation, terminal);

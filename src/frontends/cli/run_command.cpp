@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "api/call_arguments.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/reaper.hpp"
 #include "base/random_id.hpp"
@@ -13,7 +12,6 @@
 #include "frontends/cli/trust_prompt.hpp"
 #include "frontends/print/session_driver.hpp"
 #include "frontends/rpc/rpc_server.hpp"
-#include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/subagent_workspace.hpp"
@@ -40,27 +38,14 @@ Result<std::string> new_worktree(const Invocation& invocation) {
   return there;
 }
 
-/// Fills in the template or the skill that the command line names. What was piped in follows it,
-/// and is neither a command nor an argument.
-Result<> fill_in(command::Prompt& prompt, const Invocation& invocation,
-                 const session::ProjectContext& context, term::Output& err) {
+/// The command line may name a slash command. What was piped in then follows that command's prompt.
+Command first_command(command::Prompt prompt, const Invocation& invocation) {
   const std::string& typed = invocation.prompt;
-  const std::string name = split_command(typed).name;
-  // A path such as /etc/hosts starts a prompt.
-  if (!typed.starts_with('/') || name.empty() || name.contains('/')) return {};
-  std::vector<event::Notice> faults;
-  const auto filled = expand(session::custom_commands(context, faults), typed);
-  if (!filled) {
-    faults.push_back({Level::warn, fmt::format("no template or skill is called /{}, so the model "
-                                               "gets it as it is",
-                                               excerpt(name, 40))});
-    for (const event::Notice& fault : faults)
-      err.line("rein: " + fault.message, term::Style::warning);
-    return {};
-  }
-  prompt.text.replace(0, typed.size(), *filled);
-  if (!trim(prompt.text).empty()) return {};
-  return misuse(fmt::format("/{} makes an empty prompt", name), "Give it its arguments.");
+  if (!is_slash_command(typed)) return prompt;
+  return command::Request{command::Slash{.text = typed,
+                                         .images = std::move(prompt.images),
+                                         .piped = prompt.text.substr(typed.size()),
+                                         .or_prompt = true}};
 }
 
 /// What is wrong at the start is still told on the terminal.
@@ -74,7 +59,6 @@ Result<ExitCode> run_detached(const Invocation& invocation, StandardStreams& ter
       REIN_TRY(read_prompt(invocation, isatty(STDIN_FILENO) == 0, terminal.err, stop));
   if (trim(prompt.text).empty() && !prompt.images.empty())
     return misuse("there is no prompt", "Say what to do with the image.");
-  REIN_TRY(fill_in(prompt, invocation, prepared.project->context, terminal.err));
   prepared.options.answer_schema = REIN_TRY(read_schema(invocation.schema_file));
   const session::Session session = REIN_TRY(session::start_session(std::move(prepared), stop));
   REIN_TRY(detach(session, invocation));
@@ -84,7 +68,8 @@ Result<ExitCode> run_detached(const Invocation& invocation, StandardStreams& ter
         notice != nullptr && notice->level != Level::info)
       terminal.err.line("rein: " + notice->message, term::Style::warning);
   events->abandon();
-  if (!trim(prompt.text).empty()) REIN_TRY(session->send(std::move(prompt)));
+  if (!trim(prompt.text).empty())
+    REIN_TRY(session->send(first_command(std::move(prompt), invocation)));
   const std::string& id = session->info().id;
   terminal.out.line(invocation.json ? json::dump(json::Object{{"session_id", id}}) : id);
   return run_in_background(session, detacher, interrupts);
@@ -122,16 +107,13 @@ Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& termin
       return misuse("there is no prompt", "Give one, as in: rein -p \"Explain this project\"");
     prompt.text = once ? "Go on with the task." : "";
   }
-  const auto fill = [&](command::Prompt& one) {
-    return fill_in(one, invocation, context, terminal.err);
-  };
-  if (!once) REIN_TRY(fill(prompt));
-
+  std::optional<Command> first;
+  if (!prompt.text.empty()) first = first_command(std::move(prompt), invocation);
   prepared.options.single_prompt = once;
-  prepared.options.warm_up = prompt.text.empty();
+  prepared.options.warm_up = !first;
   prepared.options.answer_schema = REIN_TRY(read_schema(invocation.schema_file));
   if (detacher)
-    return run_interface(invocation, std::move(prepared), std::move(prompt), interrupts, *detacher,
+    return run_interface(invocation, std::move(prepared), std::move(first), interrupts, *detacher,
                          terminal);
 
   const SessionInfo& info = prepared.storage.info;
@@ -149,9 +131,9 @@ Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& termin
   term::LineReader lines(once ? keyboard.get() : STDIN_FILENO);
   print::SessionDriver client(*session.port, *view, screens, keyboard ? &lines : nullptr);
 
-  if (once) return exit_code_of(client.only(std::move(prompt), fill, interrupts.token()));
-  if (!prompt.text.empty()) client.prompt(std::move(prompt), interrupts.token());
-  print::converse(client, *session.port, lines, screens, interrupts);
+  if (once) return exit_code_of(client.run_only(std::move(*first), interrupts.token()));
+  if (first) client.run(std::move(*first), interrupts.token());
+  print::converse(client, lines, screens, interrupts);
   client.close();
   return interrupts.token().stop_requested() ? ExitCode::interrupted : ExitCode::finished;
 }

@@ -37,24 +37,24 @@ void show_question(term::Output& out, View session, const event::Ask& ask) {
            term::Style::dim);
 }
 
-/// The end of the run that takes that prompt, which the link has yet to tell of.
+/// Waits for the end of the run that answers that prompt. A prompt that steers has no run of its
+/// own, so the end is the first one after the session has taken the prompt.
 Result<event::RunEnd> await_end(ipc::SocketClient& link, const std::string& id, term::Output& err,
                                 const std::stop_token& stop) {
-  for (bool running = false;;) {
+  for (bool taken = false;;) {
     const json::Value frame = REIN_TRY(link.next(never, stop));
     const std::optional<Numbered> next = from_frame(frame);
     if (!next) continue;
     const Event& event = next->event;
+    const bool own = View(frame)["command_id"].text() == id;
     if (const auto* ask = std::get_if<event::Ask>(&event)) show_question(err, frame, *ask);
-    if (const auto* end = std::get_if<event::RunEnd>(&event); end != nullptr && running)
-      return *end;
-    if (std::holds_alternative<event::SessionStart>(event) && running)
-      return fail("the session's process ended amid that run");
-    if (View(frame)["command_id"].text() != id || std::holds_alternative<event::Response>(event))
-      continue;
-    if (std::holds_alternative<event::PromptWithdrawn>(event))
+    if (const auto* end = std::get_if<event::RunEnd>(&event); end != nullptr && taken) return *end;
+    if (std::holds_alternative<event::SessionStart>(event) && taken)
+      return fail("the session's process ended during that run");
+    if (std::holds_alternative<event::PromptWithdrawn>(event) && own)
       return event::RunEnd{.status = RunStatus::cancelled, .why = {"someone took the prompt back"}};
-    running = running || !View(frame)["queued"].is_true();
+    if (own && is_among(name_of(event), "user_prompt_submit prompt_taken"))
+      taken = taken || !View(frame)["queued"].is_true();
   }
 }
 

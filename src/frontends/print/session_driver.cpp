@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/combined_stop_token.hpp"
+#include "base/random_id.hpp"
 #include "base/text.hpp"
 
 namespace rein::print {
@@ -41,34 +42,15 @@ void SessionDriver::follow(const std::function<bool(const Event&)>& is_last,
   }
 }
 
-template <class Last>
-std::optional<Last> SessionDriver::follow_to(Command command, const std::stop_token& stop) {
-  if (const auto sent = session_.send(std::move(command)); !sent) {
-    screens_.err.line("rein: " + sent.error().text(), term::Style::warning);
-    return std::nullopt;
-  }
-  std::optional<Last> found;
-  follow(
-      [&](const Event& event) {
-        const auto* response = std::get_if<event::Response>(&event);
-        if (const auto* last = std::get_if<Last>(&event);
-            last != nullptr && (response == nullptr || response->request.token.empty()))
-          found = *last;
-        return found.has_value();
-      },
-      stop, command::Cancel{});
-  return found;
-}
-
-Result<> SessionDriver::invoke(const std::string& line, const std::stop_token& stop) {
-  const std::string token(only_command);
-  if (!line.starts_with('/')) return fail("that is no command", {}, Cause::missing);
-  REIN_TRY(session_.send(command::Request{Errand::command, line, token}));
+/// Shows events up to the response, and returns its error.
+Result<> SessionDriver::follow_request(command::Request request, const std::stop_token& stop) {
+  request.id.token = only_command;
+  REIN_TRY(session_.send(std::move(request)));
   Result<> outcome = cancelled();
   follow(
       [&](const Event& event) {
         const auto* response = std::get_if<event::Response>(&event);
-        if (response == nullptr || response->request.token != token) return false;
+        if (response == nullptr || response->id.token != only_command) return false;
         outcome = response->error.message.empty() ? Result<>() : std::unexpected(response->error);
         return true;
       },
@@ -76,36 +58,29 @@ Result<> SessionDriver::invoke(const std::string& line, const std::stop_token& s
   return outcome;
 }
 
-event::RunEnd SessionDriver::only(command::Prompt prompt, const Fill& fill,
-                                  const std::stop_token& stop) {
-  last_run_ = {};  // A command need not start a run.
-  auto outcome = invoke(prompt.text, stop);
-  if (stop.stop_requested() && ended_) return {RunStatus::cancelled};
-  const bool is_prompt = !outcome && outcome.error().cause == Cause::missing;
-  if (is_prompt) outcome = fill(prompt);
-  if (!outcome) {
+event::RunEnd SessionDriver::run_only(Command command, const std::stop_token& stop) {
+  auto* request = std::get_if<command::Request>(&command);
+  last_run_ = {request != nullptr ? RunStatus::completed
+                                  : RunStatus::cancelled};  // It may start no run.
+  if (request == nullptr) {
+    std::ignore = session_.send(std::move(command));
+  } else if (const auto outcome = follow_request(std::move(*request), stop); !outcome) {
+    if (stop.stop_requested() && ended_) return {RunStatus::cancelled};
     screens_.err.line("rein: " + outcome.error().text(), term::Style::error);
     last_run_ = {.status = RunStatus::failed, .why = outcome.error()};
-  } else if (is_prompt) {
-    last_run_ = {RunStatus::cancelled};
-    std::ignore = session_.send(std::move(prompt));
   }
   std::ignore = session_.send(command::Shutdown{.when_idle = true});
   follow([](const Event&) { return false; }, stop, command::Shutdown{});
   return last_run_;
 }
 
-void SessionDriver::prompt(command::Prompt prompt, const std::stop_token& stop) {
-  follow_to<event::RunEnd>(std::move(prompt), stop);
-}
-
-void SessionDriver::compact(const std::stop_token& stop) {
-  follow_to<event::PostCompact>(command::Compact{}, stop);
-}
-
-std::optional<command::Prompt> SessionDriver::request(command::Request request,
-                                                      const std::stop_token& stop) {
-  return follow_to<event::Response>(std::move(request), stop).value_or(event::Response()).prompt;
+void SessionDriver::run(Command command, const std::stop_token& stop) {
+  const std::string id = random_id(12);
+  if (auto* prompt = std::get_if<command::Prompt>(&command)) prompt->command_id = id;
+  if (auto* request = std::get_if<command::Request>(&command)) request->id.command_id = id;
+  if (const auto sent = session_.send(std::move(command)); !sent)
+    return screens_.err.line("rein: " + sent.error().text(), term::Style::warning);
+  follow([&](const Event& event) { return ended_command(event) == id; }, stop, command::Cancel{});
 }
 
 void SessionDriver::close() {

@@ -14,36 +14,26 @@ namespace rein::print {
 /// Drives a session from one thread: shows its events, and puts its questions to the person.
 class SessionDriver {
  public:
-  using Fill = std::function<Result<>(command::Prompt&)>;
-
   /// Without a `keyboard` nobody can be asked.
   SessionDriver(SessionPort& session, EventView& view, OutputStreams screens,
                 term::LineReader* keyboard);
 
-  /// Sends the session's only prompt, and follows the session to its end. Gives the end of the last
-  /// run, since an extension may add prompts. A stop cancels, and so does a stdout that fails.
-  /// Unless it is an extension's command, `fill` has it first.
-  event::RunEnd only(command::Prompt prompt, const Fill& fill, const std::stop_token& stop);
+  /// Sends the session's only prompt or slash command, and follows the session to its end. Returns
+  /// the end of the last run, since an extension may add prompts. A stop cancels the work, and so
+  /// does a failure to write to stdout.
+  event::RunEnd run_only(Command command, const std::stop_token& stop);
 
-  /// Sends a prompt and follows it to its end.
-  void prompt(command::Prompt prompt, const std::stop_token& stop);
+  /// Sends a prompt or a slash command, and shows events until it has ended.
+  void run(Command command, const std::stop_token& stop);
 
   /// Shows what the session does by itself until a line is typed, or an extension types a command.
   /// Gives nothing at the end of input or of the session, or on a stop.
   std::optional<std::string> next_line(term::LineReader& input, const std::stop_token& stop);
 
-  void compact(const std::stop_token& stop);
-
-  /// Gives the prompt that an undo took back.
-  std::optional<command::Prompt> request(command::Request request, const std::stop_token& stop);
-
   /// Shuts the session down, and shows what is left.
   void close();
 
  private:
-  /// Runs the slash command of an extension or a server. Fails with the cause `missing` if `line`
-  /// is none.
-  Result<> invoke(const std::string& line, const std::stop_token& stop);
   struct Heard {
     std::optional<std::string> line;
     bool no_more = false;  ///< The input has ended, or a stop came.
@@ -52,8 +42,7 @@ class SessionDriver {
   /// Shows events up to one that `is_last`, or the session's end. A stop sends `to_stop`.
   void follow(const std::function<bool(const Event&)>& is_last, const std::stop_token& stop,
               const Command& to_stop);
-  template <class Last>
-  std::optional<Last> follow_to(Command command, const std::stop_token& stop);
+  Result<> follow_request(command::Request request, const std::stop_token& stop);
   void take(const Numbered& next, const std::stop_token& stop);
 
   /// Waits for a line, or for events, which join the pending ones.
@@ -80,7 +69,7 @@ class SessionDriver {
 };
 
 /// Reads prompts and /commands line by line until the input ends.
-void converse(SessionDriver& client, SessionPort& session, term::LineReader& input,
-              OutputStreams screens, os::Interrupts& interrupts);
+void converse(SessionDriver& client, term::LineReader& input, OutputStreams screens,
+              os::Interrupts& interrupts);
 
 }  // namespace rein::print

@@ -109,23 +109,19 @@ class TextView final : public EventView {
   void on(const event::UsageReport& report) { total_ += report.usage; }
 
   void on(const event::Response& response) {
-    // A terminal has had it as a note.
-    if (response.request.token == only_command && !response.text.empty() && !out_.is_terminal())
-      out_.line(without_colours(response.text));
-    if (!response.request.token.empty()) return;  // It is another client's.
-    if (!response.error.message.empty())
-      return err_.line("rein: " + response.error.text(), Style::warning);
-    if (response.request.errand == Errand::command) return;
-    if (response.result && response.result->status == Status::completed)
-      out_.line(trim(response.result->text));
-    if (response.result) return;
-    for (const Item& item : response.items)
-      out_.line(fmt::format("{}{}  {}",
-                            response.request.errand == Errand::tree ? item.key + "  " : "",
-                            item.label, item.detail));
-    if (!response.text.empty()) out_.line(trim(response.text));
-    if (response.text.empty() && response.items.empty())
-      err_.line("rein: there is nothing to show", Style::dim);
+    const bool only = response.id.token == only_command;
+    if (!only && !response.id.token.empty()) return;  // It is another client's.
+    if (!response.error.message.empty() && !only)
+      err_.line("rein: " + response.error.text(), Style::warning);
+    CommandResult result = response.result;
+    const std::string note = std::exchange(result.note, {});
+    // Other events have shown a result with no view on stderr, where a script does not look.
+    const bool shown = result.view == ResultView::none && !(only && !out_.is_terminal()) &&
+                       !(result.tool_result && result.tool_result->status == Status::completed);
+    if (const std::string text = result.as_text(); !shown && !text.empty())
+      (response.prompted ? err_ : out_).line(without_colours(text));
+    for (const std::string_view line : split_lines(note))
+      err_.line(fmt::format("rein: {}", line), response.prompted ? Style::warning : Style::dim);
   }
 
   void on(const event::TurnEnd& end) {

@@ -111,6 +111,12 @@ void Handshakes::send_to_all(const json::Object& message) {
     if (!visitor.fingerprint.empty()) send_text(connection, visitor, text);
 }
 
+void Handshakes::send_to(const std::string& fingerprint, const json::Object& message) {
+  const std::string text = json::dump(message);
+  for (auto& [connection, visitor] : visitors_)
+    if (visitor.fingerprint == fingerprint) send_text(connection, visitor, text);
+}
+
 void Handshakes::expel(const std::string& fingerprint, const json::Object& last_words) {
   std::vector<Connection> theirs;
   for (auto& [connection, visitor] : visitors_) {

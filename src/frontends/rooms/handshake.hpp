@@ -43,6 +43,7 @@ class Handshakes {
   void forget_all();
 
   void send(Connection connection, const json::Object& message);
+  void send_to(const std::string& fingerprint, const json::Object& message);
   void send_to_all(const json::Object& message);
 
   /// Sends `last_words` to the member and disconnects them. All other channels get new keys.

@@ -1,6 +1,6 @@
 #include "frontends/rooms/join.hpp"
 
-#include "api/call_arguments.hpp"
+#include "api/slash_command.hpp"
 #include "base/encoding.hpp"
 #include "base/framing/line_splitter.hpp"
 #include "base/os/environment.hpp"
@@ -174,7 +174,7 @@ class JoinedRoom {
   }
 
   Result<> submit(const std::string& line) {
-    const auto [name, rest] = line.starts_with('/') ? split_command(line) : SlashCommand();
+    const auto [name, rest] = line.starts_with('/') ? split_command(line) : SlashLine();
     if (is_among(name, "exit quit")) {
       outcome_ = "";
     } else if (name == "panic") {

@@ -98,6 +98,8 @@ class Room {
   void take_event(json::View frame);
   void take_response(json::View frame);
   std::string tell_session(const std::string& by, json::Object frame);
+  CommandReply run_session_command(const Member& member, std::string_view line);
+  bool report_command(json::View response);
   void send_next_turn();
   Member* asker_of(const Turn& turn);
   void cancel_turn(const std::string& by);
@@ -166,6 +168,8 @@ class Room {
   /// They wait here and not in the session, so that a right which is lost meanwhile still counts.
   std::deque<Turn> waiting_;
   std::optional<Turn> turn_;
+  /// Who gave each of the session's slash commands that has no response yet, by the command's id.
+  std::map<std::string, std::string> command_senders_;
   std::size_t queued_prompts_ = 0;  ///< In the session, which looks idle between two.
   bool running_ = false;
 

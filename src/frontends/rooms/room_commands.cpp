@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "api/call_arguments.hpp"
+#include "api/slash_command.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "frontends/rooms/room.hpp"
@@ -79,7 +79,8 @@ std::span<const Room::Command> Room::commands() {
 }
 
 Room::CommandReply Room::overtaken() {
-  return fail("the panic key has overtaken that, so it is not done", "Say it again if it holds.");
+  return fail("not applied: /panic was pressed after you sent this",
+              "Send it again if you still want it.");
 }
 
 Room::CommandReply Room::perform(Member& member, std::string_view line, bool before_panic) {
@@ -93,6 +94,8 @@ Room::CommandReply Room::perform(Member& member, std::string_view line, bool bef
     return "";
   }
   const auto command = std::ranges::find(commands(), name, &Command::name);
+  if (command == commands().end() && &member != &owner_ && member.may(Right::owner))
+    return before_panic ? overtaken() : run_session_command(member, line);
   if (command == commands().end())
     return fail(fmt::format("there is no command /{}", excerpt(name, 40)),
                 "/help lists them. Put a space first to send it as chat.");
@@ -107,6 +110,10 @@ Room::CommandReply Room::help(Member& member, std::string_view /*rest*/) {
   std::string text;
   for (const Command& one : commands())
     if (!one.needs || member.may(*one.needs)) text += fmt::format("/{} {}\n", one.name, one.help);
+  if (&member == &owner_ || !member.may(Right::owner)) return text;
+  for (const CommandInfo& one : session_.port->commands())
+    if (std::ranges::count(commands(), one.name, &Command::name) == 0)
+      text += fmt::format("{}: {}\n", one.item().label, one.summary);
   return text;
 }
 

@@ -58,7 +58,7 @@ void Room::read_session() {
 
 void Room::take_response(View frame) {
   for (const View standing : frame["standing"].items()) take_event(standing);
-  if (frame["ok"].is_true()) return;
+  if (report_command(frame) || frame["ok"].is_true()) return;
   const bool own = turn_ && turn_->id == frame["id"].text();
   const Member* asker = own ? members_.with(turn_->fingerprint) : nullptr;
   if (own) turn_.reset();
@@ -114,13 +114,14 @@ void Room::take_event(View frame) {
             },
             [&](const event::RunEnd&) {
               running_ = false;
-              end_if(turn_ && turn_->begun);
+              end_if(own);
             },
             [](const auto&) {}},
       next->event);
   const std::string_view name = name_of(next->event);
   // The room has seen its own prompts as chat, and a queued one shows when it is taken.
-  if (is_among(name, shared_events) && !id.starts_with(room_prefix) && !frame["queued"].is_true()) {
+  const bool seen_as_chat = id.starts_with(room_prefix) && name != "run_end";
+  if (is_among(name, shared_events) && !seen_as_chat && !frame["queued"].is_true()) {
     json::Value shared = for_members(frame);
     shorten(shared);
     json::Object message{{"type", "event"}, {"from", state_.model}, {"event", std::move(shared)}};
@@ -135,6 +136,26 @@ std::string Room::tell_session(const std::string& by, json::Object frame) {
   json::merge(frame, {{"id", id}, {"by", by}});
   if (const auto sent = link_.send(frame); !sent) note(sent.error().text(), Level::warn);
   return id;
+}
+
+Room::CommandReply Room::run_session_command(const Member& member, std::string_view line) {
+  const std::string id = random_id(12);
+  REIN_TRY(
+      link_.send({{"type", "command"}, {"text", line}, {"id", id}, {"by", member.signature()}}));
+  command_senders_[id] = member.fingerprint;
+  return "";
+}
+
+/// Only the owner who gave a command gets its result, since that may hold anything.
+bool Room::report_command(View response) {
+  const auto sender = command_senders_.extract(response["id"].string());
+  if (!sender) return false;
+  const bool ok = response["ok"].is_true();
+  const std::string text = cut_middle(response[ok ? "text" : "error"].text(), longest_shown);
+  if (const Member* member = members_.with(sender.mapped());
+      member != nullptr && member->may(Right::owner) && !text.empty())
+    handshakes_.send_to(member->fingerprint, {{"type", "note"}, {"text", text}});
+  return true;
 }
 
 void Room::send_next_turn() {

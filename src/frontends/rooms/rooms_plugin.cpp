@@ -1,6 +1,5 @@
 #include "frontends/rooms/rooms_plugin.hpp"
 
-#include "api/call_arguments.hpp"
 #include "base/blocking_queue.hpp"
 #include "base/text.hpp"
 #include "frontends/rooms/room.hpp"
@@ -10,37 +9,46 @@ namespace {
 
 /// One session's room, with a thread that takes the owner's commands in order, since opening a
 /// room waits for its relay.
-class Steward {
+class RoomWorker {
  public:
-  Steward(SessionAccess session, std::shared_ptr<MemberLimits> leash, const RoomOptions& options)
+  RoomWorker(SessionAccess session, std::shared_ptr<MemberLimits> limits,
+             const RoomOptions& options)
       : session_(std::move(session)),
-        member_limits_(std::move(leash)),
+        member_limits_(std::move(limits)),
         options_(options),
-        thread_(std::bind_front(&Steward::serve, this)) {}
+        thread_(std::bind_front(&RoomWorker::serve, this)) {}
 
-  Steward(const Steward&) = delete;
-  Steward& operator=(const Steward&) = delete;
-  ~Steward() { requests_.close(); }
+  RoomWorker(const RoomWorker&) = delete;
+  RoomWorker& operator=(const RoomWorker&) = delete;
+  ~RoomWorker() { jobs_.close(); }
 
-  void take(command::Request request) { requests_.push(std::move(request)); }
+  void take(SlashLine line, command::Request request) {
+    jobs_.push({std::move(line), std::move(request)});
+  }
 
  private:
+  /// A job with no name only says that the room has closed.
+  struct Job {
+    SlashLine line;
+    command::Request request;
+  };
+
   void serve(const std::stop_token& stop) {
-    while (auto request = requests_.pop()) {
+    while (const auto job = jobs_.pop()) {
       if (room_ && room_->is_closed()) room_.reset();
-      if (request->text.empty()) continue;
-      const Result<std::string> said = perform(request->text, stop);
-      session_.announce(
-          event::Response{std::move(*request), said ? Error() : said.error(), said.value_or("")});
+      if (job->line.name.empty()) continue;
+      const Result<std::string> text = perform(job->line, stop);
+      session_.respond(job->request, text ? Result<CommandResult>({ResultView::verbatim, *text})
+                                          : std::unexpected(text.error()));
     }
     room_.reset();
   }
 
-  Result<std::string> perform(std::string_view line, const std::stop_token& stop) {
-    const auto [name, rest] = split_command(line);
+  Result<std::string> perform(const SlashLine& line, const std::stop_token& stop) {
+    const auto& [name, rest] = line;
     if (!room_ && name == "share") REIN_TRY(open(REIN_TRY(ShareOptions::parse(rest)), stop));
     if (!room_) return fail("this session has no room", "/share opens one.");
-    return room_->from_owner(name == "room" ? rest : trim(line));
+    return room_->from_owner(name == "room" ? rest : fmt::format("/{} {}", name, rest));
   }
 
   Result<> open(const ShareOptions& wishes, const std::stop_token& stop) {
@@ -52,28 +60,26 @@ class Steward {
                     "Give one such as https://relay.example.com.");
     REIN_TRY(load_cryptography());
     ipc::SocketClient link(REIN_TRY(options_.registry.connect(session_.info.id)));
-    room_ = REIN_TRY(Room::open({session_, std::move(link), member_limits_, [this] { take({}); }},
-                                relay, wishes, stop));
+    room_ =
+        REIN_TRY(Room::open({session_, std::move(link), member_limits_, [this] { take({}, {}); }},
+                            relay, wishes, stop));
     return {};
   }
 
   const SessionAccess session_;
   const std::shared_ptr<MemberLimits> member_limits_;
   const RoomOptions& options_;
-  rein::BlockingQueue<command::Request>
-      requests_;  ///< One with no text only says that the room has closed.
+  BlockingQueue<Job> jobs_;
   std::unique_ptr<Room> room_;
   std::jthread thread_;
 };
 
-class Sharing final : public MoreExtensions {
+class RoomsPlugin final : public Plugin {
  public:
-  Sharing(std::shared_ptr<Extensions> others, RoomOptions options)
-      : MoreExtensions(std::move(others)), options_(std::move(options)) {}
+  explicit RoomsPlugin(RoomOptions options) : options_(std::move(options)) {}
 
   void join(const SessionAccess& access) override {
-    access.listen([leash = member_limits_](const Numbered& next) { leash->see(next); });
-    others_->join(access);
+    access.listen([limits = member_limits_](const Numbered& next) { limits->see(next); });
     const std::scoped_lock lock(mutex_);
     session_ = access;
   }
@@ -81,48 +87,49 @@ class Sharing final : public MoreExtensions {
   void leave() override {
     std::unique_lock lock(mutex_);
     session_.reset();
-    std::unique_ptr<Steward> steward = std::move(steward_);
+    const std::unique_ptr<RoomWorker> ending = std::move(worker_);
     lock.unlock();
-    steward.reset();
-    others_->leave();
   }
 
-  std::shared_ptr<const Roster> roster(const std::stop_token& stop) override {
-    const auto theirs = others_->roster(stop);
-    const std::scoped_lock lock(mutex_);
-    if (std::exchange(theirs_, theirs) == theirs) return roster_;
-    auto both = std::make_shared<Roster>(*theirs);
-    both->guards.push_back(member_limits_);
-    return roster_ = std::move(both);
+  std::shared_ptr<const Contributions> contributions(const std::stop_token& /*stop*/) override {
+    return added_;
   }
 
-  Result<> invoke(const command::Request& request) override {
-    // An extension that had such a command before rein did keeps it.
-    auto theirs = others_->invoke(request);
-    if (theirs || theirs.error().cause != Cause::missing ||
-        !is_room_command(split_command(request.text).name))
-      return theirs;
+  [[nodiscard]] std::vector<CommandInfo> commands() const override {
+    return {{"share", "[FLAGS]", "Invite someone into this session's room"},
+            {"room", "TEXT", "Say something there, or give one of its /commands"},
+            {"grant", "NAME RIGHTS", "Let a member prompt, act, approve or drive"},
+            {"revoke", "NAME [RIGHTS]", "Take a member's rights away"},
+            {"kick", "NAME", "Remove a member"},
+            {"panic", "", "Revoke all grants, and stop the agent and the shell"}};
+  }
+
+  Result<> invoke(const SlashLine& line, const command::Request& request) override {
+    const std::vector<CommandInfo> own = commands();
+    const auto found = std::ranges::find(own, line.name, &CommandInfo::name);
+    if (found == own.end()) return Plugin::invoke(line, request);
+    if (line.rest.empty()) REIN_TRY(found->check(line.rest));
     const std::scoped_lock lock(mutex_);
     if (!session_) return fail(session_has_ended);
-    if (!steward_) steward_ = std::make_unique<Steward>(*session_, member_limits_, options_);
-    steward_->take(request);
+    if (!worker_) worker_ = std::make_unique<RoomWorker>(*session_, member_limits_, options_);
+    worker_->take(line, request);
     return {};
   }
 
  private:
   const RoomOptions options_;
   const std::shared_ptr<MemberLimits> member_limits_ = std::make_shared<MemberLimits>();
+  const std::shared_ptr<const Contributions> added_ =
+      std::make_shared<const Contributions>(Contributions{.guards = {member_limits_}});
   std::mutex mutex_;
   std::optional<SessionAccess> session_;
-  std::shared_ptr<const Roster> theirs_;
-  std::shared_ptr<const Roster> roster_;
-  std::unique_ptr<Steward> steward_;
+  std::unique_ptr<RoomWorker> worker_;
 };
 
 }  // namespace
 
-std::shared_ptr<Extensions> with_rooms(std::shared_ptr<Extensions> others, RoomOptions options) {
-  return std::make_shared<Sharing>(std::move(others), std::move(options));
+std::shared_ptr<Plugin> make_plugin(RoomOptions options) {
+  return std::make_shared<RoomsPlugin>(std::move(options));
 }
 
 }  // namespace rein::rooms

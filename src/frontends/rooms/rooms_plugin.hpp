@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 #include "session/ipc/socket_registry.hpp"
 
 namespace rein::rooms {
@@ -12,6 +12,6 @@ struct RoomOptions {
 
 /// Adds `/share` and the owner's other commands to each session, and the guard on its room's
 /// tasks. Until `/share` there is no room, and no thread.
-std::shared_ptr<Extensions> with_rooms(std::shared_ptr<Extensions> others, RoomOptions options);
+std::shared_ptr<Plugin> make_plugin(RoomOptions options);
 
 }  // namespace rein::rooms

@@ -47,7 +47,7 @@ void ExtensionUi::show(const Event& event) {
                    [&](const event::Panel& panel) {
                      panel_ = panel.open ? std::optional(panel) : std::nullopt;
                    },
-                   [&](const event::Commands& now) { commands_ = now.items; }, [](const auto&) {}},
+                   [](const auto&) {}},
              event);
 }
 

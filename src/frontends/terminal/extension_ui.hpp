@@ -8,12 +8,11 @@
 
 namespace rein::terminal {
 
-/// What extensions have put up: notes, a panel, slash commands. No I/O.
+/// What extensions have put up: notes and a panel. No I/O.
 class ExtensionUi {
  public:
   void show(const Event& event);
 
-  [[nodiscard]] const std::vector<Item>& commands() const { return commands_; }
   [[nodiscard]] bool has_panel() const { return panel_.has_value(); }
 
   /// The newest, as far as they fit in half the screen.
@@ -23,7 +22,6 @@ class ExtensionUi {
  private:
   std::deque<event::Note> notes_;
   std::optional<event::Panel> panel_;
-  std::vector<Item> commands_;
 };
 
 /// A key by the names that panels know. A paste is a key for each character.

@@ -49,7 +49,7 @@ void TerminalApp::press_in_question(const Key& key) {
 void TerminalApp::route(const Key& key) {
   if (!key.is("ctrl+c")) leaving_armed_ = false;
   if (key.is("ctrl+z")) return suspend();
-  if (key.is("ctrl+\\")) return ui_.send(command::Request{Errand::command, "/panic"});
+  if (key.is("ctrl+\\")) return ui_.send(command::Request{command::Slash{"/panic"}});
   if (screen_.pass_to_viewer(key) || press_anywhere(key)) return;
   const std::size_t width = screen_.size().columns;
   const bool echo = answered_last_ && held_back_ && !key.is("escape ctrl+c");
@@ -151,7 +151,8 @@ Result<> TerminalApp::submit(bool steer) {
     for (const std::string& path : mentions_in(typed))
       if (auto image = REIN_TRY(image_named(path, ui_.session.info().cwd)))
         prompt.images.push_back(std::move(*image));
-    REIN_TRY(is_command(typed) ? run_command(ui_, prompt) : ui_.session.send(prompt));
+    REIN_TRY(is_slash_command(typed) ? run_command(ui_, {prompt.text, prompt.images, steer})
+                                     : ui_.session.send(prompt));
   }
   ui_.composer.remember(secrets_.redact(typed));
   ui_.composer.set("");
@@ -166,7 +167,9 @@ Result<> TerminalApp::run_shell(std::string_view line) {
   std::string note =
       REIN_TRY(outside([&] { return run_own_shell(command, ui_.session.info().cwd, stop_); }));
   files_.outdate();
-  return shared ? ui_.session.send(command::Request{Errand::note, std::move(note)}) : Result<>();
+  return shared ? ui_.session.send(
+                      command::Request{command::AddNote{std::move(note)}, {.name = "note"}})
+                : Result<>();
 }
 
 void TerminalApp::suspend() {

@@ -2,19 +2,19 @@
 
 #include "frontends/terminal/ui_state.hpp"
 
+/// The terminal's side of slash commands. It serves only those that act on its own process, and
+/// for all others it sends the line to the session and draws the result.
 namespace rein::terminal {
 
-/// For completion. Each key starts with its slash.
-std::vector<Item> command_items(const TerminalOptions& options,
-                                const std::vector<Item>& of_extensions = {});
+/// Asks the session for its commands, and offers them for completion.
+void refresh_commands(UiState& ui);
 
-/// Whether `text` is a slash command, known or not. A path such as /etc/hosts starts a prompt.
-bool is_command(std::string_view text);
+/// Fails if there is no such command, or if it is used wrongly.
+Result<> run_command(UiState& ui, command::Slash typed);
 
-/// Fails if there is no such command, or it is used wrongly.
-Result<> run_command(UiState& ui, const command::Prompt& typed);
-
-/// Shows the session's response to a command, or takes the command's next step.
 void present(UiState& ui, const event::Response& response);
+
+/// What `/help` adds to the session's list: the terminal's own commands, and its keys.
+void show_terminal_help(UiState& ui);
 
 }  // namespace rein::terminal

@@ -124,15 +124,4 @@ Lines StatusLine::status(std::size_t width) const {
   return lines;
 }
 
-TableBlock StatusLine::usage() const {
-  TableBlock terms{
-      {{"Model", state_.model},
-       {"Context", fmt::format("{} of {} tokens", state_.context_tokens, state_.window)},
-       {"Requests", fmt::format("{} since rein started", requests_)},
-       {"Tokens in", fmt::format("{}, of which {} were cached", total_.input, total_.cached)},
-       {"Tokens out", std::to_string(total_.output)},
-       {"Cost", total_.cost ? fmt::format("${:.4f}", *total_.cost) : "not known"}}};
-  return terms;
-}
-
 }  // namespace rein::terminal

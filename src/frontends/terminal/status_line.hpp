@@ -29,7 +29,6 @@ class StatusLine {
 
   [[nodiscard]] std::optional<Line> activity(std::size_t width) const;
   [[nodiscard]] Lines status(std::size_t width) const;
-  [[nodiscard]] TableBlock usage() const;
 
  private:
   [[nodiscard]] std::string doing() const;

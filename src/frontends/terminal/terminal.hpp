@@ -3,7 +3,6 @@
 #include <functional>
 #include <optional>
 
-#include "api/custom_command.hpp"
 #include "api/session_port.hpp"
 #include "base/os/linux/signals.hpp"
 #include "base/secrets.hpp"
@@ -13,8 +12,7 @@
 namespace rein::terminal {
 
 struct TerminalOptions {
-  std::string history_file;  ///< Empty keeps none.
-  std::vector<CustomCommand> commands;
+  std::string history_file;                     ///< Empty keeps none.
   std::function<std::vector<Item>()> sessions;  ///< This project's others, newest first.
   std::string name = "terminal";                ///< In the log, beside its answers.
   bool attached = false;                        ///< The session is another process's.
@@ -23,7 +21,7 @@ struct TerminalOptions {
   bool stored = true;
   bool bell = true;
   bool show_hooks = false;
-  std::optional<command::Prompt> first_prompt;
+  std::optional<Command> first_command;
 };
 
 /// Why the person has left a session.

@@ -33,8 +33,7 @@ TerminalApp::TerminalApp(SessionPort& session, term::RawTerminal& tty, TerminalO
       stop_(interrupts.token()),
       files_(session.info().cwd, term::RawTerminal::wake),
       ui_{session, options_, Transcript(options_.show_hooks),
-          Composer({InputHistory(options_.history_file), command_items(options_),
-                    [this] { return files_.paths(); }})},
+          Composer({InputHistory(options_.history_file), {}, [this] { return files_.paths(); }})},
       last_input_(Clock::now() - typing_pause) {}
 
 void TerminalApp::greet() {
@@ -43,14 +42,15 @@ void TerminalApp::greet() {
   ui_.transcript.add_lines(Line("rein", look::chosen)
                                .add(" " REIN_VERSION " · " + folder, look::quiet)
                                .wrap(screen_.size().columns));
-  if (options_.resumed) ui_.send(command::Request{Errand::messages});
+  if (options_.resumed) ui_.send(command::Request{command::LoadHistory{}, {.name = "messages"}});
   events_ = ui_.session.attach(true);
   events_->on_arrival(term::RawTerminal::wake);
   if (options_.attached) {
     const Overview now = ui_.session.overview();
     ui_.status_line.start_from(now.usage, now.requests);
   }
-  if (options_.first_prompt) ui_.send(*options_.first_prompt);
+  refresh_commands(ui_);
+  if (options_.first_command) ui_.send(*options_.first_command);
 }
 
 TerminalExit TerminalApp::run() {
@@ -171,9 +171,7 @@ void TerminalApp::take(const Numbered& next) {
                        TerminalScreen::notify(name_of(end.status));
                    },
                    [&](const event::Typed& typed) { type(typed); },
-                   [&](const event::Commands& now) {
-                     ui_.composer.set_commands(command_items(options_, now.items));
-                   },
+                   [&](const event::Commands&) { refresh_commands(ui_); },
                    [&](const event::SessionEnd&) { ended_ = true; }, [](const auto&) {}},
              event);
 }

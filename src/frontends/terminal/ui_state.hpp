@@ -21,6 +21,7 @@ struct UiState {
   ExtensionUi board;
   std::unique_ptr<Dialog> picker;
   std::optional<TerminalExit> departure;
+  std::vector<CommandInfo> commands;  ///< The session's, and then the terminal's own.
 
   /// A refusal is shown.
   void send(Command command) {

@@ -101,6 +101,10 @@ Result<json::Value> WebServer::command(const std::string& id, json::Object frame
   if (type == "resume") frame["type"] = "summary";
   if (is_among(type, "prompt resume"))
     return REIN_TRY(directory_.wake(id, std::move(frame), stop)).response;
+  // A slash command may wait for the end of a run.
+  if (type == "command")
+    return REIN_TRY(directory_.wake(id, {{"type", "summary"}}, stop))
+        .link.command(frame, stop, never);
   if (type == "shutdown") {
     REIN_TRY(directory_.stop(id));
     return json::Object{{"ok", true}};

@@ -248,7 +248,7 @@ Result<event::RunEnd> AttemptsHarness::answer(RunContext& run) {
   add_part(prompt, notes_);
   add_part(prompt, request_.text);
   History dialogue = earlier_;
-  dialogue.push_back(share(UserMessage{.text = run.secrets.redact(utf8::repair(prompt))}));
+  dialogue.push_back(share(UserMessage{.text = utf8::repair(prompt)}));
   const Reply reply =
       REIN_TRY(run.ask({.system = system_prompt(answering_role), .keep_loaded = true}, dialogue));
   if (trim(reply.message.text).empty())

@@ -163,7 +163,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   add_part(attempt.prompt, question.context);
   add_part(attempt.prompt, progress_.notes);
   add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
-  attempt.prompt = run_.secrets.redact(utf8::repair(attempt.prompt));
+  attempt.prompt = utf8::repair(attempt.prompt);
   History dialogue = progress_.dialogue;
   dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
   // Show the failed answer only on every other retry, because the model tends to copy it.
@@ -177,7 +177,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
         complaint += fmt::format(" Make sure that {}.", one.text());
     add_part(complaint, last->output);
     add_part(complaint, "Write a corrected version.");
-    dialogue.push_back(share(UserMessage{.text = run_.secrets.redact(complaint)}));
+    dialogue.push_back(share(UserMessage{.text = complaint}));
   }
   // Use a longer fence only when needed: a small model closes it with three backticks and talks on.
   const bool may_hold_code =
@@ -277,8 +277,8 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const std::string verdict = attempt.problem.empty()
                                   ? "nothing here can test it, so a second attempt has to agree"
                                   : attempt.problem;
-  run_.person.tell(Level::info, run_.secrets.redact(fmt::format("attempt {} was discarded: {}",
-                                                                tried_.size(), verdict)));
+  run_.person.tell(Level::info,
+                   fmt::format("attempt {} was discarded: {}", tried_.size(), verdict));
   if (!attempt.problem.empty() && std::ranges::count(result_.failures, verdict) == 0)
     result_.failures.push_back(verdict);
   if (refusal_) return StepResult{.kind = Kind::blocked, .why = *refusal_};
@@ -356,7 +356,7 @@ Result<StepResult> StepSolver::choose_or_fail() {
   for (const FunctionCall& call : best->calls)
     if (const json::Value* command = call.arguments.if_contains("command"))
       add_part(shown, json::View(*command).text());
-  shown = run_.secrets.redact(utf8::repair(cut_middle(shown, 4000)));
+  shown = utf8::repair(cut_middle(run_.secrets.redact(shown), 4000));
   const auto agreed = run_.person.confirm(
       fmt::format("{}\nThis is the best attempt, but {}. Apply it?", trim(shown), doubt),
       run_.stop);

@@ -90,8 +90,8 @@ class Extension {
   void end(const std::string& why);
 
   Result<> command_response(json::View frame);
-  Result<std::string> act_on(json::View response);
-  bool conclude(const std::string& id, const Result<std::string>& outcome);
+  Result<CommandResult> act_on(json::View response);
+  bool conclude(const std::string& id, Result<CommandResult> outcome);
   Result<> notify(json::View frame);
   Result<> clear_notes(json::View frame);
   Result<> submit(json::View frame);

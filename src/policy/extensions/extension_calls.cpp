@@ -41,9 +41,9 @@ Result<> Extension::start_call(View frame, const Call& call) {
     return fail("`parent_id` names no `tool_call` that is under way");
   }
   if (tools_running_ > 0) return fail("a call from within a tool needs its `parent_id`");
-  command::Request request{
-      .errand = Errand::call, .token = call.token, .withdrawn = call.stop.get_token()};
-  request.call = REIN_TRY(call_from(name(), frame["name"], frame["args"]));
+  command::Request request{REIN_TRY(call_from(name(), frame["name"], frame["args"]))};
+  request.id = {.token = call.token, .name = "call"};
+  request.withdrawn = call.stop.get_token();
   return bridge_.send(std::move(request));
 }
 
@@ -93,15 +93,15 @@ void Extension::withdraw_calls() {
 void Extension::see(const Event& event) {
   control_.see(event);
   const auto* response = std::get_if<event::Response>(&event);
-  if (response == nullptr || response->request.errand != Errand::call) return;
+  if (response == nullptr || response->id.name != "call") return;
   std::unique_lock lock(mutex_);
-  const auto found = std::ranges::find(calls_, response->request.token,
+  const auto found = std::ranges::find(calls_, response->id.token,
                                        [](const auto& one) { return one.second.token; });
   if (found == calls_.end()) return;
   const std::string id = found->first;
   lock.unlock();
-  if (response->result)
-    answer_call(id, response->result);
+  if (response->result.tool_result)
+    answer_call(id, response->result.tool_result);
   else
     answer_call(id, std::unexpected(response->error));
 }

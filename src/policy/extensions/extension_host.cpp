@@ -1,6 +1,5 @@
 #include "policy/extensions/extension_host.hpp"
 
-#include "api/call_arguments.hpp"
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
@@ -11,7 +10,7 @@ namespace {
 
 using json::View;
 
-class ExtensionHost final : public Extensions {
+class ExtensionHost final : public Plugin {
  public:
   explicit ExtensionHost(ExtensionOptions options)
       : options_(std::move(options)), bridge_(options_.headless, [this] { take_stock(); }) {
@@ -24,7 +23,6 @@ class ExtensionHost final : public Extensions {
   void join(const SessionAccess& access) override {
     const std::scoped_lock lock(publishing_);
     attending_ = false;
-    commands_.clear();
     bridge_.enter(access);
     access.listen([this, info = access.info](const Numbered& next) { hear(info, next); });
   }
@@ -35,14 +33,14 @@ class ExtensionHost final : public Extensions {
   }
 
   void leave() override {
-    std::ignore = press({"esc"});
+    press({"esc"});
     bridge_.leave();
   }
 
-  std::shared_ptr<const Roster> roster(const std::stop_token& stop) override {
+  std::shared_ptr<const Contributions> contributions(const std::stop_token& stop) override {
     std::unique_lock lock(mutex_);
     settled_.wait(lock, stop, [&] { return !starting_; });
-    return roster_;
+    return added_;
   }
 
   [[nodiscard]] bool starting() const override {
@@ -50,8 +48,8 @@ class ExtensionHost final : public Extensions {
     return starting_;
   }
 
-  std::string adapt(std::string system, const ModelInfo& model, const std::string& agent_id,
-                    const std::stop_token& stop) override {
+  std::string system_prompt(std::string system, const ModelInfo& model, const std::string& agent_id,
+                            const std::stop_token& stop) override {
     if (agent_id.empty()) bridge_.set_model(model.choice);
     const std::string run_id = random_id(12);
     for (const auto& one : intercepting("before_agent_start")) {
@@ -72,9 +70,9 @@ class ExtensionHost final : public Extensions {
     return system;
   }
 
-  std::unique_ptr<Provider> before(std::unique_ptr<Provider> model) override {
+  std::unique_ptr<Provider> wrap(std::unique_ptr<Provider> model) override {
     return transformed(std::move(model), [this](const std::stop_token& stop) {
-      roster(stop);
+      contributions(stop);
       return members();
     });
   }
@@ -105,19 +103,23 @@ class ExtensionHost final : public Extensions {
     return text;
   }
 
-  Result<> invoke(const command::Request& request) override {
-    const auto [word, rest] = split_command(request.text);
-    for (const auto& one : members())
-      for (const auto profile = one->profile(); const Item& command : profile->commands)
-        if (lower(command.key) == word) {
-          one->invoke(command.key, rest, request);
-          return {};
-        }
-    return fail(fmt::format("there is no command /{}", excerpt(word, 40)), {}, Cause::missing);
+  [[nodiscard]] std::vector<CommandInfo> commands() const override {
+    const std::scoped_lock lock(mutex_);
+    return commands_;
   }
 
-  Result<> press(const command::PanelKey& key) override {
-    Result<> pressed = fail("no panel is open");
+  Result<> invoke(const SlashLine& line, const command::Request& request) override {
+    for (const auto& one : members())
+      for (const auto profile = one->profile(); const Item& command : profile->commands)
+        if (lower(command.key) == line.name) {
+          one->invoke(command.key, line.rest, request);
+          return {};
+        }
+    return Plugin::invoke(line, request);
+  }
+
+  bool press(const command::PanelKey& key) override {
+    bool pressed = false;
     bridge_.with_panel([&](std::optional<event::Panel>& open) {
       if (!open) return;
       const bool closes = key.key == "esc";
@@ -127,7 +129,7 @@ class ExtensionHost final : public Extensions {
       for (const auto& one : members())
         if (one->name() == open->extension) one->link().send(frame);
       if (closes) open.reset();
-      pressed = {};
+      pressed = true;
     });
     return pressed;
   }
@@ -146,7 +148,7 @@ class ExtensionHost final : public Extensions {
     }
     launch(found);
     take_stock();
-    roster(stop);
+    contributions(stop);
     if (stop.stop_requested()) return cancelled();
     std::vector<std::string> running;
     for (const auto& one : members())
@@ -223,7 +225,7 @@ class ExtensionHost final : public Extensions {
     for (const auto& one : fresh) one->start();
   }
 
-  /// Until the next launch has settled, whoever needs the roster waits.
+  /// Until the next launch has settled, whoever needs the contributions waits.
   Members stop_all() {
     std::unique_lock lock(mutex_);
     deliver_backlog();
@@ -235,32 +237,38 @@ class ExtensionHost final : public Extensions {
     return all;
   }
 
-  /// Brings the roster, and what the session knows, up to date with what the extensions have said.
+  /// Brings the contributions, and what the session knows, up to date with what the extensions have
+  /// said.
   void take_stock() {
     const std::scoped_lock one_at_a_time(publishing_);
     std::unique_lock lock(mutex_);
     if (launching_) return;
     const Members all = members_;
-    auto roster = std::make_shared<Roster>(Roster{.reloads = reloads_});
+    auto added = std::make_shared<Contributions>(Contributions{.reloads = reloads_});
     lock.unlock();
 
-    std::vector<Item> commands;
+    std::vector<CommandInfo> commands;
     bool answers = false;
     for (const auto& one : all) {
       const auto profile = one->profile();
       if (profile->starting()) return;
-      for (const ToolOffer& offer : profile->tools) roster->tools.push_back(make_tool(one, offer));
-      if (profile->intercepts.contains("tool_call")) roster->guards.push_back(make_guard(one));
-      commands.insert(commands.end(), profile->commands.begin(), profile->commands.end());
+      for (const ToolOffer& offer : profile->tools) added->tools.push_back(make_tool(one, offer));
+      if (profile->intercepts.contains("tool_call")) added->guards.push_back(make_guard(one));
+      for (const Item& command : profile->commands)
+        commands.push_back(
+            {command.key, {}, command.detail, Timing::at_once, CommandSource::extension});
       answers = answers || profile->events.contains("ask");
     }
     if (std::exchange(attending_, answers) != answers)
       std::ignore = bridge_.send(command::Attend{.on = answers, .person = false});
-    if (std::exchange(commands_, commands) != commands) bridge_.announce(event::Commands{commands});
+    lock.lock();
+    commands_ = std::move(commands);
+    lock.unlock();
+    if (const auto session = bridge_.session()) session->commands_changed();
 
     lock.lock();
     if (launching_) return;
-    roster_ = std::move(roster);
+    added_ = std::move(added);
     starting_ = false;
     deliver_backlog();
     settled_.notify_all();
@@ -272,12 +280,12 @@ class ExtensionHost final : public Extensions {
 
   std::mutex publishing_;  ///< Taken before the session's own locks, unlike the one below.
   bool attending_ = false;
-  std::vector<Item> commands_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any settled_;
   Members members_;
-  std::shared_ptr<const Roster> roster_ = std::make_shared<const Roster>();
+  std::vector<CommandInfo> commands_;
+  std::shared_ptr<const Contributions> added_ = std::make_shared<const Contributions>();
   bool starting_ = true;
   bool launching_ = true;  ///< Those that will start are not among the members yet.
   std::size_t reloads_ = 0;
@@ -288,7 +296,7 @@ class ExtensionHost final : public Extensions {
 
 }  // namespace
 
-std::shared_ptr<Extensions> make_host(ExtensionOptions options) {
+std::shared_ptr<Plugin> make_host(ExtensionOptions options) {
   return std::make_shared<ExtensionHost>(std::move(options));
 }
 

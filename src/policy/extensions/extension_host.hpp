@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 #include "config/extensions.hpp"
 
 namespace rein::extensions {
@@ -15,6 +15,6 @@ struct ExtensionOptions {
 
 /// Runs extensions from the first session that joins until it is destroyed, which shuts them down
 /// and waits for that.
-std::shared_ptr<Extensions> make_host(ExtensionOptions options);
+std::shared_ptr<Plugin> make_host(ExtensionOptions options);
 
 }  // namespace rein::extensions

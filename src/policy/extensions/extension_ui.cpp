@@ -38,13 +38,13 @@ void Extension::invoke(const std::string& command, std::string_view arguments,
 }
 
 /// Returns false if nothing waits for it.
-bool Extension::conclude(const std::string& id, const Result<std::string>& outcome) {
+bool Extension::conclude(const std::string& id, Result<CommandResult> outcome) {
   std::unique_lock lock(mutex_);
   auto waiting = invoked_.extract(id);
   lock.unlock();
   if (!waiting) return false;
-  bridge_.announce(event::Response{std::move(waiting.mapped()), outcome ? Error() : outcome.error(),
-                                   outcome.value_or("")});
+  if (const auto session = bridge_.session())
+    session->respond(waiting.mapped(), std::move(outcome));
   return true;
 }
 
@@ -56,8 +56,7 @@ Result<> Extension::command_response(View frame) {
   return {};
 }
 
-/// Gives what it displays.
-Result<std::string> Extension::act_on(View response) {
+Result<CommandResult> Extension::act_on(View response) {
   if (!response["error"].text().empty())
     return fail(fmt::format("{}: {}", name(), response["error"].text()));
   const std::string_view action = response["action"].text();
@@ -66,19 +65,19 @@ Result<std::string> Extension::act_on(View response) {
     if (trim(prompt.text).empty()) return std::unexpected(blame({"gave no prompt"}));
     if (action == "tool_prompt")
       prompt.first_call = REIN_TRY(call_from(name(), response["tool_name"], response["tool_args"]));
-    REIN_TRY(bridge_.send(std::move(prompt)));
+    return CommandResult{.next = std::move(prompt)};
   } else if (action == "insert") {
     bridge_.announce(event::Typed{response["insert"].string()});
   } else if (action == "display") {
     bridge_.announce(event::Note{name(), Level::info, response["display"].string()});
-    return response["display"].string();
+    return CommandResult{.text = response["display"].string()};
   } else if (action == "open_panel") {
     REIN_TRY(show_panel(response["open_panel"]));
   } else if (!action.empty() && action != "noop") {
     return std::unexpected(
         blame({fmt::format("asked for `{}`, which is no action", excerpt(action, 40))}));
   }
-  return "";
+  return CommandResult{};
 }
 
 Result<> Extension::notify(View frame) {

@@ -42,19 +42,18 @@ class RemoteSession final : public SessionPort {
       return {};
     }
     auto* request = std::get_if<command::Request>(&command);
-    if (request != nullptr && request->errand == Errand::messages) {
-      event::Response response{.request = *request};
-      response.entries = REIN_TRY(options_.entries());
+    if (request != nullptr && std::holds_alternative<command::LoadHistory>(request->what)) {
+      event::Response response{.id = request->id};
+      response.result.entries = REIN_TRY(options_.entries());
       events_->push({.event = std::move(response)});
       return {};
     }
     auto frame = to_frame(command);
     if (!frame) return fail("that cannot be done from an attached terminal");
     (*frame)["by"] = options_.name;
-    if (std::holds_alternative<command::PanelKey>(command) ||
-        (request != nullptr && request->errand == Errand::command))
+    if (std::holds_alternative<command::PanelKey>(command) || request != nullptr)
       types_here_ = true;
-    if (request != nullptr) return post(std::move(*frame), std::move(*request));
+    if (request != nullptr) return post(std::move(*frame), std::move(request->id));
     REIN_TRY(call(std::move(*frame)));
     return {};
   }
@@ -82,6 +81,16 @@ class RemoteSession final : public SessionPort {
     for (const View frame : View(response)["events"].items())
       if (auto next = from_frame(frame)) replay.events.push_back(std::move(*next));
     return replay;
+  }
+
+  std::vector<CommandInfo> commands() override {
+    const json::Value response = call({{"type", "commands"}}).value_or(nullptr);
+    std::vector<CommandInfo> all;
+    for (const View one : View(response)["commands"].items())
+      all.push_back({one["name"].string(), one["usage"].string(), one["summary"].string(),
+                     from_name<Timing>(one["when"].text()).value_or(Timing::at_once),
+                     from_name<CommandSource>(one["source"].text()).value_or(CommandSource::rein)});
+    return all;
   }
 
  private:
@@ -126,10 +135,10 @@ class RemoteSession final : public SessionPort {
   /// A front end knows its own by the request that it sent, and another's by a token.
   void claim(event::Response& response) {
     const std::scoped_lock lock(mutex_);
-    if (auto own = requests_.extract(response.request.command_id)) {
-      response.request = std::move(own.mapped());
+    if (auto own = requests_.extract(response.id.command_id)) {
+      response.id = std::move(own.mapped());
     } else {
-      response.request.token = "another";
+      response.id.token = "another";
       types_here_ = false;
     }
   }
@@ -144,17 +153,10 @@ class RemoteSession final : public SessionPort {
       // One that the session has taken ends with an event of its own.
       if (auto own = requests_.extract(id))
         events_->push({.event = event::Response{std::move(own.mapped()), refused.error()}});
-    } else if (const auto own = requests_.find(id);
-               own != requests_.end() && View(response)["tools"]) {
-      event::Response listed{std::move(requests_.extract(own).mapped())};
-      for (const View tool : View(response)["tools"].items())
-        listed.items.push_back(
-            {tool["name"].string(), tool["name"].string(), tool["description"].string()});
-      events_->push({.event = std::move(listed)});
     }
   }
 
-  Result<> post(json::Object frame, command::Request request) {
+  Result<> post(json::Object frame, command::RequestId request) {
     const std::string id = random_id(12);
     frame["id"] = id;
     {
@@ -209,7 +211,7 @@ class RemoteSession final : public SessionPort {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, json::Value> calls_;
-  std::map<std::string, command::Request> requests_;
+  std::map<std::string, command::RequestId> requests_;
   bool ended_ = false;
   std::jthread reader_;
 };

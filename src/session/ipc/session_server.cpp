@@ -58,6 +58,7 @@ class SessionServer final : public HostedSession {
   Overview overview() override { return session_->overview(); }
   Replay replay(std::uint64_t after) override { return session_->replay(after); }
 
+  std::vector<CommandInfo> commands() override { return session_->commands(); }
   std::shared_ptr<EventQueue> observe() override { return session_->observe(); }
 
   std::shared_ptr<EventQueue> attach(bool can_answer) override {

@@ -2,7 +2,6 @@
 
 #include <list>
 
-#include "api/call_arguments.hpp"
 #include "base/combined_stop_token.hpp"
 #include "base/text.hpp"
 #include "tools/mcp/content.hpp"
@@ -20,37 +19,30 @@ std::string command_for(const McpServerHandle& server, View prompt) {
   return plain_name(server.name()) + ":" + plain_name(prompt["name"].text());
 }
 
-class McpPlugin final : public MoreExtensions {
+Result<CommandResult> fetch_prompt(const std::shared_ptr<McpServerHandle>& server,
+                                   const json::Object& params, const std::stop_token& stop) {
+  Content content = content_of_prompt(REIN_TRY(server->request("prompts/get", params, {}, stop)));
+  if (stop.stop_requested()) return cancelled();
+  if (trim(content.text).empty()) return fail("that prompt has no text");
+  return CommandResult{.next = command::Prompt{std::move(content.text), std::move(content.images)}};
+}
+
+class McpPlugin final : public Plugin {
  public:
-  McpPlugin(std::shared_ptr<Extensions> others, std::vector<config::McpServer> settings,
-            ServerEnvironment surroundings)
-      : MoreExtensions(std::move(others)),
-        settings_(std::move(settings)),
-        surroundings_(std::move(surroundings)) {}
+  McpPlugin(std::vector<config::McpServer> settings, ServerEnvironment surroundings)
+      : settings_(std::move(settings)), surroundings_(std::move(surroundings)) {}
+
   McpPlugin(const McpPlugin&) = delete;
   McpPlugin& operator=(const McpPlugin&) = delete;
   ~McpPlugin() override { stop_all(); }
 
   void join(const SessionAccess& access) override {
-    {
-      const std::scoped_lock lock(session_mutex_);
-      session_ = access;
-      their_commands_.clear();
-      commands_.clear();
-    }
-    // A list of commands replaces the one before, so theirs and ours must be one.
-    SessionAccess shared = access;
-    shared.announce = [this, announce = access.announce](Event event) {
-      auto* commands = std::get_if<event::Commands>(&event);
-      commands != nullptr ? publish_commands(std::move(commands->items))
-                          : announce(std::move(event));
-    };
-    others_->join(shared);
+    const std::scoped_lock lock(session_mutex_);
+    session_ = access;
   }
 
   void start() override {
     if (servers().empty()) start_all();
-    others_->start();
     publish_commands();
   }
 
@@ -59,55 +51,58 @@ class McpPlugin final : public MoreExtensions {
     session_.reset();
     const auto ending = std::move(jobs_);
     lock.unlock();
-    others_->leave();
   }
 
-  std::shared_ptr<const Roster> roster(const std::stop_token& stop) override {
+  std::shared_ptr<const Contributions> contributions(const std::stop_token& stop) override {
     const Servers all = await_start(stop);
-    const auto theirs = others_->roster(stop);
     std::vector<std::shared_ptr<const ServerFeatures>> offerings;
     offerings.reserve(all.size());
     for (const auto& server : all) offerings.push_back(server->standing().offering);
     const std::scoped_lock lock(mutex_);
-    if (roster_ && theirs == their_roster_ && offerings == offerings_) return roster_;
-    auto both = std::make_shared<Roster>(*theirs);
-    std::ranges::move(make_tools(all, activated_, std::bind_front(&McpPlugin::activate, this)),
-                      std::back_inserter(both->tools));
-    their_roster_ = theirs;
+    if (added_ && offerings == offerings_) return added_;
     offerings_ = std::move(offerings);
-    return roster_ = std::move(both);
+    return added_ = std::make_shared<const Contributions>(
+               make_tools(all, activated_, std::bind_front(&McpPlugin::activate, this)));
   }
 
   [[nodiscard]] bool starting() const override {
     const std::scoped_lock lock(mutex_);
-    return !awaited_ || others_->starting();
+    return !awaited_;
   }
 
-  Result<> invoke(const command::Request& request) override {
-    const auto [word, rest] = split_command(request.text);
-    if (word == "mcp") return manage(rest, request);
+  [[nodiscard]] std::vector<CommandInfo> commands() const override {
+    std::vector<CommandInfo> all{
+        {"mcp", "[login NAME]", "Show the MCP servers, or sign in to one"}};
     for (const auto& server : servers())
       for (const auto offering = server->standing().offering; const View prompt : offering->prompts)
-        if (lower(command_for(*server, prompt)) == word) {
+        all.push_back({command_for(*server, prompt), std::string(trim(prompt_usage(prompt))),
+                       excerpt(prompt["description"].text(), 100), Timing::as_prompt});
+    for (CommandInfo& one : all) one.source = CommandSource::extension;
+    return all;
+  }
+
+  Result<> invoke(const SlashLine& line, const command::Request& request) override {
+    if (line.name == "mcp") return manage(line.rest, request);
+    for (const auto& server : servers())
+      for (const auto offering = server->standing().offering; const View prompt : offering->prompts)
+        if (lower(command_for(*server, prompt)) == line.name) {
           json::Object params{{"name", prompt["name"].value()}};
-          params["arguments"] = REIN_TRY(prompt_arguments(prompt, rest));
-          return begin(request,
-                       std::bind_front(&McpPlugin::submit, this, server, std::move(params)));
+          params["arguments"] = REIN_TRY(prompt_arguments(prompt, line.rest));
+          return begin(request, std::bind_front(fetch_prompt, server, std::move(params)));
         }
-    return others_->invoke(request);
+    return Plugin::invoke(line, request);
   }
 
   Result<std::string> reload(const std::stop_token& stop) override {
     stop_all();
     start_all();
-    const auto theirs = others_->reload(stop);
     await_start(stop);
-    if (stop.stop_requested()) return cancelled();
-    return (theirs ? *theirs : theirs.error().text()) + "\n" + report();
+    return report();
   }
 
  private:
-  using Work = std::function<Result<std::string>(const std::stop_token&)>;
+  using Work = std::function<Result<CommandResult>(const std::stop_token&)>;
+
   struct Job {
     std::atomic<bool> done = false;
     std::jthread thread;
@@ -169,23 +164,12 @@ class McpPlugin final : public MoreExtensions {
     for (const std::string& name : names) std::erase(activated_, name);
     activated_.insert(activated_.begin(), names.begin(), names.end());
     activated_.resize(std::min(activated_.size(), most_activated));
-    roster_.reset();
+    added_.reset();
   }
 
-  void publish_commands(std::optional<std::vector<Item>> theirs = {}) {
+  void publish_commands() {
     const std::scoped_lock lock(session_mutex_);
-    if (theirs) their_commands_ = std::move(*theirs);
-    std::vector<Item> all{{"mcp", "/mcp [login NAME]", "Show the MCP servers, or sign in to one"}};
-    for (const auto& server : servers())
-      for (const auto offering = server->standing().offering;
-           const View prompt : offering->prompts) {
-        const std::string key = command_for(*server, prompt);
-        all.push_back({key, std::string(trim(fmt::format("/{} {}", key, prompt_usage(prompt)))),
-                       excerpt(prompt["description"].text(), 100)});
-      }
-    all.insert(all.end(), their_commands_.begin(), their_commands_.end());
-    if (session_ && std::exchange(commands_, all) != all)
-      session_->announce(event::Commands{std::move(all)});
+    if (session_) session_->commands_changed();
   }
 
   /// A command's work is done apart, since whoever invokes it must not wait.
@@ -196,24 +180,14 @@ class McpPlugin final : public MoreExtensions {
     Job& job = jobs_.emplace_back();
     job.thread =
         std::jthread([this, &job, request, work = std::move(work)](const std::stop_token& stop) {
-          const auto shown = work(CombinedStopToken(stop, request.withdrawn).token());
-          if (shown && !shown->empty()) announce(event::Notice{Level::info, *shown});
-          announce(event::Response{request, shown ? Error() : shown.error(), shown.value_or("")});
+          auto outcome = work(CombinedStopToken(stop, request.withdrawn).token());
+          if (outcome && !outcome->text.empty())
+            announce(event::Notice{Level::info, outcome->text});
+          const std::scoped_lock responding(session_mutex_);
+          if (session_) session_->respond(request, std::move(outcome));
           job.done = true;
         });
     return {};
-  }
-
-  Result<std::string> submit(const std::shared_ptr<McpServerHandle>& server,
-                             const json::Object& params, const std::stop_token& stop) {
-    Content content = content_of_prompt(REIN_TRY(server->request("prompts/get", params, {}, stop)));
-    if (stop.stop_requested()) return cancelled();
-    if (trim(content.text).empty()) return fail("that prompt has no text");
-    const std::scoped_lock lock(session_mutex_);
-    if (session_)
-      REIN_TRY(session_->port->send(
-          command::Prompt{std::move(content.text), std::move(content.images)}));
-    return "";
   }
 
   std::string report() const {
@@ -226,15 +200,15 @@ class McpPlugin final : public MoreExtensions {
   Result<> manage(std::string_view words, const command::Request& request) {
     if (words.empty())
       return begin(request,
-                   [this](const std::stop_token&) -> Result<std::string> { return report(); });
+                   [this](const std::stop_token&) { return CommandResult{.text = report()}; });
     for (const auto& server : servers())
       if (words == "login " + server->name())
-        return begin(request, [this, server](const std::stop_token& stop) -> Result<std::string> {
+        return begin(request, [this, server](const std::stop_token& stop) -> Result<CommandResult> {
           const auto show = [this](const std::string& url) {
             announce(event::Notice{Level::info, "sign in at " + url});
           };
           REIN_TRY(server->sign_in(show, stop));
-          return "Signed in. " + describe(server->standing());
+          return CommandResult{.text = "Signed in. " + describe(server->standing())};
         });
     return fail(fmt::format("cannot do `/mcp {}`", excerpt(words, 60)),
                 "Use `/mcp`, or `/mcp login` with a name that it lists.");
@@ -245,8 +219,6 @@ class McpPlugin final : public MoreExtensions {
 
   std::mutex session_mutex_;  ///< Taken before the session's own locks, and before the one below.
   std::optional<SessionAccess> session_;
-  std::vector<Item> their_commands_;
-  std::vector<Item> commands_;
   std::list<Job> jobs_;
 
   mutable std::mutex mutex_;
@@ -254,22 +226,19 @@ class McpPlugin final : public MoreExtensions {
   Clock::time_point started_;
   bool awaited_ = false;
   std::vector<std::string> activated_;
-  std::shared_ptr<const Roster> roster_;  ///< Made from the two below.
-  std::shared_ptr<const Roster> their_roster_;
+  std::shared_ptr<const Contributions> added_;  ///< Made from `offerings_`.
   std::vector<std::shared_ptr<const ServerFeatures>> offerings_;
 };
 
 }  // namespace
 
-std::shared_ptr<Extensions> with_servers(std::shared_ptr<Extensions> others,
-                                         const config::McpServers& servers,
-                                         ServerEnvironment surroundings) {
+std::shared_ptr<Plugin> make_plugin(const config::McpServers& servers,
+                                    ServerEnvironment surroundings) {
   std::vector<config::McpServer> enabled;
   for (const auto& [name, server] : servers)
     if (server.enabled) enabled.push_back(server);
-  if (enabled.empty()) return others;
-  return std::make_shared<McpPlugin>(std::move(others), std::move(enabled),
-                                     std::move(surroundings));
+  if (enabled.empty()) return nullptr;
+  return std::make_shared<McpPlugin>(std::move(enabled), std::move(surroundings));
 }
 
 std::string describe(const McpServerHandle::Health& standing) {

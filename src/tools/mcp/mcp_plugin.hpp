@@ -1,15 +1,15 @@
 #pragma once
 
-#include "api/extensions.hpp"
+#include "api/plugin.hpp"
 #include "tools/mcp/mcp_server.hpp"
 
 namespace rein::mcp {
 
-/// `others`, with the tools and the prompts of these servers added, and the command `/mcp`. They
-/// run from the first session that joins until the result is destroyed.
-std::shared_ptr<Extensions> with_servers(std::shared_ptr<Extensions> others,
-                                         const config::McpServers& servers,
-                                         ServerEnvironment surroundings);
+/// The plug-in that adds the tools and prompts of these servers, and the command `/mcp`. The
+/// servers run from the first session that joins until the plug-in is destroyed. Null if none is
+/// enabled.
+std::shared_ptr<Plugin> make_plugin(const config::McpServers& servers,
+                                    ServerEnvironment surroundings);
 
 /// One line on how a server is doing.
 std::string describe(const McpServerHandle::Health& standing);

@@ -1,0 +1,257 @@
+#include "agent/builtin_commands.hpp"
+
+#include "agent/auto_recall.hpp"
+#include "api/call_arguments.hpp"
+#include "api/queries.hpp"
+#include "base/text.hpp"
+
+namespace rein::agent {
+namespace commands {
+namespace {
+
+using enum ResultView;
+using Outcome = Result<CommandResult>;
+
+CommandResult rows(ResultView view, std::vector<Item> items, std::string if_none) {
+  return {.view = view, .items = items, .note = items.empty() ? std::move(if_none) : ""};
+}
+
+Outcome help(const CommandCall& call) {
+  CommandResult result{.view = list};
+  for (const CommandInfo& one : call.context.session.commands()) result.items.push_back(one.item());
+  return result;
+}
+
+Outcome model(const CommandCall& call) {
+  ModelBinding& binding = call.context.binding;
+  if (call.arguments.empty()) {
+    std::vector<Item> items = REIN_TRY(binding.models(call.stop));
+    for (Item& item : items)
+      item.current = binding.connected() && item.label == binding.client().info().choice.model;
+    return rows(choices, std::move(items), "No model is listed. Name one: /model NAME");
+  }
+  REIN_TRY(binding.change(call.arguments, call.stop));
+  REIN_TRY(call.context.prepare_model(call.stop));
+  const ModelChoice& choice = binding.client().info().choice;
+  Journal& journal = call.context.journal;
+  if (!journal.conversation().history.empty()) REIN_TRY(journal.record(choice));
+  return CommandResult{.view = change,
+                       .text = fmt::format("The model is {} on {}.", choice.model, choice.provider),
+                       .data = {{"model", choice.model}, {"provider", choice.provider}}};
+}
+
+Outcome mode(const CommandCall& call) {
+  Guards& guards = call.context.guards;
+  if (call.arguments.empty()) {
+    std::vector<Item> items{{"ask", "ask", "Ask before each change and command"},
+                            {"auto", "auto", "Ask only for what the sandbox does not hold"},
+                            {"yolo", "yolo", "Ask nothing"}};
+    for (Item& item : items) item.current = item.key == name_of(guards.mode());
+    return rows(choices, std::move(items), {});
+  }
+  const auto named = from_name<Mode>(lower(call.arguments));
+  if (!named)
+    return misuse(fmt::format("there is no mode `{}`", excerpt(call.arguments, 40)),
+                  "The modes are ask, auto and yolo.");
+  REIN_TRY(guards.set_mode(*named));
+  return CommandResult{.view = change,
+                       .text = fmt::format("The mode is {}.", name_of(*named)),
+                       .data = {{"mode", name_of(*named)}}};
+}
+
+Outcome plan(const CommandCall& call) {
+  const std::string word = lower(call.arguments);
+  const bool on = word.empty() ? !call.context.guards.planning() : word != "off";
+  call.context.guards.set_planning(on);
+  CommandResult result{.view = change,
+                       .text = on ? "Plan mode is on: nothing changes until you accept a plan."
+                                  : "Plan mode is off.",
+                       .data = {{"planning", on}}};
+  if (!word.empty() && word != "on" && word != "off") result.next = {.text = call.arguments};
+  return result;
+}
+
+Outcome task(const CommandCall& call) {
+  return CommandResult{.next = command::Prompt{.text = call.arguments, .task = true}};
+}
+
+/// The request has the usual preamble, so that the server's prompt cache serves it.
+Outcome btw(const CommandCall& call) {
+  const CommandContext& context = call.context;
+  REIN_TRY(context.prepare_model(call.stop));
+  REIN_TRY(context.gate.close_unanswered());
+  History history = context.journal.conversation().history;
+  history.push_back(share(UserMessage{
+      .text = "A side question. Answer it briefly from what you know, with no tool call:\n" +
+              call.arguments}));
+  const auto reply = context.binding.client().ask_aside(context.binding.preamble(), history,
+                                                        std::nullopt, call.stop);
+  if (!reply) return std::unexpected(reply.error().error);
+  if (trim(reply->message.text).empty())
+    return fail("the model has no answer without its tools", "Ask it as a prompt.");
+  return CommandResult{
+      .view = markdown, .text = reply->message.text, .note = "The model will not remember this."};
+}
+
+Outcome agent(const CommandCall& call) {
+  if (!call.arguments.empty())
+    return call_tool(call.context, agent_call(call.arguments), call.stop);
+  CommandResult result{.view = list};
+  for (const AgentSummary& one : call.context.session.overview().agents)
+    result.items.push_back(
+        {one.id, one.id, fmt::format("{} · {}", one.state, excerpt(one.task, 200))});
+  result.note = fmt::format(
+      "{}/agent [--background] [--worktree] [--name NAME] [--profile NAME] TASK starts one.\n"
+      "/agent ID TEXT messages or resumes it; /agent wait ID and /agent stop ID do as they say.",
+      result.items.empty() ? "There are no sub-agents yet.\n" : "");
+  return result;
+}
+
+Outcome show_diff(const CommandCall& call) {
+  const std::string text = REIN_TRY(call.context.turns.diff());
+  return CommandResult{.view = diff,
+                       .text = text,
+                       .note = text.empty() ? "No file has changed." : "",
+                       .data = {{"diff", text}}};
+}
+
+Outcome undo(const CommandCall& call) { return call.context.turns.undo(call.stop); }
+Outcome redo(const CommandCall& call) { return call.context.turns.redo(call.stop); }
+
+Outcome retry(const CommandCall& call) {
+  CommandResult result = REIN_TRY(undo(call));
+  result.next = result.undone;
+  return result;
+}
+
+Outcome tree(const CommandCall& call) {
+  if (!call.arguments.empty()) return call.context.turns.go_to(call.arguments, call.stop);
+  return rows(choices, outline(REIN_TRY(call.context.journal.tree())), "There is no turn yet.");
+}
+
+Outcome compact(const CommandCall& call) {
+  call.context.compact(call.stop);  // PostCompact tells how it went.
+  return CommandResult{};
+}
+
+Outcome clear(const CommandCall& call) {
+  REIN_TRY(call.context.clear());
+  return CommandResult{.view = rewind, .text = "The conversation starts afresh. /tree leads back."};
+}
+
+Outcome export_to(const CommandCall& call) {
+  if (!call.context.setup.export_session) return fail("this session cannot be exported");
+  const Tree tree = REIN_TRY(call.context.journal.tree());
+  const std::string path =
+      REIN_TRY(call.context.setup.export_session(call.arguments, tree.conversation()));
+  return CommandResult{
+      .view = message, .text = fmt::format("Wrote {}.", path), .data = {{"path", path}}};
+}
+
+template <RecallSource source>
+Outcome search(const CommandCall& call) {
+  RecallService& service = *call.context.knowledge.library;
+  if (source == RecallSource::docs && !service.has(source))
+    return fail("there is no folder of documents", "Name one with `docsDir` in the agent file.");
+  const RecallService::Found found =
+      REIN_TRY(service.search(source, call.arguments, most_recall_hits, call.stop));
+  std::vector<Item> items;
+  items.reserve(found.passages.size());
+  for (const Passage& passage : found.passages)
+    items.push_back({passage.place, passage.place, passage.text});
+  CommandResult result =
+      rows(passages, std::move(items), fmt::format("Nothing was found for “{}”.", call.arguments));
+  result.text = found.caveat;
+  return result;
+}
+
+Outcome skills(const CommandCall& call) {
+  return rows(list, call.context.knowledge.skills,
+              "There are no skills. Add one as .agents/skills/NAME/SKILL.md.");
+}
+
+Outcome tools(const CommandCall& call) {
+  REIN_TRY(call.context.prepare_model(call.stop));
+  const std::vector<ToolSpec> specs = call.context.binding.tools();
+  std::vector<Item> items;
+  items.reserve(specs.size());
+  for (const ToolSpec& tool : specs) items.push_back({tool.name, tool.name, tool.description});
+  CommandResult result = rows(list, std::move(items), "The model has no tools.");
+  result.data = to_json(specs);
+  return result;
+}
+
+Outcome hooks(const CommandCall& call) {
+  return rows(list, call.context.knowledge.hooks,
+              "There are no hooks. `rein init hook` writes one.");
+}
+
+Outcome reload(const CommandCall& call) {
+  std::string report = REIN_TRY(call.context.plugins.reload(call.stop));
+  if (call.context.binding.connected()) REIN_TRY(call.context.prepare_model(call.stop));
+  return CommandResult{.view = change, .text = std::move(report)};
+}
+
+Outcome usage(const CommandCall& call) {
+  const Overview now = call.context.session.overview();
+  const Usage& used = now.usage;
+  CommandResult result{
+      .view = list,
+      .items = {{"model", "Model", now.state.model},
+                {"context", "Context",
+                 fmt::format("{} of {} tokens", now.state.context_tokens, now.state.window)},
+                {"requests", "Requests", fmt::format("{} since rein started", now.requests)},
+                {"input", "Tokens in",
+                 fmt::format("{}, of which {} were cached", used.input, used.cached)},
+                {"output", "Tokens out", std::to_string(used.output)},
+                {"cost", "Cost", used.cost ? fmt::format("${:.4f}", *used.cost) : "not known"}},
+      .data = to_json(used)};
+  result.data["requests"] = now.requests;
+  return result;
+}
+
+}  // namespace
+}  // namespace commands
+
+std::span<const BuiltinCommand> builtin_commands() {
+  using namespace commands;
+  using enum Timing;
+  static const std::vector<BuiltinCommand> all{
+      {{"help", "", "List the commands", at_once}, help},
+      {{"model", "[NAME]", "Change the model or the profile", after_run}, model, between_steps},
+      {{"mode", "[MODE]", "Change how much rein asks", at_once}, mode},
+      {{"plan", "[on | off | PROMPT]", "Only read, until you accept a plan", as_prompt}, plan},
+      {{"task", "PROMPT", "Judge the end on the evidence", as_prompt}, task},
+      {{"btw", "QUESTION", "Ask without adding to the history", between_steps}, btw},
+      {{"agent", "[TASK]", "Give a task to a sub-agent, or list them", between_steps},
+       commands::agent,
+       at_once},
+      {{"diff", "", "Show how the files have changed", between_steps}, show_diff},
+      {{"undo", "", "Take back the last prompt and its changes", after_run}, commands::undo},
+      {{"redo", "", "Bring back what /undo took", after_run}, redo},
+      {{"retry", "", "Undo, and send the prompt again", after_run}, retry},
+      {{"tree", "[ID]", "Go to any turn, on any branch", after_run}, tree, between_steps},
+      {{"compact", "", "Summarise the history to make room", after_run}, compact},
+      {{"clear", "", "Start the conversation afresh", after_run}, clear},
+      {{"export", "[FILE]", "Write it as .md, .html or .jsonl", between_steps}, export_to},
+      {{"memory", "WORDS", "Search earlier sessions", between_steps}, search<RecallSource::memory>},
+      {{"docs", "WORDS", "Search the folder of documents", between_steps},
+       search<RecallSource::docs>},
+      {{"skills", "", "List the skills", at_once}, skills},
+      {{"tools", "", "List the model's tools", between_steps}, commands::tools},
+      {{"hooks", "", "List the hooks", at_once}, commands::hooks},
+      {{"reload", "", "Start extensions and MCP servers again", after_run}, reload},
+      {{"usage", "", "Show tokens and cost", at_once}, usage},
+  };
+  return all;
+}
+
+Result<CommandResult> call_tool(const CommandContext& context, const ToolCall& call,
+                                const std::stop_token& stop) {
+  REIN_TRY(context.prepare_workspace(stop));
+  REIN_TRY(context.prepare_model(stop));
+  const auto result = context.gate.call(call, stop);
+  return CommandResult{.text = result->text, .tool_result = result};
+}
+
+}  // namespace rein::agent

@@ -1,0 +1,188 @@
+#include "agent/request_handler.hpp"
+
+#include <algorithm>
+
+#include "base/combined_stop_token.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+
+namespace rein::agent {
+namespace {
+
+/// These act on the terminal's process and not on a session, so the terminal serves them itself.
+constexpr std::string_view terminal_commands = "detach exit fork quit resume";
+
+const BuiltinCommand* find_builtin(std::string_view name) {
+  if (name == "reload-ext") name = "reload";  // zot's extensions type this.
+  for (const BuiltinCommand& one : builtin_commands())
+    if (one.info.name == name) return &one;
+  return nullptr;
+}
+
+}  // namespace
+
+Result<> RequestHandler::accept(command::Request request) {
+  Timing when = std::holds_alternative<command::Advice>(request.what) ? Timing::after_run
+                                                                      : Timing::between_steps;
+  if (const auto* slash = std::get_if<command::Slash>(&request.what)) {
+    const SlashLine line = split_command(slash->text);
+    const BuiltinCommand* builtin = find_builtin(line.name);
+    if (request.id.name.empty())
+      request.id.name = builtin != nullptr ? builtin->info.name : "command";
+    if (builtin != nullptr) {
+      REIN_TRY(builtin->info.check(line.rest));
+      when =
+          line.rest.empty() ? builtin->when_alone.value_or(builtin->info.when) : builtin->info.when;
+    } else {
+      // Neither a model nor a long call holds up a plug-in's command, but its own start does.
+      request.withdrawn = queue_.token();
+      if (!context_.plugins.starting()) when = Timing::at_once;
+    }
+  }
+  if (when == Timing::between_steps || when == Timing::after_run)
+    return queue_.push(std::move(request), when == Timing::between_steps);
+  return queue_.is_closed() ? fail(session_has_ended) : run(request, {});
+}
+
+void RequestHandler::serve(const command::Request& request, const std::stop_token& stop) {
+  const CombinedStopToken either(stop, request.withdrawn);
+  const Result<> started = catching([&] { return run(request, either.token()); });
+  if (!started) respond(request, std::unexpected(started.error()));
+}
+
+Result<> RequestHandler::run(const command::Request& request, const std::stop_token& stop) {
+  if (stop.stop_requested()) return cancelled();
+  const auto finish = [&](Result<CommandResult> outcome) -> Result<> {
+    respond(request, REIN_TRY(std::move(outcome)));
+    return {};
+  };
+  return std::visit(
+      Match{[&](const command::Slash& slash) { return run_slash(slash, request, stop); },
+            [&](const ToolCall& call) { return finish(call_tool(context_, call, stop)); },
+            [&](const command::AddNote& note) { return finish(add_note(note.text)); },
+            [&](const command::Advice& advice) { return finish(advise(advice.text, stop)); },
+            [&](command::LoadHistory) -> Result<> {
+              const Tree tree = REIN_TRY(context_.journal.tree());
+              return finish(CommandResult{.entries = tree.conversation()});
+            }},
+      request.what);
+}
+
+Result<> RequestHandler::run_slash(const command::Slash& slash, const command::Request& request,
+                                   const std::stop_token& stop) {
+  const SlashLine line = split_command(slash.text);
+  if (const BuiltinCommand* builtin = find_builtin(line.name)) {
+    respond(request, REIN_TRY(builtin->run({context_, line.rest, stop})));
+    return {};
+  }
+  if (stop.stop_possible())
+    context_.plugins.contributions(stop);  // It was queued to wait for them.
+  if (stop.stop_requested()) return cancelled();
+  // A plug-in gets piped text among its arguments, so it must not be added to its prompt again.
+  command::Request for_plugin = request;
+  std::get<command::Slash>(for_plugin.what).piped.clear();
+  Result<> started = context_.plugins.invoke(split_command(slash.text + slash.piped), for_plugin);
+  if (started || started.error().cause != Cause::missing) return started;
+  respond(request, REIN_TRY(run_custom(slash, line)));
+  return {};
+}
+
+Result<CommandResult> RequestHandler::run_custom(const command::Slash& slash,
+                                                 const SlashLine& line) const {
+  const bool of_terminal = is_among(line.name, terminal_commands);
+  for (const CustomCommand& one : context_.setup.custom) {
+    if (lower(one.name) != line.name || of_terminal) continue;
+    std::string text = one.prompt(line.rest);
+    if (trim(text + slash.piped).empty())
+      return misuse(fmt::format("/{} makes an empty prompt", line.name), "Give it its arguments.");
+    return CommandResult{.next = command::Prompt{std::move(text)}};
+  }
+  const std::string name = excerpt(line.name, 40);
+  if (slash.or_prompt) {
+    std::vector<std::string> notes = context_.setup.faults;
+    notes.push_back(
+        fmt::format("no template or skill is called /{}, so the model gets it as it is", name));
+    return CommandResult{.note = join(notes, "\n"), .next = command::Prompt{slash.text}};
+  }
+  if (of_terminal)
+    return fail(fmt::format("only the terminal interface has /{}", name), {}, Cause::missing);
+  const std::vector<CommandInfo> all = list();
+  std::vector<std::string_view> known = split(terminal_commands, ' ');
+  for (const CommandInfo& one : all) known.emplace_back(one.name);
+  return fail(fmt::format("there is no command /{}", name),
+              fmt::format("Did you mean /{}? Put a space first to send it as a prompt.",
+                          nearest(line.name, known)),
+              Cause::missing);
+}
+
+void RequestHandler::respond(const command::Request& request, Result<CommandResult> outcome) {
+  event::Response response{.id = request.id};
+  if (outcome)
+    response.result = std::move(*outcome);
+  else
+    response.error = std::move(outcome.error());
+  response.result.text = utf8::repair(response.result.text);
+  std::optional<command::Prompt> next = std::exchange(response.result.next, {});
+  if (!next) return context_.journal.announce(std::move(response));
+  const auto& slash = std::get<command::Slash>(request.what);
+  next->text += slash.piped;
+  next->images.insert(next->images.end(), slash.images.begin(), slash.images.end());
+  next->steer = slash.steer && !next->task && !response.result.undone;
+  next->by = request.id.by;
+  next->command_id = request.id.command_id;
+  queue_.push_after(std::move(response), std::move(*next));
+}
+
+std::vector<CommandInfo> RequestHandler::list() const {
+  std::vector<CommandInfo> all;
+  const auto add = [&](CommandInfo info) {
+    const auto same = [name = lower(info.name)](const CommandInfo& one) {
+      return lower(one.name) == name;
+    };
+    if (std::ranges::none_of(all, same)) all.push_back(std::move(info));
+  };
+  for (const BuiltinCommand& one : builtin_commands()) all.push_back(one.info);
+  std::ranges::for_each(context_.plugins.commands(), add);
+  for (const CustomCommand& one : context_.setup.custom)
+    if (!is_among(lower(one.name), terminal_commands))
+      add({one.name, "[ARGUMENTS]", one.description, Timing::as_prompt, CommandSource::user});
+  return all;
+}
+
+void RequestHandler::announce_commands() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Item> items;
+  for (const CommandInfo& one : context_.plugins.commands())
+    if (one.source == CommandSource::extension) items.push_back(one.item());
+  if (std::exchange(announced_, items) != items)
+    context_.journal.announce(event::Commands{std::move(items)});
+}
+
+Result<CommandResult> RequestHandler::add_note(const std::string& text) {
+  REIN_TRY(context_.gate.close_unanswered());
+  REIN_TRY(context_.journal.record(
+      share(UserMessage{.text = utf8::repair(text), .origin = Origin::note})));
+  return CommandResult{};
+}
+
+/// Hooks and extensions see it as a prompt, but it leaves no trace that a later run could act on.
+Result<CommandResult> RequestHandler::advise(const std::string& question,
+                                             const std::stop_token& stop) {
+  static const auto adviser = std::make_shared<const Preamble>(
+      Preamble{.system = "You advise a team of developers in their chat. You have no tools here, "
+                         "so never claim to have run or changed anything. Be brief."});
+  const std::string text = context_.journal.redactor().clean(question);
+  if (const Reaction heard = context_.guards.on_prompt(text, stop);
+      heard.action == Reaction::Action::stop)
+    return stopped_by_hook(heard.reason);
+  REIN_TRY(context_.prepare_model(stop));
+  ModelClient& model = context_.binding.client();
+  const auto reply = model.ask_aside(adviser, {share(UserMessage{.text = text})}, 1, stop);
+  if (!reply) return std::unexpected(reply.error().error);
+  const std::string shown = model.reveal(reply->message.text, stop);
+  context_.journal.announce(event::AssistantText{shown});
+  context_.journal.announce(event::TurnEnd{});
+  return CommandResult{.text = shown};
+}
+
+}  // namespace rein::agent

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "agent/session.hpp"
+#include "api/skill.hpp"
+#include "session/project_context.hpp"
+
+namespace rein::session {
+
+/// Loads the user's own slash commands, and gives `/export` its way to write a file.
+agent::CommandSetup command_setup(const ProjectContext& context, std::span<const Skill> skills,
+                                  const SessionInfo& session);
+
+}  // namespace rein::session
