@@ -330,3 +330,23 @@ def test_without_the_token_the_page_asks_for_it_and_then_remembers(sessions, des
         desktop.emulate_media(color_scheme=scheme)
         colours.add(desktop.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(colours) == 2
+
+
+def test_a_slash_command_runs_in_the_session_and_costs_no_request(rein, sessions, desktop, server):
+    sessions.start(call("write", path="a.txt", content="<b>new</b>\n"), say("Written."))
+    visit(desktop, sessions.web())
+    shows(desktop, "Written.")
+    field = desktop.get_by_label("Prompt", exact=True)
+
+    def enter(line):
+        field.fill(line)
+        field.press("Enter")
+
+    enter("/diff")
+    expect(desktop.locator("#transcript > div > .diff .added")).to_contain_text(["<b>new</b>"])
+    enter("/undo")
+    shows(desktop, "Removed a.txt")
+    enter("/unod")
+    expect(desktop.locator("#problem")).to_contain_text("Did you mean /undo?")
+    expect(field).to_have_value("/unod")
+    assert len(server.requests) == 2 and not (rein.project / "a.txt").exists()
