@@ -11,6 +11,7 @@
 #include "api/user_prompter.hpp"
 #include "base/program.hpp"
 #include "base/result.hpp"
+#include "base/running_program.hpp"
 #include "base/time.hpp"
 
 namespace rein {
@@ -72,6 +73,12 @@ class Workspace {
   /// Runs in the root unless the program says otherwise. A timeout or a stop ends its children too.
   virtual Result<Exit> run(const Program& program, const OutputSink& sink,
                            const std::stop_token& stop) = 0;
+
+  /// Starts a long-lived program, such as a language server, in the same place as `run` would.
+  /// It ends with the result or when the workspace closes, and also if the sandbox restarts or the
+  /// connection is lost. A failure to start is reported by the first `read`. Its writes are not
+  /// recorded for /undo or for a trial.
+  virtual Result<std::unique_ptr<RunningProgram>> spawn(Program program) = 0;
 
   /// The time by the clock that stamps this workspace's files.
   virtual WallTime now() = 0;

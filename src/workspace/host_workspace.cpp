@@ -7,6 +7,7 @@
 #include "base/os/linux/file_times.hpp"
 #include "base/os/linux/safe_path.hpp"
 #include "base/os/process.hpp"
+#include "base/os/spawned_programs.hpp"
 #include "base/text.hpp"
 #include "workspace/changed_files.hpp"
 #include "workspace/changes/change_recorder.hpp"
@@ -20,6 +21,7 @@ class HostWorkspace final : public Workspace {
   HostWorkspace(const HostWorkspace&) = delete;
   HostWorkspace& operator=(const HostWorkspace&) = delete;
   ~HostWorkspace() override {
+    spawned_.end_all();
     if (options_.remove_scratch) std::ignore = os::remove_all(options_.scratch);
   }
 
@@ -79,6 +81,12 @@ class HostWorkspace final : public Workspace {
                              : start(placed);
   }
 
+  Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
+    return spawned_.start(std::move(program));
+  }
+
+  void close() override { spawned_.end_all(); }
+
   Result<std::unique_ptr<Trial>> begin_trial() override {
     return options_.recorder ? options_.recorder->begin_trial(*this) : Workspace::begin_trial();
   }
@@ -96,6 +104,7 @@ class HostWorkspace final : public Workspace {
 
  private:
   HostOptions options_;
+  os::SpawnedPrograms spawned_{std::bind_front(&HostWorkspace::run, this)};
 };
 
 }  // namespace

@@ -9,25 +9,25 @@ namespace {
 Result<std::string> git(Workspace& workspace, std::vector<std::string> arguments,
                         const std::stop_token& stop, std::string input = {}) {
   arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null"});
-  std::string said;
+  std::string output;
   const auto keep = [&](std::string_view text) {
-    return (said += text).size() < limits::saved_output;
+    return (output += text).size() < limits::saved_output;
   };
   const Exit exit = REIN_TRY(workspace.run(
       {.argv = std::move(arguments), .timeout = std::chrono::minutes(5), .input = std::move(input)},
       keep, stop));
   if (stop.stop_requested()) return cancelled();
-  if (exit.ok()) return said;
-  return fail("git cannot make a worktree: " + excerpt(said, 300),
+  if (exit.ok()) return output;
+  return fail("git cannot make a worktree: " + excerpt(output, 300),
               "It needs a repository with a commit.");
 }
 
 /// The sandbox hides paths, and would not know these copies of what it hides.
-Result<> leave_out_hidden(Workspace& worktree, Workspace& whole, const std::stop_token& stop) {
+Result<> leave_out_hidden(Workspace& worktree, Workspace& parent, const std::stop_token& stop) {
   const std::string listed = REIN_TRY(git(worktree, {"ls-files", "-z"}, stop));
   std::string hidden;
   for (const std::string_view name : split(listed, '\0'))
-    if (!name.empty() && whole.reach(fmt::format("{}/{}", whole.root(), name)) == Reach::hidden)
+    if (!name.empty() && parent.reach(fmt::format("{}/{}", parent.root(), name)) == Reach::hidden)
       hidden.append(name).append(1, '\0');
   if (hidden.empty()) return {};
   REIN_TRY(git(worktree, {"update-index", "-z", "--skip-worktree", "--stdin"}, stop, hidden));
@@ -41,28 +41,33 @@ Result<> leave_out_hidden(Workspace& worktree, Workspace& whole, const std::stop
 
 class SubagentWorkspace final : public Workspace {
  public:
-  SubagentWorkspace(Workspace& whole, std::string root) : whole_(whole), root_(std::move(root)) {}
+  SubagentWorkspace(Workspace& parent, std::string root) : parent_(parent), root_(std::move(root)) {}
 
   [[nodiscard]] const std::string& root() const override { return root_; }
-  [[nodiscard]] const std::string& scratch() const override { return whole_.scratch(); }
+  [[nodiscard]] const std::string& scratch() const override { return parent_.scratch(); }
 
   Result<std::string> resolve(std::string_view path) override {
     if (!is_worktree() || path.starts_with('/') || path == "~" || path.starts_with("~/"))
-      return whole_.resolve(path);
-    return whole_.resolve(fmt::format("{}/{}", root_, path));
+      return parent_.resolve(path);
+    return parent_.resolve(fmt::format("{}/{}", root_, path));
   }
 
   Result<Exit> run(const Program& program, const OutputSink& sink,
                    const std::stop_token& stop) override {
-    if (!is_worktree() || !program.cwd.empty()) return whole_.run(program, sink, stop);
+    if (!is_worktree() || !program.cwd.empty()) return parent_.run(program, sink, stop);
     Program here = program;
     here.cwd = root_;
-    return whole_.run(here, sink, stop);
+    return parent_.run(here, sink, stop);
+  }
+
+  Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
+    if (program.cwd.empty()) program.cwd = root_;
+    return parent_.spawn(std::move(program));
   }
 
   std::vector<std::string> changed_between(WallTime from, WallTime to,
                                            const std::stop_token& stop) override {
-    if (!is_worktree()) return whole_.changed_between(from, to, stop);
+    if (!is_worktree()) return parent_.changed_between(from, to, stop);
     const std::string listed =
         git(*this, {"ls-files", "-z", "--modified", "--others", "--exclude-standard"}, stop)
             .value_or("");
@@ -72,70 +77,70 @@ class SubagentWorkspace final : public Workspace {
     return paths;
   }
 
-  Workspace* outside() override { return is_worktree() ? nullptr : whole_.outside(); }
+  Workspace* outside() override { return is_worktree() ? nullptr : parent_.outside(); }
 
-  Result<FileInfo> stat(const std::string& path) override { return whole_.stat(path); }
+  Result<FileInfo> stat(const std::string& path) override { return parent_.stat(path); }
   Result<std::vector<std::string>> list(const std::string& folder) override {
-    return whole_.list(folder);
+    return parent_.list(folder);
   }
   Result<std::string> read(const std::string& path, std::uint64_t offset,
                            std::size_t size) override {
-    return whole_.read(path, offset, size);
+    return parent_.read(path, offset, size);
   }
   Result<> write(const std::string& path, std::string_view bytes) override {
-    return whole_.write(path, bytes);
+    return parent_.write(path, bytes);
   }
   Result<> append(const std::string& path, std::string_view bytes) override {
-    return whole_.append(path, bytes);
+    return parent_.append(path, bytes);
   }
-  bool has_program(std::string_view name) override { return whole_.has_program(name); }
-  WallTime now() override { return whole_.now(); }
-  bool is_sealed() override { return whole_.is_sealed(); }
-  bool is_far() override { return whole_.is_far(); }
-  Reach reach(const std::string& path) override { return whole_.reach(path); }
+  bool has_program(std::string_view name) override { return parent_.has_program(name); }
+  WallTime now() override { return parent_.now(); }
+  bool is_sealed() override { return parent_.is_sealed(); }
+  bool is_far() override { return parent_.is_far(); }
+  Reach reach(const std::string& path) override { return parent_.reach(path); }
   std::string explain(std::string_view command, std::string_view output) override {
-    return whole_.explain(command, output);
+    return parent_.explain(command, output);
   }
   Result<std::unique_ptr<Trial>> begin_trial() override {
     return fail("a sub-agent shares its workspace, so its changes cannot be discarded alone");
   }
-  Recording recording() override { return whole_.recording(); }
+  Recording recording() override { return parent_.recording(); }
   std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
-    return whole_.lock(path, stop);
+    return parent_.lock(path, stop);
   }
-  Description describe() override { return whole_.describe(); }
+  Description describe() override { return parent_.describe(); }
 
  private:
-  [[nodiscard]] bool is_worktree() const { return root_ != whole_.root(); }
+  [[nodiscard]] bool is_worktree() const { return root_ != parent_.root(); }
 
-  Workspace& whole_;
+  Workspace& parent_;
   std::string root_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workspace> borrow(Workspace& whole) {
-  return std::make_unique<SubagentWorkspace>(whole, whole.root());
+std::unique_ptr<Workspace> borrow(Workspace& parent) {
+  return std::make_unique<SubagentWorkspace>(parent, parent.root());
 }
 
-Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& whole, const std::string& name,
+Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& parent, const std::string& name,
                                                    const std::stop_token& stop) {
-  const std::string folder = fmt::format("{}/{}", whole.root(), worktrees_folder);
+  const std::string folder = fmt::format("{}/{}", parent.root(), worktrees_folder);
   const std::string path = fmt::format("{}/{}", folder, name);
-  if (whole.resolve(path) != path)
+  if (parent.resolve(path) != path)
     return fail(".worktrees leads through a link", "Remove the link.");
-  const std::string below(trim(REIN_TRY(git(whole, {"rev-parse", "--show-prefix"}, stop))));
-  const bool fresh = !whole.stat(path);
+  const std::string below(trim(REIN_TRY(git(parent, {"rev-parse", "--show-prefix"}, stop))));
+  const bool fresh = !parent.stat(path);
   if (fresh) {
     // One that is resumed may have its branch still.
-    if (!git(whole, {"show-ref", "--verify", "refs/heads/" + name}, stop))
-      REIN_TRY(git(whole, {"branch", name, "HEAD"}, stop));
-    REIN_TRY(git(whole, {"worktree", "add", "--quiet", "--force", path, name}, stop));
-    if (!whole.stat(folder + "/.gitignore")) REIN_TRY(whole.write(folder + "/.gitignore", "*\n"));
+    if (!git(parent, {"show-ref", "--verify", "refs/heads/" + name}, stop))
+      REIN_TRY(git(parent, {"branch", name, "HEAD"}, stop));
+    REIN_TRY(git(parent, {"worktree", "add", "--quiet", "--force", path, name}, stop));
+    if (!parent.stat(folder + "/.gitignore")) REIN_TRY(parent.write(folder + "/.gitignore", "*\n"));
   }
-  std::string root = REIN_TRY(whole.resolve(fmt::format("{}/{}", path, below)));
-  auto worktree = std::make_unique<SubagentWorkspace>(whole, std::move(root));
-  if (fresh) REIN_TRY(leave_out_hidden(*worktree, whole, stop));
+  std::string root = REIN_TRY(parent.resolve(fmt::format("{}/{}", path, below)));
+  auto worktree = std::make_unique<SubagentWorkspace>(parent, std::move(root));
+  if (fresh) REIN_TRY(leave_out_hidden(*worktree, parent, stop));
   return worktree;
 }
 

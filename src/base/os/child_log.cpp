@@ -49,9 +49,10 @@ void StderrTail::add(std::string_view text) {
   tail_ = std::string(utf8::tail(tail_.append(text), 2000));
 }
 
-std::string StderrTail::line() const {
+std::string StderrTail::describe_exit(int code) const {
   const std::string_view all = trim(tail_);
-  return excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
+  const std::string line = excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
+  return fmt::format("exited with code {}{}", code, line.empty() ? "" : " (" + line + ")");
 }
 
 }  // namespace rein::os

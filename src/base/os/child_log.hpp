@@ -29,7 +29,9 @@ class StderrTail {
  public:
   void add(std::string_view text);
   void clear() { tail_.clear(); }
-  [[nodiscard]] std::string line() const;
+
+  /// Returns "exited with code N (LAST LINE)".
+  [[nodiscard]] std::string describe_exit(int code) const;
 
  private:
   std::string tail_;

@@ -60,6 +60,12 @@ bool read_some(int fd, const std::function<void(std::string_view)>& take) {
   return size > 0;
 }
 
+bool read_lines(int fd, framing::LineSplitter& lines, const framing::LineSplitter::Take& take) {
+  const bool open = read_some(fd, [&](std::string_view bytes) { lines.feed(bytes, take); });
+  if (!open) lines.finish(take);
+  return open;
+}
+
 Poller::Poller(std::stop_token stop)
     : wake_(eventfd(0, EFD_CLOEXEC)),
       stop_(std::move(stop)),

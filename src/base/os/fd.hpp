@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/framing/line_splitter.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
 
@@ -53,6 +54,9 @@ Result<> write_all(int fd, std::string_view bytes, std::string_view name);
 
 /// Hands on one read, if there is something. Returns false at the end of the stream.
 bool read_some(int fd, const std::function<void(std::string_view)>& take);
+
+/// Like `read_some`, but passes on complete lines, and at the end of the stream an unfinished one.
+bool read_lines(int fd, framing::LineSplitter& lines, const framing::LineSplitter::Take& take);
 
 /// `poll` that a stop token interrupts.
 class Poller {

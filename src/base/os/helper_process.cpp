@@ -2,15 +2,12 @@
 
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "base/os/files.hpp"
-#include "base/os/linux/reaper.hpp"
 #include "base/os/socket.hpp"
-#include "base/os/spawn.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 
@@ -18,35 +15,33 @@ namespace rein::os {
 
 Result<std::unique_ptr<HelperProcess>> HelperProcess::start(const Program& program,
                                                             const Fd& extra) {
-  auto [near, far] = REIN_TRY(socket_pair());
-  std::unique_ptr<HelperProcess> child(new HelperProcess);
-  child->errors_ = memory_file();
-  std::vector fds{far.get(), far.get(), child->errors_.get()};
+  auto [ours, theirs] = REIN_TRY(socket_pair());
+  Fd errors = memory_file();
+  std::vector fds{theirs.get(), theirs.get(), errors.get()};
   if (extra) fds.push_back(extra.get());
-  // With no marker, so that a sweep spares the helpers that it has for its own cleaning up.
-  child->pid_ = REIN_TRY(spawn(program, fds, {}));
-  child->patience_ = program.timeout.value_or(std::chrono::seconds(1));
-  child->socket_ = std::move(near);
-  child->alive_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, child->pid_.load(), 0)));
+  // A helper gets no marker, so that the reaper spares the processes that it starts to clean up.
+  Subprocess process = REIN_TRY(Subprocess::start(program, fds, Subprocess::Marker::none));
+  std::unique_ptr<HelperProcess> child(new HelperProcess(std::move(process)));
+  child->grace_ = program.timeout.value_or(std::chrono::seconds(1));
+  child->socket_ = std::move(ours);
+  child->errors_ = std::move(errors);
   return child;
 }
 
 bool HelperProcess::running() const {
-  std::array fds{pollfd{alive_.get(), POLLIN, 0}, pollfd{socket_.get(), POLLRDHUP, 0}};
-  return pid_ > 0 && poll(fds.data(), fds.size(), 0) == 0;
+  std::array fds{pollfd{process_.exit_fd(), POLLIN, 0}, pollfd{socket_.get(), POLLRDHUP, 0}};
+  return !ended_ && poll(fds.data(), fds.size(), 0) == 0;
 }
 
 std::string HelperProcess::end() {
-  if (const pid_t pid = pid_.exchange(-1); pid > 0) {
+  if (!ended_.exchange(true)) {
     shutdown(socket_.get(), SHUT_WR);
-    if (Poller({}).wait(alive_.get(), POLLIN, after(patience_)) != Poller::Outcome::ready)
-      signal_session(pid, SIGKILL);
-    wait_for(pid);
-    if (const auto reaper = Reaper::instance()) (*reaper)->leader_ended(pid);
+    if (!process_.exits_by(after(grace_))) process_.signal(SIGKILL);
+    process_.wait();
   }
-  std::string said(2000, '\0');
-  said.resize(std::max<ssize_t>(pread(errors_.get(), said.data(), said.size(), 0), 0));
-  return std::string(trim(said));
+  std::string text(2000, '\0');
+  text.resize(std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), 0), 0));
+  return std::string(trim(text));
 }
 
 Result<std::unique_ptr<HelperProcess>> at_end(std::string_view script,

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "base/os/fd.hpp"
-#include "base/program.hpp"
+#include "base/os/subprocess.hpp"
 
 namespace rein::os {
 
@@ -30,13 +27,13 @@ class HelperProcess {
   std::string end();
 
  private:
-  HelperProcess() = default;
+  explicit HelperProcess(Subprocess process) : process_(std::move(process)) {}
 
-  std::atomic<pid_t> pid_ = -1;
-  Duration patience_{};
+  Subprocess process_;
+  std::atomic<bool> ended_ = false;
+  Duration grace_{};
   Fd socket_;
   Fd errors_;
-  Fd alive_;
 };
 
 /// Runs a shell script with `arguments` when the result is destroyed, or when this process dies,

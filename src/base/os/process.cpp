@@ -1,8 +1,6 @@
 #include "base/os/process.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,8 +11,6 @@
 
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
-#include "base/os/linux/reaper.hpp"
-#include "base/os/spawn.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -28,7 +24,7 @@ constexpr Duration last_output = 30ms;
 /// A file in memory rather than a pipe, so that a program which reads nothing blocks nobody.
 Result<Fd> input_of(const Program& program) {
   if (program.input.empty()) return open_file("/dev/null", O_RDONLY);
-  Fd file(memfd_create("input", MFD_CLOEXEC));
+  Fd file = memory_file();
   REIN_TRY(write_all(file.get(), program.input, "a program's input"));
   lseek(file.get(), 0, SEEK_SET);
   return file;
@@ -36,11 +32,9 @@ Result<Fd> input_of(const Program& program) {
 
 /// Passes on one read, and closes `pipe` at its end. Returns what the sink said.
 bool forward(Fd& pipe, const OutputSink& sink) {
-  std::array<char, 64 * limits::kib> block;  // NOLINT(*-member-init): filled by read
-  const ssize_t size = read(pipe.get(), block.data(), block.size());
-  if (size > 0) return sink({block.data(), static_cast<std::size_t>(size)});
-  if (size == 0 || errno != EINTR) pipe.close();
-  return true;
+  bool wanted = true;
+  if (!read_some(pipe.get(), [&](std::string_view bytes) { wanted = sink(bytes); })) pipe.close();
+  return wanted;
 }
 
 /// Keeps reading what a command's background children print. Closing the pipe would kill a server
@@ -63,24 +57,24 @@ void discard_output(Fd pipe) {
   });
 }
 
-/// A started program. Each descriptor is closed when it has nothing more to tell.
-struct RunningCommand {
+/// Forwards a running command's output to its sinks. Each pipe is closed when it ends.
+struct OutputForwarder {
   struct Stream {
     Fd pipe;
     const OutputSink& sink;
   };
-  Fd alive;
+  int exit_fd;  ///< Set to -1 once the program has exited.
   std::array<Stream, 2> streams;
 
   /// Forwards output until the program has exited and, with `to_the_end`, its output has too.
   Exit::Kind follow(Poller& poller, Deadline deadline, bool to_the_end) {
-    while (alive || (to_the_end && (streams[0].pipe || streams[1].pipe))) {
+    while (exit_fd >= 0 || (to_the_end && (streams[0].pipe || streams[1].pipe))) {
       std::array fds{pollfd{streams[0].pipe.get(), POLLIN, 0},
-                     pollfd{streams[1].pipe.get(), POLLIN, 0}, pollfd{alive.get(), POLLIN, 0}};
+                     pollfd{streams[1].pipe.get(), POLLIN, 0}, pollfd{exit_fd, POLLIN, 0}};
       const auto outcome = poller.wait(fds, deadline);
       if (outcome == Poller::Outcome::timed_out) return Exit::Kind::timed_out;
       if (outcome == Poller::Outcome::stopped) return Exit::Kind::stopped;
-      if (fds[2].revents != 0) alive.close();
+      if (fds[2].revents != 0) exit_fd = -1;
       for (std::size_t i = 0; i < streams.size(); ++i)
         if (fds[i].revents != 0 && !forward(streams[i].pipe, streams[i].sink))
           return Exit::Kind::stopped;
@@ -101,43 +95,41 @@ struct RunningCommand {
 
 Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
                  const OutputSink& errors) {
-  Reaper* reaper = REIN_TRY(Reaper::instance());
   Pipe out = REIN_TRY(make_pipe());
   Pipe err = REIN_TRY(errors ? make_pipe() : Pipe{});
   const Fd input = REIN_TRY(input_of(program));
-  const std::array streams{input.get(), out.write.get(), (errors ? err : out).write.get()};
-  const pid_t pid = REIN_TRY(spawn(program, streams, program.outlives ? "" : reaper->marker()));
+  std::array fds{input.get(), out.write.get(), (errors ? err : out).write.get()};
+  if (program.terminal >= 0) {
+    fds[0] = program.terminal;
+    if (!errors) fds[1] = program.terminal;
+    if (isatty(program.terminal) != 0) fds.fill(program.terminal);
+  }
+  using Marker = Subprocess::Marker;
+  Subprocess child =
+      REIN_TRY(Subprocess::start(program, fds, program.outlives ? Marker::none : Marker::shared));
   out.write.close();
   err.write.close();
-  RunningCommand child{Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
-                       {{{std::move(out.read), sink}, {std::move(err.read), errors}}}};
-  if (!child.alive) {
-    const auto error = system_error("watch", "the command (Linux 5.3 or later is needed)");
-    kill(-pid, SIGKILL);
-    wait_for(pid);
-    reaper->leader_ended(pid);
-    return error;
-  }
+  OutputForwarder output{child.exit_fd(),
+                         {{{std::move(out.read), sink}, {std::move(err.read), errors}}}};
 
   Poller poller(stop);
-  Exit exit{child.follow(poller, program.timeout ? after(*program.timeout) : never,
+  Exit exit{output.follow(poller, program.timeout ? after(*program.timeout) : never,
                          program.until_output_ends)};
   if (exit.kind == Exit::Kind::exited) {
-    child.take_buffered();
-    child.follow(poller, after(last_output), true);
+    output.take_buffered();
+    output.follow(poller, after(last_output), true);
     // A shell that exits sends its jobs no hangup, and nobody could reach them afterwards.
-    if (program.terminal >= 0 && !program.outlives) signal_session(pid, SIGKILL);
+    if (program.terminal >= 0 && !program.outlives) child.signal(SIGKILL);
   } else {
-    signal_session(pid, SIGTERM);
-    if (exit.kind == Exit::Kind::timed_out) child.follow(poller, after(grace_after_timeout), true);
+    child.signal(SIGTERM);
+    if (exit.kind == Exit::Kind::timed_out) output.follow(poller, after(grace_after_timeout), true);
     Poller unstoppable({});
-    child.follow(unstoppable, after(grace_after_stop), true);
-    signal_session(pid, SIGKILL);
+    output.follow(unstoppable, after(grace_after_stop), true);
+    child.signal(SIGKILL);
   }
 
-  exit.code = wait_for(pid);
-  reaper->leader_ended(pid);
-  for (RunningCommand::Stream& stream : child.streams)
+  exit.code = child.wait();
+  for (OutputForwarder::Stream& stream : output.streams)
     if (stream.pipe) discard_output(std::move(stream.pipe));
   return exit;
 }

@@ -2,19 +2,19 @@
 
 #include <stop_token>
 
-#include "base/program.hpp"
-#include "base/result.hpp"
+#include "base/os/subprocess.hpp"
 
+/// The operating system: descriptors, files, sockets and child processes. Larger pieces that exist
+/// only on Linux are in `linux/`.
 namespace rein::os {
 
-/// Between TERM and KILL.
-constexpr Duration grace_after_timeout = std::chrono::seconds(1);
-constexpr Duration grace_after_stop = std::chrono::milliseconds(40);
-
-/// Runs a program in a session of its own and returns when it exits, although a background child
-/// may still hold its output open. A timeout or a stop ends the whole session: TERM, then KILL.
-/// Nothing that it starts outlives rein (see Reaper). With `errors`, stderr goes there and not to
-/// `sink`.
+/// Runs a program in a session of its own and returns when it exits, even if a background child
+/// still holds its output open. A timeout or a stop ends the whole session with SIGTERM and then
+/// SIGKILL. Nothing that it starts outlives rein (see Reaper).
+///
+/// With `errors`, stdout goes to `sink` and stderr to `errors`. Otherwise both go to `sink`.
+/// `Program::terminal` may be a socket, which then is the program's stdin. Unless `errors` is
+/// given, the socket is also its stdout, and `sink` gets only stderr.
 Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
                  const OutputSink& errors = {});
 

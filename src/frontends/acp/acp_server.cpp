@@ -1,10 +1,5 @@
 #include "frontends/acp/acp_server.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-
 #include "base/combined_stop_token.hpp"
 #include "base/framing/line_splitter.hpp"
 #include "base/limits.hpp"
@@ -22,7 +17,7 @@ namespace rpc = framing::jsonrpc;
 
 /// A message may hold a whole file, or several images.
 constexpr std::size_t largest_message = 64 * limits::mib;
-constexpr std::size_t sessions_a_page = 50;
+constexpr std::size_t sessions_per_page = 50;
 
 class Agent {
  public:
@@ -30,7 +25,7 @@ class Agent {
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent() {
-    for (const auto& [id, conversation] : conversations_) conversation->begin_end();
+    for (const auto& [id, session] : sessions_) session->begin_end();
   }
 
   void run(int input, const std::stop_token& stop) {
@@ -39,8 +34,7 @@ class Agent {
     framing::LineSplitter lines(largest_message);
     const auto take = std::bind_front(&Agent::take, this);
     while (poller.wait(input, POLLIN, never) == os::Poller::Outcome::ready)
-      if (!os::read_some(input, [&](std::string_view bytes) { lines.feed(bytes, take); }))
-        return lines.finish(take);
+      if (!os::read_lines(input, lines, take)) return;
   }
 
  private:
@@ -63,7 +57,7 @@ class Agent {
       return editor_.send(
           rpc::error(id, rpc::Code::invalid_request, "a request is an object with a `method`"));
     if (name == "session/cancel")
-      if (const auto conversation = find(message["params"])) (*conversation)->cancel();
+      if (const auto session = find(message["params"])) (*session)->cancel();
     if (id.is_null()) return;
     const Method method = method_for(name);
     if (method == nullptr)
@@ -89,8 +83,8 @@ class Agent {
   }
 
   Result<AcpSession*> find(View params) {
-    const auto found = conversations_.find(params["sessionId"].string());
-    if (found != conversations_.end()) return found->second.get();
+    const auto found = sessions_.find(params["sessionId"].string());
+    if (found != sessions_.end()) return found->second.get();
     return fail(
         fmt::format("the session `{}` is not open", excerpt(params["sessionId"].text(), 40)),
         "Load it first.", Cause::missing);
@@ -120,13 +114,13 @@ class Agent {
   }
 
   Result<AcpSession*> open(View params, std::string resume) {
-    SessionRequest wish = REIN_TRY(wish_from(params));
-    wish.resume = std::move(resume);
-    wish.buffers = [this](const std::string& id) { return make_buffers(editor_, id); };
-    EditorSession opened = REIN_TRY(options_.open(std::move(wish)));
-    auto& conversation = conversations_[opened.session->info().id];
-    conversation = std::make_unique<AcpSession>(std::move(opened), editor_);
-    return conversation.get();
+    SessionRequest request = REIN_TRY(wish_from(params));
+    request.resume = std::move(resume);
+    request.buffers = [this](const std::string& id) { return make_buffers(editor_, id); };
+    EditorSession opened = REIN_TRY(options_.open(std::move(request)));
+    auto& session = sessions_[opened.session->info().id];
+    session = std::make_unique<AcpSession>(std::move(opened), editor_);
+    return session.get();
   }
 
   Result<AcpSession*> reopen(View params) {
@@ -137,7 +131,7 @@ class Agent {
     if (!stored)
       return fail(fmt::format("there is no session `{}`", excerpt(id, 40)),
                   "A session is kept from its first prompt on.", Cause::missing);
-    conversations_.erase(id);  // The editor may have other servers for it now.
+    sessions_.erase(id);  // The editor may have other servers for it now.
     return open(params, id);
   }
 
@@ -153,7 +147,7 @@ class Agent {
 
   Result<> close(const json::Value& id, View params) {
     REIN_TRY(find(params));
-    conversations_.erase(params["sessionId"].string());
+    sessions_.erase(params["sessionId"].string());
     editor_.respond(id, Object());
     return {};
   }
@@ -167,11 +161,11 @@ class Agent {
     if (cursor.value_or(-1) < 0) return misuse("that `cursor` is not one of rein's");
     auto at = static_cast<std::size_t>(*cursor);
     json::Array page;
-    for (; at < all.size() && page.size() < sessions_a_page; ++at) {
-      const storage::SessionPreview glimpse = storage::glimpse(all[at].path);
+    for (; at < all.size() && page.size() < sessions_per_page; ++at) {
+      const storage::SessionPreview preview = storage::glimpse(all[at].path);
       page.emplace_back(Object{{"sessionId", all[at].id},
-                               {"cwd", cwd.empty() ? glimpse.cwd : cwd},
-                               {"title", excerpt(glimpse.first_prompt, 80)},
+                               {"cwd", cwd.empty() ? preview.cwd : cwd},
+                               {"title", excerpt(preview.first_prompt, 80)},
                                {"updatedAt", format_time(all[at].updated)}});
     }
     Object result{{"sessions", std::move(page)}};
@@ -182,7 +176,7 @@ class Agent {
 
   const AcpOptions& options_;
   EditorConnection editor_;
-  std::map<std::string, std::unique_ptr<AcpSession>> conversations_;
+  std::map<std::string, std::unique_ptr<AcpSession>> sessions_;
 };
 
 }  // namespace

@@ -1,13 +1,11 @@
 // The editor's file methods.
 
-#include <condition_variable>
-
 #include "frontends/acp/editor_connection.hpp"
 
 namespace rein::acp {
 namespace {
 
-constexpr Duration patience = std::chrono::seconds(30);
+constexpr Duration editor_timeout = std::chrono::seconds(30);
 
 std::unexpected<Error> on_disk() { return fail("the editor does not have it", {}, Cause::missing); }
 
@@ -40,27 +38,8 @@ class EditorBuffers final : public Buffers {
  private:
   Result<json::Value> call(std::string_view method, json::Object params,
                            const std::stop_token& stop) {
-    struct Slot {
-      std::mutex mutex;
-      std::condition_variable_any filled;
-      std::optional<Result<json::Value>> reply;
-    };
-    const auto slot = std::make_shared<Slot>();
     params["sessionId"] = session_id_;
-    const auto id =
-        editor_.request(method, std::move(params), [slot](const Result<json::Value>& reply) {
-          const std::scoped_lock lock(slot->mutex);
-          slot->reply = reply;
-          slot->filled.notify_all();
-        });
-    std::unique_lock lock(slot->mutex);
-    if (slot->filled.wait_for(lock, stop, patience, [&] { return slot->reply.has_value(); }))
-      return std::move(*slot->reply);
-    lock.unlock();
-    editor_.withdraw(id);
-    if (stop.stop_requested()) return cancelled();
-    return fail("the editor did not answer within " + format_duration(patience), {},
-                Cause::timed_out);
+    return editor_.call(method, std::move(params), editor_timeout, stop);
   }
 
   EditorConnection& editor_;

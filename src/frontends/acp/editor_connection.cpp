@@ -7,6 +7,15 @@ namespace rein::acp {
 using json::View;
 namespace rpc = framing::jsonrpc;
 
+namespace {
+
+Result<json::Value> result_of_response(View response) {
+  if (const View error = response["error"]) return fail(excerpt(error["message"].text(), 300));
+  return response["result"].value();
+}
+
+}  // namespace
+
 void EditorConnection::introduce(View capabilities) {
   const std::scoped_lock lock(mutex_);
   abilities_ = {.reads = capabilities["fs"]["readTextFile"].is_true(),
@@ -24,7 +33,9 @@ void EditorConnection::send(const json::Object& message) {
   const std::string line = json::dump(message) + '\n';
   const std::scoped_lock lock(writing_);
   out_.data(line);
-  if (!out_.state()) gone_.request_stop();
+  if (out_.state()) return;
+  peer_.disconnect({"the editor has disconnected"});
+  gone_.request_stop();
 }
 
 void EditorConnection::respond(const json::Value& id, const Result<json::Object>& outcome) {
@@ -36,31 +47,28 @@ void EditorConnection::respond(const json::Value& id, const Result<json::Object>
   send(rpc::error(id, code, outcome.error().text()));
 }
 
+Result<json::Value> EditorConnection::call(std::string_view method, json::Object params,
+                                           Duration timeout, const std::stop_token& stop) {
+  framing::RpcPeer::Call pending = peer_.begin_call();
+  send(rpc::request(pending.id(), method, std::move(params)));
+  auto response = pending.next(after(timeout), stop);
+  if (response) return result_of_response(*response);
+  withdraw(pending.id());
+  if (response.error().cause == Cause::timed_out)
+    response.error().message = "the editor did not answer within " + format_duration(timeout);
+  return response;
+}
+
 std::uint64_t EditorConnection::request(std::string_view method, json::Object params,
                                         std::function<void(const Result<json::Value>&)> then) {
-  std::unique_lock lock(mutex_);
-  const std::uint64_t id = ++last_id_;
-  waiting_[id] = std::move(then);
-  lock.unlock();
+  const std::uint64_t id = peer_.expect(
+      [then = std::move(then)](const json::Value& response) { then(result_of_response(response)); });
   send(rpc::request(id, method, std::move(params)));
   return id;
 }
 
 void EditorConnection::withdraw(std::uint64_t request) {
-  std::unique_lock lock(mutex_);
-  if (waiting_.erase(request) == 0) return;
-  lock.unlock();
-  send(rpc::notification("$/cancel_request", {{"requestId", request}}));
-}
-
-void EditorConnection::take_response(View message) {
-  std::unique_lock lock(mutex_);
-  const auto waiting = waiting_.extract(message["id"].count());
-  lock.unlock();
-  if (!waiting) return;
-  if (const View error = message["error"])
-    return waiting.mapped()(fail(excerpt(error["message"].text(), 300)));
-  waiting.mapped()(message["result"].value());
+  if (peer_.forget(request)) send(rpc::notification("$/cancel_request", {{"requestId", request}}));
 }
 
 }  // namespace rein::acp

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 
 #include "api/editor_buffers.hpp"
 #include "base/framing/jsonrpc.hpp"
+#include "base/framing/rpc_peer.hpp"
 #include "base/term/console.hpp"
 
 namespace rein::acp {
@@ -32,6 +32,10 @@ class EditorConnection {
   void send(const json::Object& message);
   void respond(const json::Value& id, const Result<json::Object>& outcome);
 
+  /// Sends a request and waits for its result. A request that is not answered is withdrawn.
+  Result<json::Value> call(std::string_view method, json::Object params, Duration timeout,
+                           const std::stop_token& stop);
+
   /// `then` is called on the thread that reads, and must not wait.
   std::uint64_t request(std::string_view method, json::Object params,
                         std::function<void(const Result<json::Value>&)> then);
@@ -39,17 +43,16 @@ class EditorConnection {
   /// Unless it has been answered.
   void withdraw(std::uint64_t request);
 
-  void take_response(json::View message);
+  void take_response(json::View message) { peer_.deliver(message["id"].count(), message.value()); }
 
  private:
   std::mutex writing_;
   term::Output& out_;
   std::stop_source gone_;
+  framing::RpcPeer peer_;
 
   mutable std::mutex mutex_;
   Abilities abilities_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint64_t, std::function<void(const Result<json::Value>&)>> waiting_;
 };
 
 /// Null if the editor has no file methods. It borrows the editor.

@@ -55,8 +55,7 @@ class RpcServer {
     const auto take = [this](std::optional<std::string_view> line) {
       if (const auto frame = control_.read(line)) control_.take(*frame, session_);
     };
-    if (os::read_some(input_, [&](std::string_view bytes) { lines_.feed(bytes, take); })) return;
-    lines_.finish(take);
+    if (os::read_lines(input_, lines_, take)) return;
     input_ = -1;
     send(command::Attend{.on = false});
   }

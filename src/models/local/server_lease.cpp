@@ -9,7 +9,7 @@
 #include "base/os/files.hpp"
 #include "base/os/local_socket.hpp"
 #include "base/os/socket.hpp"
-#include "base/os/spawn.hpp"
+#include "base/os/subprocess.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "models/local/supervisor.hpp"
@@ -68,9 +68,9 @@ Result<os::Fd> connect_or_start(const ServerLaunch& launch, const std::string& f
   lseek(orders.get(), 0, SEEK_SET);
   const os::Fd nowhere = REIN_TRY(os::open_file("/dev/null", O_WRONLY));
   const std::array fds{orders.get(), nowhere.get(), nowhere.get(), listener.get()};
-  os::wait_for(REIN_TRY(os::spawn(
-      {.argv = {"/proc/self/exe", std::string(supervisor_flag)}, .cwd = "/", .outlives = true}, fds,
-      "")));
+  const Program supervisor{
+      .argv = {"/proc/self/exe", std::string(supervisor_flag)}, .cwd = "/", .outlives = true};
+  REIN_TRY(os::Subprocess::start(supervisor, fds, os::Subprocess::Marker::none)).wait();
   return connection;
 }
 

@@ -72,7 +72,7 @@ Error Extension::blame(Error error) const {
 Result<json::Value> Extension::ask(json::Object frame, Duration timeout,
                                    const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
-  auto reply = ExtensionProcess::Exchange(link_, std::move(frame)).next(after(timeout), stop);
+  auto reply = link_.request(std::move(frame)).next(after(timeout), stop);
   if (reply) return reply;
   if (reply.error().cause == Cause::timed_out) {
     reply.error().message = "did not answer within " + format_duration(timeout);

@@ -1,9 +1,6 @@
 #include "policy/extensions/extension_process.hpp"
 
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
 
 #include "api/frame_line.hpp"
 #include "base/text.hpp"
@@ -13,59 +10,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto prompt_reply = 150us;
-constexpr Duration linger = 10ms;
-constexpr std::size_t most_lingering = 64;
+constexpr Duration batch_delay = 10ms;
+constexpr std::size_t largest_batch = 64;
 constexpr Duration write_timeout = 5s;
 constexpr Duration grace_after_shutdown = 2s;
 constexpr Duration grace_after_hangup = 1s;
 
 }  // namespace
-
-ExtensionProcess::Exchange::Exchange(ExtensionProcess& link, json::Object frame) : link_(link) {
-  std::unique_lock lock(link.mutex_);
-  frame["id"] = id_ = std::to_string(++link.requests_);
-  lock.unlock();
-  std::string line = json::dump(json::Value(std::move(frame))) + '\n';
-  lock.lock();
-  // Cutting it would have the extension judge something else than what is meant.
-  too_large_ = line.size() >= link.most_in_frame_;
-  if (too_large_) return;
-  link.exchanges_[id_] = this;
-  link.enqueue(QueuedMessage::of(std::move(line)));
-  link.flush();
-  if (!link.blocked_) return;
-  const std::uint64_t place = link.outgoing_.pushed();
-  lock.unlock();
-  link.at(after(write_timeout), [&link, place] {
-    const std::scoped_lock later(link.mutex_);
-    if (link.outgoing_.delivered() < place) link.fail_with("has stopped reading");
-  });
-}
-
-Result<json::Value> ExtensionProcess::Exchange::next(Deadline deadline,
-                                                     const std::stop_token& stop) {
-  if (too_large_) return fail("cannot be sent so much in one frame");
-  // Most guards answer sooner than this thread would fall asleep and wake again.
-  for (const auto until = Clock::now() + prompt_reply; !answered_ && Clock::now() < until;)
-    std::this_thread::yield();
-  std::unique_lock lock(link_.mutex_);
-  link_.arrived_.wait_until(lock, stop, deadline, [&] { return !frames_.empty() || link_.ended_; });
-  if (!frames_.empty()) {
-    json::Value frame = std::move(frames_.front());
-    frames_.pop_front();
-    return frame;
-  }
-  if (stop.stop_requested()) return cancelled();
-  if (!link_.ended_) return fail("did not answer in time", {}, Cause::timed_out);
-  return fail(link_.fault_.empty() ? "was shut down" : link_.fault_, {}, Cause::unreachable);
-}
-
-std::deque<json::Value> ExtensionProcess::Exchange::close() {
-  const std::scoped_lock lock(link_.mutex_);
-  link_.exchanges_.erase(id_);
-  return std::move(frames_);
-}
 
 ExtensionProcess::~ExtensionProcess() {
   close();
@@ -87,25 +38,39 @@ void ExtensionProcess::send(json::Object frame) {
   flush();
 }
 
+framing::RpcPeer::Call ExtensionProcess::request(json::Object frame) {
+  framing::RpcPeer::Call call = peer_.begin_call();
+  frame["id"] = std::to_string(call.id());
+  std::string line = json::dump(json::Value(std::move(frame))) + '\n';
+  std::unique_lock lock(mutex_);
+  // The frame is not truncated, since the extension would then judge a different call.
+  if (line.size() >= frame_limit_) {
+    call.abort({"cannot be sent so much in one frame"});
+    return call;
+  }
+  enqueue(QueuedMessage::of(std::move(line)));
+  flush();
+  if (!blocked_) return call;
+  const std::uint64_t position = outgoing_.pushed();
+  lock.unlock();
+  at(after(write_timeout), [this, position] {
+    const std::scoped_lock later(mutex_);
+    if (outgoing_.delivered() < position) fail_with("has stopped reading");
+  });
+  return call;
+}
+
 void ExtensionProcess::post(QueuedMessage queued) {
   const std::scoped_lock lock(mutex_);
   enqueue(std::move(queued));
   // Whether the queue overflows must depend on the reader, not on when this link's thread next
   // runs.
-  if (outgoing_.waiting() >= most_lingering) return flush();
-  if (!blocked_ && !ended_) wake_by(after(linger));
+  if (outgoing_.waiting() >= largest_batch) return flush();
+  if (!blocked_ && !ended_) wake_by(after(batch_delay));
 }
 
 bool ExtensionProcess::deliver(std::string_view id, json::Value frame) {
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto found = exchanges_.find(id);
-    if (found == exchanges_.end()) return false;
-    found->second->frames_.push_back(std::move(frame));
-    found->second->answered_ = true;
-  }
-  arrived_.notify_all();
-  return true;
+  return peer_.deliver(static_cast<std::uint64_t>(parse_integer(id).value_or(0)), std::move(frame));
 }
 
 void ExtensionProcess::at(Deadline when, std::function<void()> act) {
@@ -117,7 +82,7 @@ void ExtensionProcess::at(Deadline when, std::function<void()> act) {
 void ExtensionProcess::raise_limits() {
   lines_.set_limit(limits::transform_frame);
   const std::scoped_lock lock(mutex_);
-  most_in_frame_ = limits::transform_frame;
+  frame_limit_ = limits::transform_frame;
   outgoing_.set_limit(limits::transform_frame);
 }
 
@@ -132,26 +97,26 @@ void ExtensionProcess::close() {
   std::ignore = outgoing_.push(
       QueuedMessage::of("{\"type\":\"shutdown\"}\n"));  // If not, its input's end tells it.
   closing_ = true;
-  gone_by_ = after(grace_after_shutdown);
+  exit_deadline_ = after(grace_after_shutdown);
   wake_by(Clock::now());
 }
 
 void ExtensionProcess::enqueue(QueuedMessage queued) {
-  if (ended_ || gone_by_ || outgoing_.push(std::move(queued))) return;
+  if (ended_ || exit_deadline_ || outgoing_.push(std::move(queued))) return;
   fail_with(fmt::format("has stopped reading, and its queue of {} frames or {} MiB is full",
                         limits::event_backlog, limits::queued_bytes / limits::mib));
 }
 
 void ExtensionProcess::flush() {
-  if (!child_ || !child_->input) return;
+  if (!child_ || child_->input_fd() < 0) return;
   const bool was_blocked = std::exchange(blocked_, false);
   for (std::string_view bytes = outgoing_.next(); !bytes.empty(); bytes = outgoing_.next()) {
-    const ssize_t size = write(child_->input.get(), bytes.data(), bytes.size());
-    if (size >= 0) outgoing_.written(static_cast<std::size_t>(size));
-    if (size >= 0 || errno == EINTR) continue;
-    blocked_ = errno == EAGAIN;
+    const auto written = child_->write_some(bytes);
+    outgoing_.written(written.value_or(0));
+    if (written.value_or(0) > 0) continue;
+    blocked_ = written.has_value();
     // A process that hung up is most likely dying, and may still have something to say.
-    if (!blocked_ && !gone_by_) gone_by_ = after(grace_after_hangup);
+    if (!blocked_ && !exit_deadline_) exit_deadline_ = after(grace_after_hangup);
     if (!was_blocked) wake_by(Clock::now());
     return;
   }
@@ -167,18 +132,14 @@ void ExtensionProcess::fail_with(std::string why) {
 }
 
 std::string ExtensionProcess::run(const Program& program) {
-  auto errors = os::make_pipe();
-  if (!errors) return "did not start: " + errors.error().message;
-  auto child = os::Child::start(program, errors->write);
-  errors->write.close();
-  errors_ = std::move(errors->read);
+  auto child = os::StdioChild::start(program, log_);
   if (!child) return "did not start: " + child.error().message;
   {
     const std::scoped_lock lock(mutex_);
     child_ = std::move(*child);
   }
   pump();
-  return part();
+  return finish();
 }
 
 void ExtensionProcess::serve(const Program& program) {
@@ -198,56 +159,32 @@ void ExtensionProcess::serve(const Program& program) {
   timers_.clear();
   const auto ending = std::move(child_);
   lock.unlock();
-  arrived_.notify_all();
+  peer_.disconnect({why.empty() ? "was shut down" : why});
 }
 
 void ExtensionProcess::pump() {
+  bool too_large = false;
+  const framing::LineSplitter::Take take = [&](std::optional<std::string_view> line) {
+    too_large = too_large || !line;
+    if (!too_large) return handlers_.received(*line);
+    disconnect(fmt::format("sent a frame past the limit of {} MiB", frame_limit_ / limits::mib));
+  };
   os::Poller poller({});
   while (true) {
     std::unique_lock lock(mutex_);
     if (!fault_.empty()) return;
     if (closing_) flush();
-    if (closing_ && !blocked_) child_->input.close();
-    std::array fds{pollfd{child_->output.get(), POLLIN, 0}, pollfd{child_->exited(), POLLIN, 0},
-                   pollfd{alarm_.fd(), POLLIN, 0},
-                   pollfd{blocked_ ? child_->input.get() : -1, POLLOUT, 0},
-                   pollfd{errors_.get(), POLLIN, 0}};
-    const Deadline deadline = gone_by_.value_or(never);
+    if (closing_ && !blocked_) child_->close_input();
+    std::array fds{pollfd{alarm_.fd(), POLLIN, 0},
+ pollfd{blocked_ ? child_->input_fd() : -1, POLLOUT, 0}};
+    const Deadline deadline = exit_deadline_.value_or(never);
     lock.unlock();
-    if (poller.wait(fds, deadline) != os::Poller::Outcome::ready) return;
-    const auto& [readable, exited, rang, writable, complained] = fds;
-    if (complained.revents != 0) read_errors();
-    if (readable.revents != 0 ? !read_some() : exited.revents != 0) return;
-    if (rang.revents != 0) run_timers();
+    if (!child_->pump(poller, deadline, lines_, take, fds)) return;
+    const auto& [alarm, writable] = fds;
+    if (alarm.revents != 0) run_timers();
     lock.lock();
-    if (rang.revents != 0 || writable.revents != 0) flush();
+    if (alarm.revents != 0 || writable.revents != 0) flush();
   }
-}
-
-/// Takes what has come, which the log keeps only up to its limit.
-void ExtensionProcess::read_errors() {
-  const auto take = [this](std::string_view bytes) {
-    log_.append(bytes);
-    last_errors_.add(bytes);
-  };
-  pollfd waiting{errors_.get(), POLLIN, 0};
-  for (int reads = 0; reads < 16 && errors_ && poll(&waiting, 1, 0) > 0; ++reads)
-    if (!os::read_some(errors_.get(), take)) errors_.close();
-}
-
-/// Returns false at the end of its output.
-bool ExtensionProcess::read_some() {
-  bool too_large = false;
-  const auto take = [&](std::optional<std::string_view> line) {
-    too_large = too_large || !line;
-    if (!too_large) handlers_.received(*line);
-  };
-  const bool open = os::read_some(child_->output.get(),
-                                  [&](std::string_view bytes) { lines_.feed(bytes, take); });
-  if (!open) lines_.finish(take);
-  if (too_large)
-    disconnect(fmt::format("sent a frame past the limit of {} MiB", most_in_frame_ / limits::mib));
-  return open;
 }
 
 void ExtensionProcess::run_timers() {
@@ -262,22 +199,17 @@ void ExtensionProcess::run_timers() {
 }
 
 /// Says why it ended. After a fault nobody waits for the process, so that is ended later.
-std::string ExtensionProcess::part() {
+std::string ExtensionProcess::finish() {
   std::unique_lock lock(mutex_);
   if (!fault_.empty()) return fault_;
-  const Deadline patience = gone_by_.value_or(after(grace_after_hangup));
+  const Deadline deadline = exit_deadline_.value_or(after(grace_after_hangup));
   const bool expected = closing_;
-  gone_by_ = patience;
-  child_->input.close();
+  exit_deadline_ = deadline;
+  child_->close_input();
   lock.unlock();
-  const std::optional<int> code = child_->end(patience);
-  read_errors();
-  if (expected && !code) log_.note("it did not exit after `shutdown`, and was ended");
-  if (expected) return {};
-  if (!code) return "closed its input or its output";
-  const std::string said = last_errors_.line();
-  return fmt::format("exited with code {}{}", *code,
-                     said.empty() ? "" : fmt::format(" ({})", said));
+  const std::optional<std::string> exit = child_->end(deadline);
+  if (expected && !exit) log_.note("it did not exit after `shutdown`, and was ended");
+  return expected ? "" : exit.value_or("closed its input or its output");
 }
 
 }  // namespace rein::extensions

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "base/framing/line_splitter.hpp"
-#include "base/os/child.hpp"
-#include "base/os/child_log.hpp"
+#include "base/framing/rpc_peer.hpp"
 #include "base/os/linux/timer_fd.hpp"
+#include "base/os/stdio_child.hpp"
 #include "policy/extensions/message_queue.hpp"
 
 namespace rein::extensions {
@@ -24,32 +22,6 @@ class ExtensionProcess {
     std::function<void(const std::string& why)> ended;
   };
 
-  /// A request, and the frames that come back under its id while this object lives.
-  class Exchange {
-   public:
-    /// Sends `frame` with a new `id`.
-    Exchange(ExtensionProcess& link, json::Object frame);
-    Exchange(const Exchange&) = delete;
-    Exchange& operator=(const Exchange&) = delete;
-    ~Exchange() { close(); }
-
-    [[nodiscard]] const std::string& id() const { return id_; }
-
-    /// An error's message completes "it".
-    Result<json::Value> next(Deadline deadline, const std::stop_token& stop);
-
-    /// Gives what has come and was not taken.
-    std::deque<json::Value> close();
-
-   private:
-    friend ExtensionProcess;
-    ExtensionProcess& link_;
-    std::string id_;
-    bool too_large_ = false;
-    std::deque<json::Value> frames_;
-    std::atomic<bool> answered_ = false;
-  };
-
   ExtensionProcess(os::ChildLog& log, Handlers handlers)
       : log_(log), handlers_(std::move(handlers)) {}
   ExtensionProcess(const ExtensionProcess&) = delete;
@@ -60,7 +32,10 @@ class ExtensionProcess {
 
   void send(json::Object frame);
 
-  /// The same for an event, which may linger a moment so that several cost one wake-up.
+  /// Sends `frame` with a new `id`. The call receives the frames that come back with that id.
+  framing::RpcPeer::Call request(json::Object frame);
+
+  /// The same for an event, which may batch_delay a moment so that several cost one wake-up.
   void post(QueuedMessage queued);
 
   /// Returns false if no exchange has that id.
@@ -85,10 +60,8 @@ class ExtensionProcess {
   void serve(const Program& program);
   std::string run(const Program& program);
   void pump();
-  bool read_some();
-  void read_errors();
   void run_timers();
-  std::string part();
+  std::string finish();
 
   /// These need the mutex.
   void enqueue(QueuedMessage queued);
@@ -97,23 +70,20 @@ class ExtensionProcess {
   void fail_with(std::string why);
 
   os::ChildLog& log_;
-  os::Fd errors_;  ///< These two are only for the link's own thread.
-  os::StderrTail last_errors_;
   Handlers handlers_;
   os::TimerFd alarm_;
   framing::LineSplitter lines_{limits::frame};
+  /// Most guards answer in less time than a thread needs to sleep and wake again.
+  framing::RpcPeer peer_{std::chrono::microseconds(150)};
 
   std::mutex mutex_;
-  std::condition_variable_any arrived_;
-  std::unique_ptr<os::Child> child_;
+  std::unique_ptr<os::StdioChild> child_;
   MessageQueue outgoing_;
-  std::size_t most_in_frame_ = limits::frame;
+  std::size_t frame_limit_ = limits::frame;
   bool blocked_ = false;  ///< Its pipe is full.
   Deadline alarm_at_ = never;
   std::multimap<Deadline, std::function<void()>> timers_;
-  std::map<std::string, Exchange*, std::less<>> exchanges_;
-  std::uint64_t requests_ = 0;
-  std::optional<Deadline> gone_by_;  ///< Set once it is expected to exit.
+  std::optional<Deadline> exit_deadline_;  ///< Set once it is expected to exit.
   bool closing_ = false;
   std::string fault_;
   bool ended_ = false;

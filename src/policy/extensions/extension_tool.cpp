@@ -49,17 +49,16 @@ class ExtensionTool final : public Tool {
     if (offer_.interactive && extension_->stage().headless())
       return fail("this tool needs a person at a terminal, and there is none");
     const auto running = extension_->tool_runs();
-    ExtensionProcess::Exchange exchange(
-        extension_->link(),
+    framing::RpcPeer::Call call = extension_->link().request(
         {{"type", "tool_call"}, {"name", spec().name}, {"args", arguments.value()}});
-    const auto result = await(exchange, context);
-    for (const json::Value& late : exchange.close())
+    const auto result = await(call, context);
+    for (const json::Value& late : call.close())
       if (View(late)["type"].text() == "call_tool")
         extension_->answer_call(View(late)["id"].string(),
                                 fail("the tool that made this call has ended"));
     if (!result) {
       if (extension_->profile()->tool_cancel)
-        extension_->link().send({{"type", "tool_cancel"}, {"id", exchange.id()}});
+        extension_->link().send({{"type", "tool_cancel"}, {"id", std::to_string(call.id())}});
       return std::unexpected(extension_->blame(result.error()));
     }
     std::vector<std::string> activated;
@@ -71,11 +70,11 @@ class ExtensionTool final : public Tool {
 
  private:
   /// The time that its own calls take, a person's answer included, does not count against it.
-  Result<json::Value> await(ExtensionProcess::Exchange& exchange,
+  Result<json::Value> await(framing::RpcPeer::Call& call,
                             const ToolContext& context) const {
     for (Deadline deadline = after(tool_timeout);;) {
       json::Value frame =
-          REIN_TRY(exchange.next(offer_.interactive ? never : deadline, context.stop));
+          REIN_TRY(call.next(offer_.interactive ? never : deadline, context.stop));
       if (View(frame)["type"].text() != "call_tool") return frame;
       const auto began = Clock::now();
       extension_->call_within(frame, context);

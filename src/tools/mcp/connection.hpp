@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/framing/rpc_peer.hpp"
 #include "tools/mcp/transport.hpp"
 
 namespace rein::mcp {
@@ -25,14 +26,14 @@ class McpConnection {
   struct Listener {
     std::function<void(std::string_view method, json::View params)> notified;
     /// For a line that is no message. An error ends the connection.
-    std::function<Result<>(std::string_view line, bool amid_call)> noise;
+    std::function<Result<>(std::string_view line, bool during_call)> noise;
     std::function<void()> lost;
   };
   using Open = std::function<Result<std::unique_ptr<McpTransport>>(McpTransport::Listener)>;
 
-  /// A request fails after so much `patience` without progress, or ten times that with it.
-  McpConnection(Listener listener, json::Array roots, Duration patience)
-      : listener_(std::move(listener)), roots_(std::move(roots)), patience_(patience) {}
+  /// A request fails after so much `timeout` without progress, or ten times that with it.
+  McpConnection(Listener listener, json::Array roots, Duration timeout)
+      : listener_(std::move(listener)), roots_(std::move(roots)), timeout_(timeout) {}
 
   /// Opens the transport and shakes hands. Gives the result of `initialize`. Call `close` after it,
   /// however it ends.
@@ -43,44 +44,41 @@ class McpConnection {
                               const std::stop_token& stop);
 
   /// Why it is of no more use.
-  [[nodiscard]] std::optional<Error> fault() const;
+  [[nodiscard]] std::optional<Error> fault() const { return peer_.fault(); }
 
  private:
-  struct Pending {
-    bool is_call = false;
-    bool elicits = false;
-    std::deque<json::Value> arrived;  ///< Its progress, the server's questions, and its response.
-    std::optional<Error> unsent;
-    std::stop_source question;  ///< The latest that has arrived.
-    json::Value question_id;
+  /// The latest elicitation that the server has sent during a request.
+  struct Elicitation {
+    json::Value id;
+    std::stop_source obsolete;
   };
 
   Result<json::Value> exchange(std::string_view method, json::Object params, const Caller& caller,
-                               Duration patience, const std::stop_token& stop);
-  Result<json::Value> await(Pending& pending, const Caller& caller, Duration patience,
+                               Duration timeout, const std::stop_token& stop);
+  Result<json::Value> await(framing::RpcPeer::Call& call, const Caller& caller, Duration timeout,
                             const std::stop_token& stop);
   void receive(std::string_view text);
   void dispatch(json::Value message);
   void serve(json::Value request);
-  bool hand_to(json::View id, json::Value message);
-  void withdraw(json::View question_id);
+  void cancel_elicitations(const std::function<bool(std::uint64_t, const Elicitation&)>& matches);
   void lose(Error why);
 
   /// For what needs no answer. It never waits.
   void post(json::Object message);
-  void carry_posts(const std::stop_token& stop);
+  void send_posts(const std::stop_token& stop);
 
   const Listener listener_;
   const json::Array roots_;
-  const Duration patience_;
+  const Duration timeout_;
   std::unique_ptr<McpTransport> transport_;
 
-  mutable std::mutex mutex_;
+  framing::RpcPeer peer_;
+  std::atomic<int> tool_calls_ = 0;  ///< How many `tools/call` requests are in progress.
+
+  std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint64_t, Pending> pending_;
+  std::map<std::uint64_t, Elicitation> elicitations_;  ///< Keyed by the requests that accept them.
   std::deque<json::Object> posts_;  ///< The first stays until it is sent.
-  std::optional<Error> fault_;
 
   struct Traffic {
     Clock::time_point since;
@@ -89,7 +87,7 @@ class McpConnection {
   };
   Traffic traffic_;  ///< Since the last response, and for five seconds at most.
 
-  std::jthread courier_;
+  std::jthread post_sender_;
 };
 
 }  // namespace rein::mcp

@@ -1,17 +1,10 @@
 // A server that is a child of rein, with one message a line.
 
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
 #include <mutex>
 #include <thread>
 
-#include "base/framing/line_splitter.hpp"
-#include "base/os/child.hpp"
 #include "base/os/files.hpp"
-#include "base/text.hpp"
-#include "base/utf8.hpp"
+#include "base/os/stdio_child.hpp"
 #include "tools/mcp/transport.hpp"
 
 namespace rein::mcp {
@@ -21,11 +14,8 @@ constexpr Duration grace = std::chrono::seconds(1);
 
 class StdioTransport final : public McpTransport {
  public:
-  StdioTransport(std::unique_ptr<os::Child> child, os::Fd errors, os::ChildLog& log,
-                 Listener listener)
+  StdioTransport(std::unique_ptr<os::StdioChild> child, Listener listener)
       : child_(std::move(child)),
-        errors_(std::move(errors)),
-        log_(log),
         listener_(std::move(listener)),
         reader_(std::bind_front(&StdioTransport::read_all, this)) {}
 
@@ -35,12 +25,12 @@ class StdioTransport final : public McpTransport {
     const std::scoped_lock lock(writing_);
     os::Poller poller(stop);
     for (std::string_view rest = line; !rest.empty();) {
-      const ssize_t size = write(child_->input.get(), rest.data(), rest.size());
-      if (size >= 0) rest.remove_prefix(static_cast<std::size_t>(size));
-      if (size >= 0 || errno == EINTR) continue;
-      if (errno != EAGAIN) return {};  // It is dying, and the reader will know why.
-      // Whatever came after half a line would be garbled.
-      if (poller.wait(child_->input.get(), POLLOUT, deadline) != os::Poller::Outcome::ready)
+      const auto written = child_->write_some(rest);
+      if (!written) return {};  // The server is exiting, and the reader will report why.
+      rest.remove_prefix(*written);
+      // Giving up leaves half a line in the pipe, so the connection cannot be used again.
+      if (*written == 0 &&
+          poller.wait(child_->input_fd(), POLLOUT, deadline) != os::Poller::Outcome::ready)
         return fail("has stopped reading", {}, Cause::unreachable);
     }
     return {};
@@ -50,7 +40,7 @@ class StdioTransport final : public McpTransport {
     reader_ = {};
     {
       const std::scoped_lock lock(writing_);
-      child_->input.close();
+      child_->close_input();
     }
     child_->end(healthy ? after(grace) : Clock::now());
   }
@@ -63,44 +53,13 @@ class StdioTransport final : public McpTransport {
            : listener_.lost({"sent a message past the limit of 16 MiB"});
     };
     os::Poller poller(stop);
-    std::array<char, 64 * limits::kib> block{};
-    while (true) {
-      std::array fds{pollfd{child_->output.get(), POLLIN, 0}, pollfd{child_->exited(), POLLIN, 0},
-                     pollfd{errors_.get(), POLLIN, 0}};
-      if (poller.wait(fds, never) != os::Poller::Outcome::ready || stop.stop_requested()) return;
-      if (fds[2].revents != 0) read_errors(block);
-      const ssize_t size = read(child_->output.get(), block.data(), block.size());
-      if (size == 0 || (size < 0 && fds[1].revents != 0)) break;
-      if (size < 0) continue;
-      lines.feed({block.data(), static_cast<std::size_t>(size)}, take);
-      // Once it has spoken again, they do not explain its death.
-      if (fds[2].revents == 0) last_errors_.clear();
-      unanswered_errors_ = 0;
-    }
-    lines.finish(take);
-    const std::optional<int> code = child_->end(after(grace));
-    if (poller.wait(errors_.get(), POLLIN, Clock::now()) == os::Poller::Outcome::ready)
-      read_errors(block);
-    const std::string said = last_errors_.line();
-    listener_.lost({(code ? fmt::format("exited with code {}", *code) : "closed its output") +
-                    (said.empty() ? "" : " (" + said + ")")});
+    while (child_->pump(poller, never, lines, take))
+      if (child_->stderr_since_output() > flood_bytes) listener_.lost({"floods its stderr"});
+    if (!stop.stop_requested())
+      listener_.lost({child_->end(after(grace)).value_or("closed its output")});
   }
 
-  void read_errors(std::span<char> block) {
-    const ssize_t size = read(errors_.get(), block.data(), block.size());
-    if (size <= 0) return errors_.close();
-    const std::string_view text(block.data(), static_cast<std::size_t>(size));
-    log_.append(text);
-    last_errors_.add(text);
-    unanswered_errors_ += text.size();
-    if (unanswered_errors_ > flood_bytes) listener_.lost({"floods its stderr"});
-  }
-
-  std::unique_ptr<os::Child> child_;
-  os::Fd errors_;
-  os::StderrTail last_errors_;
-  std::size_t unanswered_errors_ = 0;
-  os::ChildLog& log_;
+  std::unique_ptr<os::StdioChild> child_;
   Listener listener_;
   std::mutex writing_;
   std::jthread reader_;
@@ -117,10 +76,9 @@ Result<std::unique_ptr<McpTransport>> start_process(const config::McpServer& ser
   program.argv.insert(program.argv.begin(), server.command);
   for (const auto& [name, value] : server.env)
     program.env.push_back(fmt::format("{}={}", name, value));
-  os::Pipe errors = REIN_TRY(os::make_pipe());
-  auto child = os::Child::start(program, errors.write);
+  auto child = os::StdioChild::start(program, log);
   if (!child) return fail("did not start: " + child.error().message);
-  return std::make_unique<StdioTransport>(std::move(*child), std::move(errors.read), log,
+  return std::make_unique<StdioTransport>(std::move(*child), 
                                           std::move(listener));
 }
 

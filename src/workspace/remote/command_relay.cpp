@@ -1,15 +1,18 @@
 #include "workspace/remote/command_relay.hpp"
 
+#include <fcntl.h>
+
 #include <utility>
 
 #include "base/limits.hpp"
 #include "base/os/process.hpp"
+#include "base/utf8.hpp"
 
 namespace rein::remote {
 
 OutputSink noting(std::string& complaint) {
   return [&complaint](std::string_view bytes) {
-    if (complaint.size() < 1000) complaint += bytes;
+    complaint = std::string(utf8::tail(complaint.append(bytes), 1000));
     return true;
   };
 }
@@ -17,7 +20,9 @@ OutputSink noting(std::string& complaint) {
 CommandRelay::CommandRelay(Program client, std::string_view nonce, OutputSink sink)
     : sink_(std::move(sink)),
       reader_(nonce),
-      thread_([this, client = std::move(client)](const std::stop_token& stop) {
+      input_(client.terminal < 0 ? -1 : fcntl(client.terminal, F_DUPFD_CLOEXEC, 0)),
+      thread_([this, client = std::move(client)](const std::stop_token& stop) mutable {
+        client.terminal = input_.get();
         std::string complaint;
         const auto collect = [&](std::string_view bytes) {
           take(bytes, stop);

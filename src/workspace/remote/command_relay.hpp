@@ -5,6 +5,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/os/fd.hpp"
 #include "base/program.hpp"
 #include "base/result.hpp"
 #include "workspace/remote/reply_reader.hpp"
@@ -58,6 +59,7 @@ class CommandRelay {
   std::string unread_;
   bool followed_ = true;
   std::optional<Result<Outcome>> ended_;
+  os::Fd input_;  ///< A duplicate of the client's stdin socket, which the caller may close.
   std::jthread thread_;
 };
 

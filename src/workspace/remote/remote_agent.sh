@@ -151,17 +151,29 @@ execute() (
   exec "$@"
 )
 
-# run CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...
-run() {
+# register CALLS ID: lets `signal` find this shell and all that it starts.
+register() {
   file=$1/$2
   export "REIN_CALL_${1##*/}_$2=1"
-  shift 2
   echo $$ >"$file.pid"
   [ -e "$file.off" ] && exit
   trap : TERM
+}
+
+# run CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...
+run() {
+  register "$@"
+  shift 2
   # cat keeps the exec open while a background child still prints, which would otherwise kill that.
   { trap : TERM && answer execute "$@"; } 2>&1 | { trap '' TERM && cat; }
   rm -f "$file.pid"
+}
+
+# stream takes the arguments of run, but keeps stderr out of the answer.
+stream() {
+  register "$@"
+  shift 2
+  answer execute "$@"
 }
 
 # attend CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...: for one on a terminal.
@@ -240,4 +252,4 @@ serve() {
   if [ "$(cat "$tmp/current")" = "$nonce" ]; then rm -rf "$tmp"; else rm -rf "$calls"; fi
 }
 
-case $1 in serve | run | attend | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac
+case $1 in serve | run | stream | attend | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac

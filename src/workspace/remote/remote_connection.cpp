@@ -1,5 +1,8 @@
 #include "workspace/remote/remote_connection.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/limits.hpp"
@@ -114,7 +117,7 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
   const Argv job =
       Argv{program.cwd.empty() ? root_ : program.cwd} + program.env + Argv{"--"} + program.argv;
   const Argv names{temporary_ + "/" + nonce_, id};
-  if (program.terminal >= 0) {
+  if (program.terminal >= 0 && isatty(program.terminal) != 0) {
     const Argv operation = program.outlives ? Argv{"execute"} : Argv{"attend"} + names;
     auto exit = os::run({.argv = command(id, operation + job, RemoteMachine::Use::terminal),
                          .terminal = program.terminal},
@@ -125,10 +128,17 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
     return exit;
   }
 
+  // A socket is the client's stdin. Stdout is copied to it from between the reply's marks, which
+  // keeps a login's messages out of the stream.
+  const os::Fd socket(program.terminal < 0 ? -1 : fcntl(program.terminal, F_DUPFD_CLOEXEC, 0));
+  const OutputSink to_socket = [&](std::string_view bytes) {
+    os::Poller poller(stop);
+    return os::send_all(socket, bytes, poller);
+  };
   const auto carrier = std::make_shared<CommandRelay>(
-      Program{.argv = command(id, Argv{"run"} + names + job, RemoteMachine::Use::call),
-              .input = program.input},
-      id, sink);
+      Program{.argv = command(id, Argv{socket ? "stream" : "run"} + names + job, RemoteMachine::Use::call),
+              .input = program.input, .terminal = program.terminal},
+      id, socket ? to_socket : sink);
   {
     const std::scoped_lock lock(carriers_mutex_);
     std::erase_if(carriers_, [](const auto& one) { return one->ends_within(0s); });
@@ -147,8 +157,13 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
                     timed_out ? os::grace_after_timeout : os::grace_after_stop,
                     CommandRelay::Until::client_ends);
     std::ignore = ask("end", id);
+  } else if (socket) {
+    // Kills the program's children as on the host. The client then exits, with all of the stderr.
+    std::ignore = ask("end", id);
+    carrier->follow(stop, os::grace_after_timeout, CommandRelay::Until::client_ends);
   }
   const CommandRelay::Outcome told = REIN_TRY(carrier->let_go());
+  if (socket) sink(told.complaint);
   if (!told.status && exit.kind == Exit::Kind::exited) {
     // With the lifeline whole and the client content, the command has killed its own wrapper.
     if (!ask("end", id) || !trim(told.complaint).empty() || told.client_code == 255)

@@ -7,6 +7,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/file_times.hpp"
+#include "base/os/spawned_programs.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
@@ -126,6 +127,10 @@ class RemoteWorkspace final : public Workspace {
     return sandbox::with_undoing(std::move(exit), reset_tripwires(), sink);
   }
 
+  Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
+    return spawned_.start(std::move(program));
+  }
+
   WallTime now() override {
     const WallTime time = os::file_clock_now();
     if (traits_.project == Project::mounted) return time;
@@ -199,6 +204,7 @@ class RemoteWorkspace final : public Workspace {
   }
 
   void close() override {
+    spawned_.end_all();
     if (!machine_) return;
     // Also after the last prompt's fetch, since a background command may have written on.
     const auto fetched =
@@ -352,6 +358,8 @@ class RemoteWorkspace final : public Workspace {
 
   std::mutex unsent_mutex_;
   std::map<std::string, std::string> unsent_;
+
+  os::SpawnedPrograms spawned_{std::bind_front(&RemoteWorkspace::run, this)};
 };
 
 }  // namespace

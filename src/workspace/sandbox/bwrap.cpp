@@ -15,7 +15,7 @@
 #include <set>
 
 #include "base/os/files.hpp"
-#include "base/os/spawn.hpp"
+#include "base/os/subprocess.hpp"
 #include "base/text.hpp"
 #include "workspace/sandbox/kernel_limits.hpp"
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/environment.hpp"
+#include "base/os/spawned_programs.hpp"
 #include "workspace/changed_files.hpp"
 #include "workspace/changes/change_recorder.hpp"
 #include "workspace/sandbox/sandbox_supervisor.hpp"
@@ -86,6 +87,10 @@ class LocalSandbox final : public Workspace {
     });
   }
 
+  Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
+    return spawned_.start(std::move(program));
+  }
+
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   Recording recording() override {
@@ -114,6 +119,7 @@ class LocalSandbox final : public Workspace {
   }
 
   void close() override {
+    spawned_.end_all();
     supervisor_.close();
     rmdir(scratch().c_str());  // It had to exist to be shown, and is mostly empty.
   }
@@ -150,6 +156,7 @@ class LocalSandbox final : public Workspace {
   SandboxOptions options_;
   std::unique_ptr<Workspace> host_;
   SandboxSupervisor supervisor_;
+  os::SpawnedPrograms spawned_{std::bind_front(&LocalSandbox::run, this)};
 };
 
 }  // namespace

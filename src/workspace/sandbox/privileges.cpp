@@ -12,7 +12,7 @@
 #include <memory>
 
 #include "base/os/files.hpp"
-#include "base/os/spawn.hpp"
+#include "base/os/subprocess.hpp"
 #include "workspace/sandbox/kernel_limits.hpp"
 
 namespace rein::sandbox {
