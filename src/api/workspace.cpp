@@ -17,20 +17,20 @@ std::string Workspace::shown(std::string_view path) const {
 
 std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder) {
   const std::string rules = workspace.root() + "/.gitignore";
-  // Opening a pipe would wait for ever.
+  // If an ignore file is a FIFO, ripgrep would block forever when it opens it.
   for (const std::string& path :
        std::set{rules, folder + "/.gitignore", workspace.root() + "/.ignore",
                 workspace.root() + "/.git/info/exclude"})
     if (const auto info = workspace.stat(path);
         info && info->kind == FileInfo::Kind::other && workspace.resolve(path) == path)
       return {"--no-ignore"};
-  // A repository in the home folder is one of dotfiles, which ignores all else.
+  // A repository in the home folder usually holds dotfiles and ignores everything else, so skip it.
   const std::string home = workspace.resolve("~").value_or("");
   for (std::string up = folder; !up.empty() && up != home; up.resize(up.rfind('/')))
     if (const auto git = workspace.stat(up + "/.git");
         git && (git->kind != FileInfo::Kind::folder || workspace.stat(up + "/.git/HEAD")))
       return {};
-  // With the first flag alone, ripgrep 14 takes the rules of every folder above.
+  // With only the first flag, ripgrep 14 applies the ignore files of all parent folders.
   std::vector<std::string> flags{"--no-require-git", "--no-ignore-parent"};
   if (folder != workspace.root() && is_within(folder, workspace.root()) && workspace.stat(rules))
     flags.push_back("--ignore-file=" + rules);

@@ -28,28 +28,29 @@ enum class Reach {
   hidden,
   read,
   write,
-  own,  ///< It belongs to the sandbox and goes with it, as a private /tmp does.
+  own,  ///< Private to the sandbox and removed with it, like a private /tmp.
 };
 
-/// Below a root: where sub-agents have their checkouts of it.
+/// The folder, relative to a workspace's root, that holds the subagents' git worktrees.
 constexpr std::string_view worktrees_folder = ".worktrees";
 
 /// Whether `path` is `folder` or lies in it. Both must be resolved.
 bool is_within(std::string_view path, std::string_view folder);
 
-/// The only way in which tools touch the world. Paths are those of the place where the work is
-/// done, which need not be this machine. Safe to use from several threads.
+/// Tools reach files and programs only through this interface. Paths refer to the machine that does
+/// the work, which may be remote. Thread-safe.
 class Workspace {
  public:
   virtual ~Workspace() = default;
 
-  /// The project's folder, resolved.
+  /// The resolved path of the project's folder.
   [[nodiscard]] virtual const std::string& root() const = 0;
 
   /// A private folder for output that is too long to show. It may not exist yet.
   [[nodiscard]] virtual const std::string& scratch() const = 0;
 
-  /// Absolute and free of links. The other functions take what this one gives, and follow no link.
+  /// Returns an absolute path without symbolic links. The other functions expect such paths, and
+  /// follow no links.
   virtual Result<std::string> resolve(std::string_view path) = 0;
 
   /// Fails with the cause `missing` if nothing is there.
@@ -59,32 +60,32 @@ class Workspace {
   virtual Result<std::string> read(const std::string& path, std::uint64_t offset,
                                    std::size_t size) = 0;
 
-  /// All or nothing. Creates missing folders, and keeps an existing file's mode and links.
+  /// Writes atomically. Creates missing folders, and keeps an existing file's mode and hard links.
   virtual Result<> write(const std::string& path, std::string_view bytes) = 0;
 
-  /// For files in `scratch`.
+  /// Appends to a file in `scratch`.
   virtual Result<> append(const std::string& path, std::string_view bytes) = 0;
 
   virtual bool has_program(std::string_view name) = 0;
 
-  /// What runs a command line here.
+  /// The name of the shell that runs command lines in this workspace.
   std::string shell() { return has_program("bash") ? "bash" : "sh"; }
 
-  /// Runs in the root unless the program says otherwise. A timeout or a stop ends its children too.
+  /// Runs a program, by default in the root. A timeout or a stop also ends its children.
   virtual Result<Exit> run(const Program& program, const OutputSink& sink,
                            const std::stop_token& stop) = 0;
 
-  /// Starts a long-lived program, such as a language server, in the same place as `run` would.
-  /// It ends with the result or when the workspace closes, and also if the sandbox restarts or the
-  /// connection is lost. A failure to start is reported by the first `read`. Its writes are not
-  /// recorded for /undo or for a trial.
+  /// Starts a long-lived program, such as a language server, in the same place as `run` would. The
+  /// program is killed when the result is destroyed, the workspace closes, the sandbox restarts or
+  /// the connection is lost. The first `read` reports a failure to start. The program's writes are
+  /// not recorded for /undo or for a trial.
   virtual Result<std::unique_ptr<RunningProgram>> spawn(Program program) = 0;
 
-  /// The time by the clock that stamps this workspace's files.
+  /// The current time on the clock that timestamps this workspace's files.
   virtual WallTime now() = 0;
 
-  /// The project's files, but for ignored ones, that were changed or deleted in a span of time.
-  /// Best effort: this is evidence for a report, not a guard.
+  /// Lists the project's files that were changed or deleted between two times, except ignored ones.
+  /// This is best effort: it serves reports, and nothing is enforced with it.
   virtual std::vector<std::string> changed_between(WallTime from, WallTime to,
                                                    const std::stop_token& stop) = 0;
 
@@ -97,54 +98,58 @@ class Workspace {
   /// How /undo learns what this workspace's programs and writes change.
   enum class Recording {
     traced,    ///< Each change is reported before it happens.
-    untraced,  ///< The project must be compared with how it was.
-    copied,    ///< They work on a copy, and the changes are reported as they come home.
+    untraced,  ///< Changes are found by comparing the project with its earlier state.
+    copied,    ///< Work happens on a copy, and changes are reported as they are copied back.
   };
   virtual Recording recording() { return Recording::untraced; }
 
-  /// After /undo has changed the project, a workspace that holds a copy of it must follow.
+  /// Updates the workspace's copy of the project, if it has one, after /undo has changed the
+  /// project.
   virtual Result<> follow_project() { return {}; }
 
-  /// While the result lives, no other thread or rein gets it for that file.
+  /// Locks a file against other threads and rein processes for as long as the result lives.
   virtual std::shared_ptr<void> lock(const std::string& /*path*/, const std::stop_token& /*stop*/) {
     return nullptr;
   }
 
-  /// Before each prompt. `person` hears of the workspace, and is asked about it, until `close`.
-  virtual Result<> begin(UserPrompter& /*person*/, const std::stop_token& /*stop*/) { return {}; }
+  /// Called before each prompt. Until `close`, notices and questions go to `user`.
+  virtual Result<> begin(UserPrompter& /*user*/, const std::stop_token& /*stop*/) { return {}; }
 
-  /// After each prompt. A workspace that holds a copy of the project brings the changes home.
+  /// Called after each prompt. A workspace that works on a copy of the project copies the changes
+  /// back.
   virtual Result<> settle() { return {}; }
 
-  /// The stop that `begin` got no longer counts: what comes now is not that prompt's.
+  /// Clears the stop token given to `begin`, so that later calls are not cancelled with that
+  /// prompt.
   virtual void rest() {}
 
-  /// Ends whatever it keeps running.
+  /// Ends the processes that the workspace keeps running.
   virtual void close() {}
 
-  /// Whether the system holds commands to the whole boundary, so that nobody need be asked.
+  /// Whether the whole boundary is enforced, so that commands can run without approval.
   virtual bool is_sealed() { return false; }
 
-  /// Whether another program, such as ssh, stands between rein and the work.
+  /// Whether the workspace is remote: reached through another program, such as ssh or docker.
   virtual bool is_far() { return false; }
 
   virtual Reach reach(const std::string& /*path*/) { return Reach::write; }
 
-  /// Why the sandbox seems to have made a command fail; empty if it does not.
+  /// Says why the sandbox probably made a command fail. Returns an empty string if it did not.
   virtual std::string explain(std::string_view /*command*/, std::string_view /*output*/) {
     return {};
   }
 
-  /// The same project with no sandbox around it, if a person may let a command run there.
+  /// Returns the same project without a sandbox, or null if the user may not run commands there.
   virtual Workspace* outside() { return nullptr; }
 
   struct Description {
-    std::string backend = "off";  ///< Empty if it did not start.
-    std::string gaps;             ///< Completes "It cannot".
+    std::string backend = "off";  ///< Empty if the backend did not start.
+    /// What the backend cannot enforce, worded to follow "It cannot".
+    std::string gaps;
   };
   virtual Description describe() { return {}; }
 
-  /// Relative to the root if it lies there.
+  /// Formats a path for display: relative to the root if it is inside it.
   [[nodiscard]] std::string shown(std::string_view path) const;
 };
 

@@ -20,8 +20,8 @@ bool is_own_output(const struct stat& file) {
   });
 }
 
-/// The `wanted` among the paths that a script prints, each ended by NUL, in the time that a report
-/// can spare.
+/// Runs a script that prints NUL-terminated paths, and returns the `wanted` ones. It gives up after
+/// a short time.
 std::vector<std::string> paths_from(Workspace& workspace, std::string_view script,
                                     const std::function<bool(const std::string&)>& wanted,
                                     const std::stop_token& stop) {
@@ -35,7 +35,7 @@ std::vector<std::string> paths_from(Workspace& workspace, std::string_view scrip
       collect, stop);
   const std::string root = workspace.root() == "/" ? "" : workspace.root();
   std::vector<std::string> paths;
-  // What no NUL ends is a name that was cut.
+  // A last name without a NUL was cut short, and is dropped.
   for (std::string_view rest = listing; rest.contains('\0') && !stop.stop_requested();) {
     const std::string_view name = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(name.size() + 1);
@@ -59,7 +59,7 @@ std::vector<std::string> changed_files(Workspace& workspace,
                find . \( -name .git -o -name __pycache__ -o -name node_modules \) -prune -o -type f -print0)",
                  changed, stop);
   if (!workspace.has_program("git")) return found;
-  // A deleted file has left only the time of the folder that held it.
+  // The only trace of a deleted file is the modification time of its folder.
   const auto folder_changed = [&](const std::string& path) {
     std::string folder = os::parent_of(path);
     while (folder.size() > workspace.root().size() && !workspace.stat(folder))

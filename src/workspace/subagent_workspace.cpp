@@ -22,7 +22,7 @@ Result<std::string> git(Workspace& workspace, std::vector<std::string> arguments
               "It needs a repository with a commit.");
 }
 
-/// The sandbox hides paths, and would not know these copies of what it hides.
+/// Removes the worktree's copies of hidden files, since the sandbox hides only the original paths.
 Result<> leave_out_hidden(Workspace& worktree, Workspace& parent, const std::stop_token& stop) {
   const std::string listed = REIN_TRY(git(worktree, {"ls-files", "-z"}, stop));
   std::string hidden;
@@ -41,7 +41,8 @@ Result<> leave_out_hidden(Workspace& worktree, Workspace& parent, const std::sto
 
 class SubagentWorkspace final : public Workspace {
  public:
-  SubagentWorkspace(Workspace& parent, std::string root) : parent_(parent), root_(std::move(root)) {}
+  SubagentWorkspace(Workspace& parent, std::string root)
+      : parent_(parent), root_(std::move(root)) {}
 
   [[nodiscard]] const std::string& root() const override { return root_; }
   [[nodiscard]] const std::string& scratch() const override { return parent_.scratch(); }
@@ -132,7 +133,7 @@ Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& parent, const std:
   const std::string below(trim(REIN_TRY(git(parent, {"rev-parse", "--show-prefix"}, stop))));
   const bool fresh = !parent.stat(path);
   if (fresh) {
-    // One that is resumed may have its branch still.
+    // A resumed subagent may still have its branch.
     if (!git(parent, {"show-ref", "--verify", "refs/heads/" + name}, stop))
       REIN_TRY(git(parent, {"branch", name, "HEAD"}, stop));
     REIN_TRY(git(parent, {"worktree", "add", "--quiet", "--force", path, name}, stop));

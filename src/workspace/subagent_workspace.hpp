@@ -6,12 +6,14 @@
 
 namespace rein::workspace {
 
-/// A sub-agent's view of its parent's workspace, which it neither begins, settles nor closes.
-std::unique_ptr<Workspace> borrow(Workspace& whole);
+/// Returns a subagent's view of its parent's workspace. It does not forward `begin`, `settle` or
+/// `close`.
+std::unique_ptr<Workspace> borrow(Workspace& parent);
 
-/// The same, rooted in the git worktree `.worktrees/NAME` on the branch NAME, which it makes from
-/// HEAD unless it is there. It lies in the project, so that no sandbox has to be widened for it.
-Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& whole, const std::string& name,
+/// Like `borrow`, but rooted in the git worktree `.worktrees/NAME` on the branch NAME, which is
+/// created from HEAD if it is missing. The worktree is inside the project, so no sandbox has to be
+/// widened.
+Result<std::unique_ptr<Workspace>> borrow_worktree(Workspace& parent, const std::string& name,
                                                    const std::stop_token& stop);
 
 }  // namespace rein::workspace

@@ -34,7 +34,7 @@ inline json::Object error(const json::Value& id, Code code, std::string_view mes
           {"error", json::Object{{"code", static_cast<int>(code)}, {"message", message}}}};
 }
 
-/// Whether it answers a request.
+/// Whether `message` is a response to a request.
 inline bool is_response(json::View message) {
   return !message["method"] && (message.members().contains("result") || message["error"]);
 }

@@ -7,12 +7,11 @@
 
 namespace rein::framing {
 
-/// Cuts a stream into lines, wherever its bytes are split, and holds less than `limit` of one. No
-/// I/O.
+/// Splits a byte stream into lines, and buffers less than `limit` bytes of each. It does no I/O.
 class LineSplitter {
  public:
-  /// Gets each line that is not blank, without its end. For one that reaches the limit it gets
-  /// nothing, at once, and the rest of that line is skipped.
+  /// Receives each non-blank line, trimmed. When a line reaches the limit, it is called at once
+  /// with no value, and the rest of that line is skipped.
   using Take = std::function<void(std::optional<std::string_view>)>;
 
   explicit LineSplitter(std::size_t limit) : limit_(limit) {}
@@ -20,7 +19,7 @@ class LineSplitter {
   void set_limit(std::size_t limit) { limit_ = limit; }
   void feed(std::string_view bytes, const Take& take);
 
-  /// Gives up a last line that lacks its end.
+  /// Passes on a last line that has no newline.
   void finish(const Take& take) { feed("\n", take); }
 
  private:

@@ -23,7 +23,7 @@ class StreamParser {
  public:
   void feed(std::string_view bytes, std::vector<StreamEvent>& out);
 
-  /// Ends the body, and gives up a last frame that lacks its terminator.
+  /// Ends the body, and emits a last frame that has no terminator.
   void finish(std::vector<StreamEvent>& out);
 
   /// Bytes held for a frame that is not complete yet.
@@ -31,7 +31,7 @@ class StreamParser {
     return line_.size() + event_.data.size() + document_.size();
   }
 
-  /// For resuming a stream: the id of the last whole event, and the milliseconds to wait first.
+  /// The last complete event's id and the retry delay in milliseconds, for resuming a stream.
   [[nodiscard]] const std::string& last_id() const { return last_id_; }
   [[nodiscard]] std::optional<std::int64_t> retry() const { return retry_; }
 

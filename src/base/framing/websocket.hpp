@@ -20,7 +20,7 @@ enum class Opcode : unsigned char {
 /// The server's answer to a client's `Sec-WebSocket-Key`.
 std::string accept_key(std::string_view key);
 
-/// A client gives four random bytes as the `mask`, and a server none.
+/// Appends one frame to `out`. A client passes four random bytes as `mask`; a server passes none.
 void write(std::string& out, Opcode opcode, std::string_view payload, std::string_view mask = {});
 
 enum class Sender { client, server };
@@ -32,13 +32,13 @@ class MessageReader {
 
   MessageReader(Sender sender, std::size_t largest) : sender_(sender), largest_(largest) {}
 
-  /// Consumes the whole frames at the start of `bytes`. After a failure the stream is of no use.
+  /// Consumes the complete frames at the start of `bytes`. After a failure, close the stream.
   Result<> feed(std::string& bytes, const Take& take);
 
  private:
   Sender sender_;
   std::size_t largest_;
-  Opcode begun_ = Opcode::more;  ///< Which here means that no message is open.
+  Opcode begun_ = Opcode::more;  ///< `more` means that no message is in progress.
   std::string message_;
 };
 

@@ -32,7 +32,7 @@ void ChildLog::note(std::string_view text) {
   std::ignore =
       write_all(file_.get(),
                 fmt::format("[rein {}] {}\n", format_time(std::chrono::system_clock::now()),
-                            count < most_notes ? text : "that is enough; rein notes no more here"),
+                            count < most_notes ? text : "too many notes; further ones are dropped"),
                 "the log");
 }
 
@@ -51,7 +51,8 @@ void StderrTail::add(std::string_view text) {
 
 std::string StderrTail::describe_exit(int code) const {
   const std::string_view all = trim(tail_);
-  const std::string line = excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
+  const std::string line =
+      excerpt(utf8::repair(all.substr(all.rfind('\n') + 1)), limits::hook_errors_shown);
   return fmt::format("exited with code {}{}", code, line.empty() ? "" : " (" + line + ")");
 }
 

@@ -7,15 +7,15 @@
 
 namespace rein::os {
 
-/// A child's stderr, and what rein has to say about it. Safe to use from any thread.
+/// A log file with a child's stderr and rein's notes about that child. Thread-safe.
 class ChildLog {
  public:
-  /// With no `path`, or one that cannot be written, it leaves nothing on disk.
+  /// If `path` is empty or cannot be written, the log is kept only in memory.
   explicit ChildLog(const std::string& path);
 
   void note(std::string_view text);
 
-  /// Past 4 MiB it keeps no more.
+  /// Appends the child's output. Anything past 4 MiB is dropped.
   void append(std::string_view text);
 
  private:
@@ -24,7 +24,7 @@ class ChildLog {
   std::atomic<std::size_t> appended_ = 0;
 };
 
-/// The end of a child's stderr, to say why it has died.
+/// Keeps the end of a child's stderr, to explain its exit.
 class StderrTail {
  public:
   void add(std::string_view text);

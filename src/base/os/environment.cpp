@@ -14,7 +14,7 @@
 namespace rein::os {
 namespace {
 
-/// An editor opens sessions, each with keys of its own, while others are at work.
+/// An editor may open a session, which removes its keys from the environment, while others run.
 std::recursive_mutex guard;
 
 std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }

@@ -13,12 +13,12 @@ namespace rein::os {
 /// A variable's value; empty if it is not set.
 std::string env(std::string_view name);
 
-/// This process's variables as NAME=VALUE, with those of `changes` replacing or joining them. A
-/// bare name drops one.
+/// Returns this process's variables as NAME=VALUE, with `changes` applied. An entry without `=`
+/// removes that variable.
 std::vector<std::string> environment_with(std::span<const std::string> changes);
 
-/// Moves the named variables, and any other that holds one of their values, out of the environment,
-/// so that no child inherits them or reads them in /proc. It gives those of earlier calls too.
+/// Removes the named variables, and any other with one of their values, from the environment, so
+/// that no child inherits them or reads them in /proc. The result includes those of earlier calls.
 Secrets take_secrets(std::span<const std::string> names);
 
 /// The path of a program on PATH.
@@ -26,14 +26,13 @@ std::optional<std::string> find_program(std::string_view name);
 
 std::string home_folder();
 
-/// Replaces a leading `~`.
+/// Replaces a leading `~` with the home folder.
 std::string expand_home(std::string_view path);
 
-/// The reverse, for showing a path.
+/// Replaces the home folder with `~`, for display.
 std::string shorten_home(std::string_view path);
 
-/// The same, but with `~/.config`, `~/.cache` and `~/.local/share` where the XDG variables put
-/// them.
+/// Like `expand_home`, but `~/.config`, `~/.cache` and `~/.local/share` follow the XDG variables.
 std::string expand_xdg(std::string_view path);
 
 }  // namespace rein::os

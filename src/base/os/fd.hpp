@@ -43,7 +43,7 @@ Result<Pipe> make_pipe();
 /// A file without a name, which never reaches the disk.
 Fd memory_file();
 
-/// "cannot ACTION SUBJECT: reason", with the cause and hint that `code` implies.
+/// Builds the error "cannot ACTION SUBJECT: reason", with the cause and hint that `code` implies.
 std::unexpected<Error> system_error(std::string_view action, std::string_view subject, int code);
 
 /// As above, for the current `errno`.
@@ -52,7 +52,7 @@ std::unexpected<Error> system_error(std::string_view action, std::string_view su
 /// `name` is for the error message.
 Result<> write_all(int fd, std::string_view bytes, std::string_view name);
 
-/// Hands on one read, if there is something. Returns false at the end of the stream.
+/// Reads once and passes any bytes to `take`. Returns false at the end of the stream.
 bool read_some(int fd, const std::function<void(std::string_view)>& take);
 
 /// Like `read_some`, but passes on complete lines, and at the end of the stream an unfinished one.

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Reads until `size` bytes are in hand or the file ends.
+/// Reads until it has `size` bytes or the file ends.
 Result<std::string> read_up_to(int file, std::size_t size, const std::string& path) {
   std::string bytes;
   std::array<char, 64 * limits::kib> block;  // NOLINT(*-member-init): filled by read

@@ -58,7 +58,7 @@ Result<TemporaryFolder> TemporaryFolder::make(const std::string& name) {
                                      name.empty() ? random_id(12) : name)};
   if (mkdir(folder.path.c_str(), private_folder) != 0)
     return system_error("create the folder", folder.path);
-  // Go, for one, makes folders that even their owner cannot write.
+  // Some tools, such as Go, create folders that even their owner cannot write to.
   folder.remover = REIN_TRY(
       at_end(R"(PATH=$PATH:/usr/bin:/bin; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; })",
              {folder.path}));

@@ -9,11 +9,11 @@
 
 namespace rein::os {
 
-/// A child that serves this process over a socket, which is its stdin and stdout, and that is
-/// expected to end when its input does.
+/// A Subprocess that serves rein over a socket, which is its stdin and stdout. It is expected to
+/// exit when its input ends.
 class HelperProcess {
  public:
-  /// The program's `timeout` is how long it may take to end. `extra` becomes its descriptor 3.
+  /// The program's `timeout` is how long it may take to exit. `extra` becomes its descriptor 3.
   static Result<std::unique_ptr<HelperProcess>> start(const Program& program, const Fd& extra = {});
 
   HelperProcess(const HelperProcess&) = delete;
@@ -23,7 +23,7 @@ class HelperProcess {
   [[nodiscard]] const Fd& socket() const { return socket_; }
   [[nodiscard]] bool running() const;
 
-  /// Ends its input, waits, and kills it if need be. Gives what it wrote to stderr.
+  /// Closes the helper's input, waits, and kills it if necessary. Returns the start of its stderr.
   std::string end();
 
  private:
@@ -36,17 +36,17 @@ class HelperProcess {
   Fd errors_;
 };
 
-/// Runs a shell script with `arguments` when the result is destroyed, or when this process dies,
-/// even by SIGKILL. A line on its socket calls that off.
+/// Runs a shell script with `arguments` when the result is destroyed or this process dies, even by
+/// SIGKILL. Writing a line to the result's socket cancels the script.
 Result<std::unique_ptr<HelperProcess>> at_end(std::string_view script,
                                               std::vector<std::string> arguments);
 
-/// A new private folder for temporary files, which goes when this object or this process does.
+/// A private temporary folder, removed when this object is destroyed or this process dies.
 struct TemporaryFolder {
   std::string path;
   std::unique_ptr<HelperProcess> remover;
 
-  /// It is an error if `name` is taken. By default it is a random one.
+  /// Fails if `name` is taken. The default is a random name.
   static Result<TemporaryFolder> make(const std::string& name = {});
 };
 

@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration last_output = 30ms;
 
-/// A file in memory rather than a pipe, so that a program which reads nothing blocks nobody.
+/// Input is a file in memory rather than a pipe, so that writing it never blocks.
 Result<Fd> input_of(const Program& program) {
   if (program.input.empty()) return open_file("/dev/null", O_RDONLY);
   Fd file = memory_file();
@@ -30,7 +30,7 @@ Result<Fd> input_of(const Program& program) {
   return file;
 }
 
-/// Passes on one read, and closes `pipe` at its end. Returns what the sink said.
+/// Reads once into `sink`, and closes `pipe` when it ends. Returns the sink's result.
 bool forward(Fd& pipe, const OutputSink& sink) {
   bool wanted = true;
   if (!read_some(pipe.get(), [&](std::string_view bytes) { wanted = sink(bytes); })) pipe.close();
@@ -66,7 +66,8 @@ struct OutputForwarder {
   int exit_fd;  ///< Set to -1 once the program has exited.
   std::array<Stream, 2> streams;
 
-  /// Forwards output until the program has exited and, with `to_the_end`, its output has too.
+  /// Forwards output until the program has exited. With `to_the_end`, also waits for the pipes to
+  /// end.
   Exit::Kind follow(Poller& poller, Deadline deadline, bool to_the_end) {
     while (exit_fd >= 0 || (to_the_end && (streams[0].pipe || streams[1].pipe))) {
       std::array fds{pollfd{streams[0].pipe.get(), POLLIN, 0},
@@ -82,7 +83,7 @@ struct OutputForwarder {
     return Exit::Kind::exited;
   }
 
-  /// Takes what the pipes hold now, however long the sinks need for it.
+  /// Forwards what the pipes hold now, however long the sinks take.
   void take_buffered() {
     for (auto& [pipe, sink] : streams) {
       pollfd readable{pipe.get(), POLLIN, 0};
@@ -114,11 +115,11 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
 
   Poller poller(stop);
   Exit exit{output.follow(poller, program.timeout ? after(*program.timeout) : never,
-                         program.until_output_ends)};
+                          program.until_output_ends)};
   if (exit.kind == Exit::Kind::exited) {
     output.take_buffered();
     output.follow(poller, after(last_output), true);
-    // A shell that exits sends its jobs no hangup, and nobody could reach them afterwards.
+    // An exiting shell sends no SIGHUP to its jobs, and nothing else could reach them afterwards.
     if (program.terminal >= 0 && !program.outlives) child.signal(SIGKILL);
   } else {
     child.signal(SIGTERM);

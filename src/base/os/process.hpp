@@ -18,10 +18,10 @@ namespace rein::os {
 Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
                  const OutputSink& errors = {});
 
-/// Stops the program once either stream has passed `limit`.
+/// Runs the program and collects both streams. Stops it once either has passed `limit`.
 Result<Captured> capture(const Program& program, std::size_t limit, const std::stop_token& stop);
 
-/// Its stdout. If it fails, the error quotes the end of its stderr.
+/// Runs the program and returns its stdout. If it fails, the error quotes the end of its stderr.
 Result<std::string> output_of(const Program& program, const std::stop_token& stop);
 
 }  // namespace rein::os

@@ -21,7 +21,7 @@ const in6_addr& v6_of(const Address& address) {
   return reinterpret_cast<const sockaddr_in6&>(address.storage).sin6_addr;
 }
 
-/// Also of an IPv6 address that only wraps one.
+/// Returns the IPv4 address, also of an IPv4-mapped IPv6 address.
 std::optional<std::uint32_t> v4_of(const Address& address) {
   if (address.storage.ss_family == AF_INET)
     return ntohl(reinterpret_cast<const sockaddr_in&>(address.storage).sin_addr.s_addr);
@@ -192,7 +192,7 @@ void relay(const Fd& client, const Fd& server, const std::stop_token& stop,
     if (poller.wait(fds, never) != Poller::Outcome::ready) return;
     if (fds[1].revents != 0 && !down.advance()) return;
     if (fds[0].revents != 0 && !up.advance()) {
-      up.ended = true;  // What the server has already sent is still the client's.
+      up.ended = true;  // The client still gets what the server has already sent.
       up.held.clear();
       shutdown(server.get(), SHUT_RDWR);
     }
@@ -214,7 +214,7 @@ void Acceptor::accept_all(const std::stop_token& stop) {
     if (!client || connections_.size() >= most_) continue;
     send_at_once(client);
     Connection& connection = connections_.emplace_back();
-    // Where threads or memory run out, that costs one connection.
+    // If threads or memory run out, only this connection is lost.
     try {
       connection.thread =
           std::jthread([this, &connection, stop, client = std::move(client)]() mutable {

@@ -20,10 +20,10 @@ struct Address {
   sockaddr_storage storage{};
   socklen_t size = 0;
 
-  /// Leads back to this machine.
+  /// Whether the address leads back to this machine.
   [[nodiscard]] bool is_loopback() const;
 
-  /// Where clouds serve a machine's credentials.
+  /// Whether the address is link-local, which is where clouds serve a machine's credentials.
   [[nodiscard]] bool is_link_local() const;
 };
 
@@ -31,10 +31,10 @@ bool is_address_literal(const std::string& host);
 Result<std::vector<Address>> look_up(const std::string& host, int port,
                                      const std::stop_token& stop);
 
-/// To the first that answers.
+/// Connects to the first address that answers.
 Result<Fd> connect_to(std::span<const Address> addresses, const std::stop_token& stop);
 
-/// On IPv4 or else IPv6, since servers for `localhost` pick either.
+/// Tries IPv4 and then IPv6, since a server for `localhost` may use either.
 Result<Fd> connect_to_loopback(int port);
 
 /// Port 0 picks a free one.
@@ -43,10 +43,11 @@ Result<Fd> listen_on_loopback(int port);
 Result<Fd> listen_on(const std::string& host, int port);
 int port_of(const Fd& socket);
 
-/// Removes from `bytes` what the socket takes at once. Returns false if the peer has gone.
+/// Sends what the socket takes without blocking, and removes it from `bytes`. Returns false if the
+/// peer has gone.
 bool send_some(const Fd& socket, std::string& bytes);
 
-/// Small writes do not wait for company.
+/// Sets TCP_NODELAY, so that small writes are not delayed.
 void send_at_once(const Fd& socket);
 
 /// Returns false if the peer has gone, or the wait was cut short.
@@ -63,7 +64,7 @@ void relay(const Fd& client, const Fd& server, const std::stop_token& stop,
 class Acceptor {
  public:
   using Serve = std::function<void(const Fd&, const std::stop_token&)>;
-  /// Connections past the `most` are closed at once.
+  /// While `most` connections are open, further ones are closed at once.
   Acceptor(Fd listener, Serve serve, std::size_t most = 256);
 
  private:

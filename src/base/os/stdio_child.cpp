@@ -29,19 +29,22 @@ std::optional<std::size_t> StdioChild::write_some(std::string_view bytes) const 
 
 bool StdioChild::pump(Poller& poller, Deadline deadline, framing::LineSplitter& lines,
                       const framing::LineSplitter::Take& take, std::span<pollfd> others) {
+  // The exit is polled first, so that output written just before it cannot be missed.
   std::vector<pollfd> fds{
-      {output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}, {process_.exit_fd(), POLLIN, 0}};
+      {process_.exit_fd(), POLLIN, 0}, {output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}};
   fds.insert(fds.end(), others.begin(), others.end());
   if (poller.wait(fds, deadline) != Poller::Outcome::ready) return false;
   std::ranges::copy(std::span(fds).last(others.size()), others.begin());
-  if (fds[1].revents != 0) read_stderr();
-  if (fds[0].revents == 0) {
-    if (fds[2].revents != 0) lines.finish(take);
-    return fds[2].revents == 0;
+  const bool exited = fds[0].revents != 0;
+  const bool wrote_stderr = fds[2].revents != 0;
+  if (wrote_stderr) read_stderr();
+  if (fds[1].revents == 0) {
+    if (exited) lines.finish(take);
+    return !exited;
   }
   return read_lines(output_.get(), lines, [&](std::optional<std::string_view> line) {
     // What the child wrote to stderr before a later line of output does not explain its exit.
-    if (fds[1].revents == 0) stderr_tail_.clear();
+    if (!wrote_stderr) stderr_tail_.clear();
     stderr_since_output_ = 0;
     take(line);
   });

@@ -25,7 +25,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// By the system call, since a sanitizer's `sigaction` would change its table in the parent.
+/// Uses raw system calls, since a sanitizer's `sigaction` would change the parent's handler table.
 void restore_signals() {
   constexpr std::array<std::uint64_t, 4> zeros{};  // The default action, and the empty set.
   for (int number = 1; number < NSIG; ++number)
@@ -33,8 +33,8 @@ void restore_signals() {
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, zeros.data(), nullptr, sizeof zeros[0]);
 }
 
-/// All that a child needs, made beforehand: it shares its parent's memory until it has exec'd, so
-/// it must not allocate or lock.
+/// Everything that the child needs, prepared in advance. The child shares its parent's memory until
+/// exec, so it must not allocate or lock.
 struct SpawnPlan {
   const Program& program;
   std::span<const int> fds;
@@ -63,7 +63,7 @@ bool install_descriptors(const SpawnPlan& plan, int& report) {
 /// Writes `errno` to `report` if it fails: under TSan or an emulator, vfork shares no memory.
 [[noreturn]] void exec_child(const SpawnPlan& plan, int report) {
   setsid();
-  // The reaper sleeps while this process has the lifeline, so no kill can come between.
+  // The child holds the reaper's pipe open until here, so the reaper cannot miss it if rein dies.
   if (plan.reaper != nullptr) plan.reaper->watch(getpid());
   const std::string& folder = plan.program.cwd;
   const int trap = plan.program.write_trap;
@@ -77,7 +77,8 @@ bool install_descriptors(const SpawnPlan& plan, int& report) {
   _exit(127);
 }
 
-/// Not posix_spawn, whose child can neither name itself to the reaper nor take a terminal.
+/// Uses vfork, because a posix_spawn child can neither register with the reaper nor take a
+/// terminal.
 pid_t vfork_child(const SpawnPlan& plan, int report) {
   sigset_t all;
   sigset_t before;
@@ -91,7 +92,8 @@ pid_t vfork_child(const SpawnPlan& plan, int report) {
 
 }  // namespace
 
-Result<Subprocess> Subprocess::start(const Program& program, std::span<const int> fds, Marker marker) {
+Result<Subprocess> Subprocess::start(const Program& program, std::span<const int> fds,
+                                     Marker marker) {
   for (const std::string& argument : program.argv)
     if (argument.contains('\0')) return fail("a command cannot hold a NUL byte");
   const std::string& name = program.argv.front();

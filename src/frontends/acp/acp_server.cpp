@@ -38,7 +38,7 @@ class Agent {
   }
 
  private:
-  /// Unless it fails, it sees to the response.
+  /// A handler that succeeds must send the response itself. The caller sends errors.
   using Method = Result<> (Agent::*)(const json::Value& id, View params);
 
   void take(std::optional<std::string_view> line) {
@@ -131,7 +131,7 @@ class Agent {
     if (!stored)
       return fail(fmt::format("there is no session `{}`", excerpt(id, 40)),
                   "A session is kept from its first prompt on.", Cause::missing);
-    sessions_.erase(id);  // The editor may have other servers for it now.
+    sessions_.erase(id);  // The editor may now ask for different MCP servers.
     return open(params, id);
   }
 

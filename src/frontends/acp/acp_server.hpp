@@ -37,7 +37,7 @@ struct AcpOptions {
   std::function<Result<EditorSession>(SessionRequest)> open;
 };
 
-/// Until `input` ends, `out` fails, or a stop. Then it ends all sessions.
+/// Serves an editor until `input` ends, `out` fails or `stop` is requested. Then ends all sessions.
 void serve(const AcpOptions& options, int input, term::Output& out, const std::stop_token& stop);
 
 }  // namespace rein::acp

@@ -1,4 +1,4 @@
-// The editor's file methods.
+// Reads and writes files through the editor's `fs/` methods, which see unsaved changes.
 
 #include "frontends/acp/editor_connection.hpp"
 

@@ -61,8 +61,9 @@ Result<json::Value> EditorConnection::call(std::string_view method, json::Object
 
 std::uint64_t EditorConnection::request(std::string_view method, json::Object params,
                                         std::function<void(const Result<json::Value>&)> then) {
-  const std::uint64_t id = peer_.expect(
-      [then = std::move(then)](const json::Value& response) { then(result_of_response(response)); });
+  const std::uint64_t id = peer_.expect([then = std::move(then)](const json::Value& response) {
+    then(result_of_response(response));
+  });
   send(rpc::request(id, method, std::move(params)));
   return id;
 }

@@ -11,7 +11,7 @@
 
 namespace rein::acp {
 
-/// The far end of the connection. Safe to use from any thread.
+/// The JSON-RPC connection to the editor. Thread-safe.
 class EditorConnection {
  public:
   struct Abilities {
@@ -26,7 +26,7 @@ class EditorConnection {
   void introduce(json::View capabilities);
   [[nodiscard]] Abilities abilities() const;
 
-  /// Stopped once a write has failed.
+  /// Returns a token that is stopped once a write to the editor has failed.
   [[nodiscard]] std::stop_token gone() const { return gone_.get_token(); }
 
   void send(const json::Object& message);
@@ -36,11 +36,11 @@ class EditorConnection {
   Result<json::Value> call(std::string_view method, json::Object params, Duration timeout,
                            const std::stop_token& stop);
 
-  /// `then` is called on the thread that reads, and must not wait.
+  /// Sends a request without waiting. `then` is called on the reading thread, and must not block.
   std::uint64_t request(std::string_view method, json::Object params,
                         std::function<void(const Result<json::Value>&)> then);
 
-  /// Unless it has been answered.
+  /// Cancels a request, unless the editor has already answered it.
   void withdraw(std::uint64_t request);
 
   void take_response(json::View message) { peer_.deliver(message["id"].count(), message.value()); }
@@ -55,7 +55,7 @@ class EditorConnection {
   Abilities abilities_;
 };
 
-/// Null if the editor has no file methods. It borrows the editor.
+/// Returns null if the editor offers no file methods. Borrows `editor`.
 std::shared_ptr<Buffers> make_buffers(EditorConnection& editor, std::string session_id);
 
 }  // namespace rein::acp

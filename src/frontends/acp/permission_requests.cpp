@@ -31,7 +31,7 @@ json::Array options_for(const event::Ask& ask) {
   return all;
 }
 
-/// What was not offered denies.
+/// Converts the editor's choice to an answer. An option that was not offered counts as a denial.
 command::Answer chosen(const event::Ask& ask, std::string_view option_id) {
   command::Answer answer{.ask_id = ask.id, .by = by_editor};
   if (ask.kind != AskKind::question) {
@@ -88,7 +88,7 @@ std::uint64_t PermissionRequests::as_permission(const event::Ask& ask) {
        {"options", options_for(ask)}},
       [&session = session_, ask](const Result<json::Value>& reply) {
         const View outcome = reply ? View(*reply)["outcome"] : View();
-        // That comes with a cancel, and must not let the run take another step before it.
+        // The editor sends a cancel too. Cancel first, so that the run takes no further step.
         if (outcome["outcome"].text() == "cancelled") std::ignore = session.send(command::Cancel{});
         std::ignore = session.send(
             chosen(ask, outcome["outcome"].text() == "selected" ? outcome["optionId"].text() : ""));

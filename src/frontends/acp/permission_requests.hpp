@@ -5,8 +5,9 @@
 
 namespace rein::acp {
 
-/// Puts a session's questions to the editor, and its answers to the broker. For the narrator's
-/// thread. The session must not be destroyed while the editor's thread is in a response.
+/// Sends a session's questions to the editor, and the editor's answers to the session. Use it on
+/// the thread that sends updates. The session must not be destroyed while a response is being
+/// handled.
 class PermissionRequests {
  public:
   PermissionRequests(EditorConnection& editor, SessionPort& session, UpdateSender& update_sender)
@@ -14,7 +15,8 @@ class PermissionRequests {
 
   void put(const event::Ask& ask);
 
-  /// Whoever has answered it.
+  /// Withdraws the request for a question that has been answered, by the editor or by another
+  /// client.
   void close(const command::Answer& answer);
 
  private:

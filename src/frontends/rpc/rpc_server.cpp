@@ -11,7 +11,7 @@
 namespace rein::rpc {
 namespace {
 
-/// One thread does both directions, so that a command's response comes before the events it causes.
+/// One thread reads and writes, so that a command's response comes before the events it causes.
 class RpcServer {
  public:
   RpcServer(SessionPort& session, int input, term::Output& out)
@@ -38,7 +38,7 @@ class RpcServer {
  private:
   void send(Command command) { std::ignore = session_.send(std::move(command)); }
 
-  /// Returns false after the last.
+  /// Writes the pending events. Returns false once the session has ended.
   bool write_events() {
     arrived_.set(never);
     for (const Numbered& next : events_->drain()) {

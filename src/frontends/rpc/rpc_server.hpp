@@ -5,10 +5,11 @@
 #include "api/session_port.hpp"
 #include "base/term/console.hpp"
 
+/// `rein rpc`, which exposes one session's commands and events as JSON lines on stdin and stdout.
 namespace rein::rpc {
 
-/// Carries commands from `input` and events to `out`, as docs/rpc.md has it, until the session has
-/// ended. At the end of input the work that was sent is finished; a stop cancels it.
+/// Reads commands from `input` and writes events to `out`, as docs/rpc.md describes, until the
+/// session ends. At the end of input, work already sent is finished. A stop cancels it.
 void serve(SessionPort& session, int input, term::Output& out, const std::stop_token& stop);
 
 }  // namespace rein::rpc

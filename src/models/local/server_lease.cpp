@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 std::string servers_in(const std::string& cache) { return cache + "/servers"; }
 
-/// Null if the supervisor hung up first.
+/// Reads one line of JSON. Returns null if the supervisor disconnects first.
 json::Value read_line(const os::Fd& socket, const std::stop_token& stop) {
   os::Poller poller(stop);
   std::string line;
@@ -30,7 +30,7 @@ json::Value read_line(const os::Fd& socket, const std::stop_token& stop) {
   return json::parse(line).value_or(nullptr);
 }
 
-/// Returns the models of the servers that have ended.
+/// Sends `order` to every supervisor. Returns the models of the servers that ended.
 std::vector<std::string> send_to_all(const std::string& folder, char order) {
   std::vector<std::string> ended;
   const auto handle = os::open_file(folder, O_PATH | O_DIRECTORY);
@@ -62,7 +62,7 @@ Result<os::Fd> connect_or_start(const ServerLaunch& launch, const std::string& f
   REIN_TRY(os::remove_all(path));
   const os::Fd listener = REIN_TRY(os::listen_in(handle, name));
   os::Fd connection = REIN_TRY(os::connect_in(handle, name));
-  // Not on the command line, where other users could read the key.
+  // The launch goes through stdin, since other users could read the key on a command line.
   const os::Fd orders = os::memory_file();
   REIN_TRY(os::write_all(orders.get(), encode_launch(launch, path), "a server's launch"));
   lseek(orders.get(), 0, SEEK_SET);
@@ -78,7 +78,7 @@ Result<os::Fd> connect_or_start(const ServerLaunch& launch, const std::string& f
 
 Result<os::Fd> wait_for_lock(const std::string& path, const std::stop_token& stop) {
   os::Fd file = REIN_TRY(os::open_file(path, O_WRONLY | O_CREAT));
-  // A lock cannot be waited for in a way that a stop interrupts.
+  // Polls, because a blocking wait for a lock cannot be interrupted by a stop token.
   while (!os::try_lock(file))
     if (!sleep_for(20ms, stop)) return cancelled();
   return file;
@@ -87,7 +87,7 @@ Result<os::Fd> wait_for_lock(const std::string& path, const std::stop_token& sto
 Result<std::unique_ptr<ServerLease>> ServerLease::hold(const ServerLaunch& launch,
                                                        const std::string& cache,
                                                        const std::stop_token& stop) {
-  // The first may be a supervisor that is just ending.
+  // The first attempt may reach a supervisor that is exiting.
   for (int tries = 0; tries < 2; ++tries) {
     auto server = std::make_unique<ServerLease>();
     server->supervisor_ = REIN_TRY(connect_or_start(launch, servers_in(cache), stop));

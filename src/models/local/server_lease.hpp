@@ -12,19 +12,19 @@
 /// it, and ends it once no session has held it for a while.
 namespace rein::local {
 
-/// How to start a server, should none be running.
+/// How to start a server if none is running.
 struct ServerLaunch {
-  std::string model;     ///< Its name, for people.
-  std::string identity;  ///< Launches with the same one share a server.
+  std::string model;     ///< The name shown to the user.
+  std::string identity;  ///< Launches with the same identity share a server.
   Program program;
   int port = 0;
   std::string key;
-  std::string health;  ///< The route that answers once it is ready.
+  std::string health;  ///< The route that answers once the server is ready.
   Duration patience{};
   Duration keep_loaded{};
 };
 
-/// A session's hold on a server, which stays up for at least as long as this object.
+/// A session's lease on a server. The server stays up for at least as long as this object lives.
 class ServerLease {
  public:
   /// Joins the running server or starts one, and returns once it is ready. If it dies first, the
@@ -35,7 +35,7 @@ class ServerLease {
 
   [[nodiscard]] bool running() const;
 
-  /// The end of what it printed, if it has ended by itself.
+  /// Returns the end of the server's output if the server exited by itself.
   [[nodiscard]] std::string last_words() const;
 
   net::Url address;

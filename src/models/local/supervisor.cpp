@@ -38,7 +38,7 @@ class Supervisor {
   void serve() {
     while (step()) continue;
     if (greeting_.empty()) greet({{"error", "the model was unloaded before it was ready"}});
-    // The name goes first, so that nobody connects to a server that is ending.
+    // Remove the socket first, so that no client connects to a server that is exiting.
     std::ignore = os::remove_all(launch_["socket"].string());
     thread_ = {};
     os::Reaper::instance().value()->finish();
@@ -69,8 +69,8 @@ class Supervisor {
     for (const os::Fd& client : clients_) os::send_all(client, greeting_, poller_, after(1s));
   }
 
-  /// These servers have no way to say that they are ready but being asked. Returns whether to go
-  /// on.
+  /// Polls the health route, since the servers do not announce readiness. Returns whether to
+  /// continue.
   bool ask_if_ready() {
     const net::Url address{.host = "127.0.0.1", .port = static_cast<int>(launch_["port"].count())};
     const Duration patience(launch_["patience"].count());
@@ -154,7 +154,7 @@ std::string encode_launch(const ServerLaunch& launch, const std::string& socket_
 }
 
 void supervise_model_server() {
-  if (fork() != 0) return;  // The session waits for this parent, and so keeps no zombie.
+  if (fork() != 0) return;  // The session waits for this parent, so it is left with no zombie.
   prctl(PR_SET_NAME, "rein-model");
   const auto launch = json::parse(os::read_all(STDIN_FILENO, limits::mib, "stdin").value_or(""));
   auto ended = os::make_pipe();

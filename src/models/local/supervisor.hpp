@@ -12,7 +12,7 @@ namespace rein::local {
 
 constexpr std::string_view supervisor_flag = "--model-supervisor";
 
-/// The bytes that a client may send. The supervisor hangs up once it has acted on one.
+/// The commands that a client may send. The supervisor disconnects once it has acted on one.
 constexpr char unload_order = 'u';
 constexpr char unload_if_idle_order = 'i';
 

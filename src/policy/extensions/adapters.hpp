@@ -3,24 +3,25 @@
 #include "api/provider.hpp"
 #include "policy/extensions/extension.hpp"
 
-/// An extension, as each of the things that a session knows.
+/// Adapters that present an extension to a session as a tool, a guard or a provider wrapper.
 namespace rein::extensions {
 
 using Members = std::vector<std::shared_ptr<Extension>>;
 
 std::shared_ptr<Tool> make_tool(std::shared_ptr<Extension> extension, ToolOffer offer);
 
-/// Puts each call to it. Without an answer the call is denied, unless the manifest lets it pass.
+/// Makes a guard that sends each tool call to the extension. Without an answer the call is denied,
+/// unless the manifest lets it pass.
 std::shared_ptr<Interceptor> make_guard(std::shared_ptr<Extension> extension);
 
-/// One `event_intercept`, and its reply.
+/// Sends one `event_intercept` and waits for the reply.
 Result<json::Value> intercept(Extension& extension, std::string_view event, json::Object fields,
                               const std::stop_token& stop);
 
-/// Whether that reply blocks.
+/// Whether a reply to `event_intercept` blocks the action.
 bool blocks(json::View reply);
 
-/// Has each request go through the transforms of the extensions that there are at that time.
+/// Wraps the provider in the request transforms of the extensions that are running at each request.
 std::unique_ptr<Provider> transformed(std::unique_ptr<Provider> model,
                                       std::function<Members(const std::stop_token&)> members);
 

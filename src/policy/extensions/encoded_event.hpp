@@ -8,19 +8,20 @@
 
 namespace rein::extensions {
 
-/// Whether any extension may hear it. The others need the capability `control`.
+/// Whether every extension may subscribe to the event. Other events need the capability `control`.
 bool is_lifecycle_event(std::string_view name);
 
-/// An event as extensions get it. Each form is encoded once, and only if someone wants it.
+/// An event in the forms that extensions receive. Each form is encoded on first use.
 class EncodedEvent {
  public:
-  /// It borrows the first two. `sequence` is the host's own count.
+  /// Borrows `session` and `numbered`. `sequence` is the extension host's own event count.
   EncodedEvent(const SessionInfo& session, const Numbered& numbered, std::uint64_t sequence)
       : session_(session), numbered_(numbered), sequence_(sequence) {}
 
   [[nodiscard]] std::string_view name() const { return name_of(numbered_.event); }
 
-  /// With `control` it has rein's shapes, and the session's own number too; else zot's shapes.
+  /// With `control`, the frame is in rein's format and has the session's sequence number. Otherwise
+  /// it is in zot's format.
   const QueuedMessage& queued(bool control);
 
  private:

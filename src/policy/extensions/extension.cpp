@@ -19,8 +19,8 @@ bool has(View list, std::string_view word) {
   return std::ranges::any_of(list.items(), [&](View item) { return item.text() == word; });
 }
 
-/// What its manifest binds it to, even if it never says a word.
-Profile promised_by(const config::Manifest& manifest) {
+/// Returns the profile that the manifest declares. It applies even if the extension never answers.
+Profile declared_in(const config::Manifest& manifest) {
   Profile profile{.transform = manifest.transform};
   if (manifest.intercept) profile.intercepts.emplace("tool_call");
   return profile;
@@ -28,12 +28,12 @@ Profile promised_by(const config::Manifest& manifest) {
 
 }  // namespace
 
-Extension::Extension(config::Manifest manifest, const std::string& log_path, SessionBridge& stage)
+Extension::Extension(config::Manifest manifest, const std::string& log_path, SessionBridge& bridge)
     : manifest_(std::move(manifest)),
-      bridge_(stage),
+      bridge_(bridge),
       log_(log_path),
       control_(manifest_.name, [this](const json::Object& frame) { link_.send(frame); }),
-      profile_(std::make_shared<const Profile>(promised_by(manifest_))),
+      profile_(std::make_shared<const Profile>(declared_in(manifest_))),
       link_(log_, {[this](std::string_view line) { receive(line); },
                    [this](const std::string& why) { end(why); }}) {}
 
@@ -157,7 +157,7 @@ Result<> Extension::greet(View hello) {
   if (!transform && has(wanted, "request_transform")) {
     const auto options =
         config::read_patience(hello["request_transform"], config::transform_timeout);
-    // It fails closed, so bad options must not pass for no transform.
+    // Transforms fail closed, so invalid options must not disable the transform.
     transform = options.value_or(config::ReplyTimeout{config::transform_timeout});
     change([&](Profile& profile) { profile.transform = transform; });
     if (!options) return fail("has a wrong `request_transform`: " + options.error().message);

@@ -6,6 +6,9 @@
 #include "policy/extensions/extension_process.hpp"
 #include "policy/extensions/session_bridge.hpp"
 
+/// Extensions are programs on the host that exchange JSON lines with rein. ExtensionProcess carries
+/// the lines, Extension speaks the protocol, and adapters.hpp presents each extension to a session
+/// as tools, a guard and a provider wrapper.
 namespace rein::extensions {
 
 struct ToolOffer {
@@ -14,7 +17,7 @@ struct ToolOffer {
   bool interactive = false;
 };
 
-/// What an extension has said of itself so far.
+/// What an extension has declared and registered so far.
 struct Profile {
   enum class Phase { greeting, registering, ready, gone };
   Phase phase = Phase::greeting;
@@ -31,19 +34,19 @@ struct Profile {
   [[nodiscard]] bool gone() const { return phase == Phase::gone; }
 };
 
-/// One running extension: it speaks the protocol of docs/extensions.md over its link. Safe to use
-/// from any thread. `extension.cpp` has the handshake and what it registers, `extension_ui.cpp`
-/// its slash commands, notes and panels, and `extension_calls.cpp` the calls that it makes.
+/// One running extension, which speaks the protocol of docs/extensions.md. Thread-safe.
+/// `extension.cpp` has the handshake and registration, `extension_ui.cpp` has slash commands, notes
+/// and panels, and `extension_calls.cpp` has the tool calls that the extension makes.
 class Extension {
  public:
-  /// It borrows `stage`. Nothing happens before `start`.
-  Extension(config::Manifest manifest, const std::string& log_path, SessionBridge& stage);
+  /// Borrows `bridge`. Nothing happens before `start`.
+  Extension(config::Manifest manifest, const std::string& log_path, SessionBridge& bridge);
   void start();
 
   [[nodiscard]] const config::Manifest& manifest() const { return manifest_; }
   [[nodiscard]] const std::string& name() const { return manifest_.name; }
 
-  /// Never changes; a change makes a new one.
+  /// Returns an immutable snapshot.
   [[nodiscard]] std::shared_ptr<const Profile> profile() const;
 
   ExtensionProcess& link() { return link_; }
@@ -54,18 +57,18 @@ class Extension {
   Result<json::Value> ask(json::Object frame, Duration timeout, const std::stop_token& stop);
   [[nodiscard]] Error blame(Error error) const;
 
-  /// These two are called inside the session's `announce`: the first for what it has subscribed to,
-  /// the second for the responses that wait for an event.
+  /// Both are called while the session publishes an event. `hear` forwards the events that the
+  /// extension subscribed to, and `see` sends the responses that were waiting for an event.
   void hear(EncodedEvent& encoded);
   void see(const Event& event);
 
-  /// A Response follows.
+  /// Runs one of the extension's slash commands. A Response event follows.
   void invoke(const std::string& command, std::string_view arguments, command::Request request);
 
-  /// One of its own tools is running for as long as the result lives.
+  /// Marks one of the extension's tools as running for as long as the result lives.
   [[nodiscard]] std::shared_ptr<void> tool_runs();
 
-  /// For a `call_tool` from within such a tool: makes the call, and answers.
+  /// Makes the call for a `call_tool` frame that came from within such a tool, and answers it.
   void call_within(json::View frame, const ToolContext& context);
   void answer_call(const std::string& id, const Result<std::shared_ptr<const ToolResult>>& outcome);
 
@@ -76,7 +79,7 @@ class Extension {
     std::stop_source stop;
   };
 
-  // All below is called on the link's thread.
+  // The functions below are called on the ExtensionProcess's thread.
   void receive(std::string_view line);
   Result<> dispatch(json::Value frame);
   void change(const std::function<void(Profile&)>& edit);
@@ -119,7 +122,7 @@ class Extension {
   std::map<std::string, command::Request> invoked_;
   std::map<std::string, Call> calls_;
 
-  ExtensionProcess link_;  ///< Last, so that its thread has ended before the rest goes.
+  ExtensionProcess link_;  ///< Declared last, so that its thread ends first.
 };
 
 }  // namespace rein::extensions

@@ -35,7 +35,7 @@ Result<> Extension::start_call(View frame, const Call& call) {
     return fail("`call_tool` needs the capability of that name in `hello`");
   if (const std::scoped_lock lock(mutex_); calls_.size() > most_calls)
     return fail(fmt::format("{} calls are under way already", most_calls));
-  // The session's thread is inside that tool, so the call has to be made from there.
+  // The session's thread is busy in the parent tool, so that tool has to make the call.
   if (const std::string_view parent = frame["parent_id"].text(); !parent.empty()) {
     if (link_.deliver(parent, frame.value())) return {};
     return fail("`parent_id` names no `tool_call` that is under way");

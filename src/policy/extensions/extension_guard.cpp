@@ -8,7 +8,7 @@ namespace {
 using json::View;
 using Action = Verdict::Action;
 
-config::ReplyTimeout patience_of(const Extension& extension) {
+config::ReplyTimeout intercept_timeout_of(const Extension& extension) {
   return extension.manifest().intercept.value_or(config::ReplyTimeout{config::intercept_timeout});
 }
 
@@ -34,7 +34,7 @@ class ExtensionGuard final : public Interceptor {
       fields["path"] = proposal.effect.subject;
     const auto reply = intercept(*extension_, "tool_call", std::move(fields), stop);
     if (reply) return verdict_in(*reply, call.name, control);
-    if (!patience_of(*extension_).passes)
+    if (!intercept_timeout_of(*extension_).passes)
       return denial(reply.error().message + ", so the call is blocked");
     if (reply.error().cause == Cause::timed_out)
       extension_->stage().warn(reply.error().message + ", so the call goes on unchecked");
@@ -77,7 +77,7 @@ Result<json::Value> intercept(Extension& extension, std::string_view event, json
   fields["type"] = "event_intercept";
   fields["event"] = event;
   fields["session_id"] = extension.stage().info().id;
-  return extension.ask(std::move(fields), patience_of(extension).timeout, stop);
+  return extension.ask(std::move(fields), intercept_timeout_of(extension).timeout, stop);
 }
 
 bool blocks(View reply) { return reply["block"] && reply["block"].boolean() != false; }

@@ -63,8 +63,7 @@ framing::RpcPeer::Call ExtensionProcess::request(json::Object frame) {
 void ExtensionProcess::post(QueuedMessage queued) {
   const std::scoped_lock lock(mutex_);
   enqueue(std::move(queued));
-  // Whether the queue overflows must depend on the reader, not on when this link's thread next
-  // runs.
+  // Flush here, so that an overflow depends on the extension's speed and not on thread scheduling.
   if (outgoing_.waiting() >= largest_batch) return flush();
   if (!blocked_ && !ended_) wake_by(after(batch_delay));
 }
@@ -95,7 +94,7 @@ void ExtensionProcess::close() {
   const std::scoped_lock lock(mutex_);
   if (closing_) return;
   std::ignore = outgoing_.push(
-      QueuedMessage::of("{\"type\":\"shutdown\"}\n"));  // If not, its input's end tells it.
+      QueuedMessage::of("{\"type\":\"shutdown\"}\n"));  // If the queue is full, EOF tells it.
   closing_ = true;
   exit_deadline_ = after(grace_after_shutdown);
   wake_by(Clock::now());
@@ -115,7 +114,7 @@ void ExtensionProcess::flush() {
     outgoing_.written(written.value_or(0));
     if (written.value_or(0) > 0) continue;
     blocked_ = written.has_value();
-    // A process that hung up is most likely dying, and may still have something to say.
+    // A process that closed its stdin is probably exiting, but may still write output.
     if (!blocked_ && !exit_deadline_) exit_deadline_ = after(grace_after_hangup);
     if (!was_blocked) wake_by(Clock::now());
     return;
@@ -151,7 +150,7 @@ void ExtensionProcess::serve(const Program& program) {
     const std::scoped_lock lock(mutex_);
     fault_ = why;
   }
-  // First, so that whoever waits finds the extension gone when they wake.
+  // This comes first, so that waiting callers see the extension as gone when they wake.
   handlers_.ended(why);
   std::unique_lock lock(mutex_);
   ended_ = true;
@@ -176,7 +175,7 @@ void ExtensionProcess::pump() {
     if (closing_) flush();
     if (closing_ && !blocked_) child_->close_input();
     std::array fds{pollfd{alarm_.fd(), POLLIN, 0},
- pollfd{blocked_ ? child_->input_fd() : -1, POLLOUT, 0}};
+                   pollfd{blocked_ ? child_->input_fd() : -1, POLLOUT, 0}};
     const Deadline deadline = exit_deadline_.value_or(never);
     lock.unlock();
     if (!child_->pump(poller, deadline, lines_, take, fds)) return;
@@ -198,7 +197,8 @@ void ExtensionProcess::run_timers() {
   alarm_.set(alarm_at_ = timers_.empty() ? never : timers_.begin()->first);
 }
 
-/// Says why it ended. After a fault nobody waits for the process, so that is ended later.
+/// Ends the process and returns why it ended. After a fault, returns at once and leaves the process
+/// to be ended later, so that callers are not kept waiting.
 std::string ExtensionProcess::finish() {
   std::unique_lock lock(mutex_);
   if (!fault_.empty()) return fault_;

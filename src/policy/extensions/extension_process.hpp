@@ -11,14 +11,14 @@
 
 namespace rein::extensions {
 
-/// The pipes to one extension's process, and the thread that serves them. Sending never waits: a
-/// process that does not keep up is disconnected. Safe to use from any thread.
+/// One extension's process and the thread that serves its pipes. Sending never blocks: a process
+/// that does not keep up is disconnected. Thread-safe.
 class ExtensionProcess {
  public:
-  /// Both are called on the link's thread.
+  /// Both are called on the serving thread.
   struct Handlers {
     std::function<void(std::string_view line)> received;
-    /// Once, and last. `why` completes "it", and is empty after a `close`.
+    /// Called once, last. `why` is worded to follow "it", and is empty after `close`.
     std::function<void(const std::string& why)> ended;
   };
 
@@ -35,25 +35,26 @@ class ExtensionProcess {
   /// Sends `frame` with a new `id`. The call receives the frames that come back with that id.
   framing::RpcPeer::Call request(json::Object frame);
 
-  /// The same for an event, which may batch_delay a moment so that several cost one wake-up.
+  /// Queues an event, which may be delayed briefly so that several share one write.
   void post(QueuedMessage queued);
 
-  /// Returns false if no exchange has that id.
+  /// Passes a frame to the request with that id. Returns false if there is none.
   bool deliver(std::string_view id, json::Value frame);
 
-  /// Has `act` called then, on the link's thread, unless the link has ended.
+  /// Calls `act` on the serving thread at `when`, unless the process has ended.
   void at(Deadline when, std::function<void()> act);
 
-  /// For a request transform, whose frames hold a whole history. Call it on the link's thread.
+  /// Raises the frame limit for request transforms, which carry a whole history. Call it on the
+  /// serving thread.
   void raise_limits();
 
-  /// Before `start`, it keeps the process from starting.
+  /// Ends the process with the reason `why`. Before `start`, it prevents the process from starting.
   void disconnect(std::string why);
 
-  /// Starts the orderly end: what is queued, then `shutdown`, then the end of its input.
+  /// Begins an orderly shutdown: sends the queued frames and `shutdown`, then closes stdin.
   void close();
 
-  /// Waits until the process has gone.
+  /// Waits until the process has exited.
   void join();
 
  private:
@@ -80,10 +81,10 @@ class ExtensionProcess {
   std::unique_ptr<os::StdioChild> child_;
   MessageQueue outgoing_;
   std::size_t frame_limit_ = limits::frame;
-  bool blocked_ = false;  ///< Its pipe is full.
+  bool blocked_ = false;  ///< The pipe to the process is full.
   Deadline alarm_at_ = never;
   std::multimap<Deadline, std::function<void()>> timers_;
-  std::optional<Deadline> exit_deadline_;  ///< Set once it is expected to exit.
+  std::optional<Deadline> exit_deadline_;  ///< Set once the process is expected to exit.
   bool closing_ = false;
   std::string fault_;
   bool ended_ = false;

@@ -69,12 +69,10 @@ class ExtensionTool final : public Tool {
   }
 
  private:
-  /// The time that its own calls take, a person's answer included, does not count against it.
-  Result<json::Value> await(framing::RpcPeer::Call& call,
-                            const ToolContext& context) const {
+  /// Waits for the result. Time spent in the tool's own calls, approvals included, is not counted.
+  Result<json::Value> await(framing::RpcPeer::Call& call, const ToolContext& context) const {
     for (Deadline deadline = after(tool_timeout);;) {
-      json::Value frame =
-          REIN_TRY(call.next(offer_.interactive ? never : deadline, context.stop));
+      json::Value frame = REIN_TRY(call.next(offer_.interactive ? never : deadline, context.stop));
       if (View(frame)["type"].text() != "call_tool") return frame;
       const auto began = Clock::now();
       extension_->call_within(frame, context);

@@ -7,10 +7,10 @@
 namespace rein::extensions {
 namespace {
 
-/// With every byte escaped, such a text still fits a frame.
+/// A text of this size still fits in a frame if every byte is escaped.
 constexpr std::size_t longest_delta = 512 * limits::kib;
 
-/// Small frames share a write, up to what a pipe takes in one piece.
+/// Small frames are batched, up to the size of an atomic pipe write.
 constexpr std::size_t one_write = 4096;
 
 std::string_view text_at(const json::Object& frame, std::string_view key) {
@@ -31,7 +31,7 @@ bool MessageQueue::merge(json::Object& delta) {
   if (!same("event") || !same("tool_id") ||
       text_at(last, "text").size() + text_at(delta, "text").size() > longest_delta)
     return false;
-  // The newer frame's numbers stand for both.
+  // The merged frame takes the newer frame's sequence numbers.
   for (auto& member : delta)
     if (member.key() == "text")
       last["text"].get_string().append(member.value().get_string());

@@ -9,17 +9,17 @@
 
 namespace rein::extensions {
 
-/// A frame on its way to an extension. One line serves all that get it.
+/// A frame queued for an extension. All recipients share one encoded line.
 struct QueuedMessage {
   std::shared_ptr<const std::string> line;
-  json::Object delta;  ///< In the place of the line, for an event that may merge with the next.
+  json::Object delta;  ///< Used instead of `line` for an event that may merge with the next.
 
   static QueuedMessage of(std::string line) {
     return {std::make_shared<const std::string>(std::move(line))};
   }
 };
 
-/// The one ordered, bounded queue to an extension. No I/O.
+/// The ordered, bounded queue of frames for one extension. It does no I/O.
 class MessageQueue {
  public:
   void set_limit(std::size_t bytes) { most_bytes_ = bytes; }
@@ -27,13 +27,13 @@ class MessageQueue {
   /// Returns false if there is no room.
   [[nodiscard]] bool push(QueuedMessage queued);
 
-  /// What to write next; empty if there is nothing. It stays the same until it is `written`.
+  /// Returns the bytes to write next, if any. They stay the same until `written` is called.
   std::string_view next();
   void written(std::size_t bytes) { sent_ += bytes; }
 
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
 
-  /// Frames since the start. Those that merged count once.
+  /// These count frames since the start. Merged frames count once.
   [[nodiscard]] std::uint64_t pushed() const { return taken_ + waiting_.size(); }
   [[nodiscard]] std::uint64_t delivered() const {
     return sent_ == in_flight_.size() ? taken_ : taken_before_;

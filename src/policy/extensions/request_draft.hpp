@@ -10,15 +10,15 @@ class RequestDraft {
   explicit RequestDraft(const ModelRequest& request)
       : preamble_(request.preamble), history_(request.history.begin(), request.history.end()) {}
 
-  /// Its pieces, in their public form. Fails past the limits for those.
+  /// Returns the segments as extensions see them. Fails if they exceed the limits.
   [[nodiscard]] Result<json::Array> segments() const;
 
-  /// All or nothing. An error completes "it".
+  /// Applies all replacements or none. An error's message is worded to follow "it".
   Result<> replace(const json::Object& replacements);
 
   void prepend(std::string context);
 
-  /// It borrows this object.
+  /// The result borrows this object.
   [[nodiscard]] ModelRequest request() const { return {preamble_, history_}; }
 
  private:

@@ -19,7 +19,7 @@ class TransformedProvider final : public Provider {
     return transformed(model_->clone(), members_);
   }
 
-  /// That too is a request, and would leave untransformed.
+  /// Warming up sends a request that no transform would see, so it is skipped if there is one.
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
     if (chain(stop).empty()) model_->warm(preamble, stop);
   }

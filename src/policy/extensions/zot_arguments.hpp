@@ -2,15 +2,15 @@
 
 #include "api/message.hpp"
 
-/// The arguments of built-in tools, between rein's shapes and those that zot's extensions know.
+/// Converts the arguments of built-in tools between rein's format and that of zot's extensions.
 namespace rein::extensions {
 
 json::Value to_zot(std::string_view tool, json::Value arguments);
 
-/// rein's own shapes pass unchanged.
+/// Arguments that are already in rein's format pass unchanged.
 Result<json::Object> from_zot(std::string_view tool, json::Object arguments);
 
-/// A call that `extension` wants made.
+/// Builds the tool call that `extension` has requested.
 Result<ToolCall> call_from(const std::string& extension, json::View name, json::View arguments);
 
 }  // namespace rein::extensions

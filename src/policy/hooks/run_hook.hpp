@@ -7,8 +7,8 @@
 
 namespace rein::hooks {
 
-/// Runs a hook's program on the host, and keeps its two streams apart. One that prints more than a
-/// reply may hold is ended.
+/// Runs a hook's program on the host, and captures stdout and stderr separately. A program that
+/// prints more than the limit for a reply is ended.
 Result<Captured> capture(const Program& program, const std::stop_token& stop);
 
 /// The start of what a hook wrote to stderr, on one line.

@@ -22,19 +22,21 @@ class SocketClient {
   /// Fails with the cause `unreachable` if the session has gone.
   Result<> send(const json::Object& frame, const std::stop_token& stop = {}) const;
 
-  /// The next frame, as it came. The cause is `unreachable` at the end, or `timed_out`.
+  /// These return the next frame. They fail with the cause `unreachable` at the end, or
+  /// `timed_out`.
   Result<std::string> next_line(Deadline deadline, const std::stop_token& stop);
   Result<json::Value> next(Deadline deadline, const std::stop_token& stop);
 
-  /// For one who polls the socket: all that has come. Returns false at the end.
+  /// Reads once and passes on all complete lines, for a caller that polls. Returns false at the
+  /// end.
   bool take_lines(const std::function<void(const std::string&)>& take);
 
-  /// Sends a command and gives its response, or the error in that. The frames before it are
-  /// dropped. A frame with no `id` gets one.
+  /// Sends a command and returns its response, or the response's error. Frames that arrive earlier
+  /// are dropped. A frame without an `id` gets one.
   Result<json::Value> command(json::Object frame, const std::stop_token& stop = {},
                               Deadline deadline = after(patience));
 
-  /// Wakes the thread that receives.
+  /// Shuts the socket down, which wakes the receiving thread.
   void hang_up() const;
 
  private:
@@ -45,7 +47,7 @@ class SocketClient {
   std::deque<std::string> lines_;
 };
 
-/// The response itself, or its error.
+/// Returns the response if it is a success, and otherwise its error.
 Result<json::Value> outcome_of(json::Value response);
 
 }  // namespace rein::ipc

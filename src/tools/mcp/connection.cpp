@@ -62,15 +62,14 @@ Result<json::Value> McpConnection::open(const Open& transport, const std::stop_t
     return fail(fmt::format("speaks revision `{}` of the protocol, and rein {} and earlier ones",
                             excerpt(revision, 40), newest_revision));
   transport_->agreed_on(revision);
-  REIN_TRY(
-      transport_->send(rpc::notification("notifications/initialized"), after(timeout_), stop));
+  REIN_TRY(transport_->send(rpc::notification("notifications/initialized"), after(timeout_), stop));
   transport_->established();
   return greeting;
 }
 
 void McpConnection::close() {
   std::unique_lock lock(mutex_);
-  // The last cancel must reach it.
+  // Let queued messages, such as a last cancellation, reach the server.
   changed_.wait_for(lock, ping_timeout, [&] { return posts_.empty() || fault(); });
   const bool healthy = !fault();
   lock.unlock();
@@ -109,7 +108,8 @@ Result<json::Value> McpConnection::exchange(std::string_view method, json::Objec
   if (const std::scoped_lock lock(mutex_); caller.elicit) elicitations_.try_emplace(id);
   if (caller.progress) params["_meta"] = json::Object{{"progressToken", id}};
   std::jthread sender([&](const std::stop_token& finished) {
-    const auto sent = transport_->send(rpc::request(id, method, std::move(params)), never, finished);
+    const auto sent =
+        transport_->send(rpc::request(id, method, std::move(params)), never, finished);
     if (sent) return;
     call.abort(sent.error());
     if (const Cause cause = sent.error().cause;
@@ -128,8 +128,8 @@ Result<json::Value> McpConnection::exchange(std::string_view method, json::Objec
   return outcome;
 }
 
-Result<json::Value> McpConnection::await(framing::RpcPeer::Call& call, const Caller& caller, Duration timeout,
-                                         const std::stop_token& stop) {
+Result<json::Value> McpConnection::await(framing::RpcPeer::Call& call, const Caller& caller,
+                                         Duration timeout, const std::stop_token& stop) {
   Deadline limit = after(10 * timeout);
   while (!stop.stop_requested()) {
     auto next = call.next(std::min(limit, after(timeout)), stop);
@@ -164,7 +164,8 @@ void McpConnection::receive(std::string_view text) {
   if (floods) return lose({"floods its output", {}, Cause::unreachable});
   json::Value value = json::parse(text).value_or(nullptr);
   if (!View(value)["jsonrpc"] && !View(value).first()["jsonrpc"]) {
-    if (auto tolerated = listener_.noise(text, tool_calls_ > 0); !tolerated) lose(std::move(tolerated.error()));
+    if (auto tolerated = listener_.noise(text, tool_calls_ > 0); !tolerated)
+      lose(std::move(tolerated.error()));
     return;
   }
   if (!value.is_array()) return dispatch(std::move(value));

@@ -11,39 +11,39 @@
 
 namespace rein::mcp {
 
-/// What comes back to the thread that makes a request, while it waits. Both may be empty.
+/// Optional callbacks, which run on the requesting thread while it waits.
 struct Caller {
   std::function<void(std::string_view)> progress;
-  /// Its stop comes when the answer is of no more use.
+  /// The token is stopped when the answer is no longer needed.
   std::function<json::Object(json::View params, const std::stop_token&)> elicit;
 };
 
-/// JSON-RPC with one life of one server: requests both ways, time limits and cancelling. Safe to
-/// use from any thread.
+/// The JSON-RPC session with one run of one server. It handles requests in both directions,
+/// timeouts and cancellation. Thread-safe.
 class McpConnection {
  public:
   /// Called on any thread, until `close` has returned.
   struct Listener {
     std::function<void(std::string_view method, json::View params)> notified;
-    /// For a line that is no message. An error ends the connection.
+    /// Called for a line that is not a JSON-RPC message. An error ends the connection.
     std::function<Result<>(std::string_view line, bool during_call)> noise;
     std::function<void()> lost;
   };
   using Open = std::function<Result<std::unique_ptr<McpTransport>>(McpTransport::Listener)>;
 
-  /// A request fails after so much `timeout` without progress, or ten times that with it.
+  /// A request fails after `timeout` without progress, or after ten times that in total.
   McpConnection(Listener listener, json::Array roots, Duration timeout)
       : listener_(std::move(listener)), roots_(std::move(roots)), timeout_(timeout) {}
 
-  /// Opens the transport and shakes hands. Gives the result of `initialize`. Call `close` after it,
-  /// however it ends.
+  /// Opens the transport, performs the handshake and returns the result of `initialize`. Call
+  /// `close` afterwards even if this fails.
   Result<json::Value> open(const Open& transport, const std::stop_token& stop);
   void close();
 
   Result<json::Value> request(std::string_view method, json::Object params, const Caller& caller,
                               const std::stop_token& stop);
 
-  /// Why it is of no more use.
+  /// Returns the error that ended the connection, if any.
   [[nodiscard]] std::optional<Error> fault() const { return peer_.fault(); }
 
  private:
@@ -63,7 +63,7 @@ class McpConnection {
   void cancel_elicitations(const std::function<bool(std::uint64_t, const Elicitation&)>& matches);
   void lose(Error why);
 
-  /// For what needs no answer. It never waits.
+  /// Queues a message that needs no response. It never blocks.
   void post(json::Object message);
   void send_posts(const std::stop_token& stop);
 
@@ -78,14 +78,14 @@ class McpConnection {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<std::uint64_t, Elicitation> elicitations_;  ///< Keyed by the requests that accept them.
-  std::deque<json::Object> posts_;  ///< The first stays until it is sent.
+  std::deque<json::Object> posts_;  ///< The first stays queued until it has been sent.
 
   struct Traffic {
     Clock::time_point since;
     std::size_t messages = 0;
     std::size_t bytes = 0;
   };
-  Traffic traffic_;  ///< Since the last response, and for five seconds at most.
+  Traffic traffic_;  ///< Counted since the last response, over at most five seconds.
 
   std::jthread post_sender_;
 };

@@ -56,7 +56,8 @@ Content content_of_call(View result) {
   bool repeated = false;
   for (const View block : result["content"].items()) {
     add_block(content, block);
-    // Most servers also give it as text, or wrap their text in it. Python's wrap all in `result`.
+    // Most servers repeat structured content as text, or wrap the text in it. Python's use
+    // `result`.
     repeated =
         repeated || (structured && json::parse(block["text"].text()) == structured.value()) ||
         (structured.members().size() == 1 && block["text"] &&

@@ -2,7 +2,7 @@
 
 #include "api/commands.hpp"
 
-/// What servers send, as text and images for a model. No I/O.
+/// Converts what servers send into text and images for a model. It does no I/O.
 namespace rein::mcp {
 
 struct Content {
@@ -10,15 +10,16 @@ struct Content {
   std::vector<Image> images;
 };
 
-/// From the results of `tools/call`, `resources/read` and `prompts/get`.
+/// These convert the results of `tools/call`, `resources/read` and `prompts/get`.
 Content content_of_call(json::View result);
 Content content_of_resource(json::View result);
 Content content_of_prompt(json::View result);
 
-/// "city [state]"
+/// Describes a prompt's arguments, as in "city [state]".
 std::string prompt_usage(json::View prompt);
 
-/// From words in order, of which the last takes the rest, or as `name=value`. Quotes group words.
+/// Parses positional or `name=value` arguments. The last positional one takes the rest of the text.
+/// Quotes group words.
 Result<json::Object> prompt_arguments(json::View prompt, std::string_view typed);
 
 }  // namespace rein::mcp

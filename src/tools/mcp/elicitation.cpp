@@ -39,11 +39,11 @@ std::vector<Option> options_of(View field) {
   return options;
 }
 
-/// One value of the form.
-class Blank {
+/// One field of the form.
+class FormField {
  public:
-  /// `place` is as in "2/5".
-  Blank(std::string_view name, View rule, bool required, const std::string& place)
+  /// `place` is the field's position, as in "2/5".
+  FormField(std::string_view name, View rule, bool required, const std::string& place)
       : rule_(rule),
         options_(options_of(rule)),
         required_(required),
@@ -58,8 +58,9 @@ class Blank {
                         option != options_.end() ? option->label : in_words(rule["default"]));
   }
 
-  [[nodiscard]] event::Ask question(const std::string& server, const std::string& complaint) const {
-    event::Ask ask{.prompt = complaint + title_,
+  [[nodiscard]] event::Ask question(const std::string& server,
+                                    const std::string& error_body) const {
+    event::Ask ask{.prompt = error_body + title_,
                    .options = {Decision::allow, Decision::deny},
                    .kind = AskKind::question,
                    .multiple = rule_["type"].text() == "array",
@@ -69,7 +70,7 @@ class Blank {
     return ask;
   }
 
-  /// Null leaves it out.
+  /// Parses the user's text. A null result omits the field.
   [[nodiscard]] Result<json::Value> read(std::string_view typed) const {
     if (typed.empty() || typed == keep_ || typed == leave_out) {
       if (required_ && keep_.empty()) return fail("it is needed");
@@ -104,24 +105,24 @@ class Blank {
   std::string keep_;
 };
 
-/// An error's message is the action with which the form ends.
+/// On failure, the error's message is the action with which the form ends.
 Result<command::Answer> agreed(std::optional<command::Answer> answer) {
   if (!answer) return fail("cancel");
   if (answer->decision == Decision::deny) return fail("decline");
   return std::move(*answer);
 }
 
-Result<json::Value> fill(const Blank& blank, const std::string& server, const AskPerson& ask) {
-  std::string complaint;
+Result<json::Value> fill(const FormField& field, const std::string& server, const AskUser& ask) {
+  std::string error_body;
   for (int tries = 0; tries < most_tries; ++tries) {
-    auto value = blank.read(trim(REIN_TRY(agreed(ask(blank.question(server, complaint)))).text));
+    auto value = field.read(trim(REIN_TRY(agreed(ask(field.question(server, error_body)))).text));
     if (value) return value;
-    complaint = fmt::format("That will not do: {}.\n", value.error().message);
+    error_body = fmt::format("That will not do: {}.\n", value.error().message);
   }
   return fail("cancel");
 }
 
-Result<json::Object> answer(const std::string& server, View params, const AskPerson& ask) {
+Result<json::Object> answer(const std::string& server, View params, const AskUser& ask) {
   const View form = params["requestedSchema"];
   const json::Object& fields = form["properties"].members();
   if (fields.size() > most_fields) return fail("decline");
@@ -140,7 +141,7 @@ Result<json::Object> answer(const std::string& server, View params, const AskPer
   for (std::size_t number = 0; const auto& [name, rule] : fields) {
     const std::string place = fmt::format("{}/{}", ++number, fields.size());
     const bool required = std::ranges::count(form["required"].items(), json::Value(name)) > 0;
-    json::Value value = REIN_TRY(fill(Blank(name, rule, required, place), server, ask));
+    json::Value value = REIN_TRY(fill(FormField(name, rule, required, place), server, ask));
     if (!value.is_null()) content[name] = std::move(value);
   }
   return json::Object{{"action", "accept"}, {"content", std::move(content)}};
@@ -148,7 +149,7 @@ Result<json::Object> answer(const std::string& server, View params, const AskPer
 
 }  // namespace
 
-json::Object elicit(const std::string& server, View params, const AskPerson& ask) {
+json::Object elicit(const std::string& server, View params, const AskUser& ask) {
   auto result = answer(server, params, ask);
   return result ? std::move(*result) : json::Object{{"action", result.error().message}};
 }

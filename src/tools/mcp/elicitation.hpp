@@ -6,10 +6,10 @@
 
 namespace rein::mcp {
 
-/// Gives nothing if there is nobody to ask.
-using AskPerson = std::function<std::optional<command::Answer>(event::Ask)>;
+/// Returns no value if there is no user to ask.
+using AskUser = std::function<std::optional<command::Answer>(event::Ask)>;
 
-/// Puts a server's `elicitation/create` to the person, a field at a time, and gives its result.
-json::Object elicit(const std::string& server, json::View params, const AskPerson& ask);
+/// Asks the user a server's `elicitation/create`, one field at a time, and returns the result.
+json::Object elicit(const std::string& server, json::View params, const AskUser& ask);
 
 }  // namespace rein::mcp

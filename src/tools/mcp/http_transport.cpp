@@ -14,17 +14,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_detours = 4;
+constexpr std::size_t most_redirects = 4;
 constexpr std::size_t most_resumes = 100;
 
-/// The messages of one response, and of those that resume it.
+/// Parses the messages of one HTTP response, and of the responses that resume it.
 class ResponseStream final : public net::Receiver {
  public:
   ResponseStream(const McpTransport::Listener& listener, json::Value awaited, Deadline deadline)
       : listener_(listener), awaited_(std::move(awaited)), deadline_(deadline) {}
 
   bool on_body(const net::ResponseHead& head, std::string_view bytes) override {
-    if (!head.ok()) return (complaint += bytes).size() < 4 * limits::kib;
+    if (!head.ok()) return (error_body += bytes).size() < 4 * limits::kib;
     if (on_head) on_head(head);
     std::vector<framing::StreamEvent> frames;
     parser_.feed(bytes, frames);
@@ -36,7 +36,8 @@ class ResponseStream final : public net::Receiver {
 
   [[nodiscard]] Deadline deadline() const override { return deadline_; }
 
-  /// After each response. Half an event of one that `broke` is dropped, and comes again.
+  /// Called after each response. If the stream `broke`, a partial event is dropped; it will be
+  /// resent.
   void end(bool broke) {
     std::vector<framing::StreamEvent> frames;
     if (!broke) parser_.finish(frames);
@@ -49,7 +50,7 @@ class ResponseStream final : public net::Receiver {
 
   std::function<void(const net::ResponseHead&)> on_head;
   bool answered = false;
-  std::string complaint;  ///< The body of a failure.
+  std::string error_body;  ///< The body of an error response.
   std::string last_id;
   Duration pause = 1s;
 
@@ -75,9 +76,9 @@ class ResponseStream final : public net::Receiver {
 
 class HttpTransport final : public McpTransport {
  public:
-  HttpTransport(net::Url url, const config::McpServer& server, OAuthTokens& authority,
+  HttpTransport(net::Url url, const config::McpServer& server, OAuthTokens& tokens,
                 Listener listener)
-      : authority_(authority), listener_(std::move(listener)), url_(std::move(url)) {
+      : tokens_(tokens), listener_(std::move(listener)), url_(std::move(url)) {
     for (const auto& [name, value] : server.headers) {
       own_key_ = own_key_ || lower(name) == "authorization";
       headers_.push_back(fmt::format("{}: {}", name, value));
@@ -97,7 +98,7 @@ class HttpTransport final : public McpTransport {
     const std::string body = json::dump(message);
     auto head = exchange({.json = body}, stream, stop);
     if (head && !head->ok()) {
-      Error error = refusal(*head, stream.complaint);
+      Error error = refusal(*head, stream.error_body);
       if (head->status >= 500 && view["method"].text() == "tools/call") error.hint = may_have_run;
       return std::unexpected(std::move(error));
     }
@@ -128,7 +129,7 @@ class HttpTransport final : public McpTransport {
     ResponseStream stream(listener_, nullptr, after(1s));
     if (healthy && has_session())
       std::ignore =
-          net::HttpClient().send(complete({.method = "DELETE"}, authority_.token()), stream, {});
+          net::HttpClient().send(complete({.method = "DELETE"}, tokens_.token()), stream, {});
   }
 
  private:
@@ -148,28 +149,29 @@ class HttpTransport final : public McpTransport {
     return request;
   }
 
-  /// Repeats a request only after the server has said that it did not take it.
+  /// Sends a request. It is repeated only if the server has said that it did not accept it.
   Result<net::ResponseHead> exchange(net::HttpRequest request, ResponseStream& stream,
                                      const std::stop_token& stop) {
     if (!stream.last_id.empty()) request.headers.push_back("Last-Event-ID: " + stream.last_id);
     bool renewed = false;
-    for (std::size_t detours = 0;; ++detours) {
-      const std::string token = authority_.token();
+    for (std::size_t redirects = 0;; ++redirects) {
+      const std::string token = tokens_.token();
       const net::HttpRequest whole = complete(request, token);
-      stream.complaint.clear();
-      // A new connection each time: when a kept one breaks, HTTP clients send the request again.
+      stream.error_body.clear();
+      // Uses a new connection each time, because HTTP clients resend a request when a reused one
+      // breaks.
       auto head = net::HttpClient().send(whole, stream, stop);
       stream.end(!head);
-      if (!head || detours == most_detours) return head;
+      if (!head || redirects == most_redirects) return head;
       if (!own_key_ && wants_sign_in(*head)) {
-        if (std::exchange(renewed, true) || !authority_.renew(*head, token, stop)) return head;
+        if (std::exchange(renewed, true) || !tokens_.renew(*head, token, stop)) return head;
       } else if (!follow(*head, whole.url)) {
         return head;
       }
     }
   }
 
-  /// Only within the server, since the headers hold its keys.
+  /// Follows redirects only within the server, since the headers hold its keys.
   bool follow(const net::ResponseHead& head, const net::Url& from) {
     if (head.status != 307 && head.status != 308) return false;
     const auto to = from.follow(head.header("location"));
@@ -195,7 +197,7 @@ class HttpTransport final : public McpTransport {
     return error;
   }
 
-  /// The stream on which it speaks unasked, if it has one.
+  /// Listens on the stream for server-initiated messages, if the server offers one.
   void watch(const std::stop_token& stop) {
     ResponseStream stream(listener_, nullptr, never);
     for (Duration least = 100ms;; least = std::min<Duration>(least * 2, 60s)) {
@@ -208,7 +210,7 @@ class HttpTransport final : public McpTransport {
     }
   }
 
-  OAuthTokens& authority_;
+  OAuthTokens& tokens_;
   Listener listener_;
   bool own_key_ = false;
   std::mutex mutex_;
@@ -221,14 +223,14 @@ class HttpTransport final : public McpTransport {
 }  // namespace
 
 Result<std::unique_ptr<McpTransport>> reach_over_http(const config::McpServer& server,
-                                                      OAuthTokens& authority,
+                                                      OAuthTokens& tokens,
                                                       McpTransport::Listener listener) {
   const auto url = net::Url::parse_page(server.url);
   if (is_among(server.type, "sse ws websocket") || server.url.starts_with("ws"))
     return fail("has a transport that rein lacks",
                 "Give the `url` of its Streamable HTTP, which mostly ends in /mcp, and no `type`.");
   if (!url) return fail("has a `url` that is no http or https address");
-  return std::make_unique<HttpTransport>(*url, server, authority, std::move(listener));
+  return std::make_unique<HttpTransport>(*url, server, tokens, std::move(listener));
 }
 
 }  // namespace rein::mcp

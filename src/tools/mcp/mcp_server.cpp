@@ -83,23 +83,23 @@ McpServerHandle::McpServerHandle(const config::McpServer& settings,
       log_(surroundings.keeps_logs && settings.url.empty()
                ? fmt::format("{}/logs/mcp-{}.log", surroundings.folders.state, net::escape(name_))
                : ""),
-      authority_(settings_.value_or(settings), surroundings.folders),
+      tokens_(settings_.value_or(settings), surroundings.folders),
       thread_(std::bind_front(&McpServerHandle::supervise, this)) {}
 
 McpServerHandle::Health McpServerHandle::standing() const {
   const std::scoped_lock lock(mutex_);
-  return standing_;
+  return health_;
 }
 
 bool McpServerHandle::settle(Deadline deadline, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   return changed_.wait_until(lock, stop, deadline,
-                             [&] { return standing_.ready || standing_.trouble; });
+                             [&] { return health_.ready || health_.trouble; });
 }
 
 std::string McpServerHandle::redact(std::string text) {
   Secrets all = secrets_;
-  all.add({}, authority_.token());
+  all.add({}, tokens_.token());
   return all.redact(std::move(text));
 }
 
@@ -122,7 +122,7 @@ Result<std::shared_ptr<McpConnection>> McpServerHandle::connection(const std::st
   if (!changed_.wait(lock, stop, [&] { return usable() || failed_starts_ != before || ended_; }))
     return cancelled();
   if (usable()) return connection_;
-  return std::unexpected(standing_.trouble.value_or(blame({"was shut down"})));
+  return std::unexpected(health_.trouble.value_or(blame({"was shut down"})));
 }
 
 Result<json::Value> McpServerHandle::request(std::string_view method, const json::Object& params,
@@ -152,8 +152,8 @@ Result<json::Array> McpServerHandle::list(std::string_view method, std::string_v
 }
 
 Result<> McpServerHandle::sign_in(const OAuthTokens::Show& show, const std::stop_token& stop) {
-  settle(never, stop);  // Its refusal says where to sign in.
-  auto done = settings_ ? authority_.sign_in(show, stop) : std::unexpected(settings_.error());
+  settle(never, stop);  // The server's 401 response says where to sign in.
+  auto done = settings_ ? tokens_.sign_in(show, stop) : std::unexpected(settings_.error());
   if (!done) return std::unexpected(blame(std::move(done.error())));
   REIN_TRY(connection(stop));
   return {};
@@ -169,7 +169,7 @@ Result<std::unique_ptr<McpTransport>> McpServerHandle::open_transport(
     McpTransport::Listener listener) {
   if (!settings_) return std::unexpected(settings_.error());
   return settings_->url.empty() ? start_process(*settings_, log_, std::move(listener))
-                                : reach_over_http(*settings_, authority_, std::move(listener));
+                                : reach_over_http(*settings_, tokens_, std::move(listener));
 }
 
 McpConnection::Listener McpServerHandle::listener_for_connection() {
@@ -185,7 +185,7 @@ McpConnection::Listener McpServerHandle::listener_for_connection() {
             ++list_changes_;
             changed_.notify_all();
           },
-      .noise = std::bind_front(&McpServerHandle::hear_noise, this),
+      .noise = std::bind_front(&McpServerHandle::on_stray_line, this),
       .lost =
           [this] {
             const std::scoped_lock lock(mutex_);
@@ -193,20 +193,20 @@ McpConnection::Listener McpServerHandle::listener_for_connection() {
           }};
 }
 
-/// Amid a call the line may have swallowed the response. A banner at the start harms nothing.
-Result<> McpServerHandle::hear_noise(std::string_view line, bool amid_call) {
+/// During a call, a stray line may have corrupted the response. A banner at start-up is harmless.
+Result<> McpServerHandle::on_stray_line(std::string_view line, bool during_call) {
   const std::string what = fmt::format("printed `{}`, which is no message", excerpt(line, 80));
-  if (amid_call && !settings_->skips_noise)
+  if (during_call && !settings_->skips_noise)
     return fail(what, "Have it log to stderr, or set its `skipNoise: true`.", Cause::unreachable);
-  if (!told_of_noise_.exchange(true))
+  if (!reported_stray_line_.exchange(true))
     listener_.warn(blame({what, "rein skips this line; it belongs on stderr."}));
   return {};
 }
 
-/// One life. It always ends with an error.
-Result<> McpServerHandle::attend(const std::shared_ptr<McpConnection>& life,
-                                 const std::stop_token& stop) {
-  McpConnection& connection = *life;
+/// Runs one connection until it ends. The result is always an error.
+Result<> McpServerHandle::run_connection(const std::shared_ptr<McpConnection>& shared,
+                                         const std::stop_token& stop) {
+  McpConnection& connection = *shared;
   const json::Value greeting =
       REIN_TRY(connection.open(std::bind_front(&McpServerHandle::open_transport, this), stop));
   std::unique_lock lock(mutex_);
@@ -215,11 +215,11 @@ Result<> McpServerHandle::attend(const std::shared_ptr<McpConnection>& life,
     lock.unlock();
     ServerFeatures offering = REIN_TRY(survey(connection, greeting, stop));
     lock.lock();
-    if (offering != *standing_.offering)
-      standing_.offering = std::make_shared<const ServerFeatures>(std::move(offering));
-    connection_ = life;
-    standing_.ready = true;
-    standing_.trouble.reset();
+    if (offering != *health_.offering)
+      health_.offering = std::make_shared<const ServerFeatures>(std::move(offering));
+    connection_ = shared;
+    health_.ready = true;
+    health_.trouble.reset();
     changes_listed_ = changes;
     changed_.notify_all();
     lock.unlock();
@@ -227,7 +227,7 @@ Result<> McpServerHandle::attend(const std::shared_ptr<McpConnection>& life,
     lock.lock();
     const auto listed = Clock::now();
     changed_.wait(lock, stop, [&] { return list_changes_ != changes || connection.fault(); });
-    // One that answers each listing with a change must not keep rein busy.
+    // Back off, so that a server which answers each listing with a change cannot keep rein busy.
     rest = since(listed) > 1s ? 0ms : std::min<Duration>(rest * 2 + 1ms, 1s);
     changed_.wait_for(lock, stop, rest, [&] { return connection.fault().has_value(); });
     if (stop.stop_requested()) return cancelled();
@@ -240,23 +240,23 @@ void McpServerHandle::supervise(const std::stop_token& stop) {
     const auto connection = std::make_shared<McpConnection>(
         listener_for_connection(), roots_, settings_ ? settings_->timeout : Duration());
     const auto began = Clock::now();
-    const Error why = blame(attend(connection, stop).error());
+    const Error why = blame(run_connection(connection, stop).error());
 
     std::unique_lock lock(mutex_);
-    if (standing_.ready && since(began) > proven_after) faults_in_a_row_ = 0;
+    if (health_.ready && since(began) > proven_after) faults_in_a_row_ = 0;
     const std::size_t faults = faults_in_a_row_++;
     lock.unlock();
-    // One message stands for a whole row of faults.
+    // Consecutive faults are reported only once.
     told = told && faults > 0;
     if (why.cause != Cause::cancelled && why.cause != Cause::missing && !std::exchange(told, true))
       listener_.warn(why);
     lock.lock();
-    if (!std::exchange(standing_.ready, false)) {
+    if (!std::exchange(health_.ready, false)) {
       ++failed_starts_;
       wanted_ = false;
     }
     connection_.reset();
-    standing_.trouble = why;
+    health_.trouble = why;
     changed_.notify_all();
     lock.unlock();
     connection->close();

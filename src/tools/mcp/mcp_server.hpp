@@ -15,7 +15,7 @@ struct ServerEnvironment {
   bool keeps_logs = true;
 };
 
-/// What a server has, in its own words.
+/// The tools, prompts and other features that a server has reported.
 struct ServerFeatures {
   json::Value greeting;
   json::Array tools;
@@ -27,8 +27,8 @@ struct ServerFeatures {
   }
 };
 
-/// One configured server through all its lives: a thread connects, keeps its lists up to date, and
-/// starts it again after a fault. Errors name it. Safe to use from any thread.
+/// One configured server across restarts. A thread connects, keeps the server's lists up to date,
+/// and restarts it after a fault. Errors name the server. Thread-safe.
 class McpServerHandle {
  public:
   /// Called on any thread.
@@ -39,27 +39,29 @@ class McpServerHandle {
 
   struct Health {
     bool ready = false;
-    std::optional<Error> trouble;  ///< With neither, this is its first start.
+    /// If neither is set, the server is starting for the first time.
+    std::optional<Error> trouble;
 
-    /// It stays through a restart, and so does the model's cache. Never null.
+    /// Kept across a restart, so that the model's prompt cache stays valid. Never null.
     std::shared_ptr<const ServerFeatures> offering = std::make_shared<const ServerFeatures>();
   };
 
-  /// It starts at once.
+  /// Starts the server at once.
   McpServerHandle(const config::McpServer& settings, const ServerEnvironment& surroundings,
                   Listener listener);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Health standing() const;
 
-  /// Waits for the end of its first start. Gives false if that has not come by `deadline`.
+  /// Waits until the first start has succeeded or failed. Returns false if `deadline` comes first.
   bool settle(Deadline deadline, const std::stop_token& stop);
 
-  /// Waits for a restart that is due, and repeats only what is known to have had no effect.
+  /// Sends a request, after waiting for a pending restart. Retries only if it is known to have had
+  /// no effect.
   Result<json::Value> request(std::string_view method, const json::Object& params,
                               const Caller& caller, const std::stop_token& stop);
 
-  /// All pages of a list.
+  /// Fetches all pages of a list.
   Result<json::Array> list(std::string_view method, std::string_view key,
                            const std::stop_token& stop);
 
@@ -67,16 +69,17 @@ class McpServerHandle {
   static Result<> sign_out(const config::McpServer& settings,
                            const ServerEnvironment& surroundings);
 
-  /// Ends it for good. Several can be ending at once, between these two.
+  /// Shutdown has two steps, so that several servers can shut down in parallel.
   void begin_end() { thread_.request_stop(); }
   void await_end() { thread_ = {}; }
 
  private:
   void supervise(const std::stop_token& stop);
-  Result<> attend(const std::shared_ptr<McpConnection>& life, const std::stop_token& stop);
+  Result<> run_connection(const std::shared_ptr<McpConnection>& connection,
+                          const std::stop_token& stop);
   Result<std::unique_ptr<McpTransport>> open_transport(McpTransport::Listener listener);
   McpConnection::Listener listener_for_connection();
-  Result<> hear_noise(std::string_view line, bool amid_call);
+  Result<> on_stray_line(std::string_view line, bool during_call);
   Result<std::shared_ptr<McpConnection>> connection(const std::stop_token& stop);
   Error blame(Error error);
   std::string redact(std::string text);
@@ -87,13 +90,13 @@ class McpServerHandle {
   const json::Array roots_;
   const Listener listener_;
   os::ChildLog log_;
-  OAuthTokens authority_;
-  std::atomic<bool> told_of_noise_ = false;
+  OAuthTokens tokens_;
+  std::atomic<bool> reported_stray_line_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  Health standing_;
-  std::shared_ptr<McpConnection> connection_;  ///< Set while it is ready.
+  Health health_;
+  std::shared_ptr<McpConnection> connection_;  ///< Set while the server is ready.
   std::size_t failed_starts_ = 0;
   std::size_t faults_in_a_row_ = 0;
   std::size_t list_changes_ = 0;

@@ -13,10 +13,10 @@ using json::View;
 
 constexpr std::size_t most_found = 5;
 
-/// However large the window. With rein's own tools that stays below the 128 that OpenAI takes.
+/// The limit for any context window. With rein's own tools, it stays below OpenAI's limit of 128.
 constexpr std::size_t most_offered = 100;
 
-/// In bytes, at four for a token.
+/// A tenth of the context window, in bytes, at four bytes per token.
 std::size_t allowance(Audience audience) { return audience.window * 4 / 10; }
 
 Result<ToolOutput> output_of(Content content, const ToolContext& context) {
@@ -28,7 +28,7 @@ Result<ToolOutput> output_of(Content content, const ToolContext& context) {
 
 class ServerTool final : public Tool {
  public:
-  /// It is offered where the allowance is at least `needs`.
+  /// The tool is offered only if the allowance is at least `needs`.
   ServerTool(std::shared_ptr<McpServerHandle> server, ToolListing listing, std::size_t needs)
       : server_(std::move(server)), listing_(std::move(listing)), needs_(needs) {}
 
@@ -39,7 +39,7 @@ class ServerTool final : public Tool {
     return spec();
   }
 
-  /// Whatever its server claims about it.
+  /// The server's own annotations are not trusted.
   [[nodiscard]] Result<Effect> effect(View arguments) const override {
     return Effect{
         .kind = Effect::Kind::declared,
@@ -172,7 +172,7 @@ std::vector<std::shared_ptr<Tool>> make_tools(
     for (const ToolListing& one : catalog)
       if (one.spec.name == name && needs.size() < most_offered) {
         so_far += one.bytes();
-        needs.emplace(name, needs.empty() ? 0 : so_far);  // The first is offered however large.
+        needs.emplace(name, needs.empty() ? 0 : so_far);  // The first is always offered.
       }
   std::vector<std::shared_ptr<Tool>> all;
   all.reserve(catalog.size() + 1);

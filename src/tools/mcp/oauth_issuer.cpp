@@ -11,7 +11,7 @@ namespace {
 
 using json::View;
 
-/// A far server must not have rein send tokens in the clear, or knock at doors on this machine.
+/// A remote server must not make rein send tokens unencrypted, or contact services on this machine.
 Result<net::Url> safe_url(std::string_view text, bool on_this_machine) {
   const auto url = net::Url::parse_page(text);
   if (url && (url->is_loopback() ? on_this_machine : url->secure)) return *url;
@@ -22,7 +22,7 @@ std::string bare_path(const net::Url& url) {
   return url.path.substr(0, url.path.find_last_not_of('/') + 1);
 }
 
-/// Null if none of them has a document.
+/// Returns the first document found at one of `places`, or null.
 Result<json::Value> first_found(const std::vector<std::string>& places, bool on_this_machine,
                                 const std::stop_token& stop) {
   for (const std::string& place : places) {
@@ -50,7 +50,7 @@ std::vector<std::string> issuer_places(const net::Url& issuer) {
   return places;
 }
 
-/// Else a server could collect the tokens that are meant for another.
+/// Without this check, a server could collect tokens that are meant for another.
 bool covers(std::string_view resource, const net::Url& server) {
   const auto url = net::Url::parse_page(resource);
   return url && origin_of(*url) == origin_of(server) &&

@@ -5,21 +5,21 @@
 #include "base/json.hpp"
 #include "base/net/http.hpp"
 
-/// Finding, and talking to, the authorisation server that stands behind an MCP server.
+/// Discovers and talks to the authorisation server of an MCP server.
 namespace rein::mcp {
 
 struct OAuthIssuer {
   json::Value metadata;
-  std::string resource;  ///< What its tokens are asked for.
-  std::string scope;     ///< What the MCP server wants.
+  std::string resource;  ///< The resource for which tokens are requested.
+  std::string scope;     ///< The scope that the MCP server asks for.
   bool on_this_machine = false;
 
-  /// `authorization`, `token` or `registration`.
+  /// `kind` is `authorization`, `token` or `registration`.
   [[nodiscard]] Result<net::Url> endpoint(std::string_view kind) const;
   [[nodiscard]] bool lists(std::string_view key, std::string_view word) const;
 };
 
-/// `challenge` is the WWW-Authenticate of a refusal, if there was one.
+/// `challenge` is the WWW-Authenticate header of a rejected request, if there was one.
 Result<OAuthIssuer> find_issuer(const net::Url& server, std::string_view challenge,
                                 const std::stop_token& stop);
 
@@ -28,11 +28,11 @@ std::string origin_of(const net::Url& url);
 
 using Form = std::map<std::string, std::string>;
 
-/// Leaves out the empty values.
+/// Encodes a form, omitting empty values.
 std::string encode_form(const Form& form);
 Form decode_form(std::string_view text);
 
-/// Fails unless it gets a JSON object under a good status.
+/// Fails unless the response has a success status and a JSON object as its body.
 Result<json::Value> fetch_json(net::HttpRequest request, const std::stop_token& stop);
 
 }  // namespace rein::mcp

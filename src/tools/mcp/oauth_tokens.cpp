@@ -27,7 +27,7 @@ std::string united(const std::string& scopes, std::string_view more) {
   return std::string(trim(all));
 }
 
-/// Of the ways that the issuer has for a client to prove itself, the first that fits.
+/// Picks the first suitable client authentication method that the issuer supports.
 std::string method_for(const OAuthIssuer& issuer, bool has_secret) {
   if (!has_secret) return "none";
   const bool posts = issuer.lists("token_endpoint_auth_methods_supported", "client_secret_post") &&
@@ -76,7 +76,7 @@ Result<> OAuthTokens::sign_out() {
 bool OAuthTokens::renew(const net::ResponseHead& refusal, const std::string& refused,
                         const std::stop_token& stop) {
   const std::scoped_lock one_at_a_time(renewing_);
-  // Another thread, or another rein, may have got a new one.
+  // Another thread or rein process may already have renewed the token.
   Grant grant = load();
   {
     const std::scoped_lock lock(mutex_);
@@ -102,7 +102,7 @@ Result<OAuthTokens::Grant> OAuthTokens::begin_grant(const OAuthIssuer& issuer) {
   Grant grant{.token_url = REIN_TRY(issuer.endpoint("token")).full()};
   grant.resource = issuer.resource;
   grant.client = {settings_.id, settings_.secret, method_for(issuer, !settings_.secret.empty())};
-  // More rights are asked for beside those that it has.
+  // New scopes are requested in addition to those already granted.
   grant.scope = united(settings_.scope.empty() ? issuer.scope : settings_.scope, load().scope);
   const std::scoped_lock lock(mutex_);
   grant.scope = united(grant.scope, challenge_field(challenge_, "scope"));

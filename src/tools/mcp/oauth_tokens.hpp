@@ -9,25 +9,26 @@
 
 namespace rein::mcp {
 
-/// Whether a refusal is for want of a token, or of one with more rights.
+/// Whether a response asks for a token, or for one with more scopes.
 bool wants_sign_in(const net::ResponseHead& head);
 
-/// The OAuth tokens for one server, which last on disk. Safe to use from any thread.
+/// The OAuth tokens for one server, stored on disk. Thread-safe.
 class OAuthTokens {
  public:
-  /// Gets the address at which the person signs in.
+  /// Receives the URL at which the user signs in.
   using Show = std::function<void(const std::string& url)>;
 
   OAuthTokens(const config::McpServer& server, const config::Folders& folders);
 
-  /// Empty if there is none.
+  /// Returns the access token, or an empty string.
   std::string token();
 
-  /// After `refusal` of the token `refused`: gets another one, if that needs no person.
+  /// Gets a new token after the server has rejected `refused`, if that is possible without the
+  /// user.
   bool renew(const net::ResponseHead& refusal, const std::string& refused,
              const std::stop_token& stop);
 
-  /// Through the person's browser, with PKCE.
+  /// Signs in through the user's browser, with PKCE.
   Result<> sign_in(const Show& show, const std::stop_token& stop);
   Result<> sign_out();
 
@@ -35,10 +36,10 @@ class OAuthTokens {
   struct Client {
     std::string id;
     std::string secret;
-    std::string method;  ///< By which it proves itself.
+    std::string method;  ///< The client authentication method.
   };
 
-  /// What lasts: all that is needed to get the next token.
+  /// The stored state, which is all that is needed to get the next token.
   struct Grant {
     std::string token_url;
     std::string resource;
@@ -63,7 +64,7 @@ class OAuthTokens {
   std::mutex renewing_;  ///< A refresh token may work only once.
   std::mutex mutex_;
   std::optional<std::string> token_;
-  std::string challenge_;  ///< The last refusal's WWW-Authenticate.
+  std::string challenge_;  ///< The WWW-Authenticate header of the last rejected request.
 };
 
 }  // namespace rein::mcp

@@ -1,4 +1,4 @@
-// A server that is a child of rein, with one message a line.
+// The stdio transport: the server is a child process, and each line is one message.
 
 #include <mutex>
 #include <thread>
@@ -78,8 +78,7 @@ Result<std::unique_ptr<McpTransport>> start_process(const config::McpServer& ser
     program.env.push_back(fmt::format("{}={}", name, value));
   auto child = os::StdioChild::start(program, log);
   if (!child) return fail("did not start: " + child.error().message);
-  return std::make_unique<StdioTransport>(std::move(*child), 
-                                          std::move(listener));
+  return std::make_unique<StdioTransport>(std::move(*child), std::move(listener));
 }
 
 }  // namespace rein::mcp

@@ -66,8 +66,8 @@ Parameters parameters_of(View schema, const json::Value& root, int& budget) {
   return all;
 }
 
-/// Anthropic and OpenAI refuse a whole request over branches at the top of one schema. What is
-/// lost with them, the server checks.
+/// Anthropic and OpenAI reject a request if any schema has branches at its top level, so they are
+/// merged. The server still checks the constraints that this loses.
 json::Object flattened(View root) {
   json::Object schema = root.members();
   constexpr std::array branching{"allOf", "anyOf", "oneOf"};
@@ -104,7 +104,7 @@ json::Value schema_of(View tool) {
   return schema;
 }
 
-/// Cut to a stem, so that "issues" finds `createIssue`.
+/// Words are stemmed, so that "issues" finds `createIssue`.
 std::set<std::string> words_in(std::string text) {
   static const RE2 hump(R"((\p{Ll})(\p{Lu}))");
   static const RE2 word(R"(([\pL\pN]+))");
@@ -136,7 +136,7 @@ std::string plain_name(std::string_view name) {
 
 void add_tools(Catalog& catalog, const std::string& server, const json::Array& tools,
                bool has_resources) {
-  // Rules ignore case, so one rule must not fit two tools.
+  // Rules ignore case, so names must differ by more than case.
   std::set<std::string> taken;
   for (const ToolListing& one : catalog) taken.insert(lower(one.spec.name));
   const auto add = [&](std::string_view wanted, ToolListing listing) {
@@ -150,7 +150,7 @@ void add_tools(Catalog& catalog, const std::string& server, const json::Array& t
   std::set<std::string> own_names{""};
   for (const View tool : tools) {
     const std::string name = tool["name"].string();
-    // Such a one runs only as a task, which rein does not offer.
+    // Skip tools that run only as tasks, which rein does not support.
     if (tool["execution"]["taskSupport"].text() == "required" || !own_names.insert(name).second)
       continue;
     const View about = tool["description"] ? tool["description"] : tool["title"];

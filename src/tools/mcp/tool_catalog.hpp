@@ -2,7 +2,7 @@
 
 #include "api/provider.hpp"
 
-/// The tools of all servers under the names that a model gets, and the search among them. No I/O.
+/// The tools of all servers under the names that a model sees, and a search over them. No I/O.
 namespace rein::mcp {
 
 struct ToolListing {
@@ -10,19 +10,19 @@ struct ToolListing {
   std::string own_name;  ///< Empty for the tool that reads the server's resources.
   ToolSpec spec;
 
-  /// What it adds to a request.
+  /// The size that the tool adds to a request.
   [[nodiscard]] std::size_t bytes() const;
 };
 using Catalog = std::vector<ToolListing>;
 
-/// Each gets a name that is unique, and that every provider takes.
+/// Adds a server's tools under unique names that every provider accepts.
 void add_tools(Catalog& catalog, const std::string& server, const json::Array& tools,
                bool has_resources);
 
-/// With only letters, digits, hyphens and underscores.
+/// Reduces a name to letters, digits, hyphens and underscores.
 std::string plain_name(std::string_view name);
 
-/// The best first.
+/// Returns the matching tools, best first.
 std::vector<const ToolListing*> search(const Catalog& catalog, std::string_view query,
                                        std::size_t most);
 

@@ -23,7 +23,7 @@ constexpr std::size_t flood_bytes = 128 * limits::mib;
 constexpr const char* may_have_run =
     "The call may have had its effect, so check before you repeat it.";
 
-/// Carries messages to one server and back. Safe to use from any thread.
+/// Carries messages to one server and back. Thread-safe.
 class McpTransport {
  public:
   /// Called on any thread, until `close` has returned.
@@ -34,24 +34,24 @@ class McpTransport {
 
   virtual ~McpTransport() = default;
 
-  /// Sends it at most once. It may return only when the response has been received.
+  /// Sends a message at most once. It may block until the response has been received.
   virtual Result<> send(const json::Value& message, Deadline deadline,
                         const std::stop_token& stop) = 0;
 
-  /// The two stages of the handshake's end.
+  /// Called during the handshake: once the revision is agreed, and once the handshake is complete.
   virtual void agreed_on(std::string_view /*revision*/) {}
   virtual void established() {}
 
-  /// Ends all that it has started. Only a `healthy` server is given time for that.
+  /// Ends everything that the transport started. Only a `healthy` server gets time to exit.
   virtual void close(bool healthy) = 0;
 };
 
-/// Both borrow their references.
+/// Both transports borrow the arguments that are passed by reference.
 Result<std::unique_ptr<McpTransport>> start_process(const config::McpServer& server,
                                                     os::ChildLog& log,
                                                     McpTransport::Listener listener);
 Result<std::unique_ptr<McpTransport>> reach_over_http(const config::McpServer& server,
-                                                      OAuthTokens& authority,
+                                                      OAuthTokens& tokens,
                                                       McpTransport::Listener listener);
 
 }  // namespace rein::mcp

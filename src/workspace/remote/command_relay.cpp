@@ -10,9 +10,9 @@
 
 namespace rein::remote {
 
-OutputSink noting(std::string& complaint) {
-  return [&complaint](std::string_view bytes) {
-    complaint = std::string(utf8::tail(complaint.append(bytes), 1000));
+OutputSink keep_errors(std::string& errors) {
+  return [&errors](std::string_view bytes) {
+    errors = std::string(utf8::tail(errors.append(bytes), 1000));
     return true;
   };
 }
@@ -23,14 +23,14 @@ CommandRelay::CommandRelay(Program client, std::string_view nonce, OutputSink si
       input_(client.terminal < 0 ? -1 : fcntl(client.terminal, F_DUPFD_CLOEXEC, 0)),
       thread_([this, client = std::move(client)](const std::stop_token& stop) mutable {
         client.terminal = input_.get();
-        std::string complaint;
+        std::string errors;
         const auto collect = [&](std::string_view bytes) {
           take(bytes, stop);
           return true;
         };
-        const auto exit = os::run(client, collect, stop, noting(complaint));
+        const auto exit = os::run(client, collect, stop, keep_errors(errors));
         const std::scoped_lock lock(mutex_);
-        ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, complaint})
+        ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, errors})
                       : std::unexpected(exit.error());
         changed_.notify_all();
       }) {}
@@ -65,7 +65,7 @@ bool CommandRelay::follow(const std::stop_token& stop, Duration limit, Until unt
   }
 }
 
-Result<CommandRelay::Outcome> CommandRelay::let_go() {
+Result<CommandRelay::Outcome> CommandRelay::detach() {
   std::unique_lock lock(mutex_);
   followed_ = false;
   Result<Outcome> outcome = ended_.value_or(Outcome{reader_.status()});

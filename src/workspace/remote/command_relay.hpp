@@ -12,38 +12,39 @@
 
 namespace rein::remote {
 
-/// Keeps the start of what an engine's client says on stderr.
-OutputSink noting(std::string& complaint);
+/// Returns a sink that keeps the end of a client's stderr in `errors`.
+OutputSink keep_errors(std::string& errors);
 
-/// An engine's client that carries one command's output, on a thread of its own. It outlasts the
-/// command for as long as a background child of that prints. Destroying it ends the client, which
-/// does not end the command.
+/// Runs the client (ssh, docker exec and so on) for one remote command on a thread of its own, and
+/// relays the command's output. The client keeps running for as long as a background child of the
+/// command holds the output open. Destroying the relay ends the client, but not the command.
 ///
-/// Only `ends_within` is for other threads than the one that made it.
+/// Other threads may call only `ends_within` and `drop_output`.
 class CommandRelay {
  public:
-  /// `sink` gets the answer that bears `nonce`, during `follow` and `let_go`. It is called with no
-  /// lock held, since it may use the workspace, which may then end this very connection.
+  /// `sink` receives the reply marked with `nonce`, during `follow` and `detach`. It is called with
+  /// no lock held, since it may use the workspace, which may then end this connection.
   CommandRelay(Program client, std::string_view nonce, OutputSink sink);
 
   enum class Until { answered, client_ends };
 
-  /// Returns whether that came about; with `or_refused`, also once the sink wants no more.
+  /// Relays output until `until` is reached or, with `or_refused`, the sink returns false. Returns
+  /// false on a stop or after `limit`.
   bool follow(const std::stop_token& stop, Duration limit, Until until, bool or_refused = false);
 
   [[nodiscard]] bool refused() const { return refused_; }
 
   struct Outcome {
-    std::optional<int> status;  ///< The command's.
+    std::optional<int> status;  ///< The command's exit code.
     int client_code = 0;        ///< These two are known only if the client has ended.
-    std::string complaint;
+    std::string errors;
   };
-  /// Later output is dropped.
-  Result<Outcome> let_go();
+  /// Passes the remaining output to the sink, and drops any later output.
+  Result<Outcome> detach();
 
   bool ends_within(Duration limit);
 
-  /// From now on, so that no sink holds the client up.
+  /// Drops all further output, so that the sink cannot block the client.
   void drop_output();
 
  private:

@@ -1,4 +1,4 @@
-// podman and docker, which take the same commands.
+// The podman and docker backends, which take the same commands.
 
 #include <re2/re2.h>
 #include <sys/stat.h>
@@ -18,7 +18,7 @@ using sandbox::MountPoints;
 
 constexpr std::string_view snapshot_repository = "localhost/rein-snapshot";
 
-/// A field of --mount, which is a line of CSV.
+/// Quotes a field of --mount, whose value is a line of CSV.
 std::string field(std::string_view key, std::string_view value) {
   return fmt::format("\"{}={}\"", key, replace_all(value, "\"", "\"\""));
 }
@@ -38,7 +38,7 @@ class ContainerEngine {
     return std::string(trim(REIN_TRY(engine(command(words), stop))));
   }
 
-  /// podman would wait ten seconds for the container to go by itself.
+  /// Without a zero timeout, podman would wait ten seconds for the container to stop.
   [[nodiscard]] Argv removal() const {
     return command(program_ == "podman" ? Argv{"rm", "--force", "--time=0", "--ignore"}
                                         : Argv{"rm", "--force"});
@@ -48,7 +48,7 @@ class ContainerEngine {
     return !REIN_TRY((*this)({"ps", "-aq", "--filter", "name=" + name}, stop)).empty();
   }
 
-  /// The part of `run` that makes the boundary.
+  /// Returns the arguments of `run` that enforce the boundary.
   [[nodiscard]] Result<Argv> boundary(const MountPoints& mount_points) const {
     Argv words{"--cap-drop=ALL", "--security-opt=no-new-privileges",
                "--security-opt=label=disable"};
@@ -80,8 +80,8 @@ class ContainerEngine {
                       "--label=rein.boundary=" + fingerprint(join(boundary, " ")),
                       "--entrypoint=sh"} +
                  boundary;
-    // As the project's owner, whoever the image would run as. Without root, that is the container's
-    // root.
+    // Run as the project's owner, whatever user the image names. With a rootless engine, that is
+    // the container's root.
     struct stat project{};
     stat(options_.wishes.root.c_str(), &project);
     const bool rootless =
@@ -123,12 +123,12 @@ class Container final : public RemoteMachine {
     if (!exists && !lease_)
       return fail("this project's container has been stopped",
                   "Run `rein sandbox start` or `load`.");
-    MountPoints mount_points = REIN_TRY(MountPoints::raise(engine_.options().wishes, !lease_));
+    MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().wishes, !lease_));
     const Argv boundary = REIN_TRY(engine_.boundary(mount_points));
     if (exists &&
         REIN_TRY(engine_({"inspect", R"(--format={{index .Config.Labels "rein.boundary"}})", name_},
                          stop)) == fingerprint(join(boundary, " "))) {
-      REIN_TRY(revive(mount_points, stop));
+      REIN_TRY(ensure_running(mount_points, stop));
     } else if (!lease_) {
       return fail(
           "the paths or the network to be guarded have changed since this project's container was "
@@ -143,11 +143,11 @@ class Container final : public RemoteMachine {
     return fmt::format("{}/{}", name_, times_made_);
   }
 
-  bool holds(bool look_again) override {
-    if (!mount_points_->stands()) return false;
-    if (!look_again) return true;
-    const auto now = MountPoints::raise(engine_.options().wishes, !lease_);
-    return now && now->news_since(*mount_points_).empty();
+  bool is_intact(bool rescan) override {
+    if (!mount_points_->is_intact()) return false;
+    if (!rescan) return true;
+    const auto now = MountPoints::prepare(engine_.options().wishes, !lease_);
+    return now && now->new_areas_since(*mount_points_).empty();
   }
 
   [[nodiscard]] Argv reach(const Argv& command, Use use) const override {
@@ -159,7 +159,7 @@ class Container final : public RemoteMachine {
   }
 
  private:
-  /// The project's kept container if there is one, else one for this session.
+  /// Picks the project's persistent container if there is one, or else one for this session.
   Result<> pick(const std::stop_token& stop) {
     if (std::string kept = kept_name(engine_.options()); REIN_TRY(engine_.exists(kept, stop))) {
       name_ = std::move(kept);
@@ -170,8 +170,8 @@ class Container final : public RemoteMachine {
     return {};
   }
 
-  /// A restart keeps its files, and makes its mounts anew where the host has pushed one off.
-  Result<> revive(const MountPoints& mount_points, const std::stop_token& stop) {
+  /// Restarts the container if the host has replaced a mounted file. Its own files are kept.
+  Result<> ensure_running(const MountPoints& mount_points, const std::stop_token& stop) {
     std::string table = engine_({"exec", name_, "cat", "/proc/self/mountinfo"}, stop).value_or("");
     for (const auto& [code, letter] :
          {std::pair("\\040", " "), {"\\011", "\t"}, {"\\012", "\n"}, {"\\134", "\\"}})
@@ -207,12 +207,12 @@ class KeptContainer final : public KeptMachine {
 
   Result<> shut_down(const std::stop_token& stop) override {
     REIN_TRY(engine(engine_.removal() + Argv{name()}, stop));
-    MountPoints::take_down(REIN_TRY(sandbox::survey(engine_.options().wishes)));
+    MountPoints::remove_placeholders(REIN_TRY(sandbox::survey(engine_.options().wishes)));
     return {};
   }
 
   Result<> save(const std::string& snapshot, const std::stop_token& stop) override {
-    // Any project may load a snapshot, but only its own replaces it.
+    // Any project may load a snapshot, but only the project that saved it may replace it.
     if (const auto owner =
             engine_({"image", "inspect", R"(--format={{index .Config.Labels "rein.project"}})",
                      image_of(snapshot)},
@@ -246,10 +246,10 @@ class KeptContainer final : public KeptMachine {
   }
 
   Result<> load_archive(const std::string& file, const std::stop_token& stop) override {
-    const std::string said = REIN_TRY(engine(
+    const std::string text = REIN_TRY(engine(
         {"/bin/sh", "-c", R"(exec "$1" load <"$2")", "sh", engine_.command({})[0], file}, stop));
     std::string image;
-    if (!RE2::PartialMatch(said, R"(Loaded image[^:]*: *([^\s,]+))", &image))
+    if (!RE2::PartialMatch(text, R"(Loaded image[^:]*: *([^\s,]+))", &image))
       return fail(fmt::format("{} holds no image", file),
                   "Give a file of `rein sandbox save --output`.");
     return start_from(image, stop);
@@ -262,10 +262,10 @@ class KeptContainer final : public KeptMachine {
 
   Result<> start_from(const std::string& image, const std::stop_token& stop) {
     std::optional<MountPoints> mount_points =
-        REIN_TRY(MountPoints::raise(engine_.options().wishes, true));
+        REIN_TRY(MountPoints::prepare(engine_.options().wishes, true));
     auto made = engine_.create(name(), REIN_TRY(engine_.boundary(*mount_points)), image, stop);
     const sandbox::Layout layout = std::exchange(mount_points, std::nullopt)->layout();
-    if (!made) MountPoints::take_down(layout);
+    if (!made) MountPoints::remove_placeholders(layout);
     return made;
   }
 

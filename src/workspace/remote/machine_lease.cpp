@@ -13,7 +13,7 @@ namespace rein::remote {
 
 Result<std::string> engine(Argv argv, const std::stop_token& stop, std::string input) {
   return os::output_of({.argv = std::move(argv),
-                        .timeout = engine_patience,
+                        .timeout = engine_timeout,
                         .input = std::move(input),
                         .outlives = true},
                        stop);
@@ -32,8 +32,8 @@ Result<MachineLease> MachineLease::take(const sandbox::SandboxOptions& options, 
   if (!os::find_program(removal.front()))
     return fail(fmt::format("{} is not on PATH", removal.front()),
                 "Install it, or pick another sandbox.");
-  // A lease is an empty file with the machine's name, locked by its owner; the folder has the
-  // version.
+  // A lease is an empty file named after the machine and locked by its owner. The folder's name
+  // carries the format's version.
   const std::string folder =
       fmt::format("{}/leases-v1/{}", options.state, fingerprint(join(removal, " ")));
   REIN_TRY(os::make_folders(folder, os::private_folder));
@@ -48,7 +48,7 @@ Result<MachineLease> MachineLease::take(const sandbox::SandboxOptions& options, 
   MachineLease lease;
   lease.name_ = "rein-" + random_id(12);
   lease.file_ = fmt::format("{}/{}", folder, lease.name_);
-  // Locked before it has its name, or another rein could take it for abandoned.
+  // Lock the file before renaming it, or another rein could mistake it for an abandoned lease.
   const std::string draft = fmt::format("{}/.{}", folder, lease.name_);
   lease.lock_ = REIN_TRY(os::open_file(draft, O_RDWR | O_CREAT));
   if (!os::try_lock(lease.lock_) || std::rename(draft.c_str(), lease.file_.c_str()) != 0)
@@ -58,7 +58,7 @@ Result<MachineLease> MachineLease::take(const sandbox::SandboxOptions& options, 
   return lease;
 }
 
-void MachineLease::waive() {
+void MachineLease::keep_machine() {
   std::ignore = os::write_all(watchdog_->socket().get(), "\n", name_);
   std::ignore = os::remove_all(file_);
 }

@@ -3,23 +3,24 @@
 #include "base/os/helper_process.hpp"
 #include "workspace/remote/remote_machine.hpp"
 
-/// What the machines that rein makes have in common.
+/// Code shared by the backends that create machines.
 namespace rein::remote {
 
 constexpr const char* default_image = "debian:stable-slim";
-constexpr Duration engine_patience = std::chrono::minutes(15);  // It may have an image to fetch.
+constexpr Duration engine_timeout = std::chrono::minutes(15);  // It may have to pull an image.
 
-/// Runs an engine's program, and gives its stdout. What that starts is the engine's to end.
+/// Runs a container or VM engine's program and returns its stdout. The reaper leaves its children
+/// alone.
 Result<std::string> engine(Argv argv, const std::stop_token& stop, std::string input = {});
 
-/// The name of the project's kept machine.
+/// Returns the name of the project's persistent machine.
 std::string kept_name(const sandbox::SandboxOptions& options);
 
 Argv extra_arguments(const sandbox::SandboxOptions& options);
 
-/// The duty to remove one machine. A watchdog sees to it when this object or this process ends. If
-/// the watchdog dies too, as in a power cut, a file in rein's state has the next lease of the same
-/// engine see to it.
+/// Ensures that a machine is removed. A watchdog process removes it when this object is destroyed
+/// or this process dies. If the watchdog dies too, as in a power cut, a lease file in rein's state
+/// folder makes the next lease for the same engine remove it.
 class MachineLease {
  public:
   /// `removal` is a command that lacks only the machine's name.
@@ -28,8 +29,8 @@ class MachineLease {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  /// The machine stays.
-  void waive();
+  /// Cancels the removal, so that the machine stays.
+  void keep_machine();
 
  private:
   std::string name_;

@@ -15,7 +15,7 @@ Argv exec_in(const std::string& name) {
   return {"multipass", "exec", name, "--no-map-working-directory", "--"};
 }
 
-/// Such as "Running" or "Stopped"; empty if there is no such machine.
+/// Returns a state such as "Running" or "Stopped", or an empty string if there is no such machine.
 Result<std::string> state_of(const std::string& name, const std::stop_token& stop) {
   const json::Value all =
       REIN_TRY(json::parse(REIN_TRY(engine({"multipass", "list", "--format", "json"}, stop))));
@@ -35,7 +35,8 @@ Result<> bring_up(const std::string& name, const sandbox::SandboxOptions& option
     auto mounted = multipass({"mount", folder, fmt::format("{}:{}", name, folder)}, stop);
     if (mounted) continue;
     std::ignore =
-        multipass({"delete", "--purge", name}, {});  // The next start would take it for whole.
+        // The next start would assume that it is complete.
+        multipass({"delete", "--purge", name}, {});
     return mounted;
   }
   return {};
@@ -71,7 +72,7 @@ class Multipass final : public RemoteMachine {
   std::optional<MachineLease> lease_;
 };
 
-/// A snapshot is part of its machine, so that is only ever stopped, and never deleted.
+/// Snapshots are stored in their machine, so the machine is only ever stopped, never deleted.
 class KeptMultipass final : public KeptMachine {
  public:
   explicit KeptMultipass(const sandbox::SandboxOptions& options) : options_(options) {}
@@ -106,8 +107,8 @@ class KeptMultipass final : public KeptMachine {
     return names;
   }
 
-  /// Multipass cannot export a machine. This takes what was installed, and not what makes it that
-  /// one.
+  /// Multipass cannot export a machine. This archives the installed files, without the machine's
+  /// identity.
   Result<> write_archive(const std::string& /*snapshot*/, const std::string& file,
                          const std::stop_token& stop) override {
     return through(R"(exec "$@" >"$0")", file,
@@ -122,7 +123,7 @@ class KeptMultipass final : public KeptMachine {
   }
 
  private:
-  /// An old one of that name goes only once the new one is there.
+  /// An old snapshot of that name is deleted only after the new one exists.
   Result<> take_snapshot(const std::string& snapshot, const std::stop_token& stop) {
     if (std::ranges::count(REIN_TRY(snapshots(stop)), snapshot) == 0)
       return multipass({"snapshot", "--name", snapshot, name()}, stop);

@@ -5,8 +5,8 @@
 namespace rein::remote {
 namespace {
 
-/// For the cluster to end a pod by, should nobody be left to remove it.
-constexpr int longest_life_seconds = 24 * 60 * 60;
+/// The cluster ends the pod after this time if rein has not removed it.
+constexpr int pod_lifetime_seconds = 24 * 60 * 60;
 
 class Pod final : public RemoteMachine {
  public:
@@ -21,7 +21,7 @@ class Pod final : public RemoteMachine {
 
   Result<std::string> start(const std::stop_token& stop) override {
     if (!lease_) pin_cluster(stop);
-    // An error here is the connection's, and no reason to give up a pod that holds work.
+    // An error here is a connection error, and no reason to abandon a pod that holds work.
     if (!lease_ || !is_among(REIN_TRY(field("{.status.phase}", stop)), "Running Pending"))
       REIN_TRY(create(stop));
     REIN_TRY(wait_until_ready(stop));
@@ -35,19 +35,19 @@ class Pod final : public RemoteMachine {
   }
 
   std::string spare() override {
-    lease_->waive();
+    lease_->keep_machine();
     return fmt::format("{} of the pod {}", traits().folder, lease_->name());
   }
 
  private:
-  /// The user may switch kubectl to another while the session runs.
+  /// Remembers the current cluster, since the user may switch kubectl's context during the session.
   void pin_cluster(const std::stop_token& stop) {
-    const std::string said =
+    const std::string text =
         engine(kubectl({"config", "view", "--minify",
                         "--output=jsonpath={.current-context}{\"\\n\"}{..namespace}"}),
                stop)
             .value_or("");
-    const auto lines = split(said, '\n');
+    const auto lines = split(text, '\n');
     if (lines.size() < 2 || lines[0].empty()) return;
     cluster_ = {fmt::format("--context={}", lines[0]),
                 fmt::format("--namespace={}", lines[1].empty() ? "default" : lines[1])};
@@ -108,7 +108,7 @@ class Pod final : public RemoteMachine {
         {"name", "main"},
         {"image", options_.settings.image.value_or(default_image)},
         {"command", Array{"sh", "-c", "trap exit TERM; while :; do sleep 86400 & wait; done"}},
-        // The folder is root's, whoever the image runs as.
+        // The folder belongs to root, whatever user the image runs as.
         {"env",
          Array{variable("GIT_CONFIG_COUNT", "1"), variable("GIT_CONFIG_KEY_0", "safe.directory"),
                variable("GIT_CONFIG_VALUE_0", "*")}},
@@ -130,7 +130,7 @@ class Pod final : public RemoteMachine {
         {"kind", "Pod"},
         {"metadata", metadata},
         {"spec", Object{{"restartPolicy", "Never"},
-                        {"activeDeadlineSeconds", longest_life_seconds},
+                        {"activeDeadlineSeconds", pod_lifetime_seconds},
                         {"terminationGracePeriodSeconds", 1},
                         {"automountServiceAccountToken", false},
                         {"enableServiceLinks", false},

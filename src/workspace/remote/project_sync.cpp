@@ -42,8 +42,8 @@ std::string repository_of(const std::string& name, const std::string& root) {
   return top;
 }
 
-/// It could make git run a program, or belongs to work trees that the far side does not have.
-bool steers_git(const std::string& name) {
+/// Whether the file could make git run a program, or belongs to worktrees that the remote lacks.
+bool controls_git(const std::string& name) {
   static const RE2 steering(R"((?is)(modules/.*/)?(hooks/.*|config.*|commondir|worktrees/.*))",
                             RE2::Latin1);
   return ("/" + lower(name)).ends_with("/.git") || RE2::FullMatch(inside_git(name), steering);
@@ -65,22 +65,22 @@ std::string ProjectSync::staged() const {
   return sha256(git_in(options_.wishes.root, {"ls-files", "-sz"}).value_or(""));
 }
 
-/// A new file may match a rule too, or lie in a repository that the far side made.
+/// A new file may also match a rule, or be in a repository that was created on the remote machine.
 bool ProjectSync::is_writable(const std::string& name) const {
   const auto host = workspace::make_host({.root = options_.wishes.root});
   const auto matches = [&](const std::string& rule) {
     return policy::PathPattern(rule, *host, true).matches(home(name));
   };
-  return reach(name) == Reach::write && !steers_git(name) &&
+  return reach(name) == Reach::write && !controls_git(name) &&
          std::ranges::none_of(options_.wishes.protect, matches) &&
          std::ranges::none_of(options_.wishes.hide, matches);
 }
 
-Result<> ProjectSync::push(RemoteConnection& far, const std::stop_token& stop) {
+Result<> ProjectSync::push(RemoteConnection& connection, const std::stop_token& stop) {
   layout_ = REIN_TRY(sandbox::survey(options_.wishes));
   const std::string& root = options_.wishes.root;
   auto names = REIN_TRY(names_to_send(root, stop));
-  // A `.git` file would point at nothing over there.
+  // A `.git` file would point to a path that the remote machine does not have.
   std::erase_if(names, [&](const std::string& name) {
     return reach(name) == Reach::hidden || (name == ".git" && !os::is_folder(home(name)));
   });
@@ -88,7 +88,7 @@ Result<> ProjectSync::push(RemoteConnection& far, const std::stop_token& stop) {
   for (const auto& [name, version] : std::exchange(agreed_, {}))
     if (version != version_of(home(name))) stale += fmt::format("./{}{}", name, '\0');
   if (!stale.empty())
-    REIN_TRY(far.run(
+    REIN_TRY(connection.run(
         {.argv = {"xargs", "-0", "rm", "-f"}, .input = stale},
         [](std::string_view) { return true; }, stop));
   staged_ = staged();
@@ -103,19 +103,19 @@ Result<> ProjectSync::push(RemoteConnection& far, const std::stop_token& stop) {
                               .cwd = root,
                               .input = list},
                              stop));
-  REIN_TRY(
-      far.call({"unpack", far.root(), std::to_string(names.size())}, stop, std::move(archive)));
+  REIN_TRY(connection.call({"unpack", connection.root(), std::to_string(names.size())}, stop,
+                           std::move(archive)));
   return {};
 }
 
-void ProjectSync::find_changes(RemoteConnection& far, Delivery& delivery) const {
+void ProjectSync::find_changes(RemoteConnection& connection, Delivery& delivery) const {
   const Versions theirs = versions_in(delivery.folder);
   std::string fresh;
   for (const auto& [name, version] : theirs) {
     if (version != agreed(name)) delivery.changes[name] = version;
     if (!agreed_.contains(name) && !in_git(name)) fresh += fmt::format("./{}{}", name, '\0');
   }
-  // The far side may have no git to tell what is ignored.
+  // The remote machine may have no git to tell which files are ignored.
   const std::string ignored =
       git_in(options_.wishes.root, {"check-ignore", "-z", "--stdin"}, fresh).value_or("");
   for (const std::string_view name : split(ignored, '\0'))
@@ -124,7 +124,7 @@ void ProjectSync::find_changes(RemoteConnection& far, Delivery& delivery) const 
   std::vector<std::string> gone;
   for (const std::string& name : std::views::keys(agreed_))
     if (!theirs.contains(name) && !is_object(name)) gone.push_back(name);
-  // An agent does not mean that, and a folder that was wiped or never filled looks the same.
+  // An agent is unlikely to intend this, and a wiped or never-filled folder looks the same.
   if (std::ranges::count(gone, ".git/HEAD") > 0 ||
       (gone.size() == agreed_.size() && gone.size() > 3)) {
     delivery.remarks.emplace_back(
@@ -132,16 +132,16 @@ void ProjectSync::find_changes(RemoteConnection& far, Delivery& delivery) const 
         "here");
     return;
   }
-  fetch_renamed(far, gone, delivery);
+  fetch_renamed(connection, gone, delivery);
   for (const std::string& name : gone)
-    // It may only have become ignored, or unreadable.
-    if (const auto there = far.ask("status", fmt::format("{}/{}", far.root(), name));
+    // The file may only have become ignored or unreadable.
+    if (const auto there = connection.ask("status", fmt::format("{}/{}", connection.root(), name));
         there ? there->starts_with("folder") : there.error().cause == Cause::missing)
       delivery.changes[name] = "";
 }
 
-/// A file that is gone may have got an ignored name, and must then come home all the same.
-void ProjectSync::fetch_renamed(RemoteConnection& far, const std::vector<std::string>& gone,
+/// A missing file may have been renamed to an ignored name, and must then still be copied back.
+void ProjectSync::fetch_renamed(RemoteConnection& connection, const std::vector<std::string>& gone,
                                 Delivery& delivery) const {
   std::set<std::string> missing;
   std::set<std::uint64_t> sizes;
@@ -159,14 +159,16 @@ void ProjectSync::fetch_renamed(RemoteConnection& far, const std::vector<std::st
   argv.back() = ")";
   argv.emplace_back("-print0");
   std::string listed;
-  std::ignore = far.run({.argv = argv, .timeout = std::chrono::minutes(1)},
-                        [&](std::string_view bytes) { return !listed.append(bytes).empty(); }, {});
+  std::ignore =
+      connection.run({.argv = argv, .timeout = std::chrono::minutes(1)},
+                     [&](std::string_view bytes) { return !listed.append(bytes).empty(); }, {});
   for (const std::string_view path : split(listed, '\0')) {
     if (!path.starts_with("./") || path.contains("/../") || missing.empty()) continue;
     const std::string name(path.substr(2));
     if (agreed_.contains(name) || delivery.changes.contains(name)) continue;
-    const auto bytes = far.call(
-        {"get", fmt::format("{}/{}", far.root(), name), "0", std::to_string(*sizes.rbegin())}, {});
+    const auto bytes = connection.call({"get", fmt::format("{}/{}", connection.root(), name), "0",
+                                        std::to_string(*sizes.rbegin())},
+                                       {});
     if (!bytes || missing.erase(sha256(*bytes)) == 0) continue;
     const auto place =
         os::SafePath::of(fmt::format("{}/{}", delivery.folder, name), os::private_folder);
@@ -194,7 +196,7 @@ Result<> ProjectSync::apply(const std::string& name, const Delivery& delivery) c
   return {};
 }
 
-Result<> ProjectSync::bring_file(const std::string& name, Delivery& delivery) const {
+Result<> ProjectSync::pull_file(const std::string& name, Delivery& delivery) const {
   const std::string& version = delivery.changes.at(name);
   const std::string ours = version_of(home(name));
   const auto remark = [&](std::string_view text) {
@@ -218,8 +220,8 @@ Result<> ProjectSync::bring_file(const std::string& name, Delivery& delivery) co
   return remark("has changed here too, so the agent's version is in " + other);
 }
 
-/// Objects only ever join those at home.
-Result<> ProjectSync::bring_history(Delivery& delivery) {
+/// Git objects are only ever added to the local repository.
+Result<> ProjectSync::pull_objects(Delivery& delivery) {
   std::map<std::string, std::vector<std::string>> by_repository;
   for (const auto& [name, version] : delivery.changes) {
     if (!in_git(name) || !is_writable(name)) continue;
@@ -228,7 +230,7 @@ Result<> ProjectSync::bring_history(Delivery& delivery) {
     else if (!name.contains("/info/") && !os::exists(home(name)))
       REIN_TRY(apply(name, delivery));
   }
-  for (const auto& [git, names] : by_repository) REIN_TRY(bring_refs(git, names, delivery));
+  for (const auto& [git, names] : by_repository) REIN_TRY(pull_refs(git, names, delivery));
   return {};
 }
 
@@ -248,10 +250,10 @@ bool ProjectSync::is_unmoved(const std::string& git, const std::vector<std::stri
          });
 }
 
-/// Refs and the index come whole or not at all, since a mixture of two would lose commits.
-/// Whichever side gives way has its commits kept under `refs/rein`.
-Result<> ProjectSync::bring_refs(const std::string& git, const std::vector<std::string>& names,
-                                 Delivery& delivery) {
+/// Refs and the index are copied together or not at all, since a mixture would lose commits. The
+/// commits of the side that is overwritten are kept under `refs/rein`.
+Result<> ProjectSync::pull_refs(const std::string& git, const std::vector<std::string>& names,
+                                Delivery& delivery) {
   const bool takes_theirs = is_unmoved(git, names);
   const auto ours = refs_in(home(git));
   const auto theirs = refs_in(fmt::format("{}/{}", delivery.folder, git));
@@ -277,9 +279,10 @@ Result<> ProjectSync::bring_refs(const std::string& git, const std::vector<std::
   return {};
 }
 
-Result<ProjectSync::Report> ProjectSync::pull(RemoteConnection& far) {
+Result<ProjectSync::Report> ProjectSync::pull(RemoteConnection& connection) {
   const auto staging = REIN_TRY(os::TemporaryFolder::make());
-  std::string archives = REIN_TRY(far.call({"pack", far.root(), far.temporary()}, {}));
+  std::string archives =
+      REIN_TRY(connection.call({"pack", connection.root(), connection.temporary()}, {}));
   if (!archives.empty())
     REIN_TRY(os::output_of(
         {.argv = {"tar", "-xf", "-", "--ignore-zeros", "--no-same-owner", "--no-same-permissions"},
@@ -287,14 +290,14 @@ Result<ProjectSync::Report> ProjectSync::pull(RemoteConnection& far) {
          .input = std::move(archives)},
         {}));
   Delivery delivery{{}, staging.path};
-  if (const std::string left = REIN_TRY(far.ask("left_out", "")); !trim(left).empty())
+  if (const std::string left = REIN_TRY(connection.ask("left_out", "")); !trim(left).empty())
     delivery.remarks.push_back("some files could not be fetched: " + excerpt(trim(left), 300));
-  find_changes(far, delivery);
+  find_changes(connection, delivery);
   // Deletions come first, so that a file can take the place of a folder.
   for (const bool deletions : {true, false})
     for (const auto& [name, version] : delivery.changes)
-      if (!in_git(name) && version.empty() == deletions) REIN_TRY(bring_file(name, delivery));
-  REIN_TRY(bring_history(delivery));
+      if (!in_git(name) && version.empty() == deletions) REIN_TRY(pull_file(name, delivery));
+  REIN_TRY(pull_objects(delivery));
   for (const auto& [name, version] : delivery.changes) agreed_[name] = version;
   std::erase_if(agreed_, [](const auto& entry) { return entry.second.empty(); });
   return Report{std::move(delivery.remarks), std::move(delivery.tampered)};

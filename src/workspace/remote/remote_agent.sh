@@ -1,9 +1,9 @@
 # shellcheck shell=sh
-# All that rein runs on the far side, for any POSIX shell. It travels as an argument of `sh -c`,
-# without these comments. Usage: NONCE OPERATION [ARGUMENT...]
+# The only code that rein runs on a remote machine. It works in any POSIX shell, and is sent as an
+# argument of `sh -c` without these comments. Usage: NONCE OPERATION [ARGUMENT...]
 #
-# An answer stands between two marks, the second with its status, so that neither a login's chatter
-# nor an engine's own exit code can pass for it. The status 44 means that a path is missing.
+# A reply is enclosed in two marks, the second with its status, so that neither a login message nor
+# an engine's own exit code can be mistaken for it. The status 44 means that a path is missing.
 
 nonce=$1
 shift
@@ -19,7 +19,7 @@ refuse() {
   exit "${2:-1}"
 }
 
-# Enters the folder of a resolved path and sets $name, unless a link has come in the way.
+# Enters the folder of a resolved path and sets $name. Fails if the path now contains a link.
 enter() {
   folder=${1%/*} name=./${1##*/}
   [ -d "${folder:=/}" ] || refuse 'No such file or directory' 44
@@ -77,7 +77,7 @@ get() (
   present "$1"
   [ -f "$name" ] || refuse 'it is not a regular file'
   [ -r "$name" ] || refuse 'Permission denied'
-  # No pipe for a file's start, where a failure must not pass for its end.
+  # The start of a file is read without a pipe, so that a failure is not mistaken for end of file.
   if [ "$2" = 0 ]; then
     head -c "$3" "$name"
   else
@@ -85,7 +85,7 @@ get() (
   fi
 )
 
-# put PATH SIZE: the size shows a stream that a lost connection has cut short.
+# put PATH SIZE: the size detects a stream that a lost connection has cut short.
 put() (
   mkdir -p "${1%/*}/" || exit
   enter "$1"
@@ -98,7 +98,7 @@ put() (
   fi
   cat >"$draft" || exit
   [ "$(wc -c <"$draft")" -eq "$2" ] || refuse 'its content did not arrive whole'
-  # A rename would part a file from its other names, and fails on one that is a mount point.
+  # A rename would break a file's hard links, and fails on a file that is a mount point.
   if [ -n "$(find "$name" -links +1 2>/dev/null)" ] || ! mv -f "$draft" "$name" 2>/dev/null; then
     cat "$draft" >"$name"
   fi
@@ -108,7 +108,7 @@ add() (
   mkdir -p "${1%/*}" && cat >>"$1"
 )
 
-# BusyBox compares whole seconds, and would miss a change in the stamp's own.
+# BusyBox compares whole seconds, and would miss a change in the same second as the stamp.
 stamp() {
   : >"$calls/stamp.$1"
   [ -z "$coarse" ] || touch -d "@$(($(date +%s) - 1))" "$calls/stamp.$1"
@@ -126,7 +126,7 @@ unpack() (
   [ "$2" = 0 ] || tar -xof -
 )
 
-# pack FOLDER TMP: one archive after another. A file that grows or cannot be read spoils no other.
+# pack FOLDER TMP: writes a series of archives. A growing or unreadable file affects no other.
 # shellcheck disable=SC2016  # For the inner shell.
 pack() (
   cd "$1" || exit
@@ -164,7 +164,7 @@ register() {
 run() {
   register "$@"
   shift 2
-  # cat keeps the exec open while a background child still prints, which would otherwise kill that.
+  # cat keeps the exec open while a background child prints. Otherwise SIGPIPE would kill the child.
   { trap : TERM && answer execute "$@"; } 2>&1 | { trap '' TERM && cat; }
   rm -f "$file.pid"
 }
@@ -176,19 +176,19 @@ stream() {
   answer execute "$@"
 }
 
-# attend CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...: for one on a terminal.
-attend() {
+# interactive CALLS ID FOLDER [NAME=VALUE...] -- PROGRAM...: runs a program on a terminal.
+interactive() {
   export "REIN_CALL_${1##*/}_$2=1"
   find_session $$ && echo "$session" >"$1/$2.session"
   shift 2
   execute "$@"
 }
 
-# Sets $session, which spares a fork for each process.
+# Sets $session instead of printing it, which saves a fork for each process.
 # shellcheck disable=SC2086  # The fields after the name are numbers.
 find_session() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && session=$4; } 2>/dev/null
 
-# marked ID: the processes that have the variable of that call, or of any.
+# marked ID: lists the processes that have that call's variable, or any call's if ID is empty.
 marked() {
   # shellcheck disable=SC2013  # The names hold no spaces.
   for file in $(grep -ls "REIN_CALL_${calls##*/}_$1${1:+=}" /proc/[0-9]*/environ); do
@@ -197,11 +197,11 @@ marked() {
   done
 }
 
-# hang_up ID: a shell and its jobs, but not what has left its session on purpose.
+# hang_up ID: kills a shell and its jobs, but not processes that have left its session.
 hang_up() {
   read -r ended <"$calls/$1.session" || return
   rm -f "$calls/$1.session"
-  # A shell that got no session of its own shares one with what must stay.
+  # If the shell got no session of its own, the session includes processes that must stay.
   find_session $$ && case $ended in '' | 0 | 1 | "$session") return ;; esac
   for process in /proc/[0-9]*; do
     pid=${process#/proc/}
@@ -209,7 +209,7 @@ hang_up() {
   done
 } >/dev/null 2>&1
 
-# signal NAME ID: to the call's process group, and to whatever has left that with the call's variable.
+# signal NAME ID: signals the call's process group, and every process with the call's variable.
 signal() {
   for file in "$calls"/${2:-*}.pid; do
     read -r group <"$file" && kill "-$1" "-$group"
@@ -229,9 +229,9 @@ greet() {
   printf '%s\000%s' "$root" "$tmp"
 }
 
-# serve SESSION ROOT: answers the small questions, each of which would otherwise pay for a new exec.
-# A line holds an operation and its one argument, in octal escapes. When stdin ends, because rein did
-# or the connection is lost, so does all that was started through this connection.
+# serve SESSION ROOT: answers small queries, each of which would otherwise cost a new exec. A line
+# holds an operation and its one argument, in octal escapes. When stdin ends, because rein exited or
+# the connection was lost, everything started through this connection is killed.
 serve() {
   root=$PWD
   trap : HUP PIPE
@@ -252,4 +252,4 @@ serve() {
   if [ "$(cat "$tmp/current")" = "$nonce" ]; then rm -rf "$tmp"; else rm -rf "$calls"; fi
 }
 
-case $1 in serve | run | stream | attend | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac
+case $1 in serve | run | stream | interactive | execute) "$@" ;; *) answer "$@" 2>&1 ;; esac

@@ -19,9 +19,9 @@ using namespace std::chrono_literals;
 
 constexpr int status_missing = 44;
 
-std::unexpected<Error> lost(std::string_view said) {
+std::unexpected<Error> lost(std::string_view text) {
   return fail(fmt::format("the connection to the workspace was lost{}{}",
-                          trim(said).empty() ? "" : ": ", excerpt(trim(said), 400)),
+                          trim(text).empty() ? "" : ": ", excerpt(trim(text), 400)),
               "The next call connects again. Check what happened before you repeat this one.",
               Cause::unreachable);
 }
@@ -29,9 +29,9 @@ std::unexpected<Error> lost(std::string_view said) {
 Result<std::string> outcome(int status, std::string text) {
   if (status == 0) return text;
   text.erase(0, text.rfind('\0') + 1);
-  const std::string_view said =
+  const std::string_view tail =
       trim(std::string_view(text).substr(text.size() - std::min<std::size_t>(text.size(), 300)));
-  return fail(excerpt(said, 300), {}, status == status_missing ? Cause::missing : Cause::other);
+  return fail(excerpt(tail, 300), {}, status == status_missing ? Cause::missing : Cause::other);
 }
 
 }  // namespace
@@ -49,8 +49,8 @@ Result<std::shared_ptr<RemoteConnection>> RemoteConnection::open(
     const std::stop_token& stop) {
   std::shared_ptr<RemoteConnection> link(new RemoteConnection(std::move(machine)));
   const Argv argv = link->command(link->nonce_, {"serve", session, link->machine_->traits().folder},
-                                  RemoteMachine::Use::lifeline);
-  link->lifeline_ = REIN_TRY(os::HelperProcess::start({.argv = argv, .timeout = 3s}));
+                                  RemoteMachine::Use::control);
+  link->control_shell_ = REIN_TRY(os::HelperProcess::start({.argv = argv, .timeout = 3s}));
   const auto greeting = link->next_answer(stop, 60s);
   if (stop.stop_requested()) return cancelled();
   if (!greeting)
@@ -64,16 +64,16 @@ Result<std::shared_ptr<RemoteConnection>> RemoteConnection::open(
   return link;
 }
 
-Result<std::string> RemoteConnection::next_answer(const std::stop_token& stop, Duration patience) {
+Result<std::string> RemoteConnection::next_answer(const std::stop_token& stop, Duration timeout) {
   os::Poller poller(stop);
   RemoteReplyReader reader(nonce_);
   std::string text;
-  const Deadline deadline = after(patience);
+  const Deadline deadline = after(timeout);
   for (std::string bytes; !reader.status(); bytes.clear()) {
     if (text.size() > 64 * limits::mib ||
-        !os::receive_more(lifeline_->socket(), bytes, poller, deadline)) {
+        !os::receive_more(control_shell_->socket(), bytes, poller, deadline)) {
       lost_ = true;
-      return lost(lifeline_->end());
+      return lost(control_shell_->end());
     }
     text += reader.feed(bytes);
   }
@@ -82,7 +82,7 @@ Result<std::string> RemoteConnection::next_answer(const std::stop_token& stop, D
 
 void RemoteConnection::tell(std::string_view operation, std::string_view argument) {
   os::Poller poller({});
-  os::send_all(lifeline_->socket(), fmt::format("{} {}\n", operation, octal_escapes(argument)),
+  os::send_all(control_shell_->socket(), fmt::format("{} {}\n", operation, octal_escapes(argument)),
                poller, after(30s));
 }
 
@@ -98,17 +98,17 @@ Result<std::string> RemoteConnection::call(const Argv& operation, const std::sto
   const std::string nonce = random_id(12);
   RemoteReplyReader reader(nonce);
   std::string text;
-  std::string complaint;
+  std::string errors;
   const auto take = [&](std::string_view bytes) {
     return text.append(reader.feed(bytes)).size() <= limits::captured;
   };
   const Exit exit = REIN_TRY(os::run({.argv = command(nonce, operation, RemoteMachine::Use::call),
                                       .timeout = 15min,
                                       .input = std::move(input)},
-                                     take, stop, noting(complaint)));
+                                     take, stop, keep_errors(errors)));
   if (stop.stop_requested()) return cancelled();
   if (exit.kind == Exit::Kind::stopped) return fail("it is larger than the limit of 1 GiB");
-  return reader.status() ? outcome(*reader.status(), std::move(text)) : lost(complaint);
+  return reader.status() ? outcome(*reader.status(), std::move(text)) : lost(errors);
 }
 
 Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sink,
@@ -118,11 +118,11 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
       Argv{program.cwd.empty() ? root_ : program.cwd} + program.env + Argv{"--"} + program.argv;
   const Argv names{temporary_ + "/" + nonce_, id};
   if (program.terminal >= 0 && isatty(program.terminal) != 0) {
-    const Argv operation = program.outlives ? Argv{"execute"} : Argv{"attend"} + names;
+    const Argv operation = program.outlives ? Argv{"execute"} : Argv{"interactive"} + names;
     auto exit = os::run({.argv = command(id, operation + job, RemoteMachine::Use::terminal),
                          .terminal = program.terminal},
                         sink, stop);
-    // No answer is awaited: the shell has ended, whatever becomes of its jobs.
+    // No reply is awaited: the shell has exited, whatever happens to its jobs.
     const std::scoped_lock lock(mutex_);
     tell("hang_up", id);
     return exit;
@@ -135,53 +135,56 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
     os::Poller poller(stop);
     return os::send_all(socket, bytes, poller);
   };
-  const auto carrier = std::make_shared<CommandRelay>(
-      Program{.argv = command(id, Argv{socket ? "stream" : "run"} + names + job, RemoteMachine::Use::call),
-              .input = program.input, .terminal = program.terminal},
+  const auto relay = std::make_shared<CommandRelay>(
+      Program{.argv = command(id, Argv{socket ? "stream" : "run"} + names + job,
+                              RemoteMachine::Use::call),
+              .input = program.input,
+              .terminal = program.terminal},
       id, socket ? to_socket : sink);
   {
-    const std::scoped_lock lock(carriers_mutex_);
-    std::erase_if(carriers_, [](const auto& one) { return one->ends_within(0s); });
-    carriers_.push_back(carrier);
+    const std::scoped_lock lock(relays_mutex_);
+    std::erase_if(relays_, [](const auto& one) { return one->ends_within(0s); });
+    relays_.push_back(relay);
   }
 
   Exit exit;
   const auto until =
       program.until_output_ends ? CommandRelay::Until::client_ends : CommandRelay::Until::answered;
-  const bool over = carrier->follow(stop, program.timeout.value_or(24h * 365), until, true);
-  if (!over || carrier->refused()) {
-    const bool timed_out = !carrier->refused() && !stop.stop_requested();
+  const bool over = relay->follow(stop, program.timeout.value_or(24h * 365), until, true);
+  if (!over || relay->refused()) {
+    const bool timed_out = !relay->refused() && !stop.stop_requested();
     exit.kind = timed_out ? Exit::Kind::timed_out : Exit::Kind::stopped;
     std::ignore = ask("terminate", id);
-    carrier->follow(timed_out ? stop : std::stop_token(),
-                    timed_out ? os::grace_after_timeout : os::grace_after_stop,
-                    CommandRelay::Until::client_ends);
+    relay->follow(timed_out ? stop : std::stop_token(),
+                  timed_out ? os::grace_after_timeout : os::grace_after_stop,
+                  CommandRelay::Until::client_ends);
     std::ignore = ask("end", id);
   } else if (socket) {
     // Kills the program's children as on the host. The client then exits, with all of the stderr.
     std::ignore = ask("end", id);
-    carrier->follow(stop, os::grace_after_timeout, CommandRelay::Until::client_ends);
+    relay->follow(stop, os::grace_after_timeout, CommandRelay::Until::client_ends);
   }
-  const CommandRelay::Outcome told = REIN_TRY(carrier->let_go());
-  if (socket) sink(told.complaint);
-  if (!told.status && exit.kind == Exit::Kind::exited) {
-    // With the lifeline whole and the client content, the command has killed its own wrapper.
-    if (!ask("end", id) || !trim(told.complaint).empty() || told.client_code == 255)
-      return lost(told.complaint);
+  const CommandRelay::Outcome result = REIN_TRY(relay->detach());
+  if (socket) sink(result.errors);
+  if (!result.status && exit.kind == Exit::Kind::exited) {
+    // If the control shell is alive and the client reports no error, the command killed its
+    // wrapper.
+    if (!ask("end", id) || !trim(result.errors).empty() || result.client_code == 255)
+      return lost(result.errors);
   }
-  exit.code = told.status.value_or(128 + SIGKILL);
+  exit.code = result.status.value_or(128 + SIGKILL);
   return exit;
 }
 
 void RemoteConnection::end() {
   lost_ = true;
-  const std::scoped_lock lock(mutex_, carriers_mutex_);
+  const std::scoped_lock lock(mutex_, relays_mutex_);
   // The caller may be a sink, and an engine may wait for a client whose output is not read.
-  for (const auto& one : carriers_) one->drop_output();
-  lifeline_->end();
-  // A client that is killed as it cleans up would leave that to the engine's slower ways.
+  for (const auto& one : relays_) one->drop_output();
+  control_shell_->end();
+  // Let the clients exit by themselves. If one is killed, the engine cleans up much more slowly.
   const Clock::time_point start = Clock::now();
-  for (const auto& one : std::exchange(carriers_, {})) one->ends_within(1s - since(start));
+  for (const auto& one : std::exchange(relays_, {})) one->ends_within(1s - since(start));
 }
 
 }  // namespace rein::remote

@@ -10,36 +10,37 @@
 
 namespace rein::remote {
 
-/// remote_agent.sh on one machine, from the start of its lifeline to the end of it. Paths go as
-/// arguments and content over stdin. Safe to use from several threads.
+/// A connection to remote_agent.sh on one machine. It lasts as long as its control shell, a
+/// long-lived `sh` that answers small queries. Paths are sent as arguments and content over stdin.
+/// Thread-safe.
 class RemoteConnection {
  public:
-  /// `session` names the far side's temporary folder, which outlasts one connection.
+  /// `session` names the remote temporary folder, which is kept across connections.
   static Result<std::shared_ptr<RemoteConnection>> open(
       std::shared_ptr<const RemoteMachine> machine, const std::string& session,
       const std::stop_token& stop);
 
-  [[nodiscard]] bool alive() const { return !lost_ && lifeline_->running(); }
+  [[nodiscard]] bool alive() const { return !lost_ && control_shell_->running(); }
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] const std::string& temporary() const { return temporary_; }
 
-  /// The file that the operation `stamp` makes for a name.
+  /// The path of the file that the operation `stamp` creates for `name`.
   [[nodiscard]] std::string stamp_file(std::string_view name) const {
     return fmt::format("{}/{}/stamp.{}", temporary_, nonce_, name);
   }
 
-  /// One of the small operations, through the lifeline. An error has the far side's words for the
-  /// cause, and the cause `unreachable` if it is the connection.
+  /// Runs a small operation in the control shell. An error carries the remote message, or has the
+  /// cause `unreachable` if the connection failed.
   Result<std::string> ask(std::string_view operation, std::string_view argument);
 
-  /// One that moves content, through an exec of its own.
+  /// Runs an operation that transfers content, in an exec of its own.
   Result<std::string> call(const Argv& operation, const std::stop_token& stop,
                            std::string input = {});
 
-  /// A timeout or a stop ends the program over there too.
+  /// Runs a program. A timeout or a stop also ends it on the remote machine.
   Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
 
-  /// Ends all that was started through it.
+  /// Ends everything that was started through this connection.
   void end();
 
  private:
@@ -48,17 +49,17 @@ class RemoteConnection {
   [[nodiscard]] Argv command(const std::string& nonce, const Argv& operation,
                              RemoteMachine::Use use) const;
   void tell(std::string_view operation, std::string_view argument);  ///< Needs the mutex.
-  Result<std::string> next_answer(const std::stop_token& stop, Duration patience);
+  Result<std::string> next_answer(const std::stop_token& stop, Duration timeout);
 
-  const std::shared_ptr<const RemoteMachine> machine_;  ///< A call may outlast its workspace's end.
+  const std::shared_ptr<const RemoteMachine> machine_;  ///< A call may outlive the workspace.
   std::string nonce_;
   std::string root_;
   std::string temporary_;
   std::mutex mutex_;
-  std::unique_ptr<os::HelperProcess> lifeline_;
+  std::unique_ptr<os::HelperProcess> control_shell_;
   std::atomic<bool> lost_ = false;
-  std::mutex carriers_mutex_;
-  std::vector<std::shared_ptr<CommandRelay>> carriers_;
+  std::mutex relays_mutex_;
+  std::vector<std::shared_ptr<CommandRelay>> relays_;
 };
 
 }  // namespace rein::remote

@@ -17,47 +17,47 @@ inline Argv operator+(Argv first, const Argv& rest) {
   return first;
 }
 
-/// A place with a POSIX shell, reached by putting some words before a command. This is all that the
-/// backends differ in. Each borrows its options.
+/// A machine with a POSIX shell that is reached by prefixing a command, as with `ssh HOST`. The
+/// backends differ only in this interface. Each borrows its options.
 class RemoteMachine {
  public:
   virtual ~RemoteMachine() = default;
 
   enum class Project {
     mounted,  ///< The host's own folder.
-    copied,   ///< A copy, whose changes have to be brought home.
-    theirs,   ///< A folder that was there already.
+    copied,   ///< A copy, whose changes have to be copied back.
+    theirs,   ///< A folder that already exists on the machine.
   };
 
   struct Traits {
-    std::string folder;  ///< The project, over there.
+    std::string folder;  ///< The project's path on the machine.
     Project project = Project::mounted;
     bool sealed = false;
-    std::string gaps;  ///< Completes "It cannot".
+    std::string gaps;  ///< What the backend cannot enforce, worded to follow "It cannot".
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
-  /// Before each connection. Gives a name that changes when it had to be made anew.
+  /// Called before each connection. Returns a name that changes whenever the machine is recreated.
   virtual Result<std::string> start(const std::stop_token& stop) = 0;
 
-  /// Whether it still guards all that it should. With `look_again`, also new matches of the rules.
-  virtual bool holds(bool /*look_again*/) { return true; }
+  /// Whether the machine still enforces the layout. With `rescan`, also looks for new rule matches.
+  virtual bool is_intact(bool /*rescan*/) { return true; }
 
   enum class Use {
-    lifeline,  ///< The first command of a connection, which lasts as long as that does.
+    control,  ///< The control shell, which lasts as long as the connection.
     call,
     terminal,
   };
   [[nodiscard]] virtual Argv reach(const Argv& command, Use use) const = 0;
 
-  /// Set if it is mounts that guard the project.
+  /// Returns null unless mounts protect the project.
   [[nodiscard]] virtual const sandbox::MountPoints* mount_points() const { return nullptr; }
 
-  /// Keeps it from being removed at the end, and says where to find it.
+  /// Keeps the machine from being removed at the end, and returns where to find it.
   virtual std::string spare() { return {}; }
 };
 
-/// A machine that outlives sessions, one for each project: `rein sandbox start` and its kin.
+/// A persistent machine for one project, managed by `rein sandbox start` and related commands.
 class KeptMachine {
  public:
   virtual ~KeptMachine() = default;
@@ -72,7 +72,7 @@ class KeptMachine {
   virtual Result<> load(const std::string& snapshot, const std::stop_token& stop) = 0;
   virtual Result<std::vector<std::string>> snapshots(const std::stop_token& stop) = 0;
 
-  /// After `save`.
+  /// Exports a snapshot that `save` has made.
   virtual Result<> write_archive(const std::string& snapshot, const std::string& file,
                                  const std::stop_token& stop) = 0;
   virtual Result<> load_archive(const std::string& file, const std::stop_token& stop) = 0;

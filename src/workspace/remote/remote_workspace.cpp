@@ -30,7 +30,7 @@ std::unique_ptr<RemoteMachine> machine_for(const sandbox::SandboxOptions& option
 
 std::string stamp_of(WallTime time) { return std::to_string(time.time_since_epoch().count()); }
 
-/// Every backend that is not this machine.
+/// The Workspace for every remote backend.
 class RemoteWorkspace final : public Workspace {
  public:
   explicit RemoteWorkspace(sandbox::SandboxOptions options)
@@ -43,12 +43,12 @@ class RemoteWorkspace final : public Workspace {
   ~RemoteWorkspace() override { close(); }
 
   Result<> open(const std::stop_token& stop) {
-    const auto far = REIN_TRY(connected(stop));
-    root_ = far->root();
-    temporary_ = far->temporary();
+    const auto connection = REIN_TRY(connected(stop));
+    root_ = connection->root();
+    temporary_ = connection->temporary();
     scratch_ = temporary_ + "/output";
     if (const auto found = stat(root_); !found || found->kind != FileInfo::Kind::folder)
-      return misuse(fmt::format("there is no folder {} on the far side", root_),
+      return misuse(fmt::format("there is no folder {} on the remote machine", root_),
                     "Make it, or correct `sandbox.dir`.");
     return {};
   }
@@ -61,9 +61,9 @@ class RemoteWorkspace final : public Workspace {
   }
 
   Result<FileInfo> stat(const std::string& path) override {
-    const std::string said =
+    const std::string text =
         REIN_TRY(about("find", path, REIN_TRY(flushed())->ask("status", path)));
-    const auto words = split(trim(said), ' ');
+    const auto words = split(trim(text), ' ');
     const auto number = [&](std::size_t at) {
       return at < words.size() ? parse_integer(words[at]).value_or(0) : 0;
     };
@@ -74,9 +74,9 @@ class RemoteWorkspace final : public Workspace {
   }
 
   Result<std::vector<std::string>> list(const std::string& folder) override {
-    const std::string said =
+    const std::string text =
         REIN_TRY(about("list", folder, REIN_TRY(flushed())->ask("list", folder)));
-    const auto parts = split(said, '/');
+    const auto parts = split(text, '/');
     std::vector<std::string> names(parts.begin(), parts.end() - 1);
     std::ranges::sort(names);
     return names;
@@ -97,7 +97,8 @@ class RemoteWorkspace final : public Workspace {
     return {};
   }
 
-  /// Output comes in small pieces, and an exec for each would take longer than the command.
+  /// Buffers the bytes, since an exec for each small piece of output would be slower than the
+  /// command.
   Result<> append(const std::string& path, std::string_view bytes) override {
     {
       const std::scoped_lock lock(unsent_mutex_);
@@ -108,23 +109,23 @@ class RemoteWorkspace final : public Workspace {
   }
 
   bool has_program(std::string_view name) override {
-    const auto far = connected();
-    return far && (*far)->ask("has", name);
+    const auto connection = connected();
+    return connection && (*connection)->ask("has", name);
   }
 
   Result<Exit> run(const Program& program, const OutputSink& sink,
                    const std::stop_token& stop) override {
     REIN_TRY(connected(stop));
-    const auto far = REIN_TRY(flushed());
+    const auto connection = REIN_TRY(flushed());
     Program placed = program;
     for (const std::string& name : options_.settings.env.value_or(Argv()))
       if (const std::string value = os::env(name); !value.empty())
         placed.env.push_back(fmt::format("{}={}", name, value));
     note_work();
-    auto exit = far->run(placed, sink, stop);
+    auto exit = connection->run(placed, sink, stop);
     note_work();
     const std::scoped_lock lock(mutex_);
-    return sandbox::with_undoing(std::move(exit), reset_tripwires(), sink);
+    return sandbox::report_tripwires(std::move(exit), reset_tripwires(), sink);
   }
 
   Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
@@ -134,7 +135,8 @@ class RemoteWorkspace final : public Workspace {
   WallTime now() override {
     const WallTime time = os::file_clock_now();
     if (traits_.project == Project::mounted) return time;
-    if (const auto far = connected()) std::ignore = (*far)->ask("stamp", stamp_of(time));
+    if (const auto connection = connected())
+      std::ignore = (*connection)->ask("stamp", stamp_of(time));
     return time;
   }
 
@@ -142,22 +144,24 @@ class RemoteWorkspace final : public Workspace {
                                            const std::stop_token& stop) override {
     if (traits_.project == Project::mounted)
       return workspace::changed_here(*this, options_.host.own, from, to, stop);
-    const auto far = connected(stop);
-    const std::string said =
-        far ? (*far)->call({"newer", root_, (*far)->stamp_file(stamp_of(from))}, stop).value_or("")
-            : "";
+    const auto connection = connected(stop);
+    const std::string text =
+        connection ? (*connection)
+                         ->call({"newer", root_, (*connection)->stamp_file(stamp_of(from))}, stop)
+                         .value_or("")
+                   : "";
     std::set<std::string> newer;
-    for (const std::string_view name : split(said, '\0'))
+    for (const std::string_view name : split(text, '\0'))
       if (!name.empty()) newer.insert(root_ + std::string(name.substr(1)));
     return workspace::changed_files(
         *this, [&](const std::string& path) { return newer.contains(path); }, stop);
   }
 
-  Result<> begin(UserPrompter& person, const std::stop_token& stop) override {
+  Result<> begin(UserPrompter& user, const std::stop_token& stop) override {
     const std::scoped_lock lock(mutex_);
     stop_ = stop;
-    look_again_ = std::exchange(person_, &person) != nullptr;
-    if (look_again_) return {};
+    rescan_ = std::exchange(user_, &user) != nullptr;
+    if (rescan_) return {};
     if (!traits_.sealed)
       tell(fmt::format("the sandbox `{}` cannot {}, so in auto mode commands still ask", backend(),
                        traits_.gaps));
@@ -189,9 +193,9 @@ class RemoteWorkspace final : public Workspace {
 
   Result<> follow_project() override {
     if (traits_.project != Project::copied) return {};
-    const auto far = REIN_TRY(connected());
+    const auto connection = REIN_TRY(connected());
     const std::scoped_lock held(mutex_);
-    return project_sync_.push(*far, stop_);
+    return project_sync_.push(*connection, stop_);
   }
 
   std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
@@ -206,7 +210,8 @@ class RemoteWorkspace final : public Workspace {
   void close() override {
     spawned_.end_all();
     if (!machine_) return;
-    // Also after the last prompt's fetch, since a background command may have written on.
+    // Fetch again even after the last prompt's fetch, since a background command may have written
+    // more.
     const auto fetched =
         traits_.project == Project::copied && worked_ ? fetch() : ProjectSync::Report();
     const std::scoped_lock lock(mutex_);
@@ -214,15 +219,16 @@ class RemoteWorkspace final : public Workspace {
       tell(fmt::format("the changes could not be brought home. They are still in {}",
                        machine_->spare()));
     else if (traits_.project == Project::copied && options_.settings.chosen() == Backend::ssh &&
-             far_ && far_->alive())
-      std::ignore = far_->run(
-          {.argv = {"rm", "-rf", far_->root()}, .cwd = "/", .timeout = std::chrono::minutes(1)},
-          [](std::string_view) { return true; }, {});
-    if (far_) far_->end();
+             connection_ && connection_->alive())
+      std::ignore = connection_->run({.argv = {"rm", "-rf", connection_->root()},
+                                      .cwd = "/",
+                                      .timeout = std::chrono::minutes(1)},
+                                     [](std::string_view) { return true; }, {});
+    if (connection_) connection_->end();
     reset_tripwires();
-    far_.reset();
+    connection_.reset();
     machine_.reset();
-    person_ = nullptr;
+    user_ = nullptr;
   }
 
   bool is_sealed() override { return traits_.sealed; }
@@ -260,18 +266,19 @@ class RemoteWorkspace final : public Workspace {
             "It is a fresh copy of the project now."};
   }
 
-  /// The prompt's under way.
+  /// Returns the current prompt's stop token.
   std::stop_token token() {
     const std::scoped_lock lock(mutex_);
     return stop_;
   }
 
-  /// No stop ends it, since an interrupted run's work is still wanted.
+  /// Copies the changes back. It cannot be stopped, since an interrupted run's work is still
+  /// wanted.
   Result<ProjectSync::Report> fetch() {
-    const auto far = REIN_TRY(connected(std::stop_token()));
+    const auto connection = REIN_TRY(connected(std::stop_token()));
     const std::scoped_lock lock(mutex_);
     const bool was_unsettled = unsettled_.exchange(false);
-    auto report = project_sync_.pull(*far);
+    auto report = project_sync_.pull(*connection);
     if (!report) {
       unsettled_ = unsettled_ || was_unsettled;
       return report;
@@ -284,7 +291,7 @@ class RemoteWorkspace final : public Workspace {
   }
 
   void tell(std::string message) {
-    if (person_ != nullptr) person_->tell(Level::warn, std::move(message));
+    if (user_ != nullptr) user_->tell(Level::warn, std::move(message));
   }
 
   std::string reset_tripwires() {
@@ -302,41 +309,43 @@ class RemoteWorkspace final : public Workspace {
 
   Result<std::shared_ptr<RemoteConnection>> connected() { return connected(token()); }
 
-  /// Connects again if the connection is lost, or the host has changed what the mounts guard.
+  /// Returns the connection. Reconnects if it was lost, or if the host has replaced a mounted path.
   Result<std::shared_ptr<RemoteConnection>> connected(const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
     if (!machine_) return fail("the workspace has been closed", {}, Cause::unreachable);
-    if (far_ && far_->alive() && machine_->holds(std::exchange(look_again_, false))) return far_;
-    if (far_) far_->end();
+    if (connection_ && connection_->alive() && machine_->is_intact(std::exchange(rescan_, false)))
+      return connection_;
+    if (connection_) connection_->end();
     reset_tripwires();
     const std::string place = REIN_TRY(machine_->start(stop));
-    auto far = REIN_TRY(RemoteConnection::open(machine_, session_, stop));
-    const bool is_new = place != ready_place_;
+    auto connection = REIN_TRY(RemoteConnection::open(machine_, session_, stop));
+    const bool is_new = place != synced_machine_;
     const bool copied = traits_.project == Project::copied;
     if (is_new) project_sync_.forget();
-    if (const auto pushed = is_new && copied ? project_sync_.push(*far, stop) : Result<>(); !pushed)
+    if (const auto pushed = is_new && copied ? project_sync_.push(*connection, stop) : Result<>();
+        !pushed)
       return fail("cannot copy the project: " + pushed.error().message, pushed.error().hint,
                   pushed.error().cause);
-    ready_place_ = place;
-    if (std::exchange(far_, far))
+    synced_machine_ = place;
+    if (std::exchange(connection_, connection))
       tell(is_new ? "the workspace had to be made anew"
                   : "connected to the workspace again; its background commands have ended");
-    if (!is_new || !copied || !unsettled_) return far;
+    if (!is_new || !copied || !unsettled_) return connection;
     work_lost_ = true;
     return std::unexpected(loss_of_work());
   }
 
-  /// With the saved output up to date.
+  /// Returns the connection, after sending the output that `append` has buffered.
   Result<std::shared_ptr<RemoteConnection>> flushed() {
-    auto far = REIN_TRY(connected());
+    auto connection = REIN_TRY(connected());
     const std::scoped_lock lock(unsent_mutex_);
     for (auto& [path, bytes] : std::exchange(unsent_, {}))
-      REIN_TRY(about("write", path, far->call({"add", path}, {}, std::move(bytes))));
-    return far;
+      REIN_TRY(about("write", path, connection->call({"add", path}, {}, std::move(bytes))));
+    return connection;
   }
 
   sandbox::SandboxOptions options_;
-  std::shared_ptr<RemoteMachine> machine_;  ///< Null once closed, which a room's shell may outlast.
+  std::shared_ptr<RemoteMachine> machine_;  ///< Null once closed. A room's shell may outlive that.
   RemoteMachine::Traits traits_;
   std::string session_ = random_id(12);
   std::string root_;
@@ -345,12 +354,11 @@ class RemoteWorkspace final : public Workspace {
 
   std::mutex mutex_;
   ProjectSync project_sync_;
-  std::shared_ptr<RemoteConnection> far_;
-  UserPrompter* person_ = nullptr;
+  std::shared_ptr<RemoteConnection> connection_;
+  UserPrompter* user_ = nullptr;
   std::stop_token stop_;
-  bool look_again_ = false;
-  std::string
-      ready_place_;  ///< The machine that has got the project. No other is ever fetched from.
+  bool rescan_ = false;
+  std::string synced_machine_;  ///< The machine that has the project. Only it is fetched from.
   std::set<std::string> told_;
   std::atomic<bool> worked_ = false;
   std::atomic<bool> work_lost_ = false;

@@ -4,17 +4,17 @@
 #include <string>
 #include <string_view>
 
-/// The host's half of what remote_agent.sh says.
+/// Parses the replies of remote_agent.sh.
 namespace rein::remote {
 
 extern const char* const remote_script;
 
-/// Finds one answer in the far side's output, wherever that is split.
+/// Extracts one marked reply from a remote command's output, wherever the bytes are split.
 class RemoteReplyReader {
  public:
   explicit RemoteReplyReader(std::string_view nonce);
 
-  /// Gives the answer's bytes that are certain now. What comes after its end is given too.
+  /// Returns the bytes now known to belong to the reply, and also any bytes after its end.
   std::string feed(std::string_view bytes);
 
   /// Set once the answer has ended.
@@ -27,7 +27,7 @@ class RemoteReplyReader {
   std::optional<int> status_;
 };
 
-/// `text` for `printf %b`, with nothing in it that `read` would take apart.
+/// Escapes `text` for `printf %b`, so that the shell's `read` leaves it intact.
 std::string octal_escapes(std::string_view text);
 
 }  // namespace rein::remote

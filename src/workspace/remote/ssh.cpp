@@ -6,9 +6,8 @@
 namespace rein::remote {
 namespace {
 
-/// ssh has no argv: it hands the login shell one line. This is the quoting that sh, zsh and fish
-/// read alike.
-std::string far_word(std::string_view word) {
+/// ssh passes the login shell one line instead of an argv. This quoting works in sh, zsh and fish.
+std::string quote_for_ssh(std::string_view word) {
   std::string out = "'";
   for (const char c : word)
     out += c == '\'' || c == '\\' ? fmt::format("'\\{}'", c) : std::string(1, c);
@@ -29,11 +28,11 @@ class Ssh final : public RemoteMachine {
 
   Result<std::string> start(const std::stop_token& /*stop*/) override {
     if (!sockets_.remover) sockets_ = REIN_TRY(os::TemporaryFolder::make());
-    REIN_TRY(os::remove_all(control_socket()));  // A master that was killed has left it.
+    REIN_TRY(os::remove_all(control_socket()));  // A killed master leaves its socket behind.
     return folder_;
   }
 
-  /// The lifeline is the master of the connection, which every other command shares.
+  /// The control shell's ssh is the ControlMaster, whose connection every other command shares.
   [[nodiscard]] Argv reach(const Argv& command, Use use) const override {
     Argv argv{"ssh",
               use == Use::terminal ? "-tt" : "-T",
@@ -41,7 +40,7 @@ class Ssh final : public RemoteMachine {
               control_socket(),
               "-oControlPersist=no",
               "-oRemoteCommand=none"};
-    if (use == Use::lifeline) {
+    if (use == Use::control) {
       argv.emplace_back("-oControlMaster=yes");
       for (const int port : options_.settings.ports.value_or(std::vector<int>()))
         argv.push_back(fmt::format("-L127.0.0.1:{0}:localhost:{0}", port));
@@ -55,7 +54,7 @@ class Ssh final : public RemoteMachine {
                 "-oConnectTimeout=15",     "-oServerAliveInterval=10",
                 "-oServerAliveCountMax=3", "--",
                 *options_.settings.host,   "exec"};
-    for (const std::string& word : command) argv.back() += " " + far_word(word);
+    for (const std::string& word : command) argv.back() += " " + quote_for_ssh(word);
     return argv;
   }
 

@@ -22,7 +22,7 @@
 namespace rein::sandbox {
 namespace {
 
-/// In a child of a threaded process, so it makes only system calls.
+/// Runs in the child of a threaded process, so it makes only system calls.
 bool mount_inside(int mounts, const char* path, bool hide) {
   // This fails, and need not work, where bubblewrap made no user namespace.
   setns(ioctl(mounts, NS_GET_USERNS), CLONE_NEWUSER);
@@ -40,7 +40,8 @@ bool is_pin(const Layout& layout, const std::string& path) {
 }
 
 /// A folder cannot be renamed while it is a mount point anywhere in the namespace, even under
-/// another mount. So the pins are buried, and `git mv` across them meets no other file system.
+/// another mount. So the pinning mounts are covered by the writable one, and `git mv` across them
+/// stays in one file system.
 void bind_writable(const Layout& layout, const std::string& top, std::vector<std::string>& argv) {
   const std::size_t before = argv.size();
   for (const auto& [path, reach] : layout.areas)
@@ -53,10 +54,11 @@ void bind_writable(const Layout& layout, const std::string& top, std::vector<std
 
 std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
                                        bool isolate_network) {
-  // No --die-with-parent, which means the thread that started it; the keeper ends with its input.
+  // --die-with-parent would follow the starting thread. The helper exits when its input ends
+  // instead.
   std::vector<std::string> argv{"bwrap",      "--unshare-pid", "--unshare-ipc",
                                 "--as-pid-1", "--cap-drop",    "ALL"};
-  // For the keeper to empty the bounding set with, which bubblewrap leaves to root.
+  // The helper needs this to empty the bounding set, which bubblewrap does not do for root.
   if (geteuid() == 0) argv.insert(argv.end(), {"--cap-add", "CAP_SETPCAP"});
   if (isolate_network) argv.emplace_back("--unshare-net");
   const auto add = [&](std::initializer_list<std::string> words) {
@@ -76,7 +78,8 @@ std::vector<std::string> bwrap_command(const MountPoints& mount_points, const st
     } else if (!os::is_folder(path)) {
       add({"--ro-bind", "/dev/null", path});  // On a mount without devices it cannot be opened.
     } else {
-      // Refusing to be read, and not empty, lest git take its files for deleted.
+      // The folder is unreadable rather than empty, so that git does not report its files as
+      // deleted.
       add({"--perms",
            path == "/run"           ? "0555"
            : layout.has_below(path) ? "0111"

@@ -7,12 +7,12 @@
 
 namespace rein::sandbox {
 
-/// bubblewrap's command line, up to and with `--`. `cover` is the placeholder_cover.
+/// Returns bubblewrap's command line, ending with `--`. `cover` is the result of placeholder_cover.
 std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
                                        bool isolate_network);
 
-/// The Unix sockets that are listening now and that `layout` shows, from a table as /proc/net/unix.
-/// A read-only mount does not keep a process from connecting to one.
+/// Returns the listening Unix sockets that are visible in `layout`, given the text of
+/// /proc/net/unix. A read-only mount does not prevent connecting to a socket.
 std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table);
 
 /// Protects or hides one file inside a running sandbox, whose mount namespace is `mounts`.

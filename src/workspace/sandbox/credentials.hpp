@@ -4,8 +4,8 @@
 
 namespace rein::sandbox {
 
-/// Where common programs keep keys and sessions. A folder is named whole where that costs a build
-/// nothing, since its files are often replaced.
+/// Where common programs store keys and sessions. A whole folder is listed if builds do not need
+/// it, since the files in it are often replaced.
 constexpr std::string_view credential_stores =
     "~/.ssh ~/.gnupg ~/.password-store ~/.pki ~/.netrc ~/.git-credentials ~/.git-credential-cache "
     "~/.aws ~/.azure ~/.kube ~/.docker ~/.oci ~/.vault-token ~/.terraform.d/credentials.tfrc.json "

@@ -15,8 +15,9 @@ struct DenialContext {
   bool mounts = true;  ///< Landlock refuses a write with EACCES, and a mount with EROFS or EBUSY.
 };
 
-/// Which part of the boundary a failed command seems to have met; empty if none. The kernel does
-/// not tell, so this goes by what the command printed, and by the paths that it names.
-std::string diagnose(const DenialContext& scene, std::string_view command, std::string_view output);
+/// Says which restriction probably made a command fail, or returns an empty string. The kernel does
+/// not report this, so the guess is based on the command's output and the paths that it names.
+std::string diagnose(const DenialContext& context, std::string_view command,
+                     std::string_view output);
 
 }  // namespace rein::sandbox

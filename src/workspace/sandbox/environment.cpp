@@ -16,7 +16,7 @@ std::string or_else(const std::string& value, const std::string& fallback) {
   return value.empty() ? fallback : value;
 }
 
-/// As `go env` would give it, without the time that takes.
+/// Returns what `go env` would, without the time that it takes to run.
 std::string go_setting(const std::string& name) {
   std::string value = os::env(name);
   const std::string defaults =
@@ -38,7 +38,7 @@ bool has_crate(const std::string& folder, int depth) {
          });
 }
 
-void add_go(std::vector<std::string>& env, const LayoutRequest& wishes) {
+void add_go(std::vector<std::string>& env, const LayoutRequest& request) {
   const std::string path = or_else(go_setting("GOPATH"), os::expand_home("~/go"));
   const std::string downloads =
       or_else(go_setting("GOMODCACHE"), path.substr(0, path.find(':')) + "/pkg/mod") +
@@ -49,13 +49,13 @@ void add_go(std::vector<std::string>& env, const LayoutRequest& wishes) {
                               replace_all(net::escape(downloads), "%2F", "/"),
                               or_else(go_setting("GOPROXY"), "direct")));
   // Go would take the placeholder for a broken repository, and refuse to build.
-  if (!config::has_repository(config::repository_root(wishes.root)))
+  if (!config::has_repository(config::repository_root(request.root)))
     env.push_back("GOFLAGS=" + std::string(trim(go_setting("GOFLAGS") + " -buildvcs=false")));
 }
 
 }  // namespace
 
-std::vector<std::string> environment_for(const LayoutRequest& wishes,
+std::vector<std::string> environment_for(const LayoutRequest& request,
                                          const config::SandboxSettings& settings) {
   std::vector<std::string> env;
   for (const std::string_view name : split(withheld_variables, ' ')) env.emplace_back(name);
@@ -68,9 +68,9 @@ std::vector<std::string> environment_for(const LayoutRequest& wishes,
                                      {"PIP_CACHE_DIR", "pip"},
                                      {"UV_CACHE_DIR", "uv"},
                                      {"CCACHE_DIR", "ccache"}})
-    env.push_back(fmt::format("{}={}/{}", name, wishes.caches, folder));
+    env.push_back(fmt::format("{}={}/{}", name, request.caches, folder));
   env.emplace_back("NPM_CONFIG_CACHE");
-  add_go(env, wishes);
+  add_go(env, request);
   if (settings.network_kind() == config::Network::Kind::none)
     env.emplace_back("CARGO_NET_OFFLINE=true");
   for (const std::string& kept : settings.env.value_or(std::vector<std::string>()))
@@ -88,15 +88,15 @@ std::vector<std::string> proxy_environment(int port, bool for_loopback) {
   return env;
 }
 
-std::vector<std::string> cache_seeds(const LayoutRequest& wishes) {
+std::vector<std::string> cache_seeds(const LayoutRequest& request) {
   const std::string cargo = or_else(os::env("CARGO_HOME"), os::expand_home("~/.cargo"));
   std::vector<std::string> parts{"/config", "/config.toml"};
   if (os::exists(cargo + "/registry") &&
-      (has_crate(wishes.root, 2) || has_crate(config::repository_root(wishes.root), 0)))
+      (has_crate(request.root, 2) || has_crate(config::repository_root(request.root), 0)))
     parts.insert(parts.end(), {"/registry/index", "/registry/cache"});
   std::vector<std::string> seeds;
   for (const std::string& part : parts)
-    seeds.insert(seeds.end(), {cargo + part, fmt::format("{}/cargo{}", wishes.caches, part)});
+    seeds.insert(seeds.end(), {cargo + part, fmt::format("{}/cargo{}", request.caches, part)});
   return seeds;
 }
 

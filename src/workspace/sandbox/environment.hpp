@@ -8,15 +8,17 @@
 
 namespace rein::sandbox {
 
-/// Changes to the variables of commands: credentials go, and builds use the private caches.
-std::vector<std::string> environment_for(const LayoutRequest& wishes,
+/// Returns the environment changes for commands: credentials are removed, and builds use private
+/// caches.
+std::vector<std::string> environment_for(const LayoutRequest& request,
                                          const config::SandboxSettings& settings);
 
-/// Sends programs to the proxy. With `for_loopback`, also for this machine's own addresses.
+/// Returns the variables that send traffic to the proxy. With `for_loopback`, that includes
+/// loopback.
 std::vector<std::string> proxy_environment(int port, bool for_loopback);
 
-/// Pairs of a file or folder of the host's caches, and the place of its links in the private ones,
-/// so that what is downloaded already builds without a network.
-std::vector<std::string> cache_seeds(const LayoutRequest& wishes);
+/// Returns pairs of a path in the host's caches and the path of its links in the private caches.
+/// The links let already downloaded dependencies build without a network.
+std::vector<std::string> cache_seeds(const LayoutRequest& request);
 
 }  // namespace rein::sandbox

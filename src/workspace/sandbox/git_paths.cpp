@@ -15,7 +15,7 @@ std::string content_of(const std::string& path) {
   return os::read_range(path, 0, limits::mib).value_or("");
 }
 
-/// The path that a one-line file such as `.git` or `gitdir` names.
+/// Returns the path that a one-line file such as `.git` or `gitdir` names.
 std::string pointed_to(const std::string& file, std::string_view prefix) {
   const std::string text = content_of(file);
   if (text.empty() || !text.starts_with(prefix)) return {};
@@ -49,7 +49,7 @@ class GitPathFinder {
     add_submodules(folder + "/modules");
   }
 
-  /// With the files that it includes, and the folder of hooks that it names.
+  /// Adds a config file, the files that it includes, and the hooks folder that it names.
   void add_config(const std::string& file, int depth) {
     static const RE2 setting(R"re((?i)^\s*(hooksPath|path)\s*=\s*"?([^"#;]*[^"#;\s]))re");
     paths.protect_or_forbid.push_back(file);
@@ -80,7 +80,7 @@ class GitPathFinder {
   GitPaths paths;
 
  private:
-  /// With the scripts that its hooks link to, or as husky's, hand over to.
+  /// Adds a hooks folder and the scripts that its hooks link to or, as with husky, delegate to.
   void add_hooks(const std::string& folder) {
     paths.protect.push_back(folder.ends_with("/.husky/_") ? os::parent_of(folder) : folder);
     for (const std::string& name : os::names_in(folder))
@@ -113,7 +113,7 @@ GitPaths git_paths(const std::string& folder) {
   bool vouched_for = !os::link_target(dot_git);
   if (!os::is_folder(dot_git)) {
     finder.paths.protect.push_back(dot_git);
-    // A `.git` file can name any folder, so only one that vouches for it becomes writable.
+    // A `.git` file can name any folder, so the folder becomes writable only if it points back.
     repository = pointed_to(dot_git, "gitdir:");
     const bool linked = os::parent_of(repository).ends_with("/worktrees") &&
                         pointed_to(repository + "/gitdir", "") == dot_git;

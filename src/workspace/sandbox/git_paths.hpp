@@ -5,19 +5,20 @@
 
 namespace rein::sandbox {
 
-/// What git needs to write, and what would let a command choose the programs that git runs later.
+/// The paths that git must write, and those through which a command could make git run programs.
 struct GitPaths {
   std::vector<std::string> writable;
   std::vector<std::string> protect;
 
-  /// Protected too, but git would fail on a stand-in for one that is absent.
+  /// Also protected, but git would fail on a placeholder for one that is absent.
   std::vector<std::string> protect_or_forbid;
 };
 
-/// For the work tree whose `.git` lies in `folder`. It reads files, and never runs git.
+/// Returns the paths for the worktree whose `.git` is in `folder`. It reads files, and never runs
+/// git.
 GitPaths git_paths(const std::string& folder);
 
-/// What the user's own configuration names, also for work in a `folder` that is no repository.
+/// Returns the paths named by the user's own git configuration. `folder` need not be a repository.
 GitPaths users_git_paths(const std::string& folder);
 
 }  // namespace rein::sandbox

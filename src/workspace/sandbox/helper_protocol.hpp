@@ -9,8 +9,9 @@
 #include "base/os/fd.hpp"
 #include "base/program.hpp"
 
-/// How rein and its keeper talk. Both are the same binary, so there is no version. Paths, arguments
-/// and content are bytes, which JSON would spoil.
+/// The protocol between rein and the sandbox helper. Both are the same binary, so it has no
+/// version. It is binary because paths, arguments and content are arbitrary bytes, which JSON
+/// cannot carry.
 namespace rein::sandbox {
 
 enum class Op { resolve, stat, list, read, write, connect, run };
@@ -18,8 +19,8 @@ enum class Op { resolve, stat, list, read, write, connect, run };
 /// Each call is answered by any number of `output`, and then one of the others.
 enum class Reply { error, ok, output };
 
-/// Values in order, and perhaps a descriptor. Taking more than it holds gives empty values, since
-/// the keeper lives among the commands and is not trusted.
+/// A sequence of values and an optional descriptor. Reading past the end returns empty values,
+/// since the helper runs next to the commands and is not trusted.
 class HelperMessage {
  public:
   HelperMessage() = default;
@@ -53,7 +54,7 @@ class HelperMessage {
   /// Returns false if the peer has gone, or the wait was cut short.
   bool send(const os::Fd& socket, os::Poller& poller, Deadline deadline, int attached = -1) const;
 
-  /// A stop or a deadline that comes between frames leaves the stream whole.
+  /// The stream stays usable after a stop or a timeout between frames.
   static std::optional<HelperMessage> receive(const os::Fd& socket, os::Poller& poller,
                                               Deadline deadline);
 

@@ -5,23 +5,23 @@
 
 #include "workspace/sandbox/layout.hpp"
 
-/// What a process can have Linux enforce on itself and its children. Each of these holds for the
-/// calling thread, so call them before there is another.
+/// Restrictions that a process can put on itself and its children. Each applies to the calling
+/// thread, so call them before starting another thread.
 namespace rein::sandbox {
 
 /// The version of Landlock's interface; 0 if there is none.
 int landlock_version();
 
-/// From these versions on, Landlock can keep a process from the signals and abstract sockets, and
-/// then from all Unix sockets, of the processes outside.
+/// The Landlock versions that can block signals and abstract sockets, and then all Unix sockets, of
+/// processes outside the sandbox.
 constexpr int landlock_scopes = 6;
 constexpr int landlock_unix_sockets = 9;
 
-/// Confines files to `layout`, as far as rights that only ever add up along a path can, and sockets
-/// and signals to this process's own descendants.
+/// Confines file access to `layout`, as far as Landlock's additive rights allow. Confines sockets
+/// and signals to this process's descendants.
 Result<> confine_to(const Layout& layout);
 
-/// Only the part about sockets and signals. It does nothing where the kernel cannot.
+/// Confines only sockets and signals. It does nothing if the kernel cannot.
 Result<> confine_sockets();
 
 /// Moves into a network that has only a loopback. Returns false if the system forbids that.
@@ -32,7 +32,7 @@ struct Sockets {
   bool unix_domain = true;
 };
 
-/// Drops every capability for good, and the system calls that lead around a boundary.
+/// Permanently drops all capabilities, and blocks the system calls that could bypass the sandbox.
 Result<> drop_privileges(Sockets allowed);
 
 }  // namespace rein::sandbox

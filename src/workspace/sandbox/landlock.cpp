@@ -49,7 +49,7 @@ class Ruleset {
     syscall(SYS_landlock_add_rule, fd_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
   }
 
-  /// A right holds for all below its folder, so the way to a hidden path is granted name by name.
+  /// A right applies to a whole tree, so folders above a hidden path are granted entry by entry.
   void grant_reading(const Layout& layout, const std::string& path) {
     if (!layout.has_below(path, Reach::hidden) && !layout.has_below(path, Reach::own))
       return grant(path, reading);
@@ -86,7 +86,7 @@ Result<> confine_to(const Layout& layout) {
     if (reach == Reach::write) rules.grant(path, writing);
     if (reach == Reach::read) rules.grant_reading(layout, path);
   }
-  // Not /dev/pts, which holds the user's other terminals.
+  // /dev/pts is left out, since it holds the user's other terminals.
   for (const std::string_view name : split("null zero full random urandom tty shm", ' '))
     rules.grant(fmt::format("/dev/{}", name), writing);
   return rules.enforce();

@@ -15,8 +15,8 @@ struct Layout {
   /// The deepest entry above a path decides. A folder sorts before what is in it.
   std::map<std::string, Reach, std::less<>> areas;
 
-  /// Protected names on which nothing can be mounted, with the target that each must keep if it is
-  /// a link, or nothing if it must stay absent.
+  /// Protected paths on which nothing can be mounted. The value is the target that a link must
+  /// keep, or empty if the path must stay absent.
   std::map<std::string, std::string, std::less<>> tripwires;
 
   /// Paths that will have to be hidden once they exist.
@@ -28,21 +28,21 @@ struct Layout {
   [[nodiscard]] bool has_below(std::string_view folder, std::optional<Reach> only = {}) const;
 };
 
-/// What the settings ask of a boundary. Paths are absolute.
+/// The settings from which a Layout is built. Paths are absolute.
 struct LayoutRequest {
   std::string root;
   std::vector<std::string> writable;  ///< The project, the added folders and `sandbox.write`.
-  std::vector<std::string> readable;  ///< Shown although they lie in a hidden or private folder.
-  std::vector<std::string> needed;    ///< Programs and scripts, shown if they lie in a private one.
+  std::vector<std::string> readable;  ///< Visible even inside a hidden or private folder.
+  std::vector<std::string> needed;    ///< Programs and scripts, visible inside a private folder.
   std::vector<std::string> own;       ///< rein's settings, hooks and modules.
   std::vector<std::string> secret;    ///< rein's state and cache.
-  std::vector<std::string> protect;   ///< Patterns, as rules have them.
+  std::vector<std::string> protect;   ///< Patterns in the syntax of permission rules.
   std::vector<std::string> hide;
   std::string caches;     ///< The project's private folder for its builds' caches.
-  bool sees_host = true;  ///< Else it is a container, with files of its own around the project.
+  bool sees_host = true;  ///< False for a container, which has its own files around the project.
 };
 
-/// Looks at the disk, and changes nothing on it.
-Result<Layout> survey(const LayoutRequest& wishes);
+/// Builds the layout. It reads the disk but changes nothing.
+Result<Layout> survey(const LayoutRequest& request);
 
 }  // namespace rein::sandbox

@@ -1,4 +1,5 @@
-// From wishes to a layout: what is writable, then what is hidden, then what is protected.
+// Builds a Layout from a LayoutRequest: first writable paths, then hidden ones, then protected
+// ones.
 
 #include <algorithm>
 #include <filesystem>
@@ -29,7 +30,7 @@ std::string below(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder == "/" ? "" : folder, name);
 }
 
-/// Visits what lies in `folder`, and what lies in each folder for which `visit` returns true.
+/// Visits the entries of `folder`, and descends into each folder for which `visit` returns true.
 template <class Visit>
 void walk(const std::string& folder, Visit visit) {
   std::error_code error;
@@ -42,26 +43,26 @@ void walk(const std::string& folder, Visit visit) {
 
 class LayoutBuilder {
  public:
-  explicit LayoutBuilder(const LayoutRequest& wishes)
-      : wishes_(wishes), host_(workspace::make_host({.root = wishes.root})) {}
+  explicit LayoutBuilder(const LayoutRequest& request)
+      : request_(request), host_(workspace::make_host({.root = request.root})) {}
 
   Result<Layout> run() {
-    areas_["/"] = wishes_.sees_host ? Reach::read : Reach::own;
-    if (wishes_.sees_host) lay_out_host();
-    for (const std::string& path : wishes_.readable)
+    areas_["/"] = request_.sees_host ? Reach::read : Reach::own;
+    if (request_.sees_host) lay_out_host();
+    for (const std::string& path : request_.readable)
       if (os::exists(path)) areas_[path] = Reach::read;
-    for (const std::string& path : wishes_.writable) areas_[path] = Reach::write;
+    for (const std::string& path : request_.writable) areas_[path] = Reach::write;
     const std::vector<GitPaths> repositories = find_projects();
     for (const GitPaths& git : repositories)
       for (const std::string& path : git.writable) areas_.try_emplace(path, Reach::write);
-    if (wishes_.sees_host) show_surroundings();
+    if (request_.sees_host) show_surroundings();
 
     hide_credentials();
-    for_each_match(wishes_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
-    for_each_match(wishes_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
+    for_each_match(request_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
+    for_each_match(request_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
     for (const std::string& path : settings_) protect(path);
     for (const std::string& path : unwanted_) protect_or_forbid(path);
-    for (const std::string& path : wishes_.own) protect_own(path);
+    for (const std::string& path : request_.own) protect_own(path);
     for (const GitPaths& git : repositories) {
       for (const std::string& path : git.protect) protect(path);
       for (const std::string& path : git.protect_or_forbid) protect_or_forbid(path);
@@ -82,14 +83,14 @@ class LayoutBuilder {
     if (os::is_folder("/run")) areas_["/run"] = Reach::hidden;
     for (const char* path : {"/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"})
       if (os::exists(path) && is_within(real(path), "/run")) areas_[real(path)] = Reach::read;
-    if (!wishes_.caches.empty()) areas_[wishes_.caches] = Reach::write;
+    if (!request_.caches.empty()) areas_[request_.caches] = Reach::write;
   }
 
-  /// A project in /tmp keeps its neighbours, as it would anywhere else. Otherwise `../file` would
-  /// seem to be written, and vanish with the sandbox.
+  /// A project in /tmp sees its sibling folders, as it would anywhere else. Otherwise a write to
+  /// `../file` would seem to succeed, and vanish with the sandbox.
   void show_surroundings() {
-    std::vector<std::string> paths = wishes_.needed;
-    paths.insert(paths.end(), wishes_.writable.begin(), wishes_.writable.end());
+    std::vector<std::string> paths = request_.needed;
+    paths.insert(paths.end(), request_.writable.begin(), request_.writable.end());
     for (const std::string& spelled : paths) {
       std::string path = real(spelled);
       if (is_within(path, "/run") && os::is_folder(path) && path != "/run")
@@ -104,10 +105,10 @@ class LayoutBuilder {
   /// The writable folders, and the projects up to two levels below them.
   std::vector<GitPaths> find_projects() {
     std::set<std::string> trees;
-    for (const std::string& folder : wishes_.writable) {
+    for (const std::string& folder : request_.writable) {
       if (!os::is_folder(folder)) continue;
       for (const std::string_view name : split(agent_settings, ' '))
-        (folder == wishes_.root ? settings_ : unwanted_).push_back(below(folder, name));
+        (folder == request_.root ? settings_ : unwanted_).push_back(below(folder, name));
       if (config::has_repository(folder)) trees.insert(folder);
       std::size_t visited = 0;
       walk(folder, [&](const std::string& path, bool /*is_folder*/) {
@@ -122,24 +123,25 @@ class LayoutBuilder {
     std::vector<GitPaths> found;
     for (const std::string& tree : trees) {
       found.push_back(git_paths(tree));
-      if (std::ranges::count(wishes_.writable, tree) == 0) found.back().writable.clear();
+      if (std::ranges::count(request_.writable, tree) == 0) found.back().writable.clear();
     }
-    if (const std::string top = config::repository_root(wishes_.root); top != wishes_.root) {
+    if (const std::string top = config::repository_root(request_.root); top != request_.root) {
       if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
       found.push_back(git_paths(top));
-      unwanted_.push_back(below(wishes_.root, ".git"));
+      unwanted_.push_back(below(request_.root, ".git"));
     } else if (!config::has_repository(top)) {
       settings_.push_back(below(top, ".git"));
     }
-    found.push_back(users_git_paths(wishes_.root));
+    found.push_back(users_git_paths(request_.root));
     return found;
   }
 
-  /// Those near the project and in the home folder. The sandbox's start waits for this search.
+  /// Finds other projects' env files near this project and in the home folder. The sandbox's start
+  /// waits for this search.
   [[nodiscard]] std::vector<std::string> env_files_of_others() const {
-    const std::string top = config::repository_root(wishes_.root);
+    const std::string top = config::repository_root(request_.root);
     policy::EnvSearch search{
-        .most_folders = 1000, .with_hidden_folders = false, .skipped = wishes_.writable};
+        .most_folders = 1000, .with_hidden_folders = false, .skipped = request_.writable};
     search.skipped.push_back(top);
     std::vector<std::string> found;
     for (const std::string& folder : std::set{os::parent_of(top), real(os::home_folder())})
@@ -147,7 +149,7 @@ class LayoutBuilder {
         std::ranges::move(policy::find_env_files(folder, search), std::back_inserter(found));
     // A link may lead to the project's own file, or the project's link to one of these.
     std::erase_if(found, [&](const std::string& path) {
-      return is_within(real(path), top) || real(path) == real(wishes_.root + "/.env");
+      return is_within(real(path), top) || real(path) == real(request_.root + "/.env");
     });
     return found;
   }
@@ -161,10 +163,10 @@ class LayoutBuilder {
       for (const std::string_view path : split(value, ':'))
         if (path.starts_with('/')) paths.emplace_back(path);
     }
-    if (wishes_.sees_host) std::ranges::move(env_files_of_others(), std::back_inserter(paths));
+    if (request_.sees_host) std::ranges::move(env_files_of_others(), std::back_inserter(paths));
     for (const std::string& path : paths)
-      if (!areas_.contains(real(path))) hide(path);  // Unless the user asked for that very one.
-    for (const std::string& path : wishes_.secret) {
+      if (!areas_.contains(real(path))) hide(path);  // Unless the user granted exactly this path.
+    for (const std::string& path : request_.secret) {
       hide(path);
       if (!os::exists(path)) protect(path);
     }
@@ -182,11 +184,11 @@ class LayoutBuilder {
     areas_[path] = Reach::hidden;
   }
 
-  /// A rule of the user's holds for all below its path, whatever else was asked for there.
+  /// A user's rule applies to everything below its path, whatever else was requested there.
   void overrule(const std::string& spelled, Reach limit) {
     const std::string path = real(spelled);
     for (auto& [area, reach] : areas_)
-      if (is_within(area, path) && reach != Reach::own && area != wishes_.caches)
+      if (is_within(area, path) && reach != Reach::own && area != request_.caches)
         reach = std::min(reach, limit);
     limit == Reach::hidden ? hide(spelled) : protect(spelled);
   }
@@ -195,7 +197,7 @@ class LayoutBuilder {
     guard_links(spelled, 0);
     std::string path = real(spelled);
     if (layout_.at(path) != Reach::write) return;
-    // Nothing can be made below a file for as long as that file stays.
+    // Nothing can be created below a file for as long as that file exists.
     std::string nearest = path;
     while (!os::exists(nearest) && nearest != "/") nearest = os::parent_of(nearest);
     areas_[os::is_folder(nearest) ? path : nearest] = Reach::read;
@@ -250,9 +252,9 @@ class LayoutBuilder {
         text = text.substr(0, text.rfind('/'));
       const policy::PathPattern pattern(text, *host_, true);
       const bool literal = text.find_first_of("*?[{\\") == std::string_view::npos;
-      if (literal) found(fs::path(wishes_.root) / os::expand_home(text));
+      if (literal) found(fs::path(request_.root) / os::expand_home(text));
       if (!text.contains('/'))
-        for (const std::string& folder : wishes_.writable) by_folder[folder].push_back(pattern);
+        for (const std::string& folder : request_.writable) by_folder[folder].push_back(pattern);
       else if (!literal)
         by_folder[pattern.anchor()].push_back(pattern);
     }
@@ -265,16 +267,17 @@ class LayoutBuilder {
       });
   }
 
-  const LayoutRequest& wishes_;
+  const LayoutRequest& request_;
   std::unique_ptr<Workspace> host_;
   Layout layout_;
   decltype(Layout::areas)& areas_ = layout_.areas;
   std::vector<std::string> settings_;
-  std::vector<std::string> unwanted_;  ///< The same where a placeholder would be in the way.
+  /// Like the above, for paths where a placeholder would do harm.
+  std::vector<std::string> unwanted_;
 };
 
 }  // namespace
 
-Result<Layout> survey(const LayoutRequest& wishes) { return LayoutBuilder(wishes).run(); }
+Result<Layout> survey(const LayoutRequest& request) { return LayoutBuilder(request).run(); }
 
 }  // namespace rein::sandbox

@@ -1,4 +1,4 @@
-// The Workspace of a sandbox on this machine: each function becomes a call to the keeper.
+// The Workspace for a sandbox on this machine. Each operation is a call to the sandbox helper.
 
 #include <unistd.h>
 
@@ -27,16 +27,17 @@ class LocalSandbox final : public Workspace {
   [[nodiscard]] const std::string& scratch() const override { return host_->scratch(); }
 
   Result<std::string> resolve(std::string_view path) override {
-    // Rules resolve their paths at start, which must not cost a run without tools a sandbox.
-    const auto cell = supervisor_.running();
-    if (!cell) return host_->resolve(path);
-    return REIN_TRY(cell->ask(HelperMessage::of(Op::resolve, path))).text();
+    // Rules resolve their paths at start-up, and a run that uses no tools should not start a
+    // sandbox.
+    const auto process = supervisor_.running();
+    if (!process) return host_->resolve(path);
+    return REIN_TRY(process->ask(HelperMessage::of(Op::resolve, path))).text();
   }
 
   Result<FileInfo> stat(const std::string& path) override {
-    const auto cell = REIN_TRY(cell_for(path));
-    if (!cell) return host_->stat(path);
-    auto reply = cell->ask(HelperMessage::of(Op::stat, path));
+    const auto process = REIN_TRY(process_for(path));
+    if (!process) return host_->stat(path);
+    auto reply = process->ask(HelperMessage::of(Op::stat, path));
     if (!reply && reply.error().cause == Cause::missing && reach(path) == Reach::own &&
         host_->stat(path))
       reply.error().message += "; the host has it, but the sandbox has its own temporary folders";
@@ -46,25 +47,25 @@ class LocalSandbox final : public Workspace {
   }
 
   Result<std::vector<std::string>> list(const std::string& folder) override {
-    // The first prompt lists the project, which is all that many a run needs.
-    const auto cell =
-        folder == root() && !supervisor_.running() ? nullptr : REIN_TRY(cell_for(folder));
-    if (!cell) return host_->list(folder);
-    return REIN_TRY(cell->ask(HelperMessage::of(Op::list, folder))).texts();
+    // The first prompt lists the project. Many runs need nothing more, so this starts no sandbox.
+    const auto process =
+        folder == root() && !supervisor_.running() ? nullptr : REIN_TRY(process_for(folder));
+    if (!process) return host_->list(folder);
+    return REIN_TRY(process->ask(HelperMessage::of(Op::list, folder))).texts();
   }
 
   Result<std::string> read(const std::string& path, std::uint64_t offset,
                            std::size_t size) override {
-    const auto cell = REIN_TRY(cell_for(path));
-    if (!cell) return host_->read(path, offset, size);
-    return REIN_TRY(cell->ask(HelperMessage::of(Op::read, path, offset, size))).text();
+    const auto process = REIN_TRY(process_for(path));
+    if (!process) return host_->read(path, offset, size);
+    return REIN_TRY(process->ask(HelperMessage::of(Op::read, path, offset, size))).text();
   }
 
   Result<> write(const std::string& path, std::string_view bytes) override {
-    const auto cell = REIN_TRY(cell_for(path));
-    if (!cell) return host_->write(path, bytes);
+    const auto process = REIN_TRY(process_for(path));
+    if (!process) return host_->write(path, bytes);
     return recorder().write(path, [&]() -> Result<> {
-      REIN_TRY(cell->ask(HelperMessage::of(Op::write, path, bytes)));
+      REIN_TRY(process->ask(HelperMessage::of(Op::write, path, bytes)));
       return {};
     });
   }
@@ -77,13 +78,13 @@ class LocalSandbox final : public Workspace {
 
   Result<Exit> run(const Program& program, const OutputSink& sink,
                    const std::stop_token& stop) override {
-    const auto cell = REIN_TRY(supervisor_.cell());
-    if (!cell) return host_->run(program, sink, stop);
+    const auto process = REIN_TRY(supervisor_.process());
+    if (!process) return host_->run(program, sink, stop);
     Program placed = program;
     std::ranges::move(supervisor_.variables(), std::back_inserter(placed.env));
     return recorder().run(std::move(placed), true, [&](const Program& ready) {
-      auto exit = cell->run(ready, sink, stop);
-      return with_undoing(std::move(exit), supervisor_.inspect(), sink);
+      auto exit = process->run(ready, sink, stop);
+      return report_tripwires(std::move(exit), supervisor_.inspect(), sink);
     });
   }
 
@@ -94,7 +95,7 @@ class LocalSandbox final : public Workspace {
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   Recording recording() override {
-    const bool traced = supervisor_.cell().value_or(nullptr) && recorder().check_trap(*this);
+    const bool traced = supervisor_.process().value_or(nullptr) && recorder().check_trap(*this);
     return traced ? Recording::traced : Recording::untraced;
   }
 
@@ -109,25 +110,25 @@ class LocalSandbox final : public Workspace {
     return workspace::changed_here(*this, options_.host.own, from, to, stop);
   }
 
-  Result<> begin(UserPrompter& person, const std::stop_token& /*stop*/) override {
-    supervisor_.attend(person);
-    // Where bubblewrap is only expected, its start can wait for the first tool.
+  Result<> begin(UserPrompter& user, const std::stop_token& /*stop*/) override {
+    supervisor_.set_user(user);
+    // If bubblewrap is installed but not required, its start can wait for the first tool call.
     if (options_.settings.chosen() != Backend::auto_ || options_.imposed ||
         !os::find_program("bwrap"))
-      REIN_TRY(supervisor_.cell());
+      REIN_TRY(supervisor_.process());
     return {};
   }
 
   void close() override {
     spawned_.end_all();
     supervisor_.close();
-    rmdir(scratch().c_str());  // It had to exist to be shown, and is mostly empty.
+    rmdir(scratch().c_str());  // It was created only to be mounted, and is usually empty.
   }
 
-  bool is_sealed() override { return holds() && supervisor_.backend() == Backend::bwrap; }
+  bool is_sealed() override { return is_available() && supervisor_.backend() == Backend::bwrap; }
 
   Reach reach(const std::string& path) override {
-    if (!supervisor_.running()) holds();
+    if (!supervisor_.running()) is_available();
     return supervisor_.reach(path);
   }
 
@@ -140,17 +141,17 @@ class LocalSandbox final : public Workspace {
   }
 
   Description describe() override {
-    return {holds() ? std::string(name_of(supervisor_.backend())) : "", supervisor_.gaps()};
+    return {is_available() ? std::string(name_of(supervisor_.backend())) : "", supervisor_.gaps()};
   }
 
  private:
   [[nodiscard]] workspace::ChangeRecorder& recorder() const { return *options_.host.recorder; }
 
-  bool holds() { return supervisor_.cell().has_value(); }
+  bool is_available() { return supervisor_.process().has_value(); }
 
-  /// Null for the saved output, which only the host may write.
-  Result<std::shared_ptr<SandboxProcess>> cell_for(const std::string& path) {
-    return is_within(path, scratch()) ? nullptr : supervisor_.cell();
+  /// Returns null for paths in the scratch folder, which only the host may write.
+  Result<std::shared_ptr<SandboxProcess>> process_for(const std::string& path) {
+    return is_within(path, scratch()) ? nullptr : supervisor_.process();
   }
 
   SandboxOptions options_;

@@ -16,7 +16,7 @@
 namespace rein::sandbox {
 namespace {
 
-/// Also one that holds only further placeholders.
+/// Whether `path` is a placeholder, including one that holds only other placeholders.
 bool is_marked(const std::string& path) {
   struct stat status{};
   return lstat(path.c_str(), &status) == 0 &&
@@ -25,15 +25,15 @@ bool is_marked(const std::string& path) {
 
 }  // namespace
 
-Result<MountPoints> MountPoints::raise(const LayoutRequest& wishes, bool lasting) {
+Result<MountPoints> MountPoints::prepare(const LayoutRequest& request, bool lasting) {
   MountPoints mount_points;
-  Layout& layout = mount_points.layout_ = REIN_TRY(survey(wishes));
+  Layout& layout = mount_points.layout_ = REIN_TRY(survey(request));
   std::vector<std::string> unmountable;
   for (const std::string& path : std::views::keys(layout.areas)) {
     if (path == "/" || layout.at(os::parent_of(path)) != Reach::write) continue;
     if (!mount_points.hold(path, lasting)) unmountable.push_back(path);
   }
-  // In a folder that the user cannot write, until a command changes its mode.
+  // These are in a folder that the user cannot write, but a command could change its mode.
   for (const std::string& path : unmountable) {
     layout.areas.erase(path);
     layout.tripwires[path];
@@ -41,7 +41,7 @@ Result<MountPoints> MountPoints::raise(const LayoutRequest& wishes, bool lasting
   for (const auto& [path, reach] : layout.areas)
     if (reach != Reach::own) mount_points.identities_[path] = identity_of(path);
   for (const std::string& path : layout.awaited) mount_points.identities_[path] = identity_of(path);
-  return fence;
+  return mount_points;
 }
 
 Result<> MountPoints::hold(const std::string& path, bool lasting) {
@@ -68,7 +68,7 @@ Result<> MountPoints::hold(const std::string& path, bool lasting) {
   return {};
 }
 
-void MountPoints::take_down(const Layout& layout) {
+void MountPoints::remove_placeholders(const Layout& layout) {
   for (const std::string& path : std::views::keys(layout.areas) | std::views::reverse)
     if (is_marked(path)) os::remove_if_unused(path.c_str());
 }
@@ -84,14 +84,14 @@ MountPoints::Identity MountPoints::identity_of(const std::string& path) {
   return {status.stx_ino, (time.tv_sec * 1'000'000'000) + time.tv_nsec};
 }
 
-bool MountPoints::stands() const {
+bool MountPoints::is_intact() const {
   return std::ranges::all_of(identities_, [&](const auto& entry) {
     return identity_of(entry.first) == entry.second &&
            (!is_placeholder(entry.first) || config::is_placeholder(entry.first));
   });
 }
 
-std::vector<std::string> MountPoints::news_since(const MountPoints& old) const {
+std::vector<std::string> MountPoints::new_areas_since(const MountPoints& old) const {
   std::vector<std::string> news;
   for (const auto& [path, reach] : layout_.areas) {
     const auto before = old.layout_.areas.find(path);
@@ -125,7 +125,8 @@ std::string MountPoints::reset_tripwires() const {
   return report;
 }
 
-Result<Exit> with_undoing(Result<Exit> exit, const std::string& report, const OutputSink& sink) {
+Result<Exit> report_tripwires(Result<Exit> exit, const std::string& report,
+                              const OutputSink& sink) {
   if (report.empty()) return exit;
   sink(fmt::format("\n[sandbox: {}]\n", report));
   if (exit && exit->ok()) exit->code = 1;

@@ -11,32 +11,32 @@
 
 namespace rein::sandbox {
 
-/// The host's part in holding a layout up with mounts.
+/// Prepares the host for a layout that is enforced with mounts.
 ///
-/// A mount needs something to stand on, so a protected path that is absent gets a placeholder, an
-/// empty folder, for as long as some session holds a lock on it. And a mount falls off when the
-/// host replaces the file under it, as `git config` does, so a fence remembers what each one stood
-/// on.
+/// A mount needs an existing path, so an absent protected path gets a placeholder: an empty folder
+/// that stays while any session holds a lock on it. A mount is also lost when the host replaces the
+/// file under it, as `git config` does, so this class remembers the identity of each mounted file.
 class MountPoints {
  public:
-  /// With `lasting`, the placeholders stay when this process ends.
-  static Result<MountPoints> raise(const LayoutRequest& wishes, bool lasting = false);
+  /// Builds the layout and creates its placeholders. With `lasting`, they stay after this process
+  /// exits.
+  static Result<MountPoints> prepare(const LayoutRequest& request, bool lasting = false);
 
-  /// Removes the placeholders that a lasting fence left.
-  static void take_down(const Layout& layout);
+  /// Removes the placeholders that were created with `lasting`.
+  static void remove_placeholders(const Layout& layout);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] bool is_placeholder(const std::string& path) const {
     return placeholders_.contains(path);
   }
 
-  /// Whether the host has left the guarded paths as they were.
-  [[nodiscard]] bool stands() const;
+  /// Whether the guarded paths on the host are unchanged.
+  [[nodiscard]] bool is_intact() const;
 
-  /// The areas that mounts made for `old` do not cover.
-  [[nodiscard]] std::vector<std::string> news_since(const MountPoints& old) const;
+  /// Returns the areas that the mounts made for `old` do not cover.
+  [[nodiscard]] std::vector<std::string> new_areas_since(const MountPoints& old) const;
 
-  /// Undoes what tripped a wire, without deleting it, and says what that was.
+  /// Moves aside whatever violates a tripwire, and returns a report of what was moved.
   [[nodiscard]] std::string reset_tripwires() const;
 
  private:
@@ -56,11 +56,12 @@ class MountPoints {
   std::map<std::string, Identity> identities_;
 };
 
-/// A command's end, after `report` of reset_tripwires. One whose work was undone has not succeeded.
-Result<Exit> with_undoing(Result<Exit> exit, const std::string& report, const OutputSink& sink);
+/// Adds the `report` of reset_tripwires to a command's output. If anything was undone, the command
+/// fails.
+Result<Exit> report_tripwires(Result<Exit> exit, const std::string& report, const OutputSink& sink);
 
-/// A folder to mount on a placeholder. It makes git ignore that, so that `git clean` and
-/// `git stash -u` do not try to remove it.
+/// Returns a folder to mount on a placeholder. It makes git ignore the placeholder, so that `git
+/// clean` and `git stash -u` do not try to remove it.
 Result<std::string> placeholder_cover(const std::string& cache);
 
 }  // namespace rein::sandbox

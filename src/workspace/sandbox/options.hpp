@@ -7,21 +7,23 @@
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/layout.hpp"
 
+/// The local sandbox. The settings become a Layout, a table of paths that bubblewrap or Landlock
+/// enforces. On the host, a SandboxSupervisor keeps one sandbox running for the session. Inside it,
+/// the sandbox helper runs the commands and file operations.
 namespace rein::sandbox {
 
-/// All that any backend is made from.
+/// The options from which every backend is created.
 struct SandboxOptions {
   config::SandboxSettings settings;
-  bool imposed =
-      false;  ///< By the machine's policy, so there is no going without, and no new host.
+  bool imposed = false;  ///< Required by machine policy: no fallback, and no new hosts.
   LayoutRequest wishes;
   workspace::HostOptions host;
   std::string state;  ///< rein's folders.
   std::string cache;
 };
 
-/// bubblewrap or Landlock around the project on this machine; with `auto`, the first that works,
-/// and else neither.
+/// Makes a bubblewrap or Landlock sandbox around the project on this machine. With `auto`, it uses
+/// the first that works, or no sandbox if neither does.
 std::unique_ptr<Workspace> make_local(SandboxOptions options);
 
 }  // namespace rein::sandbox

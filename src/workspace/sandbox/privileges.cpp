@@ -79,7 +79,7 @@ class SyscallFilter {
 }  // namespace
 
 bool enter_own_network() {
-  // Some systems let the first step pass and refuse the rest, from which there is no way back.
+  // Try in a child first: some systems allow the first, irreversible step and refuse the rest.
   const pid_t trial = fork();
   if (trial == 0) _exit(unshare_network() ? 0 : 1);
   return trial > 0 && os::wait_for(trial) == 0 && unshare_network();
@@ -97,7 +97,7 @@ Result<> drop_privileges(Sockets allowed) {
   if (const int version = landlock_version(); version == 1 || version == 2)
     filter.refuse(SCMP_SYS(truncate), EACCES);
 
-  // Other families, such as vsock, are not kept in by a network namespace.
+  // A network namespace does not confine other families, such as vsock.
   filter.refuse(SCMP_SYS(socket), EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
   for (int family = AF_UNIX; family < AF_NETLINK; ++family) {
     const bool internet = family == AF_INET || family == AF_INET6;

@@ -11,34 +11,34 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_idle_lines = 4;
-constexpr Duration patience = 60s;
-constexpr Duration patience_at_end = 5s;
+constexpr std::size_t most_idle_channels = 4;
+constexpr Duration call_timeout = 60s;
+constexpr Duration exit_timeout = 5s;
 
 }  // namespace
 
 Result<std::shared_ptr<SandboxProcess>> SandboxProcess::start(Program launcher,
-                                                              const HelperOptions& orders) {
-  // By descriptor, since the binary may be out of the sandbox's sight, or replaced since it
-  // started.
+                                                              const HelperOptions& options) {
+  // The binary is passed by descriptor, since it may be hidden in the sandbox or have been
+  // replaced.
   const os::Fd self = REIN_TRY(os::open_file("/proc/self/exe", O_PATH));
   launcher.argv.insert(launcher.argv.end(), {"/proc/self/fd/3", std::string(helper_flag)});
-  auto cell = std::make_shared<SandboxProcess>();
-  cell->keeper_ = REIN_TRY(os::HelperProcess::start(launcher, self));
-  const os::Fd& control = cell->keeper_->socket();
+  auto process = std::make_shared<SandboxProcess>();
+  process->helper_ = REIN_TRY(os::HelperProcess::start(launcher, self));
+  const os::Fd& control = process->helper_->socket();
   os::Poller poller({});
-  orders.to_frame().send(control, poller, after(patience));
-  auto reply = HelperMessage::receive(control, poller, after(patience));
+  options.to_frame().send(control, poller, after(call_timeout));
+  auto reply = HelperMessage::receive(control, poller, after(call_timeout));
   if (!reply) {
-    const std::string said = cell->keeper_->end();
-    return fail(said.empty() ? "it ended as it started" : excerpt(said, 300));
+    const std::string text = process->helper_->end();
+    return fail(text.empty() ? "it ended as it started" : excerpt(text, 300));
   }
   if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
-  cell->report = {reply->number<bool>(), reply->number<bool>()};
-  cell->proxy_listener = std::move(reply->fd);
-  cell->mounts =
-      HelperMessage::receive(control, poller, after(patience)).value_or(HelperMessage()).fd;
-  return cell;
+  process->report = {reply->number<bool>(), reply->number<bool>()};
+  process->proxy_listener = std::move(reply->fd);
+  process->mounts =
+      HelperMessage::receive(control, poller, after(call_timeout)).value_or(HelperMessage()).fd;
+  return process;
 }
 
 std::unexpected<Error> SandboxProcess::lost() {
@@ -47,34 +47,35 @@ std::unexpected<Error> SandboxProcess::lost() {
               "The next call gets a new one. Check what happened before you repeat this one.");
 }
 
-Result<os::Fd> SandboxProcess::idle_line(os::Poller& poller) {
+Result<os::Fd> SandboxProcess::idle_channel(os::Poller& poller) {
   const std::scoped_lock lock(mutex_);
   if (!idle_.empty()) {
-    os::Fd line = std::move(idle_.back());
+    os::Fd channel = std::move(idle_.back());
     idle_.pop_back();
-    return line;
+    return channel;
   }
-  auto [near, far] = REIN_TRY(os::socket_pair());
-  if (!HelperMessage().send(keeper_->socket(), poller, after(patience), far.get())) return lost();
-  return std::move(near);
+  auto [ours, theirs] = REIN_TRY(os::socket_pair());
+  if (!HelperMessage().send(helper_->socket(), poller, after(call_timeout), theirs.get()))
+    return lost();
+  return std::move(ours);
 }
 
 Result<os::Fd> SandboxProcess::open_call(const HelperMessage& request, os::Poller& poller,
                                          int attached) {
-  os::Fd line = REIN_TRY(idle_line(poller));
-  if (!request.send(line, poller, after(patience), attached)) return lost();
-  return line;
+  os::Fd channel = REIN_TRY(idle_channel(poller));
+  if (!request.send(channel, poller, after(call_timeout), attached)) return lost();
+  return channel;
 }
 
-void SandboxProcess::keep(os::Fd line) {
+void SandboxProcess::keep(os::Fd channel) {
   const std::scoped_lock lock(mutex_);
-  if (idle_.size() < most_idle_lines) idle_.push_back(std::move(line));
+  if (idle_.size() < most_idle_channels) idle_.push_back(std::move(channel));
 }
 
 Result<HelperMessage> SandboxProcess::ask(const HelperMessage& request) {
   os::Poller poller({});
   os::Fd call = REIN_TRY(open_call(request, poller));
-  auto reply = HelperMessage::receive(call, poller, after(patience));
+  auto reply = HelperMessage::receive(call, poller, after(call_timeout));
   if (!reply) return lost();
   keep(std::move(call));
   if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
@@ -87,15 +88,15 @@ Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
   os::Poller stoppable(stop);
   const int attached = program.write_trap >= 0 ? program.write_trap : program.terminal;
   os::Fd call = REIN_TRY(open_call(HelperMessage::of(Op::run, program), unstoppable, attached));
-  // The keeper keeps the timeout. This one is for a keeper that a command has stopped.
-  Deadline deadline = program.timeout ? after(*program.timeout + patience_at_end) : never;
+  // The helper enforces the timeout. This deadline is for a helper that a command has suspended.
+  Deadline deadline = program.timeout ? after(*program.timeout + exit_timeout) : never;
   bool wanted = true;
   bool cancelled = false;
   while (true) {
     if (!cancelled && (!wanted || stop.stop_requested())) {
       cancelled = true;
       shutdown(call.get(), SHUT_WR);
-      deadline = after(patience_at_end);
+      deadline = after(exit_timeout);
     }
     auto reply = HelperMessage::receive(call, cancelled ? unstoppable : stoppable, deadline);
     if (!reply && !cancelled && stop.stop_requested()) continue;
@@ -108,7 +109,7 @@ Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
     }
     if (kind != Reply::output) return std::unexpected(reply->error());
     wanted = wanted && sink(reply->text());
-    if (deadline != never) deadline = std::max(deadline, after(patience_at_end));
+    if (deadline != never) deadline = std::max(deadline, after(exit_timeout));
   }
 }
 

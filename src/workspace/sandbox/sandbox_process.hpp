@@ -9,23 +9,22 @@
 
 namespace rein::sandbox {
 
-/// One running sandbox, from the host's side. Destroying it ends every process in it. Safe to use
-/// from several threads.
+/// The host's handle to one running sandbox. Destroying it ends every process in it. Thread-safe.
 class SandboxProcess {
  public:
-  /// `launcher` is what goes before the keeper on its command line, and the keeper's variables.
+  /// `launcher` holds the helper's environment and the command that precedes it, such as bwrap.
   static Result<std::shared_ptr<SandboxProcess>> start(Program launcher,
-                                                       const HelperOptions& orders);
+                                                       const HelperOptions& options);
 
-  [[nodiscard]] bool running() const { return !stuck_ && keeper_->running(); }
+  [[nodiscard]] bool running() const { return !stuck_ && helper_->running(); }
 
-  /// Does not wait for those who still hold this object, whose calls then fail.
+  /// Ends the sandbox at once. Calls by other holders of this object then fail.
   void end() {
     stuck_ = true;
-    keeper_->end();
+    helper_->end();
   }
 
-  /// Gives what follows `Reply::ok`.
+  /// Makes one call, and returns the values that follow `Reply::ok`.
   Result<HelperMessage> ask(const HelperMessage& request);
 
   Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
@@ -36,13 +35,13 @@ class SandboxProcess {
 
  private:
   Result<os::Fd> open_call(const HelperMessage& request, os::Poller& poller, int attached = -1);
-  Result<os::Fd> idle_line(os::Poller& poller);
-  void keep(os::Fd line);
+  Result<os::Fd> idle_channel(os::Poller& poller);
+  void keep(os::Fd channel);
   std::unexpected<Error> lost();
 
-  std::unique_ptr<os::HelperProcess> keeper_;
+  std::unique_ptr<os::HelperProcess> helper_;
   std::mutex mutex_;
-  std::vector<os::Fd> idle_;  ///< Each has a thread waiting, which spares a call the start of one.
+  std::vector<os::Fd> idle_;  ///< Channels kept for reuse, which saves starting a thread.
   std::atomic<bool> stuck_ = false;
 };
 

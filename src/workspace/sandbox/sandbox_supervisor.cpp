@@ -22,31 +22,31 @@ SandboxSupervisor::SandboxSupervisor(const SandboxOptions& options)
       proxy_({.hosts = options.settings.network.value_or(config::Network()).hosts,
               .confirm =
                   [this](std::string question, const std::stop_token& stop) {
-                    UserPrompter* person = options_.imposed ? nullptr : person_.load();
-                    return person != nullptr ? person->confirm(std::move(question), stop)
-                                             : std::nullopt;
+                    UserPrompter* user = options_.imposed ? nullptr : user_.load();
+                    return user != nullptr ? user->confirm(std::move(question), stop)
+                                           : std::nullopt;
                   },
               .connect_inside = [this](int port) { return connect_inside(port); }}) {}
 
-void SandboxSupervisor::attend(UserPrompter& person) {
-  person_ = &person;
+void SandboxSupervisor::set_user(UserPrompter& user) {
+  user_ = &user;
   const std::scoped_lock lock(mutex_);
-  look_again_ = backend_.has_value();
+  rescan_ = backend_.has_value();
 }
 
 void SandboxSupervisor::tell(Level level, std::string message) {
-  if (UserPrompter* person = person_) person->tell(level, std::move(message));
+  if (UserPrompter* user = user_) user->tell(level, std::move(message));
 }
 
 std::shared_ptr<SandboxProcess> SandboxSupervisor::running() {
-  const std::scoped_lock lock(cell_mutex_);
-  return cell_ && cell_->running() ? cell_ : nullptr;
+  const std::scoped_lock lock(process_mutex_);
+  return process_ && process_->running() ? process_ : nullptr;
 }
 
-Result<std::shared_ptr<SandboxProcess>> SandboxSupervisor::cell() {
+Result<std::shared_ptr<SandboxProcess>> SandboxSupervisor::process() {
   const std::scoped_lock lock(mutex_);
   REIN_TRY(backend_ ? refresh() : choose());
-  return cell_;
+  return process_;
 }
 
 Result<> SandboxSupervisor::choose() {
@@ -65,8 +65,8 @@ Result<> SandboxSupervisor::choose() {
       tell(
           Level::warn,
           fmt::format("the sandbox is Landlock{}, so in auto mode commands still ask. It cannot {}",
-                      reasons.empty() ? "" : " (" + reasons[0] + ")", gaps_now()));
-    if (!cell_->report.can_write && layout_.at(options_.wishes.root) == Reach::write &&
+                      reasons.empty() ? "" : " (" + reasons[0] + ")", describe_gaps()));
+    if (!process_->report.can_write && layout_.at(options_.wishes.root) == Reach::write &&
         geteuid() == 0)
       tell(Level::warn,
            "in the sandbox root has no privileges, and so cannot write this project. Run rein as "
@@ -83,64 +83,64 @@ Result<> SandboxSupervisor::choose() {
 }
 
 Result<> SandboxSupervisor::start(Backend backend) {
-  const LayoutRequest& wishes = options_.wishes;
-  REIN_TRY(os::make_folders(wishes.caches, os::private_folder));
+  const LayoutRequest& request = options_.wishes;
+  REIN_TRY(os::make_folders(request.caches, os::private_folder));
   REIN_TRY(os::make_folders(options_.host.scratch, os::private_folder));
   const NetworkKind network = options_.settings.network_kind();
-  const HelperOptions orders{.root = wishes.root,
+  const HelperOptions helper{.root = request.root,
                              .isolate_network = network != NetworkKind::all,
                              .listen_for_proxy = network == NetworkKind::hosts,
-                             .seeds = cache_seeds(wishes)};
-  Program launcher{.env = environment_for(wishes, options_.settings)};
-  REIN_TRY(backend == Backend::bwrap ? start_bwrap(std::move(launcher), orders)
-                                     : start_landlock(std::move(launcher), orders));
+                             .seeds = cache_seeds(request)};
+  Program launcher{.env = environment_for(request, options_.settings)};
+  REIN_TRY(backend == Backend::bwrap ? start_bwrap(std::move(launcher), helper)
+                                     : start_landlock(std::move(launcher), helper));
   open_network();
   return {};
 }
 
-Result<> SandboxSupervisor::start_bwrap(Program launcher, const HelperOptions& orders) {
+Result<> SandboxSupervisor::start_bwrap(Program launcher, const HelperOptions& helper) {
   if (!os::find_program("bwrap")) return fail("it is not on PATH", "Install bubblewrap.");
-  MountPoints mount_points = REIN_TRY(MountPoints::raise(options_.wishes));
+  MountPoints mount_points = REIN_TRY(MountPoints::prepare(options_.wishes));
   launcher.argv = bwrap_command(mount_points, REIN_TRY(placeholder_cover(options_.cache)),
-                                orders.isolate_network);
+                                helper.isolate_network);
   launcher.env.emplace_back("TMPDIR=/tmp");
-  auto started = SandboxProcess::start(std::move(launcher), orders);
+  auto started = SandboxProcess::start(std::move(launcher), helper);
   layout_ = mount_points.layout();
   if (!started) {
-    fence = {};
-    MountPoints::take_down(layout_);
+    mount_points = {};
+    MountPoints::remove_placeholders(layout_);
     return std::unexpected(started.error());
   }
   mount_points_ = std::move(mount_points);
-  const std::scoped_lock lock(cell_mutex_);
-  cell_ = std::move(*started);
+  const std::scoped_lock lock(process_mutex_);
+  process_ = std::move(*started);
   return {};
 }
 
-Result<> SandboxSupervisor::start_landlock(Program launcher, HelperOptions orders) {
+Result<> SandboxSupervisor::start_landlock(Program launcher, HelperOptions helper) {
   if (landlock_version() == 0)
     return fail("this kernel has none", "It needs Linux 5.13 with Landlock switched on.");
   if (!temporary_.remover) temporary_ = REIN_TRY(os::TemporaryFolder::make());
-  orders.landlock = layout_ = REIN_TRY(survey(options_.wishes));
+  helper.landlock = layout_ = REIN_TRY(survey(options_.wishes));
   for (const std::string& path : layout_.awaited)
-    orders.landlock->areas.emplace(path, Reach::hidden);
-  orders.landlock->areas[temporary_.path] = Reach::write;
+    helper.landlock->areas.emplace(path, Reach::hidden);
+  helper.landlock->areas[temporary_.path] = Reach::write;
   launcher.env.push_back("TMPDIR=" + temporary_.path);
-  auto started = REIN_TRY(SandboxProcess::start(std::move(launcher), orders));
-  const std::scoped_lock lock(cell_mutex_);
-  cell_ = std::move(started);
+  auto started = REIN_TRY(SandboxProcess::start(std::move(launcher), helper));
+  const std::scoped_lock lock(process_mutex_);
+  process_ = std::move(started);
   return {};
 }
 
 void SandboxSupervisor::open_network() {
   variables_ = options_.host.env;
-  if (cell_->proxy_listener) {
+  if (process_->proxy_listener) {
     std::ranges::move(
-        proxy_environment(os::port_of(cell_->proxy_listener), proxy_.serves_loopback()),
+        proxy_environment(os::port_of(process_->proxy_listener), proxy_.serves_loopback()),
         std::back_inserter(variables_));
-    proxying_.emplace(std::move(cell_->proxy_listener), std::bind_front(&Proxy::serve, &proxy_));
+    proxying_.emplace(std::move(process_->proxy_listener), std::bind_front(&Proxy::serve, &proxy_));
   }
-  if (!cell_->report.own_network || backend_) return;
+  if (!process_->report.own_network || backend_) return;
   for (const int port : options_.settings.ports.value_or(std::vector<int>())) {
     auto listener = os::listen_on_loopback(port);
     if (!listener) {
@@ -156,21 +156,21 @@ void SandboxSupervisor::open_network() {
 }
 
 Result<os::Fd> SandboxSupervisor::connect_inside(int port) {
-  const auto cell = running();
-  if (!cell) return fail("the sandbox is not running");
-  return REIN_TRY(cell->ask(HelperMessage::of(Op::connect, port))).fd;
+  const auto process = running();
+  if (!process) return fail("the sandbox is not running");
+  return REIN_TRY(process->ask(HelperMessage::of(Op::connect, port))).fd;
 }
 
 Result<> SandboxSupervisor::refresh() {
   if (backend_ == Backend::off) return {};
   if (!running()) return restart("it had ended");
-  if (!mount_points_ || (!look_again_ && mount_points_->stands())) return {};
+  if (!mount_points_ || (!rescan_ && mount_points_->is_intact())) return {};
   reset_tripwires();
-  MountPoints next = REIN_TRY(MountPoints::raise(options_.wishes));
-  look_again_ = false;
-  for (const std::string& path : next.news_since(*mount_points_))
+  MountPoints next = REIN_TRY(MountPoints::prepare(options_.wishes));
+  rescan_ = false;
+  for (const std::string& path : next.new_areas_since(*mount_points_))
     if (const Reach reach = next.layout().at(path);
-        os::is_folder(path) || reach == Reach::write || !mount_later(cell_->mounts, path, reach))
+        os::is_folder(path) || reach == Reach::write || !mount_later(process_->mounts, path, reach))
       return restart(path + " is new");
   layout_ = next.layout();
   mount_points_ = std::move(next);
@@ -179,7 +179,7 @@ Result<> SandboxSupervisor::refresh() {
 
 Result<> SandboxSupervisor::restart(std::string_view why) {
   proxying_.reset();
-  if (cell_) cell_->end();
+  if (process_) process_->end();
   reset_tripwires();
   REIN_TRY(start(*backend_));
   tell(Level::warn,
@@ -205,10 +205,10 @@ Reach SandboxSupervisor::reach(const std::string& path) {
 
 std::string SandboxSupervisor::gaps() {
   const std::scoped_lock lock(mutex_);
-  return gaps_now();
+  return describe_gaps();
 }
 
-std::string SandboxSupervisor::gaps_now() const {
+std::string SandboxSupervisor::describe_gaps() const {
   const int version = landlock_version();
   const bool shares_network = options_.settings.network_kind() == NetworkKind::all;
   std::vector<std::string_view> gaps;
@@ -222,7 +222,7 @@ std::string SandboxSupervisor::gaps_now() const {
             "keep a file's mode or times from changing"};
     if (version < landlock_scopes) gaps.emplace_back("keep signals from your other processes");
     if (version < landlock_unix_sockets) gaps.emplace_back("let commands use Unix sockets");
-    if (!shares_network && !cell_->report.own_network)
+    if (!shares_network && !process_->report.own_network)
       gaps.emplace_back("offer a loopback, named hosts or ports");
   }
   return join(gaps, ", nor ");
@@ -248,7 +248,7 @@ std::string SandboxSupervisor::explain(std::string_view command, std::string_vie
   if (const auto refused = proxy_.take_refusals(); !refused.empty())
     return fmt::format("it may not reach {}", join(refused, ", "));
   const std::scoped_lock lock(mutex_);
-  if (!cell_) return {};
+  if (!process_) return {};
   Layout layout = layout_;
   if (temporary_.remover) layout.areas[temporary_.path] = Reach::write;
   return diagnose(
@@ -260,11 +260,11 @@ void SandboxSupervisor::close() {
   const std::scoped_lock lock(mutex_);
   proxying_.reset();
   ports_.clear();
-  if (cell_) cell_->end();
+  if (process_) process_->end();
   reset_tripwires();
-  if (std::exchange(mount_points_, std::nullopt)) MountPoints::take_down(layout_);
+  if (std::exchange(mount_points_, std::nullopt)) MountPoints::remove_placeholders(layout_);
   temporary_ = {};
-  person_ = nullptr;
+  user_ = nullptr;
 }
 
 }  // namespace rein::sandbox

@@ -12,27 +12,28 @@
 
 namespace rein::sandbox {
 
-/// Keeps one sandbox running for a session: picks the backend, starts it on first use, mends or
-/// replaces it when the host changes what it guards, and serves its proxy and its ports. Safe to
-/// use from several threads.
+/// Keeps one sandbox running for a session. It picks the backend, starts it on first use, updates
+/// or restarts it when a guarded path changes on the host, and serves its proxy and ports.
+/// Thread-safe.
 class SandboxSupervisor {
  public:
-  /// It borrows `options`.
+  /// Borrows `options`.
   explicit SandboxSupervisor(const SandboxOptions& options);
   SandboxSupervisor(const SandboxSupervisor&) = delete;
   SandboxSupervisor& operator=(const SandboxSupervisor&) = delete;
   ~SandboxSupervisor() { close(); }
 
-  /// Also has the next use look for new matches of the rules.
-  void attend(UserPrompter& person);
+  /// Sets who gets notices and questions, and makes the next use rescan for new matches of the
+  /// rules.
+  void set_user(UserPrompter& user);
 
-  /// A sandbox that holds now; null if `auto` found none.
-  Result<std::shared_ptr<SandboxProcess>> cell();
+  /// Starts or refreshes the sandbox as needed. Returns null if `auto` found no working backend.
+  Result<std::shared_ptr<SandboxProcess>> process();
 
-  /// The one that is running, without starting or checking anything.
+  /// Returns the running sandbox or null, without starting or refreshing anything.
   std::shared_ptr<SandboxProcess> running();
 
-  /// `off` until one has started.
+  /// Returns `off` until a backend has started.
   config::Backend backend();
 
   Reach reach(const std::string& path);
@@ -40,10 +41,10 @@ class SandboxSupervisor {
   /// What the running backend cannot enforce; empty if nothing.
   std::string gaps();
 
-  /// For each command.
+  /// Returns the environment variables to add to each command.
   std::vector<std::string> variables();
 
-  /// After a command: what had to be undone, if anything.
+  /// Resets the tripwires after a command, and reports what had to be undone, if anything.
   std::string inspect();
 
   std::string explain(std::string_view command, std::string_view output);
@@ -53,23 +54,23 @@ class SandboxSupervisor {
  private:
   Result<> choose();
   Result<> start(config::Backend backend);
-  Result<> start_bwrap(Program launcher, const HelperOptions& orders);
-  Result<> start_landlock(Program launcher, HelperOptions orders);
+  Result<> start_bwrap(Program launcher, const HelperOptions& helper);
+  Result<> start_landlock(Program launcher, HelperOptions helper);
   Result<> refresh();
   Result<> restart(std::string_view why);
   void open_network();
   Result<os::Fd> connect_inside(int port);
-  [[nodiscard]] std::string gaps_now() const;
+  [[nodiscard]] std::string describe_gaps() const;
   std::string reset_tripwires();
   void tell(Level level, std::string message);
 
   const SandboxOptions& options_;
-  std::atomic<UserPrompter*> person_ = nullptr;
+  std::atomic<UserPrompter*> user_ = nullptr;
   Proxy proxy_;
 
   std::mutex mutex_;
   std::optional<config::Backend> backend_;
-  bool look_again_ = false;
+  bool rescan_ = false;
   Layout layout_;
   std::optional<MountPoints> mount_points_;
   os::TemporaryFolder temporary_;
@@ -77,9 +78,9 @@ class SandboxSupervisor {
   std::optional<os::Acceptor> proxying_;
   std::list<os::Acceptor> ports_;
 
-  /// Its own lock, since connections need it while `mutex_` is held to wait for their end.
-  std::mutex cell_mutex_;
-  std::shared_ptr<SandboxProcess> cell_;
+  /// A separate lock, since connections need the sandbox while `mutex_` is held to wait for them.
+  std::mutex process_mutex_;
+  std::shared_ptr<SandboxProcess> process_;
 };
 
 }  // namespace rein::sandbox

@@ -16,8 +16,8 @@ namespace {
 
 constexpr int let_go = SIGUSR1;
 
-/// Takes a signal's default action, and returns if that was only to stop.
-void suffer(int number) {
+/// Performs a signal's default action. Returns only if that action stops the process.
+void take_default_action(int number) {
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, number);
@@ -29,20 +29,20 @@ void suffer(int number) {
 
 void mirror(int status) {
   if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
-  if (WIFSTOPPED(status)) return suffer(WSTOPSIG(status));
+  if (WIFSTOPPED(status)) return take_default_action(WSTOPSIG(status));
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  suffer(WTERMSIG(status));
+  take_default_action(WTERMSIG(status));
   _exit(128 + WTERMSIG(status));  // The first process of a container survives its own signals.
 }
 
-[[noreturn]] void stand_in_for(pid_t child, const sigset_t& all) {
-  closefrom(STDERR_FILENO + 1);  // It must hold no lock.
+[[noreturn]] void act_as_parent_of(pid_t child, const sigset_t& all) {
+  closefrom(STDERR_FILENO + 1);  // The parent must not keep any file lock.
   while (true) {
     siginfo_t sent{};
     const int number = sigwaitinfo(&all, &sent);
     if (number == let_go && sent.si_pid == child) _exit(0);
-    // What a terminal sends reaches the whole group, but for a hang-up.
+    // Signals from a terminal reach the whole process group, except SIGHUP.
     const bool only_here = (sent.si_code <= 0 && sent.si_pid != child) || number == SIGHUP;
     if (number > 0 && number != SIGCHLD && only_here) kill(child, number);
     int status = 0;
@@ -55,7 +55,7 @@ void mirror(int status) {
 
 Result<ShellDetacher> ShellDetacher::tie() {
   ShellDetacher detacher;
-  detacher.stand_in_ = getpid();
+  detacher.parent_ = getpid();
   for (const std::string& name : names_in("/proc/self/fd"))
     if (const auto fd = static_cast<int>(parse_integer(name).value_or(0));
         fd <= STDERR_FILENO || fcntl(fd, F_GETFD) == 0)
@@ -65,21 +65,21 @@ Result<ShellDetacher> ShellDetacher::tie() {
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &before);
   const pid_t child = fork();
-  if (child > 0) stand_in_for(child, all);
+  if (child > 0) act_as_parent_of(child, all);
   sigprocmask(SIG_SETMASK, &before, nullptr);
   if (child < 0) return system_error("start", "a process");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != detacher.stand_in_) raise(SIGKILL);
+  if (getppid() != detacher.parent_) raise(SIGKILL);
   return detacher;
 }
 
 void ShellDetacher::cut() const {
   prctl(PR_SET_PDEATHSIG, 0);
   setsid();
-  // Whoever reads a pipe that it handed down waits for that to close.
+  // Release the standard streams, since the reader of an inherited pipe waits for it to close.
   if (const auto nothing = open_file("/dev/null", O_RDWR))
     for (const int fd : inherited_) dup2(nothing->get(), fd);
-  kill(stand_in_, let_go);
+  kill(parent_, let_go);
 }
 
 }  // namespace rein::os

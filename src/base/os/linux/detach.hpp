@@ -8,24 +8,24 @@
 
 namespace rein::os {
 
-/// Lets this process leave its shell later, with all its threads.
+/// Lets this process detach from its shell later, with all its threads.
 ///
-/// A shell waits for the process that it started, and one with threads cannot fork. So the fork
-/// comes first: the child does the work, and the parent only stands in for it. It passes signals
-/// on, and stops, exits or dies as the child does. If it is killed, so is the child.
+/// A shell waits for the process that it started, and a process with threads cannot fork. So the
+/// fork comes first: the child does the work, and the parent acts as its proxy. The parent forwards
+/// signals, and stops, exits or dies as the child does. Killing the parent kills the child.
 class ShellDetacher {
  public:
-  /// Returns in the child. Call it before any thread starts.
+  /// Forks, and returns only in the child. Call it before any thread starts.
   static Result<ShellDetacher> tie();
 
-  /// The stand-in exits with 0, and this process goes on with no terminal and no streams. Call it
-  /// on the thread that called `tie`.
+  /// Makes the parent exit with 0. This process continues without a terminal or standard streams.
+  /// Call it on the thread that called `tie`.
   void cut() const;
 
  private:
   ShellDetacher() = default;
 
-  pid_t stand_in_ = 0;
+  pid_t parent_ = 0;
   std::vector<int> inherited_;
 };
 

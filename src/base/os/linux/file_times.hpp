@@ -6,10 +6,10 @@
 
 namespace rein::os {
 
-/// Now, by the coarse clock that stamps files, so that no later file seems older.
+/// The current time on the coarse clock that timestamps files, so that no later file seems older.
 WallTime file_clock_now();
 
-/// When a file was made; renaming it changes nothing. Where that is not kept, its last change.
+/// Returns a file's creation time, or its last change if the file system does not record that.
 WallTime birth_of(const std::string& path);
 
 }  // namespace rein::os

@@ -92,7 +92,7 @@ void drop_child_markers() {
     if (std::string_view(*entry).starts_with(child_prefix)) found.push_back(*entry);
   for (char* entry : found) {
     unsetenv(std::string(entry, std::strcspn(entry, "=")).c_str());
-    explicit_bzero(entry, std::strlen(entry));  // /proc shows the environment of the start.
+    explicit_bzero(entry, std::strlen(entry));  // /proc shows the original environment block.
   }
 }
 
@@ -106,7 +106,7 @@ Result<Reaper*> Reaper::instance() {
 Reaper::Reaper()
     : marker_(fmt::format("{}{}=1", marker_prefix, random_id(12))), started_(start()) {}
 
-/// How each of this run's markers ends.
+/// The suffix that all markers of this run share.
 std::string_view Reaper::run_id() const {
   return std::string_view(marker_).substr(marker_prefix.size());
 }
@@ -120,15 +120,16 @@ Result<> Reaper::start() {
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
   sessions_ = new (shared) Table{};
-  folders_ = new (sessions_ + 1) Folders;  // Zero already, and untouched until it is needed.
-  if (getpid() == 1) return {};  // The kernel ends a whole namespace with its first process.
+  // The mapping is zeroed, and stays untouched until it is needed.
+  folders_ = new (sessions_ + 1) Folders;
+  if (getpid() == 1) return {};  // The kernel kills a PID namespace when its first process exits.
   Pipe pipe = REIN_TRY(make_pipe());
   Pipe ready = REIN_TRY(make_pipe());
   helper_ = fork();
   if (helper_ < 0) return system_error("start", "the process reaper");
   if (helper_ == 0) serve(pipe.read.get());
-  lifeline_ = std::move(pipe.write);
-  // Until the helper has closed this pipe, a signal to rein's process group could take it too.
+  keepalive_ = std::move(pipe.write);
+  // Until the helper has closed this pipe, a signal to rein's process group could kill it too.
   ready.write.close();
   char nothing = 0;
   std::ignore = read(ready.read.get(), &nothing, 1);
@@ -137,7 +138,7 @@ Result<> Reaper::start() {
 
 void Reaper::finish() {
   if (helper_ <= 0) return;
-  std::ignore = write(lifeline_.get(), "", 1);
+  std::ignore = write(keepalive_.get(), "", 1);
   waitpid(std::exchange(helper_, -1), nullptr, 0);
 }
 
@@ -162,7 +163,7 @@ void Reaper::remove_at_end(const std::string& folder) {
 
 void Reaper::serve(int pipe) const {
   setsid();
-  prctl(PR_SET_NAME, "command-reaper");  // Out of the reach of `pkill rein`.
+  prctl(PR_SET_NAME, "command-reaper");  // Keeps `pkill rein` from matching the helper.
   dup2(pipe, STDIN_FILENO);
   closefrom(STDOUT_FILENO);
   char byte = 0;
@@ -172,7 +173,7 @@ void Reaper::serve(int pipe) const {
 
   for (const auto& slot : *sessions_) {
     const pid_t entry = slot;
-    // A live process with the id of an ended leader means that the id is someone else's now.
+    // If a live process has the id of a leader that has exited, the id has been reused.
     if (entry > 0 || (entry < 0 && kill(-entry, 0) != 0)) signal_session(std::abs(entry), SIGKILL);
   }
   // After a crash, a child that was just being started shows its marker only once it has exec'd.

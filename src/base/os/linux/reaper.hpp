@@ -26,8 +26,8 @@ void remove_if_unused(const char* folder);
 /// Whether this process descends from a command that some rein ran.
 bool started_by_rein();
 
-/// Lets this process outlive the extension or server of another rein that started it. What a
-/// model's command starts stays bound. Call it before any thread starts.
+/// Lets this process outlive the extension or MCP server of another rein that started it. A process
+/// started by a model's command still ends with that rein. Call it before any thread starts.
 void drop_child_markers();
 
 /// Ends everything that this process started when this process ends, even by SIGKILL.
@@ -35,7 +35,7 @@ void drop_child_markers();
 /// A forked helper sleeps on a pipe until rein's end of it closes. It then kills the processes of
 /// the sessions in a shared table, and any process that carries this run's marker in its
 /// environment, which finds those that detached themselves. Starting a command costs no system call
-/// here. Safe to use from any thread.
+/// here. Thread-safe.
 class Reaper {
  public:
   /// Starts the helper on first use.
@@ -45,23 +45,23 @@ class Reaper {
   Reaper& operator=(const Reaper&) = delete;
   ~Reaper() { finish(); }
 
-  /// NAME=VALUE, for the environment of every command.
+  /// The NAME=VALUE entry that goes into the environment of every command.
   [[nodiscard]] const std::string& marker() const { return marker_; }
 
-  /// The same for one long-lived child, whose processes `kill_marked` can then end alone. They do
-  /// not count as `started_by_rein`.
+  /// Makes a marker for one long-lived child, so that `kill_marked` can end only that child's
+  /// processes. They do not count as `started_by_rein`.
   [[nodiscard]] std::string new_marker() const;
 
-  /// Neither allocates nor locks, so a child may call it before its exec.
+  /// Registers a session. It neither allocates nor locks, so a child may call it before its exec.
   void watch(pid_t leader);
 
-  /// Call once `leader` has been waited for. Whatever it left behind stays watched.
+  /// Call once `leader` has been waited for. Its remaining processes are still killed at the end.
   void leader_ended(pid_t leader);
 
-  /// Has `remove_if_unused` called for `folder` at the end, before the folders named earlier.
+  /// Schedules `remove_if_unused` for `folder` at exit. Folders are removed in reverse order.
   void remove_at_end(const std::string& folder);
 
-  /// Ends everything now, and waits for that. For a process that will leave by `_exit`.
+  /// Kills everything now and waits for that. Call it before `_exit`, which runs no destructors.
   void finish();
 
  private:
@@ -82,7 +82,7 @@ class Reaper {
   std::string marker_;
   Table* sessions_ = nullptr;
   Folders* folders_ = nullptr;
-  Fd lifeline_;
+  Fd keepalive_;
   pid_t helper_ = -1;
   Result<> started_;
 };

@@ -64,7 +64,8 @@ bool give_name(const Fd& file, const Fd& folder, const std::string& name) {
 }  // namespace
 
 Result<SafePath> SafePath::of(const std::string& path, std::optional<mode_t> folder_mode) {
-  // One call does it where every folder is there. The walk below makes folders, and tells why not.
+  // If every folder exists, one system call is enough. The loop below creates folders and explains
+  // failures.
   if (const auto slash = path.rfind('/'); slash > 0 && slash < path.size() - 1) {
     const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     Fd folder(static_cast<int>(
@@ -121,8 +122,8 @@ Result<std::vector<std::string>> SafePath::list() const {
   return names;
 }
 
-/// For a file that a rename would part from its other names. Space is reserved first, so a full
-/// disk is found before any byte changes.
+/// Writes in place, for a file with hard links that a rename would break. Space is reserved first,
+/// so a full disk is detected before any byte changes.
 Result<> SafePath::overwrite(std::string_view bytes, off_t old_size) const {
   const Fd file = REIN_TRY(open(O_WRONLY));
   const auto size = static_cast<off_t>(bytes.size());
@@ -157,7 +158,7 @@ Result<> SafePath::replace(std::string_view bytes, mode_t mode) const {
   };
   const std::string draft = fmt::format(".rein-{}.tmp", random_id(8));
   bool drafted = false;
-  // Where it can, the file has no name until it is whole, so a kill meanwhile leaves no litter.
+  // Where possible, the file has no name until it is complete, so a kill leaves nothing behind.
   if (const Fd file = create(".", O_TMPFILE)) {
     REIN_TRY(fill(file));
     if (!old && give_name(file, folder_, name_)) {

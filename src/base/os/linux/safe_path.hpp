@@ -11,8 +11,8 @@
 
 namespace rein::os {
 
-/// A name in an open folder, reached without following any link. A resolved path that was judged is
-/// thus the one that is used, whatever another process has put in its way since.
+/// A name in an open folder that was reached without following any link. This ensures that the path
+/// which was checked is the one that is used, even if another process has since added a link.
 class SafePath {
  public:
   /// `path` is absolute and resolved. With `folder_mode`, missing folders are made.
@@ -21,26 +21,26 @@ class SafePath {
   [[nodiscard]] Result<struct stat> status() const;
   [[nodiscard]] Result<Fd> open(int flags, mode_t mode = 0600) const;
 
-  /// A folder's names, in order.
+  /// Returns the sorted names in the folder.
   [[nodiscard]] Result<std::vector<std::string>> list() const;
 
-  /// Readers see the old content or the new, never a part. Keeps mode, owner and extended
-  /// attributes. `mode` is for a new file.
+  /// Replaces the file atomically, keeping its mode, owner and extended attributes. `mode` applies
+  /// to a new file.
   [[nodiscard]] Result<> replace(std::string_view bytes, mode_t mode) const;
 
   [[nodiscard]] Result<> make_folder(mode_t mode) const;
   [[nodiscard]] Result<> make_link(const std::string& target) const;
 
-  /// Gives it the name that ends in `suffix`.
+  /// Renames the file by appending `suffix`.
   [[nodiscard]] Result<> set_aside(std::string_view suffix) const;
 
-  /// Replaces whatever file is there.
+  /// Renames the file to `other`, replacing any file there.
   [[nodiscard]] Result<> move_to(const SafePath& other) const;
 
-  /// Not for a folder.
+  /// Removes a file or a link, but not a folder.
   [[nodiscard]] Result<> remove() const;
 
-  /// Only an empty one.
+  /// Removes an empty folder.
   [[nodiscard]] Result<> remove_folder() const;
 
  private:

@@ -11,12 +11,12 @@ namespace rein::os {
 
 constexpr int exit_interrupted = 130;
 
-/// Undoes what a parent may hand down (closed standard streams, an ignored SIGCHLD), and makes a
-/// closed pipe or a file size limit an error from `write` instead of a death. Call first in main.
+/// Repairs inherited state (closed standard streams, an ignored SIGCHLD), and makes a closed pipe
+/// or a file size limit an error from `write` instead of a fatal signal. Call it first in main.
 void prepare_process();
 
-/// Has `last_act` called when the process crashes, or exits without unwinding. It must be safe to
-/// call in a signal handler.
+/// Registers `last_act` to run when the process crashes or exits without unwinding. It must be
+/// async-signal-safe.
 void before_sudden_end(void (*last_act)());
 
 /// Turns SIGINT, SIGTERM and SIGHUP into a stop request. If nobody has dealt with the request after
@@ -28,7 +28,7 @@ class Interrupts {
 
   std::stop_token token();
 
-  /// Goes on after a Ctrl-C, with a fresh token. Returns false after a signal that means "exit".
+  /// Continues after a Ctrl-C with a new token. Returns false after a signal that means "exit".
   bool resume();
 
  private:

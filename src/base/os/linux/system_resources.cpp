@@ -15,7 +15,7 @@
 namespace rein::os {
 namespace {
 
-/// The numbers in a cgroup file; none where it says "max".
+/// Reads the numbers in a cgroup file. The result is empty if the file says "max".
 std::vector<std::uint64_t> cgroup_limit(const char* name) {
   const std::string text = read_file(fmt::format("/sys/fs/cgroup/{}", name)).value_or("");
   std::vector<std::uint64_t> numbers;
@@ -52,7 +52,7 @@ SystemResources this_machine() {
 std::string processor_features() {
   std::string features = fmt::format("{} {}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
 #ifdef __x86_64__
-  // From libgcc's start-up probe: asking the processor again is slow in a virtual machine.
+  // Uses libgcc's start-up probe, because CPUID is slow in a virtual machine.
   for (const bool has :
        {__builtin_cpu_supports("sse4.2") != 0, __builtin_cpu_supports("avx") != 0,
         __builtin_cpu_supports("avx2") != 0, __builtin_cpu_supports("fma") != 0,

@@ -7,7 +7,7 @@
 
 namespace rein::os {
 
-/// What this process may use, which inside a container is less than the computer has.
+/// The resources that this process may use. In a container, that is less than the computer has.
 struct SystemResources {
   std::uint64_t memory = 0;
   unsigned cores = 1;

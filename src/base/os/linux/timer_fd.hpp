@@ -4,14 +4,15 @@
 
 namespace rein::os {
 
-/// A descriptor that becomes readable at a set time, by which one thread wakes another's `poll`.
+/// A descriptor that becomes readable at a set time. One thread can use it to wake another's
+/// `poll`.
 class TimerFd {
  public:
   TimerFd();
 
   [[nodiscard]] int fd() const { return timer_.get(); }
 
-  /// Replaces the earlier time, and silences it until then. `never` only silences it.
+  /// Sets the time, and makes the descriptor unreadable until then. `never` disarms the timer.
   void set(Deadline when) const;
 
  private:

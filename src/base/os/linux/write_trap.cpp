@@ -137,11 +137,11 @@ class TrappedThread {
   explicit TrappedThread(const seccomp_notif& call)
       : call_(call), proc_(fmt::format("/proc/{}", call.pid)) {}
 
-  /// Empty if the call is bound to fail.
+  /// Returns an empty path if the system call is certain to fail.
   [[nodiscard]] Result<std::string> path(Operand operand, bool follows_link) const {
     if (operand.folder == none && operand.name == none) return "";
     std::string name = operand.name == none ? "" : REIN_TRY(text(operand.name));
-    // Those links would lead to rein's own files here.
+    // Resolved in this process, these links would lead to rein's own files.
     static const RE2 own_link(R"((?s)/(?:proc/(?:thread-)?self|dev)(/fd/\d+|/cwd|/root)(/.*)?)",
                               RE2::Latin1);
     if (std::string link, rest; (name.starts_with("/proc/") || name.starts_with("/dev/fd/")) &&
@@ -188,7 +188,7 @@ class TrappedThread {
     return std::string(bytes.data());
   }
 
-  /// Empty if nothing is there.
+  /// Returns an empty string if the path does not exist.
   [[nodiscard]] std::string real_path(const std::string& path) const {
     const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     const Fd root(open((proc_ + "/root").c_str(), O_PATH | O_CLOEXEC));
@@ -270,19 +270,19 @@ Result<std::unique_ptr<WriteTrap>> WriteTrap::start(Handler handler) {
     return system_error("create", "a socket");
   std::unique_ptr<WriteTrap> trap(new WriteTrap());
   trap->handler_ = std::move(handler);
-  trap->near_ = Fd(ends[0]);
-  trap->far_ = Fd(ends[1]);
+  trap->own_end_ = Fd(ends[0]);
+  trap->child_end_ = Fd(ends[1]);
   const int on = 1;
   setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
   trap->thread_ = std::jthread(std::bind_front(&WriteTrap::serve, trap.get()));
   return trap;
 }
 
-/// Needs the mutex. Takes in every program that is waiting.
+/// Accepts every program that is waiting to enter the trap. Needs the mutex.
 void WriteTrap::accept() {
   while (true) {
     Envelope envelope;
-    if (recvmsg(near_.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
+    if (recvmsg(own_end_.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
     Listener& listener = listeners_.emplace_back(Listener{.number = programs_++});
     for (cmsghdr* part = CMSG_FIRSTHDR(&envelope.message); part != nullptr;
          part = CMSG_NXTHDR(&envelope.message, part)) {
@@ -303,7 +303,7 @@ void WriteTrap::serve(const std::stop_token& stop) {
     std::vector<pollfd> fds;
     fds.reserve(listeners_.size() + 1);
     for (const Listener& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
-    fds.push_back({near_.get(), POLLIN, 0});
+    fds.push_back({own_end_.get(), POLLIN, 0});
     lock.unlock();
     if (poller.wait(fds, never) == Poller::Outcome::stopped) return;
     lock.lock();
@@ -317,8 +317,8 @@ void WriteTrap::serve(const std::stop_token& stop) {
 }
 
 std::size_t WriteTrap::programs() {
-  // Only the serving thread takes programs in, since it must poll each from then on.
-  for (pollfd waiting{near_.get(), POLLIN, 0};; std::this_thread::yield()) {
+  // Only the serving thread accepts programs, since it must poll each of them afterwards.
+  for (pollfd waiting{own_end_.get(), POLLIN, 0};; std::this_thread::yield()) {
     const std::scoped_lock lock(mutex_);
     if (poll(&waiting, 1, 0) == 0) return programs_;
   }

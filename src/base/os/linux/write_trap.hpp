@@ -38,13 +38,13 @@ class WriteTrap {
 
   static Result<std::unique_ptr<WriteTrap>> start(Handler handler);
 
-  /// For `Program::write_trap`.
-  [[nodiscard]] int socket() const { return far_.get(); }
+  /// The value for `Program::write_trap`.
+  [[nodiscard]] int socket() const { return child_end_.get(); }
 
   /// How many programs have entered the trap so far.
   std::size_t programs();
 
-  /// Kills what is left of the programs that entered after the first `count`.
+  /// Kills the remaining processes of the programs that entered after the first `count`.
   void kill_since(std::size_t count);
 
  private:
@@ -59,8 +59,8 @@ class WriteTrap {
   void accept();
 
   Handler handler_;
-  Fd near_;
-  Fd far_;
+  Fd own_end_;
+  Fd child_end_;
   std::mutex mutex_;
   std::vector<Listener> listeners_;
   std::size_t programs_ = 0;

@@ -8,8 +8,9 @@
 
 namespace rein::os {
 
-/// Finds the writes in some folders that nobody announced. The kernel does not say who wrote, so
-/// this counts: each announced write explains one that is seen. Best effort, and not thread-safe.
+/// Detects writes in some folders that were not announced. inotify does not say who wrote, so this
+/// class counts: each announced write accounts for one observed write. Best effort. Not
+/// thread-safe.
 class WriteWatch {
  public:
   /// Watches the folder that holds `path`.
@@ -32,9 +33,9 @@ class WriteWatch {
   void follow_folder(const std::string& source, const std::string& target);
 
   Fd events_;
-  std::map<int, std::string> folders_;  ///< By their watches.
+  std::map<int, std::string> folders_;  ///< Keyed by watch descriptor.
   std::string last_folder_;
-  std::map<std::string, int> due_;  ///< How many writes may still be seen.
+  std::map<std::string, int> due_;  ///< How many announced writes have not been seen yet.
 };
 
 }  // namespace rein::os
