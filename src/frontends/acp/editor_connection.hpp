@@ -1,17 +1,17 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 
 #include "api/editor_buffers.hpp"
 #include "base/framing/jsonrpc.hpp"
+#include "base/framing/rpc_peer.hpp"
 #include "base/term/console.hpp"
 
 namespace rein::acp {
 
-/// The far end of the connection. Safe to use from any thread.
+/// The JSON-RPC connection to the editor. Thread-safe.
 class EditorConnection {
  public:
   struct Abilities {
@@ -26,33 +26,36 @@ class EditorConnection {
   void introduce(json::View capabilities);
   [[nodiscard]] Abilities abilities() const;
 
-  /// Stopped once a write has failed.
+  /// Returns a token that is stopped once a write to the editor has failed.
   [[nodiscard]] std::stop_token gone() const { return gone_.get_token(); }
 
   void send(const json::Object& message);
   void respond(const json::Value& id, const Result<json::Object>& outcome);
 
-  /// `then` is called on the thread that reads, and must not wait.
+  /// Sends a request and waits for its result. A request that is not answered is withdrawn.
+  Result<json::Value> call(std::string_view method, json::Object params, Duration timeout,
+                           const std::stop_token& stop);
+
+  /// Sends a request without waiting. `then` is called on the reading thread, and must not block.
   std::uint64_t request(std::string_view method, json::Object params,
                         std::function<void(const Result<json::Value>&)> then);
 
-  /// Unless it has been answered.
+  /// Cancels a request, unless the editor has already answered it.
   void withdraw(std::uint64_t request);
 
-  void take_response(json::View message);
+  void take_response(json::View message) { peer_.deliver(message["id"].count(), message.value()); }
 
  private:
   std::mutex writing_;
   term::Output& out_;
   std::stop_source gone_;
+  framing::RpcPeer peer_;
 
   mutable std::mutex mutex_;
   Abilities abilities_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint64_t, std::function<void(const Result<json::Value>&)>> waiting_;
 };
 
-/// Null if the editor has no file methods. It borrows the editor.
+/// Returns null if the editor offers no file methods. Borrows `editor`.
 std::shared_ptr<Buffers> make_buffers(EditorConnection& editor, std::string session_id);
 
 }  // namespace rein::acp

@@ -11,7 +11,7 @@
 namespace rein::rpc {
 namespace {
 
-/// One thread does both directions, so that a command's response comes before the events it causes.
+/// One thread reads and writes, so that a command's response comes before the events it causes.
 class RpcServer {
  public:
   RpcServer(SessionPort& session, int input, term::Output& out)
@@ -38,7 +38,7 @@ class RpcServer {
  private:
   void send(Command command) { std::ignore = session_.send(std::move(command)); }
 
-  /// Returns false after the last.
+  /// Writes the pending events. Returns false once the session has ended.
   bool write_events() {
     arrived_.set(never);
     for (const Numbered& next : events_->drain()) {
@@ -55,8 +55,7 @@ class RpcServer {
     const auto take = [this](std::optional<std::string_view> line) {
       if (const auto frame = control_.read(line)) control_.take(*frame, session_);
     };
-    if (os::read_some(input_, [&](std::string_view bytes) { lines_.feed(bytes, take); })) return;
-    lines_.finish(take);
+    if (os::read_lines(input_, lines_, take)) return;
     input_ = -1;
     send(command::Attend{.on = false});
   }

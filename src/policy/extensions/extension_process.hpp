@@ -1,53 +1,25 @@
 #pragma once
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "base/framing/line_splitter.hpp"
-#include "base/os/child.hpp"
-#include "base/os/child_log.hpp"
+#include "base/framing/rpc_peer.hpp"
 #include "base/os/linux/timer_fd.hpp"
+#include "base/os/stdio_child.hpp"
 #include "policy/extensions/message_queue.hpp"
 
 namespace rein::extensions {
 
-/// The pipes to one extension's process, and the thread that serves them. Sending never waits: a
-/// process that does not keep up is disconnected. Safe to use from any thread.
+/// One extension's process and the thread that serves its pipes. Sending never blocks: a process
+/// that does not keep up is disconnected. Thread-safe.
 class ExtensionProcess {
  public:
-  /// Both are called on the link's thread.
+  /// Both are called on the serving thread.
   struct Handlers {
     std::function<void(std::string_view line)> received;
-    /// Once, and last. `why` completes "it", and is empty after a `close`.
+    /// Called once, last. `why` is worded to follow "it", and is empty after `close`.
     std::function<void(const std::string& why)> ended;
-  };
-
-  /// A request, and the frames that come back under its id while this object lives.
-  class Exchange {
-   public:
-    /// Sends `frame` with a new `id`.
-    Exchange(ExtensionProcess& link, json::Object frame);
-    Exchange(const Exchange&) = delete;
-    Exchange& operator=(const Exchange&) = delete;
-    ~Exchange() { close(); }
-
-    [[nodiscard]] const std::string& id() const { return id_; }
-
-    /// An error's message completes "it".
-    Result<json::Value> next(Deadline deadline, const std::stop_token& stop);
-
-    /// Gives what has come and was not taken.
-    std::deque<json::Value> close();
-
-   private:
-    friend ExtensionProcess;
-    ExtensionProcess& link_;
-    std::string id_;
-    bool too_large_ = false;
-    std::deque<json::Value> frames_;
-    std::atomic<bool> answered_ = false;
   };
 
   ExtensionProcess(os::ChildLog& log, Handlers handlers)
@@ -60,35 +32,37 @@ class ExtensionProcess {
 
   void send(json::Object frame);
 
-  /// The same for an event, which may linger a moment so that several cost one wake-up.
+  /// Sends `frame` with a new `id`. The call receives the frames that come back with that id.
+  framing::RpcPeer::Call request(json::Object frame);
+
+  /// Queues an event, which may be delayed briefly so that several share one write.
   void post(QueuedMessage queued);
 
-  /// Returns false if no exchange has that id.
+  /// Passes a frame to the request with that id. Returns false if there is none.
   bool deliver(std::string_view id, json::Value frame);
 
-  /// Has `act` called then, on the link's thread, unless the link has ended.
+  /// Calls `act` on the serving thread at `when`, unless the process has ended.
   void at(Deadline when, std::function<void()> act);
 
-  /// For a request transform, whose frames hold a whole history. Call it on the link's thread.
+  /// Raises the frame limit for request transforms, which carry a whole history. Call it on the
+  /// serving thread.
   void raise_limits();
 
-  /// Before `start`, it keeps the process from starting.
+  /// Ends the process with the reason `why`. Before `start`, it prevents the process from starting.
   void disconnect(std::string why);
 
-  /// Starts the orderly end: what is queued, then `shutdown`, then the end of its input.
+  /// Begins an orderly shutdown: sends the queued frames and `shutdown`, then closes stdin.
   void close();
 
-  /// Waits until the process has gone.
+  /// Waits until the process has exited.
   void join();
 
  private:
   void serve(const Program& program);
   std::string run(const Program& program);
   void pump();
-  bool read_some();
-  void read_errors();
   void run_timers();
-  std::string part();
+  std::string finish();
 
   /// These need the mutex.
   void enqueue(QueuedMessage queued);
@@ -97,23 +71,20 @@ class ExtensionProcess {
   void fail_with(std::string why);
 
   os::ChildLog& log_;
-  os::Fd errors_;  ///< These two are only for the link's own thread.
-  os::StderrTail last_errors_;
   Handlers handlers_;
   os::TimerFd alarm_;
   framing::LineSplitter lines_{limits::frame};
+  /// Most guards answer in less time than a thread needs to sleep and wake again.
+  framing::RpcPeer peer_{std::chrono::microseconds(150)};
 
   std::mutex mutex_;
-  std::condition_variable_any arrived_;
-  std::unique_ptr<os::Child> child_;
+  std::unique_ptr<os::StdioChild> child_;
   MessageQueue outgoing_;
-  std::size_t most_in_frame_ = limits::frame;
-  bool blocked_ = false;  ///< Its pipe is full.
+  std::size_t frame_limit_ = limits::frame;
+  bool blocked_ = false;  ///< The pipe to the process is full.
   Deadline alarm_at_ = never;
   std::multimap<Deadline, std::function<void()>> timers_;
-  std::map<std::string, Exchange*, std::less<>> exchanges_;
-  std::uint64_t requests_ = 0;
-  std::optional<Deadline> gone_by_;  ///< Set once it is expected to exit.
+  std::optional<Deadline> exit_deadline_;  ///< Set once the process is expected to exit.
   bool closing_ = false;
   std::string fault_;
   bool ended_ = false;

@@ -1,15 +1,18 @@
 #include "workspace/remote/command_relay.hpp"
 
+#include <fcntl.h>
+
 #include <utility>
 
 #include "base/limits.hpp"
 #include "base/os/process.hpp"
+#include "base/utf8.hpp"
 
 namespace rein::remote {
 
-OutputSink noting(std::string& complaint) {
-  return [&complaint](std::string_view bytes) {
-    if (complaint.size() < 1000) complaint += bytes;
+OutputSink keep_errors(std::string& errors) {
+  return [&errors](std::string_view bytes) {
+    errors = std::string(utf8::tail(errors.append(bytes), 1000));
     return true;
   };
 }
@@ -17,15 +20,17 @@ OutputSink noting(std::string& complaint) {
 CommandRelay::CommandRelay(Program client, std::string_view nonce, OutputSink sink)
     : sink_(std::move(sink)),
       reader_(nonce),
-      thread_([this, client = std::move(client)](const std::stop_token& stop) {
-        std::string complaint;
+      input_(client.terminal < 0 ? -1 : fcntl(client.terminal, F_DUPFD_CLOEXEC, 0)),
+      thread_([this, client = std::move(client)](const std::stop_token& stop) mutable {
+        client.terminal = input_.get();
+        std::string errors;
         const auto collect = [&](std::string_view bytes) {
           take(bytes, stop);
           return true;
         };
-        const auto exit = os::run(client, collect, stop, noting(complaint));
+        const auto exit = os::run(client, collect, stop, keep_errors(errors));
         const std::scoped_lock lock(mutex_);
-        ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, complaint})
+        ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, errors})
                       : std::unexpected(exit.error());
         changed_.notify_all();
       }) {}
@@ -60,7 +65,7 @@ bool CommandRelay::follow(const std::stop_token& stop, Duration limit, Until unt
   }
 }
 
-Result<CommandRelay::Outcome> CommandRelay::let_go() {
+Result<CommandRelay::Outcome> CommandRelay::detach() {
   std::unique_lock lock(mutex_);
   followed_ = false;
   Result<Outcome> outcome = ended_.value_or(Outcome{reader_.status()});
