@@ -13,6 +13,8 @@ include(cmake/Unity.cmake)
 include(cmake/Wasmtime.cmake)
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+# Linked statically, so that rein has one library less to load at each start.
+find_library(boost_url NAMES libboost_url.a boost_url HINTS ${Boost_DIR}/../.. REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
@@ -45,9 +47,9 @@ target_include_directories(rein_dependencies INTERFACE src)
 target_include_directories(rein_dependencies SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${OPENSSL_INCLUDE_DIR})
 target_compile_definitions(rein_dependencies INTERFACE REIN_VERSION="${PROJECT_VERSION}")
 target_compile_features(rein_dependencies INTERFACE cxx_std_23)
-target_link_libraries(rein_dependencies INTERFACE Boost::json fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
-    ${re2_LINK_LIBRARIES} PkgConfig::gumbo PkgConfig::md4c PkgConfig::nettle PkgConfig::seccomp
-    PkgConfig::sqlite PkgConfig::utf8proc PkgConfig::yaml)
+target_link_libraries(rein_dependencies INTERFACE Boost::json ${boost_url} fmt::fmt Threads::Threads
+    ${CMAKE_DL_LIBS} ${re2_LINK_LIBRARIES} PkgConfig::gumbo PkgConfig::md4c PkgConfig::nettle
+    PkgConfig::seccomp PkgConfig::sqlite PkgConfig::utf8proc PkgConfig::yaml)
 
 add_library(rein_hot OBJECT)
 rein_unity_sources(rein_hot ${hot_sources})
@@ -86,9 +88,10 @@ rein_embed(rein_frontends ${XTERM_ROOT} frontends/web/page_files.hpp rein::web::
 file(GLOB engine_sources CONFIGURE_DEPENDS src/base/wasm/wasmtime/*.cpp)
 add_library(rein-wasmtime MODULE)
 rein_client(rein-wasmtime ${engine_sources})
-set_target_properties(rein-wasmtime PROPERTIES PREFIX "" DEFINE_SYMBOL "")
+set_target_properties(rein-wasmtime PROPERTIES PREFIX "" DEFINE_SYMBOL ""
+                      INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 target_link_libraries(rein-wasmtime PRIVATE wasmtime)
-# Wasmtime brings some 20,000 relocations, which load faster when packed.
+# Linked statically, Wasmtime brings some 20,000 relocations, which load faster when packed.
 target_link_options(rein-wasmtime PRIVATE LINKER:-z,pack-relative-relocs
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/wasmtime/exports.map)
 
