@@ -1,4 +1,4 @@
-# What `cmake --install` and the Debian package hold. The page, the tasks and the templates are
+# The contents of `cmake --install` and the Debian package. The page, the tasks and the templates are
 # inside the program.
 
 set(shared ${PROJECT_BINARY_DIR}/shared)
@@ -19,6 +19,9 @@ rein_printed(rein.fish fish/vendor_completions.d completions fish)
 # Not GNUInstallDirs: rein finds the engine at ../lib/rein from itself, under any prefix.
 install(TARGETS rein RUNTIME DESTINATION bin)
 install(TARGETS rein-wasmtime LIBRARY DESTINATION lib/rein)
+if(wasmtime_library)
+  install(FILES ${wasmtime_library} DESTINATION lib/rein)
+endif()
 install(FILES sdk/agent.schema.json sdk/frames.schema.json DESTINATION share/rein)
 install(FILES README.md CHANGELOG.md LICENSE cmake/copyright DESTINATION share/doc/rein)
 install(DIRECTORY docs examples sdk DESTINATION share/doc/rein USE_SOURCE_PERMISSIONS
@@ -37,7 +40,7 @@ Every tool call passes its rules, its hooks and a sandbox.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What dpkg-shlibdeps cannot see: the programs that rein starts, and libraries that it loads late.
+# dpkg-shlibdeps cannot see the programs that rein starts, or the libraries that it loads on use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "bubblewrap, ca-certificates, git, libcurl4 (>= 7.87), libssl3, python3, ripgrep")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, podman")

@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# What the scripts share. Everything here prints to stderr and leaves stdin alone, because
-# scripts/run hands both of the others to rein.
+# Functions that the scripts share. They print messages to stderr and never read stdin, because
+# scripts/run passes stdin and stdout on to rein.
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rein-build
 
 # shellcheck disable=SC2034  # For the scripts that source this one.
-build_packages=(bubblewrap ca-certificates ccache cmake g++ git libboost-json1.81-dev libcli11-dev
-  libcurl4-openssl-dev libfmt-dev libgumbo-dev libmd4c-dev libmd4c-html0-dev libqrencode-dev
-  libre2-dev libseccomp-dev libsqlite3-dev libssl-dev libutf8proc-dev libvterm-dev libyaml-cpp-dev
-  nettle-dev ninja-build pkg-config ripgrep)
+build_packages=(bubblewrap ca-certificates ccache cmake g++ git libboost-json1.81-dev
+  libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgumbo-dev libmd4c-dev
+  libmd4c-html0-dev libqrencode-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
+  libutf8proc-dev libvterm-dev libyaml-cpp-dev nettle-dev ninja-build pkg-config ripgrep)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -21,9 +21,9 @@ on_debian_12() {
 list_requirements() {
   say "rein needs Linux, and these; install them with your system's package manager:
   to build  g++ 12 or later, CMake 3.25, Ninja, pkg-config, and the development files of
-            Boost.JSON 1.81, CLI11, fmt, Gumbo, libcurl 7.87, libqrencode, libseccomp, libvterm,
-            md4c, Nettle, OpenSSL 3, RE2, SQLite with FTS5, utf8proc and yaml-cpp;
-            Rust 1.95 with cargo, or the C API of Wasmtime 48 in the folder WASMTIME_ROOT
+            Boost.JSON and Boost.URL 1.81, CLI11, fmt, Gumbo, libcurl 7.87, libqrencode, libseccomp,
+            libvterm, md4c, Nettle, OpenSSL 3, RE2, SQLite with FTS5, utf8proc and yaml-cpp;
+            Python's venv to fetch Wasmtime, or its C API (48 to 51) in the folder WASMTIME_ROOT
   to run    bash, bubblewrap, git, ripgrep
   to test   GoogleTest with GoogleMock, curl, openssl, tmux, fish, groff, zsh,
             Python 3.11 with pytest, jsonschema and PyYAML;
@@ -33,7 +33,7 @@ list_requirements() {
   to lint   clang-format-19, clang-tidy-19, ShellCheck, Python's venv"
 }
 
-# Installs the Debian packages that are missing. Elsewhere the next step finds out what is.
+# Installs the Debian packages that are missing. Does nothing on other systems.
 install_packages() {
   on_debian_12 || return 0
   local installed package missing=() as_root=()
@@ -51,7 +51,7 @@ install_packages() {
   fi
   say "Installing ${missing[*]}"
   {
-    # One broken source must not stop what the others can supply.
+    # One broken apt source must not prevent installing from the others.
     "${as_root[@]}" apt-get -qq update || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
       apt-get -qq -y -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"
@@ -68,41 +68,36 @@ unpack_packages() (
 
 folder_of() { if [[ $1 == release ]]; then echo "$root/build"; else echo "$root/build-$1"; fi; }
 
-has_rust() {
-  local version
-  version=$("$1" --version 2>/dev/null | cut -d' ' -f2) || return 1
-  [[ $(printf '1.95\n%s\n' "$version" | sort -V | head -1) == 1.95 ]]
-}
-
-# Prints the folder of Wasmtime's C API: WASMTIME_ROOT, else one that is built once, in the cache.
+# Prints the folder that holds Wasmtime: WASMTIME_ROOT, or else one in the cache. The first call
+# fetches the makers' wheel with pip, which checks its hash, and keeps only the shared library.
 wasmtime_root() (
-  local crate=$root/cmake/wasmtime folder=${WASMTIME_ROOT:-} cargo=cargo
-  if [[ -z $folder ]]; then
-    folder=$cache/wasmtime-$(cat "$crate"/{Cargo.toml,Cargo.lock,lib.rs} | sha256sum | cut -c1-16)
-    mkdir -p "$folder"
-    exec 8>"$folder/.lock"
-    flock 8
-  fi
-  if [[ -z ${WASMTIME_ROOT:-} && ! -f $folder/lib/libwasmtime.a ]]; then
-    if ! has_rust "$cargo" && on_debian_12; then
-      install_packages cargo-web rustc-web
-      cargo=/usr/bin/cargo
-      export RUSTC=/usr/bin/rustc
+  if [[ -n ${WASMTIME_ROOT:-} ]]; then echo "$WASMTIME_ROOT" && exit; fi
+  local pins=$root/cmake/wasmtime/requirements.txt folder library
+  folder=$cache/wasmtime-$(sha256sum <"$pins" | cut -c1-16)
+  library=$folder/libwasmtime-$(sed -n 's/^wasmtime==\([0-9.]*\).*/\1/p' "$pins").so
+  mkdir -p "$folder"
+  exec 8>"$folder/.lock"
+  flock 8
+  if [[ ! -f $library ]]; then
+    install_packages python3-venv
+    say "Fetching Wasmtime, once."
+    if ! {
+      python3 -m venv --clear "$folder/venv" &&
+        "$folder/venv/bin/pip" install --quiet --require-hashes --only-binary :all: --no-deps \
+          --requirement "$pins" &&
+        mv "$folder"/venv/lib/python*/site-packages/wasmtime/linux-*/_libwasmtime.so "$library"
+    } >&2 </dev/null; then
+      say "Cannot fetch Wasmtime, which is pinned for x86_64 and aarch64 with glibc. Check pip's" \
+        "access to its index, or unpack Wasmtime's C API archive and set WASMTIME_ROOT to it."
+      exit 1
     fi
-    has_rust "$cargo" || { list_requirements && exit 1; }
-    say "Building Wasmtime, once; it takes 5 to 12 minutes on two cores."
-    "$cargo" build --release --locked --manifest-path "$crate/Cargo.toml" \
-      --target-dir "$folder/target" >&2 || exit
-    mkdir -p "$folder/lib"
-    cp -r "$folder"/target/release/build/wasmtime-c-api-impl-*/out/include "$folder/" || exit
-    mv "$folder/target/release/librein_wasmtime.a" "$folder/lib/libwasmtime.a" || exit
-    rm -rf "$folder/target"
+    rm -rf "$folder/venv"
   fi
   echo "$folder"
 )
 
 # Finds or installs the compilers for the example modules. Debian's Rust for WASI is unpacked into
-# the cache, because its package would push out the newer Rust that Wasmtime needs.
+# the cache, because its package conflicts with Debian's newer Rust, which scripts/lint uses.
 prepare_guest_compilers() {
   install_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 \
     libc++abi-19-dev-wasm32
@@ -135,7 +130,7 @@ node_tools() {
     @types/node@18.19.68 prettier@3.4.2
 }
 
-# The own implementations of ACP and MCP. MCP's conformance suite needs Node 22, which Debian 12
+# Installs the official ACP and MCP SDKs. MCP's conformance suite needs Node 22, which Debian 12
 # lacks and conda-forge has.
 install_protocol_peers() {
   PROTOCOL_PEERS=$(npm_folder @agentclientprotocol/sdk@2.12.1 ajv@8.20.0 zod@4.6.7 \
@@ -181,8 +176,8 @@ install_browser() {
       >&2 </dev/null && touch "$PLAYWRIGHT/done"
 }
 
-# What the sandbox's tests need. The SSH server is unpacked into the cache, because its package
-# would start one for the whole machine.
+# Installs what the sandbox's tests need. The SSH server is unpacked into the cache, because its
+# package would start one for the whole machine.
 install_sandbox_peers() {
   install_packages busybox-static curl libwrap0 openssh-client podman runc
   local folder=$cache/sshd
@@ -207,7 +202,7 @@ build() (
     options+=("-DWASMTIME_ROOT:PATH=$wasmtime")
     rm -f "$folder/build.ninja"
   fi
-  # Without it all works but a room's terminal in the browser.
+  # Without xterm.js everything works except a room's terminal in the browser.
   if xterm=$(npm_folder @xterm/xterm@6.0.0)/node_modules/@xterm/xterm &&
     ! grep -qsxF "XTERM_ROOT:STRING=$xterm" "$folder/CMakeCache.txt"; then
     options+=("-DXTERM_ROOT:STRING=$xterm")
@@ -226,7 +221,7 @@ build() (
       exit 1
     fi
   fi
-  # Quiet when there is nothing to do.
+  # Print nothing when the build is up to date.
   if [[ -f $folder/rein ]] && log=$(ninja -C "$folder" "$@" 2>&1); then return; fi
   say "Building rein; the first build takes 5 to 20 minutes on two cores."
   ninja -C "$folder" "$@"

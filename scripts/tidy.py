@@ -15,7 +15,13 @@ COMMANDS = ROOT / "build/tidy/compile_commands.json"
 SETTINGS = [".clang-tidy", "tests/.clang-tidy", "cmake/Toolchain.cmake"]
 # libstdc++ 12 calls its own deprecated functions; g++ still reports our uses.
 TIDY = [
-    *("clang-tidy-19", "-p", str(COMMANDS.parent), "--quiet", "--checks=-bugprone-suspicious-include"),
+    *(
+        "clang-tidy-19",
+        "-p",
+        str(COMMANDS.parent),
+        "--quiet",
+        "--checks=-bugprone-suspicious-include",
+    ),
     *("--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"),
 ]
 

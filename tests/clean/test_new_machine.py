@@ -1,7 +1,7 @@
 """The README's commands and both ways to install, in a minimal Debian 12 made by debootstrap.
 
-It tests what is committed. With REIN_LEND_CACHES=1 the tree gets this machine's ccache and its
-build of Wasmtime, which saves most of the time and proves all but that build.
+It tests what is committed. With REIN_LEND_CACHES=1 the tree gets this machine's ccache, which
+saves most of the time.
 """
 
 import os
@@ -26,7 +26,7 @@ for folder in dev proc sys; do mount --rbind "/$folder" "$folder"; done
 pivot_root . mnt && umount --lazy /mnt
 exec "$@"
 """
-# How this machine reaches its registries, which is no part of what is tested.
+# How this machine reaches its registries, which is not under test.
 NETWORK_FILES = ["/etc/hosts", "/etc/resolv.conf", "/usr/local/share/ca-certificates"]
 NETWORK_VARIABLES = re.compile(r"(?i)\w+_proxy|HF_HUB_\w+")
 TRUSTING = "SSL_CERT_FILE NODE_EXTRA_CA_CERTS PIP_CERT CURL_CA_BUNDLE REQUESTS_CA_BUNDLE"
@@ -53,7 +53,7 @@ class Tree:
         subprocess.run(["cp", "-RLpT", path, target], check=True)
 
     def run(self, line, offline=False):
-        """Gives its stdout."""
+        """Runs a shell line in the tree and returns its stdout."""
         own_network = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         argv = [*(own_network if offline else []), *self.wrapper, "bash", "-ec", line]
         done = subprocess.run(argv, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
@@ -69,7 +69,7 @@ def minimal(tmp_path_factory):
     subprocess.run(["debootstrap", "--variant=minbase", "bookworm", tree.folder], check=True)
     for path in filter(os.path.exists, NETWORK_FILES):
         tree.lend(path)
-    # As Debian's installer leaves them. Rust comes from the second.
+    # Debian's installer adds the security source too.
     with open(tree.folder / "etc/apt/sources.list", "a") as sources:
         sources.write("deb http://deb.debian.org/debian-security bookworm-security main\n")
     return tree
@@ -88,7 +88,7 @@ def builder(minimal, tmp_path_factory):
     if client := shutil.which("micromamba"):
         tree.lend(client, "/usr/local/bin/micromamba")
     if os.environ.get("REIN_LEND_CACHES"):
-        for pattern in (".cache/ccache", ".config/ccache", ".cache/rein-build/wasmtime-*"):
+        for pattern in (".cache/ccache", ".config/ccache"):
             for path in Path.home().glob(pattern):
                 tree.lend(path, "/root" / path.relative_to(Path.home()))
     return tree

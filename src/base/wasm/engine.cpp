@@ -13,7 +13,8 @@ Result<const WasmEngine*> load() {
   if (std::string installed = folder + "/../lib/rein/rein-wasmtime.so";
       !os::exists(path) && os::exists(installed))
     path = std::move(installed);
-  const std::string hint = "Keep that file of rein's build beside rein, or in ../lib/rein from it.";
+  const std::string hint =
+      "Keep rein-wasmtime.so and libwasmtime-*.so beside rein, or in ../lib/rein from it.";
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (library == nullptr)
     return fail(fmt::format("cannot load the WASM engine: {}", dlerror()), hint);

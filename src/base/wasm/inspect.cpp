@@ -15,7 +15,7 @@ class BinaryReader {
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
 
-  /// Unsigned LEB128.
+  /// Reads an unsigned LEB128 number.
   Result<std::size_t> number() {
     std::size_t value = 0;
     for (unsigned shift = 0; shift < 35 && !rest_.empty(); shift += 7) {
@@ -27,7 +27,7 @@ class BinaryReader {
     return fail("it is cut short or damaged");
   }
 
-  /// Bytes after their length.
+  /// Reads a length, and then that many bytes.
   Result<std::string_view> block() {
     const std::size_t size = REIN_TRY(number());
     if (size > rest_.size()) return fail("it is cut short or damaged");

@@ -27,11 +27,11 @@ Result<Captured> Module::run(ModuleCall call, const std::string& cache,
                              const std::stop_token& stop) const {
   const auto code = REIN_TRY(compiled(cache, stop));
   if (call.mounts.empty()) return code->run(call, stop);
-  // With a folder a guest can block in the kernel, on a FIFO or a dead mount, where no epoch
-  // reaches.
-  const Deadline patience = after(call.timeout + std::chrono::milliseconds(100));
+  // A guest with a mounted folder can block in the kernel, on a FIFO or a dead mount. An epoch
+  // cannot interrupt that, so the guest runs on a thread that can be abandoned.
+  const Deadline deadline = after(call.timeout + std::chrono::milliseconds(100));
   auto output = abandonable([code, call = std::move(call), stop] { return code->run(call, stop); },
-                            patience, stop);
+                            deadline, stop);
   if (output) return std::move(*output);
   return Captured{.exit = {stop.stop_requested() ? Exit::Kind::stopped : Exit::Kind::timed_out}};
 }

@@ -16,16 +16,16 @@ class GuestTimer::Ticker {
     return *one;
   }
 
-  void add(const GuestTimer* alarm) {
+  void add(const GuestTimer* timer) {
     const std::scoped_lock lock(mutex_);
-    alarms_.push_back(alarm);
-    // Most calls find the thread due to wake before their deadline, and so cost it nothing.
-    if (alarm->deadline_ < next_wake_ || alarm->ringing()) changed_.notify_one();
+    timers_.push_back(timer);
+    // Usually the thread will wake before this deadline anyway, and needs no signal.
+    if (timer->deadline_ < next_wake_ || timer->expired()) changed_.notify_one();
   }
 
-  void remove(const GuestTimer* alarm) {
+  void remove(const GuestTimer* timer) {
     const std::scoped_lock lock(mutex_);
-    std::erase(alarms_, alarm);
+    std::erase(timers_, timer);
   }
 
   void wake() {
@@ -42,9 +42,9 @@ class GuestTimer::Ticker {
     std::unique_lock lock(mutex_);
     while (true) {
       next_wake_ = after(std::chrono::hours(24));
-      for (const GuestTimer* alarm : alarms_) next_wake_ = std::min(next_wake_, alarm->deadline_);
-      // A guest that was just renewing its epoch misses one tick, so ticks go on until it is gone.
-      if (std::ranges::any_of(alarms_, &GuestTimer::ringing)) {
+      for (const GuestTimer* timer : timers_) next_wake_ = std::min(next_wake_, timer->deadline_);
+      // A guest that is renewing its epoch can miss a tick, so keep ticking until it has ended.
+      if (std::ranges::any_of(timers_, &GuestTimer::expired)) {
         wasmtime_engine_increment_epoch(engine());
         next_wake_ = after(std::chrono::milliseconds(10));
       }
@@ -54,7 +54,7 @@ class GuestTimer::Ticker {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<const GuestTimer*> alarms_;
+  std::vector<const GuestTimer*> timers_;
   Deadline next_wake_ = never;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <list>
 #include <mutex>
 #include <stop_token>
 
@@ -9,11 +8,11 @@
 
 namespace rein::wasm {
 
-/// Interrupts one guest at its deadline, or at a stop.
+/// Interrupts one guest at its deadline, or when it is cancelled.
 ///
 /// Running code notices only a change of the engine's epoch, which all guests share. One thread
-/// sleeps until the earliest alarm and then advances the epoch; each guest asks its own alarm
-/// whether it was meant.
+/// sleeps until the earliest deadline and then advances the epoch. Each guest then checks whether
+/// its own timer has expired.
 class GuestTimer {
  public:
   GuestTimer(Deadline deadline, const std::stop_token& stop);
@@ -21,9 +20,9 @@ class GuestTimer {
   GuestTimer& operator=(const GuestTimer&) = delete;
   ~GuestTimer();
 
-  [[nodiscard]] bool ringing() const { return stop_.stop_requested() || Clock::now() >= deadline_; }
+  [[nodiscard]] bool expired() const { return stop_.stop_requested() || Clock::now() >= deadline_; }
 
-  /// Sleeps until `end`, or until the alarm rings.
+  /// Sleeps until `end`, or until the timer expires.
   void sleep_until(Deadline end) const;
 
  private:

@@ -11,10 +11,11 @@ namespace rein::wasm {
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-/// Made on first use and never destroyed, since an abandoned guest may outlive main.
+/// The engine is created on first use and never destroyed, since an abandoned guest may outlive
+/// main.
 wasm_engine_t* engine();
 
-/// Frees `error`.
+/// Returns the error's cause as one line, and frees `error`.
 std::string message_of(wasmtime_error_t* error);
 
 }  // namespace rein::wasm

@@ -16,10 +16,10 @@
 namespace rein::wasm {
 namespace {
 
-/// What the host's callbacks know of a running instance.
+/// The state of a running instance that the host's callbacks use.
 struct WasiGuest {
   WasiGuest(Duration timeout, const std::stop_token& stop)
-      : forward(stop, Forward{flooding}), alarm(started + timeout, flooding.get_token()) {}
+      : forward(stop, Forward{interrupt}), timer(started + timeout, interrupt.get_token()) {}
 
   struct Forward {
     std::stop_source to;
@@ -27,9 +27,9 @@ struct WasiGuest {
   };
 
   Clock::time_point started = Clock::now();
-  std::stop_source flooding;  ///< Stopped by the caller, or by too much output.
+  std::stop_source interrupt;  ///< Stopped by the caller, or by too much output.
   std::stop_callback<Forward> forward;
-  GuestTimer alarm;
+  GuestTimer timer;
   Captured output;
 };
 
@@ -41,18 +41,19 @@ std::ptrdiff_t take_output(void* context, const unsigned char* data, std::size_t
   (output.*stream).append(reinterpret_cast<const char*>(data), std::min(size, room));
   if (size <= room) return static_cast<std::ptrdiff_t>(size);
   output.fault = "it printed more than the limit of 1 MiB";
-  guest.flooding.request_stop();
+  guest.interrupt.request_stop();
   return -EFBIG;
 }
 
-wasmtime_error_t* on_epoch(wasmtime_context_t* /*context*/, void* guest, std::uint64_t* delta,
-                           wasmtime_update_deadline_kind_t* /*kind*/) {
+/// A generic lambda, since the context is const only in newer versions of Wasmtime.
+constexpr auto on_epoch = [](auto* /*context*/, void* guest, std::uint64_t* delta,
+                             wasmtime_update_deadline_kind_t* /*kind*/) -> wasmtime_error_t* {
   *delta = 1;
-  return static_cast<WasiGuest*>(guest)->alarm.ringing() ? wasmtime_error_new("interrupted")
+  return static_cast<WasiGuest*>(guest)->timer.expired() ? wasmtime_error_new("interrupted")
                                                          : nullptr;
-}
+};
 
-// WASI's records for poll_oneoff, which are little-endian as every host of rein is.
+// WASI's records for poll_oneoff, which are little-endian like every machine that rein runs on.
 struct Subscription {
   std::uint64_t userdata;
   std::uint8_t type;  ///< 0 for a clock.
@@ -70,7 +71,7 @@ struct PollEvent {
 };
 static_assert(sizeof(Subscription) == 48 && sizeof(PollEvent) == 32);
 
-/// A guest's descriptors never have to be waited for, so only clocks lie in the future.
+/// When a subscription is ready. A guest's descriptors always are, so only clocks cause a wait.
 Deadline due(const Subscription& wanted, Clock::time_point now, const WasiGuest& guest) {
   if (wanted.type != 0) return now;
   const std::chrono::nanoseconds time(std::min<std::uint64_t>(wanted.nanoseconds, 1ULL << 62U));
@@ -79,7 +80,7 @@ Deadline due(const Subscription& wanted, Clock::time_point now, const WasiGuest&
   return now + (time - std::chrono::system_clock::now().time_since_epoch());
 }
 
-/// Wasmtime's own sleeps where no epoch reaches it.
+/// Replaces Wasmtime's poll_oneoff, whose sleep an epoch cannot interrupt.
 wasm_trap_t* poll_oneoff(void* /*unused*/, wasmtime_caller_t* caller,
                          const wasmtime_val_t* arguments, std::size_t /*count*/,
                          wasmtime_val_t* results, std::size_t /*count*/) {
@@ -105,13 +106,13 @@ wasm_trap_t* poll_oneoff(void* /*unused*/, wasmtime_caller_t* caller,
   const auto now = Clock::now();
   Deadline first = never;
   for (const Subscription& one : wanted) first = std::min(first, due(one, now, guest));
-  guest.alarm.sleep_until(first);
-  if (guest.alarm.ringing()) return trap("interrupted");
+  guest.timer.sleep_until(first);
+  if (guest.timer.expired()) return trap("interrupted");
 
   std::uint32_t ready = 0;
   for (const Subscription& one : wanted) {
     if (due(one, now, guest) > std::max(first, now)) continue;
-    // Through zeroed bytes, so that no padding of the host's reaches the guest.
+    // Start from zeroed bytes, so that no host memory leaks to the guest through padding.
     std::array<std::uint8_t, sizeof(PollEvent)> event{};
     std::memcpy(event.data(), &one.userdata, sizeof one.userdata);
     event[offsetof(PollEvent, type)] = one.type;
@@ -122,10 +123,10 @@ wasm_trap_t* poll_oneoff(void* /*unused*/, wasmtime_caller_t* caller,
   return nullptr;
 }
 
-Result<Owned<wasi_config_t>> world_of(const ModuleCall& call, WasiGuest& guest) {
-  Owned<wasi_config_t> world(wasi_config_new(), wasi_config_delete);
+Result<Owned<wasi_config_t>> wasi_config_for(const ModuleCall& call, WasiGuest& guest) {
+  Owned<wasi_config_t> config(wasi_config_new(), wasi_config_delete);
   const char* name = call.name.c_str();
-  wasi_config_set_argv(world.get(), 1, &name);
+  wasi_config_set_argv(config.get(), 1, &name);
   // Go finds its working folder only through PWD.
   std::vector<const char*> names{"PWD"};
   std::vector<const char*> values{"/"};
@@ -133,25 +134,26 @@ Result<Owned<wasi_config_t>> world_of(const ModuleCall& call, WasiGuest& guest) 
     names.push_back(key.c_str());
     values.push_back(value.c_str());
   }
-  wasi_config_set_env(world.get(), names.size(), names.data(), values.data());
+  wasi_config_set_env(config.get(), names.size(), names.data(), values.data());
   wasm_byte_vec_t input;
   wasm_byte_vec_new(&input, call.input.size(), call.input.data());
-  wasi_config_set_stdin_bytes(world.get(), &input);
-  wasi_config_set_stdout_custom(world.get(), take_output<&Captured::out>, &guest, nullptr);
-  wasi_config_set_stderr_custom(world.get(), take_output<&Captured::err>, &guest, nullptr);
+  wasi_config_set_stdin_bytes(config.get(), &input);
+  wasi_config_set_stdout_custom(config.get(), take_output<&Captured::out>, &guest, nullptr);
+  wasi_config_set_stderr_custom(config.get(), take_output<&Captured::err>, &guest, nullptr);
   for (const Mount& mount : call.mounts) {
-    // By descriptor, since a command could put a link in the place of the folder that was checked.
+    // Open by descriptor, since a command could replace the checked folder with a link.
     const os::Fd folder =
         REIN_TRY(REIN_TRY(os::SafePath::of(mount.host)).open(O_RDONLY | O_DIRECTORY));
-    if (!wasi_config_preopen_dir(world.get(), fmt::format("/proc/self/fd/{}", folder.get()).c_str(),
+    if (!wasi_config_preopen_dir(config.get(),
+                                 fmt::format("/proc/self/fd/{}", folder.get()).c_str(),
                                  mount.guest.c_str(), mount.writable))
       return fail(fmt::format("cannot open the folder {} for the module", mount.host));
   }
-  return world;
+  return config;
 }
 
-/// Frees both. Returns why the guest ended, unless it exited.
-std::string ending(wasmtime_error_t* error, wasm_trap_t* trap, int& code) {
+/// Returns why the guest failed, or nothing if it exited and set `code`. Frees `error` and `trap`.
+std::string failure_of(wasmtime_error_t* error, wasm_trap_t* trap, int& code) {
   if (error != nullptr && wasmtime_error_exit_status(error, &code)) {
     wasmtime_error_delete(error);
     return {};
@@ -197,7 +199,7 @@ Result<Captured> run_guest(const wasmtime_instance_pre_t* code, const ModuleCall
   wasmtime_store_epoch_deadline_callback(store.get(), on_epoch, &guest, nullptr);
   wasmtime_context_set_epoch_deadline(context, 1);
   if (wasmtime_error_t* error =
-          wasmtime_context_set_wasi(context, REIN_TRY(world_of(call, guest)).release()))
+          wasmtime_context_set_wasi(context, REIN_TRY(wasi_config_for(call, guest)).release()))
     return fail(message_of(error));
 
   wasmtime_instance_t instance;
@@ -209,10 +211,10 @@ Result<Captured> run_guest(const wasmtime_instance_pre_t* code, const ModuleCall
     error = wasmtime_func_call(context, &item.of.func, nullptr, 0, nullptr, 0, &trap);
 
   Captured& output = guest.output;
-  std::string why = ending(error, trap, output.exit.code);
+  std::string why = failure_of(error, trap, output.exit.code);
   if (!output.fault.empty()) {
     output.exit.code = 1;
-  } else if (!why.empty() && guest.alarm.ringing()) {
+  } else if (!why.empty() && guest.timer.expired()) {
     output.exit = {stop.stop_requested() ? Exit::Kind::stopped : Exit::Kind::timed_out};
   } else if (!why.empty()) {
     output.exit.code = 1;

@@ -5,9 +5,10 @@
 
 namespace rein::wasm {
 
-/// Gives a linker WASI, with a sleep that can be interrupted.
+/// Defines the WASI functions in `linker`, with a sleep that can be interrupted.
 void define_imports(wasmtime_linker_t* linker);
 
+/// Runs a new instance of `code` on the calling thread, and captures its output.
 Result<Captured> run_guest(const wasmtime_instance_pre_t* code, const ModuleCall& call,
                            const std::stop_token& stop);
 

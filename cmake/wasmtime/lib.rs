@@ -1,1 +1,0 @@
-pub use wasmtime_c_api::*;
