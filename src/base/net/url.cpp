@@ -1,25 +1,53 @@
 #include "base/net/url.hpp"
 
 #include <arpa/inet.h>
+#include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.hpp"
 
 namespace rein::net {
 namespace {
 
-/// Removes and returns the end of `text` from `at` on.
-std::string_view cut_from(std::string_view& text, std::size_t at) {
-  const std::string_view rest = text.substr(std::min(at, text.size()));
-  text.remove_suffix(rest.size());
-  return rest;
+namespace urls = boost::urls;
+
+/// Percent-encodes each byte that is not in `allowed`, and keeps the escapes that `text` has.
+std::string encode_except(std::string_view text, const urls::grammar::lut_chars& allowed) {
+  std::string out;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_escape = text[0] == '%' && urls::make_pct_string_view(text.substr(0, 3));
+    out += is_escape ? "%" : urls::encode(text.substr(0, 1), allowed);
+  }
+  return out;
 }
 
-std::string without_dots(std::string_view path) {
+/// Boost.URL accepts only RFC 3986, but people and web pages also write `|`, `é` or a lone `%` in a
+/// path, and `@` in a password. This encodes those and drops the fragment. Returns nothing for
+/// white space, control characters, and a host with escapes, which would hide its real name.
+std::optional<std::string> to_rfc3986(std::string_view text) {
+  static const RE2 parts(R"((\w+://)(?:([^/?#]*)@)?([^/?#%"<>\\^`{|}]*)([/?][^#]*)?(?:#.*)?)",
+                         RE2::Latin1);
+  std::string scheme;
+  std::string login;
+  std::string host;
+  std::string rest;
+  if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c == 0x7F; }) ||
+      !RE2::FullMatch(text, parts, &scheme, &login, &host, &rest))
+    return std::nullopt;
+  // Boost 1.81 ends a host after a leading IPv4 address, so it takes 127.0.0.1.example.org for
+  // 127.0.0.1. With its dots encoded, a host is always read whole.
+  if (!host.starts_with('[')) host = encode_except(host, urls::pchars - '.');
+  return fmt::format("{}{}@{}{}", scheme, encode_except(login, urls::pchars - '@'), host,
+                     encode_except(rest, urls::pchars + "/?"));
+}
+
+std::string without_dot_segments(std::string_view path) {
   std::vector<std::string_view> kept;
   for (const std::string_view part : split(path, '/')) {
     if (part == ".." && kept.size() > 1) kept.pop_back();
@@ -36,6 +64,30 @@ std::optional<Url> Url::parse(std::string_view text) {
   return url;
 }
 
+std::optional<Url> Url::parse_page(std::string_view text) {
+  const auto strict = to_rfc3986(text);
+  if (!strict) return std::nullopt;
+  const auto parsed = urls::parse_uri(*strict);
+  if (!parsed || parsed->encoded_host().empty() ||
+      parsed->host_type() == urls::host_type::ipvfuture)
+    return std::nullopt;
+  const bool secure = parsed->scheme_id() == urls::scheme::https;
+  if (!secure && parsed->scheme_id() != urls::scheme::http) return std::nullopt;
+  const int default_port = secure ? 443 : 80;
+  const std::int64_t port =
+      parsed->has_port() ? parse_integer(parsed->port()).value_or(0) : default_port;
+  if (port < 1 || port > 65535) return std::nullopt;
+  // Boost 1.81 takes text after the host or the port, as in `host:80x`, for a path.
+  if (!parsed->encoded_path().empty() && !parsed->is_path_absolute()) return std::nullopt;
+  return Url{.secure = secure,
+             .credentials = std::string(parsed->encoded_userinfo()),
+             .host = lower(parsed->host_address()),
+             .port = static_cast<int>(port),
+             .path = std::string(parsed->encoded_path()),
+             .query = parsed->has_query() ? "?" + std::string(parsed->encoded_query()) : ""};
+}
+
+// This avoids urls::resolve, which in Boost 1.81 turns %2F into a slash and so changes the target.
 std::optional<Url> Url::follow(std::string_view reference) const {
   static const RE2 absolute(R"(^[a-zA-Z][\w+.-]*:)");
   const std::string text = replace_all(reference, " ", "%20");
@@ -45,36 +97,7 @@ std::optional<Url> Url::follow(std::string_view reference) const {
   if (text.starts_with('/')) start.clear();
   if (text.starts_with('?')) start = path;
   auto url = parse_page(Url{.secure = secure, .host = host, .port = port}.full() + start + text);
-  if (url) url->path = without_dots(url->path);
-  return url;
-}
-
-std::optional<Url> Url::parse_page(std::string_view text) {
-  if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c == 0x7F; }))
-    return std::nullopt;
-  const auto scheme_end = text.find("://");
-  const std::string scheme = lower(text.substr(0, scheme_end));
-  if (scheme_end == std::string_view::npos || (scheme != "http" && scheme != "https"))
-    return std::nullopt;
-  text.remove_prefix(scheme_end + 3);
-
-  Url url{.secure = scheme == "https"};
-  url.port = url.secure ? 443 : 80;
-  cut_from(text, text.find('#'));
-  url.query = cut_from(text, text.find('?'));
-  url.path = cut_from(text, text.find('/'));
-  if (const auto at = text.rfind('@'); at != std::string_view::npos) {
-    url.credentials = text.substr(0, at);
-    text.remove_prefix(at + 1);
-  }
-  if (!text.ends_with(']') && text.contains(':')) {
-    const auto port = parse_integer(cut_from(text, text.rfind(':')).substr(1));
-    if (!port || *port < 1 || *port > 65535) return std::nullopt;
-    url.port = static_cast<int>(*port);
-  }
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  url.host = lower(text);
-  if (url.host.empty()) return std::nullopt;
+  if (url) url->path = without_dot_segments(url->path);
   return url;
 }
 
@@ -118,28 +141,10 @@ std::string Url::shown() const {
   return Url{.secure = secure, .host = host, .port = port, .path = path}.full();
 }
 
-std::string escape(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || std::string_view("-._~").contains(c))
-      out += c;
-    else
-      out += fmt::format("%{:02X}", byte);
-  }
-  return out;
-}
+std::string escape(std::string_view text) { return urls::encode(text, urls::unreserved_chars); }
 
 std::string unescape(std::string_view text) {
-  std::string out;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    unsigned char byte = 0;
-    const bool coded = text.size() > 2 && text[0] == '%' &&
-                       std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
-    out += coded ? static_cast<char>(byte) : text[0];
-    if (coded) text.remove_prefix(2);
-  }
-  return out;
+  return urls::pct_string_view(encode_except(text, urls::pchars)).decode();
 }
 
 }  // namespace rein::net
