@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "base/os/fd.hpp"
 
@@ -11,12 +13,21 @@ struct IncomingRequest {
   using Texts = std::map<std::string, std::string, std::less<>>;
 
   std::string method;
-  std::string path;
-  Texts query;
-  Texts headers;  ///< Names in lower case.
+  std::string target;  ///< As it was sent, with its query.
+  std::string path;    ///< The target without its query.
+  Texts query;         ///< Decoded.
 
-  /// These two give nothing for one that is absent.
+  /// Names and values as they were sent, in order.
+  std::vector<std::pair<std::string, std::string>> headers;
+
+  /// Parses a whole head, which ends with its blank line. Does no I/O.
+  static std::optional<IncomingRequest> parse(std::string_view head);
+
+  /// `name` is in lower case. Repeated headers are joined with "; ", so that a second Host or
+  /// Origin matches nothing and cookies stay cookies. Empty if the header is absent.
   [[nodiscard]] std::string header(std::string_view name) const;
+
+  /// A value from the query. Empty if it is absent.
   [[nodiscard]] std::string parameter(std::string_view name) const;
 };
 
@@ -40,19 +51,20 @@ class ServerConnection {
       : socket_(socket), poller_(stop) {}
 
   Served<IncomingRequest> read_head();
-  Served<std::string> read_body(const IncomingRequest& asked, std::size_t limit);
+  Served<std::string> read_body(const IncomingRequest& request, std::size_t limit);
 
-  /// `headers` are whole lines. After it, the connection is of no more use.
+  /// Sends a whole response and ends the connection. `headers` are lines that end in CRLF.
   void respond(int status, std::string_view headers, std::string_view body);
 
-  /// For a response whose body is then written piece by piece. False once the client has gone.
+  /// Starts a response whose body `write` sends in pieces. Both return false once the client has
+  /// disconnected.
   bool begin_stream(std::string_view headers);
   bool write(std::string_view bytes);
 
-  /// What has come after the head, for a connection that goes on in another protocol.
+  /// Returns the bytes received after the head, for a caller that takes over the socket.
   std::string take_unread() { return std::exchange(unread_, {}); }
 
-  /// Readable when the client of a stream has gone.
+  /// Becomes readable when the client of a stream disconnects.
   [[nodiscard]] int fd() const { return socket_.get(); }
 
  private:

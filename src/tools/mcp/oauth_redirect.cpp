@@ -1,8 +1,6 @@
 #include "tools/mcp/oauth_redirect.hpp"
 
-#include <re2/re2.h>
-
-#include "base/limits.hpp"
+#include "base/net/server_connection.hpp"
 #include "base/os/process.hpp"
 #include "base/random_id.hpp"
 
@@ -20,7 +18,7 @@ void open_in_browser(const std::string& url) {
 Result<std::unique_ptr<OAuthRedirect>> OAuthRedirect::listen(int port) {
   auto listener = os::listen_on_loopback(port);
   if (!listener) return fail("cannot be signed in to: " + listener.error().message);
-  // A fixed port was registered by hand, and people write `localhost` there.
+  // A fixed port belongs to a redirect URL that the user registered, usually with `localhost`.
   std::string url = fmt::format("http://{}:{}/callback", port == 0 ? "127.0.0.1" : "localhost",
                                 os::port_of(*listener));
   return std::make_unique<OAuthRedirect>(std::move(*listener), std::move(url));
@@ -31,25 +29,17 @@ OAuthRedirect::OAuthRedirect(os::Fd listener, std::string url)
       state_(random_id(32)),
       acceptor_(std::move(listener), std::bind_front(&OAuthRedirect::serve, this)) {}
 
-void OAuthRedirect::serve(const os::Fd& visitor, const std::stop_token& stop) {
-  os::Poller poller(stop);
-  const Deadline deadline = after(10s);
-  std::string head;
-  while (!head.contains("\r\n\r\n"))
-    if (head.size() > 64 * limits::kib || !os::receive_more(visitor, head, poller, deadline))
-      return;
-  std::string query;
-  RE2::PartialMatch(head, R"(^GET /callback\?(\S*))", &query);
-  Form form = decode_form(query);
-  const bool ours = form["state"] == state_;
-  os::send_all(
-      visitor,
-      fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n{}\n",
-                  ours ? "200 OK" : "404 Not Found",
-                  ours ? "rein has the answer. You can close this page." : "Not found."),
-      poller, deadline);
+void OAuthRedirect::serve(const os::Fd& browser, const std::stop_token& stop) {
+  constexpr std::string_view plain_text = "Content-Type: text/plain\r\n";
+  net::ServerConnection connection(browser, stop);
+  const auto request = connection.read_head();
+  if (!request) return connection.respond(request.error().status, plain_text, "Bad request.\n");
+  if (request->method != "GET" || request->path != "/callback" ||
+      request->parameter("state") != state_)
+    return connection.respond(404, plain_text, "Not found.\n");
+  connection.respond(200, plain_text, "rein has the answer. You can close this page.\n");
   const std::scoped_lock lock(mutex_);
-  if (ours && !query_) query_ = std::move(form);
+  if (!query_) query_.emplace(request->query.begin(), request->query.end());
   visited_.notify_all();
 }
 

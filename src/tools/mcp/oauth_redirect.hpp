@@ -8,10 +8,10 @@
 
 namespace rein::mcp {
 
-/// With $BROWSER, else the desktop's own. Best effort, and it does not wait.
+/// Opens `url` with $BROWSER, or else xdg-open. Does not wait, and ignores failures.
 void open_in_browser(const std::string& url);
 
-/// The page on this machine to which the browser comes back.
+/// A server on the loopback interface that receives the redirect at the end of an OAuth sign-in.
 class OAuthRedirect {
  public:
   /// Port 0 picks a free one.
@@ -20,14 +20,14 @@ class OAuthRedirect {
 
   [[nodiscard]] const std::string& url() const { return url_; }
 
-  /// Only a visit that brings this counts.
+  /// The OAuth `state` parameter. A redirect without this value is ignored.
   [[nodiscard]] const std::string& state() const { return state_; }
 
-  /// The visit's query.
+  /// Waits up to five minutes for the redirect, and returns its query parameters.
   Result<Form> await(const std::stop_token& stop);
 
  private:
-  void serve(const os::Fd& visitor, const std::stop_token& stop);
+  void serve(const os::Fd& browser, const std::stop_token& stop);
 
   const std::string url_;
   const std::string state_;

@@ -41,7 +41,7 @@ Result<MountPoints> MountPoints::raise(const LayoutRequest& wishes, bool lasting
   for (const auto& [path, reach] : layout.areas)
     if (reach != Reach::own) mount_points.identities_[path] = identity_of(path);
   for (const std::string& path : layout.awaited) mount_points.identities_[path] = identity_of(path);
-  return fence;
+  return mount_points;
 }
 
 Result<> MountPoints::hold(const std::string& path, bool lasting) {

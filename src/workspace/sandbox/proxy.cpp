@@ -6,29 +6,28 @@
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/net/server_connection.hpp"
 #include "base/os/environment.hpp"
 #include "base/text.hpp"
 
 namespace rein::sandbox {
 namespace {
 
-constexpr std::size_t longest_head = 64 * limits::kib;
-
 std::optional<net::Url> as_url(std::string_view entry) {
   return net::Url::parse(fmt::format("http://{}", entry));
 }
 
-std::string either_case(const std::string& name) {
+std::string proxy_variable(const std::string& name) {
   const std::string value = os::env(lower(name));
   return value.empty() ? os::env(name) : value;
 }
 
 /// The proxy that the host itself has to use for `to`.
 std::optional<net::Url> upstream_for(const net::Url& to, bool tunnel) {
-  std::string address = either_case(tunnel ? "HTTPS_PROXY" : "HTTP_PROXY");
-  if (address.empty()) address = either_case("ALL_PROXY");
+  std::string address = proxy_variable(tunnel ? "HTTPS_PROXY" : "HTTP_PROXY");
+  if (address.empty()) address = proxy_variable("ALL_PROXY");
   if (address.empty() || to.is_loopback()) return std::nullopt;
-  const std::string exempt = lower(either_case("NO_PROXY"));
+  const std::string exempt = lower(proxy_variable("NO_PROXY"));
   for (std::string_view name : split(exempt, ',')) {
     name = trim(name);
     if (name == "*") return std::nullopt;
@@ -38,7 +37,7 @@ std::optional<net::Url> upstream_for(const net::Url& to, bool tunnel) {
   return address.contains("://") ? net::Url::parse(address) : as_url(address);
 }
 
-/// What the next hop gets in the place of the client's head.
+/// The request head to send to the server, or to the host's proxy `via`.
 std::string head_for(const ProxyRequest& request, const std::optional<net::Url>& via) {
   const std::string authority = request.to.authority();
   const std::string login = via && !via->credentials.empty()
@@ -54,16 +53,14 @@ std::string head_for(const ProxyRequest& request, const std::optional<net::Url>&
                      request.to.port == 80 ? authority + ":80" : authority, login);
 }
 
-/// Reads up to the blank line. What came after it stays in `buffered`.
-std::optional<std::string> read_head(const os::Fd& socket, std::string& buffered,
-                                     os::Poller& poller) {
+/// Reads the upstream proxy's answer to CONNECT, with any bytes after it. Empty if none comes.
+std::string read_connect_reply(const os::Fd& upstream, os::Poller& poller) {
   const Deadline deadline = after(std::chrono::seconds(30));
-  while (!buffered.contains("\r\n\r\n"))
-    if (buffered.size() > longest_head || !os::receive_more(socket, buffered, poller, deadline))
-      return std::nullopt;
-  std::string head = buffered.substr(0, buffered.find("\r\n\r\n") + 4);
-  buffered.erase(0, head.size());
-  return head;
+  std::string reply;
+  while (!reply.contains("\r\n\r\n"))
+    if (reply.size() > 64 * limits::kib || !os::receive_more(upstream, reply, poller, deadline))
+      return {};
+  return reply;
 }
 
 }  // namespace
@@ -76,18 +73,21 @@ bool covers(std::string_view entry, const std::string& host, int port) {
 }
 
 std::optional<ProxyRequest> ProxyRequest::parse(std::string_view head) {
-  static const RE2 start(
-      R"(([A-Z]+) (http://)?([\w.-]+?|\[[[:xdigit:]:.]+\])\.?(:\d+)?(/[!-~]*)? HTTP/1\.[01]\r)");
-  static const RE2 field(R"(([!-9;-~]+):([^\r\x00]*)\r)", RE2::Latin1);
-  const auto lines = split_lines(head);
-  ProxyRequest request{.body = 0};
+  const auto incoming = net::IncomingRequest::parse(head);
+  return incoming ? from(*incoming) : std::nullopt;
+}
+
+std::optional<ProxyRequest> ProxyRequest::from(const net::IncomingRequest& incoming) {
+  // This is stricter than a URL: it allows no credentials and no unusual characters in the host.
+  static const RE2 target(R"((http://)?([\w.-]+?|\[[[:xdigit:]:.]+\])\.?(:\d+)?(/[!-~]*)?)");
+  ProxyRequest request{
+      .tunnel = incoming.method == "CONNECT", .method = incoming.method, .body = 0};
   std::string scheme;
   std::string host;
   std::string port;
-  if (lines.size() < 2 ||
-      !RE2::FullMatch(lines[0], start, &request.method, &scheme, &host, &port, &request.path))
+  if (!RE2::FullMatch(request.method, "[A-Z]+") ||
+      !RE2::FullMatch(incoming.target, target, &scheme, &host, &port, &request.path))
     return std::nullopt;
-  request.tunnel = request.method == "CONNECT";
   const auto to = as_url(host + port);
   if (!to || host.size() > 253 || request.tunnel != scheme.empty() ||
       (request.tunnel && port.empty()))
@@ -95,20 +95,17 @@ std::optional<ProxyRequest> ProxyRequest::parse(std::string_view head) {
   request.to = *to;
   if (request.path.empty()) request.path = "/";
   bool sized = false;
-  for (const std::string_view line : std::span(lines).subspan(1, lines.size() - 2)) {
-    std::string name;
-    std::string value;
-    if (!RE2::FullMatch(line, field, &name, &value)) return std::nullopt;
-    name = lower(name);
+  for (const auto& [sent_name, value] : incoming.headers) {
+    const std::string name = lower(sent_name);
     if (is_among(name, "content-length transfer-encoding")) {
-      const auto size = parse_integer(trim(value));
+      const auto size = parse_integer(value);
       // Two sizes would let the next hop find a second request in the body.
       if (std::exchange(sized, true) || (name == "content-length" && size.value_or(-1) < 0))
         return std::nullopt;
       request.body = name == "content-length" ? std::optional<std::size_t>(size) : std::nullopt;
     }
     if (!is_among(name, "host connection keep-alive") && !name.starts_with("proxy-"))
-      request.headers.append(line).append("\n");
+      request.headers += fmt::format("{}: {}\r\n", sent_name, value);
   }
   return request;
 }
@@ -126,7 +123,7 @@ std::set<std::string> Proxy::take_refusals() {
 
 bool Proxy::approves(const net::Url& to, const os::Fd& client, const std::stop_token& stop) {
   const std::string place = fmt::format("{}:{}", to.host, to.port);
-  // The question is withdrawn when the command gives up.
+  // Withdraw the question if the command closes its connection.
   std::stop_source wanted;
   const std::stop_callback on_stop(stop, [&] { wanted.request_stop(); });
   const std::jthread watcher([&](const std::stop_token& answered) {
@@ -163,8 +160,8 @@ Result<Proxy::Route> Proxy::route(const net::Url& to, const os::Fd& client,
   if (route.via && route.via->secure) return fail("the host's proxy must be an http:// address");
   const net::Url& next = route.via ? *route.via : to;
   auto addresses = REIN_TRY(os::look_up(next.host, next.port, stop));
-  // Whoever owns a name chooses its addresses, and must not choose this machine or its cloud's
-  // keys.
+  // A domain's owner controls its addresses, so a name must not lead to this machine or to a
+  // cloud's metadata service. Loopback is allowed for a name that is listed without a wildcard.
   const bool spelled_out = entry != parts_.hosts.end() && !entry->starts_with('*');
   if (!route.via && !os::is_address_literal(to.host))
     std::erase_if(addresses, [&](const os::Address& one) {
@@ -178,37 +175,33 @@ Result<Proxy::Route> Proxy::route(const net::Url& to, const os::Fd& client,
 
 void Proxy::serve(const os::Fd& client, const std::stop_token& stop) {
   os::Poller poller(stop);
-  const auto respond = [&](std::string_view status, const std::string& text) {
-    os::send_all(client,
-                 fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: "
-                             "{}\r\nConnection: close\r\n\r\n{}\n",
-                             status, text.size() + 1, text),
-                 poller);
+  net::ServerConnection connection(client, stop);
+  const auto respond = [&](int status, const std::string& text) {
+    connection.respond(status, "Content-Type: text/plain\r\n", text + "\n");
   };
-  std::string early;
-  const auto request = ProxyRequest::parse(read_head(client, early, poller).value_or(""));
-  if (!request)
-    return respond("400 Bad Request", "rein's sandbox proxy takes CONNECT and http:// requests");
+  const auto incoming = connection.read_head();
+  if (!incoming) return respond(incoming.error().status, incoming.error().message);
+  const auto request = ProxyRequest::from(*incoming);
+  if (!request) return respond(400, "rein's sandbox proxy takes CONNECT and http:// requests");
   net::Url to = request->to;
   to.secure = request->tunnel;
   const auto way = route(to, client, stop);
-  if (!way)
-    return respond(way.error().cause == Cause::blocked ? "403 Forbidden" : "502 Bad Gateway",
-                   way.error().message);
+  if (!way) return respond(way.error().cause == Cause::blocked ? 403 : 502, way.error().message);
 
-  // The host's proxy would take whatever follows this request, or a failed tunnel, for a new one.
-  if (way->via && !request->body) return respond("411 Length Required", "send a Content-Length");
+  // The host's proxy would read any bytes after this request, or after a failed CONNECT, as a new
+  // request that nobody checked. So only a body of known size is forwarded.
+  if (way->via && !request->body) return respond(411, "send a Content-Length");
   const std::size_t most = request->tunnel ? SIZE_MAX : request->body.value_or(SIZE_MAX);
+  std::string early = connection.take_unread();
   early.resize(std::min(early.size(), most));
   os::send_all(way->server, head_for(*request, way->via), poller);
   if (request->tunnel) {
-    std::string rest;
     const std::string reply =
-        way->via ? read_head(way->server, rest, poller).value_or("") : "HTTP/1.1 200 OK\r\n\r\n";
+        way->via ? read_connect_reply(way->server, poller) : "HTTP/1.1 200 OK\r\n\r\n";
     if (!RE2::PartialMatch(reply, R"(^HTTP/1\.[01] 2)"))
-      return respond("502 Bad Gateway",
+      return respond(502,
                      "the host's proxy said: " + excerpt(reply.substr(0, reply.find('\r')), 200));
-    os::send_all(client, reply + rest, poller);
+    os::send_all(client, reply, poller);
   }
   os::send_all(way->server, early, poller);
   os::relay(client, way->server, stop, most - early.size());

@@ -11,6 +11,10 @@
 #include "base/net/url.hpp"
 #include "base/os/socket.hpp"
 
+namespace rein::net {
+struct IncomingRequest;
+}
+
 namespace rein::sandbox {
 
 /// Whether an entry of `sandbox.network` covers a host and a port.
@@ -22,9 +26,11 @@ struct ProxyRequest {
   bool tunnel = false;
   std::string method;
   std::string path;                 ///< As it was sent, with its query.
-  std::string headers;              ///< To pass on, for this one request and this one host.
-  std::optional<std::size_t> body;  ///< Its size; nothing if it comes in chunks.
+  std::string headers;              ///< The lines to forward, without Host and hop-by-hop ones.
+  std::optional<std::size_t> body;  ///< The body's size, unless it is chunked.
 
+  /// Accepts only CONNECT and http:// requests whose host and body size are unambiguous.
+  static std::optional<ProxyRequest> from(const net::IncomingRequest& incoming);
   static std::optional<ProxyRequest> parse(std::string_view head);
 };
 
@@ -35,16 +41,16 @@ class Proxy {
   struct Parts {
     std::vector<std::string> hosts;
 
-    /// Gives nothing if there is nobody to ask.
+    /// Asks the user about a host that is not listed. Returns nothing if there is nobody to ask.
     std::function<std::optional<bool>(std::string question, const std::stop_token&)> confirm;
 
-    /// To a port of the sandbox's own loopback.
+    /// Connects to a port on the sandbox's own loopback interface.
     std::function<Result<os::Fd>(int port)> connect_inside;
   };
 
   explicit Proxy(Parts parts) : parts_(std::move(parts)) {}
 
-  /// Whether the list names this machine, so that requests for it have to come here too.
+  /// Whether the host list includes this machine, whose requests must then use the proxy too.
   [[nodiscard]] bool serves_loopback() const;
 
   void serve(const os::Fd& client, const std::stop_token& stop);

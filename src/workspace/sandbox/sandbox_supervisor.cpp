@@ -107,7 +107,7 @@ Result<> SandboxSupervisor::start_bwrap(Program launcher, const HelperOptions& o
   auto started = SandboxProcess::start(std::move(launcher), orders);
   layout_ = mount_points.layout();
   if (!started) {
-    fence = {};
+    mount_points = {};
     MountPoints::take_down(layout_);
     return std::unexpected(started.error());
   }
