@@ -1,8 +1,13 @@
+#include <random>
+
+#include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
+#include "base/net/server_connection.hpp"
 #include "base/net/url.hpp"
 #include "base/schema/schema.hpp"
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/utf8.hpp"
 #include "support.hpp"
@@ -89,7 +94,7 @@ TEST(Duration, TakesUnitsOrBareSeconds) {
 TEST(Url, KeepsCredentialsAndQueryOutOfWhatIsShown) {
   const net::Url url =
       net::Url::parse("HTTPS://me:p@ss@Host:8443/v1/?key=k#top").value() / "/models";
-  EXPECT_EQ(url.full(), "https://me:p@ss@host:8443/v1/models?key=k");
+  EXPECT_EQ(url.full(), "https://me:p%40ss@host:8443/v1/models?key=k");
   EXPECT_EQ(url.shown(), "https://host:8443/v1/models");
 }
 
@@ -101,6 +106,95 @@ TEST(Url, KnowsThisMachineFromItsLookalikes) {
     EXPECT_FALSE(net::Url::parse(other).value().is_loopback()) << other;
   for (const char* wrong : {"ftp://a", "http://", "http://a:0", "http://a/\r\nX: 1", "a:80"})
     EXPECT_FALSE(net::Url::parse(wrong)) << wrong;
+}
+
+TEST(Url, ReadsAHostWholeOrRefusesIt) {
+  for (const std::string host : {"127.0.0.1.nip.example", "1.2.3.4x", "*.a.org", "a_b", "bü.de"})
+    EXPECT_EQ(net::Url::parse("http://" + host + ":81/x").value().host, host);
+  for (const char* wrong : {"http://a:80x", "http://[::1]x", "http://[::1", "http://[v1.a]",
+                            "http://%6cocalhost", "http://a\\b", "http://a:65616", "http://a:/"})
+    EXPECT_FALSE(net::Url::parse(wrong)) << wrong;
+}
+
+TEST(Url, EncodesWhatPeopleTypeAndKeepsTheirEscapes) {
+  EXPECT_EQ(net::Url::parse_page("http://a/é|%2F/?b[]=5%#x#y").value().full(),
+            "http://a/%C3%A9%7C%2F/?b%5B%5D=5%25");
+  EXPECT_EQ(net::Url::parse_page("http://a/b/c").value().follow("../../d%2Fe f").value().full(),
+            "http://a/d%2Fe%20f");
+  EXPECT_EQ(net::unescape("a+b%20é%zz%4"), "a+b é%zz%4");
+}
+
+TEST(IncomingRequest, DecodesTheQueryAndJoinsRepeatedHeaders) {
+  const auto request =
+      net::IncomingRequest::parse("GET /a?b=c+d%2B HTTP/1.1\r\nHost: x\r\nHOST: y\r\n\r\n").value();
+  EXPECT_EQ(std::tuple(request.path, request.parameter("b"), request.header("host")),
+            std::tuple("/a", "c d+", "x; y"));
+}
+
+/// Applies the hunks to `before`, checking their line numbers and context.
+std::string patched(std::string_view before, std::string_view diff) {
+  const auto old_lines = split_lines(before);
+  std::string out;
+  std::size_t at = 0;
+  const auto copy_until = [&](std::size_t end) {
+    for (; at < end; ++at) out.append(old_lines.at(at)).append("\n");
+  };
+  for (const std::string_view line : split_lines(diff)) {
+    if (line[0] == '@') copy_until(std::max(std::stoul(std::string(line.substr(4))), 1UL) - 1);
+    if ((line[0] == ' ' || line[0] == '-') && old_lines.at(at++) != line.substr(1))
+      return "the context does not match";
+    if (line[0] == ' ' || line[0] == '+') out.append(line.substr(1)).append("\n");
+  }
+  copy_until(old_lines.size());
+  return out;
+}
+
+/// By the textbook's table of longest common subsequences.
+std::size_t fewest_changed_lines(std::string_view before, std::string_view after) {
+  const auto a = split_lines(before);
+  const auto b = split_lines(after);
+  std::vector common(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i < a.size(); ++i)
+    for (std::size_t j = 0; j < b.size(); ++j)
+      common[i + 1][j + 1] =
+          a[i] == b[j] ? common[i][j] + 1 : std::max(common[i][j + 1], common[i + 1][j]);
+  return a.size() + b.size() - (2 * common.back().back());
+}
+
+std::size_t changed_lines(std::string_view diff) {
+  return std::ranges::count_if(split_lines(diff),
+                               [](auto line) { return line[0] == '+' || line[0] == '-'; });
+}
+
+std::string numbered_lines(int first, int end) {
+  std::string text;
+  for (int number = first; number < end; ++number) text += std::to_string(number) + "\n";
+  return text;
+}
+
+TEST(UnifiedDiff, GivesTheNewTextWithTheFewestChanges) {
+  Dice dice(7);
+  for (int round = 0; round < 3000; ++round) {
+    const std::string before = dice.text({"a\n", "b\n", "c\n", "\n", "old\n"}, 30);
+    const std::string after = dice.text({"a\n", "b\n", "c\n", "\n", "new\n"}, 30);
+    const std::string diff = unified_diff(before, after);
+    ASSERT_EQ(patched(before, diff), after) << diff;
+    ASSERT_EQ(changed_lines(diff), fewest_changed_lines(before, after)) << diff;
+  }
+}
+
+TEST(UnifiedDiff, GivesTwoSmallHunksForAChangeAtEachEndOfALargeFile) {
+  EXPECT_EQ(unified_diff(numbered_lines(1, 100'001), "a\n" + numbered_lines(2, 100'000) + "z\n"),
+            "@@ -1,4 +1,4 @@\n-1\n+a\n 2\n 3\n 4\n"
+            "@@ -99997,4 +99997,4 @@\n 99997\n 99998\n 99999\n-100000\n+z\n");
+}
+
+TEST(UnifiedDiff, StaysCorrectForLargeFilesThatHaveLittleInCommon) {
+  const std::string before = numbered_lines(0, 100'000);
+  auto lines = split_lines(before);
+  std::ranges::shuffle(lines, std::mt19937(7));
+  for (const std::string& after : {numbered_lines(100'000, 200'000), join(lines, "\n") + "\n"})
+    EXPECT_TRUE(patched(before, unified_diff(before, after)) == after);
 }
 
 TEST(Schema, AcceptsAndRefusesByEachKeyword) {
