@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "api/frame_line.hpp"
 #include "base/limits.hpp"
@@ -18,7 +17,7 @@ constexpr std::string_view header = "{\"type\":\"events\",\"version\":1}\n";
 constexpr const char* what = "the session's events";
 
 std::vector<Event> events_in(std::span<const Entry> entries) {
-  std::vector<Event> told;
+  std::vector<Event> events;
   std::map<std::string, ToolCall> calls;
   for (const Entry& entry : entries) {
     const auto* message = std::get_if<MessagePtr>(&entry);
@@ -26,23 +25,23 @@ std::vector<Event> events_in(std::span<const Entry> entries) {
     std::visit(
         Match{[&](const UserMessage& user) {
                 if (user.by_person())
-                  told.emplace_back(event::UserPromptSubmit{.text = std::string(user.as_typed()),
-                                                            .image_count = user.images.size()});
+                  events.emplace_back(event::UserPromptSubmit{.text = std::string(user.as_typed()),
+                                                              .image_count = user.images.size()});
               },
               [&](const AssistantMessage& reply) {
-                told.emplace_back(event::UsageReport{reply.model, reply.usage});
-                told.emplace_back(event::AssistantText{reply.text});
-                told.emplace_back(event::TurnEnd{reply.calls.empty() ? StopReason::end_turn
-                                                                     : StopReason::tool_use});
+                events.emplace_back(event::UsageReport{reply.model, reply.usage});
+                events.emplace_back(event::AssistantText{reply.text});
+                events.emplace_back(event::TurnEnd{reply.calls.empty() ? StopReason::end_turn
+                                                                       : StopReason::tool_use});
                 for (const ToolCall& call : reply.calls) calls[call.id] = call;
               },
               [&](const ToolResult& result) {
-                told.emplace_back(event::CallEnded{
+                events.emplace_back(event::CallEnded{
                     calls[result.call_id], result.status != Status::blocked, {*message, &result}});
               }},
         **message);
   }
-  return told;
+  return events;
 }
 
 }  // namespace
@@ -54,20 +53,14 @@ std::string event_line(const SessionInfo& session, const Numbered& numbered) {
 }
 
 std::uint64_t sequence_of(std::string_view line) {
-  // Inside a string the quotes would be escaped, and the frame's own field comes before any other.
-  constexpr std::string_view key = ",\"sequence\":";
-  const std::size_t at = line.find(key);
-  std::uint64_t number = 0;
-  if (at != std::string_view::npos && line.starts_with('{') && trim(line).ends_with('}') &&
-      !line.contains('\0'))
-    std::from_chars(line.begin() + at + key.size(), line.end(), number);
-  return number;
+  const auto frame = json::parse(line);
+  return frame ? json::View(*frame)["sequence"].count() : 0;
 }
 
 json::Array EventLog::Page::frames() const {
   json::Array all;
   for (const std::string_view line : split_lines(lines))
-    if (auto frame = json::parse(line); frame && sequence_of(line) > 0)
+    if (auto frame = json::parse(line); frame && json::View(*frame)["sequence"].count() > 0)
       all.push_back(std::move(*frame));
   return all;
 }
@@ -100,10 +93,10 @@ Result<EventLog> EventLog::reopen(const std::string& path, std::uint64_t last) {
 
 EventLog EventLog::retold(const SessionInfo& session, std::span<const Entry> entries,
                           std::uint64_t last) {
-  std::vector<Event> told = events_in(entries);
+  std::vector<Event> events = events_in(entries);
   std::string lines;
   for (std::uint64_t number = 0;
-       Event & one : std::span(told).last(std::min<std::size_t>(told.size(), last)))
+       Event & one : std::span(events).last(std::min<std::size_t>(events.size(), last)))
     lines += event_line(session, {++number, std::move(one)});
   EventLog log;
   std::ignore = log.append(lines);
@@ -146,11 +139,15 @@ std::uint64_t EventLog::end_of(std::uint64_t sequence) const {
   std::uint64_t end = header.size();
   for (std::uint64_t high = size_; end < high;) {
     const std::uint64_t middle = end + (high - end) / 2;
-    // The first event that starts there or later.
+    // Find the first undamaged event that starts at `middle` or later.
     std::uint64_t at = middle - 1 + std::max<std::size_t>(rest_of_line(middle - 1).size(), 1);
     std::string line = rest_of_line(at);
-    while (!line.empty() && sequence_of(line) == 0) line = rest_of_line(at += line.size());
-    if (!line.empty() && sequence_of(line) <= sequence)
+    std::uint64_t found = sequence_of(line);
+    while (!line.empty() && found == 0) {
+      line = rest_of_line(at += line.size());
+      found = sequence_of(line);
+    }
+    if (found > 0 && found <= sequence)
       end = at + line.size();
     else
       high = middle;
@@ -162,7 +159,7 @@ EventLog::Page EventLog::after(std::uint64_t sequence, std::size_t bytes) const 
   const std::uint64_t start = end_of(sequence);
   std::string lines = bytes_at(start, bytes);
   lines.erase(lines.rfind('\n') + 1);
-  // It must hold an event, however long that is and whatever damage comes first.
+  // A page holds at least one event, even if that is very long or follows damaged lines.
   for (bool found = std::ranges::any_of(split_lines(lines), sequence_of); !found;) {
     const std::string line = rest_of_line(start + lines.size());
     if (line.empty()) return {};
@@ -177,7 +174,7 @@ EventLog::Page EventLog::before(std::uint64_t sequence, std::size_t count,
                                 std::size_t bytes) const {
   const std::uint64_t end = end_of(std::max<std::uint64_t>(sequence, 1) - 1);
   for (std::size_t size = 64 * limits::kib;; size *= 2) {
-    // With the line end before the first event, so that each whole line follows one.
+    // The window may include the header's newline, so that every whole line follows a newline.
     const std::uint64_t start =
         std::max(end - std::min<std::uint64_t>(end, size), header.size() - 1);
     const std::string window = bytes_at(start, end - start);

@@ -180,14 +180,14 @@ std::string entry_line(const Entry& entry, std::uint64_t id, std::uint64_t paren
 
 Result<StoredSession> parse_transcript(std::string_view bytes, std::string_view name) {
   auto lines = split(bytes, '\n');
-  lines.pop_back();  // What no newline ends was never announced.
+  lines.pop_back();  // A line without its newline was never announced, so it can be dropped.
   if (lines.empty()) return fail(fmt::format("{} holds no session yet", name), {}, Cause::missing);
   StoredSession transcript;
   transcript.header = REIN_TRY(parse_header(lines[0], name));
   transcript.whole_bytes = lines[0].size() + 1;
 
   Tree& tree = transcript.tree;
-  // An entry of an unknown type stands for its parent.
+  // An entry of an unknown type is skipped, and its children are attached to its parent.
   std::map<std::uint64_t, std::uint64_t> known_as{{0, 0}};
   for (std::size_t i = 1; i < lines.size(); ++i) {
     const json::Value value = json::parse(lines[i]).value_or(nullptr);
@@ -200,7 +200,7 @@ Result<StoredSession> parse_transcript(std::string_view bytes, std::string_view 
       if (entry) tree.nodes[id] = {known_as[parent], std::move(*entry)};
       transcript.last_id = transcript.highest_id = id;
     } else if (i + 1 == lines.size() && value.is_null()) {
-      break;  // After a loss of power the last line may end well and still hold garbage.
+      break;  // After a power loss, the last line may have its newline and still hold garbage.
     } else if (!trim(lines[i]).empty()) {
       return fail(fmt::format("{}:{}: this line is damaged", name, i + 1),
                   "Repair it, or remove it and the lines after it; rein has changed nothing.");

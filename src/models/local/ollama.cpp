@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/limits.hpp"
@@ -15,7 +16,7 @@
 namespace rein::local {
 namespace {
 
-/// It holds the recipe that the model was made with, so that a later one is applied in its place.
+/// This file records the recipe of the last import. A changed recipe causes a new import.
 std::string recipe_marker(const std::string& folder) { return folder + "/imported.json"; }
 
 Result<std::string> sha256_of_file(const std::string& path, const std::stop_token& stop) {
@@ -28,7 +29,7 @@ Result<std::string> sha256_of_file(const std::string& path, const std::stop_toke
   return cancelled();
 }
 
-/// Links the model's files into Ollama's store, which spares uploading them.
+/// Links the model's files into Ollama's store, so that they need not be uploaded.
 Result<json::Object> link_files(const ServeRequest& request, const std::string& store) {
   REIN_TRY(os::make_folders(store + "/blobs", os::private_folder));
   json::Object files;
@@ -36,7 +37,7 @@ Result<json::Object> link_files(const ServeRequest& request, const std::string& 
     const std::string sum = REIN_TRY(sha256_of_file(path, request.stop));
     const std::string blob = fmt::format("{}/blobs/sha256-{}", store, sum);
     REIN_TRY(os::remove_all(blob));
-    // Ollama touches its blobs, so a file of the user's own is copied.
+    // Ollama changes the times of its blobs, so the user's own file is copied instead of linked.
     std::error_code error;
     if (request.model.repository.empty())
       std::filesystem::copy_file(path, blob, error);
@@ -55,16 +56,29 @@ Result<json::Object> link_files(const ServeRequest& request, const std::string& 
   return files;
 }
 
-/// Safetensors leave their sources and an unquantised copy behind: six times the model's size.
-Result<> remove_leftovers(const ServeRequest& request, const std::string& store) {
-  std::string manifests;
+/// The digests of the blobs that the store's manifests refer to.
+Result<std::set<std::string>> blobs_in_use(const std::string& store) {
+  std::set<std::string> digests;
   std::error_code error;
   for (std::filesystem::recursive_directory_iterator it(store + "/manifests", error), end;
-       !error && it != end; it.increment(error))
-    if (it->is_regular_file(error)) manifests += REIN_TRY(os::read_file(it->path()));
+       !error && it != end; it.increment(error)) {
+    if (!it->is_regular_file(error)) continue;
+    const json::Value value = REIN_TRY(json::parse(REIN_TRY(os::read_file(it->path()))));
+    const json::View manifest(value);
+    digests.insert(manifest["config"]["digest"].string());
+    for (const json::View layer : manifest["layers"].items())
+      digests.insert(layer["digest"].string());
+  }
   if (error) return os::system_error("list", store, error.value());
+  return digests;
+}
+
+/// Deletes the source files and the unquantised copy that an import of safetensors leaves behind.
+/// Together they take six times the model's size.
+Result<> remove_leftovers(const ServeRequest& request, const std::string& store) {
+  const std::set<std::string> in_use = REIN_TRY(blobs_in_use(store));
   for (const std::string& blob : REIN_TRY(os::list_folder(store + "/blobs")))
-    if (!manifests.contains(replace_all(blob, "-", ":")))
+    if (!in_use.contains(replace_all(blob, "-", ":")))
       REIN_TRY(os::remove_all(fmt::format("{}/blobs/{}", store, blob)));
   if (request.model.is_gguf()) return {};
   for (const std::string& name : REIN_TRY(os::list_folder(request.path)))
@@ -75,7 +89,7 @@ Result<> remove_leftovers(const ServeRequest& request, const std::string& store)
 }
 
 /// Ollama 0.24 does not know how SmolLM2 splits text, and writes "default" into the GGUF header.
-/// That parts `=` from the space before it, so the model misreads code and garbles its own. The
+/// That splits `=` from the space before it, so the model misreads code and garbles its own. The
 /// name "exaone4" selects GPT-2's rule, which SmolLM2's extends, and has the same length.
 Result<> fix_pretokenizer(const std::string& store) {
   using namespace std::string_view_literals;
@@ -122,7 +136,8 @@ Result<> import(const ServeRequest& request, const net::Url& address, const std:
   const std::string body = json::dump(create);
   const net::HttpResponse response = REIN_TRY(net::HttpClient().fetch(
       {.url = address / "/api/create", .json = body}, std::chrono::hours(1), request.stop));
-  if (!response.head.ok() || response.body.contains("\"error\""))
+  const json::Value reply = json::parse(response.body).value_or(nullptr);
+  if (!response.head.ok() || json::View(reply)["error"])
     return fail(fmt::format("Ollama could not import {}: {}", name, excerpt(response.body, 300)),
                 "Check the free disk space (three times the download), and run the command again.");
   if (!gguf) REIN_TRY(fix_pretokenizer(store));

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "base/text.hpp"
@@ -16,17 +17,39 @@ bool mentions(std::string_view text, const char* pattern) {
   return RE2::PartialMatch(text, RE2(fmt::format("(?is){}", pattern)));
 }
 
-std::string message_in(json::View body) {
-  if (body.value().is_array()) body = body.first();
-  const json::View error = body["error"] ? body["error"] : body;
-  for (const json::View candidate : {error["message"], error, body["detail"]})
-    if (!candidate.text().empty()) return excerpt(candidate.text(), 600);
-  return excerpt(json::dump(error.value()), 600);
+void collect_strings(json::View value, std::vector<std::string_view>& strings) {
+  if (!value.text().empty()) strings.push_back(value.text());
+  for (const json::View item : value.items()) collect_strings(item, strings);
+  for (const auto& member : value.members()) collect_strings(member.value(), strings);
 }
 
-std::optional<ModelError> as_overflow(std::string_view raw, const std::string& message) {
+/// A server's error body. Servers disagree on the fields for codes and explanations, and gateways
+/// nest the errors of others, so all string values are considered. It borrows the JSON value.
+struct ErrorBody {
+  explicit ErrorBody(json::View body) {
+    if (body.value().is_array()) body = body.first();
+    error = body["error"] ? body["error"] : body;
+    collect_strings(body, strings);
+    text = join(strings, "\n");
+    for (const json::View candidate : {error["message"], error, body["detail"]})
+      if (message.empty()) message = excerpt(candidate.text(), 600);
+    if (message.empty() && !error.value().is_string())
+      message = excerpt(json::dump(error.value()), 600);
+  }
+
+  [[nodiscard]] bool has_code(std::string_view code) const {
+    return std::ranges::find(strings, code) != strings.end();
+  }
+
+  json::View error;
+  std::vector<std::string_view> strings;
+  std::string text;     ///< The strings, one a line.
+  std::string message;  ///< To show to the user.
+};
+
+std::optional<ModelError> as_overflow(const ErrorBody& body, const std::string& message) {
   if (!mentions(
-          raw,
+          body.text,
           "exceeds the available context size|exceed_context_size_error|context size has been "
           "exceeded|prompt too long|longer than the context length|exceeds the context "
           "length|no user query found in messages|trying to keep the first|greater than the "
@@ -41,7 +64,8 @@ std::optional<ModelError> as_overflow(std::string_view raw, const std::string& m
       Kind::overflow,
       {.message = fmt::format("the request does not fit the model's window: {}", message),
        .hint = "Use a shorter prompt, or a model with a larger window."}};
-  RE2::PartialMatch(raw, window, &overflow.window);
+  overflow.window = body.error["n_ctx"].count();
+  if (overflow.window == 0) RE2::PartialMatch(body.text, window, &overflow.window);
   return overflow;
 }
 
@@ -70,27 +94,31 @@ std::string model_hint(const Endpoint& endpoint) {
 
 }  // namespace
 
-ModelError stream_failure(json::View body) {
-  const std::string raw = json::dump(body.value());
-  const std::string message = message_in(body);
-  if (auto overflow = as_overflow(raw, message)) return *overflow;
-  const bool passing =
-      mentions(raw, R"(overloaded|rate.?limit|"code":(429|502|503|529)\b|"api_error"|)"
-                    R"("server_error"|"tool_use_failed"|over.capacity|)"
-                    "error parsing tool call|failed to parse (tool call|input)");
-  return {passing ? Kind::transient : Kind::fatal,
-          {.message = fmt::format("the server failed during the reply: {}", message),
+ModelError stream_failure(json::View frame) {
+  const ErrorBody body(frame);
+  if (auto overflow = as_overflow(body, body.message)) return *overflow;
+  const std::size_t status = body.error["code"].count();
+  const bool may_pass = status == 429 || status == 502 || status == 503 || status == 529 ||
+                        body.has_code("api_error") || body.has_code("server_error") ||
+                        body.has_code("tool_use_failed") ||
+                        mentions(body.text,
+                                 "overloaded|rate.?limit|over.capacity|error parsing tool call|"
+                                 "failed to parse (tool call|input)");
+  return {may_pass ? Kind::transient : Kind::fatal,
+          {.message = fmt::format("the server failed during the reply: {}", body.message),
            .hint = "See the server's log, or try again with --continue."}};
 }
 
 ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
                         std::string_view raw) {
-  // The key is hidden before the text is cut, or part of it could show.
+  // Redact the key before the text is shortened, or part of the key could show.
   Secrets own;
   own.add("", endpoint.key);
-  const std::string body = own.redact(std::string(raw));
-  const auto parsed = json::parse(body);
-  const std::string said = parsed ? message_in(*parsed) : excerpt(body, 200);
+  const std::string redacted = own.redact(std::string(raw));
+  const auto parsed = json::parse(redacted);
+  const json::Value value = parsed.value_or(json::Value(redacted));
+  const ErrorBody body(value);
+  const std::string said = parsed ? body.message : excerpt(redacted, 200);
   const int status = head.status;
   if (auto overflow = as_overflow(body, said); overflow && status != 429) return *overflow;
 
@@ -102,15 +130,15 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
   };
   if (status == 401 || status == 403 || (status == 400 && mentions(said, "api key")))
     return failure(Kind::fatal, key_hint(endpoint));
-  if (status == 402 || mentions(body, "insufficient_quota|credit balance"))
+  if (status == 402 || mentions(body.text, "insufficient_quota|credit balance"))
     return failure(Kind::fatal, "Add credit to the account, or choose another --provider.");
-  // Groq's word for a call that its model has garbled.
-  if (body.contains(R"("tool_use_failed")"))
+  // Groq sends this code when its model wrote a malformed tool call.
+  if (body.has_code("tool_use_failed"))
     return failure(Kind::transient, "Try again with --continue, or choose another --model.");
   if (mentions(said, "--jinja")) return failure(Kind::fatal, "Restart llama-server with --jinja.");
   if (status < 500 &&
-      mentions(body,
-               "model_not_found|model.*(not found|does not exist)|\"model: |(invalid|"
+      mentions(body.text,
+               "model_not_found|model.*(not found|does not exist)|(?m:^model: )|(invalid|"
                "unknown|not a valid|no such) model"))
     return failure(Kind::fatal, model_hint(endpoint), Cause::missing);
   if (const auto moved = net::Url::parse(head.header("location")); moved && status / 100 == 3)

@@ -5,15 +5,16 @@
 #include "api/provider.hpp"
 #include "base/net/http.hpp"
 
-/// Turns what servers say when they fail into something that rein can act on. No I/O.
+/// Classifies a model server's errors, so that rein knows whether to retry, compact or stop. No
+/// I/O.
 namespace rein::providers {
 
 struct Endpoint;
 
-/// An error that came inside a stream, under status 200.
-ModelError stream_failure(json::View body);
+/// Classifies an error that came inside a stream, under status 200.
+ModelError stream_failure(json::View frame);
 
-/// A response with an error status. An unknown model has the cause `missing`.
+/// Classifies a response with an error status. An unknown model has the cause `missing`.
 ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
                         std::string_view raw);
 

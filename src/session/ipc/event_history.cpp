@@ -22,7 +22,8 @@ constexpr std::size_t page_bytes = limits::frame / 2;
 constexpr std::size_t usual_page = 500;
 constexpr std::string_view ask_key = "ask ";
 
-/// Whoever reads a log must not get into a room by it. Nothing, if the event holds no invitation.
+/// Replaces a room's invitation link, so that reading the log gives no access to the room. Returns
+/// nothing if the event holds no invitation.
 std::optional<Numbered> without_invitation(const Numbered& next) {
   static const RE2 link(R"(^\S+#[\w-]{22}\.[\w-]{22}\.[\w-]{22}\n)");
   const auto* response = std::get_if<event::Response>(&next.event);
@@ -32,7 +33,7 @@ std::optional<Numbered> without_invitation(const Numbered& next) {
   return kept;
 }
 
-Result<storage::EventLog> retold(const std::string& session_path) {
+Result<storage::EventLog> rebuild_log(const std::string& session_path) {
   const storage::StoredSession transcript = REIN_TRY(storage::read_session_file(session_path));
   Conversation conversation;
   for (const Entry& entry : transcript.entries) conversation.apply(entry);
@@ -44,7 +45,7 @@ Result<storage::EventLog> retold(const std::string& session_path) {
 
 Result<storage::EventLog> stored_events(const std::string& session_path) {
   auto log = storage::EventLog::read(storage::events_file(session_path));
-  return log || log.error().cause != Cause::missing ? std::move(log) : retold(session_path);
+  return log || log.error().cause != Cause::missing ? std::move(log) : rebuild_log(session_path);
 }
 
 Result<json::Object> replay_from(const storage::EventLog& log, View frame) {
@@ -67,7 +68,7 @@ EventHistory::EventHistory(SessionInfo session, std::string session_path, std::u
   if (!log) {
     const bool replaceable = log.error().cause == Cause::missing;
     lost_ = last;
-    log = retold(session_path_);
+    log = rebuild_log(session_path_);
     if (!replaceable) session_path_.clear();
   }
   if (log) log_ = std::move(*log);
@@ -75,20 +76,20 @@ EventHistory::EventHistory(SessionInfo session, std::string session_path, std::u
 
 std::vector<EventHistory::Line> EventHistory::add(const std::deque<Numbered>& events) {
   std::vector<Line> lines;
-  std::string lasting;
+  std::string to_store;
   for (const Numbered& next : events) {
     note(next, lines.emplace_back(next.sequence, storage::event_line(session_, next)));
     if (const auto kept = without_invitation(next))
-      lasting += storage::event_line(session_, *kept);
+      to_store += storage::event_line(session_, *kept);
     else if (!is_live(next.event))
-      lasting += lines.back().text;
+      to_store += lines.back().text;
     latest_ = next.sequence;
   }
-  if (lasting.empty()) return lines;
-  // A session that never began leaves nothing.
+  if (to_store.empty()) return lines;
+  // The log is written to disk only once the session file exists.
   if (!on_disk_ && !session_path_.empty() && os::size_of(session_path_) > 0)
     on_disk_ = log_.keep_at(storage::events_file(session_path_)).has_value();
-  if (!log_.append(lasting)) lost_ = latest_;
+  if (!log_.append(to_store)) lost_ = latest_;
   return lines;
 }
 
@@ -156,8 +157,7 @@ void EventHistory::load_prompts() {
     std::string lines;
     done = catch_up(cursor, 256 * limits::kib, lines);
     for (const std::string_view line : split_lines(lines))
-      if (!line.contains(R"("event":"tool_)"))  // Most of the bytes, and nothing about prompts.
-        if (const auto next = from_frame(json::parse(line).value_or(nullptr))) prompts_->see(*next);
+      if (const auto next = from_frame(json::parse(line).value_or(nullptr))) prompts_->see(*next);
   }
 }
 
