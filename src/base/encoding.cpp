@@ -69,7 +69,7 @@ Result<std::string> from_base64(std::string_view text) {
   std::size_t size = out.size();
   base64_decode_ctx decoder{};
   base64_decode_init(&decoder);
-  // Nettle skips white space, which the size then shows.
+  // Nettle skips white space. Checking the decoded size refuses input that has any.
   if (text.size() % 4 != 0 ||
       base64_decode_update(&decoder, &size, reinterpret_cast<std::uint8_t*>(out.data()),
                            text.size(), text.data()) == 0 ||

@@ -1,5 +1,7 @@
 #include "base/utf8.hpp"
 
+#include <utf8proc.h>
+
 namespace rein::utf8 {
 namespace {
 
@@ -15,17 +17,11 @@ std::size_t announced_length(unsigned char lead) {
 
 std::size_t char_length(std::string_view text) {
   if (text.empty()) return 0;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = announced_length(lead);
-  if (length < 2) return length;
-  if (text.size() < length) return 0;
-  for (std::size_t i = 1; i < length; ++i)
-    if (!is_continuation(text[i])) return 0;
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-  const bool surrogate = lead == 0xED && second > 0x9F;
-  const bool too_high = lead == 0xF4 && second > 0x8F;
-  return overlong || surrogate || too_high ? 0 : length;
+  if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
+  utf8proc_int32_t point = 0;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       std::ssize(text), &point);
+  return length < 0 ? 0 : static_cast<std::size_t>(length);
 }
 
 std::string repair(std::string_view text) {
