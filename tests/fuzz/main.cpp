@@ -54,7 +54,6 @@ std::vector<Step> steps_of(std::string_view input) {
   return steps;
 }
 
-/// By another's decoder, since ours is under test.
 bool is_utf8(std::string_view text) {
   for (utf8proc_int32_t point = 0; !text.empty();) {
     const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),

@@ -57,13 +57,13 @@ void reply(std::string_view provider, std::string_view input) {
   require(stored && stored->entries.size() == 1, "a reply that was stored can be read");
 }
 
-const Target chat("chat", "providers/c*.cpp",
+const Target chat("chat", "models/providers/openai_chat.cpp",
                   [](std::string_view input) { reply("openai", input); });
-const Target responses("responses", "providers/responses.cpp",
+const Target responses("responses", "models/providers/openai_responses.cpp",
                        [](std::string_view input) { reply("responses", input); });
-const Target anthropic("anthropic", "providers/anthropic.cpp",
+const Target anthropic("anthropic", "models/providers/anthropic.cpp",
                        [](std::string_view input) { reply("anthropic", input); });
-const Target ollama("ollama", "providers/ollama.cpp",
+const Target ollama("ollama", "models/providers/ollama.cpp",
                     [](std::string_view input) { reply("ollama", input); });
 
 ToolSpec tool(const char* name, std::string_view parameters) {
@@ -87,7 +87,7 @@ void written_calls(std::string_view input) {
   const std::size_t doubt = text_calls::first_doubt(text, 0);
   require(is_utf8(text.substr(0, doubt)), "what is shown early ends with a whole character");
 }
-const Target recovered("recovery", "recovery/*.cpp", written_calls);
+const Target recovered("recovery", "harness/text_calls/*.cpp", written_calls);
 
 }  // namespace
 }  // namespace rein::fuzz

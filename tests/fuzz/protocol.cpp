@@ -28,7 +28,7 @@ void command_frame(std::string_view input) {
   if (json::View(sent)["type"].text() != "agent")
     require(to_frame(*again) == frame, "a command comes back as it was");
 }
-const Target commands("commands", "protocol/command_*.cpp", command_frame);
+const Target commands("commands", "api/command_*.cpp", command_frame);
 
 void event_frame(std::string_view input) {
   const json::Value value = json::parse(input).value_or(nullptr);
@@ -39,7 +39,7 @@ void event_frame(std::string_view input) {
       again && again->event.index() == event->event.index() && again->sequence == event->sequence,
       "an event comes back from its frame");
 }
-const Target events("events", "protocol/event_reader.cpp", event_frame);
+const Target events("events", "api/event_reader.cpp", event_frame);
 
 void session_file(std::string_view input) {
   const auto read = storage::parse_transcript(input, "file");
@@ -65,7 +65,7 @@ void session_file(std::string_view input) {
   require(again && again->entries.size() == read->entries.size() + added.size(),
           "a file that can be read can be continued");
 }
-const Target session("session", "store/format.cpp", session_file);
+const Target session("session", "storage/session_format.cpp", session_file);
 
 }  // namespace
 }  // namespace rein::fuzz

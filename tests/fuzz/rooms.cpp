@@ -50,7 +50,7 @@ void channel_frames(std::string_view input) {
       deliver(bytes);
   }
 }
-const Target channel("channel", "rooms/channel.cpp", channel_frames);
+const Target channel("channel", "frontends/rooms/secure_channel.cpp", channel_frames);
 
 /// One member at a door, over a relay that the input controls.
 class JoinedRoom {
@@ -150,7 +150,7 @@ void door_frames(std::string_view input) {
   JoinedRoom visit;
   for (const auto& [action, bytes] : steps_of(input)) visit.take(action, bytes);
 }
-const Target door("door", "rooms/door.cpp", door_frames);
+const Target door("door", "frontends/rooms/handshake.cpp", door_frames);
 
 }  // namespace
 }  // namespace rein::fuzz

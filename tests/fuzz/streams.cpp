@@ -26,7 +26,7 @@ auto read_frames(const Pieces& pieces) {
   require(parser.pending() == 0, "nothing is held after the end");
   return std::tuple(frames, parser.last_id(), parser.retry());
 }
-const Target frames("frames", "wire/frames.cpp", however_split<read_frames>);
+const Target frames("frames", "base/framing/stream_parser.cpp", however_split<read_frames>);
 
 auto read_lines(const Pieces& pieces) {
   constexpr std::size_t limit = 32;
@@ -41,7 +41,7 @@ auto read_lines(const Pieces& pieces) {
   splitter.finish(take);
   return lines;
 }
-const Target lines("lines", "wire/lines.cpp", however_split<read_lines>);
+const Target lines("lines", "base/framing/line_splitter.cpp", however_split<read_lines>);
 
 template <framing::websocket::Sender sender>
 auto read_messages(const Pieces& pieces) {
@@ -69,7 +69,7 @@ void websocket_frames(std::string_view input) {
     framing::websocket::write(written, opcode, payload, "mask");
   require(read_messages<client>({written}).first == messages, "what was written is read");
 }
-const Target websocket("websocket", "wire/websocket.cpp", websocket_frames);
+const Target websocket("websocket", "base/framing/websocket.cpp", websocket_frames);
 
 auto read_keys(const Pieces& pieces) {
   term::KeyDecoder decoder;
@@ -84,7 +84,7 @@ auto read_keys(const Pieces& pieces) {
   }
   return keys;
 }
-const Target keys("keys", "term/keys.cpp", however_split<read_keys>);
+const Target keys("keys", "base/term/key_decoder.cpp", however_split<read_keys>);
 
 auto read_answer(const Pieces& pieces) {
   remote::RemoteReplyReader reader("nonce");
@@ -92,7 +92,7 @@ auto read_answer(const Pieces& pieces) {
   for (const std::string& piece : pieces) answer += reader.feed(piece);
   return std::pair(answer, reader.status());
 }
-const Target answer("answer", "remote/answer.cpp", however_split<read_answer>);
+const Target answer("answer", "workspace/remote/reply_reader.cpp", however_split<read_answer>);
 
 }  // namespace
 }  // namespace rein::fuzz

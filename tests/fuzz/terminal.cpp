@@ -34,7 +34,7 @@ void coloured_text(std::string_view input) {
     require_harmless(row.encode(true));
   }
 }
-const Target coloured("coloured", "term/coloured.cpp", coloured_text);
+const Target coloured("coloured", "base/term/ansi_text.cpp", coloured_text);
 
 /// The system's libvterm has no sanitizer in it, so each of its blocks lies against a page that
 /// cannot be touched: before its start for some inputs, and after its end for the others.
@@ -89,7 +89,7 @@ void shared_screen(std::string_view input) {
   }
   require_harmless_rows(screen.changes());
 }
-const Target screen("screen", "rooms/sieve.cpp", shared_screen);
+const Target screen("screen", "frontends/rooms/escape_filter.cpp", shared_screen);
 
 }  // namespace
 }  // namespace rein::fuzz

@@ -36,7 +36,7 @@ void shell_line(std::string_view input) {
   shell::destructive(unwrapped);
   shell::code_named_in(unwrapped);
 }
-const Target shell_lines("shell", "shell/*.cpp", shell_line);
+const Target shell_lines("shell", "base/shell/*.cpp", shell_line);
 
 void json_text(std::string_view input) {
   const std::string repaired = utf8::repair(input);
@@ -74,7 +74,7 @@ void schema_and_value(std::string_view input) {
   require(problems.size() <= 10 && std::ranges::all_of(problems, is_utf8),
           "there are at most ten problems, in UTF-8");
 }
-const Target schemas("schema", "schema/validate.cpp", schema_and_value);
+const Target schemas("schema", "base/schema/validate.cpp", schema_and_value);
 
 auto parts_of(const net::Url& url) {
   return std::tie(url.secure, url.credentials, url.host, url.port, url.path, url.query);
@@ -95,7 +95,7 @@ void address(std::string_view input) {
   require_same_when_written(*url);
   if (const auto next = url->follow(lines.back())) require_same_when_written(*next);
 }
-const Target urls("url", "net/url.cpp", address);
+const Target urls("url", "base/net/url.cpp", address);
 
 void invitation_link(std::string_view input) {
   const auto read = rooms::Invitation::parse(input);
@@ -104,7 +104,7 @@ void invitation_link(std::string_view input) {
   require(again && again->relay.host == read->relay.host && again->link() == read->link(),
           "an invitation comes back from its link");
 }
-const Target invitation("invitation", "net/url.cpp", invitation_link);
+const Target invitation("invitation", "base/net/url.cpp", invitation_link);
 
 void proxy_request(std::string_view input) {
   const std::string sent = std::string(input) + "\r\n\r\n";
@@ -117,14 +117,14 @@ void proxy_request(std::string_view input) {
               replace_all(headers, "\r\n", "").find_first_of("\r\n") == std::string::npos,
           "no other host, no login and no second request is passed on");
 }
-const Target proxy("proxy", "sandbox/proxy.cpp", proxy_request);
+const Target proxy("proxy", "workspace/sandbox/proxy.cpp", proxy_request);
 
 void wasm_module(std::string_view input) {
   const auto checked = wasm::check_command(input);
   require(checked ? input.contains("_start") : is_utf8(checked.error().text()),
           "a command has a start, and an error is UTF-8");
 }
-const Target wasm_modules("wasm", "wasm/inspect.cpp", wasm_module);
+const Target wasm_modules("wasm", "base/wasm/inspect.cpp", wasm_module);
 
 }  // namespace
 }  // namespace rein::fuzz
