@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include <array>
 #include <ranges>
+#include <utility>
 
 #include "base/encoding.hpp"
 #include "base/glob.hpp"
@@ -16,8 +16,40 @@
 namespace rein::config {
 namespace {
 
-Read nested(Keys keys) {
-  return [keys = std::move(keys)](const Field& field) { return read_map(field, keys); };
+/// Returns a reader that stores the result of `parse` in `target`. After the field, `parse` may
+/// take either the agent file's folder or the provider names.
+template <class Target, class Parse>
+Read setting_reader(Target& target, Parse parse, const ProviderNames* provider_names,
+                    const std::string& folder) {
+  if constexpr (std::is_invocable_v<Parse, const Field&>)
+    return into(target, parse);
+  else if constexpr (std::is_invocable_v<Parse, const Field&, const std::string&>)
+    return into(target, parse, folder);
+  else
+    return into(target, parse, provider_names);
+}
+
+/// Replaces keys such as `acp.name` and `acp.title` with one key, `acp`, that reads a map of them.
+Keys nest_dotted(const Keys& flat) {
+  Keys keys;
+  for (const ConfigKey& key : flat) {
+    const std::string_view name = key.name.substr(0, key.name.find('.'));
+    if (std::ranges::count(keys, name, &ConfigKey::name) > 0) continue;
+    Keys members;
+    for (const ConfigKey& other : flat)
+      if (other.name.starts_with(name) && other.name.substr(name.size()).starts_with('.'))
+        members.push_back({other.name.substr(name.size() + 1), other.read});
+    if (members.empty())
+      keys.push_back(key);
+    else
+      keys.push_back({name, [members](const Field& map) { return read_map(map, members); }});
+  }
+  return keys;
+}
+
+template <std::size_t least>
+Result<std::size_t> at_least(const Field& field) {
+  return field.count(least);
 }
 
 Result<std::string> word(const Field& field) { return std::string(trim(REIN_TRY(field.text()))); }
@@ -84,30 +116,33 @@ Result<Guidance> guidance(const Field& field) {
   REIN_TRY(read_map(field, {{"recovery", into(parts.recovery, &Field::boolean)},
                             {"constrain", into(parts.constrain, &Field::boolean)},
                             {"facts", into(parts.facts, &Field::boolean)},
-
                             {"syntaxCheck", into(parts.syntax_check, &Field::boolean)},
                             {"runShellBlocks", into(parts.run_shell_blocks, &Field::boolean)},
                             {"thinkingBudget", into(parts.thinking_budget, &Field::count, 0)}}));
   return parts;
 }
 
-Keys model_keys(ModelSettings& model, const ProviderNames& provider_names) {
-  return {{"provider", into(model.provider, provider, &provider_names)},
-          {"model", into(model.model, word)},
-          {"baseUrl", into(model.base_url, url, &provider_names)},
-          {"apiKeyEnv", into(model.key_variable, variable_name)},
-          {"contextWindow", into(model.context_window, &Field::count, 512)},
-          {"sampling", into(model.sampling, sampling)},
-          {"thinking", into(model.thinking, &Field::choice<Thinking>)},
-          {"firstTokenTimeout", into(model.first_token_timeout, &Field::duration)},
-          {"watchdogTimeout", into(model.watchdog_timeout, &Field::duration)},
-          {"keepLoaded", into(model.keep_loaded, &Field::duration)},
-          {"price", into(model.price, price)}};
+#define REIN_READ_SETTING(key, member, type, reader, ...) \
+  keys.push_back({(key), setting_reader(settings.member, (reader), provider_names, folder)});
+
+Keys model_keys(ModelSettings& settings, const ProviderNames* provider_names) {
+  const std::string folder;  // No model setting is a relative path.
+  Keys keys;
+  REIN_MODEL_SETTINGS(REIN_READ_SETTING)
+  return keys;
+}
+
+Result<Profiles> profiles(const Field& field, const ProviderNames* provider_names) {
+  REIN_TRY(field.expect_map());
+  Profiles all;
+  for (const Node& profile : field.node().children)
+    REIN_TRY(read_map(field.child(profile), model_keys(all[profile.key], provider_names)));
+  return all;
 }
 
 Result<Embeddings> embeddings(const Field& field, const ProviderNames* provider_names) {
   Embeddings wanted;
-  Keys keys = model_keys(wanted.model, *provider_names);
+  Keys keys = model_keys(wanted.model, provider_names);
   std::erase_if(keys, [](const ConfigKey& key) {
     return !is_among(key.name, "provider model baseUrl apiKeyEnv");
   });
@@ -147,80 +182,22 @@ Result<std::string> folder_name(const Field& field, const std::string& base) {
   return name.empty() || name.starts_with('/') ? name : base + "/" + name;
 }
 
-class AgentFileReader {
- public:
-  AgentFileReader(const ProviderNames& provider_names, std::string folder)
-      : provider_names_(provider_names), folder_(std::move(folder)) {}
-
-  Result<> read(const Field& root) {
-    Settings& s = settings;
-    Keys keys = model_keys(s.model, provider_names_);
-    keys.insert(
-        keys.end(),
-        {{"profiles", [this](const Field& f) { return read_profiles(f); }},
-         {"system", into(s.system, &Field::text)},
-         {"maxTurns", into(s.max_turns, &Field::count, 1)},
-         {"maxCost", into(s.max_cost, &Field::amount)},
-         {"bashTool", into(s.bash_tool, &Field::boolean)},
-         {"editTools", into(s.edit_tools, &Field::boolean)},
-         {"agentsMd", nested({{"enabled", into(s.agents_md, &Field::boolean)}})},
-         {"yolo", into(yolo_, &Field::boolean)},
-         {"permissions", nested({{"mode", into(s.mode, &Field::choice<Mode>)},
-                                 {"allow", into(s.rules.allow, read_rules)},
-                                 {"ask", into(s.rules.ask, read_rules)},
-                                 {"deny", into(s.rules.deny, read_rules)},
-                                 {"protect", into(s.rules.protect, path_patterns)}})},
-         {"sandbox", into(s.sandbox, read_sandbox)},
-         {"harness", into(s.harness, &Field::choice<HarnessKind>)},
-         {"guided", into(s.guidance, guidance)},
-         {"taskProfile", into(s.task_profile, word)},
-         {"attempts", into(s.attempts, &Field::count, 1)},
-         {"escalate", into(s.escalate, word)},
-         {"planTool", into(s.plan_tool, &Field::boolean)},
-         {"fetchContentTool", into(s.fetch_tool, &Field::boolean)},
-         {"askUserTool", into(s.ask_user_tool, &Field::boolean)},
-         {"displayHooks", into(s.display_hooks, &Field::boolean)},
-         {"skillsDir", into(s.skills_dir, folder_name, folder_)},
-         {"docsDir", into(s.docs_dir, folder_name, folder_)},
-         {"embeddings", into(s.embeddings, embeddings, &provider_names_)},
-         {"recall", into(s.recall, recall)},
-         {"checkpoints", into(s.checkpoints, checkpoints)},
-         {"bell", into(s.bell, &Field::boolean)},
-         {"relay", into(s.relay, relay, &provider_names_)},
-         {"idleTimeout", into(s.idle_timeout, &Field::duration)},
-         {"extensions", into(s.extensions, &Field::boolean)},
-         {"agents", into(s.agents, agent_limits)},
-         {"description", into(s.description, &Field::text)},
-         {"acp", nested({{"name", into(s.acp_name, word)}, {"title", into(s.acp_title, word)}})},
-         {"tools", into(s.tools, read_tools, folder_)},
-         {"hooks", into(s.hooks, read_hooks, folder_)},
-         {"claudeHooks", nested({{"project", into(s.claude_project_hooks, &Field::boolean)},
-                                 {"user", into(s.claude_user_hooks, &Field::boolean)}})},
-         {"verify", into(s.verify, word)},
-         {"mcpServers", into(s.mcp_servers, read_mcp_servers, folder_)}});
-    REIN_TRY(read_map(root, keys));
-    if (yolo_ && s.mode && *yolo_ != (*s.mode == Mode::yolo))
-      return root.wrong("`yolo` contradicts `permissions.mode`", "Remove one of them.");
-    if (yolo_ == true) s.mode = Mode::yolo;
-    s.not_yolo = yolo_ == false;
-    return {};
-  }
-
+Result<Settings> read_settings(const Field& root, const ProviderNames* provider_names,
+                               const std::string& folder) {
   Settings settings;
+  Keys keys = model_keys(settings.model, provider_names);
+  REIN_SETTINGS(REIN_READ_SETTING)
+  REIN_RULE_SETTINGS(REIN_READ_SETTING)
+  REIN_TRY(read_map(root, nest_dotted(keys)));
+  const std::optional<bool> yolo = std::exchange(settings.yolo, std::nullopt);
+  if (yolo && settings.mode && *yolo != (*settings.mode == Mode::yolo))
+    return root.wrong("`yolo` contradicts `permissions.mode`", "Remove one of them.");
+  if (yolo == true) settings.mode = Mode::yolo;
+  settings.not_yolo = yolo == false;
+  return settings;
+}
 
- private:
-  Result<> read_profiles(const Field& field) {
-    REIN_TRY(field.expect_map());
-    for (const Node& profile : field.node().children)
-      REIN_TRY(read_map(field.child(profile),
-                        model_keys(settings.profiles[profile.key], provider_names_)));
-    return {};
-  }
-
-  const ProviderNames& provider_names_;
-  std::string folder_;
-  std::optional<bool> yolo_;
-};
+#undef REIN_READ_SETTING
 
 }  // namespace
 
@@ -229,9 +206,8 @@ Result<AgentFile> parse_agent_file(std::string_view bytes, std::string_view name
   const auto text = clean_text(bytes);
   if (!text) return misuse(fmt::format("{}: {}", name, text.error().message), text.error().hint);
   const Node root = REIN_TRY(parse_yaml(*text, name));
-  AgentFileReader reader(provider_names, folder);
-  REIN_TRY(reader.read(Field(root, name, "")));
-  AgentFile file{.settings = std::move(reader.settings)};
+  AgentFile file;
+  file.settings = REIN_TRY(read_settings(Field(root, name, ""), &provider_names, folder));
   for (const Node& member : root.children) {
     if (is_among(member.key, "permissions sandbox") && member.kind == Node::Kind::map)
       for (const Node& part : member.children) file.keys.push_back(member.key + "." + part.key);
@@ -249,9 +225,8 @@ Result<> set_from_flag(Settings& settings, std::string_view flag, std::string_vi
     node.key = part;
     node = Node{.kind = Node::Kind::map, .children = {node}};
   }
-  AgentFileReader reader(provider_names, {});
-  REIN_TRY(reader.read(Field(node, "", std::string(flag))));
-  settings.overlay(reader.settings);
+  const Field root(node, "", std::string(flag));
+  settings.overlay(REIN_TRY(read_settings(root, &provider_names, {})));
   return {};
 }
 

@@ -5,6 +5,8 @@
 namespace rein::config {
 namespace {
 
+// Each overload of `take` merges one type of setting from a later layer into an earlier one.
+
 template <class T>
 void take(std::optional<T>& into, const std::optional<T>& from) {
   if (from) into = from;
@@ -15,11 +17,36 @@ void take(std::string& into, const std::string& from) {
 }
 
 template <class T>
-void add(std::vector<T>& into, const std::vector<T>& from) {
+void take(std::vector<T>& into, const std::vector<T>& from) {
   into.insert(into.end(), from.begin(), from.end());
 }
 
+void take(std::vector<ToolDeclaration>& into, const std::vector<ToolDeclaration>& from) {
+  for (const ToolDeclaration& tool : from)
+    std::erase_if(into, [&](const ToolDeclaration& old) { return old.name == tool.name; });
+  into.insert(into.end(), from.begin(), from.end());
+}
+
+void take(json::Object& into, const json::Object& from) {
+  for (const auto& [key, value] : from) into[key] = value;
+}
+
+void take(Profiles& into, const Profiles& from) {
+  for (const auto& [name, profile] : from) into[name] = profile;
+}
+
+void take(std::optional<McpServers>& into, const std::optional<McpServers>& from) {
+  if (!from) return;
+  McpServers all = *from;
+  if (into) all.merge(*into);
+  into = std::move(all);
+}
+
+void take(SandboxSettings& into, const SandboxSettings& from) { into.overlay(from); }
+
 }  // namespace
+
+#define REIN_TAKE_SETTING(key, member, ...) take(this->member, top.member);
 
 void ModelSettings::overlay(const ModelSettings& top) {
   // A base URL and a model without a provider imply `openai`.
@@ -27,69 +54,17 @@ void ModelSettings::overlay(const ModelSettings& top) {
       provider.empty() && !base_url.empty() && !model.empty() ? "openai" : provider;
   if (!old.empty() && !top.provider.empty() && old != top.provider)
     *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
-  take(provider, top.provider);
-  take(model, top.model);
-  take(base_url, top.base_url);
-  take(key_variable, top.key_variable);
-  take(context_window, top.context_window);
-  for (const auto& [key, value] : top.sampling) sampling[key] = value;
-  take(thinking, top.thinking);
-  take(first_token_timeout, top.first_token_timeout);
-  take(watchdog_timeout, top.watchdog_timeout);
-  take(price, top.price);
-  take(keep_loaded, top.keep_loaded);
+  REIN_MODEL_SETTINGS(REIN_TAKE_SETTING)
 }
 
 void Settings::overlay(const Settings& top) {
   model.overlay(top.model);
-  for (const auto& [name, profile] : top.profiles) profiles[name] = profile;
-  take(system, top.system);
-  take(max_turns, top.max_turns);
-  take(max_cost, top.max_cost);
-  take(bash_tool, top.bash_tool);
-  take(edit_tools, top.edit_tools);
-  take(plan_tool, top.plan_tool);
-  take(fetch_tool, top.fetch_tool);
-  take(ask_user_tool, top.ask_user_tool);
-  take(agents_md, top.agents_md);
-  take(skills_dir, top.skills_dir);
-  take(docs_dir, top.docs_dir);
-  take(embeddings, top.embeddings);
-  take(recall, top.recall);
-  take(checkpoints, top.checkpoints);
-  take(bell, top.bell);
-  take(idle_timeout, top.idle_timeout);
-  take(relay, top.relay);
-  take(extensions, top.extensions);
-  take(agents, top.agents);
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
-  take(mode, top.mode);
-  sandbox.overlay(top.sandbox);
-  take(harness, top.harness);
-  take(guidance, top.guidance);
-  take(verify, top.verify);
-  take(task_profile, top.task_profile);
-  take(attempts, top.attempts);
-  take(escalate, top.escalate);
-  take(display_hooks, top.display_hooks);
-  take(claude_project_hooks, top.claude_project_hooks);
-  take(claude_user_hooks, top.claude_user_hooks);
-  take(acp_name, top.acp_name);
-  take(acp_title, top.acp_title);
-  if (top.mcp_servers) {
-    McpServers all = *top.mcp_servers;
-    if (mcp_servers) all.merge(*mcp_servers);
-    mcp_servers = std::move(all);
-  }
-  for (const ToolDeclaration& tool : top.tools)
-    std::erase_if(tools, [&](const ToolDeclaration& old) { return old.name == tool.name; });
-  add(tools, top.tools);
-  add(hooks, top.hooks);
-  add(rules.allow, top.rules.allow);
-  add(rules.ask, top.rules.ask);
-  add(rules.deny, top.rules.deny);
-  add(rules.protect, top.rules.protect);
+  REIN_SETTINGS(REIN_TAKE_SETTING)
+  REIN_RULE_SETTINGS(REIN_TAKE_SETTING)
 }
+
+#undef REIN_TAKE_SETTING
 
 Settings Settings::tightening(const Settings& top) const {
   Settings kept{.not_yolo = top.not_yolo, .rules = top.rules};

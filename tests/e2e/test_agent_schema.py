@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 
 import jsonschema
 import pytest
@@ -11,6 +12,7 @@ from driver import ROOT
 
 SCHEMA = json.loads((ROOT / "sdk/agent.schema.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+SCRIPT = runpy.run_path(str(ROOT / "src/config/update_schema.py"))
 
 
 class Loader(yaml.SafeLoader):
@@ -39,8 +41,27 @@ def test_it_is_a_schema():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
 
 
+def test_it_is_up_to_date():
+    committed = (ROOT / "sdk/agent.schema.json").read_text()
+    assert committed == SCRIPT["updated"](*SCRIPT["inputs"]()), "Run src/config/update_schema.py."
+
+
+def test_a_new_setting_or_provider_needs_no_edit_by_hand():
+    settings, presets = SCRIPT["inputs"]()
+    row = 'ROW("pager.lines", pager_lines, std::optional<std::size_t>, at_least<2>, "A " "page.")'
+    settings = settings.replace('ROW("bell"', row + ' ROW("bell"')
+    schema = json.loads(SCRIPT["updated"](settings, presets + '{.name = "acme"}'))
+    assert schema["properties"]["pager"] == {
+        "type": "object",
+        "additionalProperties": False,
+        "properties": {"lines": {"description": "A page.", "type": "integer", "minimum": 2}},
+    }
+    assert schema["$defs"]["profile"]["properties"]["provider"]["enum"][-1] == "acme"
+
+
 def test_it_has_the_keys_that_the_reader_has():
-    read = set()
+    rows = re.findall(r'ROW\("([\w.]+)"', SCRIPT["inputs"]()[0])
+    read = {part for key in rows for part in key.split(".")}
     for name in [
         "agent_file",
         "hook_entries",

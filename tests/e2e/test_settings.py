@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from driver import ROOT
 from scripted import DONE
 
 CLEAN = "provider: ollama\nmodel: qwen3.5:4b\nsystem: |\n  Café.\n  Two.\nfirstTokenTimeout: 90\n"
@@ -75,6 +76,15 @@ def test_later_layers_win(rein):
     assert (settings["model"], settings["system"], settings["maxTurns"]) == ("named", "project", 1)
     assert (settings["sampling"], settings["permissions.mode"]) == ({"a": 1, "b": 2}, "auto")
     assert effective(rein, "named.yaml", "--model", "flag")["model"] == "flag"
+
+
+def test_check_shows_every_switch_that_a_file_sets(rein):
+    schema = json.loads((ROOT / "sdk/agent.schema.json").read_text())["properties"]
+    switches = {key for key, entry in schema.items() if entry.get("type") == "boolean"}
+    wanted = dict.fromkeys(switches - {"yolo", "extensions"}, False)
+    rein.settings(json.dumps(wanted))
+    shown = effective(rein)
+    assert "bell" in wanted and {key: shown.get(key) for key in wanted} == wanted
 
 
 def test_a_profile_for_another_provider_inherits_no_address_or_key(rein):

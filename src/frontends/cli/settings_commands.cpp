@@ -44,97 +44,115 @@ constexpr std::string_view starter =
 #   big: { provider: anthropic, model: claude-opus-5-5 }
 )yaml";
 
-/// Those that are listed only if some file sets them.
-void add_rarer(const config::Settings& settings, json::Object& out) {
-  const auto add = [&](const char* key, const auto& value) {
-    if (value) out[key] = *value;
-  };
-  add("planTool", settings.plan_tool);
-  add("fetchContentTool", settings.fetch_tool);
-  add("askUserTool", settings.ask_user_tool);
-  add("displayHooks", settings.display_hooks);
-  add("skillsDir", settings.skills_dir);
-  add("docsDir", settings.docs_dir);
-  add("bell", settings.bell);
-  if (settings.extensions == false && !out.contains("extensions"))
-    out["extensions"] = json::Array();
-  if (const auto& embeddings = settings.embeddings)
-    out["embeddings.model"] = embeddings->model.model;
-  if (const auto& recall = settings.recall)
-    out["recall"] = json::Object{
-        {"enabled", recall->enabled}, {"hits", recall->hits}, {"minScore", recall->least_score}};
-  if (const auto& checkpoints = settings.checkpoints)
-    out["checkpoints"] =
-        json::Object{{"enabled", checkpoints->enabled}, {"megabytes", checkpoints->megabytes}};
-  if (const auto& guided = settings.guidance)
-    out["guided"] = json::Object{{"recovery", guided->recovery},
-                                 {"constrain", guided->constrain},
-                                 {"facts", guided->facts},
-
-                                 {"syntaxCheck", guided->syntax_check},
-                                 {"runShellBlocks", guided->run_shell_blocks},
-                                 {"thinkingBudget", guided->thinking_budget}};
+/// Adds a setting's value to the output of `rein check`.
+template <class T>
+void show_value(json::Object& out, const std::string& key, const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    out[key] = name_of(value);
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    out[key] = format_duration(value);
+  } else if constexpr (std::is_same_v<T, config::Profiles> ||
+                       std::is_same_v<T, config::McpServers>) {
+    out[key] = json::strings(std::views::keys(value));
+  } else if constexpr (std::is_same_v<T, config::Price>) {
+    out[key] = json::Object{{"input", value.input}, {"output", value.output}};
+  } else if constexpr (std::is_same_v<T, config::Embeddings>) {
+    out[key + ".model"] = value.model.model;
+  } else if constexpr (std::is_same_v<T, config::Recall>) {
+    out[key] = json::Object{
+        {"enabled", value.enabled}, {"hits", value.hits}, {"minScore", value.least_score}};
+  } else if constexpr (std::is_same_v<T, config::CheckpointSettings>) {
+    out[key] = json::Object{{"enabled", value.enabled}, {"megabytes", value.megabytes}};
+  } else if constexpr (std::is_same_v<T, config::AgentLimits>) {
+    out[key + ".max"] = value.most;
+    out[key + ".depth"] = value.depth;
+    if (value.at_once) out[key + ".parallel"] = *value.at_once;
+  } else if constexpr (std::is_same_v<T, Guidance>) {
+    out[key] = json::Object{{"recovery", value.recovery},
+                            {"constrain", value.constrain},
+                            {"facts", value.facts},
+                            {"syntaxCheck", value.syntax_check},
+                            {"runShellBlocks", value.run_shell_blocks},
+                            {"thinkingBudget", value.thinking_budget}};
+  } else {
+    out[key] = value;
+  }
 }
 
-json::Object effective(const config::LoadedSettings& loaded) {
-  const config::Settings& settings = loaded.settings;
-  const config::ModelSettings& model = settings.model;
-  json::Object out;
-  json::set_if(out, "provider", model.provider);
-  json::set_if(out, "model", model.model);
-  if (const auto url = net::Url::parse(model.base_url)) out["baseUrl"] = url->shown();
-  json::set_if(out, "apiKeyEnv", model.key_variable);
-  if (model.context_window) out["contextWindow"] = *model.context_window;
-  if (!model.sampling.empty()) out["sampling"] = model.sampling;
-  if (model.thinking) out["thinking"] = name_of(*model.thinking);
-  if (model.first_token_timeout)
-    out["firstTokenTimeout"] = format_duration(*model.first_token_timeout);
-  if (model.watchdog_timeout) out["watchdogTimeout"] = format_duration(*model.watchdog_timeout);
-  if (model.keep_loaded) out["keepLoaded"] = format_duration(*model.keep_loaded);
-  if (model.price)
-    out["price"] = json::Object{{"input", model.price->input}, {"output", model.price->output}};
-  if (!settings.profiles.empty())
-    out["profiles"] = json::strings(std::views::keys(settings.profiles));
-  if (settings.system) out["system"] = *settings.system;
-  out["permissions.mode"] = name_of(settings.permission_mode());
-  out["sandbox.backend"] = name_of(settings.sandbox.chosen());
-  for (const auto& [key, value] : settings.sandbox.to_json())
-    out["sandbox." + std::string(key)] = value;
-  if (settings.harness) out["harness"] = name_of(*settings.harness);
-  if (settings.verify) out["verify"] = *settings.verify;
-  if (settings.task_profile) out["taskProfile"] = *settings.task_profile;
-  if (settings.attempts) out["attempts"] = *settings.attempts;
-  if (settings.escalate) out["escalate"] = *settings.escalate;
-  if (settings.idle_timeout) out["idleTimeout"] = format_duration(*settings.idle_timeout);
-  if (settings.relay) out["relay"] = *settings.relay;
-  out["maxTurns"] = settings.turn_limit();
-  if (settings.max_cost) out["maxCost"] = *settings.max_cost;
-  out["bashTool"] = settings.bash_tool.value_or(true);
-  out["editTools"] = settings.edit_tools.value_or(true);
-  if (const auto& agents = settings.agents) {
-    out["agents.max"] = agents->most;
-    out["agents.depth"] = agents->depth;
-    if (agents->at_once) out["agents.parallel"] = *agents->at_once;
+std::string list_entry(const std::string& text) { return text; }
+std::string list_entry(const config::Rule& rule) { return rule.text; }
+std::string list_entry(const config::ToolDeclaration& tool) { return tool.name; }
+std::string list_entry(const config::HookDeclaration& hook) {
+  return hook.event + ": " + hook.name;
+}
+std::string list_entry(const config::ClaudeHook& hook) {
+  return hook.event + ": " + excerpt(hook.command, 60);
+}
+
+template <class T>
+void show_value(json::Object& out, const std::string& key, const std::vector<T>& items) {
+  json::Array& list = out[key].emplace_array();
+  for (const T& item : items) list.emplace_back(list_entry(item));
+}
+
+/// Adds a setting to the output of `rein check` if it is set. The sandbox is always shown.
+template <class T>
+void show_setting(json::Object& out, const std::string& key, const T& setting) {
+  if constexpr (std::is_same_v<T, config::SandboxSettings>) {
+    out[key + ".backend"] = name_of(setting.chosen());
+    for (const auto& [name, value] : setting.to_json()) out[key + "." + std::string(name)] = value;
+  } else if constexpr (requires { setting.has_value(); }) {
+    if (setting) show_value(out, key, *setting);
+  } else if (!setting.empty()) {
+    show_value(out, key, setting);
   }
-  auto running = loaded.extensions.all | std::views::filter(&config::Manifest::active) |
-                 std::views::transform(&config::Manifest::name);
-  if (std::vector<std::string> names(running.begin(), running.end()); !names.empty())
-    out["extensions"] = json::strings(names);
-  if (settings.mcp_servers)
-    out["mcpServers"] = json::strings(std::views::keys(*settings.mcp_servers));
-  out["agentsMd.enabled"] = settings.agents_md.value_or(true);
-  add_rarer(settings, out);
-  const auto list = [&](const char* key, const auto& items, auto describe) {
-    if (!items.empty()) out[key] = json::strings(items | std::views::transform(describe));
+}
+
+/// Returns the settings that are set, and the defaults of the most important ones.
+json::Object all_settings(const config::Settings& settings) {
+  json::Object all{{"permissions.mode", name_of(settings.permission_mode())},
+                   {"maxTurns", settings.turn_limit()},
+                   {"bashTool", true},
+                   {"editTools", true},
+                   {"agentsMd.enabled", true}};
+#define REIN_SHOW_MODEL_SETTING(key, member, ...) show_setting(all, (key), settings.model.member);
+#define REIN_SHOW_SETTING(key, member, ...) show_setting(all, (key), settings.member);
+  REIN_MODEL_SETTINGS(REIN_SHOW_MODEL_SETTING)
+  REIN_SETTINGS(REIN_SHOW_SETTING)
+  REIN_RULE_SETTINGS(REIN_SHOW_SETTING)
+#undef REIN_SHOW_MODEL_SETTING
+#undef REIN_SHOW_SETTING
+  // An address may contain an API key, so only its safe part is shown.
+  all.stable_erase("baseUrl");
+  if (const auto url = net::Url::parse(settings.model.base_url)) all["baseUrl"] = url->shown();
+  return all;
+}
+
+/// Returns what `rein check` lists, in order. A setting that is not named here comes last.
+json::Object effective(const config::LoadedSettings& loaded) {
+  const json::Object all = all_settings(loaded.settings);
+  json::Object out;
+  const auto list = [&](std::string_view names) {
+    for (const std::string_view name : split(names, ' '))
+      for (const auto& [key, value] : all)
+        if (key == name || key.substr(0, key.find('.')) == name) out.emplace(key, value);
   };
-  list("tools", settings.tools, &config::ToolDeclaration::name);
-  list("hooks", settings.hooks, [](const auto& hook) { return hook.event + ": " + hook.name; });
-  list("permissions.allow", settings.rules.allow, &config::Rule::text);
-  list("permissions.ask", settings.rules.ask, &config::Rule::text);
-  list("permissions.deny", settings.rules.deny, &config::Rule::text);
-  list("permissions.protect", settings.rules.protect, std::identity());
-  list("claudeHooks", loaded.claude_hooks,
-       [](const auto& hook) { return hook.event + ": " + excerpt(hook.command, 60); });
+  list("provider model baseUrl apiKeyEnv contextWindow sampling thinking firstTokenTimeout");
+  list("watchdogTimeout keepLoaded price profiles system permissions.mode sandbox harness verify");
+  list("taskProfile attempts escalate idleTimeout relay maxTurns maxCost bashTool editTools");
+  list("agents");
+  std::vector<std::string> running;
+  for (const config::Manifest& extension : loaded.extensions.all)
+    if (extension.active()) running.push_back(extension.name);
+  show_setting(out, "extensions", running);
+  list("mcpServers agentsMd planTool fetchContentTool askUserTool displayHooks skillsDir docsDir");
+  list("bell");
+  if (loaded.settings.extensions == false) out.emplace("extensions", json::Array());
+  list("embeddings recall checkpoints guided tools hooks permissions");
+  show_setting(out, "claudeHooks", loaded.claude_hooks);
+  for (const auto& [key, value] : all)
+    if (!is_among(key.substr(0, key.find('.')), "acp claudeHooks description extensions"))
+      out.emplace(key, value);
   return out;
 }
 
