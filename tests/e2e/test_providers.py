@@ -291,6 +291,14 @@ def test_the_window_ends_where_the_list_price_does(rein, server):
     assert done.code == 0
 
 
+def test_a_configured_window_saves_the_request_and_claude_still_thinks_adaptively(rein, server):
+    rein.settings("contextWindow: 40000\nthinking: high\n")
+    done = rein.run(DONE, provider="anthropic", flags=["--model", "claude-opus-5-5"])
+    body = server.requests[0].body
+    assert (done.code, server.side_requests) == (0, [])
+    assert (body["max_tokens"], body["thinking"]["type"]) == (10_000, "adaptive")
+
+
 def test_sampling_is_passed_as_written(rein, server):
     rein.settings("sampling: {temperature: 0.7, stop: [END, '1'], stream_options: null}")
     rein.run(DONE)

@@ -10,9 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// llama-server's default port is moving from 8080 to this one.
-constexpr std::string_view newer_llama_server = "http://127.0.0.1:9931/v1";
-
 std::optional<Endpoint> endpoint_at(config::ModelSettings settings, std::string_view provider,
                                     std::string_view url, const Secrets& secrets) {
   settings.provider = provider;
@@ -32,7 +29,7 @@ bool may_host(const Preset& preset, std::string_view model) {
   if (const HostedModel* known = find_hosted_model(model);
       known != nullptr && known->provider == preset.name)
     return true;
-  if (model.contains('/')) return preset.name == "openrouter";
+  if (model.contains('/')) return preset.aggregator;
   const std::string_view family =
       preset.default_model.substr(0, preset.default_model.find('-') + 1);
   return model.starts_with(family) && !model.contains(':');
@@ -54,10 +51,9 @@ std::vector<RunningServer> running_servers(const config::ModelSettings& settings
     if (models && !models->empty()) found.push_back({std::move(*endpoint), std::move(*models)});
   };
   for (const Preset& preset : presets()) {
-    // Skip vLLM: its port 8000 more often belongs to a web application.
-    if (preset.hosted() || preset.name == "vllm") continue;
+    if (!preset.desktop) continue;
     look(preset.name, "");
-    if (preset.name == "llamacpp") look(preset.name, newer_llama_server);
+    if (!preset.second_url.empty()) look(preset.name, preset.second_url);
   }
   return found;
 }

@@ -31,7 +31,7 @@ Result<net::Url> base_url(const config::ModelSettings& settings, const Preset& p
   if (preset.api == Api::anthropic) return url->without("/messages").without("/v1");
   if (preset.api == Api::ollama) return url->without("/v1").without("/api");
   // Users paste either a server's bare address or the address of one route.
-  if (url->path.empty()) return *url / (preset.name == "dmr" ? "/engines/v1" : "/v1");
+  if (url->path.empty()) return *url / preset.bare_path;
   return url->without("/chat/completions").without("/responses");
 }
 
@@ -123,11 +123,10 @@ Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secr
                    .window = settings.context_window.value_or(0),
                    .on_this_machine = base.is_loopback(),
                    .nearby = base.is_nearby()};
-  // Too many servers imitate the `openai` API for its default model to apply to them.
-  const bool has_default = endpoint.official() || (preset->hosted() && preset->name != "openai");
+  const bool has_default = endpoint.official() || (preset->hosted() && !preset->generic);
   if (settings.model.empty() && has_default) endpoint.info.choice.model = preset->default_model;
   if (const HostedModel* known = find_hosted_model(endpoint.model()); known != nullptr) {
-    const bool open_weights_elsewhere = known->provider == "groq" && preset->name != "groq";
+    const bool open_weights_elsewhere = has_open_weights(*known) && known->provider != preset->name;
     if (!settings.price && preset->hosted() && !open_weights_elsewhere)
       endpoint.settings.price = known->price;
   }

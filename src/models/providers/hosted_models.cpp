@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "models/providers/presets.hpp"
+
 namespace rein::providers {
 namespace {
 
@@ -64,13 +66,18 @@ const HostedModel* find_hosted_model(std::string_view name) {
   return found == table.end() ? nullptr : found;
 }
 
+bool has_open_weights(const HostedModel& model) {
+  const Preset* preset = find_preset(model.provider);
+  return preset != nullptr && preset->open_weights;
+}
+
 bool is_hosted_only(std::string_view name) {
   static const RE2 closed_family(
       R"((?i)(^|[/.:])(claude-|gpt-[3-9]|chatgpt-|o[134](-mini|-pro|-20|$)|gemini-|grok-[3-9]))");
   if (RE2::PartialMatch(name, closed_family)) return true;
-  // Groq's models have open weights, so such a name may refer to a local copy.
+  // The name of a model with open weights may refer to a local copy.
   const HostedModel* known = find_hosted_model(name.substr(name.rfind('/') + 1));
-  return known != nullptr && known->provider != "groq";
+  return known != nullptr && !has_open_weights(*known);
 }
 
 double cost_of(const Usage& usage, const config::Price& price) {

@@ -17,6 +17,9 @@ struct HostedModel {
 /// Also matches dated snapshots of a model, but not other variants, whose prices differ.
 const HostedModel* find_hosted_model(std::string_view name);
 
+/// Whether the model may also run elsewhere than at the provider that lists it.
+bool has_open_weights(const HostedModel& model);
+
 /// Whether `name` is a model that runs only at a hosted service. A gateway's prefix such as
 /// `anthropic/` is allowed.
 bool is_hosted_only(std::string_view name);

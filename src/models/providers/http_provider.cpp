@@ -89,9 +89,7 @@ class HttpProvider final : public Provider {
   /// Requests one token, so that the server loads the model and caches the start of the prompt.
   /// Servers under a generic provider name are skipped, because they may be proxies for a paid one.
   void warm(const std::shared_ptr<const Preamble>& preamble, const std::stop_token& stop) override {
-    if (!endpoint_.info.nearby ||
-        !is_among(endpoint_.preset->name, "ollama llamacpp lmstudio dmr llmman"))
-      return;
+    if (!endpoint_.info.nearby || !endpoint_.preset->desktop) return;
     Preamble brief = *preamble;
     brief.max_output = 1;
     const History greeting{share(UserMessage{.text = "Hi."})};

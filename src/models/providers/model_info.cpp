@@ -65,8 +65,8 @@ class ServerProbe {
   Result<std::vector<ListedModel>> models() {
     if (endpoint_.preset->api == Api::ollama) return ollama_models();
     json::Value listing;
-    if (endpoint_.preset->name == "lmstudio")
-      listing = REIN_TRY(ask_if_known(root() / "/api/v0/models"));
+    if (const std::string_view route = endpoint_.preset->models_route; !route.empty())
+      listing = REIN_TRY(ask_if_known(root() / route));
     const bool anthropic = endpoint_.preset->api == Api::anthropic;
     net::Url url = endpoint_.base / (anthropic ? "/v1/models" : "/models");
     // The default limit is 20.
@@ -78,7 +78,9 @@ class ServerProbe {
                          .window = window_in(model),
                          .loaded = model["state"].text() == "loaded" ||
                                    model["status"]["value"].text() == "loaded"};
-      if (endpoint_.preset->name == "gemini") listed.name = replace_all(listed.name, "models/", "");
+      if (const std::string_view prefix = endpoint_.preset->listed_prefix;
+          listed.name.starts_with(prefix))
+        listed.name.erase(0, prefix.size());
       if (can_chat(listed.name)) found.push_back(std::move(listed));
     }
     return found;
@@ -245,10 +247,7 @@ Result<bool> describe_llama_server(Endpoint& endpoint, ServerProbe& server) {
 
 Result<> describe_other(Endpoint& endpoint, ServerProbe& server, UserPrompter& prompter) {
   if (!endpoint.official() && REIN_TRY(describe_llama_server(endpoint, server))) return {};
-  // OpenAI and Gemini do not list context windows.
-  if (endpoint.official() &&
-      (endpoint.base.host == "api.openai.com" || endpoint.preset->name == "gemini"))
-    return {};
+  if (endpoint.official() && !endpoint.preset->lists_windows) return {};
   const auto models = server.models();
   if (!models &&
       (models.error().cause == Cause::unreachable || models.error().cause == Cause::cancelled))
@@ -297,13 +296,15 @@ Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& pro
   };
   if (endpoint.model().empty()) REIN_TRY(choose_model(endpoint, server));
   endpoint.info.hosted = endpoint.official() || is_hosted_only(endpoint.model());
+  // A configured window saves the request to a hosted service. The Anthropic dialect then infers
+  // the kind of thinking from the model's name, and the reply's limit from the window.
   const Api api = endpoint.preset->api;
   if (api == Api::ollama)
     REIN_TRY(describe_ollama(endpoint, server));
   else if (endpoint.info.window == 0)
     REIN_TRY(api == Api::anthropic ? describe_anthropic(endpoint, server)
                                    : describe_other(endpoint, server, prompter));
-  else if (endpoint.preset->name == "llamacpp")
+  else if (endpoint.preset->has_props)
     REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, prompter);
   // A prefilled reply leaves no room for the thinking that the user asked for.

@@ -118,11 +118,11 @@ class ChatDialect final : public Dialect {
 
   [[nodiscard]] Object request(const Preamble& preamble) const override {
     const Preset& preset = *endpoint().preset;
-    const bool openai = endpoint().official() && preset.name == "openai";
+    const bool openai = endpoint().official() && preset.openai_fields;
     Object body{{"model", endpoint().model()}, {"stream", true}};
     if (preset.usage_option) body["stream_options"] = Object{{"include_usage", true}};
     if (openai) json::set_if(body, "prompt_cache_key", preamble.cache_key);
-    if (preset.name == "openrouter" && endpoint().model().starts_with("anthropic/"))
+    if (preset.claude_cache_control && endpoint().model().starts_with("anthropic/"))
       body["cache_control"] = Object{{"type", "ephemeral"}};
     if (const auto level = endpoint().thinking(preamble)) ask_to_think(*level, body);
     if (!preset.hosted()) body["parallel_tool_calls"] = true;
@@ -200,7 +200,7 @@ class ChatDialect final : public Dialect {
     constexpr std::size_t length = 9;
     const auto plain = [](unsigned char c) { return std::isalnum(c) != 0; };
     const bool fits = id.size() == length && std::ranges::all_of(id, plain);
-    if (fits || endpoint().preset->name != "mistral") return id;
+    if (fits || !endpoint().preset->short_call_ids) return id;
     const std::string hash = fingerprint(id);
     return hash.substr(hash.size() - length);
   }
