@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import os
 import random
@@ -220,6 +221,28 @@ def test_an_interrupted_download_goes_on_where_it_stopped(rein, machine, honours
     assert rein("-p", "x", "--download").code == 0
     assert machine.hub.side_requests[-1].headers["range"] == f"bytes={have}-"
     assert machine.model_file.read_bytes() == WEIGHTS
+
+
+def test_scattered_failures_do_not_end_a_download_that_makes_progress(rein, machine):
+    failed = set()
+
+    def flaky(request):
+        start = int(request.headers.get("range", "bytes=0-")[6:-1])
+        if start not in failed:
+            failed.add(start)
+            return Raw([b"busy"], 503)
+        return Raw([WEIGHTS[start : start + 750_000]], 206 if start else 200)
+
+    machine.hub.routes[f"/cdn/{FILE}"] = flaky
+    assert (rein("-p", "x", "--download").code, len(failed)) == (0, 4)
+    assert machine.model_file.read_bytes() == WEIGHTS
+
+
+def test_a_download_that_keeps_starting_over_is_given_up(rein, machine):
+    sizes = itertools.cycle([2000, 1000])
+    machine.hub.routes[f"/cdn/{FILE}"] = lambda _: Raw([WEIGHTS[: next(sizes)]])
+    done = rein("-p", "x", "--download")
+    assert (done.code, f"the download of {FILE} stopped" in done.err) == (1, True)
 
 
 def test_a_download_with_the_wrong_checksum_is_never_used(rein, machine):

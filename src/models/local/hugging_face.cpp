@@ -163,6 +163,7 @@ Result<> ModelHub::download(const HubFile& file, const std::string& path, UserPr
         fmt::format("{} has no room for {} ({})", folder, file.name, format_size(file.size)),
         "Free some disk space, or move the cache with XDG_CACHE_HOME.", Cause::disk_full);
 
+  std::uint64_t furthest = partial.size();
   for (int fruitless = 0; partial.size() < file.size;) {
     const std::uint64_t before = partial.size();
     net::HttpRequest request{
@@ -176,6 +177,12 @@ Result<> ModelHub::download(const HubFile& file, const std::string& path, UserPr
     if (stop.stop_requested()) return cancelled();
     if (head && head->status / 100 == 4 && head->status != 429)
       return refused(host(), head->status, file.name);
+    // Only new data resets the count. Otherwise a server that ignores the range and keeps breaking
+    // off at different points would be retried for ever.
+    if (partial.size() > furthest) {
+      furthest = partial.size();
+      fruitless = 0;
+    }
     if (partial.size() > before) continue;
     if (++fruitless == most_fruitless_tries)
       return fail(fmt::format("the download of {} stopped: {}", file.name,
