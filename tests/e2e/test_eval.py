@@ -112,6 +112,26 @@ def test_an_evaluation_goes_on_where_it_stopped_and_only_with_the_same_settings(
     assert "other settings" in evaluate(rein, "--harness", "plain").err
 
 
+@pytest.mark.parametrize("kept", [20, None])
+def test_a_header_that_a_crash_tore_is_written_again(rein, server, kept):
+    server.script(*[bash("touch made"), DONE] * 4)
+    evaluate(rein)
+    path = rein.project / "results/results.jsonl"
+    header = path.read_text().split("\n")[0]
+    path.write_text(header[:kept])
+    for _ in range(2):
+        assert json.loads(evaluate(rein).out)["summary"][0]["passed"] == 2
+    assert (path.read_text().split("\n")[0], len(server.requests)) == (header, 8)
+
+
+def test_results_under_a_damaged_header_are_refused_and_left_alone(rein):
+    text = '{"version": 1, "met\n{"task": "one"}\n'
+    rein.file("results/results.jsonl", text)
+    done = evaluate(rein)
+    assert (done.code, "is damaged" in done.err) == (2, True)
+    assert (rein.project / "results/results.jsonl").read_text() == text
+
+
 def test_the_results_of_two_models_that_a_server_chose_are_not_mixed(rein, server):
     flags = ["--output", "results", "--provider", "llamacpp", "--base-url", server.origin + "/v1"]
     server.routes["/v1/models"] = {"data": [{"id": "first"}]}

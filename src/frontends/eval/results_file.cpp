@@ -20,20 +20,27 @@ Result<ResultsFile> ResultsFile::open(const std::string& folder, const json::Obj
     return fail(fmt::format("another evaluation is writing {}", path), "Give another --output.");
   const std::string text = REIN_TRY(os::read_file(path));
   const json::Value header = json::Object{{"version", 1}, {"method", method}};
-  if (text.empty()) {
-    REIN_TRY(os::write_all(record.file_.get(), json::dump(header) + "\n", path));
+  const std::string header_line = json::dump(header) + "\n";
+  // A file that is new, or whose header was torn by a crash, holds no results and starts afresh.
+  if (!text.contains('\n') &&
+      (header_line.starts_with(text) || json::is_cut_short(text) || json::parse(text) == header)) {
+    if (ftruncate(record.file_.get(), 0) != 0) return os::system_error("write", path);
+    REIN_TRY(os::write_all(record.file_.get(), header_line, path));
     return record;
   }
   auto lines = split(text, '\n');
-  if (json::parse(lines.front()) != header)
+  const auto found = json::parse(lines.front());
+  if (!found)
+    return misuse(fmt::format("the first line of {} is damaged, so its settings are unknown", path),
+                  "Remove the file, or give another --output.");
+  if (*found != header)
     return misuse(fmt::format("{} holds the results of other settings: {}", path,
                               excerpt(lines.front(), 300)),
                   "Give those to go on with it, or another --output.");
   // A crash may have torn the last line.
   if (ftruncate(record.file_.get(), static_cast<off_t>(text.size() - lines.back().size())) != 0)
     return os::system_error("write", path);
-  for (const std::string_view line :
-       std::span(lines).first(lines.size() - 1).subspan(std::min<std::size_t>(1, lines.size() - 1)))
+  for (const std::string_view line : std::span(lines).subspan(1, lines.size() - 2))
     if (const auto value = json::parse(line))
       record.trials_.push_back(TaskTrial::from_json(*value));
   for (const TaskTrial& trial : record.trials_)

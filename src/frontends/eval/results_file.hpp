@@ -14,6 +14,7 @@ namespace rein::eval {
 class ResultsFile {
  public:
   /// Fails if the folder was written with another method, or if another process is writing to it.
+  /// A last line that a crash tore is dropped, and rewritten if it was the header.
   static Result<ResultsFile> open(const std::string& folder, const json::Object& method);
 
   [[nodiscard]] const std::vector<TaskTrial>& trials() const { return trials_; }
