@@ -8,8 +8,8 @@
 ///
 /// - A key with a dot is a member of a map: `acp.name` is `name` under `acp`.
 /// - The type must have an empty value that means "not set". The type also selects how layers merge
-///   (`take` in settings.cpp) and how the value is shown (`show_value` in the check command). For
-///   a `std::optional`, the last layer that sets it wins.
+///   (`merge_setting` in settings.cpp) and how the value is shown (`show_value` in
+///   cli/settings_commands.cpp). For a `std::optional`, the last layer that sets it wins.
 /// - The reader is a member of `Field`, or a function that agent_file.cpp can see.
 ///
 /// An untrusted project cannot set a key unless `Settings::tightening` lets it through.

@@ -5,48 +5,49 @@
 namespace rein::config {
 namespace {
 
-// Each overload of `take` merges one type of setting from a later layer into an earlier one.
+// Each overload of `merge_setting` merges one type of setting from a later layer into an earlier
+// one.
 
 template <class T>
-void take(std::optional<T>& into, const std::optional<T>& from) {
+void merge_setting(std::optional<T>& into, const std::optional<T>& from) {
   if (from) into = from;
 }
 
-void take(std::string& into, const std::string& from) {
+void merge_setting(std::string& into, const std::string& from) {
   if (!from.empty()) into = from;
 }
 
 template <class T>
-void take(std::vector<T>& into, const std::vector<T>& from) {
+void merge_setting(std::vector<T>& into, const std::vector<T>& from) {
   into.insert(into.end(), from.begin(), from.end());
 }
 
-void take(std::vector<ToolDeclaration>& into, const std::vector<ToolDeclaration>& from) {
+void merge_setting(std::vector<ToolDeclaration>& into, const std::vector<ToolDeclaration>& from) {
   for (const ToolDeclaration& tool : from)
     std::erase_if(into, [&](const ToolDeclaration& old) { return old.name == tool.name; });
   into.insert(into.end(), from.begin(), from.end());
 }
 
-void take(json::Object& into, const json::Object& from) {
+void merge_setting(json::Object& into, const json::Object& from) {
   for (const auto& [key, value] : from) into[key] = value;
 }
 
-void take(Profiles& into, const Profiles& from) {
+void merge_setting(Profiles& into, const Profiles& from) {
   for (const auto& [name, profile] : from) into[name] = profile;
 }
 
-void take(std::optional<McpServers>& into, const std::optional<McpServers>& from) {
+void merge_setting(std::optional<McpServers>& into, const std::optional<McpServers>& from) {
   if (!from) return;
   McpServers all = *from;
   if (into) all.merge(*into);
   into = std::move(all);
 }
 
-void take(SandboxSettings& into, const SandboxSettings& from) { into.overlay(from); }
+void merge_setting(SandboxSettings& into, const SandboxSettings& from) { into.overlay(from); }
 
 }  // namespace
 
-#define REIN_TAKE_SETTING(key, member, ...) take(this->member, top.member);
+#define REIN_MERGE_SETTING(key, member, ...) merge_setting(this->member, top.member);
 
 void ModelSettings::overlay(const ModelSettings& top) {
   // A base URL and a model without a provider imply `openai`.
@@ -54,17 +55,17 @@ void ModelSettings::overlay(const ModelSettings& top) {
       provider.empty() && !base_url.empty() && !model.empty() ? "openai" : provider;
   if (!old.empty() && !top.provider.empty() && old != top.provider)
     *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
-  REIN_MODEL_SETTINGS(REIN_TAKE_SETTING)
+  REIN_MODEL_SETTINGS(REIN_MERGE_SETTING)
 }
 
 void Settings::overlay(const Settings& top) {
   model.overlay(top.model);
   if (top.not_yolo && mode == Mode::yolo) mode = Mode::auto_;
-  REIN_SETTINGS(REIN_TAKE_SETTING)
-  REIN_RULE_SETTINGS(REIN_TAKE_SETTING)
+  REIN_SETTINGS(REIN_MERGE_SETTING)
+  REIN_RULE_SETTINGS(REIN_MERGE_SETTING)
 }
 
-#undef REIN_TAKE_SETTING
+#undef REIN_MERGE_SETTING
 
 Settings Settings::tightening(const Settings& top) const {
   Settings kept{.not_yolo = top.not_yolo, .rules = top.rules};
