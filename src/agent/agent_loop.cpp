@@ -15,7 +15,8 @@ constexpr std::size_t warn_at_repeat = 3;
 constexpr std::size_t stop_at_repeat = 5;
 constexpr std::string_view cut_call = "the reply ended inside a tool call, so nothing ran";
 
-/// No further attempt can get past a limit on cost.
+/// Ends the run with the cause `usage`, so that it is not retried: no attempt gets past a cost
+/// limit.
 event::RunEnd over_budget(std::string why, std::string hint) {
   return {RunStatus::unfinished, {}, {std::move(why), std::move(hint), Cause::usage}};
 }
@@ -53,10 +54,11 @@ event::RunEnd AgentLoop::go(UserMessage prompt, std::optional<ToolCall> first_ca
 Result<> AgentLoop::begin(UserMessage prompt) {
   context_.may_lead = parts_.rules.answer_schema.is_null() && !first_call_ &&
                       prompt.images.empty() && parts_.guards.agent().id.empty();
-  // In the message, and not in the system prompt, it leaves the start of every request the same.
+  // The harness's text goes in the message, not the system prompt, so the request prefix stays
+  // cacheable.
   add_paragraph(prompt.text, parts_.binding.harness().begin(prompt, context_));
   if (prompt.typed == prompt.text.size()) prompt.typed = 0;
-  // A prompt that can never be sent would, once recorded, spoil the session.
+  // Check before recording: a prompt that is too large to send would break every later request.
   REIN_TRY(parts_.binding.compactor().check_fits(estimate_tokens(prompt)));
   REIN_TRY(parts_.gate.close_unanswered());
   const ModelChoice& choice = parts_.binding.client().info().choice;
@@ -101,7 +103,7 @@ Result<event::RunEnd> AgentLoop::loop() {
     const Reply reply = REIN_TRY(ask_model(step_));
     REIN_TRY(record(reply));
     const auto& calls = reply.message.calls;
-    // An answer given before the reports are in is not the last word.
+    // An answer is not final while subagents have yet to report.
     if (calls.empty() && parts_.rules.awaits_subagents && parts_.subagents.await_all(stop_))
       continue;
     if (auto end = REIN_TRY(calls.empty() ? judge(reply) : act(calls))) return *end;
@@ -150,7 +152,7 @@ std::optional<event::RunEnd> AgentLoop::reached_cap(std::size_t step) {
   return std::nullopt;
 }
 
-/// For the one request after a slip; null if the usual one will do.
+/// Returns the preamble for the one request after a model mistake, or null to use the usual one.
 std::shared_ptr<const Preamble> AgentLoop::stricter_preamble() {
   if (!hold_to_schema_ && !must_act_ && !no_thinking_) return nullptr;
   Preamble held = *parts_.binding.preamble();
@@ -168,7 +170,7 @@ Result<Reply> AgentLoop::ask_model(std::size_t step) {
   if (auto held = stricter_preamble()) {
     auto reply = ask(std::move(held));
     if (reply) return std::move(*reply);
-    // Servers take only some schemas, or none; the plain request below may still do.
+    // Many servers reject some or all schemas, so fall back to the plain request below.
     if (reply.error().kind == ModelError::Kind::fatal) return std::unexpected(reply.error().error);
   }
   auto reply = ask(parts_.binding.preamble());
@@ -271,7 +273,7 @@ AgentLoop::Next AgentLoop::conclude(std::string answer, Claim claim) {
   return event::RunEnd{.text = std::move(answer)};
 }
 
-/// A failure says how in its `refusal`.
+/// Runs the `verify` command. If it fails, the result's `refusal` says how.
 Result<CallResult> AgentLoop::run_verify() {
   const std::string shown =
       parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));

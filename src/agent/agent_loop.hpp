@@ -12,10 +12,11 @@ namespace rein::agent {
 struct LoopOptions {
   std::size_t max_turns = 0;
   std::optional<double> max_cost;
-  json::Value answer_schema;  ///< Null for an answer in words.
-  bool task = false;          ///< Its end is judged on the evidence.
+  json::Value answer_schema;  ///< Null for a free-text answer.
+  bool task = false;          ///< The run's end is judged on the evidence.
   std::string verify;
-  bool awaits_subagents = false;  ///< No later prompt will come to hear their reports.
+  /// Wait for subagents, since no later prompt will collect their reports.
+  bool awaits_subagents = false;
   double spent_earlier = 0;
 };
 
@@ -33,7 +34,7 @@ class AgentLoop {
     UserPrompter& person;
     const LoopOptions& rules;
     const Secrets& secrets;
-    std::function<Result<>()> between_steps;  ///< It may add to the history.
+    std::function<Result<>()> between_steps;  ///< May add messages to the history.
     std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
   };
 
@@ -46,11 +47,11 @@ class AgentLoop {
 
   event::RunEnd go(UserMessage prompt, std::optional<ToolCall> first_call);
 
-  /// The end of the output of the last check, if that failed.
+  /// The tail of the last check's output, if that check failed.
   [[nodiscard]] const std::string& check_output() const { return check_output_; }
 
  private:
-  /// The run's end, or nothing if it goes on.
+  /// The run's end, or nullopt if the run continues.
   using Next = Result<std::optional<event::RunEnd>>;
 
   Result<> begin(UserMessage prompt);
@@ -71,7 +72,7 @@ class AgentLoop {
   Result<CallResult> run_verify();
   void announce_reply(const Reply& reply);
 
-  /// These serve the harness, and are in run_harness.cpp.
+  /// Services for the harness, defined in agent_loop_harness.cpp.
   RunContext make_context();
   Next let_harness_lead();
   Result<Reply> ask_for_harness(Preamble preamble, const History& history);
@@ -80,16 +81,16 @@ class AgentLoop {
   Parts parts_;
   std::stop_token stop_;
   EvidenceCollector evidence_;
-  std::shared_ptr<const Preamble> first_preamble_;  ///< The context borrows its tools.
+  std::shared_ptr<const Preamble> first_preamble_;  ///< `context_` borrows its tools.
   RunContext context_;
   bool led_ = false;                   ///< The harness has had its chance to lead.
-  std::optional<event::RunEnd> halt_;  ///< What has ended the run while the harness worked.
+  std::optional<event::RunEnd> halt_;  ///< Set if the run ended while the harness was leading.
   Usage harness_usage_;
   std::size_t harness_calls_ = 0;
   std::string check_output_;
   std::optional<ToolCall> first_call_;
-  std::string written_;  ///< The last reply's text,
-  std::string shown_;    ///< and what extensions let people see of it.
+  std::string written_;  ///< The last reply's text, as the model wrote it.
+  std::string shown_;    ///< The same text as shown to the user, after extensions edited it.
   std::size_t step_ = 0;
   std::size_t nudges_in_a_row_ = 0;
   bool hold_to_schema_ = false;
@@ -98,7 +99,7 @@ class AgentLoop {
   bool told_cost_unknown_ = false;
 };
 
-/// The end of a run that an error stopped.
+/// Converts the error that stopped a run into its RunEnd.
 event::RunEnd stopped_by(Error error);
 
 }  // namespace rein::agent

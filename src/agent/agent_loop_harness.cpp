@@ -1,4 +1,4 @@
-// The part of Run that serves a harness which does work of its own.
+// The part of AgentLoop that serves a harness which leads the run itself.
 
 #include "agent/agent_loop.hpp"
 
@@ -53,7 +53,7 @@ AgentLoop::Next AgentLoop::let_harness_lead() {
   end.evidence.tools_run = harness_calls_;
   evidence_.adopt(end.evidence);
   if (end.evidence.verified) evidence_.checked(*end.evidence.verified);
-  // The harness's requests are no part of the history, so their size must not count as its size.
+  // The harness's requests are not in the history, so their tokens must not count as its size.
   harness_usage_.input = harness_usage_.cached = 0;
   const Reply report{
       .message = {.text = end.text.empty() ? end.why.message : end.text, .usage = harness_usage_}};

@@ -90,7 +90,7 @@ Result<> Broker::answer(command::Answer given) {
   const auto found = open_.find(given.ask_id);
   if (found == open_.end()) return fail("that question is no longer open");
   const event::Ask& question = found->second.question;
-  // Words answer a question. They approve nothing, whatever they say.
+  // Free text can answer a question, but never approves anything, whatever it says.
   if (given.only_words)
     given.decision = question.kind == AskKind::question ? Decision::allow : Decision::deny;
   if (std::ranges::count(question.options, given.decision) == 0)

@@ -9,27 +9,27 @@
 
 namespace rein::agent {
 
-/// Everything that a person decides goes through here. It announces Ask, any client may answer, and
-/// the first answer closes the question for all of them. Safe to use from any thread.
+/// Routes every decision that needs the user. It announces an Ask, any client may answer, and the
+/// first answer closes the question for all of them. Thread-safe.
 class Broker final : public UserPrompter {
  public:
   explicit Broker(Journal& journal) : journal_(journal) {}
 
-  /// A sub-agent's passes its questions up, and calls `interrupt` when one is dismissed.
+  /// A subagent's broker forwards questions to `parent`, and calls `interrupt` if one is dismissed.
   Broker(Journal& journal, Broker* parent, std::string agent, std::function<void()> interrupt)
       : journal_(journal),
         parent_(parent),
         agent_(std::move(agent)),
         interrupt_(std::move(interrupt)) {}
 
-  /// When the last one leaves, the open questions close unanswered.
+  /// Counts the clients that can answer. When the last one leaves, open questions close unanswered.
   void attend(command::Attend change);
   [[nodiscard]] bool attended() const;
 
-  /// Fills in the id, and waits. Gives nothing if nobody attends, or on a stop.
+  /// Assigns an id and waits for the answer. Returns nullopt if no client can answer, or on a stop.
   std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
 
-  /// A client's own question, which only a person will do for. It does not wait.
+  /// Opens a client's own question, which only a human may answer. Does not wait.
   Result<> post(command::Ask question);
 
   /// Refuses a second answer, a stale one, and one that was not offered.
@@ -37,8 +37,8 @@ class Broker final : public UserPrompter {
 
   [[nodiscard]] std::vector<event::Ask> open() const;
 
-  /// Closes the open questions. A sub-agent that waited for one ends, since it must not take a
-  /// cancel for leave to decide alone.
+  /// Closes the open questions. A subagent that was waiting on one ends, so that it cannot mistake
+  /// the cancel for permission to decide alone.
   void dismiss_all();
 
   void tell(Level level, std::string message) override;
@@ -52,13 +52,13 @@ class Broker final : public UserPrompter {
   };
   struct Open {
     event::Ask question;
-    Outcome* outcome = nullptr;  ///< Where its asker waits, if one does.
+    Outcome* outcome = nullptr;  ///< Where the asker waits for the result; null if nobody waits.
   };
 
   Outcome consult(event::Ask question, const std::stop_token& stop);
   Outcome wait_for_answer(event::Ask question, const std::stop_token& stop);
 
-  /// These need the mutex.
+  /// The caller must hold `mutex_`.
   void put(Open open);
   void close(const std::string& id, const Outcome& outcome);
   void close_all(const Outcome& outcome);

@@ -9,11 +9,11 @@
 
 namespace rein::agent {
 
-/// What the gate remembers while a prompt is being attempted, so that a new attempt neither asks
-/// the person the same question again nor repeats what cannot be discarded. Thread-safe.
+/// What the gate remembers across attempts at one prompt, so that a new attempt neither asks the
+/// user the same question again nor repeats an action that cannot be discarded. Thread-safe.
 class AttemptMemory {
  public:
-  /// The memory lasts for as long as any trial from here does.
+  /// The memory is kept for as long as any trial that was begun here is open.
   Result<std::unique_ptr<Trial>> begin_trial(Workspace& workspace);
 
   [[nodiscard]] bool in_trial() const;
@@ -21,10 +21,10 @@ class AttemptMemory {
   [[nodiscard]] std::optional<command::Answer> answer_to(const ToolCall& call) const;
   void note_answer(const ToolCall& call, const command::Answer& answer);
 
-  /// A call is about to act beyond the project.
+  /// Records that a call is about to act outside the project.
   void note_external();
 
-  /// Whether an attempt that has since been discarded did so.
+  /// Whether an attempt that was later discarded acted outside the project.
   [[nodiscard]] bool discarded_external() const;
 
  private:

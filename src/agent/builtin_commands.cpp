@@ -130,7 +130,7 @@ Outcome tree(const CommandCall& call) {
 }
 
 Outcome compact(const CommandCall& call) {
-  call.context.compact(call.stop);  // PostCompact tells how it went.
+  call.context.compact(call.stop);  // The PostCompact event reports the outcome.
   return CommandResult{};
 }
 

@@ -6,7 +6,8 @@
 namespace rein::agent {
 
 /// The parts of a session that a slash command may use. A command that runs at once is called on
-/// its sender's thread, so it must use only what is thread-safe. All others run on the session's.
+/// its sender's thread, so it must use only what is thread-safe. All others run on the session's
+/// thread.
 struct CommandContext {
   SessionPort& session;
   Journal& journal;
@@ -23,7 +24,7 @@ struct CommandContext {
   std::function<Result<>()> clear;
 };
 
-/// One use of a command.
+/// One invocation of a command.
 struct CommandCall {
   const CommandContext& context;
   std::string arguments;
@@ -33,14 +34,14 @@ struct CommandCall {
 struct BuiltinCommand {
   CommandInfo info;
   Result<CommandResult> (*run)(const CommandCall&);
-  /// When it runs if its optional arguments are left out, where that differs from `info.when`.
+  /// The timing without arguments, if that differs from `info.when`.
   std::optional<Timing> when_alone;
 };
 
-/// The one table of rein's own slash commands, in the order of `/help`.
+/// The table of built-in slash commands, in the order of `/help`.
 std::span<const BuiltinCommand> builtin_commands();
 
-/// Takes a call that no model has made through the gate, and leaves the history alone.
+/// Runs a tool call that the model did not make through the gate, without adding to the history.
 Result<CommandResult> call_tool(const CommandContext& context, const ToolCall& call,
                                 const std::stop_token& stop);
 

@@ -55,9 +55,9 @@ Result<> CommandQueue::withdraw(const command::Withdraw& wanted) {
 
 void CommandQueue::cancel() {
   const std::scoped_lock lock(mutex_);
-  if (closed_) return;  // All is stopped, and must stay so.
+  if (closed_) return;  // The token is already stopped, and must not be replaced.
   std::stop_source old = std::exchange(stop_, {});
-  // People interrupt a run to get to these sooner.
+  // Queued requests survive the cancel, since users interrupt a run to have them served sooner.
   for (Job& job : jobs_)
     if (std::holds_alternative<command::Request>(job.work) && !job.stop.stop_requested())
       job.stop = stop_.get_token();
@@ -116,7 +116,7 @@ std::optional<CommandQueue::Job> CommandQueue::pop_between_steps() {
   const auto found = std::ranges::find_if(jobs_, &Job::between_steps);
   if (found == jobs_.end()) return std::nullopt;
   if (std::holds_alternative<command::Prompt>(found->work))
-    --open_prompts_;  // It joins the open one.
+    --open_prompts_;  // A steering prompt joins the running one.
   return take(found);
 }
 

@@ -9,17 +9,17 @@
 
 namespace rein::agent {
 
-/// The commands that wait for the session's thread, in order. Safe to use from any thread.
+/// The commands that wait for the session's thread, in order. Thread-safe.
 class CommandQueue {
  public:
   using Work = std::variant<command::Prompt, command::Request, command::Compact, command::Clear>;
 
-  /// Work keeps the token from when it was sent, so a cancel also reaches what has not started yet.
+  /// A job keeps the stop token from when it was queued, so a cancel also reaches waiting jobs.
   struct Job {
     Work work;
     std::stop_token stop;
     bool between_steps = false;  ///< A request that need not wait for the run to end.
-    bool queued = false;         ///< A prompt that came while another was open.
+    bool queued = false;         ///< A prompt that arrived while another was running or waiting.
   };
 
   explicit CommandQueue(Journal& journal) : journal_(journal) {}
@@ -30,30 +30,31 @@ class CommandQueue {
   /// that a client which closes the queue on that response does not lose the prompt.
   void push_after(event::Response response, command::Prompt prompt);
 
-  /// Takes back the newest prompt that waits.
+  /// Removes the newest waiting prompt.
   Result<> withdraw(const command::Withdraw& wanted);
 
   void cancel();
 
-  /// Leaves all other jobs alone. One that waits keeps its place, and ends when its turn comes.
+  /// Cancels one job. If it is waiting, it keeps its place and ends when it reaches the front.
   void cancel_only(std::string_view command_id);
 
   void close();
 
-  /// It closes once no job is left.
+  /// Closes the queue once it is empty.
   void close_when_idle();
 
-  /// Waits for a job. Gives nothing once the inbox is closed and empty.
+  /// Waits for a job. Returns nullopt once the queue is closed and empty.
   std::optional<Job> pop();
 
-  /// The oldest job that need not wait for the run to end: a prompt that steers, or a request that
-  /// leaves the conversation where it is.
+  /// Takes the oldest job that need not wait for the run to end: a steering prompt, or a request
+  /// that does not move the conversation.
   std::optional<Job> pop_between_steps();
 
-  /// The first job, if it asks for the messages.
+  /// Takes the first job if it is a LoadHistory request.
   std::optional<Job> pop_replay();
 
-  /// Announces it, so that no prompt comes between: one that is not queued has the next RunEnd.
+  /// Announces the RunEnd under the lock, so a prompt that is not marked as queued owns the next
+  /// RunEnd.
   void prompt_ended(event::RunEnd end);
   [[nodiscard]] bool has_prompt();
   [[nodiscard]] bool is_closed();
@@ -68,7 +69,7 @@ class CommandQueue {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   std::stop_source stop_;
-  std::stop_source current_stop_;  ///< Of the job that `pop` gave last.
+  std::stop_source current_stop_;  ///< For the job that `pop` returned last.
   std::string current_id_;
   std::size_t open_prompts_ = 0;
   bool closing_ = false;

@@ -17,7 +17,8 @@ std::size_t cautious(std::size_t estimate) { return estimate * 4 / 3; }
 
 bool is_result(const MessagePtr& message) { return std::holds_alternative<ToolResult>(*message); }
 
-/// Where the turns start that fit `budget`. The last turn always counts as recent.
+/// Returns the index where the recent turns that fit `budget` start. The last turn is always
+/// included.
 std::size_t recent_start(const History& history, std::size_t budget) {
   std::size_t start = history.size();
   std::size_t tokens = 0;
@@ -32,7 +33,7 @@ std::size_t recent_start(const History& history, std::size_t budget) {
 std::string describe(const Message& message, std::size_t limit) {
   return std::visit(
       Match{[&](const UserMessage& user) {
-              // An earlier summary is all that is left of what it covers, and is bounded already.
+              // Keep an earlier summary whole: its size is bounded, and its sources are gone.
               return "USER: " + (user.origin == Origin::summary ? user.text
                                                                 : cut_middle(user.text, 4 * limit));
             },
@@ -76,7 +77,7 @@ std::size_t estimate_tokens(const Preamble& preamble) {
 Compaction plan_compaction(const Conversation& conversation, const WindowBudget& room,
                            Urgency urgency) {
   const History& history = conversation.history;
-  // The plan is made in estimates, so the limit shrinks by as much as the estimates fall short.
+  // The plan uses estimated tokens, so scale the limit down by the estimates' known shortfall.
   const std::size_t estimate = room.preamble + conversation.history_tokens;
   const std::size_t limit =
       room.limit() * estimate / std::max<std::size_t>(room.used(conversation), 1);
@@ -98,8 +99,8 @@ Compaction plan_compaction(const Conversation& conversation, const WindowBudget&
   const std::size_t kept_tokens = estimate_tokens(kept);
   const std::size_t allowed =
       std::max(overflow ? target : room.for_history() * 5 / 8, least_for_last_turn);
-  // A prompt that the model has not seen yet is never cut. Results are, but are not dropped if a
-  // useful part of them fits.
+  // Never cut a prompt that the model has not seen yet. Tool results are cut, and are dropped only
+  // if no useful part of them fits.
   const auto results = static_cast<std::size_t>(std::ranges::count_if(kept, is_result));
   if (results > 0 && is_result(history.back()) && kept_tokens > allowed) {
     const std::size_t each = minus(allowed, estimate_tokens(*kept.front())) / results;
@@ -110,7 +111,7 @@ Compaction plan_compaction(const Conversation& conversation, const WindowBudget&
   const auto old = std::span(history).first(recent);
   const bool has_old_work = std::ranges::any_of(
       old, [](const MessagePtr& m) { return std::holds_alternative<AssistantMessage>(*m); });
-  // A summary takes room too, and a model call.
+  // Summarise only if it frees enough, since a summary costs space and a model call.
   const std::size_t old_work =
       has_old_work ? conversation.history_tokens - kept_tokens - estimate_tokens(*old.front()) : 0;
   const bool worth_it = old_work > std::max(room.for_history() / 8, least_for_last_turn / 2);
@@ -137,7 +138,7 @@ std::string summary_message(const Conversation& conversation, std::size_t droppe
     if (std::ranges::find(kept, prompt) == kept.end())
       lost.emplace_back(std::get<UserMessage>(*prompt).text);
 
-  // The first request always stays. The others stay from the newest back, while there is room.
+  // Always keep the first request. Keep the others, newest first, while there is room.
   std::vector<std::string> requests;
   std::size_t left = bytes / 4;
   for (std::size_t at = lost.size(); at-- > 1 && left > 100;) {

@@ -5,15 +5,15 @@
 #include "api/conversation.hpp"
 #include "api/provider.hpp"
 
-/// When a history must shrink, and what goes. No I/O.
+/// Decides when a history must shrink, and what to remove. No I/O.
 namespace rein::agent {
 
-/// A window, and how much of it is taken. Tokens.
+/// A context window and how much of it is used, in tokens.
 struct WindowBudget {
   std::size_t window = 0;
   std::size_t preamble = 0;  ///< Estimated.
 
-  /// What a request may take, leaving room for its reply.
+  /// The largest request that leaves room for the reply.
   [[nodiscard]] std::size_t limit() const;
 
   [[nodiscard]] std::size_t for_history() const;
@@ -25,14 +25,14 @@ struct WindowBudget {
 std::size_t estimate_tokens(const Preamble& preamble);
 
 enum class Urgency {
-  filling,    ///< Remove as little as gives lasting room.
+  filling,    ///< Remove the least that frees lasting space.
   overflow,   ///< The estimates were wrong: remove at least half.
   requested,  ///< Summarise, even if there is room.
 };
 
-/// Old tool output goes first. If that is not enough, all but the recent turns are dropped, never
-/// parting a call from its result; the summary for them is left to the caller. A plan with nothing
-/// in it means that nothing can go.
+/// Removes old tool output first. If that is not enough, drops all but the recent turns, never
+/// separating a call from its result; the caller writes their summary. An empty plan means that
+/// nothing can be removed.
 Compaction plan_compaction(const Conversation& conversation, const WindowBudget& room,
                            Urgency urgency);
 

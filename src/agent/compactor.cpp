@@ -104,7 +104,7 @@ Result<std::string> Compactor::notes_on(std::span<const MessagePtr> messages,
   const auto reply = model_.ask({preamble, request}, std::nullopt, stop);
   if (reply && !trim(reply->message.text).empty()) return std::string(trim(reply->message.text));
   if (stop.stop_requested()) return cancelled();
-  // A rough record lets the work go on; no record at all would end it.
+  // Fall back to an extract: a rough record lets the work continue.
   journal_.notice(Level::warn,
                   fmt::format("the model wrote no summary{}; an extract stands in for it",
                               reply ? "" : fmt::format(" ({})", reply.error().error.message)));

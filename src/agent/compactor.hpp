@@ -14,15 +14,15 @@ class Compactor {
   /// Compacts if the window is filling. Fails if the next request cannot fit even so.
   Result<> keep_room(const std::stop_token& stop);
 
-  /// Announces PreCompact and, whatever happens, PostCompact.
+  /// Announces PreCompact, and then PostCompact even on failure.
   Result<> compact(Urgency urgency, const std::stop_token& stop);
 
   [[nodiscard]] std::size_t tokens_used() const { return room().used(journal_.conversation()); }
 
-  /// Bytes for each result of a reply with so many calls.
+  /// The limit in bytes for each tool result of a reply that has `calls` calls.
   [[nodiscard]] std::size_t output_limit(std::size_t calls) const;
 
-  /// Whether a request of `tokens` could be sent at all, with no history before it.
+  /// Fails if a request of `tokens` would not fit the window even with an empty history.
   [[nodiscard]] Result<> check_fits(std::size_t tokens) const;
 
  private:

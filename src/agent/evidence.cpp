@@ -9,7 +9,7 @@ void EvidenceCollector::observe(std::span<const CallOutcome> outcomes, WallTime 
   std::string step;
   for (const CallOutcome& outcome : outcomes) {
     observe(outcome, started);
-    // Long output names a new file each time.
+    // Ignore the saved file's name, which differs each time the output is long.
     const ToolOutput& output = outcome.output;
     const std::string text =
         output.saved.empty() ? output.text : replace_all(output.text, output.saved, "");
@@ -54,7 +54,7 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
   ++evidence_.tools_run;
   if (output.delegated) adopt(*output.delegated);
   if (evidence_.verified == true)
-    evidence_.verified.reset();  // It vouched for the project as it was.
+    evidence_.verified.reset();  // The check passed on an earlier state of the project.
   const std::string line = output.command ? output.command->line : "";
   if (output.status == Status::completed)
     std::erase_if(unresolved_, [&](const auto& failed) { return resolves(line, failed); });

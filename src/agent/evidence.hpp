@@ -12,19 +12,19 @@
 
 namespace rein::agent {
 
-/// Watches the calls of one run, so that its report rests on what happened and not on what the
-/// model says.
+/// Watches the calls of one run, so that the run's report rests on what happened and not on what
+/// the model claims.
 class EvidenceCollector {
  public:
   explicit EvidenceCollector(Workspace& workspace) : workspace_(workspace) {}
 
-  /// Takes the calls of one reply, which began to run at `started`.
+  /// Records the calls of one reply, which began to run at `started`.
   void observe(std::span<const CallOutcome> outcomes, WallTime started);
 
-  /// Takes what a sub-agent was seen to do.
+  /// Merges in a subagent's evidence.
   void adopt(const Evidence& evidence);
 
-  /// How many times in a row the same step, or round of up to three, has had the same results.
+  /// How many times in a row a step, or a cycle of up to three steps, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
   [[nodiscard]] RunState standing(std::size_t nudges_in_a_row) const {
@@ -33,7 +33,7 @@ class EvidenceCollector {
             nudges_in_a_row};
   }
 
-  /// The `verify` command has run.
+  /// Records the result of the `verify` command.
   void checked(bool passed) { evidence_.verified = passed; }
 
   /// Adds the evidence to a run's end, and lowers its status where the evidence demands that.
@@ -44,7 +44,7 @@ class EvidenceCollector {
 
   Workspace& workspace_;
   Evidence evidence_;
-  bool acted_ = false;  ///< Something ran that does more than look.
+  bool acted_ = false;  ///< A call that is not read-only has run.
   bool met_obstacle_ = false;
   std::set<std::string> changed_;
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;

@@ -7,7 +7,7 @@ namespace {
 
 using Action = Verdict::Action;
 
-/// The strictest of the two, with the context and the offers of both.
+/// Merges `one` into `all`: keeps the stricter action, and the context and offers of both.
 template <class Opinion>
 void absorb(Opinion& all, Opinion one) {
   std::string context = std::move(all.context);
@@ -19,12 +19,13 @@ void absorb(Opinion& all, Opinion one) {
   }
   if constexpr (std::is_same_v<Opinion, Verdict>)
     if (one.action == Action::ask && all.action == Action::ask && !all.reason.contains(one.reason))
-      all.reason += ", and " + one.reason;  // The person is asked once, and has to hear both.
+      all.reason += ", and " + one.reason;  // The user is asked once, so give both reasons.
   if (one.action > all.action) all = std::move(one);
   all.context = std::move(context);
 }
 
-/// With `until_stop`, the first to say stop is the last to be asked.
+/// Asks each interceptor and returns the strictest reaction. With `until_stop`, a stop ends the
+/// loop.
 template <class Ask>
 Reaction ask_each(const std::vector<Interceptor*>& all, bool until_stop, Ask ask) {
   Reaction strictest;
@@ -89,9 +90,9 @@ Reaction Guards::on_prompt(const std::string& prompt, const std::stop_token& sto
 
 Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
                                   const Rewrite& rewrite, const std::stop_token& stop) {
-  // Each verdict is about the arguments as they are now.
+  // Holds only verdicts on the current arguments; a rewrite clears them.
   std::vector<std::optional<Verdict>> verdicts(judges.size());
-  // Each may rewrite once. Two that undid each other's work would otherwise never end.
+  // Each guard may rewrite once, or two that undo each other's changes would loop forever.
   std::vector<bool> has_rewritten(judges.size());
   for (std::size_t next = 0; next < judges.size();) {
     if (verdicts[next]) {
@@ -108,7 +109,7 @@ Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
       std::ranges::fill(verdicts, std::nullopt);
     } else if (verdict.arguments && proposal.arguments != *verdict.arguments &&
                verdict.action == Action::allow) {
-      verdict.action = Action::pass;  // It allowed other arguments than those that will run.
+      verdict.action = Action::pass;  // Its approval was for other arguments.
     }
     verdicts[next] = std::move(verdict);
     if (rewrites) next = 0;
@@ -131,7 +132,7 @@ Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
 Result<Verdict> Guards::judge(const Proposal& proposal, const Rewrite& rewrite,
                               const std::stop_token& stop) {
   const auto added = plugins_.contributions(stop);
-  // Like hooks, they come before the rules, so that one which audits sees what a rule denies.
+  // Plug-in guards run before the rules, as hooks do, so an auditing one sees denied calls too.
   Panel judges;
   for (const auto& one : added->guards) judges.push_back(one.get());
   judges.insert(judges.end(), all_.begin(), all_.end());
@@ -166,7 +167,7 @@ bool Guards::filters(std::string_view tool) const {
 
 Reaction Guards::review(const Proposal& proposal, ToolOutput& output, const std::stop_token& stop) {
   const std::scoped_lock lock(*turn_);
-  // All of them, since the output is stored even after a stop, and a later one may censor it.
+  // Ask every guard even after a stop: the output is still stored, and a later guard may censor it.
   return ask_each(all_, false,
                   [&](Interceptor& one) { return one.review(proposal, output, stop); });
 }

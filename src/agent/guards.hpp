@@ -9,30 +9,29 @@
 
 namespace rein::agent {
 
-/// A session's interceptors, speaking with one voice: the strictest. Called on the session's
-/// thread.
+/// Runs a session's interceptors and combines their verdicts; the strictest wins. Called on the
+/// session's thread.
 class Guards {
  public:
-  /// A sub-agent's are its parent's and then its own, and its mode is the stricter of the two.
+  /// A subagent runs its parent's guards and then its own, and uses the stricter of the two modes.
   Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, Guards* parent = nullptr,
          SubagentInfo agent = {});
 
   [[nodiscard]] const SubagentInfo& agent() const { return agent_; }
 
-  /// These two are for any thread. A new mode holds from the next call on.
+  /// The mode accessors are thread-safe. A new mode applies from the next call on.
   [[nodiscard]] Mode mode() const;
   Result<> set_mode(Mode mode);
 
-  /// So are these. While planning, no call that may change anything passes, whatever else allows
-  /// it.
+  /// Thread-safe. In plan mode, every call that may change something is denied, whatever allows it.
   [[nodiscard]] bool planning() const;
   void set_planning(bool on) { planning_ = on; }
 
-  /// The prompt that the run under way answers.
+  /// The prompt of the current run.
   [[nodiscard]] const std::string& prompt() const { return prompt_; }
   void set_prompt(std::string prompt) { prompt_ = std::move(prompt); }
 
-  /// Shared with the sub-agents. For any thread.
+  /// Shared with the subagents. Thread-safe.
   AttemptMemory& attempts() { return parent_ != nullptr ? parent_->attempts() : attempts_; }
 
   void join(const SessionAccess& access);
@@ -63,7 +62,7 @@ class Guards {
   Plugin& plugins_;
   Guards* parent_;
   SubagentInfo agent_;
-  std::shared_ptr<std::mutex> turn_;  ///< Held by whichever agent is asking them.
+  std::shared_ptr<std::mutex> turn_;  ///< Held while any agent runs the interceptors.
   std::atomic<Mode> mode_;
   std::atomic<bool> planning_ = false;
   Mode loosest_;

@@ -44,7 +44,7 @@ Result<> Journal::move_to(std::uint64_t id) {
   Conversation then;
   for (const Entry& entry : all.conversation()) then.apply(entry);
   const std::scoped_lock lock(mutex_);
-  // The marks on the old branch no longer count for a resume.
+  // Write a new mark, since a resume does not read the marks on the old branch.
   REIN_TRY(store_->branch(id, SequenceMark{std::max(reserved_, sequence_ + 1)}));
   std::vector<std::size_t>& ids = then.call_ids;
   ids.insert(ids.end(), conversation_.call_ids.begin(), conversation_.call_ids.end());
@@ -62,7 +62,8 @@ Result<> Journal::sync() {
 void Journal::announce(Event event, std::string agent) {
   redactor_.clean_event(event);
   const std::scoped_lock lock(mutex_);
-  // A failure here must not silence the event that reports it; the next `record` fails the run.
+  // Ignore a failure, so that the event reporting it still goes out; the next `record` fails the
+  // run.
   if (stored_) std::ignore = reserve_numbers();
   const Numbered numbered{++sequence_, std::move(event), std::move(agent),
                           std::chrono::system_clock::now()};
@@ -105,7 +106,7 @@ void Journal::describe(Overview& overview) {
 void Journal::close(event::SessionEnd end) {
   {
     const std::scoped_lock lock(mutex_);
-    // Without this mark a resume only skips some numbers.
+    // If this mark is lost, a resume merely skips some sequence numbers.
     if (std::exchange(stored_, false)) std::ignore = store_->append(SequenceMark{sequence_ + 1});
   }
   announce(end);

@@ -11,24 +11,24 @@
 
 namespace rein::agent {
 
-/// A session's memory and its voice. Whatever changes the conversation is recorded first and
-/// announced after, so no client hears of a step that a crash could lose.
+/// Stores a session's entries and publishes its events. A change to the conversation is recorded
+/// first and announced afterwards, so no client sees a step that a crash could lose.
 class Journal {
  public:
   Journal(std::shared_ptr<Store> store, Conversation conversation, const Secrets& secrets);
 
   [[nodiscard]] const Redactor& redactor() const { return redactor_; }
 
-  /// For the session's thread.
+  /// Call these on the session's thread.
   [[nodiscard]] const Conversation& conversation() const { return conversation_; }
   Result<> record(Entry entry);
   Result<> sync();
   Result<Tree> tree();
 
-  /// Makes the conversation what it was at that entry.
+  /// Rewinds or advances the conversation to the entry `id`.
   Result<> move_to(std::uint64_t id);
 
-  /// For any thread.
+  /// The functions from here on are thread-safe.
   void announce(Event event, std::string agent = {});
   void notice(Level level, std::string message) {
     announce(event::Notice{level, std::move(message)});
@@ -38,7 +38,7 @@ class Journal {
   /// `listener` is called inside `announce`.
   void listen(std::function<void(const Numbered&)> listener);
 
-  /// From now on the latest events are kept, but for live output.
+  /// Starts keeping the latest events for `replay`, except for live output.
   void keep_events();
   Replay replay(std::uint64_t after);
 
@@ -57,10 +57,10 @@ class Journal {
   Conversation conversation_;
   std::vector<std::function<void(const Numbered&)>> listeners_;
   std::deque<Numbered> kept_;
-  std::uint64_t forgotten_;  ///< The last event that is not kept.
+  std::uint64_t forgotten_;  ///< The newest sequence number that `replay` no longer has.
   std::uint64_t sequence_;
   std::uint64_t reserved_;
-  bool stored_;  ///< Whether there is a file to resume, in which numbers must be reserved.
+  bool stored_;  ///< Whether a session file exists, in which sequence numbers must be reserved.
 };
 
 }  // namespace rein::agent

@@ -11,7 +11,7 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
   if (!provider) return std::unexpected(provider.error());
   name_ = name;
   harness_ = setup.harness((*provider)->info());
-  // Innermost, so that a transform sees the request as it leaves.
+  // The plug-ins wrap innermost, so that their transforms see the final request.
   if (!inherited) provider = harness_->wrap(parts_.plugins.wrap(std::move(*provider)));
   const ModelInfo& info = (*provider)->info();
   if (!inherited && (!info.tools || !info.shows_calls))
@@ -29,7 +29,7 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
 }
 
 Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token& stop) {
-  // First, since one of them may be who answers a question about the model.
+  // Start the plug-ins first, since one of them may answer a question about the model.
   const auto added = parts_.plugins.contributions(stop);
   if (!client_) REIN_TRY(change({}, stop));
   const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),

@@ -9,8 +9,8 @@
 
 namespace rein::agent {
 
-/// The session's model, and what is fitted to it: the harness, the system prompt, the tools on
-/// offer. It connects when it is first needed. Called on the session's thread.
+/// The session's model and what depends on it: the harness, the system prompt and the offered
+/// tools. Connects on first use. Called on the session's thread.
 class ModelBinding {
  public:
   struct Parts {
@@ -23,27 +23,27 @@ class ModelBinding {
     const Secrets& secrets;
     UsageTracker& usage_tracker;
     Plugin& plugins;
-    std::unique_ptr<Provider> inherited;  ///< A sub-agent's line to its parent's model.
+    std::unique_ptr<Provider> inherited;  ///< A subagent's clone of its parent's provider.
   };
   explicit ModelBinding(Parts parts) : parts_(std::move(parts)) {}
 
   /// Whether the accessors below may be used.
   [[nodiscard]] bool connected() const { return client_ != nullptr; }
 
-  /// Connects if need be. `closing` ends the system prompt. The preamble stays the same object for
-  /// as long as nothing in it changes.
+  /// Connects if needed, and appends `closing` to the system prompt. The preamble stays the same
+  /// object for as long as its content is unchanged.
   Result<> prepare(const std::string& closing, const std::stop_token& stop);
 
-  /// Only follows a change among the extensions, for between the steps of a run.
+  /// Picks up changes in the plug-ins' contributions. Call it between the steps of a run.
   void refresh(const std::stop_token& stop);
 
-  /// The extensions see the system prompt again before the next request.
+  /// Makes the plug-ins adapt the system prompt again before the next request.
   void start_afresh() { adapted_from_.reset(); }
 
-  /// The tools on offer. For any thread.
+  /// The tools offered to the model. Thread-safe.
   [[nodiscard]] std::vector<ToolSpec> tools() const;
 
-  /// Takes a profile's name or a model's. After a failure the old model stays.
+  /// Switches to the named profile or model. On failure the old model stays.
   Result<> change(const std::string& name, const std::stop_token& stop);
 
   void leave() { client_.reset(); }
@@ -53,7 +53,7 @@ class ModelBinding {
   [[nodiscard]] const std::shared_ptr<const Preamble>& preamble() const { return preamble_; }
   [[nodiscard]] Harness& harness() const { return *harness_; }
 
-  /// What `change` was last given.
+  /// The name last passed to `change`.
   [[nodiscard]] const std::string& name() const { return name_; }
 
   [[nodiscard]] Result<std::vector<Item>> models(const std::stop_token& stop) const {
@@ -67,12 +67,12 @@ class ModelBinding {
   std::string name_;
   std::unique_ptr<Harness> harness_;
   std::unique_ptr<ModelClient> client_;
-  mutable std::mutex mutex_;  ///< For `tools`, and whatever changes the preamble.
+  mutable std::mutex mutex_;  ///< Guards `preamble_` against concurrent calls of `tools`.
   std::shared_ptr<const Preamble> preamble_;
   std::unique_ptr<Compactor> compactor_;
   std::pair<Audience, std::string> fitted_for_;
   std::shared_ptr<const Plugin::Contributions> added_;
-  std::optional<std::size_t> adapted_from_;  ///< The number of reloads at that time.
+  std::optional<std::size_t> adapted_from_;  ///< The reload count when `system_` was adapted.
   std::string system_;
 };
 

@@ -14,7 +14,8 @@ constexpr int most_retries = 4;
 constexpr Duration longest_wait = 10min;
 constexpr std::size_t least_guessed_window = 8192;
 
-/// Half a second, doubling, less up to a quarter so that many agents do not come back together.
+/// Starts at half a second and doubles. Up to a quarter is taken off, so agents do not retry in
+/// step.
 Duration backoff(int retry) {
   const Duration full = 500ms * (1 << retry);
   return full - Duration(std::random_device()() % static_cast<unsigned>(full.count() / 4));
@@ -29,7 +30,7 @@ ModelResult<Reply> ModelClient::ask(const ModelRequest& request, std::optional<s
     if (reply) return reply;
     ModelError& failure = reply.error();
     if (failure.kind == ModelError::Kind::overflow) {
-      // Where the server names no window, it is at least smaller than what it refused.
+      // If the server names no window, assume that it is smaller than the refused request.
       const std::size_t refused =
           2 * estimate_tokens(History(request.history.begin(), request.history.end()));
       window_ = std::min(
@@ -105,7 +106,7 @@ void ModelClient::accept(Reply& reply) {
   std::set<std::string> ids;
   for (ToolCall& call : message.calls) {
     call.arguments = keys_.redact(std::move(call.arguments));
-    // A server would refuse a malformed name in the history for ever.
+    // A malformed name in the history would make the server refuse every later request.
     call.name = call.name.empty() ? "unnamed" : call.name.substr(0, 64);
     std::ranges::replace_if(
         call.name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');

@@ -10,8 +10,8 @@
 
 namespace rein::agent {
 
-/// A session's line to its model: it retries, announces, and keeps the account.
-/// Called on the session's thread.
+/// Sends a session's requests to its model: retries, announces events and counts usage. Called on
+/// the session's thread.
 class ModelClient {
  public:
   ModelClient(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
@@ -32,27 +32,27 @@ class ModelClient {
   /// The model's window, or a smaller one that an overflow error named.
   [[nodiscard]] std::size_t window() const { return window_; }
 
-  /// Dollars since this process started, and whether some reply's cost is missing from that.
+  /// Dollars spent since this process started. `cost_unknown` says if a reply's cost is missing.
   [[nodiscard]] double spent() const { return usage_.sum().usage.cost.value_or(0); }
   [[nodiscard]] bool cost_unknown() const { return cost_unknown_; }
 
   [[nodiscard]] std::unique_ptr<Provider> clone() const { return provider_->clone(); }
 
-  /// What people may see of the last reply's text. If that was held back, it is announced now.
+  /// Returns the last reply's text as the user may see it, and announces it if it was held back.
   std::string reveal(const std::string& text, const std::stop_token& stop);
 
-  /// Whether a reply's text waits for `reveal`.
+  /// Whether the reply's text is not streamed, and waits for `reveal`.
   [[nodiscard]] bool holds_back() const { return held_back_; }
 
-  /// Whether its server has yet to load it.
+  /// Whether the server has yet to load the model.
   [[nodiscard]] bool cold() const { return cold_; }
 
-  /// With a `step`, each attempt is announced as a turn. The caller ends the turn of a reply that
-  /// succeeds, after recording it. Its calls have ids that are unique in the session.
+  /// With a `step`, each attempt is announced as a turn. The caller records a successful reply and
+  /// then announces its TurnEnd. The reply's call ids are unique in the session.
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
                          const std::stop_token& stop);
 
-  /// Does the same for messages that are not in the journal, and so have yet to be redacted.
+  /// Like `ask`, for messages that are not in the journal and so still need redacting.
   ModelResult<Reply> ask_aside(std::shared_ptr<const Preamble> preamble, History history,
                                std::optional<std::size_t> step, const std::stop_token& stop);
 
@@ -69,11 +69,11 @@ class ModelClient {
   std::unique_ptr<Provider> provider_;
   Journal& journal_;
   const Secrets& secrets_;
-  Secrets keys_;  ///< What is redacted from the model's own words: rein's keys alone.
+  Secrets keys_;  ///< Only rein's own keys, which are all that is redacted from the model's output.
   UsageTracker& usage_;
   Plugin& plugins_;
-  std::string
-      agent_id_;  ///< Set in a sub-agent, whose replies are for its parent and not for people.
+  /// Set in a subagent, whose replies go to its parent and not to the user.
+  std::string agent_id_;
   std::size_t window_;
   bool cold_;
   bool cost_unknown_ = false;

@@ -34,7 +34,7 @@ Result<> RequestHandler::accept(command::Request request) {
       when =
           line.rest.empty() ? builtin->when_alone.value_or(builtin->info.when) : builtin->info.when;
     } else {
-      // Neither a model nor a long call holds up a plug-in's command, but its own start does.
+      // A plug-in's command runs at once, unless the plug-ins are still starting.
       request.withdrawn = queue_.token();
       if (!context_.plugins.starting()) when = Timing::at_once;
     }
@@ -76,7 +76,7 @@ Result<> RequestHandler::run_slash(const command::Slash& slash, const command::R
     return {};
   }
   if (stop.stop_possible())
-    context_.plugins.contributions(stop);  // It was queued to wait for them.
+    context_.plugins.contributions(stop);  // Wait for the plug-ins to start.
   if (stop.stop_requested()) return cancelled();
   // A plug-in gets piped text among its arguments, so it must not be added to its prompt again.
   command::Request for_plugin = request;
@@ -165,7 +165,8 @@ Result<CommandResult> RequestHandler::add_note(const std::string& text) {
   return CommandResult{};
 }
 
-/// Hooks and extensions see it as a prompt, but it leaves no trace that a later run could act on.
+/// Answers a question without tools. Hooks and extensions see it as a prompt, but it stays out of
+/// the history, so that no later run can act on it.
 Result<CommandResult> RequestHandler::advise(const std::string& question,
                                              const std::stop_token& stop) {
   static const auto adviser = std::make_shared<const Preamble>(

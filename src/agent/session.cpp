@@ -18,7 +18,8 @@ constexpr std::string_view plan_note =
     "Plan mode is on: you may read and search, but change nothing and run no command. Find out "
     "what is needed, then propose a short plan.";
 
-/// What a parent's clients hear of a sub-agent: what it does and costs, not what it says.
+/// Whether a subagent's event is forwarded to the parent's clients: its actions and cost, not its
+/// text.
 bool concerns_parent(const Event& event) {
   return is_among(name_of(event),
                   "tool_call tool_confirmation_requested permission_decision tool_result usage "
@@ -173,7 +174,7 @@ class AgentSession final : public SessionPort {
     thread_ = std::jthread([this] { serve(); });
   }
 
-  /// Announces the state if `change`, or a command, has made it another.
+  /// Applies `change`, and announces the state if it differs from the last one.
   template <class Change>
   void publish(Change change) {
     const std::scoped_lock lock(mutex_);
@@ -217,7 +218,7 @@ class AgentSession final : public SessionPort {
       workspace_->rest();
       publish(false);
     }
-    subagents_.await_all(queue_.token());  // A shutdown that cancels has stopped that token.
+    subagents_.await_all(queue_.token());  // Returns at once if the shutdown cancelled.
     subagents_.dismiss();
     keep_reports();
     broker_.dismiss_all();
@@ -229,7 +230,7 @@ class AgentSession final : public SessionPort {
     if (is_root_) plugins_->leave();
   }
 
-  /// Those that the model has not had wait in the history for a resume.
+  /// Records the subagent reports that the model has not seen, so that a resumed session has them.
   void keep_reports() {
     for (const Subagents::Report& report : subagents_.news())
       if (gate_.close_unanswered())
@@ -255,9 +256,9 @@ class AgentSession final : public SessionPort {
     return {};
   }
 
-  /// What fails here fails again, and is reported, at the first prompt.
+  /// Errors are ignored here: they recur, and are reported, at the first prompt.
   void warm_up(const std::stop_token& stop) {
-    // A resumed session's messages must not wait for a slow model.
+    // Serve a resumed session's history first, so that it does not wait for a slow model.
     if (auto job = queue_.pop_replay())
       requests_.serve(std::get<command::Request>(job->work), stop);
     std::ignore = begin_workspace(stop);
@@ -288,7 +289,8 @@ class AgentSession final : public SessionPort {
   void perform(command::Compact /*compact*/, const std::stop_token& stop) {
     const auto ready = prepare_model(stop);
     if (ready) {
-      std::ignore = binding_.compactor().compact(Urgency::requested, stop);  // PostCompact tells.
+      // PostCompact reports the outcome.
+      std::ignore = binding_.compactor().compact(Urgency::requested, stop);
       return;
     }
     const Conversation& now = journal_.conversation();
@@ -310,7 +312,7 @@ class AgentSession final : public SessionPort {
     return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
   }
 
-  /// The prompt as the model gets it, if the hooks let it through.
+  /// Runs the prompt hooks, and returns the message for the model unless they block it.
   Result<UserMessage> admit(command::Prompt prompt, Origin origin, const std::stop_token& stop) {
     const Reaction reaction = guards_.on_prompt(prompt.text, stop);
     if (stop.stop_requested()) return cancelled();
@@ -335,7 +337,8 @@ class AgentSession final : public SessionPort {
     if (!rules.task) rules.verify.clear();
     const bool planning = guards_.planning();
     const std::size_t attempts = rules.verify.empty() || planning ? 0 : attempts_;
-    if (attempts > 0) rules.awaits_subagents = true;  // Nothing may go on writing after a discard.
+    // No subagent may still be writing when an attempt is discarded.
+    if (attempts > 0) rules.awaits_subagents = true;
     const bool is_judged = rules.task || binding_.harness().kind() == HarnessKind::attempts;
     const auto run_once = [&](UserMessage text) {
       AgentLoop one(
@@ -380,13 +383,13 @@ class AgentSession final : public SessionPort {
   std::shared_ptr<Plugin> plugins_;
   bool is_root_;
   bool interactive_;
-  bool described_;  ///< Someone may ask which sandbox it has, and finding out starts that.
+  bool described_;  ///< Whether to report the sandbox's name. Looking it up starts the sandbox.
   bool warm_up_;
   LoopOptions rules_;
   std::size_t attempts_;
   std::string escalate_;
   std::vector<event::Notice> notices_;
-  std::mutex mutex_;  ///< For the state.
+  std::mutex mutex_;  ///< Guards `state_`.
   event::State state_;
   UsageTracker own_usage_;
   UsageTracker& usage_;
@@ -394,7 +397,7 @@ class AgentSession final : public SessionPort {
   Broker broker_;
   Guards guards_;
   TurnHistory turn_history_;
-  TurnHistory& root_history_;  ///< It records the changes of sub-agents too.
+  TurnHistory& root_history_;  ///< Also records the changes that subagents make.
   Subagents subagents_;
   Gate gate_;
   ModelBinding binding_;

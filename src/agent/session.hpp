@@ -10,11 +10,14 @@
 #include "api/recall.hpp"
 #include "api/session_port.hpp"
 
+/// The agent core. A session takes commands from a queue on its own thread, and runs the agent loop
+/// for each prompt: ask the model, pass its tool calls through the gate, and record the results in
+/// the journal. Slash commands, compaction, undo and subagents live here too.
 namespace rein::agent {
 
 struct ModelSetup {
-  std::string name;  ///< What the settings call it, if anything.
-  Connect connect;   ///< Called when the model is first needed, and for each change of it.
+  std::string name;  ///< The model's name in the settings, if any.
+  Connect connect;   ///< Called when the model is first needed, and on each model change.
   std::function<Result<std::vector<Item>>(const std::stop_token&)> models;
   std::function<std::string(HarnessKind)> system;
   std::function<std::unique_ptr<Harness>(const ModelInfo&)> harness;
@@ -22,8 +25,8 @@ struct ModelSetup {
 
 struct Knowledge {
   std::shared_ptr<RecallService> library;
-  std::size_t recall_hits = 0;  ///< At most so many passages are added to each prompt,
-  double recall_score = 0;      ///< and only those that score this much.
+  std::size_t recall_hits = 0;  ///< The most passages that are added to each prompt.
+  double recall_score = 0;      ///< The lowest score that such a passage may have.
   std::vector<Item> skills;
   std::vector<Item> hooks;
 };
@@ -38,16 +41,17 @@ struct CustomCommand {
 /// What the slash commands need from outside the agent.
 struct CommandSetup {
   std::vector<CustomCommand> custom;
-  std::vector<std::string> faults;  ///< Why templates were skipped, to tell if one is missed.
+  /// Why templates were skipped; shown if a command is not found.
+  std::vector<std::string> faults;
   /// Writes the entries to a file with that name or of that format, and returns its path.
   std::function<Result<std::string>(std::string name, const std::vector<Entry>&)> export_session;
 };
 
-/// What a sub-agent is, from one of its runs to the next.
+/// The description of a subagent, which persists between its runs.
 struct SubagentSpec {
   std::string id;
-  std::string task;  ///< Its first.
-  std::string name;  ///< Of its agent file.
+  std::string task;  ///< The first task that it was given.
+  std::string name;  ///< The name of its agent file.
   std::string profile;
   bool worktree = false;
   Status ended = Status::cancelled;
@@ -57,23 +61,23 @@ class SubagentFactory;
 
 struct SubagentSetup {
   std::shared_ptr<SubagentFactory>
-      subagent_factory;  ///< Null if this session may have no sub-agents.
-  std::size_t most = 0;  ///< For one prompt, at all depths together.
+      subagent_factory;  ///< Null if this session may have no subagents.
+  std::size_t most = 0;  ///< The limit per prompt, over all depths together.
   std::optional<std::size_t> at_once;
-  bool wanted = false;  ///< The user has set some up, so a small model is offered them too.
+  bool wanted = false;  ///< The user has configured subagents, so offer them to small models too.
   std::vector<Item> named;
   std::vector<std::string> profiles;
 };
 
-/// All that a session is made of. Each part is an interface of `protocol`, so the agent knows no
-/// vendor, terminal or file format.
+/// Everything that a session is built from. Each part is an interface from `api/`, so the agent
+/// knows no vendor, terminal or file format.
 struct SessionSetup {
   SessionInfo info;
   std::shared_ptr<Store> store;
   Conversation conversation;  ///< What a resumed session starts from.
   std::unique_ptr<Workspace> workspace;
   std::unique_ptr<Checkpoints> checkpoints;  ///< May be null.
-  std::shared_ptr<Buffers> buffers;          ///< Likewise.
+  std::shared_ptr<Buffers> buffers;          ///< May be null.
   Tools tools;
   Interceptors interceptors;
   ModelSetup model;
@@ -86,33 +90,34 @@ struct SessionSetup {
   bool planning = false;
   std::size_t max_turns = 0;
   std::optional<double> max_cost;
-  double spent_earlier = 0;  ///< It counts towards that.
+  double spent_earlier = 0;  ///< Counts towards `max_cost`.
   json::Value answer_schema;
-  bool task = false;         ///< Every prompt is one.
-  std::string verify;        ///< For each prompt that is a task.
-  std::size_t attempts = 0;  ///< At each task that has a check; 0 for one, whose changes stay.
-  std::string escalate;      ///< The profile that takes over a failed task.
+  bool task = false;   ///< Treat every prompt as a task.
+  std::string verify;  ///< The check command for each task.
+  /// Attempts per task with a check; 0 means one run, whose changes stay.
+  std::size_t attempts = 0;
+  std::string escalate;  ///< The profile that takes over a failed task.
 
-  /// A person works in it prompt by prompt. It then announces State, and gets ready while they
-  /// type.
+  /// A user works in the session prompt by prompt. It then announces State events, and warms up
+  /// while the user types.
   bool interactive = false;
-  bool replayable = false;             ///< A program may drive it, so it keeps its latest events.
-  bool warm_up = false;                ///< The first prompt is yet to be typed.
-  std::vector<event::Notice> notices;  ///< For the first client.
+  bool replayable = false;  ///< Keep the latest events, for a program that drives the session.
+  bool warm_up = false;     ///< The first prompt is yet to be typed.
+  std::vector<event::Notice> notices;  ///< Announced when the first client attaches.
 };
 
-/// Puts the sub-agents of one session together, and keeps them for a resume. For any thread.
+/// Builds the subagents of one session, and stores them for a resume. Thread-safe.
 class SubagentFactory {
  public:
   virtual ~SubagentFactory() = default;
 
   struct Prepared {
-    SessionSetup setup;      ///< With what its earlier runs have stored.
-    bool own_model = false;  ///< Else it takes its parent's.
-    bool nearby = false;     ///< Its own is.
+    SessionSetup setup;      ///< Includes the history of the subagent's earlier runs.
+    bool own_model = false;  ///< If false, it uses its parent's model.
+    bool nearby = false;     ///< Its own model is on this machine or the local network.
   };
 
-  /// It works in `workspace`, which it borrows and neither begins nor ends.
+  /// The subagent borrows `workspace`, and neither begins nor ends it.
   virtual Result<Prepared> prepare(const SubagentSpec& spec, Workspace& workspace,
                                    const std::stop_token& stop) = 0;
   virtual Result<> keep(const SubagentSpec& spec) = 0;
@@ -121,8 +126,8 @@ class SubagentFactory {
 
 struct ParentSession;
 
-/// The session owns its state on a thread of its own. Destroying it shuts it down and waits for
-/// that. It borrows `secrets`.
+/// Makes a session that owns its state on its own thread. Destroying the session shuts it down and
+/// waits for that thread. It borrows `secrets`.
 std::unique_ptr<SessionPort> make_session(SessionSetup setup, const Secrets& secrets,
                                           ParentSession* parent_session = nullptr);
 

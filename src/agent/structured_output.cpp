@@ -8,7 +8,8 @@
 namespace rein::agent {
 namespace {
 
-/// The inside of the reply's code fence; with two fences it is not JSON, and so is refused.
+/// Returns the content of the reply's code fence. With two fences the result is not JSON, and is
+/// refused.
 std::string_view fenced(std::string_view reply) {
   const auto open = reply.find("```");
   const auto start = reply.find('\n', open);
@@ -17,8 +18,7 @@ std::string_view fenced(std::string_view reply) {
   return reply.substr(start, end - start);
 }
 
-/// Valid JSON without the space between its tokens. Writing the value anew would round long
-/// numbers.
+/// Removes the white space between JSON tokens. Parsing and dumping would round long numbers.
 std::string on_one_line(std::string_view text) {
   static const RE2 string_or_space(R"re(("(?:[^"\\]|\\.)*")|\s+)re");
   std::string out(text);

@@ -4,7 +4,7 @@
 namespace rein::agent {
 namespace {
 
-/// Every request reads it again, so it names only the choices that there are.
+/// The spec is sent with every request, so it lists only the options that exist.
 ToolSpec spec_for(const SubagentSetup& setup) {
   ToolSpec spec{
       "agent",

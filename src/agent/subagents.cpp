@@ -22,7 +22,7 @@ void add(Evidence& all, const Evidence& more) {
   std::ranges::copy(more.failed_commands, std::back_inserter(all.failed_commands));
 }
 
-/// What rein saw comes first, so that the parent does not rest on the sub-agent's word alone.
+/// The observed evidence comes first, so that the parent need not trust the subagent's word alone.
 Subagents::Report report_of(const SubagentSpec& spec, event::RunEnd end, const std::string& root) {
   Evidence& seen = end.evidence;
   std::string text = fmt::format("[{}: {}", spec.id, name_of(end.status));
@@ -110,7 +110,7 @@ Result<> Subagents::tell(const std::string& id, const std::string& text, bool ba
         member.session->send(command::Prompt{.text = text, .steer = true}))
       return {};
   }
-  // It is ending, if it has not ended.
+  // The subagent's run is ending or has ended; wait for that, then resume it.
   if (!changed_.wait(lock, stop, [&] { return !member.busy; })) return cancelled();
   member.mail = {text};
   lock.unlock();
@@ -145,8 +145,8 @@ Result<> Subagents::launch(Member& member, bool background, const std::stop_toke
   return {};
 }
 
-/// The first in line goes first. A local server works on one request at a time, and agents that
-/// take turns on it push each other's prompt out of its cache.
+/// Subagents start in the order of their creation. A local server handles one request at a time,
+/// and agents that alternate on it evict each other's prompt from its cache.
 bool Subagents::has_room(const Member& member) const {
   const std::optional<std::size_t> wanted = parts_.setup.at_once;
   std::size_t ahead = 0;
@@ -169,7 +169,7 @@ void Subagents::work(Member& member, SessionSetup setup, ParentSession parent_se
   const std::string task = member.mail.front();
   lock.unlock();
   if (!member.running) {
-    setup = {};  // Its file is free before anyone may resume it.
+    setup = {};  // Close the session file before anyone can resume the subagent.
     return finish(member, report_of(member.spec, {RunStatus::cancelled}, root));
   }
   const std::string run_id = random_id(12);
@@ -199,7 +199,7 @@ event::RunEnd Subagents::run(Member& member, SessionSetup setup, ParentSession p
   event::RunEnd last{RunStatus::cancelled};
   for (const auto events = session->attach(false); auto next = events->pop();)
     if (auto* end = std::get_if<event::RunEnd>(&next->event)) {
-      // A message that came too late to steer has had a run of its own.
+      // A message that came too late to steer got its own run, so merge the two ends.
       add(end->evidence, last.evidence);
       add_paragraph(last.text, end->text);
       end->text = std::move(last.text);
@@ -245,7 +245,7 @@ Result<Subagents::Report> Subagents::await(const std::string& id, bool for_model
   if (!member.report)
     return Report{.text = fmt::format("{} is not at work. Give it a task to resume it.", id)};
   Report report = *member.report;
-  // Its evidence counts once.
+  // Hand the evidence out only once.
   if (!member.unread || !for_model) report.evidence = {};
   member.unread = member.unread && !for_model;
   return report;

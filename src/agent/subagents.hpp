@@ -12,7 +12,7 @@
 
 namespace rein::agent {
 
-/// What a sub-agent's session shares with its parent's, which outlives it.
+/// What a subagent's session borrows from its parent session, which outlives it.
 struct ParentSession {
   Journal& journal;
   Broker& broker;
@@ -20,11 +20,11 @@ struct ParentSession {
   UsageTracker& usage_tracker;
   TurnHistory& turns;
   SubagentInfo agent;
-  std::unique_ptr<Provider> model;  ///< Null if it has one of its own.
+  std::unique_ptr<Provider> model;  ///< Null if the subagent has its own model.
 };
 
-/// A session's sub-agents. Each run of one is a session of its own, on a thread of its own. Safe to
-/// use from any thread.
+/// A session's subagents. Each run of a subagent is a separate session on its own thread.
+/// Thread-safe.
 class Subagents {
  public:
   struct Parts {
@@ -45,7 +45,7 @@ class Subagents {
     std::string text;
     Evidence evidence;
 
-    /// For one that no call has waited for.
+    /// The report as a history message, for when no tool call waited for it.
     [[nodiscard]] MessagePtr as_note(std::size_t limit) const;
   };
 
@@ -58,45 +58,45 @@ class Subagents {
   [[nodiscard]] std::vector<AgentSummary> list() const;
   [[nodiscard]] bool at_work() const;
 
-  /// Starts a new one, and gives its id.
+  /// Starts a new subagent, and returns its id.
   Result<std::string> start(SubagentSpec spec, bool background, const std::stop_token& stop);
 
-  /// One at work hears it before its next step. Any other is resumed with it.
+  /// A running subagent gets `text` before its next step. Any other is resumed with it.
   Result<> tell(const std::string& id, const std::string& text, bool background,
                 const std::stop_token& stop);
 
   Result<> stop(const std::string& id);
 
-  /// Waits for its run to end; a stop ends that run. Unless the report is `for_model`, `news` has
-  /// it too.
+  /// Waits for the subagent's run to end; a stop ends that run. Unless `for_model` is set, the
+  /// report stays unread.
   Result<Report> await(const std::string& id, bool for_model, const std::stop_token& stop);
 
-  /// The reports that the model has not had.
+  /// Takes the reports that the model has not seen.
   std::vector<Report> news();
 
-  /// Waits until none is at work. Gives whether there is news.
+  /// Waits until no subagent is running. Returns whether there are unread reports.
   bool await_all(const std::stop_token& stop);
 
-  /// Stops them all, and waits for that.
+  /// Stops all subagents, and waits for them to end.
   void dismiss();
 
  private:
   struct Member {
     SubagentSpec spec;
     bool busy = false;
-    bool running = false;  ///< Else a busy one waits for its turn.
+    bool running = false;  ///< False while a busy subagent waits for a free slot.
     bool nearby = false;
-    std::vector<std::string> mail;  ///< For a session that has yet to start.
+    std::vector<std::string> mail;  ///< Messages for a session that has not started yet.
     SessionPort* session = nullptr;
     std::stop_source stop;
-    std::stop_token
-        caller;  ///< Of the call that waits for it, whose stop reaches each member in turn.
+    /// The stop token of the waiting call, whose stop reaches the subagents one by one.
+    std::stop_token caller;
     std::optional<Report> report;
     bool unread = false;
     std::jthread thread;
   };
 
-  /// These two need the mutex.
+  /// The caller of `find` and `has_room` must hold `mutex_`.
   Result<Member*> find(const std::string& id);
   [[nodiscard]] bool has_room(const Member& member) const;
 
@@ -106,13 +106,13 @@ class Subagents {
   void finish(Member& member, Report report);
 
   Parts parts_;
-  std::mutex launching_;  ///< Two `git worktree add` at once would trip over each other.
+  std::mutex launching_;  ///< Two concurrent `git worktree add` commands would conflict.
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::list<Member> members_;
 };
 
-/// The `agent` tool. It borrows the crew.
+/// Makes the `agent` tool, which borrows `subagents`.
 std::unique_ptr<Tool> make_agent_tool(Subagents& subagents);
 
 }  // namespace rein::agent

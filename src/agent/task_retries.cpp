@@ -76,7 +76,7 @@ Result<event::RunEnd> TaskRetries::with_stronger_model(event::RunEnd failed) {
   }
   const auto prepared = parts_.prepare_model();
   auto end = prepared ? with_this_model() : std::unexpected(prepared.error());
-  // The next prompt, also after a resume, must not go to the stronger model unasked.
+  // Switch back, so that the next prompt, even after a resume, does not use the stronger model.
   REIN_TRY(parts_.binding.change(own, {}));
   REIN_TRY(parts_.journal.record(parts_.binding.client().info().choice));
   std::ignore = parts_.prepare_model();
@@ -87,14 +87,14 @@ Result<UserMessage> TaskRetries::next_prompt() {
   if (runs_++ == 0) return prompt_;
   parts_.usage_tracker.begin_prompt();
   if (trial_) {
-    // What the person said during the last attempt still holds.
+    // Keep what the user said during the last attempt.
     for (const MessagePtr& said :
          parts_.journal.conversation().prompts | std::views::drop(earlier_prompts_ + 1))
       add_paragraph(prompt_.text, std::get<UserMessage>(*said).text);
     REIN_TRY(parts_.journal.move_to(start_));
   }
   UserMessage prompt = prompt_;
-  if (!trial_) prompt.origin = Origin::nudge;  // The person's prompt is still in the history.
+  if (!trial_) prompt.origin = Origin::nudge;  // The user's prompt is still in the history.
   add_paragraph(prompt.text, utf8::tail(lessons_, most_lesson_bytes));
   if (trial_) add_paragraph(prompt.text, "Those changes were discarded. Try another way.");
   return prompt;

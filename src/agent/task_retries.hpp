@@ -13,7 +13,7 @@ class TaskRetries {
  public:
   struct Ended {
     event::RunEnd end;
-    std::string check_output;  ///< The end of the last failed check's.
+    std::string check_output;  ///< The tail of the last failed check's output.
   };
 
   struct Parts {

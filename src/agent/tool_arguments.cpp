@@ -42,7 +42,7 @@ Result<json::Value> checked_arguments(const ToolCall& call, const ToolSpec& spec
     return fail(
         fmt::format("the arguments are {}: {}", sent.error().message, excerpt(call.arguments, 200)),
         usage(spec));
-  // The program that wrote such a schema must check the arguments itself.
+  // rein cannot validate this schema, so the program that wrote it must check the arguments.
   if (spec.foreign && !schema::check(spec.parameters)) return *sent;
   const View schema(spec.parameters);
   std::vector<std::string_view> names;
@@ -52,7 +52,8 @@ Result<json::Value> checked_arguments(const ToolCall& call, const ToolSpec& spec
   std::vector<std::string> problems;
   for (const auto& [name, value] : *sent) {
     const View rule = schema["properties"][name];
-    // Ignoring an unknown parameter, such as `replace_all`, would do something else than was meant.
+    // Refuse unknown parameters: ignoring one such as `replace_all` would change the call's
+    // meaning.
     if (!rule && !spec.foreign && !schema["additionalProperties"].is_true() && problems.size() < 5)
       problems.push_back(fmt::format(
           "`{}` is not a parameter{}", excerpt(name, 40),

@@ -85,10 +85,10 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
   };
 
   for (const ToolCall& call : calls) {
-    // Whatever could change a path has ended by now, so the path that is judged is the one used.
+    // Calls that could change a path have ended by now, so the judged path is the one that is used.
     PendingCall pending = prepare(call);
     pending.output_limit = output_limit;
-    // A read must not overlap with a sub-agent that the model meant to go first.
+    // A read must not overlap with a subagent that the model meant to go first.
     if (!pending.effect.may_overlap() ||
         (!batch.empty() && batch.back().effect.delegates != pending.effect.delegates))
       flush();
@@ -245,7 +245,7 @@ ToolContext Gate::context_for(PendingCall& pending, const std::stop_token& stop)
           .stop = stop,
           .guidance = pending.call.origin ? Guidance::none() : guidance_,
           .for_model = !pending.call.origin,
-          // A trial cannot take back what an editor was given.
+          // Bypass the editor during a trial, which cannot undo writes to its buffers.
           .buffers = parts_.guards.attempts().in_trial() ? nullptr : parts_.buffers.get(),
           .ask =
               [this, &pending](event::Ask question, const std::stop_token& token) {
@@ -307,7 +307,7 @@ void Gate::review(PendingCall& pending, const std::stop_token& stop) {
   if (reaction.action == Reaction::Action::stop && pending.health)
     pending.health = stopped_by_hook(reaction.reason);
   if (output.saved.empty() || !censored) return;
-  // The hook saw only head and tail. What it censored there must not wait whole in the saved file.
+  // The hook saw only the head and the tail, so what it censored must not stay in the saved file.
   auto withheld = parts_.workspace.write(output.saved, "[withheld: a hook changed this output]");
   if (withheld) return;
   withheld.error().message.insert(0, "output that a hook changed is still on disk: ");
@@ -324,7 +324,7 @@ void Gate::note_version(const PendingCall& pending) {
 
 MessagePtr Gate::result_of(PendingCall& pending) const {
   ToolOutput& output = pending.output;
-  // Hooks may say more than a tool may.
+  // Hooks may have made the text longer than a tool's output limit.
   std::string text = cut_middle(output.text, pending.output_limit + 1000);
   add_paragraph(text, cut_middle(pending.context, pending.output_limit));
   if (output.text.size() > pending.output_limit + 1000 ||

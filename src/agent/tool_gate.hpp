@@ -20,9 +20,9 @@ struct CallOutcome {
   Error refusal;  ///< For the user, if it was blocked.
 };
 
-/// The one road that every tool call takes: validate, judge (and after a rewrite validate and judge
-/// again), ask, run, review, record. What was approved is what runs, and each call ends in exactly
-/// one result. Called on the session's thread.
+/// Runs every tool call through the same steps: validate, judge (both again after a rewrite), ask,
+/// run, review, record. What was approved is what runs, and each call ends in exactly one result.
+/// Called on the session's thread.
 class Gate {
  public:
   struct Parts {
@@ -38,30 +38,31 @@ class Gate {
 
   explicit Gate(Parts parts) : parts_(std::move(parts)) {}
 
-  /// `added` are the tools of extensions from now on. One of rein's own wins over those.
+  /// Returns the tools to offer. `added` replaces the plug-ins' tools; built-in tools win a name
+  /// clash.
   std::vector<ToolSpec> offer(Audience audience, std::vector<std::shared_ptr<Tool>> added = {});
 
-  /// It holds for the calls from now on.
+  /// Applies to all later calls.
   void guide_with(const Guidance& guidance) { guidance_ = guidance; }
 
   struct Passed {
     std::vector<CallOutcome> outcomes;
-    Result<> health;  ///< A full disk, or a hook that said stop, after which the run must end.
+    Result<> health;  ///< An error, such as a full disk or a hook's stop, that must end the run.
   };
 
-  /// Takes one reply's calls in order. Neighbours that only read or delegate run side by side.
+  /// Runs one reply's calls in order. Adjacent calls that only read or delegate run in parallel.
   Passed pass(std::span<const ToolCall> calls, std::size_t output_limit,
               const std::stop_token& stop);
 
-  /// For a call that the model did not make. It is announced like any other, and not recorded.
+  /// Runs a call that the model did not make. It is announced like any other, but not recorded.
   std::shared_ptr<const ToolResult> call(ToolCall call, const std::stop_token& stop) {
     return call_within({}, std::move(call), stop);
   }
 
-  /// The same for a harness. It fails if the run must end.
+  /// Like `call`, for a harness. Fails if the run must end.
   Result<CallResult> call_for_harness(ToolCall call, const std::stop_token& stop);
 
-  /// Around what may change files and is no call.
+  /// Call these around work that may change files and is not a tool call.
   Result<> before_change(const Effect& effect, const std::stop_token& stop) const {
     return parts_.turns != nullptr ? parts_.turns->before_change(effect, stop) : Result<>();
   }
@@ -72,21 +73,21 @@ class Gate {
   /// Gives a result to each call that a crash left without one.
   Result<> close_unanswered();
 
-  /// Ends the tools, and with them whatever they keep running.
+  /// Destroys the tools, which ends whatever they keep running.
   void shut() {
     parts_.tools.clear();
     added_.clear();
   }
 
  private:
-  /// A call on its way. It may run once it is `approved`; until then `output` says why not.
+  /// A call in progress. It may run once it is `approved`; until then `output` says why not.
   struct PendingCall : CallOutcome {
     Tool* tool = nullptr;
     json::Value arguments;
     std::string context;               ///< From the guards, for the model.
-    std::vector<std::string> callers;  ///< The tools from within which it was made.
+    std::vector<std::string> callers;  ///< The tools that made this nested call.
     std::size_t output_limit = 0;
-    bool under_way = false;  ///< Its tool runs already, and has it judged again.
+    bool under_way = false;  ///< The tool is already running, and has asked to be judged again.
     bool approved = false;
     bool external = false;
     Result<> health;
@@ -119,10 +120,10 @@ class Gate {
   Parts parts_;
   std::vector<std::shared_ptr<Tool>> added_;
   std::vector<std::string> offered_;
-  std::vector<std::string> contested_;  ///< Names that two tools have, once that has been said.
+  std::vector<std::string> contested_;  ///< Duplicate tool names that have been warned about.
   Guidance guidance_ = Guidance::none();
-  /// Files that this reply reads, as they were known before: its writes were composed without the
-  /// reads.
+  /// The previously known versions of the files that this reply reads. The model composed the
+  /// reply's writes without seeing those reads.
   FileVersions read_unseen_;
 };
 

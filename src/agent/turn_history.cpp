@@ -21,7 +21,7 @@ const UserMessage& prompt_at(const Tree& tree, std::uint64_t id) {
   return std::get<UserMessage>(*std::get<MessagePtr>(tree.nodes.at(id).entry));
 }
 
-/// Ends a sentence, with no stop if the prompt has its own.
+/// Quotes the prompt as the end of a sentence, adding a full stop unless the prompt has one.
 std::string named(const Tree& tree, std::optional<std::uint64_t> prompt) {
   if (!prompt) return "the turn.";
   const std::string words = excerpt(prompt_at(tree, *prompt).as_typed(), 60);

@@ -8,8 +8,8 @@
 
 namespace rein::agent {
 
-/// Moves a session between its turns, files and conversation together. Nothing is deleted: the
-/// next entry only gets another parent. Called on the session's thread.
+/// Moves a session's files and conversation together between turns, for undo, redo and `/tree`.
+/// Nothing is deleted: the next entry just gets another parent. Called on the session's thread.
 class TurnHistory {
  public:
   /// Without `checkpoints` only the conversation moves.
@@ -27,20 +27,20 @@ class TurnHistory {
   /// Call when the session's work has ended.
   void close();
 
-  /// So that it is a task again when it is sent anew.
+  /// Remembers that this prompt was a task, so that it is one again when it is resent.
   void note_task(std::string prompt) { tasks_.insert(std::move(prompt)); }
 
-  /// Around each call that may change something, also a sub-agent's, so on any thread. Either fails
-  /// as `blocked` if a change could not be recorded, and nobody allowed it.
+  /// Call these around each call that may change something, including a subagent's. Thread-safe.
+  /// Both fail as `blocked` if a change could not be recorded and the user did not allow it.
   Result<> before_change(const Effect& effect, const std::stop_token& stop);
   Result<> after_change(const Effect& effect);
 
-  /// Each says what it did. `undo` also gives the prompt back.
+  /// Each returns a description of what it did. `undo` also returns the undone prompt.
   Result<CommandResult> undo(const std::stop_token& stop);
   Result<CommandResult> redo(const std::stop_token& stop);
   Result<CommandResult> go_to(std::string_view turn, const std::stop_token& stop);
 
-  /// From before this conversation's first change to now.
+  /// The diff from before this conversation's first change to now.
   Result<std::string> diff();
 
  private:
@@ -58,8 +58,9 @@ class TurnHistory {
   bool recording_ = false;  ///< The journal has the turn's checkpoint.
 
   std::mutex permit_mutex_;
-  std::stop_token stop_;         ///< Of the last call.
-  std::optional<bool> allowed_;  ///< Changes that cannot be recorded, for the rest of the turn.
+  std::stop_token stop_;  ///< The stop token of the latest call.
+  /// Whether unrecordable changes are allowed for the rest of the turn.
+  std::optional<bool> allowed_;
   std::optional<Error> refusal_;
 
   std::vector<std::uint64_t> undone_;  ///< The heads that /redo returns to.

@@ -77,7 +77,7 @@ TurnPath route(const Tree& tree, std::uint64_t from, std::uint64_t to) {
 }
 
 std::vector<Item> outline(const Tree& tree) {
-  std::map<std::uint64_t, Ids> next;  // 0 leads to the turns that start a conversation.
+  std::map<std::uint64_t, Ids> next;  // Key 0 holds the turns that start a conversation.
   for (const auto& [id, node] : tree.nodes)
     if (prompt_in(node.entry) != nullptr)
       next[last_prompt(tree, node.parent).value_or(0)].push_back(id);

@@ -11,14 +11,14 @@
 /// I/O.
 namespace rein::agent {
 
-/// The prompt that began the last turn on the way to `id`. None if a clear came after it.
+/// The prompt that began the last turn on the path to `id`, or nullopt if a clear came after it.
 std::optional<std::uint64_t> last_prompt(const Tree& tree, std::uint64_t id);
 
 /// The last entry of the turn that `prompt` began.
 std::uint64_t end_of_turn(const Tree& tree, std::uint64_t prompt);
 
-/// What the turns did to the files, for going from one entry to another: back to where their ways
-/// part, and then forward.
+/// The file changes that lead from one entry to another: back to their common ancestor, and then
+/// forward.
 struct TurnPath {
   std::vector<Checkpoints::Step> steps;
   bool has_gap = false;  ///< Some turn may have changed files, and has no checkpoint.

@@ -6,10 +6,10 @@
 
 namespace rein::agent {
 
-/// The one budget of a session and all its sub-agents. Safe to use from any thread.
+/// The usage and budget that a session shares with all its subagents. Thread-safe.
 class UsageTracker {
  public:
-  /// Since this process started.
+  /// Totals since this process started.
   struct Sum {
     Usage usage;
     std::size_t requests = 0;
@@ -28,14 +28,14 @@ class UsageTracker {
     return sum_;
   }
 
-  /// Model calls and sub-agents are counted for each of the person's prompts.
+  /// Resets the counts of model calls and subagents, which are limited per user prompt.
   void begin_prompt() {
     const std::scoped_lock lock(mutex_);
     turns_ = 0;
     agents_ = agents_at_work_;
   }
 
-  /// Anything else that a client asks for gives those at work no new budget.
+  /// Resets the counts for a request other than a prompt, unless subagents are still running.
   void begin_request() {
     const std::scoped_lock lock(mutex_);
     if (agents_at_work_ == 0) turns_ = agents_ = 0;

@@ -4,7 +4,7 @@
 
 #include "agent/guards.hpp"
 
-/// What the agent runs in the workspace of its own accord, and not at the model's call.
+/// Commands that the agent runs in the workspace by itself, without a tool call from the model.
 namespace rein::agent {
 
 struct Check {
