@@ -6,7 +6,7 @@
 
 namespace rein::session {
 
-/// Loads the user's own slash commands, and gives `/export` its way to write a file.
+/// Loads the user's own slash commands, and supplies the function that writes `/export` files.
 agent::CommandSetup command_setup(const ProjectContext& context, std::span<const Skill> skills,
                                   const SessionInfo& session);
 

@@ -12,7 +12,7 @@
 namespace rein::session {
 namespace {
 
-/// It is on the chat model's server unless it names another.
+/// The embedding model is on the chat model's server, unless its settings name another.
 Result<recall::EmbeddingModel> embedding_model(const ProjectContext& context) {
   const config::Settings& settings = context.loaded.settings;
   config::ModelSettings model = settings.model;

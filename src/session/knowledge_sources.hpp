@@ -8,7 +8,7 @@ namespace rein::session {
 
 config::Skills skills_of(const ProjectContext& context);
 
-/// For the system prompt: each skill's name and description, and no more until it is loaded.
+/// Lists each skill's name and description for the system prompt. Bodies are loaded on demand.
 std::string skills_prompt(std::span<const Skill> skills);
 
 /// `session_path` is empty for a session that must leave nothing on disk.

@@ -11,7 +11,7 @@
 namespace rein::session {
 namespace {
 
-/// A cap that cannot be kept must not look as if it were.
+/// Refuses a cost cap that cannot be enforced, instead of silently ignoring it.
 Result<> check_cost_cap(const config::Settings& settings, const providers::Endpoint& endpoint) {
   if (!settings.max_cost || !endpoint.official() || endpoint.settings.price ||
       endpoint.preset->reports_cost)
@@ -22,7 +22,7 @@ Result<> check_cost_cap(const config::Settings& settings, const providers::Endpo
       "Set `price: {input: N, output: N}`, in dollars a million tokens, in the agent file.");
 }
 
-/// `name` is a profile's, a model's, or a provider's and a model's with a space between.
+/// `name` is a profile, a model, or a provider and a model separated by a space.
 config::Settings with_model(config::Settings settings, const std::string& name) {
   const std::string first = name.substr(0, name.find(' '));
   const bool has_provider =

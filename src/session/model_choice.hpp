@@ -10,14 +10,14 @@
 namespace rein::session {
 
 struct ModelSelection {
-  std::optional<providers::Endpoint> endpoint;  ///< Nothing means the `local` provider.
-  std::string why;                              ///< Empty if the settings said so.
+  std::optional<providers::Endpoint> endpoint;  ///< Nullopt means the `local` provider.
+  std::string why;  ///< Why it was chosen; empty if the settings named it.
 };
 
 /// Whether the settings lead to a server that is not rein's own.
 bool names_server(const config::ModelSettings& settings);
 
-/// The provider that the settings name; else a running server, else a key, else `local`.
+/// Picks the provider in the settings, else a running server, else one with a key, else `local`.
 Result<ModelSelection> choose_provider(const config::ModelSettings& settings,
                                        const Secrets& secrets, const std::stop_token& stop);
 
@@ -35,17 +35,18 @@ struct ModelListing {
   std::string state;
 };
 
-/// The chosen provider's models; with none chosen, all that is known without leaving this machine.
+/// Lists the chosen provider's models. If none is chosen, lists what is known on this machine.
 Result<std::vector<ModelListing>> list_models(const ProjectContext& context,
                                               const std::stop_token& stop);
 
-/// The same and the profiles, each with a key that `make_connect`'s function takes as a name.
+/// Lists the models and the profiles. Each item's key is a valid name for `Connect`.
 Result<std::vector<Item>> model_items(const ProjectContext& context, const std::stop_token& stop);
 
-/// Whether that profile or model is on this machine or near it, as far as the settings tell.
+/// Whether the settings put that profile or model on this machine or the local network.
 bool is_nearby(const ProjectContext& context, const std::string& name);
 
-/// Connects as `choose_provider` chooses, and says which model that is. It borrows `context`.
+/// Makes a `Connect` that uses `choose_provider` and reports the chosen model. It borrows
+/// `context`.
 Connect make_connect(const ProjectContext& context, bool may_download);
 
 }  // namespace rein::session

@@ -30,7 +30,7 @@ std::vector<event::Notice> warnings_of(const SharedServices& services) {
   return notices;
 }
 
-/// Null if they are switched off, or the project is not on this machine.
+/// Returns null if checkpoints are switched off, or the project is not on this machine.
 std::unique_ptr<Checkpoints> make_checkpoints(const ProjectContext& context,
                                               const sandbox::SandboxOptions& options,
                                               Workspace& workspace, bool stored) {
@@ -76,7 +76,7 @@ Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options,
 void apply_stored_model(PreparedSession& prepared) {
   const std::optional<ModelChoice>& earlier = prepared.storage.conversation.model;
   config::ModelSettings model = prepared.project->configured_model;
-  // The person may have changed the model since the flags were given.
+  // The user may have changed the model since the flags were given.
   if (prepared.options.as_before && earlier)
     model.overlay({earlier->provider, earlier->model, earlier->base_url, earlier->key_variable});
   prepared.project->context.loaded.settings.model = with_earlier_model(model, earlier);
@@ -96,7 +96,7 @@ ipc::SocketOptions socket_options(const PreparedSession& prepared) {
           .title = prompts.empty()
                        ? ""
                        : std::string(std::get<UserMessage>(*prompts.front()).as_typed()),
-          // A single run that stores nothing does not make rein's folders for a socket alone.
+          // A single run that stores nothing does not create rein's folders just for a socket.
           .listens = !options.no_session || !options.single_prompt ||
                      os::is_folder(os::parent_of(runtime)),
           .takes_prompts = !options.single_prompt};
@@ -133,7 +133,7 @@ Result<> set_task_options(agent::SessionSetup& setup, const SessionOptions& opti
   setup.attempts = settings.attempts.value_or(0);
   if (settings.profiles.contains(settings.escalate.value_or("")))
     setup.escalate = *settings.escalate;
-  // Not every prompt of a conversation is a task, so there `verify` waits for one.
+  // In a conversation, `verify` applies only to the prompts that are marked as tasks.
   setup.task = options.task || (options.single_prompt && !options.plan && !setup.verify.empty());
   return {};
 }
@@ -164,7 +164,7 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
       context, *setup.workspace, services->added_folders, sandbox.wishes.writable, storage.path));
   setup.subagents = subagents_for(services, settings);
   setup.commands = command_setup(context, services->skills.all, setup.info);
-  // A single prompt hears of a broken template only if it may have meant that one.
+  // A single run reports a broken template only if its slash command is not found.
   if (setup.interactive)
     for (std::string& fault : std::exchange(setup.commands.faults, {}))
       notices.push_back({Level::warn, std::move(fault)});

@@ -12,7 +12,7 @@ namespace rein::session {
 /// model server's supervisor, and in those processes the call does not return.
 void initialize_process(int argc, char** argv);
 
-/// What one session after another can share: the settings, and the running plug-ins.
+/// What consecutive sessions can share: the settings and the running plug-ins.
 struct Project {
   ProjectContext context;
   config::ModelSettings configured_model;  ///< Before a stored session's own model was applied.
@@ -24,7 +24,7 @@ struct PreparedSession {
   SessionOptions options;
   SessionStorage storage;
   std::shared_ptr<Project> project;
-  std::vector<event::Notice> notices;  ///< For the first client.
+  std::vector<event::Notice> notices;  ///< Announced when the first client attaches.
 };
 
 /// An open session. It begins to work when its first client attaches, and destroying it ends it.

@@ -27,7 +27,7 @@ struct SessionOptions : ProjectOptions {
   bool plan = false;
   bool download = false;       ///< A local model may be downloaded without a question.
   bool single_prompt = false;  ///< The session serves one prompt, as for `rein -p`.
-  bool warm_up = false;        ///< A person has yet to type, so a new session may load its model.
+  bool warm_up = false;        ///< The user has yet to type, so a new session may load its model.
   json::Value answer_schema;
 
   /// Whether rein itself is resuming the session, which then keeps its model and its cost.

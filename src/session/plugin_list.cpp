@@ -90,7 +90,7 @@ class PluginList final : public Plugin {
     return std::ranges::any_of(plugins_, [&](const auto& one) { return one->press(key); });
   }
 
-  /// One failure does not keep the others from restarting. It is an error only if none has.
+  /// Restarts every plug-in even if one fails. Returns an error only if none has restarted.
   Result<std::string> reload(const std::stop_token& stop) override {
     std::vector<std::string> reports;
     bool restarted = false;

@@ -13,10 +13,10 @@ struct ProjectContext {
   config::Folders folders;
   std::string cwd;
   config::LoadedSettings loaded;
-  mutable Secrets secrets;  ///< Sessions add to it, under its own lock.
+  mutable Secrets secrets;  ///< Sessions add secrets to it; it has its own lock.
 };
 
-/// Absolute, with its links followed.
+/// Returns the absolute path, with symbolic links resolved.
 std::string resolved(const std::string& path);
 
 /// A folder that the user named, resolved. `flag` is for the error.
@@ -30,8 +30,8 @@ Result<std::string> working_folder(const ProjectOptions& options);
 Result<ProjectContext> load_context(const ProjectOptions& options, std::string cwd,
                                     const std::string& also_secret = {});
 
-/// Fails, and shows the change, if a trusted file of the project's hooks or extensions has changed.
-/// Working on without them would let through what they forbid.
+/// Fails, and shows the change, if a trusted hook or extension file of the project has changed.
+/// Running without those guards would allow what they forbid.
 Result<> require_guards(const ProjectContext& context);
 
 }  // namespace rein::session

@@ -12,7 +12,7 @@ namespace rein::session {
 
 std::vector<std::string> own_files(const ProjectContext& context) {
   const config::LoadedSettings& loaded = context.loaded;
-  // These count before they exist, since creating one would change the next run.
+  // Protect these even if they do not exist yet, since creating one would change the next run.
   std::vector<std::string> own{context.folders.config + "/agent.yaml",
                                context.folders.config + "/agent.yml",
                                config::user_mcp_file(context.folders),
@@ -32,7 +32,7 @@ std::vector<std::string> own_files(const ProjectContext& context) {
     if (!extension.active()) continue;
     if (!is_within(context.cwd, extension.folder))
       own.push_back(extension.folder);
-    else  // It is the project that is being worked on.
+    else  // The extension's folder is the project itself, so protect only its code.
       std::ranges::move(config::code_of(extension).value_or(std::vector{extension.path()}),
                         std::back_inserter(own));
   }
@@ -63,7 +63,7 @@ Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace&
         workspace));
 
   if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {
-    // A sandbox that another layer has widened is not the one that the policy's author knew.
+    // If other settings have widened the sandbox, it is not the one that the policy assumes.
     json::Object widened = loaded.settings.sandbox.to_json();
     for (const char* key : {"backend", "allowUnsandboxed", "image"}) widened.erase(key);
     if (loaded.settings.sandbox.network_kind() == config::Network::Kind::none)

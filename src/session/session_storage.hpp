@@ -11,11 +11,11 @@ struct SessionStorage {
   std::string path;  ///< Empty if nothing is stored.
   std::unique_ptr<Store> store;
   Conversation conversation;
-  Usage used;  ///< Before this process.
+  Usage used;  ///< The usage of earlier processes.
 };
 
-/// Makes a new one, or reopens the one that `options` name. A resumed session works in its own
-/// folder, unless they name another.
+/// Creates a session file, or reopens the one that `options` names. A resumed session works in its
+/// original folder, unless `options` names another.
 Result<SessionStorage> open_storage(const SessionOptions& options);
 
 }  // namespace rein::session

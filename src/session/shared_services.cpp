@@ -33,7 +33,7 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
     setup.tools.push_back(make(has_ripgrep));
 }
 
-/// Those that work on the host, wherever the workspace is.
+/// Adds the tools that run on the host, wherever the workspace is.
 void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings,
                     std::vector<Skill> skills) {
   const bool general = settings.is_general();
@@ -55,8 +55,8 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
   const ProjectContext& context = services.context;
   Guidance guidance = settings.guidance.value_or(Guidance());
   if (!settings.guidance && settings.model.thinking > Thinking::low)
-    guidance.thinking_budget = 0;  // The user asked for more.
-  // Such an agent sees only what its declared tools show it.
+    guidance.thinking_budget = 0;  // The user asked for more thinking, so set no limit.
+  // A specialised agent sees only what its declared tools show it.
   if (!settings.is_general()) guidance.facts = false;
   const std::string extra =
       (settings.skills_dir == "" ? "" : skills_prompt(services.skills.all)) +

@@ -8,7 +8,7 @@
 
 namespace rein::session {
 
-/// What a session and all its sub-agents are equipped from. It borrows `context`.
+/// The resources that a session and all its subagents are built from. It borrows `context`.
 struct SharedServices {
   const ProjectContext& context;
   std::string session_path;  ///< Empty with --no-session.
@@ -20,11 +20,11 @@ struct SharedServices {
   agent::Knowledge knowledge;
   std::shared_ptr<Plugin> plugins;
   std::shared_ptr<Buffers> buffers;
-  Tools tools;  ///< Those of the program that embeds rein.
+  Tools tools;  ///< Extra tools from the program that embeds rein.
 };
 
-/// The workspace, the model, the tools and the limits that `settings` call for. `model` names a
-/// profile or a model to take in the place of theirs.
+/// Sets up the workspace, model, tools and limits from `settings`. If `model` is given, that
+/// profile or model overrides the one in the settings.
 agent::SessionSetup make_setup(const SharedServices& services, const config::Settings& settings,
                                std::unique_ptr<Workspace> workspace, const std::string& model = {});
 

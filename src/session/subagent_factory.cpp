@@ -46,12 +46,12 @@ class SessionSubagents final : public agent::SubagentFactory {
     setup.model.system = [plain = setup.model.system](HarnessKind harness) {
       return plain(harness).append(role);
     };
-    // Plans and lists are for the person, who talks with the parent.
+    // Plans and to-do lists are for the user, who talks only to the parent.
     std::erase_if(setup.tools,
                   [](const auto& tool) { return is_among(tool->spec().name, "plan todo"); });
-    // Unless its file says less, it follows its parent's mode as that changes.
+    // The stricter mode applies, so the default `yolo` makes the subagent follow its parent's.
     setup.mode = own.mode.value_or(Mode::yolo);
-    // The parent's rules name paths from the parent's root, and must hold in a worktree too.
+    // The parent's rules are relative to the parent's root, so apply them again in a worktree.
     setup.interceptors.push_back(policy::make_restriction_guard(
         spec.worktree ? own.settings.rules : own.rules, *setup.workspace));
     setup.subagents = subagents_for(services_, own.settings, spec.id, depth_ + 1);
@@ -63,7 +63,7 @@ class SessionSubagents final : public agent::SubagentFactory {
                spec.name, join(own.ignored, ", "))});
     setup.store = REIN_TRY(store_for(spec, setup.conversation));
     SubagentSpec begun = spec;
-    begun.ended = Status::cancelled;  // What is found after a crash.
+    begun.ended = Status::cancelled;  // This status remains if rein crashes.
     REIN_TRY(keep(begun));
     return prepared;
   }
@@ -120,7 +120,7 @@ class SessionSubagents final : public agent::SubagentFactory {
     return own;
   }
 
-  /// Also fills in what its earlier runs have said.
+  /// Opens the subagent's store, and loads its earlier runs into `conversation`.
   Result<std::shared_ptr<Store>> store_for(const SubagentSpec& spec, Conversation& conversation) {
     const auto fold = [&](const std::vector<Entry>& entries) {
       for (const Entry& entry : entries) conversation.apply(entry);

@@ -4,8 +4,8 @@
 
 namespace rein::session {
 
-/// The sub-agents that a session with these settings may have. `parent` is its own id if it is one
-/// itself, and `depth` counts its ancestors.
+/// Sets up the subagents that a session with these settings may have. If that session is itself a
+/// subagent, `parent` is its id and `depth` counts its ancestors.
 agent::SubagentSetup subagents_for(const std::shared_ptr<const SharedServices>& services,
                                    const config::Settings& settings, const std::string& parent = {},
                                    std::size_t depth = 0);

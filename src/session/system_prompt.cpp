@@ -29,7 +29,7 @@ std::string system_prompt(HarnessKind harness, const config::Settings& settings,
                      : harness == HarnessKind::guided ? guided_role
                                                       : default_role);
   if (!prompt.empty()) prompt += '\n';
-  // A small model copies a long path wrongly, and without it the prompt stays cached across
+  // Small models get no path: they copy it wrongly, and without it the prompt is cached across
   // projects.
   prompt += harness == HarnessKind::plain
                 ? fmt::format("The project folder is {}. Paths are relative to it.", cwd)

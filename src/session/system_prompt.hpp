@@ -7,8 +7,8 @@
 
 namespace rein::session {
 
-/// It holds nothing that changes during a session, or from one day to the next, so that servers can
-/// reuse their cache of it.
+/// Builds the system prompt. It holds nothing that changes during a session or from day to day, so
+/// that servers can keep it cached.
 std::string system_prompt(HarnessKind harness, const config::Settings& settings,
                           const std::string& cwd, const std::vector<std::string>& added_folders,
                           const config::Instructions& instructions);

@@ -26,7 +26,8 @@ std::string scratch_for(const std::string& session_path) {
   return resolved(fmt::format("{}/rein-{}", temporary.empty() ? "/tmp" : temporary, random_id(16)));
 }
 
-/// The agent, or whoever made the project, could have put a link in the place of a folder in it.
+/// Resolves the granted paths. The agent or the project's author may have replaced a folder with a
+/// link.
 Result<Paths> granted(const config::SandboxSettings::List& list, const char* key,
                       const std::string& cwd) {
   Paths paths;
@@ -49,7 +50,7 @@ void add_rules(const config::Rules& rules, sandbox::LayoutRequest& wishes) {
   }
 }
 
-/// It covers the project, the added folders and the repository, which may lie above them.
+/// The recorder covers the project, the added folders and the repository, which may lie above them.
 std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::SandboxOptions& options,
                                                          Paths folders) {
   const std::string& root = options.host.root;

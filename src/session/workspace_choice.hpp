@@ -21,8 +21,7 @@ Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context,
 Result<std::unique_ptr<Workspace>> open_workspace(sandbox::SandboxOptions options,
                                                   const std::stop_token& stop);
 
-/// Starts one of the two local backends, or asks another one's engine. Gives what it cannot
-/// enforce.
+/// Starts a local backend, or queries a remote backend's engine. Returns what it cannot enforce.
 Result<std::string> try_backend(config::Backend backend, const ProjectContext& context);
 
 }  // namespace rein::session

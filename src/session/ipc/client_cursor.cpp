@@ -25,7 +25,7 @@ void ClientCursor::read(const std::function<void(json::View)>& take) {
   if (os::read_some(socket_.get(), [&](std::string_view bytes) { lines_.feed(bytes, take_line); }))
     return;
   lines_.finish(take_line);
-  reading_ = false;  // It may still be listening.
+  reading_ = false;  // The client may still be reading events.
 }
 
 void ClientCursor::put(const json::Object& frame) {
@@ -59,13 +59,13 @@ void ClientCursor::show_summary(const json::Object& summary) {
 }
 
 void ClientCursor::flush(const EventHistory& record) {
-  // A few rounds at most, so that one fast reader of a long record holds up no other.
+  // Limit the rounds, so that one fast reader of a long history does not starve the others.
   for (int round = 0; round < 4 && !gone_; ++round) {
     if (out_.empty()) out_ = std::exchange(summary_, {});
     if (out_.empty() && behind_) behind_ = !record.catch_up(cursor_, room, out_);
     if (out_.empty()) break;
     if (!os::send_some(socket_, out_)) {
-      out_.clear();  // It hears no more, but its last commands still count.
+      out_.clear();  // The client gets no more output, but its last commands still run.
       behind_ = false;
     }
     if (!out_.empty()) break;

@@ -7,34 +7,34 @@
 
 namespace rein::ipc {
 
-/// One client at a session's socket. It is a cursor into the record, and a small buffer: a client
-/// that stops reading costs nothing more, and gets the rest from the record when it reads again.
+/// One client of a session's socket: a cursor into the event history and a small output buffer. A
+/// client that stops reading uses no more memory, and catches up from the history later.
 class ClientCursor {
  public:
   ClientCursor(os::Fd socket, std::uint64_t cursor);
 
   RpcDispatcher control;
-  bool holds = false;  ///< It keeps an idle session from exiting.
+  bool holds = false;  ///< This client keeps an idle session from exiting.
 
-  /// What to wait for. While its buffer is full, its commands wait too.
+  /// The poll events to wait for. While the output buffer is full, no commands are read.
   [[nodiscard]] pollfd awaited() const;
 
   void read(const std::function<void(json::View)>& take);
   void offer(const EventHistory::Line& line);
   void put(const json::Object& frame);
 
-  /// Its events go on after that one.
+  /// Sends the events that follow the sequence number `after`.
   void follow(std::uint64_t after);
 
-  /// It gets summaries, and no events.
+  /// Switches the client from events to summaries.
   void watch();
   [[nodiscard]] bool watches() const { return watches_; }
   void show_summary(const json::Object& summary);
 
-  /// Writes what the socket takes.
+  /// Writes as much as the socket accepts.
   void flush(const EventHistory& record);
 
-  /// Whether it waits for each event as that comes.
+  /// Whether the client is caught up, and gets each event as it happens.
   [[nodiscard]] bool is_eager() const { return !behind_ && !watches_; }
   [[nodiscard]] bool has_more() const { return !gone_ && (behind_ || !out_.empty()); }
 
@@ -47,7 +47,7 @@ class ClientCursor {
   os::Fd socket_;
   framing::LineSplitter lines_{limits::frame};
   std::string out_;
-  std::string summary_;  ///< The latest, until there is room for it.
+  std::string summary_;  ///< The latest summary, held until there is room to send it.
   std::uint64_t cursor_;
   bool behind_ = false;
   bool watches_ = false;

@@ -50,7 +50,7 @@ Result<std::string> LaunchRecord::start(std::vector<std::string> more,
   if (!from.empty() && !os::is_folder(from))
     return misuse(fmt::format("the folder {}, in which it was started, is gone", from),
                   "Resume the session with `rein --resume`, and the flags that it needs.");
-  // After an upgrade the path has the new rein, and only the link the old one.
+  // Use the link's target: after an upgrade it is the new rein, while the link is the old one.
   std::string self = os::link_target("/proc/self/exe").value_or("");
   if (constexpr std::string_view gone = " (deleted)"; self.ends_with(gone))
     self.resize(self.size() - gone.size());

@@ -6,14 +6,14 @@
 
 namespace rein::ipc {
 
-/// How a session was last started. It is resumed the same way, or it would lose the agent file
-/// and the flags that govern it.
+/// The command line that last started a session. A resume reuses it, so that the session keeps its
+/// agent file and flags.
 struct LaunchRecord {
   std::string from;  ///< The folder to which the arguments' paths are relative.
   std::vector<std::string> arguments;
 
-  /// What to resume it with: the mode and plan mode of `state`, and not what was for one run. Only
-  /// a session that was left to itself in `yolo` gets that back.
+  /// Returns the record for a resume: with the mode and plan mode of `state`, and without one-off
+  /// flags. `yolo` is kept only for a session that was detached in that mode.
   [[nodiscard]] LaunchRecord for_later(const std::optional<event::State>& state,
                                        bool detached) const;
 
@@ -22,7 +22,7 @@ struct LaunchRecord {
   /// Fails with the cause `missing` if the session has none.
   static Result<LaunchRecord> load(const std::string& session_path);
 
-  /// Starts a rein with these arguments and `more`, and gives its session's id once that listens.
+  /// Starts rein with these arguments plus `more`, and returns the session's id once it listens.
   [[nodiscard]] Result<std::string> start(std::vector<std::string> more,
                                           const std::stop_token& stop) const;
 

@@ -6,14 +6,14 @@
 
 namespace rein::ipc {
 
-/// The prompts that must not run again: those that the model has had, and those on their way to it.
-/// One that was withdrawn, cancelled or lost in a crash before that may be sent anew. No I/O.
+/// Tracks the prompts that must not run again: those that reached the model or are on their way. A
+/// prompt that was withdrawn, cancelled or lost in a crash before that may be resent. No I/O.
 class PromptDeduplicator {
  public:
   void see(const Numbered& next);
 
-  /// The sequence number with which it was submitted. Two scripts may both count their ids from 1,
-  /// so the text must match too.
+  /// Returns the sequence number of the prompt's earlier submission. The text must match too, since
+  /// two scripts may both count their ids from 1.
   [[nodiscard]] std::optional<std::uint64_t> find(std::string_view command_id,
                                                   std::string_view text) const;
 

@@ -14,7 +14,7 @@ using json::View;
 
 constexpr std::size_t backlog = 500;
 
-/// These come as they stand now, or were only for those who were there.
+/// Events that are not replayed: either their current value is sent, or they mattered only live.
 constexpr std::string_view not_retold = "state commands panel ask typed usage session_end";
 
 class RemoteSession final : public SessionPort {
@@ -132,7 +132,7 @@ class RemoteSession final : public SessionPort {
     events_->push(*next);
   }
 
-  /// A front end knows its own by the request that it sent, and another's by a token.
+  /// Restores the request id on a response to this client, and marks other responses with a token.
   void claim(event::Response& response) {
     const std::scoped_lock lock(mutex_);
     if (auto own = requests_.extract(response.id.command_id)) {
@@ -150,7 +150,7 @@ class RemoteSession final : public SessionPort {
       call->second = std::move(response);
       changed_.notify_all();
     } else if (const auto refused = outcome_of(response); !refused) {
-      // One that the session has taken ends with an event of its own.
+      // Only a refusal needs an event here; an accepted request ends with the session's own.
       if (auto own = requests_.extract(id))
         events_->push({.event = event::Response{std::move(own.mapped()), refused.error()}});
     }
@@ -183,7 +183,7 @@ class RemoteSession final : public SessionPort {
     return given.is_null() ? fail("the session does not answer") : outcome_of(std::move(given));
   }
 
-  /// After the session's own end the queue takes nothing more.
+  /// Has no effect after the session's own SessionEnd, since the queue then drops events.
   void end(const Error& why) {
     events_->push({.event = event::Notice{Level::error, why.text()}});
     leave();
@@ -204,7 +204,7 @@ class RemoteSession final : public SessionPort {
   MissedText missed_;
   std::atomic<bool> over_ = false;  ///< The session has ended, or this client has left.
 
-  /// What an extension types is for the terminal that has last called on one.
+  /// Text that an extension types goes to the terminal that last invoked an extension.
   std::atomic<bool> types_here_ = false;
 
   std::mutex writing_;

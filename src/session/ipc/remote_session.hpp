@@ -8,13 +8,14 @@ namespace rein::ipc {
 
 struct RemoteOptions {
   SessionInfo info;
-  std::string name;  ///< In the log, beside this client's prompts and answers.
+  std::string name;  ///< Logged beside this client's prompts and answers.
   std::function<Result<std::vector<Entry>>()> entries;  ///< The conversation, for an export.
-  std::function<void()> died = [] {};  ///< Called before the SessionEnd that stands for that.
+  /// Called if the session dies, before the synthetic SessionEnd.
+  std::function<void()> died = [] {};
 };
 
-/// Another process's session, for a front end that cannot tell. Its one client first gets the
-/// latest events and all that still holds. A Shutdown only leaves it.
+/// Returns a SessionPort for another process's session. Its one client first gets the latest events
+/// and the current state. Shutdown only disconnects, and the session keeps running.
 std::unique_ptr<SessionPort> remote_session(SocketClient link, RemoteOptions options);
 
 }  // namespace rein::ipc

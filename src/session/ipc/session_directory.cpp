@@ -20,8 +20,8 @@ using namespace std::chrono_literals;
 constexpr Duration listing_patience = 2s;
 constexpr int most_tries = 6;
 
-/// Fails with the cause `unreachable` if another process has the session. One that is leaving holds
-/// its lock a little longer than its socket, and one that is starting a little earlier.
+/// Fails with the cause `unreachable` if another process has the session. A process takes the
+/// session's lock shortly before it opens its socket, and releases it shortly after closing that.
 Result<> resume(const SessionDirectory& directory, const std::string& id,
                 const std::stop_token& stop) {
   const std::string path = REIN_TRY(directory.catalog.find(id)).path;
@@ -67,7 +67,8 @@ Result<SessionDirectory::Answered> SessionDirectory::wake(const std::string& id,
       found = connect(id);
     }
     SocketClient link = REIN_TRY(std::move(found));
-    REIN_TRY(link.command({{"type", "usage"}}, stop));  // A suspended one must not get it later.
+    // Probe first, or a suspended session would run the command later.
+    REIN_TRY(link.command({{"type", "usage"}}, stop));
     json::Value response = REIN_TRY(link.command(frame, stop));
     return Answered{std::move(link), std::move(response)};
   };
@@ -92,7 +93,7 @@ json::Object SessionDirectory::unresponsive(const std::string& id) const {
 }
 
 json::Array SessionDirectory::summaries() const {
-  // All are asked before any is awaited, so that the suspended ones share one wait.
+  // Send all queries before waiting for any, so that suspended sessions share one timeout.
   std::vector<std::pair<std::string, SocketClient>> asked;
   for (const std::string& id : registry.ids())
     if (auto link = connect(id); link && link->send({{"type", "watch"}}))
@@ -122,7 +123,7 @@ Result<> SessionDirectory::stop(const std::string& id) const {
   };
   const auto summary = link.command({{"type", "watch"}}, {}, after(patience / 2));
   if (summary && link.send({{"type", "shutdown"}})) {
-    // An editor's rein has other sessions, and goes on.
+    // Wait for the process only if it is detached: an editor's rein serves other sessions too.
     if (json::View(*summary)["detached"].is_true() && exits_within(6 * patience)) return {};
     Result<std::string> line;
     for (const Deadline deadline = after(6 * patience); line;) line = link.next_line(deadline, {});

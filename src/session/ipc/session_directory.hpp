@@ -7,16 +7,16 @@
 
 namespace rein::ipc {
 
-/// This user's sessions, running or only stored. For any thread.
+/// The current user's sessions, running or stored. Thread-safe.
 struct SessionDirectory {
   SocketRegistry registry;
   storage::SessionCatalog catalog;
-  LaunchRecord usual;  ///< For a session that has no launch of its own.
+  LaunchRecord usual;  ///< Used for a session that has no launch record.
 
-  /// The whole id, from any start that only one session has. A running one goes first.
+  /// Expands a unique prefix to a session id. Running sessions take precedence.
   [[nodiscard]] Result<std::string> find(std::string_view start) const;
 
-  /// Fails with the cause `missing` if it is not running.
+  /// Fails with the cause `missing` if the session is not running.
   [[nodiscard]] Result<SocketClient> connect(const std::string& id) const;
 
   struct Answered {
@@ -24,18 +24,18 @@ struct SessionDirectory {
     json::Value response;
   };
 
-  /// Sends a command to the session, which is resumed for that if need be. It may be sent twice,
-  /// if the session exits just then, so it must be a query or a prompt.
+  /// Sends a command to the session, resuming it first if needed. If the session exits just then,
+  /// the command is sent twice, so it must be a query or a prompt.
   [[nodiscard]] Result<Answered> wake(const std::string& id, json::Object frame,
                                       const std::stop_token& stop) const;
 
-  /// Of all that are running, in the order of a listing.
+  /// The summaries of all running sessions, in listing order.
   [[nodiscard]] json::Array summaries() const;
 
-  /// Stands in for the summary of one that does not answer.
+  /// A placeholder summary for a session that does not answer.
   [[nodiscard]] json::Object unresponsive(const std::string& id) const;
 
-  /// Returns once it has ended, and its process too if it was detached.
+  /// Returns once the session has ended, and its process too if it was detached.
   [[nodiscard]] Result<> stop(const std::string& id) const;
 };
 

@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using json::View;
 
-/// With nobody waiting for them, events are logged in batches, which costs a step less.
+/// While no client waits for events, they are logged in batches, which makes each step cheaper.
 constexpr Duration batch_time = 20ms;
 constexpr Duration last_words = 300ms;
 
@@ -77,7 +77,7 @@ class SessionServer final : public HostedSession {
   }
 
   void wait() override {
-    arrived_.set(Clock::now());  // The last batch need not wait.
+    arrived_.set(Clock::now());  // Flush the last batch now.
     if (thread_.joinable()) thread_.join();
   }
 
@@ -116,7 +116,7 @@ class SessionServer final : public HostedSession {
     if (poller.wait(fds, wake_at_) != os::Poller::Outcome::ready) return;
     for (std::size_t at = 2; ClientCursor & peer : peers_) {
       const short happened = fds[at++].revents;
-      // One that has hung up may still have commands to be read.
+      // A client that has hung up may still have unread commands.
       if ((happened & POLLIN) != 0)
         peer.read([&](View frame) { take(peer, frame); });
       else if ((happened & (POLLHUP | POLLERR)) != 0)
@@ -159,7 +159,7 @@ class SessionServer final : public HostedSession {
   }
 
   void take(ClientCursor& peer, View frame) {
-    take_events();  // So that a response knows all that came before its command.
+    take_events();  // The response must reflect every event that preceded its command.
     const json::Value& id = frame["id"].value();
     const std::string_view type = frame["type"].text();
     if (type == "replay") return peer.control.respond(id, record_.replay(frame));
@@ -220,7 +220,7 @@ class SessionServer final : public HostedSession {
     if (!ended_) wake_at_ = timeout == Duration::max() ? never : after(timeout);
   }
 
-  /// A failure stays in the list until someone has seen to it.
+  /// A failed session is not idle, so it stays listed until the user has dealt with it.
   void end_if_idle() {
     wake_at_ = never;
     if (std::ranges::any_of(peers_, &ClientCursor::holds) ||
@@ -246,7 +246,8 @@ class SessionServer final : public HostedSession {
   std::list<ClientCursor> peers_;
   LaunchRecord saved_;
   bool seen_detached_ = false;
-  Deadline wake_at_ = never;  ///< To see whether it is idle; after the end, to give up on clients.
+  /// The next idle check; after the session's end, when to give up on slow clients.
+  Deadline wake_at_ = never;
   bool summary_stale_ = false;
   bool ended_ = false;
   std::once_flag started_;

@@ -11,8 +11,8 @@ namespace rein::ipc {
 /// ends the session.
 class HostedSession : public SessionPort {
  public:
-  /// From now on it exits once it has been idle for so long, if a time is given. Fails if nobody
-  /// could reach it.
+  /// Makes the session exit once it has been idle for `idle_timeout`, if that is given. Fails if no
+  /// client could reach the session.
   virtual Result<> detach(std::optional<Duration> idle_timeout) = 0;
 
   /// Returns when the session has ended.
@@ -25,7 +25,7 @@ struct SocketOptions {
 
   LaunchRecord launch;
 
-  /// These three are what earlier processes have left.
+  /// `sequence`, `used` and `title` are restored from earlier processes.
   std::uint64_t sequence = 0;
   Usage used;
   std::string title;
@@ -34,7 +34,7 @@ struct SocketOptions {
   bool takes_prompts = true;
 };
 
-/// `session` has had no client yet. It borrows `secrets`.
+/// No client may have attached to `session` yet. The result borrows `secrets`.
 std::unique_ptr<HostedSession> serve(std::unique_ptr<SessionPort> session, SocketOptions options,
                                      const Secrets& secrets);
 

@@ -30,7 +30,7 @@ bool SessionSummary::see(const Numbered& next) {
     last_error_ = excerpt(end->why.text(), 1000);
   }
   const std::string_view name = name_of(next.event);
-  // A listing must not be sorted anew at each step.
+  // Few events update the time, so that listings are not reordered at each step.
   if (is_among(name, "user_prompt_submit ask run_end")) updated_ = next.time;
   return is_among(
       name, "user_prompt_submit state usage ask ask_resolved subagent_start subagent_stop run_end");

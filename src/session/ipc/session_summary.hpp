@@ -9,7 +9,7 @@ class SessionSummary {
  public:
   SessionSummary(std::string_view title, const Usage& used_earlier);
 
-  /// Returns whether that may have changed it.
+  /// Returns whether the event may have changed the summary.
   bool see(const Numbered& next);
 
   /// `asks` are the frames of the open questions.
@@ -29,10 +29,10 @@ class SessionSummary {
   WallTime updated_ = std::chrono::system_clock::now();
 };
 
-/// From a response or a `summary` frame.
+/// Extracts the summary from a response or a `summary` frame.
 json::Object summary_in(json::View frame);
 
-/// For a listing: those that wait for the person first, and then the most recent.
+/// The listing order: sessions that wait for the user first, and then the most recent.
 bool comes_first(json::View a, json::View b);
 
 }  // namespace rein::ipc

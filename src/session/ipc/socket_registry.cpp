@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view ending = ".sock";
 
-/// An id comes from a session file or a web page, and must stay one short name.
+/// The id may come from a session file or a web page, so check that it is one short file name.
 Result<std::string> socket_name(const std::string& id) {
   if (id.empty() || id.size() > 64 ||
       id.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
@@ -21,8 +21,8 @@ Result<std::string> socket_name(const std::string& id) {
   return id + std::string(ending);
 }
 
-/// Takes the folder's lock until that is closed. A socket refuses between `bind` and `listen` too,
-/// so both of those and the removal of a dead one happen under the lock.
+/// Locks the folder until `folder` is closed. A live socket also refuses connections between `bind`
+/// and `listen`, so those two calls and the removal of a dead socket all happen under the lock.
 Result<os::Fd> connect_or_remove(const os::Fd& folder, const std::string& name) {
   flock(folder.get(), LOCK_EX);
   auto link = os::connect_in(folder, name);
@@ -31,7 +31,7 @@ Result<os::Fd> connect_or_remove(const os::Fd& folder, const std::string& name) 
   return fail("the session is not running", {}, Cause::missing);
 }
 
-/// A child that another thread forks meanwhile would keep a lock that is only closed.
+/// Unlocks explicitly: closing would leave the lock held by a child that another thread has forked.
 struct Unlock {
   const os::Fd& folder;
   ~Unlock() { flock(folder.get(), LOCK_UN); }
