@@ -5,7 +5,7 @@
 
 #include "api/message.hpp"
 
-/// What front ends read from the arguments of calls.
+/// Helpers with which front ends read the arguments of tool calls.
 namespace rein {
 
 /// What a call is about, in a few words: its command, its path, its address.

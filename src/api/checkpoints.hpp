@@ -11,31 +11,31 @@
 
 namespace rein {
 
-/// Records what each turn changes in the project, and takes it back. Safe to use from any thread.
+/// Records each turn's changes to the project, and can undo them. Thread-safe.
 class Checkpoints {
  public:
   virtual ~Checkpoints() = default;
 
-  /// Says whether a change may go ahead, although it cannot be taken back for that reason.
+  /// Decides whether a change may go ahead although it cannot be undone; `why` gives the reason.
   using Permit = std::function<bool(const Error& why)>;
 
-  /// Records into a new log from now on, and gives its id.
+  /// Starts recording into a new log, and returns the log's id.
   virtual std::string open(Permit permit) = 0;
 
-  /// Around each call that may change something. An error means that it must not run.
+  /// Call these around each tool call that may change something. After an error it must not run.
   virtual Result<> before_change(const Effect& effect, const std::stop_token& stop) = 0;
   virtual Result<> after_change(const Effect& effect) = 0;
 
-  /// Stores all that the log knows. It stays open, for the commands that run in the background.
+  /// Writes the log to disk. The log stays open, for commands that run in the background.
   virtual Result<> flush() = 0;
   virtual Result<> close() = 0;
 
-  /// The changes of one checkpoint, to be taken back or made again.
+  /// The changes of one checkpoint, to be undone or redone.
   struct Step {
     Checkpoint checkpoint;
     bool back = false;
-    std::string turn;     ///< Of snapshots: the first one of their turn,
-    bool shared = false;  ///< and whether the changes may as well be a person's.
+    std::string turn;     ///< For version 1 snapshots: the first snapshot of the turn.
+    bool shared = false;  ///< For version 1 snapshots: the changes may be the user's.
   };
 
   /// Paths are relative to the project if they lie in it.
@@ -43,11 +43,12 @@ class Checkpoints {
   struct Restored {
     Paths written;
     Paths removed;
-    Paths kept;  ///< They may hold someone else's work.
-    Paths left;  ///< There is no copy of them, or something is in their way.
+    Paths kept;  ///< Not restored, since they may hold someone else's work.
+    Paths left;  ///< Not restored, since there is no copy or something is in the way.
   };
 
-  /// Each says whether to go on with those paths or to keep them. An error ends the restoring.
+  /// Each callback decides whether to restore those paths or keep them. An error aborts the
+  /// restore.
   struct Questions {
     std::function<Result<bool>(const Paths&)> edited;     ///< Someone else has changed them too.
     std::function<Result<bool>(const Paths&)> uncertain;  ///< The change may be someone else's.

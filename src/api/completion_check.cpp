@@ -11,7 +11,7 @@
 namespace rein {
 namespace {
 
-/// A command's words, without a `cd` before them and without the folders of paths.
+/// Splits a command into words, dropping a leading `cd` and the folder part of paths.
 std::vector<std::string> words_of(std::string_view line) {
   static const RE2 moving(R"(^(\s*cd\s+\S+\s*(&&|;))+)");
   static const RE2 word(R"([^\w.+-]*(?:[\w.~+-]*/)*([\w.+-]+))");
@@ -51,13 +51,13 @@ bool does_the_same(std::string_view later, const std::vector<std::string>& then,
   if (only_looks(now) || now.empty() || then.empty()) return false;
   if (exit_code == 127) return true;
   if (now[0] == then[0]) {
-    // All the tests pass for one, but another's pass says nothing.
+    // A run of all tests covers a single failed test, but a run of another test does not.
     const bool module =
         later.contains(" -m ") && now[0].starts_with("python") && now.size() > 2 && then.size() > 2;
     const std::size_t compared = module ? 3 : 2;
     return std::ranges::equal(now | std::views::take(compared), then | std::views::take(compared));
   }
-  // The same script or file, by another program that runs it.
+  // Also accept the same script or file when another interpreter runs it.
   const bool runs =
       is_among(now[0], "sh bash dash zsh python python3 pytest node ruby perl php uv npx") ||
       trim(later).starts_with("./");
@@ -90,7 +90,7 @@ bool changes_nothing(std::string_view line) {
 }
 
 Claim claim_in(std::string_view reply) {
-  // After a request under the schema, a model often goes on answering in its form.
+  // After a request with a schema, a model often keeps answering in that JSON form.
   static const RE2 marker(R"((?m)(?:^|[.!] |"answer": *")[ \t*_`#]*(DONE|BLOCKED)[*_`]*:)");
   re2::StringPiece rest(reply);
   Claim claim = Claim::none;
@@ -140,7 +140,7 @@ bool resolves(std::string_view later, const ToolOutput::Command& failed) {
 
 std::optional<Objection> action_not_taken(std::string_view reply, const RunState& standing,
                                           bool task) {
-  // After real work, a block in the middle of the closing words is advice for the user.
+  // After real work, a shell block in the middle of the final reply is advice for the user.
   const bool has_block = !shell_blocks(reply).empty() && claim_in(reply) == Claim::none;
   if (has_block && (task || standing.tools_run == 0 || trim(reply).ends_with("```")))
     return Objection{"shell_block", "the commands in the reply were only text, and did not run",

@@ -6,7 +6,7 @@
 
 #include "api/tool.hpp"
 
-/// Whether a reply with no call may end the run. No I/O.
+/// Decides whether a reply without tool calls may end the run. No I/O.
 namespace rein {
 
 /// For the system prompt of a task.
@@ -16,24 +16,24 @@ constexpr std::string_view task_instruction =
 
 enum class Claim { none, done, blocked };
 
-/// From a line or a sentence that starts with DONE: or BLOCKED:. With both, it is blocked.
+/// Looks for a line or sentence that starts with DONE: or BLOCKED:. If both occur, BLOCKED wins.
 Claim claim_in(std::string_view reply);
 
-/// Whether it ends by saying what it is about to do.
+/// Whether the reply ends by saying what the model is about to do.
 bool announces_action(std::string_view reply);
 
-/// Whether it asks for words rather than deeds.
+/// Whether the prompt asks for an answer rather than an action.
 bool is_question(std::string_view prompt);
 
-/// Whether it tells the model to make or alter something.
+/// Whether the prompt tells the model to create or change something.
 bool asks_for_change(std::string_view prompt);
 
 /// Whether the success of `later` shows that the failure of `failed` was dealt with.
 bool resolves(std::string_view later, const ToolOutput::Command& failed);
 
-/// A reason to send the model back.
+/// A reason to reject the model's answer and make it continue.
 struct Objection {
-  std::string cause;    ///< The nudge's, for programs.
+  std::string cause;    ///< The machine-readable cause of the nudge.
   std::string problem;  ///< For the model, and for the user if the model never fixes it.
   std::string advice;
   bool demands_action = false;
@@ -49,15 +49,15 @@ struct RunState {
   std::size_t nudges_in_a_row = 0;
 };
 
-/// An action that was only written about.
+/// Objects if the reply describes an action that the model did not take.
 std::optional<Objection> action_not_taken(std::string_view reply, const RunState& standing,
                                           bool task);
 
-/// What the evidence has against the end of a task.
+/// Objects if the evidence contradicts ending the task.
 std::optional<Objection> against_ending(Claim claim, std::string_view reply,
                                         const RunState& standing);
 
-/// Whether a command line plainly only looks.
+/// Whether a command line is clearly read-only.
 bool changes_nothing(std::string_view line);
 
 }  // namespace rein

@@ -28,7 +28,7 @@ void add(Conversation& conversation, const MessagePtr& message) {
              *message);
 }
 
-/// The last results are cut before the model has seen them.
+/// Forgets the file reads whose results a compaction cuts before the model has seen them.
 void forget_cut_reads(Conversation& conversation, const Compaction& compaction) {
   for (const MessagePtr& message : std::views::reverse(conversation.history)) {
     const auto* result = std::get_if<ToolResult>(message.get());

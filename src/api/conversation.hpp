@@ -13,16 +13,17 @@ namespace rein {
 /// All that the model has seen of a file's latest version.
 struct SeenFile {
   std::string version;
-  std::map<std::size_t, std::size_t> parts;  ///< Their first and last lines.
+  std::map<std::size_t, std::size_t> parts;  ///< Maps each seen range's first line to its last.
 
   void add(const FileVersion& more);
 
-  /// Nothing if it has seen every line.
+  /// Returns nullopt if the model has seen every line.
   [[nodiscard]] std::optional<std::size_t> first_unseen_line() const;
 };
 using FileVersions = std::map<std::string, SeenFile, std::less<>>;
 
-/// What a session's entries add up to. A live session and a resumed one fold them the same way.
+/// The state that results from applying a session's entries in order. Live and resumed sessions
+/// build it the same way.
 struct Conversation {
   History history;
   std::size_t history_tokens = 0;  ///< The sum of `estimate_tokens`.
@@ -34,9 +35,9 @@ struct Conversation {
   };
   std::optional<Measured> measured;
 
-  History prompts;  ///< All that the person wrote, compacted away or not.
+  History prompts;  ///< Every message from the user, including those removed by compaction.
   FileVersions files;
-  /// Hashes of all calls' ids. They outlast compaction, so each must be small.
+  /// Hashes of all call ids. They survive compaction, so they are kept small.
   std::vector<std::size_t> call_ids;
   std::optional<ModelChoice> model;
   std::uint64_t sequence = 0;
@@ -46,13 +47,13 @@ struct Conversation {
   /// Whether an earlier call may have had that id.
   [[nodiscard]] bool may_have_used(std::string_view call_id) const;
 
-  /// The calls of the last reply that have no result, as a crash leaves them.
+  /// The calls of the last reply that have no result, as happens after a crash.
   [[nodiscard]] std::vector<ToolCall> unanswered() const;
 };
 
 History compacted(const History& history, const Compaction& compaction);
 
-/// Text bytes over four, and a flat rate for an image.
+/// Estimates four bytes of text per token, and a fixed count per image.
 std::size_t estimate_tokens(const Message& message);
 std::size_t estimate_tokens(const History& history);
 

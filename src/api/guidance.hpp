@@ -12,11 +12,11 @@ Names names(HarnessKind);
 /// The parts of the guided harness. Each can be switched off, to measure what it is worth.
 struct Guidance {
   bool recovery = true;   ///< Run the calls that arrive as text.
-  bool constrain = true;  ///< Ask again under a schema after a slip.
+  bool constrain = true;  ///< Retry with a schema after a model mistake.
   bool facts = true;
   bool syntax_check = true;
   bool run_shell_blocks = false;
-  std::size_t thinking_budget = 2048;  ///< Tokens for one reply; 0 is no bound.
+  std::size_t thinking_budget = 2048;  ///< Tokens per reply; 0 means no limit.
 
   static constexpr Guidance none() { return {false, false, false, false, false, 0}; }
 };

@@ -9,17 +9,17 @@
 
 namespace rein {
 
-/// How a call that a harness made has ended.
+/// The result of a tool call that a harness made.
 struct CallResult {
   Status status = Status::completed;
   std::string text;       ///< As the model would get it: reviewed by hooks, and redacted.
   Error refusal;          ///< If it was blocked.
-  bool external = false;  ///< It acted beyond the project, where no trial can discard it.
+  bool external = false;  ///< The call acted outside the project, where a trial cannot discard it.
 
   [[nodiscard]] bool ok() const { return status == Status::completed; }
 };
 
-/// What a harness may know and do during one prompt. For the session's thread.
+/// What a harness may read and do during one prompt. Use it on the session's thread.
 struct RunContext {
   Workspace& workspace;
   UserPrompter& person;
@@ -32,22 +32,22 @@ struct RunContext {
   bool may_lead = false;  ///< False where only the model's own answer will do, as under a schema.
   std::string verify;     ///< The user's check, if there is one.
 
-  /// Whether the rules keep a resolved path from the model.
+  /// Whether the rules hide a resolved path from the model.
   std::function<bool(const std::string&)> hides;
 
-  /// One model call that is announced as a step, and leaves the history alone.
+  /// Makes one model call, which is announced as a step but not added to the history.
   std::function<Result<Reply>(Preamble, const History&)> ask;
 
-  /// Takes a call through the gate, and leaves the history alone. An error must end the run.
+  /// Runs a tool call through the gate, without adding to the history. An error must end the run.
   std::function<Result<CallResult>(const std::string& tool, const json::Object& arguments)> call;
 
   std::function<Result<CallResult>()> run_verify;
   std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
 };
 
-/// What stands between the loop and one model: how the model is addressed, what it is told, and
-/// which of its answers are accepted. This class is the plain harness, which adds nothing.
-/// Called on the session's thread.
+/// Adapts the loop to one model: how the model is addressed, what it is told, and which of its
+/// answers are accepted. This base class is the plain harness, which adds nothing. Called on the
+/// session's thread.
 class Harness {
  public:
   virtual ~Harness() = default;
@@ -61,20 +61,20 @@ class Harness {
     return model;
   }
 
-  /// What the server should read while the person types; null for nothing.
+  /// Returns the preamble for the server to cache while the user types, or null for none.
   [[nodiscard]] virtual std::shared_ptr<const Preamble> warm_up(
       const std::shared_ptr<const Preamble>& /*of_loop*/) const {
     return nullptr;
   }
 
-  /// Before each prompt is recorded. Returns text to add to it.
+  /// Called before each prompt is recorded. Returns text to append to the prompt.
   virtual std::string begin(const UserMessage& /*prompt*/, RunContext& /*run*/) { return {}; }
 
-  /// After the prompt is recorded. Returns the run's end if the harness has done the work itself,
-  /// and nothing to leave it to the loop.
+  /// Called after the prompt is recorded. Returns the run's end if the harness did the work itself,
+  /// or nullopt to leave the work to the loop.
   virtual Result<std::optional<event::RunEnd>> lead(RunContext& /*run*/) { return std::nullopt; }
 
-  /// A reason of its own not to end the run with a reply that has no call.
+  /// Returns the harness's own objection, if any, to ending the run with this call-free reply.
   virtual std::optional<Objection> object_to(std::string_view /*reply*/,
                                              const RunState& /*standing*/, RunContext& /*run*/) {
     return std::nullopt;

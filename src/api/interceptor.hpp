@@ -11,14 +11,14 @@
 
 namespace rein {
 
-/// The sub-agent in which something happens. All is empty if it is in none.
+/// Identifies the subagent in which something happens. All fields are empty in the root session.
 struct SubagentInfo {
   std::string id;
-  std::string name;  ///< Of its agent file.
-  std::string root;  ///< Where its relative paths start.
+  std::string name;  ///< The name of its agent file.
+  std::string root;  ///< The base of its relative paths.
 };
 
-/// A valid call.
+/// A validated tool call, as it is presented to the guards.
 struct Proposal {
   const ToolCall& call;
   const json::Value& arguments;  ///< After any rewrite.
@@ -29,11 +29,11 @@ struct Proposal {
 };
 
 struct Verdict {
-  /// In rising order; the highest of all verdicts counts.
+  /// Ordered by strictness; the strictest of all verdicts wins.
   enum class Action {
     pass,     ///< No objection.
-    confirm,  ///< The mode's own question.
-    allow,    ///< Skips that question, and no other.
+    confirm,  ///< The mode requires a confirmation.
+    allow,    ///< Overrides `confirm`, but not `ask`.
     ask,
     deny,
     stop,  ///< Denies, and ends the run.
@@ -42,8 +42,8 @@ struct Verdict {
   std::string reason;
   std::string remedy;              ///< How to let such a call through when nobody can be asked.
   std::string_view by = "a rule";  ///< Completes "denied by".
-  bool remembered = false;         ///< It allows what a person allowed for always.
-  bool external = false;  ///< The call acts beyond the project, where nothing can discard it.
+  bool remembered = false;         ///< Allowed by an earlier "always" answer.
+  bool external = false;  ///< The call acts outside the project, so it cannot be discarded.
 
   /// Replaces the arguments, after which the other interceptors judge again.
   std::optional<json::Object> arguments;
@@ -52,9 +52,9 @@ struct Verdict {
   std::vector<std::string> offer;  ///< The rules that answering "always" would save.
 };
 
-/// What an interceptor makes of a prompt, a result or an answer.
+/// An interceptor's response to a prompt, a tool result or an answer.
 struct Reaction {
-  /// In rising order; the highest counts.
+  /// Ordered by strictness; the strictest wins.
   enum class Action { go_on, retry, stop };
   Action action = Action::go_on;
   std::string reason;
@@ -66,11 +66,11 @@ struct Reaction {
 struct Ending {
   const std::string& prompt;
   const event::RunEnd& end;
-  std::size_t retries;  ///< How often interceptors have sent the model back already.
+  std::size_t retries;  ///< How often interceptors have already rejected the answer.
   SubagentInfo agent;
 };
 
-/// What an interceptor may know of its session, and do there. Safe to use from any thread.
+/// What an interceptor or a plug-in may read from its session and do in it. Thread-safe.
 struct SessionAccess {
   SessionInfo info;
   bool resumed = false;
@@ -79,8 +79,8 @@ struct SessionAccess {
   std::function<void(Event)> announce;
   std::function<std::shared_ptr<EventQueue>()> observe;
 
-  /// The function is called for each event, before the session goes on. It must not wait, or call
-  /// the session.
+  /// Registers a listener that is called synchronously for each event. The listener must not block
+  /// or call the session.
   std::function<void(std::function<void(const Numbered&)>)> listen;
   /// Ends a request that a plug-in has accepted, and starts the result's `next` prompt.
   std::function<void(const command::Request&, Result<CommandResult>)> respond;
@@ -90,25 +90,25 @@ struct SessionAccess {
   Workspace* workspace = nullptr;
 };
 
-/// A guard on the road that every call takes. Rules, hooks of every kind and the secret filter are
-/// all adapters to this. Sub-agents share their parent's, so the calls come from several threads,
-/// but one at a time unless a function says otherwise.
+/// A guard that sees every prompt and tool call. Rules, all kinds of hooks and the secret filter
+/// implement this interface. Subagents share their parent's interceptors, so calls come from
+/// several threads, but one at a time unless a function says otherwise.
 class Interceptor {
  public:
   virtual ~Interceptor() = default;
 
-  /// Before the session's first event.
+  /// Called before the session's first event.
   virtual void join(const SessionAccess& /*access*/) {}
 
-  /// After `stop`, the model never sees the prompt.
+  /// If this returns `stop`, the model never sees the prompt.
   virtual Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) {
     return {};
   }
 
-  /// The conversation starts afresh.
+  /// Called when the conversation is cleared.
   virtual void on_clear() {}
 
-  /// The same as `on_prompt`, for a sub-agent's prompt.
+  /// The same as `on_prompt`, for a subagent's prompt.
   virtual Reaction on_delegation(const std::string& prompt, const SubagentInfo& /*agent*/,
                                  const std::stop_token& stop) {
     return on_prompt(prompt, stop);
@@ -118,19 +118,18 @@ class Interceptor {
     return {};
   }
 
-  /// A person is about to be asked, or the call blocked for want of one.
+  /// Called before the user is asked, or before the call is blocked because nobody can be asked.
   virtual Verdict on_question(const Proposal& /*proposal*/, const std::stop_token& /*stop*/) {
     return {};
   }
 
-  /// The person answered "always" to these offers.
+  /// Called when the user has answered "always" to these offered rules.
   virtual Result<> remember(const std::vector<std::string>& /*rules*/) { return {}; }
 
   /// Whether a search or a listing must leave out a resolved path. Called from any thread.
   [[nodiscard]] virtual bool hides(const std::string& /*path*/) const { return false; }
 
-  /// Whether `review` may censor this tool's output, which must then not be shown live. For any
-  /// thread.
+  /// Whether `review` may censor this tool's output, which must then not be streamed. Thread-safe.
   [[nodiscard]] virtual bool filters(std::string_view /*tool*/) const { return false; }
 
   /// Sees, and may change, the output of a call that ran, before anyone else does.

@@ -20,8 +20,7 @@ struct Image {
 /// The image that `bytes` hold, if they are in a format that models take.
 std::optional<Image> as_image(std::string_view bytes);
 
-/// Goes by the content, since a server refuses a mislabelled image for as long as the history has
-/// it.
+/// Detects the type from the content: a mislabelled image in the history fails every later request.
 Result<Image> image_from_base64(std::string_view data);
 
 struct Usage {
@@ -38,10 +37,11 @@ struct Usage {
 struct ToolCall {
   std::string id;
   std::string name;
-  std::string arguments;              ///< As the model wrote them, so perhaps not JSON.
-  json::Value native;                 ///< What the provider wants back with this call.
-  bool recovered = false;             ///< The model wrote it as text. Not stored.
-  std::optional<std::string> origin;  ///< Not the model, but this extension or else a client.
+  std::string arguments;   ///< As the model wrote them, so perhaps not JSON.
+  json::Value native;      ///< Provider data that must be sent back with this call.
+  bool recovered = false;  ///< The model wrote it as text. Not stored.
+  /// Set if an extension (its name) or a client, not the model, made the call.
+  std::optional<std::string> origin;
   bool operator==(const ToolCall&) const = default;
 };
 
@@ -56,8 +56,8 @@ enum class Origin {
   person,
   nudge,
   summary,
-  steer,  ///< The person, in the middle of a run.
-  note,   ///< What the person did on their own, for the model to know.
+  steer,  ///< The user, in the middle of a run.
+  note,   ///< Tells the model of something that the user did.
 };
 Names names(Origin);
 
@@ -65,7 +65,7 @@ struct UserMessage {
   std::string text;
   std::vector<Image> images;
   Origin origin = Origin::person;
-  std::size_t typed = 0;  ///< If set, all after so many bytes was added by rein or a hook.
+  std::size_t typed = 0;  ///< If not 0, the text after this many bytes was added by rein or a hook.
   bool operator==(const UserMessage&) const = default;
 
   [[nodiscard]] bool by_person() const {
@@ -83,7 +83,7 @@ struct AssistantMessage {
   std::string model;   ///< PROVIDER/MODEL
   json::Value native;  ///< Signed reasoning and the like; replayed to the same model only.
   Usage usage;
-  bool edited = false;  ///< For this request `text` was changed, and `native` has the old one.
+  bool edited = false;  ///< `text` was changed for this request, and `native` has the old text.
   bool operator==(const AssistantMessage&) const = default;
 };
 
@@ -117,8 +117,8 @@ struct ToolResult {
 
 using Message = std::variant<UserMessage, AssistantMessage, ToolResult>;
 
-/// Messages never change, so one address means one content. Providers rely on that to encode each
-/// message once.
+/// Messages are immutable, so the address identifies the content. Providers rely on that to encode
+/// each message once.
 using MessagePtr = std::shared_ptr<const Message>;
 using History = std::vector<MessagePtr>;
 

@@ -16,7 +16,7 @@ struct ToolSpec {
   std::string name;
   std::string description;
   json::Value parameters;  ///< A JSON Schema.
-  bool foreign = false;    ///< Another program wrote it, so it means just what JSON Schema says.
+  bool foreign = false;  ///< The spec comes from another program, so plain JSON Schema rules apply.
 };
 
 /// All that a request holds besides the history.
@@ -26,14 +26,14 @@ struct Preamble {
   json::Value answer_schema;   ///< If set, the server is asked to hold the reply to it.
   std::size_t max_output = 0;  ///< Tokens; 0 leaves it to the provider.
   std::string cache_key;
-  bool keep_loaded = false;  ///< The next request may be a while.
-  /// Only a valid call or a final answer will do, as far as that can be enforced.
+  bool keep_loaded = false;  ///< Keep the model loaded, since the next request may come late.
+  /// Require a valid call or a final answer, as far as the server can enforce that.
   bool must_act = false;
   bool no_thinking = false;
   bool for_compaction = false;
   std::optional<double> temperature;  ///< Overrides the settings of a model that is not hosted.
   std::string stop;                   ///< If set, the reply ends before this text.
-  std::string reply_start;            ///< How the reply should begin, where that can be arranged.
+  std::string reply_start;            ///< A prefill for the reply, if the server supports that.
 
   /// Many servers take a schema or tools, not both. See `ModelInfo::schema_and_tools`.
   [[nodiscard]] bool sends_tools() const {
@@ -56,10 +56,11 @@ Names names(StopReason);
 struct Reply {
   AssistantMessage message;
   StopReason stop = StopReason::end_turn;
-  bool call_cut = false;  ///< It ended inside a call's arguments, so all its calls were dropped.
+  /// The reply ended inside a call's arguments, so all its calls were dropped.
+  bool call_cut = false;
   Duration first_token{};
-  std::string malformed;     ///< What is wrong with a call that it wrote as text.
-  bool overthought = false;  ///< It was stopped at the bound on thinking.
+  std::string malformed;     ///< What is wrong with a call that the model wrote as text.
+  bool overthought = false;  ///< The reply was stopped at the thinking budget.
 };
 
 struct ModelError {
@@ -85,15 +86,16 @@ struct ModelInfo {
   ModelChoice choice;
   std::size_t window = 0;
   bool tools = true;
-  bool shows_calls = true;        ///< Its chat template has a form for tools and for their calls.
-  bool schema_and_tools = false;  ///< One request may hold both, and the schema then rules.
-  bool vision = true;             ///< Until the server says otherwise.
-  bool loaded = true;             ///< Likewise.
+  bool shows_calls = true;  ///< The chat template can render tools and tool calls.
+  /// A request may hold both, and the schema then takes precedence.
+  bool schema_and_tools = false;
+  bool vision = true;  ///< Assumed until the server says otherwise.
+  bool loaded = true;  ///< Assumed until the server says otherwise.
   bool on_this_machine = false;
-  bool nearby = false;           ///< There, or on the local network.
-  bool hosted = false;           ///< The model is a hosted service's, whatever address serves it.
-  bool prefill = false;          ///< The server continues an assistant message that ends a request.
-  std::uint64_t parameters = 0;  ///< 0 unless the server tells.
+  bool nearby = false;   ///< On this machine or on the local network.
+  bool hosted = false;   ///< The model belongs to a hosted service, whatever address serves it.
+  bool prefill = false;  ///< The server continues an assistant message that ends a request.
+  std::uint64_t parameters = 0;  ///< 0 unless the server reports it.
 
   [[nodiscard]] std::string id() const { return choice.provider + "/" + choice.model; }
 };
@@ -105,7 +107,7 @@ class Provider {
 
   [[nodiscard]] virtual const ModelInfo& info() const = 0;
 
-  /// Another line to the same model, for another thread.
+  /// Returns an independent client of the same model, for use on another thread.
   [[nodiscard]] virtual std::unique_ptr<Provider> clone() const = 0;
 
   /// Gets the model ready for a request with this preamble, where that is free. Best effort.
@@ -117,8 +119,8 @@ class Provider {
                                       const std::stop_token& stop) = 0;
 };
 
-/// Finds, and perhaps downloads and starts, the session's model. With a `name`, that of a profile
-/// or a model, it is another than the settings say.
+/// Finds, and if needed downloads and starts, the session's model. A non-empty `name` selects that
+/// profile or model instead of the one in the settings.
 using Connect = std::function<Result<std::unique_ptr<Provider>>(
     const std::string& name, UserPrompter&, const std::stop_token&)>;
 

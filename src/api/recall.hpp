@@ -12,13 +12,13 @@ namespace rein {
 enum class RecallSource { memory, docs };
 
 struct Passage {
-  std::string place;  ///< As it is shown: a file and its line, or a session and its date.
+  std::string place;  ///< For display: a file and its line, or a session and its date.
   std::string path;   ///< The resolved path of a document.
   std::string text;
   double score = 0;  ///< From 0 to 1.
 };
 
-/// The project's earlier sessions, and its documents. Safe to use from any thread.
+/// Searches the project's earlier sessions and its documents. Thread-safe.
 class RecallService {
  public:
   virtual ~RecallService() = default;
@@ -27,13 +27,13 @@ class RecallService {
 
   struct Found {
     std::vector<Passage> passages;  ///< The best first.
-    std::string caveat;             ///< Why it could go only by the words.
+    std::string caveat;             ///< Set if the search fell back to keywords; says why.
   };
   virtual Result<Found> search(RecallSource shelf, std::string_view query, std::size_t most,
                                const std::stop_token& stop) = 0;
 };
 
-/// For a model: each passage under its place, in a fence that its text cannot close.
+/// Formats passages for a model: each under its source, in a fence that its text cannot close.
 std::string quote(std::span<const Passage> passages);
 
 }  // namespace rein

@@ -17,7 +17,7 @@ class EventQueue {
  public:
   void push(const Numbered& next);
 
-  /// Waits for an event. Gives nothing after SessionEnd.
+  /// Waits for an event. Returns nullopt after SessionEnd.
   std::optional<Numbered> pop();
 
   /// For a client that waits on something else too: `wake` is called, on any thread, when the queue
@@ -25,7 +25,7 @@ class EventQueue {
   void on_arrival(std::function<void()> wake);
   std::deque<Numbered> drain();
 
-  /// For a client that leaves while the session goes on. Nothing more is kept.
+  /// Stops queueing events, for a client that leaves while the session continues.
   void abandon();
 
  private:
@@ -47,13 +47,13 @@ struct AgentSummary {
   std::string task;
 };
 
-/// A session as it is now.
+/// A snapshot of a session's state.
 struct Overview {
   event::State state;
-  bool prompt_open = false;  ///< One runs or waits.
+  bool prompt_open = false;  ///< A prompt is running or waiting.
   std::uint64_t sequence = 0;
   History history;
-  Usage usage;  ///< Since this process started, with that of sub-agents.
+  Usage usage;  ///< Since this process started, including subagents.
   std::size_t requests = 0;
   std::vector<ToolSpec> tools;
   std::vector<event::Ask> asks;
@@ -62,24 +62,23 @@ struct Overview {
 
 struct Replay {
   std::vector<Numbered> events;
-  bool complete = true;  ///< None that was asked for has been forgotten.
+  bool complete = true;  ///< False if some of the requested events are no longer kept.
 };
 
-/// A session as its clients see it: commands in, events out. Safe to use from any thread.
+/// A session as its clients see it: commands in, events out. Thread-safe.
 class SessionPort {
  public:
   virtual ~SessionPort() = default;
 
   [[nodiscard]] virtual const SessionInfo& info() const = 0;
 
-  /// `can_answer` promises that a person will see each Ask. The session starts with its first
-  /// client.
+  /// `can_answer` promises that a user will see each Ask. The session starts with its first client.
   virtual std::shared_ptr<EventQueue> attach(bool can_answer) = 0;
 
-  /// The events from now on, for one that neither answers nor starts the session.
+  /// Subscribes to later events, for a client that neither answers nor starts the session.
   virtual std::shared_ptr<EventQueue> observe() { return attach(false); }
 
-  /// Never waits for the work that the command starts. Neither do the two below.
+  /// Never waits for the work that the command starts. `overview` and `replay` do not wait either.
   virtual Result<> send(Command command) = 0;
 
   virtual Overview overview() = 0;

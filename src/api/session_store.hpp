@@ -13,13 +13,13 @@ namespace rein {
 /// Shortens the history that the model sees. The stored messages stay.
 struct Compaction {
   std::vector<std::size_t> elided;  ///< Positions of tool results whose output is dropped.
-  std::size_t dropped = 0;          ///< How many messages go from the start, after that.
-  std::string summary;              ///< Stands in their place.
+  std::size_t dropped = 0;          ///< How many messages are then removed from the start.
+  std::string summary;              ///< Replaces the removed messages.
   std::size_t cut_to = 0;           ///< If set, the last reply's results are cut to so many bytes.
   bool operator==(const Compaction&) const = default;
 };
 
-/// The conversation starts afresh.
+/// Marks that the conversation was cleared.
 struct Cleared {
   bool operator==(const Cleared&) const = default;
 };
@@ -33,14 +33,14 @@ struct ModelChoice {
   bool operator==(const ModelChoice&) const = default;
 };
 
-/// No event has a higher number, unless a later mark says so. Numbers are reserved in blocks, so
-/// that none is used twice after a crash.
+/// An upper bound on event sequence numbers, until a later mark replaces it. Numbers are reserved
+/// in blocks, so that none is reused after a crash.
 struct SequenceMark {
   std::uint64_t limit = 0;
   bool operator==(const SequenceMark&) const = default;
 };
 
-/// A turn records one when it first may change something. All is empty if nothing was recorded.
+/// Recorded before a turn's first possible change. All fields are empty if no changes were logged.
 struct Checkpoint {
   std::string log;  ///< The id of the turn's change log.
 
@@ -69,7 +69,7 @@ struct Tree {
   [[nodiscard]] std::vector<Entry> conversation() const;
 };
 
-/// Where a session's entries last. Used by one thread at a time.
+/// Persistent storage for a session's entries. Used by one thread at a time.
 class Store {
  public:
   virtual ~Store() = default;
@@ -77,7 +77,7 @@ class Store {
   /// On return the entry survives the death of this process. On failure nothing was stored.
   virtual Result<> append(const Entry& entry) = 0;
 
-  /// The same, but as a child of `parent`, and not of the last entry.
+  /// Like `append`, but makes the entry a child of `parent` instead of the last entry.
   virtual Result<> branch(std::uint64_t parent, const Entry& entry) = 0;
 
   virtual Result<Tree> tree() = 0;

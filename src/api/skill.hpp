@@ -6,7 +6,7 @@
 
 namespace rein {
 
-/// Instructions that the model loads when it needs them, or a prompt that the person does.
+/// Instructions that the model loads when it needs them, or that the user invokes as a prompt.
 struct Skill {
   std::string name;
   std::string description;

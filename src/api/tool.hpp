@@ -16,17 +16,17 @@ namespace rein {
 
 /// What a call would do, in the terms that guards judge.
 struct Effect {
-  /// `execute` is a shell line of the model's own; `declared` is what an agent file's author wrote.
+  /// `execute` is a shell line that the model wrote; `declared` is a tool from an agent file.
   enum class Kind { none, read, write, execute, declared, fetch };
   Kind kind = Kind::none;
   std::string subject;  ///< The path, command, host or arguments. The gate resolves a path first.
-  std::string detail;   ///< What else a person must see to approve it.
+  std::string detail;   ///< What else the user must see to approve the call.
   std::string spelled;  ///< A path before it was resolved.
 
   bool unsandboxed = false;  ///< It asks to run outside the sandbox.
   bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
 
-  bool foreign = false;  ///< A server does the work, beyond the sandbox and rein's sight.
+  bool foreign = false;  ///< A server does the work, outside the sandbox and unseen by rein.
   bool on_host = false;  ///< An extension does it, outside the workspace.
   bool lingers = false;  ///< The work goes on after the call has ended.
 
@@ -34,7 +34,7 @@ struct Effect {
     std::vector<std::string> read;
     std::vector<std::string> write;
   };
-  std::optional<Folders> confined;  ///< Set if it can touch nothing else.
+  std::optional<Folders> confined;  ///< Set if the call can touch only these folders.
 
   [[nodiscard]] bool only_reads() const {
     return kind == Kind::read || (confined && confined->write.empty());
@@ -62,14 +62,15 @@ struct ToolContext {
   bool for_model = true;  ///< The model made the call, and gets its result.
   Buffers* buffers = nullptr;
 
-  /// These three are not for calls that may overlap. Nobody to ask gives nothing.
+  /// Calls that may overlap must not use `ask`, `judge_again` or `call`. `ask` returns nullopt if
+  /// nobody can be asked.
   std::function<std::optional<command::Answer>(event::Ask, const std::stop_token&)> ask;
 
-  /// Takes the call through the guards again, as if it had those arguments. Gives the result with
-  /// which it must end if they refuse.
+  /// Runs the guards again as if the call had these arguments. If they refuse, returns the output
+  /// that the tool must return.
   std::function<std::optional<ToolOutput>(const json::Object&)> judge_again;
 
-  /// Takes another call through the gate, and leaves the history alone.
+  /// Runs a nested tool call through the gate, without adding to the history.
   std::function<std::shared_ptr<const ToolResult>(ToolCall, const std::stop_token&)> call;
 };
 
@@ -78,9 +79,9 @@ struct ToolOutput {
   std::string text;
   std::vector<Image> images;
   std::optional<FileVersion> seen;
-  std::string saved;           ///< The file that holds all of it, if `text` was cut.
-  std::string diff;            ///< What it changed, for the person.
-  bool found_nothing = false;  ///< It was a search, with no match.
+  std::string saved;           ///< The file that holds the full output, if `text` was cut.
+  std::string diff;            ///< The call's changes, shown to the user.
+  bool found_nothing = false;  ///< The call was a search with no match.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
   struct Command {
@@ -89,15 +90,15 @@ struct ToolOutput {
     int exit_code = 0;
   };
   std::optional<Command> command;
-  std::optional<Evidence> delegated;  ///< What a sub-agent was seen to do; its paths are absolute.
+  std::optional<Evidence> delegated;  ///< A subagent's evidence; its paths are absolute.
 };
 
-/// Whom tools are offered to.
+/// The model and situation for which tools are offered.
 struct Audience {
-  bool guided = false;    ///< Each choice is one more that a small model gets wrong.
-  bool attended = false;  ///< A person can be asked.
+  bool guided = false;    ///< A small model, which should get as few options as possible.
+  bool attended = false;  ///< A user can be asked.
   bool planning = false;
-  std::size_t window = 0;  ///< The model's, in tokens.
+  std::size_t window = 0;  ///< The model's context window, in tokens.
   bool operator==(const Audience&) const = default;
 };
 
@@ -107,7 +108,7 @@ class Tool {
 
   [[nodiscard]] virtual const ToolSpec& spec() const = 0;
 
-  /// What the model is told of it: all of its spec, a part, or nothing.
+  /// Returns the spec to show the model: the full one, a reduced one, or nullopt to hide the tool.
   [[nodiscard]] virtual std::optional<ToolSpec> offer(Audience /*audience*/) const {
     return spec();
   }
@@ -115,7 +116,7 @@ class Tool {
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;
 
-  /// What a person who is asked should see in the place of the effect's `detail`, if anything.
+  /// Returns what an approval question shows instead of the effect's `detail`, or an empty string.
   [[nodiscard]] virtual std::string preview(json::View /*arguments*/,
                                             const ToolContext& /*context*/) const {
     return {};

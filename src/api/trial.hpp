@@ -32,7 +32,7 @@ class Trial {
  public:
   virtual ~Trial() = default;
 
-  /// The paths that the agent's work has left different from the trial's start, in order.
+  /// Returns the paths that the agent has changed since the trial began, in order.
   virtual Result<std::vector<FileChange>> changes() = 0;
 
   /// Restores those paths, after which the trial starts afresh. Returns the paths that it left

@@ -12,7 +12,7 @@ namespace rein {
 enum class Level { info, warn, error };
 Names names(Level);
 
-/// The person, as the code that starts a model or a sandbox sees them. Safe to use from any thread.
+/// Lets the code that starts a model or a sandbox inform and ask the user. Thread-safe.
 class UserPrompter {
  public:
   virtual ~UserPrompter() = default;
@@ -20,7 +20,7 @@ class UserPrompter {
   virtual void tell(Level level, std::string message) = 0;
   virtual void progress(std::string label, std::uint64_t done, std::uint64_t total) = 0;
 
-  /// Gives nothing if there is nobody to ask.
+  /// Returns nullopt if there is nobody to ask.
   virtual std::optional<bool> confirm(std::string question, const std::stop_token& stop) = 0;
 };
 
