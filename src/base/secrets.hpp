@@ -8,8 +8,8 @@
 
 namespace rein {
 
-/// The keys that rein holds, by the variable they came from, and all else that is to be redacted.
-/// Thread-safe, except for `add` and for making a copy, which are for the start.
+/// rein's API keys, by the environment variable they came from, and all other values to redact.
+/// Thread-safe, except for `add` and copying, which are for start-up.
 class Secrets {
  public:
   static constexpr std::string_view mark = "[redacted]";
@@ -25,8 +25,8 @@ class Secrets {
   [[nodiscard]] bool appear_in(std::string_view text) const;
   [[nodiscard]] std::string redact(std::string text) const;
 
-  /// Only rein's own keys, for what the model wrote. Any other value there is one that the model
-  /// knows already, and replacing it would corrupt a file.
+  /// Returns only rein's own keys, for redacting the model's output. The model already knows any
+  /// other value that it writes, and replacing that would corrupt a file.
   [[nodiscard]] Secrets only_keys() const;
 
   /// How many bytes at the end of `text` could be the start of a key.
@@ -34,7 +34,7 @@ class Secrets {
 
  private:
   struct Hidden {
-    std::string text;  ///< With its lead.
+    std::string text;  ///< Includes the prefix `lead`.
     std::size_t lead = 0;
     bool operator==(const Hidden&) const = default;
   };
@@ -46,7 +46,7 @@ class Secrets {
   List hidden_ = std::make_shared<const std::vector<Hidden>>();  ///< The longest first.
 };
 
-/// Makes a stream of bytes fit to show: whole characters, and no key however it was split.
+/// Makes a byte stream safe to show: emits whole characters, and redacts keys split across chunks.
 class StreamCleaner {
  public:
   explicit StreamCleaner(const Secrets& secrets) : secrets_(secrets) {}
