@@ -1,4 +1,4 @@
-// rein acp.
+// The `rein acp` subcommand.
 
 #include <unistd.h>
 
@@ -37,7 +37,7 @@ Result<acp::EditorSession> open_for_editor(session::SessionOptions options,
 }  // namespace
 
 Result<ExitCode> run_acp(const Invocation& invocation, StandardStreams& terminal) {
-  // An editor shows an error about a session, but seldom the stderr of an agent that has exited.
+  // Only warn here: editors show a session's error, but seldom the stderr of an agent that exited.
   const auto context =
       session::load_context(invocation, REIN_TRY(session::working_folder(invocation)));
   if (!context) terminal.err.line("rein: " + context.error().text(), term::Style::warning);

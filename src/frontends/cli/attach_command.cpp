@@ -1,4 +1,4 @@
-// rein attach.
+// The `rein attach` subcommand.
 
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 using json::View;
 
-/// With no id: the only one that runs, else the only one of this folder.
+/// Without an id, picks the only running session, or else the only one in this folder.
 Result<std::string> chosen_session(const ipc::SessionDirectory& directory,
                                    const Invocation& invocation) {
   if (invocation.words.size() > 1)
@@ -36,7 +36,7 @@ Result<std::string> chosen_session(const ipc::SessionDirectory& directory,
 Result<ExitCode> print_events(ipc::SocketClient link, std::size_t after, term::Output& out,
                               const std::stop_token& stop) {
   REIN_TRY(link.command({{"type", "follow"}, {"after", after}}, stop));
-  // An earlier process's `session_end` may be among them, so only the socket's end is the end.
+  // The replay may hold an earlier process's `session_end`, so read until the socket closes.
   for (std::string last; out.state();) {
     auto line = link.next_line(never, stop);
     if (!line && line.error().cause != Cause::unreachable) return std::unexpected(line.error());
@@ -83,7 +83,8 @@ Result<ExitCode> run_attach(const Invocation& invocation, StandardStreams& termi
                         interrupts.token());
 
   const SessionInfo info{id, View(summary)["cwd"].string()};
-  // Only for the looks and the person's own commands, so settings that are wrong by now can pass.
+  // The settings only affect the display and the user's own commands, so errors in them are
+  // ignored.
   const session::ProjectContext context =
       session::load_context({}, info.cwd)
           .value_or(session::ProjectContext{config::Folders::from_environment(), info.cwd});

@@ -47,7 +47,7 @@ bool is_agent_file(const std::string& word) {
 
 class ArgumentParser {
  public:
-  /// Without a subcommand it parses a run.
+  /// Without a subcommand, parses the flags of an agent run.
   explicit ArgumentParser(const Subcommand* subcommand) : subcommand_(subcommand) {
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     app_.set_help_flag("-h,--help", "Show this help");
@@ -94,7 +94,8 @@ class ArgumentParser {
     parsed_.subcommand = name;
   }
 
-  /// Where the subcommand stands: at the first bare word, unless -p or `--` comes with it.
+  /// Returns the position of the first argument that is not a flag or its value, unless -p or `--`
+  /// precedes it.
   [[nodiscard]] std::optional<std::size_t> first_bare_word(
       std::span<const std::string> arguments) const {
     for (std::size_t at = 0; at < arguments.size(); ++at) {
@@ -107,8 +108,8 @@ class ArgumentParser {
     return std::nullopt;
   }
 
-  /// In `sandbox run ls -l`, all from the command on is the command's, as if it came after `--`. It
-  /// is the bare word at `place`, counting from the `action`.
+  /// Treats the command in `sandbox run ls -l`, and all after it, as if it followed `--`. The
+  /// command is the bare word number `place`, counting from `action`.
   void set_command_apart(std::vector<std::string>& arguments, std::string_view action,
                          std::size_t place) const {
     std::size_t at = 0;

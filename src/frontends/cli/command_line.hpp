@@ -9,13 +9,14 @@
 
 namespace rein::cli {
 
-/// What the user typed, checked as far as that takes no file.
+/// The parsed command line, validated as far as is possible without reading files.
 struct Invocation : session::SessionOptions {
   std::string subcommand;          ///< Empty for a run.
   std::vector<std::string> words;  ///< A subcommand's operands.
   std::string help;                ///< If set, print this and do nothing else.
 
-  std::vector<std::string> settings_flags;  ///< `settings` as they were typed, for another rein.
+  /// `settings` as typed, to pass to another rein process.
+  std::vector<std::string> settings_flags;
   bool json = false;
 
   bool print = false;
@@ -94,7 +95,7 @@ struct Flag {
 
 struct Subcommand;
 
-/// The flags that a person may pass to it, or with null to a run.
+/// Returns the user-facing flags of a subcommand, or of an agent run if it is null.
 std::vector<Flag> flags_of(const Subcommand* subcommand);
 
 /// `arguments` are without the program's name.

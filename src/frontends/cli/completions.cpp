@@ -1,5 +1,5 @@
-// rein completions. A shell's script only passes the words to `rein completions candidates`, so it
-// stays right across versions and can offer the sessions that exist now.
+// The `rein completions` subcommand. A shell's script only passes the words to `rein completions
+// candidates`, so it stays right across versions and can offer current sessions.
 
 #include <re2/re2.h>
 
@@ -85,7 +85,7 @@ Candidates recent_sessions() {
   return all;
 }
 
-/// Of the user's file and the project's. One that cannot be read offers none.
+/// Lists the profiles in the user's and the project's agent files. Unreadable files are skipped.
 Candidates profiles() {
   std::set<std::string> names;
   for (const std::string& path : {config::Folders::from_environment().agent_file(),
@@ -124,7 +124,7 @@ Candidates operands_of(const Subcommand& subcommand, std::span<const std::string
   return {};
 }
 
-/// What may stand after the words `before`. Nothing means a file.
+/// Returns the words that may follow `before`. An empty result means that a file name follows.
 Candidates candidates(std::span<const std::string> before, std::string_view typed) {
   const Subcommand* subcommand = nullptr;
   std::vector<Flag> flags = flags_of(nullptr);

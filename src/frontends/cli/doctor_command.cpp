@@ -25,7 +25,7 @@ class Doctor final : public UserPrompter {
     std::string check;
     Level level;
     std::string detail;
-    bool unused = false;  ///< It does not work, and nothing asks for it.
+    bool unused = false;  ///< The feature does not work, but nothing needs it.
   };
   std::vector<Finding> findings;
 

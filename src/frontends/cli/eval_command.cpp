@@ -45,7 +45,8 @@ Result<> spread(std::size_t count, std::size_t threads, Work work) {
   return health;
 }
 
-/// Inside a longer quoted string it would be split, or lost.
+/// Whether `{prompt}` is a word of its own. Inside a longer quoted string it would be split or
+/// lost.
 bool has_prompt_word(const std::string& line) {
   return std::ranges::any_of(shell::parse(line).commands, [](const shell::Command& command) {
     return std::ranges::any_of(command.words, [](const shell::Word& word) {
@@ -147,7 +148,7 @@ class Evaluation {
     if (!invocation_.agent_file.empty())
       method.flags.push_back(session::resolved(invocation_.agent_file));
     method.flags.emplace_back(
-        "--deny=fetch");  // It works outside the sandbox, and nobody is asked.
+        "--deny=fetch");  // Fetching bypasses the sandbox, and nobody is there to approve it.
     if (!invocation_.settings.max_turns) method.flags.emplace_back("--max-turns=30");
     if (!options_.hosts.empty())
       method.flags.insert(
@@ -162,7 +163,7 @@ class Evaluation {
     return method;
   }
 
-  /// What must not change when an evaluation is resumed. An address may hold a key, so it is not
+  /// Describes what must not change when an evaluation is resumed. URLs may hold keys, so none is
   /// stored.
   [[nodiscard]] Result<json::Object> description() const {
     std::string settings = join(invocation_.settings_flags, " ");

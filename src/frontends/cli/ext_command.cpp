@@ -1,4 +1,4 @@
-// rein ext.
+// The `rein ext` subcommand.
 
 #include <filesystem>
 
@@ -61,7 +61,7 @@ Result<Manifest> find(const config::FoundExtensions& found, const std::string& n
                               : fmt::format("The nearest is `{}`.", nearest(name, known)));
 }
 
-/// A relative link out of `root` would lead nowhere from the copy, so what it names is copied.
+/// A relative link that leaves `root` would dangle in the copy, so its target is copied instead.
 Result<> copy_tree(const fs::path& from, const fs::path& to, const std::string& root) {
   std::error_code error;
   if (const auto target = os::link_target(from); target && !target->starts_with('/')) {
@@ -94,7 +94,7 @@ Result<> fetch(const std::string& source, const std::string& into) {
   return copy_tree(folder, into, folder);
 }
 
-/// Whole or not at all.
+/// Installs atomically, through a temporary folder.
 Result<std::string> install(const config::Folders& folders, const std::string& source) {
   REIN_TRY(os::make_folders(folders.extensions(), os::private_folder));
   const std::string draft = fmt::format("{}/.{}", folders.extensions(), random_id(8));
@@ -132,7 +132,7 @@ Result<std::string> switch_to(bool enabled, const Manifest& manifest,
     for (const auto& [key, value] : keys.get_object())
       lines.push_back(fmt::format("  {}: {}", json::dump(key), json::dump(value)));
     REIN_TRY(os::replace_file(manifest.path(), fmt::format("{{\n{}\n}}\n", join(lines, ",\n"))));
-    // The change is the user's own.
+    // The user made this change, so renew the trust.
     if (manifest.source == Manifest::Source::project && manifest.trusted)
       REIN_TRY(config::trust(folders, REIN_TRY(config::code_of(manifest)), manifest.entry));
   }
@@ -149,7 +149,7 @@ Result<std::string> log_of(const config::Folders& folders, const std::string& na
 
 Result<std::string> act(const std::string& action, const std::string& operand,
                         const config::Folders& folders, const config::FoundExtensions& found) {
-  // One that was named with --ext has a log too.
+  // An extension that was named with --ext has a log too.
   if (action == "logs" && os::exists(config::extension_log(folders, operand)))
     return log_of(folders, operand);
   if (action != "logs" && os::started_by_rein())

@@ -75,7 +75,7 @@ std::string spelling(const Flag& flag) {
          (flag.value.empty() ? "" : " " + flag.value);
 }
 
-/// `text` after `lead`, with its further lines under its first word.
+/// Wraps `text` after `lead` with a hanging indent.
 std::string hanging(std::string lead, std::string_view text) {
   const std::size_t indent = lead.size();
   std::size_t column = indent;

@@ -4,13 +4,14 @@
 
 #include "frontends/cli/subcommands.hpp"
 
-// All made from the parser's own flags and the table of subcommands, so none can fall behind.
+// Help texts, generated from the parser's flags and the table of subcommands so that they stay
+// current.
 namespace rein::cli {
 
 /// `rein --help`, for a screen of 80 by 24.
 std::string overview();
 
-/// With every flag of that subcommand, or with null of a run.
+/// Lists every flag of the subcommand, or of an agent run if it is null.
 std::string full_help(const Subcommand* subcommand);
 
 /// rein(1), in the `man` macros.

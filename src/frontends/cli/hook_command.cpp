@@ -1,4 +1,4 @@
-// rein hook test
+// The `rein hook test` subcommand.
 
 #include <algorithm>
 

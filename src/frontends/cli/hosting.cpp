@@ -3,7 +3,7 @@
 namespace rein::cli {
 
 Result<> detach(const session::Session& session, const Invocation& invocation) {
-  // Neither kind of session could be resumed as it is, so it must not time out.
+  // A --no-session or --trust session cannot be resumed as it is, so it must not time out.
   if (invocation.no_session || invocation.trust) return session->detach(std::nullopt);
   return session->detach(
       session.context().loaded.settings.idle_timeout.value_or(std::chrono::minutes(30)));

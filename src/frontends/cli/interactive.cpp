@@ -35,8 +35,7 @@ std::vector<Item> other_sessions(const storage::SessionCatalog& catalog,
   return items;
 }
 
-/// The id of the session to go on with. The settings were read for this folder, so it must be one
-/// of it.
+/// Returns the id of the next session. It must belong to this folder, whose settings are loaded.
 Result<std::string> next_session(const terminal::TerminalExit& exit,
                                  const storage::SessionCatalog& catalog,
                                  const SessionInfo& current) {

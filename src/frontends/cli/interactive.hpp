@@ -7,12 +7,12 @@
 
 namespace rein::cli {
 
-/// Runs the terminal interface on one session after another, as /resume and /fork lead.
+/// Runs the terminal interface, and switches sessions on /resume and /fork.
 Result<ExitCode> run_interface(const Invocation& invocation, session::PreparedSession prepared,
                                std::optional<Command> first, os::Interrupts& interrupts,
                                const os::ShellDetacher& detacher, StandardStreams& terminal);
 
-/// Of the prompts that were typed in this folder.
+/// Returns the path of this folder's prompt history.
 std::string history_file(const session::ProjectContext& context);
 
 }  // namespace rein::cli

@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
   session::initialize_process(argc, argv);
   cli::StandardStreams terminal{term::Output(STDOUT_FILENO), term::Output(STDERR_FILENO)};
   auto code = catching([&] { return dispatch({argv + 1, argv + argc}, terminal); });
-  // An answer that did not arrive is no success.
+  // Fail if stdout could not be written.
   if (code && !terminal.out.state()) code = std::unexpected(terminal.out.state().error());
   return static_cast<int>(code ? *code : report(code.error(), terminal.err));
 }

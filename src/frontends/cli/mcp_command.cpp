@@ -1,4 +1,4 @@
-// rein mcp.
+// The `rein mcp` subcommand.
 
 #include <re2/re2.h>
 
@@ -24,7 +24,7 @@ namespace {
 using config::McpServer;
 using json::View;
 
-/// Without what may hold a key.
+/// Returns the server's command or URL, without the parts that may hold a key.
 std::string target_of(const McpServer& server) {
   if (server.url.empty()) {
     std::string line(trim(server.command + " " + join(server.args, " ")));
@@ -132,7 +132,7 @@ Result<std::string> sign_out(const session::ProjectContext& context, const McpSe
   return fmt::format("rein holds no token for {} now.", settings.name);
 }
 
-/// For people: objects take a line for each member.
+/// Pretty-prints JSON with one line per object member.
 std::string indented(const json::Value& value, const std::string& margin = {}) {
   if (View(value).members().empty()) return json::dump(value);
   std::vector<std::string> lines;
@@ -142,7 +142,8 @@ std::string indented(const json::Value& value, const std::string& margin = {}) {
   return fmt::format("{{\n{}\n{}}}", join(lines, ",\n"), margin);
 }
 
-/// Has `change` work on the servers of the user's file or the project's, and keeps all else in it.
+/// Applies `change` to the servers in the user's or the project's file, and keeps the rest of the
+/// file.
 Result<std::string> edit(const Invocation& invocation,
                          const std::function<Result<>(json::Object&)>& change) {
   const auto folders = config::Folders::from_environment();
@@ -167,7 +168,7 @@ Result<std::string> edit(const Invocation& invocation,
   REIN_TRY(config::parse_mcp_file(text, path));
   REIN_TRY(os::make_folders(os::parent_of(path), os::private_folder));
   REIN_TRY(os::replace_file(path, text, shared ? 0666 : os::private_file));
-  // The change is the user's own.
+  // The user made this change, so renew the trust.
   if (shared && trusted) REIN_TRY(config::trust(folders, config::project_mcp_files(cwd)));
   return path;
 }
@@ -194,7 +195,7 @@ Result<json::Object> entry_for(const Invocation& invocation, std::vector<std::st
     return misuse(fmt::format("`{}` looks like an address", words[0]),
                   "Start it with http:// or https://.");
   json::Object entry{{"type", remote ? "http" : "stdio"}};
-  // The user's own servers run in every project.
+  // User-level servers run in every project, so make their paths absolute.
   for (std::string& word : words)
     if (!invocation.mcp.project && !remote && word != "." && !word.starts_with('/') &&
         os::exists(word) && (!os::is_folder(word) || word.contains('/')) &&

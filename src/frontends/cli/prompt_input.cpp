@@ -38,7 +38,7 @@ Result<std::string> read_piped(term::Output& err, const std::stop_token& stop) {
                 "Save it to a file, and name that in the prompt.");
 }
 
-/// Whatever goes wrong with a file that a flag names is wrong usage.
+/// Turns any error about a file that a flag names into a usage error.
 template <class T>
 Result<T> for_flag(std::string_view flag, Result<T> result) {
   if (result) return result;

@@ -1,4 +1,4 @@
-// rein share, join and relay.
+// The `rein share`, `rein join` and `rein relay` subcommands.
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ Result<ExitCode> visit(rooms::JoinOptions pass, StandardStreams& terminal,
   return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
 }
 
-/// The one that is named, else the one that runs in this folder. Empty if there is none.
+/// Returns the named session, else the one that runs in this folder, else an empty string.
 Result<std::string> session_to_share(const ipc::SessionDirectory& directory,
                                      const Invocation& invocation) {
   if (invocation.words.size() > 1)
@@ -34,7 +34,7 @@ Result<std::string> session_to_share(const ipc::SessionDirectory& directory,
   std::vector<std::string> here;
   for (const View one : directory.summaries())
     if (one["cwd"].text() == cwd) here.push_back(one["session_id"].string());
-  // Flags such as --mode are for a new session, and one that runs would not follow them.
+  // Flags such as --mode need a new session, since a running one would ignore them.
   if (here.empty() || !invocation.lasting_flags.empty()) return "";
   if (here.size() == 1) return here.front();
   return misuse(fmt::format("{} sessions run in this folder", here.size()),
@@ -81,7 +81,7 @@ Result<ExitCode> run_share(const Invocation& invocation, StandardStreams& termin
   }
   terminal.out.line(trim(*invitation));
   if (term::is_capable()) {
-    terminal.out.line(link_in(*invitation));  // On a small screen the first has scrolled away.
+    terminal.out.line(link_in(*invitation));  // Repeat the link, which scrolls off a small screen.
     terminal.out.line("Scroll up for its QR code.", term::Style::dim);
     auto own = REIN_TRY(rooms::Invitation::parse(
         link_in(REIN_TRY(invite(link, "--rights=owner --expires=1m", stop)))));
@@ -121,7 +121,7 @@ Result<ExitCode> run_relay(const Invocation& invocation, StandardStreams& termin
   if (!listener)
     return fail(listener.error().message, "Pick another with --port; 0 is any free one.");
   const net::Url own{.host = address, .port = os::port_of(*listener)};
-  // Each connection takes four, and the usual limit is 1,024.
+  // Each connection takes four file descriptors, and the usual limit is 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

@@ -24,9 +24,9 @@ ExitCode exit_code_of(const event::RunEnd& end) {
   return misused ? ExitCode::usage : exit_code(end.status);
 }
 
-/// The folder in it that stands for the working folder.
+/// Creates a worktree, and returns the folder in it that corresponds to the working folder.
 Result<std::string> new_worktree(const Invocation& invocation) {
-  // Wrong settings leave no worktree behind, and git gets no keys.
+  // Load the settings first, so that an error leaves no worktree behind and git inherits no keys.
   const session::ProjectContext project =
       REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
   const auto host = workspace::make_host({.root = project.cwd});
@@ -48,7 +48,7 @@ Command first_command(command::Prompt prompt, const Invocation& invocation) {
                                          .or_prompt = true}};
 }
 
-/// What is wrong at the start is still told on the terminal.
+/// Start-up errors are still reported on the terminal.
 Result<ExitCode> run_detached(const Invocation& invocation, StandardStreams& terminal) {
   os::drop_child_markers();
   const os::ShellDetacher detacher = REIN_TRY(os::ShellDetacher::tie());

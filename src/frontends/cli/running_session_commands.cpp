@@ -1,4 +1,4 @@
-// rein ps, send, answer and stop.
+// The `rein ps`, `rein send`, `rein answer` and `rein stop` subcommands.
 
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ std::string state_of(View session) {
                                                                  : std::string(state);
 }
 
-/// All of it: nobody should approve what a cut has hidden.
+/// Shows the question in full, so that nobody approves something that was cut off.
 void show_question(term::Output& out, View session, const event::Ask& ask) {
   out.line(fmt::format("\n{} asks:", session["session_id"].text()), term::Style::warning);
   for (const std::string_view line : split(trim(ask.prompt), '\n'))
@@ -58,7 +58,7 @@ Result<event::RunEnd> await_end(ipc::SocketClient& link, const std::string& id, 
   }
 }
 
-/// The words that follow the two ids.
+/// Builds an answer from the words that follow the session id and the question id.
 json::Object answer_in(std::span<const std::string> words, const event::Ask& ask) {
   const std::string all = join(words, " ");
   const auto decision = from_name<Decision>(lower(words.front()));
@@ -164,7 +164,7 @@ Result<ExitCode> run_answer(const Invocation& invocation, StandardStreams& termi
 Result<ExitCode> run_stop(const Invocation& invocation, StandardStreams& /*terminal*/) {
   if (invocation.words.empty()) return misuse("`stop` needs a session", "`rein ps` lists them.");
   const ipc::SessionDirectory directory = directory_for({});
-  // One wrong id stops nothing.
+  // Resolve all ids first, so that no session is stopped if one id is wrong.
   std::set<std::string> ids;
   for (const std::string& word : invocation.words) ids.insert(REIN_TRY(directory.find(word)));
   Result<> outcome;

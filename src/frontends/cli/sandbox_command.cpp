@@ -1,4 +1,5 @@
-// rein sandbox run, shell and status, and through `manage` the rest.
+// The `rein sandbox` subcommand. `run`, `shell` and `status` are here; `manage` has the other
+// actions.
 
 #include <unistd.h>
 
@@ -19,7 +20,7 @@
 namespace rein::cli {
 namespace {
 
-/// The person at this terminal. All output goes through here, since the proxy asks from its own
+/// Asks the user at this terminal. All output goes through here, since the proxy asks from its own
 /// thread.
 class TerminalPrompter final : public UserPrompter {
  public:
@@ -93,7 +94,7 @@ Result<ExitCode> run_shell(sandbox::SandboxOptions options, StandardStreams& ter
   REIN_TRY(workspace->begin(person, {}));
   const std::string shell = workspace->shell();
   const Exit exit = REIN_TRY(term::on_own_terminal([&](int pty) {
-    // A server that is started on a kept machine is meant to stay.
+    // On a remote machine, a server that the shell starts should keep running.
     return workspace->run({.argv = {shell, "-i"}, .outlives = workspace->is_far(), .terminal = pty},
                           [](std::string_view) { return true; }, {});
   }));

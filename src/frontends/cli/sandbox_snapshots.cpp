@@ -15,7 +15,7 @@ namespace {
 
 using remote::KeptMachine;
 
-/// What both an image's tag and a Multipass snapshot can be called.
+/// Whether the name is valid both as an image tag and as a Multipass snapshot name.
 bool is_snapshot_name(const std::string& name) {
   return RE2::FullMatch(name, "[A-Za-z]([A-Za-z0-9-]{0,60}[A-Za-z0-9])?");
 }

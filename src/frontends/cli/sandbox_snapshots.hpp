@@ -5,7 +5,7 @@
 
 namespace rein::cli {
 
-/// rein sandbox start, stop, save, load and list.
+/// Runs `rein sandbox start`, `stop`, `save`, `load` or `list`.
 Result<> manage(remote::KeptMachine& machine, const Invocation& invocation, term::Output& out);
 
 }  // namespace rein::cli

@@ -64,13 +64,13 @@ Result<> print(const std::string& path, bool whole, bool as_json, term::Output& 
 
 Result<> remove(const storage::SessionCatalog& catalog, std::span<const std::string> ids,
                 term::Output& out) {
-  // One wrong id removes nothing.
+  // Resolve all ids first, so that no session is removed if one id is wrong.
   std::vector<storage::ListedSession> chosen;
   for (const std::string& id : ids) chosen.push_back(REIN_TRY(catalog.find(id)));
   for (const storage::ListedSession& session : chosen) {
     const std::string project = storage::glimpse(session.path).cwd;
     if (os::exists(session.path)) REIN_TRY(storage::remove_session_file(session.path));
-    // The index holds its words, and is rebuilt without them.
+    // The recall index holds the session's text, so delete it; it is rebuilt on demand.
     REIN_TRY(
         os::remove_all(recall::indexes_of(config::Folders::from_environment().cache, project)));
     out.line(fmt::format("Removed {}.", session.id));

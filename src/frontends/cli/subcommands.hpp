@@ -7,6 +7,9 @@
 #include "base/term/console.hpp"
 #include "frontends/cli/command_line.hpp"
 
+/// The `rein` program: it parses the command line, and runs a subcommand or opens a session for one
+/// of the other front ends. The `*_command.cpp` and `*_commands.cpp` files implement the
+/// subcommands that are declared here.
 namespace rein::cli {
 
 /// The exit codes are a promise to scripts; docs/cli.md lists them.

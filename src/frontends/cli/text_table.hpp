@@ -9,7 +9,7 @@ namespace rein::cli {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-/// Each cell on one line, in columns as wide as their widest cell.
+/// Prints each cell on one line, in columns as wide as their widest cell.
 void print_table(term::Output& out, Rows rows);
 
 }  // namespace rein::cli

@@ -1,4 +1,4 @@
-// rein web.
+// The `rein web` subcommand.
 
 #include "base/os/files.hpp"
 #include "base/os/socket.hpp"
