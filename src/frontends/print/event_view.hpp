@@ -12,7 +12,7 @@ struct OutputStreams {
   term::Output& err;
 };
 
-/// The token of a slash command that is the whole job of `-p`.
+/// The request token of a slash command that was given as the whole prompt of `-p`.
 constexpr std::string_view only_command = "print";
 
 /// Shows a session's events, on one thread.

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view help =
     "Type a prompt, or a command; /help lists them. Ctrl-C interrupts; /exit or Ctrl-D leaves.";
 
-/// A line, or all the lines of a paste. Gives nothing at the end of input, or on a stop.
+/// Reads a line, or all the lines of a paste. Returns nullopt at the end of input, or on a stop.
 std::optional<std::string> read_prompt(SessionDriver& client, term::LineReader& input,
                                        term::Output& err, const std::stop_token& stop) {
   constexpr std::size_t longest_line = 4095;  // The terminal driver drops the rest.
@@ -29,7 +29,7 @@ std::optional<std::string> read_prompt(SessionDriver& client, term::LineReader& 
         term::Style::warning);
     return "";
   }
-  RE2::GlobalReplace(&text, R"(\x1b[\[O][0-9;]*[A-Za-z~])", "");  // Arrow keys and their kin.
+  RE2::GlobalReplace(&text, R"(\x1b[\[O][0-9;]*[A-Za-z~])", "");  // Drop arrow keys and the like.
   return text;
 }
 

@@ -61,7 +61,7 @@ Result<> SessionDriver::follow_request(command::Request request, const std::stop
 event::RunEnd SessionDriver::run_only(Command command, const std::stop_token& stop) {
   auto* request = std::get_if<command::Request>(&command);
   last_run_ = {request != nullptr ? RunStatus::completed
-                                  : RunStatus::cancelled};  // It may start no run.
+                                  : RunStatus::cancelled};  // A slash command may start no run.
   if (request == nullptr) {
     std::ignore = session_.send(std::move(command));
   } else if (const auto outcome = follow_request(std::move(*request), stop); !outcome) {
@@ -194,7 +194,7 @@ void SessionDriver::answer(const event::Ask& ask, const std::stop_token& stop) {
       continue;
     break;
   }
-  // It is refused only if the question has been closed meanwhile.
+  // The answer is refused only if the question has been closed meanwhile.
   if (!stop.stop_requested()) std::ignore = session_.send(std::move(given));
 }
 

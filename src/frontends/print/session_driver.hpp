@@ -8,10 +8,12 @@
 #include "base/os/linux/signals.hpp"
 #include "frontends/print/event_view.hpp"
 
-/// The front ends that print lines: `rein -p`, and the plain conversation.
+/// The line-oriented front ends: `rein -p`, `--json`, and the plain conversation for terminals that
+/// cannot show the full interface. A SessionDriver sends the commands and asks the questions, and
+/// an EventView prints the events as text or JSON.
 namespace rein::print {
 
-/// Drives a session from one thread: shows its events, and puts its questions to the person.
+/// Drives a session from one thread: shows its events, and asks the user its questions.
 class SessionDriver {
  public:
   /// Without a `keyboard` nobody can be asked.
@@ -26,8 +28,8 @@ class SessionDriver {
   /// Sends a prompt or a slash command, and shows events until it has ended.
   void run(Command command, const std::stop_token& stop);
 
-  /// Shows what the session does by itself until a line is typed, or an extension types a command.
-  /// Gives nothing at the end of input or of the session, or on a stop.
+  /// Shows the session's events until the user types a line or an extension types a command.
+  /// Returns nullopt at the end of input or of the session, or on a stop.
   std::optional<std::string> next_line(term::LineReader& input, const std::stop_token& stop);
 
   /// Shuts the session down, and shows what is left.
@@ -45,12 +47,12 @@ class SessionDriver {
   Result<> follow_request(command::Request request, const std::stop_token& stop);
   void take(const Numbered& next, const std::stop_token& stop);
 
-  /// Waits for a line, or for events, which join the pending ones.
+  /// Waits for a line or for events, and appends the events to `pending_`.
   Heard listen(term::LineReader& input, const std::stop_token& stop);
 
   [[nodiscard]] bool is_closed(const event::Ask& ask) const;
 
-  /// Gives nothing once another client has answered.
+  /// Returns nullopt once another client has answered.
   std::optional<std::string> read_answer(const event::Ask& ask, const std::stop_token& stop);
   void answer(const event::Ask& ask, const std::stop_token& stop);
   void answer_in_words(const event::Ask& ask, const std::stop_token& stop);

@@ -93,7 +93,7 @@ class TextView final : public EventView {
       err_.clear_status();
       err_.end_line();
     }
-    // The answer itself may be on its way to a file; this is then only progress.
+    // If stdout is redirected, the streamed text is only progress and goes to stderr.
     if (live_answer_)
       out_.text(delta.text);
     else
@@ -110,12 +110,12 @@ class TextView final : public EventView {
 
   void on(const event::Response& response) {
     const bool only = response.id.token == only_command;
-    if (!only && !response.id.token.empty()) return;  // It is another client's.
+    if (!only && !response.id.token.empty()) return;  // Another client's response.
     if (!response.error.message.empty() && !only)
       err_.line("rein: " + response.error.text(), Style::warning);
     CommandResult result = response.result;
     const std::string note = std::exchange(result.note, {});
-    // Other events have shown a result with no view on stderr, where a script does not look.
+    // Earlier events showed a result without a view, but only on stderr, which scripts do not read.
     const bool shown = result.view == ResultView::none && !(only && !out_.is_terminal()) &&
                        !(result.tool_result && result.tool_result->status == Status::completed);
     if (const std::string text = result.as_text(); !shown && !text.empty())
@@ -147,7 +147,7 @@ class TextView final : public EventView {
       live_column_ = 0;
       if (++live_lines_ == most_live_lines) err_.line("  ...", Style::dim);
     }
-    // From here on, a terminal still shows that the command lives.
+    // Past the line limit, a status line shows that the command is still running.
     const auto lines = split_lines(progress.text);
     if (live_lines_ == most_live_lines && err_.can_redraw() && !lines.empty())
       err_.status("  " + excerpt(lines.back(), 200));
@@ -160,11 +160,11 @@ class TextView final : public EventView {
     err_.end_line();
     const ToolResult& result = *ended.result;
     if (result.status == Status::completed) return;
-    // A command's verdict is its last line; any other error is its first.
+    // A failed command's status is on its last line; any other error is on the first.
     const auto lines = split(trim(result.text), '\n');
     const std::string_view why =
         lines.front().starts_with("Error: ") ? lines.front() : lines.back();
-    // Calls that ran side by side end after all of them were shown.
+    // Parallel calls end after all of them were shown, so name the call again.
     const std::string which = ended.call.id == last_shown_ ? "" : describe(ended.call) + ": ";
     err_.line(fmt::format("  {}{}", which, excerpt(why, 400)), Style::warning);
   }
@@ -246,7 +246,7 @@ class TextView final : public EventView {
   bool live_answer_;
   bool show_hooks_;
   bool in_text_ = false;
-  std::string agent_;  ///< Before a call that a sub-agent makes.
+  std::string agent_;  ///< The prefix for a subagent's call.
   std::string panel_;
   std::string said_;
   std::string last_shown_;
