@@ -54,7 +54,8 @@ Result<> AcpSession::greet(const json::Value& id, Greeting greeting) {
     if (greeting == Greeting::with_id) result["sessionId"] = session_.info().id;
     editor_.respond(id, result);
   }
-  // Only now, since an editor drops the updates of a session that it does not know yet.
+  // Start following only now, since an editor drops updates for a session that it does not know
+  // yet.
   if (follower_.joinable()) return {};
   follower_ = std::jthread(&AcpSession::follow, this);
   finder_ = std::jthread(std::bind_front(&AcpSession::find_models, this));
@@ -169,7 +170,7 @@ void AcpSession::end_run(const event::RunEnd& end) {
   if (end.status == RunStatus::cancelled) reason = "cancelled";
   if (end.status == RunStatus::unfinished && steps >= opened_.max_turns)
     reason = "max_turn_requests";
-  // To an editor that also means that the prompt is not in the history.
+  // To an editor, `refusal` also means that the prompt is not in the history.
   if (end.status == RunStatus::blocked && steps == 0) reason = "refusal";
   if (const auto waiting = take(end.command_id))
     finish(*waiting, reason);
@@ -227,7 +228,7 @@ void AcpSession::show_commands() {
                         {{"availableCommands", command_menu(session_.commands())}});
 }
 
-/// On a thread of its own, so that a slow service holds no prompt up.
+/// Runs on its own thread, so that a slow service does not delay prompts.
 void AcpSession::find_models(const std::stop_token& stop) {
   auto found = opened_.models(stop);
   if (!found || found->empty() || stop.stop_requested()) return;

@@ -9,8 +9,9 @@
 
 namespace rein::acp {
 
-/// One open session. The thread that reads the editor calls it, and destroys it; a thread of its
-/// own follows the events. Unless a function fails, it sees to the response to `id`.
+/// One open ACP session. The thread that reads from the editor calls and destroys it, and its own
+/// thread follows the events. Each function that succeeds ensures that request `id` gets a
+/// response.
 class AcpSession {
  public:
   AcpSession(EditorSession opened, EditorConnection& editor);
@@ -29,7 +30,7 @@ class AcpSession {
   void begin_end();
 
  private:
-  /// A request of the editor's that waits for the end of a command.
+  /// An editor request that waits for a command to end.
   struct Waiting {
     enum class For { prompt, history, model };
     For what = For::prompt;
@@ -42,7 +43,7 @@ class AcpSession {
   Result<> change_mode(std::string_view name);
   json::Object menus();
 
-  // These are called on its own thread.
+  // These run on the session object's own threads.
   void follow();
   std::optional<Waiting> take(const std::string& command_id);
   void finish(const Waiting& waiting, const Result<std::string_view>& reason);

@@ -23,7 +23,7 @@ std::map<std::string, std::string> by_name(View pairs) {
   return all;
 }
 
-/// A file's address as the tools take it, with the lines that it names; any other as it is.
+/// Converts a file URI to a path for the tools, keeping any line range. Other URIs are unchanged.
 std::string place_of(std::string_view uri, const std::string& cwd) {
   if (!uri.starts_with("file:///")) return std::string(uri);
   const std::string path = net::unescape(uri.substr(std::string_view("file://").size()));
@@ -61,7 +61,7 @@ Result<command::Prompt> prompt_from(View blocks, const std::string& cwd) {
     const std::string_view type = block["type"].text();
     const View resource = type == "resource" ? block["resource"] : block;
     const std::string place = place_of(resource["uri"].text(), cwd);
-    // A mention stands within a sentence, whose parts come as blocks around it.
+    // A mention splits a sentence into blocks, so add a newline only between adjacent text blocks.
     const bool is_text = type == "text";
     if (is_text && after_text && !prompt.text.ends_with('\n')) prompt.text += '\n';
     after_text = is_text;

@@ -2,12 +2,12 @@
 
 #include "frontends/acp/acp_server.hpp"
 
-/// What an editor sends, in rein's terms. No I/O.
+/// Converts an editor's request parameters to rein's types. No I/O.
 namespace rein::acp {
 
 Result<SessionRequest> wish_from(json::View params);
 
-/// Embedded resources follow the person's own words.
+/// Embedded resources are placed after the user's own text.
 Result<command::Prompt> prompt_from(json::View blocks, const std::string& cwd);
 
 json::Array command_menu(const std::vector<CommandInfo>& commands);

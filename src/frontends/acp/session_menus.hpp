@@ -9,12 +9,12 @@ struct SessionMenus {
   event::State state;
   Mode loosest_mode = Mode::yolo;
   std::vector<Item> models;
-  std::string picked_model;  ///< Its key, if the editor has picked one.
+  std::string picked_model;  ///< The model's key, if the editor has picked one.
 
   [[nodiscard]] std::string mode() const;
   [[nodiscard]] std::string model() const;
 
-  /// For `modes` and for `configOptions`.
+  /// The values of ACP's `modes` and `configOptions`.
   [[nodiscard]] json::Object modes() const;
   [[nodiscard]] json::Array options() const;
 };

@@ -8,14 +8,14 @@ namespace rein::acp {
 json::Object text_block(std::string_view text);
 json::Object image_block(const Image& image);
 
-/// For a card: Markdown.
+/// Wraps Markdown as the content of a tool call's card.
 json::Object card_text(std::string_view markdown);
 
-/// Editors render Markdown. These two keep text from being taken for that.
+/// Editors render Markdown. `fenced` and `escaped` make them show text literally.
 std::string fenced(std::string_view text, std::string_view language = {});
 std::string escaped(std::string_view text);
 
-/// Its `toolCallId`, `title`, `kind`, `locations` and `rawInput`.
+/// Returns the call's `toolCallId`, `title`, `kind`, `locations` and `rawInput`.
 json::Object card_for(const std::string& id, const ToolCall& call, const std::string& cwd);
 
 /// The hunks in `diff`, else what the arguments say. Empty unless the call changes a file.

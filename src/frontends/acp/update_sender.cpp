@@ -74,7 +74,7 @@ void UpdateSender::show_progress(const std::string& id, std::string_view text) {
   update("tool_call_update", {{"toolCallId", id}, {"content", only(card_text(fenced(output)))}});
 }
 
-/// The model's last words are not the whole truth.
+/// Reports failures that the model's last reply may have left out.
 void UpdateSender::end_run(const event::RunEnd& end) {
   std::string report;
   if (end.status == RunStatus::unfinished || end.status == RunStatus::blocked)

@@ -9,7 +9,7 @@
 
 namespace rein::acp {
 
-/// Tells an editor what happens in one session, as `session/update`s. For one thread.
+/// Sends one session's events to the editor as `session/update` notifications. Not thread-safe.
 class UpdateSender {
  public:
   UpdateSender(EditorConnection& editor, SessionInfo session, bool show_hooks)
@@ -21,10 +21,10 @@ class UpdateSender {
   /// Markdown from rein itself, in a paragraph of its own.
   void say(std::string_view markdown);
 
-  /// For any thread.
+  /// Thread-safe.
   void update(std::string_view kind, json::Object fields) const;
 
-  /// The card on which `ask` is put: its call's, or one of its own, which `close_card` ends.
+  /// Returns the card that shows `ask`: its tool call's card, or a new one that `close_card` ends.
   json::Object open_card(const event::Ask& ask);
   void close_card(const command::Answer& answer);
 
@@ -40,12 +40,12 @@ class UpdateSender {
   EditorConnection& editor_;
   SessionInfo session_;
   bool show_hooks_;
-  bool streamed_ = false;       ///< Of the reply under way.
+  bool streamed_ = false;       ///< Part of the current reply has been streamed.
   bool mid_paragraph_ = false;  ///< The last update was text.
 
   struct Running {
     ToolCall call;
-    std::optional<std::string> preview;  ///< Until it is asked about.
+    std::optional<std::string> preview;  ///< Kept until the approval question is shown.
     std::string output;
   };
   std::map<std::string, Running> running_;
