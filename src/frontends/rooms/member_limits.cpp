@@ -41,7 +41,8 @@ void MemberLimits::see(const Numbered& next) {
                    [&](const event::RunEnd&) { end(); },
                    [&](const event::SubagentStart& start) {
                      const std::scoped_lock lock(mutex_);
-                     // One that has waited in the background may start amid a task.
+                     // Another run's background subagent may leave its queue and start during this
+                     // task.
                      const bool own =
                          asker_ && !start.background && !others_agents_.contains(next.agent);
                      (own ? own_agents_ : others_agents_).insert(start.id);

@@ -7,20 +7,20 @@
 
 namespace rein::rooms {
 
-/// What starts the id of each command that a room sends its session.
+/// The id prefix of every command that a room sends to its session.
 constexpr std::string_view room_prefix = "room-";
 
-/// The guard on a task that came from the room, in every mode. It leaves all other runs alone,
-/// and the sub-agents that they have left at work. Safe to use from any thread.
+/// The guard that limits tasks from room members, in every mode. It ignores all other runs, and the
+/// subagents that those left running. Thread-safe.
 class MemberLimits final : public Interceptor {
  public:
-  /// For each of the session's events, before the session goes on.
+  /// Call this synchronously for each of the session's events.
   void see(const Numbered& next);
 
-  /// The signatures of those who may have the agent act, and the commands that each task has.
+  /// Sets the signatures of the members who may start tasks, and each task's command budget.
   void allow(std::set<std::string> actors, std::size_t budget);
 
-  /// Whether the task under way has started that sub-agent.
+  /// Whether the current task started that subagent.
   bool is_the_tasks(const std::string& agent_id);
 
   Verdict judge(const Proposal& proposal, const std::stop_token& stop) override;
@@ -29,10 +29,10 @@ class MemberLimits final : public Interceptor {
   std::mutex mutex_;
   std::set<std::string> actors_;
   std::size_t budget_ = 0;
-  std::set<std::string> others_agents_;  ///< Those at work.
-  std::optional<std::string> asker_;     ///< Of the task under way.
+  std::set<std::string> others_agents_;  ///< Running subagents that other runs started.
+  std::optional<std::string> asker_;     ///< The member who started the current task.
   std::set<std::string> own_agents_;
-  std::set<std::string> commands_;  ///< The ids of its calls that count.
+  std::set<std::string> commands_;  ///< The ids of the task's calls that count towards the budget.
 };
 
 }  // namespace rein::rooms

@@ -29,19 +29,19 @@ struct ShareOptions {
   static Result<ShareOptions> parse(std::string_view flags);
 };
 
-/// The owner's side, where every right is enforced. To its session it is one more client at the
-/// socket. `room.cpp` has its threads and what members are told, `room_session.cpp` what passes to
-/// and from the session, and `room_commands.cpp` what members ask for. Safe to use from any thread.
+/// The owner's side of a room, which enforces every right. It is an ordinary client of its
+/// session's socket. `room.cpp` has the threads and the messages to members, `room_session.cpp` the
+/// exchange with the session, and `room_commands.cpp` the members' commands. Thread-safe.
 class Room {
  public:
   struct Parts {
     SessionAccess session;
     ipc::SocketClient link;
     std::shared_ptr<MemberLimits> leash;
-    std::function<void()> closed;  ///< It must not wait, or call the room.
+    std::function<void()> closed;  ///< Must not block or call the room.
   };
 
-  /// With no `relay` it starts one on this machine. Returns once that has the room.
+  /// Without `relay`, starts one on this machine. Returns once the relay has accepted the room.
   static Result<std::unique_ptr<Room>> open(Parts parts, std::optional<net::Url> relay,
                                             const ShareOptions& wishes,
                                             const std::stop_token& stop);
@@ -50,10 +50,10 @@ class Room {
   Room& operator=(const Room&) = delete;
   ~Room();
 
-  /// A line from the session's own terminal. Gives what to show there.
+  /// Runs a line from the session's own terminal, and returns the text to show there.
   Result<std::string> from_owner(std::string_view line);
 
-  /// After `/close` it is only waiting to be destroyed.
+  /// True after `/close`; the room can then be destroyed.
   bool is_closed();
 
  private:
@@ -69,7 +69,7 @@ class Room {
     std::string fingerprint;
     bool acts = false;
     std::string text;
-    std::string id;  ///< Of its command, once it is sent.
+    std::string id;  ///< The id of its command, once that is sent.
     bool begun = false;
     bool cancelled = false;
   };
@@ -85,7 +85,7 @@ class Room {
   void read_session();
   void save_accepted();
 
-  /// All that follow need the mutex.
+  /// The caller of any function below must hold `mutex_`.
   void enter(Handshakes::Connection connection, const std::string& fingerprint, json::View join);
   void hear(Handshakes::Connection connection, const std::string& fingerprint, json::View message);
   void post(json::Object message);
@@ -112,7 +112,7 @@ class Room {
   CommandReply cancel(Member& member, std::string_view rest);
   CommandReply control_agent(Member& member, std::string_view rest);
 
-  /// Whether its sender had not heard of the latest panic when they wrote it.
+  /// Whether the message was sent before its sender learned of the latest panic.
   [[nodiscard]] bool is_overtaken(json::View message) const {
     return message["panics"].count(panics_) < panics_;
   }
@@ -147,7 +147,7 @@ class Room {
   std::optional<Result<>> first_contact_;
   bool online_ = false;
   bool closed_ = false;
-  Invitation place_;  ///< With no secret.
+  Invitation place_;  ///< The room's invitation, without a secret.
   Handshakes handshakes_;
   Member owner_{.name = "owner", .rights = {Right::owner}};
   MemberList members_;
@@ -157,7 +157,8 @@ class Room {
   std::uint64_t last_item_ = 0;
   std::map<std::string, std::deque<Done>> done_;  ///< Each member's latest requests.
   FileOffers offers_;
-  std::set<std::string> typists_;  ///< The fingerprints of those whose keys may wait in the shell.
+  /// The fingerprints of members whose keys may be buffered in the shell.
+  std::set<std::string> typists_;
   Deadline next_warning_;
   std::size_t panics_ = 0;
 
@@ -165,19 +166,21 @@ class Room {
   bool agent_on_ = true;
   std::size_t budget_ = 25;
   std::vector<json::Object> asks_;
-  /// They wait here and not in the session, so that a right which is lost meanwhile still counts.
+  /// Turns wait here and not in the session, so that a right revoked meanwhile still takes effect.
   std::deque<Turn> waiting_;
   std::optional<Turn> turn_;
-  /// Who gave each of the session's slash commands that has no response yet, by the command's id.
+  /// The sender of each slash command that awaits the session's response, by the command's id.
   std::map<std::string, std::string> command_senders_;
-  std::size_t queued_prompts_ = 0;  ///< In the session, which looks idle between two.
+  /// Queued in the session, which looks idle between two prompts.
+  std::size_t queued_prompts_ = 0;
   bool running_ = false;
 
   std::unique_ptr<Relay> own_relay_;
   std::unique_ptr<RelayConnection> relay_connection_;
   std::unique_ptr<SharedShell> shell_;
   rein::BlockingQueue<FileOffer> accepted_;
-  std::jthread saver_;  ///< A far workspace may be slow, and the panic key must not wait for it.
+  /// Saves files, so that a slow remote workspace cannot delay the panic key.
+  std::jthread saver_;
   std::jthread reader_;
 };
 

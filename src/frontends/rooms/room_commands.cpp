@@ -1,4 +1,4 @@
-// What members ask of a room.
+// The part of Room that serves the members' commands.
 
 #include <re2/re2.h>
 
@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t longest_line = 8000;
 
-/// The name, and what follows it.
+/// Splits off the first word, and returns it with the rest.
 std::pair<std::string_view, std::string_view> first_word(std::string_view text) {
   const std::string_view word = text.substr(0, text.find(' '));
   return {word, trim(text.substr(word.size()))};
@@ -171,7 +171,7 @@ Room::CommandReply Room::revoke(Member& member, std::string_view rest) {
   const auto [name, words] = first_word(rest);
   Member& other = *REIN_TRY(members_.named(name));
   Rights lost = words.empty() || words == "all" ? other.rights : REIN_TRY(parse_rights(words));
-  // Neither may come back through a right that includes it.
+  // Also revoke the rights that imply a revoked one.
   if (lost.contains(Right::prompt)) lost.insert(Right::act);
   if (other.rights.erase(Right::owner) > 0 && !lost.contains(Right::owner))
     other.rights = REIN_TRY(parse_rights("all"));
@@ -191,7 +191,7 @@ Room::CommandReply Room::kick(Member& member, std::string_view rest) {
   const std::string news = fmt::format(
       "{} has removed {}; the keys are new, and the open invitations void", member.name, gone.name);
   const std::string by = member.signature();
-  members_.remove(other);  // That may be `member`.
+  members_.remove(other);  // `other` may be `member` itself.
   done_.erase(gone.fingerprint);
   offers_.drop_all_from(gone.name);
   handshakes_.expel(gone.fingerprint,

@@ -1,4 +1,4 @@
-// What passes between a room and its session.
+// The part of Room that exchanges commands and events with the session.
 
 #include "api/event_reader.hpp"
 #include "base/random_id.hpp"
@@ -14,8 +14,8 @@ constexpr std::size_t most_context = 2000;
 constexpr std::size_t longest_shown = 16 * limits::kib;
 constexpr std::size_t most_waiting = 3;
 
-/// Nothing else leaves the machine. Notices and the outcomes of the owner's commands may hold
-/// anything, an invitation for one.
+/// Only these events leave the machine. Notices and the results of the owner's commands may hold
+/// anything, such as an invitation.
 constexpr std::string_view shared_events =
     "user_prompt_submit prompt_taken turn_start text_delta reasoning_delta assistant_message "
     "turn_end tool_call "
@@ -40,7 +40,8 @@ json::Object for_members(View frame) {
   return shared;
 }
 
-/// A question about no call is about the machine: a download, a host, an undo.
+/// Questions without a tool call concern the machine (a download, a host, an undo), so the owner
+/// decides.
 bool is_for_owner(const event::Ask& ask) {
   return ask.guarded || (ask.kind == AskKind::permission && ask.tool_id.empty());
 }
@@ -119,7 +120,7 @@ void Room::take_event(View frame) {
             [](const auto&) {}},
       next->event);
   const std::string_view name = name_of(next->event);
-  // The room has seen its own prompts as chat, and a queued one shows when it is taken.
+  // Members already saw the room's prompts as chat, and a queued prompt is shown when it starts.
   const bool seen_as_chat = id.starts_with(room_prefix) && name != "run_end";
   if (is_among(name, shared_events) && !seen_as_chat && !frame["queued"].is_true()) {
     json::Value shared = for_members(frame);
@@ -130,7 +131,7 @@ void Room::take_event(View frame) {
   if (is_among(name, "state ask ask_resolved")) publish();
 }
 
-/// Gives the command's id.
+/// Sends a command to the session, and returns the command's id.
 std::string Room::tell_session(const std::string& by, json::Object frame) {
   std::string id = std::string(room_prefix) + random_id(12);
   json::merge(frame, {{"id", id}, {"by", by}});
@@ -167,12 +168,12 @@ void Room::send_next_turn() {
                            {{"type", turn_->acts ? "prompt" : "advice"}, {"text", turn_->text}});
 }
 
-/// Null if they have been removed, which one whose turn waits has not.
+/// Returns null if the member has been removed, which cannot be so for a waiting turn.
 Member* Room::asker_of(const Turn& turn) {
   return turn.fingerprint.empty() ? &owner_ : members_.with(turn.fingerprint);
 }
 
-/// By its id, since the owner's own prompts may be before it in the session, or behind it.
+/// Cancels by id, since the session may have the owner's own prompts before or after this turn.
 void Room::cancel_turn(const std::string& by) {
   if (turn_ && !std::exchange(turn_->cancelled, true))
     tell_session(by, {{"type", "cancel"}, {"command_id", turn_->id}});
@@ -180,7 +181,7 @@ void Room::cancel_turn(const std::string& by) {
 
 void Room::stop_agent(const Member& member) {
   waiting_.clear();
-  cancel_turn(member.signature());  // A question that waits in the session outlasts a plain cancel.
+  cancel_turn(member.signature());  // A queued request would survive the plain cancel below.
   tell_session(member.signature(), {{"type", "cancel"}});
 }
 

@@ -27,7 +27,7 @@ class RoomWorker {
   }
 
  private:
-  /// A job with no name only says that the room has closed.
+  /// A job without a command name only signals that the room has closed.
   struct Job {
     SlashLine line;
     command::Request request;

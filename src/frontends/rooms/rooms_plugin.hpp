@@ -7,7 +7,7 @@ namespace rein::rooms {
 
 struct RoomOptions {
   ipc::SocketRegistry registry;
-  std::string relay;  ///< Empty for one on this machine; `off` for no rooms.
+  std::string relay;  ///< Empty for a relay on this machine; `off` disables rooms.
 };
 
 /// Adds `/share` and the owner's other commands to each session, and the guard on its room's
