@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_notes = 50;
 constexpr std::size_t most_bytes = 16'384;
-constexpr std::size_t longest_paste = 200;  // A key is a frame, and the queue for those is short.
+constexpr std::size_t longest_paste = 200;  // Each key is one frame, and the frame queue is short.
 
 TextStyle look_of(const event::Note& note) {
   if (note.level == Level::info) return note.success ? look::good : TextStyle();

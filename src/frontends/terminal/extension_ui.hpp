@@ -8,14 +8,14 @@
 
 namespace rein::terminal {
 
-/// What extensions have put up: notes and a panel. No I/O.
+/// The notes and the panel that extensions show. No I/O.
 class ExtensionUi {
  public:
   void show(const Event& event);
 
   [[nodiscard]] bool has_panel() const { return panel_.has_value(); }
 
-  /// The newest, as far as they fit in half the screen.
+  /// Renders the newest notes that fit in half the screen.
   [[nodiscard]] Lines notes(term::Size size) const;
   [[nodiscard]] Lines panel(term::Size size) const;
 
@@ -24,7 +24,7 @@ class ExtensionUi {
   std::optional<event::Panel> panel_;
 };
 
-/// A key by the names that panels know. A paste is a key for each character.
+/// Converts a key to the names that panels use. A paste becomes one key per character.
 std::vector<command::PanelKey> panel_keys(const term::Key& key);
 
 }  // namespace rein::terminal

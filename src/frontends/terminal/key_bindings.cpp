@@ -9,10 +9,10 @@ using term::Key;
 
 namespace {
 
-/// Nobody has read a question so soon.
+/// Keys this soon after a question appears do not answer it, since nobody reads that fast.
 constexpr Duration glance = std::chrono::milliseconds(500);
 
-/// For so long, someone with a draft may only be thinking of the next word.
+/// For this long, a user with a draft may just be thinking of the next word.
 constexpr Duration hesitation = std::chrono::seconds(5);
 
 }  // namespace
@@ -58,7 +58,7 @@ void TerminalApp::route(const Key& key) {
   if (asking()) {
     key.is("escape ctrl+c") ? interrupt() : press_in_question(key);
   } else if (ui_.picker) {
-    // Its choice may open another.
+    // Move the picker out first, since its choice may open another picker.
     auto picker = std::move(ui_.picker);
     if (!key.is("escape ctrl+c") && picker->handle(key, width)) ui_.picker = std::move(picker);
   } else if (ui_.board.has_panel()) {
@@ -126,7 +126,7 @@ void TerminalApp::press_ctrl_c() {
   }
 }
 
-/// What was waiting comes back to the editor, since it was written for a run that no longer is.
+/// Cancels the run. Queued prompts return to the editor, since they were written for that run.
 void TerminalApp::interrupt() {
   while (withdraw()) continue;
   ui_.send(command::Cancel{});
@@ -138,7 +138,7 @@ bool TerminalApp::withdraw() {
   return taken;
 }
 
-/// After a failure the draft stays, to be mended.
+/// On failure the draft stays in the editor, so that the user can fix it.
 Result<> TerminalApp::submit(bool steer) {
   command::Prompt prompt = ui_.composer.draft();
   const std::string typed = prompt.text;

@@ -14,7 +14,8 @@ std::size_t percent(std::uint64_t part, std::uint64_t all) {
 }
 
 std::string thousands(std::size_t count) {
-  if (count % 1024 == 0) return fmt::format("{}k", count / 1024);  // As windows are spoken of.
+  // Show 32768 as 32k, as is usual.
+  if (count % 1024 == 0) return fmt::format("{}k", count / 1024);
   return count < 1000 ? std::to_string(count) : fmt::format("{}k", (count + 500) / 1000);
 }
 

@@ -13,10 +13,10 @@ class StatusLine {
  public:
   void show(const Event& event);
 
-  /// What a sub-agent has used.
+  /// Adds a subagent's usage.
   void add(const Usage& usage);
 
-  /// For one who joins late.
+  /// Sets the totals, for a client that attaches to a running session.
   void start_from(const Usage& total, std::size_t requests);
 
   [[nodiscard]] const event::State& state() const { return state_; }

@@ -19,7 +19,7 @@ constexpr Duration typing_pause = 700ms;
 constexpr Duration double_tap = 300ms;
 constexpr Duration next_letter = 400ms;
 
-/// After so long with no key, the person may be looking elsewhere.
+/// After this long without a key, the user may be looking elsewhere.
 constexpr Duration attention_span = 10s;
 
 }  // namespace
@@ -64,7 +64,7 @@ TerminalExit TerminalApp::run() {
     if (!stop_.stop_requested()) continue;
     if (!interrupts_.resume()) ui_.departure = {TerminalExit::Kind::signal};
     stop_ = interrupts_.token();
-    // A terminal that is closed takes its own session with it, and no other.
+    // Closing the terminal interrupts its own session, but not one that it is attached to.
     if (!options_.attached || !ui_.departure) interrupt();
   }
   const TerminalExit departure = ui_.departure.value_or(TerminalExit{TerminalExit::Kind::ended});
@@ -110,7 +110,7 @@ void TerminalApp::take_input(const term::RawTerminal::News& news) {
     if (!ui_.departure) press(key);
     changed = true;
   }
-  // Only after all input has been read, so that no key from before can answer.
+  // End the pause only after all input is read, so that an earlier key cannot answer the question.
   if ((held_back_ || unsure_) && Clock::now() >= pause_ends()) {
     end_pause();
     changed = true;

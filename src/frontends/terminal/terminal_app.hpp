@@ -10,8 +10,8 @@
 
 namespace rein::terminal {
 
-/// The interface's one thread: it waits for keys and events, and paints. `terminal_app.cpp` has
-/// that loop, and `key_bindings.cpp` what each key does.
+/// The terminal interface's event loop, on one thread: it waits for keys and events, and paints.
+/// `terminal_app.cpp` has the loop, and `key_bindings.cpp` what each key does.
 class TerminalApp {
  public:
   TerminalApp(SessionPort& session, term::RawTerminal& tty, TerminalOptions options,
@@ -48,7 +48,7 @@ class TerminalApp {
   Result<> run_shell(std::string_view line);
   void suspend();
 
-  /// Gives the terminal to `work`.
+  /// Releases the terminal while `work` runs.
   template <class Work>
   auto outside(Work work) {
     screen_.leave(ui_.transcript.take_finished());
@@ -73,15 +73,17 @@ class TerminalApp {
   std::shared_ptr<EventQueue> events_;
 
   std::deque<event::UserPromptSubmit> waiting_;
-  std::size_t withdrawn_ = 0;  ///< Prompts that this terminal has asked back, and not got yet.
+  /// Prompts that this terminal has withdrawn and not yet received back.
+  std::size_t withdrawn_ = 0;
   bool ended_ = false;
   bool stale_ = true;  ///< Something has changed since the last paint.
   bool leaving_armed_ = false;
   bool held_back_ = false;  ///< A question waits for a pause in the typing, and is not shown yet.
   bool answered_last_ = false;  ///< The last key went to a question.
-  bool notified_ = false;       ///< Of this question.
+  bool notified_ = false;       ///< The user has been notified of the current question.
 
-  /// An answer's letter that may be the start of a word. The next key tells, or a short silence.
+  /// A letter that could be an answer or the start of a word. The next key or a short pause
+  /// decides.
   std::optional<term::Key> unsure_;
   Clock::time_point shown_;  ///< When the question appeared.
   Clock::time_point last_edit_;

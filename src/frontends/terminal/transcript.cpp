@@ -22,7 +22,7 @@ UserBlock said(std::string_view text, std::size_t images) {
   return {images == 0 ? std::string(text) : fmt::format("{}\n({})", text, plural(images, "image"))};
 }
 
-/// A long list shows the part around the first thing that is not done.
+/// A long list shows the part around the first unfinished item.
 Lines render_todos(std::span<const Todo> todos, std::size_t width) {
   const auto open =
       std::ranges::find_if(todos, [](const Todo& one) { return one.stage != Todo::Stage::done; });
@@ -71,7 +71,7 @@ void Transcript::show(const Event& event) {
           [&](const event::PromptTaken& prompt) { add(said(prompt.text, prompt.image_count)); },
           [&](const event::TurnEnd&) { end_reply(); },
           [&](const event::SessionStart&) {
-            // One who attaches may see what an earlier process had left open.
+            // A client that attaches may replay calls that an earlier process left unfinished.
             if (!std::exchange(running_, {}).empty())
               add(NoticeBlock{"rein ended amid a call.", look::warning});
           },
@@ -109,7 +109,7 @@ void Transcript::show_delegated(const std::string& agent, const Event& event) {
                   how.empty() ? look::quiet : look::warning});
 }
 
-/// One in the foreground has a card.
+/// Reports only background subagents, since a foreground one has a tool card.
 void Transcript::on(const event::SubagentStop& stop) {
   if (!stop.background) return;
   add(NoticeBlock{fmt::format("{} {}{}{}", stop.id, name_of(stop.status),
@@ -171,7 +171,7 @@ void Transcript::on(const event::RunEnd& end) {
   if (!evidence.failed_commands.empty())
     add(NoticeBlock{"Commands that failed: " + some_of(evidence.failed_commands, 5, 80),
                     look::warning});
-  // The person knows of their own no, and its card shows it.
+  // Do not repeat the user's own refusal, which the call's card already shows.
   const bool declined =
       end.status == RunStatus::blocked && end.why.message.ends_with("the user declined");
   if (end.status == RunStatus::cancelled)

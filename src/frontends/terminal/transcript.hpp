@@ -19,14 +19,14 @@ class Transcript {
   void add(Block block);
   void show(const Event& event);
 
-  /// Of what a sub-agent does, it shows a line for each call.
+  /// Shows one line for each call that a subagent makes.
   void show_delegated(const std::string& agent, const Event& event);
 
-  /// For the screen alone.
+  /// Shows lines on the screen without keeping them in the transcript.
   void add_lines(Lines lines) { finish(std::move(lines), true); }
   void forget_todos() { todos_.clear(); }
 
-  /// Shows the end of a stored conversation. The rest is there for `whole`.
+  /// Shows the end of a stored conversation, and keeps the rest for `whole`.
   void replay(std::span<const Entry> entries);
 
   /// The lines that have become final since the last call.

@@ -11,7 +11,7 @@
 
 namespace rein::terminal {
 
-/// What the interface holds, and what its keys and commands act on.
+/// The state of the interface, on which its keys and commands act.
 struct UiState {
   SessionPort& session;
   const TerminalOptions& options;
@@ -21,9 +21,9 @@ struct UiState {
   ExtensionUi board;
   std::unique_ptr<Dialog> picker;
   std::optional<TerminalExit> departure;
-  std::vector<CommandInfo> commands;  ///< The session's, and then the terminal's own.
+  std::vector<CommandInfo> commands;  ///< The session's commands, and then the terminal's own.
 
-  /// A refusal is shown.
+  /// Sends a command, and shows the error if the session refuses it.
   void send(Command command) {
     if (const auto sent = session.send(std::move(command)); !sent) complain(sent.error());
   }
