@@ -136,7 +136,7 @@ class McpPlugin final : public Plugin {
     for (const auto& server : all) server->await_end();
   }
 
-  /// Each for no longer than its `wait` from its start.
+  /// Waits for each server until its `wait` time, counted from the start, has passed.
   Servers await_start(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     Servers all = servers_;
@@ -172,7 +172,7 @@ class McpPlugin final : public Plugin {
     if (session_) session_->commands_changed();
   }
 
-  /// A command's work is done apart, since whoever invokes it must not wait.
+  /// Runs a command's work on its own thread, since `invoke` must not block.
   Result<> begin(const command::Request& request, Work work) {
     const std::scoped_lock lock(session_mutex_);
     if (!session_) return fail("the session has ended");
@@ -217,7 +217,7 @@ class McpPlugin final : public Plugin {
   const std::vector<config::McpServer> settings_;
   const ServerEnvironment surroundings_;
 
-  std::mutex session_mutex_;  ///< Taken before the session's own locks, and before the one below.
+  std::mutex session_mutex_;  ///< Lock before the session's own locks and before `mutex_`.
   std::optional<SessionAccess> session_;
   std::list<Job> jobs_;
 

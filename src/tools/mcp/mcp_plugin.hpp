@@ -11,7 +11,7 @@ namespace rein::mcp {
 std::shared_ptr<Plugin> make_plugin(const config::McpServers& servers,
                                     ServerEnvironment surroundings);
 
-/// One line on how a server is doing.
+/// Describes a server's state in one line.
 std::string describe(const McpServerHandle::Health& standing);
 
 }  // namespace rein::mcp
