@@ -135,7 +135,7 @@ class ExtensionHost final : public Plugin {
   }
 
   Result<std::string> reload(const std::stop_token& stop) override {
-    // A typo in its manifest must not take a guard away.
+    // Check the manifests first, so that a typo in one cannot remove a fail-closed guard.
     for (const auto& one : members())
       if (one->manifest().fails_closed() && os::exists(one->manifest().path()))
         REIN_TRY(config::read_manifest(one->manifest().folder));
@@ -178,7 +178,7 @@ class ExtensionHost final : public Plugin {
     return all;
   }
 
-  /// For the intercepts that fail open. Null if there is none.
+  /// Runs an intercept that fails open. Returns null if the extension gives no reply.
   json::Value opinion(Extension& extension, std::string_view event, json::Object fields,
                       std::string_view agent_id, const std::stop_token& stop) {
     json::set_if(fields, "agent_id", agent_id);
@@ -200,7 +200,7 @@ class ExtensionHost final : public Plugin {
     }
   }
 
-  /// Needs the mutex.
+  /// The caller must hold `mutex_`.
   void deliver_backlog() {
     for (const Held& held : std::exchange(backlog_, {})) {
       EncodedEvent encoded(held.session, held.numbered, held.sequence);
@@ -225,7 +225,7 @@ class ExtensionHost final : public Plugin {
     for (const auto& one : fresh) one->start();
   }
 
-  /// Until the next launch has settled, whoever needs the contributions waits.
+  /// Stops all extensions. `contributions` then blocks until the next launch has finished.
   Members stop_all() {
     std::unique_lock lock(mutex_);
     deliver_backlog();
@@ -237,8 +237,7 @@ class ExtensionHost final : public Plugin {
     return all;
   }
 
-  /// Brings the contributions, and what the session knows, up to date with what the extensions have
-  /// said.
+  /// Updates the contributions and the session from what the extensions have registered.
   void take_stock() {
     const std::scoped_lock one_at_a_time(publishing_);
     std::unique_lock lock(mutex_);
@@ -278,7 +277,7 @@ class ExtensionHost final : public Plugin {
   SessionBridge bridge_;
   bool launched_ = false;
 
-  std::mutex publishing_;  ///< Taken before the session's own locks, unlike the one below.
+  std::mutex publishing_;  ///< Lock before the session's own locks, unlike `mutex_`.
   bool attending_ = false;
 
   mutable std::mutex mutex_;
@@ -287,9 +286,9 @@ class ExtensionHost final : public Plugin {
   std::vector<CommandInfo> commands_;
   std::shared_ptr<const Contributions> added_ = std::make_shared<const Contributions>();
   bool starting_ = true;
-  bool launching_ = true;  ///< Those that will start are not among the members yet.
+  bool launching_ = true;  ///< The extensions that will start are not in `members_` yet.
   std::size_t reloads_ = 0;
-  std::vector<Held> backlog_;  ///< Until all have said what they subscribe to.
+  std::vector<Held> backlog_;  ///< Events held until every extension has subscribed.
   std::uint64_t sequence_ = 0;
   std::uint64_t last_heard_ = 0;
 };

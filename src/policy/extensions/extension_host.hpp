@@ -8,13 +8,13 @@ namespace rein::extensions {
 struct ExtensionOptions {
   config::FoundExtensions found;
   std::function<Result<config::FoundExtensions>()> find_again;
-  std::optional<config::Folders> logs;  ///< Without it they leave nothing on disk.
+  std::optional<config::Folders> logs;  ///< If unset, extensions write no logs.
   ModelChoice model;                    ///< As far as the settings name it.
   bool headless = false;
 };
 
-/// Runs extensions from the first session that joins until it is destroyed, which shuts them down
-/// and waits for that.
+/// Makes the plug-in that runs extensions, from the first session that joins until the plug-in is
+/// destroyed. Its destructor shuts them down and waits for them.
 std::shared_ptr<Plugin> make_host(ExtensionOptions options);
 
 }  // namespace rein::extensions

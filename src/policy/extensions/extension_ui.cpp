@@ -37,7 +37,7 @@ void Extension::invoke(const std::string& command, std::string_view arguments,
   if (profile()->gone()) conclude(id, std::unexpected(blame({"has ended"})));
 }
 
-/// Returns false if nothing waits for it.
+/// Responds to the command `id`. Returns false if no such command is waiting.
 bool Extension::conclude(const std::string& id, Result<CommandResult> outcome) {
   std::unique_lock lock(mutex_);
   auto waiting = invoked_.extract(id);

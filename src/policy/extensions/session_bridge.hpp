@@ -8,11 +8,12 @@
 
 namespace rein::extensions {
 
-/// What all extensions share: the session of the moment, and what they show in it. They outlive
-/// each session, so they reach it only through here. Safe to use from any thread.
+/// The state that all extensions share: the current session, and what they show in it. Extensions
+/// outlive each session, so they reach it only through this class. Thread-safe.
 class SessionBridge {
  public:
-  /// Nobody types in a `headless` one. `changed` is called when the roster may be another.
+  /// A `headless` session has no user input. `changed` is called when the contributions may have
+  /// changed.
   SessionBridge(bool headless, std::function<void()> changed)
       : headless_(headless), changed_(std::move(changed)) {}
 
@@ -21,7 +22,7 @@ class SessionBridge {
   /// Waits until nothing uses the session.
   void leave();
 
-  /// Null between two sessions. It holds `leave` up, so keep it briefly.
+  /// Null between sessions. `leave` blocks while the pointer is held, so release it soon.
   std::shared_ptr<const SessionAccess> session();
 
   void announce(Event event);
@@ -35,11 +36,11 @@ class SessionBridge {
 
   void changed() const { changed_(); }
 
-  /// For deferred tools.
+  /// Activates deferred tools.
   void activate(const std::vector<std::string>& tools);
   [[nodiscard]] bool is_active(const std::string& tool) const;
 
-  /// Has `change` work on the open panel, if there is one, and announces what it becomes.
+  /// Applies `change` to the open panel, if any, and announces the result.
   void with_panel(const std::function<void(std::optional<event::Panel>&)>& change);
 
  private:
