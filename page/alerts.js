@@ -1,4 +1,4 @@
-// The browser's notifications: of a new question, and of work that has ended.
+// Browser notifications for new questions and finished work.
 
 /** @import { Summary } from "./frames" */
 

@@ -14,8 +14,8 @@ let key = recall("localStorage", KEY);
 class Refused extends Error {}
 
 /**
- * While rein web is down, any program may take its port, and must not get the key. Outside a
- * secure context there is no digest to check that with.
+ * Verifies the server before it gets the key, since any program may take the port while rein web is
+ * down. Outside a secure context there is no digest function, so the check is skipped.
  * @param {AbortSignal} signal
  */
 async function checkServer(signal) {
@@ -94,7 +94,7 @@ export function messageOf(error) {
  * @property {(state: "connected" | "lost" | "refused", why?: string) => void} changed
  */
 
-/** The one stream of a page. It connects again by itself, from where the page is. */
+/** The page's event stream. It reconnects by itself, and continues where the page left off. */
 export class Stream {
   #listener;
   #current = new AbortController();
@@ -104,7 +104,7 @@ export class Stream {
     this.#listener = listener;
   }
 
-  /** Drops the connection that there is, and makes a new one. */
+  /** Drops the current connection, and makes a new one. */
   async restart() {
     this.#current.abort();
     const { signal } = (this.#current = new AbortController());
@@ -123,7 +123,7 @@ export class Stream {
   }
 
   /**
-   * Gives the server's reason, if that would not serve.
+   * Reads one connection. Returns the server's reason if the server refused it.
    * @param {AbortSignal} replaced
    */
   async #read(replaced) {
@@ -162,7 +162,7 @@ export class Stream {
 }
 
 /**
- * A damaged frame would come again at each connection, so it is skipped.
+ * Skips a damaged frame, which would otherwise recur on each reconnection.
  * @param {string} piece
  * @returns {Frame[]}
  */

@@ -9,7 +9,7 @@ import { recall, remember } from "./memory.js";
 
 const FEW_LINES = 8;
 
-/** A tap that was meant for the question before must not answer this one. */
+/** Milliseconds in which a tap is ignored, since it may be meant for the previous question. */
 const GLANCE = 400;
 
 /** @typedef {(answer: { decision?: string, text?: string }) => void} Answer */
@@ -29,7 +29,7 @@ function field(ask, label) {
   return words;
 }
 
-/** It scrolls by itself, so that the buttons stay in view. @param {Child[]} parts */
+/** The body scrolls separately, so the buttons stay in view. @param {Child[]} parts */
 function body(...parts) {
   return Object.assign(make("div", "body", ...parts), { tabIndex: 0 });
 }
@@ -65,7 +65,7 @@ function approval(ask, answer) {
     ),
   );
   if (plan) return [body(make("div", "prose", markdown(prompt))), buttons];
-  // All of it is shown, above the buttons; only the look depends on this split.
+  // The whole prompt is shown above the buttons; this split affects only the styling.
   const split = prompt.lastIndexOf("\nAllow ");
   const [call, question] = [prompt.slice(0, Math.max(split, 0)), prompt.slice(split + 1)];
   const [asked, ...small] = inert(question).split("\n");
@@ -127,7 +127,7 @@ export class Asks {
   /** @param {Ask[]} asks */
   show(asks) {
     const before = [...this.#shown.keys()];
-    // It is drawn anew when the right to answer it comes or goes.
+    // A question is redrawn when the right to answer it is gained or lost.
     const keys = asks.map((ask) => `${ask.ask_id} ${ask.waits_for}`);
     this.#shown = new Map(
       asks.map((ask, at) => [keys[at], this.#shown.get(keys[at]) ?? this.#render(ask)]),
@@ -135,7 +135,7 @@ export class Asks {
     const focused = this.#parent.contains(document.activeElement);
     arrange(this.#parent, [...this.#shown.values()]);
     if (before[0] !== keys[0]) this.#parent.scrollTop = 0;
-    // The next Tab then leads to the next question, and no key that is still down answers it.
+    // Move the focus, so that Tab leads to the next question and a held key cannot answer it.
     if (focused && !this.#parent.contains(document.activeElement)) byId("scroller").focus();
     for (const [at, [id, element]] of [...this.#shown].entries()) {
       if (before[at] === id) continue;

@@ -41,7 +41,7 @@ export function byId(id) {
 }
 
 /**
- * Makes `wanted` the children, and moves only what is out of place: a move drops the focus.
+ * Makes `wanted` the children. Moves only misplaced elements, since a move drops the focus.
  * @param {Element} parent
  * @param {Element[]} wanted
  */
@@ -56,7 +56,7 @@ export function arrange(parent, wanted) {
 }
 
 /**
- * Keeps the end of `content` in view as it grows, until the person scrolls up.
+ * Keeps the end of `content` in view as it grows, until the user scrolls up.
  * @param {HTMLElement} scroller
  * @param {HTMLElement} content
  */
@@ -78,7 +78,7 @@ export function keepToEnd(scroller, content) {
 }
 
 /**
- * Has `work` done once for all calls in that time.
+ * Returns a function that runs `work` once for all calls within `milliseconds`.
  * @param {() => void} work
  * @param {number} milliseconds
  */

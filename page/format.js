@@ -1,7 +1,7 @@
 /** @import { Call, Summary } from "./frames" */
 
 /**
- * Shows the characters that could hide or reorder a part of a command.
+ * Escapes the characters that could hide or reorder part of a command.
  * @param {string} text
  */
 export function inert(text) {
@@ -12,7 +12,7 @@ export function inert(text) {
 }
 
 /**
- * What a program has printed, without its colours.
+ * Returns a program's output without its colour codes.
  * @param {string} text
  */
 export function printed(text) {
@@ -56,7 +56,7 @@ export function titleOf(session) {
 }
 
 /**
- * The words, and the class that colours them.
+ * Returns the session's state as a label and a CSS class.
  * @param {Summary} session
  */
 export function stateOf({ state, last_run }) {

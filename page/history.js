@@ -13,7 +13,7 @@ export class History {
   hasOlder = false;
   loaded = false;
 
-  /** The sequence number of the latest. */
+  /** The sequence number of the latest event. */
   last = 0;
 
   /** @type {Event[]} */
@@ -24,7 +24,7 @@ export class History {
     this.session = session;
   }
 
-  /** First the latest, and then each time some before those. */
+  /** Loads the latest events on the first call, and older ones on each later call. */
   async loadPage() {
     const before = this.#events[0]?.sequence;
     /** @type {Page} */
@@ -56,7 +56,7 @@ export class History {
       this.transcript.add(event);
       this.timeline.add(event);
     } catch (error) {
-      console.error(error); // One that was cut to fit its frame must not hide the others.
+      console.error(error); // A truncated event must not hide the others.
     }
   }
 }

@@ -8,7 +8,7 @@ function rank({ state }) {
   return state === "waiting" ? 0 : state === "stopped" ? 2 : 1;
 }
 
-/** All sessions: those that wait for the person, those that run, and those that have stopped. */
+/** The list of all sessions: waiting for the user, running and stopped. */
 export class SessionList {
   /** @type {Map<string, Summary>} */
   sessions = new Map();

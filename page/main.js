@@ -13,7 +13,7 @@ const list = new SessionList();
 const view = new SessionView();
 const current = () => view.history?.session ?? "";
 
-/** The first listing of each connection is a whole one. */
+/** The first listing on each connection is a complete one. */
 let wholeListDue = true;
 let listed = false;
 

@@ -11,7 +11,7 @@ const QUOTE = /^ {0,3}> ?/;
 const ITEM = /^( {0,3})([-*+]|\d{1,9}[.)]) +/;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+$/;
 
-// Each span has a longest length, so that a long line of openers costs linear time.
+// Each span has a maximum length, so that a long line of opening marks takes linear time.
 const LITERAL = /\\([!-/:-@[-`{-~])|(`{1,3})([^`].{0,500}?)\2(?!`)|\ue000/g;
 const HELD = /\ue000(\d+)\ue000/;
 const SPAN = new RegExp(

@@ -1,4 +1,4 @@
-// The browser's storage. Where that is refused or full, things last as long as the page.
+// The browser's storage. If it is denied or full, values are kept in memory until the page closes.
 
 /** @typedef {"localStorage" | "sessionStorage"} Store */
 

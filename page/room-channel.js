@@ -46,7 +46,7 @@ function parametersOf(header) {
 }
 
 /**
- * The key by which this room knows this browser again.
+ * Returns the key pair that identifies this browser to the room.
  * @param {string} room
  */
 export async function identityFor(room) {
@@ -73,7 +73,7 @@ export async function identityFor(room) {
   };
 }
 
-/** Its methods must be awaited one after another. */
+/** The encrypted channel. Await each method call before making the next. */
 export class Channel {
   #sending;
   #receiving;
@@ -151,7 +151,7 @@ export async function knock(invitation, identity) {
   const own = await subtle.exportKey("raw", ephemeral.publicKey);
 
   /**
-   * Gives nothing unless the reply is the owner's, and to this knock.
+   * Returns nothing unless the reply is from the owner and answers this join request.
    * @param {Uint8Array} reply
    */
   async function accept(reply) {

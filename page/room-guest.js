@@ -7,11 +7,11 @@ import { identityFor, knock } from "./room-channel.js";
 const HEARTBEAT = 20_000;
 const MOST_SILENCES = 4;
 const HEALTHY = 30_000;
-// Well under what the owner remembers, so that nothing which is sent again is done again.
+// Far fewer than the owner remembers, so that a resent request never runs twice.
 const MOST_IN_FLIGHT = 32;
 const LARGEST_MESSAGE = 8 * 1024 * 1024;
 
-/** A member's side of a room, through all its connections. */
+/** A member's client for a room, which lasts across reconnections. */
 export class Guest {
   #invitation;
   #name;
@@ -20,7 +20,7 @@ export class Guest {
   /** @type {Map<string, object>} Sent again until the owner says that they are done. */
   #unanswered = new Map();
   #lastItem = 0;
-  /** Each request has it, so that the room refuses what a panic has overtaken. */
+  /** The panic count, sent with each request so that the room refuses those from before a panic. */
   #panics = 0;
   #entered = Infinity;
   #ended = false;
@@ -69,7 +69,7 @@ export class Guest {
     return id;
   }
 
-  /** On a new connection it goes first. */
+  /** Sends /panic. After a reconnection it is resent before all other requests. */
   panic() {
     const id = randomId();
     const whole = { type: "line", text: "/panic", id };
@@ -79,7 +79,7 @@ export class Guest {
   }
 
   /**
-   * Keys that cannot be sent now are dropped: later they might meet another program.
+   * Keys that cannot be sent now are dropped, since later they might reach another program.
    * @param {string} data In base64.
    */
   type(data) {
@@ -87,7 +87,7 @@ export class Guest {
   }
 
   /**
-   * Gives why the connection has ended.
+   * Runs one connection, and resolves to the reason why it ended.
    * @param {Awaited<ReturnType<typeof knock>>} handshake
    * @returns {Promise<string>}
    */
@@ -101,7 +101,7 @@ export class Guest {
     let [silences, over] = [0, false];
 
     return new Promise((resolve) => {
-      // Frames are numbered, so all that touches the channel takes its turn.
+      // Frames are numbered, so all work on the channel is serialised.
       let turn = Promise.resolve();
       /** @param {() => unknown} work */
       const inTurn = (work) =>
@@ -137,7 +137,7 @@ export class Guest {
         else silences = 0;
         if (typeof outcome === "object") this.#take(JSON.parse(outcome.text), send);
         if (outcome === "renewed") socket.send(await channel.renew());
-        if (outcome === "altered") send({ type: "ping" }); // The answer shows whether one is missing.
+        if (outcome === "altered") send({ type: "ping" }); // The reply reveals a lost frame.
         if (outcome === "broken") end("a frame is missing");
       };
 

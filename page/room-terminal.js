@@ -4,7 +4,7 @@ const LIBRARY = "./lib/xterm.mjs";
 const MARK_PASTES = "\x1b[?2004h";
 const [SMALLEST_FONT, LARGEST_FONT, LETTER_WIDTH] = [7, 14, 0.61];
 
-/** The shared terminal. It gets rows, and not the shell's own output, so it never has to answer. */
+/** The shared terminal. It gets rendered rows, not raw output, so it never answers queries. */
 export class SharedTerminal {
   #parent;
   #type;
@@ -62,13 +62,13 @@ export class SharedTerminal {
     xterm.open(this.#parent);
     xterm.write(MARK_PASTES);
     xterm.onData(this.#type);
-    // Set up for screen readers, it ignores text that comes with no key: dictation, an emoji.
+    // In screen reader mode, xterm ignores text that has no key event, such as dictation or emoji.
     xterm.textarea.addEventListener("beforeinput", (event) => {
       if (event.inputType !== "insertText" || !event.data || this.#keyed || !this.#drives) return;
       event.preventDefault();
       this.#type(event.data);
     });
-    // These two are the page's: the way out of the terminal, and the panic key.
+    // The page handles two keys itself: the one that leaves the terminal, and the panic key.
     xterm.attachCustomKeyEventHandler((key) => {
       this.#keyed = key.type !== "keyup" && key.key.length === 1;
       return !(key.ctrlKey && "]\\".includes(key.key));

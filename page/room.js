@@ -13,7 +13,7 @@ import { Transcript } from "./transcript.js";
 
 const LARGEST_FILE = 5 * 1024 * 1024;
 
-/** Those that a phone's keyboard lacks. */
+/** Keys that a phone's keyboard lacks. */
 const KEYS = {
   Esc: "\x1b",
   Tab: "\t",
@@ -174,7 +174,7 @@ function panic() {
     show("remark warn", "The panic key has NOT reached the room, and is sent when it can be.");
 }
 
-/** It asks first, so that a chat program's preview of the link does not use the invitation up. */
+/** Asks before joining, so that a chat program's link preview does not use up the invitation. */
 function start() {
   const [, room, owner, secret] =
     /^#([\w-]{22})\.([\w-]{22})\.([\w-]{22})$/.exec(location.hash) ?? [];

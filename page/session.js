@@ -24,7 +24,7 @@ export class SessionView {
 
   constructor() {
     this.#mode.onchange = () => {
-      // An arrow key is enough to get here.
+      // Confirm yolo, since a stray arrow key can change the selection.
       const mode = this.#mode.value;
       if (mode !== "yolo" || confirm("Let this session act without asking?"))
         this.#send({ type: "set_mode", mode });
@@ -41,7 +41,7 @@ export class SessionView {
   }
 
   /**
-   * Gives whether it is another session than before.
+   * Returns whether the session differs from the one that was open.
    * @param {string} session Empty for none.
    * @param {boolean} timeline
    */
@@ -66,7 +66,7 @@ export class SessionView {
     return other;
   }
 
-  /** Loads the latest events or older ones, and gives whether that worked. */
+  /** Loads the latest events or older ones, and returns whether that worked. */
   async load() {
     const history = this.history;
     if (!history) return false;
