@@ -20,7 +20,7 @@ struct Program {
   /// Treat the program as running while any child process holds its output open.
   bool until_output_ends = false;
   bool outlives = false;  ///< Leave the processes it starts running when rein exits.
-  int terminal = -1;      ///< A pseudo-terminal to use for stdin, stdout and stderr.
+  int terminal = -1;      ///< A pseudo-terminal or socket for stdin, stdout and stderr.
   int write_trap = -1;    ///< An `os::WriteTrap` socket that is told of its file writes.
 };
 
