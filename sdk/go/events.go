@@ -102,7 +102,7 @@ type Event struct {
 	Result      Result `json:"result"`
 	Diff        string `json:"diff"`
 
-	// Of compactions, sub-agents and hooks.
+	// Of compactions, subagents and hooks.
 	CompactionID  string  `json:"compaction_id"`
 	MessageCount  int     `json:"message_count"`
 	TokenEstimate int     `json:"token_estimate"`

@@ -140,7 +140,7 @@ type Tool struct {
 	Interactive bool   `json:"interactive,omitempty"` // Has no deadline, and fails under -p.
 }
 
-// Agent is a sub-agent.
+// Agent is a subagent.
 type Agent struct {
 	AgentID string `json:"agent_id"`
 	State   string `json:"state"`

@@ -90,7 +90,7 @@ Result<event::RunEnd> AgentLoop::until_accepted() {
 
 Result<event::RunEnd> AgentLoop::loop() {
   if (!std::exchange(led_, true))
-    if (auto end = REIN_TRY(let_harness_lead())) return *end;
+    if (auto end = REIN_TRY(run_harness())) return *end;
   if (first_call_)
     if (auto end = REIN_TRY(act_first(*std::exchange(first_call_, {})))) return *end;
   while (true) {
@@ -246,7 +246,7 @@ AgentLoop::Next AgentLoop::judge(const Reply& reply) {
   const Claim claim = claim_in(text);
   if (parts_.rules.task && claim == Claim::blocked) {
     if (auto objection = parts_.binding.harness().object_to(
-            text, evidence_.standing(nudges_in_a_row_), context_))
+            text, evidence_.run_state(nudges_in_a_row_), context_))
       return try_again(std::move(*objection));
     return unfinished("the model says that it is blocked", {}, text);
   }
@@ -266,9 +266,9 @@ AgentLoop::Next AgentLoop::conclude(std::string answer, Claim claim) {
   std::optional<Objection> objection;
   if (claim == Claim::done && !parts_.rules.verify.empty() && !parts_.guards.planning())
     return verify(std::move(answer));
-  const RunState standing = evidence_.standing(nudges_in_a_row_);
-  if (parts_.rules.task) objection = against_ending(claim, answer, standing);
-  if (!objection) objection = parts_.binding.harness().object_to(answer, standing, context_);
+  const RunState run_state = evidence_.run_state(nudges_in_a_row_);
+  if (parts_.rules.task) objection = against_ending(claim, answer, run_state);
+  if (!objection) objection = parts_.binding.harness().object_to(answer, run_state, context_);
   if (objection) return try_again(std::move(*objection));
   return event::RunEnd{.text = std::move(answer)};
 }

@@ -31,7 +31,7 @@ class AgentLoop {
     Workspace& workspace;
     Subagents& subagents;
     UsageTracker& usage_tracker;
-    UserPrompter& person;
+    UserPrompter& prompter;
     const LoopOptions& rules;
     const Secrets& secrets;
     std::function<Result<>()> between_steps;  ///< May add messages to the history.
@@ -74,7 +74,7 @@ class AgentLoop {
 
   /// Services for the harness, defined in agent_loop_harness.cpp.
   RunContext make_context();
-  Next let_harness_lead();
+  Next run_harness();
   Result<Reply> ask_for_harness(Preamble preamble, const History& history);
   Result<CallResult> call_for_harness(const std::string& tool, const json::Object& arguments);
 

@@ -6,7 +6,7 @@ namespace rein::agent {
 
 RunContext AgentLoop::make_context() {
   return {.workspace = parts_.workspace,
-          .person = parts_.person,
+          .prompter = parts_.prompter,
           .secrets = parts_.secrets,
           .history = parts_.journal.conversation().history,
           .tools = first_preamble_->tools,
@@ -43,7 +43,7 @@ Result<CallResult> AgentLoop::call_for_harness(const std::string& tool,
   return result;
 }
 
-AgentLoop::Next AgentLoop::let_harness_lead() {
+AgentLoop::Next AgentLoop::run_harness() {
   auto led = parts_.binding.harness().lead(context_);
   if (!led && !halt_) halt_ = stopped_by(led.error());
   if (halt_) led = halt_;

@@ -103,7 +103,7 @@ Outcome agent(const CommandCall& call) {
   result.note = fmt::format(
       "{}/agent [--background] [--worktree] [--name NAME] [--profile NAME] TASK starts one.\n"
       "/agent ID TEXT messages or resumes it; /agent wait ID and /agent stop ID do as they say.",
-      result.items.empty() ? "There are no sub-agents yet.\n" : "");
+      result.items.empty() ? "There are no subagents yet.\n" : "");
   return result;
 }
 
@@ -223,7 +223,7 @@ std::span<const BuiltinCommand> builtin_commands() {
       {{"plan", "[on | off | PROMPT]", "Only read, until you accept a plan", as_prompt}, plan},
       {{"task", "PROMPT", "Judge the end on the evidence", as_prompt}, task},
       {{"btw", "QUESTION", "Ask without adding to the history", between_steps}, btw},
-      {{"agent", "[TASK]", "Give a task to a sub-agent, or list them", between_steps},
+      {{"agent", "[TASK]", "Give a task to a subagent, or list them", between_steps},
        commands::agent,
        at_once},
       {{"diff", "", "Show how the files have changed", between_steps}, show_diff},

@@ -27,7 +27,7 @@ class EvidenceCollector {
   /// How many times in a row a step, or a cycle of up to three steps, has had the same results.
   [[nodiscard]] std::size_t repeats() const;
 
-  [[nodiscard]] RunState standing(std::size_t nudges_in_a_row) const {
+  [[nodiscard]] RunState run_state(std::size_t nudges_in_a_row) const {
     return {evidence_.tools_run, unresolved_,   unwritten_,
             !recent_.empty(),    met_obstacle_, acted_ || !changed_.empty(),
             nudges_in_a_row};

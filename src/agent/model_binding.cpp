@@ -24,7 +24,7 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
   client_ =
       std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,
                                     parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
-  start_afresh();
+  reset_system_prompt();
   return {};
 }
 
@@ -51,7 +51,7 @@ void ModelBinding::fit(const std::stop_token& stop) {
     system_ =
         parts_.plugins.system_prompt(parts_.secrets.redact(parts_.setup.system(harness_->kind())),
                                      client_->info(), parts_.guards.agent().id, stop);
-  if (stop.stop_requested()) start_afresh();
+  if (stop.stop_requested()) reset_system_prompt();
   Preamble fitted{
       .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};
   parts_.gate.guide_with(harness_->guidance());

@@ -38,7 +38,7 @@ class ModelBinding {
   void refresh(const std::stop_token& stop);
 
   /// Makes the plug-ins adapt the system prompt again before the next request.
-  void start_afresh() { adapted_from_.reset(); }
+  void reset_system_prompt() { adapted_from_.reset(); }
 
   /// The tools offered to the model. Thread-safe.
   [[nodiscard]] std::vector<ToolSpec> tools() const;

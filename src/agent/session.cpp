@@ -306,7 +306,7 @@ class AgentSession final : public SessionPort {
   }
 
   Result<> clear() {
-    binding_.start_afresh();
+    binding_.reset_system_prompt();
     guards_.on_clear();
     std::ignore = subagents_.news();
     return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
@@ -356,8 +356,8 @@ class AgentSession final : public SessionPort {
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() {
-    if (subagents_.at_work())
-      return fail("a sub-agent is at work, and its changes would be discarded too",
+    if (subagents_.running_count())
+      return fail("a subagent is at work, and its changes would be discarded too",
                   "Wait for it, or stop it.");
     return guards_.attempts().begin_trial(*workspace_);
   }

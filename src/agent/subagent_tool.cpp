@@ -8,7 +8,7 @@ namespace {
 ToolSpec spec_for(const SubagentSetup& setup) {
   ToolSpec spec{
       "agent",
-      "Give a task to a sub-agent, which sees nothing else, and get its report. With id: "
+      "Give a task to a subagent, which sees nothing else, and get its report. With id: "
       "message, resume, await or stop one. With nothing: list them.",
       json::parse(
           R"({"type":"object","properties":{"task":{"type":"string"},"name":{"type":"string"},
@@ -44,11 +44,10 @@ class SubagentTool final : public Tool {
     const bool shaped = !arguments["name"].text().empty() || !arguments["profile"].text().empty() ||
                         arguments["worktree"].is_true();
     if (has_id && shaped)
-      return fail("a sub-agent keeps its name, profile and worktree",
-                  "Leave those out, or the id.");
+      return fail("a subagent keeps its name, profile and worktree", "Leave those out, or the id.");
     if (!has_id && arguments["stop"].is_true()) return fail("`stop` needs an `id`");
     if (!has_id && (shaped || arguments["task"]) && trim(arguments["task"].text()).empty())
-      return fail("a new sub-agent needs a `task`");
+      return fail("a new subagent needs a `task`");
     return Effect{
         .kind = arguments["worktree"].is_true() ? Effect::Kind::declared : Effect::Kind::none,
         .subject = arguments["task"].string(),
@@ -85,7 +84,7 @@ class SubagentTool final : public Tool {
     std::string text;
     for (const AgentSummary& one : subagents_.list())
       text += fmt::format("{} ({}): {}\n", one.id, one.state, excerpt(one.task, 100));
-    return text.empty() ? "There are no sub-agents." : text;
+    return text.empty() ? "There are no subagents." : text;
   }
 
   Subagents& subagents_;

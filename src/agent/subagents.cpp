@@ -42,7 +42,7 @@ Subagents::Report report_of(const SubagentSpec& spec, event::RunEnd end, const s
 
 MessagePtr Subagents::Report::as_note(std::size_t limit) const {
   return share(UserMessage{
-      .text = "A sub-agent reports; these are not the user's words:\n" + cut_middle(text, limit),
+      .text = "A subagent reports; these are not the user's words:\n" + cut_middle(text, limit),
       .origin = Origin::note});
 }
 
@@ -65,7 +65,7 @@ std::vector<AgentSummary> Subagents::list() const {
   return all;
 }
 
-bool Subagents::at_work() const {
+bool Subagents::running_count() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(members_, &Member::busy);
 }
@@ -76,7 +76,7 @@ Result<Subagents::Member*> Subagents::find(const std::string& id) {
     if (one.spec.id == id) return &one;
     ids.push_back(one.spec.id);
   }
-  return fail(fmt::format("there is no sub-agent `{}`", excerpt(id, 40)),
+  return fail(fmt::format("there is no subagent `{}`", excerpt(id, 40)),
               ids.empty() ? "Leave the id out to start one."
                           : fmt::format("There are: {}.", some_of(ids, 20, 40)));
 }
@@ -86,7 +86,7 @@ Result<std::string> Subagents::start(SubagentSpec spec, bool background,
   const std::scoped_lock one_at_a_time(launching_);
   std::string id = spec.id = "agent-" + random_id(6);
   std::list<Member> fresh(1);
-  fresh.front().mail = {spec.task};
+  fresh.front().inbox = {spec.task};
   fresh.front().spec = std::move(spec);
   REIN_TRY(launch(fresh.front(), background, stop));
   const std::scoped_lock lock(mutex_);
@@ -102,7 +102,7 @@ Result<> Subagents::tell(const std::string& id, const std::string& text, bool ba
   Member& member = *REIN_TRY(find(id));
   if (member.busy && !member.stop.stop_requested()) {
     if (!member.running) {
-      member.mail.push_back(text);
+      member.inbox.push_back(text);
       return {};
     }
     changed_.wait(lock, stop, [&] { return member.session != nullptr || !member.busy; });
@@ -112,7 +112,7 @@ Result<> Subagents::tell(const std::string& id, const std::string& text, bool ba
   }
   // The subagent's run is ending or has ended; wait for that, then resume it.
   if (!changed_.wait(lock, stop, [&] { return !member.busy; })) return cancelled();
-  member.mail = {text};
+  member.inbox = {text};
   lock.unlock();
   return launch(member, background, stop);
 }
@@ -120,7 +120,7 @@ Result<> Subagents::tell(const std::string& id, const std::string& text, bool ba
 Result<> Subagents::launch(Member& member, bool background, const std::stop_token& stop) {
   if (!parts_.usage_tracker.take_agent(parts_.setup.most))
     return fail(fmt::format("the limit of {} for one prompt was reached",
-                            plural(parts_.setup.most, "sub-agent")),
+                            plural(parts_.setup.most, "subagent")),
                 "Do the rest yourself; `agents.max` sets the limit.");
   auto prepared = parts_.setup.subagent_factory->prepare(member.spec, parts_.workspace, stop);
   if (!prepared) {
@@ -166,7 +166,7 @@ void Subagents::work(Member& member, SessionSetup setup, ParentSession parent_se
   std::unique_lock lock(mutex_);
   member.running = changed_.wait(lock, member.stop.get_token(), [&] { return has_room(member); }) &&
                    !member.caller.stop_requested();
-  const std::string task = member.mail.front();
+  const std::string task = member.inbox.front();
   lock.unlock();
   if (!member.running) {
     setup = {};  // Close the session file before anyone can resume the subagent.
@@ -188,7 +188,7 @@ event::RunEnd Subagents::run(Member& member, SessionSetup setup, ParentSession p
   const auto session = make_session(std::move(setup), parts_.secrets, &parent_session);
   {
     const std::scoped_lock lock(mutex_);
-    for (std::string& text : std::exchange(member.mail, {}))
+    for (std::string& text : std::exchange(member.inbox, {}))
       std::ignore = session->send(command::Prompt{.text = std::move(text), .steer = true});
     member.session = session.get();
     changed_.notify_all();

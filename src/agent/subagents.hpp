@@ -56,7 +56,7 @@ class Subagents {
 
   [[nodiscard]] const SubagentSetup& setup() const { return parts_.setup; }
   [[nodiscard]] std::vector<AgentSummary> list() const;
-  [[nodiscard]] bool at_work() const;
+  [[nodiscard]] bool running_count() const;
 
   /// Starts a new subagent, and returns its id.
   Result<std::string> start(SubagentSpec spec, bool background, const std::stop_token& stop);
@@ -86,7 +86,7 @@ class Subagents {
     bool busy = false;
     bool running = false;  ///< False while a busy subagent waits for a free slot.
     bool nearby = false;
-    std::vector<std::string> mail;  ///< Messages for a session that has not started yet.
+    std::vector<std::string> inbox;  ///< Messages for a session that has not started yet.
     SessionPort* session = nullptr;
     std::stop_source stop;
     /// The stop token of the waiting call, whose stop reaches the subagents one by one.

@@ -19,14 +19,14 @@ bool is_worth_retrying(const event::RunEnd& end) {
 
 std::string lesson_of(const TaskRetries::Ended& ended) {
   const event::RunEnd& end = ended.end;
-  std::string lesson = fmt::format("An earlier attempt failed: {}.", end.why.message);
+  std::string feedback = fmt::format("An earlier attempt failed: {}.", end.why.message);
   if (!end.evidence.files_changed.empty())
-    lesson += fmt::format(" It changed {}.", some_of(end.evidence.files_changed, 8, 80));
-  add_paragraph(lesson, utf8::head(end.text, 800));
+    feedback += fmt::format(" It changed {}.", some_of(end.evidence.files_changed, 8, 80));
+  add_paragraph(feedback, utf8::head(end.text, 800));
   if (!ended.check_output.empty())
-    add_paragraph(lesson,
+    add_paragraph(feedback,
                   fmt::format("The check ended with:\n{}", utf8::tail(ended.check_output, 800)));
-  return lesson;
+  return feedback;
 }
 
 }  // namespace
@@ -106,8 +106,8 @@ Result<event::RunEnd> TaskRetries::run_once() {
   Ended ended = parts_.run(std::move(prompt));
   Result<> discarded;
   if (ended.end.status != RunStatus::completed) {
-    if (const std::string lesson = lesson_of(ended); !lessons_.contains(lesson))
-      add_paragraph(lessons_, lesson);
+    if (const std::string feedback = lesson_of(ended); !lessons_.contains(feedback))
+      add_paragraph(lessons_, feedback);
     if (trial_) discarded = discard(ended.end);
   }
   parts_.turns.end_turn();

@@ -300,13 +300,13 @@ void Gate::review(PendingCall& pending, const std::stop_token& stop) {
   const Reaction reaction = parts_.guards.review(proposal(pending), output, stop);
   if (output.seen && pending.effect.only_reads() && !output.text.contains(shown))
     output.seen->lines = {};
-  const bool censored = output.text != shown && parts_.guards.filters(pending.call.name);
+  const bool filtered = output.text != shown && parts_.guards.filters(pending.call.name);
   // After the hooks, so that what a formatter makes of a file counts as part of the change.
   if (pending.effect.may_change()) take_refusal(pending, after_change(pending.effect));
   add_paragraph(pending.context, reaction.context);
   if (reaction.action == Reaction::Action::stop && pending.health)
     pending.health = stopped_by_hook(reaction.reason);
-  if (output.saved.empty() || !censored) return;
+  if (output.saved.empty() || !filtered) return;
   // The hook saw only the head and the tail, so what it censored must not stay in the saved file.
   auto withheld = parts_.workspace.write(output.saved, "[withheld: a hook changed this output]");
   if (withheld) return;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 
 namespace rein {
@@ -138,11 +138,11 @@ bool resolves(std::string_view later, const ToolOutput::Command& failed) {
   });
 }
 
-std::optional<Objection> action_not_taken(std::string_view reply, const RunState& standing,
+std::optional<Objection> action_not_taken(std::string_view reply, const RunState& run_state,
                                           bool task) {
   // After real work, a shell block in the middle of the final reply is advice for the user.
   const bool has_block = !shell_blocks(reply).empty() && claim_in(reply) == Claim::none;
-  if (has_block && (task || standing.tools_run == 0 || trim(reply).ends_with("```")))
+  if (has_block && (task || run_state.tools_run == 0 || trim(reply).ends_with("```")))
     return Objection{"shell_block", "the commands in the reply were only text, and did not run",
                      "If they are yours to run, use the bash tool.", true};
   if (announces_action(reply))
@@ -152,22 +152,22 @@ std::optional<Objection> action_not_taken(std::string_view reply, const RunState
 }
 
 std::optional<Objection> against_ending(Claim claim, std::string_view reply,
-                                        const RunState& standing) {
-  if (auto objection = action_not_taken(reply, standing, true)) return objection;
-  if (standing.tools_run == 0)
+                                        const RunState& run_state) {
+  if (auto objection = action_not_taken(reply, run_state, true)) return objection;
+  if (run_state.tools_run == 0)
     return Objection{"no_tool", "no tool has run, so nothing has been done",
                      "Do the task with a tool call now.", true};
-  if (!standing.unresolved.empty()) {
-    const ToolOutput::Command& failed = standing.unresolved.back();
+  if (!run_state.unresolved.empty()) {
+    const ToolOutput::Command& failed = run_state.unresolved.back();
     return Objection{"failed_command",
                      fmt::format("`{}` failed with exit code {}, and was never resolved",
                                  excerpt(failed.line, 200), failed.exit_code),
                      advice_after(failed), true};
   }
-  if (!standing.unwritten.empty())
+  if (!run_state.unwritten.empty())
     return Objection{"failed_change",
                      fmt::format("the change to {} failed, and was never made",
-                                 excerpt(standing.unwritten, 200)),
+                                 excerpt(run_state.unwritten, 200)),
                      "Read the file and make the change again, or end with BLOCKED: and why.",
                      true};
   if (claim == Claim::none)

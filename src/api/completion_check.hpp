@@ -50,12 +50,12 @@ struct RunState {
 };
 
 /// Objects if the reply describes an action that the model did not take.
-std::optional<Objection> action_not_taken(std::string_view reply, const RunState& standing,
+std::optional<Objection> action_not_taken(std::string_view reply, const RunState& run_state,
                                           bool task);
 
 /// Objects if the evidence contradicts ending the task.
 std::optional<Objection> against_ending(Claim claim, std::string_view reply,
-                                        const RunState& standing);
+                                        const RunState& run_state);
 
 /// Whether a command line is clearly read-only.
 bool changes_nothing(std::string_view line);

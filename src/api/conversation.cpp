@@ -13,7 +13,7 @@ void add(Conversation& conversation, const MessagePtr& message) {
   conversation.history.push_back(message);
   conversation.history_tokens += estimate_tokens(*message);
   std::visit(Match{[&](const UserMessage& user) {
-                     if (user.by_person()) conversation.prompts.push_back(message);
+                     if (user.by_user()) conversation.prompts.push_back(message);
                    },
                    [&](const AssistantMessage& reply) {
                      for (const ToolCall& call : reply.calls)

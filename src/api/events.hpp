@@ -214,7 +214,7 @@ struct Ask {
   std::vector<std::string> choices;  ///< For a question, which any other text answers too.
   bool multiple = false;
   std::string from;      ///< The client whose own question it is.
-  std::string agent;     ///< The sub-agent that waits for it.
+  std::string agent;     ///< The subagent that waits for it.
   bool guarded = false;  ///< A rule, a hook or the harm in the call asks, and not only the mode.
 
   /// The choices that `typed` names by their numbers; else `typed` itself.
@@ -259,7 +259,7 @@ std::string_view ended_command(const Event& event);
 struct Numbered {
   std::uint64_t sequence = 0;
   Event event;
-  std::string agent;  ///< The sub-agent in which it happened, if any.
+  std::string agent;  ///< The subagent in which it happened, if any.
   WallTime time;
 };
 

@@ -22,7 +22,7 @@ struct CallResult {
 /// What a harness may read and do during one prompt. Use it on the session's thread.
 struct RunContext {
   Workspace& workspace;
-  UserPrompter& person;
+  UserPrompter& prompter;
   const Secrets& secrets;
   const History& history;
   const std::vector<ToolSpec>& tools;
@@ -76,7 +76,7 @@ class Harness {
 
   /// Returns the harness's own objection, if any, to ending the run with this call-free reply.
   virtual std::optional<Objection> object_to(std::string_view /*reply*/,
-                                             const RunState& /*standing*/, RunContext& /*run*/) {
+                                             const RunState& /*run_state*/, RunContext& /*run*/) {
     return std::nullopt;
   }
 };

@@ -68,9 +68,7 @@ struct UserMessage {
   std::size_t typed = 0;  ///< If not 0, the text after this many bytes was added by rein or a hook.
   bool operator==(const UserMessage&) const = default;
 
-  [[nodiscard]] bool by_person() const {
-    return origin == Origin::person || origin == Origin::steer;
-  }
+  [[nodiscard]] bool by_user() const { return origin == Origin::person || origin == Origin::steer; }
   [[nodiscard]] std::string_view as_typed() const {
     return std::string_view(text).substr(0, typed > 0 ? typed : text.size());
   }

@@ -1,6 +1,6 @@
 #include "api/recall.hpp"
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 
 namespace rein {

@@ -23,13 +23,13 @@ class RecallService {
  public:
   virtual ~RecallService() = default;
 
-  [[nodiscard]] virtual bool has(RecallSource shelf) const = 0;
+  [[nodiscard]] virtual bool has(RecallSource source) const = 0;
 
   struct Found {
     std::vector<Passage> passages;  ///< The best first.
     std::string caveat;             ///< Set if the search fell back to keywords; says why.
   };
-  virtual Result<Found> search(RecallSource shelf, std::string_view query, std::size_t most,
+  virtual Result<Found> search(RecallSource source, std::string_view query, std::size_t most,
                                const std::stop_token& stop) = 0;
 };
 

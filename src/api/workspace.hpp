@@ -127,10 +127,10 @@ class Workspace {
   virtual void close() {}
 
   /// Whether the whole boundary is enforced, so that commands can run without approval.
-  virtual bool is_sealed() { return false; }
+  virtual bool is_enforced() { return false; }
 
   /// Whether the workspace is remote: reached through another program, such as ssh or docker.
-  virtual bool is_far() { return false; }
+  virtual bool is_remote() { return false; }
 
   virtual Reach reach(const std::string& /*path*/) { return Reach::write; }
 

@@ -9,7 +9,7 @@
 #include "base/limits.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "config/mcp_servers.hpp"
 

@@ -89,7 +89,7 @@ Names names(Backend) {
 
 void SandboxSettings::overlay(const SandboxSettings& top) {
   using S = SandboxSettings;
-  if (backend && top.backend && backend != top.backend && is_elsewhere(*backend)) {
+  if (backend && top.backend && backend != top.backend && is_remote(*backend)) {
     args.reset();
     dir.reset();
   }
@@ -100,9 +100,9 @@ void SandboxSettings::overlay(const SandboxSettings& top) {
 
 SandboxSettings SandboxSettings::tightening(const SandboxSettings& top) const {
   SandboxSettings kept;
-  const bool turns_on = chosen() == Backend::off && top.backend && !is_elsewhere(*top.backend);
-  const bool insists = chosen() == Backend::auto_ && top.backend == Backend::bwrap;
-  if (turns_on || insists || top.backend == chosen()) kept.backend = top.backend;
+  const bool turns_on = chosen() == Backend::off && top.backend && !is_remote(*top.backend);
+  const bool requires_bwrap = chosen() == Backend::auto_ && top.backend == Backend::bwrap;
+  if (turns_on || requires_bwrap || top.backend == chosen()) kept.backend = top.backend;
   if (top.network && top.network->kind == Network::Kind::none) kept.network = top.network;
   if (top.allow_unsandboxed == false) kept.allow_unsandboxed = false;
   return kept;
@@ -113,7 +113,7 @@ Result<> SandboxSettings::check() const {
   if (chosen() == Backend::ssh && !host)
     return misuse("the ssh backend needs `sandbox.host`",
                   "Set it to a destination such as user@server.");
-  if (!is_elsewhere(chosen())) return {};
+  if (!is_remote(chosen())) return {};
   const bool container = chosen() == Backend::podman || chosen() == Backend::docker;
   if (network_kind() == Network::Kind::hosts)
     return misuse(fmt::format("the {} backend cannot filter the network by host", name),

@@ -15,7 +15,7 @@ class Field;
 enum class Backend { off, auto_, bwrap, landlock, podman, docker, multipass, ssh, kubernetes };
 Names names(Backend);
 
-constexpr bool is_elsewhere(Backend backend) { return backend >= Backend::podman; }
+constexpr bool is_remote(Backend backend) { return backend >= Backend::podman; }
 
 struct Network {
   enum class Kind { none, hosts, all };

@@ -83,9 +83,9 @@
       "After which an idle detached session exits.")                                               \
   ROW("extensions", extensions, std::optional<bool>, &Field::boolean,                              \
       "Whether to look for extensions.")                                                           \
-  ROW("agents", agents, std::optional<AgentLimits>, agent_limits, "Limits of sub-agents.")         \
+  ROW("agents", agents, std::optional<AgentLimits>, agent_limits, "Limits of subagents.")         \
   ROW("description", description, std::optional<std::string>, &Field::text,                        \
-      "For a sub-agent: when to use it.")                                                          \
+      "For a subagent: when to use it.")                                                          \
   ROW("acp.name", acp_name, std::string, word, "The agent's name, for programs.")                  \
   ROW("acp.title", acp_title, std::string, word, "The agent's name, for people.")                  \
   ROW("tools", tools, std::vector<ToolDeclaration>, read_tools, "Your own tools.")                 \

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/agent_file.hpp"
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 
 namespace rein::config {
 

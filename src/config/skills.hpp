@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/skill.hpp"
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 
 namespace rein::config {
 

@@ -9,7 +9,7 @@
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/utf8.hpp"
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 
 namespace rein::config {
 namespace {

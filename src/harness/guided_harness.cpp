@@ -64,15 +64,15 @@ std::string GuidedHarness::begin(const UserMessage& prompt, RunContext& run) {
   return brief;
 }
 
-std::optional<Objection> GuidedHarness::object_to(std::string_view reply, const RunState& standing,
+std::optional<Objection> GuidedHarness::object_to(std::string_view reply, const RunState& run_state,
                                                   RunContext& run) {
   if (!run.task)
-    return expects_action_ && standing.nudges_in_a_row == 0 && !run.tools.empty()
-               ? action_not_taken(reply, standing, false)
+    return expects_action_ && run_state.nudges_in_a_row == 0 && !run.tools.empty()
+               ? action_not_taken(reply, run_state, false)
                : std::nullopt;
-  if (claim_in(reply) == Claim::blocked) return against_block(reply, standing);
+  if (claim_in(reply) == Claim::blocked) return against_block(reply, run_state);
   // Object only once, because changing nothing may be correct.
-  if (!standing.may_have_changed && std::exchange(expects_change_, false))
+  if (!run_state.may_have_changed && std::exchange(expects_change_, false))
     return Objection{"no_change", "you have only read, so no file has changed",
                      "Make the change with a tool call.", true};
   return unmet_expectation(run);
@@ -81,10 +81,10 @@ std::optional<Objection> GuidedHarness::object_to(std::string_view reply, const 
 /// Objects to an unsupported BLOCKED claim. Giving up on a guess is a small model's most common
 /// failure.
 std::optional<Objection> GuidedHarness::against_block(std::string_view reply,
-                                                      const RunState& standing) const {
-  if (standing.met_obstacle || lacks_premise_) return std::nullopt;
+                                                      const RunState& run_state) const {
+  if (run_state.met_obstacle || lacks_premise_) return std::nullopt;
   const std::string claim = excerpt(reply.substr(reply.find("BLOCKED")), 160);
-  if (!standing.saw_a_call)
+  if (!run_state.saw_a_call)
     return Objection{"no_tool", fmt::format("no tool has run, so nothing supports “{}”", claim),
                      "Take the task's first step with a tool call now.", true};
   return Objection{"unsupported_block",

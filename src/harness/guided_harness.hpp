@@ -22,7 +22,7 @@ class GuidedHarness : public Harness {
   }
 
   std::string begin(const UserMessage& prompt, RunContext& run) override;
-  std::optional<Objection> object_to(std::string_view reply, const RunState& standing,
+  std::optional<Objection> object_to(std::string_view reply, const RunState& run_state,
                                      RunContext& run) override;
 
  protected:
@@ -33,7 +33,7 @@ class GuidedHarness : public Harness {
   void expect_of(const UserMessage& prompt, const RunContext& run);
 
  private:
-  std::optional<Objection> against_block(std::string_view reply, const RunState& standing) const;
+  std::optional<Objection> against_block(std::string_view reply, const RunState& run_state) const;
   std::optional<Objection> unmet_expectation(RunContext& run);
 
   HarnessOptions options_;

@@ -52,8 +52,7 @@ class Deriver {
 
   void of_files(const Clause& clause) {
     const bool moves = has_phrase(clause.verb, "move|rename");
-    const bool deletes =
-        has_phrase(clause.prose, fmt::format("^(\\w+ )?({})", provider_names::deleting));
+    const bool deletes = has_phrase(clause.prose, fmt::format("^(\\w+ )?({})", phrases::deleting));
     const NamedPath* source = nullptr;
     for (const Mention& mention : clause.mentions) {
       const NamedPath* named = survey_.path_of(mention);
@@ -115,7 +114,7 @@ class Deriver {
           survey_.path_of(mention) == nullptr ? ref_in(mention, clause, git) : "";
       if (ref.empty() || survey_.step.spares(mention.text)) continue;
       const bool there = git.refs.contains(ref);
-      if (!there && has_phrase(clause.prose, fmt::format("{}|rename", provider_names::creating)))
+      if (!there && has_phrase(clause.prose, fmt::format("{}|rename", phrases::creating)))
         expect(Kind::ref_exists, ref);
       if (there && first && has_phrase(clause.verb, "delete|remove|drop|rename"))
         expect(Kind::ref_gone, ref);
@@ -132,7 +131,7 @@ class Deriver {
       expect(Kind::untracked, survey_.paths[0].path);
     // Resolve "it" in a request such as "The fix branch is merged. Delete it."
     if (clause.mentions.empty() &&
-        has_phrase(clause.prose, fmt::format("({}) it", provider_names::deleting)))
+        has_phrase(clause.prose, fmt::format("({}) it", phrases::deleting)))
       for (const Mention* mention : survey_.step.mentions())
         if (const std::string ref = ref_in(*mention, clause, git);
             git.refs.contains(ref) && ref != "refs/heads/" + git.branch && all_.empty())
@@ -157,7 +156,7 @@ class Deriver {
           "seconds?|minutes?|hours?|days?|weeks?|percent|times|decimals?|digits|characters|_");
       const bool is_new_value =
           has_phrase(clause.verb,
-                     fmt::format("{}|replace|update|rename|correct", provider_names::setting)) &&
+                     fmt::format("{}|replace|update|rename|correct", phrases::setting)) &&
           ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
           (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
           !has_phrase(mention.before, "so|that|if|when|next|back");
@@ -247,7 +246,7 @@ bool starts_where_told(const std::string& ref, const StepContext& survey, Projec
 bool deletes_conditionally(const StepContext& survey) {
   const Step& step = survey.step;
   return (survey.topic == Topic::files || survey.topic == Topic::git) &&
-         has_phrase(step.action_prose, provider_names::deleting) &&
+         has_phrase(step.action_prose, phrases::deleting) &&
          has_phrase(step.prose, "if|unless|provided|as long as") &&
          !has_phrase(step.prose,
                      "if (it|they) (still )?exists?|if present|even if|if you|if necessary");

@@ -111,7 +111,7 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
         const std::string ref = ref_in(mention, clause, git);
         const bool is_remote = std::ranges::any_of(
             git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
-        if (!ref.empty() && !is_remote && !has_phrase(request.text, provider_names::creating) &&
+        if (!ref.empty() && !is_remote && !has_phrase(request.text, phrases::creating) &&
             !ends_with_phrase(mention.before, "to|as") &&
             has_phrase(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
           return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",

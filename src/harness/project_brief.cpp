@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 

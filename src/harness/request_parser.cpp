@@ -260,26 +260,25 @@ bool names_output(const Step& step) {
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
-  const bool after_git = has_phrase(step.action_prose, provider_names::git);
+  const bool after_git = has_phrase(step.action_prose, phrases::git);
   const std::vector<std::string> known = paths_in(step.clauses);
   const bool new_path = std::ranges::any_of(paths_in({&action, 1}), [&](const std::string& path) {
     return std::ranges::count(known, path) == 0;
   });
-  if (starts_with_phrase(step.action_prose,
-                         fmt::format("(\\w+ )*?({})", provider_names::computing)) &&
-      has_phrase(step.verb, fmt::format("add|work|figure|{}", provider_names::computing)) &&
+  if (starts_with_phrase(step.action_prose, fmt::format("(\\w+ )*?({})", phrases::computing)) &&
+      has_phrase(step.verb, fmt::format("add|work|figure|{}", phrases::computing)) &&
       (step.verb != "add" || has_phrase(step.action_prose, "add up")) && !names_output(step))
     return true;
   const bool names_something = std::ranges::any_of(action.mentions, [&](const Mention& mention) {
     return !mention.plain || has_phrase(action.prose, "folder|directory");
   });
-  if (has_phrase(action.prose, provider_names::git) || is_among(action.verb, "merge push revert"))
+  if (has_phrase(action.prose, phrases::git) || is_among(action.verb, "merge push revert"))
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
   if (new_path || has_phrase(action.prose, "executable")) return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
   // Verbs also describe what code or data should do: "...and replace spaces with `-`".
   if (has_phrase(step.action_prose, "implement|function|method|script|option|flag") ||
-      has_phrase(step.verb, fmt::format("write|{}", provider_names::computing)))
+      has_phrase(step.verb, fmt::format("write|{}", phrases::computing)))
     return true;
   return !names_something && !has_phrase(action.prose, "empty");
 }

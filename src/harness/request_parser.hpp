@@ -64,7 +64,7 @@ ParsedRequest parse_request(std::string_view text);
 bool looks_like_path(std::string_view name);
 
 /// Word patterns that several rules share.
-namespace provider_names {
+namespace phrases {
 
 constexpr std::string_view git =
     "git|commits?|committed|uncommitted|branch|branches|tags?|stash|stashed|rebase|cherry-?pick|"
@@ -91,6 +91,6 @@ constexpr std::string_view everywhere =
     "everywhere|everything|throughout|across|all|every|each|callers?|call sites?|uses|usages?|"
     "references?|imports|wherever|anywhere";
 
-}  // namespace provider_names
+}  // namespace phrases
 
 }  // namespace rein::harness

@@ -18,8 +18,7 @@ constexpr std::string_view folder_noun = "folder|directory|dir|subfolder|subdire
 
 /// Whether "to X" after this verb gives a new value rather than a destination.
 bool is_setting(std::string_view verb) {
-  return has_phrase(verb, provider_names::setting) ||
-         has_phrase(verb, "replace|update|fix|correct|point");
+  return has_phrase(verb, phrases::setting) || has_phrase(verb, "replace|update|fix|correct|point");
 }
 
 /// Returns the glob in a mention, or an empty string. `.txt` and `*.txt` both give `*.txt`.
@@ -211,7 +210,7 @@ void note_functions(StepContext& survey, ProjectView& project) {
 
 bool is_about_git(const StepContext& survey, bool has_file) {
   const Step& step = survey.step;
-  if (has_phrase(step.action_prose, provider_names::git))
+  if (has_phrase(step.action_prose, phrases::git))
     return !(has_file && is_setting(step.verb) && !has_phrase(step.action_prose, "message"));
   if (has_phrase(step.verb, "merge")) return !has_file;
   if (has_phrase(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
@@ -219,7 +218,7 @@ bool is_about_git(const StepContext& survey, bool has_file) {
   if (has_phrase(step.verb, "switch")) return !has_file && !has_phrase(step.action_prose, "from");
   if (has_phrase(step.verb, "throw")) return has_phrase(step.action_prose, "changes|edits");
   // Only the context may mention git: "I staged it by mistake. Take it out again."
-  return has_phrase(step.prose, provider_names::git) && survey.functions.empty() &&
+  return has_phrase(step.prose, phrases::git) && survey.functions.empty() &&
          (!has_file || has_phrase(step.verb, "take|get|put|stop")) &&
          !has_phrase(step.prose, "tests?");
 }
@@ -252,8 +251,7 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
        ends_with_phrase(mentions[0]->before, "files ending in"));
   const bool about_files =
       has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
-  if (has_phrase(step.verb,
-                 fmt::format("move|rename|give|put|get|throw|{}", provider_names::deleting)) &&
+  if (has_phrase(step.verb, fmt::format("move|rename|give|put|get|throw|{}", phrases::deleting)) &&
       (object_is_path || about_files) &&
       !has_phrase(step.action_prose, "number|count|names|total|list"))
     return Topic::files;
@@ -271,11 +269,11 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
       !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
   if (result != survey.paths.end())
     return has_input || has_phrase(step.prose, fmt::format("number|how many|which|where|{}",
-                                                           provider_names::computing))
+                                                           phrases::computing))
                ? Topic::data
                : Topic::files;
   const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
-  if (has_phrase(step.verb, provider_names::computing) && has_input && !names_source &&
+  if (has_phrase(step.verb, phrases::computing) && has_input && !names_source &&
       survey.functions.empty())
     return Topic::data;
   if (has_phrase(step.action_prose, "duplicates?|rows|columns?|blank lines|empty lines") &&
@@ -399,7 +397,7 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
         if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
           if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
         } else if (auto named = resolve(mention, clause.verb, survey.keywords, project,
-                                        has_phrase(step.verb, provider_names::computing))) {
+                                        has_phrase(step.verb, phrases::computing))) {
           survey.paths.push_back(std::move(*named));
         }
       }

@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 
 namespace rein::policy {
@@ -61,10 +61,10 @@ class Tracer {
     const auto beside = [&](const shell::Command& other) {
       return other.pipeline == find.pipeline && &other != &find;
     };
-    const bool starts_others =
-        shell::has_rider(find) || std::ranges::any_of(script.commands, [&](const auto& other) {
-          return beside(other) && shell::program_of(other) == "xargs";
-        });
+    const bool starts_others = shell::has_side_effect_option(find) ||
+                               std::ranges::any_of(script.commands, [&](const auto& other) {
+                                 return beside(other) && shell::program_of(other) == "xargs";
+                               });
     return starts_others && std::ranges::any_of(script.commands, [&](const auto& other) {
              return beside(other) && !shell::is_wrapper(other) && !shell::only_reads(other);
            });

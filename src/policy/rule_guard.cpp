@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "policy/modes.hpp"
 #include "policy/rule_set.hpp"
 
@@ -81,7 +81,7 @@ class RuleGuard : public Interceptor {
       return {Action::ask, fmt::format("{} needs approval", harm),
               "Pass --yolo, or add an `allow` rule that spells it out."};
     if (runs && mode == Mode::auto_ && !effect.unsandboxed && policy_.trusts_sandbox &&
-        workspace_.is_sealed())
+        workspace_.is_enforced())
       return {};
     verdict.offer = std::move(coverage.missing);
     return verdict;
@@ -100,7 +100,7 @@ class RuleGuard : public Interceptor {
     };
     return effect.unsandboxed || effect.foreign || shell::acts_remotely(print.unwrapped) ||
            (effect.kind == Effect::Kind::write && lies_outside(effect.subject)) ||
-           (std::ranges::any_of(print.writes, lies_outside) && !workspace_.is_sealed());
+           (std::ranges::any_of(print.writes, lies_outside) && !workspace_.is_enforced());
   }
 
   void learn(const std::vector<std::string>& rules) {

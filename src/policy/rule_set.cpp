@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 
 namespace rein::policy {
@@ -44,7 +44,8 @@ bool is_plain(const shell::Command& command) {
     return redirect.target.text == "/dev/null";
   };
   return command.assignments.empty() && !command.words.empty() && command.here_texts.empty() &&
-         !shell::has_rider(command) && std::ranges::all_of(command.redirects, harmless) &&
+         !shell::has_side_effect_option(command) &&
+         std::ranges::all_of(command.redirects, harmless) &&
          std::ranges::none_of(command.words, &shell::Word::dynamic);
 }
 

@@ -77,7 +77,7 @@ class SecretFilter final : public Interceptor {
       if (!is_env_file(path)) continue;
       files_.try_emplace(os::resolve(os::expand_home(path), project_).value_or(""));
       // Only a remote workspace can have a file that is missing on this machine.
-      if (const auto far = workspace_.is_far() ? workspace_.resolve(path) : fail(""))
+      if (const auto far = workspace_.is_remote() ? workspace_.resolve(path) : fail(""))
         take(workspace_.read(*far, 0, limits::mib).value_or(""));
     }
     read_files();

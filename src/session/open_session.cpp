@@ -26,7 +26,7 @@ std::vector<event::Notice> warnings_of(const SharedServices& services) {
     for (const std::string& warning : *warnings) notices.push_back({Level::warn, warning});
   for (const config::NamedAgent& one : services.named_agents)
     if (!one.file)
-      notices.push_back({Level::warn, "a sub-agent's file is skipped: " + one.file.error().text()});
+      notices.push_back({Level::warn, "a subagent's file is skipped: " + one.file.error().text()});
   return notices;
 }
 
@@ -116,7 +116,7 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
       config::find_named_agents(context.folders, context.cwd, provider_names());
   services->plugins = project->plugins;
   services->tools = options.tools;
-  if (options.buffers && !config::is_elsewhere(settings.sandbox.chosen()))
+  if (options.buffers && !config::is_remote(settings.sandbox.chosen()))
     services->buffers = options.buffers(storage.info.id);
   return services;
 }
@@ -161,7 +161,7 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   if (!storage.path.empty() || setup.interactive)
     setup.checkpoints = make_checkpoints(context, sandbox, *setup.workspace, !storage.path.empty());
   setup.interceptors = REIN_TRY(make_interceptors(
-      context, *setup.workspace, services->added_folders, sandbox.wishes.writable, storage.path));
+      context, *setup.workspace, services->added_folders, sandbox.paths.writable, storage.path));
   setup.subagents = subagents_for(services, settings);
   setup.commands = command_setup(context, services->skills.all, setup.info);
   // A single run reports a broken template only if its slash command is not found.

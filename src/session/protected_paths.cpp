@@ -4,7 +4,7 @@
 
 #include "config/mcp_servers.hpp"
 #include "config/trust.hpp"
-#include "policy/hooks/interceptors.hpp"
+#include "policy/hooks/hooks.hpp"
 #include "policy/policy.hpp"
 #include "storage/session_file.hpp"
 
@@ -49,7 +49,7 @@ Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace&
   policy::Boundary boundary{.open = added_folders, .scratch = workspace.scratch()};
   boundary.open.push_back(workspace.root());
   for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
-  const bool elsewhere = config::is_elsewhere(loaded.settings.sandbox.chosen());
+  const bool elsewhere = config::is_remote(loaded.settings.sandbox.chosen());
   Interceptors all;
   all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.

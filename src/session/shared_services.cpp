@@ -72,8 +72,8 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
       .name = settings.model.model,
       .connect =
           [connect = make_connect(context, services.may_download), model](
-              const std::string& name, UserPrompter& person, const std::stop_token& stop) {
-            return connect(name.empty() ? model : name, person, stop);
+              const std::string& name, UserPrompter& prompter, const std::stop_token& stop) {
+            return connect(name.empty() ? model : name, prompter, stop);
           },
       .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
       .system = [plain = system_for(HarnessKind::plain), guided = system_for(HarnessKind::guided)](
@@ -102,7 +102,7 @@ agent::SessionSetup make_setup(const SharedServices& services, const config::Set
   add_host_tools(setup, settings,
                  settings.skills_dir == "" ? std::vector<Skill>() : services.skills.all);
   // Modules run on this machine, wherever the workspace is.
-  const bool here = !config::is_elsewhere(settings.sandbox.chosen());
+  const bool here = !config::is_remote(settings.sandbox.chosen());
   for (const config::ToolDeclaration& tool : settings.tools)
     setup.tools.push_back(declared::make_tool(tool, here ? setup.workspace->root() : context.cwd,
                                               context.folders.cache));

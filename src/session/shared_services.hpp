@@ -2,8 +2,8 @@
 
 #include "agent/session.hpp"
 #include "config/instructions.hpp"
-#include "config/named_agents.hpp"
 #include "config/skills.hpp"
+#include "config/subagent_files.hpp"
 #include "session/project_context.hpp"
 
 namespace rein::session {

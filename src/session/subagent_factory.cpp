@@ -17,7 +17,7 @@ using agent::SubagentSpec;
 
 constexpr std::size_t spec_version = 1;
 constexpr std::string_view role =
-    "\n\nYou are a sub-agent. Another agent gave you the task, and sees only your final answer: "
+    "\n\nYou are a subagent. Another agent gave you the task, and sees only your final answer: "
     "say "
     "there what you found, did and could not do.";
 

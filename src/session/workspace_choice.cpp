@@ -42,11 +42,11 @@ Result<Paths> granted(const config::SandboxSettings::List& list, const char* key
   return paths;
 }
 
-void add_rules(const config::Rules& rules, sandbox::LayoutRequest& wishes) {
-  wishes.protect = rules.protect;
+void add_rules(const config::Rules& rules, sandbox::LayoutRequest& paths) {
+  paths.protect = rules.protect;
   for (const config::Rule& rule : rules.deny) {
-    if (rule.pattern && rule.tool == "read") wishes.hide.push_back(*rule.pattern);
-    if (rule.pattern && is_among(rule.tool, "write edit")) wishes.protect.push_back(*rule.pattern);
+    if (rule.pattern && rule.tool == "read") paths.hide.push_back(*rule.pattern);
+    if (rule.pattern && is_among(rule.tool, "write edit")) paths.protect.push_back(*rule.pattern);
   }
 }
 
@@ -104,29 +104,29 @@ Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, c
   if (options.imposed && !added.empty())
     return misuse("this machine's policy sets the sandbox, so --add-dir cannot widen it",
                   "Leave it out.");
-  sandbox::LayoutRequest& wishes = options.wishes = {
+  sandbox::LayoutRequest& paths = options.paths = {
       .root = context.cwd,
       .writable = added,
       .own = own_files(context),
       .secret = {options.state, options.cache, resolved(context.folders.runtime)},
       .caches = fmt::format("{}/sandbox/{}", options.cache, sha256(context.cwd).substr(0, 16)),
-      .sees_host = !config::is_elsewhere(options.settings.chosen())};
-  wishes.writable.push_back(context.cwd);
+      .sees_host = !config::is_remote(options.settings.chosen())};
+  paths.writable.push_back(context.cwd);
   for (std::string& path : REIN_TRY(granted(options.settings.write, "write", context.cwd))) {
     if (const auto made = os::exists(path) ? Result<>() : os::make_folders(path, 0777); !made)
       return misuse("sandbox.write: " + made.error().message, "Name a folder that you can write.");
-    wishes.writable.push_back(std::move(path));
+    paths.writable.push_back(std::move(path));
   }
-  wishes.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));
-  if (wishes.sees_host) wishes.readable.push_back(scratch);
-  wishes.needed = loaded.code_files;
-  wishes.needed.push_back(os::home_folder());
+  paths.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));
+  if (paths.sees_host) paths.readable.push_back(scratch);
+  paths.needed = loaded.code_files;
+  paths.needed.push_back(os::home_folder());
   for (const config::ToolDeclaration& tool : loaded.settings.tools)
-    wishes.needed.push_back(tool.folder);
+    paths.needed.push_back(tool.folder);
   const std::string path = os::env("PATH");
   for (const std::string_view folder : split(path, ':'))
-    if (folder.starts_with('/')) wishes.needed.emplace_back(folder);
-  add_rules(loaded.settings.rules, wishes);
+    if (folder.starts_with('/')) paths.needed.emplace_back(folder);
+  add_rules(loaded.settings.rules, paths);
   return options;
 }
 
@@ -134,12 +134,12 @@ Result<std::unique_ptr<Workspace>> open_workspace(sandbox::SandboxOptions option
                                                   const std::stop_token& stop) {
   const Backend backend = options.settings.chosen();
   if (backend == Backend::off) return workspace::make_host(std::move(options.host));
-  if (config::is_elsewhere(backend)) return remote::open_workspace(std::move(options), stop);
+  if (config::is_remote(backend)) return remote::open_workspace(std::move(options), stop);
   return sandbox::make_local(std::move(options));
 }
 
 Result<std::string> try_backend(Backend backend, const ProjectContext& context) {
-  if (config::is_elsewhere(backend)) {
+  if (config::is_remote(backend)) {
     REIN_TRY(remote::probe(backend, context.loaded.settings.sandbox));
     return "";
   }

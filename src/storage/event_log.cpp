@@ -24,7 +24,7 @@ std::vector<Event> events_in(std::span<const Entry> entries) {
     if (message == nullptr) continue;
     std::visit(
         Match{[&](const UserMessage& user) {
-                if (user.by_person())
+                if (user.by_user())
                   events.emplace_back(event::UserPromptSubmit{.text = std::string(user.as_typed()),
                                                               .image_count = user.images.size()});
               },
@@ -91,8 +91,8 @@ Result<EventLog> EventLog::reopen(const std::string& path, std::uint64_t last) {
   return log;
 }
 
-EventLog EventLog::retold(const SessionInfo& session, std::span<const Entry> entries,
-                          std::uint64_t last) {
+EventLog EventLog::from_entries(const SessionInfo& session, std::span<const Entry> entries,
+                                std::uint64_t last) {
   std::vector<Event> events = events_in(entries);
   std::string lines;
   for (std::uint64_t number = 0;

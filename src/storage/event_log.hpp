@@ -30,8 +30,8 @@ class EventLog {
   static Result<EventLog> reopen(const std::string& path, std::uint64_t last);
 
   /// For a session that has no log, such as a fork: what its entries tell, numbered up to `last`.
-  static EventLog retold(const SessionInfo& session, std::span<const Entry> entries,
-                         std::uint64_t last);
+  static EventLog from_entries(const SessionInfo& session, std::span<const Entry> entries,
+                               std::uint64_t last);
 
   Result<> keep_at(const std::string& path);
 

@@ -75,7 +75,7 @@ Result<ListedSession> SessionCatalog::latest(std::string_view cwd) const {
                 "`rein sessions --all` lists those of other folders.");
 }
 
-SessionPreview glimpse(const std::string& path) {
+SessionPreview preview_session(const std::string& path) {
   const std::string start = os::read_range(path, 0, 16 * limits::kib).value_or("");
   SessionPreview found;
   if (const auto header = parse_transcript(start.substr(0, start.find('\n') + 1), path))

@@ -42,6 +42,6 @@ class SessionCatalog {
   std::string folder_;
 };
 
-SessionPreview glimpse(const std::string& path);
+SessionPreview preview_session(const std::string& path);
 
 }  // namespace rein::storage

@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "api/call_arguments.hpp"
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 
@@ -32,7 +32,7 @@ std::string_view remark_on(const Entry& entry) {
 std::string markdown(const Message& message, std::size_t limit) {
   return std::visit(
       Match{[](const UserMessage& user) {
-              return fmt::format("## {}\n\n{}\n\n", user.by_person() ? "User" : "rein",
+              return fmt::format("## {}\n\n{}\n\n", user.by_user() ? "User" : "rein",
                                  trim(user.text));
             },
             [&](const AssistantMessage& reply) {
@@ -89,7 +89,7 @@ std::string folded(std::string_view title, std::string_view text, std::string_vi
 std::string html(const Message& message) {
   return std::visit(
       Match{[](const UserMessage& user) {
-              return fmt::format("<p class=\"{}\">{}</p>\n", user.by_person() ? "person" : "note",
+              return fmt::format("<p class=\"{}\">{}</p>\n", user.by_user() ? "person" : "note",
                                  escaped(user.as_typed())) +
                      pictures(user.images);
             },

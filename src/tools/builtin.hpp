@@ -32,6 +32,6 @@ std::unique_ptr<Tool> make_plan();
 std::unique_ptr<Tool> make_todo();
 
 std::unique_ptr<Tool> make_skill(std::vector<Skill> skills);
-std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource shelf);
+std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource source);
 
 }  // namespace rein::tools

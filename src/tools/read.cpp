@@ -92,7 +92,7 @@ class Excerpt {
 /// reuses their memory instead of mapping it afresh. In a remote workspace, each read starts a
 /// program.
 std::size_t block_size(Workspace& workspace) {
-  return workspace.is_far() ? limits::mib : 64 * limits::kib;
+  return workspace.is_remote() ? limits::mib : 64 * limits::kib;
 }
 
 class Read final : public StaticTool {

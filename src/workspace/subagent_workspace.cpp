@@ -96,14 +96,14 @@ class SubagentWorkspace final : public Workspace {
   }
   bool has_program(std::string_view name) override { return parent_.has_program(name); }
   WallTime now() override { return parent_.now(); }
-  bool is_sealed() override { return parent_.is_sealed(); }
-  bool is_far() override { return parent_.is_far(); }
+  bool is_enforced() override { return parent_.is_enforced(); }
+  bool is_remote() override { return parent_.is_remote(); }
   Reach reach(const std::string& path) override { return parent_.reach(path); }
   std::string explain(std::string_view command, std::string_view output) override {
     return parent_.explain(command, output);
   }
   Result<std::unique_ptr<Trial>> begin_trial() override {
-    return fail("a sub-agent shares its workspace, so its changes cannot be discarded alone");
+    return fail("a subagent shares its workspace, so its changes cannot be discarded alone");
   }
   Recording recording() override { return parent_.recording(); }
   std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {

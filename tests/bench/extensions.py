@@ -92,7 +92,7 @@ def delegation(rein):
         for name in ("subagent_start", "subagent_stop")
     )
     assert done.code == 0 and starts == stops
-    print(f"{len(starts)} sub-agents, each start with its stop: {took:.0f} ms")
+    print(f"{len(starts)} subagents, each start with its stop: {took:.0f} ms")
 
 
 def main():

@@ -220,7 +220,7 @@ def test_a_line_that_may_leave_a_process_waits_for_the_owner(rooms, server, line
 
 
 def with_a_sub_agent_beside_a_task(client, server, member, *replies, count=1):
-    """The owner's sub-agents get those replies once the member's task is under way."""
+    """The owner's subagents get those replies once the member's task is under way."""
     began, task_begun = threading.Event(), threading.Event()
 
     def child(_):

@@ -1,4 +1,4 @@
-"""Sub-agents: their context, rights, limits and lifecycle."""
+"""Subagents: their context, rights, limits and lifecycle."""
 
 import json
 import re
@@ -267,7 +267,7 @@ def test_depth_and_number_are_bounded(rein, server):
     parent = [delegate() + delegate() + delegate(), DONE]
     done = rein.run(*by_task(Do=parent, Child=[delegate("Deep"), DONE, DONE]))
     assert len(pairs(done.events)) == 2
-    assert sum("the limit of 2 sub-agents" in text for _, text in done.results) == 1
+    assert sum("the limit of 2 subagents" in text for _, text in done.results) == 1
     assert b'"name":"agent","description"' not in server.requests[1].raw
 
 

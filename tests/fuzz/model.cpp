@@ -84,7 +84,7 @@ void written_calls(std::string_view input) {
     require(std::ranges::count(offered, call.name, &ToolSpec::name) == 1, "its tool is offered");
     require(parse_arguments(call).has_value(), "a call's arguments are an object");
   }
-  const std::size_t doubt = text_calls::first_doubt(text, 0);
+  const std::size_t doubt = text_calls::first_possible_call(text, 0);
   require(is_utf8(text.substr(0, doubt)), "what is shown early ends with a whole character");
 }
 const Target recovered("recovery", "harness/text_calls/*.cpp", written_calls);

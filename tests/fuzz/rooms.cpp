@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/encoding.hpp"
-#include "frontends/rooms/handshake.hpp"
+#include "frontends/rooms/member_connections.hpp"
 #include "frontends/rooms/relay.hpp"
 #include "fuzz.hpp"
 
@@ -59,9 +59,9 @@ class JoinedRoom {
     if (action == 'c')
       connection_ = bytes.size();
     else if (action == 'k')
-      knock(bytes, {});
+      join_request(bytes, {});
     else if (action == 'w')
-      knock({}, bytes);
+      join_request({}, bytes);
     else if (action == 'j')
       join(bytes);
     else if (action == 's')
@@ -69,7 +69,7 @@ class JoinedRoom {
     else if (action == 'b')
       handshakes_.beat();
     else if (action == 'e')
-      handshakes_.expel(bytes.empty() ? short_digest(identity().public_key()) : "another", {});
+      handshakes_.disconnect(bytes.empty() ? short_digest(identity().public_key()) : "another", {});
     else
       handshakes_.receive(bytes);
   }
@@ -84,16 +84,16 @@ class JoinedRoom {
     handshakes_.receive(envelope::of(envelope::data, connection_) + frame);
   }
 
-  void knock(std::string_view on_the_way, std::string_view on_the_way_back) {
-    static const JoinRequest knock;
-    const std::string frame = changed(knock.frame(), on_the_way);
+  void join_request(std::string_view on_the_way, std::string_view on_the_way_back) {
+    static const JoinRequest join_request;
+    const std::string frame = changed(join_request.frame(), on_the_way);
     last_.clear();
     send(frame);
     if (last_.empty()) return;
     const std::string reply = changed(last_, on_the_way_back);
-    auto opened = knock.accept(reply, handshakes_.fingerprint());
+    auto opened = join_request.accept(reply, handshakes_.fingerprint());
     if (!opened) return;
-    require(frame == knock.frame() && reply == last_, "a handshake that was changed fails");
+    require(frame == join_request.frame() && reply == last_, "a handshake that was changed fails");
     opened_.insert_or_assign(connection_, std::move(*opened));
   }
 
@@ -118,28 +118,28 @@ class JoinedRoom {
       for (const std::string& frame : found->second.channel.seal(message)) send(frame);
   }
 
-  Handshakes::Connection connection_ = 0;
-  std::map<Handshakes::Connection, DecryptedMessage> opened_;
-  std::set<Handshakes::Connection> inside_;
+  MemberConnections::Connection connection_ = 0;
+  std::map<MemberConnections::Connection, OpenedChannel> opened_;
+  std::set<MemberConnections::Connection> inside_;
   std::string last_;  ///< What the door sent, without its envelope.
   bool truthful_ = false;
-  Handshakes handshakes_{
+  MemberConnections handshakes_{
       {.to_relay =
            [this](std::string_view frame) {
              last_ = frame.substr(envelope::size);
              if (frame[0] == envelope::closed) inside_.erase(from_big_endian(frame.substr(1)));
            },
-       .admit = [](const Handshakes::Applicant& one) -> Result<> {
+       .admit = [](const MemberConnections::JoiningMember& one) -> Result<> {
          if (one.holds("secret")) return {};
          return fail("no");
        },
        .entered =
-           [this](Handshakes::Connection connection, const std::string&, json::View) {
+           [this](MemberConnections::Connection connection, const std::string&, json::View) {
              require(truthful_, "only a true proof gets in");
              inside_.insert(connection);
            },
        .heard =
-           [this](Handshakes::Connection connection, const std::string&, json::View) {
+           [this](MemberConnections::Connection connection, const std::string&, json::View) {
              require(inside_.contains(connection), "only who is inside is heard");
            },
        .left = [] {},
@@ -150,7 +150,7 @@ void door_frames(std::string_view input) {
   JoinedRoom visit;
   for (const auto& [action, bytes] : steps_of(input)) visit.take(action, bytes);
 }
-const Target door("door", "frontends/rooms/handshake.cpp", door_frames);
+const Target door("door", "frontends/rooms/member_connections.cpp", door_frames);
 
 }  // namespace
 }  // namespace rein::fuzz

@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "base/net/url.hpp"
 #include "base/schema/schema.hpp"
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "base/wasm/inspect.hpp"

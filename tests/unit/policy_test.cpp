@@ -1,6 +1,6 @@
 #include "policy/policy.hpp"
 
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "support.hpp"
 #include "workspace/host_workspace.hpp"

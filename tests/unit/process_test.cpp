@@ -102,7 +102,7 @@ class Spawn : public testing::TestWithParam<std::string_view> {
   void SetUp() override {
     ASSERT_TRUE(os::make_folders(root_, os::private_folder));
     sandbox::SandboxOptions options{
-        .wishes = {.root = root_, .writable = {root_}, .caches = folder_.path + "/caches"},
+        .paths = {.root = root_, .writable = {root_}, .caches = folder_.path + "/caches"},
         .host = {.root = root_, .scratch = folder_.path + "/scratch"},
         .cache = folder_.path + "/cache"};
     options.host.recorder = std::make_shared<workspace::ChangeRecorder>(

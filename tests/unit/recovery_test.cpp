@@ -98,10 +98,10 @@ TEST(Recover, NoMarkupIsTakenForProseWhereverTheStreamIsSplit) {
     const std::string prose = recover(text, offered()).prose;
     std::size_t shown = 0;
     for (std::size_t size = 1; size <= text.size(); ++size)
-      shown = first_doubt(text.substr(0, size), shown);
+      shown = first_possible_call(text.substr(0, size), shown);
     EXPECT_TRUE(prose.starts_with(trim(text.substr(0, shown)))) << text.substr(0, shown);
   }
-  EXPECT_EQ(first_doubt("If a < b, see [1].", 0), 18U);
+  EXPECT_EQ(first_possible_call("If a < b, see [1].", 0), 18U);
 }
 
 TEST(Recover, LeavesProseWithoutCallsAsItIs) {

@@ -15,10 +15,11 @@ using websocket::Sender;
 
 struct Pair {
   KeyPair identity;
-  JoinRequest knock;
+  JoinRequest join_request;
   std::string reply;
-  SecureChannel owner = answer_knock(knock.frame(), identity, reply).value().channel;
-  SecureChannel member = knock.accept(reply, short_digest(identity.public_key())).value().channel;
+  SecureChannel owner = answer_join_request(join_request.frame(), identity, reply).value().channel;
+  SecureChannel member =
+      join_request.accept(reply, short_digest(identity.public_key())).value().channel;
 };
 
 TEST(Handshake, AnyChangedByteAndAnyOtherKnockOrOwnerIsRefused) {
@@ -27,13 +28,13 @@ TEST(Handshake, AnyChangedByteAndAnyOtherKnockOrOwnerIsRefused) {
   for (std::size_t at = 0; at < pair.reply.size(); ++at) {
     std::string changed = pair.reply;
     changed[at] = static_cast<char>(changed[at] ^ 1);
-    EXPECT_FALSE(pair.knock.accept(changed, owner)) << at;
+    EXPECT_FALSE(pair.join_request.accept(changed, owner)) << at;
   }
   EXPECT_FALSE(JoinRequest().accept(pair.reply, owner));
   std::string reply;
-  ASSERT_TRUE(answer_knock(pair.knock.frame(), KeyPair(), reply));
-  EXPECT_FALSE(pair.knock.accept(reply, owner));
-  EXPECT_FALSE(answer_knock("H\x04" + std::string(64, '\x01'), pair.identity, reply))
+  ASSERT_TRUE(answer_join_request(pair.join_request.frame(), KeyPair(), reply));
+  EXPECT_FALSE(pair.join_request.accept(reply, owner));
+  EXPECT_FALSE(answer_join_request("H\x04" + std::string(64, '\x01'), pair.identity, reply))
       << "no point of the curve";
 }
 

@@ -15,7 +15,7 @@
 namespace rein::os {
 namespace {
 
-constexpr Duration patience = std::chrono::seconds(20);
+constexpr Duration connect_timeout = std::chrono::seconds(20);
 
 const in6_addr& v6_of(const Address& address) {
   return reinterpret_cast<const sockaddr_in6&>(address.storage).sin6_addr;
@@ -96,7 +96,8 @@ bool is_address_literal(const std::string& host) {
 
 Result<std::vector<Address>> look_up(const std::string& host, int port,
                                      const std::stop_token& stop) {
-  return abandonable([host, port] { return addresses_of(host, port, 0); }, after(patience), stop)
+  return abandonable([host, port] { return addresses_of(host, port, 0); }, after(connect_timeout),
+                     stop)
       .value_or(fail(fmt::format("cannot resolve {} in time", host)));
 }
 
@@ -110,7 +111,7 @@ Result<Fd> connect_to(std::span<const Address> addresses, const std::stop_token&
             0 &&
         errno != EINPROGRESS)
       code = errno;
-    else if (poller.wait(link.get(), POLLOUT, after(patience)) != Poller::Outcome::ready)
+    else if (poller.wait(link.get(), POLLOUT, after(connect_timeout)) != Poller::Outcome::ready)
       code = ETIMEDOUT;
     else if (getsockopt(link.get(), SOL_SOCKET, SO_ERROR, &code, &size) == 0 && code == 0)
       return link;

@@ -126,7 +126,7 @@ std::vector<Key> KeyDecoder::feed(std::string_view bytes) {
 
 std::vector<Key> KeyDecoder::give_up() {
   std::vector<Key> keys;
-  if (in_doubt() && std::exchange(held_, {}).size() == 1) add_named("escape", keys);
+  if (is_incomplete() && std::exchange(held_, {}).size() == 1) add_named("escape", keys);
   return keys;
 }
 

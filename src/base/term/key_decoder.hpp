@@ -28,7 +28,7 @@ class KeyDecoder {
 
   /// Whether the buffered input could be either the Escape key or the start of a sequence. If no
   /// more input arrives soon, call `give_up`.
-  [[nodiscard]] bool in_doubt() const { return !pasting_ && held_.starts_with('\x1b'); }
+  [[nodiscard]] bool is_incomplete() const { return !pasting_ && held_.starts_with('\x1b'); }
   std::vector<Key> give_up();
 
  private:

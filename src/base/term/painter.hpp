@@ -40,7 +40,7 @@ class Painter {
   std::string paint(const Lines& finished, LiveArea frame, Size size);
 
   /// Records that other output has hidden the cursor.
-  void doubt_cursor() { cursor_shown_ = false; }
+  void mark_cursor_hidden() { cursor_shown_ = false; }
 
  private:
   struct Row {

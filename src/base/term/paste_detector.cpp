@@ -33,7 +33,7 @@ std::vector<Key> PasteDetector::feed(std::vector<Key> keys) {
     // Backslash followed by Enter is how the user types a line break.
     const bool follows_text = std::exchange(is_text, typed && key.text != "\\");
     if (!must_wait(key)) {
-      if (in_doubt()) std::ranges::move(give_up(), std::back_inserter(certain));
+      if (is_incomplete()) std::ranges::move(give_up(), std::back_inserter(certain));
       line_ = typed ? line_.substr(0, longest_command) + key.text : "";
       certain.push_back(std::move(key));
       continue;

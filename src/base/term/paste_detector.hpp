@@ -13,7 +13,7 @@ class PasteDetector {
   std::vector<Key> feed(std::vector<Key> keys);
 
   /// Whether keys are held back. If no more arrive soon, call `give_up`.
-  [[nodiscard]] bool in_doubt() const { return !held_.empty(); }
+  [[nodiscard]] bool is_incomplete() const { return !held_.empty(); }
   std::vector<Key> give_up();
 
   /// Whether the held input is known to be a paste, in which longer pauses are allowed.

@@ -114,7 +114,7 @@ class Agent {
   }
 
   Result<AcpSession*> open(View params, std::string resume) {
-    SessionRequest request = REIN_TRY(wish_from(params));
+    SessionRequest request = REIN_TRY(session_request_from(params));
     request.resume = std::move(resume);
     request.buffers = [this](const std::string& id) { return make_buffers(editor_, id); };
     EditorSession opened = REIN_TRY(options_.open(std::move(request)));
@@ -162,7 +162,7 @@ class Agent {
     auto at = static_cast<std::size_t>(*cursor);
     json::Array page;
     for (; at < all.size() && page.size() < sessions_per_page; ++at) {
-      const storage::SessionPreview preview = storage::glimpse(all[at].path);
+      const storage::SessionPreview preview = storage::preview_session(all[at].path);
       page.emplace_back(Object{{"sessionId", all[at].id},
                                {"cwd", cwd.empty() ? preview.cwd : cwd},
                                {"title", excerpt(preview.first_prompt, 80)},

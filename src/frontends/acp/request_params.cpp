@@ -32,11 +32,11 @@ std::string place_of(std::string_view uri, const std::string& cwd) {
 
 }  // namespace
 
-Result<SessionRequest> wish_from(View params) {
-  SessionRequest wish;
-  wish.cwd = REIN_TRY(absolute(params["cwd"], "cwd"));
+Result<SessionRequest> session_request_from(View params) {
+  SessionRequest request;
+  request.cwd = REIN_TRY(absolute(params["cwd"], "cwd"));
   for (const View folder : params["additionalDirectories"].items())
-    wish.added_folders.push_back(REIN_TRY(absolute(folder, "additionalDirectories")));
+    request.added_folders.push_back(REIN_TRY(absolute(folder, "additionalDirectories")));
   for (const View one : params["mcpServers"].items()) {
     config::McpServer server{.name = one["name"].string(),
                              .type = one["type"].string(),
@@ -48,9 +48,9 @@ Result<SessionRequest> wish_from(View params) {
     for (const View argument : one["args"].items()) server.args.push_back(argument.string());
     if (server.name.empty() || server.command.empty() == server.url.empty())
       return misuse("each of `mcpServers` needs a `name`, and either a `command` or a `url`");
-    wish.servers[one["name"].string()] = std::move(server);
+    request.servers[one["name"].string()] = std::move(server);
   }
-  return wish;
+  return request;
 }
 
 Result<command::Prompt> prompt_from(View blocks, const std::string& cwd) {

@@ -5,7 +5,7 @@
 /// Converts an editor's request parameters to rein's types. No I/O.
 namespace rein::acp {
 
-Result<SessionRequest> wish_from(json::View params);
+Result<SessionRequest> session_request_from(json::View params);
 
 /// Embedded resources are placed after the user's own text.
 Result<command::Prompt> prompt_from(json::View blocks, const std::string& cwd);

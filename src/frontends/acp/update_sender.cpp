@@ -140,7 +140,7 @@ void UpdateSender::tell(const Numbered& next) {
 void UpdateSender::replay(const std::vector<Entry>& entries) {
   std::map<std::string, ToolCall> open;
   const Match show{[&](const UserMessage& user) {
-                     if (!user.by_person()) return;
+                     if (!user.by_user()) return;
                      stream("user_message_chunk", user.as_typed());
                      for (const Image& image : user.images)
                        update("user_message_chunk", {{"content", image_block(image)}});

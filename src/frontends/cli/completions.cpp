@@ -80,7 +80,7 @@ Candidates recent_sessions() {
   for (const storage::ListedSession& session :
        storage::SessionCatalog(config::Folders::from_environment().sessions()).all()) {
     if (all.size() == most) break;
-    all.push_back({session.id, excerpt(storage::glimpse(session.path).first_prompt, 50)});
+    all.push_back({session.id, excerpt(storage::preview_session(session.path).first_prompt, 50)});
   }
   return all;
 }

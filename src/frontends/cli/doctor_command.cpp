@@ -11,7 +11,7 @@
 #include "harness/harness_choice.hpp"
 #include "models/local/engine.hpp"
 #include "models/local/local_provider.hpp"
-#include "models/providers/model_info.hpp"
+#include "models/providers/server_probe.hpp"
 #include "session/model_choice.hpp"
 #include "session/workspace_choice.hpp"
 
@@ -102,8 +102,8 @@ class Doctor final : public UserPrompter {
          {Backend::bwrap, Backend::landlock, Backend::podman, Backend::docker, Backend::multipass,
           Backend::ssh, Backend::kubernetes}) {
       const auto gaps = session::try_backend(backend, context);
-      const bool wanted = backend == chosen ||
-                          (chosen == Backend::auto_ && !in_use && !config::is_elsewhere(backend));
+      const bool wanted =
+          backend == chosen || (chosen == Backend::auto_ && !in_use && !config::is_remote(backend));
       if (gaps && wanted) in_use = backend;
       std::string detail = gaps ? "works" : gaps.error().text();
       if (gaps && !gaps->empty()) detail += ", but cannot " + *gaps;

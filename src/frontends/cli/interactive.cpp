@@ -30,7 +30,7 @@ std::vector<Item> other_sessions(const storage::SessionCatalog& catalog,
   std::vector<Item> items;
   for (const storage::ListedSession& one : catalog.of_project(current.cwd))
     if (one.id != current.id && items.size() < most_listed)
-      items.push_back({one.id, excerpt(storage::glimpse(one.path).first_prompt, 80),
+      items.push_back({one.id, excerpt(storage::preview_session(one.path).first_prompt, 80),
                        fmt::format("{} · {}", age_of(one.updated), one.id)});
   return items;
 }

@@ -71,14 +71,13 @@ mcp::ServerEnvironment surroundings_of(const session::ProjectContext& context) {
 }
 
 json::Object findings_of(const mcp::McpServerHandle& server) {
-  const mcp::McpServerHandle::Health standing = server.standing();
+  const mcp::McpServerHandle::Health health = server.health();
   json::Object found{
-      {"name", server.name()}, {"ok", standing.ready}, {"summary", mcp::describe(standing)}};
-  if (!standing.ready) return found;
+      {"name", server.name()}, {"ok", health.ready}, {"summary", mcp::describe(health)}};
+  if (!health.ready) return found;
   mcp::Catalog catalog;
-  mcp::add_tools(catalog, server.name(), standing.offering->tools,
-                 standing.offering->has("resources"));
-  found["revision"] = View(standing.offering->greeting)["protocolVersion"].text();
+  mcp::add_tools(catalog, server.name(), health.offering->tools, health.offering->has("resources"));
+  found["revision"] = View(health.offering->greeting)["protocolVersion"].text();
   json::Array& tools = found["tools"].emplace_array();
   for (const mcp::ToolListing& one : catalog)
     tools.emplace_back(
@@ -124,7 +123,7 @@ Result<std::string> sign_in(const session::ProjectContext& context, const McpSer
   REIN_TRY(server.sign_in(
       [&](const std::string& url) { err.line("If no browser opens, visit:\n" + url); },
       interrupts.token()));
-  return fmt::format("Signed in to {}: {}.", settings.name, mcp::describe(server.standing()));
+  return fmt::format("Signed in to {}: {}.", settings.name, mcp::describe(server.health()));
 }
 
 Result<std::string> sign_out(const session::ProjectContext& context, const McpServer& settings) {

@@ -18,9 +18,9 @@ using json::View;
 Result<ExitCode> visit(rooms::JoinOptions pass, StandardStreams& terminal,
                        const std::stop_token& stop) {
   auto tty = REIN_TRY(term::RawTerminal::open());
-  const auto last_words = rooms::visit_in_terminal(std::move(pass), *tty, stop);
+  const auto final_message = rooms::join_in_terminal(std::move(pass), *tty, stop);
   tty.reset();
-  if (!REIN_TRY(last_words).empty()) terminal.err.line(*last_words, term::Style::dim);
+  if (!REIN_TRY(final_message).empty()) terminal.err.line(*final_message, term::Style::dim);
   return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
 }
 
@@ -110,7 +110,8 @@ Result<ExitCode> run_join(const Invocation& invocation, StandardStreams& termina
                           invocation.room.name.empty() ? os::env("USER") : invocation.room.name};
   os::Interrupts interrupts;
   if (!invocation.json) return visit(std::move(pass), terminal, interrupts.token());
-  REIN_TRY(rooms::visit_in_lines(std::move(pass), STDIN_FILENO, terminal.out, interrupts.token()));
+  REIN_TRY(
+      rooms::join_in_line_mode(std::move(pass), STDIN_FILENO, terminal.out, interrupts.token()));
   return ExitCode::finished;
 }
 

@@ -62,14 +62,14 @@ Result<ExitCode> run_once(sandbox::SandboxOptions options, std::span<const std::
   if (isatty(STDIN_FILENO) == 0)
     program.input = REIN_TRY(os::read_all(STDIN_FILENO, limits::piped_input, "stdin"));
   os::Interrupts interrupts;
-  TerminalPrompter person(terminal, true);
+  TerminalPrompter prompter(terminal, true);
   const auto workspace = REIN_TRY(session::open_workspace(std::move(options), interrupts.token()));
-  REIN_TRY(workspace->begin(person, interrupts.token()));
+  REIN_TRY(workspace->begin(prompter, interrupts.token()));
   if (words.size() == 1) program.argv = {workspace->shell(), "-c", "--", words[0]};
 
   std::string tail;
   const auto sink = [&](std::string_view bytes) {
-    person.show(bytes);
+    prompter.show(bytes);
     tail += bytes;
     tail.erase(0, tail.size() - std::min(tail.size(), limits::tool_output));
     return terminal.out.state().has_value();
@@ -82,21 +82,22 @@ Result<ExitCode> run_once(sandbox::SandboxOptions options, std::span<const std::
                     : workspace->explain(join(words, " "),
                                          fmt::format("{}[exit code {}]", tail, exit.code));
       !why.empty())
-    person.tell(Level::warn, "in the sandbox, " + why);
+    prompter.tell(Level::warn, "in the sandbox, " + why);
   return static_cast<ExitCode>(exit.code);
 }
 
 Result<ExitCode> run_shell(sandbox::SandboxOptions options, StandardStreams& terminal) {
   if (isatty(STDIN_FILENO) == 0)
     return misuse("a shell needs a terminal", "For one command, use `rein sandbox run`.");
-  TerminalPrompter person(terminal, false);
+  TerminalPrompter prompter(terminal, false);
   const auto workspace = REIN_TRY(session::open_workspace(std::move(options), {}));
-  REIN_TRY(workspace->begin(person, {}));
+  REIN_TRY(workspace->begin(prompter, {}));
   const std::string shell = workspace->shell();
   const Exit exit = REIN_TRY(term::on_own_terminal([&](int pty) {
     // On a remote machine, a server that the shell starts should keep running.
-    return workspace->run({.argv = {shell, "-i"}, .outlives = workspace->is_far(), .terminal = pty},
-                          [](std::string_view) { return true; }, {});
+    return workspace->run(
+        {.argv = {shell, "-i"}, .outlives = workspace->is_remote(), .terminal = pty},
+        [](std::string_view) { return true; }, {});
   }));
   REIN_TRY(workspace->settle());
   return static_cast<ExitCode>(exit.code);
@@ -109,7 +110,7 @@ Result<json::Object> status_of(const sandbox::SandboxOptions& options, StandardS
   if (options.settings.chosen() == config::Backend::off) return status;
   const bool limits_network = !is_among(name_of(options.settings.chosen()), "ssh multipass");
   if (!limits_network || !status.contains("network")) status["network"] = !limits_network;
-  if (config::is_elsewhere(options.settings.chosen())) {
+  if (config::is_remote(options.settings.chosen())) {
     const auto kept = remote::kept_machine(options);
     if (!kept) {
       REIN_TRY(remote::probe(options.settings.chosen(), options.settings));
@@ -118,9 +119,9 @@ Result<json::Object> status_of(const sandbox::SandboxOptions& options, StandardS
     status["name"] = (*kept)->name();
     status["running"] = REIN_TRY((*kept)->is_running({}));
   } else {
-    TerminalPrompter person(terminal, false);
+    TerminalPrompter prompter(terminal, false);
     const auto workspace = sandbox::make_local(options);
-    REIN_TRY(workspace->begin(person, {}));
+    REIN_TRY(workspace->begin(prompter, {}));
     const Workspace::Description found = workspace->describe();
     status["backend"] = found.backend;
     json::set_if(status, "cannot", found.gaps);
@@ -130,7 +131,7 @@ Result<json::Object> status_of(const sandbox::SandboxOptions& options, StandardS
   std::vector<std::string> writable;
   std::vector<std::string> guarded;
   std::vector<std::string> hidden;
-  const sandbox::Layout layout = REIN_TRY(sandbox::survey(options.wishes));
+  const sandbox::Layout layout = REIN_TRY(sandbox::survey(options.paths));
   for (const auto& [path, reach] : layout.areas) {
     const bool in_writable = layout.at(os::parent_of(path)) == Reach::write;
     if (reach == Reach::write && !in_writable) writable.push_back(path);

@@ -20,7 +20,7 @@ Result<> list(const storage::SessionCatalog& catalog, const Invocation& invocati
   Rows rows{{"ID", "UPDATED", "FOLDER", "FIRST PROMPT"}};
   for (const storage::ListedSession& session :
        invocation.all ? catalog.all() : catalog.of_project(cwd)) {
-    const storage::SessionPreview seen = storage::glimpse(session.path);
+    const storage::SessionPreview seen = storage::preview_session(session.path);
     const std::string updated = format_time(session.updated);
     items.emplace_back(json::Object{{"session_id", session.id},
                                     {"cwd", seen.cwd},
@@ -68,7 +68,7 @@ Result<> remove(const storage::SessionCatalog& catalog, std::span<const std::str
   std::vector<storage::ListedSession> chosen;
   for (const std::string& id : ids) chosen.push_back(REIN_TRY(catalog.find(id)));
   for (const storage::ListedSession& session : chosen) {
-    const std::string project = storage::glimpse(session.path).cwd;
+    const std::string project = storage::preview_session(session.path).cwd;
     if (os::exists(session.path)) REIN_TRY(storage::remove_session_file(session.path));
     // The recall index holds the session's text, so delete it; it is rebuilt on demand.
     REIN_TRY(

@@ -88,11 +88,12 @@ void SessionDriver::close() {
   follow([](const Event&) { return false; }, {}, command::Shutdown{});
 }
 
-SessionDriver::Heard SessionDriver::listen(term::LineReader& input, const std::stop_token& stop) {
+SessionDriver::Activity SessionDriver::listen(term::LineReader& input,
+                                              const std::stop_token& stop) {
   const std::stop_source arrived;
   events_->on_arrival([&] { arrived.request_stop(); });
   std::deque<Numbered> fresh = events_->drain();
-  Heard heard;
+  Activity heard;
   if (fresh.empty()) {
     const CombinedStopToken either(stop, arrived.get_token());
     heard.line = input.next(either.token());
@@ -124,7 +125,7 @@ std::optional<std::string> SessionDriver::next_line(term::LineReader& input,
         screens_.err.end_line();
         screens_.err.text("rein> ", term::Style::bold);
       }
-      if (Heard heard = listen(input, stop); heard.line || heard.no_more)
+      if (Activity heard = listen(input, stop); heard.line || heard.no_more)
         return std::move(heard.line);
     }
   }
@@ -141,7 +142,7 @@ bool SessionDriver::is_closed(const event::Ask& ask) const {
 std::optional<std::string> SessionDriver::read_answer(const event::Ask& ask,
                                                       const std::stop_token& stop) {
   while (!is_closed(ask))
-    if (Heard heard = listen(*keyboard_, stop); heard.line || heard.no_more)
+    if (Activity heard = listen(*keyboard_, stop); heard.line || heard.no_more)
       return std::move(heard.line);
   screens_.err.end_line();
   return std::nullopt;

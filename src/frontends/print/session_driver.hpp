@@ -36,7 +36,7 @@ class SessionDriver {
   void close();
 
  private:
-  struct Heard {
+  struct Activity {
     std::optional<std::string> line;
     bool no_more = false;  ///< The input has ended, or a stop came.
   };
@@ -48,7 +48,7 @@ class SessionDriver {
   void take(const Numbered& next, const std::stop_token& stop);
 
   /// Waits for a line or for events, and appends the events to `pending_`.
-  Heard listen(term::LineReader& input, const std::stop_token& stop);
+  Activity listen(term::LineReader& input, const std::stop_token& stop);
 
   [[nodiscard]] bool is_closed(const event::Ask& ask) const;
 

@@ -60,14 +60,15 @@ class JoinedRoom {
     while (!outcome_ && !stop.stop_requested()) {
       screen_.measure();
       view_.resize(screen_.size().columns);
-      for (const json::View message : guest_.mail()) {
+      for (const json::View message : guest_.take_messages()) {
         view_.take(message);
         if (message["type"].text() == "roster") count_panics(message["panics"].count());
         if (message["type"].text() == "end") outcome_ = outcome_of(message);
       }
       paint();
       if (!outcome_)
-        take(tty_.wait(decoder_.in_doubt() || !held_.empty() || pasting_ ? quiet_from() : never));
+        take(tty_.wait(decoder_.is_incomplete() || !held_.empty() || pasting_ ? quiet_from()
+                                                                              : never));
     }
     show_terminal(false);
     screen_.leave(view_.transcript.take_finished());
@@ -113,7 +114,8 @@ class JoinedRoom {
       if (special == rest.size()) break;
       if (rest[special] == panic_key) panic();
       if (rest[special] == switch_key)
-        view_.has_terminal() ? show_terminal(!whole_) : view_.complain({"No terminal is shared."});
+        view_.has_terminal() ? show_terminal(!whole_)
+                             : view_.show_error({"No terminal is shared."});
       rest.remove_prefix(special + 1);
     }
     if (quiet)
@@ -136,12 +138,12 @@ class JoinedRoom {
     const bool done = panic_ && panic_();
     if (!done) std::ignore = guest_.request({{"type", "line"}, {"text", "/panic"}}, true);
     if (owner) ++panics_;
-    if (done) view_.complain({"The panic key has reached the session."});
+    if (done) view_.show_error({"The panic key has reached the session."});
     if (owner && guest_.is_inside()) return;
     show_terminal(false);  // Switch to the chat, which shows the outcome.
     if (owner && !done)
-      view_.complain({"The panic key has NOT reached the room, and is sent when it can be.",
-                      "On the session's machine, `rein stop` needs no relay."});
+      view_.show_error({"The panic key has NOT reached the room, and is sent when it can be.",
+                        "On the session's machine, `rein stop` needs no relay."});
   }
 
   /// Updates the panic count. While requests are pending, the room's count may lack our own panic.
@@ -168,7 +170,7 @@ class JoinedRoom {
     if (composer_.handle(key, screen_.size().columns) != terminal::Composer::Outcome::submit)
       return;
     const std::string line = composer_.draft().text;
-    if (const auto sent = submit(line); !sent) return view_.complain(sent.error());
+    if (const auto sent = submit(line); !sent) return view_.show_error(sent.error());
     composer_.remember(line);
     composer_.set("");
   }
@@ -209,13 +211,13 @@ class JoinedRoom {
 
 }  // namespace
 
-Result<std::string> visit_in_terminal(JoinOptions pass, RawTerminal& tty,
-                                      const std::stop_token& stop) {
+Result<std::string> join_in_terminal(JoinOptions pass, RawTerminal& tty,
+                                     const std::stop_token& stop) {
   return JoinedRoom(std::move(pass), tty).run(stop);
 }
 
-Result<> visit_in_lines(JoinOptions pass, int input, term::Output& out,
-                        const std::stop_token& stop) {
+Result<> join_in_line_mode(JoinOptions pass, int input, term::Output& out,
+                           const std::stop_token& stop) {
   const os::TimerFd arrived;
   MemberClient guest(std::move(pass.invitation), std::move(pass.identity), std::move(pass.name),
                      [&] { arrived.set(Clock::now()); });
@@ -240,7 +242,7 @@ Result<> visit_in_lines(JoinOptions pass, int input, term::Output& out,
   for (os::Poller poller(stop); out.state();) {
     const bool over = input < 0 && guest.is_idle();
     arrived.set(never);
-    for (const json::Value& message : guest.mail()) {
+    for (const json::Value& message : guest.take_messages()) {
       out.data(json::dump(message) + '\n');
       if (json::View(message)["type"].text() != "end") continue;
       REIN_TRY(outcome_of(message));

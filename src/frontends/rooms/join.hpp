@@ -22,13 +22,13 @@ struct JoinOptions {
 };
 
 /// Runs the interactive client. Returns the owner's closing message, if any.
-Result<std::string> visit_in_terminal(JoinOptions pass, term::RawTerminal& tty,
-                                      const std::stop_token& stop);
+Result<std::string> join_in_terminal(JoinOptions pass, term::RawTerminal& tty,
+                                     const std::stop_token& stop);
 
 /// Runs the client for scripts. Writes each message as a line to `out`. Each line of `input` is a
 /// JSON message, or else text as a user would type it. At the end of `input`, leaves once all
 /// requests are done.
-Result<> visit_in_lines(JoinOptions pass, int input, term::Output& out,
-                        const std::stop_token& stop);
+Result<> join_in_line_mode(JoinOptions pass, int input, term::Output& out,
+                           const std::stop_token& stop);
 
 }  // namespace rein::rooms

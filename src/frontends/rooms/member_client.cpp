@@ -53,7 +53,7 @@ MemberClient::MemberClient(Invitation invitation, KeyPair identity, std::string 
                  std::unique_lock lock(mutex_);
                  emptied_.wait(lock, [&] { return ended_ || received_ < most_mail; });
                  received_ = mail_.empty() ? 0 : received_ + frame.size();
-                 if (!ended_) channel_ ? receive(frame) : shake_hands(frame);
+                 if (!ended_) channel_ ? receive(frame) : handshake(frame);
                },
            .beat =
                [this] {
@@ -83,7 +83,7 @@ MemberClient::~MemberClient() {
   relay_connection_.stop();
 }
 
-std::vector<json::Value> MemberClient::mail() {
+std::vector<json::Value> MemberClient::take_messages() {
   const std::scoped_lock lock(mutex_);
   received_ = 0;
   emptied_.notify_one();
@@ -95,7 +95,7 @@ void MemberClient::deliver(json::Value message) {
   arrived_();
 }
 
-void MemberClient::shake_hands(std::string_view reply) {
+void MemberClient::handshake(std::string_view reply) {
   auto opened = knock_->accept(reply, invitation_.owner);
   if (!opened) {
     lose({"whoever answered is not the owner that the invitation names",

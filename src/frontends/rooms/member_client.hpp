@@ -28,7 +28,7 @@ class MemberClient {
   /// Returns the new messages: each of the owner's exactly once, plus the locally generated `lost`
   /// and `tampered`. Nothing follows an `end`. Reading from the relay pauses while too many are
   /// waiting.
-  std::vector<json::Value> mail();
+  std::vector<json::Value> take_messages();
 
   /// Sends a request, and resends it after reconnecting until the owner replies `done`. The reply
   /// carries the request's `id`, if it has one. After a reconnect, `urgent` requests go first.
@@ -51,7 +51,7 @@ class MemberClient {
   };
   /// The following functions need `mutex_` held.
   void receive(std::string_view frame);
-  void shake_hands(std::string_view reply);
+  void handshake(std::string_view reply);
   void take(json::Value message);
   void deliver(json::Value message);
   void send(const json::Object& message) { send_text(json::dump(message)); }

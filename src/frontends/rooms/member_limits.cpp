@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 
 namespace rein::rooms {
@@ -76,7 +76,7 @@ Verdict MemberLimits::judge(const Proposal& proposal, const std::stop_token& /*s
   const json::View arguments(proposal.arguments);
   if (const std::string id = arguments["id"].string();
       effect.delegates && !id.empty() && !own_agents_.contains(id))
-    return by_the_room(Action::deny, "this task has not started that sub-agent");
+    return by_the_room(Action::deny, "this task has not started that subagent");
   if ((effect.delegates || effect.kind == Effect::Kind::execute) &&
       arguments["background"].is_true())
     return by_the_room(Action::deny, "work in the background must not outlast a member's task");

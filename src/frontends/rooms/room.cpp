@@ -16,14 +16,14 @@ std::int64_t now_in_milliseconds() { return unix_milliseconds(std::chrono::syste
 }  // namespace
 
 Result<std::unique_ptr<Room>> Room::open(Parts parts, std::optional<net::Url> relay,
-                                         const ShareOptions& wishes, const std::stop_token& stop) {
+                                         const ShareOptions& sharing, const std::stop_token& stop) {
   REIN_TRY(parts.link.command({{"type", "follow"}, {"hold", true}}, stop));
   REIN_TRY(parts.link.send({{"type", "replay"}, {"last", 0}}, stop));
   std::unique_ptr<Room> room(new Room(std::move(parts)));
   REIN_TRY(room->connect(std::move(relay), stop));
   const std::scoped_lock lock(room->mutex_);
   // If there is no shell, each invitation reports that.
-  std::ignore = room->open_shell(wishes.bare_terminal);
+  std::ignore = room->open_shell(sharing.bare_terminal);
   room->publish();
   return room;
 }
@@ -33,7 +33,7 @@ Room::Room(Parts parts)
       link_(std::move(parts.link)),
       member_limits_(std::move(parts.leash)),
       on_closed_(std::move(parts.closed)),
-      handshakes_(door_listener()) {
+      handshakes_(connection_listener()) {
   saver_ = std::jthread([this] { save_accepted(); });
   reader_ = std::jthread([this] { read_session(); });
 }
@@ -108,9 +108,9 @@ RelayConnection::Listener Room::uplink_listener() {
           .lost = [contact](const Error& why) { contact(std::unexpected(why)); }};
 }
 
-Handshakes::Listener Room::door_listener() {
+MemberConnections::Listener Room::connection_listener() {
   return {.to_relay = [this](std::string_view frame) { relay_connection_->send(frame); },
-          .admit = [this](const Handshakes::Applicant& one) -> Result<> {
+          .admit = [this](const MemberConnections::JoiningMember& one) -> Result<> {
             const Member* known = members_.with(one.fingerprint);
             const Rights before = known != nullptr ? known->rights : Rights();
             members_.reserve(state_.model);
@@ -136,7 +136,8 @@ Handshakes::Listener Room::door_listener() {
               }};
 }
 
-void Room::enter(Handshakes::Connection connection, const std::string& fingerprint, View join) {
+void Room::enter(MemberConnections::Connection connection, const std::string& fingerprint,
+                 View join) {
   const std::uint64_t after = join["after"].count();
   const bool complete = (backlog_.empty() ? last_item_ : backlog_.front().number - 1) <= after;
   handshakes_.send(
@@ -148,7 +149,8 @@ void Room::enter(Handshakes::Connection connection, const std::string& fingerpri
   publish();
 }
 
-void Room::hear(Handshakes::Connection connection, const std::string& fingerprint, View message) {
+void Room::hear(MemberConnections::Connection connection, const std::string& fingerprint,
+                View message) {
   Member& member = *members_.with(fingerprint);
   const std::string_view type = message["type"].text();
   if (type == "keys" && shell_ && member.may(Right::drive)) {
@@ -239,8 +241,8 @@ void Room::enforce_rights(const std::string& by) {
     note(fmt::format("that drops {} that waited", plural(dropped, "prompt")));
   if (turn_ && is_void(*turn_)) cancel_turn(by);
   const auto may_drive = [this](const std::string& fingerprint) {
-    const Member* typist = members_.with(fingerprint);
-    return typist != nullptr && typist->may(Right::drive);
+    const Member* member = members_.with(fingerprint);
+    return member != nullptr && member->may(Right::drive);
   };
   if (std::ranges::all_of(typists_, may_drive)) return;
   typists_.clear();
@@ -264,7 +266,7 @@ void Room::save_accepted() {
 
 Result<> Room::open_shell(bool even_bare) {
   if (shell_) return {};
-  if (!even_bare && !session_.workspace->is_sealed())
+  if (!even_bare && !session_.workspace->is_enforced())
     return fail("No terminal is shared, because this session has no full sandbox",
                 "--no-sandbox-terminal shares one with all your rights.");
   shell_ = REIN_TRY(SharedShell::open(*session_.workspace, [this] {

@@ -7,8 +7,8 @@
 #include "base/blocking_queue.hpp"
 #include "frontends/rooms/chat.hpp"
 #include "frontends/rooms/file_offers.hpp"
-#include "frontends/rooms/handshake.hpp"
 #include "frontends/rooms/invitation.hpp"
+#include "frontends/rooms/member_connections.hpp"
 #include "frontends/rooms/member_limits.hpp"
 #include "frontends/rooms/member_list.hpp"
 #include "frontends/rooms/relay.hpp"
@@ -43,7 +43,7 @@ class Room {
 
   /// Without `relay`, starts one on this machine. Returns once the relay has accepted the room.
   static Result<std::unique_ptr<Room>> open(Parts parts, std::optional<net::Url> relay,
-                                            const ShareOptions& wishes,
+                                            const ShareOptions& sharing,
                                             const std::stop_token& stop);
 
   Room(const Room&) = delete;
@@ -81,13 +81,15 @@ class Room {
   explicit Room(Parts parts);
   Result<> connect(std::optional<net::Url> relay, const std::stop_token& stop);
   RelayConnection::Listener uplink_listener();
-  Handshakes::Listener door_listener();
+  MemberConnections::Listener connection_listener();
   void read_session();
   void save_accepted();
 
   /// The caller of any function below must hold `mutex_`.
-  void enter(Handshakes::Connection connection, const std::string& fingerprint, json::View join);
-  void hear(Handshakes::Connection connection, const std::string& fingerprint, json::View message);
+  void enter(MemberConnections::Connection connection, const std::string& fingerprint,
+             json::View join);
+  void hear(MemberConnections::Connection connection, const std::string& fingerprint,
+            json::View message);
   void post(json::Object message);
   void say(const Member& member, std::string_view text);
   void note(const std::string& text, Level level = Level::info);
@@ -148,7 +150,7 @@ class Room {
   bool online_ = false;
   bool closed_ = false;
   Invitation place_;  ///< The room's invitation, without a secret.
-  Handshakes handshakes_;
+  MemberConnections handshakes_;
   Member owner_{.name = "owner", .rights = {Right::owner}};
   MemberList members_;
   Chat chat_;

@@ -26,26 +26,26 @@ bool sets_nothing_going(std::string_view command, std::string_view rest) {
 }  // namespace
 
 Result<ShareOptions> ShareOptions::parse(std::string_view flags) {
-  ShareOptions wishes;
+  ShareOptions sharing;
   static const RE2 flag(
       R"(\s*--(?:(no-sandbox-terminal)|(relay|rights|uses|expires)[= ]\s*(\S+)))");
   re2::StringPiece rest(trim(flags));
   for (std::string bare, name, value; RE2::Consume(&rest, flag, &bare, &name, &value);) {
-    wishes.bare_terminal = wishes.bare_terminal || !bare.empty();
-    if (name == "relay") wishes.relay = value;
-    if (name == "rights") wishes.rights = REIN_TRY(parse_rights(value));
+    sharing.bare_terminal = sharing.bare_terminal || !bare.empty();
+    if (name == "relay") sharing.relay = value;
+    if (name == "rights") sharing.rights = REIN_TRY(parse_rights(value));
     if (name == "uses")
-      wishes.uses =
+      sharing.uses =
           static_cast<std::size_t>(std::max<std::int64_t>(parse_integer(value).value_or(0), 0));
-    if (name == "expires") wishes.expires = parse_duration(value).value_or(Duration());
+    if (name == "expires") sharing.expires = parse_duration(value).value_or(Duration());
   }
   if (!rest.empty())
     return misuse(
         fmt::format("cannot read `{}`", excerpt(trim(rest), 60)),
         "There are --relay URL, --rights A,B, --uses N, --expires TIME and --no-sandbox-terminal.");
-  if (wishes.uses == 0) return misuse("--uses must be a whole number from 1 up");
-  if (wishes.expires <= Duration()) return misuse("--expires must be a time such as 10m or 8h");
-  return wishes;
+  if (sharing.uses == 0) return misuse("--uses must be a whole number from 1 up");
+  if (sharing.expires <= Duration()) return misuse("--expires must be a time such as 10m or 8h");
+  return sharing;
 }
 
 struct Room::Command {
@@ -127,22 +127,22 @@ Room::CommandReply Room::who(Member& /*member*/, std::string_view /*rest*/) {
 }
 
 Room::CommandReply Room::share(Member& /*member*/, std::string_view rest) {
-  const ShareOptions wishes = REIN_TRY(ShareOptions::parse(rest));
-  if (const auto other = net::Url::parse(wishes.relay);
-      !wishes.relay.empty() && (!other || other->shown() != place_.relay.shown()))
+  const ShareOptions sharing = REIN_TRY(ShareOptions::parse(rest));
+  if (const auto other = net::Url::parse(sharing.relay);
+      !sharing.relay.empty() && (!other || other->shown() != place_.relay.shown()))
     return misuse(fmt::format("the room is at the relay {}", place_.relay.shown()),
                   "To move it, first say: /room /close");
-  const Result<> shell = open_shell(wishes.bare_terminal);
+  const Result<> shell = open_shell(sharing.bare_terminal);
   Invitation invitation = place_;
-  invitation.secret = members_.invite(wishes.rights, wishes.uses,
-                                      std::chrono::system_clock::now() + wishes.expires);
+  invitation.secret = members_.invite(sharing.rights, sharing.uses,
+                                      std::chrono::system_clock::now() + sharing.expires);
   std::string text = fmt::format(
       "{}\n{}It lets {} in within {}, to watch and chat{}{}.\nOpen it in a browser, or run: rein "
       "join 'LINK'\n",
       invitation.link(), qr_code(invitation.link()),
-      wishes.uses == 1 ? "one person" : fmt::format("{} people", wishes.uses),
-      format_duration(wishes.expires),
-      wishes.rights.empty() ? "" : ", with the rights: ", join(names_of(wishes.rights), ", "));
+      sharing.uses == 1 ? "one person" : fmt::format("{} people", sharing.uses),
+      format_duration(sharing.expires),
+      sharing.rights.empty() ? "" : ", with the rights: ", join(names_of(sharing.rights), ", "));
   if (own_relay_)
     text += fmt::format(
         "The relay is on this machine alone. From another, first run:\n  ssh -N -L "
@@ -194,8 +194,8 @@ Room::CommandReply Room::kick(Member& member, std::string_view rest) {
   members_.remove(other);  // `other` may be `member` itself.
   done_.erase(gone.fingerprint);
   offers_.drop_all_from(gone.name);
-  handshakes_.expel(gone.fingerprint,
-                    {{"type", "end"}, {"error", "the owner has removed you from the room"}});
+  handshakes_.disconnect(gone.fingerprint,
+                         {{"type", "end"}, {"error", "the owner has removed you from the room"}});
   note(news);
   enforce_rights(by);
   return "";

@@ -16,7 +16,7 @@ constexpr std::size_t most_rows = 100;
 
 void RoomView::resize(std::size_t width) { transcript.resize(width_ = width); }
 
-void RoomView::complain(const Error& error) {
+void RoomView::show_error(const Error& error) {
   transcript.add(NoticeBlock{error.text(), look::warning});
 }
 
@@ -47,11 +47,11 @@ void RoomView::take(json::View message) {
   } else if (type == "lost") {
     trouble_ = message["error"].string() + "; trying again";
   } else if (type == "tampered") {
-    complain({"A frame was altered, repeated or out of order, and was rejected."});
+    show_error({"A frame was altered, repeated or out of order, and was rejected."});
   } else if (type == "note") {
     transcript.add(NoticeBlock{text});
   } else if (type == "done") {
-    message["error"] ? complain({message["error"].string()}) : add_text(text, {});
+    message["error"] ? show_error({message["error"].string()}) : add_text(text, {});
   }
 }
 

@@ -14,7 +14,7 @@ class RoomView {
 
   void resize(std::size_t width);
   void take(json::View message);
-  void complain(const Error& error);
+  void show_error(const Error& error);
 
   /// The `answer` message for `/allow N`, `/always N`, `/deny N [REASON]` or `/answer N TEXT`.
   [[nodiscard]] Result<json::Object> answer(std::string_view command, std::string_view rest) const;

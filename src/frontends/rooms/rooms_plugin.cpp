@@ -51,9 +51,9 @@ class RoomWorker {
     return room_->from_owner(name == "room" ? rest : fmt::format("/{} {}", name, rest));
   }
 
-  Result<> open(const ShareOptions& wishes, const std::stop_token& stop) {
+  Result<> open(const ShareOptions& sharing, const std::stop_token& stop) {
     if (options_.relay == "off") return misuse("rooms are off: the settings have `relay: off`");
-    const std::string& address = wishes.relay.empty() ? options_.relay : wishes.relay;
+    const std::string& address = sharing.relay.empty() ? options_.relay : sharing.relay;
     const auto relay = net::Url::parse(address);
     if (!address.empty() && (!relay || !relay->query.empty() || !relay->credentials.empty()))
       return misuse("the relay's address is not valid",
@@ -62,7 +62,7 @@ class RoomWorker {
     ipc::SocketClient link(REIN_TRY(options_.registry.connect(session_.info.id)));
     room_ =
         REIN_TRY(Room::open({session_, std::move(link), member_limits_, [this] { take({}, {}); }},
-                            relay, wishes, stop));
+                            relay, sharing, stop));
     return {};
   }
 

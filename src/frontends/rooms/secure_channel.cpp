@@ -22,15 +22,15 @@ std::string owner_claim(std::string_view transcript) {
   return std::string("rein room 1 owner").append(transcript);
 }
 
-std::optional<DecryptedMessage> derive(const KeyPair& own, std::string_view theirs,
-                                       std::string transcript, bool is_owner) {
+std::optional<OpenedChannel> derive(const KeyPair& own, std::string_view theirs,
+                                    std::string transcript, bool is_owner) {
   const auto secret = own.agree(theirs);
   if (!secret) return std::nullopt;
   const std::string keys = hkdf(*secret, transcript, "rein room 1 keys", 2 * key_size);
   const std::string up = keys.substr(0, key_size);
   const std::string down = keys.substr(key_size);
-  return DecryptedMessage{is_owner ? SecureChannel(down, up) : SecureChannel(up, down),
-                          std::move(transcript)};
+  return OpenedChannel{is_owner ? SecureChannel(down, up) : SecureChannel(up, down),
+                       std::move(transcript)};
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ SecureChannel::Outcome SecureChannel::open(std::string_view frame, std::size_t l
 
 std::string JoinRequest::frame() const { return knock_kind + ephemeral_.public_key(); }
 
-std::optional<DecryptedMessage> JoinRequest::accept(std::string_view reply,
-                                                    std::string_view owner) const {
+std::optional<OpenedChannel> JoinRequest::accept(std::string_view reply,
+                                                 std::string_view owner) const {
   if (reply.size() != 1 + (2 * point) + KeyPair::signature_size || reply[0] != reply_kind)
     return std::nullopt;
   const std::string_view identity = reply.substr(1 + point, point);
@@ -92,14 +92,14 @@ std::optional<DecryptedMessage> JoinRequest::accept(std::string_view reply,
   return derive(ephemeral_, reply.substr(1, point), std::move(transcript), false);
 }
 
-std::optional<DecryptedMessage> answer_knock(std::string_view knock, const KeyPair& owner,
-                                             std::string& reply) {
-  if (knock.size() != 1 + point || knock[0] != knock_kind) return std::nullopt;
+std::optional<OpenedChannel> answer_join_request(std::string_view join_request,
+                                                 const KeyPair& owner, std::string& reply) {
+  if (join_request.size() != 1 + point || join_request[0] != knock_kind) return std::nullopt;
   const KeyPair ephemeral;
   const std::string keys = ephemeral.public_key() + owner.public_key();
-  std::string transcript = std::string(knock.substr(1)) + keys;
+  std::string transcript = std::string(join_request.substr(1)) + keys;
   reply = reply_kind + keys + owner.sign(owner_claim(transcript));
-  return derive(ephemeral, knock.substr(1), std::move(transcript), true);
+  return derive(ephemeral, join_request.substr(1), std::move(transcript), true);
 }
 
 std::string member_claim(std::string_view transcript, std::string_view identity) {

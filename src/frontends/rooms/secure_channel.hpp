@@ -56,7 +56,7 @@ class SecureChannel {
   std::string held_;
 };
 
-struct DecryptedMessage {
+struct OpenedChannel {
   SecureChannel channel;
   std::string transcript;  ///< The handshake transcript. Signing it binds a claim to this channel.
 };
@@ -68,17 +68,17 @@ class JoinRequest {
 
   /// Returns nullopt unless `reply` answers this request and is signed by the owner whose
   /// fingerprint is `owner`.
-  [[nodiscard]] std::optional<DecryptedMessage> accept(std::string_view reply,
-                                                       std::string_view owner) const;
+  [[nodiscard]] std::optional<OpenedChannel> accept(std::string_view reply,
+                                                    std::string_view owner) const;
 
  private:
   KeyPair ephemeral_;
 };
 
-/// The owner's side of the handshake. Sets `reply`, or returns nullopt if `knock` is not a valid
-/// join request.
-std::optional<DecryptedMessage> answer_knock(std::string_view knock, const KeyPair& owner,
-                                             std::string& reply);
+/// The owner's side of the handshake. Sets `reply`, or returns nullopt if `join_request` is not a
+/// valid join request.
+std::optional<OpenedChannel> answer_join_request(std::string_view join_request,
+                                                 const KeyPair& owner, std::string& reply);
 
 /// The text that a member signs, and authenticates with the invitation's secret.
 std::string member_claim(std::string_view transcript, std::string_view identity);

@@ -137,7 +137,7 @@ void SharedShell::type(std::string_view keys) {
 void SharedShell::forget_keys() {
   const std::scoped_lock lock(mutex_);
   drop_typed_ahead();
-  if (workspace_.is_far()) put("\x03");
+  if (workspace_.is_remote()) put("\x03");
 }
 
 void SharedShell::interrupt() {

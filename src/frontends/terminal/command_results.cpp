@@ -46,7 +46,7 @@ void show_result(UiState& ui, const std::string& name, const CommandResult& resu
       return offer_choices(ui, name, result.items);
     case ResultView::passages:
       for (const Item& item : result.items) ui.transcript.add(QuoteBlock{item.label, item.detail});
-      if (!result.text.empty()) ui.complain({result.text});
+      if (!result.text.empty()) ui.show_error({result.text});
       return;
   }
 }
@@ -57,7 +57,7 @@ void present(UiState& ui, const event::Response& response) {
   const CommandResult& result = response.result;
   // Another client's command matters only if it has changed the session.
   if (!response.id.token.empty() && !result.changes_session()) return;
-  if (!response.error.message.empty()) return ui.complain(response.error);
+  if (!response.error.message.empty()) return ui.show_error(response.error);
   if (!result.entries.empty()) ui.transcript.replay(result.entries);
   show_result(ui, response.id.name, result);
   if (!result.note.empty()) ui.say(result.note);

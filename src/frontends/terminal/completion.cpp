@@ -15,7 +15,7 @@ std::vector<std::size_t> best(std::string_view typed, const Range& candidates, T
                               std::size_t most) {
   std::vector<std::pair<std::size_t, std::size_t>> ranked;
   for (std::size_t at = 0; at < candidates.size(); ++at)
-    if (const auto distance = misfit(typed, std::invoke(text, candidates[at])))
+    if (const auto distance = match_penalty(typed, std::invoke(text, candidates[at])))
       ranked.emplace_back(*distance, at);
   const auto end = ranked.begin() + static_cast<long>(std::min(most, ranked.size()));
   std::ranges::partial_sort(ranked, end);

@@ -10,7 +10,7 @@ using term::Key;
 namespace {
 
 /// Keys this soon after a question appears do not answer it, since nobody reads that fast.
-constexpr Duration glance = std::chrono::milliseconds(500);
+constexpr Duration reading_time = std::chrono::milliseconds(500);
 
 /// For this long, a user with a draft may just be thinking of the next word.
 constexpr Duration hesitation = std::chrono::seconds(5);
@@ -36,7 +36,7 @@ void TerminalApp::back_to_typing(const Key& key) {
 void TerminalApp::press_in_question(const Key& key) {
   using Use = Dialog::Use;
   const Use use = questions_.use_of(key);
-  const bool unread = since(shown_) < glance;
+  const bool unread = since(shown_) < reading_time;
   const bool writing = !ui_.composer.empty() && since(last_edit_) < hesitation;
   if (use == Use::none ? key.kind == Key::Kind::typed : use == Use::words && unread && writing)
     return back_to_typing(key);
@@ -95,20 +95,20 @@ void TerminalApp::press_in_composer(const Key& key) {
   } else if (key.is("ctrl+g")) {
     const auto text = outside(
         [&] { return edit_elsewhere(composer.draft().text, ui_.session.info().cwd, stop_); });
-    text ? composer.set(*text) : ui_.complain(text.error());
+    text ? composer.set(*text) : ui_.show_error(text.error());
   } else if (key.is("ctrl+v")) {
     auto image = clipboard_image(stop_);
-    image ? composer.attach(std::move(*image)) : ui_.complain(image.error());
+    image ? composer.attach(std::move(*image)) : ui_.show_error(image.error());
   }
-  if (!done) ui_.complain(done.error());
+  if (!done) ui_.show_error(done.error());
 }
 
 void TerminalApp::paste(const Key& key) {
   if (key.text.size() > limits::piped_input)
-    return ui_.complain(
+    return ui_.show_error(
         {"The paste is larger than the limit of 16 MiB", "Save it to a file, and name that."});
   auto image = image_named(key.text, ui_.session.info().cwd);
-  if (!image) ui_.complain(image.error());
+  if (!image) ui_.show_error(image.error());
   if (image && *image)
     ui_.composer.attach(std::move(**image));
   else

@@ -28,7 +28,7 @@ class MarkdownStream {
 
   std::string block_;  ///< The complete lines of the current block.
   std::string line_;
-  std::string mount_points_;  ///< The opening fence of the current code block, if any.
+  std::string fence_;  ///< The opening fence of the current code block, if any.
   /// Set if the code block is outside a list, and so is emitted line by line.
   std::optional<Highlighter> code_;
   bool after_blank_ = false;

@@ -42,13 +42,13 @@ void MarkdownStream::close_block(std::size_t width, Lines& out) {
 
 void MarkdownStream::take_line(std::string_view line, std::size_t width, Lines& out) {
   if (line.ends_with('\r')) line.remove_suffix(1);
-  if (!mount_points_.empty()) {
-    if (closes_code(line, mount_points_)) mount_points_.clear();
+  if (!fence_.empty()) {
+    if (closes_code(line, fence_)) fence_.clear();
     if (!code_)
       block_.append(line).append("\n");
     else
-      out.push_back(mount_points_.empty() ? Line("```", look::quiet) : code_->line(line));
-    if (mount_points_.empty() && std::exchange(code_, {})) gap_ = true;
+      out.push_back(fence_.empty() ? Line("```", look::quiet) : code_->line(line));
+    if (fence_.empty() && std::exchange(code_, {})) gap_ = true;
     return;
   }
   const bool blank = trim(line).empty();
@@ -57,7 +57,7 @@ void MarkdownStream::take_line(std::string_view line, std::size_t width, Lines& 
     gap_ = begun_ && (gap_ || after_blank_);
   }
   after_blank_ = blank;
-  if (std::string language; opens_code(line, mount_points_, language) && trim(block_).empty()) {
+  if (std::string language; opens_code(line, fence_, language) && trim(block_).empty()) {
     code_.emplace(language);
     if (std::exchange(begun_, true)) out.emplace_back();
     out.emplace_back("```" + language, look::quiet);
@@ -86,7 +86,7 @@ Lines MarkdownStream::unfinished(std::size_t width) const {
   MarkdownStream rest = *this;
   Lines out;
   // Do not show a partly received closing fence as code.
-  const bool closing = !mount_points_.empty() && mount_points_.starts_with(trim(line_));
+  const bool closing = !fence_.empty() && fence_.starts_with(trim(line_));
   if (!line_.empty() && !closing) rest.take_line(line_, width, out);
   rest.close_block(width, out);
   return out;

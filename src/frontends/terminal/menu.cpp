@@ -39,7 +39,7 @@ Lines Menu::render(std::size_t width, std::size_t height) const {
   return lines;
 }
 
-std::optional<std::size_t> misfit(std::string_view typed, std::string_view text) {
+std::optional<std::size_t> match_penalty(std::string_view typed, std::string_view text) {
   const auto same = [](unsigned char a, unsigned char b) {
     return std::tolower(a) == std::tolower(b);
   };

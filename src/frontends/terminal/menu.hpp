@@ -32,6 +32,6 @@ class Menu {
 
 /// Scores `text` as a fuzzy match for `typed`, ignoring case; lower is better. Returns nullopt
 /// unless `text` contains the typed characters in order.
-std::optional<std::size_t> misfit(std::string_view typed, std::string_view text);
+std::optional<std::size_t> match_penalty(std::string_view typed, std::string_view text);
 
 }  // namespace rein::terminal

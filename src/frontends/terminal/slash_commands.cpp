@@ -23,7 +23,7 @@ Result<> resume(UiState& ui, const std::string& wanted) {
   if (items.empty()) return fail("this folder has no other session");
   ui.picker = make_picker("Resume", std::move(items), [&ui](const std::string& id) {
     if (const auto left = leave_for(ui, {TerminalExit::Kind::resume, id}); !left)
-      ui.complain(left.error());
+      ui.show_error(left.error());
   });
   return {};
 }

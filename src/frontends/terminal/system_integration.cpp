@@ -4,9 +4,9 @@
 
 #include <climits>
 
+#include "base/code_fences.hpp"
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
-#include "base/markdown.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/helper_process.hpp"

@@ -84,11 +84,12 @@ Deadline TerminalApp::next_wake() const {
   if (ui_.status_line.moving() && !asking()) wake = painted_ + spinner_time;
   if (stale_) wake = painted_ + frame_time;
   if (held_back_ || unsure_) wake = std::min(wake, pause_ends());
-  return decoder_.in_doubt() || pastes_.in_doubt() ? std::min(wake, last_input_ + doubt_time())
-                                                   : wake;
+  return decoder_.is_incomplete() || pastes_.is_incomplete()
+             ? std::min(wake, last_input_ + escape_timeout())
+             : wake;
 }
 
-Duration TerminalApp::doubt_time() const {
+Duration TerminalApp::escape_timeout() const {
   return pastes_.is_pasting() ? gap_in_paste : escape_time;
 }
 
@@ -102,7 +103,7 @@ void TerminalApp::take_input(const term::RawTerminal::News& news) {
     changed = true;
   }
   if (!news.bytes.empty()) last_input_ = Clock::now();
-  const bool no_more = news.bytes.empty() && since(last_input_) >= doubt_time();
+  const bool no_more = news.bytes.empty() && since(last_input_) >= escape_timeout();
   std::vector<term::Key> keys =
       pastes_.feed(no_more ? decoder_.give_up() : decoder_.feed(news.bytes));
   if (no_more) std::ranges::move(pastes_.give_up(), std::back_inserter(keys));
@@ -127,7 +128,7 @@ void TerminalApp::take_events() {
 
 void TerminalApp::type(const event::Typed& typed) {
   if (!typed.run) return ui_.composer.insert(replace_all(typed.text, "\r", ""));
-  if (const auto done = run_command(ui_, {.text = typed.text}); !done) ui_.complain(done.error());
+  if (const auto done = run_command(ui_, {.text = typed.text}); !done) ui_.show_error(done.error());
 }
 
 void TerminalApp::take(const Numbered& next) {

@@ -22,7 +22,7 @@ class TerminalApp {
  private:
   void greet();
   [[nodiscard]] Deadline next_wake() const;
-  [[nodiscard]] Duration doubt_time() const;
+  [[nodiscard]] Duration escape_timeout() const;
   void take_input(const term::RawTerminal::News& news);
   void take_events();
   void take(const Numbered& next);

@@ -44,7 +44,7 @@ void TerminalScreen::open_viewer(Lines lines) {
 void TerminalScreen::close_viewer() {
   if (!std::exchange(viewer_, {})) return;
   RawTerminal::use_whole_screen(false);
-  inline_.doubt_cursor();
+  inline_.mark_cursor_hidden();
 }
 
 bool TerminalScreen::pass_to_viewer(const term::Key& key) {

@@ -186,7 +186,7 @@ void Transcript::replay(std::span<const Entry> entries) {
   std::map<std::string, ToolCall> calls;
   const Match show_message{
       [&](const UserMessage& user) {
-        if (user.by_person()) add(said(user.as_typed(), user.images.size()));
+        if (user.by_user()) add(said(user.as_typed(), user.images.size()));
       },
       [&](const AssistantMessage& reply) {
         if (!trim(reply.reasoning).empty()) add(ReasoningBlock{reply.reasoning});

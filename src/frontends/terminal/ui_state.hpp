@@ -25,10 +25,10 @@ struct UiState {
 
   /// Sends a command, and shows the error if the session refuses it.
   void send(Command command) {
-    if (const auto sent = session.send(std::move(command)); !sent) complain(sent.error());
+    if (const auto sent = session.send(std::move(command)); !sent) show_error(sent.error());
   }
   void say(std::string text) { transcript.add(NoticeBlock{std::move(text)}); }
-  void complain(const Error& error) { transcript.add(NoticeBlock{error.text(), look::warning}); }
+  void show_error(const Error& error) { transcript.add(NoticeBlock{error.text(), look::warning}); }
 };
 
 }  // namespace rein::terminal

@@ -67,7 +67,7 @@ net::Served<> AccessControl::check_place(const net::IncomingRequest& asked) cons
                      "`rein web` with --origin.");
 }
 
-net::Served<> AccessControl::check_person(const net::IncomingRequest& asked) const {
+net::Served<> AccessControl::check_token(const net::IncomingRequest& asked) const {
   const std::string cookies = asked.header("cookie");
   const auto is_ours = [&](std::string_view cookie) { return same_secret(trim(cookie), cookie_); };
   if (std::ranges::any_of(split(cookies, ';'), is_ours) &&

@@ -21,7 +21,7 @@ class AccessControl {
 
   /// Checks the Host and Origin headers. Call it for every request.
   [[nodiscard]] net::Served<> check_place(const net::IncomingRequest& asked) const;
-  [[nodiscard]] net::Served<> check_person(const net::IncomingRequest& asked) const;
+  [[nodiscard]] net::Served<> check_token(const net::IncomingRequest& asked) const;
 
   /// Returns a proof by which the page verifies the server before it sends the key.
   [[nodiscard]] std::string proof(std::string_view nonce) const;

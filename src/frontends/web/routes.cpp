@@ -53,7 +53,7 @@ Served<> WebServer::route(net::ServerConnection& visit, const std::stop_token& s
     send_json(visit, 200, json::Object{{"ok", true}, {"key", pass.key}}, pass.set_cookie);
     return {};
   }
-  REIN_TRY(access->check_person(asked));
+  REIN_TRY(access->check_token(asked));
   if (what == "GET /api/stream") return open_stream(visit, asked, stop);
   if (what == "GET /api/folder")
     return send_outcome(visit, json::Object{{"ok", true}, {"folder", folder_}});
@@ -72,7 +72,7 @@ Served<> WebServer::open_stream(net::ServerConnection& visit, const net::Incomin
   const std::int64_t after = place.empty() ? 0 : parse_integer(place).value_or(-1);
   const auto welcome = [&] {
     const Result<AccessControl> access = access_();
-    return access && access->check_person(asked);
+    return access && access->check_token(asked);
   };
   if (after < 0) return net::refuse(400, "`after` must be a whole number");
   // Each stream holds a connection open, so limit them to leave some for other requests.
@@ -84,12 +84,12 @@ Served<> WebServer::open_stream(net::ServerConnection& visit, const net::Incomin
   return fits ? Served<>() : net::refuse(503, "the limit of 64 open pages is reached");
 }
 
-Result<json::Value> WebServer::start(View wish, const std::stop_token& stop) const {
-  const std::string_view cwd = trim(wish["cwd"].text());
+Result<json::Value> WebServer::start(View body, const std::stop_token& stop) const {
+  const std::string_view cwd = trim(body["cwd"].text());
   const bool relative = !cwd.starts_with('/') && !cwd.starts_with('~');
   std::vector<std::string> flags{fmt::format("--cwd={}{}", relative ? folder_ + "/" : "", cwd)};
-  if (wish["worktree"].is_true()) flags.emplace_back("--worktree");
-  if (wish["plan"].is_true()) flags.emplace_back("--plan");
+  if (body["worktree"].is_true()) flags.emplace_back("--worktree");
+  if (body["plan"].is_true()) flags.emplace_back("--plan");
   return json::Object{{"ok", true},
                       {"session_id", REIN_TRY(directory_.usual.start(std::move(flags), stop))}};
 }

@@ -29,7 +29,7 @@ class WebServer {
   net::Served<> open_stream(net::ServerConnection& visit, const net::IncomingRequest& asked,
                             const std::stop_token& stop);
 
-  Result<json::Value> start(json::View wish, const std::stop_token& stop) const;
+  Result<json::Value> start(json::View body, const std::stop_token& stop) const;
   Result<json::Value> command(const std::string& id, json::Object frame,
                               const std::stop_token& stop) const;
 

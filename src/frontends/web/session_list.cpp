@@ -67,14 +67,14 @@ void SessionList::find_running() {
 }
 
 void SessionList::list_stopped() {
-  std::map<std::string, storage::SessionPreview> known = std::exchange(glimpses_, {});
+  std::map<std::string, storage::SessionPreview> known = std::exchange(previews_, {});
   stopped_.clear();
   for (const storage::ListedSession& one : directory_.catalog.all()) {
     if (stopped_.size() == most_stopped) break;
     const auto watched = running_.find(one.id);
     if (watched != running_.end() && watched->second.row) continue;
-    const storage::SessionPreview& seen = glimpses_[one.id] =
-        known[one.id].first_prompt.empty() ? storage::glimpse(one.path) : known[one.id];
+    const storage::SessionPreview& seen = previews_[one.id] =
+        known[one.id].first_prompt.empty() ? storage::preview_session(one.path) : known[one.id];
     stopped_[one.id] = row_of({{"session_id", one.id},
                                {"cwd", seen.cwd},
                                {"state", "stopped"},

@@ -52,7 +52,7 @@ class SessionList {
   const ipc::SessionDirectory& directory_;
   std::map<std::string, Watched> running_;
   Rows stopped_;
-  std::map<std::string, storage::SessionPreview> glimpses_;
+  std::map<std::string, storage::SessionPreview> previews_;
 
   std::mutex mutex_;
   Rows rows_;

@@ -159,7 +159,8 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
   const auto trial = run.begin_trial();
   if (trial) return Route::steps;
   if (std::exchange(last_notice_, trial.error().message) != last_notice_)
-    run.person.tell(Level::info, "the model leads, with the guided harness, since " + last_notice_);
+    run.prompter.tell(Level::info,
+                      "the model leads, with the guided harness, since " + last_notice_);
   return Route::loop;
 }
 
@@ -189,13 +190,12 @@ Result<event::RunEnd> AttemptsHarness::do_steps(Trial& whole, RunProgress& progr
     const auto position =
         later.empty() ? Checks::Position::last
         : std::ranges::all_of(
-              later,
-              [](const Step& one) { return has_phrase(one.action_prose, provider_names::git); })
+              later, [](const Step& one) { return has_phrase(one.action_prose, phrases::git); })
             ? Checks::Position::last_change
             : Checks::Position::early;
     if (steps.size() > 1)
-      run.person.tell(Level::info, fmt::format("step {} of {}: {}", results.size() + 1,
-                                               steps.size(), excerpt(step.text, 120)));
+      run.prompter.tell(Level::info, fmt::format("step {} of {}: {}", results.size() + 1,
+                                                 steps.size(), excerpt(step.text, 120)));
     const StepContext survey = survey_step(request_, step, earlier, *project_);
     results.push_back(
         REIN_TRY(StepSolver(request_, survey, position, progress, *project_, run).solve()));
@@ -234,7 +234,7 @@ Result<event::RunEnd> AttemptsHarness::answer(RunContext& run) {
   const StepContext survey = survey_step(
       request_, whole, has_phrase(whole.prose, "it|that|this") ? referent_ : "", *project_);
   std::string prompt = project_facts(*project_);
-  if (has_phrase(whole.prose, provider_names::git) || has_phrase(whole.prose, "changed|changes"))
+  if (has_phrase(whole.prose, phrases::git) || has_phrase(whole.prose, "changed|changes"))
     add_part(prompt, describe_git(survey, *project_));
   if (is_about_failure(survey, run)) {
     Checks checks(survey, Checks::Position::last, *project_, run);

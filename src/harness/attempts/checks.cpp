@@ -12,8 +12,8 @@ namespace rein::harness {
 namespace {
 
 /// Timeouts in seconds for checks that the request is about, and for those that rein adds itself.
-constexpr int patience = 300;
-constexpr int patience_unasked = 30;
+constexpr int timeout_seconds = 300;
+constexpr int unrequested_timeout_seconds = 30;
 
 /// A Python script that prints a file's first undefined name, without running the file.
 constexpr const char* undefined_names = R"(
@@ -145,10 +145,12 @@ void Checks::add_tests() {
 
 Result<CallResult> Checks::run(const Check& check) {
   const auto trial = REIN_TRY(run_.begin_trial());
-  auto result = check.command.empty()
-                    ? run_.run_verify()
-                    : run_.call("bash", {{"command", check.command},
-                                         {"timeout", check.wanted ? patience : patience_unasked}});
+  auto result =
+      check.command.empty()
+          ? run_.run_verify()
+          : run_.call("bash",
+                      {{"command", check.command},
+                       {"timeout", check.wanted ? timeout_seconds : unrequested_timeout_seconds}});
   REIN_TRY(trial->discard());
   if (result && result->ok() && !trim(check.output).empty() &&
       !has_word(squeezed(result->text), squeezed(trim(check.output)))) {

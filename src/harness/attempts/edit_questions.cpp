@@ -144,8 +144,8 @@ class EditQuestions {
            has_phrase(
                step_.action_prose,
                "enabled?|disabled?|(turn|switch)( \\S+){0,3} (on|off)|bump|typo|misspelled") ||
-           (has_phrase(step_.prose, fmt::format("{}|update|switch|point|make|should be",
-                                                provider_names::setting)) &&
+           (has_phrase(step_.prose,
+                       fmt::format("{}|update|switch|point|make|should be", phrases::setting)) &&
             std::ranges::any_of(survey_.values(), [](const Mention* value) {
               return ends_with_phrase(value->before, "to|be|at|make it") &&
                      !has_phrase(value->before, "so|that|if|when|returns?");
@@ -415,8 +415,8 @@ class EditQuestions {
   void add_whole_file(const std::string& path, const std::string& text) {
     std::string context = other_named_files(path);
     if (!text.empty()) add_part(context, code_block(path, text));
-    const bool keeps_comments = !has_phrase(
-        step_.action_prose, fmt::format("comments?|uncomment|{}", provider_names::deleting));
+    const bool keeps_comments =
+        !has_phrase(step_.action_prose, fmt::format("comments?|uncomment|{}", phrases::deleting));
     add({.context = context,
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/shell/parse.hpp"
-#include "harness/attempts/operations.hpp"
+#include "harness/attempts/exact_operations.hpp"
 #include "harness/git_history.hpp"
 
 namespace rein::harness {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/attempts/operations.hpp"
+#include "harness/attempts/exact_operations.hpp"
 
 /// Helpers that the exact operations share.
 namespace rein::harness {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/shell/command_classifier.hpp"
 #include "base/shell/parse.hpp"
-#include "base/shell/programs.hpp"
 #include "base/text.hpp"
-#include "harness/attempts/operations.hpp"
-#include "harness/attempts/recipes.hpp"
+#include "harness/attempts/command_hints.hpp"
+#include "harness/attempts/exact_operations.hpp"
 #include "harness/project_brief.hpp"
 
 namespace rein::harness {
@@ -44,7 +44,7 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
   if (survey.topic == Topic::data)
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
   if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
-  question.instruction = recipes_for(survey, "bash") +
+  question.instruction = command_hints_for(survey, "bash") +
                          "Write only the shell commands for this task, with no comments.";
   question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
     std::string commands = clean_commands(block, survey.step, about_git, done);
@@ -94,8 +94,8 @@ Question script_question(const StepContext& survey, ProjectView& project) {
   add_part(question.context, describe_files(survey, project));
   if (survey.topic == Topic::data)
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
-  question.instruction =
-      recipes_for(survey, "python") + "Write only a Python script for this task, with no comments.";
+  question.instruction = command_hints_for(survey, "python") +
+                         "Write only a Python script for this task, with no comments.";
   question.calls_for = [result = result_file(survey)](std::string_view block) {
     if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
     const bool only_prints = !result.empty() && !block.contains(base_name(result));
@@ -149,7 +149,7 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
     if (const auto command = commit_command(survey, changed, project))
       all.push_back(commit_message_question(*command, survey, project));
   if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
-  const bool spreads = has_phrase(survey.step.prose, provider_names::everywhere);
+  const bool spreads = has_phrase(survey.step.prose, phrases::everywhere);
   // Offer no shell question here: a small model's `sed` changes too much, and without a target it
   // could only guess.
   if (survey.topic == Topic::edit &&

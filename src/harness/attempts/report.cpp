@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 #include "harness/project_brief.hpp"
 

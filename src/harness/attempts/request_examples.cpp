@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/json.hpp"
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "harness/code_outline.hpp"
 #include "harness/word_matching.hpp"
@@ -35,8 +35,8 @@ void read_result(Example& example, const Mention& own, std::span<const Mention> 
   for (const Mention& next : later) {
     if (is_concrete_call(next.text) && !ends_with_phrase(next.before, giving)) break;
     const std::string_view between = std::string_view(next.before).substr(own.before.size());
-    const bool wished = has_phrase(between, wishing) ||
-                        has_phrase(own.before, "so|e\\.g|example|should|must|expect");
+    const bool requested = has_phrase(between, wishing) ||
+                           has_phrase(own.before, "so|e\\.g|example|should|must|expect");
     if (ends_with_phrase(between, "(raises?|throws?)( an?)?") && !example.is_command &&
         has_phrase(between, wishing)) {
       example.raises = next.text;
@@ -48,7 +48,7 @@ void read_result(Example& example, const Mention& own, std::span<const Mention> 
                           fmt::format("{}|instead of|rather than|expected|->|=>|→|_ _", giving)))
       continue;
     example.result = next.text;
-    example.may_describe_bug = !wished;
+    example.may_describe_bug = !requested;
     if (has_phrase(between, wishing)) return;
   }
 }

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "harness/attempts/operations.hpp"
+#include "harness/attempts/exact_operations.hpp"
 #include "harness/attempts/test_failure.hpp"
 #include "harness/preconditions.hpp"
 #include "harness/project_brief.hpp"
@@ -96,7 +96,7 @@ Result<StepResult> StepSolver::solve() {
 Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
   auto operation = exact_operation(survey_, progress_.changed, project_);
   if (!operation) return std::nullopt;
-  run_.person.tell(Level::info, "no model is needed to " + operation->name);
+  run_.prompter.tell(Level::info, "no model is needed to " + operation->name);
   Attempt attempt{.calls = std::move(operation->calls),
                   .allowance = {.targets = std::move(operation->paths), .exact = true}};
   REIN_TRY(carry_out(attempt));
@@ -134,7 +134,7 @@ Result<StepResult> StepSolver::try_questions() {
     }
     if (attempt.problem.empty()) REIN_TRY(carry_out(attempt));
     if (attempt.partial) {
-      run_.person.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
+      run_.prompter.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
       keep(attempt);
       const StepContext again = survey_step(request_, survey_.step, {}, project_);
       return StepSolver(request_, again, position_, progress_, project_, run_).solve();
@@ -277,8 +277,8 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const std::string verdict = attempt.problem.empty()
                                   ? "nothing here can test it, so a second attempt has to agree"
                                   : attempt.problem;
-  run_.person.tell(Level::info,
-                   fmt::format("attempt {} was discarded: {}", tried_.size(), verdict));
+  run_.prompter.tell(Level::info,
+                     fmt::format("attempt {} was discarded: {}", tried_.size(), verdict));
   if (!attempt.problem.empty() && std::ranges::count(result_.failures, verdict) == 0)
     result_.failures.push_back(verdict);
   if (refusal_) return StepResult{.kind = Kind::blocked, .why = *refusal_};
@@ -357,7 +357,7 @@ Result<StepResult> StepSolver::choose_or_fail() {
     if (const json::Value* command = call.arguments.if_contains("command"))
       add_part(shown, json::View(*command).text());
   shown = utf8::repair(cut_middle(run_.secrets.redact(shown), 4000));
-  const auto agreed = run_.person.confirm(
+  const auto agreed = run_.prompter.confirm(
       fmt::format("{}\nThis is the best attempt, but {}. Apply it?", trim(shown), doubt),
       run_.stop);
   if (run_.stop.stop_requested()) return cancelled();

@@ -96,8 +96,8 @@ class Inspection {
       return has_phrase(step_.verb, "copy|duplicate|back")
                  ? fmt::format("it moved {} instead of copying it", path)
                  : "";
-    const bool asked = has_phrase(
-        step_.action_prose, fmt::format("{}|replace|gzip|compress", provider_names::deleting));
+    const bool asked =
+        has_phrase(step_.action_prose, fmt::format("{}|replace|gzip|compress", phrases::deleting));
     return asked ? "" : fmt::format("it deleted {}, and its content with it", path);
   }
 
@@ -128,7 +128,7 @@ class Inspection {
   std::string of_modification(const FileChange& change) const {
     const std::string& path = change.path;
     const bool spreads =
-        has_phrase(step_.prose, provider_names::everywhere) && survey_.topic == Topic::edit;
+        has_phrase(step_.prose, phrases::everywhere) && survey_.topic == Topic::edit;
     if (!is_target(path) && !survey_.concerns(path) && !spreads &&
         (names_any_place() || !allowance_.targets.empty()))
       return fmt::format("it changed {}, which the request does not concern", path);
@@ -154,7 +154,7 @@ class Inspection {
     if (trim(change.after.content).empty() ||
         (!allowance_.wrote_code && survey_.topic != Topic::data && 2 * lines.removed.size() > all &&
          2 * lines.added.size() < lines.removed.size() &&
-         !(has_phrase(step_.action_prose, provider_names::deleting) && lines.added.empty())))
+         !(has_phrase(step_.action_prose, phrases::deleting) && lines.added.empty())))
       return fmt::format("it destroyed most of {}", path);
     if (survey_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
     // An addition may extend an existing line with a comma or an item.
@@ -168,8 +168,7 @@ class Inspection {
     if (has_phrase(step_.verb, "add|append|insert|prepend") &&
         std::ranges::any_of(lines.removed, is_lost))
       return fmt::format("it changed existing lines of {}, where it should only add", path);
-    if (has_phrase(step_.verb,
-                   fmt::format("{}|enable|disable|turn|switch", provider_names::setting)) &&
+    if (has_phrase(step_.verb, fmt::format("{}|enable|disable|turn|switch", phrases::setting)) &&
         !spreads && !allowance_.exact && survey_.values().size() <= 3 &&
         !has_phrase(step_.action_prose, "and|both") && lines.removed.size() > 1)
       return fmt::format("it changed {} lines of {}, where one is asked for", lines.removed.size(),
@@ -220,7 +219,7 @@ class Inspection {
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
     if (name == "refs/stash") return has_phrase(step_.prose, "stash|stashed");
     if (step_.spares(short_name(name)) ||
-        !has_phrase(step_.action_prose, fmt::format("{}|rename|move", provider_names::deleting)))
+        !has_phrase(step_.action_prose, fmt::format("{}|rename|move", phrases::deleting)))
       return false;
     const auto fits = [&](const std::string& pattern) {
       return matches_glob(short_name(name), pattern);

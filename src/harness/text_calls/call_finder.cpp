@@ -238,7 +238,7 @@ Recovered recover(std::string_view text, std::span<const ToolSpec> tools) {
   return Scanner(text, tools).run();
 }
 
-std::size_t first_doubt(std::string_view text, std::size_t from) {
+std::size_t first_possible_call(std::string_view text, std::size_t from) {
   // Each alternative ending in \z matches a prefix that the next chunk may complete. \xEF is the
   // first byte of DeepSeek's full-width bar.
   static const RE2 doubt(

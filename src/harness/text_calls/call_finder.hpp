@@ -25,6 +25,6 @@ Recovered recover(std::string_view text, std::span<const ToolSpec> tools);
 
 /// Returns the offset in a partial reply at which the text may turn out to be markup. The text
 /// before `from` is known to be prose.
-std::size_t first_doubt(std::string_view text, std::size_t from);
+std::size_t first_possible_call(std::string_view text, std::size_t from);
 
 }  // namespace rein::text_calls

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 #include "harness/text_calls/call_finder.hpp"
 #include "harness/text_calls/text_protocol.hpp"
@@ -28,7 +28,7 @@ class MarkupFilter {
       if (budget_ > 0 && text_.size() > budget_ && !thought_ends_) overrun.request_stop();
     }
     if (holding_) return;
-    const std::size_t doubt = first_doubt(text_, shown_);
+    const std::size_t doubt = first_possible_call(text_, shown_);
     if (doubt > shown_)
       sink_(DeltaKind::text, std::string_view(text_).substr(shown_, doubt - shown_));
     shown_ = doubt;

@@ -10,7 +10,7 @@
 #include "models/local/engine.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/model_serving.hpp"
-#include "models/local/ollama_recipe.hpp"
+#include "models/local/ollama_modelfile.hpp"
 #include "models/providers/http_provider.hpp"
 
 namespace rein::local {
@@ -86,7 +86,7 @@ class LocalProvider final : public Provider {
     if (reply || reply.error().error.cause != Cause::unreachable) return reply;
     return std::unexpected(ModelError{
         .error = {
-            "the local server has ended: " + excerpt(utf8::tail(server_->last_words(), 400), 400),
+            "the local server has ended: " + excerpt(utf8::tail(server_->log_tail(), 400), 400),
             "It may have run out of memory; try a smaller --model or `contextWindow` with "
             "--continue."}});
   }
@@ -222,7 +222,7 @@ EngineChoice engines_for(const LocalModel& model, const std::string& cache) {
   // Ollama can run every catalog model. For other models, that depends on the file's chat template.
   const bool listed = std::ranges::count(catalog(), model.name, &LocalModel::name) > 0;
   return {.ollama = listed || !is_downloaded(model, cache) ||
-                    recipe_for_gguf(path_of(model, cache)).has_value()};
+                    modelfile_for_gguf(path_of(model, cache)).has_value()};
 }
 
 Result<std::vector<LocalModel>> candidates(const std::string& name, const std::string& cache) {

@@ -19,7 +19,7 @@ Result<ServerLaunch> ServeRequest::launch(std::string_view variant) const {
   return ServerLaunch{.model = model.name,
                       .identity = fmt::format("{} {} {}", engine.program, file_identity(), variant),
                       .port = port,
-                      .patience = settings.first_token_timeout.value_or(minutes(10)),
+                      .start_timeout = settings.first_token_timeout.value_or(minutes(10)),
                       .keep_loaded = settings.keep_loaded.value_or(minutes(10))};
 }
 

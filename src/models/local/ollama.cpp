@@ -11,7 +11,7 @@
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "models/local/model_serving.hpp"
-#include "models/local/ollama_recipe.hpp"
+#include "models/local/ollama_modelfile.hpp"
 
 namespace rein::local {
 namespace {
@@ -117,7 +117,7 @@ Result<> import(const ServeRequest& request, const net::Url& address, const std:
   const std::string store = home + "/models";
   const std::string name = served_name(request.model);
   json::Object create =
-      gguf ? recipe_for_gguf(request.path).value_or(json::Object()) : recipe_for_smollm2();
+      gguf ? modelfile_for_gguf(request.path).value_or(json::Object()) : modelfile_for_smollm2();
   create["model"] = name;
   create["stream"] = false;
   const std::string marker_path = recipe_marker(gguf ? home : request.path);

@@ -108,7 +108,7 @@ bool ServerLease::running() const {
   return poll(&ended, 1, 0) == 0;
 }
 
-std::string ServerLease::last_words() const {
+std::string ServerLease::log_tail() const {
   os::Poller poller({});
   std::string said;
   while (os::receive_more(supervisor_, said, poller, after(2s))) continue;

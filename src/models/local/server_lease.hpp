@@ -20,7 +20,7 @@ struct ServerLaunch {
   int port = 0;
   std::string key;
   std::string health;  ///< The route that answers once the server is ready.
-  Duration patience{};
+  Duration start_timeout{};
   Duration keep_loaded{};
 };
 
@@ -36,7 +36,7 @@ class ServerLease {
   [[nodiscard]] bool running() const;
 
   /// Returns the end of the server's output if the server exited by itself.
-  [[nodiscard]] std::string last_words() const;
+  [[nodiscard]] std::string log_tail() const;
 
   net::Url address;
   std::string key;

@@ -73,14 +73,14 @@ class Supervisor {
   /// continue.
   bool ask_if_ready() {
     const net::Url address{.host = "127.0.0.1", .port = static_cast<int>(launch_["port"].count())};
-    const Duration patience(launch_["patience"].count());
+    const Duration start_timeout(launch_["patience"].count());
     if (const auto response =
             net::HttpClient().fetch({.url = address / launch_["health"].text()}, 2s, {});
         response && response->head.ok())
       greet({{"port", address.port}, {"key", launch_["key"].text()}});
-    if (!greeting_.empty() || since(started_) < patience) return true;
+    if (!greeting_.empty() || since(started_) < start_timeout) return true;
     greet({{"error", fmt::format("{} was not ready within {}", launch_["argv"].first().text(),
-                                 format_duration(patience))},
+                                 format_duration(start_timeout))},
            {"hint", "Try a smaller --model, or raise `firstTokenTimeout`."}});
     return false;
   }
@@ -148,7 +148,7 @@ std::string encode_launch(const ServerLaunch& launch, const std::string& socket_
                                  {"port", launch.port},
                                  {"key", launch.key},
                                  {"health", launch.health},
-                                 {"patience", launch.patience.count()},
+                                 {"patience", launch.start_timeout.count()},
                                  {"keep_loaded", launch.keep_loaded.count()},
                                  {"socket", socket_path}});
 }

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "models/providers/model_info.hpp"
+#include "models/providers/server_probe.hpp"
 
 namespace rein::providers {
 

@@ -6,10 +6,10 @@
 #include "base/text.hpp"
 #include "models/providers/error_recovery.hpp"
 #include "models/providers/hosted_models.hpp"
-#include "models/providers/model_info.hpp"
 #include "models/providers/reply_reader.hpp"
 #include "models/providers/request_body.hpp"
 #include "models/providers/server_errors.hpp"
+#include "models/providers/server_probe.hpp"
 
 namespace rein::providers {
 namespace {

@@ -32,20 +32,20 @@ Extension::Extension(config::Manifest manifest, const std::string& log_path, Ses
     : manifest_(std::move(manifest)),
       bridge_(bridge),
       log_(log_path),
-      control_(manifest_.name, [this](const json::Object& frame) { link_.send(frame); }),
+      control_(manifest_.name, [this](const json::Object& frame) { process_.send(frame); }),
       profile_(std::make_shared<const Profile>(declared_in(manifest_))),
-      link_(log_, {[this](std::string_view line) { receive(line); },
-                   [this](const std::string& why) { end(why); }}) {}
+      process_(log_, {[this](std::string_view line) { receive(line); },
+                      [this](const std::string& why) { end(why); }}) {}
 
 void Extension::start() {
-  link_.at(after(manifest_.hello_timeout), [this] {
+  process_.at(after(manifest_.hello_timeout), [this] {
     if (profile()->phase == Phase::greeting)
-      link_.disconnect(fmt::format(
+      process_.disconnect(fmt::format(
           "did not say hello within {}; `hello_timeout_ms` in its manifest gives it longer",
           format_duration(manifest_.hello_timeout)));
   });
-  if (!manifest_.trusted) link_.disconnect("has changed since it was trusted");
-  link_.start({.argv = manifest_.argv, .cwd = manifest_.folder, .env = manifest_.env});
+  if (!manifest_.trusted) process_.disconnect("has changed since it was trusted");
+  process_.start({.argv = manifest_.argv, .cwd = manifest_.folder, .env = manifest_.env});
 }
 
 std::shared_ptr<const Profile> Extension::profile() const {
@@ -72,7 +72,7 @@ Error Extension::blame(Error error) const {
 Result<json::Value> Extension::ask(json::Object frame, Duration timeout,
                                    const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
-  auto reply = link_.request(std::move(frame)).next(after(timeout), stop);
+  auto reply = process_.request(std::move(frame)).next(after(timeout), stop);
   if (reply) return reply;
   if (reply.error().cause == Cause::timed_out) {
     reply.error().message = "did not answer within " + format_duration(timeout);
@@ -85,7 +85,7 @@ void Extension::hear(EncodedEvent& encoded) {
   const auto now = profile();
   if (now->events.contains(encoded.name()) ||
       (now->events.contains("*") && (now->control || is_lifecycle_event(encoded.name()))))
-    link_.post(encoded.queued(now->control));
+    process_.post(encoded.queued(now->control));
 }
 
 void Extension::receive(std::string_view line) {
@@ -96,7 +96,7 @@ void Extension::receive(std::string_view line) {
         frame && View(*frame)["type"].text() == "hello"
             ? greet(*frame)
             : fail(fmt::format("began with `{}` and not with `hello`", excerpt(line, 80)));
-    if (!greeted) link_.disconnect(greeted.error().message);
+    if (!greeted) process_.disconnect(greeted.error().message);
     return;
   }
   if (phase == Phase::registering) last_frame_ = Clock::now();
@@ -124,7 +124,7 @@ Result<> Extension::dispatch(json::Value frame) {
   const std::string type = View(frame)["type"].string();
   if (is_among(type, "event_intercept_response tool_result request_transform_response")) {
     const std::string id = View(frame)["id"].string();
-    if (!link_.deliver(id, std::move(frame))) return fail("nothing waits for that `id`");
+    if (!process_.deliver(id, std::move(frame))) return fail("nothing waits for that `id`");
     return {};
   }
   if (const auto* found = std::ranges::find(handlers, type, &Handler::first);
@@ -156,13 +156,13 @@ Result<> Extension::greet(View hello) {
   std::optional<config::ReplyTimeout> transform = manifest_.transform;
   if (!transform && has(wanted, "request_transform")) {
     const auto options =
-        config::read_patience(hello["request_transform"], config::transform_timeout);
+        config::read_reply_timeout(hello["request_transform"], config::transform_timeout);
     // Transforms fail closed, so invalid options must not disable the transform.
     transform = options.value_or(config::ReplyTimeout{config::transform_timeout});
     change([&](Profile& profile) { profile.transform = transform; });
     if (!options) return fail("has a wrong `request_transform`: " + options.error().message);
   }
-  if (transform) link_.raise_limits();
+  if (transform) process_.raise_limits();
   change([&](Profile& profile) {
     profile.phase = Phase::registering;
     profile.control = has(wanted, "control");
@@ -170,19 +170,19 @@ Result<> Extension::greet(View hello) {
     profile.call_tool = has(wanted, "call_tool");
   });
   const ModelChoice model = bridge_.model();
-  link_.send({{"type", "hello_ack"},
-              {"protocol_version", 1},
-              {"zot_version", REIN_VERSION},
-              {"rein_version", REIN_VERSION},
-              {"provider", model.provider},
-              {"model", model.model},
-              {"cwd", bridge_.info().cwd},
-              {"extension_dir", manifest_.folder},
-              {"data_dir", manifest_.folder},
-              {"capabilities",
-               json::Array{"call_tool", "request_transform", "prepend_user_context", "control"}}});
+  process_.send({{"type", "hello_ack"},
+                 {"protocol_version", 1},
+                 {"zot_version", REIN_VERSION},
+                 {"rein_version", REIN_VERSION},
+                 {"provider", model.provider},
+                 {"model", model.model},
+                 {"cwd", bridge_.info().cwd},
+                 {"extension_dir", manifest_.folder},
+                 {"data_dir", manifest_.folder},
+                 {"capabilities", json::Array{"call_tool", "request_transform",
+                                              "prepend_user_context", "control"}}});
   last_frame_ = Clock::now();
-  link_.at(after(longest_registration), [this] { become_ready(); });
+  process_.at(after(longest_registration), [this] { become_ready(); });
   watch_for_quiet();
   return {};
 }
@@ -190,7 +190,7 @@ Result<> Extension::greet(View hello) {
 void Extension::watch_for_quiet() {
   if (!profile()->starting()) return;
   if (since(last_frame_) >= quiet_means_ready) return become_ready();
-  link_.at(last_frame_ + quiet_means_ready, [this] { watch_for_quiet(); });
+  process_.at(last_frame_ + quiet_means_ready, [this] { watch_for_quiet(); });
 }
 
 void Extension::become_ready() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/rpc_dispatcher.hpp"
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 #include "policy/extensions/encoded_event.hpp"
 #include "policy/extensions/extension_process.hpp"
 #include "policy/extensions/session_bridge.hpp"
@@ -49,9 +49,9 @@ class Extension {
   /// Returns an immutable snapshot.
   [[nodiscard]] std::shared_ptr<const Profile> profile() const;
 
-  ExtensionProcess& link() { return link_; }
+  ExtensionProcess& process() { return process_; }
   os::ChildLog& log() { return log_; }
-  SessionBridge& stage() { return bridge_; }
+  SessionBridge& bridge() { return bridge_; }
 
   /// Sends a request and waits for its one reply. An error names the extension.
   Result<json::Value> ask(json::Object frame, Duration timeout, const std::stop_token& stop);
@@ -122,7 +122,7 @@ class Extension {
   std::map<std::string, command::Request> invoked_;
   std::map<std::string, Call> calls_;
 
-  ExtensionProcess link_;  ///< Declared last, so that its thread ends first.
+  ExtensionProcess process_;  ///< Declared last, so that its thread ends first.
 };
 
 }  // namespace rein::extensions

@@ -24,7 +24,7 @@ Result<> Extension::call_tool(View frame) {
   const Call call{frame["name"].string(), random_id(8)};
   if (const std::scoped_lock lock(mutex_); id.empty() || !calls_.emplace(id, call).second)
     return fail("it needs an `id` that no call under way has");
-  link_.at(after(call_timeout), [stop = call.stop] { stop.request_stop(); });
+  process_.at(after(call_timeout), [stop = call.stop] { stop.request_stop(); });
   if (const auto started = start_call(frame, call); !started)
     answer_call(id, std::unexpected(started.error()));
   return {};
@@ -37,7 +37,7 @@ Result<> Extension::start_call(View frame, const Call& call) {
     return fail(fmt::format("{} calls are under way already", most_calls));
   // The session's thread is busy in the parent tool, so that tool has to make the call.
   if (const std::string_view parent = frame["parent_id"].text(); !parent.empty()) {
-    if (link_.deliver(parent, frame.value())) return {};
+    if (process_.deliver(parent, frame.value())) return {};
     return fail("`parent_id` names no `tool_call` that is under way");
   }
   if (tools_running_ > 0) return fail("a call from within a tool needs its `parent_id`");
@@ -70,7 +70,7 @@ void Extension::answer_call(const std::string& id,
   json::merge(frame, outcome
                          ? observed(**outcome)
                          : observed({.status = Status::failed, .text = outcome.error().text()}));
-  link_.send(std::move(frame));
+  process_.send(std::move(frame));
 }
 
 Result<> Extension::call_tool_cancel(View frame) {

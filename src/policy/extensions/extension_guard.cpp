@@ -37,7 +37,7 @@ class ExtensionGuard final : public Interceptor {
     if (!intercept_timeout_of(*extension_).passes)
       return denial(reply.error().message + ", so the call is blocked");
     if (reply.error().cause == Cause::timed_out)
-      extension_->stage().warn(reply.error().message + ", so the call goes on unchecked");
+      extension_->bridge().warn(reply.error().message + ", so the call goes on unchecked");
     return {};
   }
 
@@ -76,7 +76,7 @@ Result<json::Value> intercept(Extension& extension, std::string_view event, json
                               const std::stop_token& stop) {
   fields["type"] = "event_intercept";
   fields["event"] = event;
-  fields["session_id"] = extension.stage().info().id;
+  fields["session_id"] = extension.bridge().info().id;
   return extension.ask(std::move(fields), intercept_timeout_of(extension).timeout, stop);
 }
 

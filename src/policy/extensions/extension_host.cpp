@@ -127,7 +127,7 @@ class ExtensionHost final : public Plugin {
       if (!closes) frame["key"] = key.key;
       json::set_if(frame, "text", key.text);
       for (const auto& one : members())
-        if (one->name() == open->extension) one->link().send(frame);
+        if (one->name() == open->extension) one->process().send(frame);
       if (closes) open.reset();
       pressed = true;
     });
@@ -232,8 +232,8 @@ class ExtensionHost final : public Plugin {
     starting_ = launching_ = true;
     Members all = members_;
     lock.unlock();
-    for (const auto& one : all) one->link().close();
-    for (const auto& one : all) one->link().join();
+    for (const auto& one : all) one->process().close();
+    for (const auto& one : all) one->process().join();
     return all;
   }
 

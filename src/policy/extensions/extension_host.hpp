@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/plugin.hpp"
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 
 namespace rein::extensions {
 

@@ -36,7 +36,7 @@ class ExtensionTool final : public Tool {
   [[nodiscard]] const ToolSpec& spec() const override { return offer_.spec; }
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience /*audience*/) const override {
-    if (offer_.deferred && !extension_->stage().is_active(spec().name)) return std::nullopt;
+    if (offer_.deferred && !extension_->bridge().is_active(spec().name)) return std::nullopt;
     return spec();
   }
 
@@ -46,10 +46,10 @@ class ExtensionTool final : public Tool {
   }
 
   Result<ToolOutput> run(View arguments, const ToolContext& context) override {
-    if (offer_.interactive && extension_->stage().headless())
+    if (offer_.interactive && extension_->bridge().headless())
       return fail("this tool needs a person at a terminal, and there is none");
     const auto running = extension_->tool_runs();
-    framing::RpcPeer::Call call = extension_->link().request(
+    framing::RpcPeer::Call call = extension_->process().request(
         {{"type", "tool_call"}, {"name", spec().name}, {"args", arguments.value()}});
     const auto result = await(call, context);
     for (const json::Value& late : call.close())
@@ -58,13 +58,13 @@ class ExtensionTool final : public Tool {
                                 fail("the tool that made this call has ended"));
     if (!result) {
       if (extension_->profile()->tool_cancel)
-        extension_->link().send({{"type", "tool_cancel"}, {"id", std::to_string(call.id())}});
+        extension_->process().send({{"type", "tool_cancel"}, {"id", std::to_string(call.id())}});
       return std::unexpected(extension_->blame(result.error()));
     }
     std::vector<std::string> activated;
     for (const View name : View(*result)["activate_tools"].items())
       activated.push_back(name.string());
-    extension_->stage().activate(activated);
+    extension_->bridge().activate(activated);
     return tools::within_limit(REIN_TRY(output_of(*result)), context);
   }
 

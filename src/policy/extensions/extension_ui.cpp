@@ -29,8 +29,8 @@ void Extension::invoke(const std::string& command, std::string_view arguments,
   }
   json::Object frame{{"type", "command_invoked"}, {"id", id}, {"name", command}};
   json::set_if(frame, "args", arguments);
-  link_.send(std::move(frame));
-  link_.at(after(command_timeout), [this, id] {
+  process_.send(std::move(frame));
+  process_.at(after(command_timeout), [this, id] {
     conclude(id,
              std::unexpected(blame({"did not answer within " + format_duration(command_timeout)})));
   });

@@ -42,7 +42,7 @@ class TransformedProvider final : public Provider {
             ModelError{.error = {error.message + ", so the request was not sent",
                                  {},
                                  error.cause == Cause::blocked ? Cause::blocked : Cause::other}});
-      one->stage().warn(error.message + ", so the request goes on without its changes");
+      one->bridge().warn(error.message + ", so the request goes on without its changes");
     }
     return model_->generate(draft.request(), sink, stop);
   }
@@ -70,7 +70,7 @@ class TransformedProvider final : public Provider {
     const Duration timeout = extension.profile()->transform->timeout;
     const auto deadline = std::chrono::system_clock::now() + timeout;
     json::merge(frame, {{"type", "request_transform"},
-                        {"session_id", extension.stage().info().id},
+                        {"session_id", extension.bridge().info().id},
                         {"request_hash", hash},
                         {"deadline_ms", deadline.time_since_epoch() / Duration(1)}});
     const json::Value answer = REIN_TRY(extension.ask(std::move(frame), timeout, stop));

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "policy/hooks/claude_format.hpp"
-#include "policy/hooks/interceptors.hpp"
+#include "policy/hooks/hooks.hpp"
 #include "policy/rule_set.hpp"
 
 namespace rein::hooks::claude {

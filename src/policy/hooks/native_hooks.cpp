@@ -8,7 +8,7 @@
 #include "config/entry_parsers.hpp"
 #include "policy/hooks/event_watcher.hpp"
 #include "policy/hooks/hook.hpp"
-#include "policy/hooks/interceptors.hpp"
+#include "policy/hooks/hooks.hpp"
 
 namespace rein::hooks {
 namespace {

@@ -37,8 +37,8 @@ Result<storage::EventLog> rebuild_log(const std::string& session_path) {
   const storage::StoredSession transcript = REIN_TRY(storage::read_session_file(session_path));
   Conversation conversation;
   for (const Entry& entry : transcript.entries) conversation.apply(entry);
-  return storage::EventLog::retold({transcript.header.id, transcript.header.cwd},
-                                   transcript.entries, conversation.sequence);
+  return storage::EventLog::from_entries({transcript.header.id, transcript.header.cwd},
+                                         transcript.entries, conversation.sequence);
 }
 
 }  // namespace

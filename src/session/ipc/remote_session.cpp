@@ -177,7 +177,7 @@ class RemoteSession final : public SessionPort {
     const Result<> sent = link_.send(frame);
     writing.unlock();
     lock.lock();
-    if (sent) changed_.wait_for(lock, patience, [&] { return ended_ || !response.is_null(); });
+    if (sent) changed_.wait_for(lock, reply_timeout, [&] { return ended_ || !response.is_null(); });
     json::Value given = std::move(calls_.extract(id).mapped());
     REIN_TRY(sent);
     return given.is_null() ? fail("the session does not answer") : outcome_of(std::move(given));

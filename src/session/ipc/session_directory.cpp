@@ -84,7 +84,7 @@ Result<SessionDirectory::Answered> SessionDirectory::wake(const std::string& id,
 json::Object SessionDirectory::unresponsive(const std::string& id) const {
   const auto stored = catalog.find(id);
   const storage::SessionPreview seen =
-      stored ? storage::glimpse(stored->path) : storage::SessionPreview();
+      stored ? storage::preview_session(stored->path) : storage::SessionPreview();
   return {{"session_id", id},
           {"cwd", seen.cwd},
           {"state", "unresponsive"},
@@ -121,18 +121,19 @@ Result<> SessionDirectory::stop(const std::string& id) const {
   const auto exits_within = [&](Duration wait) {
     return os::Poller({}).wait(process.get(), POLLIN, after(wait)) == os::Poller::Outcome::ready;
   };
-  const auto summary = link.command({{"type", "watch"}}, {}, after(patience / 2));
+  const auto summary = link.command({{"type", "watch"}}, {}, after(reply_timeout / 2));
   if (summary && link.send({{"type", "shutdown"}})) {
     // Wait for the process only if it is detached: an editor's rein serves other sessions too.
-    if (json::View(*summary)["detached"].is_true() && exits_within(6 * patience)) return {};
+    if (json::View(*summary)["detached"].is_true() && exits_within(6 * reply_timeout)) return {};
     Result<std::string> line;
-    for (const Deadline deadline = after(6 * patience); line;) line = link.next_line(deadline, {});
+    for (const Deadline deadline = after(6 * reply_timeout); line;)
+      line = link.next_line(deadline, {});
     if (line.error().cause == Cause::unreachable) return {};
   }
   signal(SIGTERM);
   signal(SIGCONT);
   if (!exits_within(3s)) signal(SIGKILL);
-  if (exits_within(patience)) return {};
+  if (exits_within(reply_timeout)) return {};
   return fail(fmt::format("the session {} does not end", id));
 }
 

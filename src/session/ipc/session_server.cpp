@@ -22,7 +22,7 @@ using json::View;
 
 /// While no client waits for events, they are logged in batches, which makes each step cheaper.
 constexpr Duration batch_time = 20ms;
-constexpr Duration last_words = 300ms;
+constexpr Duration flush_timeout = 300ms;
 
 Result<std::string> author_of(View frame) {
   const std::string_view by = frame["by"].text();
@@ -92,7 +92,7 @@ class SessionServer final : public HostedSession {
     }
     keep_launch();
     close_door();
-    wake_at_ = after(last_words);
+    wake_at_ = after(flush_timeout);
     while (!peers_.empty() && Clock::now() < wake_at_) tend(poller);
     peers_.clear();
   }

@@ -23,7 +23,7 @@ Result<> SocketClient::send(const json::Object& frame, const std::stop_token& st
     return misuse("that is more than the limit of 4 MiB for a frame",
                   "Save it to a file, and name that.");
   os::Poller poller(stop);
-  if (!os::send_all(socket_, line, poller, after(patience))) return ended();
+  if (!os::send_all(socket_, line, poller, after(reply_timeout))) return ended();
   return {};
 }
 

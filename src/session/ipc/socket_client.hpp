@@ -10,7 +10,7 @@
 namespace rein::ipc {
 
 /// A running session answers a query at once, unless its process is suspended.
-constexpr Duration patience = std::chrono::seconds(10);
+constexpr Duration reply_timeout = std::chrono::seconds(10);
 
 /// A client's end of a session's socket. One thread may send while another receives.
 class SocketClient {
@@ -34,7 +34,7 @@ class SocketClient {
   /// Sends a command and returns its response, or the response's error. Frames that arrive earlier
   /// are dropped. A frame without an `id` gets one.
   Result<json::Value> command(json::Object frame, const std::stop_token& stop = {},
-                              Deadline deadline = after(patience));
+                              Deadline deadline = after(reply_timeout));
 
   /// Shuts the socket down, which wakes the receiving thread.
   void hang_up() const;

@@ -76,14 +76,14 @@ class ProjectLibrary final : public RecallService {
       worker_ = std::jthread([this](const std::stop_token& stop) { embed_in_background(stop); });
   }
 
-  [[nodiscard]] bool has(RecallSource shelf) const override {
-    if (shelf == RecallSource::docs) return !options_.docs.empty();
+  [[nodiscard]] bool has(RecallSource source) const override {
+    if (source == RecallSource::docs) return !options_.docs.empty();
     return std::ranges::any_of(os::names_in(options_.sessions), [&](const std::string& name) {
       return is_earlier(options_.sessions + "/" + name);
     });
   }
 
-  Result<Found> search(RecallSource shelf, std::string_view query, std::size_t most,
+  Result<Found> search(RecallSource source, std::string_view query, std::size_t most,
                        const std::stop_token& stop) override {
     Found found;
     std::optional<Vector> vector;
@@ -95,7 +95,7 @@ class ProjectLibrary final : public RecallService {
       if (!vectors) found.caveat = "Searched by words alone: " + vectors.error().message;
     }
     const std::scoped_lock lock(mutex_);
-    SearchIndex& index = *REIN_TRY(refreshed(shelf, stop));
+    SearchIndex& index = *REIN_TRY(refreshed(source, stop));
     wanted_ = true;
     changed_.notify_one();
     const SearchIndex::Ranking by_words = REIN_TRY(index.by_words(query, 2 * most));
@@ -106,7 +106,7 @@ class ProjectLibrary final : public RecallService {
       // Skip duplicates, since a forked session repeats its parent's text.
       if (!passage || std::ranges::count(found.passages, passage->text, &Passage::text) > 0)
         continue;
-      if (shelf == RecallSource::memory && !is_earlier(std::exchange(passage->path, {}))) continue;
+      if (source == RecallSource::memory && !is_earlier(std::exchange(passage->path, {}))) continue;
       passage->score = score;
       found.passages.push_back(std::move(*passage));
       if (found.passages.size() == most) break;
@@ -120,8 +120,8 @@ class ProjectLibrary final : public RecallService {
   }
 
   /// Returns the index, brought up to date. Needs `mutex_` held.
-  Result<SearchIndex*> refreshed(RecallSource shelf, const std::stop_token& stop) {
-    const bool docs = shelf == RecallSource::docs;
+  Result<SearchIndex*> refreshed(RecallSource source, const std::stop_token& stop) {
+    const bool docs = source == RecallSource::docs;
     auto& [index, indexed] = docs ? docs_ : memory_;
     if (!index) {
       const std::string file = fmt::format("{}/{}.sqlite", options_.indexes,
@@ -183,13 +183,13 @@ class ProjectLibrary final : public RecallService {
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return std::exchange(wanted_, false); }) &&
            !stop.stop_requested())
-      for (const RecallSource shelf : {RecallSource::docs, RecallSource::memory})
-        if (has(shelf)) std::ignore = embed_all(shelf, lock, stop);
+      for (const RecallSource source : {RecallSource::docs, RecallSource::memory})
+        if (has(source)) std::ignore = embed_all(source, lock, stop);
   }
 
-  Result<> embed_all(RecallSource shelf, std::unique_lock<std::mutex>& lock,
+  Result<> embed_all(RecallSource source, std::unique_lock<std::mutex>& lock,
                      const std::stop_token& stop) {
-    SearchIndex& index = *REIN_TRY(refreshed(shelf, stop));
+    SearchIndex& index = *REIN_TRY(refreshed(source, stop));
     net::HttpClient client;
     while (true) {
       std::vector<std::int64_t> ids;

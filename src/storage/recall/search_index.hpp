@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "api/recall.hpp"
+#include "storage/recall/chunking.hpp"
 #include "storage/recall/embedder.hpp"
-#include "storage/recall/passages.hpp"
 #include "storage/recall/sqlite.hpp"
 
 namespace rein::recall {

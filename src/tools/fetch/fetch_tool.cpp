@@ -17,7 +17,7 @@ namespace rein::fetch {
 namespace {
 
 constexpr int most_redirects = 10;
-constexpr auto patience = std::chrono::seconds(30);
+constexpr auto fetch_timeout = std::chrono::seconds(30);
 
 Result<net::Url> address_in(std::string_view text) {
   const auto url = net::Url::parse_page(trim(text));
@@ -99,8 +99,8 @@ class Fetch final : public tools::StaticTool {
     for (int hops = 0; hops <= most_redirects; ++hops) {
       REIN_TRY(refuse_detour(url, context.stop));
       const net::HttpResponse response = REIN_TRY(client.fetch(
-          {.url = url, .headers = {"Accept: text/markdown, text/html;q=0.9, */*;q=0.5"}}, patience,
-          context.stop));
+          {.url = url, .headers = {"Accept: text/markdown, text/html;q=0.9, */*;q=0.5"}},
+          fetch_timeout, context.stop));
       const std::string_view location = response.head.header("location");
       if (response.head.status / 100 != 3 || location.empty())
         return present(url, response, context);

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 #include "base/text.hpp"
 
 namespace rein::fetch {

@@ -57,7 +57,7 @@ class McpPlugin final : public Plugin {
     const Servers all = await_start(stop);
     std::vector<std::shared_ptr<const ServerFeatures>> offerings;
     offerings.reserve(all.size());
-    for (const auto& server : all) offerings.push_back(server->standing().offering);
+    for (const auto& server : all) offerings.push_back(server->health().offering);
     const std::scoped_lock lock(mutex_);
     if (added_ && offerings == offerings_) return added_;
     offerings_ = std::move(offerings);
@@ -74,7 +74,7 @@ class McpPlugin final : public Plugin {
     std::vector<CommandInfo> all{
         {"mcp", "[login NAME]", "Show the MCP servers, or sign in to one"}};
     for (const auto& server : servers())
-      for (const auto offering = server->standing().offering; const View prompt : offering->prompts)
+      for (const auto offering = server->health().offering; const View prompt : offering->prompts)
         all.push_back({command_for(*server, prompt), std::string(trim(prompt_usage(prompt))),
                        excerpt(prompt["description"].text(), 100), Timing::as_prompt});
     for (CommandInfo& one : all) one.source = CommandSource::extension;
@@ -84,7 +84,7 @@ class McpPlugin final : public Plugin {
   Result<> invoke(const SlashLine& line, const command::Request& request) override {
     if (line.name == "mcp") return manage(line.rest, request);
     for (const auto& server : servers())
-      for (const auto offering = server->standing().offering; const View prompt : offering->prompts)
+      for (const auto offering = server->health().offering; const View prompt : offering->prompts)
         if (lower(command_for(*server, prompt)) == line.name) {
           json::Object params{{"name", prompt["name"].value()}};
           params["arguments"] = REIN_TRY(prompt_arguments(prompt, line.rest));
@@ -193,7 +193,7 @@ class McpPlugin final : public Plugin {
   std::string report() const {
     std::vector<std::string> lines;
     for (const auto& server : servers())
-      lines.push_back(server->name() + ": " + describe(server->standing()));
+      lines.push_back(server->name() + ": " + describe(server->health()));
     return rein::join(lines, "\n");
   }
 
@@ -208,7 +208,7 @@ class McpPlugin final : public Plugin {
             announce(event::Notice{Level::info, "sign in at " + url});
           };
           REIN_TRY(server->sign_in(show, stop));
-          return CommandResult{.text = "Signed in. " + describe(server->standing())};
+          return CommandResult{.text = "Signed in. " + describe(server->health())};
         });
     return fail(fmt::format("cannot do `/mcp {}`", excerpt(words, 60)),
                 "Use `/mcp`, or `/mcp login` with a name that it lists.");

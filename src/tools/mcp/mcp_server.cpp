@@ -86,7 +86,7 @@ McpServerHandle::McpServerHandle(const config::McpServer& settings,
       tokens_(settings_.value_or(settings), surroundings.folders),
       thread_(std::bind_front(&McpServerHandle::supervise, this)) {}
 
-McpServerHandle::Health McpServerHandle::standing() const {
+McpServerHandle::Health McpServerHandle::health() const {
   const std::scoped_lock lock(mutex_);
   return health_;
 }

@@ -51,7 +51,7 @@ class McpServerHandle {
                   Listener listener);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Health standing() const;
+  [[nodiscard]] Health health() const;
 
   /// Waits until the first start has succeeded or failed. Returns false if `deadline` comes first.
   bool settle(Deadline deadline, const std::stop_token& stop);

@@ -160,7 +160,7 @@ std::vector<std::shared_ptr<Tool>> make_tools(
   Catalog catalog;
   Servers owners;
   for (const auto& server : servers) {
-    const auto offering = server->standing().offering;
+    const auto offering = server->health().offering;
     add_tools(catalog, server->name(), offering->tools, offering->has("resources"));
     owners.resize(catalog.size(), server);
   }

@@ -47,10 +47,10 @@ PathVersion ChangeLog::examine(const std::string& path) const {
   return version;
 }
 
-Worth ChangeLog::worth_of(const std::string& path, const PathVersion& version) const {
-  if (is_built(path, options_.root)) return Worth::build;
-  return options_.is_derived && options_.is_derived(path, version) ? Worth::derived
-                                                                   : Worth::original;
+CopyPriority ChangeLog::priority_of(const std::string& path, const PathVersion& version) const {
+  if (is_built(path, options_.root)) return CopyPriority::build;
+  return options_.is_derived && options_.is_derived(path, version) ? CopyPriority::derived
+                                                                   : CopyPriority::original;
 }
 
 bool ChangeLog::may_go_without_copy(const std::string& path, const PathVersion& version) {
@@ -79,12 +79,13 @@ bool ChangeLog::holds(const std::string& path, const PathVersion& found,
   return file.has_value();
 }
 
-Result<> ChangeLog::keep_copy(const std::string& path, PathVersion& version, Worth worth) {
+Result<> ChangeLog::keep_copy(const std::string& path, PathVersion& version,
+                              CopyPriority priority) {
   if (!version.has_content()) return {};
-  if (!gets_digest(path, version)) return packs_.add_file(version, path, worth);
+  if (!gets_digest(path, version)) return packs_.add_file(version, path, priority);
   const std::string bytes = REIN_TRY(content_of(path, version, version.size));
   add_digest(version, path, bytes);
-  return packs_.add(version, bytes, worth);
+  return packs_.add(version, bytes, priority);
 }
 
 void ChangeLog::expect_change(const std::string& path) {
@@ -111,9 +112,10 @@ Result<> ChangeLog::save(const std::string& path, bool best_effort) {
   Change change{.before = stamp_of(path), .order = changes_.size()};
   Result<> saved;
   if (change.before.has_content()) {
-    const Worth worth = worth_of(path, change.before);
-    const bool optional = worth == Worth::build && may_go_without_copy(path, change.before);
-    saved = keep_copy(path, change.before, worth);
+    const CopyPriority priority = priority_of(path, change.before);
+    const bool optional =
+        priority == CopyPriority::build && may_go_without_copy(path, change.before);
+    saved = keep_copy(path, change.before, priority);
     if (optional) saved = {};
   }
   if (options_.append && (saved || best_effort)) saved = options_.append(change_line(path, change));

@@ -81,9 +81,9 @@ class ChangeLog {
   bool holds(const std::string& path, const PathVersion& found, const PathVersion& wanted);
 
   /// Copies the content of `version`, which `path` holds now.
-  Result<> keep_copy(const std::string& path, PathVersion& version, Worth worth);
+  Result<> keep_copy(const std::string& path, PathVersion& version, CopyPriority priority);
 
-  [[nodiscard]] Worth worth_of(const std::string& path, const PathVersion& version) const;
+  [[nodiscard]] CopyPriority priority_of(const std::string& path, const PathVersion& version) const;
   [[nodiscard]] const Changes& changes() const { return changes_; }
   PackFiles& packs() { return packs_; }
 

@@ -35,15 +35,15 @@ bool is_deleted(const os::Fd& file) {
 
 }  // namespace
 
-Result<> PackFiles::append(PathVersion& version, Worth worth, const Writer& write) {
-  if (make_room_) REIN_TRY(make_room_(version.size, worth));
-  std::string& name = growing_[worth];
+Result<> PackFiles::append(PathVersion& version, CopyPriority priority, const Writer& write) {
+  if (make_room_) REIN_TRY(make_room_(version.size, priority));
+  std::string& name = growing_[priority];
   if (!name.empty() && !prefix_.empty() && is_deleted(open_.at(name).file))
     open_.erase(std::exchange(name, {}));
   if (name.empty()) {
     constexpr std::array suffixes{original_suffix, derived_suffix, build_suffix};
-    const std::string fresh =
-        fmt::format("{}.{}{}", prefix_, random_id(6), suffixes.at(static_cast<std::size_t>(worth)));
+    const std::string fresh = fmt::format("{}.{}{}", prefix_, random_id(6),
+                                          suffixes.at(static_cast<std::size_t>(priority)));
     const std::string path = fmt::format("{}/{}", folder_, fresh);
     REIN_TRY(os::make_folders(folder_, os::private_folder));
     os::Fd file = REIN_TRY(os::open_file(path, O_RDWR | O_CREAT | O_EXCL));
@@ -67,22 +67,22 @@ Result<> PackFiles::append(PathVersion& version, Worth worth, const Writer& writ
   return {};
 }
 
-Result<> PackFiles::add(PathVersion& version, std::string_view bytes, Worth worth) {
+Result<> PackFiles::add(PathVersion& version, std::string_view bytes, CopyPriority priority) {
   version.size = bytes.size();
-  return append(version, worth,
+  return append(version, priority,
                 [&](const os::Fd& pack) { return os::write_all(pack.get(), bytes, folder_); });
 }
 
-Result<> PackFiles::add_file(PathVersion& version, const std::string& path, Worth worth) {
+Result<> PackFiles::add_file(PathVersion& version, const std::string& path, CopyPriority priority) {
   const os::Fd file = REIN_TRY(REIN_TRY(os::SafePath::of(path)).open(O_RDONLY));
-  return append(version, worth,
+  return append(version, priority,
                 [&](const os::Fd& pack) { return copy(file, 0, version.size, pack, path); });
 }
 
-Result<> PackFiles::add_from(PathVersion& version, PackFiles& other, Worth worth) {
+Result<> PackFiles::add_from(PathVersion& version, PackFiles& other, CopyPriority priority) {
   const PathVersion source = version;
   version.pack.clear();
-  return append(version, worth,
+  return append(version, priority,
                 [&](const os::Fd& pack) { return other.write_to(pack, folder_, source); });
 }
 

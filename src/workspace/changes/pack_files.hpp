@@ -9,7 +9,7 @@
 namespace rein::workspace {
 
 /// How important a copy is when space is short.
-enum class Worth {
+enum class CopyPriority {
   original,  ///< It may be the only copy of a user's file.
   derived,   ///< The agent wrote the file.
   build,     ///< A command can rebuild the file, so a change may go ahead without a copy.
@@ -25,7 +25,7 @@ class PackFiles {
   static constexpr std::string_view build_suffix = ".build";
 
   /// Called before `bytes` bytes are added. It may delete packs, or return an error to refuse.
-  using MakeRoom = std::function<Result<>(std::uint64_t bytes, Worth worth)>;
+  using MakeRoom = std::function<Result<>(std::uint64_t bytes, CopyPriority priority)>;
 
   /// The packs' names start with `prefix`. If it is empty, the packs are unlinked temporary files
   /// that disappear with this object.
@@ -33,9 +33,9 @@ class PackFiles {
       : folder_(std::move(folder)), prefix_(std::move(prefix)), make_room_(std::move(make_room)) {}
 
   /// Each of these stores a copy, and records its location in `version`.
-  Result<> add(PathVersion& version, std::string_view bytes, Worth worth);
-  Result<> add_file(PathVersion& version, const std::string& path, Worth worth);
-  Result<> add_from(PathVersion& version, PackFiles& other, Worth worth);
+  Result<> add(PathVersion& version, std::string_view bytes, CopyPriority priority);
+  Result<> add_file(PathVersion& version, const std::string& path, CopyPriority priority);
+  Result<> add_from(PathVersion& version, PackFiles& other, CopyPriority priority);
 
   bool has(const PathVersion& version);
 
@@ -53,14 +53,14 @@ class PackFiles {
   };
   using Writer = std::function<Result<>(const os::Fd& pack)>;
 
-  Result<> append(PathVersion& version, Worth worth, const Writer& write);
+  Result<> append(PathVersion& version, CopyPriority priority, const Writer& write);
   Result<Pack*> open(const std::string& name);
 
   std::string folder_;
   std::string prefix_;
   MakeRoom make_room_;
   std::map<std::string, Pack> open_;
-  std::map<Worth, std::string> growing_;
+  std::map<CopyPriority, std::string> growing_;
   std::uint64_t added_ = 0;
 };
 

@@ -108,11 +108,12 @@ class Restorer {
       return {};
     const bool is_agents = how_.back && change.settled && !change.shared && !change.uncertain &&
                            !change.was_edited(found);
-    const Worth usual = log_.worth_of(path, found);
-    const Worth worth = is_agents ? std::max(usual, Worth::derived) : usual;
+    const CopyPriority usual = log_.priority_of(path, found);
+    const CopyPriority priority = is_agents ? std::max(usual, CopyPriority::derived) : usual;
     // A file that only the agent wrote may be too large for the store, but must still be undone.
-    if (const auto kept = log_.keep_copy(path, found, worth);
-        !kept && worth != Worth::build && (!is_agents || kept.error().cause == Cause::disk_full))
+    if (const auto kept = log_.keep_copy(path, found, priority);
+        !kept && priority != CopyPriority::build &&
+        (!is_agents || kept.error().cause == Cause::disk_full))
       return kept;
     side = std::move(found);
     change.settled = true;

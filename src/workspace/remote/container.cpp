@@ -76,14 +76,14 @@ class ContainerEngine {
                       "--detach",
                       "--name=" + name,
                       "--label=rein.managed=true",
-                      "--label=rein.project=" + options_.wishes.root,
+                      "--label=rein.project=" + options_.paths.root,
                       "--label=rein.boundary=" + fingerprint(join(boundary, " ")),
                       "--entrypoint=sh"} +
                  boundary;
     // Run as the project's owner, whatever user the image names. With a rootless engine, that is
     // the container's root.
     struct stat project{};
-    stat(options_.wishes.root.c_str(), &project);
+    stat(options_.paths.root.c_str(), &project);
     const bool rootless =
         geteuid() != 0 &&
         (program_ == "podman" ||
@@ -114,7 +114,7 @@ class Container final : public RemoteMachine {
   explicit Container(const sandbox::SandboxOptions& options) : engine_(options) {}
 
   [[nodiscard]] Traits traits() const override {
-    return {.folder = engine_.options().wishes.root, .sealed = true};
+    return {.folder = engine_.options().paths.root, .sealed = true};
   }
 
   Result<std::string> start(const std::stop_token& stop) override {
@@ -123,7 +123,7 @@ class Container final : public RemoteMachine {
     if (!exists && !lease_)
       return fail("this project's container has been stopped",
                   "Run `rein sandbox start` or `load`.");
-    MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().wishes, !lease_));
+    MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().paths, !lease_));
     const Argv boundary = REIN_TRY(engine_.boundary(mount_points));
     if (exists &&
         REIN_TRY(engine_({"inspect", R"(--format={{index .Config.Labels "rein.boundary"}})", name_},
@@ -146,7 +146,7 @@ class Container final : public RemoteMachine {
   bool is_intact(bool rescan) override {
     if (!mount_points_->is_intact()) return false;
     if (!rescan) return true;
-    const auto now = MountPoints::prepare(engine_.options().wishes, !lease_);
+    const auto now = MountPoints::prepare(engine_.options().paths, !lease_);
     return now && now->new_areas_since(*mount_points_).empty();
   }
 
@@ -207,7 +207,7 @@ class KeptContainer final : public KeptMachine {
 
   Result<> shut_down(const std::stop_token& stop) override {
     REIN_TRY(engine(engine_.removal() + Argv{name()}, stop));
-    MountPoints::remove_placeholders(REIN_TRY(sandbox::survey(engine_.options().wishes)));
+    MountPoints::remove_placeholders(REIN_TRY(sandbox::survey(engine_.options().paths)));
     return {};
   }
 
@@ -217,7 +217,7 @@ class KeptContainer final : public KeptMachine {
             engine_({"image", "inspect", R"(--format={{index .Config.Labels "rein.project"}})",
                      image_of(snapshot)},
                     stop);
-        owner && *owner != engine_.options().wishes.root)
+        owner && *owner != engine_.options().paths.root)
       return misuse(fmt::format("the snapshot {} was saved by {}", snapshot, *owner),
                     "Pick another name.");
     REIN_TRY(engine_({"commit", name(), image_of(snapshot)}, stop));
@@ -262,7 +262,7 @@ class KeptContainer final : public KeptMachine {
 
   Result<> start_from(const std::string& image, const std::stop_token& stop) {
     std::optional<MountPoints> mount_points =
-        REIN_TRY(MountPoints::prepare(engine_.options().wishes, true));
+        REIN_TRY(MountPoints::prepare(engine_.options().paths, true));
     auto made = engine_.create(name(), REIN_TRY(engine_.boundary(*mount_points)), image, stop);
     const sandbox::Layout layout = std::exchange(mount_points, std::nullopt)->layout();
     if (!made) MountPoints::remove_placeholders(layout);

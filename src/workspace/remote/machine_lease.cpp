@@ -20,7 +20,7 @@ Result<std::string> engine(Argv argv, const std::stop_token& stop, std::string i
 }
 
 std::string kept_name(const sandbox::SandboxOptions& options) {
-  return "rein-kept-" + sha256(options.wishes.root).substr(0, 12);
+  return "rein-kept-" + sha256(options.paths.root).substr(0, 12);
 }
 
 Argv extra_arguments(const sandbox::SandboxOptions& options) {

@@ -31,7 +31,7 @@ Result<> bring_up(const std::string& name, const sandbox::SandboxOptions& option
   Argv launch = Argv{"launch", "--name", name} + extra_arguments(options);
   if (options.settings.image) launch.push_back(*options.settings.image);
   REIN_TRY(multipass(launch, stop));
-  for (const std::string& folder : options.wishes.writable) {
+  for (const std::string& folder : options.paths.writable) {
     auto mounted = multipass({"mount", folder, fmt::format("{}:{}", name, folder)}, stop);
     if (mounted) continue;
     std::ignore =
@@ -47,7 +47,7 @@ class Multipass final : public RemoteMachine {
   explicit Multipass(const sandbox::SandboxOptions& options) : options_(options) {}
 
   [[nodiscard]] Traits traits() const override {
-    return {.folder = options_.wishes.root,
+    return {.folder = options_.paths.root,
             .gaps = "protect or hide a path inside the project, nor limit the network"};
   }
 

@@ -62,23 +62,23 @@ std::string ProjectSync::agreed(const std::string& name) const {
 }
 
 std::string ProjectSync::staged() const {
-  return sha256(git_in(options_.wishes.root, {"ls-files", "-sz"}).value_or(""));
+  return sha256(git_in(options_.paths.root, {"ls-files", "-sz"}).value_or(""));
 }
 
 /// A new file may also match a rule, or be in a repository that was created on the remote machine.
 bool ProjectSync::is_writable(const std::string& name) const {
-  const auto host = workspace::make_host({.root = options_.wishes.root});
+  const auto host = workspace::make_host({.root = options_.paths.root});
   const auto matches = [&](const std::string& rule) {
     return policy::PathPattern(rule, *host, true).matches(home(name));
   };
   return reach(name) == Reach::write && !controls_git(name) &&
-         std::ranges::none_of(options_.wishes.protect, matches) &&
-         std::ranges::none_of(options_.wishes.hide, matches);
+         std::ranges::none_of(options_.paths.protect, matches) &&
+         std::ranges::none_of(options_.paths.hide, matches);
 }
 
 Result<> ProjectSync::push(RemoteConnection& connection, const std::stop_token& stop) {
-  layout_ = REIN_TRY(sandbox::survey(options_.wishes));
-  const std::string& root = options_.wishes.root;
+  layout_ = REIN_TRY(sandbox::survey(options_.paths));
+  const std::string& root = options_.paths.root;
   auto names = REIN_TRY(names_to_send(root, stop));
   // A `.git` file would point to a path that the remote machine does not have.
   std::erase_if(names, [&](const std::string& name) {
@@ -117,7 +117,7 @@ void ProjectSync::find_changes(RemoteConnection& connection, Delivery& delivery)
   }
   // The remote machine may have no git to tell which files are ignored.
   const std::string ignored =
-      git_in(options_.wishes.root, {"check-ignore", "-z", "--stdin"}, fresh).value_or("");
+      git_in(options_.paths.root, {"check-ignore", "-z", "--stdin"}, fresh).value_or("");
   for (const std::string_view name : split(ignored, '\0'))
     if (name.size() > 2) delivery.changes.erase(std::string(name.substr(2)));
 
@@ -235,7 +235,7 @@ Result<> ProjectSync::pull_objects(Delivery& delivery) {
 }
 
 bool ProjectSync::is_unmoved(const std::string& git, const std::vector<std::string>& names) const {
-  Versions watched = versions_in(options_.wishes.root, git + "/refs");
+  Versions watched = versions_in(options_.paths.root, git + "/refs");
   for (const char* name : {"/HEAD", "/packed-refs"}) watched[git + name];
   for (const std::string& name : names) watched[name];
   for (const std::string& name : std::views::keys(agreed_))
@@ -263,7 +263,7 @@ Result<> ProjectSync::pull_refs(const std::string& git, const std::vector<std::s
   if (takes_theirs && git == ".git") staged_ = staged();
   for (const auto& [ref, commit] : takes_theirs ? ours : theirs) {
     if (std::ranges::count(std::views::values(staying), commit) > 0) continue;
-    if (!git_in(options_.wishes.root,
+    if (!git_in(options_.paths.root,
                 {"--git-dir=" + git, "for-each-ref", "--count=1", "--contains", commit})
              .value_or("")
              .empty())

@@ -39,7 +39,7 @@ class ProjectSync {
   };
 
   [[nodiscard]] std::string home(const std::string& name) const {
-    return options_.wishes.root + "/" + name;
+    return options_.paths.root + "/" + name;
   }
   [[nodiscard]] std::string agreed(const std::string& name) const;
   [[nodiscard]] bool is_writable(const std::string& name) const;

@@ -165,7 +165,7 @@ class RemoteWorkspace final : public Workspace {
     if (!traits_.sealed)
       tell(fmt::format("the sandbox `{}` cannot {}, so in auto mode commands still ask", backend(),
                        traits_.gaps));
-    const std::string& home = options_.wishes.root;
+    const std::string& home = options_.paths.root;
     if (traits_.project == Project::copied && os::exists(config::repository_root(home) + "/.git") &&
         !os::is_folder(home + "/.git"))
       tell(
@@ -231,8 +231,8 @@ class RemoteWorkspace final : public Workspace {
     user_ = nullptr;
   }
 
-  bool is_sealed() override { return traits_.sealed; }
-  bool is_far() override { return true; }
+  bool is_enforced() override { return traits_.sealed; }
+  bool is_remote() override { return true; }
 
   Reach reach(const std::string& path) override {
     const std::scoped_lock lock(mutex_);

@@ -116,13 +116,14 @@ std::optional<HelperMessage> HelperMessage::receive(const os::Fd& socket, os::Po
   }
   if (got != sizeof header.size || header.size > largest_frame) return std::nullopt;
   frame.bytes_.resize(header.size);
-  const Deadline patience = after(rest_of_frame);
+  const Deadline give_up_at = after(rest_of_frame);
   for (std::size_t have = 0; have < header.size;) {
     const ssize_t more = recv(socket.get(), &frame.bytes_[have], header.size - have, MSG_DONTWAIT);
     pollfd readable{socket.get(), POLLIN, 0};
     if (more > 0)
       have += static_cast<std::size_t>(more);
-    else if (more == 0 || errno != EAGAIN || poll(&readable, 1, milliseconds_until(patience)) == 0)
+    else if (more == 0 || errno != EAGAIN ||
+             poll(&readable, 1, milliseconds_until(give_up_at)) == 0)
       return std::nullopt;
   }
   return frame;

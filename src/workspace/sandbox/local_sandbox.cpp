@@ -125,7 +125,7 @@ class LocalSandbox final : public Workspace {
     rmdir(scratch().c_str());  // It was created only to be mounted, and is usually empty.
   }
 
-  bool is_sealed() override { return is_available() && supervisor_.backend() == Backend::bwrap; }
+  bool is_enforced() override { return is_available() && supervisor_.backend() == Backend::bwrap; }
 
   Reach reach(const std::string& path) override {
     if (!supervisor_.running()) is_available();

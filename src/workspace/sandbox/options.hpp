@@ -16,7 +16,7 @@ namespace rein::sandbox {
 struct SandboxOptions {
   config::SandboxSettings settings;
   bool imposed = false;  ///< Required by machine policy: no fallback, and no new hosts.
-  LayoutRequest wishes;
+  LayoutRequest paths;
   workspace::HostOptions host;
   std::string state;  ///< rein's folders.
   std::string cache;

@@ -66,7 +66,7 @@ Result<> SandboxSupervisor::choose() {
           Level::warn,
           fmt::format("the sandbox is Landlock{}, so in auto mode commands still ask. It cannot {}",
                       reasons.empty() ? "" : " (" + reasons[0] + ")", describe_gaps()));
-    if (!process_->report.can_write && layout_.at(options_.wishes.root) == Reach::write &&
+    if (!process_->report.can_write && layout_.at(options_.paths.root) == Reach::write &&
         geteuid() == 0)
       tell(Level::warn,
            "in the sandbox root has no privileges, and so cannot write this project. Run rein as "
@@ -83,7 +83,7 @@ Result<> SandboxSupervisor::choose() {
 }
 
 Result<> SandboxSupervisor::start(Backend backend) {
-  const LayoutRequest& request = options_.wishes;
+  const LayoutRequest& request = options_.paths;
   REIN_TRY(os::make_folders(request.caches, os::private_folder));
   REIN_TRY(os::make_folders(options_.host.scratch, os::private_folder));
   const NetworkKind network = options_.settings.network_kind();
@@ -100,7 +100,7 @@ Result<> SandboxSupervisor::start(Backend backend) {
 
 Result<> SandboxSupervisor::start_bwrap(Program launcher, const HelperOptions& helper) {
   if (!os::find_program("bwrap")) return fail("it is not on PATH", "Install bubblewrap.");
-  MountPoints mount_points = REIN_TRY(MountPoints::prepare(options_.wishes));
+  MountPoints mount_points = REIN_TRY(MountPoints::prepare(options_.paths));
   launcher.argv = bwrap_command(mount_points, REIN_TRY(placeholder_cover(options_.cache)),
                                 helper.isolate_network);
   launcher.env.emplace_back("TMPDIR=/tmp");
@@ -121,7 +121,7 @@ Result<> SandboxSupervisor::start_landlock(Program launcher, HelperOptions helpe
   if (landlock_version() == 0)
     return fail("this kernel has none", "It needs Linux 5.13 with Landlock switched on.");
   if (!temporary_.remover) temporary_ = REIN_TRY(os::TemporaryFolder::make());
-  helper.landlock = layout_ = REIN_TRY(survey(options_.wishes));
+  helper.landlock = layout_ = REIN_TRY(survey(options_.paths));
   for (const std::string& path : layout_.awaited)
     helper.landlock->areas.emplace(path, Reach::hidden);
   helper.landlock->areas[temporary_.path] = Reach::write;
@@ -166,7 +166,7 @@ Result<> SandboxSupervisor::refresh() {
   if (!running()) return restart("it had ended");
   if (!mount_points_ || (!rescan_ && mount_points_->is_intact())) return {};
   reset_tripwires();
-  MountPoints next = REIN_TRY(MountPoints::prepare(options_.wishes));
+  MountPoints next = REIN_TRY(MountPoints::prepare(options_.paths));
   rescan_ = false;
   for (const std::string& path : next.new_areas_since(*mount_points_))
     if (const Reach reach = next.layout().at(path);
@@ -252,7 +252,7 @@ std::string SandboxSupervisor::explain(std::string_view command, std::string_vie
   Layout layout = layout_;
   if (temporary_.remover) layout.areas[temporary_.path] = Reach::write;
   return diagnose(
-      {layout, options_.wishes.root, options_.settings.network_kind(), backend_ == Backend::bwrap},
+      {layout, options_.paths.root, options_.settings.network_kind(), backend_ == Backend::bwrap},
       command, output);
 }
 

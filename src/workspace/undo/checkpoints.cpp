@@ -97,7 +97,7 @@ class LoggedCheckpoints final : public Checkpoints {
   /// An editor, a container's shell or a hook may do the writing for a file tool.
   bool is_local_write(const Effect& effect) {
     return effect.kind == Effect::Kind::write &&
-           (!workspace_.is_far() || workspace_.recording() == Recording::untraced);
+           (!workspace_.is_remote() || workspace_.recording() == Recording::untraced);
   }
 
   bool needs_scan(const Effect& effect) {

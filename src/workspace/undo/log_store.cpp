@@ -12,15 +12,16 @@ namespace rein::undo {
 namespace {
 
 using workspace::ChangeLog;
+using workspace::CopyPriority;
 using workspace::PackFiles;
-using workspace::Worth;
 
 constexpr std::string_view header = "rein changes 2\n";
 
 struct Stored {
   std::string id;
   std::string name;
-  Worth worth = Worth::original;  ///< A log file is deleted together with its originals.
+  CopyPriority priority =
+      CopyPriority::original;  ///< A log file is deleted together with its originals.
   workspace::PathVersion stamp;
 };
 
@@ -29,12 +30,12 @@ std::vector<Stored> files_in(const std::string& folder) {
   std::vector<Stored> files;
   for (const std::string& name : os::names_in(folder))
     files.push_back({name.substr(0, name.find('.')), name,
-                     name.ends_with(PackFiles::build_suffix)     ? Worth::build
-                     : name.ends_with(PackFiles::derived_suffix) ? Worth::derived
-                                                                 : Worth::original,
+                     name.ends_with(PackFiles::build_suffix)     ? CopyPriority::build
+                     : name.ends_with(PackFiles::derived_suffix) ? CopyPriority::derived
+                                                                 : CopyPriority::original,
                      workspace::stamp_of(fmt::format("{}/{}", folder, name))});
   std::ranges::sort(files, {}, [](const Stored& file) {
-    return std::pair(-static_cast<int>(file.worth), file.stamp.modified);
+    return std::pair(-static_cast<int>(file.priority), file.stamp.modified);
   });
   return files;
 }
@@ -88,7 +89,7 @@ void LogStore::remove(const std::string& id) const {
     if (name.starts_with(id + ".")) std::ignore = os::remove_all(folder_ + "/" + name);
 }
 
-Result<> LogStore::make_room(const std::string& id, std::uint64_t bytes, Worth worth) {
+Result<> LogStore::make_room(const std::string& id, std::uint64_t bytes, CopyPriority priority) {
   const auto too_large = [&] {
     return fail(fmt::format("the copies would take more than {}", format_size(most_bytes_)),
                 "`checkpoints.megabytes` sets that limit.");
@@ -97,13 +98,13 @@ Result<> LogStore::make_room(const std::string& id, std::uint64_t bytes, Worth w
     *used_ += bytes;
     return {};
   }
-  if (worth == Worth::build && no_room_for_builds_) return too_large();
+  if (priority == CopyPriority::build && no_room_for_builds_) return too_large();
 
   // Build output may evict only older build output.
   const auto may_go = [&](const Stored& file) {
     const bool in_use = file.id == id || std::ranges::count(pinned_, file.id) > 0;
-    return worth == Worth::build ? file.worth == Worth::build && !in_use
-                                 : file.worth == Worth::build || !in_use;
+    return priority == CopyPriority::build ? file.priority == CopyPriority::build && !in_use
+                                           : file.priority == CopyPriority::build || !in_use;
   };
   const std::vector<Stored> files = files_in(folder_);
   std::uint64_t staying = 0;
@@ -113,14 +114,14 @@ Result<> LogStore::make_room(const std::string& id, std::uint64_t bytes, Worth w
     staying += may_go(file) ? 0 : file.stamp.size;
   }
   if (staying + bytes > most_bytes_) {
-    no_room_for_builds_ = no_room_for_builds_ || worth == Worth::build;
+    no_room_for_builds_ = no_room_for_builds_ || priority == CopyPriority::build;
     return too_large();
   }
   for (const Stored& file : files) {
     if (*used_ + bytes <= most_bytes_) break;
     if (!may_go(file)) continue;
     *used_ -= file.stamp.size;
-    if (file.worth == Worth::original)
+    if (file.priority == CopyPriority::original)
       remove(file.id);
     else
       std::ignore = os::remove_all(folder_ + "/" + file.name);

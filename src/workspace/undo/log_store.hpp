@@ -34,7 +34,7 @@ class LogStore {
   [[nodiscard]] std::string path_of(const std::string& id) const;
   std::unique_ptr<workspace::ChangeLog> make(const std::string& id, std::string_view stored,
                                              IsDerived is_derived);
-  Result<> make_room(const std::string& id, std::uint64_t bytes, workspace::Worth worth);
+  Result<> make_room(const std::string& id, std::uint64_t bytes, workspace::CopyPriority priority);
 
   std::string folder_;
   std::string root_;

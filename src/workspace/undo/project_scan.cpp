@@ -63,7 +63,7 @@ Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
     if (stop.stop_requested()) break;
     const bool is_built = rank.first;
     const auto kept = (bytes += version.size) <= options_.most_bytes / (is_built ? 10 : 1)
-                          ? copies_->keep_copy(path, version, workspace::Worth::original)
+                          ? copies_->keep_copy(path, version, workspace::CopyPriority::original)
                           : fail(fmt::format("rein cannot trace this call, and the project is too "
                                              "large to copy, at over {}",
                                              format_size(options_.most_bytes)),
@@ -87,9 +87,9 @@ Result<> ProjectScan::add(const std::string& path, const PathVersion& old, Chang
   Result<> copied;
   if (!starts_right) {
     change.before = old;
-    const workspace::Worth worth = log.worth_of(path, old);
-    if (!old.pack.empty()) copied = log.packs().add_from(change.before, copies_->packs(), worth);
-    if (worth == workspace::Worth::build) copied = {};
+    const workspace::CopyPriority priority = log.priority_of(path, old);
+    if (!old.pack.empty()) copied = log.packs().add_from(change.before, copies_->packs(), priority);
+    if (priority == workspace::CopyPriority::build) copied = {};
   }
   change.after = now;
   change.settled = true;

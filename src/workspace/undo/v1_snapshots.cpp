@@ -88,7 +88,7 @@ class Importer {
     }
     const std::string bytes = REIN_TRY(git({"cat-file", "blob", std::string(blob)}));
     add_digest(version, path, bytes);
-    REIN_TRY(log_.packs().add(version, bytes, workspace::Worth::original));
+    REIN_TRY(log_.packs().add(version, bytes, workspace::CopyPriority::original));
     return version;
   }
 

@@ -43,14 +43,14 @@ class LoadSkill final : public StaticTool {
 
 class RecallTool final : public StaticTool {
  public:
-  RecallTool(std::shared_ptr<RecallService> library, RecallSource shelf)
+  RecallTool(std::shared_ptr<RecallService> library, RecallSource source)
       : StaticTool(
-            shelf == RecallSource::docs ? "search_docs" : "search_memory",
-            shelf == RecallSource::docs ? "Search the project's documents."
-                                        : "Search this project's earlier sessions.",
+            source == RecallSource::docs ? "search_docs" : "search_memory",
+            source == RecallSource::docs ? "Search the project's documents."
+                                         : "Search this project's earlier sessions.",
             R"({"type":"object","properties":{"query":{"type":"string","minLength":1}},"required":["query"]})"),
         library_(std::move(library)),
-        shelf_(shelf) {}
+        shelf_(source) {}
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
     return offered_if((shelf_ == RecallSource::docs || !audience.guided || audience.attended) &&
@@ -84,8 +84,8 @@ std::unique_ptr<Tool> make_skill(std::vector<Skill> skills) {
   return std::make_unique<LoadSkill>(std::move(skills));
 }
 
-std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource shelf) {
-  return std::make_unique<RecallTool>(std::move(library), shelf);
+std::unique_ptr<Tool> make_search(std::shared_ptr<RecallService> library, RecallSource source) {
+  return std::make_unique<RecallTool>(std::move(library), source);
 }
 
 }  // namespace rein::tools

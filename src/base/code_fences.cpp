@@ -1,4 +1,4 @@
-#include "base/markdown.hpp"
+#include "base/code_fences.hpp"
 
 #include <fmt/core.h>
 

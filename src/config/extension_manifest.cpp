@@ -1,4 +1,4 @@
-#include "config/extensions.hpp"
+#include "config/extension_manifest.hpp"
 
 #include <re2/re2.h>
 
@@ -79,9 +79,9 @@ Result<> read_keys(View root, Manifest& manifest) {
   manifest.hello_timeout =
       REIN_TRY(milliseconds_at(root, "hello_timeout_ms", manifest.hello_timeout));
   if (root["intercept"])
-    manifest.intercept = REIN_TRY(read_patience(root["intercept"], intercept_timeout));
+    manifest.intercept = REIN_TRY(read_reply_timeout(root["intercept"], intercept_timeout));
   if (root["request_transform"])
-    manifest.transform = REIN_TRY(read_patience(root["request_transform"], transform_timeout));
+    manifest.transform = REIN_TRY(read_reply_timeout(root["request_transform"], transform_timeout));
   return read_program(root, manifest);
 }
 
@@ -162,7 +162,7 @@ Names names(Manifest::Source) {
   return all;
 }
 
-Result<ReplyTimeout> read_patience(View options, Duration usual) {
+Result<ReplyTimeout> read_reply_timeout(View options, Duration usual) {
   if (options && !options.value().is_object())
     return fail("expected an object such as {\"timeout_ms\": 5000, \"on_timeout\": \"fail\"}");
   const std::string without = lower(REIN_TRY(text_at(options, "on_timeout")));

@@ -1,4 +1,4 @@
-#include "models/local/ollama_recipe.hpp"
+#include "models/local/ollama_modelfile.hpp"
 
 #include <cstring>
 
@@ -64,7 +64,7 @@ std::string_view text_in(std::string_view header, std::string_view key) {
 
 }  // namespace
 
-std::optional<json::Object> recipe_for_gguf(const std::string& path) {
+std::optional<json::Object> modelfile_for_gguf(const std::string& path) {
   const std::string header = os::read_range(path, 0, 24 * limits::mib).value_or("");
   // Qwen3.5 writes calls in XML, for which Ollama has a built-in renderer and parser.
   if (text_in(header, "general.architecture").starts_with("qwen35"))
@@ -89,7 +89,7 @@ std::optional<json::Object> recipe_for_gguf(const std::string& path) {
 }
 
 /// SmolLM2's own template has no tools, but the model was trained on calls in this form.
-json::Object recipe_for_smollm2() {
+json::Object modelfile_for_smollm2() {
   return recipe(
       {.how_to_call =
            R"(<tool_call>[{"name": "func_name", "arguments": {"argument1": "value1"}}]</tool_call>)",

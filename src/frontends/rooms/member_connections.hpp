@@ -10,11 +10,11 @@ namespace rein::rooms {
 /// The owner's end of every connection to a room. Performs handshakes, verifies identities and
 /// holds the encrypted channels, so the listener sees only JSON messages from authenticated keys.
 /// No I/O.
-class Handshakes {
+class MemberConnections {
  public:
   using Connection = std::uint64_t;
 
-  struct Applicant {
+  struct JoiningMember {
     std::string fingerprint;
     std::string name;
     std::function<bool(const std::string& secret)> holds;
@@ -22,14 +22,14 @@ class Handshakes {
 
   struct Listener {
     std::function<void(std::string_view frame)> to_relay;
-    std::function<Result<>(const Applicant&)> admit;
+    std::function<Result<>(const JoiningMember&)> admit;
     std::function<void(Connection, const std::string& fingerprint, json::View join)> entered;
     std::function<void(Connection, const std::string& fingerprint, json::View message)> heard;
     std::function<void()> left;
     std::function<void(const std::string& fingerprint)> tampered;
   };
 
-  explicit Handshakes(Listener listener) : listener_(std::move(listener)) {}
+  explicit MemberConnections(Listener listener) : listener_(std::move(listener)) {}
 
   [[nodiscard]] std::string fingerprint() const { return short_digest(identity_.public_key()); }
 
@@ -46,27 +46,27 @@ class Handshakes {
   void send_to(const std::string& fingerprint, const json::Object& message);
   void send_to_all(const json::Object& message);
 
-  /// Sends `last_words` to the member and disconnects them. All other channels get new keys.
-  void expel(const std::string& fingerprint, const json::Object& last_words);
+  /// Sends `final_message` to the member and disconnects them. All other channels get new keys.
+  void disconnect(const std::string& fingerprint, const json::Object& final_message);
 
   [[nodiscard]] bool is_present(const std::string& fingerprint) const;
 
  private:
-  struct Visitor {
-    DecryptedMessage opened;
+  struct PeerState {
+    OpenedChannel opened;
     std::string fingerprint;  ///< Empty until the member is admitted.
     int silences = 0;
   };
 
-  void knock(Connection connection, std::string_view frame);
-  void open(Connection connection, Visitor& visitor, std::string_view frame);
-  Result<std::string> check(const Visitor& visitor, json::View join) const;
-  void send_text(Connection connection, Visitor& visitor, std::string_view text);
+  void begin_handshake(Connection connection, std::string_view frame);
+  void open(Connection connection, PeerState& peer, std::string_view frame);
+  Result<std::string> check(const PeerState& peer, json::View join) const;
+  void send_text(Connection connection, PeerState& peer, std::string_view text);
   void drop(Connection connection);
 
   const Listener listener_;
   const KeyPair identity_;
-  std::map<Connection, Visitor> visitors_;
+  std::map<Connection, PeerState> peers_;
 };
 
 }  // namespace rein::rooms

@@ -12,8 +12,8 @@ namespace rein::local {
 
 /// Returns the template or renderer, and the stop words, for the GGUF file at `path`. Returns
 /// nullopt if rein cannot describe the file's chat format to Ollama.
-std::optional<json::Object> recipe_for_gguf(const std::string& path);
+std::optional<json::Object> modelfile_for_gguf(const std::string& path);
 
-json::Object recipe_for_smollm2();
+json::Object modelfile_for_smollm2();
 
 }  // namespace rein::local

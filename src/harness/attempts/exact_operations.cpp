@@ -1,4 +1,4 @@
-#include "harness/attempts/operations.hpp"
+#include "harness/attempts/exact_operations.hpp"
 
 #include <re2/re2.h>
 
@@ -88,7 +88,7 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
        std::ranges::count_if(find_definitions(pair.old, {}, project), is_in_scope) > 1))
     return std::nullopt;
   if (home.empty() && !is_method && !survey.paths.empty() &&
-      !has_phrase(survey.step.prose, provider_names::everywhere))
+      !has_phrase(survey.step.prose, phrases::everywhere))
     std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
   // Rename a common word, or a name defined more than once, only where it refers to this
   // definition.

@@ -21,7 +21,7 @@ Script unwrap(Script script);
 bool is_wrapper(const Command& command);
 
 /// Whether an option makes this command run other programs, or change files, as `find -exec` does.
-bool has_rider(const Command& command);
+bool has_side_effect_option(const Command& command);
 
 /// Whether the command leaves the files that it names unchanged.
 bool only_reads(const Command& command);

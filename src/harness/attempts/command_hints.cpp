@@ -1,4 +1,4 @@
-#include "harness/attempts/recipes.hpp"
+#include "harness/attempts/command_hints.hpp"
 
 #include <array>
 
@@ -121,7 +121,7 @@ std::string matching(std::span<const Recipe> recipes, std::string_view action_pr
 
 }  // namespace
 
-std::string recipes_for(const StepContext& survey, std::string_view language) {
+std::string command_hints_for(const StepContext& survey, std::string_view language) {
   const Step& step = survey.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
   const std::string recipe = survey.topic == StepContext::Topic::git

@@ -1,4 +1,4 @@
-#include "models/providers/model_info.hpp"
+#include "models/providers/server_probe.hpp"
 
 #include <re2/re2.h>
 
@@ -33,7 +33,7 @@ class ServerProbe {
   [[nodiscard]] net::Url root() const { return endpoint_.base.without("/v1"); }
 
   Result<json::Value> ask(const net::Url& url, std::optional<std::string_view> body = {}) {
-    const Deadline patience =
+    const Deadline give_up_at =
         after(on_loading ? endpoint_.settings.first_token_timeout.value_or(10min) : 30s);
     while (true) {
       auto response = client_.fetch({.url = url, .headers = endpoint_.headers(), .json = body},
@@ -46,7 +46,7 @@ class ServerProbe {
       // llama-server listens before its model is loaded, and polling is the only way to wait for
       // it.
       const bool loading = response->head.status == 503 && response->body.contains("Loading model");
-      if (!loading || Clock::now() > patience)
+      if (!loading || Clock::now() > give_up_at)
         return std::unexpected(http_failure(endpoint_, response->head, response->body).error);
       if (on_loading && !std::exchange(told_loading_, true)) on_loading();
       if (!sleep_for(200ms, stop_)) return cancelled();

@@ -1,4 +1,4 @@
-#include "storage/recall/passages.hpp"
+#include "storage/recall/chunking.hpp"
 
 #include "base/json.hpp"
 #include "base/text.hpp"

@@ -20,7 +20,7 @@ struct ReplyTimeout {
 };
 
 /// Reads `{timeout_ms, on_timeout}`.
-Result<ReplyTimeout> read_patience(json::View options, Duration usual);
+Result<ReplyTimeout> read_reply_timeout(json::View options, Duration usual);
 
 constexpr Duration intercept_timeout = std::chrono::seconds(5);
 constexpr Duration transform_timeout = std::chrono::seconds(30);

@@ -1,4 +1,4 @@
-#include "base/shell/programs.hpp"
+#include "base/shell/command_classifier.hpp"
 
 #include <re2/re2.h>
 
@@ -212,7 +212,7 @@ bool is_wrapper(const Command& command) {
   return std::ranges::count(wrappers, program_of(command), &Wrapper::name) > 0;
 }
 
-bool has_rider(const Command& command) {
+bool has_side_effect_option(const Command& command) {
   const std::string_view program = program_of(command);
   if (program == "find")
     return has_argument(command, "-(exec|execdir|ok|okdir|delete|fls|fprint.*)");
@@ -227,7 +227,7 @@ bool has_rider(const Command& command) {
 }
 
 bool only_reads(const Command& command) {
-  if (has_rider(command)) return false;
+  if (has_side_effect_option(command)) return false;
   const std::string_view program = program_of(command);
   if (program == "git") {
     // If options precede the subcommand, `unwrap` has added a copy without them, which is judged

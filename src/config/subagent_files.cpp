@@ -1,4 +1,4 @@
-#include "config/named_agents.hpp"
+#include "config/subagent_files.hpp"
 
 #include <re2/re2.h>
 
@@ -32,7 +32,7 @@ Result<NarrowedSettings> narrow(const Settings& parent, const NamedAgent& agent)
   Settings kept = parent.tightening(wanted);
   if (!wanted.hooks.empty() || !kept.sandbox.to_json().empty())
     return misuse(
-        agent.path + ": a sub-agent shares its parent's hooks and sandbox, and cannot have its own",
+        agent.path + ": a subagent shares its parent's hooks and sandbox, and cannot have its own",
         "Move them to the agent file of the session.");
   // Ignore a model name with a space, because it could also select another provider.
   NarrowedSettings narrowed{
