@@ -66,7 +66,7 @@ def test_it_has_the_keys_that_the_reader_has():
         "agent_file",
         "hook_entries",
         "mcp_servers",
-        "module_keys",
+        "wasm_entries",
         "sandbox_settings",
         "tool_entries",
     ]:
