@@ -84,6 +84,9 @@ class FakeWorkspace final : public Workspace {
                    const std::stop_token& /*stop*/) override {
     return fail("this workspace has no programs");
   }
+  Result<std::unique_ptr<RunningProgram>> spawn(Program /*program*/) override {
+    return fail("the fake workspace runs no programs");
+  }
   WallTime now() override { return {}; }
   std::vector<std::string> changed_between(WallTime /*from*/, WallTime /*to*/,
                                            const std::stop_token& /*stop*/) override {
