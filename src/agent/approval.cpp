@@ -31,7 +31,7 @@ event::Ask question_for(const Proposal& proposal, const Verdict& verdict,
       .options = {Decision::allow, Decision::deny},
       .tool_id = proposal.call.id,
       .guarded = verdict.action == Action::ask};
-  if (verdict.action != Action::confirm || verdict.offer.empty()) return question;
+  if ((question.guarded && !verdict.offers_when_asking) || verdict.offer.empty()) return question;
   question.options.insert(question.options.begin() + 1, Decision::always);
   question.prompt += "\n`always` saves, for this folder:\n  " + join(verdict.offer, "\n  ");
   return question;

@@ -118,4 +118,14 @@ std::optional<bool> Broker::confirm(std::string question, const std::stop_token&
   return given->decision == Decision::allow;
 }
 
+std::optional<Consent> Broker::request(std::string question, const std::stop_token& stop) {
+  const auto given = ask({.prompt = std::move(question),
+                          .options = {Decision::allow, Decision::always, Decision::deny},
+                          .guarded = true},
+                         stop);
+  if (!given) return std::nullopt;
+  if (given->decision == Decision::deny) return Consent::no;
+  return given->decision == Decision::always ? Consent::always : Consent::once;
+}
+
 }  // namespace rein::agent

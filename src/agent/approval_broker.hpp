@@ -24,7 +24,7 @@ class Broker final : public UserPrompter {
 
   /// Counts the clients that can answer. When the last one leaves, open questions close unanswered.
   void attend(command::Attend change);
-  [[nodiscard]] bool attended() const;
+  [[nodiscard]] bool attended() const override;
 
   /// Assigns an id and waits for the answer. Returns nullopt if no client can answer, or on a stop.
   std::optional<command::Answer> ask(event::Ask question, const std::stop_token& stop);
@@ -44,6 +44,7 @@ class Broker final : public UserPrompter {
   void tell(Level level, std::string message) override;
   void progress(std::string label, std::uint64_t done, std::uint64_t total) override;
   std::optional<bool> confirm(std::string question, const std::stop_token& stop) override;
+  std::optional<Consent> request(std::string question, const std::stop_token& stop) override;
 
  private:
   struct Outcome {

@@ -192,6 +192,28 @@ Outcome reload(const CommandCall& call) {
   return CommandResult{.view = change, .text = std::move(report)};
 }
 
+Outcome permissions(const CommandCall& call) {
+  if (!call.context.setup.permissions) return fail("this session has no permissions to change");
+  return call.context.setup.permissions(call.arguments);
+}
+
+Outcome add_folder(const CommandCall& call) {
+  if (!call.context.setup.add_folder) return fail("this session cannot add folders");
+  CommandResult result = REIN_TRY(call.context.setup.add_folder(call.arguments));
+  REIN_TRY(call.context.gate.close_unanswered());
+  REIN_TRY(call.context.journal.record(share(UserMessage{
+      .text = "The user has opened another folder to you: " + json::View(result.data.at("folder")).string(),
+      .origin = Origin::note})));
+  return result;
+}
+
+Outcome trust(const CommandCall& call) {
+  if (!call.arguments.empty() && !is_among(lower(call.arguments), "revoke --revoke off"))
+    return misuse(fmt::format("/trust does not take `{}`", excerpt(call.arguments, 40)),
+                  "Use /trust or /trust revoke.");
+  return call.context.trust(call.arguments.empty(), call.stop);
+}
+
 Outcome usage(const CommandCall& call) {
   const Overview now = call.context.session.overview();
   const Usage& used = now.usage;
@@ -220,6 +242,10 @@ std::span<const BuiltinCommand> builtin_commands() {
       {{"help", "", "List the commands", at_once}, help},
       {{"model", "[NAME]", "Change the model or the profile", after_run}, model, between_steps},
       {{"mode", "[MODE]", "Change how much rein asks", at_once}, mode},
+      {{"permissions", "[allow | revoke WHAT]", "Show or change what you have allowed", at_once},
+       permissions},
+      {{"add-dir", "FOLDER", "Let the agent work in another folder too", between_steps}, add_folder},
+      {{"trust", "[revoke]", "Apply this project's own settings, or stop that", after_run}, trust},
       {{"plan", "[on | off | PROMPT]", "Only read, until you accept a plan", as_prompt}, plan},
       {{"task", "PROMPT", "Judge the end on the evidence", as_prompt}, task},
       {{"btw", "QUESTION", "Ask without adding to the history", between_steps}, btw},

@@ -22,6 +22,7 @@ struct CommandContext {
   std::function<Result<>(const std::stop_token&)> prepare_workspace;
   std::function<void(const std::stop_token&)> compact;
   std::function<Result<>()> clear;
+  std::function<Result<CommandResult>(bool grant, const std::stop_token&)> trust;
 };
 
 /// One invocation of a command.

@@ -15,6 +15,8 @@ void absorb(Opinion& all, Opinion one) {
   if constexpr (std::is_same_v<Opinion, Verdict>) {
     if (one.offer.empty()) one.offer = all.offer;
     all.offer = one.offer;
+    all.offers_when_asking = one.offers_when_asking =
+        all.offers_when_asking || one.offers_when_asking;
     all.external = one.external = all.external || one.external;
   }
   if constexpr (std::is_same_v<Opinion, Verdict>)
@@ -73,6 +75,14 @@ Result<> Guards::set_mode(Mode mode) {
 
 void Guards::join(const SessionAccess& access) {
   for (const auto& one : own_) one->join(access);
+}
+
+void Guards::replace(Interceptors own, const SessionAccess& access) {
+  for (const auto& one : own) one->join(access);
+  const std::scoped_lock lock(*turn_, replacing_);
+  own_.swap(own);
+  all_.clear();
+  for (const auto& one : own_) all_.push_back(one.get());
 }
 
 void Guards::on_clear() {
@@ -158,10 +168,12 @@ Result<> Guards::remember(const std::vector<std::string>& rules) {
 }
 
 bool Guards::hides(const std::string& path) const {
+  const std::shared_lock lock(replacing_);
   return std::ranges::any_of(all_, [&](const auto& one) { return one->hides(path); });
 }
 
 bool Guards::filters(std::string_view tool) const {
+  const std::shared_lock lock(replacing_);
   return std::ranges::any_of(all_, [&](const auto& one) { return one->filters(tool); });
 }
 

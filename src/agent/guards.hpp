@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <shared_mutex>
 
 #include "agent/attempt_memory.hpp"
 #include "api/plugin.hpp"
@@ -35,6 +36,10 @@ class Guards {
   AttemptMemory& attempts() { return parent_ != nullptr ? parent_->attempts() : attempts_; }
 
   void join(const SessionAccess& access);
+
+  /// Gives the root session other interceptors. No subagent may be running.
+  void replace(Interceptors own, const SessionAccess& access);
+
   Reaction on_prompt(const std::string& prompt, const std::stop_token& stop);
   void on_clear();
 
@@ -57,6 +62,7 @@ class Guards {
   Result<Verdict> judge_all(const Panel& judges, const Proposal& proposal, const Rewrite& rewrite,
                             const std::stop_token& stop);
 
+  mutable std::shared_mutex replacing_;  ///< For the functions that any thread may call.
   Interceptors own_;
   Panel all_;
   Plugin& plugins_;

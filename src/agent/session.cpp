@@ -15,7 +15,7 @@ namespace rein::agent {
 namespace {
 
 constexpr std::string_view plan_note =
-    "Plan mode is on: you may read and search, but change nothing and run no command. Find out "
+    "Plan mode is on: you may read and search, and commands see the project read-only. Find out "
     "what is needed, then propose a short plan.";
 
 /// Whether a subagent's event is forwarded to the parent's clients: its actions and cost, not its
@@ -64,13 +64,15 @@ class AgentSession final : public SessionPort {
         binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
                   usage_, *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
         knowledge_(std::move(setup.knowledge)),
+        change_trust_(setup.commands.trust),
         queue_(journal_),
         requests_({*this, journal_, binding_, gate_, guards_, turn_history_, *plugins_, knowledge_,
                    std::move(setup.commands),
                    [this](const std::stop_token& stop) { return prepare_model(stop); },
                    [this](const std::stop_token& stop) { return begin_workspace(stop); },
                    [this](const std::stop_token& stop) { perform(command::Compact{}, stop); },
-                   [this] { return clear(); }},
+                   [this] { return clear(); },
+                   [this](bool grant, const std::stop_token& stop) { return trust(grant, stop); }},
                   queue_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
@@ -153,8 +155,8 @@ class AgentSession final : public SessionPort {
     return tools;
   }
 
-  void start() {
-    const SessionAccess access{
+  SessionAccess access() {
+    return {
         .info = info_,
         .resumed = !journal_.conversation().history.empty(),
         .mode = [this] { return guards_.mode(); },
@@ -166,8 +168,11 @@ class AgentSession final : public SessionPort {
         .commands_changed = [this] { requests_.announce_commands(); },
         .port = this,
         .workspace = workspace_.get()};
-    guards_.join(access);
-    if (is_root_) plugins_->join(access);
+  }
+
+  void start() {
+    guards_.join(access());
+    if (is_root_) plugins_->join(access());
     journal_.announce(event::SessionStart{});
     for (event::Notice& notice : notices_) journal_.announce(std::move(notice));
     if (is_root_) plugins_->start();
@@ -312,6 +317,23 @@ class AgentSession final : public SessionPort {
     return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
   }
 
+  Result<CommandResult> trust(bool grant, const std::stop_token& stop) {
+    if (!change_trust_) return fail("this session has no project to trust");
+    if (subagents_.running_count())
+      return fail("a subagent is working under the present settings", "Wait for it, or stop it.");
+    Reconfiguration next = REIN_TRY(change_trust_(grant));
+    guards_.replace(std::move(next.interceptors), access());
+    subagents_.replace_setup(std::move(next.subagents));
+    gate_.replace_tools(with_subagent_tool(std::move(next.tools)));
+    rules_.verify = std::move(next.verify);
+    binding_.reset_system_prompt();
+    for (event::Notice& notice : next.notices) journal_.announce(std::move(notice));
+    if (const auto restarted = plugins_->reload(stop); !restarted && restarted.error().cause != Cause::missing)
+      journal_.notice(Level::warn, restarted.error().text());
+    requests_.announce_commands();
+    return CommandResult{.view = ResultView::change, .text = std::move(next.summary)};
+  }
+
   /// Runs the prompt hooks, and returns the message for the model unless they block it.
   Result<UserMessage> admit(command::Prompt prompt, Origin origin, const std::stop_token& stop) {
     const Reaction reaction = guards_.on_prompt(prompt.text, stop);
@@ -402,6 +424,7 @@ class AgentSession final : public SessionPort {
   Gate gate_;
   ModelBinding binding_;
   const Knowledge knowledge_;
+  decltype(CommandSetup::trust) change_trust_;
   CommandQueue queue_;
   RequestHandler requests_;
   bool as_task_;

@@ -38,6 +38,8 @@ struct CustomCommand {
   std::function<std::string(std::string_view arguments)> prompt;
 };
 
+struct Reconfiguration;
+
 /// What the slash commands need from outside the agent.
 struct CommandSetup {
   std::vector<CustomCommand> custom;
@@ -45,6 +47,12 @@ struct CommandSetup {
   std::vector<std::string> faults;
   /// Writes the entries to a file with that name or of that format, and returns its path.
   std::function<Result<std::string>(std::string name, const std::vector<Entry>&)> export_session;
+
+  /// These get the arguments of /permissions and /add-dir.
+  std::function<Result<CommandResult>(const std::string&)> permissions;
+  std::function<Result<CommandResult>(const std::string&)> add_folder;
+  /// Grants or revokes the trust in the project, and reads its settings again.
+  std::function<Result<Reconfiguration>(bool grant)> trust;
 };
 
 /// The description of a subagent, which persists between its runs.
@@ -67,6 +75,16 @@ struct SubagentSetup {
   bool wanted = false;  ///< The user has configured subagents, so offer them to small models too.
   std::vector<Item> named;
   std::vector<std::string> profiles;
+};
+
+/// The parts of a session that are replaced when the project's settings are read again.
+struct Reconfiguration {
+  std::string summary;
+  Tools tools;
+  Interceptors interceptors;
+  SubagentSetup subagents;
+  std::string verify;
+  std::vector<event::Notice> notices;
 };
 
 /// Everything that a session is built from. Each part is an interface from `api/`, so the agent

@@ -55,6 +55,8 @@ class Subagents {
   ~Subagents() { dismiss(); }
 
   [[nodiscard]] const SubagentSetup& setup() const { return parts_.setup; }
+  /// No subagent may be running.
+  void replace_setup(SubagentSetup setup) { parts_.setup = std::move(setup); }
   [[nodiscard]] std::vector<AgentSummary> list() const;
   [[nodiscard]] bool running_count() const;
 

@@ -48,6 +48,13 @@ std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr
   return all;
 }
 
+void Gate::replace_tools(Tools tools) {
+  for (auto& tool : tools)
+    for (const auto& old : parts_.tools)
+      if (old->spec().name == tool->spec().name && is_among(old->spec().name, "bash job")) tool = old;
+  parts_.tools = std::move(tools);
+}
+
 void Gate::warn_of_hidden(const std::string& name) {
   if (!parts_.guards.agent().id.empty() || std::ranges::count(contested_, name) > 0) return;
   contested_.push_back(name);
@@ -163,6 +170,8 @@ Result<> Gate::examine(PendingCall& pending) {
   if (effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write)
     effect.spelled =
         std::exchange(effect.subject, REIN_TRY(parts_.workspace.resolve(effect.subject)));
+  effect.read_only = effect.kind == Effect::Kind::execute && !effect.unsandboxed &&
+                     parts_.guards.planning() && parts_.workspace.read_only() != nullptr;
   return {};
 }
 
@@ -230,8 +239,9 @@ std::optional<SeenFile> Gate::version_known(const std::string& path) const {
 
 ToolContext Gate::context_for(PendingCall& pending, const std::stop_token& stop) {
   const bool live = !parts_.guards.filters(pending.call.name);
-  Workspace* outside = pending.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
-  return {.workspace = outside != nullptr ? *outside : parts_.workspace,
+  Workspace* other = pending.effect.unsandboxed ? parts_.workspace.outside() : nullptr;
+  if (pending.effect.read_only) other = parts_.workspace.read_only();
+  return {.workspace = other != nullptr ? *other : parts_.workspace,
           .target = pending.effect.subject,
           .seen = pending.call.origin ? std::nullopt : version_known(pending.effect.subject),
           .secrets = parts_.secrets,

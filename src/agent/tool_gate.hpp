@@ -42,6 +42,9 @@ class Gate {
   /// clash.
   std::vector<ToolSpec> offer(Audience audience, std::vector<std::shared_ptr<Tool>> added = {});
 
+  /// Takes effect at the next `offer`. The shell's tools stay as they are, with their jobs.
+  void replace_tools(Tools tools);
+
   /// Applies to all later calls.
   void guide_with(const Guidance& guidance) { guidance_ = guidance; }
 

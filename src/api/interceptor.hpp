@@ -50,6 +50,7 @@ struct Verdict {
 
   std::string context;             ///< For the model, with the call's result.
   std::vector<std::string> offer;  ///< The rules that answering "always" would save.
+  bool offers_when_asking = false;  ///< Offer them even if the action is `ask`.
 };
 
 /// An interceptor's response to a prompt, a tool result or an answer.

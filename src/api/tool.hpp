@@ -24,6 +24,8 @@ struct Effect {
   std::string spelled;  ///< A path before it was resolved.
 
   bool unsandboxed = false;  ///< It asks to run outside the sandbox.
+  bool read_only = false;  ///< It runs in `Workspace::read_only`.
+  bool in_sandbox = false;  ///< It fetches from a server inside the sandbox.
   bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
 
   bool foreign = false;  ///< A server does the work, outside the sandbox and unseen by rein.
@@ -41,7 +43,7 @@ struct Effect {
   }
   [[nodiscard]] bool may_overlap() const { return only_reads() || delegates; }
   [[nodiscard]] bool may_change() const {
-    return !only_reads() && kind != Kind::none && kind != Kind::fetch;
+    return !only_reads() && !read_only && kind != Kind::none && kind != Kind::fetch;
   }
 };
 

@@ -9,6 +9,7 @@
 
 #include "api/trial.hpp"
 #include "api/user_prompter.hpp"
+#include "base/os/fd.hpp"
 #include "base/program.hpp"
 #include "base/result.hpp"
 #include "base/running_program.hpp"
@@ -89,6 +90,9 @@ class Workspace {
   virtual std::vector<std::string> changed_between(WallTime from, WallTime to,
                                                    const std::stop_token& stop) = 0;
 
+  /// The topmost paths that the current turn has removed, as far as /undo can restore them.
+  virtual std::vector<std::string> removed_in_turn() { return {}; }
+
   /// Records what `write` and `run` change from now on. The trial borrows this workspace.
   virtual Result<std::unique_ptr<Trial>> begin_trial() {
     return fail("changes cannot be discarded in a container, a pod or over SSH",
@@ -134,6 +138,21 @@ class Workspace {
 
   virtual Reach reach(const std::string& /*path*/) { return Reach::write; }
 
+  /// Whether `path` is protected because it can run code or loosen rules, but may change once the
+  /// user has seen the change. The workspace asks about a command's change itself. It takes a
+  /// `write` as approved, so the gate must have asked.
+  virtual bool needs_review(const std::string& /*path*/) { return false; }
+
+  /// Connects to a server that a command has started, if commands have a network of their own.
+  virtual Result<os::Fd> connect(int /*port*/) { return fail("there is no sandbox"); }
+
+  /// Whether `connect` would find a server.
+  virtual bool serves(int /*port*/) { return false; }
+
+  /// Describes the connections that the sandbox has refused, and the writes that it has kept to
+  /// itself, since the last call. These are facts, so they hold whatever a command printed.
+  virtual std::string take_notes(std::string_view /*command*/) { return {}; }
+
   /// Says why the sandbox probably made a command fail. Returns an empty string if it did not.
   virtual std::string explain(std::string_view /*command*/, std::string_view /*output*/) {
     return {};
@@ -141,6 +160,9 @@ class Workspace {
 
   /// Returns the same project without a sandbox, or null if the user may not run commands there.
   virtual Workspace* outside() { return nullptr; }
+
+  /// Returns the same project in a sandbox where nothing of it can change, or null.
+  virtual Workspace* read_only() { return nullptr; }
 
   struct Description {
     std::string backend = "off";  ///< Empty if the backend did not start.

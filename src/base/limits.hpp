@@ -36,6 +36,7 @@ constexpr std::size_t wasm_table = 1'000'000;
 constexpr std::size_t wasm_output = mib;
 constexpr std::size_t captured = 1024 * mib;
 constexpr std::size_t sandbox_paths = 2000;
+constexpr std::size_t reviewed_file = 8 * mib;  ///< A protected file that a command changes.
 constexpr std::size_t fetched_page = 4 * mib;
 constexpr std::size_t searched_document = 4 * mib;
 constexpr std::size_t hook_reply = mib;

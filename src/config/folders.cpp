@@ -1,7 +1,5 @@
 #include "config/folders.hpp"
 
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/os/environment.hpp"
@@ -41,16 +39,11 @@ std::string agent_file_in(const std::string& folder) {
   return !os::exists(usual) && os::exists(other) ? other : usual;
 }
 
-bool is_placeholder(const std::string& path) {
-  struct stat status{};
-  std::error_code ignored;
-  return lstat(path.c_str(), &status) == 0 &&
-         (status.st_mode & ~S_ISGID) == (S_IFDIR | placeholder_mode) &&
-         std::filesystem::is_empty(path, ignored);
-}
-
 bool has_repository(const std::string& folder) {
-  return os::exists(folder + "/.git") && !is_placeholder(folder + "/.git");
+  // Like git, ignore a `.git` that is an empty folder.
+  std::error_code ignored;
+  const std::string git = folder + "/.git";
+  return os::exists(git) && !(os::is_folder(git) && std::filesystem::is_empty(git, ignored));
 }
 
 std::string repository_root(const std::string& cwd) {

@@ -21,12 +21,6 @@ struct Folders {
   [[nodiscard]] std::string sessions() const { return state + "/sessions"; }
 };
 
-/// The mode that marks an empty folder as a placeholder. A running sandbox creates one at each
-/// missing path that commands must not create.
-constexpr unsigned placeholder_mode = 01755;
-bool is_placeholder(const std::string& path);
-
-/// Whether `folder` contains a `.git` that is not a placeholder.
 bool has_repository(const std::string& folder);
 
 /// The nearest folder at or above `cwd` that holds `.git`, else `cwd`.

@@ -172,7 +172,6 @@ std::string user_mcp_file(const Folders& folders) { return folders.config + "/mc
 std::string project_mcp_file(const std::string& cwd) {
   const std::string root = repository_root(cwd);
   for (std::string folder = cwd;; folder = os::parent_of(folder)) {
-    // A running sandbox puts a placeholder folder where the file is missing.
     if (std::string path = folder + "/.mcp.json"; os::exists(path) && !os::is_folder(path))
       return path;
     if (folder == root) return {};

@@ -43,7 +43,12 @@ struct SandboxSettings {
   std::optional<json::Object> container_spec;
 
   [[nodiscard]] Backend chosen() const { return backend.value_or(Backend::auto_); }
-  [[nodiscard]] Network::Kind network_kind() const { return network.value_or(Network()).kind; }
+
+  /// By default the local sandbox asks about each host, and the other backends have no network.
+  [[nodiscard]] Network::Kind network_kind() const {
+    if (network) return network->kind;
+    return is_remote(chosen()) ? Network::Kind::none : Network::Kind::hosts;
+  }
 
   /// Applies what `top` sets. Switching away from a container or remote backend drops its `args`
   /// and `dir`.

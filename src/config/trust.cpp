@@ -166,6 +166,13 @@ Result<> save_approvals(const Folders& folders, const std::string& cwd,
                       {{"cwd", cwd}, {"allow", json::strings(all)}});
 }
 
+Result<> revoke_approval(const Folders& folders, const std::string& cwd, const std::string& rule) {
+  std::vector<std::string> all = REIN_TRY(saved_approvals(folders, cwd));
+  if (std::erase(all, rule) == 0) return {};
+  return write_record(record_path(folders, "approvals", cwd),
+                      {{"cwd", cwd}, {"allow", json::strings(all)}});
+}
+
 Result<> forget_approvals(const Folders& folders, const std::string& cwd) {
   return os::remove_all(record_path(folders, "approvals", cwd));
 }

@@ -43,6 +43,7 @@ Result<> distrust(const Folders& folders, const std::string& cwd);
 Result<std::vector<std::string>> saved_approvals(const Folders& folders, const std::string& cwd);
 Result<> save_approvals(const Folders& folders, const std::string& cwd,
                         const std::vector<std::string>& rules);
+Result<> revoke_approval(const Folders& folders, const std::string& cwd, const std::string& rule);
 Result<> forget_approvals(const Folders& folders, const std::string& cwd);
 
 }  // namespace rein::config

@@ -8,6 +8,7 @@
 
 #include "api/interceptor.hpp"
 #include "config/declarations.hpp"
+#include "policy/host_list.hpp"
 
 /// Decides whether a tool call is allowed, denied or needs approval, from the permission mode, the
 /// rules and the sandbox. Each guard is an `Interceptor`, and must not outlive its workspace.
@@ -25,8 +26,11 @@ struct Policy {
   Boundary boundary;
   config::Rules rules;
   bool trusts_sandbox = true;  ///< In `auto` mode, commands in a sealed sandbox need no approval.
-  std::vector<std::string> approvals;  ///< Rules that the user saved earlier.
-  std::function<Result<>(const std::vector<std::string>&)> save_approvals;
+  std::shared_ptr<Grants> grants = std::make_shared<Grants>();
+  HostList hosts;
+
+  bool can_undo = false;  ///< The session records its changes.
+  std::vector<std::string> unrecorded;  ///< The open folders that /undo does not cover.
 };
 
 /// Enforces the mode, the rules of all settings layers, and the user's saved approvals.
@@ -41,8 +45,10 @@ std::unique_ptr<Interceptor> make_machine_guard(Policy policy, std::optional<Mod
 std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspace& workspace);
 
 /// Denies file tool calls that the sandbox would block, before the user is asked. Requires approval
-/// for each command that would run outside the sandbox.
-std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
+/// for each change to a protected file, and for each command that would run outside the sandbox.
+/// Without `grants`, no such approval is remembered.
+std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace,
+                                                std::shared_ptr<const Grants> grants);
 
 /// Redacts secrets from tool output. Adds to `secrets` the passwords and tokens found in the
 /// environment and in the `.env` files of `project`, a local folder.

@@ -30,23 +30,18 @@ class RuleGuard : public Interceptor {
         workspace_(workspace),
         deny_(policy_.rules.deny, workspace),
         protect_(write_rules(policy_.rules.protect), workspace),
-        ask_(policy_.rules.ask, workspace),
-        allow_(workspace) {
-    for (const config::Rule& rule : policy_.rules.allow) allow_.add(rule, false);
-    learn(policy_.approvals);
-  }
+        ask_(policy_.rules.ask, workspace) {}
 
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
     const Footprint print = footprint_of(proposal, workspace_);
-    Verdict verdict = by_rules(proposal.mode, print);
+    Verdict verdict = by_rules(proposal, print);
     if (verdict.action == Action::pass) verdict = by_mode(proposal.mode, proposal.effect, print);
     verdict.external = is_external(proposal.effect, print);
     return verdict;
   }
 
   Result<> remember(const std::vector<std::string>& rules) override {
-    learn(rules);
-    return policy_.save_approvals ? policy_.save_approvals(rules) : Result<>();
+    return policy_.grants->add(rules, Grants::Span::always);
   }
 
   [[nodiscard]] bool hides(const std::string& path) const override {
@@ -54,9 +49,9 @@ class RuleGuard : public Interceptor {
   }
 
  protected:
-  [[nodiscard]] Verdict by_rules(Mode mode, const Footprint& print) const {
-    Verdict verdict = in_every_mode(print);
-    return verdict.action != Action::pass || mode == Mode::yolo ? verdict : by_ask_rules(print);
+  [[nodiscard]] Verdict by_rules(const Proposal& proposal, const Footprint& print) const {
+    Verdict verdict = in_every_mode(proposal.effect, print);
+    return verdict.action != Action::pass || proposal.mode == Mode::yolo ? verdict : by_ask_rules(print);
   }
 
   [[nodiscard]] Verdict by_ask_rules(const Footprint& print) const {
@@ -66,23 +61,34 @@ class RuleGuard : public Interceptor {
     return {};
   }
 
-  [[nodiscard]] Verdict by_mode(Mode mode, const Effect& effect, const Footprint& print) const {
-    Verdict verdict = mode_verdict(mode, effect, policy_.boundary);
+  [[nodiscard]] Verdict by_mode(Mode mode, const Effect& effect, const Footprint& print) {
+    if (effect.in_sandbox) return {};
+    follow_grants();
+    Verdict verdict = mode_verdict(mode, effect, boundary_);
     if (verdict.action != Action::confirm) return verdict;
-    const bool runs = effect.kind == Effect::Kind::execute;
     const bool uses_file = effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write;
     if (uses_file && (mode != Mode::ask || effect.only_reads()) &&
         workspace_.reach(effect.subject) == Reach::own)
       return {};
-    Permissions::Coverage coverage = allow_.cover(print);
+    Permissions::Coverage coverage = allow_->cover(print);
     if (coverage.missing.empty())
       return {.action = Action::allow, .remembered = coverage.remembered};
-    if (const std::string_view harm = shell::destructive(print.unwrapped); !harm.empty())
+    if (const auto url = effect.kind == Effect::Kind::fetch ? net::Url::parse_page(effect.detail)
+                                                            : std::nullopt) {
+      if (policy_.hosts.access(*url) == HostList::Access::allowed)
+        return {.action = Action::allow, .remembered = true};
+      coverage.missing = grants_for(*url);
+    }
+    // The read tool may see whatever a command could, since the sandbox hides the same from both.
+    const bool is_confined =
+        (effect.kind == Effect::Kind::execute || effect.kind == Effect::Kind::read) &&
+        mode == Mode::auto_ && !effect.unsandboxed && policy_.trusts_sandbox &&
+        workspace_.is_enforced();
+    const bool is_safe = is_confined && (effect.read_only || can_undo(print));
+    if (const std::string_view harm = shell::destructive(print.unwrapped, is_safe); !harm.empty())
       return {Action::ask, fmt::format("{} needs approval", harm),
               "Pass --yolo, or add an `allow` rule that spells it out."};
-    if (runs && mode == Mode::auto_ && !effect.unsandboxed && policy_.trusts_sandbox &&
-        workspace_.is_enforced())
-      return {};
+    if (is_confined) return {};
     verdict.offer = std::move(coverage.missing);
     return verdict;
   }
@@ -95,7 +101,7 @@ class RuleGuard : public Interceptor {
   [[nodiscard]] bool is_external(const Effect& effect, const Footprint& print) const {
     const auto lies_outside = [&](const std::string& path) {
       return !is_within(path, "/dev") && !is_within(path, "/tmp") &&
-             std::ranges::none_of(policy_.boundary.open,
+             std::ranges::none_of(boundary_.open,
                                   [&](const auto& folder) { return is_within(path, folder); });
     };
     return effect.unsandboxed || effect.foreign || shell::acts_remotely(print.unwrapped) ||
@@ -103,12 +109,40 @@ class RuleGuard : public Interceptor {
            (std::ranges::any_of(print.writes, lies_outside) && !workspace_.is_enforced());
   }
 
-  void learn(const std::vector<std::string>& rules) {
-    for (const std::string& text : rules)
-      if (const auto rule = config::Rule::parse(text)) allow_.add(*rule, true);
+  /// Rebuilds what depends on the user's grants, if they have changed.
+  void follow_grants() {
+    const std::size_t version = policy_.grants->version();
+    if (std::exchange(grants_version_, version) == version) return;
+    boundary_ = policy_.boundary;
+    std::ranges::move(policy_.grants->folders(), std::back_inserter(boundary_.open));
+    allow_.emplace(workspace_);
+    for (const config::Rule& rule : policy_.rules.allow) allow_->add(rule, false);
+    for (const auto& [text, span] : policy_.grants->all())
+      if (const auto rule = config::Rule::parse(text)) allow_->add(*rule, true);
   }
 
-  [[nodiscard]] Verdict in_every_mode(const Footprint& print) const {
+  /// Whether /undo could restore all that a sandboxed command deletes or overwrites.
+  [[nodiscard]] bool can_undo(const Footprint& print) const {
+    if (!policy_.can_undo || shell::destructive(print.unwrapped).empty()) return false;
+    const auto is_recorded = [&](const std::string& path) {
+      const auto holds = [&](const std::string& folder) { return is_within(path, folder); };
+      const auto overlaps = [&](const std::string& folder) {
+        return holds(folder) || is_within(folder, path);
+      };
+      return workspace_.reach(path) == Reach::own ||
+             (std::ranges::any_of(boundary_.open, holds) &&
+              std::ranges::none_of(policy_.unrecorded, overlaps));
+    };
+    // Where a variable leads cannot be known, so nothing writable may be unrecorded then.
+    const bool is_known = std::ranges::none_of(print.unwrapped.commands, [](const auto& command) {
+      return std::ranges::any_of(command.words, &shell::Word::dynamic);
+    });
+    return (is_known || policy_.unrecorded.empty()) &&
+           std::ranges::all_of(print.trees, is_recorded) &&
+           workspace_.recording() == Workspace::Recording::traced;
+  }
+
+  [[nodiscard]] Verdict in_every_mode(const Effect& effect, const Footprint& print) const {
     if (const config::Rule* rule = deny_.find(print)) return {Action::deny, rule->text};
     if (const config::Rule* rule = protect_.find(print))
       return {Action::deny, fmt::format("{} is protected", rule->text)};
@@ -116,13 +150,13 @@ class RuleGuard : public Interceptor {
       return {Action::ask,
               "rein cannot tell which programs this line runs, so it cannot apply the `deny` rules",
               "Write the line without variables or substitutions in the place of a program."};
-    if (const std::string* own = own_file_in(print))
+    if (const std::string* own = own_file_in(effect, print))
       return {Action::ask, fmt::format("{} governs the agent itself", *own),
               "Change it yourself, or run rein at a terminal."};
     return {};
   }
 
-  [[nodiscard]] const std::string* own_file_in(const Footprint& print) const {
+  [[nodiscard]] const std::string* own_file_in(const Effect& effect, const Footprint& print) const {
     const Boundary& boundary = policy_.boundary;
     for (const std::string& own : boundary.own) {
       const auto changes = [&](const std::string& path) {
@@ -131,8 +165,13 @@ class RuleGuard : public Interceptor {
       const auto holds = [&](const std::string& tree) {
         return is_within(own, tree) && workspace_.stat(own);
       };
-      if (std::ranges::any_of(print.writes, changes) || std::ranges::any_of(print.trees, holds))
-        return &own;
+      if (std::ranges::none_of(print.writes, changes) && std::ranges::none_of(print.trees, holds))
+        continue;
+      // The sandbox shows the user what a command really changes, which its words only suggest.
+      const bool is_reviewed = effect.kind == Effect::Kind::execute && !effect.unsandboxed &&
+                               workspace_.is_enforced() &&
+                               (effect.read_only || workspace_.needs_review(own));
+      if (!is_reviewed) return &own;
     }
     return nullptr;
   }
@@ -142,7 +181,9 @@ class RuleGuard : public Interceptor {
   Restrictions deny_;
   Restrictions protect_;
   Restrictions ask_;
-  Permissions allow_;
+  std::size_t grants_version_ = 0;
+  Boundary boundary_;  ///< With the granted folders.
+  std::optional<Permissions> allow_;
 };
 
 /// The machine policy's `deny` and `protect` rules are enforced by RuleGuard, with those of all
@@ -172,7 +213,7 @@ class RestrictionGuard final : public RuleGuard {
   using RuleGuard::RuleGuard;
 
   Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
-    return by_rules(proposal.mode, trace(proposal));
+    return by_rules(proposal, trace(proposal));
   }
 };
 

@@ -7,12 +7,15 @@
 #include "session/command_setup.hpp"
 #include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
+#include "session/permission_commands.hpp"
 #include "session/plugin_list.hpp"
 #include "session/protected_paths.hpp"
 #include "session/provider_names.hpp"
 #include "session/subagent_factory.hpp"
+#include "session/trust_command.hpp"
 #include "session/workspace_choice.hpp"
 #include "tools/mcp/mcp_plugin.hpp"
+#include "workspace/sandbox/home_layer.hpp"
 #include "workspace/sandbox/sandbox_helper.hpp"
 #include "workspace/undo/checkpoints.hpp"
 
@@ -65,7 +68,7 @@ Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options,
   roots.insert(roots.begin(), context.cwd);
   Plugins all{
       make_host(options, context),
-      mcp::make_plugin(context.loaded.settings.mcp_servers.value_or(config::McpServers()),
+      mcp::make_plugin([&context] { return context.loaded.settings.mcp_servers.value_or(config::McpServers()); },
                        {context.folders, std::move(roots), context.secrets, !options.no_session})};
   if (options.plugin && !options.single_prompt) all.push_back(options.plugin(context));
   std::erase(all, nullptr);
@@ -108,6 +111,7 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
   const config::Settings& settings = context.loaded.settings;
   auto services = std::make_shared<SharedServices>(context, storage.path);
   services->added_folders = REIN_TRY(added_folders(options));
+  services->grants = REIN_TRY(load_grants(context));
   services->may_download = options.download;
   if (settings.agents_md.value_or(true))
     services->instructions = config::load_instructions(context.folders, context.cwd);
@@ -145,7 +149,7 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   const config::Settings& settings = context.loaded.settings;
   const auto services = REIN_TRY(make_services(prepared));
   const sandbox::SandboxOptions sandbox =
-      REIN_TRY(sandbox_options(context, services->added_folders, storage.path));
+      REIN_TRY(sandbox_options(context, services->added_folders, storage.path, services->grants));
   auto workspace = REIN_TRY(open_workspace(sandbox, stop));
   services->knowledge = REIN_TRY(make_knowledge(context, services->skills.all, storage.path));
 
@@ -160,10 +164,16 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   if (options.as_before) setup.spent_earlier = storage.used.cost.value_or(0);
   if (!storage.path.empty() || setup.interactive)
     setup.checkpoints = make_checkpoints(context, sandbox, *setup.workspace, !storage.path.empty());
-  setup.interceptors = REIN_TRY(make_interceptors(
-      context, *setup.workspace, services->added_folders, sandbox.paths.writable, storage.path));
+  const bool can_undo = setup.checkpoints != nullptr;
+  setup.interceptors = make_interceptors(*services, *setup.workspace, sandbox, can_undo);
   setup.subagents = subagents_for(services, settings);
   setup.commands = command_setup(context, services->skills.all, setup.info);
+  const PermissionCommands permissions{services->grants, context.cwd, sandbox.imposed,
+                                       config::is_remote(sandbox.settings.chosen())};
+  setup.commands.permissions = std::bind_front(&PermissionCommands::permissions, permissions);
+  setup.commands.add_folder = std::bind_front(&PermissionCommands::add_folder, permissions);
+  setup.commands.trust =
+      TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo};
   // A single run reports a broken template only if its slash command is not found.
   if (setup.interactive)
     for (std::string& fault : std::exchange(setup.commands.faults, {}))
@@ -178,6 +188,7 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
 }  // namespace
 
 void initialize_process(int argc, char** argv) {
+  if (argc > 4 && argv[1] == sandbox::layer_flag) sandbox::run_with_layer(argv + 2);
   os::prepare_process();
   if (argc == 2 && argv[1] == sandbox::helper_flag) sandbox::run_sandbox_helper();
   if (argc == 2 && argv[1] == local::supervisor_flag) {

@@ -102,7 +102,8 @@ class PluginList final : public Plugin {
       reports.push_back(report ? *report : report.error().text());
     }
     if (restarted) return rein::join(reports, "\n");
-    return fail(reports.empty() ? "extensions are off" : rein::join(reports, "\n"));
+    if (reports.empty()) return fail("extensions are off", {}, Cause::missing);
+    return fail(rein::join(reports, "\n"));
   }
 
  private:

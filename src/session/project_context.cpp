@@ -5,6 +5,8 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "config/mcp_servers.hpp"
+#include "config/project_config.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/presets.hpp"
@@ -57,6 +59,28 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
   std::erase(variables, "");
   context.secrets = os::take_secrets(variables);
   return context;
+}
+
+Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const std::string& cwd) {
+  const config::ProjectConfig project =
+      REIN_TRY(config::read_project(cwd, provider_names()));
+  std::vector<TrustUnit> units;
+  if (!project.files.empty()) units.push_back({project.files});
+  if (auto files = config::project_mcp_files(cwd); !files.empty()) {
+    REIN_TRY(config::read_mcp_file(files.front()));
+    units.push_back({std::move(files)});
+  }
+  for (const config::Manifest& one :
+       REIN_TRY(config::find_extensions({.folders = folders, .cwd = cwd, .trust_project = true}))
+           .all)
+    if (one.source == config::Manifest::Source::project)
+      units.push_back({REIN_TRY(config::code_of(one)), one.entry});
+  if (units.empty())
+    return misuse(
+        "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
+        ".claude",
+        "`rein init` writes one.");
+  return units;
 }
 
 Result<> require_guards(const ProjectContext& context) {

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "config/mcp_servers.hpp"
-#include "config/trust.hpp"
 #include "policy/hooks/hooks.hpp"
 #include "policy/policy.hpp"
 #include "storage/session_file.hpp"
@@ -41,12 +40,12 @@ std::vector<std::string> own_files(const ProjectContext& context) {
 
 std::string claude_env_file(const std::string& scratch) { return scratch + "/hook-environment.sh"; }
 
-Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace& workspace,
-                                       const std::vector<std::string>& added_folders,
-                                       const std::vector<std::string>& writable,
-                                       const std::string& transcript_path) {
+Interceptors make_interceptors(const SharedServices& services, Workspace& workspace,
+                               const sandbox::SandboxOptions& sandbox, bool can_undo) {
+  const ProjectContext& context = services.context;
+  const std::string& transcript_path = services.session_path;
   const config::LoadedSettings& loaded = context.loaded;
-  policy::Boundary boundary{.open = added_folders, .scratch = workspace.scratch()};
+  policy::Boundary boundary{.open = services.added_folders, .scratch = workspace.scratch()};
   boundary.open.push_back(workspace.root());
   for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
   const bool elsewhere = config::is_remote(loaded.settings.sandbox.chosen());
@@ -72,14 +71,18 @@ Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace&
         {boundary, loaded.policy_rules, loaded.sandbox_imposed || widened.empty()},
         loaded.policy_mode, workspace));
   }
-  boundary.open.insert(boundary.open.end(), writable.begin(), writable.end());
-  policy::Policy rules{boundary, loaded.settings.rules};
-  rules.approvals = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
-  rules.save_approvals = [&context](const auto& saved) {
-    return config::save_approvals(context.folders, context.cwd, saved);
-  };
+  policy::Policy rules{.boundary = boundary,
+                       .rules = loaded.settings.rules,
+                       .grants = services.grants,
+                       .hosts = sandbox.hosts,
+                       .can_undo = can_undo};
+  for (const std::string& path : sandbox.paths.writable)
+    if (std::ranges::count(boundary.open, path) == 0) {
+      rules.boundary.open.push_back(path);
+      rules.unrecorded.push_back(path);
+    }
   all.push_back(policy::make_rule_guard(std::move(rules), workspace));
-  all.push_back(policy::make_sandbox_guard(workspace));
+  all.push_back(policy::make_sandbox_guard(workspace, sandbox.hosts.grants));
   return all;
 }
 

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "api/interceptor.hpp"
-#include "session/project_context.hpp"
+#include "session/shared_services.hpp"
+#include "workspace/sandbox/options.hpp"
 
 namespace rein::session {
 
@@ -15,11 +16,9 @@ std::vector<std::string> own_files(const ProjectContext& context);
 /// The file from which commands take the variables that Claude Code's SessionStart hooks set.
 std::string claude_env_file(const std::string& scratch);
 
-/// Makes a session's guards, in the order in which they run. They borrow `context` and `workspace`.
-/// `writable` lists every path that the sandbox allows writing to.
-Result<Interceptors> make_interceptors(const ProjectContext& context, Workspace& workspace,
-                                       const std::vector<std::string>& added_folders,
-                                       const std::vector<std::string>& writable,
-                                       const std::string& transcript_path);
+/// Makes a session's guards, in the order in which they run. They borrow the project's
+/// context and `workspace`.
+Interceptors make_interceptors(const SharedServices& services, Workspace& workspace,
+                               const sandbox::SandboxOptions& sandbox, bool can_undo);
 
 }  // namespace rein::session

@@ -4,6 +4,7 @@
 #include "config/instructions.hpp"
 #include "config/skills.hpp"
 #include "config/subagent_files.hpp"
+#include "policy/grants.hpp"
 #include "session/project_context.hpp"
 
 namespace rein::session {
@@ -13,6 +14,7 @@ struct SharedServices {
   const ProjectContext& context;
   std::string session_path;  ///< Empty with --no-session.
   std::vector<std::string> added_folders;
+  std::shared_ptr<policy::Grants> grants;
   bool may_download = false;
   config::Instructions instructions;
   config::Skills skills;

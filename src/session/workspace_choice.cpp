@@ -8,6 +8,7 @@
 #include "base/os/helper_process.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "config/trust.hpp"
 #include "session/protected_paths.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/changes/change_recorder.hpp"
@@ -52,14 +53,15 @@ void add_rules(const config::Rules& rules, sandbox::LayoutRequest& paths) {
 
 /// The recorder covers the project, the added folders and the repository, which may lie above them.
 std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::SandboxOptions& options,
-                                                         Paths folders) {
+                                                         Paths folders, std::shared_ptr<policy::Grants> grants) {
   const std::string& root = options.host.root;
   folders.push_back(root);
-  const auto with_repository = [folders, root] {
+  const auto with_repository = [folders, root, grants = std::move(grants)] {
     const std::string top = config::repository_root(root);
     Paths all = sandbox::git_paths(top).writable;
     all.push_back(top);
     all.insert(all.end(), folders.begin(), folders.end());
+    std::ranges::move(grants->folders(), std::back_inserter(all));
     return all;
   };
   return std::make_shared<workspace::ChangeRecorder>(
@@ -84,22 +86,43 @@ Result<Paths> added_folders(const ProjectOptions& options) {
   return added;
 }
 
+Result<std::shared_ptr<policy::Grants>> load_grants(const ProjectContext& context) {
+  return std::make_shared<policy::Grants>(
+      REIN_TRY(config::saved_approvals(context.folders, context.cwd)),
+      policy::Grants::Storage{
+          std::bind_front(config::save_approvals, context.folders, context.cwd),
+          std::bind_front(config::revoke_approval, context.folders, context.cwd)});
+}
+
 Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, const Paths& added,
-                                                const std::string& session_path) {
-  const config::LoadedSettings& loaded = context.loaded;
+                                                const std::string& session_path,
+                                                const std::shared_ptr<policy::Grants>& grants) {
   const std::string scratch = scratch_for(session_path);
-  sandbox::SandboxOptions options{.settings = loaded.settings.sandbox,
-                                  .imposed = loaded.sandbox_imposed,
-                                  .state = resolved(context.folders.state),
+  sandbox::SandboxOptions options{.state = resolved(context.folders.state),
                                   .cache = resolved(context.folders.cache)};
   options.host = {.root = context.cwd,
                   .scratch = scratch,
                   .remove_scratch = session_path.empty(),
                   .own = {options.state, options.cache, scratch}};
-  options.host.recorder = make_recorder(options, added);
-  if (std::ranges::count(loaded.claude_hooks, "SessionStart", &config::ClaudeHook::event) > 0)
+  options.host.recorder = make_recorder(options, added, grants);
+  if (std::ranges::count(context.loaded.claude_hooks, "SessionStart", &config::ClaudeHook::event) > 0)
     options.host.env.push_back("BASH_ENV=" + claude_env_file(scratch));
-  if (options.settings.chosen() == Backend::off) return options;
+  REIN_TRY(apply_settings(options, context, added, grants));
+  return options;
+}
+
+Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& context,
+                        const Paths& added, const std::shared_ptr<policy::Grants>& grants) {
+  const config::LoadedSettings& loaded = context.loaded;
+  const std::string& scratch = options.host.scratch;
+  options.settings = loaded.settings.sandbox;
+  options.imposed = loaded.sandbox_imposed;
+  if (options.imposed && !options.settings.network) options.settings.network.emplace();
+  options.hosts = {.listed = options.settings.network.value_or(config::Network()).hosts,
+                   .grants = options.imposed ? nullptr : grants};
+  for (const config::Rule& rule : loaded.settings.rules.deny)
+    if (rule.tool == "fetch" && rule.pattern) options.hosts.denied.push_back(*rule.pattern);
+  if (options.settings.chosen() == Backend::off) return {};
 
   if (options.imposed && !added.empty())
     return misuse("this machine's policy sets the sandbox, so --add-dir cannot widen it",
@@ -110,6 +133,7 @@ Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, c
       .own = own_files(context),
       .secret = {options.state, options.cache, resolved(context.folders.runtime)},
       .caches = fmt::format("{}/sandbox/{}", options.cache, sha256(context.cwd).substr(0, 16)),
+      .settings_folder = resolved(context.folders.config),
       .sees_host = !config::is_remote(options.settings.chosen())};
   paths.writable.push_back(context.cwd);
   for (std::string& path : REIN_TRY(granted(options.settings.write, "write", context.cwd))) {
@@ -127,7 +151,7 @@ Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, c
   for (const std::string_view folder : split(path, ':'))
     if (folder.starts_with('/')) paths.needed.emplace_back(folder);
   add_rules(loaded.settings.rules, paths);
-  return options;
+  return {};
 }
 
 Result<std::unique_ptr<Workspace>> open_workspace(sandbox::SandboxOptions options,
@@ -148,7 +172,7 @@ Result<std::string> try_backend(Backend backend, const ProjectContext& context) 
   trial.folders.cache = folder.path + "/cache";
   trial.loaded.settings.sandbox.backend = backend;
   Nobody nobody;
-  const auto workspace = sandbox::make_local(REIN_TRY(sandbox_options(trial, {}, {})));
+  const auto workspace = sandbox::make_local(REIN_TRY(sandbox_options(trial, {}, {}, std::make_shared<policy::Grants>())));
   REIN_TRY(workspace->begin(nobody, {}));
   return workspace->describe().gaps;
 }

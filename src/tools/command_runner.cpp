@@ -55,9 +55,12 @@ void add_sandbox_note(ToolOutput& result, Workspace& workspace) {
   static const RE2 passing_complaint(
       "(?m)^(error|warning): .*(Read-only file system|resource busy)");
   const bool suspect = result.command->failed || RE2::PartialMatch(result.text, passing_complaint);
-  // Always call `explain`, so that the proxy's refusals are not blamed on a later command.
-  const std::string why = workspace.explain(result.command->line, suspect ? result.text : "");
-  if (!suspect || why.empty()) return;
+  if (const std::string notes = workspace.take_notes(result.command->line); !notes.empty()) {
+    result.text += fmt::format("\n[sandbox: {}]", notes);
+    return;
+  }
+  const std::string why = suspect ? workspace.explain(result.command->line, result.text) : "";
+  if (why.empty()) return;
   result.text += fmt::format("\n[This ran in a sandbox, where {}.{}]", why,
                              workspace.outside() == nullptr
                                  ? ""

@@ -27,6 +27,7 @@ Result<std::size_t> Jobs::start(Program program, const ToolContext& context) {
   // Join finished jobs, since a thread keeps its stack until it is joined.
   for (Job& job : jobs_)
     if (job.outcome) job.thread = {};
+  program.background = true;
   program.until_output_ends = true;  // Models add `&` to a background command out of habit.
   Job& job = jobs_.emplace_back(
       Job{.program = std::move(program), .unread = {context.workspace, context.output_limit}});

@@ -79,6 +79,7 @@ class SubagentWorkspace final : public Workspace {
   }
 
   Workspace* outside() override { return is_worktree() ? nullptr : parent_.outside(); }
+  Workspace* read_only() override { return is_worktree() ? nullptr : parent_.read_only(); }
 
   Result<FileInfo> stat(const std::string& path) override { return parent_.stat(path); }
   Result<std::vector<std::string>> list(const std::string& folder) override {
@@ -99,6 +100,10 @@ class SubagentWorkspace final : public Workspace {
   bool is_enforced() override { return parent_.is_enforced(); }
   bool is_remote() override { return parent_.is_remote(); }
   Reach reach(const std::string& path) override { return parent_.reach(path); }
+  bool needs_review(const std::string& path) override { return parent_.needs_review(path); }
+  Result<os::Fd> connect(int port) override { return parent_.connect(port); }
+  bool serves(int port) override { return parent_.serves(port); }
+  std::string take_notes(std::string_view command) override { return parent_.take_notes(command); }
   std::string explain(std::string_view command, std::string_view output) override {
     return parent_.explain(command, output);
   }

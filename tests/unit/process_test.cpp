@@ -23,6 +23,7 @@ using testing::HasSubstr;
 
 /// A sandbox starts the running binary as its helper, which here is the test program.
 [[gnu::constructor]] void act_as_sandbox_helper(int argc, char** argv) {
+  if (argc > 4 && argv[1] == sandbox::layer_flag) sandbox::run_with_layer(argv + 2);
   if (argc == 2 && argv[1] == sandbox::helper_flag) sandbox::run_sandbox_helper();
 }
 

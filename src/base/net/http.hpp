@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/net/url.hpp"
+#include "base/os/fd.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
 
@@ -21,6 +23,9 @@ struct HttpRequest {
   bool follow_redirects = false;
   std::string_view content_type = "application/json";  ///< For a body that is something else.
   std::string_view method;                             ///< If it is neither GET nor POST.
+
+  /// For plain HTTP to this machine: opens the connection, if the server is somewhere special.
+  std::function<Result<os::Fd>()> connect;
 };
 
 struct ResponseHead {

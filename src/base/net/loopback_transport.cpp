@@ -92,6 +92,7 @@ class Exchange {
       : request_(request), receiver_(receiver), poller_(stop) {}
 
   Result<os::Fd> connect() {
+    if (request_.connect) return request_.connect();
     const Url& url = request_.url;
     if (url.host != "localhost") return connect_to(url.host.c_str());
     auto v4 = connect_to("127.0.0.1");

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 #include <cstring>
 
 #include "base/abandonable_task.hpp"
+#include "base/os/files.hpp"
 #include "base/limits.hpp"
 
 namespace rein::os {
@@ -145,6 +147,18 @@ int port_of(const Fd& socket) {
   socklen_t size = sizeof address;
   getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
   return ntohs(address.sin_port);
+}
+
+std::set<int> listening_ports() {
+  // The table has addresses in hexadecimal: any, 127.0.0.1 or ::1. State 0A is LISTEN.
+  static const RE2 listener(R"(: 0*(?:0100007F|01000000)?:([0-9A-F]{4}) 0+:0000 0A )");
+  std::set<int> ports;
+  for (const char* table : {"/proc/self/net/tcp", "/proc/self/net/tcp6"}) {
+    const std::string text = read_file_or_pipe(table, SIZE_MAX).value_or("");
+    re2::StringPiece rest(text);
+    for (int port = 0; RE2::FindAndConsume(&rest, listener, RE2::Hex(&port));) ports.insert(port);
+  }
+  return ports;
 }
 
 void send_at_once(const Fd& socket) {

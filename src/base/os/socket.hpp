@@ -6,6 +6,7 @@
 #include <functional>
 #include <list>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -42,6 +43,9 @@ Result<Fd> listen_on_loopback(int port);
 /// `host` is an address, not a name.
 Result<Fd> listen_on(const std::string& host, int port);
 int port_of(const Fd& socket);
+
+/// The TCP ports that accept connections from this network namespace's loopback interface.
+std::set<int> listening_ports();
 
 /// Sends what the socket takes without blocking, and removes it from `bytes`. Returns false if the
 /// peer has gone.

@@ -150,14 +150,17 @@ bool only_unstages(const Command& git) {
          !has_argument(git, "--worktree|-W");
 }
 
+constexpr std::string_view recursive_deletion = "recursive deletion";
+constexpr std::string_view hard_reset = "a hard reset";
+
 std::string_view destructive_git(const Command& command) {
   const std::string_view action = first_argument(command);
-  if (action == "reset" && has_argument(command, "--ha(rd?)?")) return "a hard reset";
+  if (action == "reset" && has_argument(command, "--ha(rd?)?")) return hard_reset;
   if (action == "push" &&
       has_argument(command, R"(--force.*|--mirror|--delete|-[a-z]*[fd][a-z]*|[+:].+)"))
     return "a forced push";
   if (action == "clean" && has_argument(command, "--force|-[a-zA-Z]*f[a-zA-Z]*"))
-    return "recursive deletion";
+    return recursive_deletion;
   return {};
 }
 
@@ -165,8 +168,8 @@ std::string_view destructive_alone(const Command& command) {
   const std::string_view program = program_of(command);
   if (is_among(program, "sudo doas su pkexec")) return "running as another user";
   if (program == "rm" && has_argument(command, "--r[ecursive]*|-[a-zA-Z]*[rR][a-zA-Z]*"))
-    return "recursive deletion";
-  if (program == "find" && has_argument(command, "-delete|(.*/)?rm")) return "recursive deletion";
+    return recursive_deletion;
+  if (program == "find" && has_argument(command, "-delete|(.*/)?rm")) return recursive_deletion;
   if (program.starts_with("mkfs") || (program == "dd" && has_argument(command, "of=/dev/[^n].*")))
     return "overwriting a device";
   return program == "git" ? destructive_git(command) : "";
@@ -255,9 +258,11 @@ bool changes_trees(const Command& command) {
   return is_among(program, "rm rmdir mv");
 }
 
-std::string_view destructive(const Script& script) {
+std::string_view destructive(const Script& script, bool files_are_safe) {
   for (const Command& command : script.commands) {
-    if (const std::string_view what = destructive_alone(command); !what.empty()) return what;
+    const std::string_view what = destructive_alone(command);
+    const bool only_files = what == recursive_deletion || what == hard_reset;
+    if (!what.empty() && !(only_files && files_are_safe)) return what;
     if (!is_among(program_of(command), "curl wget")) continue;
     if (std::ranges::any_of(script.commands,
                             [&](const Command& other) { return runs_download(other, command); }))

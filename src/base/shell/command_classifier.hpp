@@ -31,7 +31,8 @@ bool changes_trees(const Command& command);
 
 /// Describes why an unwrapped script is destructive, such as "recursive deletion". Empty if it is
 /// not.
-std::string_view destructive(const Script& script);
+/// With `files_are_safe`, deleting or overwriting files does not count.
+std::string_view destructive(const Script& script, bool files_are_safe = false);
 
 /// Whether an unwrapped script sends something to another machine, or controls a service.
 bool acts_remotely(const Script& script);

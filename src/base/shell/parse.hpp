@@ -5,7 +5,7 @@
 #include <vector>
 
 /// Parses bash command lines far enough for permission checks: which programs a line would run, and
-/// with which arguments. programs.hpp classifies those programs. No I/O.
+/// with which arguments. command_classifier.hpp classifies those programs. No I/O.
 namespace rein::shell {
 
 struct Word {

@@ -48,6 +48,8 @@ class TerminalPrompter final : public UserPrompter {
     return line ? std::optional(is_among(lower(trim(*line)), "y yes")) : std::nullopt;
   }
 
+  [[nodiscard]] bool attended() const override { return bool(keyboard_); }
+
  private:
   StandardStreams& terminal_;
   os::Fd keyboard_;
@@ -77,12 +79,11 @@ Result<ExitCode> run_once(sandbox::SandboxOptions options, std::span<const std::
   const Exit exit = REIN_TRY(workspace->run(program, sink, interrupts.token()));
   REIN_TRY(workspace->settle());
   if (exit.kind != Exit::Kind::exited) return cancelled();
-  if (const std::string why =
-          exit.ok() ? ""
-                    : workspace->explain(join(words, " "),
-                                         fmt::format("{}[exit code {}]", tail, exit.code));
-      !why.empty())
-    prompter.tell(Level::warn, "in the sandbox, " + why);
+  const std::string line = join(words, " ");
+  std::string why = workspace->take_notes(line);
+  if (why.empty() && !exit.ok())
+    why = workspace->explain(line, fmt::format("{}[exit code {}]", tail, exit.code));
+  if (!why.empty()) prompter.tell(Level::warn, "in the sandbox, " + why);
   return static_cast<ExitCode>(exit.code);
 }
 
@@ -110,6 +111,12 @@ Result<json::Object> status_of(const sandbox::SandboxOptions& options, StandardS
   if (options.settings.chosen() == config::Backend::off) return status;
   const bool limits_network = !is_among(name_of(options.settings.chosen()), "ssh multipass");
   if (!limits_network || !status.contains("network")) status["network"] = !limits_network;
+  if (options.settings.network_kind() == config::Network::Kind::hosts) {
+    std::vector<std::string> hosts = options.hosts.listed;
+    if (options.hosts.grants)
+      std::ranges::move(options.hosts.grants->values("fetch"), std::back_inserter(hosts));
+    status["network"] = json::strings(hosts);
+  }
   if (config::is_remote(options.settings.chosen())) {
     const auto kept = remote::kept_machine(options);
     if (!kept) {
@@ -138,6 +145,8 @@ Result<json::Object> status_of(const sandbox::SandboxOptions& options, StandardS
     if (reach == Reach::read && in_writable) guarded.push_back(path);
     if (reach == Reach::hidden) hidden.push_back(path);
   }
+  guarded.insert(guarded.end(), layout.tripwires.begin(), layout.tripwires.end());
+  std::ranges::sort(guarded);
   status["writable"] = json::strings(writable);
   status["protected"] = json::strings(guarded);
   status["hidden"] = json::strings(hidden);
@@ -176,7 +185,7 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, StandardStreams& term
   for (const std::string& warning : context.loaded.warnings)
     terminal.err.line("rein: " + warning, term::Style::warning);
   sandbox::SandboxOptions options =
-      REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {}));
+      REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {}, REIN_TRY(session::load_grants(context))));
   if (verb == "run") return run_once(std::move(options), operands, terminal);
   if (verb == "shell") return run_shell(std::move(options), terminal);
   if (verb != "status") {

@@ -225,32 +225,10 @@ Result<ExitCode> run_trust(const Invocation& invocation, StandardStreams& termin
     terminal.out.line("This project is no longer trusted.");
   }
   if (invocation.forget || invocation.revoke) return ExitCode::finished;
-  const config::ProjectConfig project =
-      REIN_TRY(config::read_project(cwd, session::provider_names()));
-  // Each stands by itself, so that a change to an extension leaves the settings trusted.
-  struct Unit {
-    std::vector<std::string> files;
-    std::string entry;
-  };
-  std::vector<Unit> units;
-  if (!project.files.empty()) units.push_back({project.files});
-  if (auto files = config::project_mcp_files(cwd); !files.empty()) {
-    REIN_TRY(config::read_mcp_file(files.front()));
-    units.push_back({std::move(files)});
-  }
-  for (const config::Manifest& one :
-       REIN_TRY(config::find_extensions({.folders = folders, .cwd = cwd, .trust_project = true}))
-           .all)
-    if (one.source == config::Manifest::Source::project)
-      units.push_back({REIN_TRY(config::code_of(one)), one.entry});
-  if (units.empty())
-    return misuse(
-        "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
-        ".claude",
-        "`rein init` writes one.");
-  for (const Unit& unit : units) REIN_TRY(config::trust(folders, unit.files, unit.entry));
+  const std::vector<session::TrustUnit> units = REIN_TRY(session::trust_units(folders, cwd));
+  for (const auto& unit : units) REIN_TRY(config::trust(folders, unit.files, unit.entry));
   terminal.out.line("Trusted until one of these changes:");
-  for (const Unit& unit : units) terminal.out.line("  " + join(unit.files, "\n  "));
+  for (const auto& unit : units) terminal.out.line("  " + join(unit.files, "\n  "));
   return ExitCode::finished;
 }
 

@@ -29,8 +29,8 @@ Result<CommandResult> fetch_prompt(const std::shared_ptr<McpServerHandle>& serve
 
 class McpPlugin final : public Plugin {
  public:
-  McpPlugin(std::vector<config::McpServer> settings, ServerEnvironment surroundings)
-      : settings_(std::move(settings)), surroundings_(std::move(surroundings)) {}
+  McpPlugin(std::function<config::McpServers()> configured, ServerEnvironment environment)
+      : configured_(std::move(configured)), environment_(std::move(environment)) {}
 
   McpPlugin(const McpPlugin&) = delete;
   McpPlugin& operator=(const McpPlugin&) = delete;
@@ -71,6 +71,7 @@ class McpPlugin final : public Plugin {
   }
 
   [[nodiscard]] std::vector<CommandInfo> commands() const override {
+    if (servers().empty()) return {};
     std::vector<CommandInfo> all{
         {"mcp", "[login NAME]", "Show the MCP servers, or sign in to one"}};
     for (const auto& server : servers())
@@ -82,7 +83,7 @@ class McpPlugin final : public Plugin {
   }
 
   Result<> invoke(const SlashLine& line, const command::Request& request) override {
-    if (line.name == "mcp") return manage(line.rest, request);
+    if (line.name == "mcp" && !servers().empty()) return manage(line.rest, request);
     for (const auto& server : servers())
       for (const auto offering = server->health().offering; const View prompt : offering->prompts)
         if (lower(command_for(*server, prompt)) == line.name) {
@@ -96,7 +97,7 @@ class McpPlugin final : public Plugin {
   Result<std::string> reload(const std::stop_token& stop) override {
     stop_all();
     start_all();
-    await_start(stop);
+    if (await_start(stop).empty()) return "";
     return report();
   }
 
@@ -124,8 +125,11 @@ class McpPlugin final : public Plugin {
         [this](const Error& error) { announce(event::Notice{Level::warn, error.text()}); }};
     const std::scoped_lock lock(mutex_);
     servers_.clear();
+    settings_.clear();
+    for (const auto& [name, server] : configured_())
+      if (server.enabled) settings_.push_back(server);
     for (const config::McpServer& one : settings_)
-      servers_.push_back(std::make_shared<McpServerHandle>(one, surroundings_, listener));
+      servers_.push_back(std::make_shared<McpServerHandle>(one, environment_, listener));
     started_ = Clock::now();
     awaited_ = false;
   }
@@ -142,9 +146,10 @@ class McpPlugin final : public Plugin {
     Servers all = servers_;
     if (awaited_) return all;
     const auto started = started_;
+    const std::vector<config::McpServer> settings = settings_;
     lock.unlock();
     for (std::size_t at = 0; at < all.size(); ++at)
-      all[at]->settle(started + settings_[at].wait, stop);
+      all[at]->settle(started + settings[at].wait, stop);
     if (stop.stop_requested()) return all;
     lock.lock();
     if (std::exchange(awaited_, true)) return all;
@@ -214,8 +219,8 @@ class McpPlugin final : public Plugin {
                 "Use `/mcp`, or `/mcp login` with a name that it lists.");
   }
 
-  const std::vector<config::McpServer> settings_;
-  const ServerEnvironment surroundings_;
+  const std::function<config::McpServers()> configured_;
+  const ServerEnvironment environment_;
 
   std::mutex session_mutex_;  ///< Lock before the session's own locks and before `mutex_`.
   std::optional<SessionAccess> session_;
@@ -232,21 +237,9 @@ class McpPlugin final : public Plugin {
 
 }  // namespace
 
-std::shared_ptr<Plugin> make_plugin(const config::McpServers& servers,
-                                    ServerEnvironment surroundings) {
-  std::vector<config::McpServer> enabled;
-  for (const auto& [name, server] : servers)
-    if (server.enabled) enabled.push_back(server);
-  if (enabled.empty()) return nullptr;
-  return std::make_shared<McpPlugin>(std::move(enabled), std::move(surroundings));
-}
-
-std::string describe(const McpServerHandle::Health& standing) {
-  if (!standing.ready) return standing.trouble ? standing.trouble->text() : "starting";
-  const ServerFeatures& offering = *standing.offering;
-  return fmt::format("{}, {}{}", plural(offering.tools.size(), "tool"),
-                     plural(offering.prompts.size(), "prompt"),
-                     offering.has("resources") ? ", and resources" : "");
+std::shared_ptr<Plugin> make_plugin(std::function<config::McpServers()> configured,
+                                    ServerEnvironment environment) {
+  return std::make_shared<McpPlugin>(std::move(configured), std::move(environment));
 }
 
 }  // namespace rein::mcp

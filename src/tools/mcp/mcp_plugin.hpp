@@ -5,13 +5,13 @@
 
 namespace rein::mcp {
 
-/// The plug-in that adds the tools and prompts of these servers, and the command `/mcp`. The
-/// servers run from the first session that joins until the plug-in is destroyed. Null if none is
-/// enabled.
-std::shared_ptr<Plugin> make_plugin(const config::McpServers& servers,
-                                    ServerEnvironment surroundings);
+/// The plug-in that adds the tools and prompts of the configured servers, and the command `/mcp`.
+/// The servers run from the first session that joins until the plug-in is destroyed. A reload calls
+/// `configured` again.
+std::shared_ptr<Plugin> make_plugin(std::function<config::McpServers()> configured,
+                                    ServerEnvironment environment);
 
 /// Describes a server's state in one line.
-std::string describe(const McpServerHandle::Health& standing);
+std::string describe(const McpServerHandle::Health& health);
 
 }  // namespace rein::mcp

@@ -87,12 +87,12 @@ void ChangeRecorder::record_turn(ChangeLog* log, Permit permit) {
 
 Result<> ChangeRecorder::check_trap(Workspace& workspace) {
   const auto check = [&]() -> Result<> {
-    auto trap = REIN_TRY(os::WriteTrap::start(std::bind_front(&ChangeRecorder::on_trapped, this)));
+    auto trap = REIN_TRY(os::WriteTrap::start({std::bind_front(&ChangeRecorder::on_trapped, this), std::bind_front(&ChangeRecorder::on_connect, this)}));
     std::string said;
     const auto exit =
         workspace.run({.argv = {"sh", "-c", ": >/dev/null"},
                        .timeout = std::chrono::seconds(10),
-                       .write_trap = trap->socket()},
+                       .write_trap = trap->socket(false)},
                       [&](std::string_view bytes) { return !said.append(bytes).empty(); }, {});
     if (!exit || !exit->ok())
       return fail(fmt::format("this system does not let rein record what a command changes ({})",
@@ -101,10 +101,37 @@ Result<> ChangeRecorder::check_trap(Workspace& workspace) {
                   "supervisor around rein.");
     const std::scoped_lock lock(mutex_);
     trap_ = std::move(trap);
+    has_trap_ = true;
     return {};
   };
   std::call_once(checked_, [&] { trap_works_ = check(); });
   return trap_works_;
+}
+
+void ChangeRecorder::supervise(os::WriteTrap::Handlers handlers) {
+  const std::scoped_lock lock(supervisor_mutex_);
+  supervisor_ = std::move(handlers);
+}
+
+std::size_t ChangeRecorder::commands_alive() const { return has_trap_ ? trap_->alive() : 0; }
+
+void ChangeRecorder::forget_folders() {
+  const std::scoped_lock lock(mutex_);
+  folders_.clear();
+}
+
+std::vector<std::string> ChangeRecorder::removed_in_turn() {
+  const std::scoped_lock lock(mutex_);
+  if (turn_ == nullptr) return {};
+  std::set<std::string> gone;
+  std::vector<std::string> topmost;
+  for (const auto& [path, change] : turn_->changes()) {
+    if (!change.before.exists() || path.contains("/.git/") || turn_->examine(path).exists())
+      continue;
+    if (!gone.contains(os::parent_of(path))) topmost.push_back(path);
+    gone.insert(path);
+  }
+  return topmost;
 }
 
 Result<std::unique_ptr<Trial>> ChangeRecorder::begin_trial(Workspace& workspace) {
@@ -134,7 +161,7 @@ Result<> ChangeRecorder::save(const Write& write) {
       return write.source.empty() ? log->save(write.path, best_effort)
                                   : log->save_move(write.source, write.path, best_effort);
     };
-    if (write.kind == Write::Kind::times) {
+    if (write.kind == Write::Kind::set_times) {
       log->expect_change(write.path);
     } else if (auto saved = attempt(false); !saved) {
       if (log != turn_ || !permit_(saved.error())) return saved;
@@ -144,15 +171,21 @@ Result<> ChangeRecorder::save(const Write& write) {
   return {};
 }
 
-Result<> ChangeRecorder::on_trapped(const Write& write) {
+void ChangeRecorder::on_connect(int port) {
+  const std::scoped_lock lock(supervisor_mutex_);
+  if (supervisor_.connect_to_loopback) supervisor_.connect_to_loopback(port);
+}
+
+Result<os::WriteTrap::Outcome> ChangeRecorder::on_trapped(const Write& write) {
+  if (const std::scoped_lock supervised(supervisor_mutex_); write.sandboxed && supervisor_.write)
+    if (auto outcome = supervisor_.write(write); !outcome || !outcome->runs()) return outcome;
   const std::scoped_lock lock(mutex_);
   note_other_writers();
   REIN_TRY(save(write));
-  if (working_ == 0 || !covers(write.path)) return {};
+  if (working_ == 0 || logs().empty() || !covers(write.path)) return {};
   watch_.watch(write.path);
-  if (write.kind == Write::Kind::content)
-    write.source.empty() ? watch_.announce_write(write.path)
-                         : watch_.announce_rename(write.source, write.path);
+  if (write.kind == Write::Kind::open) watch_.announce_write(write.path);
+  if (write.kind == Write::Kind::rename) watch_.announce_rename(write.source, write.path);
   return {};
 }
 
@@ -179,10 +212,9 @@ Result<Exit> ChangeRecorder::run(Program program, bool sandboxed,
                                  const std::function<Result<Exit>(const Program&)>& start) {
   std::unique_lock lock(mutex_);
   // A program on a terminal is run by the user, so it is not recorded.
-  const bool records =
-      trap_ && program.terminal < 0 && (!trials_.empty() || (sandboxed && turn_ != nullptr));
+  const bool records = trap_ && program.terminal < 0 && (sandboxed || !trials_.empty());
   if (records) {
-    program.write_trap = trap_->socket();
+    program.write_trap = trap_->socket(sandboxed);
     ++working_;
   }
   lock.unlock();

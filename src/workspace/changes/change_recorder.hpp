@@ -38,6 +38,19 @@ class ChangeRecorder {
   /// `run`.
   Result<> check_trap(Workspace& workspace);
 
+  /// Lets the sandbox see each trapped call first. A call that `handlers.write` answers by itself
+  /// is not recorded. Once this returns, the earlier handlers are no longer in use.
+  void supervise(os::WriteTrap::Handlers handlers);
+
+  /// How many trapped commands still have a process.
+  [[nodiscard]] std::size_t commands_alive() const;
+
+  /// Call this when `Options::folders` would give another answer.
+  void forget_folders();
+
+  /// The topmost paths that existed before this turn and that it has removed, outside git's folder.
+  std::vector<std::string> removed_in_turn();
+
   Result<std::unique_ptr<Trial>> begin_trial(Workspace& workspace);
 
   /// Calls `start` with `program` set up to have its writes recorded. The write trap disables
@@ -56,14 +69,15 @@ class ChangeRecorder {
  private:
   class OpenTrial;
 
-  /// The following functions, except `on_trapped`, need `mutex_` held.
+  /// The following functions need `mutex_` held.
   Result<> save(const os::WriteTrap::Write& write);
   bool covers(const std::string& path);
   std::vector<ChangeLog*> logs();
   void note_other_writers();
   void end_work();
 
-  Result<> on_trapped(const os::WriteTrap::Write& write);
+  Result<os::WriteTrap::Outcome> on_trapped(const os::WriteTrap::Write& write);
+  void on_connect(int port);
 
   Options options_;
   std::mutex mutex_;
@@ -75,7 +89,11 @@ class ChangeRecorder {
   os::WriteWatch watch_;
   std::multiset<std::string> writing_;  ///< The paths between `begin_write` and `end_write`.
 
+  std::mutex supervisor_mutex_;
+  os::WriteTrap::Handlers supervisor_;
+
   std::once_flag checked_;
+  std::atomic<bool> has_trap_ = false;
   Result<> trap_works_;
   std::unique_ptr<os::WriteTrap> trap_;  ///< Outlives each log, since a background command may too.
 };

@@ -56,13 +56,12 @@ class ContainerEngine {
       words.emplace_back("--network=none");
     for (const int port : options_.settings.ports.value_or(std::vector<int>()))
       words.push_back(fmt::format("--publish=127.0.0.1:{0}:{0}", port));
-    const std::string cover = REIN_TRY(sandbox::placeholder_cover(options_.cache));
     const std::string sealed = options_.cache + "/sandbox/sealed";
     REIN_TRY(os::make_folders(sealed, 0));
     for (const auto& [path, reach] : mount_points.layout().areas) {
       if (reach == Reach::own || mount_points.layout().at(os::parent_of(path)) == Reach::hidden)
         continue;
-      std::string source = mount_points.is_placeholder(path) ? cover : path;
+      std::string source = path;
       if (reach == Reach::hidden) source = os::is_folder(path) ? sealed : "/dev/null";
       words.push_back(fmt::format("--mount=type=bind,{},{}{}", field("source", source),
                                   field("target", path), reach == Reach::write ? "" : ",readonly"));
@@ -123,7 +122,7 @@ class Container final : public RemoteMachine {
     if (!exists && !lease_)
       return fail("this project's container has been stopped",
                   "Run `rein sandbox start` or `load`.");
-    MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().paths, !lease_));
+    MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().paths));
     const Argv boundary = REIN_TRY(engine_.boundary(mount_points));
     if (exists &&
         REIN_TRY(engine_({"inspect", R"(--format={{index .Config.Labels "rein.boundary"}})", name_},
@@ -146,7 +145,7 @@ class Container final : public RemoteMachine {
   bool is_intact(bool rescan) override {
     if (!mount_points_->is_intact()) return false;
     if (!rescan) return true;
-    const auto now = MountPoints::prepare(engine_.options().paths, !lease_);
+    const auto now = MountPoints::prepare(engine_.options().paths);
     return now && now->new_areas_since(*mount_points_).empty();
   }
 
@@ -207,7 +206,6 @@ class KeptContainer final : public KeptMachine {
 
   Result<> shut_down(const std::stop_token& stop) override {
     REIN_TRY(engine(engine_.removal() + Argv{name()}, stop));
-    MountPoints::remove_placeholders(REIN_TRY(sandbox::survey(engine_.options().paths)));
     return {};
   }
 
@@ -261,12 +259,8 @@ class KeptContainer final : public KeptMachine {
   }
 
   Result<> start_from(const std::string& image, const std::stop_token& stop) {
-    std::optional<MountPoints> mount_points =
-        REIN_TRY(MountPoints::prepare(engine_.options().paths, true));
-    auto made = engine_.create(name(), REIN_TRY(engine_.boundary(*mount_points)), image, stop);
-    const sandbox::Layout layout = std::exchange(mount_points, std::nullopt)->layout();
-    if (!made) MountPoints::remove_placeholders(layout);
-    return made;
+    const MountPoints mount_points = REIN_TRY(MountPoints::prepare(engine_.options().paths));
+    return engine_.create(name(), REIN_TRY(engine_.boundary(mount_points)), image, stop);
   }
 
   ContainerEngine engine_;

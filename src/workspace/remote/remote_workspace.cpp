@@ -13,7 +13,9 @@
 #include "config/folders.hpp"
 #include "workspace/changed_files.hpp"
 #include "workspace/remote/project_sync.hpp"
+#include "workspace/sandbox/current_user.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
+#include "workspace/sandbox/protected_files.hpp"
 
 namespace rein::remote {
 namespace {
@@ -125,7 +127,8 @@ class RemoteWorkspace final : public Workspace {
     auto exit = connection->run(placed, sink, stop);
     note_work();
     const std::scoped_lock lock(mutex_);
-    return sandbox::report_tripwires(std::move(exit), reset_tripwires(), sink);
+    files_.check(true);
+    return sandbox::report_refusals(std::move(exit), files_.end_command(), sink);
   }
 
   Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
@@ -160,7 +163,8 @@ class RemoteWorkspace final : public Workspace {
   Result<> begin(UserPrompter& user, const std::stop_token& stop) override {
     const std::scoped_lock lock(mutex_);
     stop_ = stop;
-    rescan_ = std::exchange(user_, &user) != nullptr;
+    user_.set(&user);
+    rescan_ = std::exchange(begun_, true);
     if (rescan_) return {};
     if (!traits_.sealed)
       tell(fmt::format("the sandbox `{}` cannot {}, so in auto mode commands still ask", backend(),
@@ -225,10 +229,11 @@ class RemoteWorkspace final : public Workspace {
                                       .timeout = std::chrono::minutes(1)},
                                      [](std::string_view) { return true; }, {});
     if (connection_) connection_->end();
-    reset_tripwires();
+    files_.close();
+    files_.check(true);
     connection_.reset();
     machine_.reset();
-    user_ = nullptr;
+    user_.set(nullptr);
   }
 
   bool is_enforced() override { return traits_.sealed; }
@@ -290,15 +295,7 @@ class RemoteWorkspace final : public Workspace {
     return report;
   }
 
-  void tell(std::string message) {
-    if (user_ != nullptr) user_->tell(Level::warn, std::move(message));
-  }
-
-  std::string reset_tripwires() {
-    std::string report = mount_points() != nullptr ? mount_points()->reset_tripwires() : "";
-    if (!report.empty()) tell(report);
-    return report;
-  }
+  void tell(std::string message) { user_.tell(Level::warn, std::move(message)); }
 
   Result<std::string> about(std::string_view action, std::string_view path,
                             Result<std::string> result) const {
@@ -316,8 +313,9 @@ class RemoteWorkspace final : public Workspace {
     if (connection_ && connection_->alive() && machine_->is_intact(std::exchange(rescan_, false)))
       return connection_;
     if (connection_) connection_->end();
-    reset_tripwires();
+    files_.check(true);  // What runs in the background of a container cannot be seen from here.
     const std::string place = REIN_TRY(machine_->start(stop));
+    if (mount_points() != nullptr) files_.follow(mount_points()->shared_layout());
     auto connection = REIN_TRY(RemoteConnection::open(machine_, session_, stop));
     const bool is_new = place != synced_machine_;
     const bool copied = traits_.project == Project::copied;
@@ -355,7 +353,9 @@ class RemoteWorkspace final : public Workspace {
   std::mutex mutex_;
   ProjectSync project_sync_;
   std::shared_ptr<RemoteConnection> connection_;
-  UserPrompter* user_ = nullptr;
+  sandbox::CurrentUser user_;
+  bool begun_ = false;
+  sandbox::ProtectedFiles files_{options_.host, user_};
   std::stop_token stop_;
   bool rescan_ = false;
   std::string synced_machine_;  ///< The machine that has the project. Only it is fetched from.

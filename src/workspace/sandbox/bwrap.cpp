@@ -23,20 +23,17 @@ namespace rein::sandbox {
 namespace {
 
 /// Runs in the child of a threaded process, so it makes only system calls.
-bool mount_inside(int mounts, const char* path, bool hide) {
+bool mount_inside(int mounts, const char* path, Reach reach) {
   // This fails, and need not work, where bubblewrap made no user namespace.
   setns(ioctl(mounts, NS_GET_USERNS), CLONE_NEWUSER);
   if (setns(mounts, CLONE_NEWNS) != 0) return false;
   const open_how how{.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
   const auto target = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
-  const int tree = open_tree(target, hide ? "/dev/null" : "", OPEN_TREE_CLONE | AT_EMPTY_PATH);
-  mount_attr limits{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID};
+  const int tree = open_tree(target, reach == Reach::hidden ? "/dev/null" : "", OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE);
+  mount_attr limits{.attr_set = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID};
+  if (reach != Reach::write) limits.attr_set |= MOUNT_ATTR_RDONLY;
   return target >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &limits, sizeof limits) == 0 &&
          move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
-}
-
-bool is_pin(const Layout& layout, const std::string& path) {
-  return path != "/" && layout.at(os::parent_of(path)) == Reach::write;
 }
 
 /// A folder cannot be renamed while it is a mount point anywhere in the namespace, even under
@@ -45,14 +42,14 @@ bool is_pin(const Layout& layout, const std::string& path) {
 void bind_writable(const Layout& layout, const std::string& top, std::vector<std::string>& argv) {
   const std::size_t before = argv.size();
   for (const auto& [path, reach] : layout.areas)
-    if (reach == Reach::write && (path == top || (is_within(path, top) && is_pin(layout, path))))
+    if (reach == Reach::write && (path == top || (is_within(path, top) && layout.is_pin(path))))
       argv.insert(argv.end(), {"--bind", path, path});
   if (argv.size() > before + 3) argv.insert(argv.end(), {"--bind", top, top});
 }
 
 }  // namespace
 
-std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
+std::vector<std::string> bwrap_command(const Layout& layout, const std::string& home,
                                        bool isolate_network) {
   // --die-with-parent would follow the starting thread. The helper exits when its input ends
   // instead.
@@ -64,7 +61,6 @@ std::vector<std::string> bwrap_command(const MountPoints& mount_points, const st
   const auto add = [&](std::initializer_list<std::string> words) {
     argv.insert(argv.end(), words);
   };
-  const Layout& layout = mount_points.layout();
   std::vector<std::string> covers;
   for (const auto& [path, reach] : layout.areas) {
     if (path == "/dev") {
@@ -72,9 +68,11 @@ std::vector<std::string> bwrap_command(const MountPoints& mount_points, const st
     } else if (reach == Reach::own) {
       add({"--perms", "01777", "--tmpfs", path});
     } else if (reach == Reach::write) {
-      if (!is_pin(layout, path)) bind_writable(layout, path, argv);
+      if (!layout.is_pin(path)) bind_writable(layout, path, argv);
+    } else if (path == layout.layered_home) {
+      add({"--bind", home, path});
     } else if (reach == Reach::read) {
-      add({"--ro-bind", mount_points.is_placeholder(path) ? cover : path, path});
+      add({"--ro-bind", path, path});
     } else if (!os::is_folder(path)) {
       add({"--ro-bind", "/dev/null", path});  // On a mount without devices it cannot be opened.
     } else {
@@ -101,6 +99,14 @@ std::vector<std::string> bwrap_command(const MountPoints& mount_points, const st
   return argv;
 }
 
+std::string apparmor_remedy() {
+  const char* setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  if (trim(os::read_file_or_pipe(setting, 16).value_or("")) != "1") return {};
+  return "AppArmor keeps bubblewrap from making namespaces here. To allow it, run: printf 'abi "
+         "<abi/4.0>,\\nprofile bwrap /usr/bin/bwrap flags=(unconfined) {\\n  userns,\\n}\\n' | "
+         "sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap";
+}
+
 std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table) {
   static const RE2 named(R"((?:\S+ +){7}(/.*))", RE2::Latin1);
   std::set<std::string> found;
@@ -117,7 +123,7 @@ std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view 
 
 bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach) {
   const pid_t child = fork();
-  if (child == 0) _exit(mount_inside(mounts.get(), path.c_str(), reach == Reach::hidden) ? 0 : 1);
+  if (child == 0) _exit(mount_inside(mounts.get(), path.c_str(), reach) ? 0 : 1);
   return child > 0 && os::wait_for(child) == 0;
 }
 

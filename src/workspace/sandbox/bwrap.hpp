@@ -3,19 +3,23 @@
 #include <string>
 #include <vector>
 
-#include "workspace/sandbox/mount_points.hpp"
+#include "base/os/fd.hpp"
+#include "workspace/sandbox/layout.hpp"
 
 namespace rein::sandbox {
 
-/// Returns bubblewrap's command line, ending with `--`. `cover` is the result of placeholder_cover.
-std::vector<std::string> bwrap_command(const MountPoints& mount_points, const std::string& cover,
+/// Returns bubblewrap's command line, ending with `--`. `home` is bound at the layout's layered home.
+std::vector<std::string> bwrap_command(const Layout& layout, const std::string& home,
                                        bool isolate_network);
+
+/// Says how to let bubblewrap work if AppArmor is known to prevent that, as on Ubuntu 24.04.
+std::string apparmor_remedy();
 
 /// Returns the listening Unix sockets that are visible in `layout`, given the text of
 /// /proc/net/unix. A read-only mount does not prevent connecting to a socket.
 std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table);
 
-/// Protects or hides one file inside a running sandbox, whose mount namespace is `mounts`.
+/// Protects or pins a path, or hides a file, inside a running sandbox, whose mount namespace is `mounts`.
 /// Returns false if the kernel is too old for that, or refuses.
 bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach);
 

@@ -7,7 +7,6 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "config/folders.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -46,17 +45,11 @@ std::string about_files(const DenialContext& context, std::string_view output) {
   static const RE2 absence("(?i)no such file|ENOENT", RE2::Latin1);
   static const RE2 busy("(?i)resource busy|EBUSY|cross-device link", RE2::Latin1);
   if (says(output, "read-only file ?system|EROFS"))
-    return "only the project and temporary folders are writable, and in them not protected paths, "
-           "agents' settings, or git's hooks and config";
+    return "only the project and temporary folders are writable, and in them not protected paths";
   if (context.mounts &&
       says(output, "unsupported file type|can only add regular files|cannot create special file"))
     return "a file that a rule hides cannot be read, so name the other files and leave that one "
            "out";
-  if (const std::string stand_in = context.root + "/.zot";
-      config::is_placeholder(stand_in) &&
-      says(output, "not an empty directory|directory.* not empty|\\.mcp\\.json: is a directory"))
-    return "empty folders such as .claude and .git stand in for protected paths; only a command "
-           "outside it can rmdir them";
   if (!context.mounts && says(output, "out of pty|openpty|/dev/ptmx"))
     return "no terminal can be opened";
   for (const std::string_view line : split_lines(output)) {
@@ -93,7 +86,7 @@ std::string about_network(const DenialContext& context, std::string_view command
                : "the network is reached only through the proxy in $HTTPS_PROXY";
   if (fetches || (says(output, "connection refused|ECONNREFUSED|(could ?n.?t|failed to) connect") &&
                   says(output, R"(localhost|127\.0\.0\.1|::1)")))
-    return "localhost is the sandbox's own, so only a server that a command here started answers";
+    return "localhost is the sandbox's own, so a server answers only if a command here started it, or the user allows its port";
   return {};
 }
 
@@ -106,6 +99,11 @@ std::string diagnose(const DenialContext& context, std::string_view command,
   if (says(output,
            R"(docker\.sock|docker daemon|podman\.sock|connect to (the )?bus|authentication agent)"))
     return "the host's sockets are hidden";
+  if (says(command, R"(\bgit\b.* push\b)") &&
+      says(output,
+           "could not read (from remote|username)|authentication failed|unpack(er error| failed)"))
+    return "git has neither the user's keys nor their rights. Run `git push` alone on its line, and "
+           "the user will be asked";
   if (std::string why = about_files(context, output); !why.empty()) return why;
   return about_network(context, command, output);
 }

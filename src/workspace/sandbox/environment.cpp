@@ -38,7 +38,13 @@ bool has_crate(const std::string& folder, int depth) {
          });
 }
 
-void add_go(std::vector<std::string>& env, const LayoutRequest& request) {
+/// Whether a tool can write where `variable` says, or else in its `usual` folder.
+bool is_covered(const Layout& layout, const char* variable, const char* usual) {
+  const std::string folder = or_else(os::env(variable), os::expand_xdg(usual));
+  return layout.is_private(os::resolve(folder, "/").value_or(""));
+}
+
+void add_go_proxy(std::vector<std::string>& env) {
   const std::string path = or_else(go_setting("GOPATH"), os::expand_home("~/go"));
   const std::string downloads =
       or_else(go_setting("GOMODCACHE"), path.substr(0, path.find(':')) + "/pkg/mod") +
@@ -48,29 +54,28 @@ void add_go(std::vector<std::string>& env, const LayoutRequest& request) {
     env.push_back(fmt::format("GOPROXY=file://{},{}",
                               replace_all(net::escape(downloads), "%2F", "/"),
                               or_else(go_setting("GOPROXY"), "direct")));
-  // Go would take the placeholder for a broken repository, and refuse to build.
-  if (!config::has_repository(config::repository_root(request.root)))
-    env.push_back("GOFLAGS=" + std::string(trim(go_setting("GOFLAGS") + " -buildvcs=false")));
 }
 
 }  // namespace
 
-std::vector<std::string> environment_for(const LayoutRequest& request,
+std::vector<std::string> environment_for(const LayoutRequest& request, const Layout& layout,
                                          const config::SandboxSettings& settings) {
   std::vector<std::string> env;
   for (const std::string_view name : split(withheld_variables, ' ')) env.emplace_back(name);
-  for (const auto& [name, folder] : {std::pair("GOCACHE", "go-build"),
-                                     {"GOPATH", "go"},
-                                     {"GOMODCACHE", "go/pkg/mod"},
-                                     {"CARGO_HOME", "cargo"},
-                                     {"npm_config_cache", "npm"},
-                                     {"YARN_CACHE_FOLDER", "yarn"},
-                                     {"PIP_CACHE_DIR", "pip"},
-                                     {"UV_CACHE_DIR", "uv"},
-                                     {"CCACHE_DIR", "ccache"}})
-    env.push_back(fmt::format("{}={}/{}", name, request.caches, folder));
-  env.emplace_back("NPM_CONFIG_CACHE");
-  add_go(env, request);
+  for (const auto& [name, usual, folder] : {std::tuple("GOCACHE", "~/.cache/go-build", "go-build"),
+                                            {"GOPATH", "~/go", "go"},
+                                            {"CARGO_HOME", "~/.cargo", "cargo"},
+                                            {"npm_config_cache", "~/.npm", "npm"},
+                                            {"XDG_CACHE_HOME", "~/.cache", "cache"}})
+    if (!is_covered(layout, name, usual))
+      env.push_back(fmt::format("{}={}/{}", name, request.caches, folder));
+  for (const char* name :
+       {"NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR", "UV_CACHE_DIR", "CCACHE_DIR"})
+    if (!is_covered(layout, name, "~/.cache")) env.emplace_back(name);
+  if (!is_covered(layout, "GOMODCACHE", "~/go/pkg/mod") || !is_covered(layout, "GOPATH", "~/go")) {
+    env.push_back(fmt::format("GOMODCACHE={}/go/pkg/mod", request.caches));
+    add_go_proxy(env);
+  }
   if (settings.network_kind() == config::Network::Kind::none)
     env.emplace_back("CARGO_NET_OFFLINE=true");
   for (const std::string& kept : settings.env.value_or(std::vector<std::string>()))
@@ -88,7 +93,8 @@ std::vector<std::string> proxy_environment(int port, bool for_loopback) {
   return env;
 }
 
-std::vector<std::string> cache_seeds(const LayoutRequest& request) {
+std::vector<std::string> cache_seeds(const LayoutRequest& request, const Layout& layout) {
+  if (is_covered(layout, "CARGO_HOME", "~/.cargo")) return {};
   const std::string cargo = or_else(os::env("CARGO_HOME"), os::expand_home("~/.cargo"));
   std::vector<std::string> parts{"/config", "/config.toml"};
   if (os::exists(cargo + "/registry") &&

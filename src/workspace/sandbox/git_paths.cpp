@@ -36,24 +36,26 @@ class GitPathFinder {
   explicit GitPathFinder(std::string tree) : tree_(std::move(tree)) {}
 
   void add_repository(const std::string& folder) {
+    paths.repositories.push_back(folder);
     add_hooks(folder + "/hooks");
-    paths.protect_or_forbid.push_back(folder + "/commondir");
+    paths.protect.push_back(folder + "/commondir");
     add_config(folder + "/config", 0);
     std::vector<std::string> trees = folders_in(folder + "/worktrees");
     for (const std::string& linked : trees)
       for (const char* name : {"/commondir", "/gitdir"})
-        paths.protect_or_forbid.push_back(linked + name);
+        paths.protect.push_back(linked + name);
     trees.push_back(folder);
-    if (lower(content_of(folder + "/config")).contains("worktreeconfig"))
-      for (const std::string& one : trees) add_config(one + "/config.worktree", 0);
+    for (const std::string& one : trees) add_config(one + "/config.worktree", 0);
     add_submodules(folder + "/modules");
   }
 
   /// Adds a config file, the files that it includes, and the hooks folder that it names.
   void add_config(const std::string& file, int depth) {
     static const RE2 setting(R"re((?i)^\s*(hooksPath|path)\s*=\s*"?([^"#;]*[^"#;\s]))re");
-    paths.protect_or_forbid.push_back(file);
+    paths.protect.push_back(file);
     const std::string text = content_of(file);
+    static const RE2 signing("(?i)signingkey|gpgsign", RE2::Latin1);
+    paths.mentions_signing = paths.mentions_signing || RE2::PartialMatch(text, signing);
     bool includes = false;
     for (const std::string_view line : split_lines(text)) {
       if (trim(line).starts_with('[')) includes = lower(trim(line)).starts_with("[include");
@@ -127,12 +129,10 @@ GitPaths git_paths(const std::string& folder) {
   return finder.paths;
 }
 
-GitPaths users_git_paths(const std::string& folder) {
+GitPaths future_git_paths(const std::string& folder) {
   GitPathFinder finder(folder);
+  finder.add_repository(folder + "/.git");
   finder.add_users_config();
-  std::erase_if(finder.paths.protect, [&](const std::string& path) {
-    return is_within(path, folder) && !os::exists(path);
-  });
   return finder.paths;
 }
 

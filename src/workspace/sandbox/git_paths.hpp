@@ -9,16 +9,15 @@ namespace rein::sandbox {
 struct GitPaths {
   std::vector<std::string> writable;
   std::vector<std::string> protect;
-
-  /// Also protected, but git would fail on a placeholder for one that is absent.
-  std::vector<std::string> protect_or_forbid;
+  std::vector<std::string> repositories;
+  bool mentions_signing = false;
 };
 
 /// Returns the paths for the worktree whose `.git` is in `folder`. It reads files, and never runs
 /// git.
 GitPaths git_paths(const std::string& folder);
 
-/// Returns the paths named by the user's own git configuration. `folder` need not be a repository.
-GitPaths users_git_paths(const std::string& folder);
+/// The same for a folder with no `.git` of its own: the paths that `git init` would make there.
+GitPaths future_git_paths(const std::string& folder);
 
 }  // namespace rein::sandbox

@@ -14,7 +14,7 @@
 /// cannot carry.
 namespace rein::sandbox {
 
-enum class Op { resolve, stat, list, read, write, connect, run };
+enum class Op { resolve, stat, list, read, write, connect, listen, ports, run };
 
 /// Each call is answered by any number of `output`, and then one of the others.
 enum class Reply { error, ok, output };

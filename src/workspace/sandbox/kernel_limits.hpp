@@ -24,6 +24,9 @@ Result<> confine_to(const Layout& layout);
 /// Confines only sockets and signals. It does nothing if the kernel cannot.
 Result<> confine_sockets();
 
+/// Calls `unshare`. If that needs privileges, it also makes a user namespace with the same ids.
+bool unshare_as_self(int flags);
+
 /// Moves into a network that has only a loopback. Returns false if the system forbids that.
 bool enter_own_network();
 

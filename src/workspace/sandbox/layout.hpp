@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,19 +11,48 @@
 
 namespace rein::sandbox {
 
+/// Why a path is read-only although commands could otherwise write there. Ordered by strictness.
+enum class Protection {
+  reviewed,  ///< It can run code or loosen rules, so a change needs the user's review.
+  fixed,     ///< A rule forbids changing it.
+};
+
 /// A boundary as a table of resolved paths, which each backend enforces in its own way.
 struct Layout {
   /// The deepest entry above a path decides. A folder sorts before what is in it.
   std::map<std::string, Reach, std::less<>> areas;
 
-  /// Protected paths on which nothing can be mounted. The value is the target that a link must
-  /// keep, or empty if the path must stay absent.
-  std::map<std::string, std::string, std::less<>> tripwires;
+  /// Each protected path, with all that is below it.
+  std::map<std::string, Protection, std::less<>> protections;
+
+  /// The protected paths on which nothing can be mounted, because they are absent or are links.
+  std::set<std::string, std::less<>> tripwires;
+
+  /// The folders in which git keeps a repository, or would after `git init`.
+  std::set<std::string> repositories;
+  bool signs_commits = false;  ///< git's settings mention signing.
+
+  /// The home folder, if writes to its dot folders go to the project's private layer.
+  std::string layered_home;
 
   /// Paths that will have to be hidden once they exist.
   std::set<std::string> awaited;
 
   [[nodiscard]] Reach at(std::string_view path) const;
+
+  [[nodiscard]] std::optional<Protection> protection_of(std::string_view path) const;
+
+  /// Whether a protected path lies below `folder`.
+  [[nodiscard]] bool protects_below(const std::string& folder) const;
+
+  /// Whether `path` is writable, and has an entry only so that it cannot be renamed.
+  [[nodiscard]] bool is_pin(const std::string& path) const;
+
+  /// Whether `path` is seen through the private layer, and not from the host directly.
+  [[nodiscard]] bool is_layered(std::string_view path) const;
+
+  /// Whether it also lies where tools keep their caches and settings, so that they may write it.
+  [[nodiscard]] bool is_private(std::string_view path) const;
 
   /// Whether something below `folder` has an entry of its own; with `only`, one of that kind.
   [[nodiscard]] bool has_below(std::string_view folder, std::optional<Reach> only = {}) const;
@@ -39,7 +69,11 @@ struct LayoutRequest {
   std::vector<std::string> protect;   ///< Patterns in the syntax of permission rules.
   std::vector<std::string> hide;
   std::string caches;     ///< The project's private folder for its builds' caches.
+  std::string settings_folder;  ///< Where the user's own settings for rein are.
   bool sees_host = true;  ///< False for a container, which has its own files around the project.
+  bool home_layer = false;  ///< Whether to put a private layer over the home folder.
+  bool read_only = false;   ///< Whether to make all of `writable` read-only instead.
+  bool operator==(const LayoutRequest&) const = default;
 };
 
 /// Builds the layout. It reads the disk but changes nothing.

@@ -23,6 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view agent_settings = ".rein .claude .zot .mcp.json";
+constexpr std::size_t most_home_folders = 64;
 
 std::string real(const std::string& path) { return os::resolve(path, "/").value_or(path); }
 
@@ -61,17 +62,18 @@ class LayoutBuilder {
     for_each_match(request_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
     for_each_match(request_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
     for (const std::string& path : settings_) protect(path);
-    for (const std::string& path : unwanted_) protect_or_forbid(path);
     for (const std::string& path : request_.own) protect_own(path);
     for (const GitPaths& git : repositories) {
       for (const std::string& path : git.protect) protect(path);
-      for (const std::string& path : git.protect_or_forbid) protect_or_forbid(path);
+      layout_.repositories.insert(git.repositories.begin(), git.repositories.end());
+      layout_.signs_commits = layout_.signs_commits || git.mentions_signing;
     }
-    pin_parents();
+    request_.read_only ? forbid_all_writes() : pin_parents();
     if (areas_.size() > limits::sandbox_paths)
       return misuse(fmt::format("the sandbox would have to guard {} paths, over the limit of {}",
                                 areas_.size(), limits::sandbox_paths),
                     "Have `protect` and `deny` rules name folders instead of many files.");
+    if (request_.home_layer) layer_home();
     return std::move(layout_);
   }
 
@@ -108,7 +110,7 @@ class LayoutBuilder {
     for (const std::string& folder : request_.writable) {
       if (!os::is_folder(folder)) continue;
       for (const std::string_view name : split(agent_settings, ' '))
-        (folder == request_.root ? settings_ : unwanted_).push_back(below(folder, name));
+        settings_.push_back(below(folder, name));
       if (config::has_repository(folder)) trees.insert(folder);
       std::size_t visited = 0;
       walk(folder, [&](const std::string& path, bool /*is_folder*/) {
@@ -128,11 +130,8 @@ class LayoutBuilder {
     if (const std::string top = config::repository_root(request_.root); top != request_.root) {
       if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
       found.push_back(git_paths(top));
-      unwanted_.push_back(below(request_.root, ".git"));
-    } else if (!config::has_repository(top)) {
-      settings_.push_back(below(top, ".git"));
     }
-    found.push_back(users_git_paths(request_.root));
+    if (!config::has_repository(request_.root)) found.push_back(future_git_paths(request_.root));
     return found;
   }
 
@@ -168,7 +167,7 @@ class LayoutBuilder {
       if (!areas_.contains(real(path))) hide(path);  // Unless the user granted exactly this path.
     for (const std::string& path : request_.secret) {
       hide(path);
-      if (!os::exists(path)) protect(path);
+      if (!os::exists(path)) protect(path, Protection::fixed);
     }
   }
 
@@ -179,7 +178,6 @@ class LayoutBuilder {
       layout_.awaited.insert(path);
       return;
     }
-    if (config::is_placeholder(path)) return;
     guard_links(spelled, 0);
     areas_[path] = Reach::hidden;
   }
@@ -190,33 +188,57 @@ class LayoutBuilder {
     for (auto& [area, reach] : areas_)
       if (is_within(area, path) && reach != Reach::own && area != request_.caches)
         reach = std::min(reach, limit);
-    limit == Reach::hidden ? hide(spelled) : protect(spelled);
+    limit == Reach::hidden ? hide(spelled) : protect(spelled, Protection::fixed);
   }
 
-  void protect(const std::string& spelled) {
+  void mark(const std::string& path, Protection protection) {
+    Protection& marked = layout_.protections[path];
+    marked = std::max(marked, protection);
+  }
+
+  void protect(const std::string& spelled, Protection protection = Protection::reviewed) {
     guard_links(spelled, 0);
-    std::string path = real(spelled);
-    if (layout_.at(path) != Reach::write) return;
-    // Nothing can be created below a file for as long as that file exists.
-    std::string nearest = path;
-    while (!os::exists(nearest) && nearest != "/") nearest = os::parent_of(nearest);
-    areas_[os::is_folder(nearest) ? path : nearest] = Reach::read;
-  }
-
-  void protect_or_forbid(const std::string& spelled) {
     const std::string path = real(spelled);
-    if (os::exists(path) || os::link_target(spelled)) return protect(spelled);
-    if (layout_.at(path) != Reach::write) return;
-    const std::string folder = os::parent_of(path);
-    if (os::is_folder(folder) && !config::is_placeholder(folder))
-      layout_.tripwires[path];
+    const bool writable = layout_.at(path) == Reach::write;
+    if (writable || protection == Protection::fixed || layout_.protection_of(path))
+      mark(path, protection);
+    if (!writable) return;
+    if (os::exists(path))
+      areas_[path] = Reach::read;
     else
-      protect(folder);
+      layout_.tripwires.insert(path);
   }
 
-  /// A folder in the place of an agent file would keep the next rein from starting.
-  void protect_own(const std::string& path) {
-    path.ends_with(".yaml") || path.ends_with(".yml") ? protect_or_forbid(path) : protect(path);
+  /// The user may approve a change to their own settings, wherever those are.
+  void protect_own(const std::string& spelled) {
+    const std::string path = real(spelled);
+    const bool is_users =
+        !request_.settings_folder.empty() && is_within(path, request_.settings_folder);
+    protect(spelled, is_within(path, "/etc") ? Protection::fixed : Protection::reviewed);
+    if (is_users && layout_.at(path) == Reach::read) mark(path, Protection::reviewed);
+  }
+
+  void forbid_all_writes() {
+    for (auto& [path, reach] : areas_)
+      if (reach == Reach::write && path != request_.caches) reach = Reach::read;
+    layout_.tripwires.clear();
+    layout_.protections.clear();
+  }
+
+  /// The ordinary folders of the home, and rein's settings, still come from the host directly.
+  void layer_home() {
+    const std::string home = real(os::home_folder());
+    if (home == "/" || !os::is_folder(home) || layout_.at(home) != Reach::read) return;
+    layout_.layered_home = home;
+    areas_[home] = Reach::read;
+    std::size_t folders = 0;
+    for (const std::string& name : os::names_in(home))
+      if (const std::string path = below(home, name);
+          !layout_.is_private(path) && os::is_folder(path) && !os::link_target(path) &&
+          ++folders <= most_home_folders)
+        areas_.try_emplace(path, Reach::read);
+    if (layout_.is_layered(request_.settings_folder) && os::is_folder(request_.settings_folder))
+      areas_[request_.settings_folder] = Reach::read;
   }
 
   /// A link on the way to a guarded path could be pointed elsewhere.
@@ -226,8 +248,10 @@ class LayoutBuilder {
       if (!target) continue;
       const std::string folder = real(os::parent_of(part));
       if (const std::string link = below(folder, fs::path(part).filename().native());
-          layout_.at(link) == Reach::write)
-        layout_.tripwires[link] = *target;
+          layout_.at(link) == Reach::write) {
+        layout_.tripwires.insert(link);
+        mark(link, Protection::fixed);
+      }
       guard_links(fs::path(folder) / *target, depth + 1);
     }
   }
@@ -236,11 +260,11 @@ class LayoutBuilder {
   void pin_parents() {
     std::vector<std::string> paths;
     for (const auto& entry : areas_) paths.push_back(entry.first);
-    for (const auto& entry : layout_.tripwires) paths.push_back(entry.first);
+    paths.insert(paths.end(), layout_.tripwires.begin(), layout_.tripwires.end());
     for (const std::string& path : paths)
       for (std::string up = os::parent_of(path);
            !areas_.contains(up) && layout_.at(up) == Reach::write; up = os::parent_of(up))
-        areas_[up] = Reach::write;
+        if (os::is_folder(up) && !os::names_in(up).empty()) areas_[up] = Reach::write;
   }
 
   template <class Found>
@@ -272,8 +296,6 @@ class LayoutBuilder {
   Layout layout_;
   decltype(Layout::areas)& areas_ = layout_.areas;
   std::vector<std::string> settings_;
-  /// Like the above, for paths where a placeholder would do harm.
-  std::vector<std::string> unwanted_;
 };
 
 }  // namespace

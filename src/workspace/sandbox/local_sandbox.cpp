@@ -64,10 +64,17 @@ class LocalSandbox final : public Workspace {
   Result<> write(const std::string& path, std::string_view bytes) override {
     const auto process = REIN_TRY(process_for(path));
     if (!process) return host_->write(path, bytes);
-    return recorder().write(path, [&]() -> Result<> {
+    if (needs_review(path)) {
+      const FileState old = FileState::of(path);
+      const mode_t mode = old.kind == FileState::Kind::file ? old.mode : 0666;
+      return supervisor_.protected_files().apply(path,
+                                                 {FileState::Kind::file, std::string(bytes), mode});
+    }
+    const auto inside = [&]() -> Result<> {
       REIN_TRY(process->ask(HelperMessage::of(Op::write, path, bytes)));
       return {};
-    });
+    };
+    return options_.host.recorder ? recorder().write(path, inside) : inside();
   }
 
   Result<> append(const std::string& path, std::string_view bytes) override {
@@ -80,22 +87,20 @@ class LocalSandbox final : public Workspace {
                    const std::stop_token& stop) override {
     const auto process = REIN_TRY(supervisor_.process());
     if (!process) return host_->run(program, sink, stop);
-    Program placed = program;
-    std::ranges::move(supervisor_.variables(), std::back_inserter(placed.env));
-    return recorder().run(std::move(placed), true, [&](const Program& ready) {
-      auto exit = process->run(ready, sink, stop);
-      return report_tripwires(std::move(exit), supervisor_.inspect(), sink);
-    });
+    // That check runs a program here itself, with a trap of its own.
+    if (options_.host.recorder && program.write_trap < 0) std::ignore = recorder().check_trap(*this);
+    return supervisor_.run(*process, program, sink, stop);
   }
 
   Result<std::unique_ptr<RunningProgram>> spawn(Program program) override {
+    program.background = true;
     return spawned_.start(std::move(program));
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   Recording recording() override {
-    const bool traced = supervisor_.process().value_or(nullptr) && recorder().check_trap(*this);
+    const bool traced = options_.host.recorder && supervisor_.process().value_or(nullptr) && recorder().check_trap(*this);
     return traced ? Recording::traced : Recording::untraced;
   }
 
@@ -110,8 +115,12 @@ class LocalSandbox final : public Workspace {
     return workspace::changed_here(*this, options_.host.own, from, to, stop);
   }
 
+  std::vector<std::string> removed_in_turn() override { return recorder().removed_in_turn(); }
+
   Result<> begin(UserPrompter& user, const std::stop_token& /*stop*/) override {
     supervisor_.set_user(user);
+    if (const std::scoped_lock lock(read_only_mutex_); read_only_)
+      read_only_->supervisor_.set_user(user);
     // If bubblewrap is installed but not required, its start can wait for the first tool call.
     if (options_.settings.chosen() != Backend::auto_ || options_.imposed ||
         !os::find_program("bwrap"))
@@ -121,8 +130,10 @@ class LocalSandbox final : public Workspace {
 
   void close() override {
     spawned_.end_all();
+    if (const std::scoped_lock lock(read_only_mutex_); read_only_) read_only_->close();
     supervisor_.close();
-    rmdir(scratch().c_str());  // It was created only to be mounted, and is usually empty.
+    // It was created only to be mounted, and is usually empty.
+    if (!options_.paths.read_only) rmdir(scratch().c_str());
   }
 
   bool is_enforced() override { return is_available() && supervisor_.backend() == Backend::bwrap; }
@@ -132,12 +143,54 @@ class LocalSandbox final : public Workspace {
     return supervisor_.reach(path);
   }
 
+  bool needs_review(const std::string& path) override {
+    return reach(path) == Reach::read &&
+           supervisor_.protected_files().layout()->protection_of(path) == Protection::reviewed;
+  }
+
+  Result<os::Fd> connect(int port) override {
+    const auto process = supervisor_.running();
+    if (!process || !serves(port))
+      return fail(fmt::format("no server in the sandbox listens on port {}", port));
+    return process->connect(port);
+  }
+
+  bool serves(int port) override { return supervisor_.serves(port); }
+
+  std::string take_notes(std::string_view command) override {
+    return supervisor_.take_notes(command);
+  }
+
   std::string explain(std::string_view command, std::string_view output) override {
     return supervisor_.explain(command, output);
   }
 
   Workspace* outside() override {
-    return options_.settings.allow_unsandboxed == false ? nullptr : host_.get();
+    return may_leave_ ? host_.get() : nullptr;
+  }
+
+  /// This is a second sandbox, which has no network and starts on first use.
+  Workspace* read_only() override {
+    if (options_.paths.read_only) return this;
+    if (!is_enforced()) return nullptr;
+    SandboxOptions options = supervisor_.options();
+    options.settings = {.backend = Backend::bwrap,
+                        .network = config::Network(),
+                        .env = options.settings.env,
+                        .allow_unsandboxed = false};
+    options.hosts = {};
+    options.paths.read_only = true;
+    options.host.recorder = nullptr;
+    options.host.remove_scratch = false;
+    const std::scoped_lock lock(read_only_mutex_);
+    if (!read_only_) read_only_ = std::make_unique<LocalSandbox>(options);
+    read_only_->reconfigure(options);
+    return read_only_.get();
+  }
+
+  void reconfigure(const SandboxOptions& options) {
+    may_leave_ = options.settings.allow_unsandboxed != false;
+    supervisor_.reconfigure(options);
   }
 
   Description describe() override {
@@ -154,9 +207,12 @@ class LocalSandbox final : public Workspace {
     return is_within(path, scratch()) ? nullptr : supervisor_.process();
   }
 
-  SandboxOptions options_;
+  const SandboxOptions options_;  ///< As they were at the start. The supervisor has the current ones.
+  std::atomic<bool> may_leave_ = options_.settings.allow_unsandboxed != false;
   std::unique_ptr<Workspace> host_;
   SandboxSupervisor supervisor_;
+  std::mutex read_only_mutex_;
+  std::unique_ptr<LocalSandbox> read_only_;
   os::SpawnedPrograms spawned_{std::bind_front(&LocalSandbox::run, this)};
 };
 
@@ -164,6 +220,12 @@ class LocalSandbox final : public Workspace {
 
 std::unique_ptr<Workspace> make_local(SandboxOptions options) {
   return std::make_unique<LocalSandbox>(std::move(options));
+}
+
+bool reconfigure(Workspace& workspace, const SandboxOptions& options) {
+  auto* local = dynamic_cast<LocalSandbox*>(&workspace);
+  if (local != nullptr) local->reconfigure(options);
+  return local != nullptr;
 }
 
 }  // namespace rein::sandbox

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "config/sandbox_settings.hpp"
+#include "policy/host_list.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/layout.hpp"
 
@@ -16,6 +17,7 @@ namespace rein::sandbox {
 struct SandboxOptions {
   config::SandboxSettings settings;
   bool imposed = false;  ///< Required by machine policy: no fallback, and no new hosts.
+  policy::HostList hosts;  ///< Its grants also hold the ports and folders that the user has added.
   LayoutRequest paths;
   workspace::HostOptions host;
   std::string state;  ///< rein's folders.
@@ -25,5 +27,9 @@ struct SandboxOptions {
 /// Makes a bubblewrap or Landlock sandbox around the project on this machine. With `auto`, it uses
 /// the first that works, or no sandbox if neither does.
 std::unique_ptr<Workspace> make_local(SandboxOptions options);
+
+/// Gives a workspace from `make_local` new settings and paths. If they differ from the old ones,
+/// its sandbox starts again at the next call. Returns false for any other workspace.
+bool reconfigure(Workspace& workspace, const SandboxOptions& options);
 
 }  // namespace rein::sandbox

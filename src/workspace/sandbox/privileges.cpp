@@ -24,13 +24,7 @@ bool put(const char* path, const std::string& text) {
 }
 
 bool unshare_network() {
-  const uid_t user = geteuid();
-  const gid_t group = getegid();
-  if (unshare(CLONE_NEWNET) != 0 &&
-      !(unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 && put("/proc/self/setgroups", "deny") &&
-        put("/proc/self/uid_map", fmt::format("{0} {0} 1", user)) &&
-        put("/proc/self/gid_map", fmt::format("{0} {0} 1", group))))
-    return false;
+  if (!unshare_as_self(CLONE_NEWNET)) return false;
   const os::Fd handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq loopback{.ifr_ifrn = {.ifrn_name = "lo"}, .ifr_ifru = {.ifru_flags = IFF_UP}};
   return ioctl(handle.get(), SIOCSIFFLAGS, &loopback) == 0;
@@ -77,6 +71,15 @@ class SyscallFilter {
 };
 
 }  // namespace
+
+bool unshare_as_self(int flags) {
+  const uid_t user = geteuid();
+  const gid_t group = getegid();
+  return unshare(flags) == 0 ||
+         (unshare(CLONE_NEWUSER | flags) == 0 && put("/proc/self/setgroups", "deny") &&
+          put("/proc/self/uid_map", fmt::format("{0} {0} 1", user)) &&
+          put("/proc/self/gid_map", fmt::format("{0} {0} 1", group)));
+}
 
 bool enter_own_network() {
   // Try in a child first: some systems allow the first, irreversible step and refuse the rest.

@@ -65,13 +65,6 @@ std::string read_connect_reply(const os::Fd& upstream, os::Poller& poller) {
 
 }  // namespace
 
-bool covers(std::string_view entry, const std::string& host, int port) {
-  const auto named = as_url(entry);
-  if (!named || (!entry.ends_with(']') && entry.contains(':') && named->port != port)) return false;
-  return named->host == host ||
-         (named->host.starts_with("*.") && host.ends_with(named->host.substr(1)));
-}
-
 std::optional<ProxyRequest> ProxyRequest::parse(std::string_view head) {
   const auto incoming = net::IncomingRequest::parse(head);
   return incoming ? from(*incoming) : std::nullopt;
@@ -111,50 +104,20 @@ std::optional<ProxyRequest> ProxyRequest::from(const net::IncomingRequest& incom
 }
 
 bool Proxy::serves_loopback() const {
-  return std::ranges::any_of(parts_.hosts, [](const std::string& entry) {
+  return std::ranges::any_of(access_.hosts().listed, [](const std::string& entry) {
     return as_url(entry).value_or(net::Url()).is_loopback();
   });
-}
-
-std::set<std::string> Proxy::take_refusals() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(refusals_, {});
-}
-
-bool Proxy::approves(const net::Url& to, const os::Fd& client, const std::stop_token& stop) {
-  const std::string place = fmt::format("{}:{}", to.host, to.port);
-  // Withdraw the question if the command closes its connection.
-  std::stop_source wanted;
-  const std::stop_callback on_stop(stop, [&] { wanted.request_stop(); });
-  const std::jthread watcher([&](const std::stop_token& answered) {
-    if (os::Poller(answered).wait(client.get(), POLLRDHUP, never) == os::Poller::Outcome::ready)
-      wanted.request_stop();
-  });
-  const std::scoped_lock lock(asking_);
-  if (const auto known = answers_.find(place); known != answers_.end()) return known->second;
-  if (wanted.stop_requested()) return false;
-  const auto answer =
-      parts_.confirm(fmt::format("A command wants to reach {}, which `sandbox.network` does not "
-                                 "name. Allow that until rein exits?",
-                                 place),
-                     wanted.get_token());
-  if (answer) answers_[place] = *answer;
-  return answer == true;
 }
 
 Result<Proxy::Route> Proxy::route(const net::Url& to, const os::Fd& client,
                                   const std::stop_token& stop) {
   if (to.is_loopback())
-    if (auto inside = parts_.connect_inside(to.port)) return Route{std::move(*inside)};
-  const auto entry = std::ranges::find_if(
-      parts_.hosts, [&](const auto& one) { return covers(one, to.host, to.port); });
+    if (auto inside = connect_inside_(to.port)) return Route{std::move(*inside)};
   const auto refuse = [&](std::string_view why) {
-    const std::scoped_lock lock(mutex_);
-    if (refusals_.size() < 8) refusals_.insert(to.host);
+    access_.note_refusal(to);
     return fail(fmt::format("rein's sandbox refuses {}: {}", to.host, why), {}, Cause::blocked);
   };
-  if (entry == parts_.hosts.end() && !approves(to, client, stop))
-    return refuse("`sandbox.network` does not name it");
+  if (!access_.admits(to, client, stop)) return refuse("the user has not allowed it");
 
   Route route{.via = upstream_for(to, to.secure)};
   if (route.via && route.via->secure) return fail("the host's proxy must be an http:// address");
@@ -162,7 +125,7 @@ Result<Proxy::Route> Proxy::route(const net::Url& to, const os::Fd& client,
   auto addresses = REIN_TRY(os::look_up(next.host, next.port, stop));
   // A domain's owner controls its addresses, so a name must not lead to this machine or to a
   // cloud's metadata service. Loopback is allowed for a name that is listed without a wildcard.
-  const bool spelled_out = entry != parts_.hosts.end() && !entry->starts_with('*');
+  const bool spelled_out = access_.hosts().names(to);
   if (!route.via && !os::is_address_literal(to.host))
     std::erase_if(addresses, [&](const os::Address& one) {
       return one.is_link_local() ||

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -14,11 +11,9 @@
 namespace rein::net {
 struct IncomingRequest;
 }
+#include "workspace/sandbox/network_access.hpp"
 
 namespace rein::sandbox {
-
-/// Whether an entry of `sandbox.network` covers a host and a port.
-bool covers(std::string_view entry, const std::string& host, int port);
 
 /// The head of a request to a proxy.
 struct ProxyRequest {
@@ -38,25 +33,17 @@ struct ProxyRequest {
 /// where a connection goes, and not at what it carries. Safe to use from several threads.
 class Proxy {
  public:
-  struct Parts {
-    std::vector<std::string> hosts;
+  /// Connects to a port on the sandbox's own loopback interface.
+  using ConnectInside = std::function<Result<os::Fd>(int port)>;
 
-    /// Asks the user about a host that is not listed. Returns nothing if there is nobody to ask.
-    std::function<std::optional<bool>(std::string question, const std::stop_token&)> confirm;
-
-    /// Connects to a port on the sandbox's own loopback interface.
-    std::function<Result<os::Fd>(int port)> connect_inside;
-  };
-
-  explicit Proxy(Parts parts) : parts_(std::move(parts)) {}
+  /// Borrows `access`.
+  Proxy(NetworkAccess& access, ConnectInside connect_inside)
+      : access_(access), connect_inside_(std::move(connect_inside)) {}
 
   /// Whether the host list includes this machine, whose requests must then use the proxy too.
   [[nodiscard]] bool serves_loopback() const;
 
   void serve(const os::Fd& client, const std::stop_token& stop);
-
-  /// The hosts that were refused since the last call.
-  std::set<std::string> take_refusals();
 
  private:
   struct Route {
@@ -65,13 +52,9 @@ class Proxy {
   };
 
   Result<Route> route(const net::Url& to, const os::Fd& client, const std::stop_token& stop);
-  bool approves(const net::Url& to, const os::Fd& client, const std::stop_token& stop);
 
-  Parts parts_;
-  std::mutex asking_;
-  std::map<std::string, bool> answers_;
-  std::mutex mutex_;
-  std::set<std::string> refusals_;
+  NetworkAccess& access_;
+  ConnectInside connect_inside_;
 };
 
 }  // namespace rein::sandbox

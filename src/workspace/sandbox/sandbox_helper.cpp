@@ -44,6 +44,14 @@ Result<HelperMessage> answer(HelperMessage& request, Workspace& workspace,
     reply.fd = REIN_TRY(os::connect_to_loopback(request.number<int>()));
     return reply;
   }
+  if (op == Op::listen) {
+    reply.fd = REIN_TRY(os::listen_on_loopback(request.number<int>()));
+    return reply;
+  }
+  if (op == Op::ports) {
+    for (const int port : os::listening_ports()) reply.add(port);
+    return reply;
+  }
   const std::string path = request.text();
   if (op == Op::resolve) reply.add(REIN_TRY(workspace.resolve(path)));
   if (op == Op::list) reply.add(REIN_TRY(workspace.list(path)));

@@ -82,6 +82,21 @@ Result<HelperMessage> SandboxProcess::ask(const HelperMessage& request) {
   return std::move(*reply);
 }
 
+Result<os::Fd> SandboxProcess::connect(int port) {
+  return REIN_TRY(ask(HelperMessage::of(Op::connect, port))).fd;
+}
+
+Result<os::Fd> SandboxProcess::listen(int port) {
+  return REIN_TRY(ask(HelperMessage::of(Op::listen, port))).fd;
+}
+
+std::set<int> SandboxProcess::listening_ports() {
+  std::set<int> ports;
+  if (auto reply = ask(HelperMessage::of(Op::ports)))
+    while (const int port = reply->number<int>()) ports.insert(port);
+  return ports;
+}
+
 Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
                                  const std::stop_token& stop) {
   os::Poller unstoppable({});

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "base/os/helper_process.hpp"
 #include "workspace/sandbox/sandbox_helper.hpp"
@@ -28,6 +29,11 @@ class SandboxProcess {
   Result<HelperMessage> ask(const HelperMessage& request);
 
   Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
+
+  /// These three act on the sandbox's loopback interface. Port 0 picks a free one.
+  Result<os::Fd> connect(int port);
+  Result<os::Fd> listen(int port);
+  std::set<int> listening_ports();
 
   HelperStatus report;
   os::Fd proxy_listener;

@@ -7,6 +7,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "workspace/changes/change_recorder.hpp"
 #include "workspace/sandbox/bwrap.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
 #include "workspace/sandbox/environment.hpp"
@@ -17,25 +18,56 @@ namespace rein::sandbox {
 using config::Backend;
 using NetworkKind = config::Network::Kind;
 
-SandboxSupervisor::SandboxSupervisor(const SandboxOptions& options)
-    : options_(options),
-      proxy_({.hosts = options.settings.network.value_or(config::Network()).hosts,
-              .confirm =
-                  [this](std::string question, const std::stop_token& stop) {
-                    UserPrompter* user = options_.imposed ? nullptr : user_.load();
-                    return user != nullptr ? user->confirm(std::move(question), stop)
-                                           : std::nullopt;
-                  },
-              .connect_inside = [this](int port) { return connect_inside(port); }}) {}
+SandboxSupervisor::SandboxSupervisor(SandboxOptions options)
+    : host_(options.host),
+      proxy_(access_,
+             [this](int port) -> Result<os::Fd> {
+               const auto process = running();
+               if (!process) return fail("the sandbox is not running");
+               return process->connect(port);
+             }),
+      options_(std::move(options)) {
+  access_.set_hosts(options_.hosts);
+  if (!host_.recorder) return;
+  host_.recorder->supervise({std::bind_front(&WriteFilter::filter, &filter_), [this](int port) {
+                               if (const auto forwarder = ports()) forwarder->before_connect(port);
+                             }});
+}
 
 void SandboxSupervisor::set_user(UserPrompter& user) {
-  user_ = &user;
+  user_.set(&user);
+  access_.forget_declined();
   const std::scoped_lock lock(mutex_);
   rescan_ = backend_.has_value();
 }
 
-void SandboxSupervisor::tell(Level level, std::string message) {
-  if (UserPrompter* user = user_) user->tell(level, std::move(message));
+LayoutRequest SandboxSupervisor::wanted_paths() const {
+  LayoutRequest paths = options_.paths;
+  if (options_.hosts.grants)
+    std::ranges::move(options_.hosts.grants->folders(), std::back_inserter(paths.writable));
+  return paths;
+}
+
+SandboxOptions SandboxSupervisor::options() {
+  const std::scoped_lock lock(mutex_);
+  SandboxOptions now = options_;
+  now.paths = wanted_paths();
+  return now;
+}
+
+void SandboxSupervisor::reconfigure(const SandboxOptions& options) {
+  access_.set_hosts(options.hosts);
+  const std::scoped_lock lock(mutex_);
+  reconfigured_ = reconfigured_ || options.settings.to_json() != options_.settings.to_json() ||
+                  options.paths != options_.paths;
+  options_.settings = options.settings;
+  options_.paths = options.paths;
+  options_.hosts = options.hosts;
+}
+
+std::shared_ptr<PortForwarder> SandboxSupervisor::ports() {
+  const std::scoped_lock lock(process_mutex_);
+  return ports_;
 }
 
 std::shared_ptr<SandboxProcess> SandboxSupervisor::running() {
@@ -62,13 +94,13 @@ Result<> SandboxSupervisor::choose() {
     }
     backend_ = backend;
     if (backend == Backend::landlock)
-      tell(
+      user_.tell(
           Level::warn,
           fmt::format("the sandbox is Landlock{}, so in auto mode commands still ask. It cannot {}",
                       reasons.empty() ? "" : " (" + reasons[0] + ")", describe_gaps()));
-    if (!process_->report.can_write && layout_.at(options_.paths.root) == Reach::write &&
+    if (!process_->report.can_write && files_.layout()->at(host_.root) == Reach::write &&
         geteuid() == 0)
-      tell(Level::warn,
+      user_.tell(Level::warn,
            "in the sandbox root has no privileges, and so cannot write this project. Run rein as "
            "its owner.");
     return {};
@@ -77,55 +109,74 @@ Result<> SandboxSupervisor::choose() {
   if (wanted != Backend::auto_) return fail("cannot start the sandbox " + reasons.front());
   if (options_.imposed) return fail(problem, "This machine's policy demands one.");
   backend_ = Backend::off;
-  tell(Level::warn,
+  user_.tell(Level::warn,
        problem + ", so commands run with your rights, and ask first unless you pass --yolo");
   return {};
 }
 
 Result<> SandboxSupervisor::start(Backend backend) {
-  const LayoutRequest& request = options_.paths;
-  REIN_TRY(os::make_folders(request.caches, os::private_folder));
-  REIN_TRY(os::make_folders(options_.host.scratch, os::private_folder));
+  if (options_.hosts.grants) grants_version_ = options_.hosts.grants->version();
+  reconfigured_ = false;
+  paths_ = wanted_paths();
+  REIN_TRY(os::make_folders(paths_.caches, os::private_folder));
+  REIN_TRY(os::make_folders(host_.scratch, os::private_folder));
   const NetworkKind network = options_.settings.network_kind();
-  const HelperOptions helper{.root = request.root,
+  const HelperOptions helper{.root = paths_.root,
                              .isolate_network = network != NetworkKind::all,
-                             .listen_for_proxy = network == NetworkKind::hosts,
-                             .seeds = cache_seeds(request)};
-  Program launcher{.env = environment_for(request, options_.settings)};
-  REIN_TRY(backend == Backend::bwrap ? start_bwrap(std::move(launcher), helper)
-                                     : start_landlock(std::move(launcher), helper));
+                             .listen_for_proxy = network == NetworkKind::hosts};
+  if (backend == Backend::landlock)
+    REIN_TRY(start_landlock(helper));
+  else if (!os::find_program("bwrap"))
+    return fail("it is not on PATH", "Install bubblewrap.");
+  // Not every kernel and file system can mount the private layer.
+  else if (paths_.read_only || !start_bwrap(helper, true))
+    REIN_TRY(start_bwrap(helper, false));
   open_network();
   return {};
 }
 
-Result<> SandboxSupervisor::start_bwrap(Program launcher, const HelperOptions& helper) {
-  if (!os::find_program("bwrap")) return fail("it is not on PATH", "Install bubblewrap.");
-  MountPoints mount_points = REIN_TRY(MountPoints::prepare(options_.paths));
-  launcher.argv = bwrap_command(mount_points, REIN_TRY(placeholder_cover(options_.cache)),
-                                helper.isolate_network);
-  launcher.env.emplace_back("TMPDIR=/tmp");
-  auto started = SandboxProcess::start(std::move(launcher), helper);
-  layout_ = mount_points.layout();
-  if (!started) {
-    mount_points = {};
-    MountPoints::remove_placeholders(layout_);
-    return std::unexpected(started.error());
+Result<> SandboxSupervisor::start_bwrap(HelperOptions helper, bool with_layer) {
+  paths_.home_layer = with_layer;
+  MountPoints mount_points = REIN_TRY(MountPoints::prepare(paths_));
+  const Layout& layout = mount_points.layout();
+  Program launcher{.env = {"TMPDIR=/tmp"}};
+  if (!layout.layered_home.empty()) {
+    if (!layer_) layer_ = REIN_TRY(HomeLayer::take(paths_.caches + "-home"));
+    launcher.argv = {"/proc/self/fd/3", std::string(layer_flag), layout.layered_home,
+                     layer_->folder};
   }
+  std::ranges::move(bwrap_command(layout, layer_ ? layer_->merged() : "", helper.isolate_network),
+                    std::back_inserter(launcher.argv));
+  if (auto launched = launch(std::move(launcher), std::move(helper), layout); !launched) {
+    if (std::string remedy = apparmor_remedy(); !remedy.empty())
+      launched.error().hint = std::move(remedy);
+    return launched;
+  }
+  unmounted_.clear();
+  files_.follow(mount_points.shared_layout());
   mount_points_ = std::move(mount_points);
-  const std::scoped_lock lock(process_mutex_);
-  process_ = std::move(*started);
   return {};
 }
 
-Result<> SandboxSupervisor::start_landlock(Program launcher, HelperOptions helper) {
+Result<> SandboxSupervisor::start_landlock(HelperOptions helper) {
   if (landlock_version() == 0)
     return fail("this kernel has none", "It needs Linux 5.13 with Landlock switched on.");
   if (!temporary_.remover) temporary_ = REIN_TRY(os::TemporaryFolder::make());
-  helper.landlock = layout_ = REIN_TRY(survey(options_.paths));
-  for (const std::string& path : layout_.awaited)
+  paths_.home_layer = false;
+  const auto layout = std::make_shared<const Layout>(REIN_TRY(survey(paths_)));
+  helper.landlock = *layout;
+  for (const std::string& path : layout->awaited)
     helper.landlock->areas.emplace(path, Reach::hidden);
   helper.landlock->areas[temporary_.path] = Reach::write;
-  launcher.env.push_back("TMPDIR=" + temporary_.path);
+  REIN_TRY(launch({.env = {"TMPDIR=" + temporary_.path}}, std::move(helper), *layout));
+  files_.follow(layout);
+  return {};
+}
+
+Result<> SandboxSupervisor::launch(Program launcher, HelperOptions helper, const Layout& layout) {
+  std::vector<std::string> env = environment_for(paths_, layout, options_.settings);
+  launcher.env.insert(launcher.env.begin(), env.begin(), env.end());
+  helper.seeds = cache_seeds(paths_, layout);
   auto started = REIN_TRY(SandboxProcess::start(std::move(launcher), helper));
   const std::scoped_lock lock(process_mutex_);
   process_ = std::move(started);
@@ -133,58 +184,143 @@ Result<> SandboxSupervisor::start_landlock(Program launcher, HelperOptions helpe
 }
 
 void SandboxSupervisor::open_network() {
-  variables_ = options_.host.env;
+  variables_ = host_.env;
+  if (!process_->report.own_network) return;
+  auto forwarder = std::make_shared<PortForwarder>(
+      PortForwarder::Parts{process_, access_, user_, options_.hosts.grants,
+                           [this] { return activity(); }, bool(process_->proxy_listener)},
+      options_.settings.ports.value_or(std::vector<int>()));
   if (process_->proxy_listener) {
-    std::ranges::move(
-        proxy_environment(os::port_of(process_->proxy_listener), proxy_.serves_loopback()),
-        std::back_inserter(variables_));
+    const int port = os::port_of(process_->proxy_listener);
+    forwarder->ignore(port);
+    std::ranges::move(proxy_environment(port, proxy_.serves_loopback()),
+                      std::back_inserter(variables_));
     proxying_.emplace(std::move(process_->proxy_listener), std::bind_front(&Proxy::serve, &proxy_));
   }
-  if (!process_->report.own_network || backend_) return;
-  for (const int port : options_.settings.ports.value_or(std::vector<int>())) {
-    auto listener = os::listen_on_loopback(port);
-    if (!listener) {
-      tell(Level::warn, "`sandbox.ports`: " + listener.error().text());
-      continue;
-    }
-    ports_.emplace_back(std::move(*listener),
-                        [this, port](const os::Fd& client, const std::stop_token& stop) {
-                          if (const auto server = connect_inside(port))
-                            os::relay(client, *server, stop);
-                        });
-  }
+  const std::scoped_lock lock(process_mutex_);
+  ports_ = std::move(forwarder);
 }
 
-Result<os::Fd> SandboxSupervisor::connect_inside(int port) {
-  const auto process = running();
-  if (!process) return fail("the sandbox is not running");
-  return REIN_TRY(process->ask(HelperMessage::of(Op::connect, port))).fd;
+void SandboxSupervisor::start_signer() {
+  if (signer_ || !options_.hosts.grants || paths_.read_only || !files_.layout()->signs_commits)
+    return;
+  auto listener = process_->listen(0);
+  if (!listener) return;
+  if (const auto forwarder = ports()) forwarder->ignore(os::port_of(*listener));
+  signer_ = CommitSigner::start({host_.root, host_.scratch + "/signer", user_, options_.hosts.grants},
+                                std::move(*listener))
+                .value_or(nullptr);
+  if (signer_) std::ranges::move(signer_->variables(), std::back_inserter(variables_));
+}
+
+PortForwarder::Activity SandboxSupervisor::activity() const {
+  const std::size_t alive = host_.recorder ? host_.recorder->commands_alive() : 0;
+  return {in_foreground_ > 0, in_background_ > 0 || alive > in_foreground_};
+}
+
+Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
+                                    const OutputSink& sink, const std::stop_token& stop) {
+  std::atomic<std::size_t>& running = program.background ? in_background_ : in_foreground_;
+  {
+    const std::scoped_lock lock(mutex_);
+    start_signer();
+    program.env.insert(program.env.end(), variables_.begin(), variables_.end());
+    agent_was_active_ = true;
+    ++running;
+  }
+  if (const auto forwarder = ports(); forwarder && program.background) forwarder->watch();
+  const auto start = [&](const Program& ready) {
+    auto exit = process.run(ready, sink, stop);
+    --running;
+    filter_.flush();
+    return exit;
+  };
+  auto exit = host_.recorder ? host_.recorder->run(std::move(program), true, start) : start(program);
+  if (const auto forwarder = ports()) {
+    forwarder->drop_refused();
+    if (activity().background) forwarder->watch();
+  }
+  const std::scoped_lock lock(mutex_);
+  check_files();
+  return report_refusals(std::move(exit), files_.end_command(), sink);
+}
+
+void SandboxSupervisor::check_files() {
+  const PortForwarder::Activity now = activity();
+  const bool was_active = std::exchange(agent_was_active_, now.foreground || now.background);
+  // Landlock cannot keep a command from these paths at all, and says so.
+  if (mount_points_) files_.check(was_active || agent_was_active_);
 }
 
 Result<> SandboxSupervisor::refresh() {
   if (backend_ == Backend::off) return {};
   if (!running()) return restart("it had ended");
-  if (!mount_points_ || (!rescan_ && mount_points_->is_intact())) return {};
-  reset_tripwires();
-  MountPoints next = REIN_TRY(MountPoints::prepare(options_.paths));
+  if (reconfigured_) return restart("its settings have changed");
+  if (const auto& grants = options_.hosts.grants;
+      grants && std::exchange(grants_version_, grants->version()) != grants_version_ &&
+      wanted_paths().writable != paths_.writable)
+    return restart("its folders have changed");
+  if (!mount_points_) return {};
+  check_files();
+  const bool can_mount = !unmounted_.empty() && !agent_was_active_;
+  if (!files_.take_changed() && !rescan_ && !can_mount && mount_points_->is_intact()) return {};
+  MountPoints next = REIN_TRY(MountPoints::prepare(paths_));
   rescan_ = false;
-  for (const std::string& path : next.new_areas_since(*mount_points_))
-    if (const Reach reach = next.layout().at(path);
-        os::is_folder(path) || reach == Reach::write || !mount_later(process_->mounts, path, reach))
+  const std::vector<std::string> added = next.new_areas_since(*mount_points_);
+  std::set<std::string> paths = std::exchange(unmounted_, {});
+  const std::set<std::string> waiting = paths;
+  paths.insert(added.begin(), added.end());
+  for (const std::string& path : paths) {
+    if (!next.layout().areas.contains(path)) continue;
+    const bool is_guard = next.layout().at(os::parent_of(path)) == Reach::write &&
+                          next.layout().at(path) != Reach::hidden;
+    // A running command may hold the path open, and a new mount would not stop it.
+    if (is_guard && agent_was_active_ &&
+        (os::is_folder(path) || waiting.contains(path) ||
+         mount_points_->layout().tripwires.contains(path)))
+      unmounted_.insert(path);
+    else if (!mount_new(path, next.layout()))
       return restart(path + " is new");
-  layout_ = next.layout();
+  }
+  std::set<std::string> watched = unmounted_;
+  std::erase_if(watched, [&](const std::string& path) { return next.layout().is_pin(path); });
+  files_.follow(next.shared_layout(), watched);
   mount_points_ = std::move(next);
   return {};
 }
 
-Result<> SandboxSupervisor::restart(std::string_view why) {
+/// Returns false if only a new sandbox can have that area.
+bool SandboxSupervisor::mount_new(const std::string& path, const Layout& next) {
+  const Reach reach = next.at(path);
+  if (next.at(os::parent_of(path)) == Reach::write && reach != Reach::hidden)
+    return mount_later(process_->mounts, path, reach);
+  if (!os::is_folder(path))
+    return reach != Reach::write && mount_later(process_->mounts, path, reach);
+  const Layout& old = mount_points_->layout();
+  return reach == Reach::read && old.at(path) == Reach::read && !old.areas.contains(path);
+}
+
+void SandboxSupervisor::stop() {
   proxying_.reset();
+  signer_.reset();
+  std::shared_ptr<PortForwarder> forwarder;
+  {
+    const std::scoped_lock lock(process_mutex_);
+    forwarder = std::move(ports_);
+  }
+  forwarder.reset();
   if (process_) process_->end();
-  reset_tripwires();
+  check_files();
+}
+
+Result<> SandboxSupervisor::restart(std::string_view why) {
+  const bool was_lost = !running() || activity().background;
+  stop();
+  if (host_.recorder) host_.recorder->forget_folders();
   REIN_TRY(start(*backend_));
-  tell(Level::warn,
-       fmt::format("the sandbox was started again, because {}; its background commands have ended",
-                   why));
+  user_.tell(was_lost ? Level::warn : Level::info,
+             fmt::format("the sandbox was started again, because {}{}", why,
+                         was_lost ? "; its background commands have ended" : ""));
   return {};
 }
 
@@ -196,7 +332,7 @@ Backend SandboxSupervisor::backend() {
 Reach SandboxSupervisor::reach(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   if (backend_.value_or(Backend::off) == Backend::off) return Reach::write;
-  const Reach reach = layout_.at(path);
+  const Reach reach = files_.layout()->at(path);
   if (is_within(path, "/dev") && reach == Reach::own) return Reach::read;
   if (backend_ != Backend::landlock) return reach;
   if (is_within(path, temporary_.path)) return Reach::own;
@@ -228,43 +364,40 @@ std::string SandboxSupervisor::describe_gaps() const {
   return join(gaps, ", nor ");
 }
 
-std::vector<std::string> SandboxSupervisor::variables() {
-  const std::scoped_lock lock(mutex_);
-  return variables_;
+bool SandboxSupervisor::serves(int port) {
+  const auto forwarder = ports();
+  return forwarder && forwarder->servers().contains(port);
 }
 
-std::string SandboxSupervisor::reset_tripwires() {
-  std::string report = mount_points_ ? mount_points_->reset_tripwires() : "";
-  if (!report.empty()) tell(Level::warn, report);
-  return report;
-}
-
-std::string SandboxSupervisor::inspect() {
-  const std::scoped_lock lock(mutex_);
-  return reset_tripwires();
+std::string SandboxSupervisor::take_notes(std::string_view command) {
+  std::string notes = access_.take_refusals();
+  if (const std::string path = filter_.take_private_write(command); !path.empty())
+    notes += fmt::format("{}{} changed only in this project's private layer, and not for the user",
+                         notes.empty() ? "" : ". ", path);
+  return notes;
 }
 
 std::string SandboxSupervisor::explain(std::string_view command, std::string_view output) {
-  if (const auto refused = proxy_.take_refusals(); !refused.empty())
-    return fmt::format("it may not reach {}", join(refused, ", "));
   const std::scoped_lock lock(mutex_);
   if (!process_) return {};
-  Layout layout = layout_;
+  if (paths_.read_only && output.contains("Read-only file system"))
+    return "nothing can change until the user accepts a plan";
+  Layout layout = *files_.layout();
   if (temporary_.remover) layout.areas[temporary_.path] = Reach::write;
   return diagnose(
-      {layout, options_.paths.root, options_.settings.network_kind(), backend_ == Backend::bwrap},
-      command, output);
+      {layout, host_.root, options_.settings.network_kind(), backend_ == Backend::bwrap}, command,
+      output);
 }
 
 void SandboxSupervisor::close() {
+  files_.close();
+  if (host_.recorder) host_.recorder->supervise({});
   const std::scoped_lock lock(mutex_);
-  proxying_.reset();
-  ports_.clear();
-  if (process_) process_->end();
-  reset_tripwires();
-  if (std::exchange(mount_points_, std::nullopt)) MountPoints::remove_placeholders(layout_);
+  stop();
+  mount_points_.reset();
+  layer_.reset();
   temporary_ = {};
-  user_ = nullptr;
+  user_.set(nullptr);
 }
 
 }  // namespace rein::sandbox

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <list>
 #include <mutex>
 #include <optional>
 
-#include "base/os/socket.hpp"
+#include "workspace/sandbox/commit_signer.hpp"
+#include "workspace/sandbox/current_user.hpp"
+#include "workspace/sandbox/home_layer.hpp"
 #include "workspace/sandbox/mount_points.hpp"
 #include "workspace/sandbox/options.hpp"
+#include "workspace/sandbox/port_forwarder.hpp"
 #include "workspace/sandbox/proxy.hpp"
-#include "workspace/sandbox/sandbox_process.hpp"
+#include "workspace/sandbox/write_filter.hpp"
 
 namespace rein::sandbox {
 
-/// Keeps one sandbox running for a session. It picks the backend, starts it on first use, updates
-/// or restarts it when a guarded path changes on the host, and serves its proxy and ports.
-/// Thread-safe.
+/// Keeps one sandbox running for a session. It picks the backend, starts it on first use, and
+/// updates or restarts it when a guarded path or a grant changes. It owns the host's side of that
+/// sandbox: the proxy, the ports, the signer and the protected files. Thread-safe.
 class SandboxSupervisor {
  public:
-  /// Borrows `options`.
-  explicit SandboxSupervisor(const SandboxOptions& options);
+  explicit SandboxSupervisor(SandboxOptions options);
   SandboxSupervisor(const SandboxSupervisor&) = delete;
   SandboxSupervisor& operator=(const SandboxSupervisor&) = delete;
   ~SandboxSupervisor() { close(); }
@@ -27,60 +28,85 @@ class SandboxSupervisor {
   /// rules.
   void set_user(UserPrompter& user);
 
+  /// The options, with the granted folders among the writable ones.
+  SandboxOptions options();
+  void reconfigure(const SandboxOptions& options);
+
   /// Starts or refreshes the sandbox as needed. Returns null if `auto` found no working backend.
   Result<std::shared_ptr<SandboxProcess>> process();
 
   /// Returns the running sandbox or null, without starting or refreshing anything.
   std::shared_ptr<SandboxProcess> running();
 
+  /// Runs a program in `process`, and then reviews what it did to protected paths.
+  Result<Exit> run(SandboxProcess& process, Program program, const OutputSink& sink,
+                   const std::stop_token& stop);
+
   /// Returns `off` until a backend has started.
   config::Backend backend();
 
   Reach reach(const std::string& path);
+  ProtectedFiles& protected_files() { return files_; }
 
   /// What the running backend cannot enforce; empty if nothing.
   std::string gaps();
 
-  /// Returns the environment variables to add to each command.
-  std::vector<std::string> variables();
-
-  /// Resets the tripwires after a command, and reports what had to be undone, if anything.
-  std::string inspect();
-
+  /// The same as the functions of `Workspace`.
+  bool serves(int port);
+  std::string take_notes(std::string_view command);
   std::string explain(std::string_view command, std::string_view output);
 
   void close();
 
  private:
+  /// The following functions need `mutex_` held.
+  [[nodiscard]] LayoutRequest wanted_paths() const;
   Result<> choose();
   Result<> start(config::Backend backend);
-  Result<> start_bwrap(Program launcher, const HelperOptions& helper);
-  Result<> start_landlock(Program launcher, HelperOptions helper);
+  Result<> start_bwrap(HelperOptions helper, bool with_layer);
+  Result<> start_landlock(HelperOptions helper);
+  Result<> launch(Program launcher, HelperOptions helper, const Layout& layout);
   Result<> refresh();
+  bool mount_new(const std::string& path, const Layout& next);
   Result<> restart(std::string_view why);
+  void stop();
   void open_network();
-  Result<os::Fd> connect_inside(int port);
+  void start_signer();
+  void check_files();
   [[nodiscard]] std::string describe_gaps() const;
-  std::string reset_tripwires();
-  void tell(Level level, std::string message);
 
-  const SandboxOptions& options_;
-  std::atomic<UserPrompter*> user_ = nullptr;
+  [[nodiscard]] PortForwarder::Activity activity() const;
+  std::shared_ptr<PortForwarder> ports();
+
+  const workspace::HostOptions host_;
+  CurrentUser user_;
+  NetworkAccess access_{user_};
   Proxy proxy_;
+  ProtectedFiles files_{host_, user_};
+  WriteFilter filter_{files_};
+  std::atomic<std::size_t> in_foreground_ = 0;
+  std::atomic<std::size_t> in_background_ = 0;
 
   std::mutex mutex_;
+  SandboxOptions options_;
+  LayoutRequest paths_;  ///< Those of the running sandbox.
   std::optional<config::Backend> backend_;
+  std::size_t grants_version_ = 0;
+  bool reconfigured_ = false;
   bool rescan_ = false;
-  Layout layout_;
+  bool agent_was_active_ = false;  ///< A command has had a process since the last check of files.
   std::optional<MountPoints> mount_points_;
+  std::set<std::string> unmounted_;  ///< Areas that are watched until no command is running.
+  std::optional<HomeLayer> layer_;
   os::TemporaryFolder temporary_;
   std::vector<std::string> variables_;
   std::optional<os::Acceptor> proxying_;
-  std::list<os::Acceptor> ports_;
+  std::unique_ptr<CommitSigner> signer_;
 
   /// A separate lock, since connections need the sandbox while `mutex_` is held to wait for them.
   std::mutex process_mutex_;
   std::shared_ptr<SandboxProcess> process_;
+  std::shared_ptr<PortForwarder> ports_;
 };
 
 }  // namespace rein::sandbox

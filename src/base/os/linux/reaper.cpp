@@ -72,14 +72,6 @@ bool kill_marked(std::string_view marker) {
   return found;
 }
 
-void remove_if_unused(const char* folder) {
-  const Fd held(open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  struct stat status{};
-  if (fstat(held.get(), &status) != 0 || (status.st_mode & S_ISVTX) == 0) return;
-  if (flock(held.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return;
-  if (rmdir(folder) != 0) fchmod(held.get(), status.st_mode & ~static_cast<mode_t>(S_ISVTX));
-}
-
 bool started_by_rein() {
   return std::ranges::any_of(environment_with({}), [](const std::string& entry) {
     return entry.starts_with(marker_prefix);
@@ -116,12 +108,10 @@ std::string Reaper::new_marker() const {
 }
 
 Result<> Reaper::start() {
-  void* shared = mmap(nullptr, sizeof(Table) + sizeof(Folders), PROT_READ | PROT_WRITE,
+  void* shared = mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
   sessions_ = new (shared) Table{};
-  // The mapping is zeroed, and stays untouched until it is needed.
-  folders_ = new (sessions_ + 1) Folders;
   if (getpid() == 1) return {};  // The kernel kills a PID namespace when its first process exits.
   Pipe pipe = REIN_TRY(make_pipe());
   Pipe ready = REIN_TRY(make_pipe());
@@ -155,12 +145,6 @@ void Reaper::leader_ended(pid_t leader) {
   if (slot != sessions_->end()) *slot = kill(-leader, 0) == 0 ? -leader : 0;
 }
 
-void Reaper::remove_at_end(const std::string& folder) {
-  const std::size_t at = folders_->used.fetch_add(folder.size() + 1) + 1;
-  if (at + folder.size() < folders_->bytes.size())
-    folder.copy(&folders_->bytes.at(at), folder.size());
-}
-
 void Reaper::serve(int pipe) const {
   setsid();
   prctl(PR_SET_NAME, "command-reaper");  // Keeps `pkill rein` from matching the helper.
@@ -180,9 +164,6 @@ void Reaper::serve(int pipe) const {
   const int sure_after = got > 0 ? 0 : 10;
   for (int round = 0; round < 100 && (kill_marked(run_id()) || round < sure_after); ++round)
     poll(nullptr, 0, 5);
-  for (std::size_t at = std::min(folders_->used.load(), folders_->bytes.size() - 1); at > 0; --at)
-    if (folders_->bytes[at] == '/' && folders_->bytes[at - 1] == '\0')
-      remove_if_unused(&folders_->bytes[at]);
   _exit(0);
 }
 

@@ -19,10 +19,6 @@ void signal_session(pid_t session, int signal);
 /// session. Returns whether there was one.
 bool kill_marked(std::string_view marker);
 
-/// Removes an empty folder that has the sticky bit, unless some process holds a lock on it. One
-/// that has gained content stays, and loses the bit.
-void remove_if_unused(const char* folder);
-
 /// Whether this process descends from a command that some rein ran.
 bool started_by_rein();
 
@@ -58,21 +54,12 @@ class Reaper {
   /// Call once `leader` has been waited for. Its remaining processes are still killed at the end.
   void leader_ended(pid_t leader);
 
-  /// Schedules `remove_if_unused` for `folder` at exit. Folders are removed in reverse order.
-  void remove_at_end(const std::string& folder);
-
   /// Kills everything now and waits for that. Call it before `_exit`, which runs no destructors.
   void finish();
 
  private:
   /// A session's id, negated once its leader has ended; 0 is a free slot.
   using Table = std::array<std::atomic<pid_t>, 1024>;
-
-  /// Paths, each with a NUL before and after it.
-  struct Folders {
-    std::atomic<std::size_t> used;
-    std::array<char, 256 * 1024> bytes;
-  };
 
   Reaper();
   Result<> start();
@@ -81,7 +68,6 @@ class Reaper {
 
   std::string marker_;
   Table* sessions_ = nullptr;
-  Folders* folders_ = nullptr;
   Fd keepalive_;
   pid_t helper_ = -1;
   Result<> started_;

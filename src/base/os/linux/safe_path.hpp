@@ -28,6 +28,9 @@ class SafePath {
   /// to a new file.
   [[nodiscard]] Result<> replace(std::string_view bytes, mode_t mode) const;
 
+  /// Writes into the existing file, which keeps its inode and thus any mount on it.
+  [[nodiscard]] Result<> overwrite(std::string_view bytes, off_t old_size) const;
+
   [[nodiscard]] Result<> make_folder(mode_t mode) const;
   [[nodiscard]] Result<> make_link(const std::string& target) const;
 
@@ -46,8 +49,6 @@ class SafePath {
  private:
   SafePath(Fd folder, std::string name, std::string path)
       : folder_(std::move(folder)), name_(std::move(name)), path_(std::move(path)) {}
-
-  [[nodiscard]] Result<> overwrite(std::string_view bytes, off_t old_size) const;
 
   Fd folder_;
   std::string name_;

@@ -5,7 +5,9 @@
 #include <linux/filter.h>
 #include <linux/openat2.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <re2/re2.h>
+#include <sys/stat.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -21,6 +23,7 @@
 
 #include "base/os/files.hpp"
 #include "base/os/linux/reaper.hpp"
+#include "base/os/socket.hpp"
 
 namespace rein::os {
 namespace {
@@ -49,41 +52,43 @@ using Kind = WriteTrap::Write::Kind;
 
 struct TrappedCall {
   int number;
+  Kind kind;
   Operand path;
   Operand source;
   bool follows_link = false;
-  int open_flags = none;  ///< The argument that tells whether it opens for writing.
-  Kind kind = Kind::other;
+  int flags = none;  ///< The arguments that hold the flags and the mode.
+  int mode = none;
 };
 
 constexpr auto trapped_calls = std::to_array<TrappedCall>({
-    {SYS_openat, {0, 1}, {}, true, 2, Kind::content},
-    {SYS_openat2, {0, 1}, {}, true, none, Kind::content},
-    {SYS_truncate, {none, 0}, {}, true},
-    {SYS_fchmod, {0, none}, {}, true},
-    {SYS_fchmodat, {0, 1}, {}, true},
-    {sys_fchmodat2, {0, 1}, {}, true},
-    {SYS_utimensat, {0, 1}, {}, true, none, Kind::times},
-    {SYS_unlinkat, {0, 1}},
-    {SYS_mkdirat, {0, 1}},
-    {SYS_mknodat, {0, 1}},
-    {SYS_symlinkat, {1, 2}},
-    {SYS_linkat, {2, 3}, {0, 1}},
-    {SYS_renameat, {2, 3}, {0, 1}, false, none, Kind::content},
-    {SYS_renameat2, {2, 3}, {0, 1}, false, none, Kind::content},
+    {SYS_openat, Kind::open, {0, 1}, {}, true, 2, 3},
+    {SYS_openat2, Kind::open, {0, 1}, {}, true},
+    {SYS_truncate, Kind::other, {none, 0}, {}, true},
+    {SYS_fchmod, Kind::set_mode, {0, none}, {}, true, none, 1},
+    {SYS_fchmodat, Kind::set_mode, {0, 1}, {}, true, none, 2},
+    {sys_fchmodat2, Kind::set_mode, {0, 1}, {}, true, none, 2},
+    {SYS_utimensat, Kind::set_times, {0, 1}, {}, true},
+    {SYS_unlinkat, Kind::remove, {0, 1}, {}, false, 2},
+    {SYS_mkdirat, Kind::make_folder, {0, 1}},
+    {SYS_mknodat, Kind::other, {0, 1}},
+    {SYS_symlinkat, Kind::other, {1, 2}},
+    {SYS_linkat, Kind::other, {2, 3}, {0, 1}},
+    {SYS_renameat, Kind::rename, {2, 3}, {0, 1}},
+    {SYS_renameat2, Kind::rename, {2, 3}, {0, 1}, false, 4},
+    {SYS_connect, Kind::other},
 #ifdef __x86_64__
-    {SYS_open, {none, 0}, {}, true, 1, Kind::content},
-    {SYS_creat, {none, 0}, {}, true, none, Kind::content},
-    {SYS_chmod, {none, 0}, {}, true},
-    {SYS_utime, {none, 0}, {}, true, none, Kind::times},
-    {SYS_utimes, {none, 0}, {}, true, none, Kind::times},
-    {SYS_unlink, {none, 0}},
-    {SYS_rmdir, {none, 0}},
-    {SYS_mkdir, {none, 0}},
-    {SYS_mknod, {none, 0}},
-    {SYS_symlink, {none, 1}},
-    {SYS_link, {none, 1}, {none, 0}},
-    {SYS_rename, {none, 1}, {none, 0}, false, none, Kind::content},
+    {SYS_open, Kind::open, {none, 0}, {}, true, 1, 2},
+    {SYS_creat, Kind::open, {none, 0}, {}, true, none, 1},
+    {SYS_chmod, Kind::set_mode, {none, 0}, {}, true, none, 1},
+    {SYS_utime, Kind::set_times, {none, 0}, {}, true},
+    {SYS_utimes, Kind::set_times, {none, 0}, {}, true},
+    {SYS_unlink, Kind::remove, {none, 0}},
+    {SYS_rmdir, Kind::remove_folder, {none, 0}},
+    {SYS_mkdir, Kind::make_folder, {none, 0}},
+    {SYS_mknod, Kind::other, {none, 0}},
+    {SYS_symlink, Kind::other, {none, 1}},
+    {SYS_link, Kind::other, {none, 1}, {none, 0}},
+    {SYS_rename, Kind::rename, {none, 1}, {none, 0}},
 #endif
 });
 
@@ -108,9 +113,10 @@ struct TrapFilter {
     unless_equal_skip(SYS_io_uring_setup, 1);
     give(SECCOMP_RET_ERRNO | ENOSYS);
     for (const TrappedCall& call : trapped_calls) {
-      unless_equal_skip(call.number, call.open_flags == none ? 1 : 4);
-      if (call.open_flags != none) {
-        load(offsetof(seccomp_data, args) + (sizeof(__u64) * call.open_flags));
+      const bool may_only_read = call.kind == Kind::open && call.flags != none;
+      unless_equal_skip(call.number, may_only_read ? 4 : 1);
+      if (may_only_read) {
+        load(offsetof(seccomp_data, args) + (sizeof(__u64) * call.flags));
         add(BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, writing_flags, 1, 0));
         give(SECCOMP_RET_ALLOW);
       }
@@ -162,11 +168,29 @@ class TrappedThread {
     return name.starts_with('/') ? resolve(std::move(name), follows_link) : "";
   }
 
-  /// openat2 keeps its flags in memory, where the filter cannot read them.
-  [[nodiscard]] bool only_reads() const {
-    __u64 flags = 0;
-    return call_.data.nr == SYS_openat2 && read(2, &flags, sizeof flags) == sizeof flags &&
-           (flags & writing_flags) == 0;
+  /// Describes the call, but for its paths.
+  [[nodiscard]] WriteTrap::Write describe(const TrappedCall& call) const {
+    WriteTrap::Write write{.kind = call.kind};
+    if (call.kind == Kind::open) write.flags = O_WRONLY | O_CREAT | O_TRUNC;  // As `creat` does.
+    if (call.flags != none) write.flags = argument<int>(call.flags);
+    if (call.mode != none) write.mode = argument<mode_t>(call.mode) & ACCESSPERMS;
+    // openat2 keeps its flags in memory, where the filter cannot read them.
+    if (open_how how{}; call.number == SYS_openat2 && read(2, &how, sizeof how) == sizeof how) {
+      write.flags = static_cast<int>(how.flags);
+      write.mode = static_cast<mode_t>(how.mode) & ACCESSPERMS;
+    }
+    if (call.kind == Kind::remove && (write.flags & AT_REMOVEDIR) != 0)
+      write.kind = Kind::remove_folder;
+    return write;
+  }
+
+  /// The port that a `connect` is for, if its address is a loopback one, and otherwise 0.
+  [[nodiscard]] int loopback_port() const {
+    Address to{.size = std::min<socklen_t>(argument<socklen_t>(2), sizeof(sockaddr_storage))};
+    if (read(1, &to.storage, to.size) < 0 ||
+        (to.storage.ss_family != AF_INET && to.storage.ss_family != AF_INET6))
+      return 0;
+    return to.is_loopback() ? ntohs(reinterpret_cast<const sockaddr_in&>(to.storage).sin_port) : 0;
   }
 
  private:
@@ -220,24 +244,42 @@ class TrappedThread {
   std::string proc_;
 };
 
-Result<> examine(const seccomp_notif& paused, const WriteTrap::Handler& handler) {
+Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, bool sandboxed,
+                                   const WriteTrap::Handlers& handlers) {
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
+  if (call == trapped_calls.end()) return {};
   const TrappedThread caller(paused);
-  if (call == trapped_calls.end() || caller.only_reads()) return {};
-  WriteTrap::Write write{.kind = call->kind};
+  if (call->number == SYS_connect) {
+    if (const int port = sandboxed ? caller.loopback_port() : 0; port != 0) handlers.connect_to_loopback(port);
+    return {};
+  }
+  WriteTrap::Write write = caller.describe(*call);
+  if (write.kind == Kind::open && (write.flags & writing_flags) == 0) return {};
+  write.sandboxed = sandboxed;
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
-  return write.path.empty() ? Result<>() : handler(write);
+  if (write.path.empty()) return {};
+  return handlers.write(write);
 }
 
-void answer(const Fd& listener, const WriteTrap::Handler& handler) {
+void answer(const Fd& listener, bool sandboxed, const WriteTrap::Handlers& handlers) {
   seccomp_notif paused{};
   if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &paused) != 0) return;
   seccomp_notif_resp response{.id = paused.id};
-  if (const auto examined = catching([&] { return examine(paused, handler); }))
+  const auto outcome = catching([&] { return examine(paused, sandboxed, handlers); });
+  if (!outcome) {
+    response.error = outcome.error().cause == Cause::disk_full ? -ENOSPC : -EACCES;
+  } else if (outcome->runs()) {
     response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-  else
-    response.error = examined.error().cause == Cause::disk_full ? -ENOSPC : -EACCES;
+  } else if (outcome->file) {
+    const seccomp_notif_addfd given{.id = paused.id,
+                                    .srcfd = static_cast<__u32>(outcome->file.get()),
+                                    .newfd_flags = outcome->close_on_exec ? O_CLOEXEC : 0U};
+    response.val = ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &given);
+    if (response.val < 0) response.error = -EROFS;
+  } else {
+    response.error = -outcome->error.value_or(0);
+  }
   ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
@@ -264,26 +306,30 @@ bool enter_write_trap(int socket) {
   return sendmsg(socket, &envelope.message, MSG_NOSIGNAL) == 1;
 }
 
-Result<std::unique_ptr<WriteTrap>> WriteTrap::start(Handler handler) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    return system_error("create", "a socket");
+Result<std::unique_ptr<WriteTrap>> WriteTrap::start(Handlers handlers) {
   std::unique_ptr<WriteTrap> trap(new WriteTrap());
-  trap->handler_ = std::move(handler);
-  trap->own_end_ = Fd(ends[0]);
-  trap->child_end_ = Fd(ends[1]);
-  const int on = 1;
-  setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
+  trap->handlers_ = std::move(handlers);
+  for (std::size_t i = 0; i < trap->own_ends_.size(); ++i) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      return system_error("create", "a socket");
+    trap->own_ends_.at(i) = Fd(ends[0]);
+    trap->child_ends_.at(i) = Fd(ends[1]);
+    const int on = 1;
+    setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
+  }
   trap->thread_ = std::jthread(std::bind_front(&WriteTrap::serve, trap.get()));
   return trap;
 }
 
 /// Accepts every program that is waiting to enter the trap. Needs the mutex.
-void WriteTrap::accept() {
+void WriteTrap::accept(bool sandboxed) {
+  const Fd& socket = own_ends_.at(sandboxed ? 1 : 0);
   while (true) {
     Envelope envelope;
-    if (recvmsg(own_end_.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
-    Listener& listener = listeners_.emplace_back(Listener{.number = programs_++});
+    if (recvmsg(socket.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
+    const std::scoped_lock listing(list_mutex_);
+    Listener& listener = listeners_.emplace_back(Listener{.number = programs_++, .sandboxed = sandboxed});
     for (cmsghdr* part = CMSG_FIRSTHDR(&envelope.message); part != nullptr;
          part = CMSG_NXTHDR(&envelope.message, part)) {
       int first = 0;  // The descriptor, or the process id that the credentials start with.
@@ -299,29 +345,40 @@ void WriteTrap::serve(const std::stop_token& stop) {
   Poller poller(stop);
   std::unique_lock lock(mutex_);
   while (true) {
-    accept();
+    for (const bool sandboxed : {false, true}) accept(sandboxed);
     std::vector<pollfd> fds;
-    fds.reserve(listeners_.size() + 1);
+    fds.reserve(listeners_.size() + own_ends_.size());
     for (const Listener& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
-    fds.push_back({own_end_.get(), POLLIN, 0});
+    for (const Fd& end : own_ends_) fds.push_back({end.get(), POLLIN, 0});
     lock.unlock();
     if (poller.wait(fds, never) == Poller::Outcome::stopped) return;
     lock.lock();
-    for (std::size_t i = fds.size() - 1; i-- > 0;) {
-      if ((fds[i].revents & POLLIN) != 0)
-        answer(listeners_[i].fd, handler_);
-      else if (fds[i].revents != 0)
+    for (std::size_t i = fds.size() - own_ends_.size(); i-- > 0;) {
+      if ((fds[i].revents & POLLIN) != 0) {
+        answer(listeners_[i].fd, listeners_[i].sandboxed, handlers_);
+      } else if (fds[i].revents != 0) {
+        const std::scoped_lock listing(list_mutex_);
         listeners_.erase(listeners_.begin() + static_cast<long>(i));
+      }
     }
   }
 }
 
 std::size_t WriteTrap::programs() {
   // Only the serving thread accepts programs, since it must poll each of them afterwards.
-  for (pollfd waiting{own_end_.get(), POLLIN, 0};; std::this_thread::yield()) {
+  std::array waiting{pollfd{own_ends_[0].get(), POLLIN, 0}, pollfd{own_ends_[1].get(), POLLIN, 0}};
+  for (;; std::this_thread::yield()) {
     const std::scoped_lock lock(mutex_);
-    if (poll(&waiting, 1, 0) == 0) return programs_;
+    if (poll(waiting.data(), waiting.size(), 0) == 0) return programs_;
   }
+}
+
+std::size_t WriteTrap::alive() const {
+  const std::scoped_lock listing(list_mutex_);
+  return std::ranges::count_if(listeners_, [](const Listener& listener) {
+    pollfd state{listener.fd.get(), 0, 0};
+    return poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0;
+  });
 }
 
 void WriteTrap::kill_since(std::size_t count) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -10,7 +12,7 @@
 #include "base/os/fd.hpp"
 
 /// Pauses a process tree before each system call that changes a path, so that the old state can be
-/// saved first. Reads are not paused. Paths are taken from the caller's memory, so this guards
+/// saved first, and before each connection. Reads are not paused. Paths are taken from the caller's memory, so this guards
 /// against accidents and is no security boundary.
 namespace rein::os {
 
@@ -26,23 +28,47 @@ class WriteTrap {
     std::string path;
     std::string source;
     enum class Kind {
-      other,
-      content,  ///< It opens the path for writing, or renames a file to it.
-      times,    ///< It sets the path's times, and nothing else.
+      open,  ///< It opens the path for writing.
+      rename,
+      remove,
+      remove_folder,
+      make_folder,
+      set_mode,
+      set_times,
+      other,  ///< It truncates the path, or makes a link or a special file there.
     };
     Kind kind = Kind::other;
+    int flags = 0;    ///< Those of `open` or `renameat2`.
+    mode_t mode = 0;  ///< For `open` and `set_mode`.
+    bool sandboxed = false;
   };
 
-  /// Called on the trap's own thread. After an error the system call fails instead of running.
-  using Handler = std::function<Result<>(const Write&)>;
+  /// How a paused call ends. By default it runs.
+  struct Outcome {
+    std::optional<int> error;  ///< If set, the call does not run, and has this errno; 0 is success.
+    Fd file;                   ///< If set, the call does not run, and returns this descriptor.
+    bool close_on_exec = false;
 
-  static Result<std::unique_ptr<WriteTrap>> start(Handler handler);
+    [[nodiscard]] bool runs() const { return !error && !file; }
+  };
 
-  /// The value for `Program::write_trap`.
-  [[nodiscard]] int socket() const { return child_end_.get(); }
+  /// Both are called on the trap's own thread, while the caller waits.
+  struct Handlers {
+    /// After an error the system call fails instead of running.
+    std::function<Result<Outcome>(const Write&)> write;
+    std::function<void(int port)> connect_to_loopback;
+  };
+
+  static Result<std::unique_ptr<WriteTrap>> start(Handlers handlers);
+
+  /// The value for `Program::write_trap`. Only a `sandboxed` program's connections are reported.
+  [[nodiscard]] int socket(bool sandboxed) const { return child_ends_.at(sandboxed ? 1 : 0).get(); }
 
   /// How many programs have entered the trap so far.
   std::size_t programs();
+
+  /// How many of them still have a process. It does not wait for a handler.
+  [[nodiscard]] std::size_t alive() const;
 
   /// Kills the remaining processes of the programs that entered after the first `count`.
   void kill_since(std::size_t count);
@@ -52,16 +78,18 @@ class WriteTrap {
     Fd fd;
     pid_t leader = 0;
     std::size_t number = 0;
+    bool sandboxed = false;
   };
 
   WriteTrap() = default;
   void serve(const std::stop_token& stop);
-  void accept();
+  void accept(bool sandboxed);
 
-  Handler handler_;
-  Fd own_end_;
-  Fd child_end_;
-  std::mutex mutex_;
+  Handlers handlers_;
+  std::array<Fd, 2> own_ends_;  ///< The second is for sandboxed programs.
+  std::array<Fd, 2> child_ends_;
+  std::mutex mutex_;  ///< Held while a handler runs.
+  mutable std::mutex list_mutex_;  ///< Changing `listeners_` takes both.
   std::vector<Listener> listeners_;
   std::size_t programs_ = 0;
   std::jthread thread_;

@@ -1,0 +1,174 @@
+#include "workspace/sandbox/change_risk.hpp"
+
+#include <fcntl.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "base/limits.hpp"
+#include "base/os/files.hpp"
+#include "base/os/linux/safe_path.hpp"
+#include "base/os/process.hpp"
+#include "base/text.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+using FileKind = FileState::Kind;
+using GitSettings = std::multimap<std::string, std::string>;
+
+/// Lets git read the text, since any other parser could be made to see something else.
+Result<GitSettings> parse_git_config(const std::string& text) {
+  GitSettings settings;
+  if (text.empty()) return settings;
+  const std::string listing =
+      REIN_TRY(os::output_of({.argv = {"git", "config", "--file=-", "--no-includes", "--list", "-z"},
+                              .cwd = "/",
+                              .timeout = std::chrono::seconds(10),
+                              .input = text},
+                             {}));
+  for (const std::string_view entry : split(listing, '\0')) {
+    const auto end = entry.find('\n');
+    if (!entry.empty())
+      settings.emplace(entry.substr(0, end), end == entry.npos ? "true" : entry.substr(end + 1));
+  }
+  return settings;
+}
+
+/// A push to a folder runs that repository's hooks, so the agent must not be able to write there.
+bool is_harmless_url(const Layout& layout, const std::string& url, const std::string& tree) {
+  static const RE2 remote(R"(((https?|ssh|git)://\w|(\w[\w.-]*@)?\w[\w.-]*:[\w/~.])[!-~]*)");
+  if (!url.starts_with("file://") && RE2::FullMatch(url, remote))
+    return !url.contains("://") || RE2::PartialMatch(url, "^(https?|ssh|git)://");
+  const std::string spelled = url.starts_with("file://") ? url.substr(7) : url;
+  if (!RE2::FullMatch(spelled, R"((/|(\.\./)+)([\w+@-][\w.+@ -]*/?)+)")) return false;
+  // git also tries the path with `.git` after it.
+  const std::string written = std::filesystem::path(tree) / spelled;
+  return std::ranges::none_of(std::array{written, written + ".git"}, [&](const std::string& path) {
+    return layout.at(std::filesystem::path(path).lexically_normal().native()) == Reach::write ||
+           layout.at(os::resolve(path, "/").value_or(tree)) == Reach::write;
+  });
+}
+
+/// Returns the settings that could make git run a program, or work somewhere else.
+GitSettings risky_settings(const Layout& layout, const GitSettings& all, const std::string& tree) {
+  static const RE2 harmless(
+      R"(core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|symlinks|autocrlf|eol|)"
+      R"(safecrlf|precomposeunicode|quotepath|abbrev|whitespace|longpaths|sparsecheckout(cone)?)|)"
+      R"(extensions\.(objectformat|refstorage)|init\.defaultbranch|index\.sparse|lfs\.repositoryformatversion|)"
+      R"(remote\..+\.(fetch|tagopt|prune|promisor|partialclonefilter|gh-resolved)|)"
+      R"(branch\..+\.(merge|rebase|description|vscode-merge-base)|branch\.(autosetup\w+|sort)|)"
+      R"(submodule\.(.+\.)?active|pull\.(rebase|ff)|push\.(default|autosetupremote|followtags)|)"
+      R"(fetch\.prune(tags)?|merge\.(ff|conflictstyle)|rebase\.(autos\w+|updaterefs)|)"
+      R"(diff\.(algorithm|renames|colormoved)|(rerere|color|advice)\.[\w.]+|commit\.verbose)");
+  static const RE2 names_remote(R"(branch\..+\.(push)?remote|remote\.pushdefault)");
+  static const RE2 names_url(R"((remote|submodule)\..+\.url)");
+  GitSettings risky;
+  for (const auto& [key, value] : all) {
+    bool fine = RE2::FullMatch(key, harmless) || (key == "core.bare" && value == "false");
+    // git writes these into its logs, which a link could lead to a shell's start-up file.
+    if (key == "user.name" || key == "user.email")
+      fine = value.find_first_of("$`;|&\n") == std::string::npos;
+    // A name that no remote has would be taken for a path.
+    if (RE2::FullMatch(key, names_remote))
+      fine = value == "." || all.contains(fmt::format("remote.{}.url", value));
+    if (RE2::FullMatch(key, names_url))
+      fine = all.count(key) == 1 && is_harmless_url(layout, value, tree);
+    if (!fine) risky.emplace(key, value);
+  }
+  return risky;
+}
+
+bool is_harmless_git_config(const Layout& layout, const std::string& tree, const FileState& before,
+                            const FileState& after) {
+  if (before.bytes == after.bytes) return true;
+  const auto old = parse_git_config(before.bytes);
+  const auto now = parse_git_config(after.bytes);
+  if (!old || !now) return false;
+  // A remote that leads elsewhere would redirect the user's own pushes.
+  const auto keeps_its_url = [&](const auto& setting) {
+    const auto found = now->find(setting.first);
+    return !setting.first.ends_with(".url") || after.kind == FileKind::absent ||
+           (found != now->end() && *found == setting);
+  };
+  return std::ranges::all_of(*old, keeps_its_url) &&
+         risky_settings(layout, *old, tree) == risky_settings(layout, *now, tree);
+}
+
+/// Returns the part of a command, skill or subagent file that can grant rights or run a command.
+std::string_view risky_markdown(std::string_view text) {
+  static const RE2 runs_command("!`|```!", RE2::Latin1);
+  // A backslash could spell any key as an escape.
+  static const RE2 grants(R"((?i)tools|hook|permission|mcp|\\)", RE2::Latin1);
+  static const RE2 opening(R"(^[^\w#]*?---)", RE2::Latin1);
+  static const RE2 front_matter(R"((?s)^(.*?---.*?\n---[ \t\r]*\n))", RE2::Latin1);
+  if (RE2::PartialMatch(text, runs_command)) return text;
+  if (!RE2::PartialMatch(text, opening)) return {};
+  re2::StringPiece head;
+  if (RE2::PartialMatch(text, front_matter, &head)) text = text.substr(0, head.size());
+  return RE2::PartialMatch(text, grants) ? text : std::string_view();
+}
+
+/// Whether `path` holds instructions or data in an agent's folder of the project.
+bool is_agent_document(const Layout& layout, const std::string& path) {
+  static const RE2 document(
+      R"((?s)(.*/\.(?:claude|rein|zot))/(.*(?:\.(?:md|txt|png|jpe?g|gif|pdf)|\.gitignore|\.gitkeep)))",
+      RE2::Latin1);
+  std::string folder;
+  std::string rest;
+  if (!RE2::FullMatch(path, document, &folder, &rest) || !layout.protections.contains(folder) ||
+      rest.starts_with("hooks/"))
+    return false;
+  // A protection of its own marks a hook's script or an extension's code.
+  for (std::string part = path; part != folder; part = os::parent_of(part))
+    if (layout.protections.contains(part)) return false;
+  return true;
+}
+
+}  // namespace
+
+FileState FileState::of(const std::string& path) {
+  const auto place = os::SafePath::of(path);
+  const auto status = place ? place->status() : std::unexpected(place.error());
+  if (!status) return {status.error().cause == Cause::missing ? Kind::absent : Kind::other};
+  if (S_ISDIR(status->st_mode)) return {Kind::folder};
+  if (S_ISLNK(status->st_mode)) return {Kind::link, os::link_target(path).value_or("")};
+  if (S_ISREG(status->st_mode) && std::cmp_less_equal(status->st_size, limits::reviewed_file))
+    if (const auto file = place->open(O_RDONLY))
+      if (auto bytes = os::read_range(*file, path, 0, limits::reviewed_file))
+        return {Kind::file, std::move(*bytes), status->st_mode & ACCESSPERMS};
+  return {Kind::other, fmt::format("{} {}", status->st_ino, status->st_ctim.tv_nsec)};
+}
+
+std::string repository_of(const Layout& layout, const std::string& path) {
+  std::string deepest;
+  for (const std::string& folder : layout.repositories)
+    if (is_within(path, folder)) deepest = folder;
+  return deepest;
+}
+
+bool is_harmless(const Layout& layout, const std::string& path, const FileState& before,
+                 const FileState& after) {
+  if (before == after) return true;
+  if (layout.protection_of(path) != Protection::reviewed) return false;
+  const auto both_are = [&](FileKind kind) {
+    return (before.kind == kind || before.kind == FileKind::absent) &&
+           (after.kind == kind || after.kind == FileKind::absent);
+  };
+  if (both_are(FileKind::folder)) return true;
+  if (!both_are(FileKind::file)) return false;
+  if (const std::string repository = repository_of(layout, path); !repository.empty()) {
+    if (path == repository + "/config")
+      return is_harmless_git_config(layout, os::parent_of(repository), before, after);
+    return os::parent_of(path) == repository + "/hooks" && path.ends_with(".sample") &&
+           !layout.protections.contains(path);
+  }
+  return is_agent_document(layout, path) &&
+         risky_markdown(before.bytes) == risky_markdown(after.bytes);
+}
+
+}  // namespace rein::sandbox

@@ -1,0 +1,51 @@
+#include "workspace/sandbox/home_layer.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/os/files.hpp"
+#include "workspace/sandbox/kernel_limits.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+Result<> mount_layer(const std::string& home, const std::string& folder) {
+  if (!unshare_as_self(CLONE_NEWNS) || mount(nullptr, "/", nullptr, MS_SLAVE | MS_REC, nullptr) != 0)
+    return os::system_error("make", "a mount namespace");
+  const os::Fd lower = REIN_TRY(os::open_file(home, O_PATH | O_DIRECTORY));
+  // The options hold no path, which could contain a comma. `volatile` saves flushing the whole
+  // disk at the end, and leaves a mark in the work folder that would refuse the next mount.
+  const std::string options = fmt::format(
+      "lowerdir=/proc/self/fd/{},upperdir=upper,workdir=work,userxattr,volatile", lower.get());
+  REIN_TRY(os::remove_all(folder + "/work/work"));
+  if (chdir(folder.c_str()) != 0 ||
+      mount("overlay", "merged", "overlay", MS_NOSUID | MS_NODEV, options.c_str()) != 0)
+    return os::system_error("mount", "the private layer");
+  return {};
+}
+
+}  // namespace
+
+Result<HomeLayer> HomeLayer::take(const std::string& parent) {
+  for (int number = 0; number < 64; ++number) {
+    HomeLayer layer{fmt::format("{}/{}", parent, number)};
+    for (const char* part : {"/upper", "/work", "/merged"})
+      REIN_TRY(os::make_folders(layer.folder + part, os::private_folder));
+    layer.lock = REIN_TRY(os::open_file(layer.folder, O_RDONLY | O_DIRECTORY));
+    if (os::try_lock(layer.lock)) return layer;
+  }
+  return fail("every private layer of this project is in use");
+}
+
+void run_with_layer(char** arguments) {
+  Result<> done = mount_layer(arguments[0], arguments[1]);
+  if (done && execvp(arguments[2], arguments + 2) != 0) done = os::system_error("run", arguments[2]);
+  std::fputs(done.error().message.c_str(), stderr);
+  _exit(1);
+}
+
+}  // namespace rein::sandbox

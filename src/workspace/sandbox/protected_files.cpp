@@ -1,0 +1,249 @@
+#include "workspace/sandbox/protected_files.hpp"
+
+#include <fcntl.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/diff.hpp"
+#include "base/os/files.hpp"
+#include "base/os/linux/safe_path.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "workspace/changes/change_recorder.hpp"
+
+namespace rein::sandbox {
+namespace {
+
+using StateKind = FileState::Kind;
+
+std::string describe_change(const FileState& before, const FileState& after) {
+  if (after.kind == StateKind::link) return fmt::format("It is a link to {}.\n", after.bytes);
+  if (after.kind == StateKind::other) return "It is a special or very large file.\n";
+  if (before.bytes.contains('\0') || after.bytes.contains('\0'))
+    return fmt::format("It is a binary file of {}.\n", format_size(after.bytes.size()));
+  std::string text = utf8::repair(unified_diff(before.bytes, after.bytes));
+  if (before.kind == after.kind && before.mode != after.mode)
+    text += fmt::format("Its mode changes from {:o} to {:o}.\n", before.mode, after.mode);
+  return text;
+}
+
+/// An existing file is written in place, so that the sandbox's mount on it stays.
+Result<> put_state(const std::string& path, const FileState& state) {
+  const os::SafePath place = REIN_TRY(os::SafePath::of(path, 0777));
+  const auto old = place.status();
+  if (state.kind == StateKind::absent)
+    return old && S_ISDIR(old->st_mode) ? place.remove_folder() : place.remove();
+  if (state.kind == StateKind::folder) return place.make_folder(0777);
+  if (state.kind == StateKind::link) return place.make_link(state.bytes);
+  if (state.kind == StateKind::other) return fail(fmt::format("{} cannot be written", path));
+  if (!old) return place.replace(state.bytes, state.mode);
+  const os::Fd file = REIN_TRY(place.open(O_RDONLY));
+  fchmod(file.get(), state.mode | S_IWUSR);
+  Result<> written = place.overwrite(state.bytes, old->st_size);
+  fchmod(file.get(), state.mode);
+  return written;
+}
+
+void add_tree(std::map<std::string, FileState>& states, const std::string& path) {
+  static const RE2 set_aside(R"(\.refused-\w{4}$)", RE2::Latin1);
+  if (!states.empty() && RE2::PartialMatch(path, set_aside) && !os::is_folder(path)) return;
+  FileState state = FileState::of(path);
+  const bool descends = state.kind == StateKind::folder && !path.ends_with("/.claude/worktrees");
+  if (state.kind != StateKind::absent) states[path] = std::move(state);
+  if (descends)
+    for (const std::string& name : os::names_in(path))
+      add_tree(states, fmt::format("{}/{}", path, name));
+}
+
+}  // namespace
+
+void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
+                            const std::set<std::string>& unmounted) {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> paths = unmounted;
+  paths.insert(layout->tripwires.begin(), layout->tripwires.end());
+  {
+    const std::scoped_lock swapping(layout_mutex_);
+    layout_ = std::move(layout);
+  }
+  std::erase_if(watched_, [&](const auto& entry) { return !paths.contains(entry.first); });
+  for (const std::string& path : paths)
+    if (!watched_.contains(path)) watched_[path] = snapshot_of(path);
+}
+
+std::shared_ptr<const Layout> ProtectedFiles::layout() const {
+  const std::scoped_lock lock(layout_mutex_);
+  return layout_;
+}
+
+std::string ProtectedFiles::shown(const std::string& path) const {
+  return path != host_.root && is_within(path, host_.root) ? path.substr(host_.root.size() + 1)
+                                                           : path;
+}
+
+ProtectedFiles::Snapshot ProtectedFiles::snapshot_of(const std::string& path) const {
+  Snapshot states;
+  // A file or a link in the place of a folder above could lead elsewhere, as a `.git` file does.
+  for (std::string up = os::parent_of(path); !layout_->areas.contains(up) && up != "/";
+       up = os::parent_of(up))
+    if (FileState state = FileState::of(up);
+        state.kind != StateKind::absent && state.kind != StateKind::folder)
+      states = {{up, std::move(state)}};
+  if (states.empty() && (os::exists(path) || os::link_target(path))) add_tree(states, path);
+  return states;
+}
+
+bool ProtectedFiles::ask(const std::string& question, const std::string& path) {
+  const auto answer = user_.confirm(question, closing_.get_token());
+  if (answer != true)
+    refused_[path] = fmt::format("{} is protected, and {}", shown(path),
+                                 answer ? "the user declined the change"
+                                        : "there is nobody to approve the change");
+  return answer == true;
+}
+
+bool ProtectedFiles::approves(const std::string& path, const FileState& before,
+                              const FileState& after) {
+  // Removing a repository's mounts one by one would leave it open without anyone's approval.
+  if (const std::string repository = repository_of(*layout_, path);
+      after.kind == StateKind::absent && !repository.empty()) {
+    if (layout_->areas.contains(path) && !may_delete_.contains(repository))
+      may_delete_[repository] =
+          ask(fmt::format("A command wants to delete {}, and with it the settings and hooks of "
+                          "that repository. Allow that?",
+                          shown(path)),
+              repository);
+    if (const auto answer = may_delete_.find(repository); answer != may_delete_.end())
+      return answer->second;
+  }
+  if (is_harmless(*layout_, path, before, after)) return true;
+  if (approved_.contains(path) && before.kind == after.kind && before.bytes == after.bytes)
+    return true;
+  // A command that tries again and again must not ask each time.
+  if (refused_.contains(path) ||
+      !ask(fmt::format("{}\n{}A command wants to {} {}, which can run code or loosen rules outside "
+                       "the sandbox. Allow that?",
+                       shown(path), describe_change(before, after),
+                       after.kind == StateKind::absent ? "delete" : "change", shown(path)),
+           path))
+    return false;
+  approved_.insert(path);
+  return true;
+}
+
+Result<> ProtectedFiles::change(const std::string& path, const FileState& after) {
+  const std::scoped_lock lock(mutex_);
+  const FileState before = FileState::of(path);
+  if (before == after) return {};
+  if (!approves(path, before, after)) return fail("it is protected", {}, Cause::blocked);
+  Result<> written = FileState::of(path) == before
+                         ? write(path, after)
+                         : fail("someone else changed it while the question was open");
+  if (!written)
+    refused_[path] = fmt::format("{} was not changed: {}", shown(path), written.error().message);
+  return written;
+}
+
+Result<> ProtectedFiles::apply(const std::string& path, const FileState& after) {
+  const std::scoped_lock lock(mutex_);
+  return write(path, after);
+}
+
+Result<> ProtectedFiles::write(const std::string& path, const FileState& after) {
+  const auto put = [&] { return put_state(path, after); };
+  REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
+  if (!layout_->protection_of(path)) return {};
+  changed_ = true;
+  if (after.kind == StateKind::absent && layout_->areas.contains(path))
+    watched_[path].clear();  // Its mount has gone with it.
+  for (auto& [top, states] : watched_) {
+    if (!is_within(path, top)) continue;
+    // Record what was written, not what is there now, which a command may have changed again.
+    states[path] = after;
+    if (after.kind == StateKind::file) states[path].mode = FileState::of(path).mode;
+    if (after.kind == StateKind::absent) states.erase(path);
+  }
+  return {};
+}
+
+void ProtectedFiles::check(bool agent_was_active) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [path, states] : watched_) {
+    const Snapshot now = snapshot_of(path);
+    if (now == states) continue;
+    changed_ = true;
+    const Snapshot before = std::exchange(states, now);
+    if (!agent_was_active) continue;
+    for (const std::string& undone : review_afterwards(before, now)) {
+      states.erase(undone);
+      if (before.contains(undone)) states[undone] = before.at(undone);
+    }
+  }
+}
+
+std::set<std::string> ProtectedFiles::review_afterwards(const Snapshot& before,
+                                                        const Snapshot& now) {
+  const auto state_in = [](const Snapshot& states, const std::string& path) {
+    const auto found = states.find(path);
+    return found == states.end() ? FileState() : found->second;
+  };
+  std::set<std::string> risky;
+  for (const Snapshot* states : {&before, &now})
+    for (const std::string& path : std::views::keys(*states))
+      if (!is_harmless(*layout_, path, state_in(before, path), state_in(now, path)))
+        risky.insert(path);
+  // Several watched paths may share the folder that was replaced, and it is dealt with once.
+  std::erase_if(risky, [&](const std::string& path) {
+    return kept_.contains(path) && kept_.at(path) == state_in(now, path);
+  });
+  if (risky.empty()) return {};
+
+  std::string question;
+  for (const std::string& path : risky)
+    question += shown(path) + "\n" + describe_change(state_in(before, path), state_in(now, path));
+  question +=
+      "That is protected, and changed while a command was running. rein cannot tell whether you "
+      "changed it. Keep the change?";
+  if (user_.confirm(question, closing_.get_token()) == true) {
+    for (const std::string& path : risky) kept_[path] = state_in(now, path);
+    return {};
+  }
+  const std::string suffix = ".refused-" + random_id(4);
+  for (const std::string& path : std::views::reverse(risky)) {
+    const auto undo = [&]() -> Result<> {
+      if (now.contains(path)) REIN_TRY(REIN_TRY(os::SafePath::of(path)).set_aside(suffix));
+      return before.contains(path) ? put_state(path, before.at(path)) : Result<>();
+    };
+    const Result<> undone = undo();
+    std::string& report = refused_[path] = shown(path) + " is protected, and was changed. ";
+    report += !undone ? "Look at it before you go on: " + undone.error().message
+              : now.contains(path)
+                  ? fmt::format("That is undone; the change is in {}{}", shown(path), suffix)
+                  : "That is undone";
+    user_.tell(Level::warn, report);
+  }
+  return risky;
+}
+
+std::string ProtectedFiles::end_command() {
+  const std::scoped_lock lock(mutex_);
+  approved_.clear();
+  may_delete_.clear();
+  kept_.clear();
+  std::vector<std::string> reports;
+  for (auto& [path, report] : std::exchange(refused_, {})) reports.push_back(std::move(report));
+  return join(reports, ". ");
+}
+
+Result<Exit> report_refusals(Result<Exit> exit, const std::string& report, const OutputSink& sink) {
+  if (report.empty()) return exit;
+  sink(fmt::format(
+      "\n[sandbox: {}. If git now shows such a file as changed, do not commit it.]\n", report));
+  if (exit && exit->ok()) exit->code = 1;
+  return exit;
+}
+
+}  // namespace rein::sandbox

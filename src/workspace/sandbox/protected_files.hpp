@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "workspace/host_workspace.hpp"
+#include "workspace/sandbox/change_risk.hpp"
+
+namespace rein::sandbox {
+
+/// The only way in which a protected path changes. Commands cannot write those paths, so rein makes
+/// each change for them, on the host, once it is found harmless or the user has seen it.
+///
+/// A mount guards a path that exists. The others are watched: a change that did not come through
+/// here is reviewed afterwards, and set aside unless it is approved. Thread-safe.
+class ProtectedFiles {
+ public:
+  /// Borrows both.
+  ProtectedFiles(const workspace::HostOptions& host, UserPrompter& user)
+      : host_(host), user_(user) {}
+
+  /// Takes a new layout, and watches its tripwires and the paths in `unmounted` from now on.
+  void follow(std::shared_ptr<const Layout> layout, const std::set<std::string>& unmounted = {});
+  [[nodiscard]] std::shared_ptr<const Layout> layout() const;
+
+  /// Makes a change that a command wants, after a review. Fails with the cause `blocked` if the
+  /// change is refused.
+  Result<> change(const std::string& path, const FileState& after);
+
+  /// Makes a change that needs no further review. The path need not be protected.
+  Result<> apply(const std::string& path, const FileState& after);
+
+  /// Looks for changes to the watched paths. Unless the agent may have made them, they are the
+  /// user's and stay.
+  void check(bool agent_was_active);
+
+  /// Forgets the answers about the last command, and returns what it was refused, if anything.
+  std::string end_command();
+
+  /// Whether a change was made since the last call, which may call for a new layout.
+  bool take_changed() { return changed_.exchange(false); }
+
+  /// Withdraws the open question, and refuses all later ones.
+  void close() { closing_.request_stop(); }
+
+ private:
+  using Snapshot = std::map<std::string, FileState>;
+
+  /// The following functions need `mutex_` held.
+  [[nodiscard]] Snapshot snapshot_of(const std::string& path) const;
+  bool approves(const std::string& path, const FileState& before, const FileState& after);
+  bool ask(const std::string& question, const std::string& path);
+  Result<> write(const std::string& path, const FileState& after);
+  /// Returns the paths whose change it has undone.
+  std::set<std::string> review_afterwards(const Snapshot& before, const Snapshot& now);
+  [[nodiscard]] std::string shown(const std::string& path) const;
+
+  const workspace::HostOptions& host_;
+  UserPrompter& user_;
+  std::stop_source closing_;
+  std::atomic<bool> changed_ = false;
+
+  mutable std::mutex layout_mutex_;  ///< Never held during a question.
+  std::shared_ptr<const Layout> layout_ = std::make_shared<const Layout>();
+
+  std::mutex mutex_;
+  std::map<std::string, Snapshot> watched_;
+  std::set<std::string> approved_;            ///< The files that this command may give any mode.
+  std::map<std::string, bool> may_delete_;    ///< The answers about deleting whole repositories.
+  Snapshot kept_;  ///< The changes that the user has approved afterwards.
+  std::map<std::string, std::string> refused_;  ///< By path, what to tell the model.
+};
+
+/// Adds the result of `end_command` to a command's output. If there is one, the command fails.
+Result<Exit> report_refusals(Result<Exit> exit, const std::string& report, const OutputSink& sink);
+
+}  // namespace rein::sandbox
