@@ -10,10 +10,10 @@ import (
 
 // client takes events in and sends commands out, for a session and for an extension.
 type client struct {
-	link *link
-	lane lane
+	conn *connection
+	jobs jobQueue
 
-	mutex    sync.Mutex // Also for what those who embed it register.
+	mutex    sync.Mutex // Also guards the maps of the types that embed client.
 	handlers []handler
 }
 
@@ -23,7 +23,7 @@ type handler struct {
 }
 
 // On calls handle with each such event. Handlers run one at a time and in order.
-// Naming [Ask] promises to answer.
+// A handler for [Ask] must answer it.
 func (c *client) On(event EventName, handle func(Event)) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -32,12 +32,16 @@ func (c *client) On(event EventName, handle func(Event)) {
 
 // Request sends any command of docs/rpc.md, and waits for its response. A refusal is an error.
 func (c *client) Request(ctx context.Context, command string, fields Object) (Response, error) {
+	return c.request(ctx, header{Type: command}, fields)
+}
+
+func (c *client) request(ctx context.Context, head header, fields Object) (Response, error) {
 	var reply struct {
 		Response
 		OK    bool   `json:"ok"`
 		Error string `json:"error"`
 	}
-	_, err := c.link.exchange(ctx, command, fields, &reply)
+	_, err := c.conn.exchange(ctx, head, fields, &reply)
 	if err == nil && !reply.OK {
 		err = errors.New(reply.Error)
 	}
@@ -50,8 +54,8 @@ func (c *client) Prompt(ctx context.Context, text string) error {
 	return err
 }
 
-// Answer answers an [Ask], unless another was first. With no decision, the text answers a question
-// and denies anything else.
+// Answer answers an [Ask], unless it is already answered. With no decision, the text answers a
+// question and denies anything else.
 func (c *client) Answer(ctx context.Context, askID string, decision Verdict, text string) error {
 	fields := Object{"ask_id": askID, "text": text}
 	if decision != "" {
@@ -61,7 +65,7 @@ func (c *client) Answer(ctx context.Context, askID string, decision Verdict, tex
 	return err
 }
 
-// Ask puts a question to the person, and waits for their Text and Decision.
+// Ask asks the user a question, and waits for their Text and Decision.
 func (c *client) Ask(ctx context.Context, prompt string, options ...string) (Response, error) {
 	return c.Request(ctx, "ask", Object{"prompt": prompt, "options": append([]string{}, options...)})
 }
@@ -77,9 +81,15 @@ func (c *client) publish(line []byte) (event Event, named bool) {
 	defer c.mutex.Unlock()
 	for _, one := range c.handlers {
 		if handle := one.handle; one.event == event.Event || one.event == Every {
-			c.lane.add(func() { handle(event) })
+			c.jobs.add(func() { handle(event) })
 		}
 		named = named || one.event == event.Event
 	}
 	return event, named
+}
+
+func (c *client) locked(change func()) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	change()
 }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 )
 
-// Extension is a program that rein starts, and talks to over its stdin and stdout. Say what it
-// does, then Run it. Each tool call, command, interception and transform gets a goroutine of its
+// Extension is a program that rein starts, and talks to over its stdin and stdout. Register its
+// handlers, then Run it. Each tool call, command, interception and transform gets a goroutine of its
 // own, and a panic there counts as the handler's error.
 type Extension struct {
 	Version string
@@ -25,7 +25,7 @@ type Extension struct {
 	calls     map[string]context.CancelFunc
 }
 
-// ToolHandler runs a tool. rein has checked args against its schema. ctx ends once nobody waits.
+// ToolHandler runs a tool. rein has checked args against its schema. ctx ends on a cancel.
 type ToolHandler func(ctx context.Context, args json.RawMessage) (Result, error)
 
 // CommandHandler runs a slash command, and gets the rest of its line.
@@ -37,7 +37,7 @@ type Judge func(Proposal) (Opinion, error)
 // NewExtension makes an extension that does nothing yet.
 func NewExtension(name string) *Extension {
 	return &Extension{
-		client:   client{link: newLink()},
+		client:   client{conn: newConnection()},
 		name:     name,
 		tools:    map[string]ToolHandler{},
 		commands: map[string]CommandHandler{},
@@ -48,26 +48,26 @@ func NewExtension(name string) *Extension {
 }
 
 // On calls handle with each such event. Handlers run one at a time and in order.
-// Naming [Ask] promises to answer.
+// A handler for [Ask] must answer it.
 func (e *Extension) On(event EventName, handle func(Event)) {
 	e.client.On(event, handle)
-	e.link.tell("subscribe", Object{"events": []EventName{event}})
+	e.conn.tell("subscribe", Object{"events": []EventName{event}})
 }
 
 // Tool offers the model a tool.
 func (e *Extension) Tool(tool Tool, handle ToolHandler) {
 	e.locked(func() { e.tools[tool.Name] = handle })
-	e.link.tell("register_tool", tool)
+	e.conn.tell("register_tool", tool)
 }
 
 // Command adds /name.
 func (e *Extension) Command(name, description string, handle CommandHandler) {
 	e.locked(func() { e.commands[name] = handle })
-	e.link.tell("register_command", Object{"name": name, "description": description})
+	e.conn.tell("register_command", Object{"name": name, "description": description})
 }
 
 // Intercept has rein wait for the judge's opinion on each [ToolCall], [TurnStart],
-// [AssistantMessage] or [BeforeAgentStart]. If that of a call fails, the call is blocked.
+// [AssistantMessage] or [BeforeAgentStart]. If the judge of a call fails, the call is blocked.
 // It panics if the event has a judge already.
 func (e *Extension) Intercept(event EventName, judge Judge) {
 	e.locked(func() {
@@ -76,18 +76,18 @@ func (e *Extension) Intercept(event EventName, judge Judge) {
 		}
 		e.judges[event] = judge
 	})
-	e.link.tell("subscribe", Object{"intercept": []EventName{event}})
+	e.conn.tell("subscribe", Object{"intercept": []EventName{event}})
 }
 
 // Transform sees each model request before it leaves, and stops it by failing. Only before Run.
 func (e *Extension) Transform(handle func(ModelRequest) (Rewrite, error)) {
 	e.transform = handle
-	e.link.limit = 128 * mib
+	e.conn.limit = 128 * mib
 }
 
 // Panel makes a panel, which is closed at first.
 func (e *Extension) Panel(title, footer string) *Panel {
-	panel := &Panel{Title: title, Footer: footer, link: e.link}
+	panel := &Panel{Title: title, Footer: footer, conn: e.conn}
 	e.locked(func() {
 		panel.id = strconv.Itoa(len(e.panels) + 1)
 		e.panels[panel.id] = panel
@@ -95,24 +95,24 @@ func (e *Extension) Panel(title, footer string) *Panel {
 	return panel
 }
 
-// Notify shows the person a note, until their next prompt.
+// Notify shows the user a note, until their next prompt.
 func (e *Extension) Notify(level Level, message string) {
-	e.link.tell("notify", Object{"level": level, "message": message})
+	e.conn.tell("notify", Object{"level": level, "message": message})
 }
 
 // NotifyStartup shows a note that outlasts the next prompt.
 func (e *Extension) NotifyStartup(level Level, message string) {
-	e.link.tell("notify", Object{"level": level, "message": message, "startup": true})
+	e.conn.tell("notify", Object{"level": level, "message": message, "startup": true})
 }
 
 // ClearNotes removes this extension's notes.
-func (e *Extension) ClearNotes() { e.link.tell("clear_notes", nil) }
+func (e *Extension) ClearNotes() { e.conn.tell("clear_notes", nil) }
 
 // Submit submits a prompt, with no need for Control. Under -p rein ignores it.
-func (e *Extension) Submit(text string) { e.link.tell("submit", Object{"text": text}) }
+func (e *Extension) Submit(text string) { e.conn.tell("submit", Object{"text": text}) }
 
 // SubmitSlash runs a slash command. Under -p rein ignores it.
-func (e *Extension) SubmitSlash(text string) { e.link.tell("submit_slash", Object{"text": text}) }
+func (e *Extension) SubmitSlash(text string) { e.conn.tell("submit_slash", Object{"text": text}) }
 
 // CallTool takes a call through rein's gate, and cancels it if ctx ends.
 // Within a tool, ctx must come from the one that its handler was given.
@@ -125,9 +125,9 @@ func (e *Extension) CallTool(ctx context.Context, name string, args Object) (Res
 		call["parent_id"] = parent
 	}
 	var result Result
-	id, err := e.link.exchange(ctx, "call_tool", call, &result)
+	id, err := e.conn.exchange(ctx, header{Type: "call_tool"}, call, &result)
 	if id != "" && ctx.Err() != nil {
-		e.link.tell("call_tool_cancel", Object{"id": id})
+		e.conn.tell("call_tool_cancel", Object{"id": id})
 	}
 	return result, err
 }
@@ -141,7 +141,7 @@ func (e *Extension) Run() error {
 	if e.transform != nil {
 		capabilities = append(capabilities, "request_transform")
 	}
-	hello, err := e.link.encode(header{Type: "hello"},
+	hello, err := e.conn.encode(header{Type: "hello"},
 		Object{"name": e.name, "version": e.Version, "capabilities": capabilities})
 	if err != nil {
 		return err
@@ -149,18 +149,12 @@ func (e *Extension) Run() error {
 	// A stray print must go to the log, and not among the frames.
 	output := os.Stdout
 	os.Stdout = os.Stderr
-	e.link.tell("ready", nil)
-	if err := e.link.open(output, hello); err != nil {
+	e.conn.tell("ready", nil)
+	if err := e.conn.open(output, hello); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	defer e.lane.drain()
+	defer e.jobs.drain()
 	defer cancel()
-	return e.link.read(os.Stdin, func(head header, line []byte) { e.receive(ctx, head, line) })
-}
-
-func (e *Extension) locked(change func()) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	change()
+	return e.conn.read(os.Stdin, func(head header, line []byte) { e.receive(ctx, head, line) })
 }

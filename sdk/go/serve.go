@@ -41,29 +41,29 @@ func (e *Extension) receive(ctx context.Context, head header, line []byte) {
 	case "tool_cancel":
 		e.endCall(head.ID)
 	case "command_invoked":
-		go serve(e.link, header{"command_response", head.ID}, frame.Args, e.commands[frame.Name], failed)
+		go serve(e.conn, header{"command_response", head.ID}, frame.Args, e.commands[frame.Name], failed)
 	case "event_intercept":
 		fallback := unchanged
 		if frame.Event == ToolCall {
 			fallback = blocked
 		}
-		go serve(e.link, header{"event_intercept_response", head.ID}, line, e.judges[frame.Event], fallback)
+		go serve(e.conn, header{"event_intercept_response", head.ID}, line, e.judges[frame.Event], fallback)
 	case "request_transform":
-		go serve(e.link, header{"request_transform_response", head.ID}, line, e.transform, failed)
+		go serve(e.conn, header{"request_transform_response", head.ID}, line, e.transform, failed)
 	case "panel_key":
 		if panel != nil && panel.OnKey != nil {
-			e.lane.add(func() { panel.OnKey(frame.Key) })
+			e.jobs.add(func() { panel.OnKey(frame.Key) })
 		}
 	case "panel_close":
 		if panel != nil && panel.OnClose != nil {
-			e.lane.add(panel.OnClose)
+			e.jobs.add(panel.OnClose)
 		}
 	}
 }
 
 func (e *Extension) runTool(ctx context.Context, id string, handle ToolHandler, args []byte) {
 	defer e.locked(func() { e.endCall(id) })
-	serve(e.link, header{"tool_result", id}, args, func(args json.RawMessage) (Result, error) {
+	serve(e.conn, header{"tool_result", id}, args, func(args json.RawMessage) (Result, error) {
 		result, err := handle(ctx, args)
 		result.Content = append([]Block{}, result.Content...) // Never null.
 		return result, err
@@ -79,7 +79,7 @@ func (e *Extension) endCall(id string) {
 }
 
 // serve replies exactly once, whatever the handler does.
-func serve[In, Out any](l *link, to header, input []byte, handle func(In) (Out, error), fallback func(why string) any) {
+func serve[In, Out any](c *connection, to header, input []byte, handle func(In) (Out, error), fallback func(why string) any) {
 	err := caught(func() error {
 		var given In
 		if input != nil {
@@ -91,7 +91,7 @@ func serve[In, Out any](l *link, to header, input []byte, handle func(In) (Out, 
 		if err != nil {
 			return err
 		}
-		return l.send(to, reply)
+		return c.send(to, reply)
 	})
 	if err == nil {
 		return
@@ -100,7 +100,7 @@ func serve[In, Out any](l *link, to header, input []byte, handle func(In) (Out, 
 		err = errors.New("it failed")
 	}
 	report(err)
-	_ = l.send(to, fallback(err.Error())) // Failing that, rein's deadline ends the wait.
+	_ = c.send(to, fallback(err.Error())) // Failing that, rein's deadline ends the wait.
 }
 
 func failed(why string) any { return Object{"error": why} }

@@ -2,13 +2,18 @@ package rein
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 )
 
-// Session starts `rein rpc`, and drives it. Unless there is a handler for [Ask], all that rein asks
+// ErrWithdrawn is returned by [Session.Run] if its prompt is withdrawn before it runs.
+var ErrWithdrawn = errors.New("the prompt was withdrawn")
+
+// Session starts `rein rpc`, and drives it. Without a handler for [Ask], every question
 // is denied.
 type Session struct {
 	// Before Start, these may be set as for an [exec.Cmd].
@@ -21,13 +26,18 @@ type Session struct {
 	done  chan struct{}
 	exit  error // Set before done is closed.
 
-	oneRun sync.Mutex
-	runEnd chan Event // For the Run under way.
+	runs map[string]chan Event // By the id of the prompt.
 }
 
 // NewSession takes the flags of a run.
 func NewSession(flags ...string) *Session {
-	return &Session{Binary: "rein", client: client{link: newLink()}, flags: flags, done: make(chan struct{})}
+	return &Session{
+		Binary: "rein",
+		client: client{conn: newConnection()},
+		flags:  flags,
+		done:   make(chan struct{}),
+		runs:   map[string]chan Event{},
+	}
 }
 
 // Start starts rein. Handlers that were added before it miss no event.
@@ -48,39 +58,45 @@ func (s *Session) Start() error {
 	s.input = input
 	go func() {
 		defer close(s.done)
-		err := s.link.read(output, s.receive)
+		err := s.conn.read(output, s.receive)
 		output.Close() // After a line that was no frame, this ends rein too.
-		s.lane.drain()
+		s.jobs.drain()
 		if s.exit = cmd.Wait(); err != nil {
 			s.exit = err
 		}
 	}()
-	return s.link.open(input, nil)
+	return s.conn.open(input, nil)
 }
 
-// Run submits a prompt, and gives the next [RunEnd] once the handlers have seen it. So it is not for
-// a handler, nor for a time when a prompt from elsewhere is open. If ctx ends, the run is cancelled.
+// Run submits a prompt, and returns its [RunEnd] once the handlers have seen it. Calling it from a
+// handler would deadlock. If ctx ends, the run is cancelled.
 func (s *Session) Run(ctx context.Context, text string) (Event, error) {
-	s.oneRun.Lock()
-	defer s.oneRun.Unlock()
 	if err := ctx.Err(); err != nil {
 		return Event{}, err
 	}
-	end := make(chan Event, 1)
-	s.mutex.Lock()
-	s.runEnd = end
-	s.mutex.Unlock()
-	// Not ctx: once the prompt is sent, its end must be awaited, or the next Run would get it.
-	if err := s.Prompt(context.Background(), text); err != nil {
+	// The id is random, since another client may use the same counter values.
+	random := make([]byte, 16)
+	if _, err := rand.Read(random); err != nil {
+		return Event{}, err
+	}
+	id, end := hex.EncodeToString(random), make(chan Event, 1)
+	s.locked(func() { s.runs[id] = end })
+	defer s.locked(func() { delete(s.runs, id) })
+	// This ignores ctx, because a prompt that has been sent must be cancelled and awaited.
+	if _, err := s.request(context.Background(), header{"prompt", id}, Object{"text": text}); err != nil {
 		return Event{}, err
 	}
 	for interrupt := ctx.Done(); ; {
 		select {
 		case event := <-end:
+			if event.Event == PromptWithdrawn {
+				return Event{}, ErrWithdrawn
+			}
 			return event, nil
 		case <-interrupt:
 			interrupt = nil
-			_, _ = s.Request(context.Background(), "cancel", nil) // Fails only if rein has ended.
+			// This fails only if rein has ended.
+			_, _ = s.Request(context.Background(), "cancel", Object{"command_id": id})
 		case <-s.done:
 			if len(end) == 0 {
 				return Event{}, ErrEnded
@@ -104,15 +120,15 @@ func (s *Session) receive(head header, line []byte) {
 		return
 	}
 	switch event, named := s.publish(line); {
-	case event.Event == RunEnd:
+	case event.Event == RunEnd || event.Event == PromptWithdrawn:
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if end := s.runEnd; end != nil {
-			s.runEnd = nil
-			s.lane.add(func() { end <- event })
+		if end := s.runs[event.CommandID]; end != nil {
+			delete(s.runs, event.CommandID)
+			s.jobs.add(func() { end <- event })
 		}
 	case event.Event == Ask && !named && event.From != "rpc":
-		// It is refused if another client was first.
-		s.lane.add(func() { _ = s.Answer(context.Background(), event.AskID, Deny, "") })
+		// It is refused if another client answered first.
+		s.jobs.add(func() { _ = s.Answer(context.Background(), event.AskID, Deny, "") })
 	}
 }

@@ -3,255 +3,164 @@
 #include <algorithm>
 #include <array>
 
+#include "api/wire_fields.hpp"
 #include "base/text.hpp"
 
 namespace rein {
 namespace {
 
-/// In milliseconds. A later one would overflow the clock.
+/// In milliseconds. A later time would overflow the clock.
 constexpr std::size_t latest_time = WallTime::duration::max() / Duration(1);
 
 using json::View;
 
+/// What a missing or unknown name reads as. It must never look like success or approval.
 template <class Enum>
-Enum choice(View name, Enum otherwise = {}) {
-  return from_name<Enum>(name.text()).value_or(otherwise);
-}
+constexpr Enum unknown_as{};
+template <>
+constexpr Status unknown_as<Status> = Status::failed;
+template <>
+constexpr RunStatus unknown_as<RunStatus> = RunStatus::failed;
+template <>
+constexpr Approval unknown_as<Approval> = Approval::denied;
+template <>
+constexpr Decision unknown_as<Decision> = Decision::deny;
 
-std::vector<std::string> texts(View list) {
-  std::vector<std::string> all;
-  for (const View one : list.items()) all.push_back(one.string());
-  return all;
-}
+/// The visitor that fills a struct from an object. It sets every field, also a missing one.
+struct FieldReader {
+  View in;
+  bool truncated = false;  ///< The frame's longest values were cut.
 
-std::vector<Item> items_in(View f) {
-  std::vector<Item> all;
-  for (const View one : f["items"].items())
-    all.push_back({one["key"].string(), one["label"].string(), one["detail"].string(),
-                   one["current"].is_true()});
-  return all;
-}
+  void required(std::string_view key, auto& value) const { read(in[key], value); }
+  void optional(std::string_view key, auto& value) const { read(in[key], value); }
 
-ToolCall call_in(View f) {
-  ToolCall call{.id = f["tool_id"].string(),
-                .name = f["tool_name"].string(),
-                .arguments = f["tool_args"] ? json::dump(f["tool_args"].value())
-                                            : f["tool_args_raw"].string(),
-                .recovered = f["recovered"].is_true()};
-  if (f["origin_extension"]) call.origin = f["origin_extension"].string();
-  return call;
-}
-
-/// An image that was cut to fit its frame is none.
-command::Prompt prompt_in(View prompt, View f) {
-  command::Prompt read{.text = prompt["text"].string(),
-                       .task = prompt["as_task"].is_true(),
-                       .by = prompt["by"].string(),
-                       .command_id = prompt["command_id"].string()};
-  for (const View image : prompt["images"].items())
-    if (!f["truncated"])
-      read.images.push_back({image["mime_type"].string(), image["data"].string()});
-  return read;
-}
-
-Event submitted(View f) {
-  return event::UserPromptSubmit{f["text"].string(),       f["queued"].is_true(),
-                                 f["image_count"].count(), f["steer"].is_true(),
-                                 f["by"].string(),         f["command_id"].string()};
-}
-
-Event response(View f) {
-  // The event logs of rein 0.1.0 have no `view`.
-  const bool changed = is_among(f["request"].text(), "undo retry redo go_to model reload");
-  event::Response read{
-      .id = {.command_id = f["command_id"].string(),
-             .by = f["by"].string(),
-             .name = f["request"].string()},
-      .error = {f["error"].string()},
-      .result = {choice(f["view"], changed ? ResultView::change : ResultView::none),
-                 f["text"].string(), items_in(f), f["note"].string(), f["data"].members()},
-      .prompted = f["prompted"].is_true()};
-  if (f["undone"]) read.result.undone = prompt_in(f["undone"], f);
-  return read;
-}
-
-Event decision(View f) {
-  return event::PermissionDecision{call_in(f), choice(f["decision"], Approval::denied),
-                                   choice<Decider>(f["source"]), f["reason"].string(),
-                                   f["stage"].text() == "tool_execution"};
-}
-
-Event result(View f) {
-  ToolResult read{f["tool_id"].string(), f["tool_name"].string(),
-                  choice(f["status"], Status::failed)};
-  for (const View block : f["result"]["content"].items()) {
-    read.text += block["text"].text();
-    if (block["data"]) read.images.push_back({block["mime_type"].string(), block["data"].string()});
+  void flag(std::string_view key, bool& value, const char* /*no*/, const char* yes) const {
+    value = in[key].text() == yes;
   }
-  return event::CallEnded{call_in(f), f["executed"].is_true(),
-                          std::make_shared<const ToolResult>(std::move(read)), f["diff"].string()};
-}
 
-Event before_compaction(View f) {
-  return event::PreCompact{f["compaction_id"].string(), f["message_count"].count(),
-                           f["token_estimate"].count()};
-}
+  template <class T>
+  void include(T& value) const {
+    wire::Fields<T>::visit(*this, value);
+  }
 
-Event after_compaction(View f) {
-  return event::PostCompact{f["compaction_id"].string(), f["message_count"].count(),
-                            f["token_estimate"].count(), choice(f["status"], Status::failed),
-                            f["error"].string()};
-}
+  void manual(auto& value) const { read_manual(value); }
 
-Event hook(View f) {
-  const std::chrono::duration<double, std::milli> took(
-      std::clamp(f["duration_ms"].number().value_or(0), 0.0, 1e12));
-  return event::HookRan{f["hook_event"].string(), f["name"].string(), f["action"].string(),
-                        std::chrono::round<Clock::duration>(took)};
-}
+ private:
+  static void read(View from, std::string& text) { text = from.text(); }
+  static void read(View from, bool& flag) { flag = from.is_true(); }
+  static void read(View from, std::size_t& count) { count = from.count(); }
+  static void read(View from, double& number) { number = from.number().value_or(0); }
+  static void read(View from, std::optional<bool>& flag) { flag = from.boolean(); }
+  static void read(View from, std::optional<double>& number) { number = from.number(); }
+  static void read(View from, json::Object& object) { object = from.members(); }
+  static void read(View from, json::Value& value) { value = from.value(); }
+  static void read(View from, Error& error) { error.message = from.text(); }
+  static void read(View from, Duration& time) { time = Duration(from.count()); }
+  static void read(View from, Clock::duration& time) {
+    const double milliseconds = std::clamp(from.number().value_or(0), 0.0, 1e12);
+    time = std::chrono::round<Clock::duration>(
+        std::chrono::duration<double, std::milli>(milliseconds));
+  }
 
-Event notice(View f) {
-  const auto level = choice<Level>(f["level"]);
-  if (!f["extension"]) return event::Notice{level, f["message"].string()};
-  return event::Note{f["extension"].string(), level, f["message"].string(), f["success"].is_true(),
-                     f["startup"].is_true()};
-}
+  template <class T>
+  void read(View from, std::optional<T>& value) const {
+    if (from) read(from, value.emplace());
+  }
 
-Event panel(View f) {
-  return event::Panel{f["extension"].string(), f["panel_id"].string(), f["title"].string(),
-                      texts(f["lines"]),       f["footer"].string(),   f["open"].is_true()};
-}
+  template <class T>
+  void read(View from, std::vector<T>& values) const {
+    // A truncated frame may hold only the start of an image.
+    if (std::is_same_v<T, Image> && truncated) return;
+    for (const View one : from.items()) read(one, values.emplace_back());
+  }
 
-Event subagent_stop(View f) {
-  return event::SubagentStop{
-      f["agent_id"].string(), f["agent_run_id"].string(), choice(f["status"], Status::failed),
-      f["error"].string(),    f["text"].string(),         f["background"].is_true()};
-}
+  template <class T>
+  void read(View from, T& value) const {
+    if constexpr (std::is_enum_v<T>)
+      value = from_name<T>(from.text()).value_or(unknown_as<T>);
+    else
+      FieldReader{from, truncated}.include(value);
+  }
 
-Event resolved(View f) {
-  return event::AskResolved{{f["ask_id"].string(), choice(f["decision"], Decision::deny),
-                             f["text"].string(), f["by"].string()}};
-}
+  void read_manual(ToolCall& call) const {
+    call.arguments =
+        in["tool_args"] ? json::dump(in["tool_args"].value()) : in["tool_args_raw"].string();
+  }
 
-Event run_end(View f) {
-  const View seen = f["evidence"];
-  return event::RunEnd{choice(f["status"], RunStatus::failed),
-                       f["text"].string(),
-                       {f["error"].string()},
-                       {seen["tools_run"].count(), texts(seen["files_changed"]),
-                        texts(seen["failed_commands"]), seen["verified"].boolean()},
-                       f["command_id"].string()};
-}
+  void read_manual(event::CallEnded& ended) const {
+    ToolResult result{ended.call.id, ended.call.name};
+    required("status", result.status);
+    for (const View block : in["result"]["content"].items()) {
+      result.text += block["text"].text();
+      if (block["data"]) read(block, result.images.emplace_back());
+    }
+    ended.result = std::make_shared<const ToolResult>(std::move(result));
+  }
 
-template <class Words>
-Event words(View f) {
-  return Words{f["text"].string()};
-}
+  void read_manual(event::Ask& ask) const {
+    required("agent_id", ask.agent);
+    if (ask.kind == AskKind::question) {
+      ask.options = {Decision::allow, Decision::deny};
+      return required("options", ask.choices);
+    }
+    for (const View option : in["options"].items())
+      if (const auto known = from_name<Decision>(option.text())) ask.options.push_back(*known);
+  }
 
-struct EventReader {
-  std::string_view name;
-  Event (*read)(View);
+  // A subagent's `name` only repeats its `agent_id`.
+  static void read_manual(event::SubagentStart& /*start*/) {}
+  static void read_manual(event::SubagentStop& /*stop*/) {}
 };
 
-constexpr auto event_readers = std::to_array<EventReader>({
-    {"session_start", [](View) -> Event { return event::SessionStart{}; }},
-    {"session_end",
-     [](View f) -> Event { return event::SessionEnd{f["reason"].text() == "session_switch"}; }},
-    {"user_prompt_submit", submitted},
-    {"prompt_taken",
-     [](View f) -> Event {
-       return event::PromptTaken{f["text"].string(), 0, f["by"].string(), f["command_id"].string()};
-     }},
-    {"prompt_withdrawn", [](View f) -> Event { return event::PromptWithdrawn{prompt_in(f, f)}; }},
-    {"state", [](View f) -> Event { return state_in(f); }},
-    {"request_end", response},
-    {"turn_start", [](View f) -> Event { return event::TurnStart{f["step"].count()}; }},
-    {"text_delta", words<event::TextDelta>},
-    {"reasoning_delta", words<event::ReasoningDelta>},
-    {"assistant_message", words<event::AssistantText>},
-    {"tool_call", [](View f) -> Event { return event::CallProposed{call_in(f)}; }},
-    {"usage",
-     [](View f) -> Event {
-       return event::UsageReport{f["model"].string(), usage_in(f),
-                                 Duration(f["first_token_ms"].count())};
-     }},
-    {"turn_end",
-     [](View f) -> Event {
-       return event::TurnEnd{choice<StopReason>(f["stop"]), f["error"].string()};
-     }},
-    {"tool_confirmation_requested",
-     [](View f) -> Event {
-       return event::ConfirmationRequested{call_in(f), f["tool_preview"].string()};
-     }},
-    {"permission_decision", decision},
-    {"tool_progress",
-     [](View f) -> Event {
-       return event::ToolProgress{f["tool_id"].string(), f["text"].string()};
-     }},
-    {"tool_result", result},
-    {"pre_compact", before_compaction},
-    {"post_compact", after_compaction},
-    {"hook", hook},
-    {"nudge",
-     [](View f) -> Event { return event::Nudge{f["cause"].string(), f["text"].string()}; }},
-    {"notice", notice},
-    {"notes_cleared", [](View f) -> Event { return event::NotesCleared{f["extension"].string()}; }},
-    {"panel", panel},
-    {"typed", [](View f) -> Event { return event::Typed{f["text"].string(), f["run"].is_true()}; }},
-    {"commands", [](View f) -> Event { return event::Commands{items_in(f)}; }},
-    {"subagent_start",
-     [](View f) -> Event {
-       return event::SubagentStart{f["agent_id"].string(), f["agent_run_id"].string(),
-                                   f["task"].string(), f["background"].is_true()};
-     }},
-    {"subagent_stop", subagent_stop},
-    {"progress",
-     [](View f) -> Event {
-       return event::Progress{f["label"].string(), f["done"].count(), f["total"].count()};
-     }},
-    {"ask", [](View f) -> Event { return ask_in(f); }},
-    {"ask_resolved", resolved},
-    {"run_end", run_end},
-});
-static_assert(event_readers.size() + 1 == std::variant_size_v<Event>, "a Note is a `notice` too");
+template <class T>
+T read_fields(View frame) {
+  T value;
+  FieldReader{frame, static_cast<bool>(frame["truncated"])}.include(value);
+  return value;
+}
+
+template <class T>
+Event read_event(View frame) {
+  return read_fields<T>(frame);
+}
+
+template <>
+Event read_event<event::Notice>(View frame) {
+  if (frame["extension"]) return read_fields<event::Note>(frame);
+  return read_fields<event::Notice>(frame);
+}
+
+template <>
+Event read_event<event::Response>(View frame) {
+  auto response = read_fields<event::Response>(frame);
+  // The event logs of rein 0.1.0 have no `view`.
+  if (!from_name<ResultView>(frame["view"].text()) &&
+      is_among(response.id.name, "undo retry redo go_to model reload"))
+    response.result.view = ResultView::change;
+  return response;
+}
+
+template <class... Events>
+constexpr auto readers_of(std::type_identity<std::variant<Events...>> /*events*/) {
+  return std::array{read_event<Events>...};
+}
 
 }  // namespace
 
 std::optional<Numbered> from_frame(json::View frame) {
+  static constexpr auto event_readers = readers_of(std::type_identity<Event>());
   const std::string_view name = frame["event"].text();
-  const auto* reader = std::ranges::find(event_readers, name, &EventReader::name);
-  if (reader == event_readers.end()) return std::nullopt;
-  return Numbered{frame["sequence"].count(), reader->read(frame),
+  const auto index = static_cast<std::size_t>(std::ranges::find(wire::event_names, name) -
+                                              wire::event_names.begin());
+  if (index == event_readers.size()) return std::nullopt;
+  return Numbered{frame["sequence"].count(), event_readers.at(index)(frame),
                   frame[name.starts_with("subagent_") ? "parent_agent_id" : "agent_id"].string(),
                   WallTime(Duration(std::min(frame["time"].count(), latest_time)))};
 }
 
-event::State state_in(json::View frame) {
-  return {frame["model"].string(),         choice<Readiness>(frame["readiness"]),
-          frame["local"].is_true(),        frame["context_window"].count(),
-          frame["context_tokens"].count(), choice<Mode>(frame["mode"]),
-          frame["planning"].is_true(),     frame["sandbox"].string(),
-          frame["busy"].is_true(),         frame["harness"].string()};
-}
-
-event::Ask ask_in(json::View frame) {
-  event::Ask ask{.id = frame["ask_id"].string(),
-                 .prompt = frame["prompt"].string(),
-                 .tool_id = frame["tool_id"].string(),
-                 .kind = choice<AskKind>(frame["kind"]),
-                 .multiple = frame["multiple"].is_true(),
-                 .from = frame["from"].string(),
-                 .agent = frame["agent_id"].string(),
-                 .guarded = frame["guarded"].is_true()};
-  if (ask.kind == AskKind::question) {
-    ask.options = {Decision::allow, Decision::deny};
-    ask.choices = texts(frame["options"]);
-    return ask;
-  }
-  for (const View option : frame["options"].items())
-    if (const auto known = from_name<Decision>(option.text())) ask.options.push_back(*known);
-  return ask;
-}
+event::State state_in(json::View frame) { return read_fields<event::State>(frame); }
+event::Ask ask_in(json::View frame) { return read_fields<event::Ask>(frame); }
+Usage usage_in(json::View frame) { return read_fields<Usage>(frame); }
 
 std::optional<event::TextDelta> MissedText::before(const Numbered& next) {
   if (!next.agent.empty()) return std::nullopt;
@@ -262,13 +171,6 @@ std::optional<event::TextDelta> MissedText::before(const Numbered& next) {
   const std::string seen = std::exchange(seen_, {});
   if (trim(seen).contains(trim(whole->text))) return std::nullopt;
   return {{whole->text.starts_with(seen) ? whole->text.substr(seen.size()) : "\n\n" + whole->text}};
-}
-
-Usage usage_in(json::View frame) {
-  return {.input = frame["input_tokens"].count(),
-          .output = frame["output_tokens"].count(),
-          .cached = frame["cached_tokens"].count(),
-          .cost = frame["cost"].number()};
 }
 
 }  // namespace rein

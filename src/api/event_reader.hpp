@@ -2,21 +2,21 @@
 
 #include "api/events.hpp"
 
-/// Events from their public form, for a client of another process's session. Whatever is missing
-/// reads as empty.
+/// Reads events from frames, for event logs and for clients of another process's session. A missing
+/// field reads as empty.
 namespace rein {
 
-/// Nothing for an event that this version does not know.
+/// Returns nothing for an event that this version does not know.
 std::optional<Numbered> from_frame(json::View frame);
 
 event::State state_in(json::View frame);
 event::Ask ask_in(json::View frame);
 Usage usage_in(json::View frame);
 
-/// Front ends show a reply by its deltas, and a client that comes late has not had those.
+/// Front ends show a reply by its deltas, so this makes up those that a late client missed.
 class MissedText {
  public:
-  /// For each event: the delta to show first, if any.
+  /// Call it for each event. Returns the delta to show before that event, if any.
   std::optional<event::TextDelta> before(const Numbered& next);
 
  private:

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "api/wire_writer.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 using json::Object;
 
-/// As many as leave room in a frame, and at least one.
+/// Encodes as many items as fit in half a frame, and at least one.
 template <class Range, class Encode>
 Object page(const char* key, const Range& all, Encode encode) {
   json::Array items;
@@ -32,10 +33,8 @@ Object encode_message(const MessagePtr& message) {
                                                 {"image_count", user.images.size()}};
                                 },
                                 [](const AssistantMessage& reply) {
-                                  json::Array calls;
-                                  for (const ToolCall& call : reply.calls)
-                                    calls.emplace_back(to_json(call));
-                                  return Object{{"role", "assistant"}, {"calls", std::move(calls)}};
+                                  return Object{{"role", "assistant"},
+                                                {"calls", wire::to_value(reply.calls)}};
                                 },
                                 [](const ToolResult& result) {
                                   return Object{{"role", "tool"},
@@ -50,8 +49,7 @@ Object encode_message(const MessagePtr& message) {
 
 Object state(const Overview& now, const SessionInfo& session) {
   Object out = to_json(now.state);
-  json::Array& asks = out["asks"].emplace_array();
-  for (const event::Ask& ask : now.asks) asks.emplace_back(to_json(ask));
+  out["asks"] = wire::to_value(now.asks);
   json::merge(out, {{"session_id", session.id}, {"cwd", session.cwd}, {"sequence", now.sequence}});
   return out;
 }
@@ -62,24 +60,6 @@ Object usage(const Overview& now) {
   return out;
 }
 
-Object agents(const Overview& now) {
-  json::Array all;
-  for (const AgentSummary& agent : now.agents)
-    all.emplace_back(Object{{"agent_id", agent.id}, {"state", agent.state}, {"task", agent.task}});
-  return {{"agents", std::move(all)}};
-}
-
-Object command_list(const std::vector<CommandInfo>& commands) {
-  json::Array all;
-  for (const CommandInfo& one : commands)
-    all.emplace_back(Object{{"name", one.name},
-                            {"usage", one.usage},
-                            {"summary", one.summary},
-                            {"when", name_of(one.when)},
-                            {"source", name_of(one.source)}});
-  return {{"commands", std::move(all)}};
-}
-
 }  // namespace
 
 Result<std::size_t> position(json::View frame, std::string_view key) {
@@ -88,13 +68,7 @@ Result<std::size_t> position(json::View frame, std::string_view key) {
   return frame[key] ? at : 0;
 }
 
-Object to_json(const std::vector<ToolSpec>& tools) {
-  json::Array all;
-  for (const ToolSpec& tool : tools)
-    all.emplace_back(Object{
-        {"name", tool.name}, {"description", tool.description}, {"schema", tool.parameters}});
-  return {{"tools", std::move(all)}};
-}
+Object to_json(const std::vector<ToolSpec>& tools) { return {{"tools", wire::to_value(tools)}}; }
 
 bool is_query(std::string_view type) {
   return is_among(type, "state messages usage tools agents commands replay");
@@ -109,12 +83,12 @@ Result<Object> query(json::View frame, SessionPort& session) {
     out["complete"] = replay.complete;
     return out;
   }
-  if (type == "commands") return command_list(session.commands());
+  if (type == "commands") return Object{{"commands", wire::to_value(session.commands())}};
   const Overview now = session.overview();
   if (type == "state") return state(now, session.info());
   if (type == "usage") return usage(now);
   if (type == "tools") return to_json(now.tools);
-  if (type == "agents") return agents(now);
+  if (type == "agents") return Object{{"agents", wire::to_value(now.agents)}};
   const std::size_t from = std::min(REIN_TRY(position(frame, "from")), now.history.size());
   return page("messages", std::span(now.history).subspan(from), encode_message);
 }

@@ -2,14 +2,14 @@
 
 #include "api/session_port.hpp"
 
-/// The commands that only look. They are answered at once, whatever the session waits for.
+/// The commands that change nothing. They are answered at once, whatever the session waits for.
 namespace rein {
 
 bool is_query(std::string_view type);
 
 json::Object to_json(const std::vector<ToolSpec>& tools);
 
-/// A field that counts; zero if it is absent.
+/// Reads a non-negative integer field, which is zero if absent.
 Result<std::size_t> position(json::View frame, std::string_view key);
 
 /// The fields of the response.

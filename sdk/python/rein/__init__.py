@@ -1,8 +1,8 @@
 """Write an extension for rein, or drive `rein rpc`."""
 
 from . import events, frames
+from .connection import ReinError
 from .extension import Extension, ToolCall
-from .link import ReinError
 from .panel import Panel
 from .session import Session
 

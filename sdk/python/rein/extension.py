@@ -11,7 +11,7 @@ from typing import IO, Any, Literal, TypeVar, cast, overload
 
 from . import frames
 from .client import Client
-from .link import MIB, Frame, Link
+from .connection import MIB, Connection, Frame
 from .panel import Panel
 
 T = TypeVar("T")
@@ -28,22 +28,22 @@ def _take_stdio() -> tuple[IO[bytes], IO[bytes]]:
     return pipes
 
 
-def _call_tool(link: Link, call: Frame, timeout: float | None) -> frames.Result:
-    id, reply = link.exchange({"type": "call_tool", **call})
+def _call_tool(connection: Connection, call: Frame, timeout: float | None) -> frames.Result:
+    id, reply = connection.exchange({"type": "call_tool", **call})
     try:
         return cast(frames.Result, reply.result(timeout))
     except TimeoutError:
-        link.send({"type": "call_tool_cancel", "id": id})
+        connection.send({"type": "call_tool_cancel", "id": id})
         raise
 
 
 @dataclass
 class ToolCall:
-    """A call of one of the extension's tools. `cancelled` is set once nobody waits for it."""
+    """A call of one of the extension's tools. `cancelled` is set once rein no longer waits for it."""
 
     args: dict[str, Any]
     _id: str
-    _link: Link
+    _connection: Connection
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def call_tool(
@@ -51,11 +51,11 @@ class ToolCall:
     ) -> frames.Result:
         """As `Extension.call_tool`, from within this call."""
         call = {"name": name, "args": dict(args), "parent_id": self._id}
-        return _call_tool(self._link, call, timeout)
+        return _call_tool(self._connection, call, timeout)
 
 
 class Extension(Client):
-    """Say what it does, then `run` it.
+    """Register its handlers, then call `run`.
 
     Each tool call, command, interception and transform gets a thread of its own. With `control` it
     may send commands, and observe every event.
@@ -89,14 +89,16 @@ class Extension(Client):
         self._tools[name] = handler
         spec = {"name": name, "description": description, "schema": dict(schema)}
         options = {"deferred": deferred, "interactive": interactive}
-        self._link.send({"type": "register_tool", **spec, **options})
+        self._connection.send({"type": "register_tool", **spec, **options})
 
     def command(
         self, name: str, description: str, handler: Callable[[str], frames.Action | str | None]
     ) -> None:
         """Adds `/name`. The handler gets the rest of the line; a text that it returns is shown."""
         self._commands[name] = handler
-        self._link.send({"type": "register_command", "name": name, "description": description})
+        self._connection.send(
+            {"type": "register_command", "name": name, "description": description}
+        )
 
     @overload
     def intercept(self, event: Literal["tool_call"], judge: Judge[frames.ProposedCall]) -> None: ...
@@ -113,58 +115,60 @@ class Extension(Client):
         self, event: Literal["before_agent_start"], judge: Judge[frames.ProposedStart]
     ) -> None: ...
     def intercept(self, event: str, judge: Judge[Any]) -> None:
-        """rein waits for the judge's opinion. If that of `tool_call` raises, the call is blocked."""
+        """rein waits for the judge's opinion. If a `tool_call` judge raises, the call is blocked."""
         if event in self._judges:
             raise ValueError(f"{event} has an interceptor already")
         self._judges[event] = judge
-        self._link.send({"type": "subscribe", "intercept": [event]})
+        self._connection.send({"type": "subscribe", "intercept": [event]})
 
     def transform(self, handler: Callable[[frames.ModelRequest], frames.Rewrite | None]) -> None:
         """Sees each model request before it leaves, and stops it by raising. Only before `run`."""
         self._transform = handler
         self._capabilities.append("request_transform")
-        self._link.limit = 128 * MIB
+        self._connection.limit = 128 * MIB
 
     def panel(self, title: str, footer: str = "") -> Panel:
         """Makes a panel, which is closed at first."""
         id = str(len(self._panels) + 1)
-        self._panels[id] = Panel(self._link, id, title, footer)
+        self._panels[id] = Panel(self._connection, id, title, footer)
         return self._panels[id]
 
     def notify(self, message: str, level: frames.Level = "info", *, startup: bool = False) -> None:
-        """Shows the person a note. It goes at their next prompt, unless `startup`."""
-        self._link.send({"type": "notify", "level": level, "message": message, "startup": startup})
+        """Shows the user a note. The next prompt clears it, unless `startup` is set."""
+        self._connection.send(
+            {"type": "notify", "level": level, "message": message, "startup": startup}
+        )
 
     def clear_notes(self) -> None:
-        self._link.send({"type": "clear_notes"})
+        self._connection.send({"type": "clear_notes"})
 
     def submit(self, text: str) -> None:
         """Submits a prompt, with no need for `control`. Under -p rein ignores it."""
-        self._link.send({"type": "submit", "text": text})
+        self._connection.send({"type": "submit", "text": text})
 
     def submit_slash(self, text: str) -> None:
-        self._link.send({"type": "submit_slash", "text": text})
+        self._connection.send({"type": "submit_slash", "text": text})
 
     def call_tool(
         self, name: str, args: Mapping[str, object], *, timeout: float | None = None
     ) -> frames.Result:
-        """Takes a call through rein's gate. After `timeout` seconds it cancels that, and raises."""
-        return _call_tool(self._link, {"name": name, "args": dict(args)}, timeout)
+        """Sends a call through rein's gate. After `timeout` seconds, cancels it and raises."""
+        return _call_tool(self._connection, {"name": name, "args": dict(args)}, timeout)
 
     def run(self) -> None:
         """Serves rein until it shuts down and the last event has been handled."""
         lines, output = _take_stdio()
-        self._link.open(output, {**self._hello, "capabilities": self._capabilities})
-        self._link.send({"type": "ready"})
+        self._connection.open(output, {**self._hello, "capabilities": self._capabilities})
+        self._connection.send({"type": "ready"})
         self._worker.start()
-        for frame in self._link.read(lines):
+        for frame in self._connection.read(lines):
             self._receive(frame)
         for call in list(self._calls.values()):
             call.cancelled.set()
         self._drain()
 
     def _subscribe(self, event: str) -> None:
-        self._link.send({"type": "subscribe", "events": [event]})
+        self._connection.send({"type": "subscribe", "events": [event]})
 
     def _receive(self, frame: Frame) -> None:
         match frame["type"]:
@@ -173,7 +177,7 @@ class Extension(Client):
             case "event":
                 self._publish(frame)
             case "tool_call":
-                self._calls[frame["id"]] = ToolCall(frame["args"], frame["id"], self._link)
+                self._calls[frame["id"]] = ToolCall(frame["args"], frame["id"], self._connection)
                 self._serve(frame, "tool_result", self._run_tool, _failed_tool)
             case "tool_cancel" if call := self._calls.get(frame["id"]):
                 call.cancelled.set()
@@ -201,10 +205,10 @@ class Extension(Client):
 
         def reply() -> None:
             try:
-                self._link.send({**(handler(frame) or {}), **address})
+                self._connection.send({**(handler(frame) or {}), **address})
             except (Exception, SystemExit) as error:  # argparse, for one, exits.
                 traceback.print_exc()
-                self._link.send({**failed(str(error) or type(error).__name__), **address})
+                self._connection.send({**failed(str(error) or type(error).__name__), **address})
 
         threading.Thread(target=reply, daemon=True).start()
 

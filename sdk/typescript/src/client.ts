@@ -1,21 +1,19 @@
 // Events in and commands out: what a session and an extension share.
 
-import type { Commands } from "./commands.js";
-import type { Event, EventName } from "./events.js";
-import type { Decision } from "./frames.js";
-import { Link, ReinError } from "./link.js";
+import type { Commands, Decision, Event, EventName } from "./frames.js";
+import { Connection, ReinError } from "./connection.js";
 
 type Takes<Name extends keyof Commands> = Commands[Name]["takes"];
 type Gives<Name extends keyof Commands> = Commands[Name]["gives"];
 
 export abstract class Client {
-  protected readonly link = new Link();
+  protected readonly connection = new Connection();
   protected readonly handlers: { name: string; handler: (event: Event) => unknown }[] = [];
   #jobs: Promise<unknown> = Promise.resolve();
 
   /**
    * Calls `handler` with each such event. Handlers run one at a time and in order, and a promise
-   * that one returns is awaited. Naming `ask` promises to answer.
+   * that one returns is awaited. A handler for `ask` must answer it.
    */
   on<Name extends EventName>(event: Name, handler: (event: Event<Name>) => unknown): void;
   on(event: "*", handler: (event: Event) => unknown): void;
@@ -25,12 +23,19 @@ export abstract class Client {
   }
 
   /** Sends any command, and waits for its response. A refusal rejects. */
-  async request<Name extends keyof Commands>(
+  request<Name extends keyof Commands>(
     type: Name,
     ...[fields]: Record<string, never> extends Takes<Name> ? [Takes<Name>?] : [Takes<Name>]
   ): Promise<Gives<Name>> {
+    return this.exchange<Name>({ ...fields, type });
+  }
+
+  protected async exchange<Name extends keyof Commands>(
+    frame: object,
+    id?: string,
+  ): Promise<Gives<Name>> {
     type Response = Gives<Name> & { ok: boolean; error?: string };
-    const [, reply] = this.link.exchange<Response>({ ...fields, type });
+    const [, reply] = this.connection.exchange<Response>(frame, id);
     const response = await reply;
     if (!response.ok) throw new ReinError(response.error);
     return response;
@@ -41,17 +46,17 @@ export abstract class Client {
     await this.request("prompt", { text, mode: steer ? "steer" : "queue" });
   }
 
-  /** Text alone answers a question, and denies anything else. Rejects if another was first. */
+  /** Text alone answers a question, and denies anything else. Rejects if already answered. */
   async answer(askId: string, answer: { decision?: Decision; text?: string }): Promise<void> {
     await this.request("answer", { ask_id: askId, ...answer });
   }
 
-  /** Puts a question to the person, and waits for their answer. */
+  /** Asks the user a question, and waits for their answer. */
   ask(prompt: string, options: string[] = []): Promise<Gives<"ask">> {
     return this.request("ask", { prompt, options });
   }
 
-  /** For those who are not sent every event anyway. */
+  /** Asks rein for an event. A session gets all events, so only an extension needs this. */
   protected subscribe?(event: string): void;
 
   protected publish(event: Event): void {

@@ -2,10 +2,10 @@
 
 import { Console } from "node:console";
 import { Client } from "./client.js";
-import type { Event } from "./events.js";
 import type {
   Action,
   Args,
+  Event,
   Host,
   Intercepts,
   Key,
@@ -13,25 +13,21 @@ import type {
   ModelRequest,
   Result,
   Rewrite,
+  ToolOptions,
   ToolOutput,
   ToolSpec,
 } from "./frames.js";
-import { MIB, ReinError } from "./link.js";
+import { MIB, ReinError } from "./connection.js";
 import { Panel } from "./panel.js";
 
 type Handler<Gets, Gives> = (given: Gets) => Gives | Promise<Gives>;
 
-export interface Tool extends ToolSpec {
-  /** Not offered until a result activates it. */
-  deferred?: boolean;
-  /** Has no deadline, and fails under -p. */
-  interactive?: boolean;
-}
+export interface Tool extends ToolSpec, ToolOptions {}
 
 /** A call of one of the extension's tools. rein has checked `args` against the tool's schema. */
 export interface ToolCall<Arguments = Args> {
   args: Arguments;
-  /** Aborted once nobody waits for it. */
+  /** Aborted once rein no longer waits for it. */
   signal: AbortSignal;
   /** As the extension's `callTool`, from within this call. */
   callTool: (name: string, args: Args, signal?: AbortSignal) => Promise<Result>;
@@ -49,7 +45,7 @@ type Incoming =
   | { type: "panel_close"; panel_id: string };
 
 /**
- * Say what it does, then `run` it. Tool calls, commands, interceptions and transforms do not wait
+ * Register handlers, then `run` it. Tool calls, commands, interceptions and transforms do not wait
  * for each other. With `control` it may send commands, and observe every event.
  */
 export class Extension extends Client {
@@ -82,7 +78,7 @@ export class Extension extends Client {
     handler: Handler<ToolCall<Arguments>, ToolOutput | string>,
   ): void {
     this.#tools.set(tool.name, handler);
-    this.link.send({ ...tool, type: "register_tool" });
+    this.connection.send({ ...tool, type: "register_tool" });
   }
 
   /** Adds `/name`. The handler gets the rest of the line; a text that it returns is shown. */
@@ -92,53 +88,50 @@ export class Extension extends Client {
     handler: Handler<string, Action | string | void>,
   ): void {
     this.#commands.set(name, handler);
-    this.link.send({ type: "register_command", name, description });
+    this.connection.send({ type: "register_command", name, description });
   }
 
-  /** rein waits for the judge's opinion. If that of `tool_call` throws, the call is blocked. */
+  /** rein waits for the judge's opinion. If a `tool_call` judge throws, the call is blocked. */
   intercept<Name extends keyof Intercepts>(
     event: Name,
-    judge: Handler<
-      Intercepts[Name]["gets"] & { session_id: string },
-      Intercepts[Name]["gives"] | void
-    >,
+    judge: Handler<Intercepts[Name]["gets"], Intercepts[Name]["gives"] | void>,
   ): void {
     if (this.#judges.has(event)) throw new Error(`${event} has an interceptor already`);
     this.#judges.set(event, judge);
-    this.link.send({ type: "subscribe", intercept: [event] });
+    this.connection.send({ type: "subscribe", intercept: [event] });
   }
 
   /** Sees each model request before it leaves, and stops it by throwing. Only before `run`. */
   transform(handler: Handler<ModelRequest, Rewrite | void>): void {
     this.#transform = handler;
     this.#hello.capabilities.push("request_transform");
-    this.link.limit = 128 * MIB;
+    this.connection.limit = 128 * MIB;
   }
 
   /** Makes a panel, which is closed at first. */
   panel(title: string, footer = ""): Panel {
     const id = String(this.#panels.size + 1);
-    const panel = new Panel(this.link, id, title, footer);
+    const panel = new Panel(this.connection, id, title, footer);
     this.#panels.set(id, panel);
     return panel;
   }
 
-  /** Shows the person a note. It goes at their next prompt, unless `startup`. */
+  /** Shows the user a note. The next prompt clears it, unless `startup` is set. */
   notify(message: string, level: Level = "info", { startup = false } = {}): void {
-    this.link.send({ type: "notify", level, message, startup });
+    this.connection.send({ type: "notify", level, message, startup });
   }
 
   clearNotes(): void {
-    this.link.send({ type: "clear_notes" });
+    this.connection.send({ type: "clear_notes" });
   }
 
   /** Submits a prompt, with no need for `control`. Under -p rein ignores it. */
   submit(text: string): void {
-    this.link.send({ type: "submit", text });
+    this.connection.send({ type: "submit", text });
   }
 
   submitSlash(text: string): void {
-    this.link.send({ type: "submit_slash", text });
+    this.connection.send({ type: "submit_slash", text });
   }
 
   /** Takes a call through rein's gate. `signal` cancels it, and rejects. */
@@ -148,15 +141,15 @@ export class Extension extends Client {
 
   /** Serves rein until it shuts down and the last event has been handled. */
   async run(): Promise<void> {
-    this.link.open(process.stdout, this.#hello);
-    this.link.send({ type: "ready" });
-    for await (const frame of this.link.read(process.stdin)) this.#receive(frame as Incoming);
+    this.connection.open(process.stdout, this.#hello);
+    this.connection.send({ type: "ready" });
+    for await (const frame of this.connection.read(process.stdin)) this.#receive(frame as Incoming);
     for (const call of this.#calls.values()) call.abort();
     await this.drain();
   }
 
   protected override subscribe(event: string): void {
-    this.link.send({ type: "subscribe", events: [event] });
+    this.connection.send({ type: "subscribe", events: [event] });
   }
 
   #receive(frame: Incoming): void {
@@ -202,11 +195,12 @@ export class Extension extends Client {
     handler: Handler<void, object | void>,
     failed = (why: string): object => ({ error: why }),
   ): void {
-    const reply = async (): Promise<void> => this.link.send({ ...(await handler()), ...address });
+    const reply = async (): Promise<void> =>
+      this.connection.send({ ...(await handler()), ...address });
     reply().catch((error: unknown) => {
       console.error(error);
       const why = (error instanceof Error ? error.message : String(error)) || "it failed";
-      this.link.send({ ...failed(why), ...address });
+      this.connection.send({ ...failed(why), ...address });
     });
   }
 
@@ -233,10 +227,10 @@ export class Extension extends Client {
 
   async #callTool(call: object, signal?: AbortSignal): Promise<Result> {
     signal?.throwIfAborted();
-    const [id, reply] = this.link.exchange<Result>({ ...call, type: "call_tool" });
+    const [id, reply] = this.connection.exchange<Result>({ ...call, type: "call_tool" });
     return new Promise((resolve, reject) => {
       const cancel = (): void => {
-        this.link.send({ type: "call_tool_cancel", id });
+        this.connection.send({ type: "call_tool_cancel", id });
         reject(signal?.reason as Error);
       };
       signal?.addEventListener("abort", cancel);

@@ -1,14 +1,14 @@
 import type { Key } from "./frames.js";
-import type { Link } from "./link.js";
+import type { Connection } from "./connection.js";
 
-/** Lines that take the editor's place. Its handlers take their turn among those of events. */
+/** Lines that are shown instead of the editor. Its handlers share a queue with event handlers. */
 export class Panel {
   onKey?: (key: Key) => unknown;
-  /** The person has closed it. */
+  /** Called when the user closes the panel. */
   onClose?: () => unknown;
 
   constructor(
-    private readonly link: Link,
+    private readonly connection: Connection,
     private readonly id: string,
     public title: string,
     public footer: string,
@@ -16,16 +16,16 @@ export class Panel {
 
   open(lines: string[]): void {
     const { id, title, footer } = this;
-    this.link.send({ type: "open_panel", panel: { id, title, lines, footer } });
+    this.connection.send({ type: "open_panel", panel: { id, title, lines, footer } });
   }
 
   /** Does nothing unless the panel is open. */
   render(lines: string[]): void {
     const { id, title, footer } = this;
-    this.link.send({ type: "panel_render", panel_id: id, title, lines, footer });
+    this.connection.send({ type: "panel_render", panel_id: id, title, lines, footer });
   }
 
   close(): void {
-    this.link.send({ type: "panel_close", panel_id: this.id });
+    this.connection.send({ type: "panel_close", panel_id: this.id });
   }
 }

@@ -16,7 +16,7 @@ class ReinError(Exception):
     """rein has refused a command, or can no longer be reached."""
 
 
-class Link:
+class Connection:
     """Any thread may send. One thread reads, and never waits for a sender."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Link:
         self._ended = False
 
     def open(self, output: IO[bytes], *first: Frame) -> None:
-        """Writes `first`, and then what has been sent so far."""
+        """Writes `first`, and then the frames that were sent before opening."""
         with self._writing:
             self._output = output
             self._write(b"".join([*map(self._encode, first), *self._held]))
@@ -48,15 +48,15 @@ class Link:
             else:
                 self._held.append(line)
 
-    def exchange(self, frame: Frame) -> tuple[str, Future[Frame]]:
-        """Sends a frame under a new id, and gives that id and the reply to come."""
+    def exchange(self, frame: Frame, id: str = "") -> tuple[str, Future[Frame]]:
+        """Sends a frame under `id` or a new one. Returns the id and the future reply."""
         reply: Future[Frame] = Future()
         with self._matching:
             if self._ended:
                 raise ReinError("rein has ended")
             if not self._output:
                 raise ReinError("rein is not connected yet")
-            id = str(next(self._ids))
+            id = id or str(next(self._ids))
             self._waiting[id] = reply
         try:
             self.send({**frame, "id": id})
@@ -66,7 +66,7 @@ class Link:
         return id, reply
 
     def read(self, lines: IO[bytes]) -> Iterator[Frame]:
-        """Yields the frames that are not replies. At their end, all that still wait fail."""
+        """Yields the frames that are not replies. When the input ends, pending requests fail."""
         try:
             for line in lines:
                 if not line.endswith(b"\n"):
@@ -98,7 +98,7 @@ class Link:
         return line
 
     def _write(self, data: bytes) -> None:
-        # If rein has gone, the reader finds out and tells those who wait.
+        # If rein has gone, the reader notices and fails the pending requests.
         with suppress(BrokenPipeError):
             if not self._output or self._output.closed:
                 return

@@ -14,7 +14,7 @@ export class ReinError extends Error {
   override name = "ReinError";
 }
 
-export class Link {
+export class Connection {
   limit = 4 * MIB;
   #output?: Writable;
   #held: string[] = [];
@@ -22,10 +22,10 @@ export class Link {
   #waiting = new Map<string | undefined, PromiseHandles<unknown>>();
   #ended?: Error;
 
-  /** Writes `first`, and then what has been sent so far. */
+  /** Writes `first`, and then the frames that were sent before opening. */
   open(output: Writable, ...first: object[]): void {
     this.#output = output;
-    // If rein has gone, the reader finds out and tells those who wait.
+    // If rein has gone, the reader notices and fails the pending requests.
     output.on("error", () => {});
     output.write([...first.map((frame) => this.#encode(frame)), ...this.#held].join(""));
   }
@@ -36,17 +36,16 @@ export class Link {
     else this.#held.push(line);
   }
 
-  /** Sends a frame under a new id, and gives that id and the reply to come. */
-  exchange<Reply>(frame: object): [string, Promise<Reply>] {
+  /** Sends a frame under `id` or a new one. Returns the id and the future reply. */
+  exchange<Reply>(frame: object, id = String(++this.#lastId)): [string, Promise<Reply>] {
     if (this.#ended) throw this.#ended;
     if (!this.#output) throw new ReinError("rein is not connected yet");
-    const id = String(++this.#lastId);
     this.send({ ...frame, id });
     const reply = new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
     return [id, reply as Promise<Reply>];
   }
 
-  /** Yields the frames that are not replies. At their end, all that still wait fail. */
+  /** Yields the frames that are not replies. When the input ends, pending requests fail. */
   async *read(input: Readable): AsyncGenerator<Frame> {
     try {
       for await (const line of linesOf(input)) {
@@ -62,7 +61,7 @@ export class Link {
     }
   }
 
-  /** Fails all that wait, and all that come later, with the first reason given. */
+  /** Fails all pending and later requests with the first reason given. */
   end(reason: Error): void {
     this.#ended ??= reason;
     for (const { reject } of this.#waiting.values()) reject(this.#ended);
