@@ -89,9 +89,10 @@ export class Card {
   end(ended) {
     const { status, tool_name, tool_args, result } = ended;
     const subject = (this.#subject.textContent = subjectOf(ended));
-    const text = result.content.map((block) => block.text ?? "").join("");
+    const text = result.content.map((block) => (block.type === "text" ? block.text : "")).join("");
     const pictures = result.content
-      .filter((block) => /^image\/(png|jpeg|gif|webp)$/.test(block.mime_type ?? ""))
+      .filter((block) => block.type === "image")
+      .filter((block) => /^image\/(png|jpeg|gif|webp)$/.test(block.mime_type))
       .map((block) =>
         Object.assign(make("img", ""), {
           alt: "",

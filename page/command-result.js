@@ -25,6 +25,7 @@ export function commandResult({ request, view, text, items, note, error, by }) {
     const name = view === "choices" && key !== label ? `${key}  ${label}` : label;
     return make("li", "", make("b", "", inert(name)), " ", inert(detail));
   });
+  /** @type {HTMLElement[]} */
   const parts = rows.length > 0 ? [make("ul", "", ...rows)] : [];
   if (text && view === "diff") parts.push(diff(text));
   else if (text && view === "markdown") parts.push(make("div", "prose", markdown(text)));

@@ -109,6 +109,10 @@ def flatten(lines: list[Line], path: str = "") -> Iterator[tuple[str, Line]]:
             yield path, line
 
 
+def needs_member(one: Field) -> bool:
+    return "manual" not in one.options and "." not in one.options.get("as", "")
+
+
 def field_list(one: Declaration) -> str:
     calls = []
     for path, line in flatten(one.lines):
@@ -172,9 +176,8 @@ def files(protocol: Protocol) -> dict[str, str]:
         for path, line in flatten(one.lines):
             if isinstance(line, CppMember) and not path:
                 members.append(documented(line.code, line.doc))
-            elif isinstance(line, Field) and not path:
-                if "manual" not in line.options and "." not in line.options.get("as", ""):
-                    members.append(member(line))
+            elif isinstance(line, Field) and not path and needs_member(line):
+                members.append(member(line))
         if "equality" in one.options:
             members.append(f"  bool operator==(const {name}&) const = default;")
         body = "".join(f"\n{member}" for member in members) + "\n" * bool(members)

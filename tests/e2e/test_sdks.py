@@ -10,6 +10,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -221,6 +222,32 @@ def test_a_driver_is_told_when_rein_dies_during_a_run(rein, program, tmp_path):
     rein.server.script(kill)
     lines = drive(rein, [*program("driver"), binary, "ignore", *rein.model()], "One")
     assert lines[:2] == ["started", "error rein has ended"]
+
+
+# Stands in for `rein rpc`. Another client's run, which has the id "1", ends before each prompt's.
+SHARED_SESSION = """
+import json, sys
+
+def event(name, command_id, **fields):
+    print(json.dumps({"type": "event", "event": name, "command_id": command_id, **fields}))
+
+for line in sys.stdin:
+    command = json.loads(line)
+    print(json.dumps({"type": "response", "id": command["id"], "ok": True, "messages": []}))
+    if command["type"] == "prompt":
+        event("run_end", "1", status="failed", evidence={"tools_run": 9})
+        name = "prompt_withdrawn" if command["text"] == "Withdrawn" else "run_end"
+        event(name, command["id"], status="completed", evidence={"tools_run": 1})
+"""
+
+
+def test_a_driver_waits_for_the_end_of_its_own_prompt(rein, program, tmp_path):
+    fake = tmp_path / "fake.py"
+    fake.write_text(SHARED_SESSION)
+    binary = script_at(tmp_path / "rein", f"exec {sys.executable} -u {fake}")
+    lines = drive(rein, [*program("driver"), binary, "ignore"], "One", "Withdrawn", "Two")
+    ran = ["completed 1 ", "messages 0"]
+    assert lines == [*ran, "error the prompt was withdrawn", *ran, "exit 0"]
 
 
 def test_the_documented_driver(rein, program, tmp_path):

@@ -2,7 +2,8 @@
 # linker drops their functions that need any other file.
 set(parser_sources
     api/command_reader api/command_writer api/conversation api/enum_names api/event_reader
-    api/events api/message api/session_store base/encoding base/framing/line_splitter
+    api/event_types api/events api/message api/session_store base/encoding
+    base/framing/line_splitter
     base/framing/stream_parser base/framing/websocket base/hash base/json base/net/server_connection
     base/net/url base/random_id base/schema/check base/schema/validate base/shell/parse
     base/shell/programs base/term/ansi_text base/term/escape_text base/term/key_decoder
