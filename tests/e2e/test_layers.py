@@ -47,4 +47,4 @@ def test_no_two_classes_share_a_name():
             places[name].add(str(path.relative_to(SOURCE)))
     shared = {name: sorted(files) for name, files in places.items() if len(files) > 1}
     # A client sends `command::Ask`, and the session announces it as `event::Ask`.
-    assert shared == {"Ask": ["api/commands.hpp", "api/events.hpp"]}
+    assert shared == {"Ask": ["api/commands.hpp", "api/event_types.hpp"]}
