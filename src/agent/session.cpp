@@ -356,7 +356,7 @@ class AgentSession final : public SessionPort {
   }
 
   Result<std::unique_ptr<Trial>> begin_trial() {
-    if (subagents_.running_count())
+    if (subagents_.any_running())
       return fail("a subagent is at work, and its changes would be discarded too",
                   "Wait for it, or stop it.");
     return guards_.attempts().begin_trial(*workspace_);

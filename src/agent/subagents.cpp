@@ -65,7 +65,7 @@ std::vector<AgentSummary> Subagents::list() const {
   return all;
 }
 
-bool Subagents::running_count() const {
+bool Subagents::any_running() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(members_, &Member::busy);
 }

@@ -56,7 +56,7 @@ class Subagents {
 
   [[nodiscard]] const SubagentSetup& setup() const { return parts_.setup; }
   [[nodiscard]] std::vector<AgentSummary> list() const;
-  [[nodiscard]] bool running_count() const;
+  [[nodiscard]] bool any_running() const;
 
   /// Starts a new subagent, and returns its id.
   Result<std::string> start(SubagentSpec spec, bool background, const std::stop_token& stop);

@@ -241,7 +241,7 @@ def test_the_panic_key_on_the_sessions_machine_needs_no_relay(rein, rooms, scree
     screen.expect("has reached the session")
     screen.enter("/grant ann prompt")
     rooms.relay(port=relay.port)
-    screen.expect("has overtaken that")
+    screen.expect("/panic was pressed after you sent this")
     assert ann.note("granted").endswith("ann: prompt")
     assert bob.note("has left bob only to watch")
 

@@ -330,5 +330,5 @@ def test_an_approval_that_a_panic_has_overtaken_is_refused(sessions, rooms):
     assert own.say("/panic") == ""
     sessions.connect(rooms.session).post("ask", prompt="Deploy?")
     ask = own.question()["ask_id"]
-    assert "overtaken" in own.ask("answer", ask_id=ask, decision="allow", panics=0)
+    assert "not applied: /panic" in own.ask("answer", ask_id=ask, decision="allow", panics=0)
     assert own.ask("answer", ask_id=ask, decision="allow", panics=1) == ""

@@ -186,7 +186,7 @@ def test_of_what_a_panic_has_overtaken_only_that_is_done_which_starts_nothing(
     assert (own.ask("line", text=line, panics=0) == "") == holds
     if line.startswith("/ai"):
         server.script(DONE)
-    assert "overtaken" not in own.ask("line", text=line, panics=1)
+    assert "not applied" not in own.ask("line", text=line, panics=1)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,11 @@ def test_a_run_ends_with_the_id_of_the_prompt_or_command_that_started_it(rein, r
     client = rpc()
     ids = [client.post("prompt", text="First."), client.post("command", text="/review a.c")]
     ids.append(client.post("command", text="/retry"))
-    assert [client.event("run_end", command_id=one)["text"] for one in ids] == ["One.", "Two.", "Three."]
+    assert [client.event("run_end", command_id=one)["text"] for one in ids] == [
+        "One.",
+        "Two.",
+        "Three.",
+    ]
     assert all(client.take(type="response", id=one)["prompted"] for one in ids[1:])
     assert prompts(server.requests[2]) == ["First.", "Review a.c."]
 
@@ -105,7 +109,8 @@ def test_the_terminal_shows_usage_while_the_model_is_silent(screen, server):
     server.script(Raw([], then="hang"))
     screen.start().enter("Go.")
     assert server.hanging.wait(PATIENCE)
-    screen.ask("/usage", "Tokens out")
+    screen.enter("/usage")
+    screen.expect("Tokens out")
 
 
 def test_the_line_mode_has_the_same_commands_and_the_user_s_own(rein, server):

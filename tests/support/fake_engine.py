@@ -42,7 +42,8 @@ def create(request):
         b"tokenizer.ggml.pre\x08\0\0\0\x07\0\0\0\0\0\0\0default, and so on"
     )
     (store / "manifests").mkdir(exist_ok=True)
-    (store / "manifests/latest").write_text("sha256:model")
+    manifest = {"config": {"digest": "sha256:config"}, "layers": [{"digest": "sha256:model"}]}
+    (store / "manifests/latest").write_text(json.dumps(manifest))
     return {"status": "success"}
 
 

@@ -40,7 +40,8 @@ class Importer {
     if (!crashed) after_ = REIN_TRY(notes_of(to));
     uncertain_ = step_.shared || after_.follows != from;
 
-    const std::string listing = REIN_TRY(git({"diff-tree", "-rtz", "--no-renames", from, to}));
+    const std::string listing =
+        REIN_TRY(git({"diff-tree", "-r", "-t", "-z", "--no-renames", from, to}));
     const auto fields = split(listing, '\0');
     for (std::size_t at = 0; at + 1 < fields.size(); at += 2)
       // :MODE MODE BLOB BLOB KIND

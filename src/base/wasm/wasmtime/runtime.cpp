@@ -192,6 +192,7 @@ std::string message_of(wasmtime_error_t* error) {
   return message;
 }
 
-extern "C" const WasmEngine rein_wasm_engine{REIN_VERSION, cache_path, load_cached, compile};
+extern "C" [[gnu::visibility("default")]] const WasmEngine rein_wasm_engine{
+    REIN_VERSION, cache_path, load_cached, compile};
 
 }  // namespace rein::wasm
