@@ -58,7 +58,7 @@ class Subagents {
   /// No subagent may be running.
   void replace_setup(SubagentSetup setup) { parts_.setup = std::move(setup); }
   [[nodiscard]] std::vector<AgentSummary> list() const;
-  [[nodiscard]] bool running_count() const;
+  [[nodiscard]] bool any_running() const;
 
   /// Starts a new subagent, and returns its id.
   Result<std::string> start(SubagentSpec spec, bool background, const std::stop_token& stop);
