@@ -145,8 +145,9 @@ export class Transcript {
 
   /** @param {RunEnd} end */
   #endRun({ status, error, evidence }) {
-    const { files_changed, failed_commands, verified } = evidence;
+    const { files_changed, files_removed, failed_commands, verified } = evidence;
     if (files_changed.length > 0) this.#remark(`Changed ${files_changed.join(", ")}.`);
+    if (files_removed) this.#remark(`Removed ${files_removed.join(", ")}.`);
     if (verified !== undefined)
       this.#remark(
         `The check ${verified ? "passed" : "failed"}.`,

@@ -250,8 +250,9 @@ type Tokens struct {
 type Evidence struct {
 	ToolsRun       int      `json:"tools_run"`
 	FilesChanged   []string `json:"files_changed"`
-	FailedCommands []string `json:"failed_commands"`    // Only those that did not pass on a later try.
-	Verified       *bool    `json:"verified,omitempty"` // Whether the `verify` command passed when it last ran.
+	FailedCommands []string `json:"failed_commands"`         // Only those that did not pass on a later try.
+	Verified       *bool    `json:"verified,omitempty"`      // Whether the `verify` command passed when it last ran.
+	FilesRemoved   []string `json:"files_removed,omitempty"` // What commands removed that /undo can restore. A folder stands for its content.
 }
 
 // Attachment: An image of a prompt.

@@ -84,6 +84,9 @@ event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token
   end.evidence = evidence_;
   for (const std::string& path : changed_)
     end.evidence.files_changed.push_back(workspace_.shown(path));
+  if (commands_ran_)
+    for (const std::string& path : workspace_.removed_in_turn())
+      end.evidence.files_removed.push_back(workspace_.shown(path));
 
   if (end.status != RunStatus::completed && end.status != RunStatus::unfinished) return end;
   if (end.status == RunStatus::completed && evidence_.verified == true) return end;

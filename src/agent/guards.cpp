@@ -78,6 +78,7 @@ void Guards::join(const SessionAccess& access) {
 }
 
 void Guards::replace(Interceptors own, const SessionAccess& access) {
+  for (const auto& one : own_) one->leave();
   for (const auto& one : own) one->join(access);
   const std::scoped_lock lock(*turn_, replacing_);
   own_.swap(own);

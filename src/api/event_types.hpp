@@ -64,6 +64,8 @@ struct Evidence {
   std::vector<std::string> failed_commands;
   /// Whether the `verify` command passed when it last ran.
   std::optional<bool> verified;
+  /// What commands removed that /undo can restore. A folder stands for its content.
+  std::vector<std::string> files_removed;
   bool operator==(const Evidence&) const = default;
 };
 

@@ -101,6 +101,9 @@ class Interceptor {
   /// Called before the session's first event.
   virtual void join(const SessionAccess& /*access*/) {}
 
+  /// Called if the session goes on without this interceptor, which is then destroyed.
+  virtual void leave() {}
+
   /// If this returns `stop`, the model never sees the prompt.
   virtual Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) {
     return {};

@@ -50,6 +50,7 @@ void EventQueue::abandon() {
   ended_ = true;
   wake_ = {};
   waiting_.clear();
+  changed_.notify_all();
 }
 
 std::optional<Numbered> EventQueue::pop() {

@@ -88,6 +88,7 @@ struct Fields<Evidence> {
     v.required("files_changed", e.files_changed);
     v.required("failed_commands", e.failed_commands);
     v.optional("verified", e.verified);
+    v.optional("files_removed", e.files_removed);
   }
 };
 

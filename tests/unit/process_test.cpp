@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "workspace/changes/change_recorder.hpp"
 #include "workspace/remote/remote_workspace.hpp"
+#include "workspace/sandbox/home_layer.hpp"
 #include "workspace/sandbox/sandbox_helper.hpp"
 #include "workspace/subagent_workspace.hpp"
 

@@ -159,6 +159,7 @@ class Evidence(TypedDict):
     files_changed: list[str]
     failed_commands: list[str]  # Only those that did not pass on a later try.
     verified: NotRequired[bool]  # Whether the `verify` command passed when it last ran.
+    files_removed: NotRequired[list[str]]  # What commands removed that /undo can restore. A folder stands for its content.
 
 
 class Attachment(TypedDict):

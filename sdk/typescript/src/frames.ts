@@ -142,6 +142,8 @@ export interface Evidence {
   failed_commands: string[];
   /** Whether the `verify` command passed when it last ran. */
   verified?: boolean;
+  /** What commands removed that /undo can restore. A folder stands for its content. */
+  files_removed?: string[];
 }
 
 /** An image of a prompt. */

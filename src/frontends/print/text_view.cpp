@@ -220,6 +220,8 @@ class TextView final : public EventView {
     if (evidence.tools_run > 0) parts.push_back(plural(evidence.tools_run, "tool call"));
     if (!evidence.files_changed.empty())
       parts.push_back("changed " + some_of(evidence.files_changed, 5, 80));
+    if (!evidence.files_removed.empty())
+      parts.push_back("removed " + some_of(evidence.files_removed, 5, 80));
     if (evidence.verified)
       parts.emplace_back(*evidence.verified ? "the check passed" : "the check failed");
     if (total_.input > 0)

@@ -165,6 +165,8 @@ void Transcript::on(const event::RunEnd& end) {
   const Evidence& evidence = end.evidence;
   if (!evidence.files_changed.empty())
     add(NoticeBlock{fmt::format("Changed {}.", some_of(evidence.files_changed, 5, 80))});
+  if (!evidence.files_removed.empty())
+    add(NoticeBlock{fmt::format("Removed {}.", some_of(evidence.files_removed, 5, 80))});
   if (evidence.verified)
     add(*evidence.verified ? NoticeBlock{"The check passed.", look::good}
                            : NoticeBlock{"The check failed.", look::bad});

@@ -35,6 +35,10 @@ class ClaudeHooks final : public Interceptor {
           [this](const Numbered& next, const std::stop_token& stop) { observe(next.event, stop); });
   }
 
+  void leave() override {
+    if (watcher_) watcher_->abandon();
+  }
+
   Reaction on_prompt(const std::string& prompt, const std::stop_token& stop) override {
     if (const bool cleared = std::exchange(cleared_, false);
         !std::exchange(started_, true) || cleared)

@@ -3,10 +3,10 @@
 namespace rein::hooks {
 
 EventWatcher::EventWatcher(std::shared_ptr<EventQueue> events, Duration grace, Handle handle)
-    : grace_(grace),
-      thread_([this, events = std::move(events),
-               handle = std::move(handle)](const std::stop_token& stop) {
-        while (const auto next = events->pop())
+    : events_(std::move(events)),
+      grace_(grace),
+      thread_([this, handle = std::move(handle)](const std::stop_token& stop) {
+        while (const auto next = events_->pop())
           if (!stop.stop_requested()) handle(*next, stop);
         caught_up_.set_value();
       }) {}

@@ -21,7 +21,11 @@ class EventWatcher {
   EventWatcher& operator=(const EventWatcher&) = delete;
   ~EventWatcher();
 
+  /// Drops the remaining events, so that the watcher can be destroyed while the session goes on.
+  void abandon() { events_->abandon(); }
+
  private:
+  std::shared_ptr<EventQueue> events_;
   Duration grace_;
   std::promise<void> caught_up_;
   std::jthread thread_;

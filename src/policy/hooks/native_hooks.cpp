@@ -143,6 +143,10 @@ class ObservingHooks final : public Interceptor {
         [this](const Numbered& numbered, const std::stop_token& stop) { observe(numbered, stop); });
   }
 
+  void leave() override {
+    if (watcher_) watcher_->abandon();
+  }
+
  private:
   void observe(const Numbered& numbered, const std::stop_token& stop) const {
     const json::Value frame = to_frame(session_.info, numbered);
