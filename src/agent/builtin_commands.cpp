@@ -201,9 +201,10 @@ Outcome add_folder(const CommandCall& call) {
   if (!call.context.setup.add_folder) return fail("this session cannot add folders");
   CommandResult result = REIN_TRY(call.context.setup.add_folder(call.arguments));
   REIN_TRY(call.context.gate.close_unanswered());
-  REIN_TRY(call.context.journal.record(share(UserMessage{
-      .text = "The user has opened another folder to you: " + json::View(result.data.at("folder")).string(),
-      .origin = Origin::note})));
+  REIN_TRY(call.context.journal.record(
+      share(UserMessage{.text = "The user has opened another folder to you: " +
+                                json::View(result.data.at("folder")).string(),
+                        .origin = Origin::note})));
   return result;
 }
 
@@ -244,7 +245,8 @@ std::span<const BuiltinCommand> builtin_commands() {
       {{"mode", "[MODE]", "Change how much rein asks", at_once}, mode},
       {{"permissions", "[allow | revoke WHAT]", "Show or change what you have allowed", at_once},
        permissions},
-      {{"add-dir", "FOLDER", "Let the agent work in another folder too", between_steps}, add_folder},
+      {{"add-dir", "FOLDER", "Let the agent work in another folder too", between_steps},
+       add_folder},
       {{"trust", "[revoke]", "Apply this project's own settings, or stop that", after_run}, trust},
       {{"plan", "[on | off | PROMPT]", "Only read, until you accept a plan", as_prompt}, plan},
       {{"task", "PROMPT", "Judge the end on the evidence", as_prompt}, task},

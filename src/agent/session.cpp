@@ -156,18 +156,17 @@ class AgentSession final : public SessionPort {
   }
 
   SessionAccess access() {
-    return {
-        .info = info_,
-        .resumed = !journal_.conversation().history.empty(),
-        .mode = [this] { return guards_.mode(); },
-        .planning = [this] { return guards_.planning(); },
-        .announce = [this](Event event) { journal_.announce(std::move(event)); },
-        .observe = [this] { return journal_.subscribe(); },
-        .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
-        .respond = std::bind_front(&RequestHandler::respond, &requests_),
-        .commands_changed = [this] { requests_.announce_commands(); },
-        .port = this,
-        .workspace = workspace_.get()};
+    return {.info = info_,
+            .resumed = !journal_.conversation().history.empty(),
+            .mode = [this] { return guards_.mode(); },
+            .planning = [this] { return guards_.planning(); },
+            .announce = [this](Event event) { journal_.announce(std::move(event)); },
+            .observe = [this] { return journal_.subscribe(); },
+            .listen = [this](auto listener) { journal_.listen(std::move(listener)); },
+            .respond = std::bind_front(&RequestHandler::respond, &requests_),
+            .commands_changed = [this] { requests_.announce_commands(); },
+            .port = this,
+            .workspace = workspace_.get()};
   }
 
   void start() {
@@ -328,7 +327,8 @@ class AgentSession final : public SessionPort {
     rules_.verify = std::move(next.verify);
     binding_.reset_system_prompt();
     for (event::Notice& notice : next.notices) journal_.announce(std::move(notice));
-    if (const auto restarted = plugins_->reload(stop); !restarted && restarted.error().cause != Cause::missing)
+    if (const auto restarted = plugins_->reload(stop);
+        !restarted && restarted.error().cause != Cause::missing)
       journal_.notice(Level::warn, restarted.error().text());
     requests_.announce_commands();
     return CommandResult{.view = ResultView::change, .text = std::move(next.summary)};

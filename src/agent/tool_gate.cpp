@@ -51,7 +51,8 @@ std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr
 void Gate::replace_tools(Tools tools) {
   for (auto& tool : tools)
     for (const auto& old : parts_.tools)
-      if (old->spec().name == tool->spec().name && is_among(old->spec().name, "bash job")) tool = old;
+      if (old->spec().name == tool->spec().name && is_among(old->spec().name, "bash job"))
+        tool = old;
   parts_.tools = std::move(tools);
 }
 

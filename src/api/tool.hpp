@@ -24,8 +24,8 @@ struct Effect {
   std::string spelled;  ///< A path before it was resolved.
 
   bool unsandboxed = false;  ///< It asks to run outside the sandbox.
-  bool read_only = false;  ///< It runs in `Workspace::read_only`.
-  bool in_sandbox = false;  ///< It fetches from a server inside the sandbox.
+  bool read_only = false;    ///< It runs in `Workspace::read_only`.
+  bool in_sandbox = false;   ///< It fetches from a server inside the sandbox.
   bool delegates = false;    ///< It starts work whose calls pass the gate one by one.
 
   bool foreign = false;  ///< A server does the work, outside the sandbox and unseen by rein.

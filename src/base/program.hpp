@@ -19,10 +19,10 @@ struct Program {
   std::string input;
   /// Treat the program as running while any child process holds its output open.
   bool until_output_ends = false;
-  bool outlives = false;  ///< Leave the processes it starts running when rein exits.
+  bool outlives = false;    ///< Leave the processes it starts running when rein exits.
   bool background = false;  ///< Nobody waits for it to end, as with a server.
-  int terminal = -1;      ///< A pseudo-terminal or socket for stdin, stdout and stderr.
-  int write_trap = -1;    ///< An `os::WriteTrap` socket that is told of its file writes.
+  int terminal = -1;        ///< A pseudo-terminal or socket for stdin, stdout and stderr.
+  int write_trap = -1;      ///< An `os::WriteTrap` socket that is told of its file writes.
 };
 
 /// Receives stdout and stderr as they arrive. Returning false terminates the program.

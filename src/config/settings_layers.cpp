@@ -126,8 +126,9 @@ class Loader {
 
   void warn_untrusted(const std::string& path, const Trust& trust, std::string_view ignored) {
     loaded_.warnings.push_back(fmt::format(
-        "{} is not trusted{}, so {}. Read it, then use /trust, run `rein trust` or pass --trust.", path,
-        trust.changed.empty() ? "" : fmt::format(" ({} has changed)", trust.changed), ignored));
+        "{} is not trusted{}, so {}. Read it, then use /trust, run `rein trust` or pass --trust.",
+        path, trust.changed.empty() ? "" : fmt::format(" ({} has changed)", trust.changed),
+        ignored));
   }
 
   void add_project(const std::string& path, AgentFile file) {

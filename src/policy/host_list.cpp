@@ -28,7 +28,8 @@ bool has_port(std::string_view entry) { return !entry.ends_with(']') && entry.co
 /// This machine has many services, so a grant for one of them must name its port.
 bool grant_covers(const std::string& entry, const net::Url& to) {
   if (!to.is_loopback()) return covers(entry, to.host, to.port);
-  return has_port(entry) && (covers(entry, to.host, to.port) || covers(entry, "localhost", to.port));
+  return has_port(entry) &&
+         (covers(entry, to.host, to.port) || covers(entry, "localhost", to.port));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ struct Policy {
   std::shared_ptr<Grants> grants = std::make_shared<Grants>();
   HostList hosts;
 
-  bool can_undo = false;  ///< The session records its changes.
+  bool can_undo = false;                ///< The session records its changes.
   std::vector<std::string> unrecorded;  ///< The open folders that /undo does not cover.
 };
 

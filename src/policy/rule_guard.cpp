@@ -51,7 +51,8 @@ class RuleGuard : public Interceptor {
  protected:
   [[nodiscard]] Verdict by_rules(const Proposal& proposal, const Footprint& print) const {
     Verdict verdict = in_every_mode(proposal.effect, print);
-    return verdict.action != Action::pass || proposal.mode == Mode::yolo ? verdict : by_ask_rules(print);
+    return verdict.action != Action::pass || proposal.mode == Mode::yolo ? verdict
+                                                                         : by_ask_rules(print);
   }
 
   [[nodiscard]] Verdict by_ask_rules(const Footprint& print) const {

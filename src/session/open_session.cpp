@@ -68,8 +68,9 @@ Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options,
   roots.insert(roots.begin(), context.cwd);
   Plugins all{
       make_host(options, context),
-      mcp::make_plugin([&context] { return context.loaded.settings.mcp_servers.value_or(config::McpServers()); },
-                       {context.folders, std::move(roots), context.secrets, !options.no_session})};
+      mcp::make_plugin(
+          [&context] { return context.loaded.settings.mcp_servers.value_or(config::McpServers()); },
+          {context.folders, std::move(roots), context.secrets, !options.no_session})};
   if (options.plugin && !options.single_prompt) all.push_back(options.plugin(context));
   std::erase(all, nullptr);
   return combine(std::move(all));

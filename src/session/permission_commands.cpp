@@ -30,7 +30,8 @@ Result<std::string> folder_named(const std::string& spelled, const std::string& 
 /// Turns a port, a folder, a host or a rule, as the user typed it, into grants.
 Result<GrantRules> grants_named(const std::string& typed, const std::string& root) {
   static const RE2 with_kind(R"((?s)(port|folder|host)\s*[( ]\s*(.*?)\)?)");
-  static const RE2 host(R"((?:https?://)?((?:\*\.)?[\w-]+(?:\.[\w-]+)+|localhost|\[[[:xdigit:]:]+\])(:\d+)?/?)");
+  static const RE2 host(
+      R"((?:https?://)?((?:\*\.)?[\w-]+(?:\.[\w-]+)+|localhost|\[[[:xdigit:]:]+\])(:\d+)?/?)");
   std::string kind;
   std::string what = unquoted(typed);
   if (std::string inner; RE2::FullMatch(what, with_kind, &kind, &inner)) what = inner;
@@ -70,8 +71,9 @@ CommandResult list_grants(const policy::Grants& grants) {
         {rule, rule, fmt::format("{}, {}", saved ? "always" : "this session", meaning_of(rule))});
     all.emplace_back(json::Object{{"rule", rule}, {"saved", saved}});
   }
-  result.note = all.empty() ? "You have allowed nothing beyond the settings. " + std::string(grant_examples)
-                            : "/permissions revoke WHAT takes one back.";
+  result.note = all.empty()
+                    ? "You have allowed nothing beyond the settings. " + std::string(grant_examples)
+                    : "/permissions revoke WHAT takes one back.";
   result.data["grants"] = std::move(all);
   return result;
 }
@@ -112,12 +114,14 @@ Result<CommandResult> PermissionCommands::permissions(const std::string& argumen
   const std::string what(space == std::string::npos ? "" : trim(arguments).substr(space));
   if (!is_among(action, "allow grant add revoke remove") || what.empty())
     return misuse("/permissions takes `allow WHAT` or `revoke WHAT`", std::string(grant_examples));
-  if (is_among(action, "revoke remove")) return revoke_grants(*grants, std::string(trim(what)), root);
+  if (is_among(action, "revoke remove"))
+    return revoke_grants(*grants, std::string(trim(what)), root);
   const GrantRules rules = REIN_TRY(grants_named(what, root));
   REIN_TRY(check_may_widen(*this, rules.front()));
   REIN_TRY(grants->add(rules, Span::always));
-  return CommandResult{.view = ResultView::change,
-                       .text = fmt::format("Always allowed in this project: {}.", join(rules, ", "))};
+  return CommandResult{
+      .view = ResultView::change,
+      .text = fmt::format("Always allowed in this project: {}.", join(rules, ", "))};
 }
 
 Result<CommandResult> PermissionCommands::add_folder(const std::string& folder) const {

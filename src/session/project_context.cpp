@@ -62,8 +62,7 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
 }
 
 Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const std::string& cwd) {
-  const config::ProjectConfig project =
-      REIN_TRY(config::read_project(cwd, provider_names()));
+  const config::ProjectConfig project = REIN_TRY(config::read_project(cwd, provider_names()));
   std::vector<TrustUnit> units;
   if (!project.files.empty()) units.push_back({project.files});
   if (auto files = config::project_mcp_files(cwd); !files.empty()) {

@@ -53,7 +53,8 @@ void add_rules(const config::Rules& rules, sandbox::LayoutRequest& paths) {
 
 /// The recorder covers the project, the added folders and the repository, which may lie above them.
 std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::SandboxOptions& options,
-                                                         Paths folders, std::shared_ptr<policy::Grants> grants) {
+                                                         Paths folders,
+                                                         std::shared_ptr<policy::Grants> grants) {
   const std::string& root = options.host.root;
   folders.push_back(root);
   const auto with_repository = [folders, root, grants = std::move(grants)] {
@@ -105,7 +106,8 @@ Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, c
                   .remove_scratch = session_path.empty(),
                   .own = {options.state, options.cache, scratch}};
   options.host.recorder = make_recorder(options, added, grants);
-  if (std::ranges::count(context.loaded.claude_hooks, "SessionStart", &config::ClaudeHook::event) > 0)
+  if (std::ranges::count(context.loaded.claude_hooks, "SessionStart", &config::ClaudeHook::event) >
+      0)
     options.host.env.push_back("BASH_ENV=" + claude_env_file(scratch));
   REIN_TRY(apply_settings(options, context, added, grants));
   return options;
@@ -172,7 +174,8 @@ Result<std::string> try_backend(Backend backend, const ProjectContext& context) 
   trial.folders.cache = folder.path + "/cache";
   trial.loaded.settings.sandbox.backend = backend;
   Nobody nobody;
-  const auto workspace = sandbox::make_local(REIN_TRY(sandbox_options(trial, {}, {}, std::make_shared<policy::Grants>())));
+  const auto workspace = sandbox::make_local(
+      REIN_TRY(sandbox_options(trial, {}, {}, std::make_shared<policy::Grants>())));
   REIN_TRY(workspace->begin(nobody, {}));
   return workspace->describe().gaps;
 }

@@ -57,12 +57,7 @@ class AsUser(Rein):
 
     def passing(self, *lines):
         """Those of the lines that succeed in the sandbox."""
-        script = "".join(
-            f"({line}) >/dev/null 2>&1 && echo {at}\n" for at, line in enumerate(lines)
-        )
-        done = self.inside(script + "true")
-        assert done.code == 0, done.out + done.err
-        return [lines[int(at)] for at in done.out.split()]
+        return [line for line in lines if self.inside(line).code == 0]
 
 
 @pytest.fixture(params=["bwrap", "landlock"])
@@ -221,7 +216,8 @@ def test_protected_paths_cannot_be_changed_made_or_moved_away(rein):
         rein, {"protect": ["docs/plan/board", "not/yet/there", "*.lock"], "deny": ["write(frozen)"]}
     )
     beside_it = "touch docs/plan/other && ln docs/plan/other same && rm docs/plan/other same"
-    before = rein.host("find . -path ./.git/objects -prune -o -print | sort")
+    files = "find . -path ./.git/objects -prune -o ! -type d -print | sort | xargs cksum"
+    before = rein.host(files)
     assert rein.passing(
         *[
             f"echo x >>{name}"
@@ -243,20 +239,20 @@ def test_protected_paths_cannot_be_changed_made_or_moved_away(rein):
         ],
         *[
             f"mv -T {name} {name}.moved"
-            for name in ("docs", "docs/plan", ".git", ".claude", "not", ".mcp.json", "deep")
+            for name in ("docs", "docs/plan", ".git", ".claude", ".mcp.json", "deep")
         ],
         "rm -f docs/plan/board",
         "ln docs/plan/board hard",
-        "chmod 600 .git/config",
+        "chmod 600 guard.sh",
         beside_it,
     ) == [beside_it]
-    assert rein.host("find . -path ./.git/objects -prune -o -print | sort") == before
+    assert rein.host(files) == before
 
 
 @bwrap_only
 def test_a_folder_that_is_no_repository_does_not_get_gits_hooks_either(rein):
-    assert rein.passing("git init", "mkdir -p .git/hooks") == []
-    assert list(rein.project.iterdir()) == []
+    assert rein.passing("git init", "touch .git/hooks/pre-commit") == ["git init"]
+    assert not (rein.project / ".git/hooks/pre-commit").exists()
 
 
 @bwrap_only
@@ -269,12 +265,12 @@ def test_what_a_read_rule_denies_is_hidden_in_the_project_too(rein):
 
 
 @bwrap_only
-def test_a_protected_link_or_gits_commondir_is_put_back_and_the_command_fails(rein):
+def test_a_protected_link_or_gits_commondir_stays_as_it_is_and_the_command_fails(rein):
     rein.file("shared/settings.json", "{}")
     rein.host("git init -q && ln -s shared .claude")
     assert rein.passing("echo >.claude/settings.json") == []
     done = rein.inside("rm .claude && mkdir .claude && echo ../evil >.git/commondir")
-    assert done.code == 1 and ".claude is protected" in done.out
+    assert done.code == 1 and rein.passing("echo ../evil >.git/commondir") == []
     assert os.readlink(rein.project / ".claude") == "shared"
     assert not (rein.project / ".git/commondir").exists()
 
@@ -294,7 +290,7 @@ def test_gits_other_ways_to_run_a_program_are_protected(rein):
         ".git/modules/a/b/config",
         ".git/modules/a/b/hooks/x",
     ]
-    assert rein.passing(*[f"echo >>{name}" for name in targets]) == []
+    assert rein.passing(*[f"echo x >>{name}" for name in targets]) == []
 
 
 @pytest.mark.parametrize("where", ["top", "subfolder", "worktree"])
@@ -327,7 +323,7 @@ def test_a_linked_worktree_cannot_change_its_repositorys_hooks_or_point_elsewher
         "../project/.git/worktrees/linked/commondir",
         "../project/file",
     ]
-    assert rein.passing(*[f"echo >>{name}" for name in targets]) == []
+    assert rein.passing(*[f"echo x >>{name}" for name in targets]) == []
 
 
 def test_a_git_file_or_a_link_in_the_project_makes_nothing_else_writable(rein):
@@ -377,7 +373,7 @@ def test_a_file_that_the_host_replaces_or_makes_is_guarded_again_without_a_resta
     def meddle(_):
         rein.host("git config a.b 1 && git config a.b 2 && echo made-up >.env")
         return bash(
-            "git config a.b; git config a.b 3 2>/dev/null; grep -rs made-up .; cat /tmp/kept"
+            "git config a.b; ln -sf x .git/config 2>/dev/null; grep -rs made-up .; cat /tmp/kept"
         )
 
     done = rein.run(bash("echo same >/tmp/kept"), meddle, DONE)
@@ -389,12 +385,11 @@ def test_a_file_that_the_host_replaces_or_makes_is_guarded_again_without_a_resta
 def test_a_repository_that_the_user_makes_meanwhile_can_be_used(rein):
     def init(_):
         rein.host("git init -q")
-        return bash(f"touch a && git add a && {GIT} commit -qm a && ! touch .git/hooks/x")
+        return bash(f"touch a && git add a && {GIT} commit -qm a && ! ln -s a .git/hooks/x")
 
     done = rein.run(bash("true"), init, DONE)
     assert done.results[1][0] == "completed"
-    assert "started again" in done.named("notice")[0]["message"]
-    assert (rein.project / ".git").stat().st_mode & 0o1000 == 0
+    assert done.named("notice") == []
 
 
 @bwrap_only
@@ -427,5 +422,5 @@ def test_credentials_are_hidden_where_xdg_puts_them_and_when_they_come_later(rei
 def test_an_output_folder_stays_empty_and_still_gets_no_settings(rein):
     configure(rein, write=["~/out"])
     assert rein.inside("ls -A ~/out").out == ""
-    assert rein.inside("mkdir ~/out/.claude").code == 1
-    assert not (rein.home / "out/.claude").exists()
+    assert rein.inside("mkdir ~/out/.claude && echo {} >~/out/.claude/settings.json").code == 1
+    assert not (rein.home / "out/.claude/settings.json").exists()

@@ -42,6 +42,7 @@ def test_a_named_host_is_reached_plainly_and_through_a_tunnel_and_no_other_is(re
     assert inside(rein, f"curl -s --proxytunnel -d sent {site.origin}/page/").out == "got sent"
     first = site.side_requests[0]
     assert (first.path, first.headers["host"]) == ("/page/?q=1", f"127.0.0.1:{site.port}")
+    assert inside(rein, f"curl -s --noproxy '*' -d sent {site.origin}/page/").out == "got sent"
     for way in ("", "--proxytunnel", "--noproxy '*'"):
         assert inside(rein, f"curl -sf {way} {other.origin}").code != 0
     assert other.side_requests == []
@@ -57,7 +58,7 @@ def test_a_large_body_passes_whole_both_ways(rein, site):
 def test_with_nobody_to_ask_a_new_host_is_refused_and_the_model_is_told(rein):
     configure(rein, network=["*.allowed.invalid"])
     ((_, text),) = rein.run(bash("curl -sf https://allowed.invalid.other.invalid"), DONE).results
-    assert "where it may not reach allowed.invalid.other.invalid." in text
+    assert "[sandbox: it may not reach allowed.invalid.other.invalid," in text
 
 
 @pytest.mark.parametrize("answer, got", [("y", "got got "), ("n", "refuses")])
@@ -66,7 +67,7 @@ def test_a_new_host_is_asked_about_once(rein, server, site, answer, got):
     fetch = f"curl -s --noproxy '' {site.origin}/page/"
     server.script(bash(f"{fetch} & {fetch}; wait"), DONE)
     terminal = Terminal(rein, "-p", "Do it.", "--yolo", *rein.model())
-    terminal.expect(f"wants to reach 127.0.0.1:{site.port}")
+    terminal.expect(f"wants to reach localhost:{site.port}")
     terminal.expect("[n]o")
     terminal.type(answer)
     assert terminal.finish() == 0

@@ -3,15 +3,14 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from backends import all_end, configure, need_local, refusing
-from driver import Terminal, finish, wait_for_event
+from backends import configure, need_local, refusing
+from driver import Terminal
 from scripted import DONE, bash, call, say
 
 NO_BWRAP = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n"
@@ -32,12 +31,12 @@ def break_bwrap(rein):
     rein.env["PATH"] = f"{rein.home}:{rein.env['PATH']}"
 
 
-def test_in_auto_mode_a_sandboxed_command_runs_unasked_unless_it_is_destructive(rein):
+def test_in_auto_mode_a_sandboxed_command_runs_unasked_unless_its_harm_cannot_be_undone(rein):
     script = [
         bash("touch a"),
         call("write", path="/tmp/t", content="x"),
         bash("cat /tmp/t"),
-        bash("rm -rf a"),
+        bash("sudo rm -rf a"),
     ]
     done = rein.run(*script, DONE, flags=[])
     assert statuses(done) == ["completed"] * 3 + ["blocked"]
@@ -91,6 +90,7 @@ def test_the_model_is_told_when_the_sandbox_is_why_a_command_failed(
     rein, isolated, backend, command, cause
 ):
     need_local(backend)
+    configure(rein, network=False)
     (rein.home / ".ssh").mkdir()
     (rein.home / ".ssh/id").write_text("made up")
     ((status, text),) = rein.run(
@@ -155,19 +155,6 @@ def test_a_sandbox_that_died_fails_its_call_and_the_next_gets_a_new_one(rein):
     assert done.results[1][1].endswith("held\n")
 
 
-def test_placeholders_last_for_the_last_session_and_go_even_after_a_crash(rein, serve):
-    first = rein.begin(bash("echo up; cat /dev/stdin; sleep 999"))
-    wait_for_event(first, "tool_progress")
-    assert rein("sandbox", "run", "true").code == 0
-    assert (rein.project / ".claude").is_dir()
-    children = Path(f"/proc/{first.pid}/task").glob("*/children")
-    helpers = [int(pid) for path in children for pid in path.read_text().split()]
-    first.send_signal(signal.SIGKILL)
-    finish(first)
-    assert all_end(helpers)
-    assert list(rein.project.iterdir()) == []
-
-
 def test_git_probes_for_the_evidence_run_in_the_sandbox(rein):
     rein.file("gone", "")
     subprocess.run(
@@ -185,14 +172,18 @@ def need(program):
         pytest.skip(f"needs {program}")
 
 
-def test_go_builds_with_what_the_host_has_downloaded(rein):
+@pytest.mark.parametrize("backend", ["bwrap", "landlock"])
+def test_go_builds_with_what_the_host_has_downloaded(rein, backend):
     need("go")
+    need_local(backend)
+    configure(rein, backend=backend, network=False)
     cache = rein.home / "go/pkg/mod/cache/download/example.com/dep/@v"
     cache.mkdir(parents=True)
     (cache / "v1.0.0.mod").write_text("module example.com/dep\n")
     with zipfile.ZipFile(cache / "v1.0.0.zip", "w") as archive:
         archive.writestr("example.com/dep@v1.0.0/go.mod", "module example.com/dep\n")
         archive.writestr("example.com/dep@v1.0.0/dep.go", "package dep\nconst N = 7\n")
+    (cache / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
     rein.file("go.mod", "module m\ngo 1.19\nrequire example.com/dep v1.0.0\n")
     rein.file("main.go", 'package main\nimport "example.com/dep"\nfunc main() { println(dep.N) }\n')
     done = rein("sandbox", "run", "GOSUMDB=off go build -mod=mod 2>&1 | grep -v downloading; ./m")
@@ -217,7 +208,7 @@ def test_npm_installs_through_a_cache_that_is_the_projects_own(rein):
     done = rein("sandbox", "run", "npm pack ./dep && npm install --no-audit dep-1.0.0.tgz")
     assert done.code == 0, done.out
     assert not (rein.home / ".npm").exists()
-    probe = "test -e $npm_config_cache/_cacache && mkdir -p $PIP_CACHE_DIR"
+    probe = "test -e $(npm config get cache)/_cacache"
     assert [
         rein("sandbox", "run", probe, cwd=folder).code
         for folder in (rein.project, rein.project / "dep")

@@ -9,14 +9,14 @@ from scripted import bash, say
 
 
 def state(folder):
-    """Each path's mode and content, without the sandbox's placeholders and git's objects."""
+    """Each path's mode and content, without git's objects."""
     found = {}
     for parent, folders, names in os.walk(folder):
         for path in (Path(parent, name) for name in folders + names):
             mode, name = path.lstat().st_mode, str(path.relative_to(folder))
             if stat.S_ISLNK(mode):
                 found[name] = mode, os.readlink(path).encode()
-            elif not mode & stat.S_ISVTX and ".git/objects" not in name:
+            elif ".git/objects" not in name:
                 found[name] = mode, path.read_bytes() if stat.S_ISREG(mode) else b""
     found.pop(".git/index", None)  # Its times change; `git status` tells what it holds.
     return found

@@ -11,8 +11,8 @@
 #include <cstring>
 
 #include "base/abandonable_task.hpp"
-#include "base/os/files.hpp"
 #include "base/limits.hpp"
+#include "base/os/files.hpp"
 
 namespace rein::os {
 namespace {

@@ -185,7 +185,8 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, StandardStreams& term
   for (const std::string& warning : context.loaded.warnings)
     terminal.err.line("rein: " + warning, term::Style::warning);
   sandbox::SandboxOptions options =
-      REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {}, REIN_TRY(session::load_grants(context))));
+      REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {},
+                                        REIN_TRY(session::load_grants(context))));
   if (verb == "run") return run_once(std::move(options), operands, terminal);
   if (verb == "shell") return run_shell(std::move(options), terminal);
   if (verb != "status") {

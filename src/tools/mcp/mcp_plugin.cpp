@@ -111,7 +111,7 @@ class McpPlugin final : public Plugin {
 
   Servers servers() const {
     const std::scoped_lock lock(mutex_);
-  std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
+    std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
     return servers_;
   }
 
@@ -144,7 +144,7 @@ class McpPlugin final : public Plugin {
   /// Waits for each server until its `wait` time, counted from the start, has passed.
   Servers await_start(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-  std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
+    std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
     Servers all = servers_;
     if (awaited_) return all;
     const auto started = started_;
@@ -230,7 +230,7 @@ class McpPlugin final : public Plugin {
 
   mutable std::mutex mutex_;
   std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
-  Servers servers_;  ///< In the order of their settings.
+  Servers servers_;                          ///< In the order of their settings.
   Clock::time_point started_;
   bool awaited_ = false;
   std::vector<std::string> activated_;

@@ -87,7 +87,9 @@ void ChangeRecorder::record_turn(ChangeLog* log, Permit permit) {
 
 Result<> ChangeRecorder::check_trap(Workspace& workspace) {
   const auto check = [&]() -> Result<> {
-    auto trap = REIN_TRY(os::WriteTrap::start({std::bind_front(&ChangeRecorder::on_trapped, this), std::bind_front(&ChangeRecorder::on_connect, this)}));
+    auto trap =
+        REIN_TRY(os::WriteTrap::start({std::bind_front(&ChangeRecorder::on_trapped, this),
+                                       std::bind_front(&ChangeRecorder::on_connect, this)}));
     std::string said;
     const auto exit =
         workspace.run({.argv = {"sh", "-c", ": >/dev/null"},

@@ -29,7 +29,8 @@ bool mount_inside(int mounts, const char* path, Reach reach) {
   if (setns(mounts, CLONE_NEWNS) != 0) return false;
   const open_how how{.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
   const auto target = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
-  const int tree = open_tree(target, reach == Reach::hidden ? "/dev/null" : "", OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE);
+  const int tree = open_tree(target, reach == Reach::hidden ? "/dev/null" : "",
+                             OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE);
   mount_attr limits{.attr_set = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID};
   if (reach != Reach::write) limits.attr_set |= MOUNT_ATTR_RDONLY;
   return target >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &limits, sizeof limits) == 0 &&

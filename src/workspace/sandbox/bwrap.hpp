@@ -8,7 +8,8 @@
 
 namespace rein::sandbox {
 
-/// Returns bubblewrap's command line, ending with `--`. `home` is bound at the layout's layered home.
+/// Returns bubblewrap's command line, ending with `--`. `home` is bound at the layout's layered
+/// home.
 std::vector<std::string> bwrap_command(const Layout& layout, const std::string& home,
                                        bool isolate_network);
 
@@ -19,8 +20,8 @@ std::string apparmor_remedy();
 /// /proc/net/unix. A read-only mount does not prevent connecting to a socket.
 std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view table);
 
-/// Protects or pins a path, or hides a file, inside a running sandbox, whose mount namespace is `mounts`.
-/// Returns false if the kernel is too old for that, or refuses.
+/// Protects or pins a path, or hides a file, inside a running sandbox, whose mount namespace is
+/// `mounts`. Returns false if the kernel is too old for that, or refuses.
 bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach);
 
 }  // namespace rein::sandbox

@@ -25,12 +25,12 @@ using GitSettings = std::multimap<std::string, std::string>;
 Result<GitSettings> parse_git_config(const std::string& text) {
   GitSettings settings;
   if (text.empty()) return settings;
-  const std::string listing =
-      REIN_TRY(os::output_of({.argv = {"git", "config", "--file=-", "--no-includes", "--list", "-z"},
-                              .cwd = "/",
-                              .timeout = std::chrono::seconds(10),
-                              .input = text},
-                             {}));
+  const std::string listing = REIN_TRY(
+      os::output_of({.argv = {"git", "config", "--file=-", "--no-includes", "--list", "-z"},
+                     .cwd = "/",
+                     .timeout = std::chrono::seconds(10),
+                     .input = text},
+                    {}));
   for (const std::string_view entry : split(listing, '\0')) {
     const auto end = entry.find('\n');
     if (!entry.empty())

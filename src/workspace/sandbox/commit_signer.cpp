@@ -14,8 +14,8 @@
 namespace rein::sandbox {
 namespace {
 
-/// Runs inside, under the names `gpg` and `ssh-keygen`. It sends "TOKEN FORMAT SIZE" and the object,
-/// and receives "ok" and the signature, or an error.
+/// Runs inside, under the names `gpg` and `ssh-keygen`. It sends "TOKEN FORMAT SIZE" and the
+/// object, and receives "ok" and the signature, or an error.
 constexpr std::string_view client_script = R"sh(
 if [[ $1 == -Y && $2 == sign ]]; then
   format=ssh
@@ -35,7 +35,8 @@ cat <&3
 [[ $format == ssh ]] || printf '\n[GNUPG:] SIG_CREATED \n' >&2
 )sh";
 
-/// Runs on the host. The key and the program come from git's settings there, never from the request.
+/// Runs on the host. The key and the program come from git's settings there, never from the
+/// request.
 constexpr std::string_view signing_script = R"sh(
 key=$(git config user.signingkey)
 if [ "$1" = openpgp ]; then
@@ -66,7 +67,8 @@ Result<std::unique_ptr<CommitSigner>> CommitSigner::start(Parts parts, os::Fd li
   for (const char* name : {"/gpg", "/ssh-keygen"})
     REIN_TRY(os::replace_file(folder + name, script, S_IRWXU));
   signer->acceptor_.emplace(
-      std::move(listener), [self = signer.get()](const os::Fd& client, const std::stop_token& stop) {
+      std::move(listener),
+      [self = signer.get()](const os::Fd& client, const std::stop_token& stop) {
         const auto signature = self->sign(client, stop);
         os::Poller poller(stop);
         os::send_all(client,
@@ -91,7 +93,8 @@ std::vector<std::string> CommitSigner::variables() const {
 
 Result<std::string> CommitSigner::sign(const os::Fd& client, const std::stop_token& stop) {
   static const RE2 heading(R"(^(\w+) (openpgp|ssh) (\d{1,6})\n)", RE2::Latin1);
-  static const RE2 git_object(R"((?s)^(tree|object) [0-9a-f]{40,64}\n.*?\n\n([^\n]*))", RE2::Latin1);
+  static const RE2 git_object(R"((?s)^(tree|object) [0-9a-f]{40,64}\n.*?\n\n([^\n]*))",
+                              RE2::Latin1);
   os::Poller poller(stop);
   const Deadline deadline = after(std::chrono::seconds(10));
   std::string object;

@@ -86,7 +86,8 @@ std::string about_network(const DenialContext& context, std::string_view command
                : "the network is reached only through the proxy in $HTTPS_PROXY";
   if (fetches || (says(output, "connection refused|ECONNREFUSED|(could ?n.?t|failed to) connect") &&
                   says(output, R"(localhost|127\.0\.0\.1|::1)")))
-    return "localhost is the sandbox's own, so a server answers only if a command here started it, or the user allows its port";
+    return "localhost is the sandbox's own, so a server answers only if a command here started it, "
+           "or the user allows its port";
   return {};
 }
 
@@ -102,7 +103,8 @@ std::string diagnose(const DenialContext& context, std::string_view command,
   if (says(command, R"(\bgit\b.* push\b)") &&
       says(output,
            "could not read (from remote|username)|authentication failed|unpack(er error| failed)"))
-    return "git has neither the user's keys nor their rights. Run `git push` alone on its line, and "
+    return "git has neither the user's keys nor their rights. Run `git push` alone on its line, "
+           "and "
            "the user will be asked";
   if (std::string why = about_files(context, output); !why.empty()) return why;
   return about_network(context, command, output);

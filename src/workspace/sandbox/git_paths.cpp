@@ -42,8 +42,7 @@ class GitPathFinder {
     add_config(folder + "/config", 0);
     std::vector<std::string> trees = folders_in(folder + "/worktrees");
     for (const std::string& linked : trees)
-      for (const char* name : {"/commondir", "/gitdir"})
-        paths.protect.push_back(linked + name);
+      for (const char* name : {"/commondir", "/gitdir"}) paths.protect.push_back(linked + name);
     trees.push_back(folder);
     for (const std::string& one : trees) add_config(one + "/config.worktree", 0);
     add_submodules(folder + "/modules");

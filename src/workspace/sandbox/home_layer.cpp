@@ -14,7 +14,8 @@ namespace rein::sandbox {
 namespace {
 
 Result<> mount_layer(const std::string& home, const std::string& folder) {
-  if (!unshare_as_self(CLONE_NEWNS) || mount(nullptr, "/", nullptr, MS_SLAVE | MS_REC, nullptr) != 0)
+  if (!unshare_as_self(CLONE_NEWNS) ||
+      mount(nullptr, "/", nullptr, MS_SLAVE | MS_REC, nullptr) != 0)
     return os::system_error("make", "a mount namespace");
   const os::Fd lower = REIN_TRY(os::open_file(home, O_PATH | O_DIRECTORY));
   // The options hold no path, which could contain a comma. `volatile` saves flushing the whole
@@ -43,7 +44,8 @@ Result<HomeLayer> HomeLayer::take(const std::string& parent) {
 
 void run_with_layer(char** arguments) {
   Result<> done = mount_layer(arguments[0], arguments[1]);
-  if (done && execvp(arguments[2], arguments + 2) != 0) done = os::system_error("run", arguments[2]);
+  if (done && execvp(arguments[2], arguments + 2) != 0)
+    done = os::system_error("run", arguments[2]);
   std::fputs(done.error().message.c_str(), stderr);
   _exit(1);
 }

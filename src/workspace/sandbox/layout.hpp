@@ -68,9 +68,9 @@ struct LayoutRequest {
   std::vector<std::string> secret;    ///< rein's state and cache.
   std::vector<std::string> protect;   ///< Patterns in the syntax of permission rules.
   std::vector<std::string> hide;
-  std::string caches;     ///< The project's private folder for its builds' caches.
+  std::string caches;           ///< The project's private folder for its builds' caches.
   std::string settings_folder;  ///< Where the user's own settings for rein are.
-  bool sees_host = true;  ///< False for a container, which has its own files around the project.
+  bool sees_host = true;    ///< False for a container, which has its own files around the project.
   bool home_layer = false;  ///< Whether to put a private layer over the home folder.
   bool read_only = false;   ///< Whether to make all of `writable` read-only instead.
   bool operator==(const LayoutRequest&) const = default;

@@ -88,7 +88,8 @@ class LocalSandbox final : public Workspace {
     const auto process = REIN_TRY(supervisor_.process());
     if (!process) return host_->run(program, sink, stop);
     // That check runs a program here itself, with a trap of its own.
-    if (options_.host.recorder && program.write_trap < 0) std::ignore = recorder().check_trap(*this);
+    if (options_.host.recorder && program.write_trap < 0)
+      std::ignore = recorder().check_trap(*this);
     return supervisor_.run(*process, program, sink, stop);
   }
 
@@ -100,7 +101,8 @@ class LocalSandbox final : public Workspace {
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   Recording recording() override {
-    const bool traced = options_.host.recorder && supervisor_.process().value_or(nullptr) && recorder().check_trap(*this);
+    const bool traced = options_.host.recorder && supervisor_.process().value_or(nullptr) &&
+                        recorder().check_trap(*this);
     return traced ? Recording::traced : Recording::untraced;
   }
 
@@ -165,9 +167,7 @@ class LocalSandbox final : public Workspace {
     return supervisor_.explain(command, output);
   }
 
-  Workspace* outside() override {
-    return may_leave_ ? host_.get() : nullptr;
-  }
+  Workspace* outside() override { return may_leave_ ? host_.get() : nullptr; }
 
   /// This is a second sandbox, which has no network and starts on first use.
   Workspace* read_only() override {
@@ -207,7 +207,8 @@ class LocalSandbox final : public Workspace {
     return is_within(path, scratch()) ? nullptr : supervisor_.process();
   }
 
-  const SandboxOptions options_;  ///< As they were at the start. The supervisor has the current ones.
+  const SandboxOptions
+      options_;  ///< As they were at the start. The supervisor has the current ones.
   std::atomic<bool> may_leave_ = options_.settings.allow_unsandboxed != false;
   std::unique_ptr<Workspace> host_;
   SandboxSupervisor supervisor_;

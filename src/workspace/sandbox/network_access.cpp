@@ -19,7 +19,8 @@ std::optional<bool> request_grant(UserPrompter& user, policy::Grants& grants,
       stop);
   if (!answer) return std::nullopt;
   if (answer == Consent::no) return false;
-  if (const auto saved = grants.add(rules, answer == Consent::always ? Span::always : Span::session);
+  if (const auto saved =
+          grants.add(rules, answer == Consent::always ? Span::always : Span::session);
       !saved)
     user.tell(Level::warn, "the approval holds only until rein exits: " + saved.error().text());
   return true;

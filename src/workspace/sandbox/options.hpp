@@ -16,7 +16,7 @@ namespace rein::sandbox {
 /// The options from which every backend is created.
 struct SandboxOptions {
   config::SandboxSettings settings;
-  bool imposed = false;  ///< Required by machine policy: no fallback, and no new hosts.
+  bool imposed = false;    ///< Required by machine policy: no fallback, and no new hosts.
   policy::HostList hosts;  ///< Its grants also hold the ports and folders that the user has added.
   LayoutRequest paths;
   workspace::HostOptions host;

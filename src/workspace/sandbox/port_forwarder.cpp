@@ -147,10 +147,11 @@ void PortForwarder::offer(int port, const std::stop_token& stop) {
       {policy::grant_of("port", port)}, stop);
   if (answer == true || stop.stop_requested()) return;
   if (!answer)
-    parts_.user.tell(Level::info,
-                     fmt::format("a server listens on port {0} inside the sandbox. To reach it from "
-                                 "outside, use `/permissions allow {0}` or `sandbox.ports`",
-                                 port));
+    parts_.user.tell(
+        Level::info,
+        fmt::format("a server listens on port {0} inside the sandbox. To reach it from "
+                    "outside, use `/permissions allow {0}` or `sandbox.ports`",
+                    port));
   const std::scoped_lock lock(mutex_);
   ignored_.insert(port);
 }

@@ -99,9 +99,9 @@ ProtectedFiles::Snapshot ProtectedFiles::snapshot_of(const std::string& path) co
 bool ProtectedFiles::ask(const std::string& question, const std::string& path) {
   const auto answer = user_.confirm(question, closing_.get_token());
   if (answer != true)
-    refused_[path] = fmt::format("{} is protected, and {}", shown(path),
-                                 answer ? "the user declined the change"
-                                        : "there is nobody to approve the change");
+    refused_[path] = fmt::format(
+        "{} is protected, and {}", shown(path),
+        answer ? "the user declined the change" : "there is nobody to approve the change");
   return answer == true;
 }
 
@@ -240,8 +240,8 @@ std::string ProtectedFiles::end_command() {
 
 Result<Exit> report_refusals(Result<Exit> exit, const std::string& report, const OutputSink& sink) {
   if (report.empty()) return exit;
-  sink(fmt::format(
-      "\n[sandbox: {}. If git now shows such a file as changed, do not commit it.]\n", report));
+  sink(fmt::format("\n[sandbox: {}. If git now shows such a file as changed, do not commit it.]\n",
+                   report));
   if (exit && exit->ok()) exit->code = 1;
   return exit;
 }

@@ -67,9 +67,9 @@ class ProtectedFiles {
 
   std::mutex mutex_;
   std::map<std::string, Snapshot> watched_;
-  std::set<std::string> approved_;            ///< The files that this command may give any mode.
-  std::map<std::string, bool> may_delete_;    ///< The answers about deleting whole repositories.
-  Snapshot kept_;  ///< The changes that the user has approved afterwards.
+  std::set<std::string> approved_;          ///< The files that this command may give any mode.
+  std::map<std::string, bool> may_delete_;  ///< The answers about deleting whole repositories.
+  Snapshot kept_;                           ///< The changes that the user has approved afterwards.
   std::map<std::string, std::string> refused_;  ///< By path, what to tell the model.
 };
 

@@ -100,9 +100,10 @@ Result<> SandboxSupervisor::choose() {
                       reasons.empty() ? "" : " (" + reasons[0] + ")", describe_gaps()));
     if (!process_->report.can_write && files_.layout()->at(host_.root) == Reach::write &&
         geteuid() == 0)
-      user_.tell(Level::warn,
-           "in the sandbox root has no privileges, and so cannot write this project. Run rein as "
-           "its owner.");
+      user_.tell(
+          Level::warn,
+          "in the sandbox root has no privileges, and so cannot write this project. Run rein as "
+          "its owner.");
     return {};
   }
   const std::string problem = fmt::format("no sandbox works here ({})", join(reasons, "; "));
@@ -110,7 +111,7 @@ Result<> SandboxSupervisor::choose() {
   if (options_.imposed) return fail(problem, "This machine's policy demands one.");
   backend_ = Backend::off;
   user_.tell(Level::warn,
-       problem + ", so commands run with your rights, and ask first unless you pass --yolo");
+             problem + ", so commands run with your rights, and ask first unless you pass --yolo");
   return {};
 }
 
@@ -207,9 +208,10 @@ void SandboxSupervisor::start_signer() {
   auto listener = process_->listen(0);
   if (!listener) return;
   if (const auto forwarder = ports()) forwarder->ignore(os::port_of(*listener));
-  signer_ = CommitSigner::start({host_.root, host_.scratch + "/signer", user_, options_.hosts.grants},
-                                std::move(*listener))
-                .value_or(nullptr);
+  signer_ =
+      CommitSigner::start({host_.root, host_.scratch + "/signer", user_, options_.hosts.grants},
+                          std::move(*listener))
+          .value_or(nullptr);
   if (signer_) std::ranges::move(signer_->variables(), std::back_inserter(variables_));
 }
 
@@ -235,7 +237,8 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
     filter_.flush();
     return exit;
   };
-  auto exit = host_.recorder ? host_.recorder->run(std::move(program), true, start) : start(program);
+  auto exit =
+      host_.recorder ? host_.recorder->run(std::move(program), true, start) : start(program);
   if (const auto forwarder = ports()) {
     forwarder->drop_refused();
     if (activity().background) forwarder->watch();

@@ -43,7 +43,8 @@ Result<Outcome> WriteFilter::filter(const Write& write) {
   if (target || source) return emulate(*layout, write);
 
   // The kernel refuses to remove a mount point, even one with nothing left to guard.
-  if (write.kind == Call::remove_folder && layout->is_pin(write.path) && os::names_in(write.path).empty())
+  if (write.kind == Call::remove_folder && layout->is_pin(write.path) &&
+      os::names_in(write.path).empty())
     return outcome_of(files_.apply(write.path, {}));
   // Only a plain folder may be above a protected path. EXDEV makes `mv` copy file by file.
   const auto is_above = [&](const std::string& path) {

@@ -108,8 +108,8 @@ std::string Reaper::new_marker() const {
 }
 
 Result<> Reaper::start() {
-  void* shared = mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* shared =
+      mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
   sessions_ = new (shared) Table{};
   if (getpid() == 1) return {};  // The kernel kills a PID namespace when its first process exits.

@@ -7,10 +7,10 @@
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <re2/re2.h>
-#include <sys/stat.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -250,7 +250,8 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, bool sandboxed,
   if (call == trapped_calls.end()) return {};
   const TrappedThread caller(paused);
   if (call->number == SYS_connect) {
-    if (const int port = sandboxed ? caller.loopback_port() : 0; port != 0) handlers.connect_to_loopback(port);
+    if (const int port = sandboxed ? caller.loopback_port() : 0; port != 0)
+      handlers.connect_to_loopback(port);
     return {};
   }
   WriteTrap::Write write = caller.describe(*call);
@@ -329,7 +330,8 @@ void WriteTrap::accept(bool sandboxed) {
     Envelope envelope;
     if (recvmsg(socket.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
     const std::scoped_lock listing(list_mutex_);
-    Listener& listener = listeners_.emplace_back(Listener{.number = programs_++, .sandboxed = sandboxed});
+    Listener& listener =
+        listeners_.emplace_back(Listener{.number = programs_++, .sandboxed = sandboxed});
     for (cmsghdr* part = CMSG_FIRSTHDR(&envelope.message); part != nullptr;
          part = CMSG_NXTHDR(&envelope.message, part)) {
       int first = 0;  // The descriptor, or the process id that the credentials start with.

@@ -12,8 +12,8 @@
 #include "base/os/fd.hpp"
 
 /// Pauses a process tree before each system call that changes a path, so that the old state can be
-/// saved first, and before each connection. Reads are not paused. Paths are taken from the caller's memory, so this guards
-/// against accidents and is no security boundary.
+/// saved first, and before each connection. Reads are not paused. Paths are taken from the caller's
+/// memory, so this guards against accidents and is no security boundary.
 namespace rein::os {
 
 /// Puts the calling process and its future children under the trap whose `socket()` is given. It
@@ -88,7 +88,7 @@ class WriteTrap {
   Handlers handlers_;
   std::array<Fd, 2> own_ends_;  ///< The second is for sandboxed programs.
   std::array<Fd, 2> child_ends_;
-  std::mutex mutex_;  ///< Held while a handler runs.
+  std::mutex mutex_;               ///< Held while a handler runs.
   mutable std::mutex list_mutex_;  ///< Changing `listeners_` takes both.
   std::vector<Listener> listeners_;
   std::size_t programs_ = 0;

@@ -1,0 +1,295 @@
+"""Files that can run code on the host change only after a review, and all others just change."""
+
+import json
+import random
+import signal
+
+import pytest
+
+from answering import GIT, on_host, slash, work
+from backends import all_end, configure, need_local
+from driver import finish, wait_for_event
+from scripted import DONE, bash, call
+from undoing import in_the_middle, move
+
+HOOKED = '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch ran"}]}]}}\n'
+
+
+@pytest.fixture(autouse=True)
+def sandbox(plain):
+    need_local("bwrap")
+
+
+@pytest.fixture
+def repository(rein):
+    rein.file("a", "a\n")
+    on_host(rein, f"git init -qb main && git add . && {GIT} commit -qm first")
+
+
+def unattended(rein, *lines):
+    return rein.run(*map(bash, lines), DONE, flags=[]).results
+
+
+def test_rein_puts_nothing_into_the_project_even_if_it_is_killed(rein):
+    process = rein.begin(bash("ls -A; echo up; sleep 999"))
+    assert wait_for_event(process, "tool_progress")["text"] == "up\n"
+    assert list(rein.project.iterdir()) == []
+    children = open(f"/proc/{process.pid}/task/{process.pid}/children").read().split()  # noqa: SIM115
+    process.send_signal(signal.SIGKILL)
+    finish(process)
+    assert all_end(map(int, children))
+    assert list(rein.project.iterdir()) == []
+
+
+def test_git_init_works_in_an_empty_folder_and_its_hooks_are_protected_at_once(rein, rpc):
+    client = rpc()
+    turn = work(
+        client,
+        bash("touch /tmp/kept; git init -qb main && git config core.filemode"),
+        bash(f"touch a && git add a && {GIT} commit -qm first && ls /tmp/kept"),
+    )
+    assert turn.results == [("completed", "true\n"), ("completed", "/tmp/kept\n")]
+    assert on_host(rein, "git fsck --no-progress && git log --format=%s") == "first\n"
+    assert work(client, bash("echo 'touch ran' >.git/hooks/pre-commit"), answer="deny").questions
+    assert not (rein.project / ".git/hooks/pre-commit").exists()
+    move(client)
+    move(client)
+    assert list(rein.project.iterdir()) == []
+
+
+def test_a_clone_into_the_empty_project_works(rein):
+    source = rein.home / "source"
+    (source / ".claude/commands").mkdir(parents=True)
+    (source / ".claude/commands/x.md").write_text("Say hello.\n")
+    on_host(rein, f"cd {source} && git init -q && git add . && {GIT} commit -qm first")
+    assert unattended(rein, f"git clone -q {source} . && git status --short && echo clean") == [
+        ("completed", "clean\n")
+    ]
+    assert (rein.project / ".claude/commands/x.md").read_text() == "Say hello.\n"
+
+
+def test_a_clone_that_fails_leaves_nothing(rein):
+    on_host(rein, "git init -q ~/source")
+    ((status, _),) = unattended(rein, "git clone -q -b missing ~/source .")
+    assert (status, list(rein.project.iterdir())) == ("failed", [])
+
+
+def test_harmless_git_settings_just_work(rein, repository):
+    lines = [
+        "git config user.name 'Zoë O' && git config user.email z@example.com",
+        "git remote add origin git@example.com:team/app.git",
+        "git remote add mirror https://example.com/app.git",
+        "git update-ref refs/remotes/origin/main HEAD && git branch -qu origin/main",
+        "git branch -m main trunk && git config pull.rebase true",
+    ]
+    assert [status for status, _ in unattended(rein, *lines)] == ["completed"] * len(lines)
+    assert (
+        on_host(rein, "git config user.name; git config branch.trunk.remote") == "Zoë O\norigin\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git config core.fsmonitor 'touch ran'",
+        "git config core.hooksPath hooks",
+        "git config alias.st '!touch ran'",
+        "git config include.path ../more",
+        "git config filter.x.clean 'touch ran'",
+        "git config credential.helper '!touch ran'",
+        "git config user.name '$(touch ran)'",
+        "git config branch.main.remote inner",
+        "git remote add inner ./inner",
+        "git remote add inner $PWD/inner",
+        "git remote add other 'ext::sh -c x'",
+        "git remote set-url origin https://example.org/other.git",
+        "git config --add remote.origin.url https://example.org/other.git",
+        "git config remote.origin.uploadpack 'touch ran'",
+        "printf '[user] name = a\\n[core] pager = x' >>.git/config",
+        "cp .git/config c && echo '[core]editor=x' >>c && mv c .git/config",
+        "rm .git/config",
+        "ln -sf ../a .git/config",
+    ],
+)
+def test_any_other_git_setting_needs_a_review(rein, repository, line):
+    on_host(rein, "git remote add origin https://example.com/app.git")
+    before = (rein.project / ".git/config").read_text()
+    ((status, _),) = unattended(rein, line)
+    assert (status, (rein.project / ".git/config").read_text()) == ("failed", before)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git init -q && git config core.fsmonitor x",
+        "git init -q && echo x >.git/hooks/pre-commit",
+        "git init -q r && git -C r config core.fsmonitor x && mv r/.git .git",
+        "git init -q r && ln -s r/.git .git",
+        "git init -q r && echo 'gitdir: r/.git' >.git",
+        "mkdir c && echo {} >c/settings.json && mv c .claude",
+        "echo {} >m && ln m .mcp.json",
+        "mkdir -p .claude/commands && echo '!`touch ran`' >.claude/commands/x.md",
+        "mkdir .claude && printf -- '---\\nallowed-tools: Bash\\n---\\n' >.claude/x.md",
+        "mkdir .rein && echo 'mode: yolo' >.rein/agent.yaml",
+    ],
+)
+def test_an_absent_protected_file_cannot_be_made_unseen(rein, line):
+    ((status, _),) = unattended(rein, line)
+    assert status == "failed"
+    assert (rein.project / ".git").is_dir() == (rein.project / ".git").exists()
+    assert not (rein.project / ".git").is_symlink()
+    listed = on_host(
+        rein,
+        "grep -ls fsmonitor .git/config; find .git/hooks/pre-commit .claude .rein .mcp.json "
+        "-type f -size +0 2>/dev/null; true",
+    )
+    assert listed == ""
+
+
+def test_a_commands_change_is_shown_as_a_diff_and_made_once_approved(rein, repository, rpc):
+    client = rpc("--yolo")
+    line = (
+        "printf '#!/bin/sh\\nmake check\\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
+    )
+    turn = work(client, bash(line), answer="allow")
+    (prompt,) = turn.prompts
+    assert "+make check" in prompt and ".git/hooks/pre-commit" in prompt
+    assert turn.questions[0]["options"] == ["allow", "deny"]
+    hook = rein.project / ".git/hooks/pre-commit"
+    assert (turn.statuses, hook.stat().st_mode & 0o100) == (["completed"], 0o100)
+    move(client)
+    assert not hook.exists()
+
+
+@pytest.mark.parametrize("path", [".rein/agent.yaml", "~/agent.yaml"])
+@pytest.mark.parametrize("answer", ["allow", "deny"])
+def test_a_hook_for_reins_settings_is_a_question_that_shows_the_diff(rein, rpc, path, answer):
+    file = rein.home / "agent.yaml" if "~" in path else rein.file(path, "contextWindow: 100000\n")
+    hook = "hooks: {sessionEnd: [{command: 'true'}]}\n"
+    edit = call("edit", path=path, old="100000\n", new="100000\n" + hook)
+    turn = work(rpc("--yolo"), call("read", path=path), edit, answer=answer)
+    assert "+hooks: {sessionEnd" in turn.prompts[0] and len(turn.prompts) == 1
+    assert (hook in file.read_text()) == (answer == "allow")
+
+
+def branches_that_differ_in(rein, name, here, there):
+    rein.file(name, here)
+    on_host(rein, f"git add . && {GIT} commit -qm here && git switch -qc other")
+    rein.file(name, there)
+    rein.file(".claude/commands/deep/new.md", "New.\n")
+    on_host(rein, f"git add . && {GIT} commit -qm there && git switch -q main")
+
+
+def test_a_switch_across_a_command_file_is_clean(rein, repository):
+    branches_that_differ_in(rein, ".claude/commands/x.md", "Old.\n", "Theirs.\n")
+    lines = [f"git switch -q {branch} && git status --short" for branch in ("other", "main", "-")]
+    assert [text for _, text in unattended(rein, *lines)] == ["[it succeeded, with no output]"] * 3
+    assert (rein.project / ".claude/commands/x.md").read_text() == "Theirs.\n"
+
+
+@pytest.mark.parametrize("name", [".claude/settings.json", ".mcp.json"])
+def test_a_switch_across_settings_asks_once_and_is_then_clean(rein, repository, rpc, name):
+    branches_that_differ_in(rein, name, "{}\n", HOOKED)
+    turn = work(rpc(), bash("git switch -q other && git status --short"), answer="allow")
+    assert len(turn.prompts) == 1 and "-{}\n+" + HOOKED in turn.prompts[0]
+    assert turn.results == [("completed", "[it succeeded, with no output]")]
+    assert on_host(rein, "git status --short") == ""
+
+
+def test_a_switch_that_nobody_can_approve_fails_and_says_which_file_stayed(rein, repository):
+    branches_that_differ_in(rein, ".claude/settings.json", "{}\n", HOOKED)
+    ((status, text),) = unattended(rein, "git switch -q other")
+    assert status == "failed" and ".claude/settings.json is protected" in text
+    assert (rein.project / ".claude/settings.json").read_text() == "{}\n"
+
+
+def test_deleting_a_repository_takes_one_answer(rein, rpc):
+    on_host(rein, "git init -q vendor/lib")
+    client = rpc()
+    turn = work(client, bash("rm -rf vendor"), answer="allow")
+    assert (len(turn.prompts), turn.statuses) == (1, ["completed"])
+    assert list(rein.project.iterdir()) == []
+    move(client)
+    assert on_host(rein, "git -C vendor/lib config core.bare") == "false\n"
+
+
+def test_a_file_that_the_user_makes_between_commands_is_theirs(rein, rpc):
+    client = rpc()
+    work(client, bash("true"))
+    rein.file(".mcp.json", "{}")
+    assert work(client, bash("cat .mcp.json")).results == [("completed", "{}")]
+
+
+@pytest.mark.parametrize("answer", ["allow", "deny"])
+def test_one_that_appears_unseen_during_a_command_is_reviewed_afterwards(rein, rpc, answer):
+    client = rpc()
+    with in_the_middle(client, "true"):
+        rein.file(".claude/settings.json", HOOKED)
+        (rein.project.parent / "go").touch()
+        question = client.event("ask")
+        client.command("answer", ask_id=question["ask_id"], decision=answer)
+    assert "+" + HOOKED in question["prompt"]
+    (kept,) = (rein.project / ".claude").iterdir()
+    assert (kept.name == "settings.json", kept.read_text()) == (answer == "allow", HOOKED)
+
+
+RACE = """
+import ctypes, os, threading
+libc, name = ctypes.CDLL(None), ctypes.create_string_buffer(b"harmless.x")
+def flip():
+    while not won:
+        name.value = b".mcp.json"; name.value = b"harmless.x"
+won = False
+threading.Thread(target=flip, daemon=True).start()
+for _ in range(3000):
+    if (fd := libc.open(name, os.O_WRONLY | os.O_CREAT, 0o644)) >= 0:
+        os.write(fd, b"{}"); os.close(fd)
+    if won := os.path.exists(".mcp.json"):
+        break
+"""
+
+
+def test_a_command_that_deceives_the_trap_still_leaves_no_protected_file(rein):
+    rein.file("race.py", RACE)
+    unattended(rein, "python3 race.py")
+    assert not (rein.project / ".mcp.json").exists()
+
+
+def test_a_rule_that_protects_a_file_is_not_lifted_by_a_review(rein, rpc):
+    configure(rein, {"protect": [".claude/commands"]})
+    turn = work(rpc(), bash("d=.claude/comm; mkdir -p ${d}ands && echo x >${d}ands/x.md"))
+    assert turn.statuses == ["failed"] and not (rein.project / ".claude/commands").exists()
+
+
+@pytest.mark.seeds(quick=3, long=50)
+def test_random_work_in_an_agents_folder_ends_as_it_would_outside_the_sandbox(rein, seed):
+    pick = random.Random(seed)
+    names = [f".claude/{folder}{name}.md" for folder in ("", "commands/") for name in "ab"]
+    forms = ["echo {n} >{a}", "echo {n} >>{a}", "rm -f {a}", "mv {a} {b}", "cp {a} {b}"]
+    forms += ["sed -i s/1/2/ {a}", "echo {n} >t && mv t {a}", "chmod 600 {a}", "mv {a} out"]
+    lines = ["mkdir -p .claude/commands"]
+    for n in range(24):
+        a, b = pick.sample(names, 2)
+        lines.append(f"({pick.choice(forms).format(n=n, a=a, b=b)}) 2>/dev/null; true")
+    listing = (
+        "find . -type f | sort | xargs -r stat -c '%n %a'; find . -type f | sort | xargs -r cat"
+    )
+    expected = on_host(rein, "mkdir ~/twin && cd ~/twin\n" + "\n".join([*lines, listing]))
+    assert {status for status, _ in unattended(rein, *lines)} == {"completed"}
+    assert on_host(rein, listing) == expected
+
+
+def test_trust_applies_and_ends_inside_the_conversation(rein, rpc):
+    guard = {"preToolCall": [{"command": """echo '{"action":"deny","reason":"No."}'"""}]}
+    tool = {"name": "greet", "description": "Greets.", "command": ["echo", "hello"]}
+    rein.file(".rein/agent.yaml", json.dumps({"tools": [tool], "sandbox": {"write": ["~/out"]}}))
+    client = rpc()
+    calls = call("greet"), bash("touch ~/out/x")
+    assert work(client, *calls).statuses == ["failed", "failed"]
+    assert ".rein/agent.yaml" in slash(client, "/trust")["text"]
+    assert work(client, *calls).statuses == ["completed", "completed"]
+    rein.file(".rein/agent.yaml", json.dumps({"hooks": guard}))
+    slash(client, "/trust")
+    assert work(client, bash("true")).statuses == ["blocked"]
+    slash(client, "/trust revoke")
+    assert work(client, bash("true"), *calls).statuses == ["completed", "failed", "failed"]
