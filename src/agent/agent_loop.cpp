@@ -98,6 +98,7 @@ Result<event::RunEnd> AgentLoop::loop() {
     if (auto end = reached_cap(++step_)) return *end;
     if (step_ > 1) REIN_TRY(parts_.between_steps());
     REIN_TRY(record_subagent_reports());
+    REIN_TRY(record_ended_jobs());
     parts_.binding.refresh(stop_);
     REIN_TRY(parts_.binding.compactor().keep_room(stop_));
     const Reply reply = REIN_TRY(ask_model(step_));
@@ -124,6 +125,19 @@ Result<> AgentLoop::record_subagent_reports() {
     REIN_TRY(parts_.journal.record(report.as_note(parts_.binding.compactor().output_limit(1))));
   }
   return {};
+}
+
+Result<> AgentLoop::record_ended_jobs() {
+  if (parts_.jobs == nullptr) return {};
+  std::string note;
+  for (const JobSummary& job : parts_.jobs->take_ended()) {
+    if (job.command) evidence_.observe(*job.command);
+    note += fmt::format("Job {} (`{}`) {}. ", job.id, excerpt(parts_.secrets.redact(job.line), 100),
+                        job.state);
+  }
+  if (note.empty()) return {};
+  return parts_.journal.record(share(UserMessage{
+      .text = fmt::format("[{}The job tool has the output.]", note), .origin = Origin::note}));
 }
 
 std::optional<event::RunEnd> AgentLoop::reached_cap(std::size_t step) {

@@ -6,6 +6,7 @@
 #include "agent/evidence.hpp"
 #include "agent/model_binding.hpp"
 #include "agent/subagents.hpp"
+#include "api/background_jobs.hpp"
 
 namespace rein::agent {
 
@@ -36,6 +37,7 @@ class AgentLoop {
     const Secrets& secrets;
     std::function<Result<>()> between_steps;  ///< May add messages to the history.
     std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
+    BackgroundJobs* jobs = nullptr;
   };
 
   AgentLoop(Parts parts, std::stop_token stop)
@@ -59,6 +61,7 @@ class AgentLoop {
   Result<event::RunEnd> loop();
   Next act_first(ToolCall call);
   Result<> record_subagent_reports();
+  Result<> record_ended_jobs();
   std::optional<event::RunEnd> reached_cap(std::size_t step);
   std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);

@@ -56,7 +56,8 @@ ApprovalResult rule_on(const Proposal& proposal, const Verdict& verdict, Guards&
   const std::string preview =
       effect.detail.empty() ? effect.subject : effect.subject + "\n" + effect.detail;
   auto answer = guards.attempts().answer_to(proposal.call);
-  if (answer && answer->decision != Decision::deny && !verdict.external)
+  if (answer && answer->decision != Decision::deny && !verdict.external &&
+      (!effect.shell || effect.shell->is_fresh()))
     return {Approval::approved, Decider::remembered};
   if (!answer || answer->decision != Decision::deny) {
     journal.announce(event::ConfirmationRequested{proposal.call, preview});

@@ -181,6 +181,24 @@ Outcome tools(const CommandCall& call) {
   return result;
 }
 
+Outcome jobs(const CommandCall& call) {
+  BackgroundJobs* all = call.context.jobs;
+  if (call.arguments.empty()) {
+    std::vector<Item> items;
+    for (const JobSummary& job : all != nullptr ? all->list() : std::vector<JobSummary>())
+      items.push_back({std::to_string(job.id), fmt::format("Job {}", job.id),
+                       fmt::format("{} · {}", job.state, job.line)});
+    return rows(list, std::move(items), "No command has been started in the background.");
+  }
+  const auto id = call.arguments.starts_with("stop ")
+                      ? parse_integer(trim(call.arguments.substr(5)))
+                      : std::nullopt;
+  if (!id || *id < 1 || all == nullptr)
+    return misuse("that does not name a job to stop", "Use /jobs to list them, or /jobs stop ID.");
+  REIN_TRY(all->stop(static_cast<std::size_t>(*id)));
+  return CommandResult{.view = change, .text = fmt::format("Job {} is being stopped.", *id)};
+}
+
 Outcome hooks(const CommandCall& call) {
   return rows(list, call.context.knowledge.hooks,
               "There are no hooks. `rein init hook` writes one.");
@@ -239,6 +257,7 @@ std::span<const BuiltinCommand> builtin_commands() {
        search<RecallSource::docs>},
       {{"skills", "", "List the skills", at_once}, skills},
       {{"tools", "", "List the model's tools", between_steps}, commands::tools},
+      {{"jobs", "[stop ID]", "List the background commands, or stop one", at_once}, jobs},
       {{"hooks", "", "List the hooks", at_once}, commands::hooks},
       {{"reload", "", "Start extensions and MCP servers again", after_run}, reload},
       {{"usage", "", "Show tokens and cost", at_once}, usage},

@@ -2,6 +2,7 @@
 
 #include "agent/model_binding.hpp"
 #include "agent/turn_history.hpp"
+#include "api/background_jobs.hpp"
 
 namespace rein::agent {
 
@@ -22,6 +23,7 @@ struct CommandContext {
   std::function<Result<>(const std::stop_token&)> prepare_workspace;
   std::function<void(const std::stop_token&)> compact;
   std::function<Result<>()> clear;
+  BackgroundJobs* jobs = nullptr;
 };
 
 /// One invocation of a command.

@@ -7,8 +7,10 @@ namespace rein::agent {
 
 void EvidenceCollector::observe(std::span<const CallOutcome> outcomes, WallTime started) {
   std::string step;
+  bool waited = false;
   for (const CallOutcome& outcome : outcomes) {
     observe(outcome, started);
+    waited = waited || outcome.output.waited;
     // Ignore the saved file's name, which differs each time the output is long.
     const ToolOutput& output = outcome.output;
     const std::string text =
@@ -18,7 +20,7 @@ void EvidenceCollector::observe(std::span<const CallOutcome> outcomes, WallTime 
   }
   for (std::size_t period = 1; period <= echoes_.size(); ++period) {
     std::size_t& run = echoes_.at(period - 1);
-    run = period <= recent_.size() && recent_[period - 1] == step ? run + 1 : 0;
+    run = !waited && period <= recent_.size() && recent_[period - 1] == step ? run + 1 : 0;
   }
   recent_.push_front(std::move(step));
   if (recent_.size() > echoes_.size()) recent_.pop_back();
@@ -28,10 +30,16 @@ void EvidenceCollector::adopt(const Evidence& evidence) {
   evidence_.tools_run += evidence.tools_run;
   if (evidence.tools_run > 0 && evidence_.verified == true) evidence_.verified.reset();
   changed_.insert(evidence.files_changed.begin(), evidence.files_changed.end());
-  for (const std::string& line : evidence.failed_commands) {
-    std::erase(evidence_.failed_commands, line);
-    evidence_.failed_commands.push_back(line);
-  }
+  for (const std::string& line : evidence.failed_commands) delegated_.push_back({line, true});
+}
+
+void EvidenceCollector::observe(const ToolOutput::Command& command) {
+  for (auto* failures : {&unresolved_, &delegated_})
+    std::erase_if(*failures, [&](const ToolOutput::Command& failed) {
+      return command.failed ? command.line == failed.line
+                            : resolves(command.line, failed, command.all_stages_passed);
+    });
+  if (command.failed) unresolved_.push_back(command);
 }
 
 std::size_t EvidenceCollector::repeats() const {
@@ -55,10 +63,9 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
   if (output.delegated) adopt(*output.delegated);
   if (evidence_.verified == true)
     evidence_.verified.reset();  // The check passed on an earlier state of the project.
-  const std::string line = output.command ? output.command->line : "";
-  if (output.status == Status::completed)
-    std::erase_if(unresolved_, [&](const auto& failed) { return resolves(line, failed); });
-  if (output.command && output.command->failed) unresolved_.push_back(*output.command);
+  // Any call that succeeds resolves a failure to look something up.
+  if (output.command || output.status == Status::completed)
+    observe(output.command.value_or(ToolOutput::Command()));
   if (outcome.effect.kind == Effect::Kind::write && output.status == Status::completed)
     changed_.insert(outcome.effect.subject);
   const bool may_write =
@@ -69,11 +76,8 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
   acted_ = acted_ || may_write ||
            (runs ? !changes_nothing(outcome.effect.subject) : output.command.has_value());
   if (!output.command) return;
-  std::erase(evidence_.failed_commands, output.command->line);
   last_command_failed_.reset();
-  if (!output.command->failed) return;
-  evidence_.failed_commands.push_back(output.command->line);
-  last_command_failed_ = output.command->line;
+  if (output.command->failed) last_command_failed_ = output.command->line;
 }
 
 event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token& stop) {
@@ -82,6 +86,11 @@ event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token
          workspace_.changed_between(commands_ran_->first, commands_ran_->second, stop))
       changed_.insert(std::move(path));
   end.evidence = evidence_;
+  for (const auto* failures : {&delegated_, &unresolved_})
+    for (const ToolOutput::Command& failed : *failures) {
+      std::erase(end.evidence.failed_commands, failed.line);
+      end.evidence.failed_commands.push_back(failed.line);
+    }
   for (const std::string& path : changed_)
     end.evidence.files_changed.push_back(workspace_.shown(path));
 

@@ -21,10 +21,14 @@ class EvidenceCollector {
   /// Records the calls of one reply, which began to run at `started`.
   void observe(std::span<const CallOutcome> outcomes, WallTime started);
 
+  /// Records the end of a command, which may have run in the background.
+  void observe(const ToolOutput::Command& command);
+
   /// Merges in a subagent's evidence.
   void adopt(const Evidence& evidence);
 
   /// How many times in a row a step, or a cycle of up to three steps, has had the same results.
+  /// A step that waited starts the count again.
   [[nodiscard]] std::size_t repeats() const;
 
   [[nodiscard]] RunState run_state(std::size_t nudges_in_a_row) const {
@@ -50,6 +54,7 @@ class EvidenceCollector {
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;
   std::vector<ToolOutput::Command> unresolved_;
+  std::vector<ToolOutput::Command> delegated_;  ///< The subagents' unresolved failures.
   std::string unwritten_;
   std::optional<Error> last_call_blocked_;
   std::deque<std::string> recent_;       ///< Fingerprints of steps, newest first.

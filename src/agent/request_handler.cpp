@@ -122,6 +122,8 @@ void RequestHandler::respond(const command::Request& request, Result<CommandResu
   else
     response.error = std::move(outcome.error());
   response.result.text = utf8::repair(response.result.text);
+  // Only commands that run on the session's thread rewind.
+  if (response.result.view == ResultView::rewind) context_.gate.reset_tools();
   std::optional<command::Prompt> next = std::exchange(response.result.next, {});
   if (!next) return context_.journal.announce(std::move(response));
   const auto& slash = std::get<command::Slash>(request.what);

@@ -33,6 +33,7 @@ class AgentSession final : public SessionPort {
         secrets_(secrets),
         workspace_(std::move(setup.workspace)),
         plugins_(std::move(setup.plugins)),
+        jobs_(std::move(setup.jobs)),
         is_root_(parent_session == nullptr),
         interactive_(setup.interactive),
         described_(interactive_ || setup.replayable),
@@ -70,10 +71,11 @@ class AgentSession final : public SessionPort {
                    [this](const std::stop_token& stop) { return prepare_model(stop); },
                    [this](const std::stop_token& stop) { return begin_workspace(stop); },
                    [this](const std::stop_token& stop) { perform(command::Compact{}, stop); },
-                   [this] { return clear(); }},
+                   [this] { return clear(); }, jobs_.get()},
                   queue_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
+    if (jobs_) jobs_->watch(std::bind_front(&AgentSession::on_job, this));
     if (setup.replayable) journal_.keep_events();
     if (is_root_) return;
     journal_.listen(
@@ -182,7 +184,17 @@ class AgentSession final : public SessionPort {
     change(next);
     next.mode = guards_.mode();
     next.planning = guards_.planning();
+    next.jobs = jobs_ ? jobs_->running() : 0;
     if (std::exchange(state_, next) != next && interactive_) journal_.announce(std::move(next));
+  }
+
+  /// Called on a job's thread when it ends, and on the session's when it starts.
+  void on_job(const JobSummary& job) {
+    publish([](event::State&) {});
+    if (!job.command) return;
+    journal_.notice(
+        job.command->failed ? Level::warn : Level::info,
+        fmt::format("job {} (`{}`) {}", job.id, excerpt(secrets_.redact(job.line), 60), job.state));
   }
 
   // From here on, everything runs on the session's thread.
@@ -222,6 +234,7 @@ class AgentSession final : public SessionPort {
     subagents_.dismiss();
     keep_reports();
     broker_.dismiss_all();
+    if (jobs_) jobs_->close();
     gate_.shut();
     workspace_->close();
     turn_history_.close();
@@ -308,6 +321,7 @@ class AgentSession final : public SessionPort {
   Result<> clear() {
     binding_.reset_system_prompt();
     guards_.on_clear();
+    gate_.reset_tools();
     std::ignore = subagents_.news();
     return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
   }
@@ -341,10 +355,10 @@ class AgentSession final : public SessionPort {
     if (attempts > 0) rules.awaits_subagents = true;
     const bool is_judged = rules.task || binding_.harness().kind() == HarnessKind::attempts;
     const auto run_once = [&](UserMessage text) {
-      AgentLoop one(
-          {journal_, binding_, gate_, guards_, *workspace_, subagents_, usage_, broker_, rules,
-           secrets_, [this] { return between_steps(); }, [this] { return begin_trial(); }},
-          stop);
+      AgentLoop one({journal_, binding_, gate_, guards_, *workspace_, subagents_, usage_, broker_,
+                     rules, secrets_, [this] { return between_steps(); },
+                     [this] { return begin_trial(); }, jobs_.get()},
+                    stop);
       event::RunEnd end = one.go(std::move(text), first_call);
       return TaskRetries::Ended{std::move(end), one.check_output()};
     };
@@ -359,6 +373,7 @@ class AgentSession final : public SessionPort {
     if (subagents_.running_count())
       return fail("a subagent is at work, and its changes would be discarded too",
                   "Wait for it, or stop it.");
+    gate_.reset_tools();  // An attempt must not inherit the working folder of a discarded one.
     return guards_.attempts().begin_trial(*workspace_);
   }
 
@@ -381,6 +396,7 @@ class AgentSession final : public SessionPort {
   const Secrets& secrets_;
   std::unique_ptr<Workspace> workspace_;
   std::shared_ptr<Plugin> plugins_;
+  std::shared_ptr<BackgroundJobs> jobs_;
   bool is_root_;
   bool interactive_;
   bool described_;  ///< Whether to report the sandbox's name. Looking it up starts the sandbox.

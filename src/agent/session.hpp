@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/background_jobs.hpp"
 #include "api/checkpoints.hpp"
 #include "api/harness.hpp"
 #include "api/plugin.hpp"
@@ -79,6 +80,7 @@ struct SessionSetup {
   std::unique_ptr<Checkpoints> checkpoints;  ///< May be null.
   std::shared_ptr<Buffers> buffers;          ///< May be null.
   Tools tools;
+  std::shared_ptr<BackgroundJobs> jobs;  ///< Null if the model cannot run commands.
   Interceptors interceptors;
   ModelSetup model;
   Knowledge knowledge;

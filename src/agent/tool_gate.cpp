@@ -36,6 +36,7 @@ Tool* Gate::find(std::string_view name) const {
 
 std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr<Tool>> added) {
   added_ = std::move(added);
+  guided_ = audience.guided;
   std::vector<ToolSpec> all;
   const auto add = [&](const auto& tool) {
     if (find(tool->spec().name) != tool.get()) return warn_of_hidden(tool->spec().name);
@@ -160,6 +161,7 @@ Gate::PendingCall Gate::prepare(const ToolCall& call) {
 Result<> Gate::examine(PendingCall& pending) {
   pending.arguments = REIN_TRY(checked_arguments(pending.call, pending.tool->spec()));
   Effect& effect = pending.effect = REIN_TRY(pending.tool->effect(pending.arguments));
+  if (!pending.call.origin && !guided_) pending.tool->add_state(effect);
   if (effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write)
     effect.spelled =
         std::exchange(effect.subject, REIN_TRY(parts_.workspace.resolve(effect.subject)));
@@ -245,8 +247,10 @@ ToolContext Gate::context_for(PendingCall& pending, const std::stop_token& stop)
           .stop = stop,
           .guidance = pending.call.origin ? Guidance::none() : guidance_,
           .for_model = !pending.call.origin,
+          .guided = guided_,
           // Bypass the editor during a trial, which cannot undo writes to its buffers.
           .buffers = parts_.guards.attempts().in_trial() ? nullptr : parts_.buffers.get(),
+          .shell = pending.effect.shell,
           .ask =
               [this, &pending](event::Ask question, const std::stop_token& token) {
                 const bool plan = question.kind == AskKind::plan;

@@ -73,6 +73,11 @@ class Gate {
   /// Gives a result to each call that a crash left without one.
   Result<> close_unanswered();
 
+  /// Makes the tools forget what the model's calls have left, such as the working folder.
+  void reset_tools() const {
+    for (const auto& tool : parts_.tools) tool->reset_state();
+  }
+
   /// Destroys the tools, which ends whatever they keep running.
   void shut() {
     parts_.tools.clear();
@@ -122,6 +127,7 @@ class Gate {
   std::vector<std::string> offered_;
   std::vector<std::string> contested_;  ///< Duplicate tool names that have been warned about.
   Guidance guidance_ = Guidance::none();
+  bool guided_ = false;  ///< The tools were last offered to a small model.
   /// The previously known versions of the files that this reply reads. The model composed the
   /// reply's writes without seeing those reads.
   FileVersions read_unseen_;

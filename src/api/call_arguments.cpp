@@ -39,6 +39,17 @@ ToolCall agent_call(std::string_view typed) {
   return {.name = "agent", .arguments = json::dump(arguments)};
 }
 
+std::vector<TextEdit> edits_in(json::View arguments) {
+  const auto read = [&](json::View one) {
+    return TextEdit{one["old"].string(), one["new"].string(),
+                    one["all"].boolean().value_or(arguments["all"].is_true())};
+  };
+  std::vector<TextEdit> edits;
+  for (const json::View one : arguments["edits"].items()) edits.push_back(read(one));
+  if (edits.empty()) edits.push_back(read(arguments));
+  return edits;
+}
+
 std::vector<Todo> todos_in(json::View arguments) {
   std::vector<Todo> todos;
   for (const json::View item : arguments["items"].items()) {

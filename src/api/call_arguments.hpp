@@ -14,6 +14,15 @@ std::string subject_of(const ToolCall& call);
 /// The call that `/agent` stands for: `[stop | wait] ID`, `ID TEXT`, or `[FLAGS] TASK`.
 ToolCall agent_call(std::string_view typed);
 
+struct TextEdit {
+  std::string old;
+  std::string with;
+  bool all = false;
+};
+
+/// The replacements in the arguments of an `edit` call: its `edits`, or else its `old` and `new`.
+std::vector<TextEdit> edits_in(json::View arguments);
+
 struct Todo {
   enum class Stage { pending, active, done };
   std::string text;

@@ -14,9 +14,11 @@ namespace {
 /// Splits a command into words, dropping a leading `cd` and the folder part of paths.
 std::vector<std::string> words_of(std::string_view line) {
   static const RE2 moving(R"(^(\s*cd\s+\S+\s*(&&|;))+)");
+  static const RE2 merges_streams(R"(\d*>&\d+)");
   static const RE2 word(R"([^\w.+-]*(?:[\w.~+-]*/)*([\w.+-]+))");
   std::string text(line);
   RE2::Replace(&text, moving, "");
+  RE2::GlobalReplace(&text, merges_streams, "");
   re2::StringPiece rest(text);
   std::vector<std::string> words;
   for (std::string one; RE2::Consume(&rest, word, &one);)
@@ -30,8 +32,9 @@ bool only_looks(const std::vector<std::string>& words) {
                   "ls cat head tail find grep rg wc stat file which type pwd echo printf true cd");
 }
 
-/// The commands that must have passed for `line` to exit with 0. A pipe or a `;` hides the others.
-std::vector<std::string> proven_by(std::string_view line) {
+/// The commands that must have passed for `line` to exit with 0. A pipe or a `;` hides the others,
+/// unless all stages of the last pipeline are known to have passed.
+std::vector<std::string> proven_by(std::string_view line, bool all_stages_passed = false) {
   static const RE2 no_operator(R"re('[^']*[;&|\n][^']*'|"[^"]*[;&|\n][^"]*"|\d*>&\d+|&>)re");
   std::string text(trim(line));
   RE2::GlobalReplace(&text, no_operator, "");
@@ -40,6 +43,9 @@ std::vector<std::string> proven_by(std::string_view line) {
   if (text.contains("||")) return parts;
   for (const std::string_view part : split(text, '&'))
     if (!trim(part).empty()) parts.emplace_back(part.substr(part.rfind('|') + 1));
+  if (all_stages_passed)
+    for (const std::string_view stage : split(split(text, '&').back(), '|'))
+      parts.emplace_back(stage);
   return parts;
 }
 
@@ -52,6 +58,8 @@ bool does_the_same(std::string_view later, const std::vector<std::string>& then,
   if (exit_code == 127) return true;
   if (now[0] == then[0]) {
     // A run of all tests covers a single failed test, but a run of another test does not.
+    if (now.size() == 1 && is_among(now[0], "pytest jest vitest mocha rspec phpunit ctest tox"))
+      return true;
     const bool module =
         later.contains(" -m ") && now[0].starts_with("python") && now.size() > 2 && then.size() > 2;
     const std::size_t compared = module ? 3 : 2;
@@ -126,13 +134,14 @@ bool asks_for_change(std::string_view prompt) {
   return RE2::PartialMatch(prompt, order);
 }
 
-bool resolves(std::string_view later, const ToolOutput::Command& failed) {
+bool resolves(std::string_view later, const ToolOutput::Command& failed, bool all_stages_passed) {
   if (trim(later) == trim(failed.line)) return true;
   if (only_looks(words_of(failed.line)) && failed.line.find_first_of("&;|>\n") == std::string::npos)
     return true;
   const std::vector<std::string> parts = proven_by(failed.line);
-  const auto then = words_of(parts.empty() ? failed.line : parts.back());
-  return std::ranges::any_of(proven_by(later), [&](const std::string& part) {
+  auto then = words_of(parts.empty() ? failed.line : parts.back());
+  if (!failed.failed_stage.empty()) then = words_of(failed.failed_stage);
+  return std::ranges::any_of(proven_by(later, all_stages_passed), [&](const std::string& part) {
     return does_the_same(part, then, failed.exit_code) ||
            does_the_same(part, words_of(failed.line), failed.exit_code);
   });

@@ -29,7 +29,9 @@ bool is_question(std::string_view prompt);
 bool asks_for_change(std::string_view prompt);
 
 /// Whether the success of `later` shows that the failure of `failed` was dealt with.
-bool resolves(std::string_view later, const ToolOutput::Command& failed);
+/// `all_stages_passed` is that of `later`.
+bool resolves(std::string_view later, const ToolOutput::Command& failed,
+              bool all_stages_passed = false);
 
 /// A reason to reject the model's answer and make it continue.
 struct Objection {

@@ -14,6 +14,15 @@
 
 namespace rein {
 
+/// What the model's earlier commands have left for its next one.
+struct ShellState {
+  std::string folder;  ///< The resolved working folder; empty for the project's.
+  /// The exported variables that have changed: NAME=VALUE in the shell's quoting, or NAME if unset.
+  std::vector<std::string> variables;
+
+  [[nodiscard]] bool is_fresh() const { return folder.empty() && variables.empty(); }
+};
+
 /// What a call would do, in the terms that guards judge.
 struct Effect {
   /// `execute` is a shell line that the model wrote; `declared` is a tool from an agent file.
@@ -35,6 +44,7 @@ struct Effect {
     std::vector<std::string> write;
   };
   std::optional<Folders> confined;  ///< Set if the call can touch only these folders.
+  std::optional<ShellState> shell;  ///< Set if the command continues from the model's earlier ones.
 
   [[nodiscard]] bool only_reads() const {
     return kind == Kind::read || (confined && confined->write.empty());
@@ -60,7 +70,9 @@ struct ToolContext {
   Guidance guidance = Guidance::none();
 
   bool for_model = true;  ///< The model made the call, and gets its result.
+  bool guided = false;    ///< That model is a small one.
   Buffers* buffers = nullptr;
+  std::optional<ShellState> shell;  ///< The approved effect's.
 
   /// Calls that may overlap must not use `ask`, `judge_again` or `call`. `ask` returns nullopt if
   /// nobody can be asked.
@@ -82,12 +94,15 @@ struct ToolOutput {
   std::string saved;           ///< The file that holds the full output, if `text` was cut.
   std::string diff;            ///< The call's changes, shown to the user.
   bool found_nothing = false;  ///< The call was a search with no match.
+  bool waited = false;         ///< The call waited for something, so repeating it is not a loop.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
   struct Command {
     std::string line;
     bool failed = false;
     int exit_code = 0;
+    std::string failed_stage;        ///< The command that failed inside a pipeline, if known.
+    bool all_stages_passed = false;  ///< Each stage of the last pipeline is known to have passed.
   };
   std::optional<Command> command;
   std::optional<Evidence> delegated;  ///< A subagent's evidence; its paths are absolute.
@@ -115,6 +130,13 @@ class Tool {
 
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;
+
+  /// Adds the state that the model's earlier calls have left to `effect`. The gate calls this only
+  /// for a model with the plain harness, so all other calls start fresh.
+  virtual void add_state(Effect& /*effect*/) const {}
+
+  /// Forgets that state, because the calls that made it are no longer in the conversation.
+  virtual void reset_state() {}
 
   /// Returns what an approval question shows instead of the effect's `detail`, or an empty string.
   [[nodiscard]] virtual std::string preview(json::View /*arguments*/,

@@ -21,6 +21,7 @@ constexpr auto claude_names = std::to_array<ClaudeNames>({
     {"grep", "Grep"},
     {"glob", "Glob LS"},
     {"fetch", "WebFetch"},
+    {"web_search", "WebSearch"},
     {"agent", "Agent Task"},
     {"todo", "TodoWrite"},
     {"skill", "Skill"},

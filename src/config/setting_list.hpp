@@ -64,6 +64,8 @@
       "The profile that takes over a failed task.")                                                \
   ROW("planTool", plan_tool, std::optional<bool>, &Field::boolean, "The plan tool.")               \
   ROW("fetchContentTool", fetch_tool, std::optional<bool>, &Field::boolean, "The fetch tool.")     \
+  ROW("webSearch.url", web_search_url, std::string, url,                                           \
+      "The SearXNG server that the web_search tool asks.")                                         \
   ROW("askUserTool", ask_user_tool, std::optional<bool>, &Field::boolean, "The ask_user tool.")    \
   ROW("displayHooks", display_hooks, std::optional<bool>, &Field::boolean,                         \
       "Show each hook's verdict.")                                                                 \

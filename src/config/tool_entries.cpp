@@ -164,7 +164,7 @@ bool is_builtin_tool(std::string_view name) {
   return name.starts_with("mcp__") ||
          is_among(name,
                   "bash job read write edit grep glob todo fetch ask_user plan skill agent "
-                  "search_memory search_docs");
+                  "search_memory search_docs web_search");
 }
 
 std::vector<std::string> placeholders_in(std::string_view word) {

@@ -19,6 +19,7 @@ TYPES = {
     "&Field::duration": {"$ref": "#/$defs/duration"},
     "&Field::text": {"type": "string"},
     "&Field::texts": {"$ref": "#/$defs/texts"},
+    "url": {"type": "string"},
     "word": {"type": "string"},
     "folder_name": {"type": "string"},
 }

@@ -33,6 +33,14 @@ class Tracer {
     if (resolved != lexical) paths.push_back(std::move(lexical));
   }
 
+  /// Starts from the folder and the variables that earlier commands have left.
+  void resume(const ShellState& state) {
+    if (!state.folder.empty()) possible_ = folders_ = {state.folder};
+    for (const std::string& variable : state.variables)
+      for (const shell::Command& command : shell::parse(variable).commands)
+        for (const shell::Word& assignment : command.assignments) learn(assignment);
+  }
+
   void trace(const shell::Script& script) {
     for (const shell::Command& command : script.commands) {
       if (!command.needs_previous) folders_ = possible_;
@@ -247,6 +255,7 @@ Footprint footprint_of(const Proposal& proposal, Workspace& workspace) {
   } else if (effect.kind == Effect::Kind::execute) {
     print.written = shell::parse(effect.subject);
     print.unwrapped = shell::unwrap(print.written);
+    if (effect.shell) tracer.resume(*effect.shell);
     tracer.trace(print.unwrapped);
   } else if (effect.confined) {
     for (const std::string& folder : effect.confined->read) tracer.add(print.reads, folder);

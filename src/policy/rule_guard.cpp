@@ -3,6 +3,7 @@
 #include "base/shell/command_classifier.hpp"
 #include "policy/modes.hpp"
 #include "policy/rule_set.hpp"
+#include "policy/shell_context.hpp"
 
 namespace rein::policy {
 namespace {
@@ -74,7 +75,7 @@ class RuleGuard : public Interceptor {
     if (uses_file && (mode != Mode::ask || effect.only_reads()) &&
         workspace_.reach(effect.subject) == Reach::own)
       return {};
-    Permissions::Coverage coverage = allow_.cover(print);
+    Permissions::Coverage coverage = allow_.cover(in_shell_context(print, effect, workspace_));
     if (coverage.missing.empty())
       return {.action = Action::allow, .remembered = coverage.remembered};
     if (const std::string_view harm = shell::destructive(print.unwrapped); !harm.empty())

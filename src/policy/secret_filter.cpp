@@ -73,9 +73,11 @@ class SecretFilter final : public Interceptor {
     for (std::string path;
          !is_path && named.size() < 20 && RE2::FindAndConsume(&rest, word, &path);)
       named.insert(path);
+    const std::string& folder =
+        effect.shell && !effect.shell->folder.empty() ? effect.shell->folder : project_;
     for (const std::string& path : named) {
       if (!is_env_file(path)) continue;
-      files_.try_emplace(os::resolve(os::expand_home(path), project_).value_or(""));
+      files_.try_emplace(os::resolve(os::expand_home(path), folder).value_or(""));
       // Only a remote workspace can have a file that is missing on this machine.
       if (const auto far = workspace_.is_remote() ? workspace_.resolve(path) : fail(""))
         take(workspace_.read(*far, 0, limits::mib).value_or(""));

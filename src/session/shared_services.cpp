@@ -2,12 +2,15 @@
 
 #include "base/text.hpp"
 #include "harness/harness_choice.hpp"
+#include "session/environment_facts.hpp"
 #include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
 #include "session/system_prompt.hpp"
 #include "tools/builtin.hpp"
 #include "tools/declared/declared_tool.hpp"
 #include "tools/fetch/fetch_tool.hpp"
+#include "tools/fetch/web_search.hpp"
+#include "tools/jobs.hpp"
 
 namespace rein::session {
 namespace {
@@ -17,7 +20,9 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
   Workspace& workspace = *setup.workspace;
   const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
   if (settings.bash_tool.value_or(true)) {
-    const tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr};
+    const tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr,
+                                  std::make_shared<tools::Jobs>()};
+    setup.jobs = shell.jobs;
     if (workspace.has_program(shell.program))
       setup.tools = tools::shell_tools(shell);
     else
@@ -42,6 +47,10 @@ void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings
   std::erase_if(skills, [](const Skill& skill) { return !skill.for_model; });
   if (general) all.push_back(tools::make_todo());
   if (settings.fetch_tool.value_or(general)) all.push_back(fetch::make_tool());
+  // A query can carry data as an address can, so the switch for `fetch` turns searching off too.
+  if (const auto service = net::Url::parse(settings.web_search_url);
+      service && settings.fetch_tool != false)
+    all.push_back(fetch::make_web_search(*service));
   if (settings.ask_user_tool.value_or(general)) all.push_back(tools::make_ask_user());
   if (settings.plan_tool.value_or(general)) all.push_back(tools::make_plan());
   if (!skills.empty()) all.push_back(tools::make_skill(std::move(skills)));
@@ -62,26 +71,29 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
       (settings.skills_dir == "" ? "" : skills_prompt(services.skills.all)) +
       (workspace.has_program("bash") ? "" : "\nCommands run in POSIX sh; there is no bash.");
   const auto system_for = [&](HarnessKind harness) {
-    return system_prompt(harness, settings, workspace.root(), services.added_folders,
+    return system_prompt(harness, settings, workspace, services.added_folders,
                          services.instructions) +
            extra;
   };
+  // The facts that vary come last, so that servers can reuse their cache of all that precedes them.
+  const std::string facts =
+      settings.is_general() ? "\n\n" + environment_facts(workspace.root(), settings.sandbox) : "";
   harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
   for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
-  return {
-      .name = settings.model.model,
-      .connect =
-          [connect = make_connect(context, services.may_download), model](
-              const std::string& name, UserPrompter& prompter, const std::stop_token& stop) {
-            return connect(name.empty() ? model : name, prompter, stop);
-          },
-      .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
-      .system = [plain = system_for(HarnessKind::plain), guided = system_for(HarnessKind::guided)](
-                    HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
-      .harness =
-          [wanted = settings.harness, options](const ModelInfo& info) {
-            return harness::make(wanted.value_or(harness::kind_for(info)), options);
-          }};
+  return {.name = settings.model.model,
+          .connect =
+              [connect = make_connect(context, services.may_download), model](
+                  const std::string& name, UserPrompter& prompter, const std::stop_token& stop) {
+                return connect(name.empty() ? model : name, prompter, stop);
+              },
+          .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
+          .system = [plain = system_for(HarnessKind::plain) + facts,
+                     guided = system_for(HarnessKind::guided)](
+                        HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
+          .harness =
+              [wanted = settings.harness, options](const ModelInfo& info) {
+                return harness::make(wanted.value_or(harness::kind_for(info)), options);
+              }};
 }
 
 }  // namespace

@@ -2,15 +2,16 @@
 
 #include <string>
 
+#include "api/workspace.hpp"
 #include "config/instructions.hpp"
 #include "config/settings.hpp"
 
 namespace rein::session {
 
-/// Builds the system prompt. It holds nothing that changes during a session or from day to day, so
-/// that servers can keep it cached.
+/// Builds the stable part of the system prompt. It holds nothing that changes during a session or
+/// from day to day, so that servers can keep it cached. It does not start the sandbox.
 std::string system_prompt(HarnessKind harness, const config::Settings& settings,
-                          const std::string& cwd, const std::vector<std::string>& added_folders,
+                          Workspace& workspace, const std::vector<std::string>& added_folders,
                           const config::Instructions& instructions);
 
 }  // namespace rein::session

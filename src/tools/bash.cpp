@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "tools/builtin.hpp"
 #include "tools/command_runner.hpp"
 #include "tools/jobs.hpp"
@@ -9,8 +10,8 @@
 namespace rein::tools {
 namespace {
 
-constexpr Duration default_timeout = std::chrono::minutes(2);
 constexpr std::size_t longest_command = 120 * limits::kib;  // Linux limits one argument to 128 KiB.
+constexpr std::size_t most_variable_bytes = 64 * limits::kib;
 
 std::string parameters_of(const ShellTools& shell) {
   // `unsandboxed` has no description: the model is told about it when the sandbox blocks a command.
@@ -31,19 +32,40 @@ std::string_view advice_after_timeout(std::string_view output) {
   return " Give a longer timeout, or set background.";
 }
 
+/// Whether the command spent its time waiting, as one that polls does.
+bool has_waited(const ToolOutput& result, Duration took) {
+  static const RE2 sleeps(R"(\bsleep\s)");
+  if (!result.command || result.status == Status::timed_out) return false;
+  if (RE2::PartialMatch(result.command->line, sleeps)) return took >= std::chrono::seconds(1);
+  return !result.command->failed && took >= std::chrono::seconds(10);
+}
+
+bool is_usable_folder(const std::string& path, Workspace& workspace) {
+  const auto info = workspace.stat(path);
+  return info && info->kind == FileInfo::Kind::folder;
+}
+
+void add_shell_note(ToolOutput& result, std::string_view note) {
+  result.text += fmt::format("{}[{}]", result.text.ends_with('\n') ? "" : "\n", note);
+}
+
 class Bash final : public StaticTool {
  public:
-  Bash(const ShellTools& shell, std::shared_ptr<Jobs> jobs)
-      : StaticTool(
-            "bash",
-            "Run a shell command in the project folder. Each call is a new shell with no input.",
-            parameters_of(shell)),
+  explicit Bash(const ShellTools& shell)
+      : StaticTool("bash",
+                   "Run a shell command, with no input. It starts in the project folder; `cd` and "
+                   "exported variables last for later commands, but not for other tools.",
+                   parameters_of(shell)),
         program_(shell.program),
-        jobs_(std::move(jobs)) {}
+        jobs_(shell.jobs) {}
 
+  /// A small model loses track of a working folder, so each of its commands starts fresh.
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
     if (!audience.guided) return spec();
-    return without({"background", audience.attended ? "" : "unsandboxed"});
+    ToolSpec brief = without({"background", audience.attended ? "" : "unsandboxed"});
+    brief.description =
+        "Run a shell command in the project folder. Each call is a new shell with no input.";
+    return brief;
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
@@ -53,64 +75,92 @@ class Bash final : public StaticTool {
                   .lingers = arguments["background"].is_true()};
   }
 
+  void add_state(Effect& effect) const override {
+    // What was set up inside the sandbox must not decide what runs outside it.
+    if (effect.unsandboxed) return;
+    effect.shell = state_;
+    std::vector<std::string> lines;
+    if (!state_.folder.empty()) lines.push_back("# in " + state_.folder);
+    for (const std::string& variable : state_.variables)
+      lines.push_back((variable.contains('=') ? "# with " : "# without ") + variable);
+    effect.detail = join(lines, "\n");
+  }
+
+  void reset_state() override { state_ = {}; }
+
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     if (context.target.size() > longest_command)
       return fail("the command is longer than the limit of 120 KiB",
                   "Write it to a file and run that.");
+    REIN_TRY(check_folder(context));
+    const bool background = arguments["background"].is_true();
     std::optional<Duration> timeout;
     if (const auto seconds = arguments["timeout"].number()) timeout = from_seconds(*seconds);
     // "--" keeps a command that starts with a dash from being an option of bash.
     Program program = unattended({program_, "-c", "--", context.target}, timeout);
-    if (!arguments["background"].is_true()) {
-      program.timeout = timeout.value_or(default_timeout);
-      auto result = run_command(program, context);
-      if (result && result->status == Status::timed_out)
-        result->text += advice_after_timeout(result->text);
-      return result;
+    // A harness gets the shell's own exit code.
+    ShellReport report = context.for_model
+                             ? ShellReport::request(program, context.shell, !background)
+                             : ShellReport();
+    if (background) {
+      const std::size_t id = REIN_TRY(jobs_->start(std::move(program), std::move(report), context));
+      return ToolOutput{
+          .text = fmt::format(
+              "Started job {}. Read its output, wait for it or stop it with the job tool.", id)};
     }
-    const std::size_t id = REIN_TRY(jobs_->start(std::move(program), context));
-    return ToolOutput{
-        .text = fmt::format("Started job {}. Read its output, or stop it, with the job tool.", id)};
+    program.timeout = timeout.value_or(default_timeout);
+    const Clock::time_point started = Clock::now();
+    ToolOutput result = REIN_TRY(run_command(program, context, &report));
+    result.waited = has_waited(result, since(started));
+    if (result.status == Status::timed_out) result.text += advice_after_timeout(result.text);
+    if (context.shell)
+      keep_state(report, result, context.workspace);
+    else if (context.for_model && !context.guided && !state_.is_fresh())
+      add_shell_note(result, "this ran in the project folder, without your exported variables");
+    return result;
   }
 
  private:
+  /// The command was judged for its working folder, so it must not run in another.
+  Result<> check_folder(const ToolContext& context) {
+    if (!context.shell || context.shell->folder.empty() ||
+        is_usable_folder(context.shell->folder, context.workspace))
+      return {};
+    state_.folder.clear();
+    return fail(fmt::format("the working folder {} is gone, so nothing ran",
+                            context.workspace.shown(context.shell->folder)),
+                "The next command starts in the project folder.");
+  }
+
+  void keep_state(const ShellReport& report, ToolOutput& result, Workspace& workspace) {
+    const bool was_elsewhere = !state_.folder.empty();
+    const bool ended = result.status == Status::completed || result.status == Status::failed;
+    if (auto state = ended ? report.state() : std::nullopt) {
+      if (state->folder == workspace.root() || !state->folder.starts_with('/') ||
+          !is_usable_folder(state->folder, workspace))
+        state->folder.clear();
+      state_.folder = std::move(state->folder);
+      if (join(state->variables, "\n").size() <= most_variable_bytes)
+        state_.variables = std::move(state->variables);
+      else
+        add_shell_note(result, "the exported variables exceed 64 KiB, so this change is not kept");
+    }
+    // Each result names the folder, since the `cd` may have been compacted away.
+    if (!state_.folder.empty())
+      add_shell_note(result, "working folder: " + workspace.shown(state_.folder));
+    else if (was_elsewhere)
+      add_shell_note(result, "back in the project folder");
+  }
+
   std::string program_;
   std::shared_ptr<Jobs> jobs_;
-};
-
-class JobTool final : public StaticTool {
- public:
-  explicit JobTool(std::shared_ptr<Jobs> jobs)
-      : StaticTool(
-            "job", "Get a background job's new output, or stop it.",
-            R"({"type":"object","properties":{"id":{"type":"integer"},"stop":{"type":"boolean"}},
-                      "required":["id"]})"),
-        jobs_(std::move(jobs)) {}
-
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if(!audience.guided);
-  }
-
-  [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
-    return Effect{Effect::Kind::none, json::dump(arguments["id"].value())};
-  }
-
-  Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
-    return jobs_->look(arguments["id"].count(), arguments["stop"].is_true(), context);
-  }
-
- private:
-  std::shared_ptr<Jobs> jobs_;
+  ShellState state_;
 };
 
 }  // namespace
 
 Tools shell_tools(const ShellTools& shell) {
-  const auto jobs = std::make_shared<Jobs>();
-  Tools tools;
-  tools.push_back(std::make_unique<Bash>(shell, jobs));
-  tools.push_back(std::make_unique<JobTool>(jobs));
-  return tools;
+  return {std::make_shared<Bash>(shell), make_job(shell.jobs)};
 }
 
 }  // namespace rein::tools

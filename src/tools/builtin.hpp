@@ -11,13 +11,17 @@
 /// and web fetching.
 namespace rein::tools {
 
+class Jobs;
+
 struct ShellTools {
   std::string program;
   bool has_outside = false;  ///< A command may ask to leave the sandbox.
+  std::shared_ptr<Jobs> jobs;
 };
 
-/// Makes `bash`, and `job` for its background commands. Destroying the tools ends those jobs.
+/// Makes `bash`, and `job` for its background commands.
 Tools shell_tools(const ShellTools& shell);
+std::unique_ptr<Tool> make_job(std::shared_ptr<Jobs> jobs);
 
 std::unique_ptr<Tool> make_read();
 std::unique_ptr<Tool> make_write();

@@ -5,6 +5,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "tools/bounded_output.hpp"
+#include "tools/pipeline_status.hpp"
 
 namespace rein::tools {
 namespace {
@@ -26,7 +27,8 @@ Program unattended(std::vector<std::string> argv, std::optional<Duration> timeou
           .timeout = timeout};
 }
 
-Result<ToolOutput> run_command(const Program& program, const ToolContext& context) {
+Result<ToolOutput> run_command(const Program& program, const ToolContext& context,
+                               ShellReport* report) {
   constexpr std::size_t most_live_output = 4 * limits::mib;
   BoundedOutput output(context.workspace, context.output_limit);
   StreamCleaner cleaner(context.secrets);
@@ -38,13 +40,15 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
     shown += text.size();
   };
   const auto sink = [&](std::string_view bytes) {
-    take(cleaner.feed(bytes));
+    take(report != nullptr ? cleaner.feed(report->feed(bytes)) : cleaner.feed(bytes));
     return true;
   };
   const Exit exit = REIN_TRY(context.workspace.run(program, sink, context.stop));
+  if (report != nullptr) take(cleaner.feed(report->finish()));
   take(cleaner.finish());
   ToolOutput result = command_result(context.target, program.timeout.value_or(Duration()), exit,
                                      REIN_TRY(output.result()));
+  if (report != nullptr) judge_pipeline(result, report->stages());
   add_sandbox_note(result, context.workspace);
   return result;
 }
@@ -82,7 +86,7 @@ ToolOutput command_result(const std::string& command, Duration timeout, const Ex
     result.status = Status::failed;
     note = fmt::format("[exit code {}]", exit.code);
   } else if (output.empty()) {
-    note = "[it succeeded, with no output]";
+    note = no_output_note;
   }
   if (!note.empty() && !output.empty() && !output.ends_with('\n')) output += '\n';
   output += note;

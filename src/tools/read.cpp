@@ -7,6 +7,7 @@
 #include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
 #include "tools/file_access.hpp"
+#include "tools/line_numbers.hpp"
 #include "tools/static_tool.hpp"
 
 namespace rein::tools {
@@ -15,8 +16,8 @@ namespace {
 /// Picks a range of lines from text that arrives in blocks, in bounded memory.
 class Excerpt {
  public:
-  Excerpt(std::size_t first, std::size_t count, std::size_t room)
-      : first_(first), count_(count), room_(room) {}
+  Excerpt(std::size_t first, std::size_t count, std::size_t room, bool numbered)
+      : first_(first), count_(count), room_(room), numbered_(numbered) {}
 
   /// Returns false once no more input is needed.
   bool feed(std::string_view block) {
@@ -64,7 +65,8 @@ class Excerpt {
   void end_line(std::string_view ending) {
     if (number_ >= first_) {
       if (line_.size() == line_size_ && line_.ends_with('\r')) line_.resize(--line_size_);
-      const std::string capped = cap_line(line_, line_size_);
+      std::string capped = cap_line(line_, line_size_);
+      if (numbered_) capped.insert(0, fmt::format("{}{}", number_, line_number_mark));
       more_ = shown_ > 0 && text_.size() + capped.size() >= room_;
       if (more_) return;
       if (line_size_ > limits::line && cut_line_ == 0) cut_line_ = number_;
@@ -79,6 +81,7 @@ class Excerpt {
   std::size_t first_;
   std::size_t count_;
   std::size_t room_;
+  bool numbered_;
   std::size_t number_ = 1;
   std::size_t shown_ = 0;
   std::size_t cut_line_ = 0;
@@ -98,7 +101,9 @@ std::size_t block_size(Workspace& workspace) {
 class Read final : public StaticTool {
  public:
   Read()
-      : StaticTool("read", "Read a text file or an image.",
+      : StaticTool("read",
+                   "Read a text file or an image. The N→ before each line is its number, and not "
+                   "part of the file.",
                    R"({"type":"object","properties":{
                       "path":{"type":"string"},
                       "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
@@ -106,9 +111,12 @@ class Read final : public StaticTool {
                       "required":["path"]})") {}
 
   /// Hides `limit` from small models, which fill in every parameter they see and then read only one
-  /// line.
+  /// line. They get no line numbers either, which they would copy.
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return audience.guided ? without({"limit"}) : spec();
+    if (!audience.guided) return spec();
+    ToolSpec brief = without({"limit"});
+    brief.description = "Read a text file or an image.";
+    return brief;
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
@@ -142,7 +150,8 @@ class Read final : public StaticTool {
 
     Excerpt excerpt(std::max<std::size_t>(arguments["offset"].count(), 1),
                     arguments["limit"].count(SIZE_MAX),
-                    std::max(context.output_limit, 2 * room_for_notes) - room_for_notes);
+                    std::max(context.output_limit, 2 * room_for_notes) - room_for_notes,
+                    context.for_model && !context.guided);
     // Redact secrets before cutting lines, or part of one could show.
     StreamCleaner cleaner(context.secrets);
     bool wanted = excerpt.feed(cleaner.feed(start));

@@ -44,20 +44,57 @@ std::string with_dots_for_any_byte(std::string_view pattern) {
   return changed.append(rest.data(), rest.size());
 }
 
-/// Returns a command that prints PATH, NUL and NUMBER:TEXT for each matching line.
-Argv list_matches(bool has_ripgrep, const std::string& pattern, const std::string& place,
-                  const ToolContext& context) {
-  if (has_ripgrep)
-    return ripgrep(context,
+/// The options that ripgrep and grep have in common.
+Argv match_options(json::View arguments) {
+  Argv options;
+  if (arguments["ignore_case"].is_true()) options.emplace_back("-i");
+  if (arguments["names_only"].is_true())
+    options.emplace_back("-m1");
+  else if (const std::size_t lines = arguments["context"].count(); lines > 0)
+    options.push_back(fmt::format("-C{}", std::min(lines, most_results)));
+  return options;
+}
+
+/// Returns a command that prints PATH, NUL and NUMBER:TEXT for each matching line, and NUMBER-TEXT
+/// for a line of context.
+Argv list_matches(bool has_ripgrep, const std::string& pattern, Argv options,
+                  const std::string& place, const ToolContext& context) {
+  if (has_ripgrep) {
+    options.insert(options.end(),
                    {"--text", "--line-number", "--with-filename", "--no-heading", "--color=never",
                     "--crlf", "--max-columns=4000", "--max-columns-preview",
                     "--regexp=" + with_dots_for_any_byte(pattern), "--", place});
-  constexpr const char* each_file = R"(for file; do
-      grep -anE -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
-    done)";
+    return ripgrep(context, options);
+  }
+  const std::string each_file = fmt::format(R"(for file; do
+      grep -anE {} -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
+    done)",
+                                            join(options, " "));
   constexpr const char* search = R"(echo | grep -qE -e "$1"; [ $? -le 1 ] || exit 2
     exec find "$2" -name .git -prune -o -type f -exec sh -c "$3" "$1" {} + 2>/dev/null)";
   return {"sh", "-c", search, "sh", replace_all(pattern, "\\d", "[0-9]"), place, each_file};
+}
+
+/// Sorts records of PATH, NUL and the rest by path, and formats them as grep does. With context, a
+/// line of `--` separates lines that are not adjacent.
+std::vector<std::string> as_grep_lines(std::vector<std::string> records, bool with_context) {
+  const auto path_of = [](std::string_view record) { return record.substr(0, record.find('\0')); };
+  // ripgrep searches files in parallel, so their order varies; each file's lines are in order.
+  std::ranges::stable_sort(records, {}, path_of);
+  std::vector<std::string> lines;
+  std::pair<std::string_view, std::int64_t> adjacent;
+  for (const std::string_view record : records) {
+    const std::string_view path = path_of(record);
+    const std::string_view rest = record.substr(path.size() + 1);
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
+    const std::int64_t number = parse_integer(digits).value_or(0);
+    if (with_context && !lines.empty() && adjacent != std::pair(path, number))
+      lines.emplace_back("--");
+    adjacent = {path, number + 1};
+    lines.push_back(fmt::format("{}{}{}", path, rest.substr(digits.size(), 1), rest));
+    if (digits.empty()) lines.back() = fmt::format("{}{}", path, rest);
+  }
+  return lines;
 }
 
 /// Runs a search command, and passes each `separator`-terminated record to a callback.
@@ -160,9 +197,16 @@ class Grep final : public StaticTool {
       : StaticTool(
             "grep", "Search file contents with a regular expression.",
             R"({"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},
-                      "glob":{"type":"string","description":"Only files like *.py"}},
+                      "glob":{"type":"string","description":"Only files like *.py"},
+                      "context":{"type":"integer","minimum":0,"description":"Lines around each match"},
+                      "ignore_case":{"type":"boolean"},
+                      "names_only":{"type":"boolean","description":"List only the files that match"}},
                       "required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
+
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+    return audience.guided ? without({"context", "ignore_case", "names_only"}) : spec();
+  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read,
@@ -176,13 +220,15 @@ class Grep final : public StaticTool {
     const FileFilter filter(arguments["glob"].text(), place);
     if (!filter.ok()) return bad_glob();
     Argv argv =
-        list_matches(has_ripgrep_, arguments["pattern"].string(),
+        list_matches(has_ripgrep_, arguments["pattern"].string(), match_options(arguments),
                      place.starts_with('/') || place == "." ? place : "./" + place, context);
     SearchRunner search(context);
+    const bool names_only = arguments["names_only"].is_true();
     std::string complaint;
     std::string last_binary;
     const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
       const auto end = line.find('\0');
+      if (trim(line.substr(end + 1)) == "--") return;
       if (end == std::string_view::npos) {
         complaint.append(line).append("\n");
         return;
@@ -193,25 +239,27 @@ class Grep final : public StaticTool {
                            ? std::string(path)
                            : fmt::format("{}/{}", context.workspace.root(), path)))
         return;
+      const std::string record = std::string(path) + '\0';
+      if (names_only) return search.found.push_back(record);
       // Redact secrets before cutting the line, or part of one could show.
       const std::string text = context.secrets.redact(
           replace_all(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1)),
                       std::string(1, '\0'), "\\0"));
       if (is_binary(line.substr(end + 1))) {
-        if (std::exchange(last_binary, path) != path)
-          search.found.push_back(fmt::format("{}: [binary data matches]", path));
+        const bool is_match = text[text.find_first_not_of("0123456789")] == ':';
+        if (is_match && std::exchange(last_binary, path) != path)
+          search.found.push_back(record + ": [binary data matches]");
         return;
       }
-      search.found.push_back(fmt::format("{}:{}{}", path, utf8::head(text, longest_match),
+      search.found.push_back(fmt::format("{}{}{}", record, utf8::head(text, longest_match),
                                          text.size() > longest_match ? " [...]" : ""));
     }));
     // Exit code 2 without an error message only means that some file could not be read.
     if (exit.code == 2 && search.found.empty() && !complaint.empty())
       return fail(excerpt(complaint.substr(0, complaint.find("Consider enabling")), limits::line),
                   "Put a backslash before each of ( ) [ { . * + ? that is meant literally.");
-    // ripgrep searches files in parallel, so their order varies; each file's lines are in order.
-    std::ranges::stable_sort(search.found, {},
-                             [](std::string_view line) { return line.substr(0, line.find(':')); });
+    search.found =
+        as_grep_lines(std::move(search.found), !names_only && arguments["context"].count() > 0);
     return search.report(exit, "No matches.");
   }
 

@@ -7,6 +7,7 @@
 #include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
 #include "tools/file_access.hpp"
+#include "tools/line_numbers.hpp"
 #include "tools/static_tool.hpp"
 #include "tools/syntax_check.hpp"
 
@@ -41,6 +42,23 @@ Result<> refuse_unseen(const std::string& name, const ToolContext& context) {
       fmt::format("Change a part with edit, or first read it from offset {} to its end.", *line));
 }
 
+/// Returns the call's content, without line numbers if those were copied from reading the file.
+std::string content_for(json::View arguments, std::string_view old_bytes) {
+  const std::string_view content = arguments["content"].text();
+  return is_mostly_numbered(content) &&
+                 quotes_numbered_line(content, decode(old_bytes).value_or(""))
+             ? without_line_numbers(content)
+             : std::string(content);
+}
+
+std::string_view note_on_numbers(std::string_view given, std::string_view written) {
+  if (given != written) return " The line numbers that read shows were left out.";
+  return is_mostly_numbered(written)
+             ? " Its lines start with N→. If those are read's line numbers, write it again without "
+               "them."
+             : "";
+}
+
 class Write final : public StaticTool {
  public:
   Write()
@@ -60,17 +78,19 @@ class Write final : public StaticTool {
     const auto old = load_target(context);
     if (!old && old.error().cause == Cause::missing)
       return "A new file:\n" + marked_lines(arguments["content"].text(), "+");
-    return old && old->whole() ? change_between(old->bytes, arguments["content"].text()) : "";
+    return old && old->whole() ? change_between(old->bytes, content_for(arguments, old->bytes))
+                               : "";
   }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     const std::string name = context.workspace.shown(context.target);
     if (arguments["path"].text().ends_with('/'))
       return fail("that path names a folder", "Write a file in it, and the folder is made too.");
-    std::string bytes = arguments["content"].string();
     std::optional lock = lock_target(context);
     const auto old = load_target(context);
     if (!old && old.error().cause != Cause::missing) return std::unexpected(old.error());
+    const std::string content = content_for(arguments, old ? std::string_view(old->bytes) : "");
+    std::string bytes = content;
     if (old) {
       if (changed_since_seen(*old, context))
         return fail(
@@ -85,11 +105,10 @@ class Write final : public StaticTool {
     lock.reset();
     return ToolOutput{
         .text = fmt::format(
-            "{} {} ({}){}.{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),
-            bytes == arguments["content"].text()
-                ? ""
-                : ", keeping its encoding and line ends; a command can change those",
-            syntax_note(bytes, context)),
+            "{} {} ({}){}.{}{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),
+            bytes == content ? ""
+                             : ", keeping its encoding and line ends; a command can change those",
+            note_on_numbers(arguments["content"].text(), content), syntax_note(bytes, context)),
         .seen = std::move(version),
         .diff = old ? change_between(old->bytes, bytes) : marked_lines(bytes, "+")};
   }

@@ -20,7 +20,7 @@ std::string_view kind_of(std::string_view tool) {
   if (is_among(tool, "bash job")) return "execute";
   if (is_among(tool, "todo agent")) return "think";
   if (tool == "plan") return "switch_mode";
-  return tool == "fetch" ? "fetch" : "other";
+  return is_among(tool, "fetch web_search") ? "fetch" : "other";
 }
 
 json::Value arguments_of(const ToolCall& call) { return parse_arguments(call).value_or(Object()); }
@@ -94,10 +94,12 @@ json::Array changes_of(const ToolCall& call, std::string_view diff, const std::s
   }
   for (const auto& [before, after] : hunks)
     changes.emplace_back(change(path, json::Value(before), after));
-  if (changes.empty())
-    changes.emplace_back(call.name == "edit" ? change(path, json::Value(arguments["old"].text()),
-                                                      arguments["new"].text())
-                                             : change(path, nullptr, arguments["content"].text()));
+  if (!changes.empty()) return changes;
+  if (call.name == "edit")
+    for (const TextEdit& edit : edits_in(arguments))
+      changes.emplace_back(change(path, json::Value(edit.old), edit.with));
+  else
+    changes.emplace_back(change(path, nullptr, arguments["content"].text()));
   return changes;
 }
 

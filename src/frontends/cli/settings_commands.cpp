@@ -125,6 +125,8 @@ json::Object all_settings(const config::Settings& settings) {
   // An address may contain an API key, so only its safe part is shown.
   all.stable_erase("baseUrl");
   if (const auto url = net::Url::parse(settings.model.base_url)) all["baseUrl"] = url->shown();
+  if (const auto url = net::Url::parse(settings.web_search_url))
+    all["webSearch.url"] = url->shown();
   return all;
 }
 

@@ -101,6 +101,7 @@ Lines StatusLine::status(std::size_t width) const {
   if (state_.planning) parts.emplace_back("plan", look::chosen);
   parts.emplace_back(name_of(state_.mode), state_.mode == Mode::yolo ? look::warning : look::quiet);
   if (agents_ > 0) parts.emplace_back(plural(agents_, "subagent"), look::accent);
+  if (state_.jobs > 0) parts.emplace_back(plural(state_.jobs, "job"), look::accent);
   if (state_.sandbox == "off")
     parts.emplace_back("no sandbox", look::warning);
   else if (!state_.sandbox.empty())

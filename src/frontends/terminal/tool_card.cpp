@@ -33,7 +33,10 @@ std::string diff_of(const ToolCard& card) {
   const json::View arguments(value);
   if (card.call.name == "write") return marked_lines(arguments["content"].text(), "+");
   if (card.call.name != "edit") return {};
-  return marked_lines(arguments["old"].text(), "-") + marked_lines(arguments["new"].text(), "+");
+  std::string diff;
+  for (const TextEdit& edit : edits_in(arguments))
+    diff += marked_lines(edit.old, "-") + marked_lines(edit.with, "+");
+  return diff;
 }
 
 Line note_on_rest(std::size_t hidden) {

@@ -1,5 +1,6 @@
 #include "policy/extensions/zot_arguments.hpp"
 
+#include "api/call_arguments.hpp"
 #include "base/text.hpp"
 
 namespace rein::extensions {
@@ -8,13 +9,19 @@ using json::View;
 
 json::Value to_zot(std::string_view tool, json::Value arguments) {
   json::Object* members = arguments.if_object();
-  if (tool != "edit" || members == nullptr || !members->contains("old") ||
-      !members->contains("new"))
+  const View given(arguments);
+  const bool several = !given["edits"].items().empty();
+  if (tool != "edit" || members == nullptr || !(several || (given["old"] && given["new"])))
     return arguments;
-  json::Object edit{{"oldText", members->at("old")}, {"newText", members->at("new")}};
+  json::Array edits;
+  for (const TextEdit& one : edits_in(given)) {
+    json::Object edit{{"oldText", one.old}, {"newText", one.with}};
+    if (several && one.all != given["all"].is_true()) edit["all"] = one.all;
+    edits.emplace_back(std::move(edit));
+  }
   members->stable_erase("old");
   members->stable_erase("new");
-  (*members)["edits"].emplace_array().emplace_back(std::move(edit));
+  (*members)["edits"] = std::move(edits);
   return arguments;
 }
 
@@ -22,11 +29,18 @@ Result<json::Object> from_zot(std::string_view tool, json::Object arguments) {
   const json::Value original = arguments;
   const View given(original);
   if (tool == "edit" && given["edits"]) {
-    if (given["edits"].items().size() != 1)
-      return fail("rein's `edit` takes exactly one of `edits`");
+    json::Array edits;
+    for (const View one : given["edits"].items()) {
+      json::Object edit{{"old", one["oldText"].value()}, {"new", one["newText"].value()}};
+      if (one["all"]) edit["all"] = one["all"].value();
+      edits.emplace_back(std::move(edit));
+    }
+    if (edits.empty()) return fail("`edits` is empty");
     arguments.stable_erase("edits");
-    arguments["old"] = given["edits"].first()["oldText"].value();
-    arguments["new"] = given["edits"].first()["newText"].value();
+    if (edits.size() > 1)
+      arguments["edits"] = std::move(edits);
+    else
+      for (const auto& [key, value] : edits.front().get_object()) arguments[key] = value;
   }
   if (tool == "glob") {
     arguments.stable_erase("path");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "api/call_arguments.hpp"
 #include "base/text.hpp"
 #include "config/claude_names.hpp"
 #include "policy/hooks/run_hook.hpp"
@@ -36,6 +37,9 @@ constexpr auto fields = std::to_array<Renamed>({
     {"grep", "pattern", "pattern"},
     {"grep", "path", "path"},
     {"grep", "glob", "glob"},
+    {"grep", "context", "-C"},
+    {"grep", "ignore_case", "-i"},
+    {"grep", "names_only", "names_only"},
     {"glob", "pattern", "pattern"},
     {"agent", "task", "prompt"},
     {"agent", "name", "subagent_type"},
@@ -50,6 +54,43 @@ constexpr auto fields = std::to_array<Renamed>({
 
 bool is_translated(std::string_view tool) {
   return std::ranges::count(fields, tool, &Renamed::tool) > 0;
+}
+
+/// All of a call's edits as one, so that a hook that checks only `new_string` misses nothing.
+TextEdit joined_edits(View arguments) {
+  std::vector<std::string> old;
+  std::vector<std::string> with;
+  for (TextEdit& edit : edits_in(arguments)) {
+    old.push_back(std::move(edit.old));
+    with.push_back(std::move(edit.with));
+  }
+  return {join(old, "\n"), join(with, "\n")};
+}
+
+/// Adds several edits in the form of Claude Code's MultiEdit.
+void add_edits(View arguments, Object& input) {
+  const TextEdit joined = joined_edits(arguments);
+  input["old_string"] = joined.old;
+  input["new_string"] = joined.with;
+  json::Array& edits = input["edits"].emplace_array();
+  for (const TextEdit& edit : edits_in(arguments))
+    edits.emplace_back(
+        Object{{"old_string", edit.old}, {"new_string", edit.with}, {"replace_all", edit.all}});
+}
+
+/// The reverse of `add_edits`. If a hook has changed only one of the two forms, both stay in the
+/// call, which is then refused.
+void take_edits(View edits, Object& arguments) {
+  json::Array& own = arguments["edits"].emplace_array();
+  for (const View edit : edits.items())
+    own.emplace_back(Object{{"old", edit["old_string"].value()},
+                            {"new", edit["new_string"].value()},
+                            {"all", edit["replace_all"].is_true()}});
+  const json::Value value = arguments;
+  const TextEdit joined = joined_edits(value);
+  if (View(value)["old"].text() != joined.old || View(value)["new"].text() != joined.with) return;
+  arguments.stable_erase("old");
+  arguments.stable_erase("new");
 }
 
 void take_specific(View specific, std::string_view event, ClaudeReply& said) {
@@ -100,6 +141,8 @@ Object tool_input(const Proposal& proposal) {
     if (field.theirs == "timeout")
       input[field.theirs] = from_seconds(value.number().value_or(0)).count();
   }
+  if (proposal.call.name == "edit" && !arguments["edits"].items().empty())
+    add_edits(arguments, input);
   return input;
 }
 
@@ -113,6 +156,7 @@ Object arguments_from(std::string_view tool, const Object& input) {
     if (const auto ms = View(*value).number(); ms && field.ours == "timeout")
       arguments[field.ours] = *ms / 1000;
   }
+  if (tool == "edit" && input.contains("edits")) take_edits(input.at("edits"), arguments);
   return arguments;
 }
 
@@ -127,8 +171,8 @@ json::Value tool_response(const Proposal& proposal, const ToolOutput& output) {
     return Object{{"type", "text"}, {"file", Object{{"filePath", path}, {"content", output.text}}}};
   if (tool == "edit")
     return Object{{"filePath", path},
-                  {"oldString", arguments["old"].text()},
-                  {"newString", arguments["new"].text()}};
+                  {"oldString", joined_edits(arguments).old},
+                  {"newString", joined_edits(arguments).with}};
   if (tool.starts_with("mcp__"))
     return json::Array{Object{{"type", "text"}, {"text", output.text}}};
   if (tool != "write") return Object{{"content", output.text}};
