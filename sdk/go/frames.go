@@ -235,7 +235,8 @@ type State struct {
 	Planning      bool   `json:"planning"`
 	Sandbox       string `json:"sandbox"`
 	Busy          bool   `json:"busy"`
-	Harness       string `json:"harness"` // Empty until the model is known.
+	Harness       string `json:"harness"`        // Empty until the model is known.
+	Jobs          int    `json:"jobs,omitempty"` // How many background commands are running.
 }
 
 // Tokens: The tokens and cost of one request, or of all of them.

@@ -118,6 +118,8 @@ struct State {
   bool busy = false;
   /// Empty until the model is known.
   std::string harness;
+  /// How many background commands are running.
+  std::size_t jobs = 0;
   bool operator==(const State&) const = default;
 };
 

@@ -204,6 +204,7 @@ struct Fields<event::State> {
     v.required("sandbox", e.sandbox);
     v.required("busy", e.busy);
     v.required("harness", e.harness);
+    v.optional("jobs", e.jobs);
   }
 };
 

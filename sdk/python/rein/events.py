@@ -76,6 +76,7 @@ class State(Event):
     sandbox: str
     busy: bool
     harness: str  # Empty until the model is known.
+    jobs: NotRequired[int]  # How many background commands are running.
 
 
 class RequestEnd(Event):

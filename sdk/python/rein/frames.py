@@ -141,6 +141,7 @@ class State(TypedDict):
     sandbox: str
     busy: bool
     harness: str  # Empty until the model is known.
+    jobs: NotRequired[int]  # How many background commands are running.
 
 
 class Usage(TypedDict):
@@ -431,6 +432,7 @@ class Response(TypedDict):
     sandbox: NotRequired[str]
     busy: NotRequired[bool]
     harness: NotRequired[str]  # Empty until the model is known.
+    jobs: NotRequired[int]  # How many background commands are running.
     session_id: NotRequired[str]
     cwd: NotRequired[str]
     sequence: NotRequired[int]

@@ -122,6 +122,8 @@ export interface State {
   busy: boolean;
   /** Empty until the model is known. */
   harness: string;
+  /** How many background commands are running. */
+  jobs?: number;
 }
 
 /** The tokens and cost of one request, or of all of them. */
@@ -452,6 +454,8 @@ interface Fields {
     busy: boolean;
     /** Empty until the model is known. */
     harness: string;
+    /** How many background commands are running. */
+    jobs?: number;
   };
   /** The outcome of a command such as /undo. */
   request_end: {
@@ -1107,6 +1111,8 @@ export interface Commands {
       busy: boolean;
       /** Empty until the model is known. */
       harness: string;
+      /** How many background commands are running. */
+      jobs?: number;
       session_id: string;
       cwd: string;
       sequence: number;
