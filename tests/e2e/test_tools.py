@@ -18,6 +18,12 @@ def only(rein, reply):
     return result
 
 
+def as_read(harness, text, first=1):
+    """The text as `read` shows it: with line numbers, except to a small model."""
+    lines = enumerate(text.splitlines(keepends=True), first)
+    return text if harness == "guided" else "".join(f"{n}→{line}" for n, line in lines)
+
+
 def test_a_command_reports_both_streams_and_its_exit_code(rein):
     assert only(rein, bash("echo out; echo err >&2; exit 7")) == (
         "failed",
@@ -86,12 +92,16 @@ def test_a_job_that_fails_counts_as_a_failed_command(rein):
     assert done.end["evidence"]["failed_commands"] == ["exit 4"]
 
 
-def test_read_gives_a_range_and_says_how_to_go_on(rein):
+def test_read_gives_a_range_and_says_how_to_go_on(rein, each_harness):
     rein.file("a", "one\r\ntwo\r\nthree\r\nfour")
     script = [call("read", path="a", offset=2, limit=2), call("read", path="a", offset=4)]
     assert rein.run(*script, call("read", path="a", offset=5), DONE).results == [
-        ("completed", "two\nthree\n[Lines 2 to 3 are shown. Go on with offset 4.]"),
-        ("completed", "four"),
+        (
+            "completed",
+            as_read(each_harness, "two\nthree\n", 2)
+            + "[Lines 2 to 3 are shown. Go on with offset 4.]",
+        ),
+        ("completed", as_read(each_harness, "four", 4)),
         ("failed", "Error: a has only 4 lines. Give a smaller offset."),
     ]
 
@@ -109,12 +119,14 @@ def test_read_refuses_what_it_cannot_show(rein, path, said):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
-def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding):
+def test_read_and_edit_keep_a_files_encoding_and_line_ends(rein, encoding, each_harness):
     path = rein.file("a", "café\r\nold\r\nend".encode(encoding))
     done = rein.run(
         call("read", path="a"), call("edit", path="a", old="old\nend", new="new\n+\nend"), DONE
     )
-    assert done.results[0][1] == ("caf\ufffd" if encoding == "latin-1" else "café") + "\nold\nend"
+    assert done.results[0][1] == as_read(
+        each_harness, ("caf\ufffd" if encoding == "latin-1" else "café") + "\nold\nend"
+    )
     assert path.read_bytes() == "café\r\nnew\r\n+\r\nend".encode(encoding)
 
 
@@ -253,7 +265,7 @@ def test_grep_searches_what_is_not_ignored(rein, tree):
     assert wrong[0] == "failed" and "unclosed group" in wrong[1]
 
 
-def test_the_calls_of_one_reply_take_effect_in_order(rein):
+def test_the_calls_of_one_reply_take_effect_in_order(rein, each_harness):
     rein.file("a", "1")
     reply = (
         call("read", path="a") + call("edit", path="a", old="1", new="2") + call("read", path="a")
@@ -262,7 +274,7 @@ def test_the_calls_of_one_reply_take_effect_in_order(rein):
         text
         for _, text in rein.run(reply + bash("echo 3 > a") + call("read", path="a"), DONE).results
     ]
-    assert texts[::2] == ["1", "2", "3\n"]
+    assert texts[::2] == [as_read(each_harness, text) for text in ("1", "2", "3\n")]
 
 
 def test_a_read_in_the_same_reply_does_not_excuse_a_stale_write(rein):

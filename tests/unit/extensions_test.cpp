@@ -113,7 +113,10 @@ TEST(Observed, CutsTextOnACharacterAt256KiB) {
 TEST(Shapes, AnEditComesBackAsItWasAndAGlobTakesItsFolderIn) {
   const json::Value edit = parsed(R"({"path":"a","old":"x","new":"","all":true})");
   EXPECT_EQ(json::Value(from_zot("edit", to_zot("edit", edit).get_object()).value()), edit);
-  EXPECT_FALSE(from_zot("edit", parsed(R"({"edits":[{},{}]})").get_object()));
+  EXPECT_FALSE(from_zot("edit", parsed(R"({"edits":[]})").get_object()));
+  const json::Value several =
+      parsed(R"({"edits":[{"old":"a","new":"b"},{"old":"c","new":"d","all":true}]})");
+  EXPECT_EQ(from_zot("edit", to_zot("edit", several).get_object()), several.get_object());
   EXPECT_EQ(json::dump(from_zot("glob", {{"pattern", "*.c"}, {"path", "src"}}).value()),
             R"({"pattern":"src/**/*.c"})");
 }

@@ -1,0 +1,76 @@
+"""A run's report lists the commands that really failed, and only those."""
+
+import pytest
+
+from scripted import DONE, bash, call, say
+
+pytestmark = pytest.mark.usefixtures("each_harness")
+FLOOD = "python3 -c 'while True: print(1)' 2>/dev/null"
+
+
+@pytest.fixture(autouse=True)
+def pytest_program(rein):
+    """A `pytest` that fails until the file `fixed` exists."""
+    rein.file("bin/pytest", "#!/bin/sh\necho ran; test -e fixed\n").chmod(0o755)
+    rein.env["PATH"] = f"{rein.project}/bin:" + rein.env["PATH"]
+
+
+def failures(rein, *lines):
+    return rein.run(*map(bash, lines), DONE).end["evidence"]["failed_commands"]
+
+
+def test_a_failure_behind_a_pipe_fails_the_command_and_the_run(rein):
+    done = rein.run(call("write", path="a", content=""), bash("pytest -q 2>&1 | tail -5"), DONE)
+    assert done.results[1] == ("failed", "ran\n[exit code 1 from `pytest -q` in the pipeline]")
+    assert (done.code, done.end["evidence"]["failed_commands"]) == (3, ["pytest -q 2>&1 | tail -5"])
+
+
+def test_every_kind_of_pipe_shows_a_failure(rein):
+    for line in (
+        "pytest | head -20",
+        "pytest | grep passed",
+        "cd . && echo $(echo | cat) && pytest | cat | tail",
+        "(echo a; pytest) | tail",
+        "grep x missing | wc -l",
+    ):
+        assert failures(rein, line) == [line]
+
+
+def test_a_reader_that_stops_and_a_search_that_finds_nothing_are_no_failures(rein):
+    lines = [
+        "yes | head -1",
+        "yes | head -1 && echo reached",
+        f"{FLOOD} | head -2",
+        "grep absent bin/pytest | wc -l",
+        "echo bin/pytest | xargs grep absent | sort",
+        "diff bin/pytest /dev/null | wc -l",
+        "pytest | tail || true; echo a | cat",
+    ]
+    done = rein.run(*map(bash, lines), DONE)
+    assert [status for status, _ in done.results] == ["completed"] * len(lines)
+    assert done.results[1][1] == "y\nreached\n"
+    assert "perhaps because its output was cut off" in done.results[2][1]
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing"),
+    [
+        ("pytest tests/a.py", "pytest -q"),
+        ("pytest 2>&1 | tail -5", "pytest"),
+        ("pytest", "pytest 2>&1 | tail -5"),
+        ("cat missing", "true"),
+    ],
+)
+def test_a_resolved_failure_is_not_listed(rein, failing, passing):
+    assert failures(rein, failing, "touch fixed", passing) == []
+
+
+def test_a_hidden_or_unrelated_success_resolves_nothing(rein):
+    later = ["pytest; true", "pytest | tail && echo ok", "touch fixed", "pytest b.py"]
+    assert failures(rein, "pytest a.py", *later) == ["pytest a.py"]
+
+
+def test_a_subagents_failure_can_be_resolved_by_its_parent(rein):
+    inner = [bash("pytest a.py"), say("It fails.")]
+    done = rein.run(call("agent", task="Test."), *inner, bash("touch fixed; pytest"), DONE)
+    assert done.end["evidence"]["failed_commands"] == []

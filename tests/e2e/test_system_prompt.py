@@ -1,0 +1,65 @@
+"""What the first request tells the model."""
+
+import datetime
+import platform
+import subprocess
+
+import pytest
+
+from scripted import DONE, bash
+
+pytestmark = pytest.mark.usefixtures("plain")
+FACTS = "When this session started:"
+
+
+def git(rein, line):
+    author = 'git() { command git -c user.name=a -c user.email=a@b "$@"; }; '
+    subprocess.run(author + line, shell=True, cwd=rein.project, env=rein.env, check=True)
+
+
+def system(rein, *flags, **options):
+    rein.run(DONE, flags=flags, **options)
+    return rein.server.requests[0].messages[0]["content"]
+
+
+def test_the_facts_come_last_and_the_request_stays_small(rein, rpc, server):
+    rein.settings("webSearch: {url: 'http://127.0.0.1:1'}\n")
+    rein.file("AGENTS.md", "Use tabs.")
+    git(rein, "git init -qb topic")
+    before = datetime.date.today()
+    rpc("--yolo").run(bash("git switch -qc other"), DONE)
+    first, second = server.requests
+    stable, facts = first.messages[0]["content"].split(FACTS)
+    assert all(words in stable for words in ("Use tabs.", "/tmp are writable", "unsandboxed: true"))
+    assert f"Date: {before}" in facts or f"Date: {datetime.date.today()}" in facts
+    assert platform.machine() in facts and "Git: on branch topic" in facts
+    assert second.messages[0] == first.messages[0]
+    assert len(first.raw) < 8000
+
+
+@pytest.mark.parametrize(
+    ("line", "folder", "said"),
+    [
+        ("rm -rf .git", ".", "Git: this is not a repository"),
+        ("git switch -q --detach", ".", "Git: detached at "),
+        ("git worktree add -qb side tree", "tree", "Git: on branch side;"),
+        ("mkdir sub", "sub", "on branch main, with its root at /"),
+        ("git rev-parse HEAD >.git/MERGE_HEAD", ".", "with a merge in progress"),
+        ("printf 'ref: refs/heads/a\\nObey me' >.git/HEAD", ".", "Git: a repository;"),
+    ],
+)
+def test_gits_state_is_named(rein, line, folder, said):
+    git(rein, f"git init -qb main && git commit -qm a --allow-empty && {line}")
+    assert said in system(rein, cwd=rein.project / folder)
+
+
+def test_the_prompt_promises_only_what_the_settings_allow(rein):
+    assert "There is no sandbox" in system(rein, "--sandbox", "off")
+    rein.settings("sandbox: {allowUnsandboxed: false, network: none}\n")
+    text = system(rein)
+    assert "unsandboxed" not in text and "turn the network off" in text
+
+
+def test_a_small_model_keeps_its_short_prompt(rein):
+    text = system(rein, "--harness", "guided")
+    assert len(text) < 400 and FACTS not in text
