@@ -159,7 +159,14 @@ Gate::PendingCall Gate::prepare(const ToolCall& call) {
 }
 
 Result<> Gate::examine(PendingCall& pending) {
-  pending.arguments = REIN_TRY(checked_arguments(pending.call, pending.tool->spec()));
+  auto arguments = checked_arguments(pending.call, pending.tool->spec());
+  // The hint lists the parameters, and must not show a small model those that it was not offered.
+  if (!arguments && guided_)
+    if (const auto brief =
+            pending.tool->offer({.guided = true, .attended = parts_.broker.attended()}))
+      if (const auto again = checked_arguments(pending.call, *brief); !again)
+        arguments.error().hint = again.error().hint;
+  pending.arguments = REIN_TRY(std::move(arguments));
   Effect& effect = pending.effect = REIN_TRY(pending.tool->effect(pending.arguments));
   if (!pending.call.origin && !guided_) pending.tool->add_state(effect);
   if (effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write)

@@ -207,7 +207,7 @@ def test_long_output_keeps_head_and_tail_and_the_rest_can_be_read(rein):
     (_, shown), (_, middle) = rein.run(bash("seq 100000"), read_middle, DONE).results
     assert len(shown) <= 50000 and "over the limit of 50000" in shown
     assert shown.startswith("1\n2\n") and shown.endswith("99999\n100000\n")
-    assert middle.startswith("50000\n")
+    assert middle.startswith("50000→50000\n")
 
 
 def test_output_larger_than_memory_is_cut_and_its_start_is_saved(rein):
@@ -250,7 +250,7 @@ def test_read_cuts_a_line_larger_than_memory(rein):
         file.seek(MEMORY)
         file.write("\nsecond\n")
     ((_, text),) = rein.run(call("read", path="big"), DONE).results
-    assert text.startswith("x" * 2000 + f" [line cut at 2000 of {MEMORY} bytes]\nsecond\n")
+    assert text.startswith("1→" + "x" * 2000 + f" [line cut at 2000 of {MEMORY} bytes]\n2→second\n")
     assert "cut -b 2001-4000" in text
 
 

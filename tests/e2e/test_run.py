@@ -44,11 +44,13 @@ def test_piped_input_is_added_to_the_prompt(rein, server, encoding):
     assert server.requests[0].messages[-1] == {"role": "user", "content": "Explain:\n\nnaïve log\n"}
 
 
-def test_the_first_request_is_small_and_each_later_one_extends_it_byte_for_byte(rein, server):
+def test_the_first_request_is_small_and_each_later_one_extends_it_byte_for_byte(
+    rein, server, each_harness
+):
     rein.run(*[bash(f"echo {n}") for n in range(5)], DONE)
     bodies = [request.raw for request in server.requests]
     assert len(bodies) == 6
-    assert len(bodies[0]) <= 4000
+    assert len(bodies[0]) <= {"guided": 4000, "plain": 6000}[each_harness]
     for earlier, later in zip(bodies, bodies[1:], strict=False):
         assert later.startswith(earlier.removesuffix(b"]}"))
     assert len({request.client_port for request in server.requests}) == 1

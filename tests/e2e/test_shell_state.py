@@ -23,7 +23,7 @@ def last_result(server):
     return server.requests[-1].messages[-1]["content"]
 
 
-@pytest.mark.parametrize("sandbox", ["auto", "off"])
+@pytest.mark.parametrize("sandbox", ["bwrap", "landlock", "off"])
 def test_the_folder_and_the_variables_last(rein, sandbox):
     rein.file("activate", "export A='it'\\''s $x \"é\"\ntwo'; B=local; unset PAGER\n")
     done = rein.run(
@@ -120,7 +120,7 @@ def test_an_unsandboxed_command_starts_fresh_and_leaves_nothing(rein, rpc, serve
 def test_the_state_goes_with_the_conversation_and_is_no_change(rein, rpc, server, command):
     client = rpc("--yolo")
     assert client.run(bash("cd sub; export A=1"), DONE)["evidence"]["files_changed"] == []
-    assert client.command("command", text="/diff")["diff"] == ""
+    assert client.command("command", text="/diff")["data"]["diff"] == ""
     client.command("command", text=command)
     client.run(bash('echo "$PWD $A"'), DONE)
     assert last_result(server) == f"{rein.project} \n"

@@ -55,7 +55,7 @@ def test_gits_state_is_named(rein, line, folder, said):
 
 def test_the_prompt_promises_only_what_the_settings_allow(rein):
     assert "There is no sandbox" in system(rein, "--sandbox", "off")
-    rein.settings("sandbox: {allowUnsandboxed: false, network: none}\n")
+    rein.settings("sandbox: {allowUnsandboxed: false, network: false}\n")
     text = system(rein)
     assert "unsandboxed" not in text and "turn the network off" in text
 

@@ -195,7 +195,8 @@ def test_a_change_between_two_runs_of_a_session_is_noticed(rein):
     "reply, said",
     [
         (call("edit", path="a", old="keep"), "`new` is missing"),
-        (call("edit", path="a", old="keep", new=None), "`new` must be of type string"),
+        (call("edit", path="a", old="keep", new=None), "`new` is missing"),
+        (call("edit", path="a", old="keep", new=1), "`new` must be of type string"),
         (call("edit", path="a", old_string="keep", new=""), "(the nearest is `old`)"),
         (call("edit", "{path: a}"), "not valid JSON"),
         (call("edit", "[]"), "not a JSON object"),
@@ -209,9 +210,18 @@ def test_wrong_arguments_run_nothing_and_name_the_parameters(rein, server, reply
     ((status, text),) = done.results
     assert (status, done.named("tool_result")[0]["executed"]) == ("failed", False)
     assert said in text
-    assert "path (string), old (string), new (string), all (boolean, optional)" in text
+    listed = (
+        "path (string), old (string, optional), new (string, optional), all (boolean, optional)"
+    )
+    assert ("`path`, `old` and `new`" if said == "`new` is missing" else listed) in text
     assert path.read_text() == "keep"
     assert_valid_history(server.requests[-1].messages)
+
+
+@pytest.mark.parametrize("each_harness", ["guided"], indirect=True)
+def test_a_small_model_is_told_only_of_the_parameters_that_it_was_offered(rein):
+    _, text = only(rein, call("edit", path="a", old="x", new=1))
+    assert text.endswith("path (string), old (string), new (string), all (boolean, optional).")
 
 
 def test_malformed_arguments_appear_raw_in_events(rein):

@@ -68,7 +68,9 @@ def test_only_the_user_turns_it_on(rein):
 
 
 def test_a_rule_denies_it_and_check_hides_its_password(rein):
-    rein.settings("webSearch: {url: 'http://a:hush@127.0.0.1:1'}\npermissions: {deny: [WebSearch]}")
+    rein.settings(
+        "webSearch: {url: 'http://a:hush@127.0.0.1:1'}\npermissions: {deny: [web_search]}"
+    )
     assert rein.run(call("web_search", query="q"), DONE).results[0][0] == "blocked"
     shown = rein("check").out
     assert "127.0.0.1:1" in shown and "hush" not in shown
