@@ -2,6 +2,7 @@
 
 #include "agent/model_binding.hpp"
 #include "agent/turn_history.hpp"
+#include "api/background_jobs.hpp"
 
 namespace rein::agent {
 
@@ -23,6 +24,7 @@ struct CommandContext {
   std::function<void(const std::stop_token&)> compact;
   std::function<Result<>()> clear;
   std::function<Result<CommandResult>(bool grant, const std::stop_token&)> trust;
+  BackgroundJobs* jobs = nullptr;
 };
 
 /// One invocation of a command.

@@ -34,6 +34,7 @@ def test_every_listed_command_answers_with_data_and_text(rein, rpc, server):
         "export": "Wrote",
         "skills": "There are no skills",
         "tools": "Read a text file",
+        "jobs": "No command has been started",
         "hooks": "There are no hooks",
         "reload": "No extension is running",
         "usage": "Requests  2 since",
