@@ -99,15 +99,14 @@ export class Card {
         }),
       );
     const list = tool_name === "todo" && status === "completed";
+    // A file tool's diff says it all, whereas a command's follows its output.
+    const onlyDiff = Boolean(ended.diff) && ["edit", "write"].includes(tool_name);
     this.mark(status.replace("_", " "), status);
     this.#fill(
-      !ended.diff && subject !== "" && make("pre", "quiet", subject),
+      !onlyDiff && subject !== "" && make("pre", "quiet", subject),
       tool_name === "plan" && make("div", "prose plan", markdown(String(tool_args?.plan))),
-      list
-        ? todos(tool_args?.items)
-        : ended.diff
-          ? diff(ended.diff)
-          : make("pre", "", printed(text.trimEnd())),
+      list ? todos(tool_args?.items) : !onlyDiff && make("pre", "", printed(text.trimEnd())),
+      ended.diff ? diff(ended.diff) : false,
       ...pictures,
     );
     this.element.open = Boolean(ended.diff) || list || status !== "completed";

@@ -1,8 +1,11 @@
 #include "agent/builtin_commands.hpp"
 
 #include "agent/auto_recall.hpp"
+#include "agent/context_report.hpp"
+#include "agent/project_commands.hpp"
 #include "api/call_arguments.hpp"
 #include "api/queries.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -57,6 +60,38 @@ Outcome mode(const CommandCall& call) {
   return CommandResult{.view = change,
                        .text = fmt::format("The mode is {}.", name_of(*named)),
                        .data = {{"mode", name_of(*named)}}};
+}
+
+Outcome thinking(const CommandCall& call) {
+  ModelBinding& binding = call.context.binding;
+  if (call.arguments.empty()) {
+    const std::optional<Thinking> now = binding.thinking();
+    std::vector<Item> items{{"default", "default", "As the settings or the server have it", !now}};
+    for (const std::string_view level : names(Thinking{}))
+      items.push_back({std::string(level), std::string(level), "", now && level == name_of(*now)});
+    return rows(choices, std::move(items), {});
+  }
+  const std::string word = lower(call.arguments);
+  const auto level = from_name<Thinking>(word);
+  if (!level && word != "default")
+    return misuse(
+        fmt::format("there is no level `{}`", excerpt(word, 40)),
+        suggest(word, names(Thinking{}),
+                fmt::format("The levels are {} and default.", join(names(Thinking{}), ", "))));
+  REIN_TRY(binding.set_thinking(level, call.stop));
+  REIN_TRY(call.context.prepare_model(call.stop));
+  const std::optional<Thinking> now = binding.thinking();
+  return CommandResult{
+      .view = change,
+      .text = fmt::format("Thinking is {}.", now ? name_of(*now) : "at the model's default"),
+      .data = {{"thinking", now ? name_of(*now) : "default"}}};
+}
+
+Outcome show_context(const CommandCall& call) {
+  const CommandContext& context = call.context;
+  REIN_TRY(context.prepare_model(call.stop));
+  return report_context(*context.binding.preamble(), context.setup.instructions,
+                        context.journal.conversation(), context.binding.client().window());
 }
 
 Outcome plan(const CommandCall& call) {
@@ -216,9 +251,14 @@ Outcome usage(const CommandCall& call) {
 std::span<const BuiltinCommand> builtin_commands() {
   using namespace commands;
   using enum Timing;
+  constexpr bool replaceable = true;
   static const std::vector<BuiltinCommand> all{
       {{"help", "", "List the commands", at_once}, help},
       {{"model", "[NAME]", "Change the model or the profile", after_run}, model, between_steps},
+      {{"thinking", "[LEVEL]", "Change how much the model thinks", after_run},
+       thinking,
+       between_steps,
+       replaceable},
       {{"mode", "[MODE]", "Change how much rein asks", at_once}, mode},
       {{"plan", "[on | off | PROMPT]", "Only read, until you accept a plan", as_prompt}, plan},
       {{"task", "PROMPT", "Judge the end on the evidence", as_prompt}, task},
@@ -226,6 +266,15 @@ std::span<const BuiltinCommand> builtin_commands() {
       {{"agent", "[TASK]", "Give a task to a subagent, or list them", between_steps},
        commands::agent,
        at_once},
+      {{"init", "[NOTES]", "Write AGENTS.md for this project", after_run}, init, {}, replaceable},
+      {{"review", "[REVISION]", "Review uncommitted work, a branch or a commit", after_run},
+       review,
+       {},
+       replaceable},
+      {{"commit", "[NOTES]", "Commit the work, with a message", after_run},
+       commit,
+       {},
+       replaceable},
       {{"diff", "", "Show how the files have changed", between_steps}, show_diff},
       {{"undo", "", "Take back the last prompt and its changes", after_run}, commands::undo},
       {{"redo", "", "Bring back what /undo took", after_run}, redo},
@@ -241,6 +290,10 @@ std::span<const BuiltinCommand> builtin_commands() {
       {{"tools", "", "List the model's tools", between_steps}, commands::tools},
       {{"hooks", "", "List the hooks", at_once}, commands::hooks},
       {{"reload", "", "Start extensions and MCP servers again", after_run}, reload},
+      {{"context", "", "Show what fills the context window", between_steps},
+       show_context,
+       {},
+       replaceable},
       {{"usage", "", "Show tokens and cost", at_once}, usage},
   };
   return all;

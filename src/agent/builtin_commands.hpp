@@ -15,6 +15,7 @@ struct CommandContext {
   Gate& gate;
   Guards& guards;
   TurnHistory& turns;
+  Workspace& workspace;
   Plugin& plugins;
   const Knowledge& knowledge;
   CommandSetup setup;
@@ -36,6 +37,8 @@ struct BuiltinCommand {
   Result<CommandResult> (*run)(const CommandCall&);
   /// The timing without arguments, if that differs from `info.when`.
   std::optional<Timing> when_alone;
+  /// A template, a skill or a plug-in's command of the same name replaces this command.
+  bool replaceable = false;
 };
 
 /// The table of built-in slash commands, in the order of `/help`.

@@ -28,6 +28,22 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
   return {};
 }
 
+Result<> ModelBinding::set_thinking(std::optional<Thinking> level, const std::stop_token& stop) {
+  ModelOverrides& overrides = *parts_.setup.overrides;
+  const std::optional<Thinking> old = std::exchange(overrides.thinking, level);
+  if (client_) overrides.pinned = client_->info().choice;
+  auto changed = change(std::string(name_), stop);
+  overrides.pinned.reset();
+  if (!changed) overrides.thinking = old;
+  return changed;
+}
+
+std::optional<Thinking> ModelBinding::thinking() const {
+  const ModelSetup& setup = parts_.setup;
+  return setup.overrides->thinking || !setup.thinking ? setup.overrides->thinking
+                                                      : setup.thinking(name_);
+}
+
 Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token& stop) {
   // Start the plug-ins first, since one of them may answer a question about the model.
   const auto added = parts_.plugins.contributions(stop);

@@ -46,6 +46,13 @@ class ModelBinding {
   /// Switches to the named profile or model. On failure the old model stays.
   Result<> change(const std::string& name, const std::stop_token& stop);
 
+  /// Connects to the same model again with that level. Nullopt returns to the level of the
+  /// settings. The level also applies to later models. On failure the old level stays.
+  Result<> set_thinking(std::optional<Thinking> level, const std::stop_token& stop);
+
+  /// The level that was asked for, in the session or in the settings.
+  [[nodiscard]] std::optional<Thinking> thinking() const;
+
   void leave() { client_.reset(); }
 
   [[nodiscard]] ModelClient& client() const { return *client_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/combined_stop_token.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -12,14 +13,20 @@ namespace {
 /// These act on the terminal's process and not on a session, so the terminal serves them itself.
 constexpr std::string_view terminal_commands = "detach exit fork quit resume";
 
-const BuiltinCommand* find_builtin(std::string_view name) {
+}  // namespace
+
+const BuiltinCommand* RequestHandler::find_builtin(std::string_view name) const {
   if (name == "reload-ext") name = "reload";  // zot's extensions type this.
-  for (const BuiltinCommand& one : builtin_commands())
-    if (one.info.name == name) return &one;
+  const auto is_named = [&](const auto& other) { return lower(other.name) == name; };
+  for (const BuiltinCommand& one : builtin_commands()) {
+    if (one.info.name != name) continue;
+    const bool replaced =
+        one.replaceable && (std::ranges::any_of(context_.setup.custom, is_named) ||
+                            std::ranges::any_of(context_.plugins.commands(), is_named));
+    return replaced ? nullptr : &one;
+  }
   return nullptr;
 }
-
-}  // namespace
 
 Result<> RequestHandler::accept(command::Request request) {
   Timing when = std::holds_alternative<command::Advice>(request.what) ? Timing::after_run
@@ -30,7 +37,9 @@ Result<> RequestHandler::accept(command::Request request) {
     if (request.id.name.empty())
       request.id.name = builtin != nullptr ? builtin->info.name : "command";
     if (builtin != nullptr) {
-      REIN_TRY(builtin->info.check(line.rest));
+      // A plug-in that is still starting may yet replace the command, and take other arguments.
+      if (!builtin->replaceable || !context_.plugins.starting())
+        REIN_TRY(builtin->info.check(line.rest));
       when =
           line.rest.empty() ? builtin->when_alone.value_or(builtin->info.when) : builtin->info.when;
     } else {
@@ -71,13 +80,18 @@ Result<> RequestHandler::run(const command::Request& request, const std::stop_to
 Result<> RequestHandler::run_slash(const command::Slash& slash, const command::Request& request,
                                    const std::stop_token& stop) {
   const SlashLine line = split_command(slash.text);
-  if (const BuiltinCommand* builtin = find_builtin(line.name)) {
+  const BuiltinCommand* builtin = find_builtin(line.name);
+  if (builtin == nullptr || builtin->replaceable) {
+    // Only the session's thread has a stop token, and may wait for the plug-ins to start.
+    if (stop.stop_possible()) context_.plugins.contributions(stop);
+    if (stop.stop_requested()) return cancelled();
+    builtin = stop.stop_possible() ? find_builtin(line.name) : nullptr;
+  }
+  if (builtin != nullptr) {
+    REIN_TRY(builtin->info.check(line.rest));
     respond(request, REIN_TRY(builtin->run({context_, line.rest, stop})));
     return {};
   }
-  if (stop.stop_possible())
-    context_.plugins.contributions(stop);  // Wait for the plug-ins to start.
-  if (stop.stop_requested()) return cancelled();
   // A plug-in gets piped text among its arguments, so it must not be added to its prompt again.
   command::Request for_plugin = request;
   std::get<command::Slash>(for_plugin.what).piped.clear();
@@ -109,10 +123,10 @@ Result<CommandResult> RequestHandler::run_custom(const command::Slash& slash,
   const std::vector<CommandInfo> all = list();
   std::vector<std::string_view> known = split(terminal_commands, ' ');
   for (const CommandInfo& one : all) known.emplace_back(one.name);
-  return fail(fmt::format("there is no command /{}", name),
-              fmt::format("Did you mean /{}? Put a space first to send it as a prompt.",
-                          nearest(line.name, known)),
-              Cause::missing);
+  return fail(
+      fmt::format("there is no command /{}", name),
+      suggest(line.name, known, "Put a space first to send it as a prompt.", "Did you mean /{}?"),
+      Cause::missing);
 }
 
 void RequestHandler::respond(const command::Request& request, Result<CommandResult> outcome) {
@@ -141,7 +155,8 @@ std::vector<CommandInfo> RequestHandler::list() const {
     };
     if (std::ranges::none_of(all, same)) all.push_back(std::move(info));
   };
-  for (const BuiltinCommand& one : builtin_commands()) all.push_back(one.info);
+  for (const BuiltinCommand& one : builtin_commands())
+    if (find_builtin(one.info.name) != nullptr) all.push_back(one.info);
   std::ranges::for_each(context_.plugins.commands(), add);
   for (const CustomCommand& one : context_.setup.custom)
     if (!is_among(lower(one.name), terminal_commands))

@@ -29,6 +29,8 @@ class RequestHandler {
   void announce_commands();
 
  private:
+  /// Null if rein has no command of that name, or if the user's own replaces it.
+  [[nodiscard]] const BuiltinCommand* find_builtin(std::string_view name) const;
   Result<> run(const command::Request& request, const std::stop_token& stop);
   Result<> run_slash(const command::Slash& slash, const command::Request& request,
                      const std::stop_token& stop);

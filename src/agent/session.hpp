@@ -15,12 +15,22 @@
 /// the journal. Slash commands, compaction, undo and subagents live here too.
 namespace rein::agent {
 
+/// What a session lays over the settings of its model.
+struct ModelOverrides {
+  std::optional<Thinking> thinking;
+  std::optional<ModelChoice> pinned;  ///< Stay with this server and model, and look for no other.
+};
+
 struct ModelSetup {
   std::string name;  ///< The model's name in the settings, if any.
   Connect connect;   ///< Called when the model is first needed, and on each model change.
   std::function<Result<std::vector<Item>>(const std::stop_token&)> models;
   std::function<std::string(HarnessKind)> system;
   std::function<std::unique_ptr<Harness>(const ModelInfo&)> harness;
+  /// The level of thinking that the settings give the named profile or model.
+  std::function<std::optional<Thinking>(const std::string& name)> thinking;
+  /// Written by the session, and read by `connect` and `harness`.
+  std::shared_ptr<ModelOverrides> overrides = std::make_shared<ModelOverrides>();
 };
 
 struct Knowledge {
@@ -45,6 +55,8 @@ struct CommandSetup {
   std::vector<std::string> faults;
   /// Writes the entries to a file with that name or of that format, and returns its path.
   std::function<Result<std::string>(std::string name, const std::vector<Entry>&)> export_session;
+  /// The name and the text of each file of instructions in the system prompt.
+  std::vector<Item> instructions;
 };
 
 /// The description of a subagent, which persists between its runs.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/schema/schema.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -55,9 +56,11 @@ Result<json::Value> checked_arguments(const ToolCall& call, const ToolSpec& spec
     // Refuse unknown parameters: ignoring one such as `replace_all` would change the call's
     // meaning.
     if (!rule && !spec.foreign && !schema["additionalProperties"].is_true() && problems.size() < 5)
-      problems.push_back(fmt::format(
-          "`{}` is not a parameter{}", excerpt(name, 40),
-          names.empty() ? "" : fmt::format(" (the nearest is `{}`)", nearest(name, names))));
+      problems.push_back(fmt::format("`{}` is not a parameter{}", excerpt(name, 40),
+                                     names.empty() ? ""
+                                     : close_match(name, names).empty()
+                                         ? fmt::format(" (there are {})", join(names, ", "))
+                                         : suggest(name, names, {}, " (the nearest is `{}`)")));
     if (!value.is_null() || is_required(schema, name) || (spec.foreign && !rule))
       arguments.get_object()[name] = as_type(value, rule["type"].text());
   }

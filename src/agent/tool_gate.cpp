@@ -287,6 +287,10 @@ void Gate::execute(PendingCall& pending, const std::stop_token& stop) {
   pending.output = not_run();
   if (stop.stop_requested() || !pending.health) return;
   pending.executed = true;
+  const Effect& effect = pending.effect;
+  if (parts_.turns != nullptr && effect.may_change() && effect.kind != Effect::Kind::write &&
+      !effect.lingers && !effect.delegates)
+    pending.watch = parts_.turns->watch();
   auto output =
       catching([&] { return pending.tool->run(pending.arguments, context_for(pending, stop)); });
   if (!output && output.error().cause == Cause::disk_full)
@@ -303,6 +307,9 @@ void Gate::review(PendingCall& pending, const std::stop_token& stop) {
   const bool filtered = output.text != shown && parts_.guards.filters(pending.call.name);
   // After the hooks, so that what a formatter makes of a file counts as part of the change.
   if (pending.effect.may_change()) take_refusal(pending, after_change(pending.effect));
+  if (const auto watch = std::move(pending.watch); watch && output.diff.empty())
+    output.diff = watch->finish({std::bind_front(&Guards::hides, &parts_.guards),
+                                 std::bind_front(&Secrets::redact, &parts_.secrets)});
   add_paragraph(pending.context, reaction.context);
   if (reaction.action == Reaction::Action::stop && pending.health)
     pending.health = stopped_by_hook(reaction.reason);

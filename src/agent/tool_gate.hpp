@@ -92,6 +92,7 @@ class Gate {
     bool external = false;
     Result<> health;
     std::shared_ptr<const ToolResult> result;  ///< Set by `take_through`.
+    std::unique_ptr<ChangeWatch> watch;  ///< For a call that cannot say itself what it changes.
   };
 
   [[nodiscard]] Tool* find(std::string_view name) const;

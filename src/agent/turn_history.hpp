@@ -35,6 +35,9 @@ class TurnHistory {
   Result<> before_change(const Effect& effect, const std::stop_token& stop);
   Result<> after_change(const Effect& effect);
 
+  /// Null if changes are not recorded. Thread-safe.
+  std::unique_ptr<ChangeWatch> watch() { return checkpoints_ ? checkpoints_->watch() : nullptr; }
+
   /// Each returns a description of what it did. `undo` also returns the undone prompt.
   Result<CommandResult> undo(const std::stop_token& stop);
   Result<CommandResult> redo(const std::stop_token& stop);

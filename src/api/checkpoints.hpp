@@ -11,6 +11,21 @@
 
 namespace rein {
 
+/// Follows the changes to the project's files from its creation on, to show what a call did.
+class ChangeWatch {
+ public:
+  virtual ~ChangeWatch() = default;
+
+  struct Filter {
+    std::function<bool(const std::string& path)> hidden;
+    std::function<std::string(std::string text)> redact;
+  };
+
+  /// Ends the watch, and returns a unified diff of bounded size, without hidden and ignored files.
+  /// Its cost is proportional to the change.
+  virtual std::string finish(const Filter& filter) = 0;
+};
+
 /// Records each turn's changes to the project, and can undo them. Thread-safe.
 class Checkpoints {
  public:
@@ -25,6 +40,9 @@ class Checkpoints {
   /// Call these around each tool call that may change something. After an error it must not run.
   virtual Result<> before_change(const Effect& effect, const std::stop_token& stop) = 0;
   virtual Result<> after_change(const Effect& effect) = 0;
+
+  /// Call after `before_change`, and finish it after `after_change`. It borrows this object.
+  virtual std::unique_ptr<ChangeWatch> watch() = 0;
 
   /// Writes the log to disk. The log stays open, for commands that run in the background.
   virtual Result<> flush() = 0;

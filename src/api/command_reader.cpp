@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace rein {
@@ -214,7 +215,7 @@ Result<Command> command_from(json::View frame, const std::string& by, const std:
   std::vector<std::string_view> known{"state", "messages", "usage", "agents", "commands", "replay"};
   std::ranges::transform(readers, std::back_inserter(known), &CommandReader::type);
   return fail(fmt::format("there is no command `{}`", excerpt(type, 40)),
-              fmt::format("The nearest is `{}`.", nearest(type, known)));
+              suggest(type, known, {}, "The nearest is `{}`."));
 }
 
 }  // namespace rein

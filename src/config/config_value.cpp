@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace rein::config {
 
 namespace {
 
-/// Suggests a replacement for an unknown key: the same key one level down, or the nearest valid
-/// key.
-std::string meant(const std::string& key, const std::vector<std::string_view>& valid) {
+/// Suggests a replacement for an unknown key: the same key one level down, or a valid key that is
+/// close to it.
+std::string hint_for_key(const std::string& key, const std::vector<std::string_view>& valid) {
   const auto has = [&](std::string_view name) { return std::ranges::count(valid, name) > 0; };
   if (has("permissions") && is_among(key, "mode allow ask deny protect"))
-    return "permissions." + key;
+    return fmt::format("Did you mean `permissions.{}`?", key);
   if (has("sampling") && is_among(key, "temperature top_p top_k max_tokens seed stop num_ctx"))
-    return "sampling." + key;
-  return std::string(nearest(key, valid));
+    return fmt::format("Did you mean `sampling.{}`?", key);
+  if (!close_match(key, valid).empty()) return suggest(key, valid, {});
+  return fmt::format("The keys here are {}.", join(valid, ", "));
 }
 
 }  // namespace
@@ -104,8 +106,7 @@ Result<std::size_t> Field::one_of(Names choices) const {
   const auto found = std::ranges::find(choices, word);
   if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
   return wrong(fmt::format("unknown value `{}`", excerpt(node_.text, 60)),
-               fmt::format("Did you mean `{}`? The choices are {}.", nearest(word, choices),
-                           join(choices, ", ")));
+               suggest(word, choices, fmt::format("The choices are {}.", join(choices, ", "))));
 }
 
 Result<> read_map(const Field& map, const Keys& keys) {
@@ -115,8 +116,7 @@ Result<> read_map(const Field& map, const Keys& keys) {
     if (key == keys.end()) {
       std::vector<std::string_view> valid;
       std::ranges::transform(keys, std::back_inserter(valid), &ConfigKey::name);
-      return map.child(member).wrong("unknown key",
-                                     fmt::format("Did you mean `{}`?", meant(member.key, valid)));
+      return map.child(member).wrong("unknown key", hint_for_key(member.key, valid));
     }
     if (member.kind != Node::Kind::null) REIN_TRY(key->read(map.child(member)));
   }

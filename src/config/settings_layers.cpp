@@ -180,6 +180,7 @@ class Loader {
     if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
     loaded_.model_imposed =
         !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
+    loaded_.thinking_imposed = policy.model.thinking.has_value();
     // An embeddings server would receive the conversation, although the policy does not name it.
     if (auto& embeddings = loaded_.settings.embeddings; embeddings && loaded_.model_imposed)
       embeddings->model = {.model = embeddings->model.model};

@@ -27,6 +27,7 @@ struct LoadedSettings {
   std::optional<Mode> policy_mode;
   bool sandbox_imposed = false;
   bool model_imposed = false;
+  bool thinking_imposed = false;
 
   ExtensionSearch extension_search;
   FoundExtensions extensions;

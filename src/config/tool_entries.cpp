@@ -6,6 +6,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/schema/schema.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "config/code_arguments.hpp"
 #include "config/entry_parsers.hpp"
@@ -101,8 +102,8 @@ Result<> check_placeholders(const ToolDeclaration& tool, const Field& entry) {
       const auto found = std::ranges::find(tool.parameters, name, &Parameter::name);
       if (found == tool.parameters.end())
         return entry.wrong(fmt::format("command: `{}` is not a parameter", name),
-                           known.empty() ? "Declare it under `parameters`."
-                                         : fmt::format("Did you mean `{}`?", nearest(name, known)));
+                           close_match(name, known).empty() ? "Declare it under `parameters`."
+                                                            : suggest(name, known, {}));
       const bool always_a_choice =
           found->schema.contains("enum") && (found->required || found->schema.contains("default"));
       if (&group == tool.command.data() && !always_a_choice)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/session.hpp"
 #include "base/text.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/discovery.hpp"
@@ -98,26 +99,39 @@ bool is_nearby(const ProjectContext& context, const std::string& name) {
   return !endpoint || endpoint->info.nearby;
 }
 
-Connect make_connect(const ProjectContext& context, bool may_download) {
-  return
-      [&context, may_download](const std::string& name, UserPrompter& prompter,
-                               const std::stop_token& stop) -> Result<std::unique_ptr<Provider>> {
-        if (!name.empty() && context.loaded.model_imposed)
-          return fail("this machine's policy sets the model");
-        const config::Settings settings = with_model(context.loaded.settings, name);
-        ModelSelection choice = REIN_TRY(choose_provider(settings.model, context.secrets, stop));
-        if (choice.endpoint) REIN_TRY(check_cost_cap(settings, *choice.endpoint));
-        auto provider = REIN_TRY(
-            choice.endpoint ? providers::connect(std::move(*choice.endpoint), prompter, stop)
-                            : local::start(settings.model, {context.folders.cache, may_download},
-                                           context.secrets, prompter, stop));
-        const ModelInfo& info = provider->info();
-        if (!choice.why.empty() || settings.model.model.empty())
-          prompter.tell(Level::info,
-                        fmt::format("using {} on {}{}", info.choice.model, info.choice.provider,
-                                    choice.why.empty() ? "" : fmt::format(" ({})", choice.why)));
-        return provider;
-      };
+std::optional<Thinking> configured_thinking(const ProjectContext& context,
+                                            const std::string& name) {
+  return with_model(context.loaded.settings, name).model.thinking;
+}
+
+Connect make_connect(const ProjectContext& context, bool may_download,
+                     std::shared_ptr<const agent::ModelOverrides> overrides) {
+  return [&context, may_download, overrides = std::move(overrides)](
+             const std::string& name, UserPrompter& prompter,
+             const std::stop_token& stop) -> Result<std::unique_ptr<Provider>> {
+    if (!name.empty() && context.loaded.model_imposed)
+      return fail("this machine's policy sets the model");
+    if (overrides->thinking && context.loaded.thinking_imposed)
+      return fail("this machine's policy sets the level of thinking");
+    config::Settings settings = with_model(context.loaded.settings, name);
+    if (overrides->thinking) settings.model.thinking = overrides->thinking;
+    if (const auto& pinned = overrides->pinned) {
+      settings.model = with_earlier_model(settings.model, pinned);
+      if (settings.model.model.empty()) settings.model.model = pinned->model;
+    }
+    ModelSelection choice = REIN_TRY(choose_provider(settings.model, context.secrets, stop));
+    if (choice.endpoint) REIN_TRY(check_cost_cap(settings, *choice.endpoint));
+    auto provider = REIN_TRY(
+        choice.endpoint ? providers::connect(std::move(*choice.endpoint), prompter, stop)
+                        : local::start(settings.model, {context.folders.cache, may_download},
+                                       context.secrets, prompter, stop));
+    const ModelInfo& info = provider->info();
+    if (!choice.why.empty() || settings.model.model.empty())
+      prompter.tell(Level::info,
+                    fmt::format("using {} on {}{}", info.choice.model, info.choice.provider,
+                                choice.why.empty() ? "" : fmt::format(" ({})", choice.why)));
+    return provider;
+  };
 }
 
 }  // namespace rein::session

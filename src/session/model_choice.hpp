@@ -7,6 +7,10 @@
 #include "models/providers/endpoint.hpp"
 #include "session/project_context.hpp"
 
+namespace rein::agent {
+struct ModelOverrides;
+}
+
 namespace rein::session {
 
 struct ModelSelection {
@@ -47,6 +51,10 @@ bool is_nearby(const ProjectContext& context, const std::string& name);
 
 /// Makes a `Connect` that uses `choose_provider` and reports the chosen model. It borrows
 /// `context`.
-Connect make_connect(const ProjectContext& context, bool may_download);
+Connect make_connect(const ProjectContext& context, bool may_download,
+                     std::shared_ptr<const agent::ModelOverrides> overrides);
+
+/// The level of thinking that the settings give that profile or model.
+std::optional<Thinking> configured_thinking(const ProjectContext& context, const std::string& name);
 
 }  // namespace rein::session

@@ -1,5 +1,6 @@
 #include "session/open_session.hpp"
 
+#include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/signals.hpp"
 #include "models/local/supervisor.hpp"
@@ -164,6 +165,9 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
       context, *setup.workspace, services->added_folders, sandbox.paths.writable, storage.path));
   setup.subagents = subagents_for(services, settings);
   setup.commands = command_setup(context, services->skills.all, setup.info);
+  for (const auto& [path, text] : services->instructions.files)
+    setup.commands.instructions.push_back(
+        {path, os::shorten_home(setup.workspace->shown(path)), text});
   // A single run reports a broken template only if its slash command is not found.
   if (setup.interactive)
     for (std::string& fault : std::exchange(setup.commands.faults, {}))

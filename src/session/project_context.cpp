@@ -5,6 +5,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "config/saved_keys.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/presets.hpp"
@@ -56,6 +57,15 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
     variables.emplace_back(preset.key_variable);
   std::erase(variables, "");
   context.secrets = os::take_secrets(variables);
+  const auto saved = config::read_saved_keys(context.folders);
+  if (!saved) context.loaded.warnings.push_back(saved.error().text());
+  for (const auto& [variable, key] : saved.value_or(config::SavedKeys())) {
+    // The environment comes first, but the saved key must be redacted even so.
+    if (context.secrets.get(variable).empty())
+      context.secrets.add(variable, key);
+    else if (key.size() >= 8)
+      context.secrets.hide(key);
+  }
   return context;
 }
 

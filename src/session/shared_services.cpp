@@ -54,8 +54,6 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
                             Workspace& workspace, const std::string& model) {
   const ProjectContext& context = services.context;
   Guidance guidance = settings.guidance.value_or(Guidance());
-  if (!settings.guidance && settings.model.thinking > Thinking::low)
-    guidance.thinking_budget = 0;  // The user asked for more thinking, so set no limit.
   // A specialised agent sees only what its declared tools show it.
   if (!settings.is_general()) guidance.facts = false;
   const std::string extra =
@@ -68,10 +66,11 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
   };
   harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
   for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
+  const auto overrides = std::make_shared<agent::ModelOverrides>();
   return {
       .name = settings.model.model,
       .connect =
-          [connect = make_connect(context, services.may_download), model](
+          [connect = make_connect(context, services.may_download, overrides), model](
               const std::string& name, UserPrompter& prompter, const std::stop_token& stop) {
             return connect(name.empty() ? model : name, prompter, stop);
           },
@@ -79,9 +78,17 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
       .system = [plain = system_for(HarnessKind::plain), guided = system_for(HarnessKind::guided)](
                     HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
       .harness =
-          [wanted = settings.harness, options](const ModelInfo& info) {
-            return harness::make(wanted.value_or(harness::kind_for(info)), options);
-          }};
+          [wanted = settings.harness, options, overrides, configured = settings.model.thinking,
+           has_budget = settings.guidance.has_value()](const ModelInfo& info) {
+            harness::HarnessOptions fitted = options;
+            if (!has_budget &&
+                (overrides->thinking ? overrides->thinking : configured) > Thinking::low)
+              fitted.guidance.thinking_budget = 0;  // The user asked for more thinking.
+            return harness::make(wanted.value_or(harness::kind_for(info)), fitted);
+          },
+      .thinking =
+          [&context](const std::string& name) { return configured_thinking(context, name); },
+      .overrides = overrides};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/random_id.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -17,8 +18,8 @@ Error with_neighbour(Error error, const ToolContext& context) {
   error.hint = "Find the right path with glob.";
   if (!names || names->empty()) return error;
   const std::vector<std::string_view> views(names->begin(), names->end());
-  error.hint = fmt::format("The nearest name in that folder is {}.",
-                           nearest(context.target.substr(slash + 1), views));
+  if (const auto meant = close_match(context.target.substr(slash + 1), views); !meant.empty())
+    error.hint = fmt::format("The nearest name in that folder is {}.", meant);
   return error;
 }
 

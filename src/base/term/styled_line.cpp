@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/term/escape_text.hpp"
+#include "base/term/link_finder.hpp"
 #include "base/term/text_width.hpp"
 #include "base/text.hpp"
 
@@ -35,11 +36,14 @@ struct Line::Cell {
   std::string_view text;
   TextStyle look;
   std::size_t columns;
+  std::string_view word;
 };
 
-void Line::append(std::string_view safe, TextStyle look, std::size_t columns) {
+void Line::append(std::string_view safe, TextStyle look, std::size_t columns,
+                  std::string_view word) {
   if (safe.empty()) return;
-  if (spans_.empty() || spans_.back().look != look) spans_.push_back({{}, look});
+  if (spans_.empty() || spans_.back().look != look || spans_.back().word != word)
+    spans_.push_back({{}, look, std::string(word)});
   spans_.back().text += safe;
   width_ += columns;
 }
@@ -55,7 +59,7 @@ Line& Line::add(std::string_view text, TextStyle look) {
 }
 
 Line& Line::add(const Line& more) {
-  for (const Span& span : more.spans_) append(span.text, span.look, 0);
+  for (const Span& span : more.spans_) append(span.text, span.look, 0, span.word);
   width_ += more.width_;
   return *this;
 }
@@ -75,9 +79,42 @@ std::string Line::encode(bool colour) const {
   std::string bytes;
   for (const Span& span : spans_) {
     const std::string escape = escape_for(span.look, colour);
+    if (!span.uri.empty()) bytes += fmt::format("\x1b]8;;{}\x1b\\", span.uri);
     bytes.append(escape).append(span.text).append(escape.empty() ? "" : "\x1b[m");
+    if (!span.uri.empty()) bytes += "\x1b]8;;\x1b\\";
   }
   return bytes;
+}
+
+Line Line::with_words() const {
+  const std::string text = plain();
+  const std::vector<std::string_view> words = link_candidates(text);
+  if (words.empty()) return *this;
+  Line marked;
+  marked.width_ = width_;
+  auto word = words.begin();
+  const char* at = text.data();
+  for (const Span& span : spans_)
+    for (const char* end = at + span.text.size(); at < end;) {
+      while (word != words.end() && word->data() + word->size() <= at) ++word;
+      const bool inside = word != words.end() && word->data() <= at;
+      const char* next =
+          word == words.end() ? end : std::min(end, word->data() + (inside ? word->size() : 0));
+      // A span that has a word already got it before the line was cut, so that one is whole.
+      marked.append({at, next}, span.look, 0,
+                    inside && span.word.empty() ? *word : std::string_view(span.word));
+      at = next;
+    }
+  return marked;
+}
+
+Line Line::linked(const LinkTarget& target_of) const {
+  Line line = with_words();
+  for (Span& span : line.spans_)
+    for (const unsigned char c : span.word.empty() ? "" : target_of(span.word))
+      span.uri +=
+          c > ' ' && c < 0x7F ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  return line;
 }
 
 std::vector<Line::Cell> Line::cells() const {
@@ -85,7 +122,7 @@ std::vector<Line::Cell> Line::cells() const {
   for (const Span& span : spans_)
     for (std::string_view rest = span.text; !rest.empty();) {
       const Glyph glyph = first_glyph(rest);
-      all.push_back({rest.substr(0, glyph.bytes), span.look, glyph.columns});
+      all.push_back({rest.substr(0, glyph.bytes), span.look, glyph.columns, span.word});
       rest.remove_prefix(glyph.bytes);
     }
   return all;
@@ -93,7 +130,8 @@ std::vector<Line::Cell> Line::cells() const {
 
 Lines Line::wrap(std::size_t width, Break at) const {
   if (width_ <= width) return {*this};
-  const std::vector<Cell> all = cells();
+  const Line marked = with_words();
+  const std::vector<Cell> all = marked.cells();
   const bool by_words = at == Break::between_words;
   const auto is_space = [](const Cell& cell) { return cell.text == " "; };
   Lines rows;
@@ -109,7 +147,8 @@ Lines Line::wrap(std::size_t width, Break at) const {
       if (!std::ranges::all_of(rest.first(gap), is_space)) count = gap;
     }
     Line& row = rows.emplace_back();
-    for (const Cell& cell : rest.first(count)) row.append(cell.text, cell.look, cell.columns);
+    for (const Cell& cell : rest.first(count))
+      row.append(cell.text, cell.look, cell.columns, cell.word);
     rest = rest.subspan(count);
     while (by_words && !rest.empty() && is_space(rest[0])) rest = rest.subspan(1);
   }
@@ -119,6 +158,7 @@ Lines Line::wrap(std::size_t width, Break at) const {
 Line Line::clip(std::size_t width) const {
   if (width_ <= width) return *this;
   Line start;
+  // A clipped address gets no link, since the user cannot see where it leads.
   for (const Cell& cell : cells()) {
     if (start.width_ + cell.columns >= width) break;
     start.append(cell.text, cell.look, cell.columns);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,11 @@ class Line {
   /// Returns the text with its escape sequences. The style is reset after each styled span.
   [[nodiscard]] std::string encode(bool colour) const;
 
+  /// Makes the line's addresses and paths hyperlinks (OSC 8). `target_of` gets the whole word, even
+  /// if the line was wrapped within it, and returns a URI or an empty string.
+  using LinkTarget = std::function<std::string(std::string_view word)>;
+  [[nodiscard]] Line linked(const LinkTarget& target_of) const;
+
   /// Where `wrap` may break a line. It returns at least one row, each at most `width` columns wide.
   enum class Break { between_words, anywhere };
   [[nodiscard]] std::vector<Line> wrap(std::size_t width, Break at = Break::between_words) const;
@@ -55,10 +61,16 @@ class Line {
   struct Span {
     std::string text;
     TextStyle look;
+    std::string word;  ///< The address or path that this span is a part of.
+    std::string uri;   ///< Set by `linked`. Printable ASCII only.
   };
   struct Cell;
 
-  void append(std::string_view safe, TextStyle look, std::size_t columns);
+  void append(std::string_view safe, TextStyle look, std::size_t columns,
+              std::string_view word = {});
+
+  /// Returns the line with the `word` of its spans filled in.
+  [[nodiscard]] Line with_words() const;
   [[nodiscard]] std::vector<Cell> cells() const;
 
   std::vector<Span> spans_;

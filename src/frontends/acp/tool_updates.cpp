@@ -106,6 +106,8 @@ json::Array outcome_of(const ToolCall& call, const ToolResult& result, std::stri
   json::Array content =
       result.status == Status::completed ? changes_of(call, diff, cwd) : json::Array();
   if (content.empty()) content.emplace_back(card_text(fenced(result.text)));
+  if (kind_of(call.name) != "edit" && !diff.empty())
+    content.emplace_back(card_text(fenced(diff, "diff")));
   for (const Image& image : result.images)
     content.emplace_back(Object{{"type", "content"}, {"content", image_block(image)}});
   return content;

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/os/files.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "frontends/cli/help.hpp"
 #include "frontends/cli/subcommands.hpp"
@@ -43,6 +44,11 @@ bool is_agent_file(const std::string& word) {
   const std::string name = lower(word);
   if (!name.ends_with(".yaml") && !name.ends_with(".yml")) return false;
   return word.find_first_of(" \n") == std::string::npos || os::exists(word);
+}
+
+bool is_bare_resume(std::span<const std::string> arguments, std::size_t at) {
+  return arguments[at] == "--resume" &&
+         (at + 1 == arguments.size() || arguments[at + 1].starts_with('-'));
 }
 
 class ArgumentParser {
@@ -103,7 +109,8 @@ class ArgumentParser {
       if (word == "--" || word == "-p" || word == "--print") break;
       if (!word.starts_with('-')) return at;
       const CLI::Option* option = app_.get_option_no_throw(word);
-      if (option != nullptr && option->get_expected_min() > 0) ++at;
+      if (option != nullptr && option->get_expected_min() > 0 && !is_bare_resume(arguments, at))
+        ++at;
     }
     return std::nullopt;
   }
@@ -132,6 +139,11 @@ class ArgumentParser {
     const std::vector<std::string> literal(dashes == arguments.end() ? dashes : dashes + 1,
                                            arguments.end());
     arguments.erase(dashes, arguments.end());
+    for (std::size_t at = arguments.size(); subcommand_ == nullptr && at-- > 0;) {
+      if (!is_bare_resume(arguments, at)) continue;
+      parsed_.pick_session = true;
+      arguments.erase(arguments.begin() + static_cast<long>(at));
+    }
     std::ranges::reverse(arguments);
     try {
       app_.parse(arguments);
@@ -147,9 +159,10 @@ class ArgumentParser {
     REIN_TRY(apply_key_flags());
     REIN_TRY(take_words(app_.remaining(), literal));
     note_lasting_flags();
-    if (parsed_.worktree && (parsed_.continue_latest || !parsed_.resume.empty()))
+    const bool resumes = parsed_.pick_session || !parsed_.resume.empty();
+    if (parsed_.worktree && (parsed_.continue_latest || resumes))
       return misuse("--worktree is for a new session", "Leave it out; a session keeps its folder.");
-    if (parsed_.continue_latest && !parsed_.resume.empty())
+    if (parsed_.continue_latest && resumes)
       return misuse("--continue and --resume each name a session", "Pass one of them.");
     return std::move(parsed_);
   }
@@ -255,7 +268,10 @@ class ArgumentParser {
   void add_resume_flags() {
     app_.add_flag("-c,--continue", parsed_.continue_latest,
                   "Go on with this folder's latest session");
-    value("--resume", parsed_.resume, "ID", "Go on with that session");
+    if (subcommand_ == nullptr)
+      value("--resume", parsed_.resume, "[ID]", "Go on with that session, or pick one from a list");
+    else
+      value("--resume", parsed_.resume, "ID", "Go on with that session");
   }
 
   void add_session_flags() {
@@ -374,15 +390,15 @@ class ArgumentParser {
     std::ranges::transform(flags(), std::back_inserter(known), &Flag::name);
     const std::vector<std::string_view> views(known.begin(), known.end());
     return misuse(fmt::format("unknown flag {}", flag),
-                  fmt::format("Did you mean {}? {}", nearest(flag, views), see_help()));
+                  suggest(flag, views, see_help(), "Did you mean {}?"));
   }
 
   static std::unexpected<Error> unknown_subcommand(const std::string& word) {
     std::vector<std::string_view> known;
     std::ranges::transform(subcommands(), std::back_inserter(known), &Subcommand::name);
     return misuse(fmt::format("`{}` is not a subcommand", word),
-                  fmt::format("The nearest is `{}`. For a prompt, use `rein -- {}`.",
-                              nearest(word, known), word));
+                  suggest(word, known, fmt::format("For a prompt, use `rein -- {}`.", word),
+                          "The nearest is `{}`."));
   }
 
   [[nodiscard]] std::string see_help() const {

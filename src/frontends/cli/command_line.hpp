@@ -25,6 +25,7 @@ struct Invocation : session::SessionOptions {
   std::string schema_file;
   bool detach = false;
   bool worktree = false;
+  bool pick_session = false;  ///< --resume came without an id.
 
   bool all = false;
   bool user = false;

@@ -9,6 +9,7 @@
 #include "base/os/linux/reaper.hpp"
 #include "base/os/process.hpp"
 #include "base/random_id.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
 #include "frontends/cli/subcommands.hpp"
@@ -58,7 +59,8 @@ Result<Manifest> find(const config::FoundExtensions& found, const std::string& n
     }
   return misuse(fmt::format("there is no extension `{}`", name),
                 known.empty() ? "`rein ext install FOLDER` adds one."
-                              : fmt::format("The nearest is `{}`.", nearest(name, known)));
+                              : suggest(name, known, "`rein ext list` shows them all.",
+                                        "The nearest is `{}`."));
 }
 
 /// A relative link that leaves `root` would dangle in the copy, so its target is copied instead.

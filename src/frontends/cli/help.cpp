@@ -33,6 +33,7 @@ it runs once, with the answer on standard output; without, it talks in the termi
 It uses a model server on this machine, else a key such as
 .BR ANTHROPIC_API_KEY ,
 else a local model that it offers to download.
+The first run in a terminal asks which, and saves the answer.
 )";
 
 constexpr std::string_view manual_end = R"(.SH EXIT STATUS
@@ -61,7 +62,7 @@ A project's settings. Until you trust them, they may only tighten yours.
 .IP /etc/rein/policy.yaml
 The machine's policy, which nothing loosens.
 .IP ~/.local/state/rein
-Sessions, checkpoints and trust.
+Sessions, checkpoints, trust and saved keys.
 .IP ~/.cache/rein
 Models, compiled modules and indexes.
 .SH SEE ALSO
@@ -107,11 +108,12 @@ std::string roff_of(const Flag& flag) {
 }  // namespace
 
 std::string overview() {
-  std::string text = fmt::format("A coding agent for any model.\n{}\n", usage);
+  std::string text = fmt::format("A coding agent for any model.\n{}", usage);
   for (const Flag& flag : flags_of(nullptr))
-    if (is_among(flag.name,
-                 "--continue --provider --model --base-url --mode --sandbox --verify --detach "
-                 "--json --help-all"))
+    if (is_among(
+            flag.name,
+            "--continue --resume --provider --model --base-url --mode --sandbox --verify --detach "
+            "--json --help-all"))
       text += row(spelling(flag), flag.help);
 
   text += "\nSubcommands, each with a --help of its own:\n";

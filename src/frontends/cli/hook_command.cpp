@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "config/entry_parsers.hpp"
 #include "frontends/cli/subcommands.hpp"
@@ -43,7 +44,7 @@ Result<std::string_view> event_named(const std::vector<std::string>& words) {
   const std::string_view meant = nearest(words[1], events);
   if (lower(meant) == lower(words[1])) return meant;
   return misuse(fmt::format("there is no event `{}`", words[1]),
-                fmt::format("Did you mean `{}`?", meant));
+                suggest(words[1], events, fmt::format("The events are {}.", join(events, ", "))));
 }
 
 /// The first call includes loading the hook; the median is of the calls after it.

@@ -1,9 +1,12 @@
 #include "frontends/cli/interactive.hpp"
 
+#include <csignal>
+
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "frontends/cli/hosting.hpp"
+#include "frontends/terminal/startup_dialogs.hpp"
 #include "frontends/terminal/terminal.hpp"
 #include "session/model_choice.hpp"
 #include "storage/session_catalog.hpp"
@@ -56,6 +59,27 @@ Result<std::string> next_session(const terminal::TerminalExit& exit,
 }
 
 }  // namespace
+
+Result<std::string> pick_session(const Invocation& invocation) {
+  if (invocation.print || invocation.json || !term::is_capable())
+    return misuse("--resume needs an id here, since there is no terminal to pick one in",
+                  "`rein sessions` lists them, and --continue takes the latest.");
+  const storage::SessionCatalog catalog(config::Folders::from_environment().sessions());
+  const std::string cwd = REIN_TRY(session::working_folder(invocation));
+  std::vector<Item> items = other_sessions(catalog, {"", cwd});
+  if (items.empty())
+    return misuse("this folder has no session to resume",
+                  "`rein sessions --all` lists those of every folder.");
+  sigset_t mask{};
+  pthread_sigmask(SIG_SETMASK, nullptr, &mask);
+  auto picked = [&] {
+    os::Interrupts interrupts;
+    return terminal::pick_one("Resume", std::move(items), interrupts.token());
+  }();
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);  // `Interrupts` has blocked its signals.
+  if (!picked) return std::unexpected(picked.error());
+  return *picked ? Result<std::string>(**picked) : cancelled();
+}
 
 std::string history_file(const session::ProjectContext& context) {
   return fmt::format("{}/history/{}.jsonl", context.folders.state, fingerprint(context.cwd));

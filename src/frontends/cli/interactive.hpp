@@ -12,6 +12,9 @@ Result<ExitCode> run_interface(const Invocation& invocation, session::PreparedSe
                                std::optional<Command> first, os::Interrupts& interrupts,
                                const os::ShellDetacher& detacher, StandardStreams& terminal);
 
+/// Lets the user pick one of the folder's sessions, and returns its id. Leaves no thread running.
+Result<std::string> pick_session(const Invocation& invocation);
+
 /// Returns the path of this folder's prompt history.
 std::string history_file(const session::ProjectContext& context);
 

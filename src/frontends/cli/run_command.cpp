@@ -5,6 +5,7 @@
 #include "base/random_id.hpp"
 #include "base/term/raw_mode.hpp"
 #include "base/text.hpp"
+#include "frontends/cli/first_run.hpp"
 #include "frontends/cli/hosting.hpp"
 #include "frontends/cli/interactive.hpp"
 #include "frontends/cli/prompt_input.hpp"
@@ -81,6 +82,12 @@ Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& termin
   if (invocation.detach && invocation.print)
     return misuse("-p waits for the answer, and --detach does not",
                   "Pass one of them; a one-word prompt follows `--`.");
+  if (invocation.pick_session) {
+    Invocation picked = invocation;
+    picked.resume = REIN_TRY(pick_session(invocation));
+    picked.pick_session = false;
+    return run_agent(picked, terminal);
+  }
   if (invocation.worktree) {
     Invocation there = invocation;
     there.cwd = REIN_TRY(new_worktree(invocation));
@@ -112,9 +119,11 @@ Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& termin
   prepared.options.single_prompt = once;
   prepared.options.warm_up = !first;
   prepared.options.answer_schema = REIN_TRY(read_schema(invocation.schema_file));
-  if (detacher)
+  if (detacher) {
+    REIN_TRY(offer_model_setup(prepared, terminal.err, interrupts.token()));
     return run_interface(invocation, std::move(prepared), std::move(first), interrupts, *detacher,
                          terminal);
+  }
 
   const SessionInfo& info = prepared.storage.info;
   if (resumed)

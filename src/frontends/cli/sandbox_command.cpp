@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/signals.hpp"
+#include "base/suggestion.hpp"
 #include "base/term/pty.hpp"
 #include "base/text.hpp"
 #include "frontends/cli/sandbox_snapshots.hpp"
@@ -161,9 +162,8 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, StandardStreams& term
   static const auto verbs = split("status run shell start stop save load list", ' ');
   const std::string verb = invocation.words.empty() ? "status" : invocation.words[0];
   if (std::ranges::count(verbs, verb) == 0)
-    return misuse(
-        fmt::format("`rein sandbox` has no `{}`", verb),
-        fmt::format("Did you mean `{}`? See `rein sandbox --help`.", nearest(verb, verbs)));
+    return misuse(fmt::format("`rein sandbox` has no `{}`", verb),
+                  suggest(verb, verbs, "See `rein sandbox --help`."));
   const auto operands = std::span(invocation.words).subspan(invocation.words.empty() ? 0 : 1);
   if (const std::size_t most = is_among(verb, "save load") ? 1 : 0;
       verb != "run" && operands.size() > most)

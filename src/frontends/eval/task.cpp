@@ -10,6 +10,7 @@
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "config/config_value.hpp"
 
@@ -112,10 +113,9 @@ Result<std::vector<Task>> find_tasks(std::span<const std::string> words) {
       REIN_TRY(add_folder(fs::canonical(word), tasks));
     } else {
       const auto keys = std::views::keys(own);
-      return misuse(
-          fmt::format("there is no task or folder called {}", word),
-          fmt::format("Did you mean {}? `rein eval --list` shows them all.",
-                      nearest(word, std::vector<std::string_view>(keys.begin(), keys.end()))));
+      return misuse(fmt::format("there is no task or folder called {}", word),
+                    suggest(word, std::vector<std::string_view>(keys.begin(), keys.end()),
+                            "`rein eval --list` shows them all.", "Did you mean {}?"));
     }
   }
   std::ranges::stable_sort(tasks, {}, &Task::name);

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "frontends/terminal/diff_view.hpp"
 #include "frontends/terminal/slash_commands.hpp"
 
 namespace rein::terminal {
@@ -23,6 +24,30 @@ void offer_choices(UiState& ui, const std::string& name, const std::vector<Item>
   });
 }
 
+/// A diff that is taller than the screen goes to the pager, unless that would take keys away from
+/// what the user is doing.
+void show_diff(UiState& ui, const std::string& diff) {
+  if (diff.empty()) return;
+  constexpr std::size_t rows_below = 6;
+  const term::Size size = ui.screen.size();
+  Lines rows;
+  for (const Line& line : render_diff(diff))
+    append(rows, line.wrap(size.columns, Line::Break::anywhere));
+  const bool paged = rows.size() + rows_below > size.rows && ui.composer.empty() && !ui.picker;
+  ui.transcript.add(DiffBlock{diff, paged});
+  if (paged) ui.screen.open_viewer(std::move(rows), Pager::Start::top);
+}
+
+/// Offers the undone prompt in the form in which it would run again. A draft comes first.
+void offer_undone(UiState& ui, command::Prompt prompt) {
+  if (!ui.composer.empty()) return;
+  if (prompt.task)
+    prompt.text.insert(0, "/task ");
+  else if (is_slash_command(prompt.text) || prompt.text.starts_with('!'))
+    prompt.text.insert(0, " ");
+  ui.composer.offer(std::move(prompt));
+}
+
 void show_result(UiState& ui, const std::string& name, const CommandResult& result) {
   switch (result.view) {
     case ResultView::none:
@@ -36,8 +61,7 @@ void show_result(UiState& ui, const std::string& name, const CommandResult& resu
     case ResultView::markdown:
       return ui.transcript.add(TextBlock{result.text});
     case ResultView::diff:
-      if (!result.text.empty()) ui.transcript.add(DiffBlock{result.text});
-      return;
+      return show_diff(ui, result.text);
     case ResultView::verbatim:
       return show_verbatim(ui, result.text);
     case ResultView::list:
@@ -61,6 +85,8 @@ void present(UiState& ui, const event::Response& response) {
   if (!result.entries.empty()) ui.transcript.replay(result.entries);
   show_result(ui, response.id.name, result);
   if (!result.note.empty()) ui.say(result.note);
+  if (response.id.name == "undo" && response.id.token.empty() && result.undone)
+    offer_undone(ui, *result.undone);
   if (response.id.name == "help") show_terminal_help(ui);
 }
 

@@ -14,6 +14,9 @@ constexpr std::size_t unfolded_lines = 10;
 constexpr std::size_t unfolded_bytes = 1000;
 constexpr std::size_t mark_width = 2;
 
+/// The editor lays out all of its text for each key.
+constexpr std::size_t most_unfolded_bytes = 200'000;
+
 }  // namespace
 
 std::string Composer::folded(const std::string& text) {
@@ -54,6 +57,7 @@ void Composer::set(std::string_view text) {
   completion_ = {};
   search_.reset();
   steps_back_ = 0;
+  offered_ = false;
 }
 
 void Composer::give_back(command::Prompt prompt) {
@@ -64,6 +68,39 @@ void Composer::give_back(command::Prompt prompt) {
       prompt.text += " " + marked(std::move(image));
   }
   set(empty() ? prompt.text : prompt.text + "\n" + draft().text);
+}
+
+void Composer::offer(command::Prompt prompt) {
+  give_back(std::move(prompt));
+  offered_ = true;
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> Composer::nearest_paste() const {
+  const std::string& text = editor_.text();
+  const std::size_t cursor = editor_.before_cursor().size();
+  std::optional<std::pair<std::size_t, std::size_t>> nearest;
+  std::size_t least = SIZE_MAX;
+  for (const std::string& mark : std::views::keys(pastes_))
+    for (std::size_t at = text.find(mark); at != text.npos; at = text.find(mark, at + 1)) {
+      const std::size_t closest = std::clamp(cursor, at, at + mark.size());
+      const std::size_t distance = std::max(cursor, closest) - std::min(cursor, closest);
+      if (distance >= least) continue;
+      least = distance;
+      nearest = {at, mark.size()};
+    }
+  return nearest;
+}
+
+Result<> Composer::unfold() {
+  const auto found = nearest_paste();
+  if (!found) return {};
+  const auto [at, size] = *found;
+  const std::string& text = pastes_.at(editor_.text().substr(at, size));
+  if (text.size() > most_unfolded_bytes)
+    return fail("The paste is too large to edit here", "ctrl+g opens it in your editor.");
+  editor_.replace_range(at, at + size, text);
+  completion_ = {};
+  return {};
 }
 
 void Composer::complete_again() {
@@ -120,7 +157,12 @@ bool Composer::edit(const Key& key, std::size_t width) {
   const std::string_view before = editor_.before_cursor();
   const std::string mark(
       before.ends_with(']') ? before.substr(std::min(before.rfind('['), before.size())) : "");
-  if (key.kind == Key::Kind::pasted)
+  // An edit within a placeholder would lose the paste, so that key unfolds it instead.
+  if (const auto paste = nearest_paste();
+      paste && (key.kind != Key::Kind::named || key.is("backspace delete")) &&
+      before.size() > paste->first && before.size() < paste->first + paste->second)
+    std::ignore = unfold();
+  else if (key.kind == Key::Kind::pasted)
     editor_.insert(folded(key.text));
   else if (key.is("alt+enter shift+enter ctrl+j"))
     editor_.insert("\n");
@@ -134,6 +176,7 @@ bool Composer::edit(const Key& key, std::size_t width) {
 }
 
 Composer::Outcome Composer::handle(const Key& key, std::size_t width) {
+  if (std::exchange(offered_, false) && key == Key{Key::Kind::typed, "/"}) set("");
   if (search_) return handle_in_search(key, width);
   if (const auto outcome = handle_in_menu(key)) return *outcome;
   if (key.is("enter") && !editor_.before_cursor().ends_with('\\')) return Outcome::submit;
@@ -161,6 +204,7 @@ LiveArea Composer::render(term::Size size, std::string_view hint) const {
   LiveArea frame = editor_.render(Line("› ", look::chosen), size.columns,
                                   std::max<std::size_t>(size.rows / 3, 3));
   if (empty()) frame.lines[0].add(hint, look::quiet);
+  if (nearest_paste()) frame.lines.emplace_back("  ctrl+x opens the paste", look::quiet);
   return frame;
 }
 

@@ -37,6 +37,12 @@ class Composer {
   /// Puts an unsent prompt back into the editor, in front of the current draft.
   void give_back(command::Prompt prompt);
 
+  /// Like `give_back`, but if the next key starts a slash command, the command replaces the prompt.
+  void offer(command::Prompt prompt);
+
+  /// Replaces the folded paste nearest to the cursor with its text. Does nothing if there is none.
+  Result<> unfold();
+
   /// Recomputes the completions, for example when the file list has arrived.
   void complete_again();
 
@@ -55,6 +61,8 @@ class Composer {
   std::optional<Outcome> handle_in_menu(const term::Key& key);
   bool edit(const term::Key& key, std::size_t width);
   bool browse(bool older);
+  /// Returns the position and the length of the paste's placeholder that is nearest to the cursor.
+  [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> nearest_paste() const;
   std::string folded(const std::string& text);
   std::string marked(Image image);
 
@@ -67,6 +75,7 @@ class Composer {
   std::size_t steps_back_ = 0;  ///< The position in the history, counted from the newest entry.
   std::string put_aside_;
   std::string found_text_;
+  bool offered_ = false;  ///< The draft is from `offer`, and no key has come since.
 };
 
 }  // namespace rein::terminal

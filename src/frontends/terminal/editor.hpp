@@ -23,6 +23,9 @@ class Editor {
   void replace_before_cursor(std::size_t bytes, std::string_view text) {
     replace(now_.cursor - bytes, now_.cursor, text);
   }
+  void replace_range(std::size_t from, std::size_t to, std::string_view text) {
+    replace(from, to, text);
+  }
 
   /// Returns false for a key that the editor does not use, such as Up on the first row. `width` is
   /// the wrap width.

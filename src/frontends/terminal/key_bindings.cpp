@@ -96,6 +96,8 @@ void TerminalApp::press_in_composer(const Key& key) {
     const auto text = outside(
         [&] { return edit_elsewhere(composer.draft().text, ui_.session.info().cwd, stop_); });
     text ? composer.set(*text) : ui_.show_error(text.error());
+  } else if (key.is("ctrl+x")) {
+    done = composer.unfold();
   } else if (key.is("ctrl+v")) {
     auto image = clipboard_image(stop_);
     image ? composer.attach(std::move(*image)) : ui_.show_error(image.error());

@@ -109,6 +109,7 @@ void show_terminal_help(UiState& ui) {
                   {"shift+tab", "Turn plan mode on or off"},
                   {"ctrl+o", "Show everything unfolded"},
                   {"ctrl+g", "Write in $EDITOR"},
+                  {"ctrl+x", "Open a folded paste"},
                   {"ctrl+v", "Paste an image"},
                   {"@FILE", "Name a file, or attach an image"},
                   {"!COMMAND", "Run it in your own shell; with !! the model is not told"},

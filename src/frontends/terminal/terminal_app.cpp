@@ -3,6 +3,7 @@
 #include "api/workspace.hpp"
 #include "base/os/environment.hpp"
 #include "base/text.hpp"
+#include "frontends/terminal/link_targets.hpp"
 #include "frontends/terminal/slash_commands.hpp"
 #include "frontends/terminal/table.hpp"
 
@@ -32,7 +33,12 @@ TerminalApp::TerminalApp(SessionPort& session, term::RawTerminal& tty, TerminalO
       interrupts_(interrupts),
       stop_(interrupts.token()),
       files_(session.info().cwd, term::RawTerminal::wake),
-      ui_{session, options_, Transcript(options_.show_hooks),
+      screen_(wants_hyperlinks()
+                  ? Line::LinkTarget([root = session.info().cwd](std::string_view word) {
+                      return link_target(word, root);
+                    })
+                  : nullptr),
+      ui_{session, options_, screen_, Transcript(options_.show_hooks),
           Composer({InputHistory(options_.history_file), {}, [this] { return files_.paths(); }})},
       last_input_(Clock::now() - typing_pause) {}
 

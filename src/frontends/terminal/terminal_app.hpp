@@ -65,9 +65,9 @@ class TerminalApp {
   os::Interrupts& interrupts_;
   std::stop_token stop_;
   FileList files_;
+  TerminalScreen screen_;
   UiState ui_;
   OpenQuestions questions_{ui_};
-  TerminalScreen screen_;
   term::KeyDecoder decoder_;
   term::PasteDetector pastes_;
   std::shared_ptr<EventQueue> events_;

@@ -6,8 +6,9 @@ namespace rein::terminal {
 
 using term::RawTerminal;
 
-TerminalScreen::TerminalScreen()
-    : colour_(os::env("NO_COLOR").empty()),
+TerminalScreen::TerminalScreen(Line::LinkTarget links)
+    : links_(std::move(links)),
+      colour_(os::env("NO_COLOR").empty()),
       size_(RawTerminal::size()),
       inline_(colour_),
       whole_(colour_) {}
@@ -18,10 +19,19 @@ bool TerminalScreen::measure() {
   return true;
 }
 
+Lines TerminalScreen::linked(Lines lines) const {
+  if (links_)
+    for (Line& line : lines) line = line.linked(links_);
+  return lines;
+}
+
 void TerminalScreen::paint(Lines finished, LiveArea frame) {
-  append(held_, std::move(finished));
-  RawTerminal::write(viewer_ ? whole_.paint({}, viewer_->render(size_), size_)
-                             : inline_.paint(std::exchange(held_, {}), std::move(frame), size_));
+  append(held_, linked(std::move(finished)));
+  if (!viewer_)
+    return RawTerminal::write(inline_.paint(std::exchange(held_, {}), std::move(frame), size_));
+  LiveArea page = viewer_->render(size_);
+  page.lines = linked(std::move(page.lines));
+  RawTerminal::write(whole_.paint({}, std::move(page), size_));
 }
 
 void TerminalScreen::leave(Lines finished) {
@@ -35,8 +45,8 @@ void TerminalScreen::clear() {
   RawTerminal::write(std::string(size_.rows - 1, '\n') + "\x1b[H");
 }
 
-void TerminalScreen::open_viewer(Lines lines) {
-  viewer_.emplace(std::move(lines));
+void TerminalScreen::open_viewer(Lines lines, Pager::Start start) {
+  viewer_.emplace(std::move(lines), start);
   whole_ = term::Painter(colour_);
   RawTerminal::use_whole_screen(true);
 }

@@ -11,7 +11,8 @@ namespace rein::terminal {
 /// the pager.
 class TerminalScreen {
  public:
-  TerminalScreen();
+  /// With `links`, finished lines and the pager get hyperlinks.
+  explicit TerminalScreen(Line::LinkTarget links = {});
 
   [[nodiscard]] term::Size size() const { return size_; }
 
@@ -27,7 +28,7 @@ class TerminalScreen {
   /// Scrolls the screen clear, so that the next paint starts at the top.
   void clear();
 
-  void open_viewer(Lines lines);
+  void open_viewer(Lines lines, Pager::Start start = Pager::Start::end);
   void close_viewer();
 
   /// Returns false if the pager is not open.
@@ -37,6 +38,9 @@ class TerminalScreen {
   static void notify(std::string_view text);
 
  private:
+  [[nodiscard]] Lines linked(Lines lines) const;
+
+  Line::LinkTarget links_;
   bool colour_;
   term::Size size_;
   term::Painter inline_;

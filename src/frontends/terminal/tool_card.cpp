@@ -4,6 +4,7 @@
 #include "api/call_arguments.hpp"
 #include "base/diff.hpp"
 #include "base/text.hpp"
+#include "frontends/terminal/diff_view.hpp"
 #include "frontends/terminal/highlight.hpp"
 #include "frontends/terminal/transcript_blocks.hpp"
 
@@ -50,6 +51,21 @@ Lines diff_body(std::string_view diff, bool whole) {
   return lines;
 }
 
+/// The changes of a command. If they do not fit, the names of the files say more than the start.
+Lines files_body(std::string_view diff, bool whole) {
+  Lines lines = render_diff(diff);
+  if (whole || lines.size() <= diff_lines + 1) return lines;
+  const std::size_t all = lines.size();
+  Lines summary = render_diff_summary(diff, diff_lines / 2);
+  if (summary.size() > 1) {
+    summary.emplace_back("… ctrl+o shows the diff", look::quiet);
+    return summary;
+  }
+  lines.resize(diff_lines);
+  lines.push_back(note_on_rest(all - diff_lines));
+  return lines;
+}
+
 Lines output_body(const ToolCard& card, bool whole) {
   const auto all = split_lines(card.output);
   const std::size_t count = whole || all.size() <= output_lines + 1 ? all.size() : output_lines;
@@ -83,9 +99,15 @@ Lines render_card(const ToolCard& card, std::size_t width, Detail detail) {
   Lines lines =
       whole ? hanging(head, subject, {}, width) : Lines{Line(head).add(subject).clip(width)};
   const std::string diff = diff_of(card);
-  Lines body = diff_body(diff, whole);
-  // Below a diff, show the output only if it has extra lines, such as a syntax error.
-  if (diff.empty() || trim(card.output).contains('\n')) append(body, output_body(card, whole));
+  Lines body;
+  if (diff.starts_with("diff --git ")) {
+    body = output_body(card, whole);
+    append(body, files_body(diff, whole));
+  } else {
+    body = diff_body(diff, whole);
+    // Below a diff, show the output only if it has extra lines, such as a syntax error.
+    if (diff.empty() || trim(card.output).contains('\n')) append(body, output_body(card, whole));
+  }
 
   const Line gutter("  │ ", look::quiet);
   const std::size_t room = term::room_in(width, gutter.width());

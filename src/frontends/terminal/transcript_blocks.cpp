@@ -4,6 +4,7 @@
 
 #include "base/term/text_width.hpp"
 #include "base/text.hpp"
+#include "frontends/terminal/diff_view.hpp"
 #include "frontends/terminal/markdown.hpp"
 
 namespace rein::terminal {
@@ -48,15 +49,7 @@ struct Render {
   }
 
   Lines operator()(const DiffBlock& patch) const {
-    Lines lines;
-    const std::string diff = replace_all(patch.diff, "\r\n", "\n");
-    for (bool in_header = false; const std::string_view line : split_lines(diff)) {
-      if (line.starts_with("diff ") && !lines.empty()) lines.emplace_back();
-      in_header = line.starts_with("diff ") || (in_header && !line.starts_with("@@"));
-      if (!in_header || !is_among(line.substr(0, line.find(' ')), "index --- +++"))
-        lines.push_back(diff_line(line));
-    }
-    return lines;
+    return patch.paged && !whole ? render_diff_summary(patch.diff, 12) : render_diff(patch.diff);
   }
 
   Lines operator()(const QuoteBlock& quote) const {

@@ -39,6 +39,7 @@ struct NoticeBlock {
 
 struct DiffBlock {
   std::string diff;
+  bool paged = false;  ///< The pager shows it, so it folds to the names of its files.
 };
 
 struct QuoteBlock {

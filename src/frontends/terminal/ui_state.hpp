@@ -7,6 +7,7 @@
 #include "frontends/terminal/extension_ui.hpp"
 #include "frontends/terminal/status_line.hpp"
 #include "frontends/terminal/terminal.hpp"
+#include "frontends/terminal/terminal_screen.hpp"
 #include "frontends/terminal/transcript.hpp"
 
 namespace rein::terminal {
@@ -15,6 +16,7 @@ namespace rein::terminal {
 struct UiState {
   SessionPort& session;
   const TerminalOptions& options;
+  TerminalScreen& screen;
   Transcript transcript;
   Composer composer;
   StatusLine status_line;

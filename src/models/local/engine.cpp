@@ -49,11 +49,15 @@ InferenceEngine ollama_at(std::string program) {
   return {Kind::ollama, std::move(program), os::this_machine().nvidia_gpu};
 }
 
+std::optional<std::string> conda_client() {
+  for (const char* name : {"micromamba", "mamba", "conda"})
+    if (auto client = os::find_program(name)) return client;
+  return std::nullopt;
+}
+
 Result<> install_from_conda(std::string_view package, const std::string& cache,
                             UserPrompter& prompter, const std::stop_token& stop) {
-  std::optional<std::string> client;
-  for (const char* name : {"micromamba", "mamba", "conda"})
-    if (!client) client = os::find_program(name);
+  const std::optional<std::string> client = conda_client();
   if (!client) return fail(fmt::format("there is no conda client to get {} with", package));
   const std::string prefix = folder_of(package, cache);
   std::string log;
@@ -113,6 +117,10 @@ std::string describe_install(EngineChoice choice) {
   if (!choice.llama_server) return "Ollama from conda-forge";
   return fmt::format("llama-server from ggml-org's releases (or else {} from conda-forge)",
                      choice.ollama ? "Ollama" : "llama.cpp");
+}
+
+bool can_install(EngineChoice choice) {
+  return (choice.llama_server && os::find_program("tar")) || conda_client();
 }
 
 Result<InferenceEngine> install(EngineChoice choice, const std::string& cache,

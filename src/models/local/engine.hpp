@@ -38,6 +38,9 @@ std::string describe_install(EngineChoice choice);
 /// The builds of a conda-forge package to try, best first.
 std::vector<std::string> conda_specs(std::string_view package, const os::SystemResources& machine);
 
+/// Whether this machine has the programs that `install` needs.
+bool can_install(EngineChoice choice);
+
 /// Tries ggml-org's release of llama-server, and then conda-forge.
 Result<InferenceEngine> install(EngineChoice choice, const std::string& cache,
                                 UserPrompter& prompter, const std::stop_token& stop);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "models/providers/error_recovery.hpp"
 #include "models/providers/hosted_models.hpp"
@@ -150,8 +151,7 @@ class HttpProvider final : public Provider {
     if (!listed || listed->empty() || std::ranges::any_of(*listed, is_it)) return;
     std::vector<std::string_view> served;
     for (const ListedModel& model : *listed) served.push_back(model.name);
-    error.hint +=
-        fmt::format(" The nearest that the server has is {}.", nearest(endpoint_.model(), served));
+    error.hint += suggest(endpoint_.model(), served, {}, " The nearest that the server has is {}.");
   }
 
   Endpoint endpoint_;

@@ -107,6 +107,7 @@ void ChangeLog::expect_change(const std::string& path) {
 }
 
 Result<> ChangeLog::save(const std::string& path, bool best_effort) {
+  if (observer_) observer_(path);
   expect_change(path);
   if (changes_.contains(path)) return {};
   Change change{.before = stamp_of(path), .order = changes_.size()};

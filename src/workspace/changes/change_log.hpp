@@ -47,6 +47,11 @@ class ChangeLog {
   /// `stored` is everything that an earlier instance passed to `append`.
   ChangeLog(PackFiles packs, Options options, std::string_view stored = {});
 
+  /// `observer` hears of each `save`, before the log has copied the path.
+  void observe(std::function<void(const std::string& path)> observer) {
+    observer_ = std::move(observer);
+  }
+
   /// Call before each change to `path`. With `best_effort`, a path that cannot be copied is
   /// recorded without a copy.
   Result<> save(const std::string& path, bool best_effort = false);
@@ -95,6 +100,7 @@ class ChangeLog {
   PackFiles packs_;
   Options options_;
   Changes changes_;
+  std::function<void(const std::string&)> observer_;
   /// The last folder found to be rebuildable. Its marker file may have been deleted since.
   std::string rebuildable_;
   std::vector<Changes::iterator> unsettled_;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/diff.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "workspace/changes/restore.hpp"
+#include "workspace/undo/file_diff.hpp"
 
 namespace rein::undo {
 namespace {
@@ -91,27 +91,11 @@ void keep_repositories_whole(std::span<const LoadedStep> steps, PathSet& kept) {
   });
 }
 
-std::string file_diff(const std::string& path, const std::string& name, ChangeLog& log,
-                      const PathVersion& old) {
+std::string diff_until_now(const std::string& path, const std::string& name, ChangeLog& log) {
+  const PathVersion& old = log.changes().at(path).before;
   const PathVersion now = log.examine(path);
-  if ((!old.has_content() && !now.has_content()) || same_content(old, now)) return {};
-  std::string text = fmt::format("diff --git a/{0} b/{0}\n", name);
-  if (!old.has_content())
-    text += fmt::format("new file mode {:o}\n", now.mode);
-  else if (!now.has_content())
-    text += fmt::format("deleted file mode {:o}\n", old.mode);
-  else if (old.mode != now.mode)
-    text += fmt::format("old mode {:o}\nnew mode {:o}\n", old.mode, now.mode);
-  if (std::max(old.size, now.size) > limits::mib)
-    return text + "The file is too large to compare\n";
-  const auto before = old.has_content() ? log.packs().read(old, old.size) : "";
-  const auto after = now.has_content() ? content_of(path, now, now.size) : "";
-  if (!before || !after) return text + "There is no copy to compare\n";
-  if (before->contains('\0') || after->contains('\0')) return text + "Binary files differ\n";
-  const std::string hunks = unified_diff(*before, *after);
-  if (hunks.empty()) return text;
-  return fmt::format("{}--- {}\n+++ {}\n{}", text, old.has_content() ? "a/" + name : "/dev/null",
-                     now.has_content() ? "b/" + name : "/dev/null", hunks);
+  return file_diff(name, {old, [&] { return log.packs().read(old, old.size); }},
+                   {now, [&] { return content_of(path, now, now.size); }});
 }
 
 }  // namespace
@@ -170,7 +154,7 @@ std::string diff_since(std::span<const LoadedStep> steps, const std::string& roo
     if (workspace::is_rebuildable(path, root))
       built += workspace::stamp_of(path).is_folder() ? 0 : 1;
     else if (text.size() < limits::mib)
-      text += file_diff(path, name, *log, log->changes().at(path).before);
+      text += diff_until_now(path, name, *log);
     else
       return text + "[The rest is left out, at the limit of 1 MiB.]\n";
   }

@@ -1,10 +1,12 @@
 #include "workspace/undo/checkpoints.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/os/helper_process.hpp"
 #include "base/random_id.hpp"
 #include "workspace/undo/apply_turns.hpp"
+#include "workspace/undo/call_changes.hpp"
 #include "workspace/undo/log_store.hpp"
 #include "workspace/undo/project_scan.hpp"
 #include "workspace/undo/v1_snapshots.hpp"
@@ -34,6 +36,13 @@ class LoggedCheckpoints final : public Checkpoints {
       next = store_->create(id, [this](const std::string& path, const PathVersion& version) {
         const auto known = written_.find(path);
         return known != written_.end() && same_stamp(known->second, version);
+      });
+      next->observe([this, log = next.get()](const std::string& path) {
+        if (watched_.empty()) return;
+        if (!log->changes().contains(path)) return note_change(path, nullptr);
+        const PathVersion now = workspace::stamp_of(path);
+        const DiffSide current{now, [&] { return content_of(path, now, now.size); }};
+        note_change(path, &current);
       });
     }
     std::ignore = switch_to(std::move(next), std::move(permit));
@@ -69,6 +78,8 @@ class LoggedCheckpoints final : public Checkpoints {
     return untraced_calls_ == 0 ? finish_scan() : Result<>();
   }
 
+  std::unique_ptr<ChangeWatch> watch() override { return std::make_unique<Watch>(*this); }
+
   Result<> flush() override {
     const std::scoped_lock lock(mutex_);
     return seal();
@@ -94,6 +105,37 @@ class LoggedCheckpoints final : public Checkpoints {
   }
 
  private:
+  class Watch final : public ChangeWatch {
+   public:
+    explicit Watch(LoggedCheckpoints& owner) : owner_(owner), changes_(owner.options_.root) {
+      const auto held = owner_.recorder_.lock();
+      owner_.watched_.push_back(&changes_);
+    }
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch() override { stop(); }
+
+    std::string finish(const Filter& filter) override {
+      const std::scoped_lock lock(owner_.mutex_);  // Keeps the log from being replaced.
+      stop();
+      return changes_.diff(std::bind_front(&LoggedCheckpoints::saved_copy, &owner_), filter);
+    }
+
+   private:
+    void stop() {
+      const auto held = owner_.recorder_.lock();
+      std::erase(owner_.watched_, &changes_);
+    }
+
+    LoggedCheckpoints& owner_;
+    CallChanges changes_;
+  };
+
+  /// Needs the recorder's lock held.
+  void note_change(const std::string& path, const DiffSide* current) {
+    for (CallChanges* changes : watched_) changes->note(path, current);
+  }
+
   /// An editor, a container's shell or a hook may do the writing for a file tool.
   bool is_local_write(const Effect& effect) {
     return effect.kind == Effect::Kind::write &&
@@ -108,6 +150,20 @@ class LoggedCheckpoints final : public Checkpoints {
 
   // The following functions need `mutex_` held.
 
+  /// If the log refused a path, the change did not happen, so the path is as it was.
+  DiffSide saved_copy(const std::string& path) {
+    const auto held = recorder_.lock();
+    if (!log_ || !log_->changes().contains(path)) {
+      const PathVersion now = workspace::stamp_of(path);
+      return {now, [path, now] { return content_of(path, now, now.size); }};
+    }
+    const PathVersion old = log_->changes().at(path).before;
+    return {old, [this, old] {
+              const auto reading = recorder_.lock();
+              return log_->packs().read(old, old.size);
+            }};
+  }
+
   LogStore& store() {
     if (store_) return *store_;
     if (options_.folder.empty())
@@ -117,8 +173,11 @@ class LoggedCheckpoints final : public Checkpoints {
       }
     store_.emplace(folder_of_version(2), options_.root, options_.most_bytes);
     if (!options_.folder.empty()) store_->remove_idle_neighbours();
-    scan_.emplace(
-        ProjectScan::Options{options_.root, options_.own, store_->folder(), options_.most_bytes});
+    scan_.emplace(ProjectScan::Options{
+        options_.root, options_.own, store_->folder(), options_.most_bytes,
+        [this](const std::string& path, const DiffSide& before) {
+          note_change(path, log_->changes().contains(path) ? &before : nullptr);
+        }});
     return *store_;
   }
 
@@ -150,6 +209,7 @@ class LoggedCheckpoints final : public Checkpoints {
       for (const auto& [path, change] : log_->changes())
         if (change.after.has_content() && change.is_real() && !change.shared && !change.uncertain)
           written_.insert_or_assign(path, change.after);
+    std::ranges::for_each(watched_, &CallChanges::forget);
     log_ = std::move(next);
     permit_ = std::move(permit);
     return sealed;
@@ -188,6 +248,7 @@ class LoggedCheckpoints final : public Checkpoints {
   std::optional<os::TemporaryFolder> temporary_;
   std::optional<LogStore> store_;
   std::unique_ptr<ChangeLog> log_;
+  std::vector<CallChanges*> watched_;  ///< Guarded by the recorder's lock.
   Permit permit_;
   std::map<std::string, PathVersion> written_;  ///< Files as the agent's earlier turns left them.
 

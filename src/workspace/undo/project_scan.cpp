@@ -78,6 +78,7 @@ Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
 Result<> ProjectScan::add(const std::string& path, const PathVersion& old, ChangeLog& log) {
   const PathVersion now = log.examine(path);
   if (copies_->holds(path, now, old)) return {};
+  options_.on_change(path, {old, [&] { return copies_->packs().read(old, old.size); }});
   const auto known = log.changes().find(path);
   Change change = known == log.changes().end() ? Change() : known->second;
   // A file tool may have added the path to the log in the meantime.

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "workspace/changes/change_log.hpp"
+#include "workspace/undo/file_diff.hpp"
 
 namespace rein::undo {
 
@@ -16,6 +17,8 @@ class ProjectScan {
     std::vector<std::string> excluded;
     std::string store;  ///< The folder for the copy, which is deleted with this object.
     std::uint64_t most_bytes = 0;
+    /// Hears of each changed path and its earlier state, before that goes into the log.
+    std::function<void(const std::string& path, const DiffSide& before)> on_change;
   };
   explicit ProjectScan(Options options) : options_(std::move(options)) {}
 

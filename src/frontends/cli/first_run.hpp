@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/term/console.hpp"
+#include "session/open_session.hpp"
+
+namespace rein::cli {
+
+/// If nothing says which model to use, lets the user choose a running server, a key or a download.
+/// It tries the choice, saves it, and loads the settings again. Needs a capable terminal.
+Result<> offer_model_setup(session::PreparedSession& prepared, term::Output& out,
+                           const std::stop_token& stop);
+
+}  // namespace rein::cli
