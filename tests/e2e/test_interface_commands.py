@@ -127,7 +127,8 @@ def test_no_session_leaves_nothing_on_disk_and_still_undoes(screen, server, rein
     (tmp_path / "tmp").mkdir()
     server.script(bash("touch made"), say("Over."))
     screen.start("--no-session", TMPDIR=tmp_path / "tmp").ask("Go.", "Over.")
-    screen.ask("/undo", "Removed made.")
+    screen.enter("/undo")
+    screen.expect("Removed made.")
     screen.ask("/memory go", "Nothing was found")
     screen.leave()
     left = [

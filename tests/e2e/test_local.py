@@ -11,11 +11,13 @@ import signal
 import struct
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from driver import ROOT, Terminal, ends, finish, wait_for_event
+from screen import READY, Screen
 from scripted import Raw
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -127,6 +129,48 @@ def test_a_person_is_asked_first(rein, machine, answer, code):
     assert machine.hub.side_requests == []
     terminal.type(answer)
     assert (terminal.finish(), machine.model_file.exists()) == (code, code == 0)
+
+
+@pytest.fixture
+def first_run(rein, machine):
+    """The terminal interface's first question, with "Download a model" picked."""
+    for name in ("tmux", "env", "sh", "clear", "stty", "grep"):
+        (machine.bin / name).symlink_to(shutil.which(name))
+
+    def start():
+        screen.execute(ENGINE_REQUESTS=2).expect("Download a model")
+        assert machine.hub.side_requests == []
+        screen.enter("Download a")
+        return screen
+
+    with closing(Screen(rein)) as screen:
+        yield start
+
+
+def test_the_first_run_offers_only_downloads_that_can_be_served(rein, machine, first_run):
+    machine.offer("HuggingFaceTB/SmolLM2-360M-Instruct", {"model.safetensors": WEIGHTS})
+    screen = first_run()
+    shown = screen.expect("› qwen3-0.6b")
+    assert "qwen3.5" not in shown, "the hub does not have it"
+    assert "smollm2" not in shown, "it needs Ollama, which cannot be installed"
+    screen.enter("")
+    screen.expect(READY)
+    assert (rein.home / "agent.yaml").read_text() == 'provider: "local"\nmodel: "qwen3-0.6b"\n'
+    screen.ask("Go.", "done")
+    assert len(machine.log()) == 1
+    screen.leave()
+
+
+def test_the_first_run_saves_no_download_whose_server_cannot_be_had(rein, machine, first_run):
+    (machine.bin / "llama-server").unlink()
+    screen = first_run()
+    screen.expect("› qwen3-0.6b")
+    screen.enter("")
+    screen.expect("rein cannot get a model server")
+    screen.until(lambda: "Set up a model:" in screen.visible())
+    screen.press("C-c")
+    assert screen.ended() == 130
+    assert ((rein.home / "agent.yaml").read_text(), machine.model_file.exists()) == ("", False)
 
 
 def test_a_model_is_downloaded_once_served_on_loopback_and_kept_until_it_is_unloaded(rein, machine):

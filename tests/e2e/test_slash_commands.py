@@ -37,12 +37,14 @@ def test_every_listed_command_answers_with_data_and_text(rein, rpc, server):
         "hooks": "There are no hooks",
         "reload": "No extension is running",
         "usage": "Requests  2 since",
+        "context": "System prompt",
+        "thinking": "medium",
         "undo": "Removed a.txt",
         "redo": "Restored a.txt",
         "clear": "starts afresh",
         "compact": "",
     }
-    others = {"retry", "review", "share", "panic"}
+    others = {"retry", "init", "review", "commit", "share", "panic"}
     assert {name for name, one in listed.items() if one["usage"][:1] in "["} == {*shown, *others}
     answers = {name: client.command("command", text="/" + name) for name in shown}
     assert [name for name, text in shown.items() if text not in answers[name]["text"]] == []
@@ -65,7 +67,11 @@ def test_a_run_ends_with_the_id_of_the_prompt_or_command_that_started_it(rein, r
     client = rpc()
     ids = [client.post("prompt", text="First."), client.post("command", text="/review a.c")]
     ids.append(client.post("command", text="/retry"))
-    assert [client.event("run_end", command_id=one)["text"] for one in ids] == ["One.", "Two.", "Three."]
+    assert [client.event("run_end", command_id=one)["text"] for one in ids] == [
+        "One.",
+        "Two.",
+        "Three.",
+    ]
     assert all(client.take(type="response", id=one)["prompted"] for one in ids[1:])
     assert prompts(server.requests[2]) == ["First.", "Review a.c."]
 

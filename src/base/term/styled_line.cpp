@@ -111,9 +111,9 @@ Line Line::with_words() const {
 Line Line::linked(const LinkTarget& target_of) const {
   Line line = with_words();
   for (Span& span : line.spans_)
-    for (const unsigned char c : span.word.empty() ? "" : target_of(span.word))
-      span.uri +=
-          c > ' ' && c < 0x7F ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+    for (const char c : span.word.empty() ? "" : target_of(span.word))
+      span.uri += c > ' ' && c < 0x7F ? std::string(1, c)
+                                      : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return line;
 }
 
