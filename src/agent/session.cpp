@@ -67,13 +67,14 @@ class AgentSession final : public SessionPort {
         knowledge_(std::move(setup.knowledge)),
         change_trust_(setup.commands.trust),
         queue_(journal_),
-        requests_({*this, journal_, binding_, gate_, guards_, turn_history_, *plugins_, knowledge_,
-                   std::move(setup.commands),
+        requests_({*this, journal_, binding_, gate_, guards_, turn_history_, *workspace_, *plugins_,
+                   knowledge_, std::move(setup.commands),
                    [this](const std::stop_token& stop) { return prepare_model(stop); },
                    [this](const std::stop_token& stop) { return begin_workspace(stop); },
                    [this](const std::stop_token& stop) { perform(command::Compact{}, stop); },
                    [this] { return clear(); },
-                   [this](bool grant, const std::stop_token& stop) { return trust(grant, stop); }, jobs_.get()},
+                   [this](bool grant, const std::stop_token& stop) { return trust(grant, stop); },
+                   jobs_.get()},
                   queue_),
         as_task_(setup.task) {
     guards_.set_planning(setup.planning);
@@ -332,7 +333,7 @@ class AgentSession final : public SessionPort {
 
   Result<CommandResult> trust(bool grant, const std::stop_token& stop) {
     if (!change_trust_) return fail("this session has no project to trust");
-    if (subagents_.running_count())
+    if (subagents_.any_running())
       return fail("a subagent is working under the present settings", "Wait for it, or stop it.");
     Reconfiguration next = REIN_TRY(change_trust_(grant));
     guards_.replace(std::move(next.interceptors), access());

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "config/folders.hpp"
 #include "policy/git_push.hpp"
 #include "policy/policy.hpp"
 
@@ -47,13 +50,25 @@ class SandboxGuard final : public Interceptor {
     return inside ? rewritten(proposal, {{"sandbox", true}}) : Verdict();
   }
 
+  /// Outside the sandbox a command starts afresh in the project, which must make no difference.
+  [[nodiscard]] bool is_in_project_repository(const Proposal& proposal) const {
+    const std::string& root = workspace_.root();
+    if (!proposal.agent.root.empty() && proposal.agent.root != root) return false;
+    const ShellState shell = proposal.effect.shell.value_or(ShellState());
+    return (shell.folder.empty() ||
+            config::repository_root(shell.folder) == config::repository_root(root)) &&
+           std::ranges::none_of(shell.variables, [](const std::string& variable) {
+             return variable.starts_with("GIT_DIR");
+           });
+  }
+
   Verdict about_command(const Proposal& proposal) {
     const Effect& effect = proposal.effect;
     if (effect.read_only || (!effect.unsandboxed && !effect.subject.contains("push")) ||
         workspace_.describe().backend == "off")
       return {};
-    const bool in_project = proposal.agent.root.empty() || proposal.agent.root == workspace_.root();
-    const auto push = in_project && proposal.call.name == "bash" && workspace_.outside() != nullptr
+    const auto push = is_in_project_repository(proposal) && proposal.call.name == "bash" &&
+                              workspace_.outside() != nullptr
                           ? plain_git_push(effect.subject, workspace_)
                           : std::nullopt;
     if (!push || !push->needs_keys) {

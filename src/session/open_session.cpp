@@ -1,5 +1,6 @@
 #include "session/open_session.hpp"
 
+#include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/signals.hpp"
 #include "models/local/supervisor.hpp"
@@ -175,6 +176,9 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   setup.commands.add_folder = std::bind_front(&PermissionCommands::add_folder, permissions);
   setup.commands.trust =
       TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo};
+  for (const auto& [path, text] : services->instructions.files)
+    setup.commands.instructions.push_back(
+        {path, os::shorten_home(setup.workspace->shown(path)), text});
   // A single run reports a broken template only if its slash command is not found.
   if (setup.interactive)
     for (std::string& fault : std::exchange(setup.commands.faults, {}))

@@ -38,12 +38,14 @@ def test_every_listed_command_answers_with_data_and_text(rein, rpc, server):
         "hooks": "There are no hooks",
         "reload": "No extension is running",
         "usage": "Requests  2 since",
+        "context": "System prompt",
+        "thinking": "medium",
         "undo": "Removed a.txt",
         "redo": "Restored a.txt",
         "clear": "starts afresh",
         "compact": "",
     }
-    others = {"retry", "review", "share", "panic"}
+    others = {"retry", "init", "review", "commit", "share", "panic"}
     assert {name for name, one in listed.items() if one["usage"][:1] in "["} == {*shown, *others}
     answers = {name: client.command("command", text="/" + name) for name in shown}
     assert [name for name, text in shown.items() if text not in answers[name]["text"]] == []
