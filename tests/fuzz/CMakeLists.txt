@@ -6,9 +6,9 @@ set(parser_sources
     base/framing/line_splitter
     base/framing/stream_parser base/framing/websocket base/hash base/json base/net/server_connection
     base/net/url base/random_id base/schema/check base/schema/validate base/shell/parse
-    base/shell/programs base/term/ansi_text base/term/escape_text base/term/key_decoder
+    base/shell/command_classifier base/term/ansi_text base/term/escape_text base/term/key_decoder
     base/term/styled_line base/term/text_width base/text base/time base/utf8 base/wasm/inspect
-    config/yaml frontends/rooms/crypto frontends/rooms/escape_filter frontends/rooms/handshake
+    config/yaml frontends/rooms/crypto frontends/rooms/escape_filter frontends/rooms/member_connections
     frontends/rooms/invitation frontends/rooms/relay frontends/rooms/secure_channel
     frontends/rooms/shared_screen harness/text_calls/call_finder harness/text_calls/call_formats
     harness/text_calls/text_cursor harness/text_calls/tool_aliases models/providers/anthropic

@@ -17,7 +17,7 @@ using testing::HasSubstr;
 
 TEST(Layout, TheDeepestAreaDecides) {
   const Layout layout{.areas = {{"/", Reach::read}, {"/p", Reach::write}, {"/p/k", Reach::hidden}},
-                      .tripwires = {{"/p/link", "x"}}};
+                      .tripwires = {"/p/link"}};
   EXPECT_EQ(layout.at("/p/kin"), Reach::write);
   EXPECT_EQ(layout.at("/p/k/a/b"), Reach::hidden);
   EXPECT_EQ(layout.at("/p/link"), Reach::read);
@@ -27,14 +27,14 @@ TEST(Layout, TheDeepestAreaDecides) {
 }
 
 TEST(Proxy, AnEntryCoversOnlyItsHostAndItsPort) {
-  EXPECT_TRUE(covers("a.org", "a.org", 8443));
-  EXPECT_TRUE(covers("*.a.org", "x.y.a.org", 443));
-  EXPECT_TRUE(covers("[::1]", "::1", 5));
-  EXPECT_TRUE(covers("a.org:80", "a.org", 80));
+  EXPECT_TRUE(policy::covers("a.org", "a.org", 8443));
+  EXPECT_TRUE(policy::covers("*.a.org", "x.y.a.org", 443));
+  EXPECT_TRUE(policy::covers("[::1]", "::1", 5));
+  EXPECT_TRUE(policy::covers("a.org:80", "a.org", 80));
   for (const char* host : {"xa.org", "x.a.org", "a.org.evil"})
-    EXPECT_FALSE(covers("a.org", host, 443)) << host;
-  for (const char* host : {"a.org", "xa.org"}) EXPECT_FALSE(covers("*.a.org", host, 443)) << host;
-  EXPECT_FALSE(covers("a.org:80", "a.org", 443));
+    EXPECT_FALSE(policy::covers("a.org", host, 443)) << host;
+  for (const char* host : {"a.org", "xa.org"}) EXPECT_FALSE(policy::covers("*.a.org", host, 443)) << host;
+  EXPECT_FALSE(policy::covers("a.org:80", "a.org", 443));
 }
 
 TEST(Proxy, ReadsOnlyRequestsThatCannotBeReadTwoWays) {

@@ -245,4 +245,12 @@ std::shared_ptr<Plugin> make_plugin(std::function<config::McpServers()> configur
   return std::make_shared<McpPlugin>(std::move(configured), std::move(environment));
 }
 
+std::string describe(const McpServerHandle::Health& health) {
+  if (!health.ready) return health.trouble ? health.trouble->text() : "starting";
+  const ServerFeatures& offering = *health.offering;
+  return fmt::format("{}, {}{}", plural(offering.tools.size(), "tool"),
+                     plural(offering.prompts.size(), "prompt"),
+                     offering.has("resources") ? ", and resources" : "");
+}
+
 }  // namespace rein::mcp
