@@ -161,6 +161,16 @@ def test_an_image_that_is_not_there_is_named(rein, podman):
     assert list(rein.project.iterdir()) == []
 
 
+def test_the_shells_state_and_a_failed_stage_come_back_over_ssh(rein, sshd, plain):
+    configure(rein, **sshd.settings, dir="~")
+    setup = bash("mkdir sub; cd sub; export A='a\nb'; unset PAGER")
+    done = rein.run(setup, bash('echo "$A ${PAGER-unset} ${PWD##*/}"; false | cat'), DONE)
+    assert done.results[1] == (
+        "failed",
+        "a\nb unset sub\n[exit code 1 from `false` in the pipeline]\n[working folder: sub]",
+    )
+
+
 def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd, plain):
     configure(rein, **sshd.settings, dir="~")
     done = rein.run(
