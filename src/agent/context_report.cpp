@@ -1,6 +1,7 @@
 #include "agent/context_report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "api/call_arguments.hpp"
@@ -10,6 +11,7 @@ namespace rein::agent {
 namespace {
 
 constexpr std::size_t most_largest_results = 3;
+constexpr double bar_width = 16;
 
 struct ContextPart {
   std::string key;
@@ -85,9 +87,7 @@ CommandResult report_context(const Preamble& preamble, std::span<const Item> ins
   const auto add_row = [&](std::string key, std::string label, std::size_t tokens) {
     const double share = static_cast<double>(tokens) / static_cast<double>(std::max(window, 1UL));
     std::string bar;
-    while (static_cast<double>(bar.size() / std::string_view("■").size()) + 0.5 <=
-           std::min(share, 1.0) * 16)
-      bar += "■";
+    for (long cells = std::lround(std::min(share, 1.0) * bar_width); cells > 0; --cells) bar += "■";
     result.items.push_back(
         {std::move(key), std::move(label),
          std::string(trim(fmt::format("{} tokens, {:.1f}% {}", tokens, 100 * share, bar)))});

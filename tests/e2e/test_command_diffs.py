@@ -55,6 +55,13 @@ def test_secrets_are_redacted_and_hidden_files_are_left_out(rein, diffs):
     assert (files(diff), " [redacted]\n+more" in diff) == (["config"], True)
 
 
+def test_secrets_that_a_script_generates_are_not_shown(rein, diffs):
+    key = "-----BEGIN PRIVATE KEY-----\\nhush\\n"
+    rein.file("setup.sh", f"mkdir app; echo TOKEN=hush > app/.env; printf -- '{key}' > tls")
+    (diff,) = diffs(bash("sh setup.sh"))
+    assert (files(diff), "hush" in diff) == (["app/.env", "tls"], False)
+
+
 def test_a_large_change_is_bounded(rein, diffs):
     script = "printf 'a\\0' > bin; seq 300000 > huge; seq 50000 > long; "
     (diff,) = diffs(bash(script + "for n in $(seq 500); do seq 40 > many$n; done"))

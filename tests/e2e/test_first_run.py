@@ -5,7 +5,7 @@ import json
 import pytest
 
 from screen import READY
-from scripted import DONE, bash, error
+from scripted import DONE, Repeated, bash, error
 
 pytestmark = pytest.mark.usefixtures("isolated")
 KEY = "sk-ant-not-a-real-key"
@@ -24,7 +24,7 @@ def answer(screen, question, text):
 def test_a_running_server_is_offered_and_the_answer_is_saved(rein, screen, serve):
     found = serve(1234)
     found.routes["/v1/models"] = {"data": [{"id": "one"}, {"id": "two: #2"}]}
-    found.script(DONE)
+    found.script(Repeated(DONE))  # Each start may warm the model up.
     screen.execute().expect("running at 127.0.0.1:1234, with 2 models")
     screen.enter("")
     answer(screen, "Model:", "two")
@@ -33,7 +33,7 @@ def test_a_running_server_is_offered_and_the_answer_is_saved(rein, screen, serve
     assert saved_settings(rein) == 'provider: "lmstudio"\nmodel: "two: #2"\n'
     assert "No model is set up" not in screen.execute().expect(READY)
     screen.ask("Go.", "done")
-    assert found.requests[0].body["model"] == "two: #2"
+    assert found.requests[-1].body["model"] == "two: #2"
 
 
 def test_a_key_is_tried_and_then_kept_only_in_a_private_file(rein, screen, server):
@@ -76,7 +76,9 @@ def test_a_server_at_another_address_gets_its_own_key(rein, screen, server):
 
 
 def test_leaving_saves_nothing_and_the_automatic_choice_is_remembered(rein, screen, serve):
-    serve(1234).routes["/v1/models"] = {"data": [{"id": "one"}]}
+    found = serve(1234)
+    found.routes["/v1/models"] = {"data": [{"id": "one"}]}
+    found.script(Repeated(DONE))  # Each start may warm the model up.
     screen.execute().expect("Set up a model:")
     screen.press("Escape")
     assert screen.ended() == 130

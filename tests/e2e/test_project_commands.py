@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from driver import finish
 from scripted import DONE, bash, call, prompts, say
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -101,6 +102,15 @@ def test_a_template_or_a_skill_of_the_same_name_wins(rein, rpc, name):
     assert prompt_of(rein, f"/{name}").endswith("Skill.")
 
 
+def test_an_extension_s_command_wins_even_while_the_extension_starts(rein, puppet):
+    one = puppet()
+    running = rein.start("-p", "/context all", *rein.model(), *one.flags)
+    one.greet(commands=["context"])
+    asked = one.take(type="command_invoked", args="all")
+    one.send("command_response", id=asked["id"], action="display", display="Mine")
+    assert finish(running).out == "Mine\n"
+
+
 def test_context_says_what_fills_the_window(rein, rpc):
     rein.file("AGENTS.md", "A rule.\n" * 500)
     rein.file("big.txt", "some words\n" * 1500)
@@ -147,10 +157,12 @@ def test_the_policy_can_fix_the_level_of_thinking(rein, policy):
     assert (done.code, "policy sets the level" in done.err) == (1, True)
 
 
-def test_only_a_close_name_is_suggested(rein, rpc):
-    client = rpc()
-    assert "Did you mean /review?" in str(client.command("command", text="/reveiw"))
-    assert "Did you mean" not in str(client.command("command", text="/deploy"))
+def test_only_a_close_name_is_suggested(rein, screen):
+    screen.start().enter("/reveiw")
+    screen.expect("Did you mean /review?")
+    screen.press("C-c")
+    screen.enter("/deploy")
+    screen.expect("there is no command /deploy. Put a space first")
     for words in (["--banana"], ["banana"], ["sandbox", "banana"], ["--mode", "banana"]):
         done = rein(*words)
         assert (done.code, "Did you mean" in done.err, "nearest" in done.err) == (2, False, False)

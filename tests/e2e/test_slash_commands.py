@@ -111,7 +111,8 @@ def test_the_terminal_shows_usage_while_the_model_is_silent(screen, server):
     server.script(Raw([], then="hang"))
     screen.start().enter("Go.")
     assert server.hanging.wait(PATIENCE)
-    screen.ask("/usage", "Tokens out")
+    screen.enter("/usage")
+    screen.expect("Tokens out")
 
 
 def test_the_line_mode_has_the_same_commands_and_the_user_s_own(rein, server):

@@ -23,6 +23,7 @@ constexpr std::size_t most_listed = 200;
 std::string age_of(WallTime time) {
   const auto minutes = static_cast<std::size_t>(
       std::max<long>(0, (std::chrono::system_clock::now() - time) / std::chrono::minutes(1)));
+  if (minutes == 0) return "just now";
   if (minutes < 60) return plural(minutes, "minute") + " ago";
   return (minutes < 24UL * 60 ? plural(minutes / 60, "hour") : plural(minutes / 60 / 24, "day")) +
          " ago";

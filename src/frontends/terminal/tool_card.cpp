@@ -101,7 +101,7 @@ Lines render_card(const ToolCard& card, std::size_t width, Detail detail) {
   const std::string diff = diff_of(card);
   Lines body;
   if (diff.starts_with("diff --git ")) {
-    body = output_body(card, whole);
+    if (whole || card.output != "[it succeeded, with no output]") body = output_body(card, whole);
     append(body, files_body(diff, whole));
   } else {
     body = diff_body(diff, whole);

@@ -1,7 +1,6 @@
 #include "models/local/servable_models.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/os/files.hpp"
 #include "base/text.hpp"
@@ -11,10 +10,10 @@
 namespace rein::local {
 namespace {
 
-std::uint64_t free_space(std::string folder) {
+/// The folder may not exist yet. If the space is unknown, the download checks it again.
+std::uint64_t space_for(std::string folder) {
   while (!os::exists(folder) && folder.size() > 1) folder = os::parent_of(folder);
-  std::error_code ignored;
-  return std::filesystem::space(folder, ignored).available;
+  return os::free_space(folder).value_or(UINT64_MAX);
 }
 
 Result<> check_offered(ModelHub& hub, const LocalModel& model, const std::stop_token& stop) {
@@ -50,7 +49,7 @@ Result<std::vector<LocalModel>> servable_models(const std::string& cache, const 
     if (!can_install(engines) && !find_engine(engines, cache))
       why_none = {fmt::format("{} needs a model server that rein cannot install here", model.name),
                   "Put ollama or micromamba on PATH."};
-    else if (free_space(cache) < needed)
+    else if (space_for(cache) < needed)
       why_none = {
           fmt::format("{} needs {} of free space in {}", model.name, format_size(needed), cache),
           "Make room there."};

@@ -3,6 +3,7 @@
 #include "api/workspace.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "policy/env_files.hpp"
 #include "workspace/undo/ignore_rules.hpp"
 
 namespace rein::undo {
@@ -66,8 +67,12 @@ std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::Filter&
     DiffSide after{now, [&] { return content_of(path, now, now.size); }};
     // Timestamps are too coarse to show a quick change of the same size, so compare the bytes.
     if (now.has_content() && now.size <= limits::mib) after.version.modified = -1;
+    // A script may have generated secrets that the redactor has not heard of.
+    const auto is_secret = [&](std::string_view content) {
+      return policy::is_env_file(path) || content.contains("PRIVATE KEY-----");
+    };
     text += shortened(file_diff(path.substr(root_ == "/" ? 1 : root_.size() + 1), redacted(before),
-                                redacted(std::move(after))));
+                                redacted(std::move(after)), is_secret));
   }
   return left_out == 0 ? text
                        : fmt::format("{}[Not shown: {}.]\n", text, plural(left_out, "more file"));

@@ -6,7 +6,8 @@
 
 namespace rein::undo {
 
-std::string file_diff(const std::string& name, const DiffSide& before, const DiffSide& after) {
+std::string file_diff(const std::string& name, const DiffSide& before, const DiffSide& after,
+                      const std::function<bool(std::string_view text)>& is_secret) {
   const workspace::PathVersion& old = before.version;
   const workspace::PathVersion& now = after.version;
   if ((!old.has_content() && !now.has_content()) || same_content(old, now)) return {};
@@ -26,6 +27,8 @@ std::string file_diff(const std::string& name, const DiffSide& before, const Dif
   if (!old_text || !new_text) return text + "There is no copy to compare\n";
   if (old.mode == now.mode && *old_text == *new_text) return {};
   if (old_text->contains('\0') || new_text->contains('\0')) return text + "Binary files differ\n";
+  if (is_secret && (is_secret(*old_text) || is_secret(*new_text)))
+    return text + "The content is not shown, since it may be secret\n";
   const std::string hunks = unified_diff(*old_text, *new_text);
   if (hunks.empty()) return text;
   return fmt::format("{}--- {}\n+++ {}\n{}", text, old.has_content() ? "a/" + shown : "/dev/null",
