@@ -3,7 +3,7 @@
 #include "api/workspace.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "policy/env_files.hpp"
+#include "policy/secret_values.hpp"
 #include "workspace/undo/ignore_rules.hpp"
 
 namespace rein::undo {
