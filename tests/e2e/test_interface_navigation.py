@@ -12,7 +12,9 @@ pytestmark = pytest.mark.usefixtures("plain")
 
 
 def links(screen):
-    """The target and the text of each hyperlink that the terminal has received."""
+    """Leaves rein, and gives the target and the text of each hyperlink that it wrote."""
+    screen.enter("/exit")
+    screen.until(lambda: b"icanon" in screen.raw())
     found = re.findall(r"\x1b]8;;([^\x1b]+)\x1b\\(.*?)\x1b]8;;\x1b\\", screen.raw().decode())
     return [(target, re.sub(r"\x1b\[[\d;]*m", "", text)) for target, text in found]
 
@@ -98,7 +100,7 @@ def test_a_link_leads_only_where_its_text_says(screen, server, rein):
 def test_links_can_be_turned_off(screen, server):
     server.script(say("https://example.com Over"))
     screen.start(FORCE_HYPERLINK=0).ask("Go.", "Over")
-    assert b"\x1b]8" not in screen.raw()
+    assert links(screen) == [] and b"\x1b]8" not in screen.raw()
 
 
 def test_resume_with_no_id_opens_a_picker(screen, server, rein):
