@@ -79,8 +79,7 @@ class SandboxGuard final : public Interceptor {
 
     Verdict verdict = rewritten(proposal, {{"command", push->line}, {"unsandboxed", true}});
     const std::string grant = grant_of("push", push->url);
-    const bool may_remember =
-        push->runs_only_git && grants_ && effect.unsandboxed && effect.subject == push->line;
+    const bool may_remember = push->runs_only_git && grants_;
     verdict.remembered = may_remember && grants_->has(grant);
     verdict.action = verdict.remembered ? Action::allow : Action::ask;
     verdict.reason = fmt::format(

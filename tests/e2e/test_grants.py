@@ -38,7 +38,7 @@ def granted(client):
 
 
 def test_with_nobody_to_ask_the_result_names_the_host_whatever_the_exit_code(rein, internet):
-    done = rein.run(bash("curl -s http://index.example/ | true"), DONE, flags=[])
+    done = rein.run(bash("curl -s http://index.example/ >/dev/null; true"), DONE, flags=[])
     ((status, text),) = done.results
     assert "[sandbox: it may not reach index.example, and there is nobody to ask" in text
     assert (status, internet.side_requests) == ("completed", [])

@@ -257,7 +257,7 @@ def test_a_command_that_deceives_the_trap_still_leaves_no_protected_file(rein):
 
 def test_a_rule_that_protects_a_file_is_not_lifted_by_a_review(rein, rpc):
     configure(rein, {"protect": [".claude/commands"]})
-    turn = work(rpc(), bash("d=.claude/comm; mkdir -p ${d}ands && echo x >${d}ands/x.md"))
+    turn = work(rpc(), bash("d=$(echo .claude/comm)ands; mkdir -p $d && echo x >$d/x.md"))
     assert turn.statuses == ["failed"] and not (rein.project / ".claude/commands").exists()
 
 

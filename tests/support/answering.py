@@ -30,7 +30,7 @@ def work(client, *script, answer=None):
     """Runs a prompt, and gives `answer` to each question. Without one, a question fails the test."""
     client.prompt(*script, DONE)
     turn = Turn()
-    deadline = time.monotonic() + 5 * PATIENCE
+    deadline = time.monotonic() + 2 * PATIENCE
     while turn.end is None:
         frame = next((one for one in client.untaken if one.get("event") in WANTED), None)
         if frame is None:
@@ -40,7 +40,7 @@ def work(client, *script, answer=None):
         if frame["event"] == "ask":
             assert answer, frame["prompt"]
             turn.questions.append(frame)
-            client.attempt("answer", ask_id=frame["ask_id"], decision=answer)
+            client.command("answer", ask_id=frame["ask_id"], decision=answer)
         elif frame["event"] == "tool_result":
             turn.results.append((frame["status"], text_of(frame)))
         else:

@@ -181,6 +181,7 @@ void ChangeRecorder::on_connect(int port) {
 Result<os::WriteTrap::Outcome> ChangeRecorder::on_trapped(const Write& write) {
   if (const std::scoped_lock supervised(supervisor_mutex_); write.sandboxed && supervisor_.write)
     if (auto outcome = supervisor_.write(write); !outcome || !outcome->runs()) return outcome;
+  if (write.kind == Write::Kind::execute) return {};
   const std::scoped_lock lock(mutex_);
   note_other_writers();
   REIN_TRY(save(write));

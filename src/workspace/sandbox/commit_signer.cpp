@@ -70,6 +70,10 @@ Result<std::unique_ptr<CommitSigner>> CommitSigner::start(Parts parts, os::Fd li
       std::move(listener),
       [self = signer.get()](const os::Fd& client, const std::stop_token& stop) {
         const auto signature = self->sign(client, stop);
+        if (!signature) {
+          const std::scoped_lock lock(self->mutex_);
+          self->failure_ = "git could not sign: " + signature.error().message;
+        }
         os::Poller poller(stop);
         os::send_all(client,
                      signature ? "ok\n" + *signature
@@ -77,6 +81,11 @@ Result<std::unique_ptr<CommitSigner>> CommitSigner::start(Parts parts, os::Fd li
                      poller);
       });
   return signer;
+}
+
+std::string CommitSigner::take_failure() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(failure_, {});
 }
 
 std::vector<std::string> CommitSigner::variables() const {

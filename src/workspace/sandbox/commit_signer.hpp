@@ -27,12 +27,17 @@ class CommitSigner {
   /// The environment variables that make git use the scripts.
   [[nodiscard]] std::vector<std::string> variables() const;
 
+  /// Why the last request failed, which git may not show. Empty if none has since the last call.
+  std::string take_failure();
+
  private:
   explicit CommitSigner(Parts parts);
   Result<std::string> sign(const os::Fd& client, const std::stop_token& stop);
 
   Parts parts_;
   std::string token_;  ///< With `network: true`, other users of the machine can reach the port.
+  std::mutex mutex_;
+  std::string failure_;
   std::optional<os::Acceptor> acceptor_;
 };
 

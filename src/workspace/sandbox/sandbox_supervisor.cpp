@@ -373,11 +373,12 @@ bool SandboxSupervisor::serves(int port) {
 }
 
 std::string SandboxSupervisor::take_notes(std::string_view command) {
-  std::string notes = access_.take_refusals();
+  std::vector<std::string> notes{access_.take_refusals()};
   if (const std::string path = filter_.take_private_write(command); !path.empty())
-    notes += fmt::format("{}{} changed only in this project's private layer, and not for the user",
-                         notes.empty() ? "" : ". ", path);
-  return notes;
+    notes.push_back(path + " changed only in this project's private layer, and not for the user");
+  if (const std::scoped_lock lock(mutex_); signer_) notes.push_back(signer_->take_failure());
+  std::erase(notes, "");
+  return join(notes, ". ");
 }
 
 std::string SandboxSupervisor::explain(std::string_view command, std::string_view output) {

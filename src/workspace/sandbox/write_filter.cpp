@@ -36,6 +36,7 @@ Result<Outcome> WriteFilter::filter(const Write& write) {
   const std::shared_ptr<const Layout> layout = files_.layout();
   const std::scoped_lock lock(mutex_);
   flush_except(write);
+  if (write.kind == Call::execute) return {};
   const auto target = layout->protection_of(write.path);
   const auto source = write.source.empty() ? std::nullopt : layout->protection_of(write.source);
   if (target == Protection::fixed || source == Protection::fixed)
@@ -111,6 +112,7 @@ Result<Outcome> WriteFilter::emulate(const Layout& layout, const Write& write) {
       // git removes a file to write it anew, and the user should see that as one change.
       drafts_[write.path];
       return Outcome{0};
+    case Call::execute:
     case Call::other:
       break;
   }

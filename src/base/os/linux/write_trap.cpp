@@ -76,6 +76,7 @@ constexpr auto trapped_calls = std::to_array<TrappedCall>({
     {SYS_renameat, Kind::rename, {2, 3}, {0, 1}},
     {SYS_renameat2, Kind::rename, {2, 3}, {0, 1}, false, 4},
     {SYS_connect, Kind::other},
+    {SYS_execve, Kind::execute},
 #ifdef __x86_64__
     {SYS_open, Kind::open, {none, 0}, {}, true, 1, 2},
     {SYS_creat, Kind::open, {none, 0}, {}, true, none, 1},
@@ -259,7 +260,7 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, bool sandboxed,
   write.sandboxed = sandboxed;
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
-  if (write.path.empty()) return {};
+  if (write.path.empty() && write.kind != Kind::execute) return {};
   return handlers.write(write);
 }
 

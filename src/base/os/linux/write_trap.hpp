@@ -12,7 +12,7 @@
 #include "base/os/fd.hpp"
 
 /// Pauses a process tree before each system call that changes a path, so that the old state can be
-/// saved first, and before each connection. Reads are not paused. Paths are taken from the caller's
+/// saved first, and before each connection and exec. Reads are not paused. Paths are taken from the caller's
 /// memory, so this guards against accidents and is no security boundary.
 namespace rein::os {
 
@@ -35,6 +35,7 @@ class WriteTrap {
       make_folder,
       set_mode,
       set_times,
+      execute,  ///< It changes nothing, but the new program may look at what has changed.
       other,  ///< It truncates the path, or makes a link or a special file there.
     };
     Kind kind = Kind::other;
