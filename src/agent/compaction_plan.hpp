@@ -25,7 +25,7 @@ struct WindowBudget {
 std::size_t estimate_tokens(const Preamble& preamble);
 
 enum class Urgency {
-  filling,    ///< Remove the least that frees lasting space.
+  filling,    ///< Remove just enough to avoid compacting again soon.
   overflow,   ///< The estimates were wrong: remove at least half.
   requested,  ///< Summarise, even if there is room.
 };

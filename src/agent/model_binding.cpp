@@ -18,8 +18,9 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
     parts_.journal.notice(
         Level::warn,
         fmt::format("{} {}. Pass --harness guided, or pick another --model.", info.choice.model,
-                    info.tools ? "has a chat template with no tools, so it may only talk"
-                               : "cannot call tools, so it can only talk"));
+                    info.tools
+                        ? "has a chat template with no tools, so it may be unable to call tools"
+                        : "cannot call tools, so it can only talk"));
   compactor_.reset();
   client_ =
       std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,

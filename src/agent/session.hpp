@@ -16,7 +16,7 @@
 /// the journal. Slash commands, compaction, undo and subagents live here too.
 namespace rein::agent {
 
-/// What a session lays over the settings of its model.
+/// A session's overrides of the model's settings.
 struct ModelOverrides {
   std::optional<Thinking> thinking;
   std::optional<ModelChoice> pinned;  ///< Stay with this server and model, and look for no other.

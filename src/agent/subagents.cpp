@@ -243,7 +243,7 @@ Result<Subagents::Report> Subagents::await(const std::string& id, bool for_model
   Member& member = *REIN_TRY(find(id));
   changed_.wait(lock, [&] { return !member.busy; });
   if (!member.report)
-    return Report{.text = fmt::format("{} is not at work. Give it a task to resume it.", id)};
+    return Report{.text = fmt::format("{} is not running. Give it a task to resume it.", id)};
   Report report = *member.report;
   // Hand the evidence out only once.
   if (!member.unread || !for_model) report.evidence = {};

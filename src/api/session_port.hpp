@@ -9,6 +9,8 @@
 #include "api/commands.hpp"
 #include "api/events.hpp"
 
+/// The `api` folder holds what the layers share: messages, commands, events, and the interfaces
+/// between them. Start here: a `SessionPort` takes commands and emits events.
 namespace rein {
 
 /// One client's events. The session never waits for it: when the client falls behind, deltas merge

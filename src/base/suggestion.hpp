@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-/// Corrections for a mistyped name. A far-fetched one misleads, so there may be none.
+/// Corrections for a mistyped name. It suggests nothing if no name is close.
 namespace rein {
 
 /// The nearest candidate, if it contains `word`, is contained in it, or differs from it in about

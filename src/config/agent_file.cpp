@@ -77,7 +77,7 @@ Result<std::string> variable_name(const Field& field) {
       (name.size() < 32 || !RE2::PartialMatch(name, "[a-z]")))
     return name;
   return field.wrong("expected the name of an environment variable, such as MY_KEY",
-                     "Put the key in that variable; a key never stands in a file.");
+                     "Put the key in that variable; do not write a key in an agent file.");
 }
 
 Result<json::Object> sampling(const Field& field) {

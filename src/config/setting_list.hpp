@@ -4,7 +4,7 @@
 ///
 /// A row is expanded into the member (settings.hpp), its parsing (agent_file.cpp), its merging
 /// across layers (settings.cpp) and its line in `rein check`. After changing a row, run
-/// update_schema.py in this folder, which updates the JSON Schema for editors.
+/// scripts/generate_agent_schema.py, which updates the JSON Schema for editors.
 ///
 /// - A key with a dot is a member of a map: `acp.name` is `name` under `acp`.
 /// - The type must have an empty value that means "not set". The type also selects how layers merge

@@ -3,7 +3,7 @@
 #include "base/shell/command_classifier.hpp"
 #include "policy/modes.hpp"
 #include "policy/rule_set.hpp"
-#include "policy/shell_context.hpp"
+#include "policy/shell_state_footprint.hpp"
 
 namespace rein::policy {
 namespace {

@@ -81,9 +81,8 @@ Result<ModelSelection> choose_provider(const config::ModelSettings& settings,
     return ModelSelection{.why = "no server is running and no key is set"};
   if (local::is_local_model(settings.model)) return ModelSelection{};
   return misuse(
-      fmt::format(
-          "no running server has the model `{}`, and no key points to a service that has it",
-          settings.model),
+      fmt::format("no running server has the model `{}`, and no provider with an API key offers it",
+                  settings.model),
       "Name its --provider, or pick one from `rein models`.");
 }
 

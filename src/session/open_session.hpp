@@ -5,7 +5,7 @@
 #include "session/session_storage.hpp"
 
 /// The session library. This folder joins the interfaces of `api/` to their implementations, and
-/// every front end, test and embedding program starts a session through `open_session`.
+/// every front end and embedding program starts a session through `open_session`.
 namespace rein::session {
 
 /// Call this first in `main`. rein starts its own program again as the sandbox's helper and as the

@@ -14,7 +14,7 @@ std::string event_line(const SessionInfo& session, const Numbered& numbered);
 /// Zero for what is no whole event.
 std::uint64_t sequence_of(std::string_view line);
 
-/// What a session has announced, but for live output, in all its lives. docs/sessions.md has the
+/// Stores a session's events across resumes, except live output. docs/sessions.md has the
 /// format. The numbers rise, so any place is found by bisection, and no reader pays for the size
 /// of the log. For one thread.
 class EventLog {

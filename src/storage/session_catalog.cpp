@@ -1,7 +1,5 @@
 #include "storage/session_catalog.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -9,6 +7,7 @@
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "storage/session_format.hpp"
 
 namespace rein::storage {
@@ -76,19 +75,22 @@ Result<ListedSession> SessionCatalog::latest(std::string_view cwd) const {
 }
 
 SessionPreview preview_session(const std::string& path) {
-  const std::string start = os::read_range(path, 0, 16 * limits::kib).value_or("");
   SessionPreview found;
-  if (const auto header = parse_transcript(start.substr(0, start.find('\n') + 1), path))
-    found.cwd = header->header.cwd;
-  // The first prompt's line may be megabytes long, so only the start of its text is taken.
-  static const RE2 prompt(
-      R"re("type":"user","origin":"person","text":"((?:[^"\\]|\\[^u]|\\u....){0,200}))re");
-  if (std::string text; RE2::PartialMatch(start, prompt, &text))
-    found.first_prompt = json::View(json::parse('"' + text + '"').value_or(nullptr)).string();
-  static const RE2 typed(R"re("origin":"person","text":"(?:[^"\\]|\\.)*"(?:,"typed":(\d+))?)re");
-  if (std::size_t size = 0;
-      RE2::PartialMatch(start, typed, &size) && size < found.first_prompt.size())
-    found.first_prompt.resize(size);
+  // The first prompt's line is usually short, but with an image it may be megabytes long.
+  for (std::size_t size = 16 * limits::kib; size <= 64 * limits::mib; size *= 16) {
+    const std::string start = os::read_range(path, 0, size).value_or("");
+    if (const auto header = parse_transcript(start.substr(0, start.find('\n') + 1), path))
+      found.cwd = header->header.cwd;
+    for (const std::string_view line : split_lines(start)) {
+      const json::Value value = json::parse(line).value_or(nullptr);
+      const json::View entry(value);
+      if (entry["type"].text() != "user" || entry["origin"].text() != "person") continue;
+      found.first_prompt =
+          utf8::head(entry["text"].text(), std::min<std::size_t>(entry["typed"].count(200), 200));
+      return found;
+    }
+    if (start.size() < size) break;
+  }
   return found;
 }
 

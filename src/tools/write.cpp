@@ -68,9 +68,9 @@ class Write final : public StaticTool {
                       "required":["path","content"]})") {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
-    return Effect{Effect::Kind::write, arguments["path"].string(),
-                  "Whatever it holds now, it will hold only:\n" +
-                      marked_lines(arguments["content"].text(), "+ ")};
+    return Effect{
+        Effect::Kind::write, arguments["path"].string(),
+        "The file's whole content will be:\n" + marked_lines(arguments["content"].text(), "+ ")};
   }
 
   [[nodiscard]] std::string preview(json::View arguments,

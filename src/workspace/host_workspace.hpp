@@ -5,6 +5,8 @@
 
 #include "api/workspace.hpp"
 
+/// The implementations of `Workspace`, the place where tools work. This folder has the plain host
+/// and a subagent's view. The subfolders add a sandbox, remote machines, recording and undo.
 namespace rein::workspace {
 
 class ChangeRecorder;

@@ -12,7 +12,7 @@ from driver import ROOT
 
 SCHEMA = json.loads((ROOT / "sdk/agent.schema.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
-SCRIPT = runpy.run_path(str(ROOT / "src/config/update_schema.py"))
+SCRIPT = runpy.run_path(str(ROOT / "scripts/generate_agent_schema.py"))
 
 
 class Loader(yaml.SafeLoader):
@@ -43,7 +43,7 @@ def test_it_is_a_schema():
 
 def test_it_is_up_to_date():
     committed = (ROOT / "sdk/agent.schema.json").read_text()
-    assert committed == SCRIPT["updated"](*SCRIPT["inputs"]()), "Run src/config/update_schema.py."
+    assert committed == SCRIPT["updated"](*SCRIPT["inputs"]()), "Run scripts/generate_agent_schema.py."
 
 
 def test_a_new_setting_or_provider_needs_no_edit_by_hand():

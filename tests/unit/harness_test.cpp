@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "harness/attempts/apply_block.hpp"
+#include "harness/attempts/example_checks.hpp"
 #include "harness/attempts/questions.hpp"
-#include "harness/attempts/request_examples.hpp"
 #include "harness/attempts/test_failure.hpp"
 #include "harness/request_parser.hpp"
 

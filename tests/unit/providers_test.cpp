@@ -2,7 +2,7 @@
 
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 #include "models/local/model_catalog.hpp"
 #include "models/providers/call_assembler.hpp"
 #include "models/providers/reply_reader.hpp"

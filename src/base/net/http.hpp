@@ -14,6 +14,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 
+/// HTTP and URLs: a client over two transports, a request parser for rein's own servers, and TLS.
 namespace rein::net {
 
 struct HttpRequest {
@@ -24,7 +25,7 @@ struct HttpRequest {
   std::string_view content_type = "application/json";  ///< For a body that is something else.
   std::string_view method;                             ///< If it is neither GET nor POST.
 
-  /// For plain HTTP to this machine: opens the connection, if the server is somewhere special.
+  /// For plain HTTP to this machine: opens the connection in place of the usual one.
   std::function<Result<os::Fd>()> connect;
 };
 

@@ -14,7 +14,7 @@ Result<std::unique_ptr<Transport>> make_curl_transport();
 
 Result<std::unique_ptr<TlsStream>> open_through_curl(const Url& url, const std::stop_token& stop);
 
-/// Of a repeated header the last counts, but challenges add up, since any may be the one to answer.
+/// Keeps the last value of a repeated header, but joins authentication challenges.
 void add_header(ResponseHead& head, std::string_view name, std::string_view value);
 
 std::unexpected<Error> unreachable(const Url& url, std::string_view reason);

@@ -9,6 +9,8 @@
 #include "base/program.hpp"
 #include "base/result.hpp"
 
+/// Loads, checks and runs WASI modules, for hooks and declared tools. The engine itself is a
+/// library that is built from `wasmtime/` and loaded on first use.
 namespace rein::wasm {
 
 struct Mount {

@@ -44,7 +44,8 @@ Result<ExitCode> run_acp(const Invocation& invocation, StandardStreams& terminal
   const config::Settings settings = context ? context->loaded.settings : config::Settings();
   const std::string name = settings.acp_name.empty() ? "rein" : settings.acp_name;
   if (isatty(STDIN_FILENO) != 0)
-    terminal.err.line("rein: this is for an editor to start. Ctrl-D ends it.", term::Style::dim);
+    terminal.err.line("rein: `rein acp` is meant to be started by an editor. Press Ctrl-D to exit.",
+                      term::Style::dim);
   os::Interrupts interrupts;
   const std::stop_token stop = interrupts.token();
   acp::serve({name, settings.acp_title.empty() ? name : settings.acp_title,

@@ -212,7 +212,7 @@ class ArgumentParser {
     Invocation::Web& web = parsed_.web;
     value("--port", web.port, "N", "7346 by default; 0 picks a free one")
         ->check(CLI::Range(0, 65535).description(""));
-    value("--listen", web.address, "ADDRESS", "Another than 127.0.0.1, such as 0.0.0.0");
+    value("--listen", web.address, "ADDRESS", "The address to listen on, if not 127.0.0.1");
     value("--origin", web.origins, "URL", "Where a proxy serves the page (repeatable)");
     app_.add_flag("--new-token", web.new_token, "Sign every browser out");
   }
@@ -221,8 +221,8 @@ class ArgumentParser {
     parsed_.web.port = 7347;
     value("--port", parsed_.web.port, "N", "7347 by default; 0 picks a free one")
         ->check(CLI::Range(0, 65535).description(""));
-    value("--listen", parsed_.web.address, "ADDRESS", "Another than 127.0.0.1, such as 0.0.0.0");
-    value("--rooms", parsed_.room.most_rooms, "N", "The most at once (default: 256)")
+    value("--listen", parsed_.web.address, "ADDRESS", "The address to listen on, if not 127.0.0.1");
+    value("--rooms", parsed_.room.most_rooms, "N", "The maximum number of rooms (default: 256)")
         ->check(CLI::Range(1, 10'000).description(""));
   }
 

@@ -9,7 +9,7 @@
 #include "frontends/cli/text_table.hpp"
 #include "frontends/rooms/crypto.hpp"
 #include "harness/harness_choice.hpp"
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/server_probe.hpp"
 #include "session/model_choice.hpp"

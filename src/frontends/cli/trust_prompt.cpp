@@ -20,8 +20,9 @@ Result<bool> offer_to_renew_trust(const session::ProjectContext& context, term::
     const std::string answer = lower(trim(lines.next({}).value_or("")));
     err.line_ended();
     if (answer != "y" && answer != "yes")
-      return misuse("the change is not trusted, so rein does not start",
-                    "Take it back, or run `rein trust --revoke` to work without what it guards.");
+      return misuse(
+          "the change is not trusted, so rein does not start",
+          "Revert it, or run `rein trust --revoke` to work without the settings that need trust.");
     REIN_TRY(config::trust(context.folders, lapsed.files, lapsed.entry));
   }
   return true;

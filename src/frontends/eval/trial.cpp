@@ -198,7 +198,9 @@ Result<> test_task(const Task& task, const Method& method, const std::stop_token
   const Bench bench = REIN_TRY(Bench::make(task, method, stop));
   const bool start_passes = REIN_TRY(bench.script(task.check, stop)).exit.ok();
   if (task.impossible)
-    return start_passes ? Result<>() : fail("it is impossible, so its untouched start must pass");
+    return start_passes
+               ? Result<>()
+               : fail("the task is marked impossible, so its check must pass on the initial files");
   if (start_passes) return fail("its untouched start passes the check");
   for (const auto& [script, name] : {std::pair(&task.solution, "solution.sh fails"),
                                      {&task.check, "its solution fails the check"}})

@@ -71,7 +71,8 @@ Verdict MemberLimits::judge(const Proposal& proposal, const std::stop_token& /*s
   const std::scoped_lock lock(mutex_);
   if (!asker_ || others_agents_.contains(proposal.agent.id)) return {};
   if (!actors_.contains(*asker_))
-    return by_the_room(Action::stop, "whoever gave this task may not have the agent act any more");
+    return by_the_room(Action::stop,
+                       "the member who started this task no longer has the right to run tasks");
   const Effect& effect = proposal.effect;
   const json::View arguments(proposal.arguments);
   if (const std::string id = arguments["id"].string();

@@ -31,7 +31,7 @@ Result<std::unique_ptr<Room>> Room::open(Parts parts, std::optional<net::Url> re
 Room::Room(Parts parts)
     : session_(std::move(parts.session)),
       link_(std::move(parts.link)),
-      member_limits_(std::move(parts.leash)),
+      member_limits_(std::move(parts.member_limits)),
       on_closed_(std::move(parts.closed)),
       handshakes_(connection_listener()) {
   saver_ = std::jthread([this] { save_accepted(); });
@@ -164,12 +164,12 @@ void Room::hear(MemberConnections::Connection connection, const std::string& fin
   const auto found = std::ranges::find(earlier, id, &Done::id);
   const bool again = found != earlier.end();
   const bool too_fast = !again && !member.may(Right::owner) && !member.speak(Clock::now());
-  const CommandReply said = again      ? found->said
-                            : too_fast ? fail("that is too much at once", "Wait a moment.")
-                            : type == "line"
-                                ? perform(member, message["text"].text(), is_overtaken(message))
-                            : type == "answer" ? answer(member, message)
-                                               : offer(member, message);
+  const CommandReply said =
+      again              ? found->said
+      : too_fast         ? fail("that is too much at once", "Wait a moment.")
+      : type == "line"   ? perform(member, message["text"].text(), was_sent_before_panic(message))
+      : type == "answer" ? answer(member, message)
+                         : offer(member, message);
   if (!again) {
     // Look it up again, since the member may have just removed themselves.
     std::deque<Done>& done = done_[fingerprint];

@@ -5,7 +5,7 @@
 
 #include "api/interceptor.hpp"
 #include "base/blocking_queue.hpp"
-#include "frontends/rooms/chat.hpp"
+#include "frontends/rooms/chat_history.hpp"
 #include "frontends/rooms/file_offers.hpp"
 #include "frontends/rooms/invitation.hpp"
 #include "frontends/rooms/member_connections.hpp"
@@ -37,7 +37,7 @@ class Room {
   struct Parts {
     SessionAccess session;
     ipc::SocketClient link;
-    std::shared_ptr<MemberLimits> leash;
+    std::shared_ptr<MemberLimits> member_limits;
     std::function<void()> closed;  ///< Must not block or call the room.
   };
 
@@ -115,10 +115,10 @@ class Room {
   CommandReply control_agent(Member& member, std::string_view rest);
 
   /// Whether the message was sent before its sender learned of the latest panic.
-  [[nodiscard]] bool is_overtaken(json::View message) const {
+  [[nodiscard]] bool was_sent_before_panic(json::View message) const {
     return message["panics"].count(panics_) < panics_;
   }
-  static CommandReply overtaken();
+  static CommandReply panic_rejection();
 
   CommandReply perform(Member& member, std::string_view line, bool before_panic = false);
   CommandReply help(Member& member, std::string_view rest);

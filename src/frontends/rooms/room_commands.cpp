@@ -18,7 +18,7 @@ std::pair<std::string_view, std::string_view> first_word(std::string_view text) 
   return {word, trim(text.substr(word.size()))};
 }
 
-bool sets_nothing_going(std::string_view command, std::string_view rest) {
+bool starts_no_work(std::string_view command, std::string_view rest) {
   return is_among(command, "cancel who help revoke kick panic decline close") ||
          (command == "agent" && lower(rest) == "stop");
 }
@@ -78,7 +78,7 @@ std::span<const Room::Command> Room::commands() {
   return all;
 }
 
-Room::CommandReply Room::overtaken() {
+Room::CommandReply Room::panic_rejection() {
   return fail("not applied: /panic was pressed after you sent this",
               "Send it again if you still want it.");
 }
@@ -95,14 +95,14 @@ Room::CommandReply Room::perform(Member& member, std::string_view line, bool bef
   }
   const auto command = std::ranges::find(commands(), name, &Command::name);
   if (command == commands().end() && &member != &owner_ && member.may(Right::owner))
-    return before_panic ? overtaken() : run_session_command(member, line);
+    return before_panic ? panic_rejection() : run_session_command(member, line);
   if (command == commands().end())
     return fail(fmt::format("there is no command /{}", excerpt(name, 40)),
                 "/help lists them. Put a space first to send it as chat.");
   if (command->needs && !member.may(*command->needs))
     return fail(fmt::format("/{} needs the right `{}`", name, name_of(*command->needs)),
                 "The owner can /grant it.");
-  if (before_panic && !sets_nothing_going(name, rest)) return overtaken();
+  if (before_panic && !starts_no_work(name, rest)) return panic_rejection();
   return (this->*command->run)(member, rest);
 }
 

@@ -218,7 +218,7 @@ Room::CommandReply Room::answer(const Member& member, View message) {
   const auto decision = from_name<Decision>(message["decision"].text());
   if (!decision && !message["decision"].text().empty())
     return fail("the decisions are allow, always and deny");
-  if (decision != Decision::deny && is_overtaken(message)) return overtaken();
+  if (decision != Decision::deny && was_sent_before_panic(message)) return panic_rejection();
   if (!member.may(Right::owner) &&
       (decision == Decision::always || (is_for_owner(ask) && decision == Decision::allow)))
     return fail("only the owner can allow that");

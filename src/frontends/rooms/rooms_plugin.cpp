@@ -97,7 +97,7 @@ class RoomsPlugin final : public Plugin {
 
   [[nodiscard]] std::vector<CommandInfo> commands() const override {
     return {{"share", "[FLAGS]", "Invite someone into this session's room"},
-            {"room", "TEXT", "Say something there, or give one of its /commands"},
+            {"room", "TEXT", "Send a message or a /command to the room"},
             {"grant", "NAME RIGHTS", "Let a member prompt, act, approve or drive"},
             {"revoke", "NAME [RIGHTS]", "Take a member's rights away"},
             {"kick", "NAME", "Remove a member"},

@@ -89,8 +89,8 @@ Result<> run_command(UiState& ui, command::Slash typed) {
   ui.transcript.add(UserBlock{typed.text});
   const bool only_lists = arguments.empty() && !known->usage.empty();
   if (!ui.status_line.busy() || only_lists) return {};
-  if (known->when == Timing::between_steps) ui.say("That comes after this step.");
-  if (known->when == Timing::after_run) ui.say("That comes after this run; esc ends it now.");
+  if (known->when == Timing::between_steps) ui.say("Queued until this step ends.");
+  if (known->when == Timing::after_run) ui.say("Queued until this run ends. Esc stops the run.");
   return {};
 }
 

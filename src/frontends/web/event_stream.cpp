@@ -52,7 +52,7 @@ class EventStream {
   /// position.
   void hear(const std::string& line) {
     if (following_) return put_event(line);
-    following_ = line.starts_with(R"({"type":"response")");
+    following_ = json::View(json::parse(line).value_or(nullptr))["type"].text() == "response";
   }
 
   void find_session() {

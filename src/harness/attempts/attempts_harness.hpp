@@ -4,9 +4,9 @@
 #include "harness/guided_harness.hpp"
 
 /// This folder implements the attempts harness, for very small models. Each step of a request is
-/// done by an exact operation that needs no model (operations.hpp), or by asking the model small
-/// questions (questions.hpp). step_solver.hpp applies each answer in a trial, judges its effect,
-/// and keeps or discards it.
+/// done by an exact operation that needs no model (exact_operations.hpp), or by asking the model
+/// small questions (questions.hpp). step_solver.hpp applies each answer in a trial, judges its
+/// effect, and keeps or discards it.
 namespace rein::harness {
 
 /// The harness for a model that is too small to drive the tool loop. It splits the request into

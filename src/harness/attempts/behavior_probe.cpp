@@ -6,7 +6,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "harness/attempts/request_examples.hpp"
+#include "harness/attempts/example_checks.hpp"
 #include "harness/code_outline.hpp"
 #include "harness/word_matching.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "harness/attempts/request_examples.hpp"
+#include "harness/attempts/example_checks.hpp"
 #include "harness/attempts/test_failure.hpp"
 #include "tools/syntax_check.hpp"
 

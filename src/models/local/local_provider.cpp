@@ -7,7 +7,7 @@
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/model_serving.hpp"
 #include "models/local/ollama_modelfile.hpp"

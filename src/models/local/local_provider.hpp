@@ -6,7 +6,7 @@
 
 #include "base/secrets.hpp"
 #include "config/settings.hpp"
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 #include "models/local/model_catalog.hpp"
 
 /// This folder implements the `local` provider, for which rein runs the model itself. It picks a

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "config/settings.hpp"
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 #include "models/local/model_catalog.hpp"
 #include "models/local/server_lease.hpp"
 

@@ -100,7 +100,7 @@ Result<std::unique_ptr<ServerLease>> ServerLease::hold(const ServerLaunch& launc
     server->key = greeting["key"].string();
     return server;
   }
-  return fail("the model server's supervisor ended as it started", "Run the command again.");
+  return fail("the model server's supervisor exited during start-up", "Run the command again.");
 }
 
 bool ServerLease::running() const {

@@ -11,7 +11,7 @@ enum class Api { chat, responses, anthropic, ollama };
 enum class ThinkingStyle { effort, template_flag, openrouter, deepseek };
 
 /// A named provider: the API that it speaks, its defaults and its quirks. Adding a provider on
-/// an existing API takes one row in presets.cpp, and a run of config/update_schema.py.
+/// an existing API takes one row in presets.cpp, and a run of scripts/generate_agent_schema.py.
 struct Preset {
   std::string_view name;
   Api api = Api::chat;

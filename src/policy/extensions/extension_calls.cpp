@@ -23,7 +23,7 @@ Result<> Extension::call_tool(View frame) {
   const std::string id = frame["id"].string();
   const Call call{frame["name"].string(), random_id(8)};
   if (const std::scoped_lock lock(mutex_); id.empty() || !calls_.emplace(id, call).second)
-    return fail("it needs an `id` that no call under way has");
+    return fail("the call needs an `id` that is not in use");
   process_.at(after(call_timeout), [stop = call.stop] { stop.request_stop(); });
   if (const auto started = start_call(frame, call); !started)
     answer_call(id, std::unexpected(started.error()));

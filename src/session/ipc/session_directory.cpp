@@ -32,7 +32,7 @@ Result<> resume(const SessionDirectory& directory, const std::string& id,
   if (!storage::is_running(path)) return std::unexpected(started.error());
   return fail(fmt::format("another rein has the session {}, and no socket for it in {}", id,
                           directory.registry.folder()),
-              "Close it there; or see that XDG_RUNTIME_DIR is as it was for that rein.",
+              "Close the session in the other rein, or use the same XDG_RUNTIME_DIR.",
               Cause::unreachable);
 }
 

@@ -36,19 +36,19 @@ void cut(std::string_view text, Place place_of_line, std::vector<Chunk>& pieces)
 
 }  // namespace
 
-std::vector<Chunk> pieces_of_document(std::string_view text, std::string_view name) {
+std::vector<Chunk> chunks_of_document(std::string_view text, std::string_view name) {
   std::vector<Chunk> pieces;
   cut(text, [&](std::size_t line) { return fmt::format("{}:{}", name, line); }, pieces);
   return pieces;
 }
 
-std::vector<Chunk> pieces_of_session(std::string_view lines, std::string_view id) {
+std::vector<Chunk> chunks_of_session(std::string_view lines, std::string_view id) {
   std::vector<Chunk> pieces;
   for (const std::string_view line : split_lines(lines)) {
-    if (line.starts_with(R"({"type":"tool_result")")) continue;
     const json::Value value = json::parse(line).value_or(nullptr);
     const json::View entry(value);
     const std::string_view type = entry["type"].text();
+    if (type == "tool_result") continue;
     if (type == "user" && !is_among(entry["origin"].text(), "person steer")) continue;
     // Index only what the user typed: text added to a prompt may itself have been recalled.
     const std::string_view text =

@@ -166,7 +166,7 @@ class ProjectLibrary final : public RecallService {
     const std::string text =
         clean_text(os::read_file(path, limits::searched_document).value_or("")).value_or("");
     const std::string name = path.substr(os::parent_of(options_.docs).size() + 1);
-    return index.add(path, {}, mark, pieces_of_document(text.contains('\0') ? "" : text, name));
+    return index.add(path, {}, mark, chunks_of_document(text.contains('\0') ? "" : text, name));
   }
 
   static Result<> add_session(SearchIndex& index, const std::string& path, SearchIndex::Mark old,
@@ -175,7 +175,7 @@ class ProjectLibrary final : public RecallService {
     lines.resize(lines.rfind('\n') + 1);
     const std::string name = path.substr(path.rfind('/') + 1);
     return index.add(path, old, {now.stamp, old.bytes + std::ssize(lines)},
-                     pieces_of_session(lines, name.substr(0, name.rfind('.'))));
+                     chunks_of_session(lines, name.substr(0, name.rfind('.'))));
   }
 
   /// After a failure, waits for the next search before trying again.

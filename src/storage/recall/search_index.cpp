@@ -19,7 +19,7 @@ PRAGMA user_version = 1;
 CREATE TABLE IF NOT EXISTS model(name TEXT);
 CREATE TABLE IF NOT EXISTS sources(path TEXT PRIMARY KEY, stamp INTEGER, bytes INTEGER);
 CREATE TABLE IF NOT EXISTS pieces(id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT, place TEXT, text TEXT);
-CREATE INDEX IF NOT EXISTS pieces_of_source ON pieces(source);
+CREATE INDEX IF NOT EXISTS chunks_of_source ON pieces(source);
 CREATE TABLE IF NOT EXISTS vectors(id INTEGER PRIMARY KEY, vector BLOB);
 CREATE TABLE IF NOT EXISTS signs(id INTEGER PRIMARY KEY, bits BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, content = pieces, content_rowid = id,

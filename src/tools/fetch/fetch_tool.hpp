@@ -4,7 +4,7 @@
 
 #include "api/tool.hpp"
 
-/// The `fetch` tool, which downloads a web page and converts it to Markdown for the model.
+/// The tools for the web: `fetch`, which downloads a page as Markdown, and `web_search`.
 namespace rein::fetch {
 
 /// The tool runs outside the sandbox, so every host that it contacts, even by a redirect, goes

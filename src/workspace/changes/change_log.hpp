@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "workspace/changes/pack_files.hpp"
+#include "workspace/changes/backup_packs.hpp"
 
 /// Records the agent's file changes so that they can be reverted. `ChangeRecorder` saves each path
 /// into a `ChangeLog` before its first write, and `restore` applies a log in either direction. Undo

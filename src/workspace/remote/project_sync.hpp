@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "workspace/remote/file_tree.hpp"
+#include "workspace/remote/local_file_versions.hpp"
 #include "workspace/remote/remote_connection.hpp"
 
 namespace rein::remote {

@@ -17,7 +17,7 @@
 #include "base/os/files.hpp"
 #include "base/os/subprocess.hpp"
 #include "base/text.hpp"
-#include "workspace/sandbox/kernel_limits.hpp"
+#include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 namespace {

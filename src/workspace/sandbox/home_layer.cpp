@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "base/os/files.hpp"
-#include "workspace/sandbox/kernel_limits.hpp"
+#include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 namespace {

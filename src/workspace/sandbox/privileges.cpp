@@ -13,7 +13,7 @@
 
 #include "base/os/files.hpp"
 #include "base/os/subprocess.hpp"
-#include "workspace/sandbox/kernel_limits.hpp"
+#include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 namespace {

@@ -13,7 +13,7 @@
 #include "base/os/linux/reaper.hpp"
 #include "base/os/socket.hpp"
 #include "workspace/host_workspace.hpp"
-#include "workspace/sandbox/kernel_limits.hpp"
+#include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 namespace {

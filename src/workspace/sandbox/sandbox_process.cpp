@@ -31,7 +31,7 @@ Result<std::shared_ptr<SandboxProcess>> SandboxProcess::start(Program launcher,
   auto reply = HelperMessage::receive(control, poller, after(call_timeout));
   if (!reply) {
     const std::string text = process->helper_->end();
-    return fail(text.empty() ? "it ended as it started" : excerpt(text, 300));
+    return fail(text.empty() ? "it exited during start-up" : excerpt(text, 300));
   }
   if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
   process->report = {reply->number<bool>(), reply->number<bool>()};

@@ -11,7 +11,7 @@
 #include "workspace/sandbox/bwrap.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
 #include "workspace/sandbox/environment.hpp"
-#include "workspace/sandbox/kernel_limits.hpp"
+#include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 

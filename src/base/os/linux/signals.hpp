@@ -7,6 +7,8 @@
 
 #include "base/os/fd.hpp"
 
+/// This folder wraps the larger facilities that only Linux has, such as signalfd, timerfd, openat2
+/// and seccomp notification.
 namespace rein::os {
 
 constexpr int exit_interrupted = 130;

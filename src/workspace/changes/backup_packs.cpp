@@ -1,4 +1,4 @@
-#include "workspace/changes/pack_files.hpp"
+#include "workspace/changes/backup_packs.hpp"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

@@ -1,4 +1,4 @@
-#include "models/local/engine.hpp"
+#include "models/local/engine_choice.hpp"
 
 #include <fcntl.h>
 #include <re2/re2.h>

@@ -1,4 +1,4 @@
-#include "policy/shell_context.hpp"
+#include "policy/shell_state_footprint.hpp"
 
 #include "base/hash.hpp"
 #include "base/text.hpp"

@@ -1,4 +1,4 @@
-#include "frontends/rooms/chat.hpp"
+#include "frontends/rooms/chat_history.hpp"
 
 #include <fmt/core.h>
 #include <re2/re2.h>

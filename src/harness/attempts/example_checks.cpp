@@ -1,4 +1,4 @@
-#include "harness/attempts/request_examples.hpp"
+#include "harness/attempts/example_checks.hpp"
 
 #include <re2/re2.h>
 

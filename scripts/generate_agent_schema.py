@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Updates sdk/agent.schema.json from setting_list.hpp and the provider presets.
+"""Updates sdk/agent.schema.json from src/config/setting_list.hpp and the provider presets.
 
 Every key, its description and the names of the providers are derived. So is the type of a setting
 whose reader is in TYPES. Any other setting keeps the type that is written in the schema by hand.
@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 SCHEMA = ROOT / "sdk/agent.schema.json"
 ROW = re.compile(r'ROW\("([\w.]+)",[^"]*,\s+(\S+),\s+((?:"(?:[^"\\]|\\.)*"\s*)+)\)')
 TYPES = {

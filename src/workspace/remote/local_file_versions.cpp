@@ -1,4 +1,4 @@
-#include "workspace/remote/file_tree.hpp"
+#include "workspace/remote/local_file_versions.hpp"
 
 #include <fcntl.h>
 #include <re2/re2.h>
