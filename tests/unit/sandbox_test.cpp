@@ -33,7 +33,8 @@ TEST(Proxy, AnEntryCoversOnlyItsHostAndItsPort) {
   EXPECT_TRUE(policy::covers("a.org:80", "a.org", 80));
   for (const char* host : {"xa.org", "x.a.org", "a.org.evil"})
     EXPECT_FALSE(policy::covers("a.org", host, 443)) << host;
-  for (const char* host : {"a.org", "xa.org"}) EXPECT_FALSE(policy::covers("*.a.org", host, 443)) << host;
+  for (const char* host : {"a.org", "xa.org"})
+    EXPECT_FALSE(policy::covers("*.a.org", host, 443)) << host;
   EXPECT_FALSE(policy::covers("a.org:80", "a.org", 443));
 }
 
