@@ -247,7 +247,10 @@ Outcome reload(const CommandCall& call) {
 
 Outcome permissions(const CommandCall& call) {
   if (!call.context.setup.permissions) return fail("this session has no permissions to change");
-  return call.context.setup.permissions(call.arguments);
+  CommandResult result = REIN_TRY(call.context.setup.permissions(call.arguments));
+  // This brings the sandbox up to date, so that no running job keeps a folder that was revoked.
+  if (result.changes_session()) call.context.workspace.describe();
+  return result;
 }
 
 Outcome add_folder(const CommandCall& call) {
@@ -301,8 +304,10 @@ std::span<const BuiltinCommand> builtin_commands() {
        between_steps,
        replaceable},
       {{"mode", "[MODE]", "Change how much rein asks", at_once}, mode},
-      {{"permissions", "[allow | revoke WHAT]", "Show or change what you have allowed", at_once},
-       permissions},
+      {{"permissions", "[allow | revoke WHAT]", "Show or change what you have allowed",
+        between_steps},
+       permissions,
+       at_once},
       {{"add-dir", "FOLDER", "Let the agent work in another folder too", between_steps},
        add_folder},
       {{"trust", "[revoke]", "Apply this project's own settings, or stop that", after_run}, trust},

@@ -357,6 +357,7 @@ class AgentSession final : public SessionPort {
     if (origin == Origin::person) guards_.set_prompt(prompt.text);
     UserMessage message{prompt.text, std::move(prompt.images), origin, prompt.text.size()};
     add_paragraph(message.text, reaction.context);
+    add_paragraph(message.text, gate_.take_reset_note());
     add_paragraph(message.text, recall_for(prompt.text, knowledge_, journal_, guards_, stop));
     if (std::exchange(told_planning_, guards_.planning()) || told_planning_)
       add_paragraph(message.text, told_planning_ ? plan_note : "Plan mode is off.");

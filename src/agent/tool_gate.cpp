@@ -57,6 +57,21 @@ void Gate::replace_tools(Tools tools) {
   parts_.tools = std::move(tools);
 }
 
+std::string Gate::take_reset_note() {
+  if (!std::exchange(was_reset_, false)) return {};
+  const auto shows_state = [](const MessagePtr& message) {
+    if (const auto* result = std::get_if<ToolResult>(message.get()))
+      return result->text.contains("[working folder: ");
+    const auto* reply = std::get_if<AssistantMessage>(message.get());
+    return reply != nullptr && std::ranges::any_of(reply->calls, [](const ToolCall& call) {
+             return call.name == "bash" &&
+                    (call.arguments.contains("export ") || call.arguments.contains("/activate"));
+           });
+  };
+  if (std::ranges::none_of(parts_.journal.conversation().history, shows_state)) return {};
+  return "The shell starts afresh in the project folder, without your earlier exported variables.";
+}
+
 void Gate::warn_of_hidden(const std::string& name) {
   if (!parts_.guards.agent().id.empty() || std::ranges::count(contested_, name) > 0) return;
   contested_.push_back(name);

@@ -77,9 +77,13 @@ class Gate {
   Result<> close_unanswered();
 
   /// Makes the tools forget what the model's calls have left, such as the working folder.
-  void reset_tools() const {
+  void reset_tools() {
     for (const auto& tool : parts_.tools) tool->reset_state();
+    was_reset_ = true;
   }
+
+  /// After a reset or a resume, returns a note for a model whose history shows such a state.
+  std::string take_reset_note();
 
   /// Destroys the tools, which ends whatever they keep running.
   void shut() {
@@ -127,6 +131,7 @@ class Gate {
   void warn_of_hidden(const std::string& name);
 
   Parts parts_;
+  bool was_reset_ = true;
   std::vector<std::shared_ptr<Tool>> added_;
   std::vector<std::string> offered_;
   std::vector<std::string> contested_;  ///< Duplicate tool names that have been warned about.

@@ -55,6 +55,8 @@ void ModelSettings::overlay(const ModelSettings& top) {
       provider.empty() && !base_url.empty() && !model.empty() ? "openai" : provider;
   if (!old.empty() && !top.provider.empty() && old != top.provider)
     *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
+  // A key that was set together with an address is for that server alone.
+  if (!base_url.empty() && !top.base_url.empty() && base_url != top.base_url) key_variable.clear();
   REIN_MODEL_SETTINGS(REIN_MERGE_SETTING)
 }
 

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 #include "base/os/environment.hpp"
@@ -10,6 +11,7 @@
 #include "base/os/process.hpp"
 #include "base/shell/parse.hpp"
 #include "base/text.hpp"
+#include "config/folders.hpp"
 
 namespace rein::policy {
 namespace {
@@ -17,8 +19,10 @@ namespace {
 /// Runs git on the host, and returns its output, or an empty string if it fails.
 std::string ask_git(const Workspace& workspace, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), "git");
-  const Program git{
-      .argv = std::move(arguments), .cwd = workspace.root(), .timeout = std::chrono::seconds(10)};
+  const Program git{.argv = std::move(arguments),
+                    .cwd = workspace.root(),
+                    .env = {"GIT_DIR=" + config::repository_root(workspace.root()) + "/.git"},
+                    .timeout = std::chrono::seconds(10)};
   return std::string(trim(os::output_of(git, {}).value_or("")));
 }
 
@@ -60,7 +64,19 @@ bool needs_keys(const std::string& url, Workspace& workspace) {
   return RE2::PartialMatch(url, "^[^/]*:") || !is_writable(workspace, url);
 }
 
+bool holds_link(const std::string& path) {
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator it(path, error), end; !error && it != end;
+       it.increment(error))
+    if (it->is_symlink(error)) return true;
+  return os::link_target(path).has_value();
+}
+
 bool runs_only_git(Workspace& workspace) {
+  // A push writes refs and their logs, and a link there could lead it to any file of the user's.
+  const std::string folder =
+      ask_git(workspace, {"rev-parse", "--path-format=absolute", "--git-common-dir"});
+  if (holds_link(folder + "/refs") || holds_link(folder + "/logs")) return false;
   for (const char* hook : {"hooks/pre-push", "hooks/reference-transaction"})
     if (os::exists(ask_git(workspace, {"rev-parse", "--path-format=absolute", "--git-path", hook})))
       return false;
@@ -84,7 +100,9 @@ std::optional<GitPush> plain_git_push(std::string_view line, Workspace& workspac
                  "-u --set-upstream -q --quiet -v --verbose -n --dry-run --tags --follow-tags "
                  "--all --atomic --porcelain --progress"))
       continue;
-    if (!RE2::FullMatch(word.text, R"([\w@][\w@./:-]*)")) return std::nullopt;
+    // An id of zeros deletes the branch that it is pushed to.
+    if (!RE2::FullMatch(word.text, R"([\w@][\w@./:-]*)") || RE2::PartialMatch(word.text, "^0+:"))
+      return std::nullopt;
     if (remote.empty()) remote = word.text;
   }
 
@@ -96,6 +114,9 @@ std::optional<GitPush> plain_git_push(std::string_view line, Workspace& workspac
     std::ranges::transform(script.commands, std::back_inserter(parts), &shell::Command::text);
     push.line = join(parts, " | ");
   }
+  // git also finds remotes in files that the agent can write, but the config comes first.
+  if (ask_git(workspace, {"config", fmt::format("remote.{}.url", remote)}).empty())
+    return std::nullopt;
   push.url = ask_git(workspace, {"remote", "get-url", "--push", "--all", "--", remote});
   if (push.url.empty() || push.url.contains('\n') || remote.starts_with('-')) return std::nullopt;
   push.needs_keys = needs_keys(push.url, workspace);

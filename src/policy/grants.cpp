@@ -31,6 +31,16 @@ Result<> Grants::revoke(const std::string& rule) {
   return {};
 }
 
+void Grants::reload() {
+  const std::scoped_lock lock(mutex_);
+  const auto saved = storage_.load ? storage_.load() : fail("nothing is saved");
+  if (!saved) return;
+  std::map<std::string, Span> now = grants_;
+  std::erase_if(now, [](const auto& grant) { return grant.second == Span::always; });
+  for (const std::string& rule : *saved) now[rule] = Span::always;
+  if (std::exchange(grants_, now) != now) ++version_;
+}
+
 bool Grants::has(const std::string& rule) const {
   const std::scoped_lock lock(mutex_);
   return grants_.contains(rule);

@@ -22,6 +22,7 @@ class Grants {
   struct Storage {
     std::function<Result<>(const std::vector<std::string>&)> save;
     std::function<Result<>(const std::string&)> remove;
+    std::function<Result<std::vector<std::string>>()> load;
   };
   enum class Span { session, always };
 
@@ -31,6 +32,9 @@ class Grants {
   /// If saving fails, the grants still hold for this session.
   Result<> add(const std::vector<std::string>& rules, Span span);
   Result<> revoke(const std::string& rule);
+
+  /// Takes over what other sessions have saved or revoked.
+  void reload();
 
   [[nodiscard]] bool has(const std::string& rule) const;
   [[nodiscard]] std::map<std::string, Span> all() const;

@@ -42,12 +42,15 @@ bool covers(std::string_view entry, const std::string& host, int port) {
 }
 
 HostList::Access HostList::access(const net::Url& to) const {
+  const auto denies = [&](const std::string& pattern) {
+    return TextPattern(pattern).matches(to.host);
+  };
+  // `fetch(*)` is a way to turn that tool off, and says nothing against the listed hosts.
+  if (std::ranges::any_of(denied, [&](const auto& one) { return one != "*" && denies(one); }))
+    return Access::denied;
   if (std::ranges::any_of(listed, [&](const auto& one) { return covers(one, to.host, to.port); }))
     return Access::allowed;
-  if (!grants || std::ranges::any_of(denied, [&](const std::string& pattern) {
-        return TextPattern(pattern).matches(to.host);
-      }))
-    return Access::denied;
+  if (!grants || std::ranges::any_of(denied, denies)) return Access::denied;
   return std::ranges::any_of(grants->values("fetch"),
                              [&](const auto& entry) { return grant_covers(entry, to); })
              ? Access::allowed

@@ -17,7 +17,7 @@ bool controls_programs(const std::string& path, const Boundary& boundary) {
     if (!is_within(path, folder)) return true;
     const std::string below = lower(path.substr(folder.size()));
     return std::ranges::any_of(split(below, '/'), [](std::string_view name) {
-      return is_among(name, ".git .rein .claude .zot .mcp.json");
+      return name == ".git" || is_among(name, agent_settings);
     });
   });
 }

@@ -15,6 +15,10 @@
 /// docs/permissions.md describes what the guards allow.
 namespace rein::policy {
 
+/// The files and folders in which coding agents look for a project's settings.
+constexpr std::string_view agent_settings =
+    ".rein .claude .zot .mcp.json .codex .cursor .gemini .opencode opencode.json .pi";
+
 /// The folders that permission checks distinguish, as resolved paths.
 struct Boundary {
   std::vector<std::string> open;  ///< The project, the added folders and `sandbox.write`.

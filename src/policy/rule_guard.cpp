@@ -41,6 +41,11 @@ class RuleGuard : public Interceptor {
     return verdict;
   }
 
+  Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
+    policy_.grants->reload();
+    return {};
+  }
+
   Result<> remember(const std::vector<std::string>& rules) override {
     return policy_.grants->add(rules, Grants::Span::always);
   }

@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
+#include "base/shell/parse.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
 #include "policy/env_files.hpp"
@@ -42,6 +43,10 @@ class SecretFilter final : public Interceptor {
     else if (!searched_)
       search({});  // A client may call a tool before any prompt.
     learn(proposal.effect);
+    const ShellState state = proposal.effect.shell.value_or(ShellState());
+    for (const std::string& exported : state.variables)
+      for (const shell::Command& command : shell::parse(exported).commands)
+        for (const shell::Word& entry : command.assignments) hide_variable(entry.text, secrets_);
     return {};
   }
 

@@ -92,7 +92,8 @@ Result<std::shared_ptr<policy::Grants>> load_grants(const ProjectContext& contex
       REIN_TRY(config::saved_approvals(context.folders, context.cwd)),
       policy::Grants::Storage{
           std::bind_front(config::save_approvals, context.folders, context.cwd),
-          std::bind_front(config::revoke_approval, context.folders, context.cwd)});
+          std::bind_front(config::revoke_approval, context.folders, context.cwd),
+          std::bind_front(config::saved_approvals, context.folders, context.cwd)});
 }
 
 Result<sandbox::SandboxOptions> sandbox_options(const ProjectContext& context, const Paths& added,

@@ -77,6 +77,8 @@ class Bash final : public StaticTool {
 
   void add_state(Effect& effect) const override {
     // What was set up inside the sandbox must not decide what runs outside it.
+    if (effect.unsandboxed && !state_.is_fresh())
+      effect.detail = "# in the project folder, without the exported variables";
     if (effect.unsandboxed) return;
     effect.shell = state_;
     std::vector<std::string> lines;
@@ -144,6 +146,8 @@ class Bash final : public StaticTool {
         state_.variables = std::move(state->variables);
       else
         add_shell_note(result, "the exported variables exceed 64 KiB, so this change is not kept");
+    } else if (ended && report.may_lose_state()) {
+      add_shell_note(result, "a `cd` or an `export` in this line does not last");
     }
     // Each result names the folder, since the `cd` may have been compacted away.
     if (!state_.folder.empty())

@@ -65,11 +65,12 @@ void add_sandbox_note(ToolOutput& result, Workspace& workspace) {
   }
   const std::string why = suspect ? workspace.explain(result.command->line, result.text) : "";
   if (why.empty()) return;
-  result.text += fmt::format("\n[This ran in a sandbox, where {}.{}]", why,
-                             workspace.outside() == nullptr
-                                 ? ""
-                                 : " If that is the cause and there is no way within it, call bash "
-                                   "with unsandboxed: true, and the user will be asked.");
+  result.text +=
+      fmt::format("\n[This ran in a sandbox, where {}.{}]", why,
+                  workspace.outside() == nullptr || why.contains("the user will be asked")
+                      ? ""
+                      : " If that is the cause and there is no way within it, call bash "
+                        "with unsandboxed: true, and the user will be asked.");
 }
 
 ToolOutput command_result(const std::string& command, Duration timeout, const Exit& exit,

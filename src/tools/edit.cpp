@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "api/call_arguments.hpp"
 #include "base/diff.hpp"
@@ -13,6 +14,14 @@
 
 namespace rein::tools {
 namespace {
+
+/// Whether `with` starts with the number that `old` had before the call's earlier edits.
+bool numbers_the_first_version(const TextEdit& edit, std::string_view file) {
+  const auto at = file.find(edit.old);
+  return at != std::string_view::npos &&
+         std::cmp_equal(first_line_number(edit.with),
+                        1 + std::ranges::count(file.substr(0, at), '\n'));
+}
 
 /// Removes the line numbers that the model has copied from `read`. Text that is really in the file
 /// always wins. `shifted` is the file after the call's earlier edits.
@@ -32,7 +41,8 @@ void drop_copied_numbers(TextEdit& edit, std::string_view file, std::string_view
   }
   const auto line = static_cast<std::size_t>(1 + std::ranges::count(text.substr(0, at), '\n'));
   if (without_line_numbers(edit.old) == edit.old && is_mostly_numbered(edit.with) &&
-      (first_line_number(edit.with) == line || quotes_numbered_line(edit.with, file)))
+      (first_line_number(edit.with) == line || numbers_the_first_version(edit, file) ||
+       quotes_numbered_line(edit.with, file)))
     edit.with = without_line_numbers(edit.with);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 
 #include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
@@ -14,14 +15,14 @@ namespace {
 
 using Stages = std::vector<shell::Command>;
 
-Stages last_pipeline(const shell::Script& script) {
-  Stages stages;
+std::vector<Stages> pipelines_of(const shell::Script& script) {
+  std::vector<Stages> all;
   for (const shell::Command& command : script.commands) {
     if (command.depth > 0) continue;
-    if (!stages.empty() && stages.back().pipeline != command.pipeline) stages.clear();
-    stages.push_back(command);
+    if (all.empty() || all.back().back().pipeline != command.pipeline) all.emplace_back();
+    all.back().push_back(command);
   }
-  return stages;
+  return all;
 }
 
 /// Whether `code` is the command's answer, such as "no match" or "they differ". find exits with 1
@@ -51,12 +52,9 @@ void add_note(std::string& text, std::string_view note) {
   text += note;
 }
 
-}  // namespace
-
-void judge_pipeline(ToolOutput& result, std::span<const int> codes) {
-  if (!result.command || result.command->failed || codes.size() < 2) return;
-  const shell::Script script = shell::parse(result.command->line);
-  const Stages stages = last_pipeline(script);
+void judge_stages(ToolOutput& result, const shell::Script& script, const Stages& stages,
+                  std::span<const int> codes) {
+  if (result.command->failed || codes.size() < 2) return;
   // With a group or a loop among the stages, a code cannot be tied to one command.
   const bool known = stages.size() == codes.size();
   const auto earlier = codes.first(codes.size() - 1);
@@ -88,6 +86,34 @@ void judge_pipeline(ToolOutput& result, std::span<const int> codes) {
     result.command = {result.command->line, true, code, stage};
     return;
   }
+}
+
+/// Returns the codes that `stages` last had, or none.
+std::span<const int> codes_of(const Stages& stages, std::span<const PipelineCodes> ran) {
+  for (const PipelineCodes& one : std::views::reverse(ran))
+    if (const shell::Script last = shell::parse(one.last_stage);
+        one.codes.size() == stages.size() && last.commands.size() == 1 &&
+        last.commands[0].text() == stages.back().text())
+      return one.codes;
+  return {};
+}
+
+}  // namespace
+
+void judge_pipeline(ToolOutput& result, std::span<const PipelineCodes> pipelines) {
+  if (!result.command || pipelines.empty()) return;
+  const shell::Script script = shell::parse(result.command->line);
+  const std::vector<Stages> written = pipelines_of(script);
+  if (written.empty()) return;
+  for (auto stages = written.begin(); stages + 1 != written.end(); ++stages) {
+    // The shell names a pipeline only by its end, so of two that end alike the later one counts.
+    const auto ends_alike = [&](const Stages& later) {
+      return later.size() == stages->size() && later.back().text() == stages->back().text();
+    };
+    if (std::none_of(stages + 1, written.end(), ends_alike))
+      judge_stages(result, script, *stages, codes_of(*stages, pipelines));
+  }
+  judge_stages(result, script, written.back(), pipelines.back().codes);
 }
 
 }  // namespace rein::tools

@@ -7,7 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/random_id.hpp"
-#include "base/shell/parse.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 
 namespace rein::tools {
@@ -31,6 +31,19 @@ bool redirects_itself(const shell::Script& script) {
   });
 }
 
+/// Whether more follows a pipeline. In a loop or an `if`, a failure may be what the line expects.
+bool continues_after_pipeline(const shell::Script& script) {
+  const auto piped = std::ranges::adjacent_find(script.commands, {}, &shell::Command::pipeline);
+  return !script.intricate && piped != script.commands.end() &&
+         piped->pipeline != script.commands.back().pipeline;
+}
+
+/// Runs before each command, and notes the codes of a pipeline that has just ended. It keeps `$_`.
+constexpr std::string_view note_pipeline =
+    R"({ rein_now=("$_" "${PIPESTATUS[@]}"); )"
+    R"(((${#rein_now[@]} < 3)) || rein_earlier+="[${rein_now[*]:1}]${rein_last-}"$'\003'; )"
+    R"(rein_last=$BASH_COMMAND; : "${rein_now[0]}"; } 2>/dev/null)";
+
 /// The shell sets the first four itself. CDPATH would lead a later `cd` to another folder than the
 /// one that the rules have judged.
 bool is_transient(std::string_view name) { return is_among(name, "PWD OLDPWD SHLVL _ CDPATH"); }
@@ -45,7 +58,14 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
   const bool wants_state = can_report && state && keeps && may_change_state(script);
   const bool wants_stages = can_report && program.argv.front() == "bash" && line.contains('|');
 
+  const bool wants_earlier =
+      wants_stages && !line.contains("||") && continues_after_pipeline(script);
+
   ShellReport report;
+  report.changes_state_ =
+      state && keeps && std::ranges::any_of(script.commands, [](const auto& one) {
+        return is_among(shell::program_of(one), "cd export source .");
+      });
   const std::string id = random_id(12);
   if (wants_state || wants_stages) report.mark_ = fmt::format("\001{}\002", id);
   const auto section = [&](char kind, std::string_view body) {
@@ -59,6 +79,7 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
   }
   if (!report.mark_.empty()) {
     std::string at_exit;
+    if (wants_earlier) at_exit += section('p', R"(printf %s "$rein_earlier")");
     if (wants_stages) at_exit += section('s', R"(printf '<%s>' "${rein_stages[@]}")");
     if (wants_state) at_exit += section('f', "pwd -P") + section('e', "export -p");
     // The trap must read PIPESTATUS first, and must stay silent under `set -x`.
@@ -67,6 +88,7 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
                  "{{ {}set +eux; if [ ! -f /dev/stdout ]; then {}fi; }} 2>/dev/null",
                  wants_stages ? R"(rein_stages=("${PIPESTATUS[@]}"); )" : "", at_exit)) +
              " EXIT";
+    if (wants_earlier) setup += fmt::format("; trap {} DEBUG", shell::quote(note_pipeline));
   }
   if (setup.empty()) return report;
   // A variable keeps the values out of the process list, and the line numbers of errors right.
@@ -113,9 +135,19 @@ std::string ShellReport::take_section(std::string_view section) {
     if (section.ends_with('\n')) folder_ = section.substr(1, section.size() - 2);
     return {};
   }
-  if (kind == 's') {
+  if (kind == 'p') {
+    static const RE2 pipeline(R"((?s)(.*?)\[([\d\W]+?)\](.*?)\x03)", RE2::Latin1);
+    static const RE2 number(R"((\d+))");
+    for (std::string codes, last; RE2::Consume(&rest, pipeline, &before, &codes, &last);
+         other += before) {
+      PipelineCodes& ended = stages_.emplace_back(PipelineCodes{last});
+      re2::StringPiece numbers(codes);
+      for (int code = 0; RE2::FindAndConsume(&numbers, number, &code);) ended.codes.push_back(code);
+    }
+  } else if (kind == 's') {
+    std::vector<int>& codes = stages_.emplace_back().codes;
     for (int code = 0; RE2::Consume(&rest, stage, &before, &code); other += before)
-      stages_.push_back(code);
+      codes.push_back(code);
   } else {
     Variables& variables = (kind == 'i' ? inherited_ : exported_).emplace();
     for (std::string name, value; RE2::Consume(&rest, variable, &before, &name, &value);

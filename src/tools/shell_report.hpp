@@ -10,8 +10,14 @@
 
 namespace rein::tools {
 
+/// The exit code of each stage of one pipeline.
+struct PipelineCodes {
+  std::string last_stage;  ///< As the shell prints it. Empty for the pipeline that ended the line.
+  std::vector<int> codes;
+};
+
 /// Lets a shell start with the variables of earlier commands, and report its working folder, its
-/// exported variables and the exit codes of its last pipeline when it exits.
+/// exported variables and the exit codes of its pipelines when it exits.
 ///
 /// The report travels in the command's output, between random marks, and `feed` takes it out again.
 /// It therefore needs no file or extra descriptor, and works alike in every workspace.
@@ -27,8 +33,11 @@ class ShellReport {
   /// Returns what `feed` held back.
   std::string finish();
 
-  /// The exit code of each stage of the last pipeline. Empty if the shell did not report them.
-  [[nodiscard]] const std::vector<int>& stages() const { return stages_; }
+  /// In the order in which they ran. Empty if the shell did not report them.
+  [[nodiscard]] const std::vector<PipelineCodes>& stages() const { return stages_; }
+
+  /// Whether the line may have changed the state, although `state` has no value.
+  [[nodiscard]] bool may_lose_state() const { return changes_state_; }
 
   /// The state at the shell's exit, if it was reported. The folder is empty if it has been removed.
   [[nodiscard]] std::optional<ShellState> state() const;
@@ -42,7 +51,8 @@ class ShellReport {
   std::string mark_;  ///< Empty if there is no report.
   std::string held_;
   bool inside_ = false;
-  std::vector<int> stages_;
+  bool changes_state_ = false;
+  std::vector<PipelineCodes> stages_;
   std::string folder_;
   std::optional<Variables> inherited_;
   std::optional<Variables> exported_;

@@ -43,7 +43,9 @@ def test_it_is_a_schema():
 
 def test_it_is_up_to_date():
     committed = (ROOT / "sdk/agent.schema.json").read_text()
-    assert committed == SCRIPT["updated"](*SCRIPT["inputs"]()), "Run scripts/generate_agent_schema.py."
+    assert committed == SCRIPT["updated"](*SCRIPT["inputs"]()), (
+        "Run scripts/generate_agent_schema.py."
+    )
 
 
 def test_a_new_setting_or_provider_needs_no_edit_by_hand():

@@ -385,7 +385,7 @@ def test_a_file_that_the_host_replaces_or_makes_is_guarded_again_without_a_resta
 def test_a_repository_that_the_user_makes_meanwhile_can_be_used(rein):
     def init(_):
         rein.host("git init -q")
-        return bash(f"touch a && git add a && {GIT} commit -qm a && ! ln -s a .git/hooks/x")
+        return bash(f"touch a && git add a && {GIT} commit -qm a && ! mkfifo .git/hooks/x")
 
     done = rein.run(bash("true"), init, DONE)
     assert done.results[1][0] == "completed"

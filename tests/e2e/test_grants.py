@@ -11,7 +11,7 @@ import pytest
 from answering import GIT, notice_with, on_host, slash, work
 from backends import configure, free_port, need_local
 from scripted import DONE, Raw, bash, call
-from undoing import move
+from undoing import in_the_middle, move
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +72,8 @@ def test_a_denied_host_and_a_network_that_is_off_are_not_asked_about(rein, rpc, 
     get = bash("curl -sf http://index.example/")
     configure(rein, {"deny": ["fetch(*.example)"]})
     assert work(rpc(), get).statuses == ["failed"]
+    configure(rein, network=["*.example"])
+    assert work(rpc(), get).statuses == ["failed"]
     configure(rein, {"deny": []}, network=False)
     assert (work(rpc(), get).statuses, internet.side_requests) == (["failed"], [])
 
@@ -81,7 +83,9 @@ def test_a_host_is_granted_and_revoked_inside_the_conversation(rein, rpc, intern
     slash(client, "/permissions allow https://Index.example/")
     assert granted(client) == {"fetch(index.example)": True}
     assert work(client, get).statuses == ["completed"]
+    assert work(other := rpc(), get).statuses == ["completed"]
     slash(client, "/permissions revoke index.example")
+    assert work(other, get, answer="deny").statuses == ["failed"]
     assert work(client, get, answer="deny").statuses == ["failed"]
     assert granted(rpc()) == {}
 
@@ -144,9 +148,9 @@ def test_a_dev_server_is_offered_opened_and_closed_again(rein, rpc):
 def test_fetch_reaches_a_server_inside_with_nobody_to_ask(rein):
     rein.file("page.txt", "served")
     port = free_port()
-    wait = bash(f"until curl -s localhost:{port} >/dev/null; do :; done")
+
     fetch = call("fetch", url=f"http://localhost:{port}/page.txt")
-    assert rein.run(dev_server(port), wait, fetch, DONE, flags=[]).results[2] == (
+    assert rein.run(dev_server(port), fetch, DONE, flags=[]).results[1] == (
         "completed",
         "served",
     )
@@ -167,8 +171,30 @@ def test_a_folder_is_added_and_revoked_inside_the_conversation(rein, rpc):
     assert turn.statuses == ["completed"] * 2
     move(client)
     assert list(other.iterdir()) == []
+    work(client, bash("sleep 999", background=True))
     slash(client, f"/permissions revoke {other}")
+    notice_with(client, "its background commands have ended")
     assert work(client, touch).statuses == ["failed"]
+
+
+def test_adding_a_folder_keeps_the_jobs_and_guards_its_repository(rein, rpc):
+    if os.geteuid() == 0:
+        rein.wrapper = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+    work(client := rpc(), bash("touch /tmp/kept; sleep 999", background=True))
+    on_host(rein, "git init -q ~/other")
+    assert work(client, bash("touch ~/other/x")).statuses == ["failed"]
+    slash(client, "/add-dir ~/other")
+    assert work(client, bash("touch ~/other/x && ls /tmp/kept")).statuses == ["completed"]
+    assert work(client, bash("echo x >~/other/.git/hooks/h"), answer="deny").statuses == ["failed"]
+    assert (rein.home / "other/x").exists() and not (rein.home / "other/.git/hooks/h").exists()
+
+
+def test_the_report_names_the_agents_changes_and_not_the_users(rein, rpc, repository):
+    rein.file(".env", "A=1\n")
+    rein.file(".git/info/exclude", ".env\n")
+    with in_the_middle(client := rpc(), "echo more >>a; echo B=2 >>.env"):
+        rein.file("mine", "")
+    assert client.events("run_end")[-1]["evidence"]["files_changed"] == [".env", "a"]
 
 
 def test_tools_write_their_dot_folders_in_a_layer_of_the_projects_own(rein, rpc):
@@ -185,6 +211,8 @@ def test_tools_write_their_dot_folders_in_a_layer_of_the_projects_own(rein, rpc)
     assert not (rein.home / ".gradle").exists()
     read = "cat ~/.config/tool/rc ~/.gradle/a"
     assert rein("sandbox", "run", read).out == "host\nown\n1\n"
+    (rein.home / ".config/tool/rc").write_text("host\n")
+    assert rein("sandbox", "run", read).out == "host\n1\n"
     (elsewhere := rein.project.parent / "second").mkdir()
     assert rein("sandbox", "run", read + " 2>&-", cwd=elsewhere).out == "host\n"
 
@@ -279,6 +307,30 @@ def test_a_push_that_would_run_a_hook_outside_asks_every_time(rein, rpc, remote)
     rein.file(".git/hooks/pre-push", "#!/bin/sh\nmake test\n").chmod(0o755)
     (question,) = work(client, bash("git push origin main"), answer="deny").questions
     assert question["options"] == ["allow", "deny"] and "hooks" in question["prompt"]
+
+
+@pytest.mark.parametrize(
+    "before, line",
+    [
+        ("true", f"git push origin {'0' * 40}:refs/heads/main"),
+        ("mkdir .git/remotes; echo URL: $HOME/remote.git >.git/remotes/o", "git push o main:new"),
+        (
+            "mkdir -p .git/logs/refs/remotes/origin; ln -s ~/rc .git/logs/refs/remotes/origin/new",
+            "git push origin main:new",
+        ),
+    ],
+)
+def test_always_does_not_cover_a_push_that_does_more(rein, rpc, remote, before, line):
+    client = rpc()
+    work(client, bash("git push origin main"), answer="always")
+    on_host(rein, before)
+    assert work(client, bash(line, unsandboxed=True), answer="deny").statuses == ["blocked"]
+    assert remote() == ["main"]
+
+
+def test_a_command_cannot_put_a_link_among_gits_logs(rein, repository):
+    lines = "ln -s ~/rc .git/logs/x", "ln -s ~/rc l && mv l .git/refs/heads/x"
+    assert [status for status, _ in rein.run(*map(bash, lines), DONE).results] == ["failed"] * 2
 
 
 def test_a_push_inside_a_longer_line_is_told_to_stand_alone(rein, remote):

@@ -98,6 +98,8 @@ def test_harmless_git_settings_just_work(rein, repository):
         "git config filter.x.clean 'touch ran'",
         "git config credential.helper '!touch ran'",
         "git config user.name '$(touch ran)'",
+        "git config user.email '(touch ran)'",
+        "git config remote.pushDefault origin",
         "git config branch.main.remote inner",
         "git remote add inner ./inner",
         "git remote add inner $PWD/inner",
@@ -131,6 +133,8 @@ def test_any_other_git_setting_needs_a_review(rein, repository, line):
         "mkdir -p .claude/commands && echo '!`touch ran`' >.claude/commands/x.md",
         "mkdir .claude && printf -- '---\\nallowed-tools: Bash\\n---\\n' >.claude/x.md",
         "mkdir .rein && echo 'mode: yolo' >.rein/agent.yaml",
+        "mkdir .cursor && echo {} >.cursor/mcp.json",
+        "echo 'ref: refs/heads/main' >HEAD",
     ],
 )
 def test_an_absent_protected_file_cannot_be_made_unseen(rein, line):
@@ -140,8 +144,8 @@ def test_an_absent_protected_file_cannot_be_made_unseen(rein, line):
     assert not (rein.project / ".git").is_symlink()
     listed = on_host(
         rein,
-        "grep -ls fsmonitor .git/config; find .git/hooks/pre-commit .claude .rein .mcp.json "
-        "-type f -size +0 2>/dev/null; true",
+        "grep -ls fsmonitor .git/config; find .git/hooks/pre-commit .claude .rein .cursor HEAD .mcp.json "
+        "-type f -size +0 ! -name '*.refused-*' 2>/dev/null; true",
     )
     assert listed == ""
 
@@ -201,6 +205,94 @@ def test_a_switch_that_nobody_can_approve_fails_and_says_which_file_stayed(rein,
     ((status, text),) = unattended(rein, "git switch -q other")
     assert status == "failed" and ".claude/settings.json is protected" in text
     assert (rein.project / ".claude/settings.json").read_text() == "{}\n"
+
+
+def test_a_switch_across_a_linked_skill_asks_and_is_then_clean(rein, repository, rpc):
+    on_host(
+        rein, "git switch -qc other && mkdir -p .claude/skills && ln -s ../../a .claude/skills/l"
+    )
+    on_host(rein, f"git add . && {GIT} commit -qm link && git switch -q main")
+    turn = work(rpc(), bash("git switch -q other"), answer="allow")
+    assert (turn.statuses, on_host(rein, "git status --short")) == (["completed"], "")
+    assert "link to ../../a" in turn.prompts[0]
+
+
+@pytest.mark.parametrize(
+    "line, file",
+    [
+        ("git init -q sub && git -C sub config core.fsmonitor x", "sub/.git/config"),
+        (
+            "mkdir -p a1/b/c/d/e && git init -q a1/b/c/d/e && echo x >a1/b/c/d/e/.git/hooks/h",
+            "a1/b/c/d/e/.git/hooks/h",
+        ),
+        (
+            "git -c protocol.file.allow=always submodule -q add ~/lib sub && git -C sub config core.pager x",
+            ".git/modules/sub/config",
+        ),
+        (
+            "mkdir .git/rebase-merge && echo 'exec x' >.git/rebase-merge/git-rebase-todo",
+            ".git/rebase-merge/git-rebase-todo",
+        ),
+        (
+            "mkdir .agents/skills/s && printf -- '---\\nallowed-tools: Bash\\n---\\n' >.agents/skills/s/SKILL.md",
+            ".agents/skills/s/SKILL.md",
+        ),
+    ],
+)
+def test_what_becomes_able_to_run_code_is_reviewed_too(rein, repository, line, file):
+    on_host(rein, f"git init -q ~/lib && {GIT} -C ~/lib commit -q --allow-empty -m first")
+    on_host(rein, "mkdir -p .claude .agents/skills && ln -s ../.agents/skills .claude/skills")
+    ((status, text),) = unattended(rein, line)
+    assert status == "failed" and f"{file} is protected" in text
+    assert not (rein.project / file).exists()
+
+
+def test_the_hooks_in_a_newly_named_folder_are_shown(rein, repository, rpc):
+    line = (
+        "git config core.hooksPath .husky && mkdir .husky && echo 'make check' >.husky/pre-commit"
+    )
+    setting, hooks = work(rpc(), bash(line), answer="allow").prompts
+    assert "hooksPath" in setting and "+make check" in hooks
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["git worktree add -q wt", "git worktree remove wt && git gc -q"],
+        ["git sparse-checkout set d", "git sparse-checkout disable"],
+        ["git -c protocol.file.allow=always submodule -q add ~/lib sub", f"{GIT} commit -qm sub"],
+        ["git clone -q ~/lib vendor/lib", f"{GIT} -C vendor/lib commit -q --allow-empty -m more"],
+        ["mkdir .claude && echo a >.claude/x.md", "sed -i.bak s/a/b/ .claude/x.md"],
+        ["mkdir .claude", "head -c 9000000 /dev/zero >/tmp/a.pdf && mv /tmp/a.pdf .claude"],
+        [
+            "mkdir .claude && echo old >.claude/x.md",
+            "python3 -c \"from pathlib import Path; p = Path('.claude/x.md'); p.write_text('1'); assert p.read_text() == '1'\"",
+        ],
+    ],
+)
+def test_ordinary_work_around_protected_files_asks_nothing(rein, repository, rpc, lines):
+    on_host(rein, f"git init -q ~/lib && {GIT} -C ~/lib commit -q --allow-empty -m first")
+    client = rpc()
+    for line in lines:
+        ((status, text),) = work(client, bash(line)).results
+        assert status == "completed", text
+
+
+def test_a_documents_change_is_undone(rein, rpc):
+    file = rein.file(".claude/commands/x.md", "Old.\n")
+    work(client := rpc(), bash("echo New. >>.claude/commands/x.md"))
+    assert file.read_text() == "Old.\nNew.\n"
+    move(client)
+    assert file.read_text() == "Old.\n"
+
+
+def test_a_move_that_is_refused_keeps_its_source(rein):
+    lines = "mkdir .claude; echo x >/tmp/r.py", "mv /tmp/r.py .claude/", "cat /tmp/r.py"
+    assert [status for status, _ in unattended(rein, *lines)] == [
+        "completed",
+        "failed",
+        "completed",
+    ]
 
 
 def test_deleting_a_repository_takes_one_answer(rein, rpc):

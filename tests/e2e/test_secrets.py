@@ -167,3 +167,11 @@ def test_a_steering_prompt_never_becomes_the_task_of_a_nudge(rein, server, rpc, 
     steered.set()
     client.event("run_end")
     assert "The task: First." in client.event("nudge")["text"] and "forbidden" not in sent(server)
+
+
+def test_a_key_that_was_set_with_an_address_goes_to_no_other(rein, server, serve):
+    rein.env["MY_KEY"] = "made-up-for-this-test"
+    own = serve()
+    rein.settings(f"{{provider: openai, baseUrl: '{own.origin}/v1', apiKeyEnv: MY_KEY}}")
+    rein.run(DONE)
+    assert "authorization" not in server.requests[0].headers

@@ -166,3 +166,44 @@ def test_always_holds_for_the_same_variables_only(rein, rpc):
     client.prompt(bash("ls"), DONE)
     client.command("answer", ask_id=client.event("ask")["ask_id"], decision="deny")
     assert client.event("run_end")["status"] == "blocked"
+
+
+def test_after_an_undo_the_model_is_told_that_the_shell_starts_afresh(rein, rpc, server):
+    client = rpc()
+    client.run(bash("cd sub"), DONE)
+    client.run(bash("touch x"), DONE)
+    client.command("undo")
+    client.run(DONE)
+    assert "The shell starts afresh" in server.requests[0].messages[-1]["content"]
+
+
+def test_a_state_that_cannot_be_kept_is_said_to_be_lost(rein):
+    ((_, text),) = rein.run(bash("cd /tmp && trap 'echo bye' EXIT"), DONE).results
+    assert "does not last" in text
+
+
+def test_an_exported_secret_is_redacted_later(rein):
+    export = bash("export API_TOKEN=$(echo q9Zr7 | sed 's/.*/&x&x&/')")
+    done = rein.run(export, bash("env | grep API_TOKEN"), DONE)
+    assert done.results[1][1] == "API_TOKEN=[redacted]\n"
+
+
+@pytest.mark.parametrize(
+    "line, status",
+    [
+        ("sh -c 'exit 3' 2>&1 | tail -3 && echo ok", "failed"),
+        ("sh -c 'exit 3' | tail -3; ls; true | cat", "failed"),
+        ("cat made | tail -3; touch made; cat made | tail -3; ls", "completed"),
+        ("yes | head -1 && grep none /dev/null | wc -l && mkdir d && cd $_", "completed"),
+        ("false | cat || true; ls", "completed"),
+    ],
+)
+def test_a_pipeline_counts_also_in_the_middle_of_a_line(rein, line, status):
+    assert rein.run(bash(line), DONE).results[0][0] == status
+
+
+def test_line_numbers_from_before_an_earlier_edit_stay_out_of_the_file(rein):
+    file = rein.file("f", "a=1\nb=2\nc=3\n")
+    edits = [{"old": "1→a=1", "new": "1→a=5\n2→z=1"}, {"old": "c=3", "new": "3→c=4"}]
+    rein.run(call("read", path="f"), call("edit", path="f", edits=edits), DONE)
+    assert file.read_text() == "a=5\nz=1\nb=2\nc=4\n"

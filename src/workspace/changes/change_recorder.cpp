@@ -1,5 +1,7 @@
 #include "workspace/changes/change_recorder.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "base/limits.hpp"
@@ -134,6 +136,20 @@ std::vector<std::string> ChangeRecorder::removed_in_turn() {
     gone.insert(path);
   }
   return topmost;
+}
+
+std::vector<std::string> ChangeRecorder::only_own_changes(std::vector<std::string> found,
+                                                          WallTime from) {
+  const std::scoped_lock lock(mutex_);
+  if (turn_ == nullptr || !trap_) return found;
+  std::erase_if(found, [&](const std::string& path) { return !turn_->changes().contains(path); });
+  for (const auto& [path, change] : turn_->changes())
+    if (struct stat now{}; change.before.kind() == PathState::Kind::file && change.is_real() &&
+                           !path.contains("/.git/") && lstat(path.c_str(), &now) == 0 &&
+                           wall_time(now.st_ctim) >= from && is_within(path, options_.root) &&
+                           !is_build_output(path.substr(options_.root.size() + 1)))
+      found.push_back(path);
+  return found;
 }
 
 Result<std::unique_ptr<Trial>> ChangeRecorder::begin_trial(Workspace& workspace) {

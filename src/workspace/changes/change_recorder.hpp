@@ -51,6 +51,10 @@ class ChangeRecorder {
   /// The topmost paths that existed before this turn and that it has removed, outside git's folder.
   std::vector<std::string> removed_in_turn();
 
+  /// Corrects a list of files that a scan found changed since `from`. It drops those that this turn
+  /// has not touched, and adds the ignored ones that it has edited.
+  std::vector<std::string> only_own_changes(std::vector<std::string> found, WallTime from);
+
   Result<std::unique_ptr<Trial>> begin_trial(Workspace& workspace);
 
   /// Calls `start` with `program` set up to have its writes recorded. The write trap disables

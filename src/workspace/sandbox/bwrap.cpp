@@ -22,18 +22,28 @@
 namespace rein::sandbox {
 namespace {
 
+int open_without_links(const char* path) {
+  const open_how how{.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
+  return static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+}
+
 /// Runs in the child of a threaded process, so it makes only system calls.
-bool mount_inside(int mounts, const char* path, Reach reach) {
+bool mount_inside(int mounts, const char* path, Reach reach, bool from_host) {
+  constexpr unsigned clone_flags = OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE;
   // This fails, and need not work, where bubblewrap made no user namespace.
   setns(ioctl(mounts, NS_GET_USERNS), CLONE_NEWUSER);
+  // A mount can be cloned only in a namespace that is ours, such as a copy of the host's.
+  int tree = from_host && unshare(CLONE_NEWNS) == 0
+                 ? open_tree(open_without_links(path), "", clone_flags)
+                 : -1;
   if (setns(mounts, CLONE_NEWNS) != 0) return false;
-  const open_how how{.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
-  const auto target = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
-  const int tree = open_tree(target, reach == Reach::hidden ? "/dev/null" : "",
-                             OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE);
-  mount_attr limits{.attr_set = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID};
+  const int target = open_without_links(path);
+  if (!from_host) tree = open_tree(target, reach == Reach::hidden ? "/dev/null" : "", clone_flags);
+  // Without MS_PRIVATE, what is later mounted below a clone could also appear on the host.
+  mount_attr limits{.attr_set = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE};
   if (reach != Reach::write) limits.attr_set |= MOUNT_ATTR_RDONLY;
-  return target >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &limits, sizeof limits) == 0 &&
+  return target >= 0 &&
+         mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &limits, sizeof limits) == 0 &&
          move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
@@ -122,9 +132,9 @@ std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view 
   return {found.begin(), found.end()};
 }
 
-bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach) {
+bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach, bool from_host) {
   const pid_t child = fork();
-  if (child == 0) _exit(mount_inside(mounts.get(), path.c_str(), reach) ? 0 : 1);
+  if (child == 0) _exit(mount_inside(mounts.get(), path.c_str(), reach, from_host) ? 0 : 1);
   return child > 0 && os::wait_for(child) == 0;
 }
 

@@ -22,6 +22,8 @@ std::vector<std::string> sockets_in_view(const Layout& layout, std::string_view 
 
 /// Protects or pins a path, or hides a file, inside a running sandbox, whose mount namespace is
 /// `mounts`. Returns false if the kernel is too old for that, or refuses.
-bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach);
+/// With `from_host`, it mounts the host's folder there instead of what the sandbox already has.
+bool mount_later(const os::Fd& mounts, const std::string& path, Reach reach,
+                 bool from_host = false);
 
 }  // namespace rein::sandbox

@@ -55,36 +55,40 @@ bool is_harmless_url(const Layout& layout, const std::string& url, const std::st
 }
 
 /// Returns the settings that could make git run a program, or work somewhere else.
-GitSettings risky_settings(const Layout& layout, const GitSettings& all, const std::string& tree) {
+GitSettings risky_settings(const Layout& layout, const GitSettings& all,
+                           const std::string& repository) {
   static const RE2 harmless(
       R"(core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|symlinks|autocrlf|eol|)"
       R"(safecrlf|precomposeunicode|quotepath|abbrev|whitespace|longpaths|sparsecheckout(cone)?)|)"
-      R"(extensions\.(objectformat|refstorage)|init\.defaultbranch|index\.sparse|lfs\.repositoryformatversion|)"
+      R"(extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|index\.sparse|lfs\.repositoryformatversion|)"
       R"(remote\..+\.(fetch|tagopt|prune|promisor|partialclonefilter|gh-resolved)|)"
       R"(branch\..+\.(merge|rebase|description|vscode-merge-base)|branch\.(autosetup\w+|sort)|)"
       R"(submodule\.(.+\.)?active|pull\.(rebase|ff)|push\.(default|autosetupremote|followtags)|)"
       R"(fetch\.prune(tags)?|merge\.(ff|conflictstyle)|rebase\.(autos\w+|updaterefs)|)"
       R"(diff\.(algorithm|renames|colormoved)|(rerere|color|advice)\.[\w.]+|commit\.verbose)");
-  static const RE2 names_remote(R"(branch\..+\.(push)?remote|remote\.pushdefault)");
+  static const RE2 names_remote(R"(branch\..+\.remote)");
   static const RE2 names_url(R"((remote|submodule)\..+\.url)");
   GitSettings risky;
   for (const auto& [key, value] : all) {
     bool fine = RE2::FullMatch(key, harmless) || (key == "core.bare" && value == "false");
     // git writes these into its logs, which a link could lead to a shell's start-up file.
     if (key == "user.name" || key == "user.email")
-      fine = value.find_first_of("$`;|&\n") == std::string::npos;
+      fine = RE2::FullMatch(value, R"([\pL\pM\pN .,'’@+_\[\]-]*)");
+    // A submodule's repository names its folder in the project.
+    if (key == "core.worktree" && repository.contains("/modules/"))
+      fine = layout.at(os::resolve(value, repository).value_or("")) == Reach::write;
     // A name that no remote has would be taken for a path.
     if (RE2::FullMatch(key, names_remote))
       fine = value == "." || all.contains(fmt::format("remote.{}.url", value));
     if (RE2::FullMatch(key, names_url))
-      fine = all.count(key) == 1 && is_harmless_url(layout, value, tree);
+      fine = all.count(key) == 1 && is_harmless_url(layout, value, os::parent_of(repository));
     if (!fine) risky.emplace(key, value);
   }
   return risky;
 }
 
-bool is_harmless_git_config(const Layout& layout, const std::string& tree, const FileState& before,
-                            const FileState& after) {
+bool is_harmless_git_config(const Layout& layout, const std::string& repository,
+                            const FileState& before, const FileState& after) {
   if (before.bytes == after.bytes) return true;
   const auto old = parse_git_config(before.bytes);
   const auto now = parse_git_config(after.bytes);
@@ -96,7 +100,7 @@ bool is_harmless_git_config(const Layout& layout, const std::string& tree, const
            (found != now->end() && *found == setting);
   };
   return std::ranges::all_of(*old, keeps_its_url) &&
-         risky_settings(layout, *old, tree) == risky_settings(layout, *now, tree);
+         risky_settings(layout, *old, repository) == risky_settings(layout, *now, repository);
 }
 
 /// Returns the part of a command, skill or subagent file that can grant rights or run a command.
@@ -113,20 +117,33 @@ std::string_view risky_markdown(std::string_view text) {
   return RE2::PartialMatch(text, grants) ? text : std::string_view();
 }
 
-/// Whether `path` holds instructions or data in an agent's folder of the project.
-bool is_agent_document(const Layout& layout, const std::string& path) {
-  static const RE2 document(
-      R"((?s)(.*/\.(?:claude|rein|zot))/(.*(?:\.(?:md|txt|png|jpe?g|gif|pdf)|\.gitignore|\.gitkeep)))",
-      RE2::Latin1);
-  std::string folder;
-  std::string rest;
-  if (!RE2::FullMatch(path, document, &folder, &rest) || !layout.protections.contains(folder) ||
-      rest.starts_with("hooks/"))
-    return false;
-  // A protection of its own marks a hook's script or an extension's code.
-  for (std::string part = path; part != folder; part = os::parent_of(part))
-    if (layout.protections.contains(part)) return false;
-  return true;
+bool is_harmless_in_repository(const Layout& layout, const std::string& repository,
+                               const std::string& path, const FileState& before,
+                               const FileState& after) {
+  static const RE2 in_worktree(R"((?s)(worktrees/[^/]+/)?(.*))", RE2::Latin1);
+  static const RE2 runs_command(R"((?m)^\s*(x|exec)\b)", RE2::Latin1);
+  std::string worktree;
+  std::string name;
+  RE2::FullMatch(path.substr(std::min(repository.size() + 1, path.size())), in_worktree, &worktree,
+                 &name);
+  if (name == "config" || name == "config.worktree")
+    return is_harmless_git_config(layout, repository, before, after);
+  if (name == "rebase-merge/git-rebase-todo") return !RE2::PartialMatch(after.bytes, runs_command);
+  if (!worktree.empty())
+    return after.kind == FileKind::absent ||
+           (before.kind == FileKind::absent && (name == "gitdir" || after.bytes == "../..\n"));
+  return os::parent_of(path) == repository + "/hooks" && path.ends_with(".sample") &&
+         !layout.protections.contains(path);
+}
+
+/// Whether a new `.git` file names a worktree or a submodule of a repository that is protected.
+bool is_harmless_git_file(const Layout& layout, const std::string& path, const FileState& after) {
+  if (!after.bytes.starts_with("gitdir: ")) return false;
+  const std::string named =
+      os::resolve(trim(after.bytes.substr(8)), os::parent_of(path)).value_or("");
+  const std::string repository = repository_of(layout, named);
+  return !repository.empty() && os::is_folder(named) &&
+         (named == repository || os::parent_of(named) == repository + "/worktrees");
 }
 
 }  // namespace
@@ -142,6 +159,21 @@ FileState FileState::of(const std::string& path) {
       if (auto bytes = os::read_range(*file, path, 0, limits::reviewed_file))
         return {Kind::file, std::move(*bytes), status->st_mode & ACCESSPERMS};
   return {Kind::other, fmt::format("{} {}", status->st_ino, status->st_ctim.tv_nsec)};
+}
+
+bool is_agent_document(const Layout& layout, const std::string& path) {
+  // Editors and `sed -i` add a suffix to a file's name for its backup or its draft.
+  static const RE2 document(
+      R"((?s).*\.(mdc?([.~][\w.-]*)?|txt|png|jpe?g|gif|pdf|gitignore|gitkeep))", RE2::Latin1);
+  static const RE2 script(R"((?s).*\.([cm]?[jt]s|json|ya?ml|toml|sh|py))", RE2::Latin1);
+  if (layout.protection_of(path) != Protection::reviewed || !RE2::FullMatch(path, document) ||
+      RE2::FullMatch(path, script))
+    return false;
+  // The nearest protection must be the folder's. Any other marks a hook's or an extension's code.
+  std::string part = path;
+  while (!layout.protections.contains(part)) part = os::parent_of(part);
+  return layout.agent_folders.contains(part) && !is_within(path, part + "/hooks") &&
+         !part.ends_with("/hooks");
 }
 
 std::string repository_of(const Layout& layout, const std::string& path) {
@@ -161,12 +193,10 @@ bool is_harmless(const Layout& layout, const std::string& path, const FileState&
   };
   if (both_are(FileKind::folder)) return true;
   if (!both_are(FileKind::file)) return false;
-  if (const std::string repository = repository_of(layout, path); !repository.empty()) {
-    if (path == repository + "/config")
-      return is_harmless_git_config(layout, os::parent_of(repository), before, after);
-    return os::parent_of(path) == repository + "/hooks" && path.ends_with(".sample") &&
-           !layout.protections.contains(path);
-  }
+  if (const std::string repository = repository_of(layout, path); !repository.empty())
+    return is_harmless_in_repository(layout, repository, path, before, after);
+  if (path.ends_with("/.git"))
+    return before.kind == FileKind::absent && is_harmless_git_file(layout, path, after);
   return is_agent_document(layout, path) &&
          risky_markdown(before.bytes) == risky_markdown(after.bytes);
 }

@@ -26,6 +26,10 @@ struct FileState {
 bool is_harmless(const Layout& layout, const std::string& path, const FileState& before,
                  const FileState& after);
 
+/// Whether `path` holds instructions or data in an agent's folder, so that most changes to it are
+/// harmless.
+bool is_agent_document(const Layout& layout, const std::string& path);
+
 /// Returns the repository folder that holds `path`, or an empty string.
 std::string repository_of(const Layout& layout, const std::string& path);
 

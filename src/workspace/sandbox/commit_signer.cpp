@@ -10,6 +10,7 @@
 #include "base/os/process.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "config/folders.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -136,6 +137,7 @@ Result<std::string> CommitSigner::sign(const os::Fd& client, const std::stop_tok
   }
   return os::output_of({.argv = {"sh", "-c", std::string(signing_script), "sh", format},
                         .cwd = parts_.root,
+                        .env = {"GIT_DIR=" + config::repository_root(parts_.root) + "/.git"},
                         .timeout = std::chrono::minutes(2),
                         .input = std::move(object)},
                        stop);

@@ -44,7 +44,10 @@ class GitPathFinder {
     for (const std::string& linked : trees)
       for (const char* name : {"/commondir", "/gitdir"}) paths.protect.push_back(linked + name);
     trees.push_back(folder);
-    for (const std::string& one : trees) add_config(one + "/config.worktree", 0);
+    for (const std::string& one : trees) {
+      add_config(one + "/config.worktree", 0);
+      paths.rebase_lists.push_back(one + "/rebase-merge/git-rebase-todo");
+    }
     add_submodules(folder + "/modules");
   }
 

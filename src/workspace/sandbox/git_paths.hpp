@@ -10,6 +10,8 @@ struct GitPaths {
   std::vector<std::string> writable;
   std::vector<std::string> protect;
   std::vector<std::string> repositories;
+  /// The to-do lists of rebases. git must write them, but they can hold commands.
+  std::vector<std::string> rebase_lists;
   bool mentions_signing = false;
 };
 

@@ -3,15 +3,37 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <deque>
 
 #include "base/os/files.hpp"
+#include "base/time.hpp"
 #include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 namespace {
+
+/// Removes the layer's copies of files that the user has changed since. It starts near the top,
+/// where settings are, and stops early, since caches are large.
+void drop_outdated(const std::string& home, const std::string& upper) {
+  std::size_t budget = 500;
+  for (std::deque<std::string> folders{""}; !folders.empty(); folders.pop_front())
+    for (const std::string& name : os::names_in(upper + folders.front())) {
+      if (budget-- == 0) return;
+      const std::string path = fmt::format("{}/{}", folders.front(), name);
+      struct stat copy{};
+      struct stat original{};
+      if (lstat((upper + path).c_str(), &copy) != 0 || lstat((home + path).c_str(), &original) != 0)
+        continue;
+      if (S_ISDIR(copy.st_mode))
+        folders.push_back(path);
+      else if (wall_time(original.st_ctim) > wall_time(copy.st_ctim))
+        unlink((upper + path).c_str());
+    }
+}
 
 Result<> mount_layer(const std::string& home, const std::string& folder) {
   if (!unshare_as_self(CLONE_NEWNS) ||
@@ -23,6 +45,7 @@ Result<> mount_layer(const std::string& home, const std::string& folder) {
   const std::string options = fmt::format(
       "lowerdir=/proc/self/fd/{},upperdir=upper,workdir=work,userxattr,volatile", lower.get());
   REIN_TRY(os::remove_all(folder + "/work/work"));
+  drop_outdated(home, folder + "/upper");
   if (chdir(folder.c_str()) != 0 ||
       mount("overlay", "merged", "overlay", MS_NOSUID | MS_NODEV, options.c_str()) != 0)
     return os::system_error("mount", "the private layer");

@@ -30,7 +30,8 @@ struct Layout {
 
   /// The folders in which git keeps a repository, or would after `git init`.
   std::set<std::string> repositories;
-  bool signs_commits = false;  ///< git's settings mention signing.
+  std::set<std::string> agent_folders;  ///< Such as `.claude`, and what the links in it lead to.
+  bool signs_commits = false;           ///< git's settings mention signing.
 
   /// The home folder, if writes to its dot folders go to the project's private layer.
   std::string layered_home;

@@ -12,6 +12,7 @@
 #include "config/folders.hpp"
 #include "policy/env_files.hpp"
 #include "policy/patterns.hpp"
+#include "policy/policy.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/credentials.hpp"
 #include "workspace/sandbox/git_paths.hpp"
@@ -22,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view agent_settings = ".rein .claude .zot .mcp.json";
+using policy::agent_settings;
+
 constexpr std::size_t most_home_folders = 64;
 
 std::string real(const std::string& path) { return os::resolve(path, "/").value_or(path); }
@@ -61,7 +63,7 @@ class LayoutBuilder {
     hide_credentials();
     for_each_match(request_.hide, [&](const std::string& path) { overrule(path, Reach::hidden); });
     for_each_match(request_.protect, [&](const std::string& path) { overrule(path, Reach::read); });
-    for (const std::string& path : settings_) protect(path);
+    for (const std::string& path : settings_) protect_agent_settings(path);
     for (const std::string& path : request_.own) protect_own(path);
     for (const GitPaths& git : repositories) {
       for (const std::string& path : git.protect) protect(path);
@@ -131,6 +133,8 @@ class LayoutBuilder {
       if (layout_.at(top) == Reach::own) areas_.try_emplace(top, Reach::read);
       found.push_back(git_paths(top));
     }
+    // With a HEAD of its own, git could take the project's folder itself for a repository.
+    found.push_back({.protect = {below(request_.root, "HEAD")}});
     if (!config::has_repository(request_.root)) found.push_back(future_git_paths(request_.root));
     return found;
   }
@@ -207,6 +211,21 @@ class LayoutBuilder {
       areas_[path] = Reach::read;
     else
       layout_.tripwires.insert(path);
+  }
+
+  void protect_agent_settings(const std::string& path) {
+    const auto add = [&](const std::string& one) {
+      if (is_within(request_.root, real(one))) return;
+      protect(one);
+      layout_.agent_folders.insert(real(one));
+    };
+    add(path);
+    walk(path, [&](const std::string& inner, bool /*is_folder*/) {
+      const auto depth = std::ranges::count(inner.substr(path.size()), '/');
+      // A link such as .claude/CLAUDE.md leads to plain instructions.
+      if (os::link_target(inner) && !(depth == 1 && inner.ends_with(".md"))) add(inner);
+      return depth < 3 && !inner.ends_with("/worktrees") && !inner.ends_with("/node_modules");
+    });
   }
 
   /// The user may approve a change to their own settings, wherever those are.

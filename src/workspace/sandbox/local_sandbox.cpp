@@ -114,7 +114,8 @@ class LocalSandbox final : public Workspace {
 
   std::vector<std::string> changed_between(WallTime from, WallTime to,
                                            const std::stop_token& stop) override {
-    return workspace::changed_here(*this, options_.host.own, from, to, stop);
+    return recorder().only_own_changes(
+        workspace::changed_here(*this, options_.host.own, from, to, stop), from);
   }
 
   std::vector<std::string> removed_in_turn() override { return recorder().removed_in_turn(); }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/os/files.hpp"
+
 namespace rein::sandbox {
 
 Result<MountPoints> MountPoints::prepare(const LayoutRequest& request) {
@@ -39,6 +41,8 @@ std::vector<std::string> MountPoints::new_areas_since(const MountPoints& old) co
   for (const auto& [path, reach] : layout_->areas) {
     const auto before = old.layout_->areas.find(path);
     if (before == old.layout_->areas.end() || before->second != reach ||
+        (reach == Reach::read &&
+         old.layout_->at(os::parent_of(path)) != layout_->at(os::parent_of(path))) ||
         (reach != Reach::own && identities_.at(path) != old.identities_.at(path)))
       news.push_back(path);
   }

@@ -85,7 +85,6 @@ std::set<int> PortForwarder::servers() {
 }
 
 void PortForwarder::watch() {
-  if (!parts_.grants) return;
   const std::scoped_lock lock(mutex_);
   wants_watch_ = true;
   watch_wanted_.notify_one();
@@ -96,7 +95,8 @@ void PortForwarder::watch() {
 void PortForwarder::follow_servers(const std::stop_token& stop) {
   std::map<int, FoundServer> known;
   while (sleep_for(poll_interval, stop)) {
-    const std::set<int> ports = servers();
+    parts_.on_poll();
+    const std::set<int> ports = parts_.grants ? servers() : std::set<int>();
     for (auto& [port, server] : known)
       if (!ports.contains(port)) stop_forwarding(server);
     std::erase_if(known, [&](const auto& entry) { return !ports.contains(entry.first); });

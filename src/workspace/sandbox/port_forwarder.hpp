@@ -24,6 +24,7 @@ class PortForwarder {
     std::shared_ptr<policy::Grants> grants;  ///< Null if the user may not open ports.
     std::function<Activity()> activity;
     bool may_reach_host = false;
+    std::function<void()> on_poll;  ///< Called each time that it looks for servers.
   };
 
   /// Opens the `listed` ports on the host at once.

@@ -12,7 +12,9 @@
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "config/folders.hpp"
 #include "workspace/changes/change_recorder.hpp"
+#include "workspace/sandbox/git_paths.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -37,6 +39,10 @@ Result<> put_state(const std::string& path, const FileState& state) {
   if (state.kind == StateKind::absent)
     return old && S_ISDIR(old->st_mode) ? place.remove_folder() : place.remove();
   if (state.kind == StateKind::folder) return place.make_folder(0777);
+  if (old && (S_ISLNK(old->st_mode) || state.kind == StateKind::link)) {
+    REIN_TRY(place.remove());
+    return put_state(path, state);
+  }
   if (state.kind == StateKind::link) return place.make_link(state.bytes);
   if (state.kind == StateKind::other) return fail(fmt::format("{} cannot be written", path));
   if (!old) return place.replace(state.bytes, state.mode);
@@ -64,6 +70,7 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
                             const std::set<std::string>& unmounted) {
   const std::scoped_lock lock(mutex_);
   std::set<std::string> paths = unmounted;
+  paths.insert(lent_.begin(), lent_.end());
   paths.insert(layout->tripwires.begin(), layout->tripwires.end());
   {
     const std::scoped_lock swapping(layout_mutex_);
@@ -109,7 +116,8 @@ bool ProtectedFiles::approves(const std::string& path, const FileState& before,
                               const FileState& after) {
   // Removing a repository's mounts one by one would leave it open without anyone's approval.
   if (const std::string repository = repository_of(*layout_, path);
-      after.kind == StateKind::absent && !repository.empty()) {
+      after.kind == StateKind::absent && !repository.empty() &&
+      !is_within(path, repository + "/worktrees")) {
     if (layout_->areas.contains(path) && !may_delete_.contains(repository))
       may_delete_[repository] =
           ask(fmt::format("A command wants to delete {}, and with it the settings and hooks of "
@@ -120,6 +128,9 @@ bool ProtectedFiles::approves(const std::string& path, const FileState& before,
       return answer->second;
   }
   if (is_harmless(*layout_, path, before, after)) return true;
+  if (after.kind == StateKind::absent && path.ends_with("/.git") &&
+      !is_within(host_.root, os::parent_of(path)))
+    return true;  // A worktree or a submodule inside the project is being removed.
   if (approved_.contains(path) && before.kind == after.kind && before.bytes == after.bytes)
     return true;
   // A command that tries again and again must not ask each time.
@@ -138,6 +149,8 @@ Result<> ProtectedFiles::change(const std::string& path, const FileState& after)
   const std::scoped_lock lock(mutex_);
   const FileState before = FileState::of(path);
   if (before == after) return {};
+  if (after.kind == StateKind::other)
+    refused_[path] = fmt::format("{} is too large for a protected file", shown(path));
   if (!approves(path, before, after)) return fail("it is protected", {}, Cause::blocked);
   Result<> written = FileState::of(path) == before
                          ? write(path, after)
@@ -157,6 +170,8 @@ Result<> ProtectedFiles::write(const std::string& path, const FileState& after) 
   REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
   if (!layout_->protection_of(path)) return {};
   changed_ = true;
+  // A new setting may name a folder of hooks.
+  if (path.ends_with("/.git/config")) git_trees_.try_emplace(os::parent_of(os::parent_of(path)));
   if (after.kind == StateKind::absent && layout_->areas.contains(path))
     watched_[path].clear();  // Its mount has gone with it.
   for (auto& [top, states] : watched_) {
@@ -169,22 +184,71 @@ Result<> ProtectedFiles::write(const std::string& path, const FileState& after) 
   return {};
 }
 
-void ProtectedFiles::check(bool agent_was_active) {
+Result<os::Fd> ProtectedFiles::lend(const std::string& path, int flags, mode_t mode) {
   const std::scoped_lock lock(mutex_);
+  const auto holds_it = [&](const auto& entry) { return is_within(path, entry.first); };
+  const auto top = std::ranges::find_if(watched_, holds_it);
+  lent_.insert(top == watched_.end() ? path : top->first);
+  if (top == watched_.end()) watched_[path] = snapshot_of(path);
+  if (host_.recorder) {
+    REIN_TRY(host_.recorder->begin_write(path));
+    lent_writes_.push_back(path);
+  }
+  return REIN_TRY(os::SafePath::of(path)).open(flags, mode);
+}
+
+void ProtectedFiles::expect_git_change(const std::string& tree, bool is_new) {
+  const std::scoped_lock lock(mutex_);
+  if (!git_trees_.contains(tree))
+    git_trees_[tree] = is_new ? Snapshot() : unprotected_git_files(tree).first;
+}
+
+std::pair<ProtectedFiles::Snapshot, Layout> ProtectedFiles::unprotected_git_files(
+    const std::string& tree) const {
+  if (!config::has_repository(tree)) return {};
+  GitPaths git = git_paths(tree);
+  std::pair<Snapshot, Layout> found{{}, *layout_};
+  auto& [states, layout] = found;
+  layout.repositories.insert(git.repositories.begin(), git.repositories.end());
+  git.protect.insert(git.protect.end(), git.rebase_lists.begin(), git.rebase_lists.end());
+  for (const std::string& spelled : git.protect) {
+    const std::string path = os::resolve(spelled, "/").value_or(spelled);
+    if (layout_->at(path) != Reach::write || is_within(host_.root, path)) continue;
+    layout.tripwires.insert(path);
+    layout.protections[path] = Protection::reviewed;
+    add_tree(states, path);
+  }
+  return found;
+}
+
+void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [tree, before] : std::exchange(git_trees_, {})) {
+    const auto [now, layout] = unprotected_git_files(tree);
+    std::erase_if(before, [&now = now](const auto& entry) { return !now.contains(entry.first); });
+    if (now == before) continue;
+    changed_ = true;
+    review_afterwards(layout, before, now);
+  }
   for (auto& [path, states] : watched_) {
     const Snapshot now = snapshot_of(path);
     if (now == states) continue;
     changed_ = true;
     const Snapshot before = std::exchange(states, now);
     if (!agent_was_active) continue;
-    for (const std::string& undone : review_afterwards(before, now)) {
+    for (const std::string& undone : review_afterwards(*layout_, before, now)) {
       states.erase(undone);
       if (before.contains(undone)) states[undone] = before.at(undone);
     }
   }
+  for (const std::string& path : std::exchange(lent_writes_, {})) host_.recorder->end_write(path);
+  if (agent_is_active) return;
+  for (const std::string& path : std::exchange(lent_, {}))
+    if (!layout_->tripwires.contains(path) && !layout_->areas.contains(path)) watched_.erase(path);
 }
 
-std::set<std::string> ProtectedFiles::review_afterwards(const Snapshot& before,
+std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
+                                                        const Snapshot& before,
                                                         const Snapshot& now) {
   const auto state_in = [](const Snapshot& states, const std::string& path) {
     const auto found = states.find(path);
@@ -193,7 +257,7 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Snapshot& before,
   std::set<std::string> risky;
   for (const Snapshot* states : {&before, &now})
     for (const std::string& path : std::views::keys(*states))
-      if (!is_harmless(*layout_, path, state_in(before, path), state_in(now, path)))
+      if (!is_harmless(layout, path, state_in(before, path), state_in(now, path)))
         risky.insert(path);
   // Several watched paths may share the folder that was replaced, and it is dealt with once.
   std::erase_if(risky, [&](const std::string& path) {
@@ -205,8 +269,8 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Snapshot& before,
   for (const std::string& path : risky)
     question += shown(path) + "\n" + describe_change(state_in(before, path), state_in(now, path));
   question +=
-      "That is protected, and changed while a command was running. rein cannot tell whether you "
-      "changed it. Keep the change?";
+      "That changed while a command was running, and can run code or loosen rules outside the "
+      "sandbox. Keep the change?";
   if (user_.confirm(question, closing_.get_token()) == true) {
     for (const std::string& path : risky) kept_[path] = state_in(now, path);
     return {};

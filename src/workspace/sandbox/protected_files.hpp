@@ -32,9 +32,18 @@ class ProtectedFiles {
   /// Makes a change that needs no further review. The path need not be protected.
   Result<> apply(const std::string& path, const FileState& after);
 
+  /// Opens the real file for a command, with the flags of `open`, and watches it until no command
+  /// is running. This is for documents, whose programs may read back what they have just written.
+  Result<os::Fd> lend(const std::string& path, int flags, mode_t mode);
+
+  /// Call this before a command writes in the `.git` of `tree`. The next `check` then reviews what
+  /// it has added there that can run code and has no protection yet, as a new submodule has none.
+  /// With `is_new`, all that `tree` will hold counts as added.
+  void expect_git_change(const std::string& tree, bool is_new = false);
+
   /// Looks for changes to the watched paths. Unless the agent may have made them, they are the
   /// user's and stay.
-  void check(bool agent_was_active);
+  void check(bool agent_was_active, bool agent_is_active = true);
 
   /// Forgets the answers about the last command, and returns what it was refused, if anything.
   std::string end_command();
@@ -54,7 +63,10 @@ class ProtectedFiles {
   bool ask(const std::string& question, const std::string& path);
   Result<> write(const std::string& path, const FileState& after);
   /// Returns the paths whose change it has undone.
-  std::set<std::string> review_afterwards(const Snapshot& before, const Snapshot& now);
+  std::set<std::string> review_afterwards(const Layout& layout, const Snapshot& before,
+                                          const Snapshot& now);
+  /// The paths of git that are not protected yet, and a layout in which they are.
+  [[nodiscard]] std::pair<Snapshot, Layout> unprotected_git_files(const std::string& tree) const;
   [[nodiscard]] std::string shown(const std::string& path) const;
 
   const workspace::HostOptions& host_;
@@ -67,6 +79,9 @@ class ProtectedFiles {
 
   std::mutex mutex_;
   std::map<std::string, Snapshot> watched_;
+  std::map<std::string, Snapshot> git_trees_;  ///< As they were before the expected change.
+  std::set<std::string> lent_;
+  std::vector<std::string> lent_writes_;    ///< The writes whose end the recorder has yet to hear.
   std::set<std::string> approved_;          ///< The files that this command may give any mode.
   std::map<std::string, bool> may_delete_;  ///< The answers about deleting whole repositories.
   Snapshot kept_;                           ///< The changes that the user has approved afterwards.

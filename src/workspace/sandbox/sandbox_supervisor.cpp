@@ -189,7 +189,8 @@ void SandboxSupervisor::open_network() {
   if (!process_->report.own_network) return;
   auto forwarder = std::make_shared<PortForwarder>(
       PortForwarder::Parts{process_, access_, user_, options_.hosts.grants,
-                           [this] { return activity(); }, bool(process_->proxy_listener)},
+                           [this] { return activity(); }, bool(process_->proxy_listener),
+                           [this] { check_while_idle(); }},
       options_.settings.ports.value_or(std::vector<int>()));
   if (process_->proxy_listener) {
     const int port = os::port_of(process_->proxy_listener);
@@ -229,6 +230,7 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
     program.env.insert(program.env.end(), variables_.begin(), variables_.end());
     agent_was_active_ = true;
     ++running;
+    if (program.background) last_job_start_ = Clock::now();
   }
   if (const auto forwarder = ports(); forwarder && program.background) forwarder->watch();
   const auto start = [&](const Program& ready) {
@@ -251,8 +253,14 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
 void SandboxSupervisor::check_files() {
   const PortForwarder::Activity now = activity();
   const bool was_active = std::exchange(agent_was_active_, now.foreground || now.background);
-  // Landlock cannot keep a command from these paths at all, and says so.
-  if (mount_points_) files_.check(was_active || agent_was_active_);
+  files_.check(was_active || agent_was_active_, agent_was_active_);
+}
+
+void SandboxSupervisor::check_while_idle() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || in_foreground_ > 0) return;
+  check_files();
+  files_.end_command();  // The user has been told, and the next command is not to blame.
 }
 
 Result<> SandboxSupervisor::refresh() {
@@ -260,11 +268,17 @@ Result<> SandboxSupervisor::refresh() {
   if (!running()) return restart("it had ended");
   if (reconfigured_) return restart("its settings have changed");
   if (const auto& grants = options_.hosts.grants;
-      grants && std::exchange(grants_version_, grants->version()) != grants_version_ &&
-      wanted_paths().writable != paths_.writable)
-    return restart("its folders have changed");
-  if (!mount_points_) return {};
+      grants && std::exchange(grants_version_, grants->version()) != grants_version_)
+    if (std::vector<std::string> wanted = wanted_paths().writable; wanted != paths_.writable) {
+      const bool only_adds = std::ranges::all_of(
+          paths_.writable, [&](const auto& one) { return std::ranges::count(wanted, one) > 0; });
+      if (!only_adds || !mount_points_) return restart("its folders have changed");
+      paths_.writable = std::move(wanted);
+      if (host_.recorder) host_.recorder->forget_folders();
+      rescan_ = true;
+    }
   check_files();
+  if (!mount_points_) return {};
   const bool can_mount = !unmounted_.empty() && !agent_was_active_;
   if (!files_.take_changed() && !rescan_ && !can_mount && mount_points_->is_intact()) return {};
   MountPoints next = REIN_TRY(MountPoints::prepare(paths_));
@@ -273,6 +287,7 @@ Result<> SandboxSupervisor::refresh() {
   std::set<std::string> paths = std::exchange(unmounted_, {});
   const std::set<std::string> waiting = paths;
   paths.insert(added.begin(), added.end());
+  std::vector<std::string> to_mount;
   for (const std::string& path : paths) {
     if (!next.layout().areas.contains(path)) continue;
     const bool is_guard = next.layout().at(os::parent_of(path)) == Reach::write &&
@@ -282,12 +297,14 @@ Result<> SandboxSupervisor::refresh() {
         (os::is_folder(path) || waiting.contains(path) ||
          mount_points_->layout().tripwires.contains(path)))
       unmounted_.insert(path);
-    else if (!mount_new(path, next.layout()))
-      return restart(path + " is new");
+    else
+      to_mount.push_back(path);
   }
   std::set<std::string> watched = unmounted_;
   std::erase_if(watched, [&](const std::string& path) { return next.layout().is_pin(path); });
   files_.follow(next.shared_layout(), watched);
+  for (const std::string& path : to_mount)
+    if (!mount_new(path, next.layout())) return restart(path + " is new");
   mount_points_ = std::move(next);
   return {};
 }
@@ -300,6 +317,10 @@ bool SandboxSupervisor::mount_new(const std::string& path, const Layout& next) {
   if (!os::is_folder(path))
     return reach != Reach::write && mount_later(process_->mounts, path, reach);
   const Layout& old = mount_points_->layout();
+  // A mount on top would uncover what is guarded or hidden below.
+  if (reach == Reach::write)
+    return !old.has_below(path) && !next.has_below(path, Reach::hidden) &&
+           old.at(path) == Reach::read && mount_later(process_->mounts, path, reach, true);
   return reach == Reach::read && old.at(path) == Reach::read && !old.areas.contains(path);
 }
 
@@ -369,7 +390,14 @@ std::string SandboxSupervisor::describe_gaps() const {
 
 bool SandboxSupervisor::serves(int port) {
   const auto forwarder = ports();
-  return forwarder && forwarder->servers().contains(port);
+  if (!forwarder) return false;
+  // A job that has only just started may not be listening yet.
+  for (const Deadline deadline = last_job_start_.load() + std::chrono::seconds(5);;
+       sleep_for(Duration(50), {})) {
+    if (forwarder->servers().contains(port)) return true;
+    if (in_background_ == 0 || Clock::now() > deadline || os::listening_ports().contains(port))
+      return false;
+  }
 }
 
 std::string SandboxSupervisor::take_notes(std::string_view command) {

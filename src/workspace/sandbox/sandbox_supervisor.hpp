@@ -75,6 +75,8 @@ class SandboxSupervisor {
   void check_files();
   [[nodiscard]] std::string describe_gaps() const;
 
+  /// Checks the protected files while only background commands run, unless the lock is taken.
+  void check_while_idle();
   [[nodiscard]] PortForwarder::Activity activity() const;
   std::shared_ptr<PortForwarder> ports();
 
@@ -86,6 +88,7 @@ class SandboxSupervisor {
   WriteFilter filter_{files_};
   std::atomic<std::size_t> in_foreground_ = 0;
   std::atomic<std::size_t> in_background_ = 0;
+  std::atomic<Deadline> last_job_start_;
 
   std::mutex mutex_;
   SandboxOptions options_;

@@ -25,6 +25,17 @@ Outcome outcome_of(const Result<>& done) {
   return {done.error().cause == Cause::disk_full ? ENOSPC : EROFS};
 }
 
+/// Whether the call could put a link among git's refs or their logs. git on the host would then
+/// write wherever that leads.
+bool links_refs(const Layout& layout, const os::WriteTrap::Write& write) {
+  if (write.kind != Call::make_link && write.source.empty()) return false;
+  const std::string repository = repository_of(layout, write.path);
+  if (repository.empty() || (!is_within(write.path, repository + "/refs") &&
+                             !is_within(write.path, repository + "/logs")))
+    return false;
+  return write.source.empty() || os::link_target(write.source) || os::is_folder(write.source);
+}
+
 /// The command's descriptor holds a shared lock, which goes when its last copy is closed.
 bool is_closed(const os::Fd& draft) {
   return !draft || (flock(draft.get(), LOCK_EX | LOCK_NB) == 0 && flock(draft.get(), LOCK_UN) == 0);
@@ -35,7 +46,9 @@ bool is_closed(const os::Fd& draft) {
 Result<Outcome> WriteFilter::filter(const Write& write) {
   const std::shared_ptr<const Layout> layout = files_.layout();
   const std::scoped_lock lock(mutex_);
-  flush_except(write);
+  // `mv` removes its source once it has written the copy, which must then not be lost.
+  if (!flush_except(write) && write.kind == Call::remove && !write.path.ends_with(".lock"))
+    return Outcome{EROFS};
   if (write.kind == Call::execute) return {};
   const auto target = layout->protection_of(write.path);
   const auto source = write.source.empty() ? std::nullopt : layout->protection_of(write.source);
@@ -54,24 +67,44 @@ Result<Outcome> WriteFilter::filter(const Write& write) {
   };
   if (write.kind == Call::rename && (is_above(write.path) || is_above(write.source)))
     return Outcome{EXDEV};
-  if ((write.kind == Call::open || write.kind == Call::other) && is_above(write.path) &&
-      !os::is_folder(write.path))
+  if ((write.kind == Call::open || write.kind == Call::make_link || write.kind == Call::other) &&
+      is_above(write.path) && !os::is_folder(write.path))
     return Outcome{EROFS};
+  if (layout->at(write.path) != Reach::write) return filter_layer(*layout, write);
+  if (links_refs(*layout, write)) return Outcome{EPERM};
+  note_git_change(*layout, write);
   return filter_layer(*layout, write);
 }
 
+void WriteFilter::note_git_change(const Layout& layout, const Write& write) {
+  if (write.kind == Call::rename && os::exists(write.source + "/.git"))
+    files_.expect_git_change(write.path, true);
+  const auto at = (write.path + "/").find("/.git/");
+  if (at == std::string::npos) return;
+  const std::string folder = write.path.substr(0, at + 5);
+  const auto is_in = [&](const char* part) { return is_within(write.path, folder + part); };
+  if (!layout.repositories.contains(folder) || is_in("/modules") || is_in("/worktrees") ||
+      is_in("/rebase-merge"))
+    files_.expect_git_change(write.path.substr(0, at));
+}
+
 Outcome WriteFilter::filter_layer(const Layout& layout, const Write& write) {
-  if (!layout.is_layered(write.path) && !layout.is_layered(write.source)) return {};
+  // This includes a folder that the user has made since the start, which has no mount of its own.
+  const auto is_in_home = [&](const std::string& path) {
+    return !layout.layered_home.empty() && is_within(path, layout.layered_home) &&
+           layout.at(path) == Reach::read;
+  };
+  if (!is_in_home(write.path) && !is_in_home(write.source)) return {};
   const auto is_allowed = [&](const std::string& path) {
-    if (!layout.is_layered(path) || write.kind == Call::make_folder)
-      return !layout.is_layered(path) || layout.is_private(path);
+    if (!is_in_home(path)) return true;
     return layout.is_private(path) &&
-           (os::parent_of(path) != layout.layered_home || write.kind == Call::set_mode ||
-            write.kind == Call::set_times);
+           (os::parent_of(path) != layout.layered_home || write.kind == Call::make_folder ||
+            write.kind == Call::set_mode || write.kind == Call::set_times);
   };
   if (!is_allowed(write.path) || (write.kind == Call::rename && !is_allowed(write.source)))
     return {write.kind == Call::make_folder && os::exists(write.path) ? EEXIST : EROFS};
-  if (write.kind != Call::make_folder && private_writes_.size() < most_private_writes)
+  if (write.kind != Call::make_folder && is_in_home(write.path) &&
+      private_writes_.size() < most_private_writes)
     private_writes_.insert(write.path);
   return {};
 }
@@ -112,6 +145,10 @@ Result<Outcome> WriteFilter::emulate(const Layout& layout, const Write& write) {
       // git removes a file to write it anew, and the user should see that as one change.
       drafts_[write.path];
       return Outcome{0};
+    case Call::make_link:
+      if (state.kind != Held::absent) return Outcome{EEXIST};
+      drafts_.erase(write.path);
+      return outcome_of(files_.change(write.path, {Held::link, write.link_target}));
     case Call::execute:
     case Call::other:
       break;
@@ -124,6 +161,11 @@ Result<Outcome> WriteFilter::open_draft(const Layout& layout, const Write& write
   if (state.kind == Held::absent && (write.flags & O_CREAT) == 0) return Outcome{ENOENT};
   if (state.kind != Held::absent && (write.flags & O_EXCL) != 0) return Outcome{EEXIST};
   if (state.kind == Held::folder) return Outcome{EISDIR};
+  const bool close_on_exec = (write.flags & O_CLOEXEC) != 0;
+  const int flags = write.flags & (O_ACCMODE | O_APPEND | O_TRUNC);
+  if (!drafts_.contains(write.path) && is_agent_document(layout, write.path))
+    return Outcome{.file = REIN_TRY(files_.lend(write.path, flags | O_CREAT, write.mode)),
+                   .close_on_exec = close_on_exec};
   if (state.kind > Held::file || drafts_.size() >= most_drafts) return Outcome{EROFS};
   if (state.kind == Held::absent) {
     state = {Held::file, "", write.mode & ~usual_umask};
@@ -137,11 +179,10 @@ Result<Outcome> WriteFilter::open_draft(const Layout& layout, const Write& write
     REIN_TRY(os::write_all(draft.get(), state.bytes, write.path));
   }
   fchmod(draft.get(), S_IRUSR | S_IWUSR);
-  os::Fd file = REIN_TRY(os::open_file(fmt::format("/proc/self/fd/{}", draft.get()),
-                                       write.flags & (O_ACCMODE | O_APPEND | O_TRUNC)));
+  os::Fd file = REIN_TRY(os::open_file(fmt::format("/proc/self/fd/{}", draft.get()), flags));
   fchmod(draft.get(), state.mode);
   flock(file.get(), LOCK_SH | LOCK_NB);
-  return Outcome{.file = std::move(file), .close_on_exec = (write.flags & O_CLOEXEC) != 0};
+  return Outcome{.file = std::move(file), .close_on_exec = close_on_exec};
 }
 
 Result<Outcome> WriteFilter::rename(const Layout& layout, const Write& write) {
@@ -173,16 +214,18 @@ FileState WriteFilter::state_of(const std::string& path) const {
   return {Held::file, std::move(*bytes), status.st_mode & ACCESSPERMS};
 }
 
-void WriteFilter::flush_except(const Write& write) {
+bool WriteFilter::flush_except(const Write& write) {
+  bool all_made = true;
   for (auto draft = drafts_.begin(); draft != drafts_.end();) {
     const std::string& path = draft->first;
     if (path == write.path || path == write.source || !is_closed(draft->second)) {
       ++draft;
       continue;
     }
-    std::ignore = files_.change(path, state_of(path));  // A refusal is in the command's report.
+    if (!files_.change(path, state_of(path))) all_made = false;  // The command is told later.
     draft = drafts_.erase(draft);
   }
+  return all_made;
 }
 
 void WriteFilter::flush() {

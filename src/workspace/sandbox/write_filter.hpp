@@ -11,9 +11,10 @@ namespace rein::sandbox {
 /// Answers the trapped system calls of sandboxed commands that the mounts alone would get wrong.
 ///
 /// A call on a protected path does not run. It becomes a change for ProtectedFiles, and the command
-/// sees the outcome as that of its call. A file that is opened there is a draft in memory, which is
-/// reviewed at the first trapped call after it is closed, or at the command's end. In the private
-/// layer, a write that is not to a tool's folder is refused, so that it does not seem to succeed.
+/// sees the outcome as that of its call. A file other than a document that is opened there is a
+/// draft in memory, which is reviewed at the first trapped call after it is closed, or at the
+/// command's end. In the private layer, a write that is not to a tool's folder is refused, so that
+/// it does not seem to succeed.
 ///
 /// The trap can be deceived, so nothing here is a boundary: the mounts and the watch in
 /// ProtectedFiles are. Thread-safe.
@@ -39,7 +40,9 @@ class WriteFilter {
   Result<Outcome> open_draft(const Layout& layout, const Write& write);
   Result<Outcome> rename(const Layout& layout, const Write& write);
   Outcome filter_layer(const Layout& layout, const Write& write);
-  void flush_except(const Write& write);
+  void note_git_change(const Layout& layout, const Write& write);
+  /// Returns false if a draft was refused.
+  bool flush_except(const Write& write);
   [[nodiscard]] FileState state_of(const std::string& path) const;
 
   ProtectedFiles& files_;

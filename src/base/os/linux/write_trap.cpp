@@ -71,7 +71,7 @@ constexpr auto trapped_calls = std::to_array<TrappedCall>({
     {SYS_unlinkat, Kind::remove, {0, 1}, {}, false, 2},
     {SYS_mkdirat, Kind::make_folder, {0, 1}},
     {SYS_mknodat, Kind::other, {0, 1}},
-    {SYS_symlinkat, Kind::other, {1, 2}},
+    {SYS_symlinkat, Kind::make_link, {1, 2}},
     {SYS_linkat, Kind::other, {2, 3}, {0, 1}},
     {SYS_renameat, Kind::rename, {2, 3}, {0, 1}},
     {SYS_renameat2, Kind::rename, {2, 3}, {0, 1}, false, 4},
@@ -87,7 +87,7 @@ constexpr auto trapped_calls = std::to_array<TrappedCall>({
     {SYS_rmdir, Kind::remove_folder, {none, 0}},
     {SYS_mkdir, Kind::make_folder, {none, 0}},
     {SYS_mknod, Kind::other, {none, 0}},
-    {SYS_symlink, Kind::other, {none, 1}},
+    {SYS_symlink, Kind::make_link, {none, 1}},
     {SYS_link, Kind::other, {none, 1}, {none, 0}},
     {SYS_rename, Kind::rename, {none, 1}, {none, 0}},
 #endif
@@ -182,6 +182,7 @@ class TrappedThread {
     }
     if (call.kind == Kind::remove && (write.flags & AT_REMOVEDIR) != 0)
       write.kind = Kind::remove_folder;
+    if (call.kind == Kind::make_link) write.link_target = text(0).value_or("");
     return write;
   }
 

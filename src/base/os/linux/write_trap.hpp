@@ -12,8 +12,8 @@
 #include "base/os/fd.hpp"
 
 /// Pauses a process tree before each system call that changes a path, so that the old state can be
-/// saved first, and before each connection and exec. Reads are not paused. Paths are taken from the caller's
-/// memory, so this guards against accidents and is no security boundary.
+/// saved first, and before each connection and exec. Reads are not paused. Paths are taken from the
+/// caller's memory, so this guards against accidents and is no security boundary.
 namespace rein::os {
 
 /// Puts the calling process and its future children under the trap whose `socket()` is given. It
@@ -33,15 +33,17 @@ class WriteTrap {
       remove,
       remove_folder,
       make_folder,
+      make_link,  ///< A symbolic one.
       set_mode,
       set_times,
       execute,  ///< It changes nothing, but the new program may look at what has changed.
-      other,  ///< It truncates the path, or makes a link or a special file there.
+      other,    ///< It truncates the path, or makes a hard link or a special file there.
     };
     Kind kind = Kind::other;
     int flags = 0;    ///< Those of `open` or `renameat2`.
     mode_t mode = 0;  ///< For `open` and `set_mode`.
     bool sandboxed = false;
+    std::string link_target;
   };
 
   /// How a paused call ends. By default it runs.
