@@ -391,12 +391,11 @@ std::string SandboxSupervisor::describe_gaps() const {
 bool SandboxSupervisor::serves(int port) {
   const auto forwarder = ports();
   if (!forwarder) return false;
-  // A job that has only just started may not be listening yet.
-  for (const Deadline deadline = last_job_start_.load() + std::chrono::seconds(5);;
-       sleep_for(Duration(50), {})) {
+  // A job that has only just been started may not be running yet, let alone listening.
+  for (const Deadline least = after(std::chrono::seconds(1));; sleep_for(Duration(50), {})) {
     if (forwarder->servers().contains(port)) return true;
-    if (in_background_ == 0 || Clock::now() > deadline || os::listening_ports().contains(port))
-      return false;
+    const Deadline deadline = std::max(least, last_job_start_.load() + std::chrono::seconds(5));
+    if (Clock::now() > deadline || os::listening_ports().contains(port)) return false;
   }
 }
 
