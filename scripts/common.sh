@@ -26,7 +26,7 @@ list_requirements() {
             Python's venv to fetch Wasmtime, or its C API (48 to 51) in the folder WASMTIME_ROOT
   to run    bash, bubblewrap, git, ripgrep
   to test   GoogleTest with GoogleMock, curl, openssl, tmux, fish, groff, zsh,
-            Python 3.11 with pytest, jsonschema and PyYAML;
+            Python 3.11 with pytest, pytest-xdist, jsonschema and PyYAML;
             podman, a static BusyBox and OpenSSH for those backends; Chromium for the web page;
             clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1, Node.js 18 and npm for the
             examples and the SDKs

@@ -412,7 +412,7 @@ def test_the_agent_cannot_answer_itself(rein, sessions, server, isolated, backen
     connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{victim}.sock')"
     done = rein.run(
         bash(f"XDG_RUNTIME_DIR={rein.home} {rein.binary} answer {victim} {ask} red"),
-        bash(f'cd {runtime} && /usr/bin/python3 -c "{connect}"'),
+        bash(f'(cd {runtime} && /usr/bin/python3 -c "{connect}")'),
         bash(f"cat {state}/web.json"),
         call("read", path=f"{state}/web.json"),
         bash(f"curl -sS --fail {route} -d '{frame}'"),

@@ -85,7 +85,7 @@ def test_the_person_sees_the_address_and_may_allow_its_host_for_always(rein, ser
     site.routes["/a"] = site.routes["/b"] = Raw([b"text"])
     server.script(*(call("fetch", url=f"{site.origin}/{name}") for name in "ab"), DONE)
     terminal = Terminal(rein, "-p", "Go.", *rein.model())
-    for text in f"{site.origin}/a", "fetch(127.0.0.1)", "[n]o":
+    for text in f"{site.origin}/a", f"fetch(localhost:{site.port})", "[n]o":
         terminal.expect(text)
     terminal.type("a")
     assert (terminal.finish(), len(site.side_requests)) == (0, 2)

@@ -35,6 +35,7 @@ def test_every_listed_command_answers_with_data_and_text(rein, rpc, server):
         "skills": "There are no skills",
         "tools": "Read a text file",
         "jobs": "No command has been started",
+        "permissions": "allowed nothing",
         "hooks": "There are no hooks",
         "reload": "No extension is running",
         "usage": "Requests  2 since",
@@ -45,7 +46,7 @@ def test_every_listed_command_answers_with_data_and_text(rein, rpc, server):
         "clear": "starts afresh",
         "compact": "",
     }
-    others = {"retry", "init", "review", "commit", "share", "panic"}
+    others = {"retry", "init", "review", "commit", "share", "panic", "trust"}
     assert {name for name, one in listed.items() if one["usage"][:1] in "["} == {*shown, *others}
     answers = {name: client.command("command", text="/" + name) for name in shown}
     assert [name for name, text in shown.items() if text not in answers[name]["text"]] == []

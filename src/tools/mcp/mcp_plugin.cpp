@@ -67,7 +67,7 @@ class McpPlugin final : public Plugin {
 
   [[nodiscard]] bool starting() const override {
     const std::scoped_lock lock(mutex_);
-    return !awaited_;
+    return !awaited_ && !servers_.empty();
   }
 
   [[nodiscard]] std::vector<CommandInfo> commands() const override {
@@ -111,7 +111,6 @@ class McpPlugin final : public Plugin {
 
   Servers servers() const {
     const std::scoped_lock lock(mutex_);
-    std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
     return servers_;
   }
 
@@ -144,7 +143,6 @@ class McpPlugin final : public Plugin {
   /// Waits for each server until its `wait` time, counted from the start, has passed.
   Servers await_start(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    std::vector<config::McpServer> settings_;  ///< Those of `servers_`.
     Servers all = servers_;
     if (awaited_) return all;
     const auto started = started_;
