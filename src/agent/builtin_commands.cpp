@@ -16,7 +16,8 @@ using enum ResultView;
 using Outcome = Result<CommandResult>;
 
 CommandResult rows(ResultView view, std::vector<Item> items, std::string if_none) {
-  return {.view = view, .items = items, .note = items.empty() ? std::move(if_none) : ""};
+  if (!items.empty()) if_none.clear();
+  return {.view = view, .items = std::move(items), .note = std::move(if_none)};
 }
 
 Outcome help(const CommandCall& call) {

@@ -51,7 +51,7 @@ class DiffFrontier {
 
   /// Extends the paths to `edits` edits. Returns the diagonal on which one meets `opposite`.
   template <class Iterator>
-  std::optional<long> advance(long edits, Iterator old_lines, Iterator new_lines,
+  std::optional<long> advance(long edits, const Iterator& old_lines, const Iterator& new_lines,
                               const DiffFrontier& opposite) {
     const long lowest = -edits + (2 * std::max(0L, (edits - new_size_ + 1) / 2));
     for (long diagonal = lowest; diagonal <= std::min(edits, old_size_); diagonal += 2) {
@@ -135,6 +135,7 @@ std::pair<std::vector<SharedLine>, std::vector<SharedLine>> shared_lines(DiffLin
   std::unordered_map<std::string_view, std::uint32_t> ids(before.size());
   std::vector<SharedLine> old_lines;
   std::vector<SharedLine> new_lines;
+  old_lines.reserve(before.size());
   for (std::uint32_t at = 0; at < before.size(); ++at)
     old_lines.push_back({ids.try_emplace(before[at], at).first->second, at});
   std::vector<bool> is_shared(before.size());

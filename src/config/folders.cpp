@@ -39,12 +39,7 @@ std::string agent_file_in(const std::string& folder) {
   return !os::exists(usual) && os::exists(other) ? other : usual;
 }
 
-bool has_repository(const std::string& folder) {
-  // Like git, ignore a `.git` that is an empty folder.
-  std::error_code ignored;
-  const std::string git = folder + "/.git";
-  return os::exists(git) && !(os::is_folder(git) && std::filesystem::is_empty(git, ignored));
-}
+bool has_repository(const std::string& folder) { return os::exists(folder + "/.git"); }
 
 std::string repository_root(const std::string& cwd) {
   for (std::string folder = cwd; folder != "/"; folder = os::parent_of(folder))

@@ -25,11 +25,16 @@ constexpr auto registries = std::to_array<std::string_view>({
 
 bool has_port(std::string_view entry) { return !entry.ends_with(']') && entry.contains(':'); }
 
+/// The usual names of this machine stand for each other.
+bool covers_url(const std::string& entry, const net::Url& to) {
+  return covers(entry, to.host, to.port) ||
+         (to.is_loopback() &&
+          (covers(entry, "localhost", to.port) || covers(entry, "127.0.0.1", to.port)));
+}
+
 /// This machine has many services, so a grant for one of them must name its port.
 bool grant_covers(const std::string& entry, const net::Url& to) {
-  if (!to.is_loopback()) return covers(entry, to.host, to.port);
-  return has_port(entry) &&
-         (covers(entry, to.host, to.port) || covers(entry, "localhost", to.port));
+  return covers_url(entry, to) && (!to.is_loopback() || has_port(entry));
 }
 
 }  // namespace
@@ -48,7 +53,7 @@ HostList::Access HostList::access(const net::Url& to) const {
   // `fetch(*)` is a way to turn that tool off, and says nothing against the listed hosts.
   if (std::ranges::any_of(denied, [&](const auto& one) { return one != "*" && denies(one); }))
     return Access::denied;
-  if (std::ranges::any_of(listed, [&](const auto& one) { return covers(one, to.host, to.port); }))
+  if (std::ranges::any_of(listed, [&](const auto& one) { return covers_url(one, to); }))
     return Access::allowed;
   if (!grants || std::ranges::any_of(denied, denies)) return Access::denied;
   return std::ranges::any_of(grants->values("fetch"),

@@ -41,10 +41,12 @@ def test_a_container_holds_the_boundary_so_its_commands_run_unasked(rein, engine
         "try",
         f"grep -rsl 'made up$' . 2>/dev/null; touch board .claude/x .git/x 2>/dev/null || echo held; ls /sys/class/net; ls {rein.home} 2>/dev/null; grep CapEff /proc/self/status",
     )
-    done = rein.run(bash("sh try"), bash("sh -c 'touch .cl''aude/y'"), DONE, flags=[])
+    done = rein.run(bash("sh try"), bash("touch $(echo board)"), DONE, flags=[])
     assert done.results[0][1] == "./board\nheld\nlo\nCapEff:\t0000000000000000\n"
     assert "This ran in a sandbox" in done.results[1][1] and "unsandboxed" not in done.results[1][1]
     assert sorted(path.name for path in rein.project.iterdir()) == [".env", "board", "keys", "try"]
+    made = rein.run(bash("echo {} >$(echo .mcp.json)"), DONE, flags=[]).results[0]
+    assert made[0] == "failed" and not (rein.project / ".mcp.json").exists()
     assert engine.containers() == []
 
 
@@ -130,7 +132,7 @@ def test_a_snapshot_survives_a_stop_and_a_trip_through_a_file(rein, engine, tmp_
         sandbox("run", "cat /bin/tool; touch .claude/x 2>/dev/null || echo held")
         == "installed\nheld\n"
     )
-    configure(rein, {"protect": ["new"]})
+    configure(rein, {"protect": [rein.file("new", "").name]})
     assert "have changed since" in rein("sandbox", "run", "true").err
     sandbox("stop")
     engine("rmi", "localhost/rein-snapshot:first")

@@ -67,7 +67,7 @@ def test_a_resolved_failure_is_not_listed(rein, failing, passing):
 
 def test_a_hidden_or_unrelated_success_resolves_nothing(rein):
     later = ["pytest; true", "pytest | tail && echo ok", "touch fixed", "pytest b.py"]
-    assert failures(rein, "pytest a.py", *later) == ["pytest a.py"]
+    assert failures(rein, "pytest a.py", *later) == ["pytest a.py", later[1]]
 
 
 def test_a_subagents_failure_can_be_resolved_by_its_parent(rein):

@@ -95,7 +95,7 @@ def test_a_denial_holds_under_yolo_and_only_where_the_matcher_says(rein):
         ("true", {}, "completed"),
         ("true", {"ask": ["bash(true)"]}, "blocked"),
         ("true", {"deny": ["bash(true)"]}, "blocked"),
-        ("rm -r nothing", {}, "blocked"),
+        ("git push --force", {}, "blocked"),
     ],
 )
 def test_allow_skips_only_the_modes_own_question(rein, command, rules, status):

@@ -137,7 +137,4 @@ def test_no_session_leaves_nothing_on_disk_and_still_undoes(screen, server, rein
         for path in folder.rglob("*")
         if path.is_file()
     ]
-    assert set(left) == {
-        rein.home / "agent.yaml",
-        rein.home / "cache/sandbox/placeholder/.gitignore",
-    }
+    assert left == [rein.home / "agent.yaml"]

@@ -86,7 +86,7 @@ def test_an_undo_that_waits_for_the_run_outlives_an_interrupt(screen, server):
     screen.start().enter("Go.")
     screen.expect("│ on")
     screen.enter("/undo")
-    screen.expect("after this run")
+    screen.expect("until this run ends")
     screen.press("Escape")
     screen.expect("Removed made.")
 
@@ -136,7 +136,8 @@ def test_plan_mode_only_reads_until_a_plan_is_accepted(screen, server, rein):
     screen.expect("1. Right")
     screen.expect("y yes")
     screen.type("y")
-    assert screen.expect("Over.").count("denied by plan mode") == 3
+    shown = screen.expect("Over.")
+    assert (shown.count("denied by plan mode"), shown.count("Read-only file system")) == (1, 2)
     screen.gone("plan · yolo")
     assert sorted(path.name for path in rein.project.glob("[!.]*")) == ["a", "late"]
     assert "try again" in server.requests[4].messages[-1]["content"]

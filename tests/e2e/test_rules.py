@@ -106,9 +106,13 @@ def test_the_agent_cannot_change_its_own_settings_or_hooks_unasked_even_under_yo
         bash("rm -f *.sh"),
         bash("cat guard.sh .rein/agent.yaml"),
     ]
-    assert statuses(rein, *script, DONE, flags=["--yolo", "--trust"]) == ["blocked"] * 5 + [
-        "completed"
+    assert statuses(rein, *script, DONE, flags=["--yolo", "--trust"]) == [
+        *["blocked"] * 3,
+        *["failed"] * 2,
+        "completed",
     ]
+    assert (rein.project / "guard.sh").read_text() == "true"
+    assert "preToolCall" in (rein.project / ".rein/agent.yaml").read_text()
 
 
 @pytest.mark.usefixtures("no_sandbox")

@@ -117,6 +117,7 @@ def test_a_file_that_was_moved_in_goes_back_out(rein, no_sandbox):
 
 def test_a_question_is_asked_once_for_all_attempts(rein, rpc):
     rein.file("build/old", "")
+    rein.file(".rein/agent.yaml", "permissions: {ask: ['bash(rm *)']}")
     client = rpc("--verify", "test -e right", "--attempts", "2")
     client.prompt(bash("rm -r build"), GIVE_UP, bash("rm -r build"), bash("touch right"), DONE)
     client.command("answer", ask_id=client.event("ask")["ask_id"], decision="allow")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from answering import work
 from backends import configure
 from driver import ROOT
 from peers import Rpc
@@ -74,7 +75,7 @@ def project(rein):
 def test_undo_and_redo_restore_files_modes_and_gits_state(project, rpc, command):
     before = git_state(project), state(project.project)
     client = rpc("--yolo")
-    client.run(bash(command), DONE)
+    work(client, bash(command), answer="allow" if "mv .git" in command else None)
     after = state(project.project)
     assert after != before[1]
     assert "Could not" not in move(client)

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "api/command_reader.hpp"
 #include "api/event_reader.hpp"
 #include "base/text.hpp"

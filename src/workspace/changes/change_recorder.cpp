@@ -13,6 +13,7 @@ namespace rein::workspace {
 namespace {
 
 using Write = os::WriteTrap::Write;
+using TrapSource = os::WriteTrap::Source;
 
 PathState state_of(const PathVersion& version, Result<std::string> content) {
   const bool is_file = version.kind() == PathState::Kind::file;
@@ -96,7 +97,7 @@ Result<> ChangeRecorder::check_trap(Workspace& workspace) {
     const auto exit =
         workspace.run({.argv = {"sh", "-c", ": >/dev/null"},
                        .timeout = std::chrono::seconds(10),
-                       .write_trap = trap->socket(false)},
+                       .write_trap = trap->socket(TrapSource::host)},
                       [&](std::string_view bytes) { return !said.append(bytes).empty(); }, {});
     if (!exit || !exit->ok())
       return fail(fmt::format("this system does not let rein record what a command changes ({})",
@@ -195,9 +196,10 @@ void ChangeRecorder::on_connect(int port) {
 }
 
 Result<os::WriteTrap::Outcome> ChangeRecorder::on_trapped(const Write& write) {
-  if (const std::scoped_lock supervised(supervisor_mutex_); write.sandboxed && supervisor_.write)
+  if (const std::scoped_lock supervised(supervisor_mutex_);
+      write.from != TrapSource::host && supervisor_.write)
     if (auto outcome = supervisor_.write(write); !outcome || !outcome->runs()) return outcome;
-  if (write.kind == Write::Kind::execute) return {};
+  if (write.kind == Write::Kind::execute || write.from == TrapSource::terminal) return {};
   const std::scoped_lock lock(mutex_);
   note_other_writers();
   REIN_TRY(save(write));
@@ -233,8 +235,10 @@ Result<Exit> ChangeRecorder::run(Program program, bool sandboxed,
   // A program on a terminal is run by the user, so it is not recorded.
   const bool records = trap_ && program.terminal < 0 && (sandboxed || !trials_.empty());
   if (records) {
-    program.write_trap = trap_->socket(sandboxed);
+    program.write_trap = trap_->socket(sandboxed ? TrapSource::sandbox : TrapSource::host);
     ++working_;
+  } else if (trap_ && sandboxed) {
+    program.write_trap = trap_->socket(TrapSource::terminal);
   }
   lock.unlock();
   auto exit = start(program);

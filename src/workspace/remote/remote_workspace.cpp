@@ -42,7 +42,12 @@ class RemoteWorkspace final : public Workspace {
         project_sync_(options_) {}
   RemoteWorkspace(const RemoteWorkspace&) = delete;
   RemoteWorkspace& operator=(const RemoteWorkspace&) = delete;
-  ~RemoteWorkspace() override { close(); }
+  ~RemoteWorkspace() override {
+    std::ignore = catching([this] {
+      close();
+      return Result<>();
+    });
+  }
 
   Result<> open(const std::stop_token& stop) {
     const auto connection = REIN_TRY(connected(stop));

@@ -63,7 +63,7 @@ std::vector<std::string> HelperMessage::texts() {
 
 void HelperMessage::add(const Program& program) {
   bytes_ += of(program.argv, program.cwd, program.env, program.input, program.until_output_ends,
-               program.timeout.value_or(Duration(-1)).count(), program.write_trap >= 0)
+               program.timeout.value_or(Duration(-1)).count(), program.terminal < 0)
                 .bytes_;
 }
 

@@ -41,10 +41,10 @@ Result<> mount_layer(const std::string& home, const std::string& folder) {
     return os::system_error("make", "a mount namespace");
   const os::Fd lower = REIN_TRY(os::open_file(home, O_PATH | O_DIRECTORY));
   // The options hold no path, which could contain a comma. `volatile` saves flushing the whole
-  // disk at the end, and leaves a mark in the work folder that would refuse the next mount.
+  // disk at the end.
   const std::string options = fmt::format(
       "lowerdir=/proc/self/fd/{},upperdir=upper,workdir=work,userxattr,volatile", lower.get());
-  REIN_TRY(os::remove_all(folder + "/work/work"));
+  HomeLayer{folder}.clean();
   drop_outdated(home, folder + "/upper");
   if (chdir(folder.c_str()) != 0 ||
       mount("overlay", "merged", "overlay", MS_NOSUID | MS_NODEV, options.c_str()) != 0)
@@ -63,6 +63,13 @@ Result<HomeLayer> HomeLayer::take(const std::string& parent) {
     if (os::try_lock(layer.lock)) return layer;
   }
   return fail("every private layer of this project is in use");
+}
+
+void HomeLayer::clean() const {
+  const std::string work = folder + "/work/work";
+  for (const char* part : {"", "/incompat", "/incompat/volatile"})
+    chmod((work + part).c_str(), S_IRWXU);
+  std::ignore = os::remove_all(work);
 }
 
 void run_with_layer(char** arguments) {

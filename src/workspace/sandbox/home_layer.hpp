@@ -19,6 +19,9 @@ struct HomeLayer {
   /// Takes the first layer below `parent` that no session is using.
   static Result<HomeLayer> take(const std::string& parent);
 
+  /// Removes what the last mount has left in the work folder. It would refuse the next mount.
+  void clean() const;
+
   /// Where the home appears with the layer on top, for bubblewrap to bind.
   [[nodiscard]] std::string merged() const { return folder + "/merged"; }
 };

@@ -31,7 +31,11 @@ Result<HelperMessage> run(HelperMessage& request, Workspace& workspace,
   const auto forward = [&](std::string_view bytes) {
     return HelperMessage::of(Reply::output, bytes).send(channel.socket, poller, never);
   };
-  const Exit exit = REIN_TRY(workspace.run(request.program(), forward, channel.cancel.get_token()));
+  Program program = request.program();
+  std::optional<HelperMessage> trap;
+  if (program.terminal >= 0) trap = HelperMessage::receive(channel.socket, poller, never);
+  if (trap) program.write_trap = trap->fd.get();
+  const Exit exit = REIN_TRY(workspace.run(program, forward, channel.cancel.get_token()));
   return HelperMessage::of(Reply::ok, exit.kind, exit.code);
 }
 

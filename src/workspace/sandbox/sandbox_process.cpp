@@ -101,8 +101,12 @@ Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
                                  const std::stop_token& stop) {
   os::Poller unstoppable({});
   os::Poller stoppable(stop);
-  const int attached = program.write_trap >= 0 ? program.write_trap : program.terminal;
-  os::Fd call = REIN_TRY(open_call(HelperMessage::of(Op::run, program), unstoppable, attached));
+  os::Fd call = REIN_TRY(open_call(HelperMessage::of(Op::run, program), unstoppable,
+                                   program.terminal >= 0 ? program.terminal : program.write_trap));
+  // A message carries only one descriptor.
+  if (program.terminal >= 0 &&
+      !HelperMessage().send(call, unstoppable, after(call_timeout), program.write_trap))
+    return lost();
   // The helper enforces the timeout. This deadline is for a helper that a command has suspended.
   Deadline deadline = program.timeout ? after(*program.timeout + exit_timeout) : never;
   bool wanted = true;

@@ -236,7 +236,8 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   const auto start = [&](const Program& ready) {
     auto exit = process.run(ready, sink, stop);
     --running;
-    filter_.flush();
+    const PortForwarder::Activity others = activity();
+    filter_.flush(!others.foreground && !others.background);
     return exit;
   };
   auto exit =
@@ -426,6 +427,7 @@ void SandboxSupervisor::close() {
   const std::scoped_lock lock(mutex_);
   stop();
   mount_points_.reset();
+  if (layer_) layer_->clean();
   layer_.reset();
   temporary_ = {};
   user_.set(nullptr);

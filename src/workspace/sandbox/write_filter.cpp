@@ -188,6 +188,7 @@ Result<Outcome> WriteFilter::open_draft(const Layout& layout, const Write& write
 Result<Outcome> WriteFilter::rename(const Layout& layout, const Write& write) {
   if ((write.flags & ~RENAME_NOREPLACE) != 0) return Outcome{EINVAL};
   const bool from_protected = layout.protection_of(write.source).has_value();
+  if (layout.areas.contains(write.source) && os::is_folder(write.source)) return Outcome{EBUSY};
   // Any other source is not the same file on the host, or must not be read there.
   if (!layout.protection_of(write.path) ||
       (!from_protected && layout.at(write.source) != Reach::write))
@@ -214,11 +215,12 @@ FileState WriteFilter::state_of(const std::string& path) const {
   return {Held::file, std::move(*bytes), status.st_mode & ACCESSPERMS};
 }
 
-bool WriteFilter::flush_except(const Write& write) {
+bool WriteFilter::flush_except(const Write& write, bool all_are_closed) {
   bool all_made = true;
   for (auto draft = drafts_.begin(); draft != drafts_.end();) {
     const std::string& path = draft->first;
-    if (path == write.path || path == write.source || !is_closed(draft->second)) {
+    if (path == write.path || path == write.source ||
+        !(all_are_closed || is_closed(draft->second))) {
       ++draft;
       continue;
     }
@@ -228,9 +230,9 @@ bool WriteFilter::flush_except(const Write& write) {
   return all_made;
 }
 
-void WriteFilter::flush() {
+void WriteFilter::flush(bool all_are_closed) {
   const std::scoped_lock lock(mutex_);
-  flush_except({});
+  flush_except({}, all_are_closed);
 }
 
 std::string WriteFilter::take_private_write(std::string_view command) {

@@ -27,8 +27,8 @@ class WriteFilter {
 
   Result<Outcome> filter(const Write& write);
 
-  /// Reviews the drafts that are closed.
-  void flush();
+  /// Reviews the drafts that are closed, as all are once no command has a process.
+  void flush(bool all_are_closed);
 
   /// Returns a path in the private layer that was written since the last call, and that `command`
   /// names. Its author probably meant the host's file.
@@ -42,7 +42,7 @@ class WriteFilter {
   Outcome filter_layer(const Layout& layout, const Write& write);
   void note_git_change(const Layout& layout, const Write& write);
   /// Returns false if a draft was refused.
-  bool flush_except(const Write& write);
+  bool flush_except(const Write& write, bool all_are_closed = false);
   [[nodiscard]] FileState state_of(const std::string& path) const;
 
   ProtectedFiles& files_;

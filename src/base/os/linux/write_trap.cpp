@@ -49,6 +49,7 @@ struct Operand {
 };
 
 using Kind = WriteTrap::Write::Kind;
+using Source = WriteTrap::Source;
 
 struct TrappedCall {
   int number;
@@ -246,30 +247,30 @@ class TrappedThread {
   std::string proc_;
 };
 
-Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, bool sandboxed,
+Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from,
                                    const WriteTrap::Handlers& handlers) {
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
   if (call == trapped_calls.end()) return {};
   const TrappedThread caller(paused);
   if (call->number == SYS_connect) {
-    if (const int port = sandboxed ? caller.loopback_port() : 0; port != 0)
+    if (const int port = from == Source::host ? 0 : caller.loopback_port(); port != 0)
       handlers.connect_to_loopback(port);
     return {};
   }
   WriteTrap::Write write = caller.describe(*call);
   if (write.kind == Kind::open && (write.flags & writing_flags) == 0) return {};
-  write.sandboxed = sandboxed;
+  write.from = from;
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
   if (write.path.empty() && write.kind != Kind::execute) return {};
   return handlers.write(write);
 }
 
-void answer(const Fd& listener, bool sandboxed, const WriteTrap::Handlers& handlers) {
+void answer(const Fd& listener, Source from, const WriteTrap::Handlers& handlers) {
   seccomp_notif paused{};
   if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &paused) != 0) return;
   seccomp_notif_resp response{.id = paused.id};
-  const auto outcome = catching([&] { return examine(paused, sandboxed, handlers); });
+  auto outcome = catching([&] { return examine(paused, from, handlers); });
   if (!outcome) {
     response.error = outcome.error().cause == Cause::disk_full ? -ENOSPC : -EACCES;
   } else if (outcome->runs()) {
@@ -280,6 +281,7 @@ void answer(const Fd& listener, bool sandboxed, const WriteTrap::Handlers& handl
                                     .newfd_flags = outcome->close_on_exec ? O_CLOEXEC : 0U};
     response.val = ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &given);
     if (response.val < 0) response.error = -EROFS;
+    outcome->file.close();  // Before the caller goes on, so that its copy is the last one.
   } else {
     response.error = -outcome->error.value_or(0);
   }
@@ -326,14 +328,13 @@ Result<std::unique_ptr<WriteTrap>> WriteTrap::start(Handlers handlers) {
 }
 
 /// Accepts every program that is waiting to enter the trap. Needs the mutex.
-void WriteTrap::accept(bool sandboxed) {
-  const Fd& socket = own_ends_.at(sandboxed ? 1 : 0);
+void WriteTrap::accept(Source from) {
+  const Fd& socket = own_ends_.at(static_cast<std::size_t>(from));
   while (true) {
     Envelope envelope;
     if (recvmsg(socket.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
     const std::scoped_lock listing(list_mutex_);
-    Listener& listener =
-        listeners_.emplace_back(Listener{.number = programs_++, .sandboxed = sandboxed});
+    Listener& listener = listeners_.emplace_back(Listener{.number = programs_++, .from = from});
     for (cmsghdr* part = CMSG_FIRSTHDR(&envelope.message); part != nullptr;
          part = CMSG_NXTHDR(&envelope.message, part)) {
       int first = 0;  // The descriptor, or the process id that the credentials start with.
@@ -349,7 +350,7 @@ void WriteTrap::serve(const std::stop_token& stop) {
   Poller poller(stop);
   std::unique_lock lock(mutex_);
   while (true) {
-    for (const bool sandboxed : {false, true}) accept(sandboxed);
+    for (const Source from : {Source::host, Source::sandbox, Source::terminal}) accept(from);
     std::vector<pollfd> fds;
     fds.reserve(listeners_.size() + own_ends_.size());
     for (const Listener& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
@@ -359,7 +360,7 @@ void WriteTrap::serve(const std::stop_token& stop) {
     lock.lock();
     for (std::size_t i = fds.size() - own_ends_.size(); i-- > 0;) {
       if ((fds[i].revents & POLLIN) != 0) {
-        answer(listeners_[i].fd, listeners_[i].sandboxed, handlers_);
+        answer(listeners_[i].fd, listeners_[i].from, handlers_);
       } else if (fds[i].revents != 0) {
         const std::scoped_lock listing(list_mutex_);
         listeners_.erase(listeners_.begin() + static_cast<long>(i));
@@ -370,7 +371,9 @@ void WriteTrap::serve(const std::stop_token& stop) {
 
 std::size_t WriteTrap::programs() {
   // Only the serving thread accepts programs, since it must poll each of them afterwards.
-  std::array waiting{pollfd{own_ends_[0].get(), POLLIN, 0}, pollfd{own_ends_[1].get(), POLLIN, 0}};
+  std::vector<pollfd> waiting;
+  waiting.reserve(own_ends_.size());
+  for (const Fd& end : own_ends_) waiting.push_back({end.get(), POLLIN, 0});
   for (;; std::this_thread::yield()) {
     const std::scoped_lock lock(mutex_);
     if (poll(waiting.data(), waiting.size(), 0) == 0) return programs_;
@@ -390,7 +393,8 @@ void WriteTrap::kill_since(std::size_t count) {
   const std::scoped_lock lock(mutex_);
   for (const Listener& listener : listeners_) {
     pollfd ended{listener.fd.get(), 0, 0};
-    if (listener.number >= count && listener.leader > 1 && poll(&ended, 1, 0) == 0)
+    if (listener.number >= count && listener.from != Source::terminal && listener.leader > 1 &&
+        poll(&ended, 1, 0) == 0)
       signal_session(listener.leader, SIGKILL);
   }
 }

@@ -22,6 +22,13 @@ bool enter_write_trap(int socket);
 
 class WriteTrap {
  public:
+  /// What kind of program is trapped.
+  enum class Source {
+    host,      ///< The agent's, outside the sandbox. Its connections are not reported.
+    sandbox,   ///< The agent's, inside.
+    terminal,  ///< One inside that the user types to, or a language server.
+  };
+
   /// A call that is about to change `path`. For a rename or a hard link, `source` is the old name.
   /// Both are resolved as the caller sees them.
   struct Write {
@@ -42,7 +49,7 @@ class WriteTrap {
     Kind kind = Kind::other;
     int flags = 0;    ///< Those of `open` or `renameat2`.
     mode_t mode = 0;  ///< For `open` and `set_mode`.
-    bool sandboxed = false;
+    Source from = Source::host;
     std::string link_target;
   };
 
@@ -64,8 +71,10 @@ class WriteTrap {
 
   static Result<std::unique_ptr<WriteTrap>> start(Handlers handlers);
 
-  /// The value for `Program::write_trap`. Only a `sandboxed` program's connections are reported.
-  [[nodiscard]] int socket(bool sandboxed) const { return child_ends_.at(sandboxed ? 1 : 0).get(); }
+  /// The value for `Program::write_trap`.
+  [[nodiscard]] int socket(Source from) const {
+    return child_ends_.at(static_cast<std::size_t>(from)).get();
+  }
 
   /// How many programs have entered the trap so far.
   std::size_t programs();
@@ -73,7 +82,7 @@ class WriteTrap {
   /// How many of them still have a process. It does not wait for a handler.
   [[nodiscard]] std::size_t alive() const;
 
-  /// Kills the remaining processes of the programs that entered after the first `count`.
+  /// Kills the remaining processes of the agent's programs that entered after the first `count`.
   void kill_since(std::size_t count);
 
  private:
@@ -81,16 +90,16 @@ class WriteTrap {
     Fd fd;
     pid_t leader = 0;
     std::size_t number = 0;
-    bool sandboxed = false;
+    Source from = Source::host;
   };
 
   WriteTrap() = default;
   void serve(const std::stop_token& stop);
-  void accept(bool sandboxed);
+  void accept(Source from);
 
   Handlers handlers_;
-  std::array<Fd, 2> own_ends_;  ///< The second is for sandboxed programs.
-  std::array<Fd, 2> child_ends_;
+  std::array<Fd, 3> own_ends_;  ///< One for each `Source`.
+  std::array<Fd, 3> child_ends_;
   std::mutex mutex_;               ///< Held while a handler runs.
   mutable std::mutex list_mutex_;  ///< Changing `listeners_` takes both.
   std::vector<Listener> listeners_;
