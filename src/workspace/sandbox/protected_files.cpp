@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/diff.hpp"
+#include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/safe_path.hpp"
 #include "base/random_id.hpp"
@@ -26,6 +27,8 @@ std::string describe_change(const FileState& before, const FileState& after) {
   if (after.kind == StateKind::other) return "It is a special or very large file.\n";
   if (before.bytes.contains('\0') || after.bytes.contains('\0'))
     return fmt::format("It is a binary file of {}.\n", format_size(after.bytes.size()));
+  if (before.bytes.size() + after.bytes.size() > limits::mib)
+    return fmt::format("It has {}, which is too much to show.\n", format_size(after.bytes.size()));
   std::string text = utf8::repair(unified_diff(before.bytes, after.bytes));
   if (before.kind == after.kind && before.mode != after.mode)
     text += fmt::format("Its mode changes from {:o} to {:o}.\n", before.mode, after.mode);
