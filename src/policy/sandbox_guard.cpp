@@ -19,6 +19,9 @@ class SandboxGuard final : public Interceptor {
     if (effect.kind == Effect::Kind::execute) return about_command(proposal);
     if (effect.kind == Effect::Kind::fetch) return about_fetch(proposal);
     if (effect.kind != Effect::Kind::read && effect.kind != Effect::Kind::write) return {};
+    // This brings the sandbox up to date, since the last command may have changed what is
+    // protected.
+    if (effect.kind == Effect::Kind::write) workspace_.describe();
     const Reach reach = workspace_.reach(effect.subject);
     const std::string path = workspace_.shown(effect.subject);
     if (reach == Reach::hidden) return denial(path + " is hidden");

@@ -19,10 +19,11 @@ def fresh(place):
 
 
 def step_seconds(rein, command, recorded=True):
-    """From the request that gets the call to the one with its result, in the default sandbox."""
+    """From the request that gets the call to the one with its result, with or without the trap."""
     settings = f"contextWindow: 100000\nharness: plain\ncheckpoints: {{enabled: {recorded}}}\n"
     rein.settings(settings)
-    assert rein.run(bash(command), DONE, flags=[]).results[0][0] == "completed"
+    flags = [] if recorded else ["--yolo", "--sandbox", "off"]  # A sandbox always has the trap.
+    assert rein.run(bash(command), DONE, flags=flags).results[0][0] == "completed"
     first, second = rein.server.requests
     return second.arrived - first.arrived
 
@@ -53,7 +54,7 @@ def many_writes(place):
         [step_seconds(fresh(place), command, on) for on in (True, False)] for _ in range(ROUNDS)
     ]
     recorded, bare = (median(column) for column in zip(*pairs, strict=True))
-    print(f"Writing 20,000 files: {recorded:.2f} s, without checkpoints {bare:.2f} s")
+    print(f"Writing 20,000 files: {recorded:.2f} s, with no sandbox or checkpoints {bare:.2f} s")
     print(f"  {recorded - bare:.2f} s longer, {recorded / bare:.2f} times")
 
 

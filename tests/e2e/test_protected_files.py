@@ -247,6 +247,12 @@ def test_what_becomes_able_to_run_code_is_reviewed_too(rein, repository, line, f
     assert not (rein.project / file).exists()
 
 
+def test_the_write_tool_asks_about_what_the_last_command_made_protected(rein, repository, rpc):
+    hook = call("write", path="sub/.git/hooks/pre-commit", content="make check\n")
+    turn = work(rpc("--yolo"), bash("git init -q sub"), hook, answer="deny")
+    assert turn.statuses == ["completed", "blocked"]
+
+
 def test_the_hooks_in_a_newly_named_folder_are_shown(rein, repository, rpc):
     line = (
         "git config core.hooksPath .husky && mkdir .husky && echo 'make check' >.husky/pre-commit"

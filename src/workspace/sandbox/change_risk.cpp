@@ -164,7 +164,8 @@ FileState FileState::of(const std::string& path) {
 bool is_agent_document(const Layout& layout, const std::string& path) {
   // This includes the backups and temporary files of editors and of `sed -i`.
   static const RE2 document(
-      R"((?s).*(\.(mdc?([.~][\w.-]*)?|txt|png|jpe?g|gif|pdf|gitignore|gitkeep)|/sed\w{6}))", RE2::Latin1);
+      R"((?s).*(\.(mdc?([.~][\w.-]*)?|txt|png|jpe?g|gif|pdf|gitignore|gitkeep)|/sed\w{6}))",
+      RE2::Latin1);
   static const RE2 script(R"((?s).*\.([cm]?[jt]s|json|ya?ml|toml|sh|py))", RE2::Latin1);
   if (layout.protection_of(path) != Protection::reviewed || !RE2::FullMatch(path, document) ||
       RE2::FullMatch(path, script))

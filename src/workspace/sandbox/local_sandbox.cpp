@@ -101,8 +101,7 @@ class LocalSandbox final : public Workspace {
   Result<std::unique_ptr<Trial>> begin_trial() override { return recorder().begin_trial(*this); }
 
   Recording recording() override {
-    const bool traced = options_.host.recorder && supervisor_.process().value_or(nullptr) &&
-                        recorder().check_trap(*this);
+    const bool traced = options_.host.recorder && has_process() && recorder().check_trap(*this);
     return traced ? Recording::traced : Recording::untraced;
   }
 
@@ -139,7 +138,7 @@ class LocalSandbox final : public Workspace {
     if (!options_.paths.read_only) rmdir(scratch().c_str());
   }
 
-  bool is_enforced() override { return is_available() && supervisor_.backend() == Backend::bwrap; }
+  bool is_enforced() override { return has_process() && supervisor_.backend() == Backend::bwrap; }
 
   Reach reach(const std::string& path) override {
     if (!supervisor_.running()) is_available();
@@ -200,6 +199,9 @@ class LocalSandbox final : public Workspace {
 
  private:
   [[nodiscard]] workspace::ChangeRecorder& recorder() const { return *options_.host.recorder; }
+
+  /// Starts the sandbox if need be, but spares a running one the check for changes on the host.
+  bool has_process() { return supervisor_.running() || supervisor_.process().value_or(nullptr); }
 
   bool is_available() { return supervisor_.process().has_value(); }
 

@@ -278,10 +278,11 @@ Result<> SandboxSupervisor::refresh() {
       if (host_.recorder) host_.recorder->forget_folders();
       rescan_ = true;
     }
-  check_files();
+  const bool is_intact = mount_points_ && mount_points_->is_intact();
+  if (!is_intact || agent_was_active_) check_files();
   if (!mount_points_) return {};
   const bool can_mount = !unmounted_.empty() && !agent_was_active_;
-  if (!files_.take_changed() && !rescan_ && !can_mount && mount_points_->is_intact()) return {};
+  if (!files_.take_changed() && !rescan_ && !can_mount && is_intact) return {};
   MountPoints next = REIN_TRY(MountPoints::prepare(paths_));
   rescan_ = false;
   const std::vector<std::string> added = next.new_areas_since(*mount_points_);
