@@ -8,12 +8,17 @@ whose reader is in TYPES. Any other setting keeps the type that is written in th
 import json
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+Schema = dict[str, Any]
+Row = tuple[str, str, str]
 
 ROOT = Path(__file__).resolve().parents[1]
 SCHEMA = ROOT / "sdk/agent.schema.json"
 ROW = re.compile(r'ROW\("([\w.]+)",[^"]*,\s+(\S+),\s+((?:"(?:[^"\\]|\\.)*"\s*)+)\)')
-TYPES = {
+TYPES: dict[str, Schema] = {
     "&Field::boolean": {"type": "boolean"},
     "&Field::amount": {"type": "number", "minimum": 0},
     "&Field::duration": {"$ref": "#/$defs/duration"},
@@ -25,10 +30,10 @@ TYPES = {
 }
 
 
-def rows(source, *macros):
+def rows(source: str, *macros: str) -> Iterator[Row]:
     """Yields the key, reader and description of each row of these macros."""
     for macro in macros:
-        body = re.search(rf"#define {macro}\(ROW\)(.*)", source.replace("\\\n", ""))[1]
+        (body,) = re.findall(rf"#define {macro}\(ROW\)(.*)", source.replace("\\\n", ""))
         found = ROW.findall(body)
         if len(found) != body.count("ROW("):
             sys.exit(f"A row of {macro} is not ROW(key, member, type, reader, description).")
@@ -36,7 +41,8 @@ def rows(source, *macros):
             yield key, reader, "".join(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', literals)))
 
 
-def entry(key, reader, description, old):
+def entry(key: str, reader: str, description: str, old: Schema) -> Schema:
+    derived: Schema | None
     if least := re.fullmatch(r"at_least<(\d+)>", reader):
         derived = {"type": "integer", "minimum": int(least[1])}
     else:
@@ -51,8 +57,8 @@ def entry(key, reader, description, old):
     return {"description": description, **(derived or {}), **kept}
 
 
-def properties(settings, old):
-    new = {}
+def properties(settings: Iterable[Row], old: Schema) -> Schema:
+    new: Schema = {}
     for key, reader, description in settings:
         group, _, name = key.rpartition(".")
         into, before = new, old
@@ -64,7 +70,7 @@ def properties(settings, old):
     return new
 
 
-def layout(value, indent="", used=0):
+def layout(value: object, indent: str = "", used: int = 0) -> str:
     """Formats JSON, and keeps a value on one line if it fits."""
     if not isinstance(value, (dict, list)):
         return json.dumps(value)
@@ -81,7 +87,7 @@ def layout(value, indent="", used=0):
     return f"{ends[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{ends[1]}"
 
 
-def updated(source, presets):
+def updated(source: str, presets: str) -> str:
     """Returns the schema's text for these contents of setting_list.hpp and presets.cpp."""
     schema = json.loads(SCHEMA.read_text())
     profile = schema["$defs"]["profile"]
@@ -95,7 +101,7 @@ def updated(source, presets):
     return layout(schema) + "\n"
 
 
-def inputs():
+def inputs() -> list[str]:
     names = ["config/setting_list.hpp", "models/providers/presets.cpp"]
     return [(ROOT / "src" / name).read_text() for name in names]
 
