@@ -223,6 +223,6 @@ build() (
   fi
   # Print nothing when the build is up to date.
   if [[ -f $folder/rein ]] && log=$(ninja -C "$folder" "$@" 2>&1); then return; fi
-  say "Building rein; the first build takes 5 to 20 minutes on two cores."
+  say "Building rein; the first build takes 5 to 10 minutes on two cores."
   ninja -C "$folder" "$@"
 )
