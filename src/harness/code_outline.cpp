@@ -125,6 +125,17 @@ std::string language_of(std::string_view path) {
   return extension;
 }
 
+bool is_import(std::string_view line) {
+  static const RE2 import(
+      R"(^(import \S|from \S+ import |#include |use \w|(const|var|let) .*= require\())");
+  return RE2::PartialMatch(line, import);
+}
+
+bool is_comment(std::string_view line) {
+  static const RE2 comment(R"(^\s*(#|;|//|/\*|\* |\*/))");
+  return RE2::PartialMatch(line, comment);
+}
+
 bool is_source(std::string_view path) {
   return is_among(language_of(path),
                   "python javascript typescript bash rust ruby go c cpp java kt php lua swift");

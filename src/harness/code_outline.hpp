@@ -38,6 +38,9 @@ std::string reindent(std::string_view text, std::string_view indentation);
 /// The name of a file's language in a Markdown fence.
 std::string language_of(std::string_view path);
 
+bool is_import(std::string_view line);
+bool is_comment(std::string_view line);
+
 bool is_source(std::string_view path);
 bool is_test(std::string_view path);
 

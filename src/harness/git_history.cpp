@@ -5,6 +5,34 @@
 #include "base/text.hpp"
 
 namespace rein::harness {
+namespace {
+
+/// How many of the latest commits are searched by their changes as well as by their subjects.
+constexpr std::size_t most_patches = 30;
+
+/// Counts the `wanted` words in `text`. Words with the same first five letters, such as "notify"
+/// and "notification", count as one.
+int shared_words(const Keywords& wanted, std::string_view text) {
+  const Keywords present = keywords_of(text);
+  return static_cast<int>(std::ranges::count_if(wanted, [&](const std::string& word) {
+    return std::ranges::any_of(
+        present, [&](const std::string& one) { return one.substr(0, 5) == word.substr(0, 5); });
+  }));
+}
+
+/// Returns the paths and the first lines that a commit changed.
+std::string changed_text(const std::string& hash, ProjectView& project) {
+  const std::string patch =
+      project.git({"show", "--format=", "--no-ext-diff", "--no-textconv", "-U0", hash})
+          .value_or("");
+  std::string text;
+  for (const std::string_view line : split_lines(patch))
+    if (text.size() < 1000 && (line.starts_with('+') || line.starts_with('-')))
+      text.append("\n").append(line);
+  return text;
+}
+
+}  // namespace
 
 std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
                                                      ProjectView& project) {
@@ -21,31 +49,32 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
     return std::nullopt;
   std::string known =
       "commit revert cherry pick backport branch onto added changed new history git undo "
-      "introduced bring apply copy port bug fixes message subject over";
+      "introduced bring apply copy port bug fixes message subject over rewriting track down find "
+      "did whole broke things landed";
   for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
-  // Take the keywords from the action clauses, or from the context if the actions have none.
-  Keywords wanted;
-  for (const Clause::Role role : {Clause::Role::action, Clause::Role::context}) {
-    if (!wanted.empty()) break;
-    for (const Clause& clause : step.clauses)
-      if (clause.role == role) wanted.merge(keywords_of(clause.text));
-    for (const std::string& word : keywords_of(known)) wanted.erase(word);
-  }
+  Keywords wanted = survey.keywords;
+  for (const std::string& word : keywords_of(known)) wanted.erase(word);
   if (wanted.empty()) return std::nullopt;
   const std::string log =
       project.git({"log", "--all", "-2000", "--name-only", "--format=%x00%h %s"}).value_or("");
   std::vector<Commit> best;
   int best_score = 1;
-  for (const std::string_view commit : split(log, '\0')) {
-    const std::string_view line = commit.substr(0, commit.find('\n'));
-    const std::string_view subject = line.substr(line.find(' ') + 1);
+  std::size_t patches = 0;
+  for (const std::string_view entry : split(log, '\0')) {
+    const std::string_view line = entry.substr(0, entry.find('\n'));
+    Commit commit{std::string(line.substr(0, line.find(' '))),
+                  std::string(line.substr(line.find(' ') + 1))};
+    // A large commit's paths fit any request, and a small one's subject may hide what it did.
+    std::string text = commit.subject;
+    if (const std::size_t files = split_lines(entry).size(); files < 20 && !line.empty())
+      text += files > 2 && ++patches <= most_patches ? changed_text(commit.hash, project)
+                                                     : std::string(entry.substr(line.size()));
     // One shared word is not enough: "the payment page" must not match "Add login page".
-    const int shared = overlap(wanted, commit.substr(line.size() - subject.size()));
+    const int shared = shared_words(wanted, text);
     if (shared < 2 && 2 * shared <= std::ssize(wanted)) continue;
-    const int score = (2 * overlap(wanted, subject)) + shared;
+    const int score = shared_words(wanted, commit.subject) + (2 * shared);
     if (score > best_score) best.clear();
-    if (score >= best_score)
-      best.push_back({std::string(line.substr(0, line.find(' '))), std::string(subject)});
+    if (score >= best_score) best.push_back(std::move(commit));
     best_score = std::max(best_score, score);
   }
   return best;

@@ -40,6 +40,7 @@ class Deriver {
         has_phrase(survey_.step.prose, "path") &&
         !has_phrase(survey_.step.prose, "line|calls?|imports?|uses"))
       expect(Kind::text_added, survey_.functions[0].path);
+    if (survey_.topic == Topic::edit) of_listed_files();
     return std::move(all_);
   }
 
@@ -48,6 +49,18 @@ class Deriver {
     const bool removes =
         kind == Kind::path_gone || kind == Kind::matches_gone || kind == Kind::ref_gone;
     if (!removes || !deletes_conditionally(survey_)) all_.push_back({kind, std::move(subject)});
+  }
+
+  /// "Change it in a.py and b.py" is not done until both have changed.
+  void of_listed_files() {
+    for (std::size_t at = 1; at < survey_.paths.size(); ++at) {
+      const NamedPath& one = survey_.paths[at - 1];
+      const NamedPath& next = survey_.paths[at];
+      if (one.exists && next.exists && !one.folder && !next.folder && next.mention != nullptr &&
+          !is_test(one.path) && !is_test(next.path) &&
+          ends_with_phrase(next.mention->before, "(in|to|from|update|edit)( both)? _,? and( in)?"))
+        for (const NamedPath* named : {&one, &next}) expect(Kind::path_changed, named->path);
+    }
   }
 
   void of_files(const Clause& clause) {
@@ -68,7 +81,8 @@ class Deriver {
           clause.verb != "rename")
         expect(Kind::path_exists, fmt::format("{}/{}", named->path, base_name(source->path)));
     }
-    if (has_phrase(clause.prose, "executable") &&
+    if ((has_phrase(clause.prose, "executable") ||
+         has_phrase(survey_.step.text, "run\\w* .*permission denied")) &&
         !has_phrase(clause.prose, "not|no longer|non-executable|remove"))
       for (const NamedPath& named : survey_.paths)
         if (!named.folder) expect(Kind::executable, named.path);
@@ -83,7 +97,7 @@ class Deriver {
         "from "
         "folder folders directory directories subfolders subdirectories including nested project "
         "repo repository tree this whole anywhere everywhere recursively at depth stray leftover "
-        "temporary temp backup editor but nothing outside");
+        "temporary temp backup editor but nothing outside them");
     if (has_phrase(clause.verb, "rename|give|change") && survey_.patterns.size() == 2 &&
         std::ranges::all_of(
             survey_.patterns,
@@ -91,6 +105,8 @@ class Deriver {
         takes_every_match)
       expect(Kind::extension_changed,
              fmt::format("{} to {}", survey_.patterns[0].substr(1), survey_.patterns[1].substr(1)));
+    if (!survey_.untouchable.empty())
+      RE2::Replace(&conditions, fmt::format(R"((?i)\b({}) .*)", phrases::excepting), "");
     if (deletes && !survey_.patterns.empty() && takes_every_match &&
         !has_phrase(
             conditions,
@@ -254,11 +270,11 @@ bool deletes_conditionally(const StepContext& survey) {
 
 std::string Expectation::text() const {
   constexpr auto forms = std::to_array<std::string_view>(
-      {"{} exists", "{} is gone", "no file matches {}", "the extensions went from {}",
-       "{} is executable", "{} exists", "{} is gone", "the branch {} is checked out",
-       "{} is merged", "there is a new commit", "the commit's subject is `{}`",
-       "the new commit's subject has `{}`", "{} is committed", "git does not track {}",
-       "`{}` was added", "`{}` was removed", "no code uses `{}`"});
+      {"{} exists", "{} is gone", "{} has changed", "no file matches {}",
+       "the extensions went from {}", "{} is executable", "{} exists", "{} is gone",
+       "the branch {} is checked out", "{} is merged", "there is a new commit",
+       "the commit's subject is `{}`", "the new commit's subject has `{}`", "{} is committed",
+       "git does not track {}", "`{}` was added", "`{}` was removed", "no code uses `{}`"});
   std::string shown = excerpt(subject, 80);
   if (!RE2::Replace(&shown, "^refs/heads/", "the branch "))
     RE2::Replace(&shown, "^refs/tags/", "the tag ");
@@ -289,6 +305,8 @@ bool is_met(const Expectation& expectation, const StepContext& survey, const Att
              });
     case Kind::path_gone:
       return !project.exists(subject);
+    case Kind::path_changed:
+      return any_change([&](const FileChange& one) { return one.path == subject; });
     case Kind::matches_gone:
       return std::ranges::none_of(project.files(), [&](const std::string& path) {
         return survey.concerns(path) && survey.may_change(path);
@@ -348,14 +366,15 @@ bool pins_result(const std::vector<Expectation>& expectations, const StepContext
           "that|which|whose|where|except|only|second|previous|ago|before|after|parent|squash|"
           "cherry-?pick|revert|rebase|each|contents?|an "
           "archive|tarball|link|symlink|so|from|off|under|above|below|top|between") ||
-      (has_phrase(survey.step.action_prose, "all|every") &&
-       std::ranges::count(expectations, Kind::matches_gone, &Expectation::kind) == 0);
+      has_phrase(survey.step.action_prose, "all|every|without");
   if (std::ranges::any_of(expectations, [](const Expectation& one) {
-        return one.kind == Kind::applies_commit || one.kind == Kind::extension_changed;
+        return one.kind == Kind::applies_commit || one.kind == Kind::extension_changed ||
+               one.kind == Kind::matches_gone;
       }))
     return true;
   const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
-    return one.kind != Kind::new_commit || !has_phrase(survey.step.action_prose, "message");
+    return one.kind != Kind::path_changed &&
+           (one.kind != Kind::new_commit || !has_phrase(survey.step.action_prose, "message"));
   });
   // A second instruction or wish in the step may have no postcondition that covers it.
   const bool asks_more = survey.topic == Topic::edit &&

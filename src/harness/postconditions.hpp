@@ -16,6 +16,7 @@ struct Expectation {
   enum class Kind {
     path_exists,
     path_gone,
+    path_changed,
     matches_gone,  ///< No file is left that the step's patterns match.
     /// Each file that matched the first pattern now has the second one's extension.
     extension_changed,

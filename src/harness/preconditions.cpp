@@ -108,20 +108,28 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
       if (mention.plain) continue;
       if (survey.topic == Topic::git) {
         const GitState& git = project.git_state();
-        const std::string ref = ref_in(mention, clause, git);
+        std::string ref = ref_in(mention, clause, git);
+        // A name such as `feature/login` that is no path is a branch, wherever the step has it.
+        if (ref.empty() && RE2::FullMatch(mention.text, R"([\w-]+(/[\w.-]+)+)"))
+          ref = "refs/heads/" + mention.text;
         const bool is_remote = std::ranges::any_of(
             git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
         if (!ref.empty() && !is_remote && !has_phrase(request.text, phrases::creating) &&
             !ends_with_phrase(mention.before, "to|as") &&
-            has_phrase(clause.verb, "delete|remove|merge|rebase|rename|cherry-pick"))
+            has_phrase(clause.verb.empty() ? survey.step.verb : clause.verb,
+                       "delete|remove|merge|rebase|rename|cherry-pick"))
           return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",
                              mention.text);
         continue;
       }
       constexpr std::string_view part =
           "function|method|class|column|field|constant|variable|setting|key|test";
+      constexpr std::string_view misbehaving =
+          "crashes|fails|raises|throws|returns|gives|breaks|hangs|ignores|has a bug|is "
+          "(broken|wrong|slow|too)|currently|still";
       const std::string name = symbol_in(mention);
       const bool needed =
+          (is_distinctive(name) && starts_with_phrase(mention.after, misbehaving)) ||
           starts_with_phrase(mention.after, part) || ends_with_phrase(mention.before, part) ||
           ends_with_phrase(mention.before,
                            "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"

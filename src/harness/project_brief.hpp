@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/step_context.hpp"
+#include "harness/code_search.hpp"
 
 /// Builds the project context for the model's prompt, without a model call. A CPU reads only about
 /// 20 prompt tokens a second, so each part is short and limited to what the request concerns.
@@ -29,21 +29,6 @@ std::string describe_git(const StepContext& survey, ProjectView& project);
 
 /// Shows the functions and files that the step names, or else the best search hits, within `bytes`.
 std::string describe_code(const StepContext& survey, ProjectView& project, std::size_t bytes);
-
-/// Find the functions or lines that best match the step's words, in `files` or, if that is empty,
-/// in the whole project.
-std::vector<CodeLocation> search_functions(const StepContext& survey,
-                                           std::vector<std::string> files, ProjectView& project);
-std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<std::string> files,
-                                       ProjectView& project);
-
-/// Whether the first of `hits` clearly outranks the rest, and matches enough of the step's words to
-/// be more than a guess.
-bool is_clear_hit(const std::vector<CodeLocation>& hits, const StepContext& survey,
-                  ProjectView& project);
-
-/// Returns the section header or less indented line that encloses `line`.
-std::optional<std::size_t> parent_line(const Lines& lines, std::size_t line);
 
 /// Formats `text` as a fenced code block under its file's name.
 std::string code_block(std::string_view path, std::string_view text);

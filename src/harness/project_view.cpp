@@ -43,6 +43,7 @@ void ProjectView::forget() {
   files_.reset();
   git_.reset();
   texts_.clear();
+  searches_.clear();
 }
 
 std::string ProjectView::absolute(std::string_view path) const {
@@ -83,9 +84,21 @@ const std::vector<std::string>& ProjectView::files() {
 }
 
 std::vector<std::string> ProjectView::containing(const std::string& pattern) {
-  if (run_.workspace.has_program("rg"))
-    return paths_from(ripgrep(run_.workspace, {"-l", "-e", pattern, "."}));
-  return paths_from({"grep", "-rlsIZP", "--exclude-dir=.git", "-e", pattern, "."});
+  const auto [entry, fresh] = searches_.try_emplace(pattern);
+  if (fresh)
+    entry->second = run_.workspace.has_program("rg")
+                        ? paths_from(ripgrep(run_.workspace, {"-l", "-e", pattern, "."}))
+                        : paths_from({"grep", "-rlsIZP", "--exclude-dir=.git", "-e", pattern, "."});
+  return entry->second;
+}
+
+double ProjectView::weight_of(const std::string& keyword) {
+  const auto all = static_cast<double>(files().size());
+  if (all < 20) return 1;
+  const auto named = std::ranges::count_if(
+      files(), [&](const std::string& path) { return lower(path).contains(keyword); });
+  const auto having = std::max({1L, named, std::ssize(containing("(?i)" + keyword))});
+  return 2 * std::log(1 + (all / static_cast<double>(having))) / std::log(1 + all);
 }
 
 std::vector<std::string> ProjectView::names() {

@@ -62,6 +62,10 @@ class ProjectView {
   /// Returns the files that match a regular expression.
   std::vector<std::string> containing(const std::string& pattern);
 
+  /// How well a keyword tells files apart: from near 0 if all files have it, to 2 if only one does.
+  /// In a small project every word weighs 1.
+  double weight_of(const std::string& keyword);
+
   /// Returns the files most relevant to `keywords`, best first. Rare words weigh more.
   std::vector<std::string> ranked(const Keywords& keywords, std::span<const std::string> phrases,
                                   std::size_t most);
@@ -92,6 +96,7 @@ class ProjectView {
   std::optional<std::vector<std::string>> files_;
   std::optional<GitState> git_;
   std::map<std::string, std::optional<std::string>> texts_;
+  std::map<std::string, std::vector<std::string>> searches_;
 };
 
 }  // namespace rein::harness

@@ -30,7 +30,7 @@ constexpr std::string_view verbs =
     "tally tar throw total touch truncate turn uncomment undo unpack unstage untrack unzip update "
     "wipe work write zip backport capitalize define document dump format lowercase normalize "
     "prefix reorder "
-    "sync tidy trim uppercase wrap scale adjust";
+    "sync tidy trim uppercase wrap scale adjust regenerate rebuild upgrade downgrade";
 
 /// Words that may precede a clause's verb.
 constexpr std::string_view fillers =
@@ -51,12 +51,13 @@ constexpr std::string_view preserving =
 
 /// An ordinary word next to one of these nouns is a name.
 constexpr std::string_view nouns =
-    "folder directory dir branch tag function method class column field key setting variable "
+    "folder subfolder directory subdirectory dir package branch tag function method class column "
+    "field key setting variable "
     "constant section";
 
 constexpr std::string_view grammar =
     "annotated lightweight signed remote unused dead deprecated leftover helper private public "
-    "first last wrong broken config "
+    "first last wrong broken config itself "
     "a an the this that these those it its my our your new old same each every all any one other "
     "another to from in into on of for with and or is are was has have as at by so but if which "
     "named called current local existing empty whole entire own there here then only not no i we "
@@ -214,7 +215,9 @@ Clause clause_of(std::span<const Token> tokens) {
   if (!restricts && starts_order(rest))
     clause.verb = rest[0].word;
   else if (!restricts &&
-           starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)"))
+           starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)") &&
+           // "I need to know…" only gives a reason.
+           !starts_with_phrase(clause.prose, "(\\w+ )+?(need|want) to"))
     clause.verb = "need";
   if (!clause.verb.empty())
     clause.role = Clause::Role::action;
@@ -252,7 +255,8 @@ std::vector<std::string> paths_in(std::span<const Clause> clauses) {
 bool names_output(const Step& step) {
   return std::ranges::any_of(step.mentions(), [](const Mention* mention) {
     return looks_like_path(mention->text) &&
-           has_phrase(mention->before, "write|save|put|store|into|to|create|as");
+           (has_phrase(mention->before, "write|save|put|store|create") ||
+            ends_with_phrase(mention->before, "(into|to|as)( \\w+){0,3}"));
   });
 }
 
@@ -274,7 +278,8 @@ bool continues(const Step& step, const Clause& action) {
   });
   if (has_phrase(action.prose, phrases::git) || is_among(action.verb, "merge push revert"))
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
-  if (new_path || has_phrase(action.prose, "executable")) return false;
+  if (new_path || has_phrase(action.prose, "executable|(add|write) (an?|one)( \\w+)? test"))
+    return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
   // Verbs also describe what code or data should do: "...and replace spaces with `-`".
   if (has_phrase(step.action_prose, "implement|function|method|script|option|flag") ||
@@ -310,11 +315,46 @@ void split_off_commit(std::vector<Step>& steps) {
   add(steps.emplace_back(), clauses_of(commit + ".").front());
 }
 
+/// Splits a clause such as "Set the version to 2 in a.toml and in the package" into one for each
+/// place.
+std::vector<Clause> for_each_place(Clause clause) {
+  static const RE2 places(R"((.+?) in (?:both )?(.+?),? and (?:also )?(in )?(\S+)(.*))");
+  std::string head;
+  std::string first;
+  std::string repeats_in;
+  std::string second;
+  std::string rest;
+  if (!has_phrase(clause.verb, phrases::setting) ||
+      !RE2::FullMatch(clause.text, places, &head, &first, &repeats_in, &second, &rest) ||
+      !has_phrase(head, "to") || (repeats_in.empty() && paths_in(clauses_of(second)).empty()))
+    return {std::move(clause)};
+  std::vector<Clause> split{clause_of(tokens_of(fmt::format("{} in {}.", head, first))),
+                            clause_of(tokens_of(fmt::format("{} in {}{}", head, second, rest)))};
+  return split;
+}
+
+/// Turns a wish such as "Leave me on main afterwards" into a last step.
+void add_final_switch(const std::string& text, std::vector<Step>& steps) {
+  static const RE2 wish(
+      R"((?i)\b(?:leave me|finish|end|end up|switch back|go back|return) (?:back )?(?:on|to|with) (?:the )?(?:branch )?`?([\w./-]*\w)`?(?: checked out| afterwards| at the end| when|[.,;]|$))");
+  std::string branch;
+  if (RE2::PartialMatch(text, wish, &branch) && has_phrase(text, phrases::git) &&
+      steps.back().verb != "switch" && !is_among(lower(branch), grammar))
+    add(steps.emplace_back(),
+        clauses_of(fmt::format("Switch to the branch `{}`.", branch)).front());
+}
+
 }  // namespace
 
 bool Step::spares(std::string_view name) const {
   return std::ranges::any_of(clauses, [&](const Clause& clause) {
-    const std::size_t at = find_word(clause.text, name);
+    // "Anything under release/" also spares release/2.0.
+    const std::string_view prefix = name.substr(0, name.find('/') + 1);
+    std::size_t at = npos;
+    for (const Mention& mention : clause.mentions)
+      if (!prefix.empty() && mention.text.substr(0, mention.text.find('*')) == prefix)
+        at = clause.text.find(mention.text);
+    if (at == npos) at = find_word(clause.text, name);
     return at != std::string::npos &&
            has_phrase(clause.text.substr(0, at),
                       "except|but not|all but|other than|apart from|besides|keep|leave");
@@ -346,13 +386,19 @@ bool looks_like_path(std::string_view name) {
 ParsedRequest parse_request(std::string_view text) {
   ParsedRequest request{.text = std::string(trim(text))};
   if (request.text.size() > longest_request) return request;
-  for (Clause& clause : clauses_of(request.text)) {
-    if (request.steps.empty() ||
-        (clause.role == Clause::Role::action && !continues(request.steps.back(), clause)))
-      request.steps.emplace_back();
-    add(request.steps.back(), std::move(clause));
+  for (Clause& whole : clauses_of(request.text)) {
+    std::vector<Clause> parts = for_each_place(std::move(whole));
+    for (Clause& clause : parts) {
+      if (request.steps.empty() || &clause != parts.data() ||
+          (clause.role == Clause::Role::action && !continues(request.steps.back(), clause)))
+        request.steps.emplace_back();
+      add(request.steps.back(), std::move(clause));
+    }
   }
-  if (request.has_action()) split_off_commit(request.steps);
+  if (request.has_action()) {
+    split_off_commit(request.steps);
+    add_final_switch(request.text, request.steps);
+  }
   for (Step& step : request.steps) {
     RE2::Replace(&step.text, "^(?i)(and then|and|then) ", "");
     RE2::Replace(&step.text, ",$", ".");

@@ -86,6 +86,8 @@ constexpr std::string_view creating =
 constexpr std::string_view deleting =
     "delete|remove|drop|clean|clear|purge|prune|wipe|rm|nuke|erase|get rid of|throw away|discard";
 
+constexpr std::string_view excepting = "except|excluding|but not|other than|apart from";
+
 /// Words which say that a change extends beyond the files that the request names.
 constexpr std::string_view everywhere =
     "everywhere|everything|throughout|across|all|every|each|callers?|call sites?|uses|usages?|"

@@ -21,6 +21,12 @@ bool is_setting(std::string_view verb) {
   return has_phrase(verb, phrases::setting) || has_phrase(verb, "replace|update|fix|correct|point");
 }
 
+/// Removes a label such as "Bug report:" from the start of a clause.
+std::string without_label(std::string text) {
+  RE2::Replace(&text, R"((?i)^(\w+ )?(bug|report|ticket|issue|problem):)", "");
+  return text;
+}
+
 /// Returns the glob in a mention, or an empty string. `.txt` and `*.txt` both give `*.txt`.
 std::string pattern_in(const Mention& mention) {
   if (RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text))
@@ -99,12 +105,14 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
   const bool called_folder =
       name.ends_with('/') || starts_with_phrase(mention.after, folder_noun) ||
       ends_with_phrase(mention.before, fmt::format("({})( named| called)?", folder_noun));
+  const bool called_package = starts_with_phrase(mention.after, "package");
   const bool called_file =
       ends_with_phrase(mention.before, "file( named| called)?") && !name.contains(' ');
   const bool shaped = looks_like_path(name) || called_folder || called_file;
   while (name.ends_with('/')) name.pop_back();
   if (name.empty() || name.contains('\n') || name.starts_with('/') || name.contains("..") ||
-      (mention.plain && !shaped) || starts_with_phrase(mention.after, "branch|tag") ||
+      (mention.plain && !shaped && !called_package) ||
+      starts_with_phrase(mention.after, "branch|tag") ||
       ends_with_phrase(mention.before, "(branch|tag|message)( named| called)?") ||
       is_content(mention))
     return std::nullopt;
@@ -117,8 +125,8 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
   const bool adds_to_it = has_phrase(verb, "add|append|insert|prepend") &&
                           ends_with_phrase(mention.before, "to( the)?");
   if (!named.exists && (!named.is_result || adds_to_it))
-    if (std::string found =
-            find_by_name(name, called_folder || name.contains('/'), keywords, project);
+    if (std::string found = find_by_name(
+            name, called_folder || called_package || name.contains('/'), keywords, project);
         !found.empty()) {
       named.path = std::move(found);
       named.exists = true;
@@ -163,12 +171,36 @@ void refine_paths(StepContext& survey, ProjectView& project) {
       survey.paths.push_back({word, nullptr, true, true});
 }
 
+/// Whether the mention is an exception, as in "except for the ones under tests/".
+bool is_excepted(const Mention& mention) {
+  return ends_with_phrase(
+      mention.before,
+      fmt::format("({}|without)( for)?( the| its| any\\w*)?(( \\w+)? (in|under|inside)( the)?)?"
+                  "( _,?( or| and)?)*",
+                  phrases::excepting));
+}
+
+/// Adds the data files that a step describes, as in "the March export", if it names no input.
+void note_described_inputs(StepContext& survey, ProjectView& project) {
+  if (!survey.patterns.empty() || std::ranges::any_of(survey.paths, &NamedPath::exists)) return;
+  int best = 1;
+  std::vector<std::string> fitting;
+  for (const std::string& path : project.files()) {
+    if (is_source(path) || language_of(path) == "markdown") continue;
+    const int score = overlap(survey.keywords, path);
+    if (score > best) fitting.clear();
+    if (score >= best) fitting.push_back(path);
+    best = std::max(best, score);
+  }
+  if (fitting.size() <= 6)
+    for (std::string& path : fitting) survey.paths.push_back({std::move(path), nullptr, true});
+}
+
 void note_constraints(const ParsedRequest& request, StepContext& survey, ProjectView& project) {
   for (const Step& step : request.steps)
     for (const Clause& clause : step.clauses)
       for (const Mention& mention : clause.mentions) {
-        const bool excepted = ends_with_phrase(
-            mention.before, "(except|but not|other than|apart from)( for)?( the)?");
+        const bool excepted = is_excepted(mention);
         if (clause.role != Clause::Role::constraint && !excepted) continue;
         const auto named = resolve(mention, "", survey.keywords, project);
         if (!named || !named->exists) continue;
@@ -228,6 +260,8 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   const auto any = [&](auto test) { return std::ranges::any_of(survey.paths, test); };
   const bool has_file = any([](const NamedPath& one) { return one.exists && !one.folder; });
   if (is_about_git(survey, has_file) && project.git_state().repository) return Topic::git;
+  if (has_phrase(step.text, "permission denied") && survey.functions.empty() && has_file)
+    return Topic::files;
   if (has_phrase(step.action_prose,
                  "executable|permissions?|read-only|symlink|symbolic link|chmod") &&
       !has_phrase(step.action_prose, "script that|prints?"))
@@ -235,7 +269,7 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   if (has_phrase(
           step.verb,
           "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
-          "unzip|zip|flatten") &&
+          "unzip|zip|flatten|regenerate|rebuild") &&
       !has_phrase(step.action_prose, "lines|rows|columns?"))
     return Topic::files;
   const bool part_of_file = has_phrase(
@@ -252,7 +286,7 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   const bool about_files =
       has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
   if (has_phrase(step.verb, fmt::format("move|rename|give|put|get|throw|{}", phrases::deleting)) &&
-      (object_is_path || about_files) &&
+      ((object_is_path && step.verb != "give") || about_files) &&
       !has_phrase(step.action_prose, "number|count|names|total|list"))
     return Topic::files;
   const auto result = std::ranges::find_if(
@@ -352,7 +386,14 @@ bool StepContext::says_only(std::string_view words) const {
   std::string known(words);
   for (const Mention* mention : step.mentions()) known += " " + lower(mention->text);
   for (const NamedPath& named : paths) known += " " + lower(named.path);
-  return has_only_words(step.action_prose, known);
+  // An exception for a path does not count, since `may_change` already holds it.
+  std::string prose = step.action_prose;
+  if (!untouchable.empty())
+    RE2::Replace(&prose,
+                 fmt::format(R"(\b({}) [^_,]*_(,? (and |or )?_)*(, (those|these|they) are.*)?)",
+                             phrases::excepting),
+                 "");
+  return has_only_words(prose, known);
 }
 
 void StepContext::keep_ordered_paths() {
@@ -384,11 +425,16 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
                         ProjectView& project) {
   StepContext survey{.step = step};
   for (const Clause& clause : step.clauses)
-    if (clause.role != Clause::Role::constraint) survey.keywords.merge(keywords_of(clause.text));
+    if (clause.role != Clause::Role::constraint)
+      survey.keywords.merge(keywords_of(without_label(clause.text)));
   for (const Clause::Role role : {Clause::Role::action, Clause::Role::context})
     for (const Clause& clause : step.clauses)
       for (const Mention& mention : clause.mentions) {
         if (clause.role != role) continue;
+        if (is_excepted(mention)) {
+          survey.background.push_back(&mention);
+          continue;
+        }
         const std::string& text = mention.text;
         if (text.starts_with("~/") || text.starts_with("../") || text.starts_with("/tmp/") ||
             (text.starts_with('/') && looks_like_path(text) &&
@@ -413,15 +459,18 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
       (survey.paths.empty() || has_phrase(step.action_prose, "it|them")) && !earlier.empty()) {
     // The most recently named path is the likeliest referent.
     const ParsedRequest before = parse_request(earlier);
-    std::optional<NamedPath> last;
+    std::vector<NamedPath> referents;
     for (const Step& one : before.steps)
       for (const Mention* mention : one.mentions())
         if (auto named = resolve(*mention, "", survey.keywords, project); named && named->exists)
-          last = {named->path, nullptr, true, named->folder};
-    if (last) survey.paths.push_back(std::move(*last));
+          referents.push_back({named->path, nullptr, true, named->folder});
+    const bool all = has_phrase(step.action_prose, "them|both");
+    for (NamedPath& one : referents)
+      if (all || &one == &referents.back()) survey.paths.push_back(std::move(one));
     if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
   }
   survey.topic = topic_of(survey, project);
+  if (survey.topic == Topic::data) note_described_inputs(survey, project);
   if (step.verb == "commit") survey.keep_ordered_paths();
   return survey;
 }

@@ -11,12 +11,6 @@
 namespace rein::harness {
 namespace {
 
-bool is_import(std::string_view line) {
-  static const RE2 import(
-      R"(^(import \S|from \S+ import |#include |use \w|(const|var|let) .*= require\())");
-  return RE2::PartialMatch(line, import);
-}
-
 /// Returns the functions in a block that are not nested in another function.
 std::vector<Definition> outer_functions(const Lines& lines) {
   std::vector<Definition> outer;
@@ -253,8 +247,6 @@ std::string append_new_lines(std::string_view text, std::string_view block) {
 }
 
 std::string with_comments_of(std::string_view old, std::string_view rewritten) {
-  static const RE2 comment(R"(^\s*(#|;|//))");
-  const auto is_comment = [](std::string_view line) { return RE2::PartialMatch(line, comment); };
   const Lines before = split_lines(old);
   Lines after = split_lines(rewritten);
   // Work backwards, so that a multi-line comment is restored line by line.

@@ -64,6 +64,12 @@ Result<AttemptEffect> observe(Trial& trial, GitState git_before, ProjectView& pr
   for (FileChange& change : REIN_TRY(trial.changes())) {
     if (is_bookkeeping(change)) continue;
     if (change.path.starts_with(root)) change.path.erase(0, root.size());
+    if (change.after.exists() && ends_with_phrase(change.path, R"(tar|tgz|tar\.\w+)")) {
+      std::vector<std::string>& members = effect.archives[change.path];
+      for (const std::string& name : project.archive_members(change.path))
+        if (!name.ends_with('/')) members.push_back(name.substr(name.starts_with("./") ? 2 : 0));
+      std::ranges::sort(members);
+    }
     effect.files.push_back(std::move(change));
   }
   return effect;
@@ -73,6 +79,7 @@ std::string AttemptEffect::fingerprint() const {
   std::string all = fmt::format("{} {} {}\n", git.branch, git.commits, git.subject);
   for (const auto& [name, ref] : git.refs) all += fmt::format("{} {}\n", name, ref.content);
   for (const auto& [path, code] : git.dirty) all += fmt::format("{} {}\n", code, path);
+  for (const auto& [path, members] : archives) all += join(members, "\n");
   for (const FileChange& change : files)
     all += fmt::format("{} {} {} {}\n", change.path, static_cast<int>(change.after.kind),
                        change.after.mode, rein::fingerprint(essence_of(change)));

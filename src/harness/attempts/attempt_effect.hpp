@@ -11,6 +11,8 @@ namespace rein::harness {
 struct AttemptEffect {
   /// The changed files, with relative paths. Excludes git's own files and interpreters' caches.
   std::vector<FileChange> files;
+  /// The files inside each changed tar archive, sorted.
+  std::map<std::string, std::vector<std::string>> archives;
   GitState git_before;
   GitState git;
 

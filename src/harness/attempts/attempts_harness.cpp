@@ -136,7 +136,8 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
     const bool complains =
         has_phrase(first.prose,
                    "should|must|has to|have "
-                   "to|needs|supposed|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo");
+                   "to|needs|supposed|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo|"
+                   "expect\\w*|instead of|incorrect\\w*");
     const bool names_place = !survey.paths.empty() || !survey.functions.empty();
     if (is_question(request_.text) ||
         (!complains &&

@@ -18,7 +18,7 @@ constexpr auto git_recipes = std::to_array<Recipe>({
     {"squash|combine|fold", "commits",
      R"(`git reset --soft HEAD~N && git commit -m "MESSAGE"` squashes the last N commits into one.)"},
     {"amend|reword|change|fix|correct|rename|typo|should", "message",
-     R"(`git commit --amend -m "MESSAGE"` changes the last commit's message.)"},
+     R"(`git commit --amend --only -m "MESSAGE"` changes the last commit's message.)"},
     {"amend|forgot|(add|include) .* (that|last|previous) commit", "",
      "`git add FILE && git commit --amend --no-edit` adds a file to the last commit."},
     {"revert", "commit", "`git revert --no-edit HASH` undoes a commit with a new one."},
@@ -71,9 +71,16 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link."},
     {"unpack|unzip|extract|untar", "",
      "`mkdir -p DIR && tar -xf ARCHIVE -C DIR` unpacks an archive."},
+    {"tar|tarball|pack|compress|compressed", "except|excluding|without|but not",
+     "`tar -czf ARCHIVE --exclude=EXCEPTION PATHS` makes an archive that leaves out a path."},
+    {"permission denied|executable", "", "`chmod +x FILE` makes a file executable."},
+    {"delete|remove|clean|rid", "except|excluding|but not|other than|apart from",
+     "`find DIR -type f -name 'PATTERN' -not -path './EXCEPTION/*' -exec rm {} +` deletes "
+     "matching files at any depth, except in one folder."},
     {"tar|tarball|pack|compress|compressed", "", "`tar -czf ARCHIVE PATHS` makes an archive."},
     {"delete|remove|clean", "all|every|any",
      "`find DIR -type f -name 'PATTERN' -exec rm {} +` deletes matching files at any depth."},
+    {"copy|extract", "lines", "`grep PATTERN FILE > RESULT` copies the matching lines."},
     {"move|copy", "into|folder|directory",
      "`mkdir -p DIR` must come before moving or copying files into a new folder."},
     {"count|number|how many", "lines.* (contain|containing|with|match|mention)\\w*",
@@ -88,7 +95,9 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
      "`sort -u` sorts and drops duplicates."},
     {"duplicates?|dedupe|deduplicate", "",
      "`awk '!seen[$0]++'` drops duplicate lines and keeps the order."},
-    {"(which|list|names|paths) .*files", "contain|containing|mention|use|import",
+    {"files?", "imports?|importing",
+     R"(`grep -rlE '^\s*(import (.*, )?|from )MODULE\b' --include='*.py' * | sort` lists the Python files that import a module.)"},
+    {"(which|list|names|paths) .*files", "contain|containing|mention|use",
      "`grep -rl PATTERN DIR | sort` lists the files that contain a pattern."},
     {"append|add", "(append|add)( the| a)?( line| entry)? _",
      "`echo 'LINE' >> FILE` adds a line to a file."},
@@ -124,9 +133,11 @@ std::string matching(std::span<const Recipe> recipes, std::string_view action_pr
 std::string command_hints_for(const StepContext& survey, std::string_view language) {
   const Step& step = survey.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
-  const std::string recipe = survey.topic == StepContext::Topic::git
-                                 ? matching(git_recipes, step.action_prose, step.prose)
-                                 : matching(shell_recipes, step.prose, step.prose);
+  std::string recipe = survey.topic == StepContext::Topic::git
+                           ? matching(git_recipes, step.action_prose, step.prose)
+                           : matching(shell_recipes, step.prose + step.text, step.prose);
+  if (survey.untouchable.size() == 1)
+    recipe = replace_all(recipe, "EXCEPTION", survey.untouchable[0]);
   // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.
   return survey.patterns.size() == 1
              ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")

@@ -32,23 +32,11 @@ std::string opening_of(const Lines& lines, const Definition& function) {
                  std::min(after_docstring(lines, end), std::max(end, function.end)));
 }
 
-/// The imports and constants at the top of a file that `code` uses.
-std::string used_globals(const Lines& lines, std::string_view code) {
-  static const RE2 global(
-      R"(^(?:(?:export )?const |import |from \S+ import (?:.*, )?)?(\w+)\s*(=|$))");
-  std::string text;
-  for (const std::string_view line : lines)
-    if (std::string name; RE2::PartialMatch(line, global, &name) && has_word(code, name) &&
-                          text.size() < 300 && !trim(line).ends_with('{') &&
-                          !trim(line).ends_with('[') && !trim(line).ends_with('('))
-      text.append(line).push_back('\n');
-  return text.empty() ? text : text + "\n";
-}
-
 class EditQuestions {
  public:
-  EditQuestions(const StepContext& survey, const std::string& failure, ProjectView& project)
-      : survey_(survey), step_(survey.step), project_(project) {
+  EditQuestions(const StepContext& survey, const std::string& failure,
+                const std::vector<std::string>& changed, ProjectView& project)
+      : survey_(survey), step_(survey.step), changed_(changed), project_(project) {
     if (failure.empty()) return;
     trace_ = trace_failure(failure, survey, project);
     add_part(evidence_, trace_.test);
@@ -60,11 +48,11 @@ class EditQuestions {
     const std::vector<std::string> files = target_files();
     if (const NamedPath* fresh = new_file()) {
       add_whole_file(fresh->path, "");
-    } else if (const std::string name = new_function();
-               !name.empty() && !files.empty() && is_source(files[0])) {
-      add_new_function(files[0], name);
+    } else if (const std::string name = new_function(), home = home_of(name, files);
+               is_source(home)) {
+      add_new_function(home, name);
     } else {
-      if (sets_value() && !fails_) add_lines(files);
+      if ((sets_value() || wants_number()) && !fails_) add_lines(files);
       if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
       if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
       // If the step sets a value, guessing which function holds it is worse than not asking.
@@ -136,9 +124,29 @@ class EditQuestions {
     return is_about_tests() && has_phrase(step_.verb, "add|write") ? "test" : "";
   }
 
+  /// Returns the file for the new function `name`: the named one, that of a function that the step
+  /// names, or for a test the test file that fits best. Empty if there is none.
+  std::string home_of(const std::string& name, const std::vector<std::string>& files) {
+    if (name.empty()) return {};
+    if (!files.empty() && (name != "test" || is_test(files[0]))) return files[0];
+    if (name != "test") return survey_.functions.empty() ? "" : survey_.functions[0].path;
+    const auto ranked = project_.ranked(survey_.keywords, {}, 200);
+    const auto found = std::ranges::find_if(ranked, is_test);
+    return found == ranked.end() || !project_.read(*found) ? "" : *found;
+  }
+
+  /// Whether the step is like "We want 4 workers".
+  [[nodiscard]] bool wants_number() const {
+    return std::ranges::any_of(survey_.values(), [](const Mention* value) {
+      return parse_number(value->text) && ends_with_phrase(value->before, "want|need|use|have");
+    });
+  }
+
   [[nodiscard]] bool sets_value() const {
     // A bug report mentions values too, but its fix changes logic.
-    if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises")) return false;
+    if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises") ||
+        (step_.verb == "rename" && !survey_.functions.empty()))
+      return false;
     const auto is_source_of_value = std::bind_front(&EditQuestions::is_reference, this);
     return std::ranges::any_of(survey_.paths, is_source_of_value) ||
            has_phrase(
@@ -168,7 +176,11 @@ class EditQuestions {
   }
 
   void add_lines(const std::vector<std::string>& files) {
-    const std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    // The line that an earlier step has set is not the one that is meant.
+    std::erase_if(hits, [&](const CodeLocation& hit) {
+      return files.empty() && std::ranges::count(changed_, hit.path) > 0;
+    });
     if (!is_clear_hit(hits, survey_, project_) || hits[0].score < 5) return;
     const CodeLocation& hit = hits[0];
     const std::string text = *project_.read(hit.path);
@@ -435,6 +447,7 @@ class EditQuestions {
 
   const StepContext& survey_;
   const Step& step_;
+  const std::vector<std::string>& changed_;
   ProjectView& project_;
   bool fails_ = false;
   StackTrace trace_;
@@ -445,8 +458,9 @@ class EditQuestions {
 }  // namespace
 
 std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
+                                     const std::vector<std::string>& changed,
                                      ProjectView& project) {
-  return EditQuestions(survey, failure, project).all();
+  return EditQuestions(survey, failure, changed, project).all();
 }
 
 }  // namespace rein::harness

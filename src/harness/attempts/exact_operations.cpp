@@ -17,6 +17,9 @@ using Topic = StepContext::Topic;
 /// Returns the step's "from A to B", "A with B" or "A should be B" pair, if it has exactly one.
 std::optional<Pair> pair_in(const StepContext& survey) {
   const std::vector<const Mention*> values = survey.values();
+  // "It is called `a`. Rename it to `b`."
+  if (values.size() == 2 && ends_with_phrase(values[0]->before, "rename (it|that) (to|as)"))
+    return Pair{values[1]->text, values[0]->text};
   std::vector<Pair> pairs;
   for (std::size_t at = 1; at < values.size(); ++at) {
     const Mention& old = *values[at - 1];
@@ -53,17 +56,17 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
   pair = {symbol_in({.text = pair.old, .quoted = true}),
           symbol_in({.text = pair.with, .quoted = true})};
   if (pair.old.empty() || pair.with.empty() || survey.values().size() != 2 ||
-      !is_plain_order(
-          survey,
-          "rename function method class variable constant key setting config helper "
-          "option field to as in of from across throughout "
-          "everywhere everything that which uses use used its every each call calls "
-          "caller callers site sites usage usages reference "
-          "references import imports update fix adjust including tests test docs "
-          "documentation project codebase repo repository code "
-          "whole entire is it's defined where wherever so they still pass well both "
-          "definition accordingly module package file files "
-          "with along for any public private match places place no other edits changes"))
+      !is_plain_order(survey,
+                      "rename function method class variable constant key setting config helper "
+                      "option field to as in of from across throughout "
+                      "everywhere everything that which uses use used its every each call calls "
+                      "caller callers site sites usage usages reference "
+                      "references import imports update fix adjust including tests test docs "
+                      "documentation project codebase repo repository code "
+                      "whole entire is it's defined where wherever so they still pass well both "
+                      "definition accordingly module package file files "
+                      "with along for any public private match places place no other edits changes",
+                      "update|fix|adjust"))
     return std::nullopt;
   std::vector<std::string> paths = files_with(pair.old, survey, project);
   if (paths.size() > most_rewritten_files) return std::nullopt;
@@ -73,8 +76,15 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
   std::ranges::copy_if(paths, std::back_inserter(definers), [&](const std::string& path) {
     return is_source(path) && defines_at_top(project.read(path).value_or(""), pair.old);
   });
-  const auto named = std::ranges::find_if(
-      definers, [&](const std::string& path) { return survey.concerns(path); });
+  auto named = std::ranges::find_if(definers,
+                                    [&](const std::string& path) { return survey.concerns(path); });
+  if (definers.size() > 1 && named == definers.end()) {
+    // The step may describe what the function does.
+    std::vector<CodeLocation> hits = search_functions(survey, definers, project);
+    std::erase_if(hits, [&](const CodeLocation& hit) { return hit.definition.name != pair.old; });
+    if (hits.size() > 1 && hits[0].score >= hits[1].score + 2)
+      named = std::ranges::find(definers, hits[0].path);
+  }
   if (definers.size() > 1 && named == definers.end()) return std::nullopt;
   const std::string home = definers.empty() ? "" : named == definers.end() ? definers[0] : *named;
   const bool is_method =

@@ -60,6 +60,9 @@ std::optional<Operation> move_with_references(const StepContext& survey, Project
   };
   const auto relink = [&](const std::string& path, const std::string& text) {
     std::string result = relink_paths(path, text, from, to);
+    if (from.contains(' '))
+      result =
+          relink_paths(path, result, replace_all(from, " ", "%20"), replace_all(to, " ", "%20"));
     if (!python || language_of(path) != "python") return result;
     const std::string stem(stem_of(from));
     const std::string new_stem(stem_of(to));
@@ -86,10 +89,10 @@ std::optional<Operation> move_with_references(const StepContext& survey, Project
     if (!old_package.empty()) return replace_word(result, {old_module, new_module});
     return replace_word(result, {"from " + stem, "from " + new_module});
   };
-  auto operation =
-      rewrite(is_moved ? fmt::format("update what refers to {}", from)
-                       : fmt::format("move {} to {}, and update what refers to it", from, to),
-              files_with(std::string(stem_of(from)), survey, project), project, relink);
+  auto operation = rewrite(
+      is_moved ? fmt::format("update what refers to {}", from)
+               : fmt::format("move {} to {}, and update what refers to it", from, to),
+      files_with(std::string(split(stem_of(from), ' ')[0]), survey, project), project, relink);
   if (!operation || is_moved) return operation;
   const std::string parent = to.substr(0, to.rfind('/') + 1);
   operation->calls.push_back(
@@ -103,7 +106,7 @@ std::optional<Operation> move_with_references(const StepContext& survey, Project
 }
 
 std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& project) {
-  if (!has_phrase(survey.step.text, "git|gitignore") ||
+  if (!(has_phrase(survey.step.text, "git|gitignore") || project.git_state().repository) ||
       !is_plain_order(survey,
                       "add have make let tell git gitignore ignore them from on as well what "
                       "ignores already does file files folder directory to in"))
@@ -121,11 +124,12 @@ std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& p
     lines.insert(
         (value->text.starts_with('.') && starts_with_phrase(value->after, "files") ? "*" : "") +
         value->text);
-  if (lines.size() != 1 || (project.exists(".gitignore") && !project.read(".gitignore")))
+  if (lines.empty() || (project.exists(".gitignore") && !project.read(".gitignore")))
     return std::nullopt;
   const std::string text = project.read(".gitignore").value_or("");
-  return Operation{fmt::format("add `{}` to .gitignore", *lines.begin()),
-                   change_file(".gitignore", text, with_line(text, *lines.begin())),
+  const std::vector<std::string> listed(lines.begin(), lines.end());
+  return Operation{fmt::format("add `{}` to .gitignore", join(listed, "`, `")),
+                   change_file(".gitignore", text, with_line(text, join(listed, "\n"))),
                    {".gitignore"}};
 }
 
@@ -146,6 +150,29 @@ std::optional<Operation> create_empty_file(const StepContext& survey,
                    {named.path}};
 }
 
+/// Regenerates a file by running the one script that mentions it.
+std::optional<Operation> run_generator(const StepContext& survey, ProjectView& project) {
+  if (survey.paths.empty() || !survey.paths[0].exists || !survey.values().empty())
+    return std::nullopt;
+  const std::string& output = survey.paths[0].path;
+  std::vector<std::string> scripts =
+      project.containing(RE2::QuoteMeta(std::string(base_name(output))));
+  std::erase_if(scripts, [&](const std::string& path) {
+    return path == output || !is_among(language_of(path), "python javascript bash") ||
+           (survey.paths.size() > 1 && !survey.concerns(path)) ||
+           !has_phrase(replace_all(path, "_", " "), "gen|generate\\w*|build|make|scripts?|tools?");
+  });
+  if (scripts.size() != 1) return std::nullopt;
+  const std::string language = language_of(scripts[0]);
+  const char* interpreter = language == "python" ? "python3 -B"
+                            : language == "bash" ? "bash"
+                                                 : "node";
+  return Operation{
+      fmt::format("regenerate {} with {}", output, scripts[0]),
+      {{"bash", {{"command", fmt::format("{} {}", interpreter, shell::quote("./" + scripts[0]))}}}},
+      {output}};
+}
+
 }  // namespace
 
 std::optional<Operation> exact_file_operation(const StepContext& survey,
@@ -156,6 +183,7 @@ std::optional<Operation> exact_file_operation(const StepContext& survey,
       (step.verb == "add" && survey.concerns(".gitignore") &&
        has_phrase(step.action_prose, "add it")))
     return ignore_in_git(survey, project);
+  if (has_phrase(step.verb, "regenerate|rebuild")) return run_generator(survey, project);
   const bool about_files = survey.topic == StepContext::Topic::files;
   if (about_files && has_phrase(step.verb, "create|make|add"))
     return create_empty_file(survey, earlier);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/shell/parse.hpp"
+#include "base/text.hpp"
 #include "harness/attempts/exact_operations.hpp"
 #include "harness/git_history.hpp"
 
@@ -50,15 +51,63 @@ std::optional<Operation> restore_file(const StepContext& survey, ProjectView& pr
       {path}};
 }
 
+/// Returns the branches whose names' parts all occur in the step: "the 1.4 release branch" mentions
+/// `release/1.4`.
+std::vector<std::string> mentioned_branches(const Step& step, const GitState& git) {
+  constexpr std::string_view heads = "refs/heads/";
+  std::vector<std::string> names;
+  for (const auto& [ref, target] : git.refs)
+    if (ref.starts_with(heads) &&
+        std::ranges::all_of(split(std::string_view(ref).substr(heads.size()), '/'),
+                            [&](std::string_view part) { return has_word(step.text, part); }))
+      names.push_back(ref.substr(heads.size()));
+  return names;
+}
+
+std::optional<Operation> delete_merged_branches(const StepContext& survey, ProjectView& project) {
+  const Step& step = survey.step;
+  const GitState& git = project.git_state();
+  std::string base = git.branch;
+  RE2::PartialMatch(step.text, R"(\bmerged (?:in)?to (?:the )?`?([\w./-]*\w))", &base);
+  std::string order = step.action_prose;
+  RE2::Replace(&order, fmt::format(R"(\b({}|but keep) .*)", phrases::excepting), "");
+  if (!git.refs.contains("refs/heads/" + base) || !survey.patterns.empty() ||
+      !has_only_words(order, fmt::format("delete remove prune clean up every local branch branches "
+                                         "ones those that which are is have has been "
+                                         "already fully merged into to {}",
+                                         lower(base))))
+    return std::nullopt;
+  const std::string merged =
+      project.git({"branch", "--format=%(refname:lstrip=2)", "--merged", "refs/heads/" + base})
+          .value_or("");
+  std::string names;
+  for (const std::string_view name : split_lines(merged))
+    if (name != base && name != git.branch && !step.spares(name) && !is_among(name, "main master"))
+      names += " " + shell::quote(name);
+  if (names.empty()) return std::nullopt;
+  return Operation{"delete the branches that are merged into " + base,
+                   {{"bash", {{"command", "git branch -D" + names}}}}};
+}
+
+std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
+  const std::vector<const Mention*> values = survey.values();
+  if (values.size() != 1 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
+      !survey.says_only("switch back to branch"))
+    return std::nullopt;
+  return Operation{"switch to " + values[0]->text,
+                   {{"bash", {{"command", "git switch " + shell::quote(values[0]->text)}}}}};
+}
+
 std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext& survey,
                                         ProjectView& project) {
   const GitState& git = project.git_state();
   std::string branch;
-  static const RE2 target(R"(\b(?:onto|into|to) (?:the )?`?([\w./-]*\w))");
   const bool reverts = has_phrase(survey.step.action_prose, "revert");
-  re2::StringPiece rest(survey.step.text);
-  for (std::string name; RE2::FindAndConsume(&rest, target, &name);)
-    if (git.refs.contains("refs/heads/" + name) && name != git.branch && !reverts) branch = name;
+  // A commit is picked onto the branch that the step mentions and that lacks it.
+  for (const std::string& name : mentioned_branches(survey.step, git))
+    if (!reverts && name != git.branch &&
+        !project.git({"merge-base", "--is-ancestor", commit.hash, "refs/heads/" + name}))
+      branch = name;
   if (has_phrase(survey.step.action_prose, "with the message|commits")) return std::nullopt;
   const std::string command = fmt::format(
       "{}git {} {}", branch.empty() ? "" : "git checkout " + shell::quote(branch) + " && ",
@@ -104,6 +153,11 @@ std::optional<Operation> exact_git_operation(const StepContext& survey,
                                              ProjectView& project) {
   if (const auto commits = described_commits(survey, project); commits && commits->size() == 1)
     return revert_or_pick(commits->front(), survey, project);
+  if (survey.step.verb == "switch") return switch_branch(survey, project);
+  if (has_phrase(survey.step.verb, "delete|remove|prune|clean") &&
+      has_phrase(survey.step.action_prose, "merged") &&
+      has_phrase(survey.step.prose, "branches|every( \\w+)? branch"))
+    return delete_merged_branches(survey, project);
   if (survey.step.verb == "commit") return commit(survey, earlier, project);
   return has_phrase(survey.step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
                                                                    : std::nullopt;

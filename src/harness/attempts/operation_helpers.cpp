@@ -8,8 +8,12 @@
 
 namespace rein::harness {
 
-bool is_plain_order(const StepContext& survey, std::string_view words) {
-  return survey.says_only(words) &&
+bool is_plain_order(const StepContext& survey, std::string_view words, std::string_view implied) {
+  std::string known(words);
+  for (const Clause& clause : survey.step.clauses)
+    if (!implied.empty() && has_phrase(clause.verb, implied))
+      known += " " + replace_all(clause.prose, ",", "");
+  return survey.says_only(known) &&
          std::ranges::none_of(survey.step.clauses, [](const Clause& clause) {
            return clause.role == Clause::Role::constraint &&
                   has_phrase(clause.prose, "the ones?|those|first|last|inside|within");

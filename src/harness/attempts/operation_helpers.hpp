@@ -18,8 +18,9 @@ struct Pair {
 };
 
 /// Whether the step contains only `words` and its mentions, so that an operation cannot overlook
-/// part of what it asks for.
-bool is_plain_order(const StepContext& survey, std::string_view words);
+/// part of what it asks for. Clauses with one of the `implied` verbs may have any words.
+bool is_plain_order(const StepContext& survey, std::string_view words,
+                    std::string_view implied = {});
 
 /// Replaces whole-word occurrences. `keep` receives each occurrence's line and its offset in that
 /// line, and returns true to leave it unchanged.

@@ -148,7 +148,7 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
       }))
     if (const auto command = commit_command(survey, changed, project))
       all.push_back(commit_message_question(*command, survey, project));
-  if (survey.topic == Topic::edit) all = edit_questions(survey, failure, project);
+  if (survey.topic == Topic::edit) all = edit_questions(survey, failure, changed, project);
   const bool spreads = has_phrase(survey.step.prose, phrases::everywhere);
   // Offer no shell question here: a small model's `sed` changes too much, and without a target it
   // could only guess.

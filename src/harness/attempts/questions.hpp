@@ -39,6 +39,6 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
 
 /// Returns the questions for a step that changes file content. Defined in edit_questions.cpp.
 std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
-                                     ProjectView& project);
+                                     const std::vector<std::string>& changed, ProjectView& project);
 
 }  // namespace rein::harness

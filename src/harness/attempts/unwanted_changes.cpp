@@ -32,6 +32,11 @@ class Inspection {
     if (!change.after.exists() && std::ranges::count(survey_.kept, path) > 0 &&
         !has_phrase(step_.verb, "move|rename"))
       return fmt::format("it deleted {}, which must be kept", path);
+    if (effect_.archives.contains(path) &&
+        has_phrase(step_.text, fmt::format("without|{}", phrases::excepting)))
+      for (const std::string& member : effect_.archives.at(path))
+        if (!survey_.may_change(member))
+          return fmt::format("{} holds {}, which must be left out", path, member);
     if (survey_.topic == Topic::git) return of_file_under_git(change);
     if (!change.after.exists()) return of_deletion(change);
     return change.before.exists() ? of_modification(change) : of_creation(change);
@@ -51,7 +56,8 @@ class Inspection {
         now.branch == before.branch && now.commits > before.commits)
       return "it made a commit, which the request forbids";
     if (now.branch.empty() && !before.branch.empty()) return "it left HEAD detached";
-    if (now.branch != before.branch && now.refs.contains("refs/heads/" + before.branch) &&
+    if (now.branch != before.branch && !allowance_.exact &&
+        now.refs.contains("refs/heads/" + before.branch) &&
         !has_phrase(
             step_.prose,
             "switch|check ?out|check it out|checked out|start|onto|into|on|to|rebase|create|make"))
@@ -226,6 +232,7 @@ class Inspection {
     };
     if (!survey_.patterns.empty() && std::ranges::none_of(survey_.patterns, fits)) return false;
     const GitState& before = effect_.git_before;
+    if (allowance_.exact) return true;
     if (has_phrase(step_.action_prose, "all|every|branches|tags"))
       return is_named(name) || !has_phrase(step_.prose, "merged") ||
              project_.git({"merge-base", "--is-ancestor", before.refs.at(name).object, before.head})

@@ -120,7 +120,7 @@ class AnthropicDialect final : public Dialect {
   [[nodiscard]] std::string_view route() const override { return "/v1/messages"; }
 
   [[nodiscard]] Object request(const Preamble& preamble) const override {
-    Object sampling = endpoint().settings.sampling;
+    Object sampling = endpoint().sampling(preamble);
     rename_key(sampling, "stop", "stop_sequences");
     std::size_t most = std::min<std::size_t>(32'000, endpoint().info.window / 4);
     if (endpoint().max_output > 0) most = std::min(most, endpoint().max_output);

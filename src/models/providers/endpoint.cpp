@@ -72,6 +72,12 @@ bool Endpoint::official() const {
   return preset->hosted() && own && own->host == base.host;
 }
 
+json::Object Endpoint::sampling(const Preamble& preamble) const {
+  json::Object all = settings.sampling;
+  if (preamble.temperature && !info.hosted) all["temperature"] = *preamble.temperature;
+  return all;
+}
+
 std::optional<Thinking> Endpoint::thinking(const Preamble& preamble) const {
   if (!preamble.no_thinking && !settings.thinking) return std::nullopt;
   const Thinking wanted = preamble.no_thinking ? Thinking::off : *settings.thinking;

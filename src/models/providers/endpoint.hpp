@@ -32,6 +32,10 @@ struct Endpoint {
   /// `high` that the server has not rejected. Returns nullopt to leave the level to the server.
   [[nodiscard]] std::optional<Thinking> thinking(const Preamble& preamble) const;
 
+  /// Returns the configured sampling, with the request's own temperature unless the model is
+  /// hosted: many hosted models reject one.
+  [[nodiscard]] json::Object sampling(const Preamble& preamble) const;
+
   /// Whether this is the preset's own hosted service, rather than a server that speaks its API.
   [[nodiscard]] bool official() const;
 

@@ -48,17 +48,14 @@ class OllamaDialect final : public Dialect {
       body["think"] = think(*level);
 
     Object options;
-    for (const auto& [key, value] : endpoint().settings.sampling) {
+    for (const auto& [key, value] : endpoint().sampling(preamble)) {
       const bool top_level = key == "keep_alive" || key == "format" || key == "think";
       if (key != "parallel_tool_calls" && key != "tool_choice")
         (top_level ? body : options)[key] = value;
     }
     rename_key(options, "max_tokens", "num_predict");
     if (preamble.max_output > 0) options["num_predict"] = preamble.max_output;
-    if (preamble.temperature) {
-      options["temperature"] = *preamble.temperature;
-      options["repeat_penalty"] = 1;
-    }
+    if (preamble.temperature) options["repeat_penalty"] = 1;
     if (!preamble.stop.empty()) options["stop"] = json::Array{preamble.stop};
     options["num_ctx"] = endpoint().info.window;
     body["options"] = std::move(options);

@@ -126,10 +126,8 @@ class ChatDialect final : public Dialect {
       body["cache_control"] = Object{{"type", "ephemeral"}};
     if (const auto level = endpoint().thinking(preamble)) ask_to_think(*level, body);
     if (!preset.hosted()) body["parallel_tool_calls"] = true;
-    json::merge(body, endpoint().settings.sampling);
+    json::merge(body, endpoint().sampling(preamble));
     if (preamble.max_output > 0) body["max_tokens"] = preamble.max_output;
-    if (preamble.temperature && !endpoint().info.hosted)
-      body["temperature"] = *preamble.temperature;
     if (!preamble.stop.empty()) body["stop"] = json::Array{preamble.stop};
     if (openai) rename_key(body, "max_tokens", "max_completion_tokens");
 

@@ -126,7 +126,7 @@ class ResponsesDialect final : public Dialect {
       body["reasoning"] = *level == Thinking::off
                               ? Object{{"effort", "none"}}
                               : Object{{"effort", name_of(*level)}, {"summary", "auto"}};
-    json::merge(body, endpoint().settings.sampling);
+    json::merge(body, endpoint().sampling(preamble));
     rename_key(body, "max_tokens", "max_output_tokens");
     if (preamble.max_output > 0) body["max_output_tokens"] = preamble.max_output;
 
