@@ -20,6 +20,12 @@ int shared_words(const Keywords& wanted, std::string_view text) {
   }));
 }
 
+std::size_t unmatched_words(std::string_view subject, const Step& step) {
+  const std::string request = lower(step.text);
+  return static_cast<std::size_t>(std::ranges::count_if(
+      split(subject, ' '), [&](std::string_view word) { return !request.contains(lower(word)); }));
+}
+
 /// Returns the paths and the first lines that a commit changed.
 std::string changed_text(const std::string& hash, ProjectView& project) {
   const std::string patch =
@@ -34,21 +40,32 @@ std::string changed_text(const std::string& hash, ProjectView& project) {
 
 }  // namespace
 
+bool creates_ref(const Step& step) {
+  return step.verb == "tag" || (has_phrase(step.verb, "create|make|put|add|start") &&
+                                has_phrase(step.action_prose, "tag|branch"));
+}
+
 std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
                                                      ProjectView& project) {
   const Step& step = survey.step;
-  if (survey.topic != StepContext::Topic::git || step.forbids("commit|committing") ||
-      !has_phrase(
+  const bool applies =
+      has_phrase(
           step.action_prose,
-          "cherry-?pick|backport|(revert|bring|apply|copy|port) .*commit|revert (it|that)") ||
-      has_phrase(step.action_prose, "(to|from|before|at|as of) (the|that) commit") ||
+          "cherry-?pick|backport|(revert|bring|apply|copy|port) .*commit|revert (it|that)") &&
+      !has_phrase(step.action_prose, "(to|from|at|as of) (the|that) commit");
+  if (survey.topic != StepContext::Topic::git || step.forbids("commit|committing") ||
+      !(applies || (creates_ref(step) &&
+                    has_phrase(step.action_prose,
+                               "commit (that|which|where|whose|with|titled|named|called)"))) ||
+      has_phrase(step.action_prose, "(before|after|parent of) (the|that) commit") ||
       !has_phrase(step.prose, "commit|cherry-?pick|backport") ||
       has_phrase(step.text,
                  "(last|latest|previous|recent|newest|first|second)( \\w+)? "
                  "commits?|tip|head|[0-9a-f]{7,40}"))
     return std::nullopt;
   std::string known =
-      "commit revert cherry pick backport branch onto added changed new history git undo "
+      "tag annotated lightweight create put named called commit revert cherry pick backport branch "
+      "onto added changed new history git undo "
       "introduced bring apply copy port bug fixes message subject over rewriting track down find "
       "did whole broke things landed";
   for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
@@ -72,7 +89,15 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
     // One shared word is not enough: "the payment page" must not match "Add login page".
     const int shared = shared_words(wanted, text);
     if (shared < 2 && 2 * shared <= std::ssize(wanted)) continue;
-    const int score = shared_words(wanted, commit.subject) + (2 * shared);
+    const int in_subject =
+        shared_words(wanted, commit.subject) +
+        static_cast<int>(std::ranges::count_if(survey.values(), [&](const Mention* value) {
+          return has_word(commit.subject, value->text);
+        }));
+    // Among equals, prefer the subject that says the least that the request does not.
+    const int score =
+        (200 * (in_subject + (2 * shared))) -
+        static_cast<int>(std::min<std::size_t>(199, unmatched_words(commit.subject, step)));
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(std::move(commit));
     best_score = std::max(best_score, score);

@@ -14,6 +14,9 @@ struct Commit {
   std::string subject;
 };
 
+/// Whether the step creates a tag or a branch.
+bool creates_ref(const Step& step);
+
 /// Returns the commits that best match a step such as "revert the commit that added X", or an empty
 /// list if none matches. Returns nullopt if the step does not identify a commit by what it did.
 std::optional<std::vector<Commit>> described_commits(const StepContext& survey,

@@ -120,6 +120,7 @@ class Deriver {
     for (const Mention& mention : clause.mentions) {
       if (mention.quoted && has_phrase(survey_.step.prose, "message|saying|reword|commit .*as") &&
           ends_with_phrase(mention.before, "message|saying|says?|reads?|be|to|as") &&
+          !starts_with_phrase(mention.after, "should|to|with") &&
           !has_phrase(clause.prose, "tag|stash"))
         expect(Kind::commit_subject, mention.text.substr(0, mention.text.find('\n')));
       if (const NamedPath* named = survey_.path_of(mention);
@@ -147,7 +148,8 @@ class Deriver {
       expect(Kind::untracked, survey_.paths[0].path);
     // Resolve "it" in a request such as "The fix branch is merged. Delete it."
     if (clause.mentions.empty() &&
-        has_phrase(clause.prose, fmt::format("({}) it", phrases::deleting)))
+        has_phrase(clause.prose,
+                   fmt::format("({}) (it|(the|that) (branch|tag))", phrases::deleting)))
       for (const Mention* mention : survey_.step.mentions())
         if (const std::string ref = ref_in(*mention, clause, git);
             git.refs.contains(ref) && ref != "refs/heads/" + git.branch && all_.empty())
@@ -156,7 +158,8 @@ class Deriver {
       if (const auto made = std::ranges::find(all_, Kind::ref_exists, &Expectation::kind);
           made != all_.end())
         expect(Kind::on_branch, made->subject.substr(std::string_view("refs/heads/").size()));
-    if (const auto commits = described_commits(survey_, project_); commits && commits->size() == 1)
+    if (const auto commits = described_commits(survey_, project_);
+        commits && commits->size() == 1 && !creates_ref(survey_.step))
       expect(Kind::applies_commit, commits->front().subject);
     if (has_phrase(clause.verb, "commit|amend|squash|cherry-pick|reword") ||
         (clause.verb == "revert" && has_phrase(clause.prose, "commit")))
@@ -171,9 +174,10 @@ class Deriver {
           mention.after,
           "seconds?|minutes?|hours?|days?|weeks?|percent|times|decimals?|digits|characters|_");
       const bool is_new_value =
-          has_phrase(clause.verb,
-                     fmt::format("{}|replace|update|rename|correct", phrases::setting)) &&
-          ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to") &&
+          ((has_phrase(clause.verb,
+                       fmt::format("{}|replace|update|rename|correct", phrases::setting)) &&
+            ends_with_phrase(mention.before, clause.verb == "replace" ? "with|by" : "to")) ||
+           (ends_with_phrase(mention.before, "make it|want|need") && parse_number(mention.text))) &&
           (!mention.plain || clause.verb == "set") && !has_unit && !mention.text.ends_with('%') &&
           !has_phrase(mention.before, "so|that|if|when|next|back");
       const bool is_content =
@@ -248,6 +252,9 @@ bool starts_where_told(const std::string& ref, const StepContext& survey, Projec
   const auto commit_of = [&](const std::string& name) {
     return project.git({"rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}"});
   };
+  if (const auto commits = described_commits(survey, project);
+      commits && commits->size() == 1 && commit_of(commits->front().hash) != commit_of(ref))
+    return false;
   return std::ranges::all_of(survey.values(), [&](const Mention* value) {
     const auto start =
         ends_with_phrase(value->before, "(from|off|at)( of)?( the)?( tag| branch| commit)?")
@@ -371,6 +378,14 @@ bool pins_result(const std::vector<Expectation>& expectations, const StepContext
         return one.kind == Kind::applies_commit || one.kind == Kind::extension_changed ||
                one.kind == Kind::matches_gone;
       }))
+    return true;
+  // These leave nothing open, whatever else the step says about their subjects.
+  const auto is_complete = [](const Expectation& one) {
+    return one.kind == Kind::executable || one.kind == Kind::ref_gone ||
+           one.kind == Kind::untracked || one.kind == Kind::on_branch;
+  };
+  if (!expectations.empty() && std::ranges::all_of(expectations, is_complete) &&
+      !has_phrase(survey.step.action_prose, "and|all|every|each"))
     return true;
   const bool says_what = std::ranges::any_of(expectations, [&](const Expectation& one) {
     return one.kind != Kind::path_changed &&

@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t small_project = 20;
 constexpr std::size_t small_file = 900;
 
-std::string listed(const std::vector<std::string>& names, std::size_t most) {
+std::string listed(std::vector<std::string> names, std::size_t most) {
+  for (std::string& name : names)
+    if (name.contains(' ') && !name.ends_with(')')) name = fmt::format("\"{}\"", name);
   return names.empty() ? "nothing" : some_of(names, most, 80);
 }
 

@@ -277,7 +277,9 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
       "lines?|rows?|functions?|methods?|class|imports? (from|in)|keys?|columns?|entry|entries|"
       "section|comments?|variable|constant|setting|option|whitespace|dependency|statements?|"
       "calls?");
-  const std::vector<const Mention*> mentions = step.mentions();
+  std::vector<const Mention*> mentions = step.mentions();
+  std::erase_if(mentions,
+                [&](const Mention* one) { return std::ranges::count(survey.background, one) > 0; });
   const bool object_is_path =
       !mentions.empty() &&
       (survey.path_of(*mentions[0]) != nullptr || !pattern_in(*mentions[0]).empty()) &&
@@ -302,8 +304,10 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   const bool has_input =
       !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
   if (result != survey.paths.end())
-    return has_input || has_phrase(step.prose, fmt::format("number|how many|which|where|{}",
-                                                           phrases::computing))
+    return has_input ||
+                   has_phrase(step.prose,
+                              fmt::format("number|how many|which|where|every|paths|names|sorted|{}",
+                                          phrases::computing))
                ? Topic::data
                : Topic::files;
   const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
@@ -456,7 +460,10 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
   note_constraints(request, survey, project);
   note_functions(survey, project);
   if (survey.functions.empty() &&
-      (survey.paths.empty() || has_phrase(step.action_prose, "it|them")) && !earlier.empty()) {
+      (has_phrase(step.action_prose, "it|them") ||
+       (survey.paths.empty() &&
+        !has_phrase(step.action_prose, "in the (package|module|code|docs|tests)"))) &&
+      !earlier.empty()) {
     // The most recently named path is the likeliest referent.
     const ParsedRequest before = parse_request(earlier);
     std::vector<NamedPath> referents;

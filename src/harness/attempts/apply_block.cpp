@@ -146,8 +146,13 @@ std::optional<std::string> block_in(std::string_view reply) {
   if (open == lines.end()) return std::nullopt;
   const std::string_view fence = open->substr(0, open->find_first_not_of('`'));
   std::string block;
-  for (auto line = open + 1; line != lines.end() && trim(*line) != fence; ++line)
-    block.append(*line).push_back('\n');
+  for (auto line = open + 1; line != lines.end() && trim(*line) != fence; ++line) {
+    // A small model may close the block on its last line of code.
+    const std::size_t glued = line->find(fence);
+    const bool closes = glued != std::string_view::npos && trim(line->substr(glued)) == fence;
+    block.append(closes ? line->substr(0, glued) : *line).push_back('\n');
+    if (closes) break;
+  }
   return block;
 }
 

@@ -1,5 +1,7 @@
 #include "harness/attempts/command_hints.hpp"
 
+#include <re2/re2.h>
+
 #include <array>
 
 #include "base/text.hpp"
@@ -130,6 +132,14 @@ std::string matching(std::span<const Recipe> recipes, std::string_view action_pr
 
 }  // namespace
 
+bool has_placeholder(std::string_view commands, const Step& step) {
+  static const RE2 placeholder(
+      R"(\b(ARCHIVE|BASE|BRANCH|COMMIT|DIR|EXCEPTION|FILE|HASH|MESSAGE|MODULE|PATHS?|PATTERN|RESULT|SOURCE|TARGET)\b)");
+  std::string name;
+  return RE2::PartialMatch(commands, placeholder, &name) && !has_word(step.text, name) &&
+         !commands.contains("$" + name) && !commands.contains("${" + name);
+}
+
 std::string command_hints_for(const StepContext& survey, std::string_view language) {
   const Step& step = survey.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
@@ -138,6 +148,8 @@ std::string command_hints_for(const StepContext& survey, std::string_view langua
                            : matching(shell_recipes, step.prose + step.text, step.prose);
   if (survey.untouchable.size() == 1)
     recipe = replace_all(recipe, "EXCEPTION", survey.untouchable[0]);
+  if (const auto values = survey.values(); values.size() == 1)
+    recipe = replace_all(recipe, "MODULE", values[0]->text);
   // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.
   return survey.patterns.size() == 1
              ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")

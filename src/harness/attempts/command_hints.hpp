@@ -10,4 +10,7 @@ namespace rein::harness {
 /// Empty if none matches. No I/O.
 std::string command_hints_for(const StepContext& survey, std::string_view language);
 
+/// Whether the model has copied one of a hint's placeholders, such as `FILE`, into its commands.
+bool has_placeholder(std::string_view commands, const Step& step);
+
 }  // namespace rein::harness

@@ -157,9 +157,12 @@ std::optional<Operation> run_generator(const StepContext& survey, ProjectView& p
   const std::string& output = survey.paths[0].path;
   std::vector<std::string> scripts =
       project.containing(RE2::QuoteMeta(std::string(base_name(output))));
+  const bool names_script = std::ranges::any_of(survey.paths, [&](const NamedPath& named) {
+    return named.path != output && is_source(named.path);
+  });
   std::erase_if(scripts, [&](const std::string& path) {
     return path == output || !is_among(language_of(path), "python javascript bash") ||
-           (survey.paths.size() > 1 && !survey.concerns(path)) ||
+           (names_script && !survey.concerns(path)) ||
            !has_phrase(replace_all(path, "_", " "), "gen|generate\\w*|build|make|scripts?|tools?");
   });
   if (scripts.size() != 1) return std::nullopt;

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "harness/attempts/exact_operations.hpp"
 #include "harness/git_history.hpp"
+#include "harness/postconditions.hpp"
 
 namespace rein::harness {
 namespace {
@@ -89,6 +90,58 @@ std::optional<Operation> delete_merged_branches(const StepContext& survey, Proje
                    {{"bash", {{"command", "git branch -D" + names}}}}};
 }
 
+/// Creates a tag that needs more than its name: a message, or the commit `hash`.
+std::optional<Operation> create_tag(const std::string& hash, const StepContext& survey,
+                                    ProjectView& project) {
+  std::string name;
+  std::string message;
+  for (const Expectation& one : expectations_of(survey, project))
+    if (one.kind == Expectation::Kind::ref_exists && one.subject.starts_with("refs/tags/"))
+      name = one.subject.substr(std::string_view("refs/tags/").size());
+  for (const Mention* value : survey.values())
+    if (value->quoted &&
+        (ends_with_phrase(value->before, "(message|saying|annotation)( is| should be)?") ||
+         starts_with_phrase(value->after, "as (the|its)( tag)? message")))
+      message = value->text;
+  const bool annotated = !message.empty() || has_phrase(survey.step.action_prose, "annotated");
+  const bool on_head =
+      has_phrase(survey.step.action_prose,
+                 "(the|current) (latest|last|current|newest) commit|head|the result") &&
+      !has_phrase(survey.step.action_prose, "before|parent|second|of|branch");
+  if (name.empty() || (hash.empty() && !(on_head && annotated))) return std::nullopt;
+  std::string command = "git tag " + shell::quote(name);
+  if (annotated) command += " -a -m " + shell::quote(message.empty() ? name : message);
+  return Operation{"create the tag " + name,
+                   {{"bash", {{"command", hash.empty() ? command : command + " " + hash}}}}};
+}
+
+/// Changes the last commit's message, and leaves what is staged out of it.
+std::optional<Operation> reword(const StepContext& survey, ProjectView& project) {
+  const Step& step = survey.step;
+  if (!has_phrase(step.prose, "(last|latest|recent|previous|head) commit('s)?") ||
+      !has_phrase(step.prose, "message|reword") ||
+      has_phrase(step.action_prose, "add|include|squash|revert|tag|undo|second|before") ||
+      !survey.paths.empty())
+    return std::nullopt;
+  const std::vector<Expectation> expectations = expectations_of(survey, project);
+  const auto subject =
+      std::ranges::find(expectations, Expectation::Kind::commit_subject, &Expectation::kind);
+  if (std::ranges::count(expectations, Expectation::Kind::commit_subject, &Expectation::kind) != 1)
+    return std::nullopt;
+  // A quoted part of the old message may be all that is to change, and a body has to stay.
+  const GitState& git = project.git_state();
+  const auto is_part = [&](const Mention* value) {
+    return value->text != git.subject && value->text != subject->subject &&
+           git.subject.contains(value->text);
+  };
+  if (std::ranges::any_of(survey.values(), is_part) ||
+      !trim(project.git({"log", "-1", "--format=%b"}).value_or("")).empty())
+    return std::nullopt;
+  return Operation{
+      "reword the last commit",
+      {{"bash", {{"command", "git commit --amend --only -m " + shell::quote(subject->subject)}}}}};
+}
+
 std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
   const std::vector<const Mention*> values = survey.values();
   if (values.size() != 1 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
@@ -151,8 +204,13 @@ std::optional<std::string> commit_command(const StepContext& survey,
 std::optional<Operation> exact_git_operation(const StepContext& survey,
                                              const std::vector<std::string>& earlier,
                                              ProjectView& project) {
-  if (const auto commits = described_commits(survey, project); commits && commits->size() == 1)
-    return revert_or_pick(commits->front(), survey, project);
+  const auto commits = described_commits(survey, project);
+  if (creates_ref(survey.step)) {
+    if (commits && commits->size() != 1) return std::nullopt;
+    return create_tag(commits ? commits->front().hash : "", survey, project);
+  }
+  if (commits && commits->size() == 1) return revert_or_pick(commits->front(), survey, project);
+  if (auto operation = reword(survey, project)) return operation;
   if (survey.step.verb == "switch") return switch_branch(survey, project);
   if (has_phrase(survey.step.verb, "delete|remove|prune|clean") &&
       has_phrase(survey.step.action_prose, "merged") &&

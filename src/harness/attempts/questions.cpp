@@ -48,7 +48,7 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
                          "Write only the shell commands for this task, with no comments.";
   question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
     std::string commands = clean_commands(block, survey.step, about_git, done);
-    if (commands.empty()) return Calls();
+    if (commands.empty() || has_placeholder(commands, survey.step)) return Calls();
     // Recursive deletion needs approval, so use a plain `rm` for a single file.
     if (std::string path;
         RE2::FullMatch(commands, R"(rm -[rfR]+ ([\w./-]+))", &path) && project.is_file(path))
@@ -90,7 +90,8 @@ std::string result_file(const StepContext& survey) {
 }
 
 Question script_question(const StepContext& survey, ProjectView& project) {
-  Question question{.language = "python", .most_tokens = 400};
+  Question question{.language = "python",
+                    .most_tokens = survey.topic == Topic::data ? 400UL : 200UL};
   add_part(question.context, describe_files(survey, project));
   if (survey.topic == Topic::data)
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
@@ -158,7 +159,7 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
     return all;
   all.push_back(commands_question(survey, done, project));
   if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
-      project.has_program("python3")) {
+      !has_phrase(survey.step.verb, "regenerate|rebuild|run") && project.has_program("python3")) {
     all.push_back(script_question(survey, project));
     // Try Python first for tables and JSON, whose quoting and nesting break an awk one-liner.
     if (survey.topic == Topic::data &&

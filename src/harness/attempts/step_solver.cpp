@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "harness/attempts/exact_operations.hpp"
+#include "harness/attempts/path_repair.hpp"
 #include "harness/attempts/test_failure.hpp"
 #include "harness/preconditions.hpp"
 #include "harness/project_brief.hpp"
@@ -16,7 +17,7 @@ namespace {
 using Kind = StepResult::Kind;
 
 constexpr std::size_t most_attempts = 6;
-constexpr std::size_t most_rivals = 3;
+constexpr long most_rivals = 3;
 constexpr std::size_t most_repeats = 3;
 
 /// The first answer is sampled greedily. Retries need a higher temperature in order to differ.
@@ -133,6 +134,7 @@ Result<StepResult> StepSolver::try_questions() {
       ++repeats;
     }
     if (attempt.problem.empty()) REIN_TRY(carry_out(attempt));
+    REIN_TRY(repair_path(attempt));
     if (attempt.partial) {
       run_.prompter.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
       keep(attempt);
@@ -141,7 +143,8 @@ Result<StepResult> StepSolver::try_questions() {
     }
     if (auto done = REIN_TRY(settle(attempt))) return *done;
     if (auto done = REIN_TRY(settle_by_behaviour())) return *done;
-    if (std::ranges::count(tried_, "", &Attempt::problem) == most_rivals) break;
+    // Few attempts are confirmed later than this, and each takes the model up to a minute.
+    if (tried_.end() - std::ranges::find(tried_, "", &Attempt::problem) >= most_rivals) break;
 
     if (attempt.problem.empty() && now.question->error_prone) continue;
     const bool may_fix_itself =
@@ -226,6 +229,18 @@ Result<> StepSolver::carry_out(Attempt& attempt) {
     return {};
   }
   return judge(attempt);
+}
+
+/// Tries a failed attempt again if its only fault may be a miscopied path.
+Result<> StepSolver::repair_path(Attempt& attempt) {
+  if (attempt.external || refusal_ || !attempt.verdict.problem.empty() ||
+      !attempt.output.contains("No such file"))
+    return {};
+  REIN_TRY(discard());
+  auto calls = with_repaired_path(attempt.calls, attempt.output, project_);
+  if (!calls) return {};
+  attempt = {std::move(*calls), attempt.allowance, attempt.prompt, attempt.reply};
+  return carry_out(attempt);
 }
 
 Result<> StepSolver::judge(Attempt& attempt) {

@@ -75,6 +75,7 @@ class StepSolver {
   Result<StepResult> try_questions();
   Result<Attempt> ask(const Question& question, const Attempt* last, std::size_t round);
   Result<> carry_out(Attempt& attempt);
+  Result<> repair_path(Attempt& attempt);
   Result<> judge(Attempt& attempt);
   Result<std::optional<StepResult>> settle(Attempt& attempt);
   Result<std::optional<StepResult>> settle_by_behaviour();

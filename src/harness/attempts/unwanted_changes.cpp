@@ -125,8 +125,9 @@ class Inspection {
     if (survey_.topic == Topic::data && survey_.functions.size() == 1 &&
         project_.read(survey_.functions[0].path) == change.after.content)
       return fmt::format("{} is only a copy of {}", path, survey_.functions[0].path);
-    if (change.after.kind == PathKind::file && trim(change.after.content).empty() &&
-        survey_.topic == Topic::data)
+    if (change.after.kind == PathKind::file && trim(change.after.content).empty() && !moved &&
+        (survey_.topic == Topic::data || has_phrase(step_.verb, "write|put|save")) &&
+        !has_phrase(step_.action_prose, "an empty"))
       return fmt::format("{} is empty", path);
     return {};
   }
