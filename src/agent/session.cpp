@@ -66,11 +66,18 @@ class AgentSession final : public SessionPort {
                   usage_, *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
         knowledge_(std::move(setup.knowledge)),
         change_trust_(setup.commands.trust),
+        renew_trust_(setup.commands.renew_trust),
         queue_(journal_),
         requests_({*this, journal_, binding_, gate_, guards_, turn_history_, *workspace_, *plugins_,
                    knowledge_, std::move(setup.commands),
-                   [this](const std::stop_token& stop) { return prepare_model(stop); },
-                   [this](const std::stop_token& stop) { return begin_workspace(stop); },
+                   [this](const std::stop_token& stop) {
+                     const Result<> guarded = require_guards(stop);
+                     return guarded ? prepare_model(stop) : guarded;
+                   },
+                   [this](const std::stop_token& stop) {
+                     const Result<> guarded = require_guards(stop);
+                     return guarded ? begin_workspace(stop) : guarded;
+                   },
                    [this](const std::stop_token& stop) { perform(command::Compact{}, stop); },
                    [this] { return clear(); },
                    [this](bool grant, const std::stop_token& stop) { return trust(grant, stop); },
@@ -301,11 +308,15 @@ class AgentSession final : public SessionPort {
   }
 
   void perform(const command::Request& request, const std::stop_token& stop) {
+    if (std::holds_alternative<command::Advice>(request.what))
+      if (auto guarded = require_guards(stop); !guarded)
+        return requests_.respond(request, std::unexpected(guarded.error()));
     requests_.serve(request, stop);
   }
 
   void perform(command::Compact /*compact*/, const std::stop_token& stop) {
-    const auto ready = prepare_model(stop);
+    auto ready = require_guards(stop);
+    if (ready) ready = prepare_model(stop);
     if (ready) {
       // PostCompact reports the outcome.
       std::ignore = binding_.compactor().compact(Urgency::requested, stop);
@@ -331,11 +342,24 @@ class AgentSession final : public SessionPort {
     return journal_.conversation().history.empty() ? Result<>() : journal_.record(Cleared{});
   }
 
+  /// Fails if trusted guards have lapsed and the user does not trust the change. Call it before any
+  /// work that guards would judge.
+  Result<> require_guards(const std::stop_token& stop) {
+    if (guards_checked_ || !renew_trust_) return {};
+    if (auto next = REIN_TRY(renew_trust_(broker_, stop)))
+      REIN_TRY(reconfigure(std::move(*next), stop));
+    guards_checked_ = true;
+    return {};
+  }
+
   Result<CommandResult> trust(bool grant, const std::stop_token& stop) {
     if (!change_trust_) return fail("this session has no project to trust");
     if (subagents_.any_running())
       return fail("a subagent is working under the present settings", "Wait for it, or stop it.");
-    Reconfiguration next = REIN_TRY(change_trust_(grant));
+    return reconfigure(REIN_TRY(change_trust_(grant)), stop);
+  }
+
+  Result<CommandResult> reconfigure(Reconfiguration next, const std::stop_token& stop) {
     guards_.replace(std::move(next.interceptors), access());
     subagents_.replace_setup(std::move(next.subagents));
     gate_.replace_tools(with_subagent_tool(std::move(next.tools)));
@@ -365,6 +389,9 @@ class AgentSession final : public SessionPort {
   }
 
   event::RunEnd run(command::Prompt prompt, const std::stop_token& stop) {
+    // Each prompt checks again, but guards cannot be replaced while a subagent uses them.
+    if (!subagents_.any_running()) guards_checked_ = false;
+    if (const auto guarded = require_guards(stop); !guarded) return stopped_by(guarded.error());
     const std::optional<ToolCall> first_call = std::move(prompt.first_call);
     auto message = admit(std::move(prompt), Origin::person, stop);
     if (!message) return stopped_by(message.error());
@@ -443,6 +470,8 @@ class AgentSession final : public SessionPort {
   ModelBinding binding_;
   const Knowledge knowledge_;
   decltype(CommandSetup::trust) change_trust_;
+  decltype(CommandSetup::renew_trust) renew_trust_;
+  bool guards_checked_ = false;
   CommandQueue queue_;
   RequestHandler requests_;
   bool as_task_;

@@ -66,6 +66,10 @@ struct CommandSetup {
   std::function<Result<CommandResult>(const std::string&)> add_folder;
   /// Grants or revokes the trust in the project, and reads its settings again.
   std::function<Result<Reconfiguration>(bool grant)> trust;
+  /// Asks the user about a change to trusted guards, if there is one, and fails unless they trust
+  /// it. Returns a value if the project's settings were read again.
+  std::function<Result<std::optional<Reconfiguration>>(UserPrompter&, const std::stop_token&)>
+      renew_trust;
 };
 
 /// The description of a subagent, which persists between its runs.

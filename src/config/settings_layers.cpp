@@ -10,6 +10,7 @@
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/entry_parsers.hpp"
+#include "config/lapsed_guards.hpp"
 #include "config/mcp_servers.hpp"
 #include "config/project_config.hpp"
 #include "config/trust.hpp"
@@ -57,13 +58,11 @@ class Loader {
     trust_ = sources_.trust_project || project.files.empty()
                  ? Trust{.holds = true}
                  : check_trust(sources_.folders, project.files);
-    const bool has_hooks = !project.agent.settings.hooks.empty() || project.has_claude_hooks();
-    if (!trust_.changed.empty() && (has_hooks || trust_.changes.contains("-hooks")))
-      loaded_.lapsed_guards.push_back({trust_.changes, project.files});
     REIN_TRY(add_project_servers());
+    if (!trust_.holds || project.agent_file.empty()) add_last_trusted(project);
     const std::string& own = project.agent_file;
     if (!own.empty() && !same_file(own, user) && !same_file(own, sources_.named_file))
-      add_project(own, std::move(project.agent));
+      add_project(own, project.agent);
 
     if (const std::string& named = sources_.named_file; !named.empty())
       add(named, REIN_TRY(read_agent_file(named, provider_names_, true)));
@@ -78,6 +77,9 @@ class Loader {
     REIN_TRY(apply_policy());
     REIN_TRY(add_claude_hooks(project));
     REIN_TRY(add_extensions());
+    loaded_.lapsed_guards =
+        find_lapsed_guards(project, loaded_.extension_search, loaded_.extensions, provider_names_)
+            .all;
     REIN_TRY(check_rules());
     REIN_TRY(add_claude_rules(project.claude_root));
     REIN_TRY(loaded_.settings.sandbox.check());
@@ -93,14 +95,18 @@ class Loader {
   }
 
  private:
-  void add(const std::string& path, AgentFile file, bool trusted = true) {
+  void add(const std::string& path, const AgentFile& file, bool trusted = true) {
+    merge(file);
+    loaded_.files.push_back({path, trusted});
+  }
+
+  void merge(const AgentFile& file) {
     loaded_.settings.overlay(file.settings);
     loaded_.key_variables.push_back(file.settings.model.key_variable);
     for (const auto& profile : std::views::values(file.settings.profiles))
       loaded_.key_variables.push_back(profile.key_variable);
     if (file.settings.embeddings)
       loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
-    loaded_.files.push_back({path, trusted});
   }
 
   Result<> add_mcp_file(const std::string& path) {
@@ -108,7 +114,7 @@ class Loader {
     std::ranges::move(read.warnings, std::back_inserter(loaded_.warnings));
     AgentFile file;
     file.settings.mcp_servers = std::move(read.servers);
-    add(path, std::move(file));
+    add(path, file);
     return {};
   }
 
@@ -131,6 +137,19 @@ class Loader {
         ignored));
   }
 
+  /// A session opens before it can ask about lapsed guards. It does so with the model and the
+  /// sandbox that the user last trusted, and with none of the project's programs.
+  void add_last_trusted(const ProjectConfig& project) {
+    const ExtensionSearch search{sources_.folders, sources_.cwd, {}, false, sources_.trust_project};
+    auto file = find_lapsed_guards(project, search, {}, provider_names_).trusted;
+    if (!file) return;
+    file->settings.hooks.clear();
+    file->settings.tools.clear();
+    file->settings.mcp_servers.reset();
+    file->settings.rules = {};
+    merge(*file);
+  }
+
   void add_project(const std::string& path, AgentFile file) {
     if (const std::string root = os::parent_of(os::parent_of(path)); root != sources_.cwd)
       anchor_at(root, file.settings.rules);
@@ -143,7 +162,7 @@ class Loader {
       if (!file.keys.empty())
         warn_untrusted(path, trust_, "these keys are ignored: " + join(file.keys, ", "));
     }
-    add(path, std::move(file), trust_.holds);
+    add(path, file, trust_.holds);
   }
 
   Result<> apply_profile(const std::string& name) {
@@ -211,7 +230,7 @@ class Loader {
     if (SandboxSettings sandbox = std::exchange(policy.sandbox, {});
         !sandbox.to_json().empty() && sandbox.backend != Backend::off)
       impose(std::move(sandbox));
-    add(policy_file, std::move(file));
+    add(policy_file, file);
     return {};
   }
 
@@ -270,14 +289,15 @@ class Loader {
   }
 
   Result<> add_extensions() {
+    loaded_.extension_search = {
+        sources_.folders, sources_.cwd, sources_.extensions,
+        !loaded_.extensions_forbidden && loaded_.settings.extensions.value_or(true),
+        sources_.trust_project};
     if (loaded_.extensions_forbidden) {
       if (sources_.extensions.empty()) return {};
       return misuse(fmt::format("{} allows no extensions", policy_file), "Leave --ext out.");
     }
-    loaded_.extension_search = {sources_.folders, sources_.cwd, sources_.extensions,
-                                loaded_.settings.extensions.value_or(true), sources_.trust_project};
     loaded_.extensions = REIN_TRY(find_extensions(loaded_.extension_search));
-    std::ranges::copy(loaded_.extensions.lapsed, std::back_inserter(loaded_.lapsed_guards));
     return {};
   }
 

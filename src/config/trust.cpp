@@ -34,12 +34,17 @@ Result<> write_record(const std::string& path, json::Object record) {
   return os::replace_file(path, json::dump(record) + "\n", os::private_file);
 }
 
+/// A sandbox may hold the place of a missing file with a folder.
+bool is_absent(const std::string& file) { return !os::exists(file) || os::is_folder(file); }
+
 Result<std::string> hash_of(const std::string& file) {
+  if (is_absent(file)) return "absent";
   return sha256(REIN_TRY(os::read_range(file, 0, SIZE_MAX)));
 }
 
 /// Returns the text to store for showing a diff later, or nullopt for a binary or large file.
 std::optional<std::string> text_of(const std::string& file) {
+  if (is_absent(file)) return "";
   auto bytes = os::read_file(file, 64 * limits::kib);
   return bytes && !bytes->contains('\0') ? std::optional(utf8::repair(*bytes)) : std::nullopt;
 }
@@ -75,6 +80,52 @@ std::vector<std::string> places_of_settings(const std::string& cwd) {
   return places;
 }
 
+struct StoredTrust {
+  std::string path;
+  std::string file;  ///< The file that the record is named after.
+  json::Value record;
+};
+
+/// Returns the records of the settings, MCP servers and extensions that apply in `cwd`.
+std::vector<StoredTrust> records_for(const Folders& folders, const std::string& cwd) {
+  std::vector<StoredTrust> found;
+  const std::vector<std::string> names = os::names_in(folders.state + "/trust");
+  if (names.empty()) return found;
+  const std::vector<std::string> places = places_of_settings(cwd);
+  const auto applies = [&](std::string_view file) {
+    return std::ranges::any_of(places, [&](const auto& place) { return is_within(file, place); });
+  };
+  for (const std::string& name : names) {
+    const std::string path = fmt::format("{}/trust/{}", folders.state, name);
+    const json::Value record = read_record(path).value_or(nullptr);
+    // Match only the file that the record is named after. Another project may share the others.
+    for (const auto& [file, hash] : json::View(record)["files"].members())
+      if ((applies(file) || applies(json::View(record)["entry"].text())) &&
+          path == record_path(folders, "trust", file))
+        found.push_back({path, file, record});
+  }
+  return found;
+}
+
+/// Compares a record with `files`, and with the files that only the record names.
+Trust compare(json::View record, std::vector<std::string> files) {
+  const json::View known = record["files"];
+  for (const auto& [file, hash] : known.members())
+    if (std::ranges::count(files, std::string_view(file)) == 0) files.emplace_back(file);
+  Trust trust{.holds = true};
+  for (const std::string& file : files) {
+    if (hash_of(file) == known[file].string()) continue;
+    if (std::exchange(trust.holds, false)) trust.changed = file;
+    const json::View old = record["texts"][file];
+    const auto now = text_of(file);
+    const char* what = is_absent(file) ? "has been removed" : "has changed";
+    trust.changes +=
+        fmt::format("{} {} since you trusted this project", file, known[file] ? what : "is new");
+    trust.changes += now && (old || !known[file]) ? ":\n" + unified_diff(old.text(), *now) : ".\n";
+  }
+  return trust;
+}
+
 }  // namespace
 
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files) {
@@ -84,19 +135,37 @@ Trust check_trust(const Folders& folders, const std::vector<std::string>& files)
   for (const std::string& file : files)
     if (record.is_null())
       record = read_record(record_path(folders, "trust", file)).value_or(nullptr);
-  const json::View known = json::View(record)["files"];
-  if (!known) return {};
-  Trust trust{.holds = true};
-  for (const std::string& file : files) {
-    if (hash_of(file) == known[file].string()) continue;
-    if (std::exchange(trust.holds, false)) trust.changed = file;
-    const json::View old = json::View(record)["texts"][file];
-    const auto now = text_of(file);
-    trust.changes += fmt::format("{} {} since you trusted this project", file,
-                                 known[file] ? "has changed" : "is new");
-    trust.changes += now && (old || !known[file]) ? ":\n" + unified_diff(old.text(), *now) : ".\n";
+  return json::View(record)["files"] ? compare(record, files) : Trust();
+}
+
+std::vector<OutdatedTrust> outdated_trust(const Folders& folders, const std::string& cwd,
+                                          const std::vector<std::string>& settings) {
+  std::vector<OutdatedTrust> all;
+  for (const StoredTrust& stored : records_for(folders, cwd)) {
+    const json::View record(stored.record);
+    OutdatedTrust one{stored.file, record["entry"].string()};
+    if (!one.entry.empty()) {
+      one.changes = compare(record, {}).changes;
+      if (one.changes.empty() && os::resolve(one.entry, "/") != os::parent_of(one.file))
+        one.changes = fmt::format("{} no longer leads to {}, which you trusted.\n", one.entry,
+                                  os::parent_of(one.file));
+    } else if (!one.file.ends_with("/.mcp.json") && !one.file.ends_with(manifest_name)) {
+      one.changes = compare(record, settings).changes;
+    }
+    if (one.changes.empty()) continue;
+    for (const auto& [file, hash] : record["files"].members()) {
+      const json::View text = record["texts"][file];
+      one.texts[file] = text ? std::optional(text.string()) : std::nullopt;
+    }
+    all.push_back(std::move(one));
   }
-  return trust;
+  return all;
+}
+
+Result<> renew(const Folders& folders, const LapsedTrust& lapsed) {
+  // A record is kept for each, so that rein asks again if its guards come back.
+  for (const std::string& file : lapsed.former) REIN_TRY(trust(folders, {file}));
+  return lapsed.files.empty() ? Result<>() : trust(folders, lapsed.files, lapsed.entry);
 }
 
 Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to) {
@@ -134,19 +203,7 @@ Result<> trust(const Folders& folders, const std::vector<std::string>& files,
 }
 
 Result<> distrust(const Folders& folders, const std::string& cwd) {
-  const std::vector<std::string> places = places_of_settings(cwd);
-  const auto applies = [&](std::string_view file) {
-    return std::ranges::any_of(places, [&](const auto& place) { return is_within(file, place); });
-  };
-  for (const std::string& name : os::names_in(folders.state + "/trust")) {
-    const std::string path = fmt::format("{}/trust/{}", folders.state, name);
-    const json::Value record = read_record(path).value_or(nullptr);
-    bool ends = applies(json::View(record)["entry"].text());
-    // Match only the file that the record is named after. Another project may share the others.
-    for (const auto& [file, hash] : json::View(record)["files"].members())
-      ends = ends || (applies(file) && path == record_path(folders, "trust", file));
-    if (ends) REIN_TRY(os::remove_all(path));
-  }
+  for (const StoredTrust& stored : records_for(folders, cwd)) REIN_TRY(os::remove_all(stored.path));
   return {};
 }
 

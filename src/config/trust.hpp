@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,20 +20,38 @@ struct Trust {
 };
 Trust check_trust(const Folders& folders, const std::vector<std::string>& files);
 
-/// Trust that a change has revoked, with the arguments that `trust` needs to grant it again.
+/// Settings or an extension that were trusted, and whose files have since changed or gone.
+struct OutdatedTrust {
+  std::string file;   ///< The first settings file, or the manifest.
+  std::string entry;  ///< Empty for settings.
+  std::string changes;
+  /// The trusted text of each file. A binary or large one has none.
+  std::map<std::string, std::optional<std::string>> texts;
+};
+
+/// Lists those that apply in `cwd`. `settings` are the files that its settings consist of now.
+std::vector<OutdatedTrust> outdated_trust(const Folders& folders, const std::string& cwd,
+                                          const std::vector<std::string>& settings);
+
+/// Trust that a change has revoked, with what `renew` needs to grant it again.
 struct LapsedTrust {
   std::string changes;
-  std::vector<std::string> files;
+  std::vector<std::string> files;  ///< Empty if nothing is left to trust.
   std::string entry;
   /// The extension fails closed, so no call runs unguarded even if rein starts.
   bool blocks_calls = false;
+  /// Trusted files that no longer provide their guards. Each is to be trusted as it is now.
+  std::vector<std::string> former;
 };
+
+/// Accepts the changes.
+Result<> renew(const Folders& folders, const LapsedTrust& lapsed);
 
 /// Copies the trust in the repository `from` to its worktree `to`, for files with the same content.
 Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to);
 
-/// Records the current content of `files` as trusted. For an extension, `entry` is where it was
-/// found, because its files may be behind a symlink.
+/// Records the current content of `files`, or their absence, as trusted. For an extension, `entry`
+/// is where it was found, because its files may be behind a symlink.
 Result<> trust(const Folders& folders, const std::vector<std::string>& files,
                const std::string& entry = {});
 

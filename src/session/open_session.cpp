@@ -2,6 +2,7 @@
 
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
+#include "base/os/linux/reaper.hpp"
 #include "base/os/linux/signals.hpp"
 #include "models/local/supervisor.hpp"
 #include "policy/extensions/extension_host.hpp"
@@ -14,11 +15,13 @@
 #include "session/provider_names.hpp"
 #include "session/subagent_factory.hpp"
 #include "session/trust_command.hpp"
+#include "session/trust_renewal.hpp"
 #include "session/workspace_choice.hpp"
 #include "tools/mcp/mcp_plugin.hpp"
 #include "workspace/sandbox/home_layer.hpp"
 #include "workspace/sandbox/sandbox_helper.hpp"
 #include "workspace/undo/checkpoints.hpp"
+#include "workspace/undo/unrecorded_changes.hpp"
 
 namespace rein::session {
 namespace {
@@ -34,15 +37,17 @@ std::vector<event::Notice> warnings_of(const SharedServices& services) {
   return notices;
 }
 
-/// Returns null if checkpoints are switched off, or the project is not on this machine.
+/// Returns null if checkpoints are switched off.
 std::unique_ptr<Checkpoints> make_checkpoints(const ProjectContext& context,
                                               const sandbox::SandboxOptions& options,
                                               Workspace& workspace, bool stored) {
   const config::CheckpointSettings wanted =
       context.loaded.settings.checkpoints.value_or(config::CheckpointSettings());
-  if (!wanted.enabled ||
-      (options.settings.chosen() == config::Backend::ssh && options.settings.dir))
-    return nullptr;
+  if (!wanted.enabled) return nullptr;
+  if (options.settings.chosen() == config::Backend::ssh && options.settings.dir)
+    return undo::make_unrecorded(
+        {"the project is on an SSH host, where rein keeps no copies",
+         "Without `sandbox.dir`, rein works on a copy of a project that is here."});
   return undo::make_checkpoints({.root = context.cwd,
                                  .folder = stored ? options.state + "/checkpoints" : "",
                                  .own = options.host.own,
@@ -144,6 +149,12 @@ Result<> set_task_options(agent::SessionSetup& setup, const SessionOptions& opti
   return {};
 }
 
+Result<std::optional<agent::Reconfiguration>> renew_and_reload(
+    const std::shared_ptr<TrustCommand>& trust, UserPrompter& user, const std::stop_token& stop) {
+  if (!REIN_TRY(renew_trust(trust->context, user, stop))) return std::nullopt;
+  return REIN_TRY(trust->reload({}));
+}
+
 /// The setup borrows the project.
 Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_token& stop) {
   auto& [options, storage, project, notices] = prepared;
@@ -174,8 +185,10 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
                                        config::is_remote(sandbox.settings.chosen())};
   setup.commands.permissions = std::bind_front(&PermissionCommands::permissions, permissions);
   setup.commands.add_folder = std::bind_front(&PermissionCommands::add_folder, permissions);
-  setup.commands.trust =
-      TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo};
+  const auto trust = std::make_shared<TrustCommand>(
+      TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo});
+  setup.commands.trust = [trust](bool grant) { return (*trust)(grant); };
+  if (setup.interactive) setup.commands.renew_trust = std::bind_front(renew_and_reload, trust);
   for (const auto& [path, text] : services->instructions.files)
     setup.commands.instructions.push_back(
         {path, os::shorten_home(setup.workspace->shown(path)), text});
@@ -224,7 +237,12 @@ Result<Session> start_session(PreparedSession prepared, const std::stop_token& s
   Session session{prepared.project};
   const ProjectContext& context = session.context();
   apply_stored_model(prepared);
-  REIN_TRY(require_guards(context));
+  // A conversation asks its clients before it does any work.
+  if (prepared.options.single_prompt || os::started_by_rein())
+    REIN_TRY(require_guards(context));
+  else if (!context.loaded.lapsed_guards.empty())
+    prepared.notices.push_back(
+        {Level::warn, "this project's trusted guards have changed, so rein asks before it works"});
   REIN_TRY(check_model_settings(context.loaded.settings, context.secrets));
   if (!session.project->plugins)
     session.project->plugins = REIN_TRY(make_plugins(prepared.options, context));

@@ -5,6 +5,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "config/lapsed_guards.hpp"
 #include "config/mcp_servers.hpp"
 #include "config/project_config.hpp"
 #include "config/saved_keys.hpp"
@@ -12,6 +13,7 @@
 #include "models/local/local_provider.hpp"
 #include "models/providers/presets.hpp"
 #include "session/provider_names.hpp"
+#include "session/trust_renewal.hpp"
 
 namespace rein::session {
 
@@ -74,6 +76,12 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
 Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const std::string& cwd) {
   const config::ProjectConfig project = REIN_TRY(config::read_project(cwd, provider_names()));
   std::vector<TrustUnit> units;
+  const config::ExtensionSearch search{.folders = folders, .cwd = cwd};
+  for (const config::LapsedTrust& lapsed :
+       config::find_lapsed_guards(project, search, REIN_TRY(config::find_extensions(search)),
+                                  provider_names())
+           .all)
+    for (const std::string& file : lapsed.former) units.push_back({{file}});
   if (!project.files.empty()) units.push_back({project.files});
   if (auto files = config::project_mcp_files(cwd); !files.empty()) {
     REIN_TRY(config::read_mcp_file(files.front()));
@@ -96,11 +104,7 @@ Result<> require_guards(const ProjectContext& context) {
   const auto lapsed =
       std::ranges::find(context.loaded.lapsed_guards, false, &config::LapsedTrust::blocks_calls);
   if (lapsed == context.loaded.lapsed_guards.end()) return {};
-  return misuse(
-      fmt::format("{}\nThis project's hooks or extensions are no longer trusted, and rein does not "
-                  "work without them",
-                  trim(context.secrets.redact(lapsed->changes))),
-      "Read the change, then run `rein trust`; or `rein trust --revoke` to do without them.");
+  return lapse_refusal(context, lapsed->changes);
 }
 
 }  // namespace rein::session

@@ -34,7 +34,10 @@ Result<agent::Reconfiguration> TrustCommand::operator()(bool grant) {
     REIN_TRY(config::distrust(context.folders, context.cwd));
     options.trust = false;
   }
+  return reload(std::move(next));
+}
 
+Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next) {
   ProjectContext fresh = REIN_TRY(load_context(options, context.cwd));
   config::Settings& settings = fresh.loaded.settings;
   settings.model = context.loaded.settings.model;

@@ -17,6 +17,9 @@ struct TrustCommand {
   bool can_undo = false;
 
   Result<agent::Reconfiguration> operator()(bool grant);
+
+  /// The second half alone, for when the trust has changed already.
+  Result<agent::Reconfiguration> reload(agent::Reconfiguration next);
 };
 
 }  // namespace rein::session

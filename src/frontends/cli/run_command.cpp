@@ -26,12 +26,12 @@ ExitCode exit_code_of(const event::RunEnd& end) {
 }
 
 /// Creates a worktree, and returns the folder in it that corresponds to the working folder.
-Result<std::string> new_worktree(const Invocation& invocation) {
+Result<std::string> new_worktree(const Invocation& invocation, term::Output& err) {
   // Load the settings first, so that an error leaves no worktree behind and git inherits no keys.
   const session::ProjectContext project =
       REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
   const auto host = workspace::make_host({.root = project.cwd});
-  REIN_TRY(session::require_guards(project));
+  if (!REIN_TRY(offer_to_renew_trust(project, err))) REIN_TRY(session::require_guards(project));
   std::string there =
       REIN_TRY(workspace::borrow_worktree(*host, "rein-" + random_id(6), {}))->root();
   REIN_TRY(config::extend_trust(project.folders, config::repository_root(project.cwd),
@@ -54,6 +54,8 @@ Result<ExitCode> run_detached(const Invocation& invocation, StandardStreams& ter
   os::drop_child_markers();
   const os::ShellDetacher detacher = REIN_TRY(os::ShellDetacher::tie());
   session::PreparedSession prepared = REIN_TRY(session::prepare_session(invocation));
+  if (REIN_TRY(offer_to_renew_trust(prepared.project->context, terminal.err)))
+    REIN_TRY(session::reload_settings(prepared));
   os::Interrupts interrupts;
   const std::stop_token stop = interrupts.token();
   command::Prompt prompt =
@@ -90,7 +92,7 @@ Result<ExitCode> run_agent(const Invocation& invocation, StandardStreams& termin
   }
   if (invocation.worktree) {
     Invocation there = invocation;
-    there.cwd = REIN_TRY(new_worktree(invocation));
+    there.cwd = REIN_TRY(new_worktree(invocation, terminal.err));
     there.worktree = false;
     terminal.err.line("rein: working in " + there.cwd, term::Style::dim);
     return run_agent(there, terminal);
@@ -152,7 +154,9 @@ Result<ExitCode> run_rpc(const Invocation& invocation, StandardStreams& terminal
   const std::stop_token stop = interrupts.token();
   const session::Session session = REIN_TRY(session::open_session(invocation, stop));
   rpc::serve(*session.port, STDIN_FILENO, terminal.out, stop);
-  return stop.stop_requested() ? ExitCode::interrupted : ExitCode::finished;
+  if (stop.stop_requested()) return ExitCode::interrupted;
+  REIN_TRY(session::require_guards(session.context()));
+  return ExitCode::finished;
 }
 
 }  // namespace rein::cli

@@ -15,15 +15,14 @@ Result<bool> offer_to_renew_trust(const session::ProjectContext& context, term::
   for (const config::LapsedTrust& lapsed : context.loaded.lapsed_guards) {
     err.line(trim(context.secrets.redact(lapsed.changes)));
     lines.discard_typed();
-    err.text("Its hooks or extensions run only if you trust that change. Trust it? [y]es [n]o ",
-             term::Style::warning);
+    err.text("That changes this project's guards. Trust it? [y]es [n]o ", term::Style::warning);
     const std::string answer = lower(trim(lines.next({}).value_or("")));
     err.line_ended();
     if (answer != "y" && answer != "yes")
       return misuse(
           "the change is not trusted, so rein does not start",
           "Revert it, or run `rein trust --revoke` to work without the settings that need trust.");
-    REIN_TRY(config::trust(context.folders, lapsed.files, lapsed.entry));
+    REIN_TRY(config::renew(context.folders, lapsed));
   }
   return true;
 }

@@ -1,0 +1,97 @@
+#include "config/lapsed_guards.hpp"
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/os/files.hpp"
+
+namespace rein::config {
+namespace {
+
+json::Value trusted_json(const std::string& text) {
+  return json::parse(clean_text(text).value_or("")).value_or(nullptr);
+}
+
+/// Whether `old` has hooks, or a restriction that `now` lacks.
+bool loses_guard(const AgentFile& old, const AgentFile& now) {
+  const Settings restrictions = Settings().tightening(old.settings);
+  const Settings remaining = Settings().tightening(now.settings);
+  const auto is_dropped = [&](const std::string& key) {
+    return is_honoured(key, restrictions) &&
+           (!is_honoured(key, remaining) || std::ranges::count(now.keys, key) == 0);
+  };
+  const auto lacks_any = [&](auto list, auto text) {
+    return std::ranges::any_of(restrictions.rules.*list, [&](const auto& rule) {
+      return std::ranges::count(remaining.rules.*list, std::invoke(text, rule), text) == 0;
+    });
+  };
+  return !old.settings.hooks.empty() || std::ranges::any_of(old.keys, is_dropped) ||
+         lacks_any(&Rules::deny, &Rule::text) || lacks_any(&Rules::ask, &Rule::text) ||
+         lacks_any(&Rules::protect, std::identity());
+}
+
+/// Claude Code's settings are trusted only if they have hooks, or once their hooks have gone.
+bool had_claude_hooks(const OutdatedTrust& old) {
+  return std::ranges::any_of(old.texts, [](const auto& item) {
+    const auto& [file, text] = item;
+    if (!file.ends_with("/.claude/settings.json") &&
+        !file.ends_with("/.claude/settings.local.json"))
+      return false;
+    if (!text) return true;
+    const json::Value settings = trusted_json(*text);
+    return std::ranges::any_of(json::View(settings)["hooks"].members(), [](const auto& event) {
+      return !json::View(event.value()).items().empty();
+    });
+  });
+}
+
+/// Whether an enabled extension has been removed, disabled, broken or replaced.
+bool is_lost_extension(const OutdatedTrust& old, const FoundExtensions& extensions) {
+  const json::Value manifest = trusted_json(old.texts.at(old.file).value_or(""));
+  return json::View(manifest)["enabled"].boolean() != false &&
+         std::ranges::none_of(extensions.all, [&](const Manifest& one) {
+           return one.entry == old.entry && (one.trusted || (one.lapsed && one.enabled));
+         });
+}
+
+}  // namespace
+
+LapsedGuards find_lapsed_guards(const ProjectConfig& project, const ExtensionSearch& search,
+                                const FoundExtensions& extensions,
+                                const ProviderNames& provider_names) {
+  LapsedGuards lapsed{.all = extensions.lapsed};
+  if (search.trust_project) return lapsed;
+  const Trust trust = check_trust(search.folders, project.files);
+  LapsedTrust settings{.files = project.files};
+  if (!project.agent.settings.hooks.empty() || project.has_claude_hooks())
+    settings.changes = trust.changes;
+  for (const OutdatedTrust& old : outdated_trust(search.folders, search.cwd, project.files)) {
+    if (!old.entry.empty()) {
+      if (search.discover && is_lost_extension(old, extensions))
+        lapsed.all.push_back({.changes = old.changes, .former = {old.file}});
+      continue;
+    }
+    // A later record has taken the place of this one.
+    if (trust.holds && std::ranges::count(project.files, old.file) > 0) continue;
+    bool is_lost = had_claude_hooks(old);
+    if (!old.file.ends_with(".json")) {
+      const std::optional<std::string>& text = old.texts.at(old.file);
+      const Result<AgentFile> file =
+          text ? parse_agent_file(*text, old.file, os::parent_of(old.file), provider_names)
+               : fail("the trusted text is not known");
+      is_lost = is_lost || !file || loses_guard(*file, project.agent);
+      if (file) lapsed.trusted = *file;
+    }
+    if (!is_lost) continue;
+    if (settings.changes.empty()) settings.changes = old.changes;
+    if (project.files.empty() || project.files.front() != old.file)
+      settings.former.push_back(old.file);
+  }
+  if (settings.changes.empty())
+    lapsed.trusted.reset();
+  else
+    lapsed.all.insert(lapsed.all.begin(), std::move(settings));
+  return lapsed;
+}
+
+}  // namespace rein::config
