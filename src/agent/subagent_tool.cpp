@@ -48,9 +48,14 @@ class SubagentTool final : public Tool {
     if (!has_id && arguments["stop"].is_true()) return fail("`stop` needs an `id`");
     if (!has_id && (shaped || arguments["task"]) && trim(arguments["task"].text()).empty())
       return fail("a new subagent needs a `task`");
+    // Rules name the subagent that gets a task. Claude Code has this name for one without a file.
+    std::string name =
+        has_id ? subagents_.name_of_agent(arguments["id"].string()) : arguments["name"].string();
+    if (name.empty()) name = "general-purpose";
     return Effect{
         .kind = arguments["worktree"].is_true() ? Effect::Kind::declared : Effect::Kind::none,
-        .subject = arguments["task"].string(),
+        .subject = arguments["task"].text().empty() ? "" : lower(name),
+        .detail = arguments["task"].string(),
         .delegates = true};
   }
 

@@ -52,6 +52,13 @@ Subagents::Subagents(Parts parts) : parts_(std::move(parts)) {
     members_.push_back({.spec = std::move(spec)});
 }
 
+std::string Subagents::name_of_agent(const std::string& id) const {
+  const std::scoped_lock lock(mutex_);
+  for (const Member& one : members_)
+    if (one.spec.id == id) return one.spec.name;
+  return {};
+}
+
 std::vector<AgentSummary> Subagents::list() const {
   const std::scoped_lock lock(mutex_);
   std::vector<AgentSummary> all;

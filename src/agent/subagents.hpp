@@ -58,6 +58,8 @@ class Subagents {
   /// No subagent may be running.
   void replace_setup(SubagentSetup setup) { parts_.setup = std::move(setup); }
   [[nodiscard]] std::vector<AgentSummary> list() const;
+  /// The name of a subagent's agent file. Empty if it has none, or if the id is unknown.
+  [[nodiscard]] std::string name_of_agent(const std::string& id) const;
   [[nodiscard]] bool any_running() const;
 
   /// Starts a new subagent, and returns its id.

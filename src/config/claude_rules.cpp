@@ -22,7 +22,7 @@ std::vector<std::string> paths_for(const std::string& pattern, std::string root)
 Result<std::vector<Rule>> translate(std::string_view text, const std::string& root) {
   Rule rule = REIN_TRY(Rule::parse(text));
   // rein has no equivalent of these tools, so there is nothing to forbid.
-  if (is_among(rule.tool, "websearch powershell slashcommand")) return std::vector<Rule>();
+  if (is_among(rule.tool, "powershell slashcommand")) return std::vector<Rule>();
   rule.tool = tool_of_claude_name(rule.tool);
   if (!is_builtin_tool(rule.tool) && !rule.tool.contains('*')) return fail("rein has no such tool");
   if (rule.pattern && is_among(rule.tool, "read write edit grep glob")) {

@@ -57,7 +57,12 @@ Result<ClaudeHook> hook_of(std::string_view event, View group, View handler) {
   for (const View argument : handler["args"].items()) hook.arguments->push_back(argument.string());
   if (!hook.arguments && handler["shell"].text() == "bash")
     hook.arguments = {"-c", std::exchange(hook.command, "bash")};
-  if (handler["if"]) hook.condition = REIN_TRY(Rule::parse(handler["if"].text()));
+  if (handler["if"]) {
+    hook.condition = REIN_TRY(Rule::parse(handler["if"].text()));
+    hook.condition->tool = tool_of_claude_name(hook.condition->tool);
+    if (hook.condition->pattern && hook.condition->tool == "fetch")
+      RE2::Replace(&*hook.condition->pattern, "^domain: *", "");
+  }
   return hook;
 }
 

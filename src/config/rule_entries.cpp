@@ -21,6 +21,7 @@ Result<Rule> Rule::parse(std::string_view text) {
   if (parentheses.empty()) return rule;
   rule.pattern = trim(std::string_view(parentheses).substr(1, parentheses.size() - 2));
   if (rule.tool != "bash") RE2::Replace(&*rule.pattern, R"(^\$\{?HOME\}?/)", "~/");
+  if (is_among(rule.tool, "agent task")) rule.pattern = lower(*rule.pattern);
   if (rule.pattern->empty())
     return fail(fmt::format("`{}` has an empty pattern", rule.text),
                 "Leave out the parentheses to mean every call.");

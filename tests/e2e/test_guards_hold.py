@@ -79,6 +79,47 @@ def test_claude_codes_deny_and_ask_rules_hold_without_trust(rein, name, kind, ru
     assert status == "blocked" and rule in said
 
 
+@pytest.mark.parametrize("kind", ["deny", "ask"])
+@pytest.mark.parametrize(
+    "rule, arguments, held",
+    [
+        ("Agent(reviewer)", {"name": "reviewer", "task": "Go."}, True),
+        ("Task(Reviewer)", {"name": "reviewer", "task": "Go."}, True),
+        ("Agent(rev*)", {"name": "reviewer", "task": "Go."}, True),
+        ("Agent(general-purpose)", {"task": "Go."}, True),
+        ("Agent(general-purpose)", {"name": "reviewer", "task": "Go."}, False),
+        ("Agent(reviewer)", {"task": "reviewer"}, False),
+    ],
+)
+def test_a_rule_for_subagents_matches_the_name(rein, kind, rule, arguments, held):
+    rein.file(".rein/agents/reviewer.yaml", "description: Reviews.\n")
+    rein.file(".claude/settings.json", json.dumps({"permissions": {kind: [rule]}}))
+    done = rein.run(call("agent", **arguments), DONE, DONE, flags=[])
+    assert done.results[0][0] == ("blocked" if held else "completed")
+
+
+def test_a_rule_for_a_subagent_holds_when_it_is_resumed(rein):
+    rein.file(".rein/agents/reviewer.yaml", "description: Reviews.\n")
+    first = rein.run(call("agent", name="reviewer", task="Go."), DONE, DONE)
+    again = call("agent", id=first.named("subagent_start")[0]["agent_id"], task="More.")
+    rein.file(".claude/settings.json", json.dumps({"permissions": {"deny": ["Agent(reviewer)"]}}))
+    assert rein.run(again, DONE, flags=["--continue"]).results[0][0] == "blocked"
+
+
+def test_a_claude_hooks_condition_may_name_a_subagent(rein):
+    hook = {"type": "command", "command": "exit 2", "if": "Task(reviewer)"}
+    rein.file(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    rein.file(".rein/agents/reviewer.yaml", "description: Reviews.\n")
+    done = rein.run(call("agent", name="reviewer", task="Go."), DONE, flags=["--trust"])
+    assert done.results[0][0] == "blocked"
+
+
+def test_claude_codes_rule_for_web_searches_holds(rein, serve):
+    rein.settings(f"webSearch: {{url: '{serve().origin}/'}}\n")
+    rein.file(".claude/settings.json", json.dumps({"permissions": {"deny": ["WebSearch"]}}))
+    assert rein.run(call("web_search", query="q"), DONE).results[0][0] == "blocked"
+
+
 def test_rules_that_cannot_be_read_or_applied_are_not_passed_over(rein):
     rein.file(".claude/settings.json", '{"permissions": {"deny": ["Bash(rm *)",]}}')
     assert "not valid JSON" in rein.run().err
