@@ -1,7 +1,5 @@
 #include "api/workspace.hpp"
 
-#include <set>
-
 namespace rein {
 
 bool is_within(std::string_view path, std::string_view folder) {
@@ -17,13 +15,6 @@ std::string Workspace::shown(std::string_view path) const {
 
 std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& folder) {
   const std::string rules = workspace.root() + "/.gitignore";
-  // If an ignore file is a FIFO, ripgrep would block forever when it opens it.
-  for (const std::string& path :
-       std::set{rules, folder + "/.gitignore", workspace.root() + "/.ignore",
-                workspace.root() + "/.git/info/exclude"})
-    if (const auto info = workspace.stat(path);
-        info && info->kind == FileInfo::Kind::other && workspace.resolve(path) == path)
-      return {"--no-ignore"};
   // A repository in the home folder usually holds dotfiles and ignores everything else, so skip it.
   const std::string home = workspace.resolve("~").value_or("");
   for (std::string up = folder; !up.empty() && up != home; up.resize(up.rfind('/')))
@@ -32,7 +23,9 @@ std::vector<std::string> ignore_flags(Workspace& workspace, const std::string& f
       return {};
   // With only the first flag, ripgrep 14 applies the ignore files of all parent folders.
   std::vector<std::string> flags{"--no-require-git", "--no-ignore-parent"};
-  if (folder != workspace.root() && is_within(folder, workspace.root()) && workspace.stat(rules))
+  if (folder == workspace.root() || !is_within(folder, workspace.root())) return flags;
+  if (const auto info = workspace.stat(workspace.resolve(rules).value_or(rules));
+      info && info->kind == FileInfo::Kind::file)
     flags.push_back("--ignore-file=" + rules);
   return flags;
 }

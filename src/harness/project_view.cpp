@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "api/file_search.hpp"
 #include "base/limits.hpp"
 #include "base/shell/parse.hpp"
 #include "base/text.hpp"
@@ -54,10 +55,10 @@ std::optional<std::string> ProjectView::output_of(std::vector<std::string> argv)
   // Ignore a search's exit code: one unreadable file makes it fail.
   const bool searches = argv[0] != "git";
   std::string said;
-  const auto exit = run_.workspace.run(
-      {.argv = std::move(argv), .timeout = 20s},
+  const auto exit = run_search(
+      run_.workspace, run_.workspace.root(), {.argv = std::move(argv), .timeout = 20s},
       [&](std::string_view bytes) { return said.append(bytes).size() < limits::saved_output; },
-      run_.stop);
+      [&] { said.clear(); }, run_.stop);
   return exit && (exit->ok() || searches) ? std::optional(std::move(said)) : std::nullopt;
 }
 

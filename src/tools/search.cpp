@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/file_search.hpp"
 #include "base/glob.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -117,7 +118,15 @@ class SearchRunner {
       unfinished.erase(0, unfinished.size() - rest);
       return found.size() < most_results;
     };
-    const Exit exit = REIN_TRY(context_.workspace.run(program, sink, context_.stop));
+    const auto restart = [&] {
+      unfinished.clear();
+      found.clear();
+      last_binary.clear();
+    };
+    const Exit exit = REIN_TRY(
+        program.argv.front() == "rg"
+            ? run_search(context_.workspace, context_.target, program, sink, restart, context_.stop)
+            : context_.workspace.run(program, sink, context_.stop));
     if (context_.stop.stop_requested()) return cancelled();
     return exit;
   }
@@ -146,6 +155,7 @@ class SearchRunner {
   }
 
   std::vector<std::string> found;
+  std::string last_binary;  ///< The latest file whose binary data has matched.
 
  private:
   const ToolContext& context_;
@@ -225,7 +235,6 @@ class Grep final : public StaticTool {
     SearchRunner search(context);
     const bool names_only = arguments["names_only"].is_true();
     std::string complaint;
-    std::string last_binary;
     const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
       const auto end = line.find('\0');
       if (trim(line.substr(end + 1)) == "--") return;
@@ -247,7 +256,7 @@ class Grep final : public StaticTool {
                       std::string(1, '\0'), "\\0"));
       if (is_binary(line.substr(end + 1))) {
         const bool is_match = text[text.find_first_not_of("0123456789")] == ':';
-        if (is_match && std::exchange(last_binary, path) != path)
+        if (is_match && std::exchange(search.last_binary, path) != path)
           search.found.push_back(record + ": [binary data matches]");
         return;
       }

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "api/file_search.hpp"
 #include "base/os/files.hpp"
-#include "base/text.hpp"
 
 namespace rein::workspace {
 namespace {
@@ -20,9 +20,23 @@ bool is_own_output(const struct stat& file) {
   });
 }
 
-/// Runs a script that prints NUL-terminated paths, and returns the `wanted` ones. It gives up after
-/// a short time.
-std::vector<std::string> paths_from(Workspace& workspace, std::string_view script,
+std::vector<std::string> quiet_script(std::string_view script) {
+  return {"/bin/sh", "-c", fmt::format("exec 2>/dev/null; {}", script)};
+}
+
+std::vector<std::string> unignored_files_command(Workspace& workspace) {
+  if (!workspace.has_program("rg"))
+    return quiet_script(R"(git ls-files -coz --exclude-standard ||
+      find . \( -name .git -o -name __pycache__ -o -name node_modules \) -prune -o -type f -print0)");
+  std::vector<std::string> argv{"rg",     "--no-config", "--no-messages", "--files",
+                                "--null", "--hidden",    "-g!.git",       "-g!__pycache__"};
+  std::ranges::move(ignore_flags(workspace, workspace.root()), std::back_inserter(argv));
+  return argv;
+}
+
+/// Runs a program that prints NUL-terminated paths, and returns the `wanted` ones. It gives up
+/// after a short time.
+std::vector<std::string> paths_from(Workspace& workspace, std::vector<std::string> argv,
                                     const std::function<bool(const std::string&)>& wanted,
                                     const std::stop_token& stop) {
   std::string listing;
@@ -30,9 +44,9 @@ std::vector<std::string> paths_from(Workspace& workspace, std::string_view scrip
     listing += bytes;
     return true;
   };
-  std::ignore = workspace.run(
-      {.argv = {"/bin/sh", "-c", fmt::format("exec 2>/dev/null; {}", script)}, .timeout = 5s},
-      collect, stop);
+  std::ignore = run_search(
+      workspace, workspace.root(), {.argv = std::move(argv), .timeout = 5s}, collect,
+      [&] { listing.clear(); }, stop);
   const std::string root = workspace.root() == "/" ? "" : workspace.root();
   std::vector<std::string> paths;
   // A last name without a NUL was cut short, and is dropped.
@@ -51,13 +65,7 @@ std::vector<std::string> changed_files(Workspace& workspace,
                                        const std::function<bool(const std::string&)>& changed,
                                        const std::stop_token& stop) {
   std::vector<std::string> found =
-      paths_from(workspace,
-                 workspace.has_program("rg")
-                     ? "exec rg --no-config --files --null --hidden -g!.git -g!__pycache__ " +
-                           join(ignore_flags(workspace, workspace.root()), " ")
-                     : R"(git ls-files -coz --exclude-standard ||
-               find . \( -name .git -o -name __pycache__ -o -name node_modules \) -prune -o -type f -print0)",
-                 changed, stop);
+      paths_from(workspace, unignored_files_command(workspace), changed, stop);
   if (!workspace.has_program("git")) return found;
   // The only trace of a deleted file is the modification time of its folder.
   const auto folder_changed = [&](const std::string& path) {
@@ -66,11 +74,12 @@ std::vector<std::string> changed_files(Workspace& workspace,
       folder = os::parent_of(folder);
     return changed(folder);
   };
-  std::ranges::move(paths_from(workspace,
-                               "git ls-files --deleted -z && exec git diff --cached --name-only "
-                               "--no-renames --relative --diff-filter=D -z",
-                               folder_changed, stop),
-                    std::back_inserter(found));
+  std::ranges::move(
+      paths_from(workspace,
+                 quiet_script("git ls-files --deleted -z && exec git diff --cached --name-only "
+                              "--no-renames --relative --diff-filter=D -z"),
+                 folder_changed, stop),
+      std::back_inserter(found));
   return found;
 }
 

@@ -197,3 +197,44 @@ def test_a_pipe_in_the_place_of_a_file_blocks_nothing(rein, name, harness):
     os.mkfifo(rein.project / name)
     done = rein.run(call("grep", pattern="needle"), bash("touch b"), DONE, flags=["--trust"])
     assert done.results[0][1] == "a:1:needle" if done.code == 0 else name in done.err
+
+
+@pytest.mark.parametrize(
+    "name, folder",
+    [
+        ("src/deep/.gitignore", "."),
+        ("src/.ignore", "."),
+        ("src/.rgignore", "src"),
+        ("src/.gitignore", "src/deep"),
+        ("src/deep/.git/info/exclude", "."),
+        ("../home/.config/git/ignore", "."),
+    ],
+)
+def test_a_pipe_as_any_ignore_file_does_not_stall_a_search(rein, ripgrep, name, folder):
+    rein.file(".git/HEAD", "ref: refs/heads/main\n")
+    for path in "src/a.txt", "src/deep/b.txt":
+        rein.file(path, "needle\n")
+    (rein.project / name).parent.mkdir(parents=True, exist_ok=True)
+    os.mkfifo(rein.project / name)
+    rein.patience = 30  # A search that stalls is stopped after a minute.
+    pattern = str(Path(folder, "**/*.txt"))
+    done = rein.run(
+        call("grep", pattern="needle", path=folder), call("glob", pattern=pattern), DONE
+    )
+    paths = ["src/a.txt", "src/deep/b.txt"][folder == "src/deep" :]
+    assert done.results == [
+        ("completed", "\n".join(f"{path}:1:needle" for path in paths)),
+        ("completed", "\n".join(paths)),
+    ]
+
+
+def test_with_a_device_as_an_ignore_file_the_projects_rules_still_hold(rein, each_harness):
+    for path, text in {".gitignore": "out\n", "out/a": "needle", "src/a": "needle"}.items():
+        rein.file(path, text)
+    (rein.project / "src/.gitignore").symlink_to("/dev/zero")
+    rein.patience = 30
+    done = rein.run(call("grep", pattern="needle"), bash("touch src/b"), DONE)
+    assert (done.results[0][1], done.end["evidence"]["files_changed"]) == (
+        "src/a:1:needle",
+        ["src/b"],
+    )
