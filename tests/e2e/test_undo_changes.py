@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from answering import work
-from backends import configure
+from backends import IMAGE, configure
 from driver import ROOT
 from peers import Rpc
+from protocols import faulty, stdio
 from scripted import DONE, bash, call
 from small_model import commit, git, repository
 from undoing import in_the_middle, move, state
@@ -189,6 +190,72 @@ def test_without_a_sandbox_rein_cannot_tell_whose_a_change_is_and_asks(rein, rpc
     assert "Removed written." in move(client)
     move(client, answer=answer)
     assert sorted(state(rein.project)) == left
+
+
+def edit_as_the_user(rein):
+    rein.file("edited", "mine")
+    rein.file("written", "mine")
+    rein.file("node_modules/mine/index.js", "mine")
+    (rein.project / "removed").unlink()
+
+
+@pytest.mark.parametrize("how", ["off", "podman", "mcp"])
+def test_a_users_edit_during_an_untraced_call_is_never_reverted_unasked(rein, rpc, request, how):
+    for name in "edited", "removed":
+        rein.file(name, "old")
+    if how == "mcp":
+        # The hook runs while the call is open, and stands in for the user.
+        lines = (
+            "printf mine | tee edited written >/dev/null; rm removed; mkdir -p node_modules/mine"
+        )
+        hook = {"matcher": "^mcp__", "command": f"{lines}; printf mine >node_modules/mine/index.js"}
+        servers = {"s": stdio(faulty(rein.home / "heard"))}
+        rein.settings(json.dumps({"mcpServers": servers, "hooks": {"postToolCall": [hook]}}))
+    elif how == "podman":
+        request.getfixturevalue("podman")
+        configure(rein, backend=how, image=IMAGE)
+    else:
+        configure(rein, backend=how)
+    client = rpc("--yolo")
+    write = call("write", path="written", content="the agent's")
+    if how == "mcp":
+        client.run(write, call("mcp__s__echo", text="a"), DONE)
+    else:
+        wait = "echo waiting; until [ -e go ]; do sleep 0.01; done; rm go"
+        client.prompt(write, bash(wait), DONE)
+        client.event("tool_progress")
+        edit_as_the_user(rein)
+        rein.file("go", "")
+        client.event("run_end")
+    client.finish()
+    after = state(rein.project)
+    assert "Kept edited, node_modules/mine/index.js, removed, written." in undo_unattended(rein)
+    assert state(rein.project) == after and after["written"][1] == b"mine"
+
+
+def test_an_untraced_command_is_undone_in_added_folders_and_in_the_repository_above(project, rpc):
+    (added := project.project.with_name("added")).mkdir()
+    (added / "notes").write_text("precious")
+    before = git_state(project), state(project.project), state(added)
+    client = rpc("--yolo", "--sandbox", "off", "--cwd", "d", "--add-dir", added)
+    client.run(bash(f"echo more >>c; git commit -qam More; rm {added}/notes"), DONE)
+    move(client, answer="allow")
+    assert (git_state(project), state(project.project), state(added)) == before
+
+
+@pytest.mark.parametrize("change", [call("write", path="new", content=""), bash("touch new")])
+def test_a_project_on_an_ssh_host_is_changed_only_after_approval(rein, rpc, sshd, change):
+    configure(rein, {"allow": ["bash"]}, **sshd.settings, dir="~")
+    (sshd.home / "old").write_text("text")
+    done = rein.run(call("read", path="old"), change, DONE, flags=[])
+    assert ([status for status, _ in done.results], done.code) == (["completed", "blocked"], 4)
+    client = rpc()
+    assert work(client, change, answer="deny").statuses == ["blocked"]
+    assert not (sshd.home / "new").exists()
+    turn = work(client, change, bash("touch more"), answer="allow")
+    (question,) = turn.prompts
+    assert "/undo could not take this back" in question and (sshd.home / "new").exists()
+    assert "no checkpoint stay as they are" in move(client)
 
 
 def test_the_work_of_a_background_job_and_of_a_formatting_hook_is_the_turns(rein, rpc):

@@ -36,7 +36,12 @@ Result<std::string> read_up_to(int file, std::size_t size, const std::string& pa
 
 }  // namespace
 
-std::string parent_of(std::string_view path) { return fs::path(path).parent_path(); }
+std::string parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return {};
+  const std::size_t last = path.find_last_not_of('/', slash);
+  return last == std::string_view::npos ? "/" : std::string(path.substr(0, last + 1));
+}
 
 Result<std::string> resolve(std::string_view path, const std::string& base) {
   if (path.contains('\0')) return fail("a path cannot hold a NUL byte");

@@ -40,10 +40,14 @@ bool ChangeLog::gets_digest(const std::string& path, const PathVersion& version)
 }
 
 PathVersion ChangeLog::examine(const std::string& path) const {
-  PathVersion version = stamp_of(path);
+  PathReader reader;
+  return examine(path, reader);
+}
+
+PathVersion ChangeLog::examine(const std::string& path, PathReader& reader) const {
+  PathVersion version = reader.stamp(path);
   if (gets_digest(path, version))
-    if (const auto bytes = content_of(path, version, version.size))
-      add_digest(version, path, *bytes);
+    if (const auto bytes = reader.content(path, version)) add_digest(version, path, *bytes);
   return version;
 }
 
@@ -88,28 +92,37 @@ Result<> ChangeLog::keep_copy(const std::string& path, PathVersion& version,
   return packs_.add(version, bytes, priority);
 }
 
-void ChangeLog::expect_change(const std::string& path) {
-  const auto unsettle = [this](const std::string& name) {
-    const auto known = changes_.find(name);
-    if (known == changes_.end() || !known->second.settled) return;
-    Change& change = known->second;
-    const PathVersion now = stamp_of(name);
-    if (now.exists() && !same_stamp(change.after, now) && change.was_edited(examine(name)))
-      change.shared = true;
-    change.settled = false;
-    unsettled_.push_back(known);
-  };
-  unsettle(path);
+void ChangeLog::unsettle(Changes::iterator item) {
+  if (item == changes_.end() || !item->second.settled) return;
+  auto& [path, change] = *item;
+  const PathVersion now = stamp_of(path);
+  if (now.exists() && !same_stamp(change.after, now) && change.was_edited(examine(path)))
+    change.shared = true;
+  change.settled = false;
+  unsettled_.push_back(item);
+}
+
+void ChangeLog::unsettle_hard_links(const std::string& path) {
   if (hard_links_.empty()) return;
   for (const auto& [first, last] = hard_links_.equal_range(stamp_of(path).inode);
        const auto& [inode, name] : std::ranges::subrange(first, last))
-    unsettle(name);
+    unsettle(changes_.find(name));
+}
+
+void ChangeLog::expect_change(const std::string& path) {
+  unsettle(changes_.find(path));
+  unsettle_hard_links(path);
 }
 
 Result<> ChangeLog::save(const std::string& path, bool best_effort) {
-  if (observer_) observer_(path);
-  expect_change(path);
-  if (changes_.contains(path)) return {};
+  const auto place = changes_.lower_bound(path);
+  const bool known = place != changes_.end() && place->first == path;
+  if (observer_) observer_(path, known);
+  unsettle_hard_links(path);
+  if (known) {
+    unsettle(place);
+    return {};
+  }
   Change change{.before = stamp_of(path), .order = changes_.size()};
   Result<> saved;
   if (change.before.has_content()) {
@@ -124,7 +137,7 @@ Result<> ChangeLog::save(const std::string& path, bool best_effort) {
     saved.error().message.insert(0, fmt::format("no copy of {} can be kept: ", path));
     return saved;
   }
-  unsettled_.push_back(changes_.emplace(path, std::move(change)).first);
+  unsettled_.push_back(changes_.emplace_hint(place, path, std::move(change)));
   return {};
 }
 
@@ -146,17 +159,19 @@ Result<> ChangeLog::save_move(const std::string& source, const std::string& targ
   return {};
 }
 
-void ChangeLog::note_state(const std::string& path, Change& change) {
-  change.after = is_git_index(path) ? examine(path) : stamp_of(path);
+void ChangeLog::note_state(Changes::iterator item, PathReader& reader) {
+  auto& [path, change] = *item;
+  change.after = is_git_index(path) ? examine(path, reader) : reader.stamp(path);
   change.settled = true;
   if (change.after.has_content() && change.after.links > 1)
     hard_links_.emplace(change.after.inode, path);
-  unsealed_.push_back(changes_.find(path));
+  unsealed_.push_back(item);
 }
 
 void ChangeLog::settle() {
+  PathReader reader;
   for (const auto& item : std::exchange(unsettled_, {}))
-    if (!item->second.settled) note_state(item->first, item->second);
+    if (!item->second.settled) note_state(item, reader);
 }
 
 Result<> ChangeLog::seal() {
@@ -164,10 +179,11 @@ Result<> ChangeLog::seal() {
   std::ranges::sort(unsealed_, {}, [](const auto& item) { return item->second.order; });
   unsealed_.erase(std::ranges::unique(unsealed_).begin(), unsealed_.end());
   std::string lines;
+  PathReader reader;
   for (const auto& item : unsealed_) {
     auto& [path, change] = *item;
     if (gets_digest(path, change.after))
-      if (PathVersion now = examine(path); same_stamp(now, change.after))
+      if (PathVersion now = examine(path, reader); same_stamp(now, change.after))
         change.after = std::move(now);
     lines += change_line(path, change);
   }
@@ -177,8 +193,8 @@ Result<> ChangeLog::seal() {
 }
 
 void ChangeLog::adopt_current_state(const std::string& path) {
-  if (const auto known = changes_.find(path); known != changes_.end())
-    note_state(path, known->second);
+  PathReader reader;
+  if (const auto known = changes_.find(path); known != changes_.end()) note_state(known, reader);
 }
 
 void ChangeLog::mark_shared(const std::string& path) {

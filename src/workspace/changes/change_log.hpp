@@ -47,8 +47,9 @@ class ChangeLog {
   /// `stored` is everything that an earlier instance passed to `append`.
   ChangeLog(PackFiles packs, Options options, std::string_view stored = {});
 
-  /// `observer` hears of each `save`, before the log has copied the path.
-  void observe(std::function<void(const std::string& path)> observer) {
+  /// `observer` hears of each `save`, before the log has copied the path, and whether the log has
+  /// the path already.
+  void observe(std::function<void(const std::string& path, bool known)> observer) {
     observer_ = std::move(observer);
   }
 
@@ -95,12 +96,15 @@ class ChangeLog {
  private:
   [[nodiscard]] bool gets_digest(const std::string& path, const PathVersion& version) const;
   bool may_go_without_copy(const std::string& path, const PathVersion& version);
-  void note_state(const std::string& path, Change& change);
+  [[nodiscard]] PathVersion examine(const std::string& path, PathReader& reader) const;
+  void note_state(Changes::iterator item, PathReader& reader);
+  void unsettle(Changes::iterator item);
+  void unsettle_hard_links(const std::string& path);
 
   PackFiles packs_;
   Options options_;
   Changes changes_;
-  std::function<void(const std::string&)> observer_;
+  std::function<void(const std::string&, bool)> observer_;
   /// The last folder found to be rebuildable. Its marker file may have been deleted since.
   std::string rebuildable_;
   std::vector<Changes::iterator> unsettled_;

@@ -45,6 +45,8 @@ class ChangeRecorder {
   /// How many trapped commands still have a process.
   [[nodiscard]] std::size_t commands_alive() const;
 
+  [[nodiscard]] std::vector<std::string> folders() const { return options_.folders(); }
+
   /// Call this when `Options::folders` would give another answer.
   void forget_folders();
 

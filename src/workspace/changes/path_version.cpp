@@ -26,6 +26,17 @@ bool lies_in_any(std::string_view path, std::string_view folders) {
       parts, [&](std::string_view name) { return !name.empty() && is_among(name, folders); });
 }
 
+PathVersion version_from(const struct stat& status) {
+  return {.mode = status.st_mode,
+          .size = static_cast<std::uint64_t>(status.st_size),
+          .inode = status.st_ino,
+          .modified = wall_time(status.st_mtim).time_since_epoch().count(),
+          .changed = wall_time(status.st_ctim).time_since_epoch().count(),
+          .owner = status.st_uid,
+          .group = status.st_gid,
+          .links = status.st_nlink};
+}
+
 }  // namespace
 
 Kind PathVersion::kind() const {
@@ -36,17 +47,38 @@ Kind PathVersion::kind() const {
 }
 
 PathVersion stamp_of(const std::string& path) {
+  // One system call is enough for a path that is about to be created.
+  if (struct stat status{}; lstat(path.c_str(), &status) != 0 && errno == ENOENT) return {};
   const auto place = os::SafePath::of(path);
   const auto status = place ? place->status() : std::unexpected(place.error());
-  if (!status) return {};
-  return {.mode = status->st_mode,
-          .size = static_cast<std::uint64_t>(status->st_size),
-          .inode = status->st_ino,
-          .modified = wall_time(status->st_mtim).time_since_epoch().count(),
-          .changed = wall_time(status->st_ctim).time_since_epoch().count(),
-          .owner = status->st_uid,
-          .group = status->st_gid,
-          .links = status->st_nlink};
+  return status ? version_from(*status) : PathVersion();
+}
+
+const char* PathReader::enter(const std::string& path) {
+  const std::size_t start = path.rfind('/') + 1;
+  if (const std::string_view folder(path.data(), start); folder != path_) {
+    path_ = folder;
+    const auto place = os::SafePath::of(path_ + ".");
+    auto opened = place ? place->open(O_PATH) : std::unexpected(place.error());
+    folder_ = opened ? std::move(*opened) : os::Fd();
+  }
+  return path.c_str() + start;
+}
+
+PathVersion PathReader::stamp(const std::string& path) {
+  const char* name = enter(path);
+  struct stat status{};
+  return fstatat(folder_.get(), name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? version_from(status)
+                                                                         : PathVersion();
+}
+
+Result<std::string> PathReader::content(const std::string& path, const PathVersion& version) {
+  if (version.kind() == Kind::link) return content_of(path, version, version.size);
+  const char* name = enter(path);
+  const os::Fd file(
+      openat(folder_.get(), name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+  if (!file) return os::system_error("open", path);
+  return os::read_range(file, path, 0, version.size);
 }
 
 Result<std::string> content_of(const std::string& path, const PathVersion& version,

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "api/trial.hpp"
+#include "base/os/fd.hpp"
 
 namespace rein::workspace {
 
@@ -41,6 +42,21 @@ PathVersion stamp_of(const std::string& path);
 /// Up to `size` bytes of a file, or a link's target.
 Result<std::string> content_of(const std::string& path, const PathVersion& version,
                                std::size_t size);
+
+/// `stamp_of` and `content_of` for many paths in a row. It keeps the latest path's folder open, so
+/// it does not notice if that folder is moved.
+class PathReader {
+ public:
+  PathVersion stamp(const std::string& path);
+  Result<std::string> content(const std::string& path, const PathVersion& version);
+
+ private:
+  /// Opens the folder of `path`, and returns the name within it.
+  const char* enter(const std::string& path);
+
+  std::string path_;
+  os::Fd folder_;
+};
 
 /// Adds the digest of `bytes`, which are the whole content of `path`.
 void add_digest(PathVersion& version, const std::string& path, std::string_view bytes);

@@ -2,6 +2,7 @@
 
 #include "api/workspace.hpp"
 #include "base/limits.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "policy/secret_values.hpp"
 #include "workspace/undo/ignore_rules.hpp"
@@ -26,12 +27,11 @@ std::string shortened(std::string diff) {
 }  // namespace
 
 void CallChanges::note(const std::string& path, const DiffSide* current) {
-  if (!is_within(path, root_) || path == root_ || before_.contains(path) ||
-      !workspace::git_folder_of(path).empty() ||
+  if (!is_within(path, root_) || path == root_ || !workspace::git_folder_of(path).empty() ||
       workspace::is_tool_cache(std::string_view(path).substr(root_.size())))
     return;
-  std::optional<DiffSide>& before = before_[path];
-  if (current == nullptr) return;
+  const auto [entry, is_new] = before_.try_emplace(path);
+  if (!is_new || current == nullptr) return;
   const std::uint64_t size = current->version.size;
   Result<std::string> text = fail("there is no copy");
   if (current->version.has_content() && size <= limits::mib &&
@@ -39,7 +39,7 @@ void CallChanges::note(const std::string& path, const DiffSide* current) {
     kept_bytes_ += size;
     text = current->read();
   }
-  before = {current->version, [text = std::move(text)] { return text; }};
+  entry->second = {current->version, [text = std::move(text)] { return text; }};
 }
 
 std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::Filter& filter) const {
@@ -55,15 +55,24 @@ std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::Filter&
   std::string text;
   std::size_t compared = 0;
   std::size_t left_out = 0;
+  workspace::PathReader reader;
+  std::string folder;
+  bool is_generated = false;
   for (const auto& [path, kept] : before_) {
-    if (rules.ignores(path) || workspace::is_rebuildable(path, root_)) continue;
+    if (std::string parent = os::parent_of(path); parent != folder) {
+      folder = std::move(parent);
+      is_generated = workspace::is_rebuildable(path, root_);
+    }
+    if (is_generated || rules.ignores(path)) continue;
     const DiffSide before = kept ? *kept : saved(path);
-    const workspace::PathVersion now = workspace::stamp_of(path);
-    if ((!before.version.has_content() && !now.has_content()) || filter.hidden(path)) continue;
-    if (text.size() >= most_for_all_files || ++compared > most_compared_files) {
+    const workspace::PathVersion now = reader.stamp(path);
+    if (!before.version.has_content() && !now.has_content()) continue;
+    if (text.size() >= most_for_all_files || compared == most_compared_files) {
       left_out += same_stamp(before.version, now) ? 0 : 1;
       continue;
     }
+    if (filter.hidden(path)) continue;
+    ++compared;
     DiffSide after{now, [&] { return content_of(path, now, now.size); }};
     // Timestamps are too coarse to show a quick change of the same size, so compare the bytes.
     if (now.has_content() && now.size <= limits::mib) after.version.modified = -1;

@@ -5,6 +5,7 @@
 
 #include "base/os/helper_process.hpp"
 #include "base/random_id.hpp"
+#include "config/folders.hpp"
 #include "workspace/undo/apply_turns.hpp"
 #include "workspace/undo/call_changes.hpp"
 #include "workspace/undo/log_store.hpp"
@@ -37,9 +38,9 @@ class LoggedCheckpoints final : public Checkpoints {
         const auto known = written_.find(path);
         return known != written_.end() && same_stamp(known->second, version);
       });
-      next->observe([this, log = next.get()](const std::string& path) {
+      next->observe([this](const std::string& path, bool known) {
         if (watched_.empty()) return;
-        if (!log->changes().contains(path)) return note_change(path, nullptr);
+        if (!known) return note_change(path, nullptr);
         const PathVersion now = workspace::stamp_of(path);
         const DiffSide current{now, [&] { return content_of(path, now, now.size); }};
         note_change(path, &current);
@@ -174,11 +175,23 @@ class LoggedCheckpoints final : public Checkpoints {
     store_.emplace(folder_of_version(2), options_.root, options_.most_bytes);
     if (!options_.folder.empty()) store_->remove_idle_neighbours();
     scan_.emplace(ProjectScan::Options{
-        options_.root, options_.own, store_->folder(), options_.most_bytes,
+        options_.root, [this] { return scanned_folders(); }, options_.own, store_->folder(),
+        options_.most_bytes,
         [this](const std::string& path, const DiffSide& before) {
           note_change(path, log_->changes().contains(path) ? &before : nullptr);
         }});
     return *store_;
+  }
+
+  /// The recorder's folders. Of a repository above the project, which may be as large as the home
+  /// folder, this takes only git's own.
+  [[nodiscard]] std::vector<std::string> scanned_folders() const {
+    std::vector<std::string> folders = recorder_.folders();
+    const std::string top = config::repository_root(options_.root);
+    if (const auto above = std::ranges::find(folders, top);
+        above != folders.end() && top != options_.root)
+      *above += "/.git";
+    return folders;
   }
 
   [[nodiscard]] std::string folder_of_version(int version) const {

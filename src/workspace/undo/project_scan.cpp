@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/workspace.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/file_times.hpp"
 #include "base/text.hpp"
@@ -15,7 +16,17 @@ using workspace::ChangeLog;
 using workspace::PathVersion;
 
 std::string_view ProjectScan::relative(const std::string& path) const {
-  return std::string_view(path).substr(options_.root.size());
+  // The first folder that holds the path is the outermost.
+  for (const std::string& folder : folders_)
+    if (is_within(path, folder)) return std::string_view(path).substr(folder.size());
+  return path;
+}
+
+ProjectScan::Versions ProjectScan::list_all(bool with_new_caches) const {
+  Versions found;
+  for (const std::string& folder : folders_)
+    if (!found.contains(folder)) list(folder, with_new_caches, found);
+  return found;
 }
 
 void ProjectScan::list(const std::string& folder, bool with_new_caches, Versions& found) const {
@@ -44,8 +55,9 @@ Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
     known_.clear();
   }
   const std::int64_t now = os::file_clock_now().time_since_epoch().count();
-  Versions found;
-  list(options_.root, false, found);
+  const std::vector<std::string> folders = options_.folders();
+  folders_ = {folders.begin(), folders.end()};
+  Versions found = list_all(false);
   std::vector<std::pair<std::pair<bool, std::uint64_t>, Versions::value_type*>> missing;
   std::uint64_t bytes = 0;
   for (auto& item : found) {
@@ -94,14 +106,13 @@ Result<> ProjectScan::add(const std::string& path, const PathVersion& old, Chang
   }
   change.after = now;
   change.settled = true;
-  change.uncertain = !workspace::is_tool_cache(relative(now.is_folder() ? path + "/" : path));
+  change.uncertain = true;
   REIN_TRY(log.put(path, std::move(change)));
   return copied;
 }
 
 Result<> ProjectScan::finish(ChangeLog& log) {
-  Versions found;
-  list(options_.root, true, found);
+  Versions found = list_all(true);
   for (const auto& item : known_) found.try_emplace(item.first);
   Result<> whole;
   for (const auto& [path, now] : found) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <stop_token>
 
 #include "workspace/changes/change_log.hpp"
@@ -14,6 +15,7 @@ class ProjectScan {
  public:
   struct Options {
     std::string root;
+    std::function<std::vector<std::string>()> folders;  ///< Returns the folders to compare.
     std::vector<std::string> excluded;
     std::string store;  ///< The folder for the copy, which is deleted with this object.
     std::uint64_t most_bytes = 0;
@@ -31,6 +33,7 @@ class ProjectScan {
  private:
   using Versions = std::map<std::string, workspace::PathVersion>;
 
+  [[nodiscard]] Versions list_all(bool with_new_caches) const;
   void list(const std::string& folder, bool with_new_caches, Versions& found) const;
   [[nodiscard]] std::string_view relative(const std::string& path) const;
   [[nodiscard]] bool is_as_copied(const workspace::PathVersion& old,
@@ -40,6 +43,7 @@ class ProjectScan {
 
   Options options_;
   std::optional<workspace::ChangeLog> copies_;
+  std::set<std::string> folders_;  ///< As they were at `begin`.
   Versions known_;
   std::int64_t begun_ = 0;
   std::size_t earlier_changes_ = 0;  ///< The number of changes in the log at `begin`.

@@ -139,11 +139,49 @@ struct Envelope {
                  .msg_controllen = control.size()};
 };
 
+std::optional<std::string> link_at(const Fd& folder, const std::string& name) {
+  std::array<char, PATH_MAX> target;  // NOLINT(*-member-init): filled by readlinkat
+  const ssize_t size = readlinkat(folder.get(), name.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), static_cast<std::size_t>(size));
+}
+
+/// The folder in /proc of the latest caller. It stays open, because the next call is likely to come
+/// from the same thread, and a lookup in /proc is slow.
+class ProcFolder {
+ public:
+  void select(unsigned thread) {
+    if (std::exchange(thread_, thread) != thread) folder_.close();
+  }
+
+  /// Runs `use`, which gets the folder and returns something false if it fails. The thread's id may
+  /// have been reused, so a failure with a folder from an earlier call is tried again.
+  template <class Use>
+  auto with(Use use) {
+    if (folder_)
+      if (auto result = use(folder_)) return result;
+    folder_ = Fd(open(fmt::format("/proc/{}", thread_).c_str(), O_PATH | O_CLOEXEC));
+    return use(folder_);
+  }
+
+  std::optional<std::string> link(const std::string& name) {
+    return with([&](const Fd& folder) { return link_at(folder, name); });
+  }
+
+  /// Valid after a `with` that has succeeded for this call.
+  [[nodiscard]] const Fd& fd() const { return folder_; }
+
+ private:
+  unsigned thread_ = 0;
+  Fd folder_;
+};
+
 /// A paused process, seen through /proc.
 class TrappedThread {
  public:
-  explicit TrappedThread(const seccomp_notif& call)
-      : call_(call), proc_(fmt::format("/proc/{}", call.pid)) {}
+  TrappedThread(const seccomp_notif& call, ProcFolder& proc) : call_(call), proc_(proc) {
+    proc_.select(call.pid);
+  }
 
   /// Returns an empty path if the system call is certain to fail.
   [[nodiscard]] Result<std::string> path(Operand operand, bool follows_link) const {
@@ -154,18 +192,19 @@ class TrappedThread {
                               RE2::Latin1);
     if (std::string link, rest; (name.starts_with("/proc/") || name.starts_with("/dev/fd/")) &&
                                 RE2::FullMatch(name, own_link, &link, &rest)) {
-      name = link_target(proc_ + link).value_or("") + rest;
+      name = proc_.link(link.substr(1)).value_or("") + rest;
     } else if (!name.starts_with('/')) {
       const int folder = operand.folder == none ? AT_FDCWD : argument<int>(operand.folder);
-      const auto base =
-          link_target(folder == AT_FDCWD ? proc_ + "/cwd" : fmt::format("{}/fd/{}", proc_, folder));
+      const std::string start = folder == AT_FDCWD ? "cwd" : fmt::format("fd/{}", folder);
+      const auto base = proc_.link(start);
       if (!base && errno == EACCES)
         return fail("a program does not let rein see which files it changes");
       // The kernel has resolved that folder already, which saves most of the work.
       const bool is_plain = !name.empty() && !name.contains('/') && name != "." && name != ".." &&
                             base && base->starts_with('/') && base != "/";
+      const bool is_final = is_plain && !(follows_link && link_at(proc_.fd(), start + "/" + name));
       name = base.value_or("") + "/" + name;
-      if (is_plain && !(follows_link && link_target(proc_ + "/root" + name))) return name;
+      if (is_final) return name;
     }
     return name.starts_with('/') ? resolve(std::move(name), follows_link) : "";
   }
@@ -209,34 +248,46 @@ class TrappedThread {
   }
 
   [[nodiscard]] Result<std::string> text(int index) const {
-    std::array<char, PATH_MAX + 1> bytes{};
-    if (read(index, bytes.data(), PATH_MAX) < 0 && errno != EFAULT)
-      return system_error("read", "which file a program changes");
-    return std::string(bytes.data());
+    std::array<char, PATH_MAX> bytes;  // NOLINT(*-member-init): filled by read
+    // Most names are short, and a longer read would take in a second page.
+    for (const std::size_t wanted : {std::size_t{256}, bytes.size()}) {
+      const ssize_t size = read(index, bytes.data(), wanted);
+      if (size < 0 && errno != EFAULT) return system_error("read", "which file a program changes");
+      const std::size_t length = strnlen(bytes.data(), std::max<ssize_t>(size, 0));
+      if (length < wanted) return std::string(bytes.data(), length);
+    }
+    return "";
   }
 
-  /// Returns an empty string if the path does not exist.
-  [[nodiscard]] std::string real_path(const std::string& path) const {
+  /// Opens a path as the caller would find it.
+  static Fd find(const Fd& root, const std::string& path) {
     const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    const Fd root(open((proc_ + "/root").c_str(), O_PATH | O_CLOEXEC));
     Fd found;
     // The kernel gives up on `..` when something is renamed meanwhile.
     do {
       found =
           Fd(static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
     } while (!found && errno == EAGAIN);
+    return found;
+  }
+
+  /// Returns an empty string if nothing was found.
+  static std::string real_path(const Fd& found) {
     return found ? link_target(fmt::format("/proc/self/fd/{}", found.get())).value_or("") : "";
   }
 
   [[nodiscard]] std::string resolve(std::string path, bool follows_link) const {
+    const Fd root = proc_.with(
+        [](const Fd& folder) { return Fd(openat(folder.get(), "root", O_PATH | O_CLOEXEC)); });
     for (int links = 0; links < 40; ++links) {
       while (path.size() > 1 && path.ends_with('/')) path.pop_back();
       const std::string name = path.substr(path.rfind('/'));
-      if (name == "/." || name == "/..") return real_path(path);
-      const std::string folder = real_path(parent_of(path));
+      if (name == "/." || name == "/..") return real_path(find(root, path));
+      const Fd parent = find(root, parent_of(path));
+      const std::string folder = real_path(parent);
       if (folder.empty()) return {};
       path = (folder == "/" ? "" : folder) + name;
-      const auto target = follows_link ? link_target(proc_ + "/root" + path) : std::nullopt;
+      const auto target = follows_link ? link_at(parent, name.substr(1)) : std::nullopt;
       if (!target) return path;
       path = target->starts_with('/') ? *target : folder + "/" + *target;
     }
@@ -244,14 +295,14 @@ class TrappedThread {
   }
 
   const seccomp_notif& call_;
-  std::string proc_;
+  ProcFolder& proc_;
 };
 
-Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from,
+Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, ProcFolder& proc,
                                    const WriteTrap::Handlers& handlers) {
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
   if (call == trapped_calls.end()) return {};
-  const TrappedThread caller(paused);
+  const TrappedThread caller(paused, proc);
   if (call->number == SYS_connect) {
     if (const int port = from == Source::host ? 0 : caller.loopback_port(); port != 0)
       handlers.connect_to_loopback(port);
@@ -266,11 +317,12 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from,
   return handlers.write(write);
 }
 
-void answer(const Fd& listener, Source from, const WriteTrap::Handlers& handlers) {
+void answer(const Fd& listener, Source from, ProcFolder& proc,
+            const WriteTrap::Handlers& handlers) {
   seccomp_notif paused{};
   if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &paused) != 0) return;
   seccomp_notif_resp response{.id = paused.id};
-  auto outcome = catching([&] { return examine(paused, from, handlers); });
+  auto outcome = catching([&] { return examine(paused, from, proc, handlers); });
   if (!outcome) {
     response.error = outcome.error().cause == Cause::disk_full ? -ENOSPC : -EACCES;
   } else if (outcome->runs()) {
@@ -348,19 +400,22 @@ void WriteTrap::accept(Source from) {
 
 void WriteTrap::serve(const std::stop_token& stop) {
   Poller poller(stop);
+  ProcFolder proc;
+  std::vector<pollfd> fds;
   std::unique_lock lock(mutex_);
   while (true) {
-    for (const Source from : {Source::host, Source::sandbox, Source::terminal}) accept(from);
-    std::vector<pollfd> fds;
-    fds.reserve(listeners_.size() + own_ends_.size());
+    fds.clear();
     for (const Listener& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
     for (const Fd& end : own_ends_) fds.push_back({end.get(), POLLIN, 0});
     lock.unlock();
     if (poller.wait(fds, never) == Poller::Outcome::stopped) return;
     lock.lock();
-    for (std::size_t i = fds.size() - own_ends_.size(); i-- > 0;) {
+    const std::size_t polled = listeners_.size();
+    for (const Source from : {Source::host, Source::sandbox, Source::terminal})
+      if (fds[polled + static_cast<std::size_t>(from)].revents != 0) accept(from);
+    for (std::size_t i = polled; i-- > 0;) {
       if ((fds[i].revents & POLLIN) != 0) {
-        answer(listeners_[i].fd, listeners_[i].from, handlers_);
+        answer(listeners_[i].fd, listeners_[i].from, proc, handlers_);
       } else if (fds[i].revents != 0) {
         const std::scoped_lock listing(list_mutex_);
         listeners_.erase(listeners_.begin() + static_cast<long>(i));

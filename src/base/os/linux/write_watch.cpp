@@ -1,10 +1,14 @@
 #include "base/os/linux/write_watch.hpp"
 
 #include <sys/inotify.h>
+#include <unistd.h>
 
+#include <array>
+#include <climits>
 #include <cstring>
 #include <ranges>
 
+#include "base/limits.hpp"
 #include "base/os/files.hpp"
 
 namespace rein::os {
@@ -25,8 +29,10 @@ void WriteWatch::add(const std::string& folder, const std::string& name) {
 }
 
 void WriteWatch::watch(const std::string& path) {
-  const std::string folder = path.substr(0, path.rfind('/'));
-  if (std::exchange(last_folder_, folder) != folder) add(folder, folder);
+  const std::string_view folder = std::string_view(path).substr(0, path.rfind('/'));
+  if (folder == last_folder_) return;
+  last_folder_ = folder;
+  add(last_folder_, last_folder_);
 }
 
 void WriteWatch::follow_folder(const std::string& source, const std::string& target) {
@@ -62,8 +68,13 @@ std::vector<std::string> WriteWatch::unannounced() {
         due_.erase(file);
     }
   };
-  for (pollfd waiting{events_.get(), POLLIN, 0}; events_ && poll(&waiting, 1, 0) > 0;)
-    if (!read_some(events_.get(), take)) break;
+  // This runs for each trapped call. A read that leaves room for an event has emptied the queue.
+  std::array<char, 16 * limits::kib> block;  // NOLINT(*-member-init): filled by read
+  for (bool more = !folders_.empty(); more;) {
+    const std::size_t size = std::max<ssize_t>(read(events_.get(), block.data(), block.size()), 0);
+    take({block.data(), size});
+    more = size + sizeof(inotify_event) + NAME_MAX + 1 > block.size();
+  }
   return paths;
 }
 
