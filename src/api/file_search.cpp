@@ -7,20 +7,21 @@
 namespace rein {
 namespace {
 
-/// Prints a line for each ignore file in, below or above `$1` that would never end.
+/// Prints a line for each ignore file or git file in, below or above `$1` that would never end.
 constexpr const char* find_endless_files = R"(exec 2>/dev/null
   check='for f; do [ ! -e "$f" ] || [ -f "$f" ] || [ -d "$f" ] || [ "$f" -ef /dev/null ] || echo endless; done'
   git=${XDG_CONFIG_HOME:-$HOME/.config}/git
   start=$1 up=$1
   set -- "$HOME/.gitconfig" "$git/config" "$git/ignore"
   while :; do
-    set -- "$@" "$up/.gitignore" "$up/.ignore" "$up/.rgignore" "$up/.git/info/exclude"
+    set -- "$@" "$up/.gitignore" "$up/.ignore" "$up/.rgignore" "$up/.git/info/exclude" \
+      "$up/.git/HEAD" "$up/.git/config" "$up/.git/index" "$up/.gitattributes"
     [ -n "$up" ] || break
     up=${up%/*}
   done
   eval "$check"
   exec find "$start" \( -name .gitignore -o -name .ignore -o -name .rgignore \
-    -o -path '*/.git/info/exclude' \) ! -type f ! -type d -exec sh -c "$check" sh {} \;)";
+    -o -name .gitattributes -o -path '*/.git/info/exclude' \) ! -type f ! -type d -exec sh -c "$check" sh {} \;)";
 
 bool has_endless_ignore_file(Workspace& workspace, const std::string& folder,
                              const std::stop_token& stop) {

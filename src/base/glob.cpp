@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <vector>
+
 namespace rein {
 namespace {
 
 std::string to_regex(std::string_view glob) {
   std::string regex;
-  int open_braces = 0;
+  std::vector<const char*> open_braces;
   while (!glob.empty()) {
     std::size_t used = 1;
     const char c = glob[0];
@@ -25,11 +27,14 @@ std::string to_regex(std::string_view glob) {
       const std::string name = RE2::QuoteMeta("[" + range);
       regex += RE2(set, RE2::Quiet).ok() ? fmt::format("(?:{}|{})", set, name) : name;
     } else if (c == '{') {
-      ++open_braces;
+      open_braces.push_back(glob.data());
       regex += "(?:";
-    } else if (open_braces > 0 && (c == ',' || c == '}')) {
-      open_braces -= c == '}' ? 1 : 0;
-      regex += c == '}' ? ')' : '|';
+    } else if (!open_braces.empty() && c == ',') {
+      regex += '|';
+    } else if (!open_braces.empty() && c == '}') {
+      // So may the braces, as in a template's {{name}}/setup.py.
+      regex += "|" + RE2::QuoteMeta(std::string(open_braces.back(), glob.data() + 1)) + ")";
+      open_braces.pop_back();
     } else {
       used = c == '\\' && glob.size() > 1 ? 2 : 1;
       regex += RE2::QuoteMeta(glob.substr(used - 1, 1));

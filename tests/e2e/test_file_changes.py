@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import small_model
 from driver import finish
 from protocols import configure, faulty, stdio
 from scripted import DONE, Reply, bash, call, say
@@ -170,7 +171,9 @@ def test_an_ignore_file_in_the_home_folder_hides_nothing(rein, ripgrep, reposito
     assert [text for _, text in done.results] == ["src/a:1:needle", "src/a"]
 
 
-@pytest.mark.parametrize("folder", ["[user-id]", "[id]", "[...slug]", "[[...all-of]]", "(shop)"])
+@pytest.mark.parametrize(
+    "folder", ["[user-id]", "[id]", "[...slug]", "[[...all-of]]", "(shop)", "{id}", "{{app.name}}"]
+)
 def test_a_glob_finds_a_folder_with_brackets_in_its_name(rein, folder):
     rein.file(name := f"app/{folder}/page.tsx", "")
     assert rein.run(call("glob", pattern=f"app/{folder}/*.tsx"), DONE).results == [
@@ -226,6 +229,15 @@ def test_a_pipe_as_any_ignore_file_does_not_stall_a_search(rein, ripgrep, name, 
         ("completed", "\n".join(f"{path}:1:needle" for path in paths)),
         ("completed", "\n".join(paths)),
     ]
+
+
+@pytest.mark.parametrize("name", [".git/HEAD", ".git/index", ".gitattributes"])
+def test_a_pipe_as_one_of_gits_files_does_not_stall_the_project_brief(rein, name):
+    small_model.repository(rein, a="needle\n")
+    (rein.project / name).unlink(missing_ok=True)
+    os.mkfifo(rein.project / name)
+    rein.flags, rein.patience = ["--harness", "guided"], 18  # rein would give git 20 seconds.
+    assert rein.run(bash("touch b"), DONE).code == 0
 
 
 def test_with_a_device_as_an_ignore_file_the_projects_rules_still_hold(rein, each_harness):

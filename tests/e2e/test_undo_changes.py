@@ -86,6 +86,17 @@ def test_undo_and_redo_restore_files_modes_and_gits_state(project, rpc, command)
     assert state(project.project) == after
 
 
+def test_new_files_in_a_folder_that_the_agent_has_closed_are_removed(rein, rpc):
+    as_a_user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+    client = rpc(wrapper=as_a_user if os.geteuid() == 0 else [])
+    client.run(bash("mkdir -p e/d; echo new >e/d/c; chmod 0 e"), DONE)
+    move(client)
+    assert state(rein.project) == {}
+    move(client, "redo")
+    (rein.project / "e").chmod(0o700)
+    assert (rein.project / "e/d/c").read_text() == "new\n"
+
+
 def test_a_large_file_comes_back(rein, rpc):
     large = rein.file("large", content := os.urandom(22 << 20))
     client = rpc()

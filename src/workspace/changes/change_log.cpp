@@ -1,6 +1,7 @@
 #include "workspace/changes/change_log.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <ranges>
@@ -162,6 +163,13 @@ Result<> ChangeLog::save_move(const std::string& source, const std::string& targ
 void ChangeLog::note_state(Changes::iterator item, PathReader& reader) {
   auto& [path, change] = *item;
   change.after = is_git_index(path) ? examine(path, reader) : reader.stamp(path);
+  // A new file in a folder that has been closed seems absent, and would count as no change.
+  if (!change.before.exists() && !change.after.exists() &&
+      faccessat(AT_FDCWD, path.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) != 0 && errno == EACCES) {
+    change.settled = false;
+    unsettled_.push_back(item);
+    return;
+  }
   change.settled = true;
   if (change.after.has_content() && change.after.links > 1)
     hard_links_.emplace(change.after.inode, path);
