@@ -179,10 +179,11 @@ def test_a_background_child_holds_up_nothing_lives_on_and_ends_with_rein(rein):
     assert all_end(processes_with(mark))
 
 
-def test_a_declared_command_and_the_evidence_go_through_the_workspace(rein):
+def test_a_declared_command_and_the_evidence_go_through_the_workspace(rein, backend):
     tool = "tools: [{name: t, parameters: {v: {}}, command: [sh, -c, 'printf %s \"$1\" >made', sh, '{{v}}']}]"
     file = rein.home / "tools.yaml"
-    file.write_text(tool)
+    # On an SSH host nothing can be undone, so the call would need approval.
+    file.write_text(tool + ("\ncheckpoints: {enabled: false}" if backend == "ssh" else ""))
     done = rein.run(call("t", v="a 'b' $c\n"), DONE, flags=[file])
     assert (rein.project / "made").read_text() == "a 'b' $c\n"
     assert done.end["evidence"]["files_changed"] == ["made"]

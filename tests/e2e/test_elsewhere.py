@@ -174,6 +174,7 @@ def test_the_shells_state_and_a_failed_stage_come_back_over_ssh(rein, sshd, plai
 
 
 def test_ssh_shares_one_connection_and_asks_in_auto(rein, sshd, plain):
+    rein.settings('{"checkpoints": {"enabled": false}}')  # Or the write would ask too.
     configure(rein, **sshd.settings, dir="~")
     done = rein.run(
         call("write", path="a", content="far"), call("read", path="a"), bash("true"), DONE, flags=[]
