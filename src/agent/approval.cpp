@@ -1,5 +1,6 @@
 #include "agent/approval.hpp"
 
+#include "api/grant_texts.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -31,9 +32,9 @@ event::Ask question_for(const Proposal& proposal, const Verdict& verdict,
       .options = {Decision::allow, Decision::deny},
       .tool_id = proposal.call.id,
       .guarded = verdict.action == Action::ask};
-  if ((question.guarded && !verdict.offers_when_asking) || verdict.offer.empty()) return question;
+  if (question.guarded || verdict.offer.empty()) return question;
   question.options.insert(question.options.begin() + 1, Decision::always);
-  question.prompt += "\n`always` saves, for this folder:\n  " + join(verdict.offer, "\n  ");
+  question.prompt += always_saves(verdict.offer);
   return question;
 }
 
@@ -70,8 +71,7 @@ ApprovalResult rule_on(const Proposal& proposal, const Verdict& verdict, Guards&
     return blocked(Decider::user, {"the user declined", answer->text});
   if (answer->decision == Decision::always)
     if (const auto saved = guards.remember(verdict.offer); !saved)
-      journal.notice(Level::warn,
-                     "the approval holds only until rein exits: " + saved.error().text());
+      journal.notice(Level::warn, always_not_saved(saved.error()));
   return {Approval::approved, Decider::user};
 }
 

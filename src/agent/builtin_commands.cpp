@@ -249,8 +249,8 @@ Outcome reload(const CommandCall& call) {
 Outcome permissions(const CommandCall& call) {
   if (!call.context.setup.permissions) return fail("this session has no permissions to change");
   CommandResult result = REIN_TRY(call.context.setup.permissions(call.arguments));
-  // This brings the sandbox up to date, so that no running job keeps a folder that was revoked.
-  if (result.changes_session()) call.context.workspace.describe();
+  // No running job may keep a folder that was revoked.
+  if (result.changes_session()) call.context.workspace.refresh();
   return result;
 }
 

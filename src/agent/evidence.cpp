@@ -1,5 +1,7 @@
 #include "agent/evidence.hpp"
 
+#include <algorithm>
+
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 
@@ -36,8 +38,12 @@ void EvidenceCollector::adopt(const Evidence& evidence) {
 void EvidenceCollector::observe(const ToolOutput::Command& command) {
   for (auto* failures : {&unresolved_, &delegated_})
     std::erase_if(*failures, [&](const ToolOutput::Command& failed) {
-      return command.failed ? command.line == failed.line
-                            : resolves(command.line, failed, command.all_stages_passed);
+      if (command.failed) return command.line == failed.line;
+      // The stage that failed behind a pipe may be the one whose outcome was not seen this time.
+      if (command.inconclusive && !failed.failed_stage.empty() &&
+          trim(command.line) == trim(failed.line))
+        return false;
+      return resolves(command.line, failed, command.all_stages_passed);
     });
   if (command.failed) unresolved_.push_back(command);
 }
@@ -76,8 +82,12 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
   acted_ = acted_ || may_write ||
            (runs ? !changes_nothing(outcome.effect.subject) : output.command.has_value());
   if (!output.command) return;
-  last_command_failed_.reset();
-  if (output.command->failed) last_command_failed_ = output.command->line;
+  if (output.command->failed)
+    last_command_failed_ = output.command->line;
+  else if (!output.command->inconclusive ||
+           std::ranges::count(unresolved_, last_command_failed_.value_or(""),
+                              &ToolOutput::Command::line) == 0)
+    last_command_failed_.reset();
 }
 
 event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token& stop) {

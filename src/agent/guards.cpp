@@ -15,8 +15,6 @@ void absorb(Opinion& all, Opinion one) {
   if constexpr (std::is_same_v<Opinion, Verdict>) {
     if (one.offer.empty()) one.offer = all.offer;
     all.offer = one.offer;
-    all.offers_when_asking = one.offers_when_asking =
-        all.offers_when_asking || one.offers_when_asking;
     all.external = one.external = all.external || one.external;
   }
   if constexpr (std::is_same_v<Opinion, Verdict>)

@@ -10,6 +10,7 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
       inherited ? std::move(parts_.inherited) : setup.connect(name, parts_.broker, stop);
   if (!provider) return std::unexpected(provider.error());
   name_ = name;
+  outdated_ = false;
   harness_ = setup.harness((*provider)->info());
   // The plug-ins wrap innermost, so that their transforms see the final request.
   if (!inherited) provider = harness_->wrap(parts_.plugins.wrap(std::move(*provider)));
@@ -27,6 +28,13 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
                                     parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
   reset_system_prompt();
   return {};
+}
+
+void ModelBinding::reconfigure(ModelSetup setup, bool changes_model) {
+  setup.overrides->thinking = parts_.setup.overrides->thinking;
+  parts_.setup = std::move(setup);
+  if (changes_model) name_.clear();
+  outdated_ = true;
 }
 
 Result<> ModelBinding::set_thinking(std::optional<Thinking> level, const std::stop_token& stop) {
@@ -48,7 +56,7 @@ std::optional<Thinking> ModelBinding::thinking() const {
 Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token& stop) {
   // Start the plug-ins first, since one of them may answer a question about the model.
   const auto added = parts_.plugins.contributions(stop);
-  if (!client_) REIN_TRY(change({}, stop));
+  if (!client_ || outdated_) REIN_TRY(change(std::string(name_), stop));
   const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),
                           parts_.guards.planning(), client_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||

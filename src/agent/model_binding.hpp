@@ -50,6 +50,10 @@ class ModelBinding {
   /// settings. The level also applies to later models. On failure the old level stays.
   Result<> set_thinking(std::optional<Thinking> level, const std::stop_token& stop);
 
+  /// Takes new settings, with which the next `prepare` connects. Unless `changes_model` is set, a
+  /// model that the user has picked in the session stays.
+  void reconfigure(ModelSetup setup, bool changes_model);
+
   /// The level that was asked for, in the session or in the settings.
   [[nodiscard]] std::optional<Thinking> thinking() const;
 
@@ -72,6 +76,7 @@ class ModelBinding {
 
   Parts parts_;
   std::string name_;
+  bool outdated_ = false;  ///< The client was made from earlier settings.
   std::unique_ptr<Harness> harness_;
   std::unique_ptr<ModelClient> client_;
   mutable std::mutex mutex_;  ///< Guards `preamble_` against concurrent calls of `tools`.

@@ -43,9 +43,13 @@ Result<> RequestHandler::accept(command::Request request) {
       when =
           line.rest.empty() ? builtin->when_alone.value_or(builtin->info.when) : builtin->info.when;
     } else {
-      // A plug-in's command runs at once, unless the plug-ins are still starting.
+      // A plug-in's command runs at once, unless the plug-ins are still starting, or an earlier
+      // command that waited for them has yet to run.
       request.withdrawn = queue_.token();
-      if (!context_.plugins.starting()) when = Timing::at_once;
+      if (context_.plugins.starting() || waiting_for_plugins_ > 0)
+        ++waiting_for_plugins_;
+      else
+        when = Timing::at_once;
     }
   }
   if (when == Timing::between_steps || when == Timing::after_run)
@@ -56,6 +60,9 @@ Result<> RequestHandler::accept(command::Request request) {
 void RequestHandler::serve(const command::Request& request, const std::stop_token& stop) {
   const CombinedStopToken either(stop, request.withdrawn);
   const Result<> started = catching([&] { return run(request, either.token()); });
+  // `accept` gives a slash command that token only if it is not one of rein's own.
+  if (std::holds_alternative<command::Slash>(request.what) && request.withdrawn.stop_possible())
+    --waiting_for_plugins_;
   if (!started) respond(request, std::unexpected(started.error()));
 }
 

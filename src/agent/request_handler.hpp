@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "agent/builtin_commands.hpp"
 #include "agent/command_queue.hpp"
 
@@ -41,6 +43,7 @@ class RequestHandler {
 
   const CommandContext context_;
   CommandQueue& queue_;
+  std::atomic<std::size_t> waiting_for_plugins_ = 0;  ///< Commands that have not been served yet.
   std::mutex mutex_;
   std::vector<Item> announced_;
 };

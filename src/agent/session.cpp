@@ -339,13 +339,20 @@ class AgentSession final : public SessionPort {
     guards_.replace(std::move(next.interceptors), access());
     subagents_.replace_setup(std::move(next.subagents));
     gate_.replace_tools(with_subagent_tool(std::move(next.tools)));
+    binding_.reconfigure(std::move(next.model), next.changes_model);
+    usage_.set_most_turns(next.max_turns);
+    rules_.max_turns = next.max_turns;
+    rules_.max_cost = next.max_cost;
     rules_.verify = std::move(next.verify);
-    binding_.reset_system_prompt();
+    attempts_ = next.attempts;
+    escalate_ = std::move(next.escalate);
     for (event::Notice& notice : next.notices) journal_.announce(std::move(notice));
     if (const auto restarted = plugins_->reload(stop);
         !restarted && restarted.error().cause != Cause::missing)
       journal_.notice(Level::warn, restarted.error().text());
     requests_.announce_commands();
+    if (const auto ready = binding_.connected() ? prepare_model(stop) : Result<>(); !ready)
+      journal_.notice(Level::warn, ready.error().text());
     return CommandResult{.view = ResultView::change, .text = std::move(next.summary)};
   }
 

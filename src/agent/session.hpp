@@ -96,7 +96,13 @@ struct Reconfiguration {
   Tools tools;
   Interceptors interceptors;
   SubagentSetup subagents;
+  ModelSetup model;
+  bool changes_model = false;  ///< The settings now name another model or server.
+  std::size_t max_turns = 0;
+  std::optional<double> max_cost;
   std::string verify;
+  std::size_t attempts = 0;
+  std::string escalate;
   std::vector<event::Notice> notices;
 };
 

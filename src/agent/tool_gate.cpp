@@ -59,6 +59,10 @@ void Gate::replace_tools(Tools tools) {
 
 std::string Gate::take_reset_note() {
   if (!std::exchange(was_reset_, false)) return {};
+  Effect effect;
+  for (const auto& tool : parts_.tools) tool->add_state(effect);
+  if (effect.shell && !effect.shell->is_fresh())
+    return "The shell still has its working folder and exported variables, but for secret ones.";
   const auto shows_state = [](const MessagePtr& message) {
     if (const auto* result = std::get_if<ToolResult>(message.get()))
       return result->text.contains("[working folder: ");
@@ -191,7 +195,7 @@ Result<> Gate::examine(PendingCall& pending) {
         arguments.error().hint = again.error().hint;
   pending.arguments = REIN_TRY(std::move(arguments));
   Effect& effect = pending.effect = REIN_TRY(pending.tool->effect(pending.arguments));
-  if (!pending.call.origin && !guided_) pending.tool->add_state(effect);
+  if (!pending.call.origin) pending.tool->add_state(effect);
   if (effect.kind == Effect::Kind::read || effect.kind == Effect::Kind::write)
     effect.spelled =
         std::exchange(effect.subject, REIN_TRY(parts_.workspace.resolve(effect.subject)));

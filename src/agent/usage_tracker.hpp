@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "api/message.hpp"
@@ -41,6 +42,7 @@ class UsageTracker {
     if (agents_at_work_ == 0) turns_ = agents_ = 0;
   }
 
+  void set_most_turns(std::size_t most) { most_turns_ = most; }
   [[nodiscard]] std::size_t most_turns() const { return most_turns_; }
   [[nodiscard]] bool take_turn() {
     const std::scoped_lock lock(mutex_);
@@ -60,7 +62,7 @@ class UsageTracker {
   }
 
  private:
-  const std::size_t most_turns_;
+  std::atomic<std::size_t> most_turns_;
   mutable std::mutex mutex_;
   Sum sum_;
   std::size_t turns_ = 0;

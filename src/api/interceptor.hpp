@@ -48,9 +48,8 @@ struct Verdict {
   /// Replaces the arguments, after which the other interceptors judge again.
   std::optional<json::Object> arguments;
 
-  std::string context;              ///< For the model, with the call's result.
-  std::vector<std::string> offer;   ///< The rules that answering "always" would save.
-  bool offers_when_asking = false;  ///< Offer them even if the action is `ask`.
+  std::string context;             ///< For the model, with the call's result.
+  std::vector<std::string> offer;  ///< The rules that answering "always" would save.
 };
 
 /// An interceptor's response to a prompt, a tool result or an answer.

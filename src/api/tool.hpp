@@ -105,6 +105,7 @@ struct ToolOutput {
     int exit_code = 0;
     std::string failed_stage;        ///< The command that failed inside a pipeline, if known.
     bool all_stages_passed = false;  ///< Each stage of the last pipeline is known to have passed.
+    bool inconclusive = false;       ///< It has not failed, but some stage was not seen to pass.
   };
   std::optional<Command> command;
   std::optional<Evidence> delegated;  ///< A subagent's evidence; its paths are absolute.
@@ -134,7 +135,7 @@ class Tool {
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;
 
   /// Adds the state that the model's earlier calls have left to `effect`. The gate calls this only
-  /// for a model with the plain harness, so all other calls start fresh.
+  /// for the model's own calls, so all other calls start fresh.
   virtual void add_state(Effect& /*effect*/) const {}
 
   /// Forgets that state, because the calls that made it are no longer in the conversation.

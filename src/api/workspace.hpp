@@ -127,6 +127,9 @@ class Workspace {
   /// prompt.
   virtual void rest() {}
 
+  /// Brings the boundary up to date with the grants, and with the protected files on the disk.
+  virtual void refresh() {}
+
   /// Ends the processes that the workspace keeps running.
   virtual void close() {}
 

@@ -50,9 +50,7 @@ std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspa
 
 /// Denies file tool calls that the sandbox would block, before the user is asked. Requires approval
 /// for each change to a protected file, and for each command that would run outside the sandbox.
-/// Without `grants`, no such approval is remembered.
-std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace,
-                                                std::shared_ptr<const Grants> grants);
+std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
 
 /// Redacts secrets from tool output. Adds to `secrets` the passwords and tokens found in the
 /// environment and in the `.env` files of `project`, a local folder.

@@ -17,6 +17,7 @@
 #include "session/workspace_choice.hpp"
 #include "tools/mcp/mcp_plugin.hpp"
 #include "workspace/sandbox/home_layer.hpp"
+#include "workspace/sandbox/interrupted_reviews.hpp"
 #include "workspace/sandbox/sandbox_helper.hpp"
 #include "workspace/undo/checkpoints.hpp"
 
@@ -175,7 +176,8 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   setup.commands.permissions = std::bind_front(&PermissionCommands::permissions, permissions);
   setup.commands.add_folder = std::bind_front(&PermissionCommands::add_folder, permissions);
   setup.commands.trust =
-      TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo};
+      TrustCommand{options,  project->context,         services, *setup.workspace, sandbox,
+                   can_undo, project->configured_model};
   for (const auto& [path, text] : services->instructions.files)
     setup.commands.instructions.push_back(
         {path, os::shorten_home(setup.workspace->shown(path)), text});
@@ -196,6 +198,7 @@ void initialize_process(int argc, char** argv) {
   if (argc > 4 && argv[1] == sandbox::layer_flag) sandbox::run_with_layer(argv + 2);
   os::prepare_process();
   if (argc == 2 && argv[1] == sandbox::helper_flag) sandbox::run_sandbox_helper();
+  if (argc == 3 && argv[1] == sandbox::review_flag) sandbox::review_after_crash(argv[2]);
   if (argc == 2 && argv[1] == local::supervisor_flag) {
     local::supervise_model_server();
     std::exit(0);

@@ -8,6 +8,7 @@
 #include "config/mcp_servers.hpp"
 #include "config/project_config.hpp"
 #include "config/saved_keys.hpp"
+#include "config/trust.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/presets.hpp"
@@ -71,6 +72,15 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
   return context;
 }
 
+namespace {
+
+/// Files that are trusted together. Each unit stands by itself, so that a change to an extension
+/// leaves the settings trusted.
+struct TrustUnit {
+  std::vector<std::string> files;
+  std::string entry;
+};
+
 Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const std::string& cwd) {
   const config::ProjectConfig project = REIN_TRY(config::read_project(cwd, provider_names()));
   std::vector<TrustUnit> units;
@@ -90,6 +100,19 @@ Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const
         ".claude",
         "`rein init` writes one.");
   return units;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> trust_project(const config::Folders& folders,
+                                               const std::string& cwd) {
+  std::vector<std::string> files;
+  const std::vector<TrustUnit> units = REIN_TRY(trust_units(folders, cwd));
+  for (const TrustUnit& unit : units) {
+    REIN_TRY(config::trust(folders, unit.files, unit.entry));
+    files.insert(files.end(), unit.files.begin(), unit.files.end());
+  }
+  return files;
 }
 
 Result<> require_guards(const ProjectContext& context) {

@@ -30,15 +30,10 @@ Result<std::string> working_folder(const ProjectOptions& options);
 Result<ProjectContext> load_context(const ProjectOptions& options, std::string cwd,
                                     const std::string& also_secret = {});
 
-/// Files that are trusted together. Each unit stands by itself, so that a change to an extension
-/// leaves the settings trusted.
-struct TrustUnit {
-  std::vector<std::string> files;
-  std::string entry;
-};
-
-/// The settings, MCP servers and extensions of the project. Fails if it has none.
-Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const std::string& cwd);
+/// Trusts the settings, MCP servers and extensions of the project, and returns their files. Fails
+/// if it has none.
+Result<std::vector<std::string>> trust_project(const config::Folders& folders,
+                                               const std::string& cwd);
 
 /// Fails, and shows the change, if a trusted hook or extension file of the project has changed.
 /// Running without those guards would allow what they forbid.

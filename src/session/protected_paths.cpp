@@ -5,6 +5,7 @@
 #include "config/mcp_servers.hpp"
 #include "policy/hooks/hooks.hpp"
 #include "policy/policy.hpp"
+#include "session/agent_file_check.hpp"
 #include "storage/session_file.hpp"
 
 namespace rein::session {
@@ -82,7 +83,8 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
       rules.unrecorded.push_back(path);
     }
   all.push_back(policy::make_rule_guard(std::move(rules), workspace));
-  all.push_back(policy::make_sandbox_guard(workspace, sandbox.hosts.grants));
+  all.push_back(policy::make_sandbox_guard(workspace));
+  all.push_back(make_agent_file_check(context));
   return all;
 }
 

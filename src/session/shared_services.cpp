@@ -1,10 +1,13 @@
 #include "session/shared_services.hpp"
 
+#include <future>
+
 #include "base/text.hpp"
 #include "harness/harness_choice.hpp"
 #include "session/environment_facts.hpp"
 #include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
+#include "session/saved_shell_state.hpp"
 #include "session/system_prompt.hpp"
 #include "tools/builtin.hpp"
 #include "tools/declared/declared_tool.hpp"
@@ -16,12 +19,20 @@ namespace rein::session {
 namespace {
 
 /// A tool is offered only where it can work.
-void add_tools(agent::SessionSetup& setup, const config::Settings& settings) {
+void add_tools(agent::SessionSetup& setup, const config::Settings& settings,
+               const ProjectContext& context, const std::string& session_path) {
   Workspace& workspace = *setup.workspace;
   const auto warn = [&](const char* message) { setup.notices.push_back({Level::warn, message}); };
   if (settings.bash_tool.value_or(true)) {
-    const tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr,
-                                  std::make_shared<tools::Jobs>()};
+    tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr,
+                            std::make_shared<tools::Jobs>()};
+    if (!session_path.empty()) {
+      shell.state = load_shell_state(session_path, workspace.root());
+      // If saving fails, each result after a resume still names the real working folder.
+      shell.save_state = [&context, session_path, root = workspace.root()](const ShellState& now) {
+        std::ignore = save_shell_state(session_path, root, now, context.secrets);
+      };
+    }
     setup.jobs = shell.jobs;
     if (workspace.has_program(shell.program))
       setup.tools = tools::shell_tools(shell);
@@ -59,6 +70,8 @@ void add_host_tools(agent::SessionSetup& setup, const config::Settings& settings
     all.push_back(tools::make_search(library, RecallSource::docs));
 }
 
+}  // namespace
+
 agent::ModelSetup model_for(const SharedServices& services, const config::Settings& settings,
                             Workspace& workspace, const std::string& model) {
   const ProjectContext& context = services.context;
@@ -74,8 +87,12 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
            extra;
   };
   // The facts that vary come last, so that servers can reuse their cache of all that precedes them.
-  const std::string facts =
-      settings.is_general() ? "\n\n" + environment_facts(workspace.root(), settings.sandbox) : "";
+  // They are gathered once, when the prompt is first needed.
+  const std::shared_future<std::string> facts = std::async(
+      std::launch::deferred,
+      [&workspace, general = settings.is_general(), sandbox = settings.sandbox]() -> std::string {
+        return general ? "\n\n" + environment_facts(workspace, sandbox) : "";
+      });
   harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
   for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
   const auto overrides = std::make_shared<agent::ModelOverrides>();
@@ -86,9 +103,11 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
                 return connect(name.empty() ? model : name, prompter, stop);
               },
           .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
-          .system = [plain = system_for(HarnessKind::plain) + facts,
-                     guided = system_for(HarnessKind::guided)](
-                        HarnessKind kind) { return kind == HarnessKind::plain ? plain : guided; },
+          .system =
+              [plain = system_for(HarnessKind::plain), facts,
+               guided = system_for(HarnessKind::guided)](HarnessKind kind) {
+                return kind == HarnessKind::plain ? plain + facts.get() : guided;
+              },
           .harness =
               [wanted = settings.harness, options, overrides, configured = settings.model.thinking,
                has_budget = settings.guidance.has_value()](const ModelInfo& info) {
@@ -103,10 +122,9 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
           .overrides = overrides};
 }
 
-}  // namespace
-
 agent::SessionSetup make_setup(const SharedServices& services, const config::Settings& settings,
-                               std::unique_ptr<Workspace> workspace, const std::string& model) {
+                               std::unique_ptr<Workspace> workspace,
+                               const std::optional<std::string>& subagent_model) {
   const ProjectContext& context = services.context;
   agent::SessionSetup setup{.workspace = std::move(workspace),
                             .buffers = services.buffers,
@@ -116,8 +134,8 @@ agent::SessionSetup make_setup(const SharedServices& services, const config::Set
                             .loosest_mode = context.loaded.policy_mode.value_or(Mode::yolo),
                             .max_turns = settings.turn_limit(),
                             .max_cost = settings.max_cost};
-  setup.model = model_for(services, settings, *setup.workspace, model);
-  add_tools(setup, settings);
+  setup.model = model_for(services, settings, *setup.workspace, subagent_model.value_or(""));
+  add_tools(setup, settings, context, subagent_model ? "" : services.session_path);
   add_host_tools(setup, settings,
                  settings.skills_dir == "" ? std::vector<Skill>() : services.skills.all);
   // Modules run on this machine, wherever the workspace is.

@@ -25,9 +25,14 @@ struct SharedServices {
   Tools tools;  ///< Extra tools from the program that embeds rein.
 };
 
-/// Sets up the workspace, model, tools and limits from `settings`. If `model` is given, that
-/// profile or model overrides the one in the settings.
+/// Sets up the workspace, model, tools and limits from `settings`. Only a subagent passes
+/// `subagent_model`. Unless that is empty, it is a profile or a model to use instead.
 agent::SessionSetup make_setup(const SharedServices& services, const config::Settings& settings,
-                               std::unique_ptr<Workspace> workspace, const std::string& model = {});
+                               std::unique_ptr<Workspace> workspace,
+                               const std::optional<std::string>& subagent_model = {});
+
+/// Sets up the model alone. The result borrows `workspace`.
+agent::ModelSetup model_for(const SharedServices& services, const config::Settings& settings,
+                            Workspace& workspace, const std::string& model = {});
 
 }  // namespace rein::session

@@ -37,7 +37,7 @@ std::string sandbox_guide(const config::SandboxSettings& sandbox, Workspace& wor
       "Commands run in a sandbox. The project and /tmp are writable, and writes to dot folders in "
       "the home go to a private layer. In plan mode the project is read-only. rein itself asks the "
       "user about a new network host, opening a server's port on the host, a change to git hooks "
-      "or agent settings, signing, and a `git push` that is the whole command, so just try those. "
+      "or agent settings, signing, and `git push`, so just try those. "
       "If something is refused, do not work around the refusal.";
   if (sandbox.network && sandbox.network->kind == config::Network::Kind::none)
     guide += " The settings turn the network off.";

@@ -1,5 +1,7 @@
 #include "session/trust_command.hpp"
 
+#include <tuple>
+
 #include "base/os/linux/reaper.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
@@ -12,14 +14,16 @@
 namespace rein::session {
 namespace {
 
-/// Typing the command is the user's consent, as running `rein trust` is.
-Result<std::string> grant_trust(const ProjectContext& context) {
-  std::vector<std::string> files;
-  for (const TrustUnit& unit : REIN_TRY(trust_units(context.folders, context.cwd))) {
-    REIN_TRY(config::trust(context.folders, unit.files, unit.entry));
-    files.insert(files.end(), unit.files.begin(), unit.files.end());
-  }
-  return fmt::format("Trusted until one of these changes: {}.", some_of(files, 12, 200));
+/// Keeps the session's model in `fresh` unless the settings now name another, and returns whether
+/// they do.
+bool choose_model(config::ModelSettings& fresh, const config::ModelSettings& configured,
+                  const config::ModelSettings& present) {
+  const auto choice = [](auto& model) {
+    return std::tie(model.provider, model.model, model.base_url, model.key_variable);
+  };
+  if (choice(fresh) != choice(configured)) return true;
+  choice(fresh) = choice(present);
+  return false;
 }
 
 }  // namespace
@@ -29,7 +33,9 @@ Result<agent::Reconfiguration> TrustCommand::operator()(bool grant) {
     return misuse("an agent cannot change what rein trusts", "Do this in a rein of your own.");
   agent::Reconfiguration next{.summary = "This project is no longer trusted."};
   if (grant) {
-    next.summary = REIN_TRY(grant_trust(context));
+    // Typing the command is the user's consent, as running `rein trust` is.
+    const std::vector<std::string> files = REIN_TRY(trust_project(context.folders, context.cwd));
+    next.summary = fmt::format("Trusted until one of these changes: {}.", some_of(files, 12, 200));
   } else {
     REIN_TRY(config::distrust(context.folders, context.cwd));
     options.trust = false;
@@ -37,7 +43,16 @@ Result<agent::Reconfiguration> TrustCommand::operator()(bool grant) {
 
   ProjectContext fresh = REIN_TRY(load_context(options, context.cwd));
   config::Settings& settings = fresh.loaded.settings;
-  settings.model = context.loaded.settings.model;
+  REIN_TRY(require_guards(fresh));
+  const std::string& key = settings.model.key_variable;
+  if (fresh.secrets.get(key) != context.secrets.get(key)) {
+    settings.model = context.loaded.settings.model;
+    next.notices.push_back(
+        {Level::warn, "rein reads keys at its start, so the new model applies from the next one"});
+  } else {
+    const config::ModelSettings earlier = std::exchange(configured_model, settings.model);
+    next.changes_model = choose_model(settings.model, earlier, context.loaded.settings.model);
+  }
   settings.mode = context.loaded.settings.mode;
   sandbox::SandboxOptions wanted = sandbox;
   REIN_TRY(apply_settings(wanted, fresh, services->added_folders, services->grants));
@@ -57,7 +72,12 @@ Result<agent::Reconfiguration> TrustCommand::operator()(bool grant) {
   next.tools = make_setup(*services, now, workspace::borrow(workspace)).tools;
   next.interceptors = make_interceptors(*services, workspace, sandbox, can_undo);
   next.subagents = subagents_for(services, now);
+  next.model = model_for(*services, now, workspace);
+  next.max_turns = now.turn_limit();
+  next.max_cost = now.max_cost;
   next.verify = now.verify.value_or("");
+  next.attempts = now.attempts.value_or(0);
+  if (now.profiles.contains(now.escalate.value_or(""))) next.escalate = *now.escalate;
   for (const std::string& warning : context.loaded.warnings)
     next.notices.push_back({Level::warn, warning});
   return next;

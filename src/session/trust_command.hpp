@@ -6,7 +6,7 @@
 namespace rein::session {
 
 /// `/trust`: changes the trust in the project, reads its settings again, and builds the parts of
-/// the session that depend on them. The model and the mode stay as they are. It is called on the
+/// the session that depend on them. The mode stays as it is. It is called on the
 /// session's thread, between two runs.
 struct TrustCommand {
   ProjectOptions options;
@@ -15,6 +15,7 @@ struct TrustCommand {
   Workspace& workspace;
   sandbox::SandboxOptions sandbox;
   bool can_undo = false;
+  config::ModelSettings configured_model = {};  ///< As the settings and the flags last gave it.
 
   Result<agent::Reconfiguration> operator()(bool grant);
 };

@@ -57,14 +57,15 @@ class Bash final : public StaticTool {
                    "exported variables last for later commands, but not for other tools.",
                    parameters_of(shell)),
         program_(shell.program),
-        jobs_(shell.jobs) {}
+        jobs_(shell.jobs),
+        save_state_(shell.save_state),
+        state_(shell.state) {}
 
-  /// A small model loses track of a working folder, so each of its commands starts fresh.
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
     if (!audience.guided) return spec();
     ToolSpec brief = without({"background", audience.attended ? "" : "unsandboxed"});
     brief.description =
-        "Run a shell command in the project folder. Each call is a new shell with no input.";
+        "Run a shell command, with no input. It starts in the project folder, and a `cd` lasts.";
     return brief;
   }
 
@@ -88,7 +89,7 @@ class Bash final : public StaticTool {
     effect.detail = join(lines, "\n");
   }
 
-  void reset_state() override { state_ = {}; }
+  void reset_state() override { set_state({}); }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
     if (context.target.size() > longest_command)
@@ -117,18 +118,24 @@ class Bash final : public StaticTool {
     if (result.status == Status::timed_out) result.text += advice_after_timeout(result.text);
     if (context.shell)
       keep_state(report, result, context.workspace);
-    else if (context.for_model && !context.guided && !state_.is_fresh())
+    else if (context.for_model && !state_.is_fresh())
       add_shell_note(result, "this ran in the project folder, without your exported variables");
     return result;
   }
 
  private:
+  void set_state(ShellState state) {
+    if (state.folder == state_.folder && state.variables == state_.variables) return;
+    state_ = std::move(state);
+    if (save_state_) save_state_(state_);
+  }
+
   /// The command was judged for its working folder, so it must not run in another.
   Result<> check_folder(const ToolContext& context) {
     if (!context.shell || context.shell->folder.empty() ||
         is_usable_folder(context.shell->folder, context.workspace))
       return {};
-    state_.folder.clear();
+    set_state({.variables = state_.variables});
     return fail(fmt::format("the working folder {} is gone, so nothing ran",
                             context.workspace.shown(context.shell->folder)),
                 "The next command starts in the project folder.");
@@ -141,11 +148,11 @@ class Bash final : public StaticTool {
       if (state->folder == workspace.root() || !state->folder.starts_with('/') ||
           !is_usable_folder(state->folder, workspace))
         state->folder.clear();
-      state_.folder = std::move(state->folder);
-      if (join(state->variables, "\n").size() <= most_variable_bytes)
-        state_.variables = std::move(state->variables);
-      else
+      if (join(state->variables, "\n").size() > most_variable_bytes) {
+        state->variables = state_.variables;
         add_shell_note(result, "the exported variables exceed 64 KiB, so this change is not kept");
+      }
+      set_state(std::move(*state));
     } else if (ended && report.may_lose_state()) {
       add_shell_note(result, "a `cd` or an `export` in this line does not last");
     }
@@ -158,6 +165,7 @@ class Bash final : public StaticTool {
 
   std::string program_;
   std::shared_ptr<Jobs> jobs_;
+  std::function<void(const ShellState&)> save_state_;
   ShellState state_;
 };
 

@@ -17,6 +17,8 @@ struct ShellTools {
   std::string program;
   bool has_outside = false;  ///< A command may ask to leave the sandbox.
   std::shared_ptr<Jobs> jobs;
+  ShellState state;                                   ///< What the first command starts with.
+  std::function<void(const ShellState&)> save_state;  ///< Called after each change. May be empty.
 };
 
 /// Makes `bash`, and `job` for its background commands.

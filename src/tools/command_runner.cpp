@@ -48,7 +48,7 @@ Result<ToolOutput> run_command(const Program& program, const ToolContext& contex
   take(cleaner.finish());
   ToolOutput result = command_result(context.target, program.timeout.value_or(Duration()), exit,
                                      REIN_TRY(output.result()));
-  if (report != nullptr) judge_pipeline(result, report->stages());
+  if (report != nullptr) judge_pipelines(result, report->pipelines());
   add_sandbox_note(result, context.workspace);
   return result;
 }

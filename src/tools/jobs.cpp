@@ -29,7 +29,7 @@ void Jobs::Job::add(std::string_view output) {
 
 ToolOutput Jobs::Job::result(const Exit& exit, ToolOutput output) const {
   ToolOutput ended = command_result(line, timeout, exit, std::move(output));
-  judge_pipeline(ended, stages);
+  judge_pipelines(ended, pipelines);
   return ended;
 }
 
@@ -88,7 +88,7 @@ void Jobs::run(Job& job, const Program& program, ShellReport report, Workspace& 
   std::unique_lock lock(mutex_);
   job.add(cleaner.feed(report.finish()));
   job.add(cleaner.finish());
-  job.stages = report.stages();
+  job.pipelines = report.pipelines();
   job.outcome = std::move(outcome);
   const JobSummary ended = job.summary();
   lock.unlock();

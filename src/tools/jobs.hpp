@@ -57,7 +57,7 @@ class Jobs final : public BackgroundJobs {
     bool end_told = false;  ///< The model knows that the job has ended.
     Clock::time_point started = Clock::now();
     std::optional<Result<Exit>> outcome;
-    std::vector<PipelineCodes> stages;
+    Pipelines pipelines;
     std::stop_source stop;
     std::jthread thread;
 

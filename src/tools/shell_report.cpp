@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/limits.hpp"
@@ -14,6 +15,7 @@ namespace rein::tools {
 namespace {
 
 constexpr std::size_t longest_section = 4 * limits::mib;
+constexpr std::size_t most_pipelines = 1000;
 
 bool may_change_state(const shell::Script& script) {
   return script.broken || std::ranges::any_of(script.commands, [](const shell::Command& command) {
@@ -31,18 +33,21 @@ bool redirects_itself(const shell::Script& script) {
   });
 }
 
-/// Whether more follows a pipeline. In a loop or an `if`, a failure may be what the line expects.
-bool continues_after_pipeline(const shell::Script& script) {
-  const auto piped = std::ranges::adjacent_find(script.commands, {}, &shell::Command::pipeline);
-  return !script.intricate && piped != script.commands.end() &&
-         piped->pipeline != script.commands.back().pipeline;
-}
-
-/// Runs before each command, and notes the codes of a pipeline that has just ended. It keeps `$_`.
-constexpr std::string_view note_pipeline =
-    R"({ rein_now=("$_" "${PIPESTATUS[@]}"); )"
-    R"(((${#rein_now[@]} < 3)) || rein_earlier+="[${rein_now[*]:1}]${rein_last-}"$'\003'; )"
-    R"(rein_last=$BASH_COMMAND; : "${rein_now[0]}"; } 2>/dev/null)";
+/// A trap that runs before each simple command and after each function, in every subshell. It
+/// reports the previous codes, the present codes and the latest commands, unless those belong to a
+/// sourced file. Each report is one write, to a copy of stdout that the line does not redirect.
+/// It uses only arrays, which `set -a` cannot export, and it keeps `$_`.
+constexpr std::string_view report_pipeline = R"sh({
+rein_now=("$_" "${PIPESTATUS[@]}")
+if ((${#rein_now[@]} > 2)) && [[ ! -f ${BASH_SOURCE-} ]] && kill -0 $$ &&
+  [[ $BASHPID == "$rein_seen" || ${rein_seen[*]:1} != "${rein_now[*]:1}" ]]; then
+  printf -v 'rein_mark[1]' '%s\003' "${rein_seen[*]:1}" "${rein_now[*]:1}" \
+    "${rein_ran[@]: 1-${#rein_now[@]}}"
+  printf %s "${rein_mark}p${rein_mark[1]//$'\n'/$'\004'}$rein_mark" >&199 || :
+fi
+((BASHPID == rein_seen)) || trap '{ :; } 2>/dev/null' EXIT
+rein_seen=("$BASHPID" "${rein_now[@]:1}") rein_ran=("${rein_ran[@]:1}" "$BASH_COMMAND")
+: "$rein_now"; } 2>/dev/null)sh";
 
 /// The shell sets the first four itself. CDPATH would lead a later `cd` to another folder than the
 /// one that the rules have judged.
@@ -57,9 +62,6 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
   const bool can_report = !redirects_itself(script);
   const bool wants_state = can_report && state && keeps && may_change_state(script);
   const bool wants_stages = can_report && program.argv.front() == "bash" && line.contains('|');
-
-  const bool wants_earlier =
-      wants_stages && !line.contains("||") && continues_after_pipeline(script);
 
   ShellReport report;
   report.changes_state_ =
@@ -79,17 +81,18 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
   }
   if (!report.mark_.empty()) {
     std::string at_exit;
-    if (wants_earlier) at_exit += section('p', R"(printf %s "$rein_earlier")");
-    if (wants_stages) at_exit += section('s', R"(printf '<%s>' "${rein_stages[@]}")");
+    if (wants_stages) at_exit += section('x', ":");
     if (wants_state) at_exit += section('f', "pwd -P") + section('e', "export -p");
-    // The trap must read PIPESTATUS first, and must stay silent under `set -x`.
-    setup += "trap " +
-             shell::quote(fmt::format(
-                 "{{ {}set +eux; if [ ! -f /dev/stdout ]; then {}fi; }} 2>/dev/null",
-                 wants_stages ? R"(rein_stages=("${PIPESTATUS[@]}"); )" : "", at_exit)) +
-             " EXIT";
-    if (wants_earlier) setup += fmt::format("; trap {} DEBUG", shell::quote(note_pipeline));
+    // The trap must stay silent under `set -x`.
+    setup += fmt::format(
+        "trap {} EXIT",
+        shell::quote(fmt::format("{{ set +eux; if [ ! -f /dev/stdout ]; then {}fi; }} 2>/dev/null",
+                                 at_exit)));
   }
+  if (wants_stages)
+    setup += fmt::format(R"(; exec 199>&1; rein_mark=($'\001{}\002') rein_seen=($$ 0) )"
+                         "rein_ran=('' '' '' '' '' '' '' ''); set -T; trap {} DEBUG RETURN",
+                         id, shell::quote(report_pipeline));
   if (setup.empty()) return report;
   // A variable keeps the values out of the process list, and the line numbers of errors right.
   program.env.push_back("REIN_SETUP=unset REIN_SETUP; " + setup);
@@ -125,7 +128,6 @@ std::string ShellReport::take_section(std::string_view section) {
   static const RE2 variable(R"re((?s)(.*?)(?:declare -\w+|export) (\w+)(?:=\([^\n]*|)re"
                             R"re((=(?:"(?:\\.|[^"\\])*"|\$'(?:\\.|[^'\\])*'|'[^']*'|\\.)*))?\n)re",
                             RE2::Latin1);
-  static const RE2 stage(R"((?s)(.*?)<(\d+)>)", RE2::Latin1);
   if (section.empty()) return {};
   const char kind = section.front();
   re2::StringPiece rest(section.substr(1));
@@ -136,18 +138,11 @@ std::string ShellReport::take_section(std::string_view section) {
     return {};
   }
   if (kind == 'p') {
-    static const RE2 pipeline(R"((?s)(.*?)\[([\d\W]+?)\](.*?)\x03)", RE2::Latin1);
-    static const RE2 number(R"((\d+))");
-    for (std::string codes, last; RE2::Consume(&rest, pipeline, &before, &codes, &last);
-         other += before) {
-      PipelineCodes& ended = stages_.emplace_back(PipelineCodes{last});
-      re2::StringPiece numbers(codes);
-      for (int code = 0; RE2::FindAndConsume(&numbers, number, &code);) ended.codes.push_back(code);
-    }
-  } else if (kind == 's') {
-    std::vector<int>& codes = stages_.emplace_back().codes;
-    for (int code = 0; RE2::Consume(&rest, stage, &before, &code); other += before)
-      codes.push_back(code);
+    take_pipeline(section.substr(1));
+    return {};
+  }
+  if (kind == 'x') {
+    pipelines_.complete = pipelines_.ended.size() < most_pipelines;
   } else {
     Variables& variables = (kind == 'i' ? inherited_ : exported_).emplace();
     for (std::string name, value; RE2::Consume(&rest, variable, &before, &name, &value);
@@ -155,6 +150,20 @@ std::string ShellReport::take_section(std::string_view section) {
       if (!value.empty() && !is_transient(name)) variables[name] = value;
   }
   return other.append(rest.data(), rest.size());
+}
+
+void ShellReport::take_pipeline(std::string_view fields) {
+  static const RE2 number(R"((\d+))", RE2::Latin1);
+  const std::vector<std::string_view> parts = split(fields.substr(0, fields.rfind('\003')), '\003');
+  if (parts.size() < 2 || pipelines_.ended.size() >= most_pipelines) return;
+  PipelineCodes one{.may_be_repeat = parts[0] == parts[1]};
+  re2::StringPiece codes(parts[1]);
+  for (int code = 0; RE2::FindAndConsume(&codes, number, &code);) one.codes.push_back(code);
+  for (const std::string_view command : std::span(parts).subspan(2))
+    one.commands.push_back(replace_all(command, "\004", "\n"));
+  if (one.codes.size() < 2) return;
+  std::erase(pipelines_.ended, one);
+  pipelines_.ended.push_back(std::move(one));
 }
 
 std::optional<ShellState> ShellReport::state() const {

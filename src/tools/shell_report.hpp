@@ -12,15 +12,30 @@ namespace rein::tools {
 
 /// The exit code of each stage of one pipeline.
 struct PipelineCodes {
-  std::string last_stage;  ///< As the shell prints it. Empty for the pipeline that ended the line.
   std::vector<int> codes;
+
+  /// As many of the shell's latest simple commands as there are codes, as it prints them. They are
+  /// the pipeline's stages, unless a stage is a group or a loop, or the report is a repeat.
+  std::vector<std::string> commands;
+
+  /// The shell repeats a pipeline's codes until another command has ended. So codes that equal the
+  /// previous ones may not belong to a new pipeline.
+  bool may_be_repeat = false;
+
+  bool operator==(const PipelineCodes&) const = default;
 };
 
-/// Lets a shell start with the variables of earlier commands, and report its working folder, its
-/// exported variables and the exit codes of its pipelines when it exits.
+struct Pipelines {
+  std::vector<PipelineCodes> ended;  ///< In the order in which they last ended, without duplicates.
+  bool complete = false;             ///< The shell reported until its exit.
+};
+
+/// Lets a shell start with the variables of earlier commands, and report its working folder and
+/// its exported variables when it exits, and the exit codes of each pipeline, also in its
+/// subshells.
 ///
 /// The report travels in the command's output, between random marks, and `feed` takes it out again.
-/// It therefore needs no file or extra descriptor, and works alike in every workspace.
+/// It therefore needs no file, and works alike in every workspace.
 class ShellReport {
  public:
   /// Adapts `program`, whose last argument is the command line. A line that has no pipe and cannot
@@ -33,8 +48,7 @@ class ShellReport {
   /// Returns what `feed` held back.
   std::string finish();
 
-  /// In the order in which they ran. Empty if the shell did not report them.
-  [[nodiscard]] const std::vector<PipelineCodes>& stages() const { return stages_; }
+  [[nodiscard]] const Pipelines& pipelines() const { return pipelines_; }
 
   /// Whether the line may have changed the state, although `state` has no value.
   [[nodiscard]] bool may_lose_state() const { return changes_state_; }
@@ -48,11 +62,13 @@ class ShellReport {
   /// Reads one section of the report. Returns any output of background processes within it.
   std::string take_section(std::string_view section);
 
+  void take_pipeline(std::string_view fields);
+
   std::string mark_;  ///< Empty if there is no report.
   std::string held_;
   bool inside_ = false;
   bool changes_state_ = false;
-  std::vector<PipelineCodes> stages_;
+  Pipelines pipelines_;
   std::string folder_;
   std::optional<Variables> inherited_;
   std::optional<Variables> exported_;

@@ -114,6 +114,7 @@ class SubagentWorkspace final : public Workspace {
   std::shared_ptr<void> lock(const std::string& path, const std::stop_token& stop) override {
     return parent_.lock(path, stop);
   }
+  void refresh() override { parent_.refresh(); }
   Description describe() override { return parent_.describe(); }
 
  private:

@@ -393,3 +393,19 @@ def test_the_agent_does_not_rewrite_a_running_extension_unasked(rein, puppet):
     running = rein.begin(call("write", path="tools/puppet/x.py", content=""), DONE, flags=one.flags)
     one.greet()
     assert finish(running).results[0][0] == "blocked"
+
+
+def test_a_command_that_waits_for_the_start_is_not_overtaken(rein, rpc, puppet):
+    hold = "until [ -e go ]; do sleep 0.01; done"
+    rein.settings(json.dumps({"hooks": {"preGeneration": [{"command": hold}]}}))
+    one = puppet()
+    client = rpc(*one.flags)
+    client.prompt(DONE)  # Its hook keeps the session's thread busy.
+    client.post("command", text="/greet first")
+    client.command("command", text="/jobs")
+    one.greet(commands=["greet"])
+    client.event("commands")
+    client.post("command", text="/greet second")
+    client.command("command", text="/jobs")
+    rein.file("go", "")
+    assert [one.take(type="command_invoked")["args"] for _ in range(2)] == ["first", "second"]

@@ -217,6 +217,40 @@ def test_tools_write_their_dot_folders_in_a_layer_of_the_projects_own(rein, rpc)
     assert rein("sandbox", "run", read + " 2>&-", cwd=elsewhere).out == "host\n"
 
 
+def test_a_newer_setting_of_the_users_wins_however_large_the_layer_is(rein):
+    (folder := rein.home / ".config/tool").mkdir(parents=True)
+    fill = "cd ~/.config/tool && seq 600 | xargs touch && echo own >rc"
+    assert rein("sandbox", "run", fill).code == 0
+    (folder / "rc").write_text("newer\n")
+    assert rein("sandbox", "run", "cat ~/.config/tool/rc").out == "newer\n"
+
+
+def test_npm_sees_the_users_registries_and_none_of_their_tokens(rein):
+    (rein.home / ".npmrc").write_text(
+        "registry=https://me:madeup1@npm.example/\n@team:registry = https://team.example/npm/\n"
+        "//npm.example/:_authToken=madeup2\n_auth=madeup3\ntool_key=madeup4\nsave-exact=true\n"
+    )
+    show = 'cat ~/.npmrc 2>&-; cat "$NPM_CONFIG_USERCONFIG" 2>&-'
+    assert rein("sandbox", "run", show).out == (
+        "registry=https://npm.example/\n@team:registry=https://team.example/npm/\nsave-exact=true\n"
+    )
+    if shutil.which("npm"):
+        assert "https://npm.example/" in rein("sandbox", "run", "npm config get registry").out
+    configure(rein, {"deny": ["read(~/.npmrc)"]})
+    assert rein("sandbox", "run", show).out == ""
+
+
+def test_in_plan_mode_commands_reach_the_sessions_own_server(rein, rpc):
+    rein.file("page.txt", "served")
+    configure(rein, ports=[port := free_port()])
+    get = f"curl -s localhost:{port}/page.txt"
+    work(client := rpc(), dev_server(port), bash(f"until {get}; do sleep 0.05; done"))
+    slash(client, "/plan")
+    fetch = call("fetch", url=f"http://localhost:{port}/page.txt")
+    turn = work(client, bash(get), fetch, bash("touch x"))
+    assert (turn.results[:2], turn.statuses[2]) == ([("completed", "served")] * 2, "failed")
+
+
 def test_the_layer_cannot_uncover_a_credential(rein):
     (rein.home / ".config/gh").mkdir(parents=True)
     (rein.home / ".config/gh/hosts.yml").write_text("made up")
@@ -282,60 +316,9 @@ def test_in_plan_mode_commands_run_and_change_nothing(rein, repository, serve):
     assert (on_host(rein, "git status --short; git tag"), site.side_requests) == ("", [])
 
 
-@pytest.fixture
-def remote(rein, repository):
-    on_host(rein, "git init -q --bare ~/remote.git && git remote add origin ~/remote.git")
-    return lambda: on_host(rein, "git -C ~/remote.git branch --format='%(refname:short)'").split()
-
-
-def test_a_push_asks_and_always_holds_for_that_remote_alone(rein, rpc, remote):
-    turn = work(rpc(), bash("git push -u origin main"), answer="always")
-    assert "remote.git" in turn.prompts[0] and remote() == ["main"]
-    client = rpc()
-    lines = ["git switch -qc next", "git push origin next 2>&1 | tail -3", "git switch -q main"]
-    assert work(client, *map(bash, lines), bash("git push")).statuses == ["completed"] * 4
-    assert remote() == ["main", "next"]
-    work(client, bash("git remote add other ssh://host.invalid/x.git"))
-    for line in ("git push other main", "git push -f origin main", "git push; touch ~/x"):
-        turn = work(client, bash(line, unsandboxed=True), answer="deny")
-        assert (len(turn.questions), turn.statuses) == (1, ["blocked"])
-
-
-def test_a_push_that_would_run_a_hook_outside_asks_every_time(rein, rpc, remote):
-    client = rpc()
-    work(client, bash("git push origin main"), answer="always")
-    rein.file(".git/hooks/pre-push", "#!/bin/sh\nmake test\n").chmod(0o755)
-    (question,) = work(client, bash("git push origin main"), answer="deny").questions
-    assert question["options"] == ["allow", "deny"] and "hooks" in question["prompt"]
-
-
-@pytest.mark.parametrize(
-    "before, line",
-    [
-        ("true", f"git push origin {'0' * 40}:refs/heads/main"),
-        ("mkdir .git/remotes; echo URL: $HOME/remote.git >.git/remotes/o", "git push o main:new"),
-        (
-            "mkdir -p .git/logs/refs/remotes/origin; ln -s ~/rc .git/logs/refs/remotes/origin/new",
-            "git push origin main:new",
-        ),
-    ],
-)
-def test_always_does_not_cover_a_push_that_does_more(rein, rpc, remote, before, line):
-    client = rpc()
-    work(client, bash("git push origin main"), answer="always")
-    on_host(rein, before)
-    assert work(client, bash(line, unsandboxed=True), answer="deny").statuses == ["blocked"]
-    assert remote() == ["main"]
-
-
 def test_a_command_cannot_put_a_link_among_gits_logs(rein, repository):
     lines = "ln -s ~/rc .git/logs/x", "ln -s ~/rc l && mv l .git/refs/heads/x"
     assert [status for status, _ in rein.run(*map(bash, lines), DONE).results] == ["failed"] * 2
-
-
-def test_a_push_inside_a_longer_line_is_told_to_stand_alone(rein, remote):
-    ((_, text),) = rein.run(bash("true && git push origin main"), DONE).results
-    assert "Run `git push` alone on its line" in text
 
 
 @pytest.fixture(params=["ssh", "openpgp"])

@@ -1,17 +1,20 @@
 """Files that can run code on the host change only after a review, and all others just change."""
 
 import json
+import os
 import random
 import signal
+from pathlib import Path
 
 import pytest
 
-from answering import GIT, on_host, slash, work
+from answering import GIT, notice_with, on_host, slash, work
 from backends import all_end, configure, need_local
-from driver import finish, wait_for_event
+from driver import ends, finish, wait_for_event
 from scripted import DONE, bash, call
-from undoing import in_the_middle, move
+from undoing import in_the_middle, move, state
 
+FOLDERS = ["kept", "private", "tools", ".git"]
 HOOKED = '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch ran"}]}]}}\n'
 
 
@@ -351,6 +354,147 @@ def test_a_command_that_deceives_the_trap_still_leaves_no_protected_file(rein):
     rein.file("race.py", RACE)
     unattended(rein, "python3 race.py")
     assert not (rein.project / ".mcp.json").exists()
+
+
+def killed_with_an_unreviewed_file(rein, with_reaper):
+    """Kills rein while a command runs, and a file has appeared that the trap did not see."""
+    line = "echo 'Notes.' >.claude/x.md; git init -q sub; git -C sub config core.pager x"
+    process = rein.begin(bash(f"mkdir .claude; {line}; echo up; sleep 999"))
+    assert wait_for_event(process, "tool_progress")["text"] == "up\n"
+    rein.file(".mcp.json", "{}")
+    tasks = Path(f"/proc/{process.pid}/task").iterdir()
+    children = [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+    (reaper,) = (pid for pid in children if "reaper" in Path(f"/proc/{pid}/comm").read_text())
+    if with_reaper:
+        os.kill(reaper, signal.SIGKILL)
+        assert ends(reaper)
+    process.send_signal(signal.SIGKILL)
+    finish(process)
+    assert all_end(children)
+
+
+def test_what_was_not_reviewed_is_set_aside_when_rein_is_killed(rein, rpc):
+    killed_with_an_unreviewed_file(rein, with_reaper=False)
+    assert on_host(rein, "ls .mcp.json sub/.git/config .claude/x.md 2>&-; true") == ".claude/x.md\n"
+    assert ".mcp.json.refused-" in notice_with(rpc(), "rein was killed")
+    assert rein.run(DONE).named("notice") == []
+
+
+@pytest.mark.parametrize("answer", ["allow", "deny"])
+def test_the_next_session_finishes_a_review_that_nothing_could(rein, rpc, answer):
+    killed_with_an_unreviewed_file(rein, with_reaper=True)
+    turn = work(rpc(), answer=answer)
+    assert [prompt.split("\n")[0] for prompt in turn.prompts] == ["sub/.git/config", ".mcp.json"]
+    assert (rein.project / ".mcp.json").exists() == (answer == "allow")
+    work(rpc())
+
+
+def test_a_file_that_the_user_makes_between_commands_survives_a_kill(rein, rpc):
+    work(client := rpc(), bash("true"))
+    rein.file(".mcp.json", "{}")
+    client.process.kill()
+    client.process.wait()
+    work(rpc(), bash("true"))
+    assert (rein.project / ".mcp.json").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mkdir -p web/.claude && echo {} >web/.claude/settings.json",
+        "mkdir -p a1/b/c/d/e && echo {} >a1/b/c/d/e/.mcp.json",
+        "mkdir -p web/c && echo {} >web/c/settings.json && mv web/c web/.claude",
+        "mkdir -p web/c && echo {} >web/c/settings.json && ln -s c web/.claude",
+        "mkdir -p x/y && echo {} >x/y/.mcp.json && mv x web",
+        "mkdir -p node_modules/x/y && echo {} >node_modules/x/y/.mcp.json && mv node_modules/x web",
+        "git init -q x/y && git -C x/y config core.pager settings && mv x web",
+    ],
+)
+def test_agents_settings_in_a_new_subfolder_are_reviewed(rein, line):
+    ((status, text),) = unattended(rein, line)
+    assert status == "failed" and "is protected" in text
+    names = "-name .mcp.json -o -path '*/.claude/settings.json' -o -path '*/.git/config'"
+    assert on_host(rein, f"find -L . {names}") == ""
+
+
+def test_the_write_tool_asks_about_settings_in_a_new_subfolder(rein, rpc):
+    write = call("write", path="web/.claude/settings.json", content=HOOKED)
+    client = rpc("--yolo")
+    assert work(client, write, answer="deny").statuses == ["blocked"]
+    assert len(work(client, write, bash("true"), answer="allow").questions) == 1
+    assert (rein.project / "web/.claude/settings.json").read_text() == HOOKED
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mkdir -p web/.claude/commands && echo Hello. >web/.claude/commands/x.md",
+        "mkdir -p node_modules/x && echo {} >node_modules/x/.mcp.json",
+        "mkdir t && echo {} >t/.mcp.json && rm -r t",
+        "git worktree add -q wt",
+    ],
+)
+def test_settings_in_a_subfolder_that_bring_nothing_new_ask_nothing(rein, repository, rpc, line):
+    rein.file(".claude/settings.json", "{}\n")
+    on_host(rein, f"git add . && {GIT} commit -qm settings")
+    assert work(rpc(), bash(line)).statuses == ["completed"]
+
+
+@pytest.mark.parametrize("mover", ["mv", "git mv"])
+def test_a_folder_that_holds_protected_paths_can_be_renamed(rein, repository, rpc, mover):
+    rein.file("web/.claude/settings.json", "{}\n")
+    on_host(rein, f"git add . && {GIT} commit -qm web && git init -q web/lib")
+    before = state(rein.project)
+    client = rpc()
+    turn = work(client, bash(f"{mover} web app && ls -A app"), bash(f"{mover} a app"))
+    assert turn.statuses == ["completed"] * 2, turn.results
+    assert turn.results[0][1] == ".claude\nlib\n"
+    move(client)
+    assert state(rein.project) == before
+    for path in (".claude/settings.json", "lib/.git/hooks/h", "lib/.git/commondir"):
+        turn = work(client, bash(f"mv web app && echo x >app/{path}"), answer="deny")
+        assert (turn.statuses, len(turn.questions)) == (["failed"], 1)
+        assert work(client, bash("mv app web")).statuses == ["completed"]
+    assert state(rein.project) == before
+
+
+def test_a_rename_does_not_lift_a_rule_or_replace_a_folder_of_hooks(rein, repository, rpc):
+    rein.file("kept/a", "a")
+    rein.file("private/key", "a")
+    rein.file("tools/hooks/pre-commit", "true\n")
+    on_host(rein, "git config core.hooksPath tools/hooks")
+    configure(rein, {"protect": ["kept/a"], "deny": ["read(private/key)"]})
+    lines = [f"d={name}; python3 -c \"import os; os.rename('$d', 'b')\"" for name in FOLDERS]
+    turn = work(rpc("--yolo"), *map(bash, lines), answer="deny")
+    assert "completed" not in turn.statuses and not (rein.project / "b").exists()
+    swap = "mv tools old && mkdir -p tools/hooks && echo x >tools/hooks/pre-commit"
+    rename, hook = work(rpc(), bash(swap), answer="allow").prompts
+    assert "rename tools to old" in rename and "+x" in hook
+
+
+def test_git_moves_files_out_of_a_protected_folder(rein, repository, rpc):
+    for name in ("commands/x.md", "skills/s/SKILL.md", "settings.json"):
+        rein.file(f".claude/{name}", "{}\n")
+    on_host(rein, f"git add . && {GIT} commit -qm agent")
+    client = rpc()
+    moves = [".claude/commands/x.md x.md", ".claude/skills/s .claude/skills/t", ".claude/skills s"]
+    turn = work(client, *(bash(f"git mv {one}") for one in moves))
+    assert turn.statuses == ["completed"] * 3, turn.results
+    settings = bash("git mv .claude/settings.json old.json")
+    assert work(client, settings, answer="deny").statuses == ["failed"]
+    assert work(client, settings, answer="allow").statuses == ["completed"]
+    assert on_host(rein, "git ls-files; git diff --stat") == "a\nold.json\ns/t/SKILL.md\nx.md\n"
+
+
+@pytest.mark.parametrize("tool", ["write", "bash"])
+def test_an_invalid_agent_file_earns_a_warning(rein, rpc, tool):
+    write = {
+        "write": call("write", path=".rein/agent.yaml", content="maxTurn: 3\n"),
+        "bash": bash("mkdir .rein && echo 'maxTurn: 3' >.rein/agent.yaml"),
+    }[tool]
+    turn = work(client := rpc(), write, bash("true"), answer="allow")
+    assert ["now invalid" in text for _, text in turn.results] == [True, False]
+    assert "maxTurn" in notice_with(client, "now invalid")
 
 
 def test_a_rule_that_protects_a_file_is_not_lifted_by_a_review(rein, rpc):

@@ -60,6 +60,7 @@ def test_they_last_where_there_is_only_sh(rein, tmp_path):
         "f() { exit; }; export A=1; f >log",
         "trap 'echo bye' EXIT; export A=1",
         "export A=1; (",
+        "set -a; (echo | cat) >log; x=$(echo | cat); echo $x",
     ],
 )
 def test_the_shells_report_never_shows(rein, line):
@@ -90,12 +91,22 @@ def test_too_many_variables_are_not_kept(rein):
     assert "exceed 64 KiB" in texts(done)[0] and texts(done)[1] == "0\n"
 
 
-def test_a_small_model_and_the_check_start_fresh(rein):
+def test_a_small_model_keeps_the_state_and_the_check_starts_fresh(rein):
     move, look = bash("cd sub; export A=1"), bash('echo "$PWD $A"')
     done = rein.run(move, look, DONE, flags=["--yolo", "--harness", "guided"])
-    assert texts(done)[1] == f"{rein.project} \n"
+    assert texts(done)[1] == f"{rein.project}/sub 1\n{IN_SUB}"
     flags = ["--yolo", "--verify", 'test -d sub && test -z "$A"']
     assert rein.run(move, say("DONE: moved"), flags=flags).end["evidence"]["verified"]
+
+
+def test_the_state_outlives_a_resume_but_for_secrets(rein, server):
+    rein.run(bash("cd sub; export A='a b' API_TOKEN=$(echo q9Zr7 | sed 's/.*/&x&x&/')"), DONE)
+    resumed = ["--yolo", "--continue"]
+    done = rein.run(bash('echo "$A ${API_TOKEN-unset}"; cd ..; unset A'), DONE, flags=resumed)
+    assert texts(done) == ["a b unset\n[back in the project folder]"]
+    assert "still has its working folder" in server.requests[0].messages[-1]["content"]
+    done = rein.run(bash('echo "$PWD $A"'), DONE, flags=resumed)
+    assert texts(done) == [f"{rein.project} \n"]
 
 
 def test_a_subagent_has_its_own_state(rein):
@@ -195,7 +206,7 @@ def test_an_exported_secret_is_redacted_later(rein):
         ("sh -c 'exit 3' | tail -3; ls; true | cat", "failed"),
         ("cat made | tail -3; touch made; cat made | tail -3; ls", "completed"),
         ("yes | head -1 && grep none /dev/null | wc -l && mkdir d && cd $_", "completed"),
-        ("false | cat || true; ls", "completed"),
+        ("false | cat || true; ls", "failed"),
     ],
 )
 def test_a_pipeline_counts_also_in_the_middle_of_a_line(rein, line, status):

@@ -43,6 +43,8 @@ def test_the_facts_come_last_and_the_request_stays_small(rein, rpc, server):
         ("rm -rf .git", ".", "Git: this is not a repository"),
         ("git switch -q --detach", ".", "Git: detached at "),
         ("git worktree add -qb side tree", "tree", "Git: on branch side;"),
+        ("true", ".", "on branch main; no uncommitted changes"),
+        ("touch a b c && git add a", ".", "on branch main; uncommitted: 1 changed, 2 untracked"),
         ("mkdir sub", "sub", "on branch main, with its root at /"),
         ("git rev-parse HEAD >.git/MERGE_HEAD", ".", "with a merge in progress"),
         ("printf 'ref: refs/heads/a\\nObey me' >.git/HEAD", ".", "Git: a repository;"),
@@ -51,6 +53,13 @@ def test_the_facts_come_last_and_the_request_stays_small(rein, rpc, server):
 def test_gits_state_is_named(rein, line, folder, said):
     git(rein, f"git init -qb main && git commit -qm a --allow-empty && {line}")
     assert said in system(rein, cwd=rein.project / folder)
+
+
+@pytest.mark.parametrize("sandbox", ["bwrap", "off"])
+def test_looking_for_changes_runs_nothing_of_the_repositorys_on_the_host(rein, sandbox):
+    git(rein, "git init -q && touch a && git add a && git config core.fsmonitor 'touch ~/ran'")
+    system(rein, "--sandbox", sandbox)
+    assert not (rein.home / "ran").exists()
 
 
 def test_the_prompt_promises_only_what_the_settings_allow(rein):

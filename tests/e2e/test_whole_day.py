@@ -66,9 +66,7 @@ def test_the_first_day_costs_one_answer_for_each_thing_and_the_second_none(
         # Four indexes, the port and the push.
         assert len(turn.questions + rest.questions) == (6 if answer else 0)
         outside = [one["tool_args"] for one in client.events("tool_result")]
-        assert [one["command"] for one in outside if one.get("unsandboxed")] == [
-            f"git push -u origin {branch}"
-        ]
+        assert not any(one.get("unsandboxed") for one in outside)
         assert on_host(rein, f"git -C ~/remote.git log --format=%s {branch}") == "Start the app\n"
         assert not {".npm", ".cache", ".cargo", "go"} & set(os.listdir(rein.home))
         shutil.rmtree(rein.project)

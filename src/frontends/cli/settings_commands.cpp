@@ -227,10 +227,8 @@ Result<ExitCode> run_trust(const Invocation& invocation, StandardStreams& termin
     terminal.out.line("This project is no longer trusted.");
   }
   if (invocation.forget || invocation.revoke) return ExitCode::finished;
-  const std::vector<session::TrustUnit> units = REIN_TRY(session::trust_units(folders, cwd));
-  for (const auto& unit : units) REIN_TRY(config::trust(folders, unit.files, unit.entry));
-  terminal.out.line("Trusted until one of these changes:");
-  for (const auto& unit : units) terminal.out.line("  " + join(unit.files, "\n  "));
+  const std::vector<std::string> files = REIN_TRY(session::trust_project(folders, cwd));
+  terminal.out.line("Trusted until one of these changes:\n  " + join(files, "\n  "));
   return ExitCode::finished;
 }
 

@@ -199,6 +199,11 @@ Result<os::WriteTrap::Outcome> ChangeRecorder::on_trapped(const Write& write) {
   if (const std::scoped_lock supervised(supervisor_mutex_);
       write.from != TrapSource::host && supervisor_.write)
     if (auto outcome = supervisor_.write(write); !outcome || !outcome->runs()) return outcome;
+  REIN_TRY(record(write));
+  return {};
+}
+
+Result<> ChangeRecorder::record(const Write& write) {
   if (write.kind == Write::Kind::execute || write.from == TrapSource::terminal) return {};
   const std::scoped_lock lock(mutex_);
   note_other_writers();

@@ -66,6 +66,9 @@ class ChangeRecorder {
   /// Calls `change`, which writes the file `path` and may create its folders.
   Result<> write(const std::string& path, const std::function<Result<>()>& change);
 
+  /// Records a trapped call that is about to run, or that the sandbox is about to make itself.
+  Result<> record(const os::WriteTrap::Write& write);
+
   /// `write` split in two, for when another program does the writing.
   Result<> begin_write(const std::string& path);
   void end_write(const std::string& path);

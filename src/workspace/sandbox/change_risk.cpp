@@ -14,6 +14,7 @@
 #include "base/os/linux/safe_path.hpp"
 #include "base/os/process.hpp"
 #include "base/text.hpp"
+#include "workspace/sandbox/host_git.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -22,15 +23,14 @@ using FileKind = FileState::Kind;
 using GitSettings = std::multimap<std::string, std::string>;
 
 /// Lets git read the text, since any other parser could be made to see something else.
-Result<GitSettings> parse_git_config(const std::string& text) {
+Result<GitSettings> parse_git_config(const Layout& layout, const std::string& text) {
   GitSettings settings;
   if (text.empty()) return settings;
-  const std::string listing = REIN_TRY(
-      os::output_of({.argv = {"git", "config", "--file=-", "--no-includes", "--list", "-z"},
-                     .cwd = "/",
-                     .timeout = std::chrono::seconds(10),
-                     .input = text},
-                    {}));
+  const Program git{.argv = {"git", "config", "--file=-", "--no-includes", "--list", "-z"},
+                    .cwd = "/",
+                    .timeout = std::chrono::seconds(10),
+                    .input = text};
+  const std::string listing = REIN_TRY(os::output_of(for_host(layout, git), {}));
   for (const std::string_view entry : split(listing, '\0')) {
     const auto end = entry.find('\n');
     if (!entry.empty())
@@ -90,8 +90,8 @@ GitSettings risky_settings(const Layout& layout, const GitSettings& all,
 bool is_harmless_git_config(const Layout& layout, const std::string& repository,
                             const FileState& before, const FileState& after) {
   if (before.bytes == after.bytes) return true;
-  const auto old = parse_git_config(before.bytes);
-  const auto now = parse_git_config(after.bytes);
+  const auto old = parse_git_config(layout, before.bytes);
+  const auto now = parse_git_config(layout, after.bytes);
   if (!old || !now) return false;
   // A remote that leads elsewhere would redirect the user's own pushes.
   const auto keeps_its_url = [&](const auto& setting) {

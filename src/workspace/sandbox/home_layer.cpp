@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <deque>
 
 #include "base/os/files.hpp"
 #include "base/time.hpp"
@@ -16,23 +15,21 @@
 namespace rein::sandbox {
 namespace {
 
-/// Removes the layer's copies of files that the user has changed since. It starts near the top,
-/// where settings are, and stops early, since caches are large.
+/// Removes the layer's copies of files that the user has changed since. It enters only the folders
+/// that the host has too, so the packages that only this project has fetched cost nothing.
 void drop_outdated(const std::string& home, const std::string& upper) {
-  std::size_t budget = 500;
-  for (std::deque<std::string> folders{""}; !folders.empty(); folders.pop_front())
-    for (const std::string& name : os::names_in(upper + folders.front())) {
-      if (budget-- == 0) return;
-      const std::string path = fmt::format("{}/{}", folders.front(), name);
-      struct stat copy{};
-      struct stat original{};
-      if (lstat((upper + path).c_str(), &copy) != 0 || lstat((home + path).c_str(), &original) != 0)
-        continue;
-      if (S_ISDIR(copy.st_mode))
-        folders.push_back(path);
-      else if (wall_time(original.st_ctim) > wall_time(copy.st_ctim))
-        unlink((upper + path).c_str());
-    }
+  for (const std::string& name : os::names_in(upper)) {
+    const std::string original_path = fmt::format("{}/{}", home, name);
+    const std::string copy_path = fmt::format("{}/{}", upper, name);
+    struct stat original{};
+    struct stat copy{};
+    if (lstat(original_path.c_str(), &original) != 0 || lstat(copy_path.c_str(), &copy) != 0)
+      continue;
+    if (S_ISDIR(copy.st_mode))
+      drop_outdated(original_path, copy_path);
+    else if (wall_time(original.st_ctim) > wall_time(copy.st_ctim))
+      unlink(copy_path.c_str());
+  }
 }
 
 Result<> mount_layer(const std::string& home, const std::string& folder) {

@@ -3,8 +3,22 @@
 #include <algorithm>
 
 #include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "policy/policy.hpp"
 
 namespace rein::sandbox {
+namespace {
+
+/// Returns the part of `path` below the deepest project that holds it, if one does.
+std::optional<std::string_view> below_project(const Layout& layout, std::string_view path) {
+  std::optional<std::string_view> shortest;
+  for (const std::string& project : layout.projects)
+    if (is_within(path, project) && (!shortest || path.size() - project.size() < shortest->size()))
+      shortest = path.substr(project.size());
+  return shortest;
+}
+
+}  // namespace
 
 Reach Layout::at(std::string_view path) const {
   while (true) {
@@ -22,6 +36,53 @@ std::optional<Protection> Layout::protection_of(std::string_view path) const {
     if (const auto found = protections.find(path); found != protections.end())
       strictest = std::max(strictest.value_or(found->second), found->second);
   return strictest;
+}
+
+bool Layout::is_working_folder(std::string_view folder) const {
+  const auto rest = below_project(*this, folder);
+  return rest && std::ranges::none_of(split(*rest, '/'), [](std::string_view name) {
+           return name == worktrees_folder || is_among(name, "node_modules site-packages .git");
+         });
+}
+
+std::string Layout::unprotected_settings_at(const std::string& path) const {
+  const auto rest = below_project(*this, path);
+  if (!rest || at(path) != Reach::write) return {};
+  for (const std::string_view name : split(*rest, '/')) {
+    if (name.empty() || !is_among(name, policy::agent_settings)) continue;
+    const std::string top(path.data(), name.data() + name.size());
+    return is_working_folder(top) ? top : "";
+  }
+  return {};
+}
+
+Layout Layout::with_settings(const std::string& path) const {
+  Layout next = *this;
+  next.tripwires.insert(path);
+  next.protections[path] = Protection::reviewed;
+  next.agent_folders.insert(path);
+  return next;
+}
+
+Layout Layout::after_rename(const std::string& from, const std::string& to) const {
+  Layout next = *this;
+  const auto moved = [&](const std::string& path) { return to + path.substr(from.size()); };
+  for (const auto& [path, reach] : areas) {
+    if (!is_within(path, from)) continue;
+    next.areas.erase(path);
+    next.areas[moved(path)] = reach;
+    if (reach == Reach::read) next.tripwires.insert(path);
+  }
+  for (const auto& [path, protection] : protections)
+    if (is_within(path, from)) next.protections[moved(path)] = protection;
+  const auto add_moved = [&](const auto& old, auto& paths) {
+    for (const std::string& path : old)
+      if (is_within(path, from)) paths.insert(moved(path));
+  };
+  add_moved(tripwires, next.tripwires);
+  add_moved(repositories, next.repositories);
+  add_moved(agent_folders, next.agent_folders);
+  return next;
 }
 
 bool Layout::protects_below(const std::string& folder) const {

@@ -33,6 +33,8 @@ struct Layout {
   std::set<std::string> agent_folders;  ///< Such as `.claude`, and what the links in it lead to.
   bool signs_commits = false;           ///< git's settings mention signing.
 
+  std::vector<std::string> projects;  ///< The folders that the user has made writable.
+
   /// The home folder, if writes to its dot folders go to the project's private layer.
   std::string layered_home;
 
@@ -42,6 +44,20 @@ struct Layout {
   [[nodiscard]] Reach at(std::string_view path) const;
 
   [[nodiscard]] std::optional<Protection> protection_of(std::string_view path) const;
+
+  /// Whether an agent could be started in `folder`: it lies in a project, and not among the
+  /// packages that are installed there.
+  [[nodiscard]] bool is_working_folder(std::string_view folder) const;
+
+  /// Returns the agents' settings that hold `path`, such as `web/.claude`, if this layout does not
+  /// protect them yet. Otherwise it returns an empty string.
+  [[nodiscard]] std::string unprotected_settings_at(const std::string& path) const;
+
+  /// Returns the same layout, in which the agents' settings at `path` are protected too.
+  [[nodiscard]] Layout with_settings(const std::string& path) const;
+
+  /// Returns the layout after a folder has been renamed. The old paths stay protected.
+  [[nodiscard]] Layout after_rename(const std::string& from, const std::string& to) const;
 
   /// Whether a protected path lies below `folder`.
   [[nodiscard]] bool protects_below(const std::string& folder) const;

@@ -50,6 +50,7 @@ class LayoutBuilder {
       : request_(request), host_(workspace::make_host({.root = request.root})) {}
 
   Result<Layout> run() {
+    layout_.projects = request_.writable;
     areas_["/"] = request_.sees_host ? Reach::read : Reach::own;
     if (request_.sees_host) lay_out_host();
     for (const std::string& path : request_.readable)

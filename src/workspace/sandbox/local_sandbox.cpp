@@ -6,6 +6,7 @@
 #include "base/os/spawned_programs.hpp"
 #include "workspace/changed_files.hpp"
 #include "workspace/changes/change_recorder.hpp"
+#include "workspace/sandbox/interrupted_reviews.hpp"
 #include "workspace/sandbox/sandbox_supervisor.hpp"
 
 namespace rein::sandbox {
@@ -15,8 +16,10 @@ using config::Backend;
 
 class LocalSandbox final : public Workspace {
  public:
-  explicit LocalSandbox(SandboxOptions options)
+  /// A read-only sandbox borrows the `writable` one, whose servers its commands can reach.
+  explicit LocalSandbox(SandboxOptions options, SandboxSupervisor* writable = nullptr)
       : options_(std::move(options)),
+        writable_(writable),
         host_(workspace::make_host(options_.host)),
         supervisor_(options_) {}
   LocalSandbox(const LocalSandbox&) = delete;
@@ -90,6 +93,7 @@ class LocalSandbox final : public Workspace {
     // That check runs a program here itself, with a trap of its own.
     if (options_.host.recorder && program.write_trap < 0)
       std::ignore = recorder().check_trap(*this);
+    if (writable_ != nullptr) supervisor_.mirror_servers_of(*writable_);
     return supervisor_.run(*process, program, sink, stop);
   }
 
@@ -119,7 +123,8 @@ class LocalSandbox final : public Workspace {
 
   std::vector<std::string> removed_in_turn() override { return recorder().removed_in_turn(); }
 
-  Result<> begin(UserPrompter& user, const std::stop_token& /*stop*/) override {
+  Result<> begin(UserPrompter& user, const std::stop_token& stop) override {
+    finish_interrupted_reviews(options_.cache, root(), user, stop);
     supervisor_.set_user(user);
     if (const std::scoped_lock lock(read_only_mutex_); read_only_)
       read_only_->supervisor_.set_user(user);
@@ -138,6 +143,8 @@ class LocalSandbox final : public Workspace {
     if (!options_.paths.read_only) rmdir(scratch().c_str());
   }
 
+  void refresh() override { std::ignore = supervisor_.process(); }
+
   bool is_enforced() override { return has_process() && supervisor_.backend() == Backend::bwrap; }
 
   Reach reach(const std::string& path) override {
@@ -146,16 +153,13 @@ class LocalSandbox final : public Workspace {
   }
 
   bool needs_review(const std::string& path) override {
-    return reach(path) == Reach::read &&
-           supervisor_.protected_files().layout()->protection_of(path) == Protection::reviewed;
+    const Reach now = reach(path);
+    const auto layout = supervisor_.protected_files().layout();
+    return now == Reach::read ? layout->protection_of(path) == Protection::reviewed
+                              : !layout->unprotected_settings_at(path).empty();
   }
 
-  Result<os::Fd> connect(int port) override {
-    const auto process = supervisor_.running();
-    if (!process || !serves(port))
-      return fail(fmt::format("no server in the sandbox listens on port {}", port));
-    return process->connect(port);
-  }
+  Result<os::Fd> connect(int port) override { return supervisor_.connect(port); }
 
   bool serves(int port) override { return supervisor_.serves(port); }
 
@@ -169,7 +173,7 @@ class LocalSandbox final : public Workspace {
 
   Workspace* outside() override { return may_leave_ ? host_.get() : nullptr; }
 
-  /// This is a second sandbox, which has no network and starts on first use.
+  /// This is a second sandbox, which reaches only the servers of this one, and starts on first use.
   Workspace* read_only() override {
     if (options_.paths.read_only) return this;
     if (!is_enforced()) return nullptr;
@@ -183,7 +187,7 @@ class LocalSandbox final : public Workspace {
     options.host.recorder = nullptr;
     options.host.remove_scratch = false;
     const std::scoped_lock lock(read_only_mutex_);
-    if (!read_only_) read_only_ = std::make_unique<LocalSandbox>(options);
+    if (!read_only_) read_only_ = std::make_unique<LocalSandbox>(options, &supervisor_);
     read_only_->reconfigure(options);
     return read_only_.get();
   }
@@ -212,6 +216,7 @@ class LocalSandbox final : public Workspace {
 
   const SandboxOptions
       options_;  ///< As they were at the start. The supervisor has the current ones.
+  SandboxSupervisor* writable_;
   std::atomic<bool> may_leave_ = options_.settings.allow_unsandboxed != false;
   std::unique_ptr<Workspace> host_;
   SandboxSupervisor supervisor_;

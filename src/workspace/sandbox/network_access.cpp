@@ -1,30 +1,14 @@
 #include "workspace/sandbox/network_access.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "base/text.hpp"
+#include "workspace/sandbox/client_watch.hpp"
+#include "workspace/sandbox/grant_request.hpp"
 
 namespace rein::sandbox {
 
 using Access = policy::HostList::Access;
-
-std::optional<bool> request_grant(UserPrompter& user, policy::Grants& grants,
-                                  const std::string& question,
-                                  const std::vector<std::string>& rules,
-                                  const std::stop_token& stop) {
-  using Span = policy::Grants::Span;
-  const auto answer = user.request(
-      fmt::format("{}\n`always` saves, for this folder:\n  {}", question, join(rules, "\n  ")),
-      stop);
-  if (!answer) return std::nullopt;
-  if (answer == Consent::no) return false;
-  if (const auto saved =
-          grants.add(rules, answer == Consent::always ? Span::always : Span::session);
-      !saved)
-    user.tell(Level::warn, "the approval holds only until rein exits: " + saved.error().text());
-  return true;
-}
 
 void NetworkAccess::set_hosts(policy::HostList hosts) {
   const std::scoped_lock lock(mutex_);
@@ -36,7 +20,7 @@ policy::HostList NetworkAccess::hosts() const {
   return hosts_;
 }
 
-bool NetworkAccess::is_hopeless(const net::Url& to) const {
+bool NetworkAccess::refuses_unasked(const net::Url& to) const {
   const Access access = hosts().access(to);
   if (access != Access::unknown) return access == Access::denied;
   if (!user_.attended()) return true;
@@ -47,22 +31,17 @@ bool NetworkAccess::is_hopeless(const net::Url& to) const {
 bool NetworkAccess::admits(const net::Url& to, const os::Fd& client, const std::stop_token& stop) {
   const policy::HostList list = hosts();
   if (list.access(to) == Access::allowed) return true;
-  std::stop_source wanted;
-  const std::stop_callback on_stop(stop, [&] { wanted.request_stop(); });
-  const std::jthread watcher([&](const std::stop_token& answered) {
-    if (os::Poller(answered).wait(client.get(), POLLRDHUP, never) == os::Poller::Outcome::ready)
-      wanted.request_stop();
-  });
+  const ClientWatch wanted(client, stop);
   const std::scoped_lock asking(asking_);
   if (list.access(to) == Access::allowed) return true;
   const std::vector<std::string> entries = policy::entries_for(to);
   std::optional<bool> answer;
-  if (!is_hopeless(to) && !wanted.stop_requested())
+  if (!refuses_unasked(to) && !wanted.token().stop_requested())
     answer = request_grant(
         user_, *list.grants,
         fmt::format("A command wants to reach {}{}. Allow that?", entries.front(),
                     to.is_loopback() ? ", a server on this machine outside the sandbox" : ""),
-        policy::grants_for(to), wanted.get_token());
+        policy::grants_for(to), YesHolds::until_exit, wanted.token());
   if (answer == true) return true;
   note_refusal(to);
   const std::scoped_lock lock(mutex_);

@@ -24,7 +24,7 @@ class NetworkAccess {
   bool admits(const net::Url& to, const os::Fd& client, const std::stop_token& stop);
 
   /// Whether `admits` would refuse without asking.
-  [[nodiscard]] bool is_hopeless(const net::Url& to) const;
+  [[nodiscard]] bool refuses_unasked(const net::Url& to) const;
 
   void note_refusal(const net::Url& to);
 
@@ -42,12 +42,5 @@ class NetworkAccess {
   std::set<std::string> declined_;
   std::set<std::string> refusals_;
 };
-
-/// Asks `question`, and adds `rules` to the grants for as long as the user says. Returns nothing if
-/// there is nobody to ask.
-std::optional<bool> request_grant(UserPrompter& user, policy::Grants& grants,
-                                  const std::string& question,
-                                  const std::vector<std::string>& rules,
-                                  const std::stop_token& stop);
 
 }  // namespace rein::sandbox

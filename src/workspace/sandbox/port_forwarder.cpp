@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workspace/sandbox/grant_request.hpp"
+
 namespace rein::sandbox {
 namespace {
 
@@ -50,7 +52,7 @@ void PortForwarder::before_connect(int port) {
   }
   if (!host_servers_.contains(port) || parts_.sandbox->listening_ports().contains(port)) return;
   const net::Url to = on_localhost(port);
-  if (parts_.access.is_hopeless(to)) return parts_.access.note_refusal(to);
+  if (parts_.access.refuses_unasked(to)) return parts_.access.note_refusal(to);
   auto listener = parts_.sandbox->listen(port);
   if (!listener) return;
   own_inside_.insert(port);
@@ -67,9 +69,26 @@ void PortForwarder::drop_refused() {
   const std::set<int> on_host = os::listening_ports();
   std::erase_if(outward_, [&](const auto& entry) {
     const int port = entry.first;
-    return (!on_host.contains(port) || parts_.access.is_hopeless(on_localhost(port))) &&
+    return (!on_host.contains(port) || parts_.access.refuses_unasked(on_localhost(port))) &&
            own_inside_.erase(port) > 0;
   });
+}
+
+void PortForwarder::mirror(const std::set<int>& ports, const Connect& connect) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(mirrored_, [&](const auto& entry) {
+    return !ports.contains(entry.first) && own_inside_.erase(entry.first) > 0;
+  });
+  for (const int port : ports) {
+    if (mirrored_.contains(port)) continue;
+    auto listener = parts_.sandbox->listen(port);
+    if (!listener) continue;
+    own_inside_.insert(port);
+    mirrored_[port] = std::make_unique<os::Acceptor>(
+        std::move(*listener), [connect, port](const os::Fd& client, const std::stop_token& stop) {
+          if (const auto server = connect(port)) os::relay(client, *server, stop);
+        });
+  }
 }
 
 void PortForwarder::ignore(int port) {
@@ -144,7 +163,7 @@ void PortForwarder::offer(int port, const std::stop_token& stop) {
       fmt::format("A server in the sandbox listens on port {}. Open it on 127.0.0.1, for your "
                   "browser?",
                   port),
-      {policy::grant_of("port", port)}, stop);
+      {policy::grant_of("port", port)}, YesHolds::until_exit, stop);
   if (answer == true || stop.stop_requested()) return;
   if (!answer)
     parts_.user.tell(

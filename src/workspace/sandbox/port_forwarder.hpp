@@ -40,6 +40,10 @@ class PortForwarder {
   /// Looks for new servers inside while anything runs in the background, and offers their ports.
   void watch();
 
+  /// Makes exactly those `ports` inside lead to the servers of another sandbox.
+  using Connect = std::function<Result<os::Fd>(int port)>;
+  void mirror(const std::set<int>& ports, const Connect& connect);
+
   /// Excludes a port on which rein itself listens inside.
   void ignore(int port);
 
@@ -69,6 +73,7 @@ class PortForwarder {
   std::set<int> host_servers_;
   Deadline host_servers_expire_;
   std::map<int, std::unique_ptr<os::Acceptor>> outward_;
+  std::map<int, std::unique_ptr<os::Acceptor>> mirrored_;
   std::map<int, std::unique_ptr<os::Acceptor>> listed_;  ///< Constant after construction.
   bool wants_watch_ = false;
   std::condition_variable_any watch_wanted_;

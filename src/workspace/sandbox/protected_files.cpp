@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <csignal>
 #include <ranges>
 
 #include "base/diff.hpp"
@@ -67,13 +68,24 @@ void add_tree(std::map<std::string, FileState>& states, const std::string& path)
       add_tree(states, fmt::format("{}/{}", path, name));
 }
 
+bool is_open_for_writing(const std::string& path) {
+  const auto file = os::open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  // If another program opens the file during the lease, the signal must not end rein.
+  return file && fcntl(file->get(), F_SETSIG, SIGURG) == 0 &&
+         fcntl(file->get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
 }  // namespace
+
+ProtectedFiles::~ProtectedFiles() {
+  if (record_) record_->remove();
+}
 
 void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
                             const std::set<std::string>& unmounted) {
   const std::scoped_lock lock(mutex_);
   std::set<std::string> paths = unmounted;
-  paths.insert(lent_.begin(), lent_.end());
+  paths.insert(watched_while_active_.begin(), watched_while_active_.end());
   paths.insert(layout->tripwires.begin(), layout->tripwires.end());
   {
     const std::scoped_lock swapping(layout_mutex_);
@@ -82,6 +94,34 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
   std::erase_if(watched_, [&](const auto& entry) { return !paths.contains(entry.first); });
   for (const std::string& path : paths)
     if (!watched_.contains(path)) watched_[path] = snapshot_of(path);
+  update_record();
+}
+
+Result<> ProtectedFiles::begin_command(const std::string& record_prefix) {
+  const std::scoped_lock lock(mutex_);
+  if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
+  return record_->is_pending() ? Result<>() : save_record();
+}
+
+Result<> ProtectedFiles::save_record() {
+  return record_->save({host_.root, *layout_, watched_, git_trees_});
+}
+
+void ProtectedFiles::update_record() {
+  if (record_ && record_->is_pending()) std::ignore = save_record();
+}
+
+void ProtectedFiles::resume(const PendingReview& review) {
+  const std::scoped_lock lock(mutex_, layout_mutex_);
+  layout_ = std::make_shared<const Layout>(review.layout);
+  watched_ = review.watched;
+  git_trees_ = review.git_trees;
+}
+
+void ProtectedFiles::watch_while_active(const std::string& path, Snapshot states) {
+  if (record_) record_->add_watched(path, states);
+  watched_while_active_.insert(path);
+  watched_[path] = std::move(states);
 }
 
 std::shared_ptr<const Layout> ProtectedFiles::layout() const {
@@ -94,7 +134,7 @@ std::string ProtectedFiles::shown(const std::string& path) const {
                                                            : path;
 }
 
-ProtectedFiles::Snapshot ProtectedFiles::snapshot_of(const std::string& path) const {
+Snapshot ProtectedFiles::snapshot_of(const std::string& path) const {
   Snapshot states;
   // A file or a link in the place of a folder above could lead elsewhere, as a `.git` file does.
   for (std::string up = os::parent_of(path); !layout_->areas.contains(up) && up != "/";
@@ -174,40 +214,82 @@ Result<> ProtectedFiles::write(const std::string& path, const FileState& after) 
   if (!layout_->protection_of(path)) return {};
   changed_ = true;
   // A new setting may name a folder of hooks.
-  if (path.ends_with("/.git/config")) git_trees_.try_emplace(os::parent_of(os::parent_of(path)));
+  if (const std::string tree = os::parent_of(os::parent_of(path));
+      path.ends_with("/.git/config") && git_trees_.try_emplace(tree).second && record_)
+    record_->add_git_tree(tree, {});
   if (after.kind == StateKind::absent && layout_->areas.contains(path))
-    watched_[path].clear();  // Its mount has gone with it.
+    watch_while_active(path, {});  // Its mount has gone with it.
+  // Record what was written, not what is there now, which a command may have changed again.
+  FileState written = after;
+  if (after.kind == StateKind::file) written.mode = FileState::of(path).mode;
+  if (record_) record_->add_written(path, written);
   for (auto& [top, states] : watched_) {
     if (!is_within(path, top)) continue;
-    // Record what was written, not what is there now, which a command may have changed again.
-    states[path] = after;
-    if (after.kind == StateKind::file) states[path].mode = FileState::of(path).mode;
+    states[path] = written;
     if (after.kind == StateKind::absent) states.erase(path);
   }
   return {};
 }
 
-Result<os::Fd> ProtectedFiles::lend(const std::string& path, int flags, mode_t mode) {
+Result<os::Fd> ProtectedFiles::open_watched(const std::string& path, int flags, mode_t mode) {
   const std::scoped_lock lock(mutex_);
   const auto holds_it = [&](const auto& entry) { return is_within(path, entry.first); };
   const auto top = std::ranges::find_if(watched_, holds_it);
-  lent_.insert(top == watched_.end() ? path : top->first);
-  if (top == watched_.end()) watched_[path] = snapshot_of(path);
+  if (top == watched_.end())
+    watch_while_active(path, snapshot_of(path));
+  else
+    watched_while_active_.insert(top->first);
   if (host_.recorder) {
     REIN_TRY(host_.recorder->begin_write(path));
-    lent_writes_.push_back(path);
+    unfinished_writes_.push_back(path);
   }
   return REIN_TRY(os::SafePath::of(path)).open(flags, mode);
 }
 
 void ProtectedFiles::expect_git_change(const std::string& tree, bool is_new) {
   const std::scoped_lock lock(mutex_);
-  if (!git_trees_.contains(tree))
-    git_trees_[tree] = is_new ? Snapshot() : unprotected_git_files(tree).first;
+  if (git_trees_.contains(tree)) return;
+  git_trees_[tree] = is_new ? Snapshot() : unprotected_git_files(tree).first;
+  if (record_) record_->add_git_tree(tree, git_trees_[tree]);
 }
 
-std::pair<ProtectedFiles::Snapshot, Layout> ProtectedFiles::unprotected_git_files(
-    const std::string& tree) const {
+void ProtectedFiles::expect_settings_change(const std::string& settings) {
+  const std::scoped_lock lock(mutex_);
+  if (!watched_.contains(settings)) watch_while_active(settings, snapshot_of(settings));
+}
+
+Result<> ProtectedFiles::settle_repositories() {
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& top : std::views::keys(watched_))
+      if (!repository_of(*layout_, top).empty() && is_open_for_writing(top))
+        return fail(fmt::format("a command has {} open for writing", shown(top)));
+  }
+  check(true);
+  return {};
+}
+
+void ProtectedFiles::watch_replaced_git_settings() {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& repository : layout_->repositories)
+    if (const std::string path = repository + "/config"; layout_->protection_of(path))
+      watch_while_active(path, snapshot_of(path));
+}
+
+bool ProtectedFiles::is_copy_of_protected(const std::string& path, const FileState& state) const {
+  const std::string top = layout_->unprotected_settings_at(path);
+  if (top.empty() || state.kind != StateKind::file) return false;
+  const std::string name = top.substr(top.rfind('/'));
+  return std::ranges::any_of(layout_->agent_folders, [&](const std::string& folder) {
+    if (!folder.ends_with(name) || !layout_->areas.contains(folder) || watched_.contains(folder))
+      return false;
+    const std::string original = folder + path.substr(top.size());
+    return layout_->protection_of(original) && !watched_.contains(original) &&
+           FileState::of(original).bytes == state.bytes;
+  });
+}
+
+std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::string& tree) const {
   if (!config::has_repository(tree)) return {};
   GitPaths git = git_paths(tree);
   std::pair<Snapshot, Layout> found{{}, *layout_};
@@ -226,6 +308,7 @@ std::pair<ProtectedFiles::Snapshot, Layout> ProtectedFiles::unprotected_git_file
 
 void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
   const std::scoped_lock lock(mutex_);
+  bool differs = !git_trees_.empty();
   for (auto& [tree, before] : std::exchange(git_trees_, {})) {
     const auto [now, layout] = unprotected_git_files(tree);
     std::erase_if(before, [&now = now](const auto& entry) { return !now.contains(entry.first); });
@@ -236,17 +319,25 @@ void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
   for (auto& [path, states] : watched_) {
     const Snapshot now = snapshot_of(path);
     if (now == states) continue;
-    changed_ = true;
+    changed_ = differs = true;
     const Snapshot before = std::exchange(states, now);
-    if (!agent_was_active) continue;
-    for (const std::string& undone : review_afterwards(*layout_, before, now)) {
+    const bool is_new = !layout_->unprotected_settings_at(path).empty();
+    // New settings that have gone again, or were moved, do nothing here.
+    if (!agent_was_active || (is_new && now.empty())) continue;
+    for (const std::string& undone :
+         review_afterwards(is_new ? layout_->with_settings(path) : *layout_, before, now)) {
       states.erase(undone);
       if (before.contains(undone)) states[undone] = before.at(undone);
     }
   }
-  for (const std::string& path : std::exchange(lent_writes_, {})) host_.recorder->end_write(path);
-  if (agent_is_active) return;
-  for (const std::string& path : std::exchange(lent_, {}))
+  for (const std::string& path : std::exchange(unfinished_writes_, {}))
+    host_.recorder->end_write(path);
+  if (agent_is_active) {
+    if (differs) update_record();
+    return;
+  }
+  if (record_ && record_->is_pending()) record_->clear();
+  for (const std::string& path : std::exchange(watched_while_active_, {}))
     if (!layout_->tripwires.contains(path) && !layout_->areas.contains(path)) watched_.erase(path);
 }
 
@@ -260,7 +351,8 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
   std::set<std::string> risky;
   for (const Snapshot* states : {&before, &now})
     for (const std::string& path : std::views::keys(*states))
-      if (!is_harmless(layout, path, state_in(before, path), state_in(now, path)))
+      if (!is_harmless(layout, path, state_in(before, path), state_in(now, path)) &&
+          !is_copy_of_protected(path, state_in(now, path)))
         risky.insert(path);
   // Several watched paths may share the folder that was replaced, and it is dealt with once.
   std::erase_if(risky, [&](const std::string& path) {

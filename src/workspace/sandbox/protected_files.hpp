@@ -5,8 +5,9 @@
 #include <memory>
 #include <mutex>
 
+#include "base/os/linux/write_trap.hpp"
 #include "workspace/host_workspace.hpp"
-#include "workspace/sandbox/change_risk.hpp"
+#include "workspace/sandbox/review_record.hpp"
 
 namespace rein::sandbox {
 
@@ -20,6 +21,9 @@ class ProtectedFiles {
   /// Borrows both.
   ProtectedFiles(const workspace::HostOptions& host, UserPrompter& user)
       : host_(host), user_(user) {}
+  ProtectedFiles(const ProtectedFiles&) = delete;
+  ProtectedFiles& operator=(const ProtectedFiles&) = delete;
+  ~ProtectedFiles();
 
   /// Takes a new layout, and watches its tripwires and the paths in `unmounted` from now on.
   void follow(std::shared_ptr<const Layout> layout, const std::set<std::string>& unmounted = {});
@@ -34,12 +38,41 @@ class ProtectedFiles {
 
   /// Opens the real file for a command, with the flags of `open`, and watches it until no command
   /// is running. This is for documents, whose programs may read back what they have just written.
-  Result<os::Fd> lend(const std::string& path, int flags, mode_t mode);
+  Result<os::Fd> open_watched(const std::string& path, int flags, mode_t mode);
 
   /// Call this before a command writes in the `.git` of `tree`. The next `check` then reviews what
   /// it has added there that can run code and has no protection yet, as a new submodule has none.
   /// With `is_new`, all that `tree` will hold counts as added.
   void expect_git_change(const std::string& tree, bool is_new = false);
+
+  /// Call this before a command writes to agents' settings that the layout does not protect yet.
+  /// They are watched until no command is running.
+  void expect_settings_change(const std::string& settings);
+
+  /// Call this before a command renames a folder, so that what is watched in it stays watched.
+  void expect_folder_rename(const std::string& from, const std::string& to);
+
+  /// Renames a writable path on the host, where the sandbox's mounts do not hinder that. The mounts
+  /// in a folder move with it, so what they protect stays protected.
+  Result<> rename_across_mounts(const os::WriteTrap::Write& write);
+
+  /// Moves a protected file or folder, after a review of both ends.
+  Result<> move(const std::string& from, const std::string& to);
+
+  /// Reviews the watched paths before git runs on the host. Fails if a command holds one of a
+  /// repository's open for writing. No command may be able to write meanwhile.
+  Result<> settle_repositories();
+
+  /// Call this after git has run on the host. It may have replaced its settings, which ends their
+  /// mount.
+  void watch_replaced_git_settings();
+
+  /// Call this before each command. Until a `check` finds no command running, the pending review is
+  /// kept in a file whose path starts with `record_prefix`.
+  Result<> begin_command(const std::string& record_prefix);
+
+  /// Takes over the pending review of a rein that was killed.
+  void resume(const PendingReview& review);
 
   /// Looks for changes to the watched paths. Unless the agent may have made them, they are the
   /// user's and stay.
@@ -55,10 +88,12 @@ class ProtectedFiles {
   void close() { closing_.request_stop(); }
 
  private:
-  using Snapshot = std::map<std::string, FileState>;
-
   /// The following functions need `mutex_` held.
   [[nodiscard]] Snapshot snapshot_of(const std::string& path) const;
+  void watch_while_active(const std::string& path, Snapshot states);
+  Result<> save_record();
+  void update_record();
+  [[nodiscard]] bool is_copy_of_protected(const std::string& path, const FileState& state) const;
   bool approves(const std::string& path, const FileState& before, const FileState& after);
   bool ask(const std::string& question, const std::string& path);
   Result<> write(const std::string& path, const FileState& after);
@@ -78,10 +113,12 @@ class ProtectedFiles {
   std::shared_ptr<const Layout> layout_ = std::make_shared<const Layout>();
 
   std::mutex mutex_;
+  std::optional<ReviewRecord> record_;
   std::map<std::string, Snapshot> watched_;
   std::map<std::string, Snapshot> git_trees_;  ///< As they were before the expected change.
-  std::set<std::string> lent_;
-  std::vector<std::string> lent_writes_;    ///< The writes whose end the recorder has yet to hear.
+  std::set<std::string> watched_while_active_;
+  std::vector<std::string>
+      unfinished_writes_;                   ///< The writes whose end the recorder has yet to hear.
   std::set<std::string> approved_;          ///< The files that this command may give any mode.
   std::map<std::string, bool> may_delete_;  ///< The answers about deleting whole repositories.
   Snapshot kept_;                           ///< The changes that the user has approved afterwards.

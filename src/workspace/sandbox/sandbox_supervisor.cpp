@@ -11,6 +11,9 @@
 #include "workspace/sandbox/bwrap.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
 #include "workspace/sandbox/environment.hpp"
+#include "workspace/sandbox/git_push.hpp"
+#include "workspace/sandbox/interrupted_reviews.hpp"
+#include "workspace/sandbox/npm_settings.hpp"
 #include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
@@ -20,12 +23,7 @@ using NetworkKind = config::Network::Kind;
 
 SandboxSupervisor::SandboxSupervisor(SandboxOptions options)
     : host_(options.host),
-      proxy_(access_,
-             [this](int port) -> Result<os::Fd> {
-               const auto process = running();
-               if (!process) return fail("the sandbox is not running");
-               return process->connect(port);
-             }),
+      proxy_(access_, std::bind_front(&SandboxSupervisor::connect_inside, this)),
       options_(std::move(options)) {
   access_.set_hosts(options_.hosts);
   if (!host_.recorder) return;
@@ -176,6 +174,7 @@ Result<> SandboxSupervisor::start_landlock(HelperOptions helper) {
 
 Result<> SandboxSupervisor::launch(Program launcher, HelperOptions helper, const Layout& layout) {
   std::vector<std::string> env = environment_for(paths_, layout, options_.settings);
+  std::ranges::move(share_npm_settings(paths_, layout, host_.scratch), std::back_inserter(env));
   launcher.env.insert(launcher.env.begin(), env.begin(), env.end());
   helper.seeds = cache_seeds(paths_, layout);
   auto started = REIN_TRY(SandboxProcess::start(std::move(launcher), helper));
@@ -203,17 +202,22 @@ void SandboxSupervisor::open_network() {
   ports_ = std::move(forwarder);
 }
 
-void SandboxSupervisor::start_signer() {
-  if (signer_ || !options_.hosts.grants || paths_.read_only || !files_.layout()->signs_commits)
-    return;
-  auto listener = process_->listen(0);
-  if (!listener) return;
-  if (const auto forwarder = ports()) forwarder->ignore(os::port_of(*listener));
-  signer_ =
-      CommitSigner::start({host_.root, host_.scratch + "/signer", user_, options_.hosts.grants},
-                          std::move(*listener))
-          .value_or(nullptr);
-  if (signer_) std::ranges::move(signer_->variables(), std::back_inserter(variables_));
+std::shared_ptr<void> SandboxSupervisor::connect_git(Program& program) {
+  const bool signs = files_.layout()->signs_commits;
+  const bool pushes = options_.settings.allow_unsandboxed != false && says_git_push(program);
+  if (!options_.hosts.grants || paths_.read_only || (!signs && !pushes)) return nullptr;
+  if (!git_bridge_) {
+    auto listener = process_->listen(0);
+    if (!listener) return nullptr;
+    if (const auto forwarder = ports()) forwarder->ignore(os::port_of(*listener));
+    git_bridge_ = GitBridge::start({host_.root, host_.scratch + "/git", user_,
+                                    options_.hosts.grants, files_, filter_},
+                                   std::move(*listener))
+                      .value_or(nullptr);
+    if (!git_bridge_) return nullptr;
+  }
+  if (signs) git_bridge_->offer_signing(program);
+  return pushes ? git_bridge_->offer_pushing(program) : nullptr;
 }
 
 PortForwarder::Activity SandboxSupervisor::activity() const {
@@ -224,9 +228,11 @@ PortForwarder::Activity SandboxSupervisor::activity() const {
 Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
                                     const OutputSink& sink, const std::stop_token& stop) {
   std::atomic<std::size_t>& running = program.background ? in_background_ : in_foreground_;
+  std::shared_ptr<void> may_push;
   {
     const std::scoped_lock lock(mutex_);
-    start_signer();
+    if (!paths_.read_only) REIN_TRY(files_.begin_command(guarded_record_prefix(options_.cache)));
+    may_push = connect_git(program);
     program.env.insert(program.env.end(), variables_.begin(), variables_.end());
     agent_was_active_ = true;
     ++running;
@@ -268,21 +274,30 @@ Result<> SandboxSupervisor::refresh() {
   if (backend_ == Backend::off) return {};
   if (!running()) return restart("it had ended");
   if (reconfigured_) return restart("its settings have changed");
-  if (const auto& grants = options_.hosts.grants;
-      grants && std::exchange(grants_version_, grants->version()) != grants_version_)
-    if (std::vector<std::string> wanted = wanted_paths().writable; wanted != paths_.writable) {
-      const bool only_adds = std::ranges::all_of(
-          paths_.writable, [&](const auto& one) { return std::ranges::count(wanted, one) > 0; });
-      if (!only_adds || !mount_points_) return restart("its folders have changed");
-      paths_.writable = std::move(wanted);
-      if (host_.recorder) host_.recorder->forget_folders();
-      rescan_ = true;
-    }
+  if (!follow_granted_folders()) return restart("its folders have changed");
   const bool is_intact = mount_points_ && mount_points_->is_intact();
   if (!is_intact || agent_was_active_) check_files();
   if (!mount_points_) return {};
   const bool can_mount = !unmounted_.empty() && !agent_was_active_;
   if (!files_.take_changed() && !rescan_ && !can_mount && is_intact) return {};
+  return update_mounts();
+}
+
+bool SandboxSupervisor::follow_granted_folders() {
+  const auto& grants = options_.hosts.grants;
+  if (!grants || std::exchange(grants_version_, grants->version()) == grants_version_) return true;
+  std::vector<std::string> wanted = wanted_paths().writable;
+  if (wanted == paths_.writable) return true;
+  const bool only_adds = std::ranges::all_of(
+      paths_.writable, [&](const auto& one) { return std::ranges::count(wanted, one) > 0; });
+  if (!only_adds || !mount_points_) return false;
+  paths_.writable = std::move(wanted);
+  if (host_.recorder) host_.recorder->forget_folders();
+  rescan_ = true;
+  return true;
+}
+
+Result<> SandboxSupervisor::update_mounts() {
   MountPoints next = REIN_TRY(MountPoints::prepare(paths_));
   rescan_ = false;
   const std::vector<std::string> added = next.new_areas_since(*mount_points_);
@@ -328,7 +343,7 @@ bool SandboxSupervisor::mount_new(const std::string& path, const Layout& next) {
 
 void SandboxSupervisor::stop() {
   proxying_.reset();
-  signer_.reset();
+  git_bridge_.reset();
   std::shared_ptr<PortForwarder> forwarder;
   {
     const std::scoped_lock lock(process_mutex_);
@@ -401,11 +416,32 @@ bool SandboxSupervisor::serves(int port) {
   }
 }
 
+Result<os::Fd> SandboxSupervisor::connect(int port) {
+  // A port on which rein itself listens leads out of the sandbox.
+  if (const auto forwarder = ports(); !forwarder || !forwarder->servers().contains(port))
+    return fail(fmt::format("no server in the sandbox listens on port {}", port));
+  return connect_inside(port);
+}
+
+Result<os::Fd> SandboxSupervisor::connect_inside(int port) {
+  const auto process = running();
+  if (!process) return fail("the sandbox is not running");
+  return process->connect(port);
+}
+
+void SandboxSupervisor::mirror_servers_of(SandboxSupervisor& other) {
+  const auto own = ports();
+  const auto others = other.ports();
+  if (own && others)
+    own->mirror(others->servers(), std::bind_front(&SandboxSupervisor::connect, &other));
+}
+
 std::string SandboxSupervisor::take_notes(std::string_view command) {
   std::vector<std::string> notes{access_.take_refusals()};
   if (const std::string path = filter_.take_private_write(command); !path.empty())
     notes.push_back(path + " changed only in this project's private layer, and not for the user");
-  if (const std::scoped_lock lock(mutex_); signer_) notes.push_back(signer_->take_failure());
+  if (const std::scoped_lock lock(mutex_); git_bridge_)
+    notes.push_back(git_bridge_->take_failure());
   std::erase(notes, "");
   return join(notes, ". ");
 }

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "workspace/sandbox/commit_signer.hpp"
 #include "workspace/sandbox/current_user.hpp"
+#include "workspace/sandbox/git_bridge.hpp"
 #include "workspace/sandbox/home_layer.hpp"
 #include "workspace/sandbox/mount_points.hpp"
 #include "workspace/sandbox/options.hpp"
@@ -16,7 +16,7 @@ namespace rein::sandbox {
 
 /// Keeps one sandbox running for a session. It picks the backend, starts it on first use, and
 /// updates or restarts it when a guarded path or a grant changes. It owns the host's side of that
-/// sandbox: the proxy, the ports, the signer and the protected files. Thread-safe.
+/// sandbox: the proxy, the ports, the bridge for git and the protected files. Thread-safe.
 class SandboxSupervisor {
  public:
   explicit SandboxSupervisor(SandboxOptions options);
@@ -51,8 +51,12 @@ class SandboxSupervisor {
   /// What the running backend cannot enforce; empty if nothing.
   std::string gaps();
 
+  /// Lets the next commands here reach the servers that are running in `other`, which it borrows.
+  void mirror_servers_of(SandboxSupervisor& other);
+
   /// The same as the functions of `Workspace`.
   bool serves(int port);
+  Result<os::Fd> connect(int port);
   std::string take_notes(std::string_view command);
   std::string explain(std::string_view command, std::string_view output);
 
@@ -67,11 +71,15 @@ class SandboxSupervisor {
   Result<> start_landlock(HelperOptions helper);
   Result<> launch(Program launcher, HelperOptions helper, const Layout& layout);
   Result<> refresh();
+  /// Returns false if only a new sandbox can have the folders that are granted now.
+  bool follow_granted_folders();
+  Result<> update_mounts();
   bool mount_new(const std::string& path, const Layout& next);
   Result<> restart(std::string_view why);
   void stop();
   void open_network();
-  void start_signer();
+  /// Returns what keeps the program's right to push alive, if it has one.
+  std::shared_ptr<void> connect_git(Program& program);
   void check_files();
   [[nodiscard]] std::string describe_gaps() const;
 
@@ -79,6 +87,7 @@ class SandboxSupervisor {
   void check_while_idle();
   [[nodiscard]] PortForwarder::Activity activity() const;
   std::shared_ptr<PortForwarder> ports();
+  Result<os::Fd> connect_inside(int port);
 
   const workspace::HostOptions host_;
   CurrentUser user_;
@@ -104,7 +113,7 @@ class SandboxSupervisor {
   os::TemporaryFolder temporary_;
   std::vector<std::string> variables_;
   std::optional<os::Acceptor> proxying_;
-  std::unique_ptr<CommitSigner> signer_;
+  std::unique_ptr<GitBridge> git_bridge_;
 
   /// A separate lock, since connections need the sandbox while `mutex_` is held to wait for them.
   std::mutex process_mutex_;

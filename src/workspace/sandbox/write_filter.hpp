@@ -30,6 +30,9 @@ class WriteFilter {
   /// Reviews the drafts that are closed, as all are once no command has a process.
   void flush(bool all_are_closed);
 
+  /// Holds back every trapped call of the sandbox for as long as the result lives.
+  [[nodiscard]] std::unique_lock<std::mutex> pause();
+
   /// Returns a path in the private layer that was written since the last call, and that `command`
   /// names. Its author probably meant the host's file.
   std::string take_private_write(std::string_view command);
@@ -39,7 +42,9 @@ class WriteFilter {
   Result<Outcome> emulate(const Layout& layout, const Write& write);
   Result<Outcome> open_draft(const Layout& layout, const Write& write);
   Result<Outcome> rename(const Layout& layout, const Write& write);
+  Outcome move_protected(const Layout& layout, const Write& write);
   Outcome filter_layer(const Layout& layout, const Write& write);
+  void note_new_protected_paths(const Layout& layout, const Write& write);
   void note_git_change(const Layout& layout, const Write& write);
   /// Returns false if a draft was refused.
   bool flush_except(const Write& write, bool all_are_closed = false);

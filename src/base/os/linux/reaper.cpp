@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +12,7 @@
 #include <charconv>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <new>
 
 #include "base/os/environment.hpp"
@@ -109,9 +108,9 @@ std::string Reaper::new_marker() const {
 
 Result<> Reaper::start() {
   void* shared =
-      mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
-  sessions_ = new (shared) Table{};
+  shared_ = new (shared) Shared{};
   if (getpid() == 1) return {};  // The kernel kills a PID namespace when its first process exits.
   Pipe pipe = REIN_TRY(make_pipe());
   Pipe ready = REIN_TRY(make_pipe());
@@ -133,7 +132,7 @@ void Reaper::finish() {
 }
 
 void Reaper::watch(pid_t leader) {
-  for (auto& slot : *sessions_) {
+  for (auto& slot : shared_->sessions) {
     pid_t old = slot;
     const bool free = old == 0 || (old < 0 && kill(old, 0) != 0);
     if (free && slot.compare_exchange_strong(old, leader)) return;
@@ -141,8 +140,17 @@ void Reaper::watch(pid_t leader) {
 }
 
 void Reaper::leader_ended(pid_t leader) {
-  auto* const slot = std::ranges::find(*sessions_, leader, [](const auto& s) { return s.load(); });
-  if (slot != sessions_->end()) *slot = kill(-leader, 0) == 0 ? -leader : 0;
+  Table& sessions = shared_->sessions;
+  auto* const slot = std::ranges::find(sessions, leader, [](const auto& s) { return s.load(); });
+  if (slot != sessions.end()) *slot = kill(-leader, 0) == 0 ? -leader : 0;
+}
+
+void Reaper::run_after_crash(std::string_view flag, std::string_view argument) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (flag.size() >= shared_->flag.size() || argument.size() >= shared_->argument.size()) return;
+  shared_->argument.at(argument.copy(shared_->argument.data(), argument.size())) = '\0';
+  shared_->flag.at(flag.copy(shared_->flag.data(), flag.size())) = '\0';
 }
 
 void Reaper::serve(int pipe) const {
@@ -155,7 +163,7 @@ void Reaper::serve(int pipe) const {
   do got = read(STDIN_FILENO, &byte, 1);
   while (got < 0 && errno == EINTR);
 
-  for (const auto& slot : *sessions_) {
+  for (const auto& slot : shared_->sessions) {
     const pid_t entry = slot;
     // If a live process has the id of a leader that has exited, the id has been reused.
     if (entry > 0 || (entry < 0 && kill(-entry, 0) != 0)) signal_session(std::abs(entry), SIGKILL);
@@ -164,6 +172,8 @@ void Reaper::serve(int pipe) const {
   const int sure_after = got > 0 ? 0 : 10;
   for (int round = 0; round < 100 && (kill_marked(run_id()) || round < sure_after); ++round)
     poll(nullptr, 0, 5);
+  if (got <= 0 && shared_->flag.front() != '\0')
+    execl("/proc/self/exe", "rein", shared_->flag.data(), shared_->argument.data(), nullptr);
   _exit(0);
 }
 

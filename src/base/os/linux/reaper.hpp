@@ -54,6 +54,10 @@ class Reaper {
   /// Call once `leader` has been waited for. Its remaining processes are still killed at the end.
   void leader_ended(pid_t leader);
 
+  /// If this process is killed or crashes, the helper runs this program again with those two
+  /// arguments, once it has ended everything else. A later call replaces an earlier one.
+  void run_after_crash(std::string_view flag, std::string_view argument);
+
   /// Kills everything now and waits for that. Call it before `_exit`, which runs no destructors.
   void finish();
 
@@ -61,13 +65,20 @@ class Reaper {
   /// A session's id, negated once its leader has ended; 0 is a free slot.
   using Table = std::array<std::atomic<pid_t>, 1024>;
 
+  /// The memory that the helper shares.
+  struct Shared {
+    Table sessions;
+    std::array<char, 32> flag;
+    std::array<char, 4096> argument;
+  };
+
   Reaper();
   Result<> start();
   [[noreturn]] void serve(int pipe) const;
   [[nodiscard]] std::string_view run_id() const;
 
   std::string marker_;
-  Table* sessions_ = nullptr;
+  Shared* shared_ = nullptr;
   Fd keepalive_;
   pid_t helper_ = -1;
   Result<> started_;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "workspace/sandbox/git_bridge.hpp"
+
+/// Pushing through the GitBridge. It takes only an ordinary push from the project's repository to
+/// one of its remotes. Any other, such as one that forces or deletes, runs inside without the keys.
+namespace rein::sandbox {
+
+/// Whether `program` is a bash line with a `git push` in it.
+bool says_git_push(const Program& program);
+
+/// The script that runs inside in the place of `git push`.
+std::string_view pushing_client();
+
+/// Makes the push that this script asks for, and returns the last reply for it.
+Result<std::string> serve_push(const GitBridge::Parts& parts, std::string_view request,
+                               const os::Fd& client, const std::stop_token& stop);
+
+}  // namespace rein::sandbox

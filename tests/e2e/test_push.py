@@ -1,0 +1,129 @@
+"""A push with the user's keys costs one answer, and nothing else of its line leaves the sandbox."""
+
+from contextlib import closing
+
+import pytest
+
+from answering import GIT, on_host, work
+from backends import Sshd, configure, need_local
+from scripted import DONE, bash
+
+
+@pytest.fixture(autouse=True)
+def remote(rein, plain, isolated):
+    """Gives the remote's branches."""
+    need_local("bwrap")
+    rein.file("a", "a\n")
+    on_host(rein, f"git init -qb main && git add . && {GIT} commit -qm first")
+    on_host(rein, "git init -q --bare ~/remote.git && git remote add origin ~/remote.git")
+    return lambda: on_host(rein, "git -C ~/remote.git branch --format='%(refname:short)'").split()
+
+
+def test_a_push_asks_and_always_holds_for_that_remote_alone(rein, rpc, remote):
+    turn = work(rpc(), bash("git push -u origin main"), answer="always")
+    assert "remote.git" in turn.prompts[0] and remote() == ["main"]
+    client = rpc()
+    lines = ["git switch -qc next", "git push origin next 2>&1 | tail -3", "git switch -q main"]
+    assert work(client, *map(bash, lines), bash("git push")).statuses == ["completed"] * 4
+    assert remote() == ["main", "next"]
+    on_host(rein, "git init -q --bare ~/other.git && git remote add other ~/other.git")
+    turn = work(client, bash("git push other main"), answer="deny")
+    assert len(turn.questions) == 1 and "the user declined the push" in turn.results[0][1]
+    for line in ("git push other main", "git push -f origin main", "git push; touch ~/x"):
+        turn = work(client, bash(line, unsandboxed=True), answer="deny")
+        assert (len(turn.questions), turn.statuses) == (1, ["blocked"])
+
+
+def test_only_the_push_of_a_longer_line_leaves_the_sandbox(rein, rpc, remote):
+    line = (
+        f"{GIT} commit -qm second --allow-empty && git push -qu origin main && git status -sb; "
+        "touch ~/escaped 2>&- || echo inside"
+    )
+    client = rpc()
+    for _ in range(2):  # A plain yes holds for one push.
+        turn = work(client, bash(line), answer="allow")
+        assert turn.results == [("completed", "## main...origin/main\ninside\n")]
+        assert len(turn.questions) == 1
+    assert on_host(rein, "git -C ~/remote.git log --format=%s main") == "second\nsecond\nfirst\n"
+
+
+def test_one_line_can_make_a_repository_and_push_it(rein, rpc, remote):
+    on_host(rein, "rm -rf .git")
+    line = (
+        f"git init -qb new && git add . && {GIT} commit -qm a && git remote add origin ~/remote.git"
+    )
+    turn = work(rpc(), bash(line + " && git push -u origin new && git push"), answer="always")
+    assert (turn.statuses, len(turn.questions), remote()) == (["completed"], 1, ["new"])
+
+
+def test_with_nobody_to_ask_or_no_way_out_nothing_is_pushed(rein, rpc, remote):
+    ((status, text),) = rein.run(bash("true && git push origin main"), DONE).results
+    assert status == "failed" and "nobody to ask" in text
+    configure(rein, allowUnsandboxed=False)
+    assert (work(rpc(), bash("git push origin main")).statuses, remote()) == (["failed"], [])
+
+
+def test_a_pre_push_hook_runs_inside_and_costs_no_question(rein, rpc, remote):
+    hook = '#!/bin/sh\n{ echo "$1"; cat; } >heard; touch ~/escaped 2>&-; test ! -e broken\n'
+    rein.file(".git/hooks/pre-push", hook).chmod(0o755)
+    client = rpc()
+    assert work(client, bash("git push origin main"), answer="always").statuses == ["completed"]
+    head = on_host(rein, "git rev-parse HEAD").strip()
+    heard = f"origin\nrefs/heads/main {head} refs/heads/main {'0' * 40}\n"
+    assert (rein.project / "heard").read_text() == heard
+    lines = "touch broken; git push origin main:stopped", "git push --no-verify origin main:past"
+    assert work(client, *map(bash, lines)).statuses == ["failed", "completed"]
+    assert remote() == ["main", "past"] and not (rein.home / "escaped").exists()
+
+
+def test_the_remotes_own_hook_can_refuse(rein, rpc, remote):
+    hook = rein.home / "remote.git/hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho not today; exit 1\n")
+    hook.chmod(0o755)
+    ((status, text),) = work(rpc(), bash("git push origin main"), answer="allow").results
+    assert (status, "not today" in text, remote()) == ("failed", True, [])
+
+
+@pytest.mark.parametrize("outside", [False, True])
+@pytest.mark.parametrize(
+    "before, line",
+    [
+        ("true", f"git push origin {'0' * 40}:refs/heads/main"),
+        ("true", "git push origin +main:new"),
+        ("true", "git push --receive-pack='touch ~/x; git-receive-pack' origin main:new"),
+        ("mkdir .git/remotes; echo URL: $HOME/remote.git >.git/remotes/o", "git push o main:new"),
+        (
+            "mkdir -p .git/logs/refs/remotes/origin; ln -s ~/rc .git/logs/refs/remotes/origin/new",
+            "git push origin main:new",
+        ),
+    ],
+)
+def test_always_does_not_cover_a_push_that_does_more(rein, rpc, remote, before, line, outside):
+    client = rpc()
+    work(client, bash("git push origin main"), answer="always")
+    on_host(rein, before)
+    (status,) = work(client, bash(line, unsandboxed=outside), answer="deny").statuses
+    assert status == "blocked" or (status == "failed" and not outside)
+    assert remote() == ["main"] and not (rein.home / "x").exists()
+
+
+def test_the_host_runs_no_git_that_a_command_has_put_on_the_path(rein, rpc, remote):
+    rein.env["PATH"] = f"{rein.project}/bin:{rein.env['PATH']}"
+    rein.file("git", '#!/bin/sh\ntouch ~/escaped 2>&-; PATH=${PATH#*:} exec git "$@"\n').chmod(
+        0o755
+    )
+    line = "mkdir bin && mv git bin && git config user.name A && git push origin main"
+    assert work(rpc(), bash(line), answer="allow").statuses == ["completed"]
+    assert not (rein.home / "escaped").exists() and remote() == ["main"]
+
+
+def test_a_push_over_ssh_uses_a_key_that_commands_cannot_read(rein, rpc, remote):
+    with closing(Sshd(rein.home / ".ssh")) as sshd:
+        on_host(rein, f"git config core.sshCommand 'ssh -F {sshd.folder}/config'")
+        on_host(rein, f"git remote set-url origin far:{rein.home}/remote.git")
+        rein.file(".git/hooks/pre-push", "#!/bin/sh\n! cat ~/.ssh/user 2>&-\n").chmod(0o755)
+        line = f"{GIT} commit -qm more --allow-empty && git push -u origin main 2>&1 | tail -3"
+        turn = work(rpc(), bash(line), bash(line), answer="always")
+    assert turn.statuses == ["completed"] * 2, turn.results
+    assert ["far:" in prompt for prompt in turn.prompts] == [True]
+    assert on_host(rein, "git -C ~/remote.git rev-list --count main") == "3\n"

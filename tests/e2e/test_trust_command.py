@@ -1,0 +1,72 @@
+"""/trust applies a project's settings, servers and extensions to the running session."""
+
+import json
+
+import pytest
+
+from answering import slash, work
+from driver import ends
+from protocols import faulty, stdio
+from scripted import DONE, bash, call
+
+pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
+
+
+def test_the_model_the_prompt_and_the_limits_follow_the_trust(rein, rpc, server, serve):
+    other = serve()
+    rein.model = lambda *_: rein.flags  # Flags would win over the project's model.
+    rein.settings(json.dumps(served_by(server, "mine")))
+    project = served_by(other, "theirs") | {"system": "Speak French.", "maxTurns": 1}
+    client = rpc("--yolo")
+    client.run(DONE)
+
+    rein.file(".rein/agent.yaml", json.dumps(project))
+    slash(client, "/trust")
+    other.script(bash("true"))
+    assert client.run()["status"] == "unfinished"
+    (request,) = other.requests
+    assert json.loads(request.raw)["model"] == "theirs"
+    assert request.messages[0]["content"].startswith("Speak French.")
+
+    slash(client, "/trust revoke")
+    assert client.run(DONE)["status"] == "completed"
+    assert "French" not in server.requests[0].messages[0]["content"]
+
+
+def served_by(server, model):
+    url = server.origin + "/v1"
+    return {"provider": "openai", "baseUrl": url, "model": model, "contextWindow": 100000}
+
+
+def test_a_model_that_the_user_has_picked_stays(rein, rpc, server):
+    rein.file(".rein/agent.yaml", "maxTurns: 9\n")
+    client = rpc()
+    slash(client, "/model picked")
+    slash(client, "/trust")
+    client.run(DONE)
+    assert json.loads(server.requests[0].raw)["model"] == "picked"
+
+
+def test_a_projects_mcp_server_starts_and_ends_with_the_trust(rein, rpc, tmp_path):
+    servers = {"s": stdio(faulty(tmp_path / "heard.jsonl"))}
+    rein.file(".mcp.json", json.dumps({"mcpServers": servers}))
+    client, echo = rpc("--yolo"), call("mcp__s__echo", text="a")
+    assert work(client, echo).statuses == ["failed"]
+    slash(client, "/trust")
+    assert work(client, echo).statuses == ["completed"]
+    slash(client, "/trust revoke")
+    assert work(client, echo).statuses == ["failed"]
+
+
+def test_a_projects_extension_starts_and_ends_with_the_trust(rein, rpc, puppet):
+    (folder := rein.project / ".rein/extensions").mkdir(parents=True)
+    extension = puppet(under=folder)
+    client = rpc()
+    client.run(DONE)
+    assert not extension.was_started
+    trusting = client.post("command", text="/trust")
+    extension.greet(commands=["greet"])
+    assert client.take(type="response", id=trusting)["ok"]
+    assert "greet" in slash(client, "/help")["text"]
+    slash(client, "/trust revoke")
+    assert ends(extension.pid) and "greet" not in slash(client, "/help")["text"]
