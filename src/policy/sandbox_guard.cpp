@@ -23,7 +23,7 @@ class SandboxGuard final : public Interceptor {
     if (effect.kind == Effect::Kind::read) return {};
     if (!workspace_.needs_review(effect.subject))
       return reach == Reach::read ? denial(path + " is read-only") : Verdict();
-    return {Action::ask, path + " can run code or loosen rules outside the sandbox",
+    return {Action::ask, "that file can run code or loosen rules outside the sandbox",
             "Change it yourself, or run rein at a terminal."};
   }
 

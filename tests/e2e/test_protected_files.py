@@ -287,6 +287,13 @@ def test_ordinary_work_around_protected_files_asks_nothing(rein, repository, rpc
         assert status == "completed", text
 
 
+def test_undoing_a_reviewed_change_beside_a_job_asks_nothing(rein, rpc):
+    work(client := rpc(), bash("sleep 999", background=True))
+    work(client, call("write", path=".claude/settings.json", content=HOOKED), answer="allow")
+    move(client)
+    assert work(client, bash("ls -A")).results == [("completed", "[it succeeded, with no output]")]
+
+
 def test_a_documents_change_is_undone(rein, rpc):
     file = rein.file(".claude/commands/x.md", "Old.\n")
     work(client := rpc(), bash("echo New. >>.claude/commands/x.md"))

@@ -76,6 +76,15 @@ def test_a_pre_push_hook_runs_inside_and_costs_no_question(rein, rpc, remote):
     assert remote() == ["main", "past"] and not (rein.home / "escaped").exists()
 
 
+@pytest.mark.parametrize("line", ["git push -d origin old", "git -C . push origin :old"])
+def test_a_push_that_deletes_asks_each_time(rein, rpc, remote, line):
+    client = rpc("--yolo")
+    work(client, bash("git -C . push origin main main:old"), answer="always")
+    (question,) = work(client, bash(line), answer="allow").questions
+    assert question["options"] == ["allow", "deny"] and "overwrite or delete" in question["prompt"]
+    assert remote() == ["main"]
+
+
 def test_the_remotes_own_hook_can_refuse(rein, rpc, remote):
     hook = rein.home / "remote.git/hooks/pre-receive"
     hook.write_text("#!/bin/sh\necho not today; exit 1\n")

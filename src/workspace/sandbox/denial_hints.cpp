@@ -103,8 +103,8 @@ std::string diagnose(const DenialContext& context, std::string_view command,
   if (says(command, R"(\bgit\b.* push\b)") &&
       says(output,
            "could not read (from remote|username)|authentication failed|unpack(er error| failed)"))
-    return "git has the user's keys and rights only for a plain `git push` from the project's "
-           "repository, which neither forces nor deletes";
+    return "git has the user's keys and rights only for a `git push` from the project's repository "
+           "to a named remote, with common options and no wrapper such as `timeout`";
   if (std::string why = about_files(context, output); !why.empty()) return why;
   return about_network(context, command, output);
 }

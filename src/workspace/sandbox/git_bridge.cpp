@@ -79,7 +79,8 @@ void GitBridge::offer_signing(Program& program) const {
 std::shared_ptr<void> GitBridge::offer_pushing(Program& program) {
   // bash takes a variable of this form for a function.
   program.env.push_back(fmt::format(
-      R"(BASH_FUNC_git%%=() {{ if [[ ${{1-}} == push ]]; then {} "${{@:2}}"; else command git "$@"; fi; }})",
+      R"(BASH_FUNC_git%%=() {{ if [[ ${{1-}} == push || ${{1-}}/${{3-}} == -C/push ]]; )"
+      R"(then {} "$@"; else command git "$@"; fi; }})",
       shell::quote(parts_.folder + "/push")));
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<void> offer = pushing_.lock();

@@ -18,10 +18,13 @@
 namespace rein::sandbox {
 namespace {
 
-/// It sends these lines: the repository, whether it has a pre-push hook, and the arguments. The
-/// reply is "inside", or "exit CODE" and git's output, or an error. Before that may come "hook",
-/// the hook's two arguments and its input up to an empty line; the script then answers "go".
+/// It gets git's arguments, and sends these lines: the repository, whether it has a pre-push hook,
+/// and the arguments. The reply is "inside", or "exit CODE" and git's output, or an error. Before
+/// that may come "hook", the hook's two arguments and its input up to an empty line; the script
+/// then answers "go".
 constexpr std::string_view pushing_client_script = R"sh(
+[[ $1 == -C ]] && { cd -- "$2" || exit; shift 2; }
+shift
 hook=$(git rev-parse --path-format=absolute --git-path hooks/pre-push 2>/dev/null)
 [[ -x $hook ]] && has_hook=yes || has_hook=no
 [[ $* == *$'\n'* ]] && exec git push "$@"
@@ -49,8 +52,8 @@ struct GitPush {
   std::string remote;
   std::string url;  ///< Without a password.
 
-  /// It touches nothing else that the agent can write. Only then may the answer be remembered.
-  bool is_contained = false;
+  /// Why the answer must not be remembered, worded to follow "and". Empty for an ordinary push.
+  std::string_view risk;
 
   bool operator==(const GitPush&) const = default;
 };
@@ -69,7 +72,7 @@ class PushPlanner {
   explicit PushPlanner(const GitBridge::Parts& parts)
       : layout_(parts.files.layout()), root_(parts.root) {}
 
-  /// Returns nothing unless it is an ordinary push that cannot work in the sandbox.
+  /// Returns nothing unless the push is well understood, and cannot work in the sandbox.
   [[nodiscard]] std::optional<GitPush> plan(std::string_view repository,
                                             std::span<const std::string_view> arguments) const {
     if (repository != ask_git({"rev-parse", "--absolute-git-dir"})) return std::nullopt;
@@ -81,8 +84,13 @@ class PushPlanner {
                    "--all --atomic --porcelain --progress --no-verify"))
         continue;
       // An id of zeros deletes the branch that it is pushed to.
-      if (!RE2::FullMatch(word, R"([\w@][\w@./:-]*)") || RE2::PartialMatch(word, "^0+:"))
+      static const RE2 destructive(R"(-[uqvnfd]+|--(delete|force|force-if-includes)|)"
+                                   R"(--force-with-lease(=[\w./:-]+)?|(\+|0*:)[\w@./:-]+)");
+      if (RE2::FullMatch(word, destructive))
+        push.risk = "it may overwrite or delete what is there";
+      else if (!RE2::FullMatch(word, R"([\w@][\w@./:-]*)"))
         return std::nullopt;
+      if (word.starts_with('-')) continue;
       if (push.remote.empty()) push.remote = word;
     }
     // The default may change before the push, so spell out the remote that was judged.
@@ -93,7 +101,9 @@ class PushPlanner {
       return std::nullopt;
     push.url = ask_git({"remote", "get-url", "--push", "--all", "--", push.remote});
     if (push.url.empty() || push.url.contains('\n') || !needs_keys(push.url)) return std::nullopt;
-    push.is_contained = is_contained();
+    if (!is_contained())
+      push.risk = push.risk.empty() ? "git would follow submodules or links outside the sandbox"
+                                    : "it may overwrite or delete, and follow submodules or links";
     RE2::Replace(&push.url, "^(https?://)[^/]*@", "\\1");
     return push;
   }
@@ -139,12 +149,11 @@ class PushPlanner {
 Result<> approve_push(const GitBridge::Parts& parts, const GitPush& push,
                       const std::stop_token& stop) {
   const std::string grant = policy::grant_of("push", push.url);
-  if (push.is_contained && parts.grants->has(grant)) return {};
+  if (push.risk.empty() && parts.grants->has(grant)) return {};
   const std::string question = fmt::format(
-      "git push {}\nA command wants to push to {}, with your keys and rights{}. Allow that?",
-      join(push.arguments, " "), push.url,
-      push.is_contained ? "" : ", and git would follow submodules or links outside the sandbox");
-  const auto allowed = push.is_contained ? request_grant(parts.user, *parts.grants, question,
+      "git push {}\nA command wants to push to {}, with your keys and rights{}{}. Allow that?",
+      join(push.arguments, " "), push.url, push.risk.empty() ? "" : ", and ", push.risk);
+  const auto allowed = push.risk.empty() ? request_grant(parts.user, *parts.grants, question,
                                                          {grant}, YesHolds::once, stop)
                                          : parts.user.confirm(question, stop);
   if (!allowed) return fail("a push needs the user's keys or rights, and there is nobody to ask");
@@ -184,8 +193,9 @@ Result<> run_hook_inside(const GitPush& push, std::string_view listing, const os
 bool says_git_push(const Program& program) {
   if (program.argv.front() != "bash" || !program.argv.back().contains("push")) return false;
   return std::ranges::any_of(shell::parse(program.argv.back()).commands, [](const auto& command) {
-    return command.words.size() > 1 && command.words[0].text == "git" &&
-           command.words[1].text == "push";
+    const std::vector<shell::Word>& words = command.words;
+    const std::size_t action = words.size() > 1 && words[1].text == "-C" ? 3 : 1;
+    return words.size() > action && words[0].text == "git" && words[action].text == "push";
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include "workspace/sandbox/git_bridge.hpp"
 
-/// Pushing through the GitBridge. It takes only an ordinary push from the project's repository to
-/// one of its remotes. Any other, such as one that forces or deletes, runs inside without the keys.
+/// Pushing through the GitBridge. It takes only a push from the project's repository to one of its
+/// remotes, with options that it knows. Any other runs inside, without the keys.
 namespace rein::sandbox {
 
 /// Whether `program` is a bash line with a `git push` in it.

@@ -143,6 +143,11 @@ class LocalSandbox final : public Workspace {
     if (!options_.paths.read_only) rmdir(scratch().c_str());
   }
 
+  Result<> follow_project() override {
+    supervisor_.protected_files().accept_restored();
+    return {};
+  }
+
   void refresh() override { std::ignore = supervisor_.process(); }
 
   bool is_enforced() override { return has_process() && supervisor_.backend() == Backend::bwrap; }

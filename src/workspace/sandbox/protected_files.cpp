@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/diff.hpp"
+#include "base/hash.hpp"
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/safe_path.hpp"
@@ -68,6 +69,15 @@ void add_tree(std::map<std::string, FileState>& states, const std::string& path)
       add_tree(states, fmt::format("{}/{}", path, name));
 }
 
+std::string hash_of(const std::string& path, const FileState& state) {
+  return sha256(fmt::format("{}{}", path, '\0') + static_cast<char>(state.kind) + state.bytes);
+}
+
+FileState state_in(const Snapshot& states, const std::string& path) {
+  const auto found = states.find(path);
+  return found == states.end() ? FileState() : found->second;
+}
+
 bool is_open_for_writing(const std::string& path) {
   const auto file = os::open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   // If another program opens the file during the lease, the signal must not end rein.
@@ -116,6 +126,20 @@ void ProtectedFiles::resume(const PendingReview& review) {
   layout_ = std::make_shared<const Layout>(review.layout);
   watched_ = review.watched;
   git_trees_ = review.git_trees;
+}
+
+void ProtectedFiles::accept_restored() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [top, states] : watched_) {
+    const Snapshot now = snapshot_of(top);
+    const auto is_reviewed = [&](const std::string& path) {
+      return reviewed_states_.contains(hash_of(path, state_in(now, path)));
+    };
+    std::erase_if(states, [&](const auto& entry) { return is_reviewed(entry.first); });
+    for (const auto& [path, state] : now)
+      if (is_reviewed(path)) states[path] = state;
+  }
+  update_record();
 }
 
 void ProtectedFiles::watch_while_active(const std::string& path, Snapshot states) {
@@ -209,6 +233,7 @@ Result<> ProtectedFiles::apply(const std::string& path, const FileState& after) 
 }
 
 Result<> ProtectedFiles::write(const std::string& path, const FileState& after) {
+  reviewed_states_.insert({hash_of(path, FileState::of(path)), hash_of(path, after)});
   const auto put = [&] { return put_state(path, after); };
   REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
   if (!layout_->protection_of(path)) return {};
@@ -344,10 +369,6 @@ void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
 std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
                                                         const Snapshot& before,
                                                         const Snapshot& now) {
-  const auto state_in = [](const Snapshot& states, const std::string& path) {
-    const auto found = states.find(path);
-    return found == states.end() ? FileState() : found->second;
-  };
   std::set<std::string> risky;
   for (const Snapshot* states : {&before, &now})
     for (const std::string& path : std::views::keys(*states))
@@ -367,7 +388,10 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
       "That changed while a command was running, and can run code or loosen rules outside the "
       "sandbox. Keep the change?";
   if (user_.confirm(question, closing_.get_token()) == true) {
-    for (const std::string& path : risky) kept_[path] = state_in(now, path);
+    for (const std::string& path : risky) {
+      kept_[path] = state_in(now, path);
+      reviewed_states_.insert({hash_of(path, state_in(before, path)), hash_of(path, kept_[path])});
+    }
     return {};
   }
   const std::string suffix = ".refused-" + random_id(4);

@@ -71,6 +71,10 @@ class ProtectedFiles {
   /// kept in a file whose path starts with `record_prefix`.
   Result<> begin_command(const std::string& record_prefix);
 
+  /// Call this after /undo or /redo. A watched path that is back in a state from before or after
+  /// one of this session's reviewed changes needs no further review.
+  void accept_restored();
+
   /// Takes over the pending review of a rein that was killed.
   void resume(const PendingReview& review);
 
@@ -119,6 +123,7 @@ class ProtectedFiles {
   std::set<std::string> watched_while_active_;
   std::vector<std::string>
       unfinished_writes_;                   ///< The writes whose end the recorder has yet to hear.
+  std::set<std::string> reviewed_states_;   ///< Hashes of a path and a state that it has had.
   std::set<std::string> approved_;          ///< The files that this command may give any mode.
   std::map<std::string, bool> may_delete_;  ///< The answers about deleting whole repositories.
   Snapshot kept_;                           ///< The changes that the user has approved afterwards.
