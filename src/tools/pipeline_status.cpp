@@ -150,7 +150,7 @@ void judge_run(ToolOutput& result, const shell::Script& script, const PipelineRu
 }  // namespace
 
 void judge_pipelines(ToolOutput& result, const Pipelines& pipelines) {
-  if (!result.command || result.command->failed || !result.command->line.contains('|')) return;
+  if (!result.command || result.command->failed || !may_have_pipeline(result.command->line)) return;
   const shell::Script script = shell::parse(result.command->line);
   const std::vector<Stages> written = pipelines_of(script);
   std::vector<PipelineRun> runs;

@@ -55,13 +55,15 @@ bool is_transient(std::string_view name) { return is_among(name, "PWD OLDPWD SHL
 
 }  // namespace
 
+bool may_have_pipeline(std::string_view line) { return replace_all(line, "||", "").contains('|'); }
+
 ShellReport ShellReport::request(Program& program, const std::optional<ShellState>& state,
                                  bool keeps) {
   std::string& line = program.argv.back();
   const shell::Script script = shell::parse(line);
   const bool can_report = !redirects_itself(script);
   const bool wants_state = can_report && state && keeps && may_change_state(script);
-  const bool wants_stages = can_report && program.argv.front() == "bash" && line.contains('|');
+  const bool wants_stages = can_report && program.argv.front() == "bash" && may_have_pipeline(line);
 
   ShellReport report;
   report.changes_state_ =

@@ -30,6 +30,9 @@ struct Pipelines {
   bool complete = false;             ///< The shell reported until its exit.
 };
 
+/// Whether `line` has a `|` that is not part of `||`.
+bool may_have_pipeline(std::string_view line);
+
 /// Lets a shell start with the variables of earlier commands, and report its working folder and
 /// its exported variables when it exits, and the exit codes of each pipeline, also in its
 /// subshells.
