@@ -107,10 +107,16 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
   update_record();
 }
 
-Result<> ProtectedFiles::begin_command(const std::string& record_prefix) {
+void ProtectedFiles::begin_command(const std::string& record_prefix) {
   const std::scoped_lock lock(mutex_);
-  if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
-  return record_->is_pending() ? Result<>() : save_record();
+  const auto begin = [&]() -> Result<> {
+    if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
+    return record_->is_pending() ? Result<>() : save_record();
+  };
+  // The command runs even so, since it may be the one that frees a full disk.
+  if (const auto begun = begin(); !begun && !std::exchange(warned_of_record_, true))
+    user_.tell(Level::warn, "if rein is killed now, a protected file could miss its review: " +
+                                begun.error().message);
 }
 
 Result<> ProtectedFiles::save_record() {

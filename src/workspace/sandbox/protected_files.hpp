@@ -69,7 +69,7 @@ class ProtectedFiles {
 
   /// Call this before each command. Until a `check` finds no command running, the pending review is
   /// kept in a file whose path starts with `record_prefix`.
-  Result<> begin_command(const std::string& record_prefix);
+  void begin_command(const std::string& record_prefix);
 
   /// Call this after /undo or /redo. A watched path that is back in a state from before or after
   /// one of this session's reviewed changes needs no further review.
@@ -118,6 +118,7 @@ class ProtectedFiles {
 
   std::mutex mutex_;
   std::optional<ReviewRecord> record_;
+  bool warned_of_record_ = false;
   std::map<std::string, Snapshot> watched_;
   std::map<std::string, Snapshot> git_trees_;  ///< As they were before the expected change.
   std::set<std::string> watched_while_active_;

@@ -231,7 +231,7 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   std::shared_ptr<void> may_push;
   {
     const std::scoped_lock lock(mutex_);
-    if (!paths_.read_only) REIN_TRY(files_.begin_command(guarded_record_prefix(options_.cache)));
+    if (!paths_.read_only) files_.begin_command(guarded_record_prefix(options_.cache));
     may_push = connect_git(program);
     program.env.insert(program.env.end(), variables_.begin(), variables_.end());
     agent_was_active_ = true;
