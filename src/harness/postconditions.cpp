@@ -41,6 +41,10 @@ class Deriver {
         !has_phrase(survey_.step.prose, "line|calls?|imports?|uses"))
       expect(Kind::text_added, survey_.functions[0].path);
     if (survey_.topic == Topic::edit) of_listed_files();
+    for (const NamedPath& named : survey_.paths)
+      if (survey_.topic == Topic::data && survey_.step.verb == "move" && named.exists &&
+          !named.folder)
+        expect(Kind::path_changed, named.path);
     return std::move(all_);
   }
 
@@ -56,9 +60,12 @@ class Deriver {
     for (std::size_t at = 1; at < survey_.paths.size(); ++at) {
       const NamedPath& one = survey_.paths[at - 1];
       const NamedPath& next = survey_.paths[at];
-      if (one.exists && next.exists && !one.folder && !next.folder && next.mention != nullptr &&
-          !is_test(one.path) && !is_test(next.path) &&
-          ends_with_phrase(next.mention->before, "(in|to|from|update|edit)( both)? _,? and( in)?"))
+      if (one.exists && next.exists && !one.folder && !next.folder && !is_test(one.path) &&
+          !is_test(next.path) &&
+          (next.mention == nullptr
+               ? has_phrase(survey_.step.prose, "both")
+               : ends_with_phrase(next.mention->before,
+                                  "(in|to|from|update|edit)( both)? _,? and( in)?")))
         for (const NamedPath* named : {&one, &next}) expect(Kind::path_changed, named->path);
     }
   }

@@ -30,18 +30,18 @@ constexpr std::string_view verbs =
     "tally tar throw total touch truncate turn uncomment undo unpack unstage untrack unzip update "
     "wipe work write zip backport capitalize define document dump format lowercase normalize "
     "prefix reorder "
-    "sync tidy trim uppercase wrap scale adjust regenerate rebuild upgrade downgrade";
+    "sync tidy trim uppercase wrap scale adjust regenerate rebuild rerun rewind upgrade downgrade";
 
 /// Words that may precede a clause's verb.
 constexpr std::string_view fillers =
     "and then but also now please pls just first finally next lastly afterwards after that so ok "
     "okay hey can could would will you i we i'd need want like to let's lets go ahead help me "
     "kindly "
-    "simply quickly";
+    "simply quickly u";
 
 constexpr std::string_view restricting =
     "don't|dont|do not|never|keep|leave|without|no need|nothing|make sure|stay|finish with|"
-    "not|no other";
+    "not|no other|(make|change|touch|modify|add|create) (no|nothing)";
 
 /// Phrases that mark a statement about what must not change.
 constexpr std::string_view preserving =
@@ -209,7 +209,8 @@ Clause clause_of(std::span<const Token> tokens) {
     clause.mentions[i].after = trim(clause.prose.substr(places[i].second));
   }
   std::span<const Token> rest = after_fillers(tokens);
-  if (rest.size() > 2 && is_one_of(rest[0], "in inside under on") && is_special(rest[1]))
+  if (rest.size() > 2 && is_one_of(rest[0], "in inside under on") &&
+      (is_special(rest[1]) || is_one_of(rest[1], "it there")))
     rest = after_fillers(rest.subspan(2));
   const bool restricts = starts_with_phrase(words_of(rest), restricting);
   if (!restricts && starts_order(rest))
@@ -230,8 +231,13 @@ std::vector<Clause> clauses_of(std::string_view text) {
   const std::vector<Token> tokens = tokens_of(text);
   std::vector<Clause> clauses;
   const std::span all(tokens);
+  bool in_parentheses = false;
   for (std::size_t start = 0, at = 0; at < all.size(); ++at) {
-    if (at + 1 < all.size() && !ends_clause(all[at], all.subspan(at + 1))) continue;
+    // A remark in parentheses does not end the clause that it interrupts.
+    in_parentheses =
+        (in_parentheses || all[at].source.starts_with('(')) && !all[at].source.contains(')');
+    const bool interrupts = in_parentheses && at + 1 < all.size() && is_one_of(all[at + 1], "not");
+    if (at + 1 < all.size() && (interrupts || !ends_clause(all[at], all.subspan(at + 1)))) continue;
     const auto part = all.subspan(start, at + 1 - start);
     // "In a.py, change..." is one clause, and a list marker is not a clause.
     if (at + 1 < all.size() && all[at].punctuation == ',' &&
@@ -264,6 +270,9 @@ bool names_output(const Step& step) {
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
+  if (is_among(action.verb, "run rerun") &&
+      !has_phrase(action.text, "\\w*tests?|check|verify|confirm"))
+    return false;
   const bool after_git = has_phrase(step.action_prose, phrases::git);
   const std::vector<std::string> known = paths_in(step.clauses);
   const bool new_path = std::ranges::any_of(paths_in({&action, 1}), [&](const std::string& path) {

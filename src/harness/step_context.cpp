@@ -8,6 +8,7 @@
 
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "harness/described_files.hpp"
 
 namespace rein::harness {
 namespace {
@@ -29,7 +30,8 @@ std::string without_label(std::string text) {
 
 /// Returns the glob in a mention, or an empty string. `.txt` and `*.txt` both give `*.txt`.
 std::string pattern_in(const Mention& mention) {
-  if (RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text))
+  if ((RE2::FullMatch(mention.text, R"(\.\w{1,5})") && !looks_like_path(mention.text)) ||
+      (looks_like_path(mention.text) && ends_with_phrase(mention.before, "end(s|ing)? (in|with)")))
     return "*" + mention.text;
   return RE2::FullMatch(mention.text, R"([\w./-]*\*[\w./*-]*)") && mention.text.size() > 2
              ? mention.text
@@ -64,7 +66,8 @@ bool is_in_result_position(const Mention& mention, std::string_view verb) {
                           fmt::format("(to|into|as|at)( an?| the| one)?( new| single)?( file| {})?",
                                       folder_noun)) ||
          (ends_with_phrase(mention.before, "in( an?| the)?( file)?") &&
-          has_phrase(mention.before, "save|put|store|write|record|need|want|like") &&
+          (has_phrase(mention.before, "save|put|store|write|record|need|want|like") ||
+           starts_with_phrase(mention.before, "(just|only) the")) &&
           !has_phrase(mention.after, "to|into"));
 }
 
@@ -180,22 +183,6 @@ bool is_excepted(const Mention& mention) {
                   phrases::excepting));
 }
 
-/// Adds the data files that a step describes, as in "the March export", if it names no input.
-void note_described_inputs(StepContext& survey, ProjectView& project) {
-  if (!survey.patterns.empty() || std::ranges::any_of(survey.paths, &NamedPath::exists)) return;
-  int best = 1;
-  std::vector<std::string> fitting;
-  for (const std::string& path : project.files()) {
-    if (is_source(path) || language_of(path) == "markdown") continue;
-    const int score = overlap(survey.keywords, path);
-    if (score > best) fitting.clear();
-    if (score >= best) fitting.push_back(path);
-    best = std::max(best, score);
-  }
-  if (fitting.size() <= 6)
-    for (std::string& path : fitting) survey.paths.push_back({std::move(path), nullptr, true});
-}
-
 void note_constraints(const ParsedRequest& request, StepContext& survey, ProjectView& project) {
   for (const Step& step : request.steps)
     for (const Clause& clause : step.clauses)
@@ -247,6 +234,7 @@ bool is_about_git(const StepContext& survey, bool has_file) {
   if (has_phrase(step.verb, "merge")) return !has_file;
   if (has_phrase(step.verb, "push|revert|reword|restore|recover|bring|discard|undo|reset|pop"))
     return true;
+  if (step.verb == "get" && has_phrase(step.action_prose, "back")) return true;
   if (has_phrase(step.verb, "switch")) return !has_file && !has_phrase(step.action_prose, "from");
   if (has_phrase(step.verb, "throw")) return has_phrase(step.action_prose, "changes|edits");
   // Only the context may mention git: "I staged it by mistake. Take it out again."
@@ -269,7 +257,7 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   if (has_phrase(
           step.verb,
           "archive|back|compress|copy|duplicate|gzip|link|pack|tar|touch|truncate|empty|unpack|"
-          "unzip|zip|flatten|regenerate|rebuild") &&
+          "unzip|zip|flatten|regenerate|rebuild|run|rerun") &&
       !has_phrase(step.action_prose, "lines|rows|columns?"))
     return Topic::files;
   const bool part_of_file = has_phrase(
@@ -286,7 +274,11 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
       (!ends_with_phrase(mentions[0]->before, "in|from|of") ||
        ends_with_phrase(mentions[0]->before, "files ending in"));
   const bool about_files =
-      has_phrase(step.action_prose, "files?|folders?|director(y|ies)|extensions?") && !part_of_file;
+      has_phrase(step.action_prose,
+                 has_file ? "files?|folders?|director(y|ies)|extensions?|module|script|template"
+                          : "files?|folders?|director(y|ies)|extensions?") &&
+      !part_of_file;
+  if (step.verb == "move" && has_phrase(step.action_prose, "lines|rows")) return Topic::data;
   if (has_phrase(step.verb, fmt::format("move|rename|give|put|get|throw|{}", phrases::deleting)) &&
       ((object_is_path && step.verb != "give") || about_files) &&
       !has_phrase(step.action_prose, "number|count|names|total|list"))
@@ -304,10 +296,11 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
   const bool has_input =
       !survey.patterns.empty() || any([](const NamedPath& one) { return one.exists; });
   if (result != survey.paths.end())
-    return has_input ||
-                   has_phrase(step.prose,
-                              fmt::format("number|how many|which|where|every|paths|names|sorted|{}",
-                                          phrases::computing))
+    return has_input || has_phrase(
+                            step.prose,
+                            fmt::format(
+                                "number|how many|which|where|who|what|every|paths|names|sorted|{}",
+                                phrases::computing))
                ? Topic::data
                : Topic::files;
   const bool names_source = any([](const NamedPath& one) { return is_source(one.path); });
@@ -459,6 +452,8 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
   refine_paths(survey, project);
   note_constraints(request, survey, project);
   note_functions(survey, project);
+  if (std::string path = described_file(survey, project); !path.empty())
+    survey.paths.push_back({std::move(path), nullptr, true});
   if (survey.functions.empty() &&
       (has_phrase(step.action_prose, "it|them") ||
        (survey.paths.empty() &&
@@ -477,7 +472,9 @@ StepContext survey_step(const ParsedRequest& request, const Step& step, std::str
     if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
   }
   survey.topic = topic_of(survey, project);
-  if (survey.topic == Topic::data) note_described_inputs(survey, project);
+  if (survey.topic == Topic::data)
+    for (std::string& path : described_inputs(survey, project))
+      survey.paths.push_back({std::move(path), nullptr, true});
   if (step.verb == "commit") survey.keep_ordered_paths();
   return survey;
 }

@@ -67,7 +67,8 @@ Keywords keywords_of(std::string_view text) {
       "the and for from that this with into are was were has have its not but all any can you our "
       "should must please just then than them they there when what which where does don now also "
       "only other else leave keep make change set fix add file files def self return function "
-      "const let var instead alone need want get gets use out too will would could some one";
+      "const let var instead alone need want get gets use out too will would could some one bump "
+      "package module itself";
   Keywords found;
   re2::StringPiece rest(text);
   for (std::string one; RE2::FindAndConsume(&rest, word, &one);)

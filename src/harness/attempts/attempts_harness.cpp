@@ -132,12 +132,15 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
       (request_.text.ends_with('?') &&
        (starts_with_phrase(request_.text, "how|what|why|which") ||
         !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay")));
-  if ((!request_.has_action() || only_asks) && run.verify.empty()) {
+  // "Who wrote it? Just the name, in author.txt" wants a file, and not an answer.
+  const bool wants_file = std::ranges::any_of(
+      survey.paths, [](const NamedPath& named) { return named.is_result && !named.exists; });
+  if (((!request_.has_action() && !wants_file) || only_asks) && run.verify.empty()) {
     const bool complains =
         has_phrase(first.prose,
                    "should|must|has to|have "
                    "to|needs|supposed|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo|"
-                   "expect\\w*|instead of|incorrect\\w*");
+                   "expect\\w*|instead of|incorrect\\w*|\\w*error|exception");
     const bool names_place = !survey.paths.empty() || !survey.functions.empty();
     if (is_question(request_.text) ||
         (!complains &&

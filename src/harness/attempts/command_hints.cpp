@@ -19,16 +19,19 @@ struct Recipe {
 constexpr auto git_recipes = std::to_array<Recipe>({
     {"squash|combine|fold", "commits",
      R"(`git reset --soft HEAD~N && git commit -m "MESSAGE"` squashes the last N commits into one.)"},
+    {"amend|forgot|(add|include) .* (that|last|previous) commit",
+     "_.*(commit|amend)|(commit|amend).* (file|include|add)|forgot",
+     "`git add FILE && git commit --amend --no-edit` adds a file to the last commit."},
     {"amend|reword|change|fix|correct|rename|typo|should", "message",
      R"(`git commit --amend --only -m "MESSAGE"` changes the last commit's message.)"},
-    {"amend|forgot|(add|include) .* (that|last|previous) commit", "",
-     "`git add FILE && git commit --amend --no-edit` adds a file to the last commit."},
     {"revert", "commit", "`git revert --no-edit HASH` undoes a commit with a new one."},
     {"undo|uncommit", "commit",
      "`git reset --soft HEAD~1` undoes the last commit and keeps its changes."},
     {"cherry-?pick|backport|(bring|copy|apply|port) .*commit", "",
      "`git cherry-pick HASH` copies one commit onto the current branch."},
-    {"untrack|tracking|tracked", "",
+    {"(files|paths) (that were )?(changed|touched)", "",
+     "`git show --name-only --format= COMMIT` lists the files that a commit changed."},
+    {"untrack|tracking|(longer|not be|n't be) tracked", "",
      "`git rm -r --cached PATH` stops tracking a path and keeps it on disk."},
     {"unstage|staged|staging", "unstage|out|remove|accident|accidentally|mistake",
      "`git restore --staged FILE` unstages a file and keeps its edits."},
@@ -49,7 +52,7 @@ constexpr auto git_recipes = std::to_array<Recipe>({
      R"(`git branch --merged | grep -v '^\*' | xargs git branch -d` deletes the merged branches.)"},
     {"delete|remove|drop|rid", "branch", "`git branch -D NAME` deletes a branch."},
     {"delete|remove|drop|rid", "tag", "`git tag -d NAME` deletes a tag."},
-    {"rename", "branch", "`git branch -m OLD NEW` renames a branch."},
+    {"rename|typo", "branch", "`git branch -m OLD NEW` renames a branch."},
     {"merge", "",
      "`git checkout TARGET && git merge --no-edit SOURCE` merges one branch into another."},
     {"create|make|start|new", "branch.* (from|off|at) .*(switch|check)\\w*",
@@ -76,6 +79,13 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"tar|tarball|pack|compress|compressed", "except|excluding|without|but not",
      "`tar -czf ARCHIVE --exclude=EXCEPTION PATHS` makes an archive that leaves out a path."},
     {"permission denied|executable", "", "`chmod +x FILE` makes a file executable."},
+    {"delete|remove|clean|rid", "empty|zero-byte|zero bytes?",
+     "`find DIR -type f -empty -not -name 'EXCEPTION' -exec rm {} +` deletes empty files at any "
+     "depth."},
+    {"who|author", "changed|touched|wrote|edited|modified",
+     "`git log -1 --format=%an -- FILE` gives the author of a file's last change."},
+    {"(first|last) (_|\\w+) lines", "",
+     "`head -n N FILE` gives the first lines, and `tail -n N FILE` the last."},
     {"delete|remove|clean|rid", "except|excluding|but not|other than|apart from",
      "`find DIR -type f -name 'PATTERN' -not -path './EXCEPTION/*' -exec rm {} +` deletes "
      "matching files at any depth, except in one folder."},
@@ -85,10 +95,11 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"copy|extract", "lines", "`grep PATTERN FILE > RESULT` copies the matching lines."},
     {"move|copy", "into|folder|directory",
      "`mkdir -p DIR` must come before moving or copying files into a new folder."},
-    {"count|number|how many", "lines.* (contain|containing|with|match|mention)\\w*",
+    {"count (the|all|how)|^count|number|how many",
+     "lines.* (contain|containing|with|match|mention)\\w*",
      "`grep -c PATTERN FILE` counts the matching lines."},
-    {"count|number|how many", "lines", "`wc -l < FILE` counts all lines."},
-    {"count|number|how many", "files",
+    {"count (the|all|how)|^count|number|how many", "lines", "`wc -l < FILE` counts all lines."},
+    {"count (the|all|how)|^count|number|how many", "files",
      "`find DIR -type f -name 'PATTERN' | wc -l` counts files at any depth."},
     {"columns?", "", "`tail -n +2 FILE | cut -d, -f N` gives column N without its header."},
     {"most (common|frequent)|top _|frequency", "",
@@ -145,9 +156,12 @@ std::string command_hints_for(const StepContext& survey, std::string_view langua
   if (language == "python") return matching(python_recipes, step.text, step.text);
   std::string recipe = survey.topic == StepContext::Topic::git
                            ? matching(git_recipes, step.action_prose, step.prose)
-                           : matching(shell_recipes, step.prose + step.text, step.prose);
+                           : matching(shell_recipes, step.prose + step.text,
+                                      step.prose + (survey.untouchable.empty() ? "" : " except"));
   if (survey.untouchable.size() == 1)
     recipe = replace_all(recipe, "EXCEPTION", survey.untouchable[0]);
+  if (recipe.contains("-empty") && !has_phrase(step.text, phrases::excepting))
+    recipe = replace_all(recipe, " -not -name 'EXCEPTION'", "");
   if (const auto values = survey.values(); values.size() == 1)
     recipe = replace_all(recipe, "MODULE", values[0]->text);
   // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.

@@ -52,7 +52,7 @@ class EditQuestions {
                is_source(home)) {
       add_new_function(home, name);
     } else {
-      if ((sets_value() || wants_number()) && !fails_) add_lines(files);
+      if ((sets_value() || wants_number() || quotes_mistake()) && !fails_) add_lines(files);
       if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
       if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
       // If the step sets a value, guessing which function holds it is worse than not asking.
@@ -63,7 +63,7 @@ class EditQuestions {
                              : all_.empty() ? ""
                                             : all_[0].allowance.targets[0];
     if (const auto& text = project_.read(path);
-        text && text->size() <= written_whole && new_file() == nullptr)
+        text && text->size() <= written_whole && new_file() == nullptr && !is_about_one_function())
       add_whole_file(path, *text);
     return std::move(all_);
   }
@@ -73,6 +73,13 @@ class EditQuestions {
     return has_phrase(step_.verb, "add|write|update|create|remove|delete|rename") &&
            has_phrase(step_.action_prose, "tests?|test case") &&
            !has_phrase(step_.action_prose, "so|pass");
+  }
+
+  /// Whether the step's one function has been asked for. Given its whole file, the model would also
+  /// rewrite its neighbours.
+  [[nodiscard]] bool is_about_one_function() const {
+    return !fails_ && survey_.functions.size() == 1 && all_.size() > 1 &&
+           all_[0].allowance.wrote_code;
   }
 
   /// Whether the file is only a reference for the change, as in "to match settings.py".
@@ -129,10 +136,25 @@ class EditQuestions {
   std::string home_of(const std::string& name, const std::vector<std::string>& files) {
     if (name.empty()) return {};
     if (!files.empty() && (name != "test" || is_test(files[0]))) return files[0];
-    if (name != "test") return survey_.functions.empty() ? "" : survey_.functions[0].path;
+    if (name != "test" && !survey_.functions.empty()) return survey_.functions[0].path;
+    if (name != "test") {
+      // A class's name may look like an ordinary word.
+      std::string owner;
+      RE2::PartialMatch(step_.text, R"(\b(?:to|on|in) (?:the )?([A-Z]\w+))", &owner);
+      const auto found = owner.empty() ? std::vector<CodeLocation>()
+                                       : find_definitions(owner, survey_.keywords, project_);
+      return found.size() == 1 ? found[0].path : "";
+    }
     const auto ranked = project_.ranked(survey_.keywords, {}, 200);
     const auto found = std::ranges::find_if(ranked, is_test);
     return found == ranked.end() || !project_.read(*found) ? "" : *found;
+  }
+
+  /// Whether the step is like "The page says "recieve". Fix it."
+  [[nodiscard]] bool quotes_mistake() const {
+    const std::vector<const Mention*> values = survey_.values();
+    return has_phrase(step_.verb, "fix|correct") && values.size() == 1 && values[0]->quoted &&
+           ends_with_phrase(values[0]->before, "says|reads|spells?|spelled|spelt");
   }
 
   /// Whether the step is like "We want 4 workers".
@@ -328,7 +350,9 @@ class EditQuestions {
         "parameters?|arguments?|param|keyword|default|signature|accepts?|takes?|docstring");
     std::string start =
         reindent(opening_of(split_lines(*project_.read(place.path)), place.definition), "");
-    if (changes_header || place.definition.end == place.definition.begin + 1)
+    // A default value in the header may be the bug.
+    const bool has_default = RE2::PartialMatch(start, R"(^[^\n]*\([^\n]*= ?(\[\]|\{\}))");
+    if (changes_header || has_default || place.definition.end == place.definition.begin + 1)
       start.resize(std::min(start.find('('), start.size()));
     add({.context = show(place, hide_body),
          .instruction =
@@ -367,8 +391,8 @@ class EditQuestions {
       }
     }
     for (const CodeLocation& place : places | std::views::take(3)) add_function(place, false);
-    for (const CodeLocation& place : places | std::views::take(2))
-      if (fails_ && code_of(place).size() < 600) add_function(place, true);
+    for (const CodeLocation& place : places | std::views::take(fails_ ? 2 : 1))
+      if (code_of(place).size() < (fails_ ? 600 : 200)) add_function(place, true);
   }
 
   void add_new_function(const std::string& path, const std::string& name) {
@@ -433,7 +457,7 @@ class EditQuestions {
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
          .most_tokens = text.empty() ? 600 : tokens_for(text.size()),
-         .error_prone = !text.empty(),
+         .error_prone = !text.empty() && (!is_source(path) || text.size() > 300),
          .calls_for =
              [path, text, keeps_comments](std::string_view block) {
                if (trim(block).empty()) return Calls();

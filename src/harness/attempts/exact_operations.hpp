@@ -12,6 +12,7 @@ struct Operation {
   std::string name;  ///< A description, such as "rename `a` to `b`".
   Calls calls;
   std::vector<std::string> paths;  ///< The paths that the operation changes.
+  bool runs_script = false;
 };
 
 /// Recognises a step that renames a symbol, replaces text, adds or removes a line, removes a

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "base/shell/parse.hpp"
 #include "base/text.hpp"
 #include "harness/attempts/operation_helpers.hpp"
+#include "harness/described_files.hpp"
 
 namespace rein::harness {
 namespace {
@@ -150,30 +152,37 @@ std::optional<Operation> create_empty_file(const StepContext& survey,
                    {named.path}};
 }
 
-/// Regenerates a file by running the one script that mentions it.
-std::optional<Operation> run_generator(const StepContext& survey, ProjectView& project) {
-  if (survey.paths.empty() || !survey.paths[0].exists || !survey.values().empty())
-    return std::nullopt;
-  const std::string& output = survey.paths[0].path;
-  std::vector<std::string> scripts =
-      project.containing(RE2::QuoteMeta(std::string(base_name(output))));
-  const bool names_script = std::ranges::any_of(survey.paths, [&](const NamedPath& named) {
-    return named.path != output && is_source(named.path);
-  });
-  std::erase_if(scripts, [&](const std::string& path) {
-    return path == output || !is_among(language_of(path), "python javascript bash") ||
-           (names_script && !survey.concerns(path)) ||
-           !has_phrase(replace_all(path, "_", " "), "gen|generate\\w*|build|make|scripts?|tools?");
-  });
-  if (scripts.size() != 1) return std::nullopt;
+/// Runs the one script that a step names or describes, or that mentions the file to regenerate.
+std::optional<Operation> run_script(const StepContext& survey, ProjectView& project) {
+  if (!survey.values().empty()) return std::nullopt;
+  const bool regenerates = has_phrase(survey.step.verb, "regenerate|rebuild");
+  const auto is_script = [](const std::string& path) {
+    return is_among(language_of(path), "python javascript bash") && !is_test(path);
+  };
+  std::vector<std::string> scripts;
+  for (const NamedPath& named : survey.paths | std::views::drop(regenerates ? 1 : 0))
+    if (named.exists && is_script(named.path)) scripts.push_back(named.path);
+  if (scripts.empty() && regenerates && !survey.paths.empty()) {
+    scripts = project.containing(RE2::QuoteMeta(std::string(base_name(survey.paths[0].path))));
+    std::erase_if(scripts, [&](const std::string& path) {
+      return path == survey.paths[0].path || !is_script(path) ||
+             !has_phrase(replace_all(path, "_", " "),
+                         "gen|generate\\w*|build|make|scripts?|tools?");
+    });
+  } else if (scripts.empty() && has_phrase(survey.step.action_prose, "script|generator")) {
+    std::ranges::copy_if(project.files(), std::back_inserter(scripts), is_script);
+    scripts = {best_described(scripts, survey)};
+  }
+  if (scripts.size() != 1 || scripts[0].empty()) return std::nullopt;
   const std::string language = language_of(scripts[0]);
   const char* interpreter = language == "python" ? "python3 -B"
                             : language == "bash" ? "bash"
                                                  : "node";
-  return Operation{
-      fmt::format("regenerate {} with {}", output, scripts[0]),
-      {{"bash", {{"command", fmt::format("{} {}", interpreter, shell::quote("./" + scripts[0]))}}}},
-      {output}};
+  return Operation{.name = "run " + scripts[0],
+                   .calls = {{"bash",
+                              {{"command", fmt::format("{} {}", interpreter,
+                                                       shell::quote("./" + scripts[0]))}}}},
+                   .runs_script = true};
 }
 
 }  // namespace
@@ -186,7 +195,7 @@ std::optional<Operation> exact_file_operation(const StepContext& survey,
       (step.verb == "add" && survey.concerns(".gitignore") &&
        has_phrase(step.action_prose, "add it")))
     return ignore_in_git(survey, project);
-  if (has_phrase(step.verb, "regenerate|rebuild")) return run_generator(survey, project);
+  if (has_phrase(step.verb, "regenerate|rebuild|run|rerun")) return run_script(survey, project);
   const bool about_files = survey.topic == StepContext::Topic::files;
   if (about_files && has_phrase(step.verb, "create|make|add"))
     return create_empty_file(survey, earlier);

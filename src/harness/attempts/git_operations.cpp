@@ -7,26 +7,38 @@
 #include "base/shell/parse.hpp"
 #include "base/text.hpp"
 #include "harness/attempts/exact_operations.hpp"
+#include "harness/described_files.hpp"
 #include "harness/git_history.hpp"
 #include "harness/postconditions.hpp"
 
 namespace rein::harness {
 namespace {
 
+constexpr std::size_t most_searched_files = 50;
+
 std::optional<Operation> restore_file(const StepContext& survey, ProjectView& project) {
   if (has_phrase(survey.step.action_prose, "branch|tag|stash|as of|from the commit"))
     return std::nullopt;
   // Restore an uncommitted deletion from HEAD, not from an older commit.
-  for (const auto& [path, code] : project.git_state().dirty)
-    if (code.contains('D') && (survey.paths.empty() || survey.concerns(path))) {
-      if (survey.paths.size() != 1 || survey.paths[0].folder) return std::nullopt;
-      return Operation{
-          fmt::format("restore {} from the last commit", path),
-          {{"bash",
-            {{"command", fmt::format("git checkout {}-- {}", code[0] == 'D' ? "HEAD " : "",
-                                     shell::quote(path))}}}},
-          {path}};
-    }
+  const auto& dirty = project.git_state().dirty;
+  std::vector<std::string> missing;
+  for (const auto& [path, code] : dirty)
+    if (code.contains('D') && (survey.paths.empty() || survey.concerns(path)))
+      missing.push_back(path);
+  if (!missing.empty()) {
+    const bool is_named = survey.paths.size() == 1 && !survey.paths[0].folder;
+    const std::string path = is_named ? missing[0]
+                             : has_phrase(survey.step.prose, "all|every\\w*|files|them")
+                                 ? ""
+                                 : best_described(missing, survey);
+    if (path.empty()) return std::nullopt;
+    return Operation{
+        fmt::format("restore {} from the last commit", path),
+        {{"bash",
+          {{"command", fmt::format("git checkout {}-- {}", dirty.at(path)[0] == 'D' ? "HEAD " : "",
+                                   shell::quote(path))}}}},
+        {path}};
+  }
   std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
   std::set<std::string> seen;
   const bool names_file =
@@ -40,6 +52,13 @@ std::optional<Operation> restore_file(const StepContext& survey, ProjectView& pr
     for (const std::string& word : keywords_of(stem_of(path)))
       for (const std::string& asked : survey.keywords)
         score += word.size() >= 4 && asked.starts_with(word) ? 1 : word == asked ? 1 : 0;
+    // The step may tell the file by a name that it held.
+    for (const Mention* value : survey.values())
+      if (seen.size() <= most_searched_files && is_distinctive(value->text) &&
+          has_word(
+              project.git({"show", fmt::format("{}^:./{}", deleted.second, path)}).value_or(""),
+              value->text))
+        score += 2;
     if (score > 0) ranked.emplace_back(-score, std::move(deleted));
   }
   std::ranges::sort(ranked);
@@ -142,6 +161,33 @@ std::optional<Operation> reword(const StepContext& survey, ProjectView& project)
       {{"bash", {{"command", "git commit --amend --only -m " + shell::quote(subject->subject)}}}}};
 }
 
+/// Squashes all commits that the current branch has on top of another one.
+std::optional<Operation> squash_branch(const StepContext& survey, ProjectView& project) {
+  const GitState& git = project.git_state();
+  std::string base;
+  const std::vector<Expectation> expectations = expectations_of(survey, project);
+  const auto subject =
+      std::ranges::find(expectations, Expectation::Kind::commit_subject, &Expectation::kind);
+  const auto is_staged = [](const auto& one) {
+    return one.second[0] != ' ' && one.second[0] != '?';
+  };
+  if (!RE2::PartialMatch(survey.step.text,
+                         R"(\b(?:on top of|since|ahead of|not (?:in|on)) `?([\w./-]*\w))", &base) ||
+      !git.refs.contains("refs/heads/" + base) || base == git.branch ||
+      subject == expectations.end() || std::ranges::any_of(git.dirty, is_staged) ||
+      has_phrase(survey.step.action_prose, "last|first|except|merge") ||
+      std::ranges::any_of(mentioned_branches(survey.step, git), [&](const std::string& name) {
+        return name != base && name != git.branch;
+      }))
+    return std::nullopt;
+  const auto start = project.git({"merge-base", "HEAD", "refs/heads/" + base});
+  if (!start) return std::nullopt;
+  return Operation{"squash the commits on top of " + base,
+                   {{"bash",
+                     {{"command", fmt::format("git reset --soft {} && git commit -m {}",
+                                              trim(*start), shell::quote(subject->subject))}}}}};
+}
+
 std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
   const std::vector<const Mention*> values = survey.values();
   if (values.size() != 1 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
@@ -211,6 +257,7 @@ std::optional<Operation> exact_git_operation(const StepContext& survey,
   }
   if (commits && commits->size() == 1) return revert_or_pick(commits->front(), survey, project);
   if (auto operation = reword(survey, project)) return operation;
+  if (survey.step.verb == "squash") return squash_branch(survey, project);
   if (survey.step.verb == "switch") return switch_branch(survey, project);
   if (has_phrase(survey.step.verb, "delete|remove|prune|clean") &&
       has_phrase(survey.step.action_prose, "merged") &&

@@ -99,7 +99,9 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
   if (!operation) return std::nullopt;
   run_.prompter.tell(Level::info, "no model is needed to " + operation->name);
   Attempt attempt{.calls = std::move(operation->calls),
-                  .allowance = {.targets = std::move(operation->paths), .exact = true}};
+                  .allowance = {.targets = std::move(operation->paths),
+                                .exact = true,
+                                .runs_script = operation->runs_script}};
   REIN_TRY(carry_out(attempt));
   auto settled = REIN_TRY(settle(attempt));
   // The operation did exactly what was asked, so do not fall back to the model: it could pass the
@@ -253,7 +255,8 @@ Result<> StepSolver::judge(Attempt& attempt) {
   // An earlier step may already have done this one, as when creating a branch also switched to it.
   const bool done_by_earlier_step =
       &survey_.step != request_.steps.data() && !expectations_.empty();
-  if (!attempt.effect.changed_anything() && !done_by_earlier_step && !attempt.external)
+  if (!attempt.effect.changed_anything() && !done_by_earlier_step && !attempt.external &&
+      !attempt.allowance.runs_script)
     problem = "it changes nothing";
   if (problem.empty()) problem = damage_in(attempt.effect, survey_, attempt.allowance, project_);
   if (problem.empty() && unmet != expectations_.end())

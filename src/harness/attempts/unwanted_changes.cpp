@@ -37,6 +37,10 @@ class Inspection {
       for (const std::string& member : effect_.archives.at(path))
         if (!survey_.may_change(member))
           return fmt::format("{} holds {}, which must be left out", path, member);
+    if (effect_.archives.contains(path) && !change.before.exists())
+      if (std::string missing = left_out_of(effect_.archives.at(path)); !missing.empty())
+        return fmt::format("{} lacks {}", path, missing);
+    if (allowance_.runs_script && change.after.exists()) return {};
     if (survey_.topic == Topic::git) return of_file_under_git(change);
     if (!change.after.exists()) return of_deletion(change);
     return change.before.exists() ? of_modification(change) : of_creation(change);
@@ -78,6 +82,19 @@ class Inspection {
   [[nodiscard]] bool names_any_place() const {
     return !survey_.patterns.empty() ||
            std::ranges::any_of(survey_.paths, [](const NamedPath& named) { return named.exists; });
+  }
+
+  /// Returns a file that a plain order to pack a folder covers, and that is not among `members`.
+  std::string left_out_of(const std::vector<std::string>& members) const {
+    if (!survey_.says_only("pack create make tar compress archive tarball gzipped of folder "
+                           "directory into to as named called"))
+      return {};
+    for (const std::string& path : project_.files())
+      if (survey_.concerns(path) && survey_.may_change(path) && !effect_.archives.contains(path) &&
+          std::ranges::none_of(members,
+                               [&](const std::string& one) { return path.ends_with(one); }))
+        return path;
+    return {};
   }
 
   /// Whether the content of `state` appears on the given side of any change, which suggests a move.
@@ -151,7 +168,8 @@ class Inspection {
     if (!is_text(change.before)) return {};
     const bool has_other_result = std::ranges::any_of(
         survey_.paths, [&](const NamedPath& one) { return one.is_result && !one.exists; });
-    if (survey_.topic != Topic::edit && has_other_result && !is_result && !is_target(path))
+    if (survey_.topic != Topic::edit && has_other_result && !is_result && !is_target(path) &&
+        !(survey_.topic == Topic::data && step_.verb == "move"))
       return fmt::format("it changed {}, which is only an input", path);
     if (has_phrase(step_.action_prose, "empty|truncate|clear|overwrite|rewrite|regenerate|reset") ||
         (is_result && !has_phrase(step_.verb, "add|append|insert|prepend")))
