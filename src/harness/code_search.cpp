@@ -195,12 +195,24 @@ std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<st
   for (const std::string& path : files_to_search(survey, std::move(files), project)) {
     if (!project.read(path)) continue;
     const Lines lines = split_lines(*project.read(path));
-    const int of_path = kind_score(survey, path);
+    // Of files that look alike, the step means the one in which a key has a value that it names.
+    const auto selects_file = [&](std::string_view line) {
+      return values.size() > 1 && std::ranges::any_of(values, [&](const Mention* value) {
+               return ends_with_phrase(value->before, "named|called|is") &&
+                      RE2::FullMatch(trim(line), fmt::format(R"(.*[:=] *["']?{}["']?,?)",
+                                                             RE2::QuoteMeta(value->text)));
+             });
+    };
+    const int of_path =
+        kind_score(survey, path) + (std::ranges::any_of(lines, selects_file) ? 2 : 0);
     for (std::size_t at = 0; at < lines.size(); ++at) {
       const std::string_view line = trim(lines[at]);
       if (line.empty() || line.size() > 300) continue;
       int score = 3 * overlap(survey.keywords, line);
-      for (const Mention* value : values) score += has_word(line, value->text) ? 6 : 0;
+      for (const Mention* value : values)
+        if (has_word(line, value->text) &&
+            !(values.size() > 1 && value->plain && ends_with_phrase(value->before, "named|called")))
+          score += value->quoted && line.ends_with(value->text) ? 8 : 6;
       if (score == 0) continue;
       // Rank a line that sets a value above lines that use or mention it.
       score +=

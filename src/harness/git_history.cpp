@@ -72,8 +72,10 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
   Keywords wanted = survey.keywords;
   for (const std::string& word : keywords_of(known)) wanted.erase(word);
   if (wanted.empty()) return std::nullopt;
-  const std::string log =
-      project.git({"log", "--all", "-2000", "--name-only", "--format=%x00%h %s"}).value_or("");
+  const std::string log = project
+                              .git({"log", "--all", applies ? "--min-parents=1" : "--min-parents=0",
+                                    "-2000", "--name-only", "--format=%x00%h %s"})
+                              .value_or("");
   std::vector<Commit> best;
   int best_score = 1;
   std::size_t patches = 0;
@@ -97,7 +99,9 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
     // Among equals, prefer the subject that says the least that the request does not.
     const int score =
         (200 * (in_subject + (2 * shared))) -
-        static_cast<int>(std::min<std::size_t>(199, unmatched_words(commit.subject, step)));
+        (in_subject == 0
+             ? 0
+             : static_cast<int>(std::min<std::size_t>(199, unmatched_words(commit.subject, step))));
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(std::move(commit));
     best_score = std::max(best_score, score);

@@ -57,7 +57,11 @@ std::string missing_path(const ParsedRequest& request, const StepContext& survey
         is_object_of(mention,
                      "move|rename|copy|delete|remove|fix|edit|update|run|commit|convert|merge|sort|"
                      "unpack|extract|read|apply") ||
-        ends_with_phrase(mention.before, fmt::format("(in|from|of|inside|under|using){}", article));
+        ends_with_phrase(mention.before,
+                         fmt::format("(in|from|of|inside|under|using|according to){}", article)) ||
+        starts_with_phrase(
+            mention.after,
+            "says|lists|gives|names|specifies|prescribes|defines|describes|contains|holds");
     const bool elsewhere =
         has_phrase(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
         (has_phrase(survey.step.verb, "add|create|write|implement|put|make") &&
@@ -114,10 +118,14 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
           ref = "refs/heads/" + mention.text;
         const bool is_remote = std::ranges::any_of(
             git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
-        if (!ref.empty() && !is_remote && !has_phrase(request.text, phrases::creating) &&
-            !ends_with_phrase(mention.before, "to|as") &&
-            has_phrase(clause.verb.empty() ? survey.step.verb : clause.verb,
-                       "delete|remove|merge|rebase|rename|cherry-pick"))
+        const bool is_object = !has_phrase(request.text, phrases::creating) &&
+                               !ends_with_phrase(mention.before, "to|as") &&
+                               has_phrase(clause.verb.empty() ? survey.step.verb : clause.verb,
+                                          "delete|remove|merge|rebase|rename|cherry-pick");
+        const bool is_start =
+            ends_with_phrase(mention.before, "(at|from|onto|of) the (existing )?(tag|branch)") &&
+            !has_phrase(request.text, "deleted|lost");
+        if (!ref.empty() && !is_remote && (is_object || is_start))
           return fmt::format("there is no {} {}", ref.starts_with("refs/tags/") ? "tag" : "branch",
                              mention.text);
         continue;

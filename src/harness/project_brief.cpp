@@ -125,8 +125,11 @@ std::string describe_files(const StepContext& survey, ProjectView& project) {
   for (const NamedPath& named : survey.paths)
     if (named.exists && named.folder)
       text += fmt::format("{}/ holds: {}\n", named.path, listed(project.list(named.path), 10));
-    else if (named.exists && named.mention != nullptr && named.mention->text != named.path)
-      text += fmt::format("{} is at {}\n", named.mention->text, named.path);
+    else if (named.mention != nullptr && !named.folder && named.mention->text != named.path)
+      text += fmt::format("{} {} {}\n", named.mention->text, named.exists ? "is at" : "goes to",
+                          named.path);
+    else if (named.exists && named.mention == nullptr)
+      text += fmt::format("The task is about {}\n", named.path);
   // A placeholder path such as `app/NAME.py` refers to the files in its folder.
   for (const NamedPath& named : survey.paths)
     if (const std::string folder = named.path.substr(0, named.path.rfind('/'));
@@ -146,6 +149,7 @@ std::string describe_data(const StepContext& survey, ProjectView& project) {
   std::set<std::string> first_seen;
   for (const std::string& path : inputs | std::views::take(6)) {
     const bool several = inputs.size() > 1;
+    if (several && is_source(path)) continue;
     const std::string head = project.head(path, several                                       ? 3
                                                 : is_among(language_of(path), "csv tsv text") ? 4
                                                                                               : 12);

@@ -39,9 +39,12 @@ constexpr std::string_view fillers =
     "kindly "
     "simply quickly u";
 
+/// Words that start a phrase such as "In the copy," before a clause's verb.
+constexpr std::string_view placing = "in inside under on";
+
 constexpr std::string_view restricting =
     "don't|dont|do not|never|keep|leave|without|no need|nothing|make sure|stay|finish with|"
-    "not|no other|(make|change|touch|modify|add|create) (no|nothing)";
+    "not|no other|(make|change|touch|modify|add|create|delete|commit|bring over) (no|nothing)";
 
 /// Phrases that mark a statement about what must not change.
 constexpr std::string_view preserving =
@@ -144,7 +147,8 @@ std::span<const Token> after_fillers(std::span<const Token> tokens) {
 bool starts_order(std::span<const Token> tokens) {
   tokens = after_fillers(tokens);
   // In "the name and tag." or "list is empty", the apparent verb is a noun.
-  return tokens.size() > 1 && tokens[0].punctuation == 0 && !is_one_of(tokens[1], "is are was has")
+  return tokens.size() > 1 && tokens[0].punctuation == 0 &&
+                 !is_one_of(tokens[1], "is are was has must should may can will")
              ? is_one_of(tokens[0], verbs) || starts_with_phrase(words_of(tokens), restricting)
              : !tokens.empty() && is_one_of(tokens[0], "commit fix");
 }
@@ -209,9 +213,15 @@ Clause clause_of(std::span<const Token> tokens) {
     clause.mentions[i].after = trim(clause.prose.substr(places[i].second));
   }
   std::span<const Token> rest = after_fillers(tokens);
-  if (rest.size() > 2 && is_one_of(rest[0], "in inside under on") &&
-      (is_special(rest[1]) || is_one_of(rest[1], "it there")))
-    rest = after_fillers(rest.subspan(2));
+  if (rest.size() > 2 && is_one_of(rest[0], placing)) {
+    const auto comma = std::ranges::find(rest, ',', &Token::punctuation);
+    const std::span<const Token> after =
+        comma == rest.end() ? rest.last(0) : std::span(comma + 1, rest.end());
+    if (starts_order(after))
+      rest = after_fillers(after);
+    else if (is_special(rest[1]))
+      rest = after_fillers(rest.subspan(2));
+  }
   const bool restricts = starts_with_phrase(words_of(rest), restricting);
   if (!restricts && starts_order(rest))
     clause.verb = rest[0].word;
@@ -240,8 +250,8 @@ std::vector<Clause> clauses_of(std::string_view text) {
     if (at + 1 < all.size() && (interrupts || !ends_clause(all[at], all.subspan(at + 1)))) continue;
     const auto part = all.subspan(start, at + 1 - start);
     // "In a.py, change..." is one clause, and a list marker is not a clause.
-    if (at + 1 < all.size() && all[at].punctuation == ',' &&
-        is_one_of(part[0], "in inside under on") && part.size() == 2)
+    if (at + 1 < all.size() && all[at].punctuation == ',' && is_one_of(part[0], placing) &&
+        std::ranges::count(part, ',', &Token::punctuation) == 1)
       continue;
     if (part.size() > 1 || !RE2::FullMatch(part[0].source, R"([-*]|\d+[.)])"))
       clauses.push_back(clause_of(part));
@@ -254,7 +264,7 @@ std::vector<std::string> paths_in(std::span<const Clause> clauses) {
   std::vector<std::string> paths;
   for (const Clause& clause : clauses)
     for (const Mention& mention : clause.mentions)
-      if (looks_like_path(mention.text)) paths.push_back(mention.text);
+      if (looks_like_path(mention.text) && mention.text != "./") paths.push_back(mention.text);
   return paths;
 }
 
@@ -270,6 +280,7 @@ bool names_output(const Step& step) {
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
+  if (is_among(step.verb, "run rerun") && has_phrase(action.prose, "output")) return true;
   if (is_among(action.verb, "run rerun") &&
       !has_phrase(action.text, "\\w*tests?|check|verify|confirm"))
     return false;

@@ -86,6 +86,11 @@ constexpr std::string_view creating =
 constexpr std::string_view deleting =
     "delete|remove|drop|clean|clear|purge|prune|wipe|rm|nuke|erase|get rid of|throw away|discard";
 
+/// All the words of a plain order to pack files into an archive, separated by spaces.
+constexpr std::string_view packing =
+    "pack create make tar compress archive tarball gzipped of folder directory into to as named "
+    "called";
+
 constexpr std::string_view excepting = "except|excluding|but not|other than|apart from";
 
 /// Words which say that a change extends beyond the files that the request names.

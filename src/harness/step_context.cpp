@@ -166,6 +166,17 @@ void refine_paths(StepContext& survey, ProjectView& project) {
                     project.read(file.path).value_or("").contains(absent.path + "(");
            });
   });
+  // A new name without a folder stays beside the old one.
+  if (survey.paths.size() > 1 &&
+      (survey.step.verb == "rename" ||
+       has_phrase(survey.step.prose, "same (folder|directory)|next to it|beside it"))) {
+    const std::string source = survey.paths[0].path;
+    for (NamedPath& one : survey.paths)
+      if (one.is_result && !one.exists && !one.path.contains('/')) {
+        one.path.insert(0, source.substr(0, source.rfind('/') + 1));
+        one.exists = project.exists(one.path);
+      }
+  }
   // A bare word may name a top-level folder.
   static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
   re2::StringPiece rest(survey.step.action_prose);
@@ -176,11 +187,11 @@ void refine_paths(StepContext& survey, ProjectView& project) {
 
 /// Whether the mention is an exception, as in "except for the ones under tests/".
 bool is_excepted(const Mention& mention) {
-  return ends_with_phrase(
-      mention.before,
-      fmt::format("({}|without)( for)?( the| its| any\\w*)?(( \\w+)? (in|under|inside)( the)?)?"
-                  "( _,?( or| and)?)*",
-                  phrases::excepting));
+  // In "all except a.txt to backup/", the exception ends before the destination.
+  return !ends_with_phrase(mention.before, "(to|into|with|as|from|at)( the| an?)?( \\w+)?") &&
+         (ends_with_phrase(mention.before,
+                           fmt::format("({})( \\w+| _,){{0,6}}", phrases::excepting)) ||
+          ends_with_phrase(mention.before, "without( the| its)?"));
 }
 
 void note_constraints(const ParsedRequest& request, StepContext& survey, ProjectView& project) {
@@ -278,10 +289,13 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
                  has_file ? "files?|folders?|director(y|ies)|extensions?|module|script|template"
                           : "files?|folders?|director(y|ies)|extensions?") &&
       !part_of_file;
-  if (step.verb == "move" && has_phrase(step.action_prose, "lines|rows")) return Topic::data;
+  if (has_phrase(step.verb, "move|append") &&
+      has_phrase(step.action_prose, "(lines|rows) (of|in|from|that|which|with|\\w+ing)"))
+    return Topic::data;
   if (has_phrase(step.verb, fmt::format("move|rename|give|put|get|throw|{}", phrases::deleting)) &&
       ((object_is_path && step.verb != "give") || about_files) &&
-      !has_phrase(step.action_prose, "number|count|names|total|list"))
+      !(has_phrase(step.verb, "give|put|get") &&
+        has_phrase(step.action_prose, "number|count|names|total|list")))
     return Topic::files;
   const auto result = std::ranges::find_if(
       survey.paths, [](const NamedPath& one) { return one.is_result && !one.exists; });
@@ -290,7 +304,9 @@ Topic topic_of(const StepContext& survey, ProjectView& project) {
       survey.paths.size() == 1 && survey.functions.empty() && !is_source(survey.paths[0].path))
     return Topic::files;
   if (result != survey.paths.end() &&
-      (result->folder || has_phrase(step.action_prose, "empty|blank|archive|tarball")))
+      (result->folder ||
+       has_phrase(step.action_prose,
+                  "(an?|new),? (empty|blank)|^(\\w+ ){1,2}empty|archive|tarball")))
     return Topic::files;
   if (result != survey.paths.end() && is_source(result->path)) return Topic::edit;
   const bool has_input =

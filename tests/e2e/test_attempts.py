@@ -288,3 +288,13 @@ def test_the_new_lines_alone_and_the_whole_file_confirm_each_other(rein, do):
     rein.file("hosts.txt", "a\nb")
     assert do("Add the third letter to hosts.txt.", fill("b\nc\n"), fill("a\nb\nc")).code == 0
     assert (rein.project / "hosts.txt").read_text() == "a\nb\nc"
+
+
+@pytest.mark.parametrize("provider", ["openai", "responses", "anthropic", "ollama"])
+def test_the_first_answer_is_greedy_through_each_api(rein, server, provider):
+    rein.file("a.md", "text")
+    flags = ["--harness", "attempts"]
+    reply = say("```bash\nmv a.md b.md\n```")
+    assert rein.run(reply, prompt="Rename a.md to b.md.", provider=provider, flags=flags).code == 0
+    body = server.requests[0].body
+    assert body.get("options", body)["temperature"] == 0

@@ -62,6 +62,10 @@ def test_damage_that_was_not_asked_for_is_discarded_whole(rein, do, prompt, harm
         ("Revert the commit that added dark mode.", "no commit"),
         ("Revert the commit that added the payment page.", "no commit"),
         ("Rename `add` to `double`.", "defines `double` already"),
+        ("`parse_date` crashes on None. Make it return 0.", "nothing in the project is called"),
+        ("The work on team/login is approved. Merge it into main.", "no branch team/login"),
+        ("Restore calc.py to its contents at the tag v9.", "there is no tag v9"),
+        ("Make calc.py round in the way that spec.md prescribes.", "there is no spec.md"),
         ("Restore notes.txt from git.", "neither in the project nor in its history"),
     ],
 )
@@ -247,3 +251,64 @@ def test_a_rewritten_file_is_not_confirmed_by_its_own_repetition(rein, server, d
     rein.file("README.md", "# Tool\n\nIt listens on 80.\n")
     done = do("Edit README.md.", *[fill("# Tool\n\nIt serves on 81.\n")] * 2)
     assert (done.code, len(server.requests)) == (3, 1) and "+It serves on 81." in done.end["text"]
+
+
+def test_a_fence_at_the_end_of_a_line_stays_out_of_the_file(rein, do):
+    rein.file("app.ini", "timeout = 30\n")
+    assert do("Set the timeout to 90.", fill(" 90```")).code == 0
+    assert (rein.project / "app.ini").read_text() == "timeout = 90\n"
+
+
+def test_two_later_samples_do_not_outvote_the_first_answer(rein, do):
+    source = "def clamp(x, low, high):\n    return min(x, high)\n"
+    rein.file("calc.py", source)
+    right, wrong = version("max(low, min(x, high))"), version("max(x, low)")
+    assert do(CLAMP, right, wrong, fill(PROBE), wrong).code == 3
+    assert (rein.project / "calc.py").read_text() == source
+
+
+@pytest.mark.parametrize("reply", ["echo PATTERN >found.txt", "grep -l nothing a.py >found.txt; :"])
+def test_a_copied_placeholder_or_an_empty_result_is_no_answer(rein, do, reply):
+    rein.file("a.py", "import os\n")
+    done = do("Write the paths of the files that import `os` to found.txt.", *[fill(reply)] * 6)
+    assert (done.code, "The best attempt" in done.end["text"]) == (3, False)
+
+
+def test_an_archive_must_hold_the_folder_without_its_exception(rein, do):
+    for name in ("book/a.md", "book/b.md", "book/old/c.md"):
+        rein.file(name, name)
+    prompt = "Pack the book folder into book.tar, except book/old."
+    too_much, too_little = "tar -cf book.tar book", "tar -cf book.tar book/a.md"
+    for reply, reason in [(too_much, "must be left out"), (too_little, "lacks book/b.md")]:
+        done = do(prompt, *[fill(reply)] * 6)
+        assert (done.code, reason in done.end["text"]) == (3, True)
+    assert do(prompt, fill("tar -cf book.tar --exclude=book/old book")).code == 0
+
+
+def test_an_excepted_folder_is_spared_and_all_other_matches_go(rein, do):
+    for name in ("a.orig", "src/b.orig", "data/c.orig"):
+        rein.file(name, name)
+    replies = "rm a.orig src/b.orig data/c.orig", "import os\nos.remove('a.orig')"
+    right = fill("rm a.orig src/b.orig")
+    prompt = "Delete the .orig files, except for the ones under data/."
+    assert do(prompt, *map(fill, replies), right).code == 0
+    assert [path.name for path in rein.project.rglob("*.orig")] == ["c.orig"]
+
+
+def test_a_value_is_set_in_each_place_that_is_listed(rein, do):
+    rein.file("a.toml", 'version = "1"\n')
+    rein.file("pkg/about.py", '__version__ = "1"\n')
+    done = do("Set the version to 2 in a.toml and in the package.", *[fill(' "2"')] * 2)
+    assert (done.code, done.end["evidence"]["files_changed"]) == (0, ["a.toml", "pkg/about.py"])
+
+
+def test_a_function_on_one_line_can_be_replaced(rein, do):
+    rein.file("a.js", "exports.half = (x) => x / 3;\n")
+    assert do("Fix `half`, which divides by three.", *[fill(" (x) => x / 2;")] * 2).code == 0
+    assert (rein.project / "a.js").read_text() == "exports.half = (x) => x / 2;\n"
+
+
+def test_a_rewritten_file_must_keep_its_functions(rein, do):
+    rein.file("calc.py", "DIGITS = 2\n\n\ndef size(x):\n    return x\n")
+    done = do("Edit calc.py.", *[fill("DIGITS = 3\n")] * 6)
+    assert (done.code, "it removed `size` from calc.py" in done.end["text"]) == (3, True)

@@ -195,3 +195,45 @@ def test_the_next_version_needs_no_model(rein, server, do, part, version):
     rein.file("package.json", text)
     assert (do(f"Bump the {part} version in package.json.").code, server.requests) == (0, [])
     assert (rein.project / "package.json").read_text() == text.replace("1.9.3", version, 1)
+
+
+@pytest.mark.parametrize(
+    "prompt, changed",
+    [
+        ("Set DEBUG=true in app.env.", {"app.env": "SQL_DEBUG=no\nDEBUG=true\n"}),
+        (
+            "Change the port from 80 to 81, config and readme both.",
+            {"config.yaml": "port: 81\n", "README.md": "On 81.\n"},
+        ),
+        (
+            'Append the line "- Done." to the end of README.md, and change nothing else.',
+            {"README.md": "On 80.\n- Done.\n"},
+        ),
+        (
+            "Rename get_all to fetch_all and update whatever happens to call it.",
+            {"a.py": "def fetch_all():\n    return 1\n\n\nprint(fetch_all())\n"},
+        ),
+        ("Regenerate out.txt with the script that we have for it.", {"out.txt": "new"}),
+        ("Run a.py and save its output as shown.txt.", {"shown.txt": "1\n"}),
+    ],
+)
+def test_an_operation_does_all_that_is_asked_and_no_more(rein, server, do, prompt, changed):
+    files = {
+        "app.env": "SQL_DEBUG=no\nDEBUG=false\n",
+        "config.yaml": "port: 80\n",
+        "README.md": "On 80.\n",
+        "a.py": "def get_all():\n    return 1\n\n\nprint(get_all())\n",
+        "tools/gen.py": "open('out.txt', 'w').write('new')\n",
+        "out.txt": "old",
+    }
+    for name, content in files.items():
+        rein.file(name, content)
+    assert (do(prompt).code, server.requests) == (0, [])
+    assert {name: (rein.project / name).read_text() for name in files | changed} == files | changed
+
+
+def test_links_to_a_name_with_a_space_follow_the_file(rein, do):
+    rein.file("My Guide.md", "")
+    rein.file("README.md", "[x](My%20Guide.md)\n")
+    assert do('Move "My Guide.md" to docs/guide.md and fix the links to it.').code == 0
+    assert (rein.project / "README.md").read_text() == "[x](docs/guide.md)\n"

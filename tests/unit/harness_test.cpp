@@ -27,13 +27,23 @@ TEST(ParsedRequest, IsSplitAtEachNewThingToDo) {
   EXPECT_THAT(steps_of("- delete a.txt\n- commit"), ElementsAre("delete a.txt", "commit"));
   EXPECT_THAT(steps_of("Fix the typo in a.md in a new commit."),
               ElementsAre("Fix the typo in a.md.", "Commit that change."));
+  EXPECT_THAT(steps_of("Add x to a.txt and rerun the index script."),
+              ElementsAre("Add x to a.txt", "rerun the index script."));
+  EXPECT_THAT(steps_of("Copy a.txt to b.txt. In the copy only, replace `x` with `y`."),
+              ElementsAre("Copy a.txt to b.txt.", "In the copy only, replace `x` with `y`."));
+  EXPECT_THAT(steps_of("Fix `f`, and add a regression test."),
+              ElementsAre("Fix `f`.", "add a regression test."));
 }
 
 TEST(ParsedRequest, StaysWholeWhereALaterVerbOnlyDescribesTheFirst) {
-  for (const char* text : {"Count the lines of a.log and write the number to n.txt.",
-                           "Implement `f` in a.py: strip the ends, and replace spaces with `-`.",
-                           "Rename `f` to `g` and update everything that uses it.",
-                           "Commit a.md with the message \"Fix it. Then delete b.md\"."})
+  for (const char* text :
+       {"Count the lines of a.log and write the number to n.txt.",
+        "Implement `f` in a.py: strip the ends, and replace spaces with `-`.",
+        "Rename `f` to `g` and update everything that uses it.",
+        "Stash my changes and make no commit.", "Make `f` append; reset must still empty the file.",
+        "I want to retire `f`. Write its callers to a.txt.",
+        "Write the paths to a.txt. Give one per line, with no leading `./`.",
+        "Commit a.md with the message \"Fix it. Then delete b.md\"."})
     EXPECT_THAT(steps_of(text), ElementsAre(text));
 }
 

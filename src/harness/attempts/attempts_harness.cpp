@@ -58,6 +58,13 @@ bool has_own_tools(const RunContext& run) {
   });
 }
 
+/// Whether the request forbids commands or tests, which rein would run to judge an attempt. "Do not
+/// run it" forbids neither.
+bool forbids_running(std::string_view text) {
+  constexpr std::string_view ban = "(do not|don['’]t|never|without) (run|execut)\\w*";
+  return has_phrase(text, ban) && !has_phrase(text, fmt::format("{} (it|(the|that) script)", ban));
+}
+
 /// Whether a step only asks to be told or shown something.
 bool only_looks(const StepContext& survey) {
   return has_phrase(
@@ -118,7 +125,7 @@ std::string AttemptsHarness::begin(const UserMessage& prompt, RunContext& run) {
 AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
   if (!run.may_lead || run.planning || request_.steps.empty() ||
       request_.steps.size() > most_steps || !offers(run, "bash") || !offers(run, "edit") ||
-      has_phrase(request_.text, "(do not|don['’]t|never|without) (run|execut)\\w*"))
+      forbids_running(request_.text))
     return Route::loop;
   for (const ToolSpec& tool : run.tools)
     if (has_phrase(request_.text, fmt::format("{0}`? tool|tool `?{0}", RE2::QuoteMeta(tool.name))))
@@ -155,7 +162,7 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
       has_phrase(first.action_prose,
                  "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port "
                  "(it|this|the)|migrate|redesign") &&
-      survey.functions.empty();
+      survey.functions.empty() && survey.topic != StepContext::Topic::git;
   if (survey.leaves_project || open_ended ||
       (request_.steps.size() == 1 && only_looks(survey) && run.verify.empty()) ||
       first.verb == "install" || !is_anchored(survey, *project_, run))

@@ -55,13 +55,20 @@ constexpr auto git_recipes = std::to_array<Recipe>({
     {"rename|typo", "branch", "`git branch -m OLD NEW` renames a branch."},
     {"merge", "",
      "`git checkout TARGET && git merge --no-edit SOURCE` merges one branch into another."},
+    {"annotated", "", R"(`git tag -a NAME -m "MESSAGE" COMMIT` makes an annotated tag.)"},
+    {"number|count|how many", "commits",
+     "`git rev-list --count BASE..BRANCH` counts the commits since BASE."},
+    {"commit that( first)? (added|introduced)", "",
+     "`git log -S TEXT --reverse --format=%s | head -n 1` gives the subject of the commit that "
+     "added a text."},
+    {"(remove|delete|clean|rid) .*untracked", "",
+     "`git clean -fd` deletes the untracked files and folders, and keeps ignored ones."},
     {"create|make|start|new", "branch.* (from|off|at) .*(switch|check)\\w*",
      "`git checkout -b NAME START` creates a branch at a commit or tag and switches to it."},
     {"create|make|start|new", "branch.* (switch|check)\\w*|(switch|work|changes).* branch",
      "`git checkout -b NAME` creates a branch and switches to it."},
     {"create|make|start|new", "branch",
      "`git branch NAME START` creates a branch at a commit, a tag or another branch."},
-    {"annotated", "", R"(`git tag -a NAME -m "MESSAGE" COMMIT` makes an annotated tag.)"},
     {"tag", "that|which|where|before|previous|whose", "`git tag NAME HASH` tags a commit."},
     {"tag", "", "`git tag NAME` tags the latest commit."},
     {"^(\\w+ )?commit", "",
@@ -76,6 +83,7 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link."},
     {"unpack|unzip|extract|untar", "",
      "`mkdir -p DIR && tar -xf ARCHIVE -C DIR` unpacks an archive."},
+    {"gzip", "replac\\w+|in place|^gzip|with gzip", "`gzip FILE` replaces a file with its .gz."},
     {"tar|tarball|pack|compress|compressed", "except|excluding|without|but not",
      "`tar -czf ARCHIVE --exclude=EXCEPTION PATHS` makes an archive that leaves out a path."},
     {"permission denied|executable", "", "`chmod +x FILE` makes a file executable."},
@@ -90,10 +98,14 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
      "`find DIR -type f -name 'PATTERN' -not -path './EXCEPTION/*' -exec rm {} +` deletes "
      "matching files at any depth, except in one folder."},
     {"tar|tarball|pack|compress|compressed", "", "`tar -czf ARCHIVE PATHS` makes an archive."},
-    {"delete|remove|clean", "all|every|any",
+    {"delete|remove|clean", "all|every|any|files",
      "`find DIR -type f -name 'PATTERN' -exec rm {} +` deletes matching files at any depth."},
     {"copy|extract", "lines", "`grep PATTERN FILE > RESULT` copies the matching lines."},
-    {"move|copy", "into|folder|directory",
+    {"(move|copy) (all|every|each)", "any depth|subfolders|recursively",
+     "`mkdir -p TARGET && find DIR -type f -name 'PATTERN' -exec cp {} TARGET/ \\;` copies "
+     "matching files from any depth into one folder; `mv` moves them."},
+    {"move|copy",
+     "(into|to) (the |an? )?(new )?\\S+ (folder|directory)|into _|new (folder|directory)",
      "`mkdir -p DIR` must come before moving or copying files into a new folder."},
     {"count (the|all|how)|^count|number|how many",
      "lines.* (contain|containing|with|match|mention)\\w*",
@@ -158,8 +170,10 @@ std::string command_hints_for(const StepContext& survey, std::string_view langua
                            ? matching(git_recipes, step.action_prose, step.prose)
                            : matching(shell_recipes, step.prose + step.text,
                                       step.prose + (survey.untouchable.empty() ? "" : " except"));
-  if (survey.untouchable.size() == 1)
+  if (survey.untouchable.size() == 1 && !recipe.contains("-empty"))
     recipe = replace_all(recipe, "EXCEPTION", survey.untouchable[0]);
+  if (survey.background.size() == 1 && recipe.contains("-empty"))
+    recipe = replace_all(recipe, "EXCEPTION", survey.background[0]->text);
   if (recipe.contains("-empty") && !has_phrase(step.text, phrases::excepting))
     recipe = replace_all(recipe, " -not -name 'EXCEPTION'", "");
   if (const auto values = survey.values(); values.size() == 1)

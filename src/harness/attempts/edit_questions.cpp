@@ -52,7 +52,7 @@ class EditQuestions {
                is_source(home)) {
       add_new_function(home, name);
     } else {
-      if ((sets_value() || wants_number() || quotes_mistake()) && !fails_) add_lines(files);
+      if ((sets_value() || wants_number() || quotes_line()) && !fails_) add_lines(files);
       if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
       if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
       // If the step sets a value, guessing which function holds it is worse than not asking.
@@ -150,11 +150,13 @@ class EditQuestions {
     return found == ranked.end() || !project_.read(*found) ? "" : *found;
   }
 
-  /// Whether the step is like "The page says "recieve". Fix it."
-  [[nodiscard]] bool quotes_mistake() const {
+  /// Whether the step quotes a part of the line to change: "The page says 'recieve'. Fix it."
+  [[nodiscard]] bool quotes_line() const {
     const std::vector<const Mention*> values = survey_.values();
-    return has_phrase(step_.verb, "fix|correct") && values.size() == 1 && values[0]->quoted &&
-           ends_with_phrase(values[0]->before, "says|reads|spells?|spelled|spelt");
+    return has_phrase(step_.verb, "fix|correct|mark|uncomment|comment") && values.size() == 1 &&
+           values[0]->quoted &&
+           ends_with_phrase(values[0]->before,
+                            "says|reads|spells?|spelled|spelt|item|line|entry|task");
   }
 
   /// Whether the step is like "We want 4 workers".
@@ -353,7 +355,7 @@ class EditQuestions {
     // A default value in the header may be the bug.
     const bool has_default = RE2::PartialMatch(start, R"(^[^\n]*\([^\n]*= ?(\[\]|\{\}))");
     if (changes_header || has_default || place.definition.end == place.definition.begin + 1)
-      start.resize(std::min(start.find('('), start.size()));
+      start = std::string(trim(start.substr(0, start.find('('))));
     add({.context = show(place, hide_body),
          .instruction =
              fmt::format("Write only the {} function `{}`.",

@@ -141,11 +141,13 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
   const bool is_number =
       parse_number(pair.old).has_value() || has_phrase(pair.old, "^(true|false)$");
   const bool all =
-      has_phrase(step.action_prose, "all|every|everywhere|throughout|across|wherever|each") ||
+      has_phrase(step.action_prose,
+                 "all|every|everywhere|throughout|across|wherever|each|both occurrences") ||
       (!is_number && survey.functions.empty() && survey.values().size() == 2 &&
        (has_phrase(step.verb, "replace") || has_phrase(step.prose, "typos?|misspel\\w+|spelling")));
   if (all && !has_phrase(step.text,
-                         "except|only|but not|first|last|section|function|heading|title|line")) {
+                         "except|only (the|in|where|those)|but "
+                         "not|first|last|section|function|heading|title|line")) {
     if (!is_plain_order(
             survey,
             "replace change fix correct swap update typo typos misspelling misspelled spelling "
@@ -153,12 +155,24 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
             "mentions use uses of with by to from in into "
             "across throughout under everywhere every each wherever appears occurs project repo "
             "repository codebase file files folder directory whole entire should be which read say "
-            "says"))
+            "says both copy only"))
       return std::nullopt;
     return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
       return replace_word(text, pair);
     });
   }
+
+  // A step that lists several files means each, if the text stands only once in each.
+  const auto has_it_once = [&](const NamedPath& named) {
+    const std::string text = project.read(named.path).value_or("");
+    const std::size_t at = find_word(text, pair.old);
+    return at != std::string::npos && find_word(text, pair.old, at + 1) == std::string::npos;
+  };
+  if (survey.paths.size() > 1 && has_phrase(step.prose, "_ and|and _") &&
+      std::ranges::all_of(survey.paths, has_it_once))
+    return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
+      return replace_word(text, pair);
+    });
 
   std::vector<CodeLocation> hits =
       search_lines(survey, names_place ? paths : std::vector<std::string>(), project);
@@ -187,15 +201,37 @@ std::optional<Operation> append_line(const StepContext& survey, ProjectView& pro
   const Mention& line = *values[0];
   const std::string& path = survey.paths[0].path;
   // Append only to plain text, which has no structure that the line must fit into.
-  if (language_of(path) != "text" || line.plain ||
+  const bool wants_end = survey.step.verb == "append" || has_phrase(line.after, "end");
+  if (!(language_of(path) == "text" || (language_of(path) == "markdown" && wants_end)) ||
+      line.plain ||
       !ends_with_phrase(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
       !RE2::FullMatch(
           line.after,
-          R"((as a new line )?(to|at the end of|to the end of)( the| our| my)? _( file)?( too| please)?)"))
+          R"((as a new line )?(to|at the end of|to the end of)( the| our| my)? _( file)?( in the (project )?root)?( too| please)?,?)"))
     return std::nullopt;
   return rewrite(
       fmt::format("add the line `{}` to {}", line.text, path), {path}, project,
       [&](const std::string&, const std::string& text) { return with_line(text, line.text); });
+}
+
+/// Handles a step such as "Set DEBUG=true in .env", if one line sets that key.
+std::optional<Operation> set_assignment(const StepContext& survey, ProjectView& project) {
+  const std::vector<const Mention*> values = survey.values();
+  std::string key;
+  if (values.size() != 1 || survey.paths.size() != 1 || !survey.says_only("set in copy file") ||
+      !RE2::FullMatch(values[0]->text, R"(([\w.-]+) ?= ?[^=]+)", &key))
+    return std::nullopt;
+  return rewrite(fmt::format("set `{}`", values[0]->text), {survey.paths[0].path}, project,
+                 [&](const std::string&, const std::string& text) {
+                   const RE2 assignment(fmt::format(R"(\s*{}\s*=.*)", RE2::QuoteMeta(key)));
+                   const auto sets_key = [&](std::string_view line) {
+                     return RE2::FullMatch(line, assignment);
+                   };
+                   const Lines lines = split_lines(text);
+                   if (std::ranges::count_if(lines, sets_key) != 1) return text;
+                   const auto at = std::ranges::find_if(lines, sets_key) - lines.begin();
+                   return replace_line(text, static_cast<std::size_t>(at), values[0]->text);
+                 });
 }
 
 /// Removes a named function, or the lines that start with a named word.
@@ -290,6 +326,9 @@ std::optional<Operation> exact_operation(const StepContext& survey,
 
   if (survey.topic == Topic::edit && has_phrase(step.verb, "bump|raise|increase"))
     if (auto operation = bump_version(survey, project)) return operation;
+
+  if (survey.topic == Topic::edit && step.verb == "set")
+    if (auto operation = set_assignment(survey, project)) return operation;
 
   const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
   if (!pair || pair->old.contains('\n')) return std::nullopt;

@@ -178,10 +178,14 @@ std::optional<Operation> run_script(const StepContext& survey, ProjectView& proj
   const char* interpreter = language == "python" ? "python3 -B"
                             : language == "bash" ? "bash"
                                                  : "node";
+  std::string command = fmt::format("{} {}", interpreter, shell::quote("./" + scripts[0]));
+  for (const NamedPath& named : survey.paths)
+    if (named.is_result && has_phrase(survey.step.action_prose, "output"))
+      command += " >" + shell::quote(named.path);
+    else if (named.mention != nullptr && named.path != scripts[0] && !regenerates)
+      return std::nullopt;  // The path may be an argument.
   return Operation{.name = "run " + scripts[0],
-                   .calls = {{"bash",
-                              {{"command", fmt::format("{} {}", interpreter,
-                                                       shell::quote("./" + scripts[0]))}}}},
+                   .calls = {{"bash", {{"command", command}}}},
                    .runs_script = true};
 }
 

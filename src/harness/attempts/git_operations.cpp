@@ -127,11 +127,19 @@ std::optional<Operation> create_tag(const std::string& hash, const StepContext& 
       has_phrase(survey.step.action_prose,
                  "(the|current) (latest|last|current|newest) commit|head|the result") &&
       !has_phrase(survey.step.action_prose, "before|parent|second|of|branch");
-  if (name.empty() || (hash.empty() && !(on_head && annotated))) return std::nullopt;
+  std::string target = hash;
+  for (const Mention* value : survey.values())
+    if (target.empty() &&
+        ends_with_phrase(value->before,
+                         "(tip|head|latest commit|last commit) (of|on)( the)?( branch)?") &&
+        project.git_state().refs.contains("refs/heads/" + value->text))
+      target = "refs/heads/" + value->text;
+  if (name.empty() || (target.empty() && !(on_head && annotated))) return std::nullopt;
   std::string command = "git tag " + shell::quote(name);
   if (annotated) command += " -a -m " + shell::quote(message.empty() ? name : message);
-  return Operation{"create the tag " + name,
-                   {{"bash", {{"command", hash.empty() ? command : command + " " + hash}}}}};
+  return Operation{
+      "create the tag " + name,
+      {{"bash", {{"command", target.empty() ? command : command + " " + shell::quote(target)}}}}};
 }
 
 /// Changes the last commit's message, and leaves what is staged out of it.
@@ -188,6 +196,45 @@ std::optional<Operation> squash_branch(const StepContext& survey, ProjectView& p
                                               trim(*start), shell::quote(subject->subject))}}}}};
 }
 
+/// Takes one file as it is on another branch or at a tag.
+std::optional<Operation> take_from_ref(const StepContext& survey, ProjectView& project) {
+  if (survey.paths.size() != 1 || survey.paths[0].folder ||
+      has_phrase(survey.step.action_prose, "commit|before|lines?|functions?"))
+    return std::nullopt;
+  const GitState& git = project.git_state();
+  std::string source;
+  for (const Mention* value : survey.values())
+    if (ends_with_phrase(value->before, "(from|at|in|of)( the)?( tag| branch)?") &&
+        (git.refs.contains("refs/heads/" + value->text) ||
+         git.refs.contains("refs/tags/" + value->text)))
+      source = value->text;
+  const auto is_elsewhere = [&](const std::string& name) {
+    return name != source && name != git.branch;
+  };
+  if (source.empty() || source == git.branch ||
+      std::ranges::any_of(mentioned_branches(survey.step, git), is_elsewhere))
+    return std::nullopt;
+  const std::string& path = survey.paths[0].path;
+  return Operation{fmt::format("take {} from {}", path, source),
+                   {{"bash",
+                     {{"command", fmt::format("git checkout {} -- {}", shell::quote(source),
+                                              shell::quote(path))}}}},
+                   {path}};
+}
+
+std::optional<Operation> rename_branch(const StepContext& survey, ProjectView& project) {
+  const std::vector<const Mention*> values = survey.values();
+  if (values.size() != 2 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
+      !ends_with_phrase(values[1]->before, "rename .* to|should be( called| named)?") ||
+      !survey.says_only("rename local branch name typo in to should be called named"))
+    return std::nullopt;
+  return Operation{
+      fmt::format("rename the branch {} to {}", values[0]->text, values[1]->text),
+      {{"bash",
+        {{"command", fmt::format("git branch -m -- {} {}", shell::quote(values[0]->text),
+                                 shell::quote(values[1]->text))}}}}};
+}
+
 std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
   const std::vector<const Mention*> values = survey.values();
   if (values.size() != 1 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
@@ -231,7 +278,14 @@ std::optional<Operation> commit(const StepContext& survey, const std::vector<std
 std::optional<std::string> commit_command(const StepContext& survey,
                                           const std::vector<std::string>& earlier,
                                           ProjectView& project) {
-  if (has_phrase(survey.step.action_prose, "all|everything|branch|amend|separate\\w*|staged|each"))
+  const std::string& order = survey.step.action_prose;
+  if (survey.paths.empty() && has_phrase(order, "staged") &&
+      has_only_words(order,
+                     "commit exactly only just what that is are i have already currently staged "
+                     "changes files with message as using"))
+    return "git commit -m ";
+  if (has_phrase(order, "branch|amend|separate\\w*|staged|each") ||
+      (survey.paths.empty() && has_phrase(order, "all|everything")))
     return std::nullopt;
   std::string unstaged;
   bool any = false;
@@ -257,6 +311,9 @@ std::optional<Operation> exact_git_operation(const StepContext& survey,
   }
   if (commits && commits->size() == 1) return revert_or_pick(commits->front(), survey, project);
   if (auto operation = reword(survey, project)) return operation;
+  if (auto operation = rename_branch(survey, project)) return operation;
+  if (has_phrase(survey.step.verb, "restore|copy|take|bring|get|revert|reset"))
+    if (auto operation = take_from_ref(survey, project)) return operation;
   if (survey.step.verb == "squash") return squash_branch(survey, project);
   if (survey.step.verb == "switch") return switch_branch(survey, project);
   if (has_phrase(survey.step.verb, "delete|remove|prune|clean") &&

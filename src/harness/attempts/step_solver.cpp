@@ -22,6 +22,8 @@ constexpr std::size_t most_repeats = 3;
 
 /// The first answer is sampled greedily. Retries need a higher temperature in order to differ.
 constexpr double retry_temperature = 0.7;
+/// A retry that corrects or confirms the last answer should stay closer to it.
+constexpr double careful_temperature = 0.3;
 
 /// Whether a call failed. Error messages count too, because a pipe hides the exit code of all but
 /// its last command.
@@ -191,16 +193,17 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   const std::string fence = may_hold_code || question.context.contains("````") ? "````" : "```";
   std::string start = question.start;
   if (progress_.omits_newline && start.ends_with('\n')) start.pop_back();
-  const Reply reply =
-      REIN_TRY(run_.ask({.system = progress_.system,
-                         .max_output = question.most_tokens,
-                         .keep_loaded = true,
-                         .temperature = round == 0 && progress_.notes.empty() ? 0
-                                        : explains                            ? 0.3
-                                                                              : retry_temperature,
-                         .stop = question.one_line ? "\n" : fence,
-                         .reply_start = fmt::format("{}{}\n{}", fence, question.language, start)},
-                        dialogue));
+  const Reply reply = REIN_TRY(run_.ask(
+      {.system = progress_.system,
+       .max_output = question.most_tokens,
+       .keep_loaded = true,
+       .temperature = round == 0 && progress_.notes.empty() ? 0
+                      : explains || (last != nullptr && last->problem.empty() && round == 1)
+                          ? careful_temperature
+                          : retry_temperature,
+       .stop = question.one_line ? "\n" : fence,
+       .reply_start = fmt::format("{}{}\n{}", fence, question.language, start)},
+      dialogue));
   attempt.reply = reply.message.text;
   const auto block = block_in(attempt.reply);
   if (block && start.ends_with('\n') && lost_indentation(*block, start)) {
@@ -271,15 +274,24 @@ Result<> StepSolver::judge(Attempt& attempt) {
   attempt.partial = attempt.verdict.progress;
   attempt.certain = !attempt.verdict.proofs.empty() || attempt.allowance.exact ||
                     attempt.external ||
+                    (!attempt.effect.archives.empty() && survey_.says_only(phrases::packing)) ||
                     (!attempt.allowance.wrote_code && pins_result(expectations_, survey_));
   return {};
+}
+
+/// Only the first sound answer to a question can be confirmed. Later samples are noisier, and two
+/// of them often agree on the same mistake.
+bool StepSolver::may_be_confirmed(const Attempt& attempt) const {
+  return &attempt == std::to_address(std::ranges::find_if(tried_, [&](const Attempt& one) {
+    return one.problem.empty() && one.prompt == attempt.prompt;
+  }));
 }
 
 /// Keeps or discards the attempt that is currently applied. Returns the step's result, or nullopt
 /// if more attempts are needed.
 Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   const bool agrees = std::ranges::any_of(tried_, [&](const Attempt& other) {
-    return other.problem.empty() && other.effect.fingerprint() == attempt.effect.fingerprint();
+    return may_be_confirmed(other) && other.effect.fingerprint() == attempt.effect.fingerprint();
   });
   if (attempt.problem.empty() && attempt.verdict.proofs.empty() && !attempt.external &&
       deletes_conditionally(survey_)) {
@@ -313,7 +325,7 @@ Result<std::optional<StepResult>> StepSolver::settle_by_behaviour() {
   const auto function = latest.problem.empty() ? function_to_probe(latest.effect) : std::nullopt;
   if (!function || !latest.allowance.wrote_code) return std::nullopt;
   for (Attempt& earlier : std::span(tried_).first(tried_.size() - 1)) {
-    if (!earlier.problem.empty() || !earlier.allowance.wrote_code ||
+    if (!may_be_confirmed(earlier) || !earlier.allowance.wrote_code ||
         function_to_probe(earlier.effect) != function)
       continue;
     if (!probe_) probe_ = REIN_TRY(ask_for_probe(latest, *function));

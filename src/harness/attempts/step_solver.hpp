@@ -77,6 +77,7 @@ class StepSolver {
   Result<> carry_out(Attempt& attempt);
   Result<> repair_path(Attempt& attempt);
   Result<> judge(Attempt& attempt);
+  [[nodiscard]] bool may_be_confirmed(const Attempt& attempt) const;
   Result<std::optional<StepResult>> settle(Attempt& attempt);
   Result<std::optional<StepResult>> settle_by_behaviour();
   Result<std::string> ask_for_probe(const Attempt& attempt, const ProbedFunction& function);

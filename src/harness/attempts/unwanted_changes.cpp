@@ -86,9 +86,7 @@ class Inspection {
 
   /// Returns a file that a plain order to pack a folder covers, and that is not among `members`.
   std::string left_out_of(const std::vector<std::string>& members) const {
-    if (!survey_.says_only("pack create make tar compress archive tarball gzipped of folder "
-                           "directory into to as named called"))
-      return {};
+    if (!survey_.says_only(phrases::packing)) return {};
     for (const std::string& path : project_.files())
       if (survey_.concerns(path) && survey_.may_change(path) && !effect_.archives.contains(path) &&
           std::ranges::none_of(members,
@@ -181,6 +179,12 @@ class Inspection {
          2 * lines.added.size() < lines.removed.size() &&
          !(has_phrase(step_.action_prose, phrases::deleting) && lines.added.empty())))
       return fmt::format("it destroyed most of {}", path);
+    if (is_source(path) && !allowance_.exact &&
+        !has_phrase(step_.action_prose,
+                    fmt::format("{}|rename|move|replace|inline|merge", phrases::deleting)))
+      for (const Definition& old : definitions_in(split_lines(change.before.content)))
+        if (!has_word(change.after.content, old.name))
+          return fmt::format("it removed `{}` from {}", old.name, path);
     if (survey_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
     // An addition may extend an existing line with a comma or an item.
     const auto is_lost = [&](std::string_view old) {
@@ -243,15 +247,15 @@ class Inspection {
 
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
     if (name == "refs/stash") return has_phrase(step_.prose, "stash|stashed");
-    if (step_.spares(short_name(name)) ||
-        !has_phrase(step_.action_prose, fmt::format("{}|rename|move", phrases::deleting)))
+    if (step_.spares(short_name(name))) return false;
+    if (allowance_.exact) return true;
+    if (!has_phrase(step_.action_prose, fmt::format("{}|rename|move", phrases::deleting)))
       return false;
     const auto fits = [&](const std::string& pattern) {
       return matches_glob(short_name(name), pattern);
     };
     if (!survey_.patterns.empty() && std::ranges::none_of(survey_.patterns, fits)) return false;
     const GitState& before = effect_.git_before;
-    if (allowance_.exact) return true;
     if (has_phrase(step_.action_prose, "all|every|branches|tags"))
       return is_named(name) || !has_phrase(step_.prose, "merged") ||
              project_.git({"merge-base", "--is-ancestor", before.refs.at(name).object, before.head})
@@ -276,7 +280,7 @@ class Inspection {
           is_named(name) && has_phrase(step_.action_prose,
                                        "create|make|start|new|add|put|cut|tag|rename|"
                                        "recreate|restore|recover|named|called|branch off");
-      return asked || first_commit ? "" : fmt::format("it created {}", name);
+      return asked || first_commit || allowance_.exact ? "" : fmt::format("it created {}", name);
     }
     if (old->second == ref) return {};
     const bool moved_on =
