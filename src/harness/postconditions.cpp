@@ -204,7 +204,7 @@ class Deriver {
             (!mention.plain || starts_with_phrase(mention.after, "from")) &&
             starts_with_phrase(mention.after + " from",
                                "from|in|function|method|lines?|entry|calls?|key|setting") &&
-            !ends_with_phrase(mention.before, "in|from|of"))
+            !ends_with_phrase(mention.before, "(in|from|of)( the( \\w+)?)?"))
           expect(Kind::text_removed,
                  symbol.empty() ? mention.text : mention.text.substr(0, mention.text.find('(')));
       } else if (is_new_value || is_content) {

@@ -110,7 +110,8 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
       ends_with_phrase(mention.before, fmt::format("({})( named| called)?", folder_noun));
   const bool called_package = starts_with_phrase(mention.after, "package");
   const bool called_file =
-      ends_with_phrase(mention.before, "file( named| called)?") && !name.contains(' ');
+      ends_with_phrase(mention.before, "file( named| called)?|link (named|called)") &&
+      !name.contains(' ');
   const bool shaped = looks_like_path(name) || called_folder || called_file;
   while (name.ends_with('/')) name.pop_back();
   if (name.empty() || name.contains('\n') || name.starts_with('/') || name.contains("..") ||

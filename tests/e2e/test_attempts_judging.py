@@ -312,3 +312,19 @@ def test_a_rewritten_file_must_keep_its_functions(rein, do):
     rein.file("calc.py", "DIGITS = 2\n\n\ndef size(x):\n    return x\n")
     done = do("Edit calc.py.", *[fill("DIGITS = 3\n")] * 6)
     assert (done.code, "it removed `size` from calc.py" in done.end["text"]) == (3, True)
+
+
+@pytest.mark.parametrize("script, code", [("raise SystemExit(1)", 0), ("print('b')", 3)])
+def test_a_recipe_confirms_itself_only_if_no_script_contradicts_it(rein, do, script, code):
+    rein.file("a.log", "a\nb\nc\n")
+    command = fill("tail -n 1 a.log >end.txt")
+    last = command if code == 0 else fill("raise SystemExit(1)")
+    prompt = "Write the last 1 lines of a.log to end.txt."
+    assert do(prompt, command, fill(script), last).code == code
+
+
+def test_removing_a_line_from_a_function_keeps_the_function(rein, do):
+    rein.file("a.py", "def send_all(to):\n    print(to)\n    return to\n")
+    prompt = "Remove the debugging output from the function send_all."
+    assert do(prompt, *[fill("    return to")] * 2).code == 0
+    assert (rein.project / "a.py").read_text() == "def send_all(to):\n    return to\n"

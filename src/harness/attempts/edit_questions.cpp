@@ -459,7 +459,8 @@ class EditQuestions {
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
          .most_tokens = text.empty() ? 600 : tokens_for(text.size()),
-         .error_prone = !text.empty() && (!is_source(path) || text.size() > 300),
+         .error_prone = !text.empty() &&
+                        (is_source(path) || language_of(path) == "markdown" || text.size() > 300),
          .calls_for =
              [path, text, keeps_comments](std::string_view block) {
                if (trim(block).empty()) return Calls();

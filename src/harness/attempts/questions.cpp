@@ -44,10 +44,14 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
   if (survey.topic == Topic::data)
     add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
   if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
-  question.instruction = command_hints_for(survey, "bash") +
-                         "Write only the shell commands for this task, with no comments.";
+  const std::string hint = command_hints_for(survey, "bash");
+  question.has_recipe =
+      !hint.empty() && has_phrase(hint, "cp|grep|head|git|gzip|ln") &&
+      !has_phrase(survey.step.action_prose, "exact\\w*|only|except|not|neither|whole");
+  question.instruction = hint + "Write only the shell commands for this task, with no comments.";
   question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
-    std::string commands = clean_commands(block, survey.step, about_git, done);
+    std::string commands =
+        clean_commands(replace_all(block, " /path/to/", " "), survey.step, about_git, done);
     if (commands.empty() || has_placeholder(commands, survey.step)) return Calls();
     // Recursive deletion needs approval, so use a plain `rm` for a single file.
     if (std::string path;

@@ -20,6 +20,10 @@ struct Question {
   /// A small model repeats its mistakes on this kind of question, so two matching answers do not
   /// confirm each other. Confirmation must come from the next question.
   bool error_prone = false;
+  /// The question has a hint with the command to use, which deletes nothing, and the request has no
+  /// condition that the command could miss. If the next question gives no usable answer, a second
+  /// answer to this one may then confirm the first after all.
+  bool has_recipe = false;
 
   /// Converts the block to tool calls. Returns no calls if the block would change nothing.
   std::function<Calls(std::string_view block)> calls_for;

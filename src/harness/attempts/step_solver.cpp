@@ -150,10 +150,12 @@ Result<StepResult> StepSolver::try_questions() {
     // Few attempts are confirmed later than this, and each takes the model up to a minute.
     if (tried_.end() - std::ranges::find(tried_, "", &Attempt::problem) >= most_rivals) break;
 
-    if (attempt.problem.empty() && now.question->error_prone) continue;
-    const bool may_fix_itself =
-        !attempt.output.empty() && now.round == 1 && attempt.verdict.problem.empty();
-    const bool stays = attempt.problem.empty() || may_fix_itself;
+    const bool needs_other_form = attempt.problem.empty() && now.question->error_prone;
+    if (needs_other_form && !now.question->has_recipe) continue;
+    const bool may_fix_itself = !attempt.output.empty() && now.round == 1 &&
+                                attempt.verdict.problem.empty() &&
+                                std::ranges::count(tried_, "", &Attempt::problem) == 0;
+    const bool stays = !needs_other_form && (attempt.problem.empty() || may_fix_itself);
     now.last = std::move(attempt);
     queue.insert(stays ? queue.begin() : queue.end(), std::move(now));
   }
