@@ -20,9 +20,9 @@ int shared_words(const Keywords& wanted, std::string_view text) {
   }));
 }
 
-std::size_t unmatched_words(std::string_view subject, const Step& step) {
+int unmatched_words(std::string_view subject, const Step& step) {
   const std::string request = lower(step.text);
-  return static_cast<std::size_t>(std::ranges::count_if(
+  return static_cast<int>(std::ranges::count_if(
       split(subject, ' '), [&](std::string_view word) { return !request.contains(lower(word)); }));
 }
 
@@ -77,7 +77,7 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
                                     "-2000", "--name-only", "--format=%x00%h %s"})
                               .value_or("");
   std::vector<Commit> best;
-  int best_score = 1;
+  std::pair best_score(1, 0);
   std::size_t patches = 0;
   for (const std::string_view entry : split(log, '\0')) {
     const std::string_view line = entry.substr(0, entry.find('\n'));
@@ -85,8 +85,8 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
                   std::string(line.substr(line.find(' ') + 1))};
     // A large commit's paths fit any request, and a small one's subject may hide what it did.
     std::string text = commit.subject;
-    if (const std::size_t files = split_lines(entry).size(); files < 20 && !line.empty())
-      text += files > 2 && ++patches <= most_patches ? changed_text(commit.hash, project)
+    if (const std::size_t lines = split_lines(entry).size(); lines < 20 && !line.empty())
+      text += lines > 2 && ++patches <= most_patches ? changed_text(commit.hash, project)
                                                      : std::string(entry.substr(line.size()));
     // One shared word is not enough: "the payment page" must not match "Add login page".
     const int shared = shared_words(wanted, text);
@@ -97,11 +97,8 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
           return has_word(commit.subject, value->text);
         }));
     // Among equals, prefer the subject that says the least that the request does not.
-    const int score =
-        (200 * (in_subject + (2 * shared))) -
-        (in_subject == 0
-             ? 0
-             : static_cast<int>(std::min<std::size_t>(199, unmatched_words(commit.subject, step))));
+    const std::pair score(in_subject + (2 * shared),
+                          in_subject == 0 ? 0 : -unmatched_words(commit.subject, step));
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(std::move(commit));
     best_score = std::max(best_score, score);

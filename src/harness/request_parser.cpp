@@ -348,15 +348,14 @@ std::vector<Clause> for_each_place(Clause clause) {
       !RE2::FullMatch(clause.text, places, &head, &first, &repeats_in, &second, &rest) ||
       !has_phrase(head, "to") || (repeats_in.empty() && paths_in(clauses_of(second)).empty()))
     return {std::move(clause)};
-  std::vector<Clause> split{clause_of(tokens_of(fmt::format("{} in {}.", head, first))),
-                            clause_of(tokens_of(fmt::format("{} in {}{}", head, second, rest)))};
-  return split;
+  return {clause_of(tokens_of(fmt::format("{} in {}.", head, first))),
+          clause_of(tokens_of(fmt::format("{} in {}{}", head, second, rest)))};
 }
 
 /// Turns a wish such as "Leave me on main afterwards" into a last step.
 void add_final_switch(const std::string& text, std::vector<Step>& steps) {
   static const RE2 wish(
-      R"((?i)\b(?:leave me|finish|end|end up|switch back|go back|return) (?:back )?(?:on|to|with) (?:the )?(?:branch )?`?([\w./-]*\w)`?(?: checked out| afterwards| at the end| when|[.,;]|$))");
+      R"((?i)\b(?:leave me|finish|end up|switch back) (?:back )?(?:on|to|with) (?:the )?(?:branch )?`?([\w./-]*\w)`?(?: checked out| afterwards| at the end| when|[.,;]|$))");
   std::string branch;
   if (RE2::PartialMatch(text, wish, &branch) && has_phrase(text, phrases::git) &&
       steps.back().verb != "switch" && !is_among(lower(branch), grammar))

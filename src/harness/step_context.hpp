@@ -76,6 +76,15 @@ std::vector<CodeLocation> find_definitions(const std::string& name, const Keywor
 /// Returns the function or other symbol in a mention such as `Cart.total(items)`; empty if none.
 std::string symbol_in(const Mention& mention);
 
+/// Whether "to X" after this verb gives a new value rather than a destination.
+bool is_setting(std::string_view verb);
+
+/// Returns the glob in a mention, or an empty string. `.txt` and `*.txt` both give `*.txt`.
+std::string pattern_in(const Mention& mention);
+
+/// Classifies a step whose paths and functions are resolved. Defined in step_topic.cpp.
+StepContext::Topic topic_of(const StepContext& survey, ProjectView& project);
+
 bool matches_glob(std::string_view path, std::string_view pattern);
 
 }  // namespace rein::harness

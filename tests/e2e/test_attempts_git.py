@@ -2,7 +2,7 @@
 
 import pytest
 
-from small_model import commit, git, repository
+from small_model import commit, fill, git, repository
 
 
 @pytest.fixture
@@ -115,3 +115,11 @@ def test_a_branch_is_renamed(rein, exactly, prompt):
     git(rein, "branch", "feat/a")
     exactly(prompt)
     assert git(rein, "branch", "--format=%(refname:short)").split() == ["feat/b", "main"]
+
+
+def test_an_exception_that_rein_cannot_apply_leaves_the_deletion_to_the_model(rein, server, do):
+    repository(rein)
+    git(rein, "branch", "done")
+    done = do("Delete the merged branches, except those from last week.", *[fill("false")] * 6)
+    assert (done.code, len(server.requests) > 0) == (3, True)
+    assert "done" in git(rein, "branch")

@@ -117,6 +117,8 @@ std::string forgotten_imports(std::string_view code, std::string_view file) {
   return imports;
 }
 
+Calls run_command(std::string_view command) { return {{"bash", {{"command", command}}}}; }
+
 Calls change_file(const std::string& path, std::string_view before, std::string_view after) {
   if (before == after) return {};
   if (trim(before).empty()) return {{"write", {{"path", path}, {"content", after}}}};

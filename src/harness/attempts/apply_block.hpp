@@ -17,6 +17,8 @@ struct FunctionCall {
 };
 using Calls = std::vector<FunctionCall>;
 
+Calls run_command(std::string_view command);
+
 /// Returns the `edit` or `write` call that changes a file from `before` to `after`, or no calls if
 /// they are equal.
 Calls change_file(const std::string& path, std::string_view before, std::string_view after);

@@ -87,9 +87,11 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"tar|tarball|pack|compress|compressed", "except|excluding|without|but not",
      "`tar -czf ARCHIVE --exclude=EXCEPTION PATHS` makes an archive that leaves out a path."},
     {"permission denied|executable", "", "`chmod +x FILE` makes a file executable."},
-    {"delete|remove|clean|rid", "empty|zero-byte|zero bytes?",
+    {"(delete|remove|clean|rid) .*(empty|zero-byte|zero bytes?)", "except",
      "`find DIR -type f -empty -not -name 'EXCEPTION' -exec rm {} +` deletes empty files at any "
      "depth."},
+    {"(delete|remove|clean|rid) .*(empty|zero-byte|zero bytes?)", "files",
+     "`find DIR -type f -empty -exec rm {} +` deletes empty files at any depth."},
     {"who|author", "changed|touched|wrote|edited|modified",
      "`git log -1 --format=%an -- FILE` gives the author of a file's last change."},
     {"(first|last) (_|\\w+) lines", "",
@@ -107,11 +109,10 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"move|copy",
      "(into|to) (the |an? )?(new )?\\S+ (folder|directory)|into _|new (folder|directory)",
      "`mkdir -p DIR` must come before moving or copying files into a new folder."},
-    {"count (the|all|how)|^count|number|how many",
-     "lines.* (contain|containing|with|match|mention)\\w*",
+    {"count (the|all|how)|number|how many", "lines.* (contain|containing|with|match|mention)\\w*",
      "`grep -c PATTERN FILE` counts the matching lines."},
-    {"count (the|all|how)|^count|number|how many", "lines", "`wc -l < FILE` counts all lines."},
-    {"count (the|all|how)|^count|number|how many", "files",
+    {"count (the|all|how)|number|how many", "lines", "`wc -l < FILE` counts all lines."},
+    {"count (the|all|how)|number|how many", "files",
      "`find DIR -type f -name 'PATTERN' | wc -l` counts files at any depth."},
     {"columns?", "", "`tail -n +2 FILE | cut -d, -f N` gives column N without its header."},
     {"most (common|frequent)|top _|frequency", "",
@@ -170,12 +171,11 @@ std::string command_hints_for(const StepContext& survey, std::string_view langua
                            ? matching(git_recipes, step.action_prose, step.prose)
                            : matching(shell_recipes, step.prose + step.text,
                                       step.prose + (survey.untouchable.empty() ? "" : " except"));
-  if (survey.untouchable.size() == 1 && !recipe.contains("-empty"))
-    recipe = replace_all(recipe, "EXCEPTION", survey.untouchable[0]);
-  if (survey.background.size() == 1 && recipe.contains("-empty"))
-    recipe = replace_all(recipe, "EXCEPTION", survey.background[0]->text);
-  if (recipe.contains("-empty") && !has_phrase(step.text, phrases::excepting))
-    recipe = replace_all(recipe, " -not -name 'EXCEPTION'", "");
+  const bool excepts_name = survey.background.size() == 1 &&
+                            ends_with_phrase(survey.background[0]->before, "named|called");
+  if (excepts_name || survey.untouchable.size() == 1)
+    recipe = replace_all(recipe, "EXCEPTION",
+                         excepts_name ? survey.background[0]->text : survey.untouchable[0]);
   if (const auto values = survey.values(); values.size() == 1)
     recipe = replace_all(recipe, "MODULE", values[0]->text);
   // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.

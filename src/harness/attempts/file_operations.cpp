@@ -162,6 +162,10 @@ std::optional<Operation> run_script(const StepContext& survey, ProjectView& proj
   std::vector<std::string> scripts;
   for (const NamedPath& named : survey.paths | std::views::drop(regenerates ? 1 : 0))
     if (named.exists && is_script(named.path)) scripts.push_back(named.path);
+  if (!scripts.empty() && !regenerates &&
+      !survey.says_only(
+          "run rerun script again once afterwards save write its output as to into in"))
+    return std::nullopt;
   if (scripts.empty() && regenerates && !survey.paths.empty()) {
     scripts = project.containing(RE2::QuoteMeta(std::string(base_name(survey.paths[0].path))));
     std::erase_if(scripts, [&](const std::string& path) {
@@ -184,9 +188,7 @@ std::optional<Operation> run_script(const StepContext& survey, ProjectView& proj
       command += " >" + shell::quote(named.path);
     else if (named.mention != nullptr && named.path != scripts[0] && !regenerates)
       return std::nullopt;  // The path may be an argument.
-  return Operation{.name = "run " + scripts[0],
-                   .calls = {{"bash", {{"command", command}}}},
-                   .runs_script = true};
+  return Operation{.name = "run " + scripts[0], .calls = run_command(command), .runs_script = true};
 }
 
 }  // namespace

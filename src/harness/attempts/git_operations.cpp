@@ -34,9 +34,8 @@ std::optional<Operation> restore_file(const StepContext& survey, ProjectView& pr
     if (path.empty()) return std::nullopt;
     return Operation{
         fmt::format("restore {} from the last commit", path),
-        {{"bash",
-          {{"command", fmt::format("git checkout {}-- {}", dirty.at(path)[0] == 'D' ? "HEAD " : "",
-                                   shell::quote(path))}}}},
+        run_command(fmt::format("git checkout {}-- {}", dirty.at(path)[0] == 'D' ? "HEAD " : "",
+                                shell::quote(path))),
         {path}};
   }
   std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
@@ -65,10 +64,9 @@ std::optional<Operation> restore_file(const StepContext& survey, ProjectView& pr
   if (ranked.empty() || (ranked.size() > 1 && ranked[0].first == ranked[1].first))
     return std::nullopt;
   const auto& [path, commit] = ranked[0].second;
-  return Operation{
-      fmt::format("restore {} as it was before the commit {}", path, commit),
-      {{"bash", {{"command", fmt::format("git checkout {}^ -- {}", commit, shell::quote(path))}}}},
-      {path}};
+  return Operation{fmt::format("restore {} as it was before the commit {}", path, commit),
+                   run_command(fmt::format("git checkout {}^ -- {}", commit, shell::quote(path))),
+                   {path}};
 }
 
 /// Returns the branches whose names' parts all occur in the step: "the 1.4 release branch" mentions
@@ -89,13 +87,17 @@ std::optional<Operation> delete_merged_branches(const StepContext& survey, Proje
   const GitState& git = project.git_state();
   std::string base = git.branch;
   RE2::PartialMatch(step.text, R"(\bmerged (?:in)?to (?:the )?`?([\w./-]*\w))", &base);
-  std::string order = step.action_prose;
-  RE2::Replace(&order, fmt::format(R"(\b({}|but keep) .*)", phrases::excepting), "");
+  // An exception that only describes branches, as in "except Ana's", cannot be applied here.
+  std::string known =
+      "delete remove prune clean up every local branch branches ones those that which are is have "
+      "has been already fully merged into to except but keep leave alone anything under unmerged "
+      "other";
+  for (const auto& [name, ref] : git.refs) known += " " + lower(base_name(name));
+  const auto is_understood = [&](const Clause& clause) {
+    return clause.role == Clause::Role::context || has_only_words(clause.prose, known);
+  };
   if (!git.refs.contains("refs/heads/" + base) || !survey.patterns.empty() ||
-      !has_only_words(order, fmt::format("delete remove prune clean up every local branch branches "
-                                         "ones those that which are is have has been "
-                                         "already fully merged into to {}",
-                                         lower(base))))
+      !std::ranges::all_of(step.clauses, is_understood))
     return std::nullopt;
   const std::string merged =
       project.git({"branch", "--format=%(refname:lstrip=2)", "--merged", "refs/heads/" + base})
@@ -106,7 +108,7 @@ std::optional<Operation> delete_merged_branches(const StepContext& survey, Proje
       names += " " + shell::quote(name);
   if (names.empty()) return std::nullopt;
   return Operation{"delete the branches that are merged into " + base,
-                   {{"bash", {{"command", "git branch -D" + names}}}}};
+                   run_command("git branch -D" + names)};
 }
 
 /// Creates a tag that needs more than its name: a message, or the commit `hash`.
@@ -137,9 +139,8 @@ std::optional<Operation> create_tag(const std::string& hash, const StepContext& 
   if (name.empty() || (target.empty() && !(on_head && annotated))) return std::nullopt;
   std::string command = "git tag " + shell::quote(name);
   if (annotated) command += " -a -m " + shell::quote(message.empty() ? name : message);
-  return Operation{
-      "create the tag " + name,
-      {{"bash", {{"command", target.empty() ? command : command + " " + shell::quote(target)}}}}};
+  return Operation{"create the tag " + name,
+                   run_command(target.empty() ? command : command + " " + shell::quote(target))};
 }
 
 /// Changes the last commit's message, and leaves what is staged out of it.
@@ -164,9 +165,8 @@ std::optional<Operation> reword(const StepContext& survey, ProjectView& project)
   if (std::ranges::any_of(survey.values(), is_part) ||
       !trim(project.git({"log", "-1", "--format=%b"}).value_or("")).empty())
     return std::nullopt;
-  return Operation{
-      "reword the last commit",
-      {{"bash", {{"command", "git commit --amend --only -m " + shell::quote(subject->subject)}}}}};
+  return Operation{"reword the last commit",
+                   run_command("git commit --amend --only -m " + shell::quote(subject->subject))};
 }
 
 /// Squashes all commits that the current branch has on top of another one.
@@ -191,9 +191,8 @@ std::optional<Operation> squash_branch(const StepContext& survey, ProjectView& p
   const auto start = project.git({"merge-base", "HEAD", "refs/heads/" + base});
   if (!start) return std::nullopt;
   return Operation{"squash the commits on top of " + base,
-                   {{"bash",
-                     {{"command", fmt::format("git reset --soft {} && git commit -m {}",
-                                              trim(*start), shell::quote(subject->subject))}}}}};
+                   run_command(fmt::format("git reset --soft {} && git commit -m {}", trim(*start),
+                                           shell::quote(subject->subject)))};
 }
 
 /// Takes one file as it is on another branch or at a tag.
@@ -215,11 +214,10 @@ std::optional<Operation> take_from_ref(const StepContext& survey, ProjectView& p
       std::ranges::any_of(mentioned_branches(survey.step, git), is_elsewhere))
     return std::nullopt;
   const std::string& path = survey.paths[0].path;
-  return Operation{fmt::format("take {} from {}", path, source),
-                   {{"bash",
-                     {{"command", fmt::format("git checkout {} -- {}", shell::quote(source),
-                                              shell::quote(path))}}}},
-                   {path}};
+  return Operation{
+      fmt::format("take {} from {}", path, source),
+      run_command(fmt::format("git checkout {} -- {}", shell::quote(source), shell::quote(path))),
+      {path}};
 }
 
 std::optional<Operation> rename_branch(const StepContext& survey, ProjectView& project) {
@@ -228,11 +226,9 @@ std::optional<Operation> rename_branch(const StepContext& survey, ProjectView& p
       !ends_with_phrase(values[1]->before, "rename .* to|should be( called| named)?") ||
       !survey.says_only("rename local branch name typo in to should be called named"))
     return std::nullopt;
-  return Operation{
-      fmt::format("rename the branch {} to {}", values[0]->text, values[1]->text),
-      {{"bash",
-        {{"command", fmt::format("git branch -m -- {} {}", shell::quote(values[0]->text),
-                                 shell::quote(values[1]->text))}}}}};
+  return Operation{fmt::format("rename the branch {} to {}", values[0]->text, values[1]->text),
+                   run_command(fmt::format("git branch -m -- {} {}", shell::quote(values[0]->text),
+                                           shell::quote(values[1]->text)))};
 }
 
 std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
@@ -241,7 +237,7 @@ std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& p
       !survey.says_only("switch back to branch"))
     return std::nullopt;
   return Operation{"switch to " + values[0]->text,
-                   {{"bash", {{"command", "git switch " + shell::quote(values[0]->text)}}}}};
+                   run_command("git switch " + shell::quote(values[0]->text))};
 }
 
 std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext& survey,
@@ -259,7 +255,7 @@ std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext&
       "{}git {} {}", branch.empty() ? "" : "git checkout " + shell::quote(branch) + " && ",
       reverts ? "revert --no-edit" : "cherry-pick", commit.hash);
   return Operation{fmt::format("{} “{}”", reverts ? "revert" : "cherry-pick", commit.subject),
-                   {{"bash", {{"command", command}}}}};
+                   run_command(command)};
 }
 
 std::optional<Operation> commit(const StepContext& survey, const std::vector<std::string>& earlier,
@@ -270,7 +266,7 @@ std::optional<Operation> commit(const StepContext& survey, const std::vector<std
     return std::nullopt;
   const auto command = commit_command(survey, earlier, project);
   if (!command) return std::nullopt;
-  return Operation{"commit", {{"bash", {{"command", *command + shell::quote(values[0]->text)}}}}};
+  return Operation{"commit", run_command(*command + shell::quote(values[0]->text))};
 }
 
 }  // namespace

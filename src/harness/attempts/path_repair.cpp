@@ -44,7 +44,7 @@ std::optional<Calls> with_repaired_path(const Calls& calls, std::string_view err
                  : RE2::GlobalReplace(&command, fmt::format(R"(([\s<]){}($|[\s;|)]))", name),
                                       "\\1" + shell::quote(right) + "\\2"));
   if (replaced == 0 || right == wrong) return std::nullopt;
-  return Calls{{"bash", {{"command", command}}}};
+  return run_command(command);
 }
 
 }  // namespace rein::harness

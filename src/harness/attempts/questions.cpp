@@ -60,8 +60,7 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
     // The exit code is the only evidence of a remote command's result, so a pipe must not hide it.
     if (commands.contains('|') && shell::acts_remotely(shell::unwrap(shell::parse(commands))))
       commands.insert(0, "set -o pipefail\n");
-    return Calls{
-        {"bash", {{"command", commands.contains('\n') ? "set -e\n" + commands : commands}}}};
+    return run_command(commands.contains('\n') ? "set -e\n" + commands : commands);
   };
   return question;
 }
@@ -78,7 +77,7 @@ Question commit_message_question(const std::string& command, const StepContext& 
                 const std::string_view message = trim(split(trim(block), '\n')[0]);
                 return message.empty() || message.starts_with("git ")
                            ? Calls()
-                           : Calls{{"bash", {{"command", command + shell::quote(message)}}}};
+                           : run_command(command + shell::quote(message));
               },
           .allowance = {.exact = true}};
 }
@@ -104,10 +103,9 @@ Question script_question(const StepContext& survey, ProjectView& project) {
   question.calls_for = [result = result_file(survey)](std::string_view block) {
     if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
     const bool only_prints = !result.empty() && !block.contains(base_name(result));
-    return Calls{{"bash",
-                  {{"command", fmt::format("python3 -B - {}<<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
-                                           only_prints ? ">" + shell::quote(result) + " " : "",
-                                           forgotten_imports(block, block), block)}}}};
+    return run_command(fmt::format("python3 -B - {}<<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
+                                   only_prints ? ">" + shell::quote(result) + " " : "",
+                                   forgotten_imports(block, block), block));
   };
   return question;
 }
