@@ -14,7 +14,7 @@ import pytest
 
 from answering import work
 from backends import IMAGE, configure
-from driver import ROOT
+from driver import ROOT, WITHOUT_ROOT
 from peers import Rpc
 from protocols import faulty, stdio
 from scripted import DONE, bash, call
@@ -87,14 +87,25 @@ def test_undo_and_redo_restore_files_modes_and_gits_state(project, rpc, command)
 
 
 def test_new_files_in_a_folder_that_the_agent_has_closed_are_removed(rein, rpc):
-    as_a_user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
-    client = rpc(wrapper=as_a_user if os.geteuid() == 0 else [])
+    client = rpc(wrapper=WITHOUT_ROOT)
     client.run(bash("mkdir -p e/d; echo new >e/d/c; chmod 0 e"), DONE)
     move(client)
     assert state(rein.project) == {}
     move(client, "redo")
     (rein.project / "e").chmod(0o700)
     assert (rein.project / "e/d/c").read_text() == "new\n"
+
+
+def test_a_file_that_the_agent_made_unreadable_is_redone(rein, rpc):
+    path = rein.file("a", "old\n")
+    client = rpc(wrapper=WITHOUT_ROOT)
+    client.run(bash("echo new >a; chmod 0 a"), DONE)
+    move(client)
+    assert path.read_text() == "old\n"
+    move(client, "redo")
+    assert path.stat().st_mode & 0o777 == 0
+    path.chmod(0o600)
+    assert path.read_text() == "new\n"
 
 
 def test_a_large_file_comes_back(rein, rpc):

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import select
+import shutil
 import subprocess
 import time
 from contextlib import suppress
@@ -15,6 +16,10 @@ BINARY = os.environ.get("REIN_BINARY", str(ROOT / "build/rein"))
 PATIENCE = 60
 SANITIZER_EXIT = 99
 SANITIZER_LOG = "sanitizer"
+# A wrapper under which the modes of files apply, even if root runs the tests.
+WITHOUT_ROOT = (
+    [] if os.geteuid() else [shutil.which("unshare"), "--map-user=1000", "--map-group=1000"]
+)
 
 
 @dataclass

@@ -99,6 +99,15 @@ class Restorer {
     });
   }
 
+  /// Makes the file readable for the time of the copy, if its owner may not read it.
+  Result<> keep_copy(const std::string& path, PathVersion& found, CopyPriority priority) {
+    const bool was_opened = found.kind() == Kind::file && (found.mode & S_IRUSR) == 0 &&
+                            set_mode(path, found.mode | S_IRUSR);
+    Result<> kept = log_.keep_copy(path, found, priority);
+    if (was_opened) std::ignore = set_mode(path, found.mode);
+    return kept;
+  }
+
   Result<> save_found(const std::string& path, PathVersion found) {
     Change change = log_.changes().at(path);
     PathVersion& side = how_.back ? change.after : change.before;
@@ -111,7 +120,7 @@ class Restorer {
     const CopyPriority usual = log_.priority_of(path, found);
     const CopyPriority priority = is_agents ? std::max(usual, CopyPriority::derived) : usual;
     // A file that only the agent wrote may be too large for the store, but must still be undone.
-    if (const auto kept = log_.keep_copy(path, found, priority);
+    if (const auto kept = keep_copy(path, found, priority);
         !kept && priority != CopyPriority::build &&
         (!is_agents || kept.error().cause == Cause::disk_full))
       return kept;
