@@ -11,7 +11,7 @@ namespace {
 
 bool has_secret_name(std::string_view name) {
   static const RE2 secret(
-      R"((?i)passw(or)?d|passphrase|secret|token|credential|apikey|pass$|(^|[_.-])(pass|pwd?|keys?|auth|salt|pat|cookie|webhook)($|[_.-]))");
+      R"((?i)passw(or)?d|passphrase|secret|token|credential|authorization$|(api|private|access|account|master|signing|encryption)key|pass$|(^|[_.-])(pass|pwd?|keys?|auth|salt|pat|cookie|webhook)($|[_.-]))");
   static const RE2 about_one(
       R"((?i)^(old)?pwd$|public|publishable|(ask|by|com)pass$|(^|[_.-])(path|file|dir|sock|host|domain|port|name|user|username|type|method|provider|header|prefix|ttl|timeout|expir\w+|length|size|limit|count|enabled|algorithm|parallelism)$|max\w*tokens|^git_config_key)");
   return RE2::PartialMatch(name, secret) && !RE2::PartialMatch(name, about_one);
@@ -71,20 +71,62 @@ void hide_value(std::string_view name, std::string_view lead, std::string_view v
       secrets.hide(trim(line));
 }
 
+/// Hides the secret fields of a connection string, a JSON object or a list of options.
+void hide_fields(std::string_view text, Secrets& secrets) {
+  static const RE2 field(R"((([A-Za-z_][\w.-]*)(?:=|\\?["']\s*:\s*)))", RE2::Latin1);
+  static const RE2 quoted(R"re((\\".*?\\"|"(?:[^"\\]|\\.)*"|'[^']*'))re", RE2::Latin1);
+  static const RE2 bare(R"(([^\s;&"']*[^\s;&"',]))", RE2::Latin1);
+  re2::StringPiece rest(text);
+  for (std::string lead, name; RE2::FindAndConsume(&rest, field, &lead, &name);) {
+    // In a connection string, this name does not mean the working directory.
+    if (lower(name) == "pwd" && !rest.starts_with("/")) name = "password";
+    if (!has_secret_name(name)) continue;
+    std::string value;
+    if (RE2::Consume(&rest, quoted, &value)) {
+      const std::size_t quote = value.starts_with('\\') ? 2 : 1;
+      lead += value.substr(0, quote);
+      value = value.substr(quote, value.size() - 2 * quote);
+    } else if (!lead.ends_with('=') || !RE2::Consume(&rest, bare, &value)) {
+      continue;
+    }
+    // A field that is only called `key` is usually half of a pair.
+    if (lower(name) != "key" || looks_generated(value))
+      hide_value(name, lead, value, false, secrets);
+  }
+}
+
+/// Hides a setting's value if it is a secret, and the secrets that are part of it.
+void hide_setting(std::string_view name, std::string_view lead, std::string_view value,
+                  bool in_file, Secrets& secrets) {
+  static const RE2 with_default(R"(\$\{(\w+:?[-=])(.+)\})", RE2::Latin1);
+  static const RE2 header(R"(\b((?i:bearer|basic) )([\w+/=.~-]+[A-Z\d=][\w+/=.~-]*))", RE2::Latin1);
+  static const RE2 go_address(R"(^([\w.-]+:)(\S+)@(?:tcp|unix)\()", RE2::Latin1);
+  hide_value(name, lead, value, in_file, secrets);
+  hide_fields(value, secrets);
+  std::string before;
+  std::string part;
+  if (RE2::FullMatch(value, with_default, &before, &part))
+    hide_value(name, before, part, in_file, secrets);
+  for (const RE2* form : {&header, &go_address})
+    if (RE2::PartialMatch(value, *form, &before, &part) && !is_plain_setting(part))
+      hide(before, part, secrets);
+}
+
 }  // namespace
 
 bool is_env_file(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  if (!name.contains("env") && name != ".dev.vars") return false;
-  static const RE2 env(R"((?i)\.env([._-].*)?|.*\.env|\.envrc|\.flaskenv|\.dev\.vars)");
+  if (!name.contains("env")) return is_among(name, ".dev.vars .npmrc .pypirc");
+  static const RE2 env(R"((?i)\.env([._-].*)?|.*\.env|\.envrc|\.flaskenv)");
   static const RE2 example(R"((?i)example|sample|template|\.dist$|\.d\.ts$)");
   return RE2::FullMatch(name, env) && !RE2::PartialMatch(name, example);
 }
 
 void hide_assignments(std::string_view text, Secrets& secrets) {
-  // Include commented-out lines, which often hold a previous password.
+  // Include commented-out lines, which often hold a previous password. npm puts a registry's
+  // address before the name.
   static const RE2 assignment(
-      R"re((?m)^[ \t#]*(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^\r\n]*)))re",
+      R"re((?m)^[ \t#]*(?:export[ \t]+|//\S*:)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^\r\n]*)))re",
       RE2::Latin1);
   const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
   re2::StringPiece rest(lines);
@@ -92,23 +134,25 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
        RE2::FindAndConsume(&rest, assignment, &lead, &name, &quoted, &single, &bare);) {
     if (!quoted.empty() || !single.empty()) lead += quoted.empty() ? '\'' : '"';
     bare.resize(std::min({bare.find(" #"), bare.find("\t#"), bare.size()}));
-    hide_value(name, lead, quoted + single + std::string(trim(bare)), true, secrets);
+    hide_setting(name, lead, quoted + single + std::string(trim(bare)), true, secrets);
   }
 }
 
 void hide_variable(std::string_view entry, Secrets& secrets) {
   const std::size_t equals = entry.find('=');
+  if (equals == std::string_view::npos) return;
+  const std::string_view value = trim(entry.substr(equals + 1));
   // Do a cheap check first: most environments have no secret, and compiling the patterns would slow
   // start-up.
-  const std::string name = lower(entry.substr(0, equals));
+  const bool has_fields = value.find_first_of("={ ") != std::string_view::npos;
+  const std::string names = lower(has_fields ? entry : entry.substr(0, equals));
   const bool may_be_secret =
-      entry.contains("://") ||
+      value.contains("://") || value.contains("@tcp(") ||
       std::ranges::any_of(
-          split("pass secret token credential key auth salt _pat _pw cookie webhook", ' '),
-          [&](std::string_view word) { return name.contains(word) && !name.ends_with("path"); });
-  if (equals != std::string_view::npos && may_be_secret)
-    hide_value(entry.substr(0, equals), entry.substr(0, equals + 1), trim(entry.substr(equals + 1)),
-               false, secrets);
+          split("pass secret token credential key auth salt _pat _pw ;pwd cookie webhook", ' '),
+          [&](std::string_view word) { return names.contains(word) && !names.ends_with("path"); });
+  if (may_be_secret)
+    hide_setting(entry.substr(0, equals), entry.substr(0, equals + 1), value, false, secrets);
 }
 
 }  // namespace rein::policy

@@ -175,3 +175,35 @@ def test_a_key_that_was_set_with_an_address_goes_to_no_other(rein, server, serve
     rein.settings(f"{{provider: openai, baseUrl: '{own.origin}/v1', apiKeyEnv: MY_KEY}}")
     rein.run(DONE)
     assert "authorization" not in server.requests[0].headers
+
+
+@pytest.mark.parametrize("where", ["file", "variable"])
+def test_a_secret_inside_a_value_is_redacted(rein, server, where):
+    values = {
+        "ADO": "Server=db;Password=made-up-01;Encrypt=true",
+        "ODBC": "Server=db;PWD=made-up-02",
+        "AZURE": "Endpoint=https://db;AccountKey=made-up-03==",
+        "LIBPQ": "host=db password='made-up 04' port=3000",
+        "ACCOUNT": '{"token_uri": "https://db/t", "use_token":false, "private_key": "made-up-05\\nmade-up-06"}',
+        "JAVA_OPTS": "-Xmx1g -Ddb.password=made-up-07",
+        "HEADERS": "Authorization: Bearer made-up-08",
+        "GO": "app:made-up-09@tcp(db:3306)/app",
+        "PRIVATEKEY": "made-up-10",
+        "DB_PASSWORD": "${OTHER:-made-up-11}",
+        "TAGS": "key=value",
+    }
+    if where == "variable":
+        rein.env |= values
+    else:
+        values["ESCAPED"] = json.dumps(json.dumps({"password": "made-up-12"}))
+        rein.file(".env", "".join(f"{name}={value}\n" for name, value in values.items()))
+    ((_, said),) = rein.run(bash("cat .env; env"), DONE).results
+    assert "made-up" not in sent(server)
+    for kept in "Server=db;Password=[redacted];Encrypt=true", "port=3000", "key=value", ":false,":
+        assert kept in said
+
+
+def test_a_registrys_token_in_the_project_is_redacted(rein):
+    rein.file("web/.npmrc", "save-exact=true\n//npm.example/:_authToken=made-up-4-you\n")
+    ((_, said),) = rein.run(bash("cat web/.npmrc"), DONE).results
+    assert said == "save-exact=true\n//npm.example/:_authToken=[redacted]\n"
