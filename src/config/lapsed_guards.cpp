@@ -4,6 +4,7 @@
 
 #include "base/encoding.hpp"
 #include "base/os/files.hpp"
+#include "config/folders.hpp"
 
 namespace rein::config {
 namespace {
@@ -54,6 +55,26 @@ bool is_lost_extension(const OutdatedTrust& old, const FoundExtensions& extensio
          });
 }
 
+/// Only the nearest agent file applies. If it takes the place of trusted guards in a folder further
+/// up, this says so; otherwise it returns an empty string.
+std::string displaced_guards(const ProjectConfig& project, const ExtensionSearch& search,
+                             const ProviderNames& provider_names) {
+  const std::string root = repository_root(search.cwd);
+  for (std::string file = project.agent_file; !file.empty();) {
+    const std::string folder = os::parent_of(os::parent_of(file));
+    if (folder.size() <= root.size()) break;
+    const Result<ProjectConfig> outer = read_project(os::parent_of(folder), provider_names);
+    if (!outer || outer->agent_file.empty()) break;
+    file = outer->agent_file;
+    const Trust trust = check_trust(search.folders, outer->files);
+    if ((trust.holds || !trust.changed.empty()) &&
+        (outer->has_claude_hooks() || loses_guard(outer->agent, project.agent)))
+      return fmt::format("{} takes the place of {}, whose guards you trusted in that folder.\n",
+                         project.agent_file, file);
+  }
+  return {};
+}
+
 }  // namespace
 
 LapsedGuards find_lapsed_guards(const ProjectConfig& project, const ExtensionSearch& search,
@@ -87,6 +108,8 @@ LapsedGuards find_lapsed_guards(const ProjectConfig& project, const ExtensionSea
     if (project.files.empty() || project.files.front() != old.file)
       settings.former.push_back(old.file);
   }
+  if (settings.changes.empty() && !trust.holds)
+    settings.changes = displaced_guards(project, search, provider_names);
   if (settings.changes.empty())
     lapsed.trusted.reset();
   else

@@ -74,6 +74,19 @@ def test_a_guard_that_is_emptied_or_removed_stops_rein_until_that_is_trusted(
     assert done.code == 2 or done.results[0][0] != "completed"
 
 
+@pytest.mark.parametrize(
+    "outer, code", [(FORBIDDING, 2), ("permissions: {deny: [bash]}\n", 2), ("bell: false\n", 0)]
+)
+def test_an_untrusted_file_in_a_subfolder_does_not_displace_trusted_guards(rein, outer, code):
+    repository(rein, a="a")
+    trusted(rein, {AGENT: outer})
+    folder = rein.file("web/" + AGENT, "maxTurns: 50\n").parents[1]
+    done = rein.run(DONE, cwd=folder)
+    assert (done.code, "takes the place of" in done.err) == (code, code == 2)
+    assert rein("trust", cwd=folder).code == 0
+    assert rein.run(DONE, cwd=folder).code == 0
+
+
 def test_a_change_that_loses_no_guard_asks_nothing(rein):
     trusted(rein, {AGENT: "permissions: {deny: [write], allow: [bash]}\n"})
     rein.file(AGENT, "permissions: {deny: [write, edit]}\n")
