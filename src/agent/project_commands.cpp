@@ -1,5 +1,6 @@
 #include "agent/project_commands.hpp"
 
+#include "api/file_search.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -74,9 +75,11 @@ class Repository {
     arguments.insert(arguments.begin(), {"sh", "-c", R"(exec "$@" 2>/dev/null)", "sh", "git",
                                          "--no-optional-locks", "-c", "core.fsmonitor=false"});
     std::string output;
-    const auto exit = workspace_->run(
+    const auto exit = run_search(
+        *workspace_, workspace_->root(),
         {.argv = std::move(arguments), .timeout = std::chrono::seconds(20)},
-        [&](std::string_view bytes) { return output.append(bytes).size() < limits::mib; }, stop_);
+        [&](std::string_view bytes) { return output.append(bytes).size() < limits::mib; },
+        [&] { output.clear(); }, stop_);
     if (!exit || !exit->ok()) return std::nullopt;
     if (output.ends_with('\n')) output.pop_back();
     return output;

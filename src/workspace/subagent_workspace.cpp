@@ -1,5 +1,6 @@
 #include "workspace/subagent_workspace.hpp"
 
+#include "api/file_search.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -69,9 +70,13 @@ class SubagentWorkspace final : public Workspace {
   std::vector<std::string> changed_between(WallTime from, WallTime to,
                                            const std::stop_token& stop) override {
     if (!is_worktree()) return parent_.changed_between(from, to, stop);
-    const std::string listed =
-        git(*this, {"ls-files", "-z", "--modified", "--others", "--exclude-standard"}, stop)
-            .value_or("");
+    std::string listed;
+    const auto list_changes = [&](const std::stop_token& either) {
+      listed =
+          git(*this, {"ls-files", "-z", "--modified", "--others", "--exclude-standard"}, either)
+              .value_or("");
+    };
+    std::ignore = stop_if_stalled(*this, root_, list_changes, stop);
     std::vector<std::string> paths;
     for (const std::string_view name : split(listed, '\0'))
       if (!name.empty()) paths.push_back(fmt::format("{}/{}", root_, name));

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "api/file_search.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
 #include "base/os/environment.hpp"
@@ -13,6 +14,7 @@
 #include "base/os/process.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
+#include "workspace/host_workspace.hpp"
 
 namespace rein::remote {
 namespace {
@@ -92,11 +94,16 @@ Result<> copy_to(const std::string& target, const std::string& from, const std::
 Result<std::string> git_in(const std::string& folder, std::vector<std::string> arguments,
                            std::string input) {
   arguments.insert(arguments.begin(), {"git", "-c", "core.fsmonitor=false"});
-  return os::output_of({.argv = std::move(arguments),
-                        .cwd = folder,
-                        .timeout = std::chrono::minutes(5),
-                        .input = std::move(input)},
-                       {});
+  const Program git{.argv = std::move(arguments),
+                    .cwd = folder,
+                    .timeout = std::chrono::minutes(5),
+                    .input = std::move(input)};
+  Result<std::string> output;
+  const Result<> unstalled =
+      stop_if_stalled(*workspace::make_host({.root = folder}), folder,
+                      [&](const std::stop_token& stop) { output = os::output_of(git, stop); }, {});
+  if (!output) REIN_TRY(unstalled);
+  return output;
 }
 
 std::map<std::string, std::string> refs_in(const std::string& git_folder) {

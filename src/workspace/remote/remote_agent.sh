@@ -126,12 +126,17 @@ unpack() (
   [ "$2" = 0 ] || tar -xof -
 )
 
+# git would wait for ever to read an ignore file that is a pipe.
+has_pipe_for_git() {
+  [ -n "$(find . -type p \( -name .gitignore -o -path ./.git/info/exclude \) 2>/dev/null)" ]
+}
+
 # pack FOLDER TMP: writes a series of archives. A growing or unreadable file affects no other.
 # shellcheck disable=SC2016  # For the inner shell.
 pack() (
   cd "$1" || exit
   exec 2>"$2/complaints"
-  if [ -d .git ] && git ls-files -coz --exclude-standard >"$2/names"; then
+  if [ -d .git ] && ! has_pipe_for_git && git ls-files -coz --exclude-standard >"$2/names"; then
     find .git ! -type d -print0 >>"$2/names"
   else
     find . ! -type d -print0 >"$2/names"
