@@ -28,10 +28,11 @@ Argv ripgrep(const ToolContext& context, const Argv& arguments) {
   return argv;
 }
 
-/// Returns a command that prints each path followed by NUL.
+/// Returns a command that prints each path followed by NUL. Like ripgrep, the commands here exit
+/// with 2 if they could not read something.
 Argv list_files(bool has_ripgrep, const ToolContext& context) {
   if (has_ripgrep) return ripgrep(context, {"--files"});
-  return {"sh", "-c", "exec find . -name .git -prune -o -type f -print0 2>/dev/null"};
+  return {"sh", "-c", "find . -name .git -prune -o -type f -print0 2>/dev/null || exit 2"};
 }
 
 /// Makes `.` also match invalid UTF-8 bytes. ripgrep's does not, although `read` shows a character
@@ -67,12 +68,13 @@ Argv list_matches(bool has_ripgrep, const std::string& pattern, Argv options,
                     "--regexp=" + with_dots_for_any_byte(pattern), "--", place});
     return ripgrep(context, options);
   }
-  const std::string each_file = fmt::format(R"(for file; do
+  const std::string each_file = fmt::format(R"(unread=0; for file; do
+      [ -r "$file" ] || unread=1
       grep -anE {} -e "$0" "$file" | while IFS= read -r line; do printf '%s\000%s\n' "$file" "$line"; done
-    done)",
+    done; exit $unread)",
                                             join(options, " "));
   constexpr const char* search = R"(echo | grep -qE -e "$1"; [ $? -le 1 ] || exit 2
-    exec find "$2" -name .git -prune -o -type f -exec sh -c "$3" "$1" {} + 2>/dev/null)";
+    find "$2" -name .git -prune -o -type f -exec sh -c "$3" "$1" {} + 2>/dev/null || exit 2)";
   return {"sh", "-c", search, "sh", replace_all(pattern, "\\d", "[0-9]"), place, each_file};
 }
 
@@ -142,6 +144,8 @@ class SearchRunner {
     } else if (found.size() >= most_results) {
       result.text += fmt::format(
           "\n[The search was stopped at the limit of {} results. Narrow it.]", most_results);
+    } else if (found.empty() && exit.code == 2) {
+      result.text += "\n[Some files or folders could not be read, and were not searched.]";
     }
     return result;
   }

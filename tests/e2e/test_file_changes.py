@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import backends
 import small_model
-from driver import finish
+from driver import WITHOUT_ROOT, finish
 from protocols import configure, faulty, stdio
-from scripted import DONE, Reply, bash, call, say
+from scripted import DONE, Repeated, Reply, bash, call, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -231,7 +232,7 @@ def test_a_pipe_as_any_ignore_file_does_not_stall_a_search(rein, ripgrep, name, 
     ]
 
 
-@pytest.mark.parametrize("name", [".git/HEAD", ".git/index", ".gitattributes"])
+@pytest.mark.parametrize("name", [".git/HEAD", ".git/index", ".git/packed-refs", ".gitattributes"])
 def test_a_pipe_as_one_of_gits_files_does_not_stall_the_project_brief(rein, name):
     small_model.repository(rein, a="needle\n")
     (rein.project / name).unlink(missing_ok=True)
@@ -250,3 +251,32 @@ def test_with_a_device_as_an_ignore_file_the_projects_rules_still_hold(rein, eac
         "src/a:1:needle",
         ["src/b"],
     )
+
+
+def test_a_pipe_as_an_ignore_file_is_named_when_the_project_is_to_be_copied(rein, sshd):
+    backends.configure(rein, **sshd.settings)
+    small_model.repository(rein, **{"src/a": "a"})
+    os.mkfifo(rein.project / "src/.gitignore")
+    done = rein.run(Repeated(bash("true")))
+    assert done.code != 0 and "src/.gitignore is a pipe" in done.err
+
+
+def test_work_comes_home_from_a_copy_that_has_a_pipe_as_an_ignore_file(rein, sshd):
+    backends.configure(rein, **sshd.settings)
+    small_model.repository(rein, **{"src/a": "a", ".gitignore": "out\n"})
+    assert rein.run(bash("mkfifo src/.gitignore; touch src/b out"), DONE).code == 0
+    assert [(rein.project / name).exists() for name in ("src/b", "out")] == [True, False]
+
+
+def test_a_pipe_as_an_ignore_file_does_not_stall_a_subagents_worktree(rein):
+    small_model.repository(rein, **{"src/a": "a"})
+    task = call("agent", task="Go.", worktree=True)
+    assert rein.run(task, bash("mkfifo src/.gitignore"), DONE, DONE).code == 0
+
+
+def test_a_search_that_finds_nothing_says_if_it_could_not_read_everything(rein, ripgrep):
+    rein.file("closed/a.txt", "needle").parent.chmod(0)
+    searches = call("grep", pattern="needle"), call("glob", pattern="*.txt")
+    done = rein.run(*searches, DONE, wrapper=WITHOUT_ROOT)
+    (rein.project / "closed").chmod(0o700)
+    assert ["could not be read" in text for _, text in done.results] == [True, True]
