@@ -1,5 +1,6 @@
 #include "policy/secret_values.hpp"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
