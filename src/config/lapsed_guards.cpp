@@ -55,24 +55,34 @@ bool is_lost_extension(const OutdatedTrust& old, const FoundExtensions& extensio
          });
 }
 
-/// Only the nearest agent file applies. If it takes the place of trusted guards in a folder further
-/// up, this says so; otherwise it returns an empty string.
+/// Only the nearest agent file and the nearest hooks in `.claude` apply. If they take the place of
+/// trusted guards in a folder further up, this says so; otherwise it returns an empty string.
 std::string displaced_guards(const ProjectConfig& project, const ExtensionSearch& search,
                              const ProviderNames& provider_names) {
   const std::string root = repository_root(search.cwd);
-  for (std::string file = project.agent_file; !file.empty();) {
-    const std::string folder = os::parent_of(os::parent_of(file));
-    if (folder.size() <= root.size()) break;
-    const Result<ProjectConfig> outer = read_project(os::parent_of(folder), provider_names);
-    if (!outer || outer->agent_file.empty()) break;
-    file = outer->agent_file;
+  std::string nearer;
+  std::string message;
+  for (std::string folder = search.cwd; folder != root;) {
+    if (project.agent_file == agent_file_in(folder + "/.rein"))
+      nearer = project.agent_file;
+    else if (project.has_claude_hooks() && project.claude_root == folder)
+      nearer = folder + "/.claude";
+    folder = os::parent_of(folder);
+    if (nearer.empty() ||
+        !(os::exists(agent_file_in(folder + "/.rein")) || has_claude_hooks_in(folder)))
+      continue;
+    const Result<ProjectConfig> outer = read_project(folder, provider_names);
+    if (!outer) continue;
+    // The outermost folder is named, since a nearer one may only share its trust.
     const Trust trust = check_trust(search.folders, outer->files);
     if ((trust.holds || !trust.changed.empty()) &&
         (outer->has_claude_hooks() || loses_guard(outer->agent, project.agent)))
-      return fmt::format("{} takes the place of {}, whose guards you trusted in that folder.\n",
-                         project.agent_file, file);
+      message = fmt::format(
+          "{0} takes the place of settings whose guards you trusted in {1}.\n"
+          "To end that trust, run `rein trust --revoke` in {1}.\n",
+          nearer, folder);
   }
-  return {};
+  return message;
 }
 
 }  // namespace
@@ -108,8 +118,7 @@ LapsedGuards find_lapsed_guards(const ProjectConfig& project, const ExtensionSea
     if (project.files.empty() || project.files.front() != old.file)
       settings.former.push_back(old.file);
   }
-  if (settings.changes.empty() && !trust.holds)
-    settings.changes = displaced_guards(project, search, provider_names);
+  if (!trust.holds) settings.changes += displaced_guards(project, search, provider_names);
   if (settings.changes.empty())
     lapsed.trusted.reset();
   else

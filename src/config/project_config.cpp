@@ -62,24 +62,46 @@ std::vector<std::string> claude_files_in(const std::string& folder) {
   return files;
 }
 
-void read_claude(ProjectConfig& project, const std::string& cwd) {
-  const std::string root = repository_root(cwd);
-  std::string folder = cwd;
-  while (folder != root && claude_files_in(folder).empty()) folder = os::parent_of(folder);
-  project.claude_root = folder;
+ProjectConfig read_claude_in(const std::string& folder) {
+  ProjectConfig project{.claude_root = folder};
   if (os::resolve(os::home_folder(), "/") == folder)
-    return;  // Hooks in the home folder are the user's, and are opt-in.
-  const auto files = claude_files_in(folder);
-  for (const std::string& file : files)
+    return project;  // Hooks in the home folder are the user's, and are opt-in.
+  for (const std::string& file : claude_files_in(folder))
     if (const auto read = read_claude_settings(file, *project.claude); !read) {
       project.claude = std::unexpected(read.error());
       break;
     }
-  if (project.has_claude_hooks())
-    project.files.insert(project.files.end(), files.begin(), files.end());
+  return project;
+}
+
+/// Reads the nearest settings that have hooks, so that settings without any displace none.
+void read_claude(ProjectConfig& project, const std::string& cwd) {
+  const std::vector<std::string> folders = claude_folders(cwd);
+  project.claude_root = folders.front();
+  for (const std::string& folder : folders) {
+    ProjectConfig found = read_claude_in(folder);
+    if (!found.has_claude_hooks()) continue;
+    project.claude_root = folder;
+    project.claude = std::move(found.claude);
+    std::ranges::move(claude_files_in(folder), std::back_inserter(project.files));
+    return;
+  }
 }
 
 }  // namespace
+
+std::vector<std::string> claude_folders(const std::string& cwd) {
+  const std::string root = repository_root(cwd);
+  std::vector<std::string> folders;
+  for (std::string folder = cwd; folder != root; folder = os::parent_of(folder))
+    if (!claude_files_in(folder).empty()) folders.push_back(folder);
+  folders.push_back(root);
+  return folders;
+}
+
+bool has_claude_hooks_in(const std::string& folder) {
+  return read_claude_in(folder).has_claude_hooks();
+}
 
 std::vector<std::string> code_files(const Settings& settings,
                                     const std::vector<std::string>& folders) {

@@ -27,6 +27,12 @@ struct ProjectConfig {
 
 Result<ProjectConfig> read_project(const std::string& cwd, const ProviderNames& provider_names);
 
+/// Lists the folders from `cwd` upwards that have Claude Code settings, nearest first. The last one
+/// is always the repository's root.
+std::vector<std::string> claude_folders(const std::string& cwd);
+
+bool has_claude_hooks_in(const std::string& folder);
+
 /// Returns the project's `.mcp.json`, followed by the scripts that it names. Empty if there is
 /// none.
 std::vector<std::string> project_mcp_files(const std::string& cwd);

@@ -81,7 +81,8 @@ class Loader {
         find_lapsed_guards(project, loaded_.extension_search, loaded_.extensions, provider_names_)
             .all;
     REIN_TRY(check_rules());
-    REIN_TRY(add_claude_rules(project.claude_root));
+    REIN_TRY(add_outer_rules(own));
+    REIN_TRY(add_claude_rules());
     REIN_TRY(loaded_.settings.sandbox.check());
 
     for (const auto& [name, server] : loaded_.settings.mcp_servers.value_or(McpServers()))
@@ -277,14 +278,37 @@ class Loader {
     return {};
   }
 
-  /// Claude Code's `deny` and `ask` rules only restrict, so they need no trust.
-  Result<> add_claude_rules(const std::string& root) {
-    const std::set<std::string> files{os::home_folder() + "/.claude/settings.json",
-                                      root + "/.claude/settings.json",
-                                      root + "/.claude/settings.local.json"};
-    for (const std::string& path : files)
-      if (os::exists(path))
-        REIN_TRY(read_claude_rules(path, root, loaded_.settings.rules, loaded_.warnings));
+  /// The rules that only restrict also hold from the agent files above the nearest one.
+  Result<> add_outer_rules(const std::string& nearest) {
+    if (nearest.empty()) return {};
+    const std::string root = repository_root(sources_.cwd);
+    for (std::string folder = os::parent_of(os::parent_of(nearest)); folder.size() > root.size();) {
+      folder = os::parent_of(folder);
+      const std::string path = agent_file_in(folder + "/.rein");
+      if (!os::exists(path) || same_file(path, sources_.folders.agent_file())) continue;
+      Settings outer;
+      outer.rules = REIN_TRY(read_agent_file(path, provider_names_)).settings.rules;
+      anchor_at(folder, outer.rules);
+      loaded_.settings.overlay(Settings().tightening(outer));
+    }
+    return {};
+  }
+
+  /// Claude Code's `deny` and `ask` rules only restrict, so they hold from every level of the
+  /// repository and need no trust. The paths in the user's rules start from each of those levels.
+  Result<> add_claude_rules() {
+    std::vector<std::string> warnings;
+    for (const std::string& folder : claude_folders(sources_.cwd)) {
+      const std::set<std::string> files{os::home_folder() + "/.claude/settings.json",
+                                        folder + "/.claude/settings.json",
+                                        folder + "/.claude/settings.local.json"};
+      for (const std::string& path : files)
+        if (os::exists(path))
+          REIN_TRY(read_claude_rules(path, folder, loaded_.settings.rules, warnings));
+    }
+    for (std::string& warning : warnings)
+      if (std::ranges::count(loaded_.warnings, warning) == 0)
+        loaded_.warnings.push_back(std::move(warning));
     return {};
   }
 

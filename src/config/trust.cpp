@@ -10,6 +10,7 @@
 #include "base/os/files.hpp"
 #include "base/utf8.hpp"
 #include "config/extension_manifest.hpp"
+#include "config/project_config.hpp"
 
 namespace rein::config {
 namespace {
@@ -66,8 +67,9 @@ std::vector<std::string> places_of_settings(const std::string& cwd) {
       }
       return found;
     };
-    has_claude =
-        has_agent || has_claude || add({"/.claude/settings.json", "/.claude/settings.local.json"});
+    has_claude = has_agent || has_claude ||
+                 (add({"/.claude/settings.json", "/.claude/settings.local.json"}) &&
+                  has_claude_hooks_in(folder));
     has_agent = has_agent || add({"/.rein/agent.yaml", "/.rein/agent.yml"});
     has_servers = has_servers || add({"/.mcp.json"});
     if (folder == root) break;

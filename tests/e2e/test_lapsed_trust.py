@@ -87,6 +87,41 @@ def test_an_untrusted_file_in_a_subfolder_does_not_displace_trusted_guards(rein,
     assert rein.run(DONE, cwd=folder).code == 0
 
 
+@pytest.mark.parametrize("outer", [{CLAUDE: claude()}, {CLAUDE: claude(), AGENT: "bell: false\n"}])
+@pytest.mark.parametrize("inner", ["{}", '{"disableAllHooks": true}'])
+def test_settings_without_hooks_in_a_subfolder_leave_the_trusted_hooks_on(rein, outer, inner):
+    repository(rein, a="a")
+    trusted(rein, outer)
+    folder = rein.file("web/" + LOCAL, inner).parents[1]
+    assert rein.run(bash("true"), DONE, cwd=folder).results[0][0] == "blocked"
+    rein.file(CLAUDE, "{}")
+    assert rein.run(DONE, cwd=folder).code == 2
+
+
+@pytest.mark.parametrize("answer", ["trust", "revoke"])
+@pytest.mark.parametrize("outer", [{CLAUDE: claude()}, {AGENT: FORBIDDING}])
+@pytest.mark.parametrize("name, text", [(CLAUDE, claude("true")), (AGENT, "maxTurns: 50\n")])
+def test_a_refusal_for_displaced_hooks_says_where_to_revoke(rein, outer, name, text, answer):
+    repository(rein, a="a")
+    trusted(rein, outer)
+    folder = rein.file("apps/web/" + name, text).parents[1]
+    done = rein.run(cwd=folder)
+    assert done.code == 2 and f"`rein trust --revoke` in {rein.project}." in done.err
+    assert (rein("trust", cwd=folder) if answer == "trust" else rein("trust", "--revoke")).code == 0
+    assert rein.run(DONE, cwd=folder).code == 0
+
+
+@pytest.mark.parametrize("kind", ["deny", "ask"])
+@pytest.mark.parametrize("name", [CLAUDE, AGENT])
+def test_rules_that_tighten_hold_from_every_level(rein, name, kind):
+    repository(rein, **{f"apps/web/{one}": "" for one in "abcd"})
+    for folder, path in ("", "apps/web/a"), ("apps/", "web/b"), ("apps/web/", "c"):
+        rein.file(folder + name, json.dumps({"permissions": {kind: [f"read(./{path})"]}}))
+    reads = [call("read", path=one) for one in "abcd"]
+    done = rein.run(*reads[:2], reads[3], reads[2], DONE, cwd=rein.project / "apps/web", flags=[])
+    assert [status for status, _ in done.results] == ["blocked", "blocked", "completed", "blocked"]
+
+
 def test_a_change_that_loses_no_guard_asks_nothing(rein):
     trusted(rein, {AGENT: "permissions: {deny: [write], allow: [bash]}\n"})
     rein.file(AGENT, "permissions: {deny: [write, edit]}\n")
