@@ -39,6 +39,15 @@ class Seen {
     return bytes_.substr(offset(from), offset(to) - offset(from));
   }
 
+  /// Whether the byte at a position could continue a character in an encoding such as Shift-JIS,
+  /// Big5 or GB18030. Their later bytes include digits, letters and some punctuation.
+  [[nodiscard]] bool may_be_inside_character(std::size_t at) const {
+    if (is_utf8_ || at == 0 || at >= text_.size()) return false;
+    const auto before = static_cast<unsigned char>(bytes_[offset(at) - 1]);
+    const auto byte = static_cast<unsigned char>(bytes_[offset(at)]);
+    return before > 0x80 && (byte >= '@' || (byte >= '0' && byte <= '9'));
+  }
+
   /// The line ending in use at a position: that of its line, or else that of the previous line.
   [[nodiscard]] std::string_view line_end_at(std::size_t at) const {
     std::size_t newline = text_.find('\n', at);
@@ -130,6 +139,8 @@ Result<std::string> apply(const Seen& seen, std::vector<LineChange> changes,
   std::size_t done = 0;
   if (!seen.is_utf8()) changes = around_quoted_lines(changes, seen.text());
   for (LineChange& change : changes) {
+    const bool matches_tail =
+        seen.may_be_inside_character(change.from) && is_ascii(seen.text().substr(change.from, 1));
     narrow(change, seen.text());
     if (!seen.is_utf8() &&
         !(is_ascii(change.with) && is_ascii(seen.bytes_of(change.from, change.to))))
@@ -138,6 +149,14 @@ Result<std::string> apply(const Seen& seen, std::vector<LineChange> changes,
                       "is not ASCII",
                       name),
           "Change only ASCII text, one place at a time, or convert the file with iconv first.");
+    const bool is_change = change.from < change.to || !change.with.empty();
+    if (matches_tail || (is_change && seen.may_be_inside_character(change.from)))
+      return fail(
+          fmt::format("{} is not UTF-8, and on line {} this edit starts at a byte that could be "
+                      "the end of a multi-byte character",
+                      name, 1 + std::ranges::count(seen.text().substr(0, change.from), '\n')),
+          "Leave out the character that follows one that is not ASCII, or convert the file with "
+          "iconv first.");
     out.append(seen.bytes_of(done, change.from)).append(spell(change, seen));
     done = change.to;
   }

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "api/file_search.hpp"
 #include "base/glob.hpp"
@@ -18,6 +19,8 @@ namespace {
 
 constexpr std::size_t most_results = 10'000;
 constexpr std::size_t longest_match = 300;
+constexpr std::size_t most_ignored_files = 20;
+constexpr std::chrono::seconds time_for_ignored_files(5);
 
 using Argv = std::vector<std::string>;
 
@@ -105,10 +108,64 @@ class SearchRunner {
  public:
   explicit SearchRunner(const ToolContext& context) : context_(context) {}
 
-  Result<Exit> run(Argv argv, std::string cwd, char separator,
-                   const std::function<void(std::string_view)>& take) {
-    const Program program{
-        .argv = std::move(argv), .cwd = std::move(cwd), .timeout = std::chrono::minutes(1)};
+  using Take = std::function<void(std::string_view)>;
+
+  Result<Exit> run(Argv argv, std::string cwd, char separator, const Take& take) {
+    return collect(
+        {.argv = std::move(argv), .cwd = std::move(cwd), .timeout = std::chrono::minutes(1)},
+        separator, take);
+  }
+
+  /// If a search with ripgrep has found nothing, repeats it briefly with the ignored files. The
+  /// report only names those, since they often hold build output or private settings.
+  Result<> try_ignored(const Exit& exit, Argv argv, std::string cwd, char separator,
+                       const Take& take) {
+    if (!found.empty() || exit.kind != Exit::Kind::exited || argv.front() != "rg") return {};
+    argv.insert(argv.begin() + 1,
+                {"--no-ignore", "--no-ignore-files", "--max-count=1", "--line-buffered"});
+    ignored_exit_ = REIN_TRY(
+        collect({.argv = std::move(argv), .cwd = std::move(cwd), .timeout = time_for_ignored_files},
+                separator, take));
+    for (const std::string& record : std::exchange(found, {}))
+      ignored_.insert(record.substr(0, record.find('\0')));
+    return {};
+  }
+
+  Result<ToolOutput> report(const Exit& exit, std::string_view nothing) {
+    BoundedOutput output(context_.workspace, context_.output_limit);
+    if (ignored_.empty())
+      output.add(found.empty() ? std::string(nothing) : join(found, "\n"));
+    else
+      output.add(ignored_files());
+    ToolOutput result = REIN_TRY(output.result());
+    result.found_nothing = found.empty() && ignored_.empty();
+    if (exit.kind == Exit::Kind::timed_out) {
+      result.status = Status::timed_out;
+      result.text += "\n[The search was stopped after a minute. Narrow it.]";
+    } else if (found.size() >= most_results) {
+      result.text += fmt::format(
+          "\n[The search was stopped at the limit of {} results. Narrow it.]", most_results);
+    } else if (found.empty() && (exit.code == 2 || ignored_exit_.code == 2)) {
+      result.text += "\n[Some files or folders could not be read, and were not searched.]";
+    }
+    if (ignored_exit_.kind == Exit::Kind::timed_out)
+      result.text += "\n[There was no time to search all the ignored files. Narrow the search.]";
+    return result;
+  }
+
+  /// Whether `path` is hidden. The target itself is already approved. A file's matches arrive
+  /// together, so the last answer is cached.
+  bool hides(std::string path) {
+    if (path != last_path_) last_hidden_ = path != context_.target && context_.hidden(path);
+    last_path_ = std::move(path);
+    return last_hidden_;
+  }
+
+  std::vector<std::string> found;
+  std::string last_binary;  ///< The latest file whose binary data has matched.
+
+ private:
+  Result<Exit> collect(const Program& program, char separator, const Take& take) {
     std::string unfinished;
     const auto sink = [&](std::string_view bytes) {
       unfinished += bytes;
@@ -133,36 +190,18 @@ class SearchRunner {
     return exit;
   }
 
-  Result<ToolOutput> report(const Exit& exit, std::string_view nothing) {
-    BoundedOutput output(context_.workspace, context_.output_limit);
-    output.add(found.empty() ? std::string(nothing) : join(found, "\n"));
-    ToolOutput result = REIN_TRY(output.result());
-    result.found_nothing = found.empty();
-    if (exit.kind == Exit::Kind::timed_out) {
-      result.status = Status::timed_out;
-      result.text += "\n[The search was stopped after a minute. Narrow it.]";
-    } else if (found.size() >= most_results) {
-      result.text += fmt::format(
-          "\n[The search was stopped at the limit of {} results. Narrow it.]", most_results);
-    } else if (found.empty() && exit.code == 2) {
-      result.text += "\n[Some files or folders could not be read, and were not searched.]";
+  [[nodiscard]] std::string ignored_files() const {
+    std::string text = "Only ignored files match. Give one as `path` to grep or read it:";
+    for (std::size_t shown = 0; const std::string& path : ignored_) {
+      if (++shown > most_ignored_files) return text + "\n[More ignored files match.]";
+      text.append("\n").append(path);
     }
-    return result;
+    return text;
   }
 
-  /// Whether `path` is hidden. The target itself is already approved. A file's matches arrive
-  /// together, so the last answer is cached.
-  bool hides(std::string path) {
-    if (path != last_path_) last_hidden_ = path != context_.target && context_.hidden(path);
-    last_path_ = std::move(path);
-    return last_hidden_;
-  }
-
-  std::vector<std::string> found;
-  std::string last_binary;  ///< The latest file whose binary data has matched.
-
- private:
   const ToolContext& context_;
+  std::set<std::string> ignored_;  ///< The ignored files that match, if nothing else does.
+  Exit ignored_exit_;
   std::string last_path_;
   bool last_hidden_ = false;
 };
@@ -233,13 +272,13 @@ class Grep final : public StaticTool {
     const std::string place = context.workspace.shown(context.target);
     const FileFilter filter(arguments["glob"].text(), place);
     if (!filter.ok()) return bad_glob();
-    Argv argv =
+    const Argv argv =
         list_matches(has_ripgrep_, arguments["pattern"].string(), match_options(arguments),
                      place.starts_with('/') || place == "." ? place : "./" + place, context);
     SearchRunner search(context);
     const bool names_only = arguments["names_only"].is_true();
     std::string complaint;
-    const Exit exit = REIN_TRY(search.run(std::move(argv), {}, '\n', [&](std::string_view line) {
+    const auto take = [&](std::string_view line) {
       const auto end = line.find('\0');
       if (trim(line.substr(end + 1)) == "--") return;
       if (end == std::string_view::npos) {
@@ -266,11 +305,13 @@ class Grep final : public StaticTool {
       }
       search.found.push_back(fmt::format("{}{}{}", record, utf8::head(text, longest_match),
                                          text.size() > longest_match ? " [...]" : ""));
-    }));
+    };
+    const Exit exit = REIN_TRY(search.run(argv, {}, '\n', take));
     // Exit code 2 without an error message only means that some file could not be read.
     if (exit.code == 2 && search.found.empty() && !complaint.empty())
       return fail(excerpt(complaint.substr(0, complaint.find("Consider enabling")), limits::line),
                   "Put a backslash before each of ( ) [ { . * + ? that is meant literally.");
+    REIN_TRY(search.try_ignored(exit, argv, {}, '\n', take));
     search.found =
         as_grep_lines(std::move(search.found), !names_only && arguments["context"].count() > 0);
     return search.report(exit, "No matches.");
@@ -305,12 +346,14 @@ class Glob final : public StaticTool {
         info && info->kind == FileInfo::Kind::folder) {
       const std::string folder =
           context.target.ends_with('/') ? context.target : context.target + "/";
-      exit = REIN_TRY(search.run(
-          list_files(has_ripgrep_, context), context.target, '\0', [&](std::string_view path) {
-            if (path.starts_with("./")) path.remove_prefix(2);
-            if (RE2::FullMatch(path, pattern) && !search.hides(folder + std::string(path)))
-              search.found.push_back(context.workspace.shown(folder + std::string(path)));
-          }));
+      const auto take = [&](std::string_view path) {
+        if (path.starts_with("./")) path.remove_prefix(2);
+        if (RE2::FullMatch(path, pattern) && !search.hides(folder + std::string(path)))
+          search.found.push_back(context.workspace.shown(folder + std::string(path)));
+      };
+      const Argv argv = list_files(has_ripgrep_, context);
+      exit = REIN_TRY(search.run(argv, context.target, '\0', take));
+      REIN_TRY(search.try_ignored(exit, argv, context.target, '\0', take));
     }
     std::ranges::sort(search.found);
     return search.report(exit, "No files match.");

@@ -99,6 +99,29 @@ def test_in_a_file_that_is_not_utf8_only_ascii_is_edited(rein, old, new, result)
 
 
 @pytest.mark.parametrize(
+    "encoding, text, old, new, result",
+    [
+        ("shift_jis", "表示\n", "\\", "/", None),
+        ("shift_jis", "a\\b 表\n", "\\", "/", None),
+        ("shift_jis", "表n\n", "\\n", "\\t", None),
+        ("shift_jis", "a=表\n", "a=\ufffd\\", "a=\ufffd/", None),
+        ("shift_jis", "a=表\n", "a=\ufffd", "a=\ufffdx", None),
+        ("shift_jis", "a=あ\n", "a=\ufffd\ufffd", "a=\ufffdx\ufffd", None),
+        ("big5", "功\n", "\\", "/", None),
+        ("gb18030", "ß\n", "8", "9", None),
+        ("shift_jis", "表 a\\b\n", "a\\b", "a/b", "表 a/b\n"),
+        ("latin-1", "café=1\n", "=1", ": 2", "café: 2\n"),
+        ("latin-1", "Tür=1\n", "T\ufffdr=1", "T\ufffdr=2", "Tür=2\n"),
+        ("latin-1", "café\n", "caf\ufffd", "caf\ufffds", "cafés\n"),
+    ],
+)
+def test_an_edit_never_splits_a_multi_byte_character(rein, encoding, text, old, new, result):
+    path = rein.file("a", text.encode(encoding))
+    ((_, said),) = rein.run(call("edit", path="a", old=old, new=new, all=True), DONE).results
+    assert (path.read_text(encoding), "multi-byte" in said) == (result or text, not result)
+
+
+@pytest.mark.parametrize(
     "count, new", [(4_000_000, "b"), (50_000, "b" * 2000)], ids=["many", "large"]
 )
 def test_an_edit_past_the_limits_is_refused(rein, count, new):
@@ -280,3 +303,38 @@ def test_a_search_that_finds_nothing_says_if_it_could_not_read_everything(rein, 
     done = rein.run(*searches, DONE, wrapper=WITHOUT_ROOT)
     (rein.project / "closed").chmod(0o700)
     assert ["could not be read" in text for _, text in done.results] == [True, True]
+
+
+@pytest.mark.parametrize("ripgrep", ["Debian's", "14"], indirect=True)
+@pytest.mark.parametrize("repository", [True, False])
+def test_a_search_names_the_ignored_files_if_only_they_match(rein, ripgrep, repository):
+    rein.settings("contextWindow: 100000\npermissions: {deny: ['read(closed.log)']}\n")
+    rein.file(".gitignore", "*.log\n")
+    rein.file("out/a.log", "needle, and something private\n")
+    rein.file("out/closed.log", "needle, thread\n")
+    rein.file(".git/HEAD" if repository else "other/.git/a", "ref: refs/heads/needle\n")
+    done = rein.run(
+        call("grep", pattern="needle"),
+        call("grep", pattern="needle", path="out", names_only=True),
+        call("glob", pattern="*.log"),
+        call("grep", pattern="thread"),
+        call("grep", pattern="needle", glob="*.py"),
+        call("grep", pattern="needle", path="out/a.log"),
+        DONE,
+    )
+    # The sandbox keeps the search from reading the denied file.
+    unread = "\n[Some files or folders could not be read, and were not searched.]"
+    assert [text.removesuffix(unread) for _, text in done.results] == [
+        *["Only ignored files match. Give one as `path` to grep or read it:\nout/a.log"] * 3,
+        *["No matches."] * 2,
+        "out/a.log:1:needle, and something private",
+    ]
+
+
+def test_the_search_of_ignored_files_is_bounded_and_says_so(rein):
+    script = '#!/bin/sh\n[ "$1" = --no-ignore ] && exec sleep 600\nexit 1\n'
+    (slow := rein.file("bin/rg", script)).chmod(0o755)
+    rein.env["PATH"] = f"{slow.parent}:{rein.env['PATH']}"
+    rein.patience = 30
+    ((status, said),) = rein.run(call("grep", pattern="needle"), DONE).results
+    assert status == "completed" and "no time to search all the ignored files" in said
