@@ -53,11 +53,24 @@ void hide_in_address(std::string_view address, bool with_tokens, Secrets& secret
     if (looks_generated(token)) secrets.hide(token);
 }
 
+/// Hides all that follows the host, since a token there may be short or look like a word. The
+/// well-known endpoints of a login service are public.
+void hide_path(std::string_view address, Secrets& secrets) {
+  static const RE2 path(R"((://(?:[^/\s]*@)?[\w.-]+(?::\d+)?[/?#])([^\s"',;]+))");
+  static const RE2 endpoint(R"((?i)(^|/)(api|v\d|o?auth2?|authorize|token|login|callback)/?$)");
+  re2::StringPiece rest(address);
+  for (std::string host, tail; RE2::FindAndConsume(&rest, path, &host, &tail);)
+    if (!RE2::PartialMatch(tail, endpoint)) secrets.hide(tail, host);
+}
+
 /// `lead` is the text that precedes the value in its assignment.
 void hide_value(std::string_view name, std::string_view lead, std::string_view value, bool in_file,
                 Secrets& secrets) {
   const bool is_address = value.contains("://");
   if (is_address) hide_in_address(value, in_file || has_secret_name(name), secrets);
+  if (is_address && (has_secret_name(name) || lower(name).contains("hook") ||
+                     value.contains("://hooks.") || value.contains("hooks/")))
+    hide_path(value, secrets);
   if ((is_address && !lower(name).contains("webhook")) || is_plain_setting(value) ||
       !(has_secret_name(name) || (in_file && looks_generated(value))))
     return;

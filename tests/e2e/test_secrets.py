@@ -207,3 +207,24 @@ def test_a_registrys_token_in_the_project_is_redacted(rein):
     rein.file("web/.npmrc", "save-exact=true\n//npm.example/:_authToken=made-up-4-you\n")
     ((_, said),) = rein.run(bash("cat web/.npmrc"), DONE).results
     assert said == "save-exact=true\n//npm.example/:_authToken=[redacted]\n"
+
+
+@pytest.mark.parametrize("where", ["file", "variable"])
+def test_a_short_token_in_the_path_of_an_address_is_redacted(rein, server, where):
+    values = {
+        "ALERT_SECRET_URL": "https://alerts.example/in/madeup1",
+        "PING_KEY": "https://ping.example:8443/madeup/start",
+        "FEED_TOKEN": "https://feed.example?t=madeup3",
+        "DEPLOY_HOOK": "https://ci.example/madeup4",
+        "CHAT": "https://chat.example/api/webhooks/7/madeup5",
+        "TOKEN_URL": "https://login.example/oauth/token",
+        "DOCS_URL": "https://docs.example/guide",
+    }
+    if where == "variable":
+        rein.env |= values
+    else:
+        rein.file(".env", "".join(f"{name}={value}\n" for name, value in values.items()))
+    ((_, said),) = rein.run(bash("cat .env; env; cut -d= -f2- .env"), DONE).results
+    assert "madeup" not in sent(server)
+    for kept in "https://alerts.example/[redacted]", values["TOKEN_URL"], values["DOCS_URL"]:
+        assert kept in said
