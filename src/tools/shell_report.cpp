@@ -91,10 +91,14 @@ ShellReport ShellReport::request(Program& program, const std::optional<ShellStat
         shell::quote(fmt::format("{{ set +eux; if [ ! -f /dev/stdout ]; then {}fi; }} 2>/dev/null",
                                  at_exit)));
   }
+  // During a redirection bash keeps the old stdout as descriptor 10, which programs do not inherit,
+  // and a copy of that is not inherited either.
   if (wants_stages)
-    setup += fmt::format(R"(; exec 199>&1; rein_mark=($'\001{}\002') rein_seen=($$ 0) )"
-                         "rein_ran=('' '' '' '' '' '' '' ''); set -T; trap {} DEBUG RETURN",
-                         id, shell::quote(report_pipeline));
+    setup +=
+        fmt::format(R"(; {{ exec 199>&10; }} >&2; [[ /dev/fd/199 -ef /dev/fd/1 ]] || exec 199>&1; )"
+                    R"(rein_mark=($'\001{}\002') rein_seen=($$ 0) )"
+                    "rein_ran=('' '' '' '' '' '' '' ''); set -T; trap {} DEBUG RETURN",
+                    id, shell::quote(report_pipeline));
   if (setup.empty()) return report;
   // A variable keeps the values out of the process list, and the line numbers of errors right.
   program.env.push_back("REIN_SETUP=unset REIN_SETUP; " + setup);

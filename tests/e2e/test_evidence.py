@@ -94,6 +94,11 @@ def test_a_run_that_was_cut_off_does_not_count_as_a_success(rein, line):
     assert (done.code, done.end["evidence"]["failed_commands"]) == (3, [line])
 
 
+def test_the_programs_of_a_pipeline_inherit_no_extra_descriptor(rein):
+    done = rein.run(bash("ls /proc/self/fd"), bash("ls /proc/self/fd | cat"), DONE)
+    assert done.results[0] == done.results[1]
+
+
 def test_a_failure_in_a_jobs_subshell_is_listed(rein):
     line = "(pytest | tail); ls"
     done = rein.run(bash(line, background=True), call("job", id=1, wait=True), DONE, flags=PLAIN)
