@@ -70,3 +70,15 @@ def test_a_projects_extension_starts_and_ends_with_the_trust(rein, rpc, puppet):
     assert "greet" in slash(client, "/help")["text"]
     slash(client, "/trust revoke")
     assert ends(extension.pid) and "greet" not in slash(client, "/help")["text"]
+
+
+def test_settings_are_not_applied_if_their_guard_changes_while_it_is_trusted(rein, rpc, server):
+    client = rpc("--yolo")
+    client.run(DONE)
+    # This file has new content each time it is read.
+    (rein.project / "guard.sh").symlink_to("/proc/sys/kernel/random/uuid")
+    hooks = {"preToolCall": [{"command": "sh ./guard.sh"}]}
+    rein.file(".rein/agent.yaml", json.dumps({"hooks": hooks}))
+    response = client.take(type="response", id=client.post("command", text="/trust"))
+    assert not response["ok"] and "has changed since you trusted" in response["error"]
+    assert (work(client, answer="deny").end["status"], server.requests) == ("failed", [])
