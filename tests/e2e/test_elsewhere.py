@@ -47,6 +47,8 @@ def test_a_container_holds_the_boundary_so_its_commands_run_unasked(rein, engine
     assert sorted(path.name for path in rein.project.iterdir()) == [".env", "board", "keys", "try"]
     made = rein.run(bash("echo {} >$(echo .mcp.json)"), DONE, flags=[]).results[0]
     assert made[0] == "failed" and not (rein.project / ".mcp.json").exists()
+    made = rein.run(bash("mkdir web; echo {} >$(echo web/.mcp.json)"), DONE, flags=[]).results[0]
+    assert made[0] == "failed" and not (rein.project / "web/.mcp.json").exists()
     assert engine.containers() == []
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from answering import GIT, notice_with, on_host, slash, work
 from backends import all_end, configure, need_local
-from driver import ends, finish, wait_for_event
+from driver import Terminal, ends, finish, wait_for_event
 from scripted import DONE, bash, call
 from undoing import in_the_middle, move, state
 
@@ -339,6 +339,41 @@ def test_one_that_appears_unseen_during_a_command_is_reviewed_afterwards(rein, r
     assert "+" + HOOKED in question["prompt"]
     (kept,) = (rein.project / ".claude").iterdir()
     assert (kept.name == "settings.json", kept.read_text()) == (answer == "allow", HOOKED)
+
+
+@pytest.mark.parametrize(
+    "path", ["web/.claude/settings.json", "a/b/c/d/.mcp.json", "web/.git/config"]
+)
+def test_one_that_appears_unseen_in_a_subfolder_is_reviewed_too(rein, rpc, path):
+    rein.file("mine/a/b/c/.mcp.json", "{}")
+    client = rpc()
+    work(client, bash("true"))
+    rein.file("mine/too/.mcp.json", "{}")
+    with in_the_middle(client, "true"):
+        if ".git" in path:
+            on_host(rein, "git init -q web")
+        made = rein.file(path, "[core]\npager = x\n")
+        (rein.project.parent / "go").touch()
+        question = client.event("ask")
+        client.command("answer", ask_id=question["ask_id"], decision="deny")
+    assert path in question["prompt"] and not made.exists()
+    assert len(list(rein.project.glob("mine/**/.mcp.json"))) == 2
+
+
+@pytest.mark.parametrize("way", ["../link", "../detour/../.git"])
+def test_a_git_file_that_could_be_led_elsewhere_later_is_reviewed(rein, repository, way):
+    line = f"mkdir sub detour; ln -s .git link; echo 'gitdir: {way}' >sub/.git"
+    ((status, _),) = unattended(rein, line)
+    assert status == "failed" and not (rein.project / "sub/.git").exists()
+
+
+def test_rein_sandbox_run_asks_at_its_terminal(rein, repository):
+    on_host(rein, "git remote add origin https://a.invalid/x")
+    terminal = Terminal(rein, "sandbox", "run", "git remote set-url origin https://b.invalid/x")
+    terminal.expect("[n]o")
+    terminal.type("y")
+    assert terminal.finish() == 0
+    assert on_host(rein, "git remote get-url origin") == "https://b.invalid/x\n"
 
 
 RACE = """

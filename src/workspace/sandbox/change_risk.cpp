@@ -61,13 +61,14 @@ GitSettings risky_settings(const Layout& layout, const GitSettings& all,
       R"(core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|symlinks|autocrlf|eol|)"
       R"(safecrlf|precomposeunicode|quotepath|abbrev|whitespace|longpaths|sparsecheckout(cone)?)|)"
       R"(extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|index\.sparse|lfs\.repositoryformatversion|)"
-      R"(remote\..+\.(fetch|tagopt|prune|promisor|partialclonefilter|gh-resolved)|)"
+      R"(remote\..+\.(tagopt|prune|promisor|partialclonefilter|gh-resolved)|)"
       R"(branch\..+\.(merge|rebase|description|vscode-merge-base)|branch\.(autosetup\w+|sort)|)"
       R"(submodule\.(.+\.)?active|pull\.(rebase|ff)|push\.(default|autosetupremote|followtags)|)"
       R"(fetch\.prune(tags)?|merge\.(ff|conflictstyle)|rebase\.(autos\w+|updaterefs)|)"
       R"(diff\.(algorithm|renames|colormoved)|(rerere|color|advice)\.[\w.]+|commit\.verbose)");
   static const RE2 names_remote(R"(branch\..+\.remote)");
   static const RE2 names_url(R"((remote|submodule)\..+\.url)");
+  static const RE2 maps_refs(R"(remote\..+\.fetch)");
   GitSettings risky;
   for (const auto& [key, value] : all) {
     bool fine = RE2::FullMatch(key, harmless) || (key == "core.bare" && value == "false");
@@ -77,6 +78,8 @@ GitSettings risky_settings(const Layout& layout, const GitSettings& all,
     // A submodule's repository names its folder in the project.
     if (key == "core.worktree" && repository.contains("/modules/"))
       fine = layout.at(os::resolve(value, repository).value_or("")) == Reach::write;
+    // A push on the host writes the ref that this names, and a link outside `refs` could lead away.
+    if (RE2::FullMatch(key, maps_refs)) fine = RE2::FullMatch(value, "[^:]*(:refs/[^:]*)?");
     // A name that no remote has would be taken for a path.
     if (RE2::FullMatch(key, names_remote))
       fine = value == "." || all.contains(fmt::format("remote.{}.url", value));
@@ -136,11 +139,24 @@ bool is_harmless_in_repository(const Layout& layout, const std::string& reposito
          !layout.protections.contains(path);
 }
 
-/// Whether a new `.git` file names a worktree or a submodule of a repository that is protected.
-bool is_harmless_git_file(const Layout& layout, const std::string& path, const FileState& after) {
-  if (!after.bytes.starts_with("gitdir: ")) return false;
-  const std::string named =
-      os::resolve(trim(after.bytes.substr(8)), os::parent_of(path)).value_or("");
+/// Returns the folder that a `.git` file names, if it does so directly. A link or a detour on the
+/// way could be made to lead elsewhere later.
+std::string folder_named_by(const std::string& path, const FileState& git_file) {
+  if (!git_file.bytes.starts_with("gitdir: ")) return {};
+  const std::string spelled(trim(git_file.bytes.substr(8)));
+  const std::filesystem::path named = os::resolve(spelled, os::parent_of(path)).value_or("");
+  const bool is_direct = spelled == named.native() ||
+                         spelled == named.lexically_relative(os::parent_of(path)).native();
+  return is_direct ? named.native() : "";
+}
+
+/// Whether a `.git` file names a worktree or a submodule of a repository that is protected, and has
+/// named no other before.
+bool is_harmless_git_file(const Layout& layout, const std::string& path, const FileState& before,
+                          const FileState& after) {
+  const std::string named = folder_named_by(path, after);
+  if (named.empty() || (before.kind != FileKind::absent && folder_named_by(path, before) != named))
+    return false;
   const std::string repository = repository_of(layout, named);
   return !repository.empty() && os::is_folder(named) &&
          (named == repository || os::parent_of(named) == repository + "/worktrees");
@@ -196,8 +212,7 @@ bool is_harmless(const Layout& layout, const std::string& path, const FileState&
   if (!both_are(FileKind::file)) return false;
   if (const std::string repository = repository_of(layout, path); !repository.empty())
     return is_harmless_in_repository(layout, repository, path, before, after);
-  if (path.ends_with("/.git"))
-    return before.kind == FileKind::absent && is_harmless_git_file(layout, path, after);
+  if (path.ends_with("/.git")) return is_harmless_git_file(layout, path, before, after);
   return is_agent_document(layout, path) &&
          risky_markdown(before.bytes) == risky_markdown(after.bytes);
 }

@@ -104,11 +104,14 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
   std::erase_if(watched_, [&](const auto& entry) { return !paths.contains(entry.first); });
   for (const std::string& path : paths)
     if (!watched_.contains(path)) watched_[path] = snapshot_of(path);
+  if (!scanner_.has_scanned()) scanner_.scan(*layout_);
   update_record();
 }
 
 void ProtectedFiles::begin_command(const std::string& record_prefix) {
   const std::scoped_lock lock(mutex_);
+  // What has appeared while no command was running is the user's.
+  if (std::exchange(is_idle_, false)) scanner_.scan(*layout_);
   const auto begin = [&]() -> Result<> {
     if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
     return record_->is_pending() ? Result<>() : save_record();
@@ -136,6 +139,7 @@ void ProtectedFiles::resume(const PendingReview& review) {
 
 void ProtectedFiles::accept_restored() {
   const std::scoped_lock lock(mutex_);
+  if (scanner_.has_scanned()) scanner_.scan(*layout_);
   for (auto& [top, states] : watched_) {
     const Snapshot now = snapshot_of(top);
     const auto is_reviewed = [&](const std::string& path) {
@@ -152,6 +156,16 @@ void ProtectedFiles::watch_while_active(const std::string& path, Snapshot states
   if (record_) record_->add_watched(path, states);
   watched_while_active_.insert(path);
   watched_[path] = std::move(states);
+}
+
+void ProtectedFiles::watch_unannounced_settings() {
+  for (const std::string& path : scanner_.scan(*layout_)) {
+    if (watched_.contains(path) || layout_->repositories.contains(path)) continue;
+    if (path.ends_with("/.git"))
+      git_trees_.try_emplace(os::parent_of(path));
+    else if (layout_->unprotected_settings_at(path) == path)
+      watch_while_active(path, {});
+  }
 }
 
 std::shared_ptr<const Layout> ProtectedFiles::layout() const {
@@ -242,6 +256,8 @@ Result<> ProtectedFiles::write(const std::string& path, const FileState& after) 
   reviewed_states_.insert({hash_of(path, FileState::of(path)), hash_of(path, after)});
   const auto put = [&] { return put_state(path, after); };
   REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
+  if (const std::string settings = layout_->unprotected_settings_at(path); !settings.empty())
+    scanner_.accept(settings);
   if (!layout_->protection_of(path)) return {};
   changed_ = true;
   // A new setting may name a folder of hooks.
@@ -339,6 +355,8 @@ std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::str
 
 void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
   const std::scoped_lock lock(mutex_);
+  if (agent_was_active && scanner_.has_scanned()) watch_unannounced_settings();
+  is_idle_ = !agent_is_active;
   bool differs = !git_trees_.empty();
   for (auto& [tree, before] : std::exchange(git_trees_, {})) {
     const auto [now, layout] = unprotected_git_files(tree);

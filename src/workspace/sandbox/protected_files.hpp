@@ -8,6 +8,7 @@
 #include "base/os/linux/write_trap.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/review_record.hpp"
+#include "workspace/sandbox/settings_scanner.hpp"
 
 namespace rein::sandbox {
 
@@ -95,6 +96,7 @@ class ProtectedFiles {
   /// The following functions need `mutex_` held.
   [[nodiscard]] Snapshot snapshot_of(const std::string& path) const;
   void watch_while_active(const std::string& path, Snapshot states);
+  void watch_unannounced_settings();
   Result<> save_record();
   void update_record();
   [[nodiscard]] bool is_copy_of_protected(const std::string& path, const FileState& state) const;
@@ -119,6 +121,8 @@ class ProtectedFiles {
   std::mutex mutex_;
   std::optional<ReviewRecord> record_;
   bool warned_of_record_ = false;
+  bool is_idle_ = true;  ///< No command has begun since a check found none running.
+  SettingsScanner scanner_;
   std::map<std::string, Snapshot> watched_;
   std::map<std::string, Snapshot> git_trees_;  ///< As they were before the expected change.
   std::set<std::string> watched_while_active_;
