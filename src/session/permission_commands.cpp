@@ -58,6 +58,7 @@ std::string meaning_of(std::string_view rule) {
   if (kind == "fetch") return "commands and fetch may reach this host";
   if (kind == "port") return "a server on this port is opened on 127.0.0.1";
   if (kind == "folder") return "the agent may change this folder";
+  if (kind == "pull") return "git may fetch from there with your keys";
   if (kind == "push") return "git may push there with your keys";
   return kind == "sign" ? "git may sign with your key" : "runs without a question";
 }
@@ -80,7 +81,7 @@ CommandResult list_grants(const policy::Grants& grants) {
 
 Result<> check_may_widen(const PermissionCommands& session, const std::string& rule) {
   const std::string_view kind = std::string_view(rule).substr(0, rule.find('('));
-  if (session.imposed && is_among(kind, "port folder push sign"))
+  if (session.imposed && is_among(kind, "port folder pull push sign"))
     return misuse("this machine's policy sets the sandbox, so that cannot be allowed");
   if (session.remote && is_among(kind, "port folder"))
     return misuse("a container or a remote machine gets its ports and folders when it starts",

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from answering import GIT, on_host, work
+from answering import GIT, notice_with, on_host, work
 from backends import Sshd, configure, need_local
 from scripted import DONE, bash
 
@@ -136,3 +136,38 @@ def test_a_push_over_ssh_uses_a_key_that_commands_cannot_read(rein, rpc, remote)
     assert turn.statuses == ["completed"] * 2, turn.results
     assert ["far:" in prompt for prompt in turn.prompts] == [True]
     assert on_host(rein, "git -C ~/remote.git rev-list --count main") == "3\n"
+
+
+@pytest.mark.parametrize("wrapper", ["timeout 60", "env A=1", "export PATH=/usr/bin:/bin; nice"])
+def test_a_push_behind_a_wrapper_asks_too(rpc, remote, wrapper):
+    turn = work(rpc(), bash(f"{wrapper} git push origin main"), answer="allow")
+    assert (turn.statuses, len(turn.questions), remote()) == (["completed"], 1, ["main"])
+
+
+def test_the_commands_timeout_waits_for_the_answer(rein, rpc, remote):
+    client = rpc()
+    # The job starts first, and ends after the push's timeout would have.
+    push = bash("git push -q origin main && echo pushed && sleep 999", timeout=3)
+    client.prompt(bash("sleep 5", background=True), push, DONE)
+    question = client.event("ask")
+    notice_with(client, "sleep 5")
+    client.command("answer", ask_id=question["ask_id"], decision="allow")
+    client.event("tool_result")
+    assert (client.event("tool_result")["status"], remote()) == ("timed_out", ["main"])
+
+
+def test_a_push_contacts_no_other_remote_for_a_missing_object(rein, rpc, remote):
+    rein.file("../ssh", "#!/bin/sh\ntouch ~/contacted\n").chmod(0o755)
+    on_host(rein, f"git config core.sshCommand {rein.project.parent}/ssh")
+    lose = "rm -f .git/objects/$(git rev-parse HEAD:a | sed 's,..,&/,')"
+    line = f"{lose}; git remote add o other:x; git config remote.o.promisor true"
+    turn = work(rpc(), bash(line), bash("git push origin main"), answer="allow")
+    assert (turn.statuses, len(turn.questions)) == (["completed", "failed"], 1)
+    assert not (rein.home / "contacted").exists()
+
+
+def test_a_push_cannot_be_made_to_write_outside_gits_refs(rein, rpc, remote):
+    line = "ln -s ~ .git/home; git config remote.origin.fetch '+refs/heads/*:home/*'"
+    assert rein.run(bash(line), DONE).results[0][0] == "failed"
+    work(rpc(), bash("git push origin main"), answer="allow")
+    assert remote() == ["main"] and not (rein.home / "main").exists()

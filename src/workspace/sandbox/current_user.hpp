@@ -18,19 +18,30 @@ class CurrentUser final : public UserPrompter {
     if (UserPrompter* user = user_) user->progress(std::move(label), done, total);
   }
   std::optional<bool> confirm(std::string question, const std::stop_token& stop) override {
-    UserPrompter* user = user_;
-    return user != nullptr ? user->confirm(std::move(question), stop) : std::nullopt;
+    return ask(&UserPrompter::confirm, std::move(question), stop);
   }
   std::optional<Consent> request(std::string question, const std::stop_token& stop) override {
-    UserPrompter* user = user_;
-    return user != nullptr ? user->request(std::move(question), stop) : std::nullopt;
+    return ask(&UserPrompter::request, std::move(question), stop);
   }
   [[nodiscard]] bool attended() const override {
     const UserPrompter* user = user_;
     return user != nullptr && user->attended();
   }
+  [[nodiscard]] bool is_being_asked() const { return open_questions_ > 0; }
 
  private:
+  template <class Answer>
+  Answer ask(Answer (UserPrompter::*how)(std::string, const std::stop_token&), std::string question,
+             const std::stop_token& stop) {
+    UserPrompter* user = user_;
+    if (user == nullptr) return std::nullopt;
+    ++open_questions_;
+    const Answer answer = (user->*how)(std::move(question), stop);
+    --open_questions_;
+    return answer;
+  }
+
+  std::atomic<int> open_questions_ = 0;
   std::atomic<UserPrompter*> user_ = nullptr;
 };
 

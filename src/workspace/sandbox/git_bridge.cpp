@@ -3,16 +3,20 @@
 #include <re2/re2.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "base/hash.hpp"
 #include "base/limits.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
 #include "base/random_id.hpp"
-#include "base/shell/parse.hpp"
+#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "workspace/sandbox/client_watch.hpp"
 #include "workspace/sandbox/commit_signer.hpp"
+#include "workspace/sandbox/git_fetch.hpp"
 #include "workspace/sandbox/git_push.hpp"
 #include "workspace/sandbox/host_git.hpp"
 
@@ -23,6 +27,7 @@ namespace {
 /// and the reply's first line in `status`.
 constexpr std::string_view request_function = R"sh(
 unset -f git
+shopt -s extglob
 request() {
   local LC_ALL=C
   exec 3<>"/dev/tcp/127.0.0.1/$port" || exit
@@ -32,7 +37,47 @@ request() {
 refused() { echo "rein's sandbox: $status" >&2; exit 1; }
 )sh";
 
+/// This script is the first `git` on the PATH. It starts the real one, with the scripts in its
+/// place that send a push or a fetch here.
+constexpr std::string_view git_wrapper_script = R"sh(
+folder=${0%/bin/git}
+PATH=${PATH//"$folder/bin:"}
+[[ $1 == push || $1/$3 == -C/push ]] && exec "$folder/push" "$@"
+[[ $GIT_SSH_COMMAND == *"$folder/ssh"* ]] || export REIN_SSH_COMMAND=${GIT_SSH_COMMAND:-$GIT_SSH}
+[[ $REIN_GIT_FETCHES ]] &&
+  export GIT_SSH_COMMAND="'$folder/ssh'" GIT_SSH_VARIANT=ssh GIT_EXEC_PATH=$folder/git-core
+exec git "$@"
+)sh";
+
+/// Fills `folder` with links to git's own programs, so that single ones can be replaced there.
+Result<> link_git_programs(const Layout& layout, const std::string& folder) {
+  REIN_TRY(os::make_folders(folder, os::private_folder));
+  const auto said =
+      os::output_of(for_host(layout, {.argv = {"git", "--exec-path"}, .cwd = "/"}), {});
+  const std::filesystem::path programs = trim(said.value_or(""));
+  std::error_code ignored;
+  for (const std::string& name : os::names_in(programs))
+    if (!name.starts_with("git-remote-http"))
+      std::filesystem::create_symlink(programs / name, std::filesystem::path(folder) / name,
+                                      ignored);
+  return {};
+}
+
 }  // namespace
+
+GitUse GitUse::of(const Program& program) {
+  GitUse use;
+  if (program.argv.front() != "bash" || !program.argv.back().contains("git")) return use;
+  const shell::Script script = shell::unwrap(shell::parse(program.argv.back()));
+  for (const shell::Command& command : script.commands) {
+    if (command.words.size() < 2 || command.words[0].text != "git") continue;
+    const std::string& action = command.words[1].text;
+    use.runs = true;
+    use.pushes = use.pushes || action == "push";
+    use.fetches = use.fetches || is_among(action, "fetch pull clone ls-remote remote submodule");
+  }
+  return use;
+}
 
 Result<Captured> GitBridge::Parts::run_on_host(const Program& program, const std::stop_token& stop,
                                                const std::function<Result<>()>& check) const {
@@ -57,10 +102,15 @@ Result<std::unique_ptr<GitBridge>> GitBridge::start(Parts parts, os::Fd listener
   const std::string& folder = bridge->parts_.folder;
   const std::string head = fmt::format("#!/usr/bin/env bash\nport={} token={}{}",
                                        os::port_of(listener), bridge->token_, request_function);
-  REIN_TRY(os::make_folders(folder, os::private_folder));
+  REIN_TRY(os::make_folders(folder + "/bin", os::private_folder));
+  REIN_TRY(link_git_programs(*bridge->parts_.files.layout(), folder + "/git-core"));
   for (const auto& [name, body] : {std::pair("/gpg", signing_client()),
                                    {"/ssh-keygen", signing_client()},
-                                   {"/push", pushing_client()}})
+                                   {"/bin/git", git_wrapper_script},
+                                   {"/push", pushing_client()},
+                                   {"/ssh", fetching_client()},
+                                   {"/git-core/git-remote-http", fetching_client()},
+                                   {"/git-core/git-remote-https", fetching_client()}})
     REIN_TRY(os::replace_file(folder + name, head + std::string(body), S_IRWXU));
   bridge->acceptor_.emplace(std::move(listener), std::bind_front(&GitBridge::serve, bridge.get()));
   return bridge;
@@ -76,16 +126,27 @@ void GitBridge::offer_signing(Program& program) const {
   program.env.push_back(fmt::format("GIT_CONFIG_COUNT={}", count));
 }
 
-std::shared_ptr<void> GitBridge::offer_pushing(Program& program) {
-  // bash takes a variable of this form for a function.
-  program.env.push_back(fmt::format(
-      R"(BASH_FUNC_git%%=() {{ if [[ ${{1-}} == push || ${{1-}}/${{3-}} == -C/push ]]; )"
-      R"(then {} "$@"; else command git "$@"; fi; }})",
-      shell::quote(parts_.folder + "/push")));
+std::shared_ptr<void> GitBridge::offer_remotes(Program& program, GitUse use) {
+  // bash takes a variable of this form for a function. The line may set PATH, so these change it
+  // only for the call.
+  for (const char* name : {"git", "timeout", "env", "nice", "nohup", "xargs"})
+    program.env.push_back(
+        fmt::format(R"(BASH_FUNC_{0}%%=() {{ PATH={1}:$PATH command {0} "$@"; }})", name,
+                    shell::quote(parts_.folder + "/bin")));
+  if (use.fetches) program.env.emplace_back("REIN_GIT_FETCHES=1");
+  auto offer = std::make_shared<GitUse>(use);
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<void> offer = pushing_.lock();
-  if (!offer) pushing_ = offer = std::make_shared<bool>();
+  std::erase_if(offers_, [](const auto& one) { return one.expired(); });
+  offers_.push_back(offer);
   return offer;
+}
+
+bool GitBridge::is_offered(bool GitUse::* kind) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(offers_, [&](const auto& offer) {
+    const std::shared_ptr<GitUse> use = offer.lock();
+    return use && (*use).*kind;
+  });
 }
 
 std::string GitBridge::take_failure() {
@@ -102,10 +163,14 @@ void GitBridge::serve(const os::Fd& client, const std::stop_token& stop) {
   os::Poller poller(stop);
   os::send_all(client, reply ? *reply : replace_all(reply.error().message, "\n", " ") + "\n",
                poller);
+  // Closing with unread input would reset the connection, and the script would fail.
+  shutdown(client.get(), SHUT_WR);
+  const Deadline deadline = after(std::chrono::seconds(10));
+  for (std::string rest; os::receive_more(client, rest, poller, deadline);) rest.clear();
 }
 
 Result<std::string> GitBridge::answer(const os::Fd& client, const std::stop_token& stop) {
-  static const RE2 heading(R"(^(\w+) (openpgp|ssh|push) (\d{1,6})\n)", RE2::Latin1);
+  static const RE2 heading(R"(^(\w+) (openpgp|ssh|push|fetch) (\d{1,6})\n)", RE2::Latin1);
   os::Poller poller(stop);
   const Deadline deadline = after(std::chrono::seconds(10));
   std::string body;
@@ -116,19 +181,26 @@ Result<std::string> GitBridge::answer(const os::Fd& client, const std::stop_toke
   std::string kind;
   std::size_t size = 0;
   if (!RE2::PartialMatch(body, heading, &token, &kind, &size) || !same_secret(token, token_))
-    return fail("that is no request to sign or to push");
+    return fail("that is no request of git's");
   body.erase(0, body.find('\n') + 1);
   while (body.size() < size && os::receive_more(client, body, poller, deadline)) continue;
-  if (body.size() != size) return fail("the request to sign or to push was cut short");
-  if (const std::scoped_lock lock(mutex_); kind == "push" && pushing_.expired())
-    return fail("only a command that says `git push` can push");
+  if (body.size() != size) return fail("git's request was cut short");
+  const bool pushes = kind == "push";
+  const bool fetches = kind == "fetch";
+  if ((pushes && !is_offered(&GitUse::pushes)) || (fetches && !is_offered(&GitUse::fetches)))
+    return "inside\n";
 
   const ClientWatch wanted(client, stop);
-  auto reply = kind == "push" ? serve_push(parts_, body, client, wanted.token())
-                              : serve_signing(parts_, kind, body, wanted.token());
+  Result<std::string> reply;
+  if (pushes)
+    reply = serve_push(parts_, body, client, wanted.token());
+  else if (fetches)
+    reply = serve_fetch(parts_, body, client, wanted.token());
+  else
+    reply = serve_signing(parts_, kind, body, wanted.token());
   if (!reply)
-    reply.error().message.insert(0,
-                                 kind == "push" ? "git could not push: " : "git could not sign: ");
+    reply.error().message.insert(
+        0, fmt::format("git could not {}: ", pushes || fetches ? kind : "sign"));
   return reply;
 }
 

@@ -6,9 +6,18 @@
 
 namespace rein::sandbox {
 
-/// Does the two things for the git inside the sandbox that need the user's keys: signing and
-/// pushing. A script inside sends a request here, and rein does that one step on the host, with the
-/// user's approval. The rest of the command, and all of git's hooks, stay inside. Thread-safe.
+/// What a command line says that git will do.
+struct GitUse {
+  bool runs = false;
+  bool pushes = false;
+  bool fetches = false;
+
+  static GitUse of(const Program& program);
+};
+
+/// Does the things for the git inside the sandbox that need the user's keys: signing, pushing and
+/// fetching. A script inside sends a request here, and rein does that one step on the host, with
+/// the user's approval. The rest of the command, and all of git's hooks, stay inside. Thread-safe.
 ///
 /// A request is the line "TOKEN KIND SIZE" and then that many bytes.
 class GitBridge {
@@ -38,14 +47,16 @@ class GitBridge {
   /// Adds the variables that make the git of `program` sign here.
   void offer_signing(Program& program) const;
 
-  /// Makes `git push` in `program` push here. Pushes are served only while such a result lives.
-  [[nodiscard]] std::shared_ptr<void> offer_pushing(Program& program);
+  /// Makes the git of `program` push and fetch here. Each kind of request is served only while a
+  /// result for such a `use` lives.
+  [[nodiscard]] std::shared_ptr<void> offer_remotes(Program& program, GitUse use);
 
   /// Why the last request failed, which git may not show. Empty if none has since the last call.
   std::string take_failure();
 
  private:
   explicit GitBridge(Parts parts);
+  bool is_offered(bool GitUse::* kind);
   void serve(const os::Fd& client, const std::stop_token& stop);
   Result<std::string> answer(const os::Fd& client, const std::stop_token& stop);
 
@@ -53,7 +64,7 @@ class GitBridge {
   std::string token_;  ///< With `network: true`, other users of the machine can reach the port.
   std::mutex mutex_;
   std::string failure_;
-  std::weak_ptr<void> pushing_;
+  std::vector<std::weak_ptr<GitUse>> offers_;
   std::optional<os::Acceptor> acceptor_;
 };
 

@@ -10,7 +10,6 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
-#include "base/shell/parse.hpp"
 #include "base/text.hpp"
 #include "workspace/sandbox/grant_request.hpp"
 #include "workspace/sandbox/host_git.hpp"
@@ -139,6 +138,7 @@ class PushPlanner {
     // A push writes refs and their logs, and a link there could lead it to any file of the user's.
     const std::string folder = ask_git({"rev-parse", "--path-format=absolute", "--git-common-dir"});
     return !holds_link(folder + "/refs") && !holds_link(folder + "/logs") &&
+           !holds_link(folder + "/reftable") &&
            ask_git({"config", "--get-regexp", R"(^(push|submodule)\.recurse)"}).empty();
   }
 
@@ -189,15 +189,6 @@ Result<> run_hook_inside(const GitPush& push, std::string_view listing, const os
 }
 
 }  // namespace
-
-bool says_git_push(const Program& program) {
-  if (program.argv.front() != "bash" || !program.argv.back().contains("push")) return false;
-  return std::ranges::any_of(shell::parse(program.argv.back()).commands, [](const auto& command) {
-    const std::vector<shell::Word>& words = command.words;
-    const std::size_t action = words.size() > 1 && words[1].text == "-C" ? 3 : 1;
-    return words.size() > action && words[0].text == "git" && words[action].text == "push";
-  });
-}
 
 std::string_view pushing_client() { return pushing_client_script; }
 

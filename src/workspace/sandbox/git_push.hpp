@@ -6,9 +6,6 @@
 /// remotes, with options that it knows. Any other runs inside, without the keys.
 namespace rein::sandbox {
 
-/// Whether `program` is a bash line with a `git push` in it.
-bool says_git_push(const Program& program);
-
 /// The script that runs inside in the place of `git push`.
 std::string_view pushing_client();
 

@@ -23,6 +23,8 @@ Program for_host_repository(const Layout& layout, const std::string& root, Progr
   const std::string folder = config::repository_root(root) + "/.git";
   program.cwd = root;
   program.env.push_back("GIT_DIR=" + folder);
+  // A command may add a remote that promises missing objects, and git would contact it unasked.
+  program.env.emplace_back("GIT_NO_LAZY_FETCH=1");
   if (os::is_folder(folder)) program.env.push_back("GIT_COMMON_DIR=" + folder);
   return for_host(layout, std::move(program));
 }

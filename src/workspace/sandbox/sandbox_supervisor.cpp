@@ -11,9 +11,9 @@
 #include "workspace/sandbox/bwrap.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
 #include "workspace/sandbox/environment.hpp"
-#include "workspace/sandbox/git_push.hpp"
 #include "workspace/sandbox/interrupted_reviews.hpp"
 #include "workspace/sandbox/npm_settings.hpp"
+#include "workspace/sandbox/pausing_timeout.hpp"
 #include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
@@ -202,10 +202,11 @@ void SandboxSupervisor::open_network() {
   ports_ = std::move(forwarder);
 }
 
-std::shared_ptr<void> SandboxSupervisor::connect_git(Program& program) {
+std::shared_ptr<void> SandboxSupervisor::connect_git(Program& program, GitUse use) {
   const bool signs = files_.layout()->signs_commits;
-  const bool pushes = options_.settings.allow_unsandboxed != false && says_git_push(program);
-  if (!options_.hosts.grants || paths_.read_only || (!signs && !pushes)) return nullptr;
+  const bool uses_remotes =
+      options_.settings.allow_unsandboxed != false && (use.pushes || use.fetches);
+  if (!options_.hosts.grants || paths_.read_only || (!signs && !uses_remotes)) return nullptr;
   if (!git_bridge_) {
     auto listener = process_->listen(0);
     if (!listener) return nullptr;
@@ -217,7 +218,7 @@ std::shared_ptr<void> SandboxSupervisor::connect_git(Program& program) {
     if (!git_bridge_) return nullptr;
   }
   if (signs) git_bridge_->offer_signing(program);
-  return pushes ? git_bridge_->offer_pushing(program) : nullptr;
+  return uses_remotes ? git_bridge_->offer_remotes(program, use) : nullptr;
 }
 
 PortForwarder::Activity SandboxSupervisor::activity() const {
@@ -225,14 +226,25 @@ PortForwarder::Activity SandboxSupervisor::activity() const {
   return {in_foreground_ > 0, in_background_ > 0 || alive > in_foreground_};
 }
 
+Result<Exit> SandboxSupervisor::run_with_pausing_timeout(SandboxProcess& process, Program program,
+                                                         const OutputSink& sink,
+                                                         const std::stop_token& stop) {
+  const PausingTimeout timeout(program.timeout.value_or(Duration::max()), user_, stop);
+  program.timeout.reset();
+  Exit exit = REIN_TRY(process.run(program, sink, timeout.token()));
+  if (exit.kind == Exit::Kind::stopped && timeout.has_expired()) exit.kind = Exit::Kind::timed_out;
+  return exit;
+}
+
 Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
                                     const OutputSink& sink, const std::stop_token& stop) {
   std::atomic<std::size_t>& running = program.background ? in_background_ : in_foreground_;
-  std::shared_ptr<void> may_push;
+  const GitUse git = GitUse::of(program);
+  std::shared_ptr<void> may_use_remotes;
   {
     const std::scoped_lock lock(mutex_);
     if (!paths_.read_only) files_.begin_command(guarded_record_prefix(options_.cache));
-    may_push = connect_git(program);
+    may_use_remotes = connect_git(program, git);
     program.env.insert(program.env.end(), variables_.begin(), variables_.end());
     agent_was_active_ = true;
     ++running;
@@ -240,7 +252,9 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   }
   if (const auto forwarder = ports(); forwarder && program.background) forwarder->watch();
   const auto start = [&](const Program& ready) {
-    auto exit = process.run(ready, sink, stop);
+    auto exit = git.runs && ready.timeout && user_.attended()
+                    ? run_with_pausing_timeout(process, ready, sink, stop)
+                    : process.run(ready, sink, stop);
     --running;
     const PortForwarder::Activity others = activity();
     filter_.flush(!others.foreground && !others.background);
