@@ -1,5 +1,5 @@
-"""Generates the C++ event structs, the field lists that the writer and the reader visit, and the
-enums' names."""
+"""Generates the C++ event structs, the enums' names, and the field lists of events and commands,
+which the writers and the readers visit."""
 
 import json
 from collections.abc import Iterator
@@ -76,6 +76,37 @@ struct Fields;
 
 }}  // namespace rein::wire
 """
+COMMANDS = """#pragma once
+
+#include <array>
+#include <tuple>
+
+#include "api/commands.hpp"
+
+namespace rein::wire {{
+
+/// `visit(v, e)` calls the visitor `v` for each field of `e`, which is const for a writer.
+template <class T>
+struct CommandFields;
+
+{lists}
+
+/// The commands that have a field list.
+using ListedCommands = std::tuple<
+{types}>;
+
+/// A command that is short for a slash command.
+struct Shorthand {{
+  std::string_view type;
+  std::string_view line;
+  bool takes_text = false;
+}};
+
+inline constexpr auto shorthands = std::to_array<Shorthand>({{
+{shorthands}}});
+
+}}  // namespace rein::wire
+"""
 NAMES = """#include <array>
 
 #include "api/event_types.hpp"
@@ -113,26 +144,51 @@ def needs_member(one: Field) -> bool:
     return "manual" not in one.options and "." not in one.options.get("as", "")
 
 
-def field_list(one: Declaration) -> str:
+def visit_function(one: Declaration, lines: list[tuple[str, Line]]) -> str:
     calls = []
-    for path, line in flatten(one.lines):
+    for path, line in lines:
         if isinstance(line, Include):
             calls.append(f"v.include(e.{path}{line.options['as']});")
         elif isinstance(line, Field) and "manual" not in line.options:
             method, arguments = "optional" if line.optional else "required", ""
             if "flag" in line.options:
                 method, arguments = "flag", ', "{}", "{}"'.format(*line.choices)
+            elif one.kind == "command" and line.type == "id":
+                method = "id"
             member = f"e.{path}{line.options.get('as', line.name)}"
             guard = f"if (e.{path}{line.options['when']}) " if "when" in line.options else ""
             calls.append(f'{guard}v.{method}("{line.name}", {member}{arguments});')
-    if any(isinstance(line, Field) and "manual" in line.options for _, line in flatten(one.lines)):
+    if any(isinstance(line, Field) and "manual" in line.options for _, line in lines):
         calls.append("v.manual(e);")
-    name = "event::" * (one.kind == "event") + name_of(one)
     parameters = "auto& v, auto& e" if calls else "auto& /*v*/, auto& /*e*/"
     body = "".join(f"    {call}\n" for call in calls)
+    return f"  static void visit({parameters}) {{\n{body}  }}\n"
+
+
+def field_list(one: Declaration) -> str:
+    name = "event::" * (one.kind == "event") + name_of(one)
+    visit = visit_function(one, list(flatten(one.lines)))
+    return f"template <>\nstruct Fields<{name}> {{\n{visit}}};"
+
+
+def command_field_list(one: Declaration) -> str:
+    visit = visit_function(one, [("", field) for field in one.fields])
     return (
-        f"template <>\nstruct Fields<{name}> {{\n"
-        f"  static void visit({parameters}) {{\n{body}  }}\n}};"
+        f"template <>\nstruct CommandFields<command::{name_of(one)}> {{\n"
+        f'  static constexpr std::string_view type = "{one.name}";\n{visit}}};'
+    )
+
+
+def command_fields(commands: list[Declaration]) -> str:
+    listed = [one for one in commands if "cpp" in one.options]
+    return COMMANDS.format(
+        lists="\n\n".join(map(command_field_list, listed)),
+        types=",\n".join(f"    command::{name_of(one)}" for one in listed),
+        shorthands="".join(
+            f'    {{"{one.name}", "{one.options["slash"]}", {json.dumps(bool(one.fields))}}},\n'
+            for one in commands
+            if "slash" in one.options
+        ),
     )
 
 
@@ -195,6 +251,7 @@ def files(protocol: Protocol) -> dict[str, str]:
         "event_types.cpp": NAMES.format(
             "\n\n".join(enum_names(one) for one in mapped if one.values)
         ),
+        "command_fields.hpp": command_fields(protocol.all("command")),
         "wire_fields.hpp": FIELDS.format(
             names="".join(f'    "{one.name}",\n' for one in events),
             lists="\n\n".join(field_list(one) for one in mapped + events if not one.values),

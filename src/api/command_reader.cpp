@@ -1,8 +1,9 @@
 #include "api/command_reader.hpp"
 
 #include <algorithm>
-#include <array>
+#include <functional>
 
+#include "api/command_fields.hpp"
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
 
@@ -11,106 +12,122 @@ namespace {
 
 using json::View;
 
-/// A frame whose fields are read strictly: a misread command would do something else than was
-/// meant.
-struct CommandFields {
+/// Reads a frame's fields strictly: a misread command would do something else than was meant.
+struct CommandFieldReader {
   View view;
   const std::string& by;
   const std::string& token;
+  std::optional<Error> error;  ///< The first one.
 
-  [[nodiscard]] std::unexpected<Error> wrong(std::string_view key, std::string_view wanted) const {
-    return fail(fmt::format("`{}` needs `{}` to be {}", view["type"].text(), key, wanted));
+  void expect(bool holds, std::string_view key, std::string_view wanted) {
+    if (holds || error) return;
+    error = Error{fmt::format("`{}` needs `{}` to be {}", view["type"].text(), key, wanted)};
   }
 
-  [[nodiscard]] Result<std::string> text(std::string_view key) const {
-    if (view[key] && !view[key].value().is_string()) return wrong(key, "a string");
-    return view[key].string();
+  void required(std::string_view key, std::string& text) {
+    text = view[key].string();
+    expect(!trim(text).empty(), key, "a string that is not blank");
+  }
+  void required(std::string_view key, bool& on) {
+    on = view[key].is_true();
+    expect(view[key].boolean().has_value(), key, "true or false");
+  }
+  template <class Enum>
+  void required(std::string_view key, Enum& choice) {
+    const auto chosen = from_name<Enum>(view[key].text());
+    choice = chosen.value_or(Enum{});
+    expect(chosen.has_value(), key, "one of " + join(names(Enum{}), ", "));
   }
 
-  [[nodiscard]] Result<std::string> words(std::string_view key) const {
-    if (trim(view[key].text()).empty()) return wrong(key, "a string that is not blank");
-    return view[key].string();
+  void optional(std::string_view key, std::string& text) {
+    text = view[key].string();
+    expect(!view[key] || view[key].value().is_string(), key, "a string");
+  }
+  void optional(std::string_view key, bool& on) {
+    if (view[key]) required(key, on);
+  }
+  void optional(std::string_view key, std::vector<std::string>& texts) {
+    for (const View one : list(key)) {
+      texts.push_back(one.string());
+      expect(!texts.back().empty(), key, "a list of strings");
+    }
+  }
+  void optional(std::string_view key, std::vector<Image>& images) {
+    for (const View one : list(key))
+      if (auto image = image_from_base64(one["data"].text()))
+        images.push_back(std::move(*image));
+      else if (!error)
+        error = image.error();
   }
 
-  [[nodiscard]] Result<bool> flag(std::string_view key) const {
-    if (view[key] && !view[key].boolean()) return wrong(key, "true or false");
-    return view[key].is_true();
+  void flag(std::string_view key, bool& on, std::string_view if_off, std::string_view if_on) {
+    std::string word;
+    optional(key, word);
+    on = word == if_on;
+    expect(on || word.empty() || word == if_off, key, fmt::format("{} or {}", if_off, if_on));
   }
 
-  [[nodiscard]] Result<json::Array> list(std::string_view key) const {
-    if (view[key] && !view[key].value().is_array()) return wrong(key, "a list");
+  void id(std::string_view key, std::string& id) {
+    if (!view[key]) return;
+    if (view[key].value().is_number())
+      id = json::dump(view[key].value());
+    else
+      required(key, id);
+  }
+
+  /// `task` is checked as for a prompt, but has no effect.
+  void manual(command::Slash& /*slash*/) {
+    bool task = false;
+    optional("task", task);
+  }
+  void manual(command::Answer& answer) {
+    answer.only_words = !view["decision"];
+    if (!answer.only_words || !view["text"]) required("decision", answer.decision);
+  }
+
+  json::Array list(std::string_view key) {
+    expect(!view[key] || view[key].value().is_array(), key, "a list");
     return view[key].items();
   }
 
-  template <class Enum>
-  [[nodiscard]] Result<Enum> choice(std::string_view key) const {
-    if (const auto chosen = from_name<Enum>(view[key].text())) return *chosen;
-    return wrong(key, "one of " + join(names(Enum{}), ", "));
-  }
-
   [[nodiscard]] command::Request request(decltype(command::Request::what) what,
-                                         std::string name) const {
-    return {std::move(what), {token, command_id(view), by, std::move(name)}};
+                                         std::string_view name) const {
+    return {std::move(what), {token, command_id(view), by, std::string(name)}};
   }
 };
 
-Result<Command> prompt(const CommandFields& frame) {
-  command::Prompt prompt{.by = frame.by, .command_id = command_id(frame.view)};
-  for (const View one : REIN_TRY(frame.list("images")))
-    prompt.images.push_back(REIN_TRY(image_from_base64(one["data"].text())));
-  prompt.text = REIN_TRY(frame.words("text"));
-  prompt.task = REIN_TRY(frame.flag("task"));
-  const std::string mode = REIN_TRY(frame.text("mode"));
-  if (!mode.empty() && !is_among(mode, "queue steer")) return frame.wrong("mode", "queue or steer");
-  prompt.steer = mode == "steer";
-  return prompt;
+/// Reads the listed fields, and adds what identifies the command and its sender.
+template <class Listed>
+Command read_listed(CommandFieldReader& frame) {
+  Listed read{};
+  wire::CommandFields<Listed>::visit(frame, read);
+  if constexpr (requires { read.by; }) read.by = frame.by;
+  if constexpr (std::is_same_v<Listed, command::Prompt>) read.command_id = command_id(frame.view);
+  if constexpr (std::is_same_v<Listed, command::Ask>) read.id = frame.token;
+  if constexpr (std::is_same_v<Listed, command::Slash>)
+    return frame.request(std::move(read), {});
+  else if constexpr (std::is_constructible_v<Command, Listed>)
+    return read;
+  else
+    return frame.request(std::move(read), wire::CommandFields<Listed>::type);
 }
 
-Result<Command> answer(const CommandFields& frame) {
-  command::Answer answer{.by = frame.by, .only_words = !frame.view["decision"]};
-  answer.ask_id = REIN_TRY(frame.words("ask_id"));
-  answer.text = REIN_TRY(frame.text("text"));
-  if (!answer.only_words || !frame.view["text"])
-    answer.decision = REIN_TRY(frame.choice<Decision>("decision"));
-  return answer;
+Command read_shorthand(const wire::Shorthand& shorthand, CommandFieldReader& frame) {
+  std::string arguments;
+  if (shorthand.takes_text) frame.required("text", arguments);
+  return frame.request(command::Slash{fmt::format("{}{}{}", shorthand.line,
+                                                  shorthand.takes_text ? " " : "", arguments)},
+                       shorthand.type);
 }
 
-Result<Command> ask(const CommandFields& frame) {
-  command::Ask ask{.id = frame.token, .by = frame.by};
-  ask.prompt = REIN_TRY(frame.words("prompt"));
-  ask.multiple = REIN_TRY(frame.flag("multiple"));
-  for (const View option : REIN_TRY(frame.list("options"))) {
-    if (option.text().empty()) return frame.wrong("options", "a list of strings");
-    ask.choices.push_back(option.string());
-  }
-  return ask;
-}
-
-Result<Command> slash(const CommandFields& frame) {
-  command::Slash typed{REIN_TRY(frame.words("text"))};
-  const Command rest = REIN_TRY(prompt(frame));
-  typed.images = std::get<command::Prompt>(rest).images;
-  typed.steer = std::get<command::Prompt>(rest).steer;
-  return frame.request(std::move(typed), {});
-}
-
-Result<Command> set_model(const CommandFields& frame) {
-  const std::string name = REIN_TRY(frame.words(frame.view["profile"] ? "profile" : "model"));
+Command read_set_model(CommandFieldReader& frame) {
+  std::string name;
+  frame.required(frame.view["profile"] ? "profile" : "model", name);
   return frame.request(command::Slash{"/model " + name}, {});
 }
 
-Result<Command> set_mode(const CommandFields& frame) {
-  const Mode mode = REIN_TRY(frame.choice<Mode>("mode"));
-  return command::SetMode{mode};
-}
-
-Result<Command> set_plan(const CommandFields& frame) {
-  if (!frame.view["on"].boolean()) return frame.wrong("on", "true or false");
-  return command::SetPlanning{frame.view["on"].is_true()};
-}
-
 /// Its fields are the arguments of the tool of that name, whose `id` is called `agent_id` here.
-Result<Command> agent(const CommandFields& frame) {
+Command read_agent(CommandFieldReader& frame) {
   json::Object arguments = frame.view.members();
   arguments.erase("type");
   arguments.erase("id");
@@ -120,81 +137,25 @@ Result<Command> agent(const CommandFields& frame) {
   return frame.request(ToolCall{.name = "agent", .arguments = json::dump(arguments)}, "call");
 }
 
-Result<Command> panel_key(const CommandFields& frame) {
-  command::PanelKey key;
-  key.key = REIN_TRY(frame.words("key"));
-  key.text = REIN_TRY(frame.text("text"));
-  return key;
-}
-
-Result<Command> cancel(const CommandFields& frame) {
-  const View only = frame.view["command_id"];
-  if (!only) return command::Cancel{};
-  if (only.value().is_number()) return command::Cancel{json::dump(only.value())};
-  std::string id = REIN_TRY(frame.words("command_id"));
-  return command::Cancel{std::move(id)};
-}
-
-Result<Command> withdraw(const CommandFields& frame) {
-  std::string text = REIN_TRY(frame.text("text"));
-  return command::Withdraw{std::move(text)};
-}
-
-template <class Plain>
-Result<Command> plain(const CommandFields& /*frame*/) {
-  return Plain{};
-}
-
-template <class What>
-Result<Command> about_text(const CommandFields& frame) {
-  What what{REIN_TRY(frame.words("text"))};
-  return frame.request(std::move(what), frame.view["type"].string());
-}
-
 struct CommandReader {
   std::string_view type;
-  Result<Command> (*read)(const CommandFields&) = nullptr;
-  /// Without `read`, the type is short for this slash command. A final space asks for `text`.
-  std::string_view line;
-
-  Result<Command> operator()(const CommandFields& frame) const {
-    if (read != nullptr) return read(frame);
-    const std::string arguments = line.ends_with(' ') ? REIN_TRY(frame.words("text")) : "";
-    return frame.request(command::Slash{std::string(line) + arguments}, std::string(type));
-  }
+  std::function<Command(CommandFieldReader&)> read;
 };
 
-constexpr auto readers = std::to_array<CommandReader>({
-    {"prompt", prompt},
-    {"answer", answer},
-    {"ask", ask},
-    {"cancel", cancel},
-    {"withdraw", withdraw},
-    {"compact", plain<command::Compact>},
-    {"clear", plain<command::Clear>},
-    {"shutdown", plain<command::Shutdown>},
-    {"set_model", set_model},
-    {"set_mode", set_mode},
-    {"set_plan", set_plan},
-    {"agent", agent},
-    {"panel_key", panel_key},
-    {"command", slash},
-    {"advice", about_text<command::Advice>},
-    {"note", about_text<command::AddNote>},
-    {.type = "reload", .line = "/reload"},
-    {.type = "tools", .line = "/tools"},
-    {.type = "models", .line = "/model"},
-    {.type = "skills", .line = "/skills"},
-    {.type = "hooks", .line = "/hooks"},
-    {.type = "diff", .line = "/diff"},
-    {.type = "tree", .line = "/tree"},
-    {.type = "undo", .line = "/undo"},
-    {.type = "redo", .line = "/redo"},
-    {.type = "go_to", .line = "/tree "},
-    {.type = "aside", .line = "/btw "},
-    {.type = "memory", .line = "/memory "},
-    {.type = "docs", .line = "/docs "},
-});
+template <class... Listed>
+std::vector<CommandReader> make_readers(std::type_identity<std::tuple<Listed...>> /*listed*/) {
+  std::vector<CommandReader> all{{wire::CommandFields<Listed>::type, read_listed<Listed>}...,
+                                 {"set_model", read_set_model},
+                                 {"agent", read_agent}};
+  for (const wire::Shorthand& one : wire::shorthands)
+    all.push_back({one.type, std::bind_front(read_shorthand, one)});
+  return all;
+}
+
+const std::vector<CommandReader>& readers() {
+  static const auto all = make_readers(std::type_identity<wire::ListedCommands>());
+  return all;
+}
 
 }  // namespace
 
@@ -204,16 +165,21 @@ std::string command_id(json::View frame) {
 }
 
 bool names_command(std::string_view type) {
-  return std::ranges::count(readers, type, &CommandReader::type) > 0;
+  return std::ranges::count(readers(), type, &CommandReader::type) > 0;
 }
 
 Result<Command> command_from(json::View frame, const std::string& by, const std::string& token) {
   const std::string_view type = frame["type"].text();
-  const auto* reader = std::ranges::find(readers, type, &CommandReader::type);
-  if (reader != readers.end()) return (*reader)({frame, by, token});
+  const auto reader = std::ranges::find(readers(), type, &CommandReader::type);
+  if (reader != readers().end()) {
+    CommandFieldReader fields{frame, by, token};
+    Command command = reader->read(fields);
+    if (fields.error) return std::unexpected(*fields.error);
+    return command;
+  }
   if (type.empty()) return fail("a command is a JSON object with a `type`");
   std::vector<std::string_view> known{"state", "messages", "usage", "agents", "commands", "replay"};
-  std::ranges::transform(readers, std::back_inserter(known), &CommandReader::type);
+  std::ranges::transform(readers(), std::back_inserter(known), &CommandReader::type);
   return fail(fmt::format("there is no command `{}`", excerpt(type, 40)),
               suggest(type, known, {}, "The nearest is `{}`."));
 }

@@ -42,6 +42,11 @@ def test_one_line_adds_an_event_field_to_every_language():
     }
 
 
+def test_one_line_adds_a_command_field_to_the_reader_and_the_writer():
+    changed = generate(re.sub(r"(?m)^command withdraw.*\n", r"\g<0>  all? bool\n", DEFINITION))
+    assert 'v.optional("all", e.all);' in changed["src/api/command_fields.hpp"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
