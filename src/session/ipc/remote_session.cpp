@@ -4,6 +4,7 @@
 
 #include "api/command_reader.hpp"
 #include "api/event_reader.hpp"
+#include "base/framing/rpc_peer.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 
@@ -145,12 +146,12 @@ class RemoteSession final : public SessionPort {
 
   void take_response(json::Value response) {
     const std::string id = View(response)["id"].string();
-    const std::scoped_lock lock(mutex_);
-    if (const auto call = calls_.find(id); call != calls_.end()) {
-      call->second = std::move(response);
-      changed_.notify_all();
+    if (id.starts_with(call_prefix_)) {
+      const auto number = parse_integer(id.substr(call_prefix_.size())).value_or(0);
+      calls_.deliver(static_cast<std::uint64_t>(number), std::move(response));
     } else if (const auto refused = outcome_of(response); !refused) {
       // Only a refusal needs an event here; an accepted request ends with the session's own.
+      const std::scoped_lock lock(mutex_);
       if (auto own = requests_.extract(id))
         events_->push({.event = event::Response{std::move(own.mapped()), refused.error()}});
     }
@@ -158,29 +159,24 @@ class RemoteSession final : public SessionPort {
 
   Result<> post(json::Object frame, command::RequestId request) {
     const std::string id = random_id(12);
-    frame["id"] = id;
     {
       const std::scoped_lock lock(mutex_);
       requests_[id] = std::move(request);
     }
-    const std::scoped_lock writing(writing_);
-    return link_.send(frame);
+    return write(std::move(frame), id);
   }
 
   Result<json::Value> call(json::Object frame) {
-    const std::string id = random_id(12);
+    framing::RpcPeer::Call pending = calls_.begin_call();
+    REIN_TRY(write(std::move(frame), call_prefix_ + std::to_string(pending.id())));
+    auto response = pending.next(after(reply_timeout), {});
+    return response ? outcome_of(std::move(*response)) : fail("the session does not answer");
+  }
+
+  Result<> write(json::Object frame, const std::string& id) {
     frame["id"] = id;
-    std::unique_lock lock(mutex_);
-    const json::Value& response = calls_[id];
-    lock.unlock();
-    std::unique_lock writing(writing_);
-    const Result<> sent = link_.send(frame);
-    writing.unlock();
-    lock.lock();
-    if (sent) changed_.wait_for(lock, reply_timeout, [&] { return ended_ || !response.is_null(); });
-    json::Value given = std::move(calls_.extract(id).mapped());
-    REIN_TRY(sent);
-    return given.is_null() ? fail("the session does not answer") : outcome_of(std::move(given));
+    const std::scoped_lock lock(writing_);
+    return link_.send(frame);
   }
 
   /// Has no effect after the session's own SessionEnd, since the queue then drops events.
@@ -193,9 +189,7 @@ class RemoteSession final : public SessionPort {
     over_ = true;
     events_->push({.event = event::SessionEnd{}});
     link_.hang_up();
-    const std::scoped_lock lock(mutex_);
-    ended_ = true;
-    changed_.notify_all();
+    calls_.disconnect({"has ended"});
   }
 
   SocketClient link_;
@@ -207,12 +201,12 @@ class RemoteSession final : public SessionPort {
   /// Text that an extension types goes to the terminal that last invoked an extension.
   std::atomic<bool> types_here_ = false;
 
+  /// All clients of a session share one space of ids, so those of calls start with a random prefix.
+  const std::string call_prefix_ = random_id(12) + "-";
+  framing::RpcPeer calls_;
   std::mutex writing_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::map<std::string, json::Value> calls_;
-  std::map<std::string, command::RequestId> requests_;
-  bool ended_ = false;
+  std::mutex mutex_;                                    ///< Guards `requests_`.
+  std::map<std::string, command::RequestId> requests_;  ///< These end with an event.
   std::jthread reader_;
 };
 
