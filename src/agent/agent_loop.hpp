@@ -21,26 +21,26 @@ struct LoopOptions {
   double spent_earlier = 0;
 };
 
+struct LoopParts {
+  Journal& journal;
+  ModelBinding& binding;
+  Gate& gate;
+  Guards& guards;
+  Workspace& workspace;
+  Subagents& subagents;
+  UsageTracker& usage_tracker;
+  UserPrompter& prompter;
+  const LoopOptions& rules;
+  const Secrets& secrets;
+  std::function<Result<>()> between_steps;  ///< May add messages to the history.
+  std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
+  BackgroundJobs* jobs = nullptr;
+};
+
 /// The loop for one prompt: ask the model, run its calls, repeat until it answers.
 class AgentLoop {
  public:
-  struct Parts {
-    Journal& journal;
-    ModelBinding& binding;
-    Gate& gate;
-    Guards& guards;
-    Workspace& workspace;
-    Subagents& subagents;
-    UsageTracker& usage_tracker;
-    UserPrompter& prompter;
-    const LoopOptions& rules;
-    const Secrets& secrets;
-    std::function<Result<>()> between_steps;  ///< May add messages to the history.
-    std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
-    BackgroundJobs* jobs = nullptr;
-  };
-
-  AgentLoop(Parts parts, std::stop_token stop)
+  AgentLoop(LoopParts parts, std::stop_token stop)
       : parts_(std::move(parts)),
         stop_(std::move(stop)),
         evidence_(parts_.workspace),
@@ -81,7 +81,7 @@ class AgentLoop {
   Result<Reply> ask_for_harness(Preamble preamble, const History& history);
   Result<CallResult> call_for_harness(const std::string& tool, const json::Object& arguments);
 
-  Parts parts_;
+  LoopParts parts_;
   std::stop_token stop_;
   EvidenceCollector evidence_;
   std::shared_ptr<const Preamble> first_preamble_;  ///< `context_` borrows its tools.

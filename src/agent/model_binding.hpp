@@ -9,23 +9,24 @@
 
 namespace rein::agent {
 
+struct BindingParts {
+  ModelSetup setup;
+  std::string cache_key;
+  Journal& journal;
+  Broker& broker;
+  Guards& guards;
+  Gate& gate;
+  const Secrets& secrets;
+  UsageTracker& usage_tracker;
+  Plugin& plugins;
+  std::unique_ptr<Provider> inherited;  ///< A subagent's clone of its parent's provider.
+};
+
 /// The session's model and what depends on it: the harness, the system prompt and the offered
 /// tools. Connects on first use. Called on the session's thread.
 class ModelBinding {
  public:
-  struct Parts {
-    ModelSetup setup;
-    std::string cache_key;
-    Journal& journal;
-    Broker& broker;
-    Guards& guards;
-    Gate& gate;
-    const Secrets& secrets;
-    UsageTracker& usage_tracker;
-    Plugin& plugins;
-    std::unique_ptr<Provider> inherited;  ///< A subagent's clone of its parent's provider.
-  };
-  explicit ModelBinding(Parts parts) : parts_(std::move(parts)) {}
+  explicit ModelBinding(BindingParts parts) : parts_(std::move(parts)) {}
 
   /// Whether the accessors below may be used.
   [[nodiscard]] bool connected() const { return client_ != nullptr; }
@@ -74,7 +75,7 @@ class ModelBinding {
  private:
   void fit(const std::stop_token& stop);
 
-  Parts parts_;
+  BindingParts parts_;
   std::string name_;
   bool outdated_ = false;  ///< The client was made from earlier settings.
   std::unique_ptr<Harness> harness_;

@@ -46,7 +46,7 @@ MessagePtr Subagents::Report::as_note(std::size_t limit) const {
       .origin = Origin::note});
 }
 
-Subagents::Subagents(Parts parts) : parts_(std::move(parts)) {
+Subagents::Subagents(SubagentParts parts) : parts_(std::move(parts)) {
   if (!parts_.setup.subagent_factory) return;
   for (SubagentSpec& spec : parts_.setup.subagent_factory->earlier())
     members_.push_back({.spec = std::move(spec)});

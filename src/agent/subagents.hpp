@@ -23,22 +23,22 @@ struct ParentSession {
   std::unique_ptr<Provider> model;  ///< Null if the subagent has its own model.
 };
 
+struct SubagentParts {
+  SubagentSetup setup;
+  Journal& journal;
+  Broker& broker;
+  Guards& guards;
+  UsageTracker& usage_tracker;
+  TurnHistory& turns;
+  Workspace& workspace;
+  const Secrets& secrets;
+  std::function<std::unique_ptr<Provider>()> clone;  ///< Called only during a tool call.
+};
+
 /// A session's subagents. Each run of a subagent is a separate session on its own thread.
 /// Thread-safe.
 class Subagents {
  public:
-  struct Parts {
-    SubagentSetup setup;
-    Journal& journal;
-    Broker& broker;
-    Guards& guards;
-    UsageTracker& usage_tracker;
-    TurnHistory& turns;
-    Workspace& workspace;
-    const Secrets& secrets;
-    std::function<std::unique_ptr<Provider>()> clone;  ///< Called only during a tool call.
-  };
-
   /// How a run ended, for the parent's model. Its paths are absolute.
   struct Report {
     Status status = Status::completed;
@@ -49,7 +49,7 @@ class Subagents {
     [[nodiscard]] MessagePtr as_note(std::size_t limit) const;
   };
 
-  explicit Subagents(Parts parts);
+  explicit Subagents(SubagentParts parts);
   Subagents(const Subagents&) = delete;
   Subagents& operator=(const Subagents&) = delete;
   ~Subagents() { dismiss(); }
@@ -109,7 +109,7 @@ class Subagents {
   event::RunEnd run(Member& member, SessionSetup setup, ParentSession parent_session);
   void finish(Member& member, Report report);
 
-  Parts parts_;
+  SubagentParts parts_;
   std::mutex launching_;  ///< Two concurrent `git worktree add` commands would conflict.
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -16,7 +16,7 @@ class TaskRetries {
     std::string check_output;  ///< The tail of the last failed check's output.
   };
 
-  struct Parts {
+  struct RetryParts {
     Journal& journal;
     ModelBinding& binding;
     TurnHistory& turns;
@@ -28,7 +28,7 @@ class TaskRetries {
     std::function<Ended(UserMessage)> run;
   };
 
-  TaskRetries(Parts parts, UserMessage prompt, std::stop_token stop)
+  TaskRetries(RetryParts parts, UserMessage prompt, std::stop_token stop)
       : parts_(std::move(parts)), prompt_(std::move(prompt)), stop_(std::move(stop)) {}
 
   event::RunEnd go();
@@ -40,7 +40,7 @@ class TaskRetries {
   Result<UserMessage> next_prompt();
   Result<> discard(event::RunEnd& end);
 
-  Parts parts_;
+  RetryParts parts_;
   UserMessage prompt_;
   std::stop_token stop_;
   std::unique_ptr<Trial> trial_;

@@ -20,23 +20,23 @@ struct CallOutcome {
   Error refusal;  ///< For the user, if it was blocked.
 };
 
+struct GateParts {
+  Tools tools;
+  Guards& guards;
+  Workspace& workspace;
+  const Secrets& secrets;
+  Journal& journal;
+  Broker& broker;
+  TurnHistory* turns = nullptr;
+  std::shared_ptr<Buffers> buffers;
+};
+
 /// Runs every tool call through the same steps: validate, judge (both again after a rewrite), ask,
 /// run, review, record. What was approved is what runs, and each call ends in exactly one result.
 /// Called on the session's thread.
 class Gate {
  public:
-  struct Parts {
-    Tools tools;
-    Guards& guards;
-    Workspace& workspace;
-    const Secrets& secrets;
-    Journal& journal;
-    Broker& broker;
-    TurnHistory* turns = nullptr;
-    std::shared_ptr<Buffers> buffers;
-  };
-
-  explicit Gate(Parts parts) : parts_(std::move(parts)) {}
+  explicit Gate(GateParts parts) : parts_(std::move(parts)) {}
 
   /// Returns the tools to offer. `added` replaces the plug-ins' tools; built-in tools win a name
   /// clash.
@@ -130,7 +130,7 @@ class Gate {
   [[nodiscard]] std::optional<SeenFile> version_known(const std::string& path) const;
   void warn_of_hidden(const std::string& name);
 
-  Parts parts_;
+  GateParts parts_;
   bool was_reset_ = true;
   std::vector<std::shared_ptr<Tool>> added_;
   std::vector<std::string> offered_;

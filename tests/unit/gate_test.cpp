@@ -58,7 +58,7 @@ class GateTest : public testing::Test {
     for (const Judge& judge : judges) all.push_back(std::make_unique<FakeGuard>(judge));
     Plugin none;
     Guards guards(std::move(all), Mode::auto_, Mode::yolo, none);
-    Gate::Parts parts{{}, guards, *workspace, secrets, journal, broker};
+    GateParts parts{{}, guards, *workspace, secrets, journal, broker};
     parts.tools.push_back(std::make_unique<FakeTool>("run", Effect::Kind::execute,
                                                      [](const auto& on) { return "ran " + on; }));
     parts.tools.push_back(std::make_unique<FakeTool>("look", Effect::Kind::read, look));

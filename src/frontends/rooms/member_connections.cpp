@@ -38,7 +38,7 @@ void MemberConnections::begin_handshake(Connection connection, std::string_view 
                     : std::nullopt;
   if (!opened) return drop(connection);
   peers_.emplace(connection, PeerState{std::move(*opened)});
-  listener_.to_relay(envelope::of(envelope::data, connection) + reply);
+  callbacks_.to_relay(envelope::of(envelope::data, connection) + reply);
 }
 
 void MemberConnections::open(Connection connection, PeerState& peer, std::string_view frame) {
@@ -46,7 +46,7 @@ void MemberConnections::open(Connection connection, PeerState& peer, std::string
   const std::string who = peer.fingerprint;
   const Outcome outcome =
       peer.opened.channel.open(frame, who.empty() ? largest_join : largest_message, text);
-  if (SecureChannel::is_rejected(outcome) && !who.empty()) listener_.tampered(who);
+  if (SecureChannel::is_rejected(outcome) && !who.empty()) callbacks_.tampered(who);
   if (outcome == Outcome::broken || (outcome == Outcome::altered && who.empty()))
     return drop(connection);
   // If the altered frame replaced a real one, the reply to this ping reveals the gap.
@@ -56,14 +56,14 @@ void MemberConnections::open(Connection connection, PeerState& peer, std::string
   const json::Value message = json::parse(text).value_or(nullptr);
   if (!who.empty()) {
     if (View(message)["type"].text() == "ping") return send(connection, {{"type", "pong"}});
-    return listener_.heard(connection, who, message);
+    return callbacks_.heard(connection, who, message);
   }
   const auto admitted = check(peer, message);
   if (!admitted) {
     send(connection, {{"type", "end"}, {"error", admitted.error().text()}});
     return drop(connection);
   }
-  listener_.entered(connection, peer.fingerprint = *admitted, message);
+  callbacks_.entered(connection, peer.fingerprint = *admitted, message);
 }
 
 Result<std::string> MemberConnections::check(const PeerState& peer, View join) const {
@@ -74,7 +74,7 @@ Result<std::string> MemberConnections::check(const PeerState& peer, View join) c
     return same_secret(hmac(secret, claim), proof);
   };
   std::string fingerprint = short_digest(identity);
-  REIN_TRY(listener_.admit({fingerprint, join["name"].string(), holds}));
+  REIN_TRY(callbacks_.admit({fingerprint, join["name"].string(), holds}));
   return fingerprint;
 }
 
@@ -91,15 +91,15 @@ void MemberConnections::beat() {
 
 void MemberConnections::drop(Connection connection) {
   const auto gone = peers_.extract(connection);
-  listener_.to_relay(envelope::of(envelope::closed, connection));
-  if (gone && !gone.mapped().fingerprint.empty()) listener_.left();
+  callbacks_.to_relay(envelope::of(envelope::closed, connection));
+  if (gone && !gone.mapped().fingerprint.empty()) callbacks_.left();
 }
 
 void MemberConnections::forget_all() { peers_.clear(); }
 
 void MemberConnections::send_text(Connection connection, PeerState& peer, std::string_view text) {
   for (const std::string& frame : peer.opened.channel.seal(text))
-    listener_.to_relay(envelope::of(envelope::data, connection) + frame);
+    callbacks_.to_relay(envelope::of(envelope::data, connection) + frame);
 }
 
 void MemberConnections::send(Connection connection, const json::Object& message) {
@@ -126,7 +126,7 @@ void MemberConnections::disconnect(const std::string& fingerprint,
     if (peer.fingerprint == fingerprint)
       theirs.push_back(connection);
     else if (!peer.fingerprint.empty())
-      listener_.to_relay(envelope::of(envelope::data, connection) + peer.opened.channel.renew());
+      callbacks_.to_relay(envelope::of(envelope::data, connection) + peer.opened.channel.renew());
   }
   for (const Connection connection : theirs) {
     send(connection, final_message);

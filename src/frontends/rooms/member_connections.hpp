@@ -8,7 +8,7 @@
 namespace rein::rooms {
 
 /// The owner's end of every connection to a room. Performs handshakes, verifies identities and
-/// holds the encrypted channels, so the listener sees only JSON messages from authenticated keys.
+/// holds the encrypted channels, so the callbacks see only JSON messages from authenticated keys.
 /// No I/O.
 class MemberConnections {
  public:
@@ -20,7 +20,7 @@ class MemberConnections {
     std::function<bool(const std::string& secret)> holds;
   };
 
-  struct Listener {
+  struct MemberCallbacks {
     std::function<void(std::string_view frame)> to_relay;
     std::function<Result<>(const JoiningMember&)> admit;
     std::function<void(Connection, const std::string& fingerprint, json::View join)> entered;
@@ -29,7 +29,7 @@ class MemberConnections {
     std::function<void(const std::string& fingerprint)> tampered;
   };
 
-  explicit MemberConnections(Listener listener) : listener_(std::move(listener)) {}
+  explicit MemberConnections(MemberCallbacks callbacks) : callbacks_(std::move(callbacks)) {}
 
   [[nodiscard]] std::string fingerprint() const { return short_digest(identity_.public_key()); }
 
@@ -64,7 +64,7 @@ class MemberConnections {
   void send_text(Connection connection, PeerState& peer, std::string_view text);
   void drop(Connection connection);
 
-  const Listener listener_;
+  const MemberCallbacks callbacks_;
   const KeyPair identity_;
   std::map<Connection, PeerState> peers_;
 };

@@ -25,18 +25,18 @@ class Backoff {
   Duration wait_{};
 };
 
+/// Called on the connection's thread, with no lock held.
+struct RelayListener {
+  std::function<void()> connected;
+  std::function<void(std::string_view frame)> received;
+  std::function<void()> beat;
+  std::function<void(const Error&)> lost;
+};
+
 /// A WebSocket connection to a relay that reconnects automatically. Thread-safe.
 class RelayConnection {
  public:
-  /// Called on the connection's thread, with no lock held.
-  struct Listener {
-    std::function<void()> connected;
-    std::function<void(std::string_view frame)> received;
-    std::function<void()> beat;
-    std::function<void(const Error&)> lost;
-  };
-
-  RelayConnection(net::Url url, std::string headers, Listener listener)
+  RelayConnection(net::Url url, std::string headers, RelayListener listener)
       : url_(std::move(url)), headers_(std::move(headers)), listener_(std::move(listener)) {}
 
   void start() { thread_ = std::jthread(std::bind_front(&RelayConnection::run, this)); }
@@ -59,7 +59,7 @@ class RelayConnection {
 
   const net::Url url_;
   const std::string headers_;
-  const Listener listener_;
+  const RelayListener listener_;
   os::TimerFd wake_;
   std::mutex mutex_;
   std::unique_ptr<net::TlsStream> duplex_;

@@ -15,7 +15,7 @@ std::int64_t now_in_milliseconds() { return unix_milliseconds(std::chrono::syste
 
 }  // namespace
 
-Result<std::unique_ptr<Room>> Room::open(Parts parts, std::optional<net::Url> relay,
+Result<std::unique_ptr<Room>> Room::open(RoomParts parts, std::optional<net::Url> relay,
                                          const ShareOptions& sharing, const std::stop_token& stop) {
   REIN_TRY(parts.link.command({{"type", "follow"}, {"hold", true}}, stop));
   REIN_TRY(parts.link.send({{"type", "replay"}, {"last", 0}}, stop));
@@ -28,12 +28,12 @@ Result<std::unique_ptr<Room>> Room::open(Parts parts, std::optional<net::Url> re
   return room;
 }
 
-Room::Room(Parts parts)
+Room::Room(RoomParts parts)
     : session_(std::move(parts.session)),
       link_(std::move(parts.link)),
       member_limits_(std::move(parts.member_limits)),
       on_closed_(std::move(parts.closed)),
-      handshakes_(connection_listener()) {
+      handshakes_(member_callbacks()) {
   saver_ = std::jthread([this] { save_accepted(); });
   reader_ = std::jthread([this] { read_session(); });
 }
@@ -81,7 +81,7 @@ Result<> Room::connect(std::optional<net::Url> relay, const std::stop_token& sto
   return *first_contact_;
 }
 
-RelayConnection::Listener Room::uplink_listener() {
+RelayListener Room::uplink_listener() {
   const auto contact = [this](Result<> outcome) {
     const std::scoped_lock lock(mutex_);
     handshakes_.forget_all();
@@ -108,7 +108,7 @@ RelayConnection::Listener Room::uplink_listener() {
           .lost = [contact](const Error& why) { contact(std::unexpected(why)); }};
 }
 
-MemberConnections::Listener Room::connection_listener() {
+MemberConnections::MemberCallbacks Room::member_callbacks() {
   return {.to_relay = [this](std::string_view frame) { relay_connection_->send(frame); },
           .admit = [this](const MemberConnections::JoiningMember& one) -> Result<> {
             const Member* known = members_.with(one.fingerprint);

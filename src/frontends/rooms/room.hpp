@@ -29,20 +29,20 @@ struct ShareOptions {
   static Result<ShareOptions> parse(std::string_view flags);
 };
 
+struct RoomParts {
+  SessionAccess session;
+  ipc::SocketClient link;
+  std::shared_ptr<MemberLimits> member_limits;
+  std::function<void()> closed;  ///< Must not block or call the room.
+};
+
 /// The owner's side of a room, which enforces every right. It is an ordinary client of its
 /// session's socket. `room.cpp` has the threads and the messages to members, `room_session.cpp` the
 /// exchange with the session, and `room_commands.cpp` the members' commands. Thread-safe.
 class Room {
  public:
-  struct Parts {
-    SessionAccess session;
-    ipc::SocketClient link;
-    std::shared_ptr<MemberLimits> member_limits;
-    std::function<void()> closed;  ///< Must not block or call the room.
-  };
-
   /// Without `relay`, starts one on this machine. Returns once the relay has accepted the room.
-  static Result<std::unique_ptr<Room>> open(Parts parts, std::optional<net::Url> relay,
+  static Result<std::unique_ptr<Room>> open(RoomParts parts, std::optional<net::Url> relay,
                                             const ShareOptions& sharing,
                                             const std::stop_token& stop);
 
@@ -78,10 +78,10 @@ class Room {
     CommandReply said;
   };
 
-  explicit Room(Parts parts);
+  explicit Room(RoomParts parts);
   Result<> connect(std::optional<net::Url> relay, const std::stop_token& stop);
-  RelayConnection::Listener uplink_listener();
-  MemberConnections::Listener connection_listener();
+  RelayListener uplink_listener();
+  MemberConnections::MemberCallbacks member_callbacks();
   void read_session();
   void save_accepted();
 
