@@ -84,6 +84,14 @@ std::string advice_after(const ToolOutput::Command& failed) {
   return "Read its error, fix the cause and run it again, or end with BLOCKED: and why.";
 }
 
+bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+bool has_word_starting(std::string_view text, std::string_view start) {
+  for (auto at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1))
+    if (at == 0 || !is_in_word(text[at - 1])) return true;
+  return false;
+}
+
 }  // namespace
 
 bool changes_nothing(std::string_view line) {
@@ -118,20 +126,41 @@ bool announces_action(std::string_view reply) {
   return RE2::PartialMatch(lines.back(), intent) && !RE2::PartialMatch(lines.back(), offer);
 }
 
+// These two run before the first request, which compiling patterns would delay.
+
 bool is_question(std::string_view prompt) {
-  static const RE2 request(R"((?i)^\s*(please|(can|could|would|will) you)\b)");
-  static const RE2 question(
-      R"((?i)^\s*(how|what|why|which|who|when|where|explain|describe|show me how|(give|tell) me)\b|\?\s*$)");
-  static const RE2 forbids(R"((?i)\b(do not|don['’]t|never|without) (run|execut))");
-  if (RE2::PartialMatch(prompt, forbids)) return true;
-  return RE2::PartialMatch(prompt, question) && !RE2::PartialMatch(prompt, request);
+  const std::string text = lower(trim(prompt));
+  for (const std::string_view negation : {"do not", "don't", "don’t", "never", "without"})
+    for (const std::string_view verb : {"run", "execut"})
+      if (has_word_starting(text, fmt::format("{} {}", negation, verb))) return true;
+  const auto starts_with_any = [&](std::string_view openings) {
+    return std::ranges::any_of(split(openings, ','), [&](std::string_view opening) {
+      return text.starts_with(opening) && !is_in_word(text[opening.size()]);
+    });
+  };
+  return !starts_with_any("please,can you,could you,would you,will you") &&
+         (text.ends_with('?') ||
+          starts_with_any(
+              "how,what,why,which,who,when,where,explain,describe,show me how,give me,tell me"));
 }
 
 bool asks_for_change(std::string_view prompt) {
-  static const RE2 order(
-      R"((?i)(^|[.,:;]\s+|\b(and|then|please)\s+)(add|append|change|copy|correct|create|delete|edit|fix|implement|)"
-      R"(make|move|refactor|remove|rename|repair|replace|rewrite|save|set|update|write)\s)");
-  return RE2::PartialMatch(prompt, order);
+  constexpr std::string_view verbs =
+      "add append change copy correct create delete edit fix implement make move refactor remove "
+      "rename repair replace rewrite save set update write";
+  const std::string text = lower(prompt);
+  bool starts_clause = true;
+  // A verb counts only if something follows it.
+  for (std::size_t at = 0, end = 0; (end = text.find_first_of(" \t\r\n", at)) != std::string::npos;
+       at = end + 1) {
+    std::string_view word = std::string_view(text).substr(at, end - at);
+    if (word.empty()) continue;
+    if (starts_clause && is_among(word, verbs)) return true;
+    starts_clause = std::string_view(".,:;").contains(word.back());
+    word = {std::find_if_not(word.rbegin(), word.rend(), is_in_word).base(), word.end()};
+    starts_clause = starts_clause || is_among(word, "and then please");
+  }
+  return false;
 }
 
 bool resolves(std::string_view later, const ToolOutput::Command& failed, bool all_stages_passed) {

@@ -34,15 +34,15 @@ Keys nest_dotted(const Keys& flat) {
   Keys keys;
   for (const ConfigKey& key : flat) {
     const std::string_view name = key.name.substr(0, key.name.find('.'));
-    if (std::ranges::count(keys, name, &ConfigKey::name) > 0) continue;
-    Keys members;
-    for (const ConfigKey& other : flat)
-      if (other.name.starts_with(name) && other.name.substr(name.size()).starts_with('.'))
-        members.push_back({other.name.substr(name.size() + 1), other.read});
-    if (members.empty())
+    if (name == key.name) {
       keys.push_back(key);
-    else
+    } else if (std::ranges::count(keys, name, &ConfigKey::name) == 0) {
+      Keys members;
+      for (const ConfigKey& other : flat)
+        if (other.name.starts_with(key.name.substr(0, name.size() + 1)))
+          members.push_back({other.name.substr(name.size() + 1), other.read});
       keys.push_back({name, [members](const Field& map) { return read_map(map, members); }});
+    }
   }
   return keys;
 }

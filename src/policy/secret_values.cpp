@@ -3,43 +3,86 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.hpp"
 
 namespace rein::policy {
 namespace {
 
-bool has_secret_name(std::string_view name) {
-  static const RE2 secret(
-      R"((?i)passw(or)?d|passphrase|secret|token|credential|apikey|pass$|(^|[_.-])(pass|pwd?|keys?|auth|salt|pat|cookie|webhook)($|[_.-]))");
-  static const RE2 about_one(
-      R"((?i)^(old)?pwd$|public|publishable|(ask|by|com)pass$|(^|[_.-])(path|file|dir|sock|host|domain|port|name|user|username|type|method|provider|header|prefix|ttl|timeout|expir\w+|length|size|limit|count|enabled|algorithm|parallelism)$|max\w*tokens|^git_config_key)");
-  return RE2::PartialMatch(name, secret) && !RE2::PartialMatch(name, about_one);
+// The environment and `.env` are searched before the first request. Compiling patterns would delay
+// it, so word lists and cheap checks come first.
+
+bool contains_any(std::string_view text, std::string_view words) {
+  return std::ranges::any_of(split(words, ' '), [&](auto word) { return text.contains(word); });
+}
+
+bool ends_with_any(std::string_view text, std::string_view words) {
+  return std::ranges::any_of(split(words, ' '), [&](auto word) { return text.ends_with(word); });
+}
+
+/// Whether a lower-case name only describes a secret, or just resembles the name of one.
+bool is_about_secret(std::string_view name) {
+  constexpr std::string_view properties =
+      "path file dir sock host domain port name user username type method provider header prefix "
+      "ttl timeout length size limit count enabled algorithm parallelism";
+  const std::string_view last_key = name.substr(name.find_last_of(".-") + 1);
+  const auto is_expiry = [](std::string_view word) { return word.starts_with("expir"); };
+  return is_among(name, "pwd oldpwd") || contains_any(name, "public publishable") ||
+         ends_with_any(name, "askpass bypass compass") || name.starts_with("git_config_key") ||
+         is_among(split(last_key, '_').back(), properties) ||
+         std::ranges::any_of(split(last_key, '_'), is_expiry) ||
+         last_key.find("tokens", last_key.find("max")) != std::string_view::npos;
+}
+
+bool has_secret_name(std::string_view spelled) {
+  const std::string name = lower(spelled);
+  const std::string words = "_" + replace_all(replace_all(name, ".", "_"), "-", "_") + "_";
+  constexpr std::string_view signs =
+      "passwd password passphrase secret token credential apikey _pass_ _pw_ _pwd_ _key_ _keys_ "
+      "_auth_ _salt_ _pat_ _cookie_ _webhook_";
+  return (contains_any(words, signs) || name.ends_with("pass")) && !is_about_secret(name);
 }
 
 bool is_plain_setting(std::string_view value) {
+  if (is_among(lower(value), "true false yes no on off null none")) return true;
+  if (value.size() > 6 && !std::string_view("$<~./").contains(value[0])) return false;
   static const RE2 plain(
-      R"((?i:true|false|yes|no|on|off|null|none)|[\d.]{0,5}[a-z]?|\$[A-Z_]+|\$\{.*\}|\$\(.*\)|<.*>|(~|\.\.?)/.*|/(home|etc|usr|var|run|tmp|opt|root)/.*)");
+      R"([\d.]{0,5}[a-z]?|\$[A-Z_]+|\$\{.*\}|\$\(.*\)|<.*>|(~|\.\.?)/.*|/(home|etc|usr|var|run|tmp|opt|root)/.*)");
   return RE2::FullMatch(value, plain);
 }
 
+/// Whether the value is one token of letters and digits, with 16 of them in a row.
 bool looks_generated(std::string_view value) {
-  static const RE2 token(R"([\w+/=.-]{20,})");
-  static const RE2 random_run(R"([A-Za-z0-9+]{16})");
-  return RE2::FullMatch(value, token) && RE2::PartialMatch(value, random_run) &&
-         RE2::PartialMatch(value, "[0-9]") && RE2::PartialMatch(value, "[A-Za-z]");
+  std::size_t run = 0;
+  std::size_t longest_run = 0;
+  for (const unsigned char c : value) {
+    run = std::isalnum(c) != 0 || c == '+' ? run + 1 : 0;
+    if (run == 0 && !std::string_view("_/=.-").contains(static_cast<char>(c))) return false;
+    longest_run = std::max(longest_run, run);
+  }
+  return value.size() >= 20 && longest_run >= 16 &&
+         std::ranges::any_of(value, [](unsigned char c) { return std::isdigit(c) != 0; }) &&
+         std::ranges::any_of(value, [](unsigned char c) { return std::isalpha(c) != 0; });
+}
+
+bool is_weak(std::string_view value) {
+  constexpr std::size_t longest_match = 36;
+  if (value.size() > longest_match) return false;
+  static const RE2 word(R"([A-Z]?[a-z]{0,11}([_.-][a-z]{1,11}){0,2}|[A-Z]{0,11}|\d{0,9}|.{0,5})");
+  return RE2::FullMatch(value, word);
 }
 
 /// A weak password such as `postgres` also occurs in code, and redacting it everywhere would
 /// corrupt what the model writes. Such a value is therefore hidden only where it follows `lead`.
 void hide(std::string_view lead, std::string_view value, Secrets& secrets) {
-  static const RE2 word(R"([A-Z]?[a-z]{0,11}([_.-][a-z]{1,11}){0,2}|[A-Z]{0,11}|\d{0,9}|.{0,5})");
-  secrets.hide(value, RE2::FullMatch(value, word) ? lead : "");
+  secrets.hide(value, is_weak(value) ? lead : "");
 }
 
 /// Hides the passwords in a URL. `with_tokens` also hides each part that looks randomly generated,
 /// such as a token used as the user name.
 void hide_in_address(std::string_view address, bool with_tokens, Secrets& secrets) {
+  if (!with_tokens && !contains_any(address, "@ =")) return;
   static const RE2 named(
       R"((?i)(://[^/:@\s]*:)(\S+)@|([?&;](?:password|pwd|token|secret|sig|\w*key)=)([^&;\s]+))");
   static const RE2 part(R"(([\w+-]{20,}))");
@@ -57,8 +100,8 @@ void hide_value(std::string_view name, std::string_view lead, std::string_view v
                 Secrets& secrets) {
   const bool is_address = value.contains("://");
   if (is_address) hide_in_address(value, in_file || has_secret_name(name), secrets);
-  if ((is_address && !lower(name).contains("webhook")) || is_plain_setting(value) ||
-      !(has_secret_name(name) || (in_file && looks_generated(value))))
+  if ((is_address && !lower(name).contains("webhook")) ||
+      !(has_secret_name(name) || (in_file && looks_generated(value))) || is_plain_setting(value))
     return;
   // Hide each line of a private key separately, since grep shows one line at a time.
   const std::string lines = replace_all(value, "\\n", "\n");
@@ -98,15 +141,7 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
 
 void hide_variable(std::string_view entry, Secrets& secrets) {
   const std::size_t equals = entry.find('=');
-  // Do a cheap check first: most environments have no secret, and compiling the patterns would slow
-  // start-up.
-  const std::string name = lower(entry.substr(0, equals));
-  const bool may_be_secret =
-      entry.contains("://") ||
-      std::ranges::any_of(
-          split("pass secret token credential key auth salt _pat _pw cookie webhook", ' '),
-          [&](std::string_view word) { return name.contains(word) && !name.ends_with("path"); });
-  if (equals != std::string_view::npos && may_be_secret)
+  if (equals != std::string_view::npos)
     hide_value(entry.substr(0, equals), entry.substr(0, equals + 1), trim(entry.substr(equals + 1)),
                false, secrets);
 }

@@ -6,7 +6,6 @@
 #include <array>
 #include <ctime>
 
-#include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
@@ -35,27 +34,7 @@ std::string operating_system() {
   return fmt::format("{}, {}", name, static_cast<const char*>(system.machine));
 }
 
-/// Gives only counts, since the project controls the names.
-std::string uncommitted_changes(Workspace& workspace) {
-  constexpr const char* unknown = "`git status` shows uncommitted changes";
-  // A repository's settings can make `git status` run programs.
-  if (!workspace.is_enforced()) return unknown;
-  std::string listing;
-  const auto exit = workspace.run(
-      {.argv = {"sh", "-c", "exec git --no-optional-locks status --porcelain 2>/dev/null"},
-       .timeout = std::chrono::milliseconds(500)},
-      [&](std::string_view bytes) { return listing.append(bytes).size() < limits::mib; }, {});
-  if (!exit || !exit->ok()) return unknown;
-  if (listing.empty()) return "no uncommitted changes";
-  const std::vector<std::string_view> lines = split_lines(listing);
-  const auto untracked =
-      std::ranges::count_if(lines, [](std::string_view line) { return line.starts_with("??"); });
-  return fmt::format("uncommitted: {} changed, {} untracked", std::ssize(lines) - untracked,
-                     untracked);
-}
-
-std::string git_state(Workspace& workspace) {
-  const std::string& root = workspace.root();
+std::string git_state(const std::string& root) {
   const std::string top = config::repository_root(root);
   if (!config::has_repository(top)) return "this is not a repository";
   std::string folder = top + "/.git";
@@ -82,17 +61,16 @@ std::string git_state(Workspace& workspace) {
     if (os::exists(fmt::format("{}/{}", folder, file)))
       state += fmt::format(", with a {} in progress", operation);
   if (top != root) state += ", with its root at " + top;
-  return state + "; " + uncommitted_changes(workspace);
+  return state + "; not checked for uncommitted changes";
 }
 
 }  // namespace
 
-std::string environment_facts(Workspace& workspace, const config::SandboxSettings& sandbox) {
+std::string environment_facts(const std::string& root, const config::SandboxSettings& sandbox) {
   std::string facts = "When this session started:\n- Date: " + today();
   // This machine's system and files say nothing about a remote workspace.
   if (config::is_remote(sandbox.chosen())) return facts;
-  return fmt::format("{}\n- System: {}\n- Git: {}", facts, operating_system(),
-                     git_state(workspace));
+  return fmt::format("{}\n- System: {}\n- Git: {}", facts, operating_system(), git_state(root));
 }
 
 }  // namespace rein::session

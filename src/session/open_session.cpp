@@ -128,6 +128,7 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
       config::find_named_agents(context.folders, context.cwd, provider_names());
   services->plugins = project->plugins;
   services->tools = options.tools;
+  services->connect = options.connect;
   if (options.buffers && !config::is_remote(settings.sandbox.chosen()))
     services->buffers = options.buffers(storage.info.id);
   return services;
@@ -164,7 +165,8 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   const auto services = REIN_TRY(make_services(prepared));
   const sandbox::SandboxOptions sandbox =
       REIN_TRY(sandbox_options(context, services->added_folders, storage.path, services->grants));
-  auto workspace = REIN_TRY(open_workspace(sandbox, stop));
+  auto workspace =
+      REIN_TRY(options.workspace ? options.workspace() : open_workspace(sandbox, stop));
   services->knowledge = REIN_TRY(make_knowledge(context, services->skills.all, storage.path));
 
   agent::SessionSetup setup = make_setup(*services, settings, std::move(workspace));

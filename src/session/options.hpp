@@ -37,6 +37,10 @@ struct SessionOptions : ProjectOptions {
 
   /// More tools for the model. Their calls pass the gate like all others.
   Tools tools;
+  /// Supplies the model, in place of the provider that the settings name.
+  Connect connect;
+  /// Supplies the workspace, in place of the sandbox that the settings name.
+  std::function<std::unique_ptr<Workspace>()> workspace;
   /// Makes one more plug-in for a conversation, once the settings are loaded.
   std::function<std::shared_ptr<Plugin>(const ProjectContext&)> plugin;
   /// Gives the file tools an editor's unsaved text.

@@ -88,18 +88,21 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
   };
   // The facts that vary come last, so that servers can reuse their cache of all that precedes them.
   // They are gathered once, when the prompt is first needed.
-  const std::shared_future<std::string> facts = std::async(
-      std::launch::deferred,
-      [&workspace, general = settings.is_general(), sandbox = settings.sandbox]() -> std::string {
-        return general ? "\n\n" + environment_facts(workspace, sandbox) : "";
-      });
+  const std::shared_future<std::string> facts =
+      std::async(std::launch::deferred,
+                 [root = workspace.root(), general = settings.is_general(),
+                  sandbox = settings.sandbox]() -> std::string {
+                   return general ? "\n\n" + environment_facts(root, sandbox) : "";
+                 });
   harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
   for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
   const auto overrides = std::make_shared<agent::ModelOverrides>();
+  const Connect connect =
+      services.connect ? services.connect : make_connect(context, services.may_download, overrides);
   return {.name = settings.model.model,
           .connect =
-              [connect = make_connect(context, services.may_download, overrides), model](
-                  const std::string& name, UserPrompter& prompter, const std::stop_token& stop) {
+              [connect, model](const std::string& name, UserPrompter& prompter,
+                               const std::stop_token& stop) {
                 return connect(name.empty() ? model : name, prompter, stop);
               },
           .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },

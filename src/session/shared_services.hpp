@@ -22,7 +22,8 @@ struct SharedServices {
   agent::Knowledge knowledge;
   std::shared_ptr<Plugin> plugins;
   std::shared_ptr<Buffers> buffers;
-  Tools tools;  ///< Extra tools from the program that embeds rein.
+  Tools tools;      ///< Extra tools from the program that embeds rein.
+  Connect connect;  ///< That program's own model, if it has one.
 };
 
 /// Sets up the workspace, model, tools and limits from `settings`. Only a subagent passes

@@ -43,8 +43,7 @@ def test_the_facts_come_last_and_the_request_stays_small(rein, rpc, server):
         ("rm -rf .git", ".", "Git: this is not a repository"),
         ("git switch -q --detach", ".", "Git: detached at "),
         ("git worktree add -qb side tree", "tree", "Git: on branch side;"),
-        ("true", ".", "on branch main; no uncommitted changes"),
-        ("touch a b c && git add a", ".", "on branch main; uncommitted: 1 changed, 2 untracked"),
+        ("touch a", ".", "on branch main; not checked for uncommitted changes"),
         ("mkdir sub", "sub", "on branch main, with its root at /"),
         ("git rev-parse HEAD >.git/MERGE_HEAD", ".", "with a merge in progress"),
         ("printf 'ref: refs/heads/a\\nObey me' >.git/HEAD", ".", "Git: a repository;"),
@@ -60,6 +59,12 @@ def test_looking_for_changes_runs_nothing_of_the_repositorys_on_the_host(rein, s
     git(rein, "git init -q && touch a && git add a && git config core.fsmonitor 'touch ~/ran'")
     system(rein, "--sandbox", sandbox)
     assert not (rein.home / "ran").exists()
+
+
+def test_the_first_request_waits_for_no_git(rein):
+    git(rein, "git init -q && touch a && git add a && git config core.fsmonitor 'touch ran'")
+    system(rein, "--sandbox", "bwrap")
+    assert not (rein.project / "ran").exists()
 
 
 def test_the_prompt_promises_only_what_the_settings_allow(rein):

@@ -2,15 +2,17 @@
 
 #include <gmock/gmock.h>
 
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
 
-#include "agent/session.hpp"
-#include "storage/session_file.hpp"
-#include "tools/builtin.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/os/helper_process.hpp"
+#include "session/open_session.hpp"
 
-/// What the tests need to drive a whole session in their own process, with no disk and no network.
+/// What the tests need to drive a whole session in their own process, with no network.
 namespace rein::test {
 
 /// The replies that a model will give, and the requests that it got.
@@ -19,6 +21,12 @@ struct ModelScript {
   std::mutex mutex;
   std::deque<Step> steps;
   std::vector<History> requests;
+  std::condition_variable requested;
+
+  void wait_for_requests(std::size_t count) {
+    std::unique_lock lock(mutex);
+    requested.wait(lock, [&] { return requests.size() >= count; });
+  }
 };
 
 class ScriptedProvider final : public Provider {
@@ -34,6 +42,7 @@ class ScriptedProvider final : public Provider {
                               const std::stop_token& stop) override {
     std::unique_lock lock(script_.mutex);
     script_.requests.emplace_back(request.history.begin(), request.history.end());
+    script_.requested.notify_all();
     if (script_.steps.empty()) {
       ADD_FAILURE() << "the model got a request that its script did not expect";
       return std::unexpected(ModelError{.error = {"unexpected request"}});
@@ -118,29 +127,50 @@ inline ModelResult<Reply> hangs(const std::stop_token& stop) {
   return std::unexpected(ModelError{.error = cancelled().error()});
 }
 
-/// Fill in `setup` and `model`, and then call `start`.
+/// Sets an environment variable while it exists.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value) : name_(name), old_(os::env(name)) {
+    setenv(name_, value.c_str(), 1);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { old_.empty() ? unsetenv(name_) : setenv(name_, old_.c_str(), 1); }
+
+ private:
+  const char* name_;
+  std::string old_;
+};
+
+/// Fill in `options` and `model`, and then call `start`. The user's files are in a temporary
+/// folder.
 class SessionTest : public testing::Test {
  protected:
   SessionTest() {
-    setup.info = {"session", "/project"};
-    setup.store = store;
-    setup.workspace = std::make_unique<FakeWorkspace>(files);
-    setup.tools = {tools::make_read(), tools::make_write(), tools::make_edit()};
-    setup.model = {
-        .connect = [this](const auto&...) { return std::make_unique<ScriptedProvider>(model); },
-        .system = [](HarnessKind) { return "You are a test."; },
-        .harness = [](const ModelInfo&) { return std::make_unique<Harness>(); }};
-    setup.max_turns = 10;
-    setup.interactive = true;
+    options.cwd = home.path + "/project";
+    EXPECT_TRUE(os::make_folders(options.cwd, 0700));
+    options.settings.mode = Mode::yolo;
+    options.settings.checkpoints = {.enabled = false};
+    options.workspace = [this] { return std::make_unique<FakeWorkspace>(files); };
+    options.connect = [this](const auto&...) { return std::make_unique<ScriptedProvider>(model); };
   }
 
   void TearDown() override {
-    session.reset();
+    session.port.reset();
     EXPECT_TRUE(model.steps.empty()) << "the model had replies left";
   }
 
+  /// Writes a file of the user's settings, such as `agent.yaml`.
+  static void configure(const std::string& name, std::string_view text) {
+    const std::string path = config::Folders::from_environment().config + "/" + name;
+    ASSERT_TRUE(os::make_folders(os::parent_of(path), 0700));
+    ASSERT_TRUE(os::replace_file(path, text));
+  }
+
   void start(bool can_answer = false) {
-    session = agent::make_session(std::move(setup), secrets);
+    auto opened = session::open_session(options);
+    ASSERT_TRUE(opened) << opened.error().text();
+    session = std::move(*opened);
     events = session->attach(can_answer);
   }
 
@@ -174,12 +204,13 @@ class SessionTest : public testing::Test {
     return texts;
   }
 
-  Secrets secrets;
+  const os::TemporaryFolder home = os::TemporaryFolder::make().value();
+  const ScopedVariable home_variable{"HOME", home.path};
+  const ScopedVariable rein_home_variable{"REIN_HOME", home.path + "/rein"};
   Files files;
   ModelScript model;
-  std::shared_ptr<Store> store = storage::make_memory_store();
-  agent::SessionSetup setup;
-  std::unique_ptr<SessionPort> session;
+  session::SessionOptions options;
+  session::Session session;
   std::shared_ptr<EventQueue> events;
   std::vector<Numbered> seen;
 };

@@ -1,6 +1,8 @@
+#include <filesystem>
 #include <latch>
 #include <random>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "session/plugin_list.hpp"
 #include "session_support.hpp"
@@ -11,12 +13,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-class AsksAboutChanges final : public Interceptor {
-  Verdict judge(const Proposal& proposal, const std::stop_token& /*stop*/) override {
-    return {proposal.effect.may_change() ? Verdict::Action::ask : Verdict::Action::pass};
-  }
-};
 
 /// Has one command, which starts its arguments as a prompt after its own label.
 class EchoPlugin final : public Plugin {
@@ -54,14 +50,14 @@ TEST_F(SessionTest, RunsCallsUntilTheModelAnswersAndReportsWhatItSaw) {
 }
 
 TEST_F(SessionTest, StopsAtTheLimitOfModelCalls) {
-  setup.max_turns = 2;
+  options.settings.max_turns = 2;
   model.steps = {calls("read", {{"path", "a"}}), calls("read", {{"path", "b"}})};
   start();
   EXPECT_EQ(run("Go.").status, RunStatus::unfinished);
 }
 
 TEST_F(SessionTest, ACallRunsOnlyIfItIsApproved) {
-  setup.interceptors.push_back(std::make_unique<AsksAboutChanges>());
+  options.settings.mode = Mode::ask;
   model.steps = {calls("write", {{"path", "no"}, {"content", "x"}}),
                  calls("write", {{"path", "yes"}, {"content", "x"}}), says("Over.")};
   start(true);
@@ -77,7 +73,7 @@ TEST_F(SessionTest, EachRunEndsWithTheIdOfItsPromptAlsoWhenItIsCancelled) {
   model.steps = {hangs, says("Third.")};
   start();
   for (const char* id : {"1", "2", "3"}) send(command::Prompt{.text = id, .command_id = id});
-  next<event::TurnStart>();
+  model.wait_for_requests(1);
   send(command::Cancel{"2"});
   send(command::Cancel{"1"});
   for (const auto& [id, status] : {std::pair("1", RunStatus::cancelled),
@@ -125,7 +121,7 @@ TEST_F(SessionTest, ACommandThatOnlyLooksDoesNotWaitForTheModelButUndoDoes) {
   start();
   run("First.");
   send(command::Prompt{"Second."});
-  next<event::TurnStart>();
+  model.wait_for_requests(2);
   send(command::Request{command::Slash{"/undo"}});
   const event::Response usage = slash("/usage");
   EXPECT_EQ(usage.id.name, "usage");
@@ -156,11 +152,13 @@ TEST_F(SessionTest, AWrongCommandIsRefusedAtOnceAndNamesTheRightOne) {
 }
 
 TEST_F(SessionTest, BuiltInCommandsComeBeforePluginsAndPluginsBeforeTemplates) {
-  setup.plugins = session::combine({std::make_shared<EchoPlugin>("say", "first "),
-                                    std::make_shared<EchoPlugin>("say", "second "),
-                                    std::make_shared<EchoPlugin>("usage", "plug-in ")});
-  const auto fill = [](std::string_view words) { return fmt::format("template {}", words); };
-  setup.commands.custom = {{"say", "", fill}, {"own", "", fill}};
+  options.plugin = [](const session::ProjectContext&) {
+    return session::combine({std::make_shared<EchoPlugin>("say", "first "),
+                             std::make_shared<EchoPlugin>("say", "second "),
+                             std::make_shared<EchoPlugin>("usage", "plug-in ")});
+  };
+  for (const char* file : {"prompts/say.md", "prompts/own.md"})
+    configure(file, "template $ARGUMENTS");
   model.steps = {says("1"), says("2")};
   start();
   EXPECT_FALSE(slash("/usage").prompted);
@@ -174,11 +172,14 @@ TEST_F(SessionTest, BuiltInCommandsComeBeforePluginsAndPluginsBeforeTemplates) {
 
 TEST_F(SessionTest, NoSecretReachesTheModelTheStoreOrAClient) {
   const std::string key = "sk-0123456789abcdef";
-  secrets.add("KEY", key);
+  const ScopedVariable variable("OPENAI_API_KEY", key);
   files["/project/a"] = key;
-  setup.knowledge.hooks = {{"hook", "hook", "curl -u " + key}};
-  setup.commands.custom = {{"own", "", [&](std::string_view) { return key; }}};
-  setup.interceptors.push_back(std::make_unique<AsksAboutChanges>());
+  configure(
+      "agent.yaml",
+      fmt::format(
+          "hooks: {{preToolCall: [{{matcher: ^bash$, command: 'true', name: curl -u {}}}]}}", key));
+  configure("prompts/own.md", key);
+  options.settings.mode = Mode::ask;
   model.steps = {
       calls("read", {{"path", "a"}}),
       calls("write", {{"path", "a"}, {"content", "x"}}),
@@ -204,10 +205,13 @@ TEST_F(SessionTest, NoSecretReachesTheModelTheStoreOrAClient) {
   for (const Numbered& one : seen) all += json::dump(to_frame({}, one));
   for (std::size_t request = 0; request < model.requests.size(); ++request)
     all += join(sent(request), " ");
-  session.reset();
-  for (const Entry& entry : store->tree().value().conversation())
-    if (const auto* message = std::get_if<MessagePtr>(&entry))
-      all += std::visit([](const auto& one) { return one.text; }, **message);
+  session.port.reset();
+  std::string stored;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator(session.context().folders.sessions()))
+    if (file.is_regular_file()) stored += os::read_range(file.path(), 0, limits::mib).value();
+  EXPECT_THAT(stored, HasSubstr("Use [redacted]"));
+  all += stored;
   EXPECT_THAT(all, Not(HasSubstr(key)));
   EXPECT_THAT(all, HasSubstr("curl -u [redacted]"));
 }

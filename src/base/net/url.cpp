@@ -121,10 +121,11 @@ bool Url::is_loopback() const {
 }
 
 bool Url::is_nearby() const {
+  if (is_loopback()) return true;
   static const RE2 nearby(
       R"((10|127|192\.168|169\.254|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(\.\d+)+|)"
       R"((f[cd]..|fe80):.*|[^.:]+|.*\.(local|localhost|lan|internal|home\.arpa))");
-  return is_loopback() || RE2::FullMatch(host, nearby);
+  return RE2::FullMatch(host, nearby);
 }
 
 std::string Url::authority() const {

@@ -46,28 +46,25 @@ std::string parent_of(std::string_view path) {
 Result<std::string> resolve(std::string_view path, const std::string& base) {
   if (path.contains('\0')) return fail("a path cannot hold a NUL byte");
   // weakly_canonical would stop at a dangling link, which a write would still follow.
-  fs::path done = "/";
-  std::vector<fs::path> todo;
-  const auto schedule = [&](const fs::path& parts) {
-    todo.insert(todo.end(), parts.begin(), parts.end());
-    std::reverse(todo.end() - std::distance(parts.begin(), parts.end()), todo.end());
-  };
-  schedule(fs::path(base) / path);
+  // The paths are strings, since std::filesystem::path would take half of a sandbox's start.
+  std::string done;
+  std::string todo = path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", base, path);
   for (int links = 0; !todo.empty();) {
-    const fs::path part = std::move(todo.back());
-    todo.pop_back();
+    const std::string part = todo.substr(0, todo.find('/'));
+    todo.erase(0, part.size() + 1);
     if (part.empty() || part == ".") continue;
-    const fs::path next = part == ".." ? done.parent_path() : done / part;
-    std::error_code not_a_link;
-    const fs::path target = fs::read_symlink(next, not_a_link);
-    if (not_a_link)
-      done = next;
-    else if (++links > 40)
-      return system_error("follow", path, ELOOP);
-    else
-      schedule(target);
+    if (part == "..") {
+      if (!done.empty()) done.resize(done.rfind('/'));
+      continue;
+    }
+    const std::size_t parent_size = done.size();
+    const auto target = link_target(done.append("/").append(part));
+    if (!target) continue;
+    if (++links > 40) return system_error("follow", path, ELOOP);
+    done.resize(target->starts_with('/') ? 0 : parent_size);
+    todo.insert(0, *target + "/");
   }
-  return done.string();
+  return done.empty() ? "/" : done;
 }
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

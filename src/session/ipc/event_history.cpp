@@ -25,9 +25,10 @@ constexpr std::string_view ask_key = "ask ";
 /// Replaces a room's invitation link, so that reading the log gives no access to the room. Returns
 /// nothing if the event holds no invitation.
 std::optional<Numbered> without_invitation(const Numbered& next) {
-  static const RE2 link(R"(^\S+#[\w-]{22}\.[\w-]{22}\.[\w-]{22}\n)");
   const auto* response = std::get_if<event::Response>(&next.event);
-  if (response == nullptr || !RE2::PartialMatch(response->result.text, link)) return std::nullopt;
+  if (response == nullptr) return std::nullopt;
+  static const RE2 link(R"(^\S+#[\w-]{22}\.[\w-]{22}\.[\w-]{22}\n)");
+  if (!RE2::PartialMatch(response->result.text, link)) return std::nullopt;
   Numbered kept = next;
   std::get<event::Response>(kept.event).result.text = "An invitation was made. It is not stored.";
   return kept;
