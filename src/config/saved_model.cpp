@@ -2,8 +2,8 @@
 
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
-#include "base/os/helper_process.hpp"
 #include "base/text.hpp"
+#include "config/agent_file.hpp"
 
 namespace rein::config {
 namespace {
@@ -27,10 +27,7 @@ Result<> save_model(const Folders& folders, const ModelChoice& choice,
   if (os::exists(path)) text = REIN_TRY(os::read_file(path, limits::agent_file));
   text += (text.empty() || text.ends_with('\n') ? "" : "\n") + lines;
 
-  const os::TemporaryFolder folder = REIN_TRY(os::TemporaryFolder::make());
-  const std::string draft = folder.path + "/agent.yaml";
-  REIN_TRY(os::replace_file(draft, text, os::private_file));
-  const auto parsed = read_agent_file(draft, provider_names);
+  const auto parsed = parse_agent_file(text, path, folders.config, provider_names);
   Result<> saved = parsed && parsed->settings.model.provider == choice.provider
                        ? os::make_folders(folders.config, os::private_folder)
                        : fail(fmt::format("rein cannot append to {}", path));

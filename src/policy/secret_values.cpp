@@ -209,7 +209,7 @@ void hide_variable(std::string_view entry, Secrets& secrets) {
       value.contains("://") || value.contains("@tcp(") ||
       (contains_any(names,
                     "pass secret token credential key auth salt _pat _pw ;pwd cookie webhook") &&
-       !names.ends_with("path"));
+       !lower(entry.substr(0, equals)).ends_with("path"));
   if (may_be_secret)
     hide_setting(entry.substr(0, equals), entry.substr(0, equals + 1), value, false, secrets);
 }

@@ -127,15 +127,6 @@ std::string encode_form(const Form& form) {
   return join(pairs, "&");
 }
 
-Form decode_form(std::string_view text) {
-  Form form;
-  for (const std::string_view pair : split(text, '&'))
-    if (const auto at = pair.find('='); at != std::string_view::npos)
-      form[std::string(pair.substr(0, at))] =
-          net::unescape(replace_all(pair.substr(at + 1), "+", " "));
-  return form;
-}
-
 Result<json::Value> fetch_json(net::HttpRequest request, const std::stop_token& stop) {
   request.headers.emplace_back("Accept: application/json");
   const auto response = net::HttpClient().fetch(request, std::chrono::seconds(30), stop);

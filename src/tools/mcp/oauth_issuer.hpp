@@ -30,7 +30,6 @@ using Form = std::map<std::string, std::string>;
 
 /// Encodes a form, omitting empty values.
 std::string encode_form(const Form& form);
-Form decode_form(std::string_view text);
 
 /// Fails unless the response has a success status and a JSON object as its body.
 Result<json::Value> fetch_json(net::HttpRequest request, const std::stop_token& stop);
