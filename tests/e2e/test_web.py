@@ -58,7 +58,7 @@ def test_a_new_token_signs_out_the_pages_of_a_server_that_runs(rein, sessions):
     site = sessions.web().sign_in()
     next(stream := site.stream())
     assert "token is replaced" in rein("web", "--new-token", "--port", site.port).err
-    sessions.start()
+    sessions.start(DONE)
     assert list(stream) == [] and site.open("GET", "/api/folder").status == 401
 
 
