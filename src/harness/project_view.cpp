@@ -45,6 +45,7 @@ void ProjectView::forget() {
   git_.reset();
   texts_.clear();
   searches_.clear();
+  weights_.clear();
 }
 
 std::string ProjectView::absolute(std::string_view path) const {
@@ -96,10 +97,12 @@ std::vector<std::string> ProjectView::containing(const std::string& pattern) {
 double ProjectView::weight_of(const std::string& keyword) {
   const auto all = static_cast<double>(files().size());
   if (all < 20) return 1;
+  if (const auto known = weights_.find(keyword); known != weights_.end()) return known->second;
   const auto named = std::ranges::count_if(
       files(), [&](const std::string& path) { return lower(path).contains(keyword); });
   const auto having = std::max({1L, named, std::ssize(containing("(?i)" + keyword))});
-  return 2 * std::log(1 + (all / static_cast<double>(having))) / std::log(1 + all);
+  return weights_[keyword] =
+             2 * std::log(1 + (all / static_cast<double>(having))) / std::log(1 + all);
 }
 
 std::vector<std::string> ProjectView::names() {

@@ -97,6 +97,7 @@ class ProjectView {
   std::optional<GitState> git_;
   std::map<std::string, std::optional<std::string>> texts_;
   std::map<std::string, std::vector<std::string>> searches_;
+  std::map<std::string, double> weights_;
 };
 
 }  // namespace rein::harness

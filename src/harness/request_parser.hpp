@@ -91,6 +91,9 @@ constexpr std::string_view packing =
     "pack create make tar compress archive tarball gzipped of folder directory into to as named "
     "called";
 
+/// Verbs that ask for one of the project's scripts to be run.
+constexpr std::string_view running = "regenerate|rebuild|run|rerun";
+
 constexpr std::string_view excepting = "except|excluding|but not|other than|apart from";
 
 /// Words which say that a change extends beyond the files that the request names.

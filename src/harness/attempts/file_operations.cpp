@@ -201,7 +201,7 @@ std::optional<Operation> exact_file_operation(const StepContext& survey,
       (step.verb == "add" && survey.concerns(".gitignore") &&
        has_phrase(step.action_prose, "add it")))
     return ignore_in_git(survey, project);
-  if (has_phrase(step.verb, "regenerate|rebuild|run|rerun")) return run_script(survey, project);
+  if (has_phrase(step.verb, phrases::running)) return run_script(survey, project);
   const bool about_files = survey.topic == StepContext::Topic::files;
   if (about_files && has_phrase(step.verb, "create|make|add"))
     return create_empty_file(survey, earlier);

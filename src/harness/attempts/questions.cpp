@@ -161,8 +161,7 @@ std::vector<Question> questions_for(const StepContext& survey, const std::string
     return all;
   all.push_back(commands_question(survey, done, project));
   if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
-      !has_phrase(survey.step.verb, "regenerate|rebuild|run|rerun") &&
-      project.has_program("python3")) {
+      !has_phrase(survey.step.verb, phrases::running) && project.has_program("python3")) {
     all.push_back(script_question(survey, project));
     // Try Python first for tables and JSON, whose quoting and nesting break an awk one-liner.
     if (survey.topic == Topic::data &&
