@@ -16,7 +16,7 @@ READY = "Ask for anything"
 
 class Screen:
     def __init__(self, rein, columns=80, rows=24):
-        self.rein, self.output = rein, b""
+        self.rein, self.output, self.marks = rein, b"", 0
         self.folder = tempfile.TemporaryDirectory()  # A socket's path must be short.
         self.argv = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self.folder.name}/socket"]
         # A client in control mode reports all output, so there is something to wait on.
@@ -79,7 +79,16 @@ class Screen:
         return self.visible("-S", "-", *flags)
 
     def raw(self):
-        """The bytes that the terminal has received."""
+        """The bytes that the terminal has received.
+
+        The client may lag behind the screen, but tmux answers its commands after all earlier output.
+        """
+        self.marks += 1
+        self.client.stdin.write(b"display-message -p mark-%d\n" % self.marks)
+        self.client.stdin.flush()
+        deadline = time.monotonic() + PATIENCE
+        while b"\nmark-%d\n" % self.marks not in self.output:
+            self.read(deadline)
         chunks = b"".join(re.findall(rb"(?m)^%output %\d+ (.*)$", self.output))
         return re.sub(rb"\\([0-7]{3})", lambda found: bytes([int(found[1], 8)]), chunks)
 
