@@ -11,14 +11,14 @@ namespace rein::harness {
 
 /// Find the functions or lines that best match the step's words, in `files` or, if that is empty,
 /// in the whole project.
-std::vector<CodeLocation> search_functions(const StepContext& survey,
+std::vector<CodeLocation> search_functions(const StepContext& context,
                                            std::vector<std::string> files, ProjectView& project);
-std::vector<CodeLocation> search_lines(const StepContext& survey, std::vector<std::string> files,
+std::vector<CodeLocation> search_lines(const StepContext& context, std::vector<std::string> files,
                                        ProjectView& project);
 
 /// Whether the first of `hits` clearly outranks the rest, and matches enough of the step's words to
 /// be more than a guess.
-bool is_clear_hit(const std::vector<CodeLocation>& hits, const StepContext& survey,
+bool is_clear_hit(const std::vector<CodeLocation>& hits, const StepContext& context,
                   ProjectView& project);
 
 /// Returns the section header or less indented line that encloses `line`.

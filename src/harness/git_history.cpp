@@ -42,23 +42,23 @@ std::string changed_text(const std::string& hash, ProjectView& project) {
 
 bool creates_ref(const Step& step) {
   return step.verb == "tag" || (has_phrase(step.verb, "create|make|put|add|start") &&
-                                has_phrase(step.action_prose, "tag|branch"));
+                                has_phrase(step.action_wording, "tag|branch"));
 }
 
-std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
+std::optional<std::vector<Commit>> described_commits(const StepContext& context,
                                                      ProjectView& project) {
-  const Step& step = survey.step;
+  const Step& step = context.step;
   const bool applies =
       has_phrase(
-          step.action_prose,
+          step.action_wording,
           "cherry-?pick|backport|(revert|bring|apply|copy|port) .*commit|revert (it|that)") &&
-      !has_phrase(step.action_prose, "(to|from|at|as of) (the|that) commit");
-  if (survey.topic != StepContext::Topic::git || step.forbids("commit|committing") ||
+      !has_phrase(step.action_wording, "(to|from|at|as of) (the|that) commit");
+  if (context.topic != StepContext::Topic::git || step.forbids("commit|committing") ||
       !(applies || (creates_ref(step) &&
-                    has_phrase(step.action_prose,
+                    has_phrase(step.action_wording,
                                "commit (that|which|where|whose|with|titled|named|called)"))) ||
-      has_phrase(step.action_prose, "(before|after|parent of) (the|that) commit") ||
-      !has_phrase(step.prose, "commit|cherry-?pick|backport") ||
+      has_phrase(step.action_wording, "(before|after|parent of) (the|that) commit") ||
+      !has_phrase(step.wording, "commit|cherry-?pick|backport") ||
       has_phrase(step.text,
                  "(last|latest|previous|recent|newest|first|second)( \\w+)? "
                  "commits?|tip|head|[0-9a-f]{7,40}"))
@@ -69,7 +69,7 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
       "introduced bring apply copy port bug fixes message subject over rewriting track down find "
       "did whole broke things landed";
   for (const auto& [name, ref] : project.git_state().refs) known += " " + name;
-  Keywords wanted = survey.keywords;
+  Keywords wanted = context.keywords;
   for (const std::string& word : keywords_of(known)) wanted.erase(word);
   if (wanted.empty()) return std::nullopt;
   const std::string log = project
@@ -93,7 +93,7 @@ std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
     if (shared < 2 && 2 * shared <= std::ssize(wanted)) continue;
     const int in_subject =
         shared_words(wanted, commit.subject) +
-        static_cast<int>(std::ranges::count_if(survey.values(), [&](const Mention* value) {
+        static_cast<int>(std::ranges::count_if(context.values(), [&](const Mention* value) {
           return has_word(commit.subject, value->text);
         }));
     // Among equals, prefer the subject that says the least that the request does not.

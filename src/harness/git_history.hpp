@@ -19,7 +19,7 @@ bool creates_ref(const Step& step);
 
 /// Returns the commits that best match a step such as "revert the commit that added X", or an empty
 /// list if none matches. Returns nullopt if the step does not identify a commit by what it did.
-std::optional<std::vector<Commit>> described_commits(const StepContext& survey,
+std::optional<std::vector<Commit>> described_commits(const StepContext& context,
                                                      ProjectView& project);
 
 /// Returns the files that earlier commits deleted, each with the commit's hash, latest first.

@@ -40,26 +40,26 @@ std::string GuidedHarness::begin(const UserMessage& prompt, RunContext& run) {
   const bool can_read = std::ranges::count(run.tools, "read", &ToolSpec::name) > 0;
   for (const Step& step : request_.steps) {
     if (std::ranges::all_of(step.mentions(), &Mention::plain)) continue;
-    StepContext survey = survey_step(request_, step, {}, project);
+    StepContext context = resolve_step(request_, step, {}, project);
     if (can_read && brief.size() < brief_bytes / 2 &&
-        (std::ranges::any_of(survey.paths, &NamedPath::exists) || !survey.functions.empty()) &&
-        (survey.topic == StepContext::Topic::edit || survey.topic == StepContext::Topic::data))
-      if (const std::string code = describe_code(survey, project, brief_bytes - brief.size());
+        (std::ranges::any_of(context.paths, &NamedPath::exists) || !context.functions.empty()) &&
+        (context.topic == StepContext::Topic::edit || context.topic == StepContext::Topic::data))
+      if (const std::string code = describe_code(context, project, brief_bytes - brief.size());
           !brief.contains(code))
         add_part(brief, code);
     if (!run.task || !expects_action_) continue;
     if (&step == request_.steps.data())
-      lacks_premise_ = !missing_premise(request_, survey, project).empty();
-    std::vector<Expectation> expectations = expectations_of(survey, project);
+      lacks_premise_ = !missing_premise(request_, context, project).empty();
+    std::vector<Expectation> expectations = expectations_of(context, project);
     // Drop the postconditions that a later step may undo.
     std::erase_if(expectations, [&](const Expectation& one) {
       return std::ranges::any_of(std::span(&step + 1, std::to_address(request_.steps.end())),
                                  [&](const Step& later) {
                                    return later.text.contains(base_name(one.subject)) ||
-                                          has_phrase(later.action_prose, "it|them|commit|switch");
+                                          has_phrase(later.action_wording, "it|them|commit|switch");
                                  });
     });
-    expected_.emplace_back(std::move(survey), std::move(expectations));
+    expected_.emplace_back(std::move(context), std::move(expectations));
   }
   return brief;
 }
@@ -94,9 +94,9 @@ std::optional<Objection> GuidedHarness::against_block(std::string_view reply,
 
 std::optional<Objection> GuidedHarness::unmet_expectation(RunContext& run) {
   ProjectView project(run);
-  for (auto& [survey, expectations] : expected_)
+  for (auto& [context, expectations] : expected_)
     for (auto one = expectations.begin(); one != expectations.end(); ++one) {
-      if (is_met(*one, survey, nullptr, project)) continue;
+      if (is_met(*one, context, nullptr, project)) continue;
       Objection objection{"not_done", "it is not yet true that " + one->text(),
                           "Do the rest of the task with a tool call.", true};
       expectations.erase(one);  // Object only once: the request may have been misparsed.

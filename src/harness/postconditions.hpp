@@ -10,7 +10,7 @@
 namespace rein::harness {
 
 /// Whether the step deletes a file or a ref only if a condition holds, which rein cannot check.
-bool deletes_conditionally(const StepContext& survey);
+bool deletes_conditionally(const StepContext& context);
 
 struct Expectation {
   enum class Kind {
@@ -41,14 +41,14 @@ struct Expectation {
   [[nodiscard]] std::string text() const;
 };
 
-std::vector<Expectation> expectations_of(const StepContext& survey, ProjectView& project);
+std::vector<Expectation> expectations_of(const StepContext& context, ProjectView& project);
 
 /// If `effect` is null, a postcondition that can only be checked against an effect counts as met.
-bool is_met(const Expectation& expectation, const StepContext& survey, const AttemptEffect* effect,
+bool is_met(const Expectation& expectation, const StepContext& context, const AttemptEffect* effect,
             ProjectView& project);
 
 /// Whether the postconditions determine the result so closely that an attempt which meets them
 /// needs no second attempt to confirm it.
-bool pins_result(const std::vector<Expectation>& expectations, const StepContext& survey);
+bool pins_result(const std::vector<Expectation>& expectations, const StepContext& context);
 
 }  // namespace rein::harness

@@ -25,16 +25,16 @@ bool is_announced_as_new(const ParsedRequest& request, const std::string& name) 
   return false;
 }
 
-bool lacks_column(const ParsedRequest& request, const Mention& mention, const StepContext& survey,
+bool lacks_column(const ParsedRequest& request, const Mention& mention, const StepContext& context,
                   ProjectView& project) {
-  if (survey.topic != Topic::data || !starts_with_phrase(mention.after, "column|field") ||
+  if (context.topic != Topic::data || !starts_with_phrase(mention.after, "column|field") ||
       !is_identifier(mention.text) ||
       has_phrase(mention.text, "first|second|third|fourth|last|extra|single") ||
       is_announced_as_new(request, mention.text))
     return false;
   const auto is_input = [](const NamedPath& named) { return named.exists && !named.folder; };
-  return std::ranges::any_of(survey.paths, is_input) &&
-         std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
+  return std::ranges::any_of(context.paths, is_input) &&
+         std::ranges::none_of(context.paths, [&](const NamedPath& named) {
            // Assume that an unreadable file has the column.
            return named.exists && overlap(keywords_of(mention.text),
                                           project.read(named.path).value_or(mention.text)) >=
@@ -42,12 +42,12 @@ bool lacks_column(const ParsedRequest& request, const Mention& mention, const St
          });
 }
 
-std::string missing_path(const ParsedRequest& request, const StepContext& survey,
+std::string missing_path(const ParsedRequest& request, const StepContext& context,
                          ProjectView& project) {
-  for (const NamedPath& named : survey.paths) {
+  for (const NamedPath& named : context.paths) {
     if (named.exists || named.is_result || named.mention->plain) continue;
     const Mention& mention = *named.mention;
-    if (has_phrase(survey.step.action_prose, "restore|recover|bring|undelete") &&
+    if (has_phrase(context.step.action_wording, "restore|recover|bring|undelete") &&
         project.git_state().repository) {
       if (project.git({"log", "--all", "-1", "--format=%h", "--", ":(glob)**/" + named.path}) == "")
         return fmt::format("{} is neither in the project nor in its history", named.path);
@@ -64,7 +64,7 @@ std::string missing_path(const ParsedRequest& request, const StepContext& survey
             "says|lists|gives|names|specifies|prescribes|defines|describes|contains|holds");
     const bool elsewhere =
         has_phrase(request.text, "branch|stash|tar|tgz|zip|history|deleted|if") ||
-        (has_phrase(survey.step.verb, "add|create|write|implement|put|make") &&
+        (has_phrase(context.step.verb, "add|create|write|implement|put|make") &&
          ends_with_phrase(mention.before, "in|inside|under"));
     if (needed && !elsewhere) return fmt::format("there is no {}", named.path);
   }
@@ -87,30 +87,30 @@ std::string ref_in(const Mention& mention, const Clause& clause, const GitState&
         ends_with_phrase(
             mention.before,
             fmt::format("{0} (named|called)|(a|the|new|git|annotated|delete|create) {0}", noun)) ||
-        (has_phrase(clause.prose, noun) && has_phrase(clause.verb, "tag|rename") &&
+        (has_phrase(clause.wording, noun) && has_phrase(clause.verb, "tag|rename") &&
          ends_with_phrase(mention.before, "as|to|tag (it|that|this)")))
       return prefix + mention.text;
   return {};
 }
 
-std::string missing_premise(const ParsedRequest& request, const StepContext& survey,
+std::string missing_premise(const ParsedRequest& request, const StepContext& context,
                             ProjectView& project) {
-  if (std::string missing = missing_path(request, survey, project); !missing.empty())
+  if (std::string missing = missing_path(request, context, project); !missing.empty())
     return missing;
-  if (survey.step.verb == "rename" && survey.functions.size() == 2 &&
-      survey.functions[0].path == survey.functions[1].path &&
-      ends_with_phrase(survey.values().back()->before, "to") && survey.values().size() == 2)
-    return fmt::format("{} defines `{}` already", survey.functions[1].path,
-                       survey.functions[1].definition.name);
-  if (const auto commits = described_commits(survey, project); commits && commits->empty())
+  if (context.step.verb == "rename" && context.functions.size() == 2 &&
+      context.functions[0].path == context.functions[1].path &&
+      ends_with_phrase(context.values().back()->before, "to") && context.values().size() == 2)
+    return fmt::format("{} defines `{}` already", context.functions[1].path,
+                       context.functions[1].definition.name);
+  if (const auto commits = described_commits(context, project); commits && commits->empty())
     return "no commit's subject or files fit the request";
-  for (const Clause& clause : survey.step.clauses)
+  for (const Clause& clause : context.step.clauses)
     for (const Mention& mention : clause.mentions) {
-      if (clause.role == Clause::Role::constraint || survey.path_of(mention) != nullptr) continue;
-      if (lacks_column(request, mention, survey, project))
+      if (clause.role == Clause::Role::constraint || context.path_of(mention) != nullptr) continue;
+      if (lacks_column(request, mention, context, project))
         return fmt::format("the data has no column or field `{}`", mention.text);
       if (mention.plain) continue;
-      if (survey.topic == Topic::git) {
+      if (context.topic == Topic::git) {
         const GitState& git = project.git_state();
         std::string ref = ref_in(mention, clause, git);
         // A name such as `feature/login` that is no path is a branch, wherever the step has it.
@@ -120,7 +120,7 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
             git.refs, [&](const auto& one) { return one.first.ends_with("/" + mention.text); });
         const bool is_object = !has_phrase(request.text, phrases::creating) &&
                                !ends_with_phrase(mention.before, "to|as") &&
-                               has_phrase(clause.verb.empty() ? survey.step.verb : clause.verb,
+                               has_phrase(clause.verb.empty() ? context.step.verb : clause.verb,
                                           "delete|remove|merge|rebase|rename|cherry-pick");
         const bool is_start =
             ends_with_phrase(mention.before, "(at|from|onto|of) the (existing )?(tag|branch)") &&
@@ -142,13 +142,13 @@ std::string missing_premise(const ParsedRequest& request, const StepContext& sur
           ends_with_phrase(mention.before,
                            "(rename|fix|remove|delete|bump|change|update|replace|upgrade|"
                            "debug|increase|decrease|lower|reduce)( the)?") ||
-          (survey.paths.empty() && ends_with_phrase(mention.before, "^(set|raise)( the)?"));
+          (context.paths.empty() && ends_with_phrase(mention.before, "^(set|raise)( the)?"));
       if (!name.empty() && needed &&
-          !has_phrase(clause.verb, survey.paths.empty() ? "add|implement|create|write"
-                                                        : "set|add|implement|create|write") &&
-          !is_announced_as_new(request, name) && survey.topic != Topic::files &&
+          !has_phrase(clause.verb, context.paths.empty() ? "add|implement|create|write"
+                                                         : "set|add|implement|create|write") &&
+          !is_announced_as_new(request, name) && context.topic != Topic::files &&
           project.containing("(?i)" + name).empty() &&
-          std::ranges::none_of(survey.paths, [&](const NamedPath& named) {
+          std::ranges::none_of(context.paths, [&](const NamedPath& named) {
             // Also read the named files: the search skips ignored files and cannot look inside
             // archives.
             return named.exists && !named.folder &&

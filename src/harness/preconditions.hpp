@@ -9,7 +9,7 @@ namespace rein::harness {
 
 /// Describes an assumption of the step that is false, such as that a file to rename exists. Returns
 /// an empty string if there is none.
-std::string missing_premise(const ParsedRequest& request, const StepContext& survey,
+std::string missing_premise(const ParsedRequest& request, const StepContext& context,
                             ProjectView& project);
 
 /// Whether the mention is the direct object of one of `verbs`.

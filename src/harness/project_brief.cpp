@@ -28,10 +28,10 @@ std::string first_lines(std::string_view text, std::size_t bytes) {
   return fmt::format("{}\n...\n", head.substr(0, head.rfind('\n')));
 }
 
-std::vector<std::string> concerned_files(const StepContext& survey, ProjectView& project) {
+std::vector<std::string> concerned_files(const StepContext& context, ProjectView& project) {
   std::vector<std::string> found;
   for (const std::string& path : project.files())
-    if (survey.concerns(path)) found.push_back(path);
+    if (context.concerns(path)) found.push_back(path);
   return found;
 }
 
@@ -47,13 +47,13 @@ std::vector<std::string> short_refs(const GitState& git, std::string_view prefix
 
 /// Lists the latest commits, and older ones on any branch whose subjects share words with the
 /// request.
-std::string describe_history(const StepContext& survey, ProjectView& project) {
+std::string describe_history(const StepContext& context, ProjectView& project) {
   const std::string log =
       project
           .git({"log", "--branches", "--tags", "HEAD", "--topo-order", "-2000", "--format=%h%d %s"})
           .value_or("");
   const Lines lines = split_lines(log);
-  for (const Mention* value : survey.values()) {
+  for (const Mention* value : context.values()) {
     const auto has_subject = [&](std::string_view line) {
       return RE2::FullMatch(line, R"(\w+( \([^)]*\))? )" + RE2::QuoteMeta(value->text));
     };
@@ -62,11 +62,11 @@ std::string describe_history(const StepContext& survey, ProjectView& project) {
                          split(*std::ranges::find_if(lines, has_subject), ' ')[0]);
   }
   int best = 1;
-  for (const std::string_view line : lines) best = std::max(best, overlap(survey.keywords, line));
+  for (const std::string_view line : lines) best = std::max(best, overlap(context.keywords, line));
   std::string text = "git log --oneline --all:\n";
   std::size_t hits = 0;
   for (std::size_t at = 0; at < lines.size(); ++at)
-    if (at < 6 || (overlap(survey.keywords, lines[at]) == best && ++hits <= 3))
+    if (at < 6 || (overlap(context.keywords, lines[at]) == best && ++hits <= 3))
       text += excerpt(lines[at], 100) + "\n";
   return lines.empty() ? "" : text;
 }
@@ -104,15 +104,15 @@ std::string project_facts(ProjectView& project) {
   return facts.empty() ? "" : utf8::repair(join(facts, ". ") + ".");
 }
 
-std::string describe_definitions(const StepContext& survey) {
+std::string describe_definitions(const StepContext& context) {
   std::string text;
-  for (const CodeLocation& place : survey.functions)
+  for (const CodeLocation& place : context.functions)
     text += fmt::format("{} is defined in {}, on line {}.\n", place.definition.name, place.path,
                         place.definition.begin + 1);
   return text;
 }
 
-std::string describe_files(const StepContext& survey, ProjectView& project) {
+std::string describe_files(const StepContext& context, ProjectView& project) {
   if (project.files().size() <= small_project) {
     std::vector<std::string> names = project.files();
     for (const std::string& name : project.list(""))
@@ -122,7 +122,7 @@ std::string describe_files(const StepContext& survey, ProjectView& project) {
     return fmt::format("The current folder holds: {}", listed(names, 2 * small_project));
   }
   std::string text = fmt::format("The current folder holds: {}\n", listed(project.list(""), 16));
-  for (const NamedPath& named : survey.paths)
+  for (const NamedPath& named : context.paths)
     if (named.exists && named.folder)
       text += fmt::format("{}/ holds: {}\n", named.path, listed(project.list(named.path), 10));
     else if (named.mention != nullptr && !named.folder && named.mention->text != named.path)
@@ -131,18 +131,18 @@ std::string describe_files(const StepContext& survey, ProjectView& project) {
     else if (named.exists && named.mention == nullptr)
       text += fmt::format("The task is about {}\n", named.path);
   // A placeholder path such as `app/NAME.py` refers to the files in its folder.
-  for (const NamedPath& named : survey.paths)
+  for (const NamedPath& named : context.paths)
     if (const std::string folder = named.path.substr(0, named.path.rfind('/'));
         !named.exists && !named.is_result && folder != named.path && project.is_folder(folder))
       text += fmt::format("{}/ holds: {}\n", folder, listed(project.list(folder), 4));
-  if (!survey.patterns.empty())
-    text += fmt::format("Matching files: {}\n", listed(concerned_files(survey, project), 4));
+  if (!context.patterns.empty())
+    text += fmt::format("Matching files: {}\n", listed(concerned_files(context, project), 4));
   return text;
 }
 
-std::string describe_data(const StepContext& survey, ProjectView& project) {
-  std::vector<std::string> inputs = concerned_files(survey, project);
-  for (const NamedPath& named : survey.paths)
+std::string describe_data(const StepContext& context, ProjectView& project) {
+  std::vector<std::string> inputs = concerned_files(context, project);
+  for (const NamedPath& named : context.paths)
     if (named.exists && !named.folder && std::ranges::count(inputs, named.path) == 0)
       inputs.push_back(named.path);
   std::string text;
@@ -164,16 +164,16 @@ std::string describe_data(const StepContext& survey, ProjectView& project) {
   return text;
 }
 
-std::string describe_git(const StepContext& survey, ProjectView& project) {
+std::string describe_git(const StepContext& context, ProjectView& project) {
   const GitState& git = project.git_state();
   if (!git.repository) return {};
-  const std::string& prose = survey.step.prose;
+  const std::string& wording = context.step.wording;
   std::string text = fmt::format("This git repository is on the branch {}.\n",
                                  git.branch.empty() ? "(none)" : git.branch);
-  if (const auto branches = short_refs(git, "refs/heads/", survey.keywords); branches.size() > 1)
+  if (const auto branches = short_refs(git, "refs/heads/", context.keywords); branches.size() > 1)
     text += fmt::format("Branches: {}\n", listed(branches, 8));
-  if (const auto tags = short_refs(git, "refs/tags/", survey.keywords);
-      !tags.empty() && has_phrase(prose, "tags?|release|since|version"))
+  if (const auto tags = short_refs(git, "refs/tags/", context.keywords);
+      !tags.empty() && has_phrase(wording, "tags?|release|since|version"))
     text += fmt::format("Tags: {}\n", listed(tags, 6));
   std::vector<std::string> status;
   status.reserve(git.dirty.size());
@@ -182,21 +182,21 @@ std::string describe_git(const StepContext& survey, ProjectView& project) {
                         : code[1] == 'D' ? "deleted"
                         : code[0] != ' ' ? "staged"
                                          : "modified";
-    status.insert(survey.concerns(path) ? status.begin() : status.end(),
+    status.insert(context.concerns(path) ? status.begin() : status.end(),
                   fmt::format("{} ({})", path, state));
   }
   if (!status.empty()) text += fmt::format("Uncommitted: {}\n", listed(status, 8));
-  if (git.refs.contains("refs/stash") && has_phrase(prose, "stash|stashed"))
+  if (git.refs.contains("refs/stash") && has_phrase(wording, "stash|stashed"))
     text += first_lines(project.git({"stash", "list"}).value_or(""), 300);
-  if (has_phrase(prose,
+  if (has_phrase(wording,
                  "commits|(the|that|which|a) (\\w+ "
                  ")?commit|committed|revert|cherry-?pick|squash|amend|undo|history|reword") &&
-      survey.step.verb != "commit" && !has_phrase(prose, "(last|latest|current) commit"))
-    text += describe_history(survey, project);
+      context.step.verb != "commit" && !has_phrase(wording, "(last|latest|current) commit"))
+    text += describe_history(context, project);
   return text;
 }
 
-std::string describe_code(const StepContext& survey, ProjectView& project, std::size_t bytes) {
+std::string describe_code(const StepContext& context, ProjectView& project, std::size_t bytes) {
   std::string text;
   std::set<std::string> shown;
   const auto show = [&](const std::string& path, std::string_view part) {
@@ -209,8 +209,8 @@ std::string describe_code(const StepContext& survey, ProjectView& project, std::
     show(place.path, text_of(split_lines(*project.read(place.path)), place.definition.begin,
                              place.definition.end));
   };
-  std::ranges::for_each(survey.functions, show_place);
-  for (const NamedPath& named : survey.paths) {
+  std::ranges::for_each(context.functions, show_place);
+  for (const NamedPath& named : context.paths) {
     if (!named.exists || shown.contains(named.path) || text.size() + 200 >= bytes) continue;
     if (named.folder) {
       add_part(text,
@@ -219,16 +219,17 @@ std::string describe_code(const StepContext& survey, ProjectView& project, std::
       show(named.path,
            project.head(named.path, is_among(language_of(named.path), "csv tsv text") ? 8 : 40));
     } else if (const auto& whole = project.read(named.path)) {
-      const auto best = whole->size() > small_file ? search_functions(survey, {named.path}, project)
-                                                   : std::vector<CodeLocation>();
+      const auto best = whole->size() > small_file
+                            ? search_functions(context, {named.path}, project)
+                            : std::vector<CodeLocation>();
       best.empty() ? show(named.path, *whole) : show_place(best[0]);
     }
   }
-  if (!text.empty() || survey.keywords.empty()) return text;
-  const std::vector<CodeLocation> functions = search_functions(survey, {}, project);
+  if (!text.empty() || context.keywords.empty()) return text;
+  const std::vector<CodeLocation> functions = search_functions(context, {}, project);
   if (!functions.empty() && functions[0].score >= 4) show_place(functions[0]);
   std::string hits;
-  const std::vector<CodeLocation> lines = search_lines(survey, {}, project);
+  const std::vector<CodeLocation> lines = search_lines(context, {}, project);
   for (const CodeLocation& hit : lines | std::views::take(6))
     if (hit.score >= 5 && 2 * hit.score > lines[0].score)
       hits += fmt::format(

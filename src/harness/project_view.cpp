@@ -43,6 +43,7 @@ std::vector<std::string> ripgrep(Workspace& workspace, std::vector<std::string> 
 void ProjectView::forget() {
   files_.reset();
   git_.reset();
+  git_answers_.clear();
   texts_.clear();
   searches_.clear();
   weights_.clear();
@@ -200,7 +201,9 @@ std::vector<std::string> ProjectView::ranked(const Keywords& keywords,
 
 std::optional<std::string> ProjectView::git(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"git", "--no-optional-locks", "--no-pager"});
-  return output_of(std::move(arguments));
+  const auto [answer, is_new] = git_answers_.try_emplace(arguments);
+  if (is_new) answer->second = output_of(std::move(arguments));
+  return answer->second;
 }
 
 const GitState& ProjectView::git_state() {

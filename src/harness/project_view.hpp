@@ -70,7 +70,7 @@ class ProjectView {
   std::vector<std::string> ranked(const Keywords& keywords, std::span<const std::string> phrases,
                                   std::size_t most);
 
-  /// Runs git and returns its output, or nullopt if it failed.
+  /// Runs a git command that changes nothing, and returns its output, or nullopt if it failed.
   std::optional<std::string> git(std::vector<std::string> arguments);
   const GitState& git_state();
 
@@ -95,6 +95,7 @@ class ProjectView {
   RunContext& run_;
   std::optional<std::vector<std::string>> files_;
   std::optional<GitState> git_;
+  std::map<std::vector<std::string>, std::optional<std::string>> git_answers_;
   std::map<std::string, std::optional<std::string>> texts_;
   std::map<std::string, std::vector<std::string>> searches_;
   std::map<std::string, double> weights_;

@@ -200,17 +200,17 @@ Clause clause_of(std::span<const Token> tokens) {
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
     const bool special = is_special(token);
-    const std::size_t start = clause.prose.size();
-    clause.prose += special ? "_" : token.word;
+    const std::size_t start = clause.wording.size();
+    clause.wording += special ? "_" : token.word;
     if (special || is_plain_name(tokens, at)) {
       clause.mentions.push_back({token.text, token.word.empty(), !special});
-      places.emplace_back(start, clause.prose.size());
+      places.emplace_back(start, clause.wording.size());
     }
-    clause.prose += token.punctuation == ',' ? ", " : " ";
+    clause.wording += token.punctuation == ',' ? ", " : " ";
   }
   for (std::size_t i = 0; i < places.size(); ++i) {
-    clause.mentions[i].before = trim(clause.prose.substr(0, places[i].first));
-    clause.mentions[i].after = trim(clause.prose.substr(places[i].second));
+    clause.mentions[i].before = trim(clause.wording.substr(0, places[i].first));
+    clause.mentions[i].after = trim(clause.wording.substr(places[i].second));
   }
   std::span<const Token> rest = after_fillers(tokens);
   if (rest.size() > 2 && is_one_of(rest[0], placing)) {
@@ -226,13 +226,14 @@ Clause clause_of(std::span<const Token> tokens) {
   if (!restricts && starts_order(rest))
     clause.verb = rest[0].word;
   else if (!restricts &&
-           starts_with_phrase(clause.prose, "(and |also )*(i|we) (also )?(need|want)") &&
+           starts_with_phrase(clause.wording, "(and |also )*(i|we) (also )?(need|want)") &&
            // "I need to know…" only gives a reason.
-           !starts_with_phrase(clause.prose, "(\\w+ )+?(need|want) to"))
+           !starts_with_phrase(clause.wording, "(\\w+ )+?(need|want) to"))
     clause.verb = "need";
   if (!clause.verb.empty())
     clause.role = Clause::Role::action;
-  else if (restricts || (has_phrase(clause.prose, preserving) && !has_phrase(clause.prose, "but")))
+  else if (restricts ||
+           (has_phrase(clause.wording, preserving) && !has_phrase(clause.wording, "but")))
     clause.role = Clause::Role::constraint;
   return clause;
 }
@@ -280,39 +281,39 @@ bool names_output(const Step& step) {
 bool continues(const Step& step, const Clause& action) {
   if (step.verb.empty()) return true;
   if (action.verb == "commit") return false;
-  if (is_among(step.verb, "run rerun") && has_phrase(action.prose, "output")) return true;
+  if (is_among(step.verb, "run rerun") && has_phrase(action.wording, "output")) return true;
   if (is_among(action.verb, "run rerun") &&
       !has_phrase(action.text, "\\w*tests?|check|verify|confirm"))
     return false;
-  const bool after_git = has_phrase(step.action_prose, phrases::git);
+  const bool after_git = has_phrase(step.action_wording, phrases::git);
   const std::vector<std::string> known = paths_in(step.clauses);
   const bool new_path = std::ranges::any_of(paths_in({&action, 1}), [&](const std::string& path) {
     return std::ranges::count(known, path) == 0;
   });
-  if (starts_with_phrase(step.action_prose, fmt::format("(\\w+ )*?({})", phrases::computing)) &&
+  if (starts_with_phrase(step.action_wording, fmt::format("(\\w+ )*?({})", phrases::computing)) &&
       has_phrase(step.verb, fmt::format("add|work|figure|{}", phrases::computing)) &&
-      (step.verb != "add" || has_phrase(step.action_prose, "add up")) && !names_output(step))
+      (step.verb != "add" || has_phrase(step.action_wording, "add up")) && !names_output(step))
     return true;
   const bool names_something = std::ranges::any_of(action.mentions, [&](const Mention& mention) {
-    return !mention.plain || has_phrase(action.prose, "folder|directory");
+    return !mention.plain || has_phrase(action.wording, "folder|directory");
   });
-  if (has_phrase(action.prose, phrases::git) || is_among(action.verb, "merge push revert"))
+  if (has_phrase(action.wording, phrases::git) || is_among(action.verb, "merge push revert"))
     return after_git && action.mentions.empty() && is_among(action.verb, "check checkout");
-  if (new_path || has_phrase(action.prose, "executable|(add|write) (an?|one)( \\w+)? test"))
+  if (new_path || has_phrase(action.wording, "executable|(add|write) (an?|one)( \\w+)? test"))
     return false;
   if (after_git && is_among(action.verb, "delete remove")) return false;
   // Verbs also describe what code or data should do: "...and replace spaces with `-`".
-  if (has_phrase(step.action_prose, "implement|function|method|script|option|flag") ||
+  if (has_phrase(step.action_wording, "implement|function|method|script|option|flag") ||
       has_phrase(step.verb, fmt::format("write|{}", phrases::computing)))
     return true;
-  return !names_something && !has_phrase(action.prose, "empty");
+  return !names_something && !has_phrase(action.wording, "empty");
 }
 
 void add(Step& step, Clause clause) {
   if (!step.text.empty()) step.text += ' ';
   step.text += clause.text;
-  if (clause.role != Clause::Role::constraint) step.prose += clause.prose;
-  if (clause.role == Clause::Role::action) step.action_prose += clause.prose;
+  if (clause.role != Clause::Role::constraint) step.wording += clause.wording;
+  if (clause.role == Clause::Role::action) step.action_wording += clause.wording;
   if (step.verb.empty()) step.verb = clause.verb;
   step.clauses.push_back(std::move(clause));
 }
@@ -422,7 +423,7 @@ ParsedRequest parse_request(std::string_view text) {
     RE2::Replace(&step.text, "^(?i)(and then|and|then) ", "");
     RE2::Replace(&step.text, ",$", ".");
     if (step.verb.empty())
-      step.action_prose = step.prose;  // "The message should say..." is an instruction too.
+      step.action_wording = step.wording;  // "The message should say..." is an instruction too.
   }
   return request;
 }

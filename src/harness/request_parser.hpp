@@ -14,7 +14,7 @@ struct Mention {
   bool quoted = false;
   /// An ordinary word that is a name only by position, as in "the logs folder".
   bool plain = false;
-  /// `before` and `after` hold the clause's prose on each side of the mention.
+  /// `before` and `after` hold the clause's wording on each side of the mention.
   std::string before;
   std::string after;
 };
@@ -27,17 +27,17 @@ struct Clause {
   };
   Role role = Role::context;
   std::string text;
-  std::string verb;   ///< Set only for an action.
-  std::string prose;  ///< The text in lower case, with `_` for each mention that is not plain.
+  std::string verb;     ///< Set only for an action.
+  std::string wording;  ///< The text in lower case, with `_` for each mention that is not plain.
   std::vector<Mention> mentions;
 };
 
 /// One thing to do, with the clauses that explain or restrict it.
 struct Step {
   std::string text;
-  std::string verb;          ///< The verb of the first action; empty if there is no action.
-  std::string action_prose;  ///< The prose of the action clauses.
-  std::string prose;         ///< The prose of the action and context clauses, without constraints.
+  std::string verb;            ///< The verb of the first action; empty if there is no action.
+  std::string action_wording;  ///< The wording of the action clauses.
+  std::string wording;  ///< The wording of the action and context clauses, without constraints.
   std::vector<Clause> clauses;
 
   /// Whether the step negates one of `verbs`, as in "but do not commit".

@@ -129,23 +129,23 @@ std::optional<NamedPath> resolve(const Mention& mention, std::string_view verb,
 
 /// Among files with the same name, "the one whose name is X" selects the file and not a line, so
 /// drop those words from the search.
-void drop_selector(StepContext& survey) {
+void drop_selector(StepContext& context) {
   static const RE2 selector(R"((?i)\b(?:whose|where(?: the)?) (\w+ is \S+))");
-  const bool has_namesakes = std::ranges::any_of(survey.paths, [](const NamedPath& named) {
+  const bool has_namesakes = std::ranges::any_of(context.paths, [](const NamedPath& named) {
     return named.exists && !named.folder && named.path != named.mention->text;
   });
   std::string words;
-  if (!has_namesakes || !RE2::PartialMatch(survey.step.text, selector, &words)) return;
-  for (const std::string& word : keywords_of(words)) survey.keywords.erase(word);
-  for (const Mention* value : survey.values())
+  if (!has_namesakes || !RE2::PartialMatch(context.step.text, selector, &words)) return;
+  for (const std::string& word : keywords_of(words)) context.keywords.erase(word);
+  for (const Mention* value : context.values())
     if (ends_with_phrase(value->before, "(whose|where( the)?) \\w+ is"))
-      survey.background.push_back(value);
+      context.background.push_back(value);
 }
 
-void refine_paths(StepContext& survey, ProjectView& project) {
+void refine_paths(StepContext& context, ProjectView& project) {
   // Drop a name such as `console.log` that looks like a path but is called in a named source file.
-  const std::vector<NamedPath> named = survey.paths;
-  std::erase_if(survey.paths, [&](const NamedPath& absent) {
+  const std::vector<NamedPath> named = context.paths;
+  std::erase_if(context.paths, [&](const NamedPath& absent) {
     return !absent.exists && !absent.is_result &&
            std::ranges::any_of(named, [&](const NamedPath& file) {
              return file.exists && is_source(file.path) &&
@@ -153,11 +153,11 @@ void refine_paths(StepContext& survey, ProjectView& project) {
            });
   });
   // A new name without a folder stays beside the old one.
-  if (survey.paths.size() > 1 &&
-      (survey.step.verb == "rename" ||
-       has_phrase(survey.step.prose, "same (folder|directory)|next to it|beside it"))) {
-    const std::string source = survey.paths[0].path;
-    for (NamedPath& one : survey.paths)
+  if (context.paths.size() > 1 &&
+      (context.step.verb == "rename" ||
+       has_phrase(context.step.wording, "same (folder|directory)|next to it|beside it"))) {
+    const std::string source = context.paths[0].path;
+    for (NamedPath& one : context.paths)
       if (one.is_result && !one.exists && !one.path.contains('/')) {
         one.path.insert(0, source.substr(0, source.rfind('/') + 1));
         one.exists = project.exists(one.path);
@@ -165,10 +165,10 @@ void refine_paths(StepContext& survey, ProjectView& project) {
   }
   // A bare word may name a top-level folder.
   static const RE2 place(R"(\b(?:in|under|inside) ([a-z][\w-]+)\b)");
-  re2::StringPiece rest(survey.step.action_prose);
+  re2::StringPiece rest(context.step.action_wording);
   for (std::string word; RE2::FindAndConsume(&rest, place, &word);)
-    if (std::ranges::count(survey.paths, word, &NamedPath::path) == 0 && project.is_folder(word))
-      survey.paths.push_back({word, nullptr, true, true});
+    if (std::ranges::count(context.paths, word, &NamedPath::path) == 0 && project.is_folder(word))
+      context.paths.push_back({word, nullptr, true, true});
 }
 
 /// Whether the mention is an exception, as in "except for the ones under tests/".
@@ -180,13 +180,13 @@ bool is_excepted(const Mention& mention) {
           ends_with_phrase(mention.before, "without( the| its)?"));
 }
 
-void note_constraints(const ParsedRequest& request, StepContext& survey, ProjectView& project) {
+void note_constraints(const ParsedRequest& request, StepContext& context, ProjectView& project) {
   for (const Step& step : request.steps)
     for (const Clause& clause : step.clauses)
       for (const Mention& mention : clause.mentions) {
         const bool excepted = is_excepted(mention);
         if (clause.role != Clause::Role::constraint && !excepted) continue;
-        const auto named = resolve(mention, "", survey.keywords, project);
+        const auto named = resolve(mention, "", context.keywords, project);
         if (!named || !named->exists) continue;
         const bool forbidden = ends_with_phrase(
             mention.before,
@@ -197,18 +197,19 @@ void note_constraints(const ParsedRequest& request, StepContext& survey, Project
             has_phrase(mention.after, "alone|as|unchanged|untouched|intact");
         const bool declared = starts_with_phrase(
             mention.after, "(is|are) off limits|(is|are)(n't| not) part of|aren't part of");
-        if (forbidden || left || declared || excepted) survey.untouchable.push_back(named->path);
-        if (has_phrase(mention.before, "keep|delete|remove")) survey.kept.push_back(named->path);
+        if (forbidden || left || declared || excepted) context.untouchable.push_back(named->path);
+        if (has_phrase(mention.before, "keep|delete|remove")) context.kept.push_back(named->path);
       }
 }
 
-void note_functions(StepContext& survey, ProjectView& project) {
-  Keywords near = survey.keywords;
-  for (const Mention* mention : survey.values()) {
+void note_functions(StepContext& context, ProjectView& project) {
+  Keywords near = context.keywords;
+  for (const Mention* mention : context.values()) {
     const std::string name = symbol_in(*mention);
-    const bool listed = std::ranges::any_of(
-        survey.functions, [&](const CodeLocation& place) { return place.definition.name == name; });
-    if (name.empty() || listed || survey.functions.size() == 4) continue;
+    const bool listed = std::ranges::any_of(context.functions, [&](const CodeLocation& place) {
+      return place.definition.name == name;
+    });
+    if (name.empty() || listed || context.functions.size() == 4) continue;
     std::vector<CodeLocation> found = find_definitions(name, near, project);
     // For `console.log`, accept only a `log` that belongs to a module or class `console`.
     if (std::string owner; RE2::PartialMatch(mention->text, R"((\w+)\.\w+(\(|$))", &owner))
@@ -217,10 +218,10 @@ void note_functions(StepContext& survey, ProjectView& project) {
                !lower(*project.read(place.path)).contains("class " + lower(owner));
       });
     const auto in_named_file = std::ranges::find_if(found, [&](const CodeLocation& place) {
-      return std::ranges::count(survey.paths, place.path, &NamedPath::path) > 0;
+      return std::ranges::count(context.paths, place.path, &NamedPath::path) > 0;
     });
     if (!found.empty())
-      survey.functions.push_back(in_named_file == found.end() ? found[0] : *in_named_file);
+      context.functions.push_back(in_named_file == found.end() ? found[0] : *in_named_file);
   }
 }
 
@@ -291,7 +292,7 @@ bool StepContext::is_limited_to_folder() const {
   return paths.size() == 1 && paths[0].folder && paths[0].mention != nullptr &&
          ends_with_phrase(paths[0].mention->before,
                           "(throughout|across|under|everywhere in|only in)( the)?") &&
-         !has_phrase(step.action_prose, "tests?|docs|documentation");
+         !has_phrase(step.action_wording, "tests?|docs|documentation");
 }
 
 bool StepContext::may_change(std::string_view path) const {
@@ -304,13 +305,13 @@ bool StepContext::says_only(std::string_view words) const {
   for (const Mention* mention : step.mentions()) known += " " + lower(mention->text);
   for (const NamedPath& named : paths) known += " " + lower(named.path);
   // An exception for a path does not count, since `may_change` already holds it.
-  std::string prose = step.action_prose;
+  std::string wording = step.action_wording;
   if (!untouchable.empty())
-    RE2::Replace(&prose,
+    RE2::Replace(&wording,
                  fmt::format(R"(\b({}) [^_,]*_(,? (and |or )?_)*(, (those|these|they) are.*)?)",
                              phrases::excepting),
                  "");
-  return has_only_words(prose, known);
+  return has_only_words(wording, known);
 }
 
 void StepContext::keep_ordered_paths() {
@@ -322,7 +323,7 @@ void StepContext::keep_ordered_paths() {
     });
   };
   if (std::ranges::all_of(paths, is_background) ||
-      has_phrase(step.action_prose, "it|them|those|both"))
+      has_phrase(step.action_wording, "it|them|those|both"))
     return;
   for (const NamedPath& named : paths)
     if (is_background(named)) background.push_back(named.mention);
@@ -338,65 +339,65 @@ std::vector<const Mention*> StepContext::values() const {
   return all;
 }
 
-StepContext survey_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
-                        ProjectView& project) {
-  StepContext survey{.step = step};
+StepContext resolve_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
+                         ProjectView& project) {
+  StepContext context{.step = step};
   for (const Clause& clause : step.clauses)
     if (clause.role != Clause::Role::constraint)
-      survey.keywords.merge(keywords_of(without_label(clause.text)));
+      context.keywords.merge(keywords_of(without_label(clause.text)));
   for (const Clause::Role role : {Clause::Role::action, Clause::Role::context})
     for (const Clause& clause : step.clauses)
       for (const Mention& mention : clause.mentions) {
         if (clause.role != role) continue;
         if (is_excepted(mention)) {
-          survey.background.push_back(&mention);
+          context.background.push_back(&mention);
           continue;
         }
         const std::string& text = mention.text;
         if (text.starts_with("~/") || text.starts_with("../") || text.starts_with("/tmp/") ||
             (text.starts_with('/') && looks_like_path(text) &&
              !ends_with_phrase(mention.before, "to|from|with")))
-          survey.leaves_project = true;
+          context.leaves_project = true;
         if (std::string pattern = pattern_in(mention); !pattern.empty() && !project.exists(text)) {
-          if (!is_content(mention)) survey.patterns.push_back(std::move(pattern));
-        } else if (auto named = resolve(mention, clause.verb, survey.keywords, project,
+          if (!is_content(mention)) context.patterns.push_back(std::move(pattern));
+        } else if (auto named = resolve(mention, clause.verb, context.keywords, project,
                                         has_phrase(step.verb, phrases::computing))) {
-          survey.paths.push_back(std::move(*named));
+          context.paths.push_back(std::move(*named));
         }
       }
   // Do not search for the new value, because the target does not contain it yet.
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     if (is_setting(step.verb) && ends_with_phrase(value->before, "to"))
-      for (const std::string& word : keywords_of(value->text)) survey.keywords.erase(word);
-  drop_selector(survey);
-  refine_paths(survey, project);
-  note_constraints(request, survey, project);
-  note_functions(survey, project);
-  if (std::string path = described_file(survey, project); !path.empty())
-    survey.paths.push_back({std::move(path), nullptr, true});
-  if (survey.functions.empty() &&
-      (has_phrase(step.action_prose, "it|them") ||
-       (survey.paths.empty() &&
-        !has_phrase(step.action_prose, "in the (package|module|code|docs|tests)"))) &&
+      for (const std::string& word : keywords_of(value->text)) context.keywords.erase(word);
+  drop_selector(context);
+  refine_paths(context, project);
+  note_constraints(request, context, project);
+  note_functions(context, project);
+  if (std::string path = described_file(context, project); !path.empty())
+    context.paths.push_back({std::move(path), nullptr, true});
+  if (context.functions.empty() &&
+      (has_phrase(step.action_wording, "it|them") ||
+       (context.paths.empty() &&
+        !has_phrase(step.action_wording, "in the (package|module|code|docs|tests)"))) &&
       !earlier.empty()) {
     // The most recently named path is the likeliest referent.
     const ParsedRequest before = parse_request(earlier);
     std::vector<NamedPath> referents;
     for (const Step& one : before.steps)
       for (const Mention* mention : one.mentions())
-        if (auto named = resolve(*mention, "", survey.keywords, project); named && named->exists)
+        if (auto named = resolve(*mention, "", context.keywords, project); named && named->exists)
           referents.push_back({named->path, nullptr, true, named->folder});
-    const bool all = has_phrase(step.action_prose, "them|both");
+    const bool all = has_phrase(step.action_wording, "them|both");
     for (NamedPath& one : referents)
-      if (all || &one == &referents.back()) survey.paths.push_back(std::move(one));
-    if (has_phrase(step.action_prose, "it|that")) survey.keywords.merge(keywords_of(earlier));
+      if (all || &one == &referents.back()) context.paths.push_back(std::move(one));
+    if (has_phrase(step.action_wording, "it|that")) context.keywords.merge(keywords_of(earlier));
   }
-  survey.topic = topic_of(survey, project);
-  if (survey.topic == Topic::data)
-    for (std::string& path : described_inputs(survey, project))
-      survey.paths.push_back({std::move(path), nullptr, true});
-  if (step.verb == "commit") survey.keep_ordered_paths();
-  return survey;
+  context.topic = topic_of(context, project);
+  if (context.topic == Topic::data)
+    for (std::string& path : described_inputs(context, project))
+      context.paths.push_back({std::move(path), nullptr, true});
+  if (step.verb == "commit") context.keep_ordered_paths();
+  return context;
 }
 
 }  // namespace rein::harness

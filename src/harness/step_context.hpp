@@ -65,8 +65,8 @@ struct StepContext {
 
 /// Resolves a step's mentions against the project. `earlier` is the text of the previous step or
 /// turn, to which "it" may refer.
-StepContext survey_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
-                        ProjectView& project);
+StepContext resolve_step(const ParsedRequest& request, const Step& step, std::string_view earlier,
+                         ProjectView& project);
 
 /// Finds the definitions of `name`, listing those outside tests first. Files whose paths match
 /// `near` are preferred.
@@ -83,7 +83,7 @@ bool is_setting(std::string_view verb);
 std::string pattern_in(const Mention& mention);
 
 /// Classifies a step whose paths and functions are resolved. Defined in step_topic.cpp.
-StepContext::Topic topic_of(const StepContext& survey, ProjectView& project);
+StepContext::Topic topic_of(const StepContext& context, ProjectView& project);
 
 bool matches_glob(std::string_view path, std::string_view pattern);
 

@@ -52,10 +52,10 @@ bool ends_with_phrase(std::string_view text, std::string_view pattern) {
   return matches(text, fmt::format(R"((?i)(?:^|\W)(?:{})[\s,:]*$)", pattern));
 }
 
-bool has_only_words(std::string_view prose, std::string_view words) {
+bool has_only_words(std::string_view wording, std::string_view words) {
   constexpr std::string_view harmless =
       "_ the a an our my please can could would you and then now also too it all";
-  return std::ranges::all_of(split(prose, ' '), [&](std::string_view word) {
+  return std::ranges::all_of(split(wording, ' '), [&](std::string_view word) {
     if (word.ends_with(',')) word.remove_suffix(1);
     return word.empty() || is_among(word, harmless) || is_among(word, words);
   });

@@ -15,9 +15,9 @@ bool has_phrase(std::string_view text, std::string_view pattern);
 bool starts_with_phrase(std::string_view text, std::string_view pattern);
 bool ends_with_phrase(std::string_view text, std::string_view pattern);
 
-/// Whether a clause's prose contains only the space-separated `words`, mentions, and filler such as
-/// "the" and "please".
-bool has_only_words(std::string_view prose, std::string_view words);
+/// Whether a clause's wording contains only the space-separated `words`, mentions, and filler such
+/// as "the" and "please".
+bool has_only_words(std::string_view wording, std::string_view words);
 
 /// The stems of a text's meaningful words. `maxRetries` and `max_retry` give the same two stems.
 using Keywords = std::set<std::string>;

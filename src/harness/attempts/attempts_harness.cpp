@@ -66,26 +66,26 @@ bool forbids_running(std::string_view text) {
 }
 
 /// Whether a step only asks to be told or shown something.
-bool only_looks(const StepContext& survey) {
+bool only_looks(const StepContext& context) {
   return has_phrase(
-             survey.step.verb,
+             context.step.verb,
              "run|install|start|build|check|look|read|find|list|search|count|identify|figure|work|"
              "summarize|calculate|compute|sum") &&
-         survey.topic != StepContext::Topic::git &&
-         !has_phrase(survey.step.action_prose, "fix|delete|remove|replace|rename|write|save") &&
-         std::ranges::none_of(survey.paths, &NamedPath::is_result);
+         context.topic != StepContext::Topic::git &&
+         !has_phrase(context.step.action_wording, "fix|delete|remove|replace|rename|write|save") &&
+         std::ranges::none_of(context.paths, &NamedPath::is_result);
 }
 
 /// Whether rein can tell where in the project the step applies.
-bool is_anchored(const StepContext& survey, ProjectView& project, const RunContext& run) {
-  if (survey.topic != StepContext::Topic::edit || !survey.paths.empty() ||
-      !survey.patterns.empty() || !survey.functions.empty() || is_about_failure(survey, run) ||
+bool is_anchored(const StepContext& context, ProjectView& project, const RunContext& run) {
+  if (context.topic != StepContext::Topic::edit || !context.paths.empty() ||
+      !context.patterns.empty() || !context.functions.empty() || is_about_failure(context, run) ||
       !run.verify.empty())
     return true;
-  if (has_phrase(survey.step.verb, "add|create|write|implement|make") && survey.values().empty())
+  if (has_phrase(context.step.verb, "add|create|write|implement|make") && context.values().empty())
     return false;
-  const std::vector<CodeLocation> functions = search_functions(survey, {}, project);
-  return !survey.values().empty() || has_phrase(survey.step.verb, "enable|disable|turn") ||
+  const std::vector<CodeLocation> functions = search_functions(context, {}, project);
+  return !context.values().empty() || has_phrase(context.step.verb, "enable|disable|turn") ||
          (!functions.empty() && functions[0].score >= 6);
 }
 
@@ -131,7 +131,7 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
     if (has_phrase(request_.text, fmt::format("{0}`? tool|tool `?{0}", RE2::QuoteMeta(tool.name))))
       return Route::loop;
   const Step& first = request_.steps[0];
-  const StepContext survey = survey_step(request_, first, referent_, *project_);
+  const StepContext context = resolve_step(request_, first, referent_, *project_);
   // "If I rename it, what breaks?" has an action verb, but is only a question.
   const bool only_asks =
       starts_with_phrase(request_.text,
@@ -141,14 +141,14 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
         !has_phrase(request_.text, "(can|could|would|will) (you|we)|please|mind|ok|okay")));
   // "Who wrote it? Just the name, in author.txt" wants a file, and not an answer.
   const bool wants_file = std::ranges::any_of(
-      survey.paths, [](const NamedPath& named) { return named.is_result && !named.exists; });
+      context.paths, [](const NamedPath& named) { return named.is_result && !named.exists; });
   if (((!request_.has_action() && !wants_file) || only_asks) && run.verify.empty()) {
     const bool complains =
-        has_phrase(first.prose,
+        has_phrase(first.wording,
                    "should|must|has to|have "
                    "to|needs|supposed|fails?|failing|crash\\w*|bug|broken|wrong|need|want|typo|"
                    "expect\\w*|instead of|incorrect\\w*|\\w*error|exception");
-    const bool names_place = !survey.paths.empty() || !survey.functions.empty();
+    const bool names_place = !context.paths.empty() || !context.functions.empty();
     if (is_question(request_.text) ||
         (!complains &&
          !(names_place && starts_with_phrase(first.text, "[a-z]+ (the|all|every|each)")))) {
@@ -159,13 +159,13 @@ AttemptsHarness::Route AttemptsHarness::route_for(RunContext& run) {
     }
   }
   const bool open_ended =
-      has_phrase(first.action_prose,
+      has_phrase(first.action_wording,
                  "refactor|improve|review|investigate|optimi[sz]e|moderni[sz]e|port "
                  "(it|this|the)|migrate|redesign") &&
-      survey.functions.empty() && survey.topic != StepContext::Topic::git;
-  if (survey.leaves_project || open_ended ||
-      (request_.steps.size() == 1 && only_looks(survey) && run.verify.empty()) ||
-      first.verb == "install" || !is_anchored(survey, *project_, run))
+      context.functions.empty() && context.topic != StepContext::Topic::git;
+  if (context.leaves_project || open_ended ||
+      (request_.steps.size() == 1 && only_looks(context) && run.verify.empty()) ||
+      first.verb == "install" || !is_anchored(context, *project_, run))
     return Route::loop;
   const auto trial = run.begin_trial();
   if (trial) return Route::steps;
@@ -181,7 +181,7 @@ Result<std::optional<event::RunEnd>> AttemptsHarness::lead(RunContext& run) {
   const auto whole = REIN_TRY(run.begin_trial());
   RunProgress progress{.system = system_prompt(filling_role), .notes = notes_};
   // The model is slow to read earlier turns, so include them only if the request refers back.
-  if (has_phrase(request_.steps[0].prose,
+  if (has_phrase(request_.steps[0].wording,
                  "it|that|this|them|those|now|also|too|instead|again|same|back|previous"))
     progress.dialogue = earlier_;
   auto end = do_steps(*whole, progress, run);
@@ -201,15 +201,15 @@ Result<event::RunEnd> AttemptsHarness::do_steps(Trial& whole, RunProgress& progr
     const auto position =
         later.empty() ? Checks::Position::last
         : std::ranges::all_of(
-              later, [](const Step& one) { return has_phrase(one.action_prose, phrases::git); })
+              later, [](const Step& one) { return has_phrase(one.action_wording, phrases::git); })
             ? Checks::Position::last_change
             : Checks::Position::early;
     if (steps.size() > 1)
       run.prompter.tell(Level::info, fmt::format("step {} of {}: {}", results.size() + 1,
                                                  steps.size(), excerpt(step.text, 120)));
-    const StepContext survey = survey_step(request_, step, earlier, *project_);
+    const StepContext context = resolve_step(request_, step, earlier, *project_);
     results.push_back(
-        REIN_TRY(StepSolver(request_, survey, position, progress, *project_, run).solve()));
+        REIN_TRY(StepSolver(request_, context, position, progress, *project_, run).solve()));
     if (results.back().kind == StepResult::Kind::failed ||
         results.back().kind == StepResult::Kind::blocked) {
       for (std::string& path : REIN_TRY(whole.discard()))
@@ -240,20 +240,20 @@ Result<event::RunEnd> AttemptsHarness::do_steps(Trial& whole, RunProgress& progr
 
 Result<event::RunEnd> AttemptsHarness::answer(RunContext& run) {
   Step whole{.text = request_.text,
-             .prose = request_.steps[0].prose,
+             .wording = request_.steps[0].wording,
              .clauses = request_.steps[0].clauses};
-  const StepContext survey = survey_step(
-      request_, whole, has_phrase(whole.prose, "it|that|this") ? referent_ : "", *project_);
+  const StepContext context = resolve_step(
+      request_, whole, has_phrase(whole.wording, "it|that|this") ? referent_ : "", *project_);
   std::string prompt = project_facts(*project_);
-  if (has_phrase(whole.prose, phrases::git) || has_phrase(whole.prose, "changed|changes"))
-    add_part(prompt, describe_git(survey, *project_));
-  if (is_about_failure(survey, run)) {
-    Checks checks(survey, Checks::Position::last, *project_, run);
+  if (has_phrase(whole.wording, phrases::git) || has_phrase(whole.wording, "changed|changes"))
+    add_part(prompt, describe_git(context, *project_));
+  if (is_about_failure(context, run)) {
+    Checks checks(context, Checks::Position::last, *project_, run);
     if (run.begin_trial() && checks.run_baseline()) add_part(prompt, checks.failure());
   }
-  add_part(prompt, describe_code(survey, *project_,
+  add_part(prompt, describe_code(context, *project_,
                                  brief_bytes - std::min(prompt.size(), brief_bytes / 2)));
-  if (has_phrase(whole.prose, "project|repo|repository|codebase") &&
+  if (has_phrase(whole.wording, "project|repo|repository|codebase") &&
       project_->is_file("README.md") && prompt.size() < brief_bytes / 2)
     add_part(prompt, code_block("README.md", utf8::head(project_->head("README.md", 20), 1000)));
   add_part(prompt, notes_);

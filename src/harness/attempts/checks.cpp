@@ -40,18 +40,18 @@ std::string squeezed(std::string_view text) {
 
 }  // namespace
 
-bool is_about_failure(const StepContext& survey, const RunContext& run) {
-  const std::string& prose = survey.step.prose;
+bool is_about_failure(const StepContext& context, const RunContext& run) {
+  const std::string& wording = context.step.wording;
   const bool names_test =
-      has_phrase(prose, run.verify.empty() ? "tests?|suite|specs?"
-                                           : "tests?|suite|specs?|build|check|it") ||
-      std::ranges::any_of(survey.step.mentions(), [](const Mention* mention) {
+      has_phrase(wording, run.verify.empty() ? "tests?|suite|specs?"
+                                             : "tests?|suite|specs?|build|check|it") ||
+      std::ranges::any_of(context.step.mentions(), [](const Mention* mention) {
         return is_test(mention->text) ||
                has_phrase(mention->text, "test_\\w+|unittest|pytest|test");
       });
   return names_test &&
          has_phrase(
-             prose,
+             wording,
              "fails?|failing|failed|failures?|pass|passes|passing|green|red|broken|breaks|fix");
 }
 
@@ -86,32 +86,33 @@ std::string new_syntax_error(const AttemptEffect& effect,
   return {};
 }
 
-Checks::Checks(const StepContext& survey, Position position, ProjectView& project, RunContext& run)
-    : survey_(survey), position_(position), project_(project), run_(run) {
+Checks::Checks(const StepContext& context, Position position, ProjectView& project, RunContext& run)
+    : context_(context), position_(position), project_(project), run_(run) {
   if (!run_.verify.empty() && position_ != Position::early)
     checks_.push_back(
         {.name = fmt::format("the check `{}`", excerpt(split(trim(run_.verify), '\n')[0], 80)),
-         .wanted = position_ == Position::last || is_about_failure(survey_, run_)});
-  if (survey_.topic == StepContext::Topic::git) return;
+         .wanted = position_ == Position::last || is_about_failure(context_, run_)});
+  if (context_.topic == StepContext::Topic::git) return;
   add_examples();
   if (run_.verify.empty() && position_ != Position::early) add_tests();
 }
 
 void Checks::add_examples() {
-  for (const Example& example : examples_in(survey_.step)) {
+  for (const Example& example : examples_in(context_.step)) {
     Check check{fmt::format("`{}`", excerpt(example.code, 80)), example.code, example.result, true,
                 example.may_describe_bug};
     if (!example.is_command) {
       const std::string name = symbol_in({.text = example.code, .quoted = true});
-      const auto defined = std::ranges::find(
-          survey_.functions, name, [](const CodeLocation& place) { return place.definition.name; });
-      const auto named = std::ranges::find_if(survey_.paths, [](const NamedPath& one) {
+      const auto defined =
+          std::ranges::find(context_.functions, name,
+                            [](const CodeLocation& place) { return place.definition.name; });
+      const auto named = std::ranges::find_if(context_.paths, [](const NamedPath& one) {
         return is_source(one.path) && !is_test(one.path);
       });
-      if (defined == survey_.functions.end() && named == survey_.paths.end()) continue;
+      if (defined == context_.functions.end() && named == context_.paths.end()) continue;
       check.name = "the example " + check.name;
       check.command =
-          command_for(example, defined != survey_.functions.end() ? defined->path : named->path);
+          command_for(example, defined != context_.functions.end() ? defined->path : named->path);
       check.output.clear();
     }
     if (!check.command.empty() && checks_.size() < 6) checks_.push_back(std::move(check));
@@ -123,22 +124,22 @@ void Checks::add_tests() {
         return has_phrase(split(one.command, '\n')[0], "\\w*test\\w*");
       }))
     return;
-  const bool wanted = is_about_failure(survey_, run_);
+  const bool wanted = is_about_failure(context_, run_);
   const bool touches_code =
-      survey_.topic == StepContext::Topic::edit
-          ? survey_.paths.empty() ||
-                !std::ranges::all_of(survey_.paths,
+      context_.topic == StepContext::Topic::edit
+          ? context_.paths.empty() ||
+                !std::ranges::all_of(context_.paths,
                                      [](const NamedPath& named) {
                                        return !named.folder && is_among(language_of(named.path),
                                                                         "markdown text rst");
                                      })
-          : survey_.topic == StepContext::Topic::files &&
-                has_phrase(survey_.step.prose, "imports?|references|tests?");
+          : context_.topic == StepContext::Topic::files &&
+                has_phrase(context_.step.wording, "imports?|references|tests?");
   if (!wanted && !touches_code) return;
-  const auto file = std::ranges::find_if(survey_.paths, [](const NamedPath& named) {
+  const auto file = std::ranges::find_if(context_.paths, [](const NamedPath& named) {
     return named.exists && !named.folder && is_test(named.path);
   });
-  const std::string command = project_.test_command(file == survey_.paths.end() ? "" : file->path);
+  const std::string command = project_.test_command(file == context_.paths.end() ? "" : file->path);
   if (!command.empty())
     checks_.push_back({.name = fmt::format("`{}`", command), .command = command, .wanted = wanted});
 }
@@ -179,7 +180,7 @@ Result<> Checks::run_baseline() {
 }
 
 std::string Checks::excerpt_of(std::string_view output) const {
-  return failure_excerpt(output, run_.workspace.root(), survey_.step.text);
+  return failure_excerpt(output, run_.workspace.root(), context_.step.text);
 }
 
 std::string Checks::failure() const {
@@ -208,7 +209,7 @@ Result<Checks::Verdict> Checks::judge() {
     const bool none_new =
         !check.passed && std::ranges::includes(before, now) && now.empty() == before.empty();
     const auto is_named = [&](const std::string& test) {
-      return has_word(survey_.step.text, test);
+      return has_word(context_.step.text, test);
     };
     // Ignore tests that already failed and that the request does not name.
     if (!check.command.empty() && none_new && std::ranges::any_of(before, is_named) &&

@@ -10,7 +10,7 @@
 namespace rein::harness {
 
 /// Whether a step asks to make a failing test or check pass.
-bool is_about_failure(const StepContext& survey, const RunContext& run);
+bool is_about_failure(const StepContext& context, const RunContext& run);
 
 /// Describes a changed file that no longer parses or that uses an undefined name. Returns an empty
 /// string if there is none.
@@ -37,7 +37,7 @@ class Checks {
     std::vector<std::string> passed;  ///< The other checks that pass.
   };
 
-  Checks(const StepContext& survey, Position position, ProjectView& project, RunContext& run);
+  Checks(const StepContext& context, Position position, ProjectView& project, RunContext& run);
 
   /// Runs each check before the change, to learn what the change must fix and must not break.
   Result<> run_baseline();
@@ -66,7 +66,7 @@ class Checks {
   Result<CallResult> run(const Check& check);
   [[nodiscard]] std::string excerpt_of(std::string_view output) const;
 
-  const StepContext& survey_;
+  const StepContext& context_;
   Position position_;
   ProjectView& project_;
   RunContext& run_;

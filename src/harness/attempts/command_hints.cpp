@@ -13,6 +13,7 @@ struct Recipe {
   std::string_view words;
   std::string_view more_words;  ///< If set, these words must occur as well.
   std::string_view text;
+  bool reliable = false;  ///< See `Hint::reliable`.
 };
 
 // Common idioms, as on any cheat sheet. More specific recipes come first.
@@ -80,10 +81,11 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
      R"(`find DIR -type f -name '*.OLD' -exec sh -c 'mv "$1" "${1%.OLD}.NEW"' _ {} \;` renames files at any depth.)"},
     {"(create|make|add) .*empty", "",
      "`touch FILE` makes an empty file, and `mkdir -p DIR` a folder."},
-    {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link."},
+    {"symlink|symbolic|link", "", "`ln -sfn TARGET LINK_NAME` makes a symbolic link.", true},
     {"unpack|unzip|extract|untar", "",
      "`mkdir -p DIR && tar -xf ARCHIVE -C DIR` unpacks an archive."},
-    {"gzip", "replac\\w+|in place|^gzip|with gzip", "`gzip FILE` replaces a file with its .gz."},
+    {"gzip", "replac\\w+|in place|^gzip|with gzip", "`gzip FILE` replaces a file with its .gz.",
+     true},
     {"tar|tarball|pack|compress|compressed", "except|excluding|without|but not",
      "`tar -czf ARCHIVE --exclude=EXCEPTION PATHS` makes an archive that leaves out a path."},
     {"permission denied|executable", "", "`chmod +x FILE` makes a file executable."},
@@ -93,24 +95,25 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"(delete|remove|clean|rid) .*(empty|zero-byte|zero bytes?)", "files",
      "`find DIR -type f -empty -exec rm {} +` deletes empty files at any depth."},
     {"who|author", "changed|touched|wrote|edited|modified",
-     "`git log -1 --format=%an -- FILE` gives the author of a file's last change."},
+     "`git log -1 --format=%an -- FILE` gives the author of a file's last change.", true},
     {"(first|last) (_|\\w+) lines", "",
-     "`head -n N FILE` gives the first lines, and `tail -n N FILE` the last."},
+     "`head -n N FILE` gives the first lines, and `tail -n N FILE` the last.", true},
     {"delete|remove|clean|rid", "except|excluding|but not|other than|apart from",
      "`find DIR -type f -name 'PATTERN' -not -path './EXCEPTION/*' -exec rm {} +` deletes "
      "matching files at any depth, except in one folder."},
     {"tar|tarball|pack|compress|compressed", "", "`tar -czf ARCHIVE PATHS` makes an archive."},
     {"delete|remove|clean", "all|every|any|files",
      "`find DIR -type f -name 'PATTERN' -exec rm {} +` deletes matching files at any depth."},
-    {"copy|extract", "lines", "`grep PATTERN FILE > RESULT` copies the matching lines."},
+    {"copy|extract", "lines", "`grep PATTERN FILE > RESULT` copies the matching lines.", true},
     {"(move|copy) (all|every|each)", "any depth|subfolders|recursively",
      "`mkdir -p TARGET && find DIR -type f -name 'PATTERN' -exec cp {} TARGET/ \\;` copies "
-     "matching files from any depth into one folder; `mv` moves them."},
+     "matching files from any depth into one folder; `mv` moves them.",
+     true},
     {"move|copy",
      "(into|to) (the |an? )?(new )?\\S+ (folder|directory)|into _|new (folder|directory)",
      "`mkdir -p DIR` must come before moving or copying files into a new folder."},
     {"count (the|all|how)|number|how many", "lines.* (contain|containing|with|match|mention)\\w*",
-     "`grep -c PATTERN FILE` counts the matching lines."},
+     "`grep -c PATTERN FILE` counts the matching lines.", true},
     {"count (the|all|how)|number|how many", "lines", "`wc -l < FILE` counts all lines."},
     {"count (the|all|how)|number|how many", "files",
      "`find DIR -type f -name 'PATTERN' | wc -l` counts files at any depth."},
@@ -122,9 +125,10 @@ constexpr auto shell_recipes = std::to_array<Recipe>({
     {"duplicates?|dedupe|deduplicate", "",
      "`awk '!seen[$0]++'` drops duplicate lines and keeps the order."},
     {"files?", "imports?|importing",
-     R"(`grep -rlE '^\s*(import (.*, )?|from )MODULE\b' --include='*.py' * | sort` lists the Python files that import a module.)"},
+     R"(`grep -rlE '^\s*(import (.*, )?|from )MODULE\b' --include='*.py' * | sort` lists the Python files that import a module.)",
+     true},
     {"(which|list|names|paths) .*files", "contain|containing|mention|use",
-     "`grep -rl PATTERN DIR | sort` lists the files that contain a pattern."},
+     "`grep -rl PATTERN DIR | sort` lists the files that contain a pattern.", true},
     {"append|add", "(append|add)( the| a)?( line| entry)? _",
      "`echo 'LINE' >> FILE` adds a line to a file."},
     {"put|write|containing", "(put|write|containing) _",
@@ -143,14 +147,14 @@ constexpr auto python_recipes = std::to_array<Recipe>({
      "`sorted(pathlib.Path(folder).rglob('*.ext'))` finds files at any depth."},
 });
 
-/// Returns the first recipe whose `words` are in `action_prose` and whose `more_words` are in
+/// Returns the first recipe whose `words` are in `action_wording` and whose `more_words` are in
 /// `text`.
-std::string matching(std::span<const Recipe> recipes, std::string_view action_prose,
-                     std::string_view text) {
+Hint matching(std::span<const Recipe> recipes, std::string_view action_wording,
+              std::string_view text) {
   for (const Recipe& recipe : recipes)
-    if (has_phrase(action_prose, recipe.words) &&
+    if (has_phrase(action_wording, recipe.words) &&
         (recipe.more_words.empty() || has_phrase(text, recipe.more_words)))
-      return fmt::format("Hint: {}\n", recipe.text);
+      return {fmt::format("Hint: {}\n", recipe.text), recipe.reliable};
   return {};
 }
 
@@ -164,24 +168,24 @@ bool has_placeholder(std::string_view commands, const Step& step) {
          !commands.contains("$" + name) && !commands.contains("${" + name);
 }
 
-std::string command_hints_for(const StepContext& survey, std::string_view language) {
-  const Step& step = survey.step;
+Hint command_hint_for(const StepContext& context, std::string_view language) {
+  const Step& step = context.step;
   if (language == "python") return matching(python_recipes, step.text, step.text);
-  std::string recipe = survey.topic == StepContext::Topic::git
-                           ? matching(git_recipes, step.action_prose, step.prose)
-                           : matching(shell_recipes, step.prose + step.text,
-                                      step.prose + (survey.untouchable.empty() ? "" : " except"));
-  const bool excepts_name = survey.background.size() == 1 &&
-                            ends_with_phrase(survey.background[0]->before, "named|called");
-  if (excepts_name || survey.untouchable.size() == 1)
-    recipe = replace_all(recipe, "EXCEPTION",
-                         excepts_name ? survey.background[0]->text : survey.untouchable[0]);
-  if (const auto values = survey.values(); values.size() == 1)
-    recipe = replace_all(recipe, "MODULE", values[0]->text);
+  Hint hint = context.topic == StepContext::Topic::git
+                  ? matching(git_recipes, step.action_wording, step.wording)
+                  : matching(shell_recipes, step.wording + step.text,
+                             step.wording + (context.untouchable.empty() ? "" : " except"));
+  const bool excepts_name = context.background.size() == 1 &&
+                            ends_with_phrase(context.background[0]->before, "named|called");
+  if (excepts_name || context.untouchable.size() == 1)
+    hint.text = replace_all(hint.text, "EXCEPTION",
+                            excepts_name ? context.background[0]->text : context.untouchable[0]);
+  if (const auto values = context.values(); values.size() == 1)
+    hint.text = replace_all(hint.text, "MODULE", values[0]->text);
   // Fill in the pattern, or the model narrows it to the names that it sees, or drops it.
-  return survey.patterns.size() == 1
-             ? replace_all(recipe, "'PATTERN'", "'" + survey.patterns[0] + "'")
-             : recipe;
+  if (context.patterns.size() == 1)
+    hint.text = replace_all(hint.text, "'PATTERN'", "'" + context.patterns[0] + "'");
+  return hint;
 }
 
 }  // namespace rein::harness

@@ -34,11 +34,11 @@ std::string opening_of(const Lines& lines, const Definition& function) {
 
 class EditQuestions {
  public:
-  EditQuestions(const StepContext& survey, const std::string& failure,
+  EditQuestions(const StepContext& context, const std::string& failure,
                 const std::vector<std::string>& changed, ProjectView& project)
-      : survey_(survey), step_(survey.step), changed_(changed), project_(project) {
+      : context_(context), step_(context.step), changed_(changed), project_(project) {
     if (failure.empty()) return;
-    trace_ = trace_failure(failure, survey, project);
+    trace_ = trace_failure(failure, context, project);
     add_part(evidence_, trace_.test);
     if (!failure.contains("NotImplementedError")) add_part(evidence_, "It fails with:\n" + failure);
     fails_ = true;
@@ -54,9 +54,9 @@ class EditQuestions {
     } else {
       if ((sets_value() || wants_number() || quotes_line()) && !fails_) add_lines(files);
       if (has_phrase(step_.verb, "add|append") && !fails_ && !files.empty()) add_ending(files[0]);
-      if (all_.empty() && survey_.functions.empty() && !fails_) add_window(files);
+      if (all_.empty() && context_.functions.empty() && !fails_) add_window(files);
       // If the step sets a value, guessing which function holds it is worse than not asking.
-      if (!survey_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
+      if (!context_.functions.empty() || (all_.empty() && !(sets_value() && files.empty())))
         add_functions(files);
     }
     const std::string path = !files.empty() ? files[0]
@@ -71,20 +71,20 @@ class EditQuestions {
  private:
   [[nodiscard]] bool is_about_tests() const {
     return has_phrase(step_.verb, "add|write|update|create|remove|delete|rename") &&
-           has_phrase(step_.action_prose, "tests?|test case") &&
-           !has_phrase(step_.action_prose, "so|pass");
+           has_phrase(step_.action_wording, "tests?|test case") &&
+           !has_phrase(step_.action_wording, "so|pass");
   }
 
   /// Whether the step's one function has been asked for. Given its whole file, the model would also
   /// rewrite its neighbours.
   [[nodiscard]] bool is_about_one_function() const {
-    return !fails_ && survey_.functions.size() == 1 && all_.size() > 1 &&
+    return !fails_ && context_.functions.size() == 1 && all_.size() > 1 &&
            all_[0].allowance.wrote_code;
   }
 
   /// Whether the file is only a reference for the change, as in "to match settings.py".
   [[nodiscard]] bool is_reference(const NamedPath& named) const {
-    return survey_.paths.size() > 1 && named.mention != nullptr &&
+    return context_.paths.size() > 1 && named.mention != nullptr &&
            ends_with_phrase(named.mention->before,
                             "(match|matches|matching|according to|based on|agrees? with|in line "
                             "with)( the \\w+ in| what is in)?");
@@ -93,33 +93,34 @@ class EditQuestions {
   /// Returns the named files that the step may be meant to change, the likeliest first.
   std::vector<std::string> target_files() {
     std::vector<std::string> files;
-    for (const NamedPath& named : survey_.paths)
-      if (named.exists && !named.folder && survey_.may_change(named.path) && !is_reference(named) &&
-          (!fails_ || !is_test(named.path) || is_about_tests()) && project_.read(named.path))
+    for (const NamedPath& named : context_.paths)
+      if (named.exists && !named.folder && context_.may_change(named.path) &&
+          !is_reference(named) && (!fails_ || !is_test(named.path) || is_about_tests()) &&
+          project_.read(named.path))
         files.push_back(named.path);
     if (is_about_tests())
       std::ranges::stable_partition(files, is_test);
-    else if (!survey_.functions.empty() ||
-             has_phrase(step_.action_prose, "function|method|implement"))
+    else if (!context_.functions.empty() ||
+             has_phrase(step_.action_wording, "function|method|implement"))
       std::ranges::stable_partition(
           files, [](const std::string& path) { return is_source(path) && !is_test(path); });
     return files;
   }
 
   [[nodiscard]] const NamedPath* new_file() const {
-    const auto found = std::ranges::find_if(survey_.paths, [&](const NamedPath& named) {
+    const auto found = std::ranges::find_if(context_.paths, [&](const NamedPath& named) {
       return !named.exists && !named.folder &&
              (named.is_result || has_phrase(step_.verb, "add|create|write|implement"));
     });
-    return found == survey_.paths.end() ? nullptr : &*found;
+    return found == context_.paths.end() ? nullptr : &*found;
   }
 
   /// Returns the name of the function to add, or "test" for a new test that the step does not name.
   [[nodiscard]] std::string new_function() const {
-    if (!has_phrase(step_.prose, "add|write|implement|create|define|need|want|new")) return {};
-    for (const Mention* value : survey_.values()) {
+    if (!has_phrase(step_.wording, "add|write|implement|create|define|need|want|new")) return {};
+    for (const Mention* value : context_.values()) {
       const std::string name = symbol_in(*value);
-      const bool exists = std::ranges::count(survey_.functions, name, [](const CodeLocation& one) {
+      const bool exists = std::ranges::count(context_.functions, name, [](const CodeLocation& one) {
                             return one.definition.name;
                           }) > 0;
       const bool is_function =
@@ -136,23 +137,23 @@ class EditQuestions {
   std::string home_of(const std::string& name, const std::vector<std::string>& files) {
     if (name.empty()) return {};
     if (!files.empty() && (name != "test" || is_test(files[0]))) return files[0];
-    if (name != "test" && !survey_.functions.empty()) return survey_.functions[0].path;
+    if (name != "test" && !context_.functions.empty()) return context_.functions[0].path;
     if (name != "test") {
       // A class's name may look like an ordinary word.
       std::string owner;
       RE2::PartialMatch(step_.text, R"(\b(?:to|on|in) (?:the )?([A-Z]\w+))", &owner);
       const auto found = owner.empty() ? std::vector<CodeLocation>()
-                                       : find_definitions(owner, survey_.keywords, project_);
+                                       : find_definitions(owner, context_.keywords, project_);
       return found.size() == 1 ? found[0].path : "";
     }
-    const auto ranked = project_.ranked(survey_.keywords, {}, 200);
+    const auto ranked = project_.ranked(context_.keywords, {}, 200);
     const auto found = std::ranges::find_if(ranked, is_test);
     return found == ranked.end() || !project_.read(*found) ? "" : *found;
   }
 
   /// Whether the step quotes a part of the line to change: "The page says 'recieve'. Fix it."
   [[nodiscard]] bool quotes_line() const {
-    const std::vector<const Mention*> values = survey_.values();
+    const std::vector<const Mention*> values = context_.values();
     return has_phrase(step_.verb, "fix|correct|mark|uncomment|comment") && values.size() == 1 &&
            values[0]->quoted &&
            ends_with_phrase(values[0]->before,
@@ -161,24 +162,24 @@ class EditQuestions {
 
   /// Whether the step is like "We want 4 workers".
   [[nodiscard]] bool wants_number() const {
-    return std::ranges::any_of(survey_.values(), [](const Mention* value) {
+    return std::ranges::any_of(context_.values(), [](const Mention* value) {
       return parse_number(value->text) && ends_with_phrase(value->before, "want|need|use|have");
     });
   }
 
   [[nodiscard]] bool sets_value() const {
     // A bug report mentions values too, but its fix changes logic.
-    if (has_phrase(step_.prose, "bug|gives|returns|crashes|throws|raises") ||
-        (step_.verb == "rename" && !survey_.functions.empty()))
+    if (has_phrase(step_.wording, "bug|gives|returns|crashes|throws|raises") ||
+        (step_.verb == "rename" && !context_.functions.empty()))
       return false;
     const auto is_source_of_value = std::bind_front(&EditQuestions::is_reference, this);
-    return std::ranges::any_of(survey_.paths, is_source_of_value) ||
+    return std::ranges::any_of(context_.paths, is_source_of_value) ||
            has_phrase(
-               step_.action_prose,
+               step_.action_wording,
                "enabled?|disabled?|(turn|switch)( \\S+){0,3} (on|off)|bump|typo|misspelled") ||
-           (has_phrase(step_.prose,
+           (has_phrase(step_.wording,
                        fmt::format("{}|update|switch|point|make|should be", phrases::setting)) &&
-            std::ranges::any_of(survey_.values(), [](const Mention* value) {
+            std::ranges::any_of(context_.values(), [](const Mention* value) {
               return ends_with_phrase(value->before, "to|be|at|make it") &&
                      !has_phrase(value->before, "so|that|if|when|returns?");
             }));
@@ -186,7 +187,7 @@ class EditQuestions {
 
   std::string references() {
     std::string text;
-    for (const NamedPath& named : survey_.paths)
+    for (const NamedPath& named : context_.paths)
       if (named.exists && !named.folder && is_reference(named))
         text += code_block(named.path, project_.head(named.path, 20)) + "\n";
     return text;
@@ -200,12 +201,12 @@ class EditQuestions {
   }
 
   void add_lines(const std::vector<std::string>& files) {
-    std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    std::vector<CodeLocation> hits = search_lines(context_, files, project_);
     // The line that an earlier step has set is not the one that is meant.
     std::erase_if(hits, [&](const CodeLocation& hit) {
       return files.empty() && std::ranges::count(changed_, hit.path) > 0;
     });
-    if (!is_clear_hit(hits, survey_, project_) || hits[0].score < 5) return;
+    if (!is_clear_hit(hits, context_, project_) || hits[0].score < 5) return;
     const CodeLocation& hit = hits[0];
     const std::string text = *project_.read(hit.path);
     const Lines lines = split_lines(text);
@@ -238,7 +239,7 @@ class EditQuestions {
   void add_ending(const std::string& path) {
     const std::string text = *project_.read(path);
     if (!is_among(language_of(path), "text makefile") ||
-        has_phrase(step_.action_prose,
+        has_phrase(step_.action_wording,
                    "top|start|beginning|before|after|above|below|under|sorted|order"))
       return;
     std::string context = other_named_files(path);
@@ -257,7 +258,7 @@ class EditQuestions {
   /// Asks to rewrite a few lines outside any function, in a file that is too long to rewrite
   /// quickly.
   void add_window(const std::vector<std::string>& files) {
-    const std::vector<CodeLocation> hits = search_lines(survey_, files, project_);
+    const std::vector<CodeLocation> hits = search_lines(context_, files, project_);
     if (hits.empty() || hits[0].score < (files.empty() ? 8 : 3) || (sets_value() && files.empty()))
       return;
     const std::string& path = hits[0].path;
@@ -288,15 +289,15 @@ class EditQuestions {
   }
 
   std::vector<CodeLocation> suspects(const std::vector<std::string>& files) {
-    std::vector<CodeLocation> places = !fails_ ? survey_.functions : trace_.suspects;
+    std::vector<CodeLocation> places = !fails_ ? context_.functions : trace_.suspects;
     std::erase_if(places, [&](const CodeLocation& place) {
-      return place.definition.is_class || !survey_.may_change(place.path) ||
+      return place.definition.is_class || !context_.may_change(place.path) ||
              (!files.empty() && !fails_ && std::ranges::count(files, place.path) == 0);
     });
     if (!fails_) places.resize(std::min<std::size_t>(places.size(), 1));
     if (!places.empty()) return places;
     const bool small = files.size() == 1 && project_.read(files[0])->size() <= shown_whole;
-    places = search_functions(survey_, files, project_);
+    places = search_functions(context_, files, project_);
     // In a small file the change may need a new constant or import, so accept only a clear hit.
     if (places.empty() || (small && places[0].score < 3) || (files.empty() && places[0].score < 6))
       return {};
@@ -348,7 +349,7 @@ class EditQuestions {
 
   void add_function(const CodeLocation& place, bool hide_body) {
     const bool changes_header = has_phrase(
-        step_.action_prose,
+        step_.action_wording,
         "parameters?|arguments?|param|keyword|default|signature|accepts?|takes?|docstring");
     std::string start =
         reindent(opening_of(split_lines(*project_.read(place.path)), place.definition), "");
@@ -404,7 +405,7 @@ class EditQuestions {
     std::optional<Definition> owner;
     for (const Definition& one : known)
       if (one.is_class && (name.starts_with("test") || has_word(step_.text, one.name) ||
-                           (!owner && has_phrase(step_.action_prose, "method"))))
+                           (!owner && has_phrase(step_.action_wording, "method"))))
         owner = one;
     std::string shown = text;
     if (text.size() > shown_whole) {
@@ -443,7 +444,7 @@ class EditQuestions {
 
   std::string other_named_files(const std::string& path) {
     std::string context;
-    for (const NamedPath& named : survey_.paths)
+    for (const NamedPath& named : context_.paths)
       if (named.path != path && named.exists && !named.folder && context.size() < 600 &&
           !is_test(named.path))
         add_part(context, code_block(named.path, project_.head(named.path, 20)));
@@ -454,7 +455,7 @@ class EditQuestions {
     std::string context = other_named_files(path);
     if (!text.empty()) add_part(context, code_block(path, text));
     const bool keeps_comments =
-        !has_phrase(step_.action_prose, fmt::format("comments?|uncomment|{}", phrases::deleting));
+        !has_phrase(step_.action_wording, fmt::format("comments?|uncomment|{}", phrases::deleting));
     add({.context = context,
          .instruction =
              fmt::format("Write the whole {}file {}.", text.empty() ? "" : "updated ", path),
@@ -472,7 +473,7 @@ class EditQuestions {
         path);
   }
 
-  const StepContext& survey_;
+  const StepContext& context_;
   const Step& step_;
   const std::vector<std::string>& changed_;
   ProjectView& project_;
@@ -484,10 +485,10 @@ class EditQuestions {
 
 }  // namespace
 
-std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
+std::vector<Question> edit_questions(const StepContext& context, const std::string& failure,
                                      const std::vector<std::string>& changed,
                                      ProjectView& project) {
-  return EditQuestions(survey, failure, changed, project).all();
+  return EditQuestions(context, failure, changed, project).all();
 }
 
 }  // namespace rein::harness

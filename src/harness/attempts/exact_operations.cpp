@@ -15,8 +15,8 @@ namespace {
 using Topic = StepContext::Topic;
 
 /// Returns the step's "from A to B", "A with B" or "A should be B" pair, if it has exactly one.
-std::optional<Pair> pair_in(const StepContext& survey) {
-  const std::vector<const Mention*> values = survey.values();
+std::optional<Pair> pair_in(const StepContext& context) {
+  const std::vector<const Mention*> values = context.values();
   // "It is called `a`. Rename it to `b`."
   if (values.size() == 2 && ends_with_phrase(values[0]->before, "rename (it|that) (to|as)"))
     return Pair{values[1]->text, values[0]->text};
@@ -32,7 +32,7 @@ std::optional<Pair> pair_in(const StepContext& survey) {
         R"(( everywhere)?( (in|of|across|throughout|under)( the)? \S+)?,? (to|with|by|into|->|→|(it |which )?should (be|read|say)))");
     // In "change `timeout` to 90", the first value names the setting and is not the old text.
     const bool is_old_text =
-        has_phrase(survey.step.verb, "rename|replace|fix|correct|swap") ||
+        has_phrase(context.step.verb, "rename|replace|fix|correct|swap") ||
         ends_with_phrase(old.before, "from") || between.contains("should") ||
         (old.quoted && with.quoted &&
          (!is_identifier(old.text) || has_phrase(old.before, "word|typo|text")) &&
@@ -52,11 +52,12 @@ bool defines_at_top(std::string_view text, const std::string& name) {
           name));
 }
 
-std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, ProjectView& project) {
+std::optional<Operation> rename_symbol(Pair pair, const StepContext& context,
+                                       ProjectView& project) {
   pair = {symbol_in({.text = pair.old, .quoted = true}),
           symbol_in({.text = pair.with, .quoted = true})};
-  if (pair.old.empty() || pair.with.empty() || survey.values().size() != 2 ||
-      !is_plain_order(survey,
+  if (pair.old.empty() || pair.with.empty() || context.values().size() != 2 ||
+      !is_plain_order(context,
                       "rename function method class variable constant key setting config helper "
                       "option field to as in of from across throughout "
                       "everywhere everything that which uses use used its every each call calls "
@@ -68,27 +69,27 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
                       "with along for any public private match places place no other edits changes",
                       "update|fix|adjust"))
     return std::nullopt;
-  std::vector<std::string> paths = files_with(pair.old, survey, project);
+  std::vector<std::string> paths = files_with(pair.old, context, project);
   if (paths.size() > most_rewritten_files) return std::nullopt;
-  if (survey.is_limited_to_folder())
-    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
+  if (context.is_limited_to_folder())
+    std::erase_if(paths, [&](const std::string& path) { return !context.concerns(path); });
   std::vector<std::string> definers;
   std::ranges::copy_if(paths, std::back_inserter(definers), [&](const std::string& path) {
     return is_source(path) && defines_at_top(project.read(path).value_or(""), pair.old);
   });
-  auto named = std::ranges::find_if(definers,
-                                    [&](const std::string& path) { return survey.concerns(path); });
+  auto named = std::ranges::find_if(
+      definers, [&](const std::string& path) { return context.concerns(path); });
   if (definers.size() > 1 && named == definers.end()) {
     // The step may describe what the function does.
-    std::vector<CodeLocation> hits = search_functions(survey, definers, project);
+    std::vector<CodeLocation> hits = search_functions(context, definers, project);
     std::erase_if(hits, [&](const CodeLocation& hit) { return hit.definition.name != pair.old; });
     if (hits.size() > 1 && hits[0].score >= hits[1].score + 2)
       named = std::ranges::find(definers, hits[0].path);
   }
   if (definers.size() > 1 && named == definers.end()) return std::nullopt;
   const std::string home = definers.empty() ? "" : named == definers.end() ? definers[0] : *named;
-  const bool is_method =
-      home.empty() && !survey.functions.empty() && survey.functions[0].definition.name == pair.old;
+  const bool is_method = home.empty() && !context.functions.empty() &&
+                         context.functions[0].definition.name == pair.old;
   // Without type information, a call to `get` could belong to any class.
   const auto is_in_scope = [&](const CodeLocation& place) {
     return std::ranges::count(paths, place.path) > 0;
@@ -97,9 +98,9 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
       (!is_distinctive(pair.old) ||
        std::ranges::count_if(find_definitions(pair.old, {}, project), is_in_scope) > 1))
     return std::nullopt;
-  if (home.empty() && !is_method && !survey.paths.empty() &&
-      !has_phrase(survey.step.prose, phrases::everywhere))
-    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
+  if (home.empty() && !is_method && !context.paths.empty() &&
+      !has_phrase(context.step.wording, phrases::everywhere))
+    std::erase_if(paths, [&](const std::string& path) { return !context.concerns(path); });
   // Rename a common word, or a name defined more than once, only where it refers to this
   // definition.
   const bool careful = !home.empty() && (definers.size() > 1 || !is_distinctive(pair.old));
@@ -127,29 +128,33 @@ std::optional<Operation> rename_symbol(Pair pair, const StepContext& survey, Pro
       });
 }
 
-std::optional<Operation> replace_text(const Pair& pair, StepContext survey, ProjectView& project) {
-  survey.keep_ordered_paths();
-  const Step& step = survey.step;
-  std::vector<std::string> paths = files_with(pair.old, survey, project);
-  const bool names_place = !survey.paths.empty() || !survey.patterns.empty();
+std::optional<Operation> replace_text(const Pair& pair, StepContext context, ProjectView& project) {
+  context.keep_ordered_paths();
+  const Step& step = context.step;
+  std::vector<std::string> paths = files_with(pair.old, context, project);
+  const bool names_place = !context.paths.empty() || !context.patterns.empty();
   if (names_place)
-    std::erase_if(paths, [&](const std::string& path) { return !survey.concerns(path); });
-  for (const NamedPath& named : survey.paths)  // The search skips ignored files.
+    std::erase_if(paths, [&](const std::string& path) { return !context.concerns(path); });
+  for (const NamedPath& named : context.paths)  // The search skips ignored files.
     if (named.exists && !named.folder && std::ranges::count(paths, named.path) == 0)
       paths.push_back(named.path);
   const std::string name = fmt::format("replace `{}` with `{}`", pair.old, pair.with);
+  const auto replace_each = [&](const std::string&, const std::string& text) {
+    return replace_word(text, pair);
+  };
   const bool is_number =
       parse_number(pair.old).has_value() || has_phrase(pair.old, "^(true|false)$");
   const bool all =
-      has_phrase(step.action_prose,
+      has_phrase(step.action_wording,
                  "all|every|everywhere|throughout|across|wherever|each|both occurrences") ||
-      (!is_number && survey.functions.empty() && survey.values().size() == 2 &&
-       (has_phrase(step.verb, "replace") || has_phrase(step.prose, "typos?|misspel\\w+|spelling")));
+      (!is_number && context.functions.empty() && context.values().size() == 2 &&
+       (has_phrase(step.verb, "replace") ||
+        has_phrase(step.wording, "typos?|misspel\\w+|spelling")));
   if (all && !has_phrase(step.text,
                          "except|only (the|in|where|those)|but "
                          "not|first|last|section|function|heading|title|line")) {
     if (!is_plain_order(
-            survey,
+            context,
             "replace change fix correct swap update typo typos misspelling misspelled spelling "
             "word text string name url address occurrence occurrences instance instances mention "
             "mentions use uses of with by to from in into "
@@ -157,9 +162,7 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
             "repository codebase file files folder directory whole entire should be which read say "
             "says both copy only"))
       return std::nullopt;
-    return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
-      return replace_word(text, pair);
-    });
+    return rewrite(name, paths, project, replace_each);
   }
 
   // A step that lists several files means each, if the text stands only once in each.
@@ -168,22 +171,20 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
     const std::size_t at = find_word(text, pair.old);
     return at != std::string::npos && find_word(text, pair.old, at + 1) == std::string::npos;
   };
-  if (survey.paths.size() > 1 && has_phrase(step.prose, "_ and|and _") &&
-      std::ranges::all_of(survey.paths, has_it_once))
-    return rewrite(name, paths, project, [&](const std::string&, const std::string& text) {
-      return replace_word(text, pair);
-    });
+  if (context.paths.size() > 1 && has_phrase(step.wording, "_ and|and _") &&
+      std::ranges::all_of(context.paths, has_it_once))
+    return rewrite(name, paths, project, replace_each);
 
   std::vector<CodeLocation> hits =
-      search_lines(survey, names_place ? paths : std::vector<std::string>(), project);
+      search_lines(context, names_place ? paths : std::vector<std::string>(), project);
   const auto line_of = [&](const CodeLocation& hit) {
     return split_lines(*project.read(hit.path))[hit.definition.begin];
   };
   std::erase_if(hits, [&](const CodeLocation& hit) { return !has_word(line_of(hit), pair.old); });
-  if (!is_clear_hit(hits, survey, project)) return std::nullopt;
+  if (!is_clear_hit(hits, context, project)) return std::nullopt;
   const std::string_view line = line_of(hits[0]);
   // Any other identifier that the request names must occur in the same file.
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     if (value->text != pair.with && is_distinctive(value->text) && is_identifier(value->text) &&
         !has_word(*project.read(hits[0].path), value->text))
       return std::nullopt;
@@ -194,14 +195,14 @@ std::optional<Operation> replace_text(const Pair& pair, StepContext survey, Proj
   });
 }
 
-std::optional<Operation> append_line(const StepContext& survey, ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
-  if (survey.paths.size() != 1 || values.size() != 1 || !survey.patterns.empty())
+std::optional<Operation> append_line(const StepContext& context, ProjectView& project) {
+  const std::vector<const Mention*> values = context.values();
+  if (context.paths.size() != 1 || values.size() != 1 || !context.patterns.empty())
     return std::nullopt;
   const Mention& line = *values[0];
-  const std::string& path = survey.paths[0].path;
+  const std::string& path = context.paths[0].path;
   // Append only to plain text, which has no structure that the line must fit into.
-  const bool wants_end = survey.step.verb == "append" || has_phrase(line.after, "end");
+  const bool wants_end = context.step.verb == "append" || has_phrase(line.after, "end");
   if (!(language_of(path) == "text" || (language_of(path) == "markdown" && wants_end)) ||
       line.plain ||
       !ends_with_phrase(line.before, "(add|append)( the| a)?( line| entry| pattern)?") ||
@@ -215,13 +216,13 @@ std::optional<Operation> append_line(const StepContext& survey, ProjectView& pro
 }
 
 /// Handles a step such as "Set DEBUG=true in .env", if one line sets that key.
-std::optional<Operation> set_assignment(const StepContext& survey, ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
+std::optional<Operation> set_assignment(const StepContext& context, ProjectView& project) {
+  const std::vector<const Mention*> values = context.values();
   std::string key;
-  if (values.size() != 1 || survey.paths.size() != 1 || !survey.says_only("set in copy file") ||
+  if (values.size() != 1 || context.paths.size() != 1 || !context.says_only("set in copy file") ||
       !RE2::FullMatch(values[0]->text, R"(([\w.-]+) ?= ?[^=]+)", &key))
     return std::nullopt;
-  return rewrite(fmt::format("set `{}`", values[0]->text), {survey.paths[0].path}, project,
+  return rewrite(fmt::format("set `{}`", values[0]->text), {context.paths[0].path}, project,
                  [&](const std::string&, const std::string& text) {
                    const RE2 assignment(fmt::format(R"(\s*{}\s*=.*)", RE2::QuoteMeta(key)));
                    const auto sets_key = [&](std::string_view line) {
@@ -235,12 +236,12 @@ std::optional<Operation> set_assignment(const StepContext& survey, ProjectView& 
 }
 
 /// Removes a named function, or the lines that start with a named word.
-std::optional<Operation> remove_code(const StepContext& survey, ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
+std::optional<Operation> remove_code(const StepContext& context, ProjectView& project) {
+  const std::vector<const Mention*> values = context.values();
   if (values.size() != 1 ||
-      std::ranges::count(survey.step.clauses, Clause::Role::action, &Clause::role) > 1 ||
+      std::ranges::count(context.step.clauses, Clause::Role::action, &Clause::role) > 1 ||
       !is_plain_order(
-          survey,
+          context,
           "remove delete drop unused leftover dead old stray debug deprecated function method line "
           "lines "
           "call calls statement statements from in we don't use need anymore any more") ||
@@ -249,21 +250,22 @@ std::optional<Operation> remove_code(const StepContext& survey, ProjectView& pro
           R"((\w+ )*(remove|delete|drop)( the| all)?( (unused|leftover|dead|old|stray|debug|deprecated))*( function| method| line)?)"))
     return std::nullopt;
   const std::string& word = values[0]->text;
-  const bool is_function = survey.functions.size() == 1;
-  if (!is_function && survey.paths.size() != 1) return std::nullopt;
-  const std::string path = is_function ? survey.functions[0].path : survey.paths[0].path;
-  if (is_function && !survey.paths.empty() && !survey.concerns(path)) return std::nullopt;
+  const bool is_function = context.functions.size() == 1;
+  if (!is_function && context.paths.size() != 1) return std::nullopt;
+  const std::string path = is_function ? context.functions[0].path : context.paths[0].path;
+  if (is_function && !context.paths.empty() && !context.concerns(path)) return std::nullopt;
   return rewrite(
       fmt::format("remove `{}` from {}", word, path), {path}, project,
       [&](const std::string&, const std::string& text) {
         const Lines lines = split_lines(text);
         if (is_function) {
-          std::size_t begin = survey.functions[0].definition.begin;
+          std::size_t begin = context.functions[0].definition.begin;
           while (begin > 0 &&
                  (trim(lines[begin - 1]).empty() || trim(lines[begin - 1]).starts_with('@')))
             --begin;
-          const std::string rest = text_of(lines, 0, begin) +
-                                   text_of(lines, survey.functions[0].definition.end, lines.size());
+          const std::string rest =
+              text_of(lines, 0, begin) +
+              text_of(lines, context.functions[0].definition.end, lines.size());
           return has_word(rest, symbol_in(*values[0]))
                      ? text
                      : rest.substr(std::min(rest.find_first_not_of('\n'), rest.size()));
@@ -286,14 +288,15 @@ std::optional<Operation> remove_code(const StepContext& survey, ProjectView& pro
 }
 
 /// Handles a step such as "Bump the minor version", for a three-part version number.
-std::optional<Operation> bump_version(const StepContext& survey, ProjectView& project) {
+std::optional<Operation> bump_version(const StepContext& context, ProjectView& project) {
   std::string part;
-  if (!has_phrase(survey.step.action_prose, "version") || survey.paths.size() != 1 ||
-      !RE2::PartialMatch(survey.step.action_prose, R"(\b(major|minor|patch)\b)", &part) ||
-      std::ranges::any_of(survey.values(), [](const Mention* value) { return value->text != "0"; }))
+  if (!has_phrase(context.step.action_wording, "version") || context.paths.size() != 1 ||
+      !RE2::PartialMatch(context.step.action_wording, R"(\b(major|minor|patch)\b)", &part) ||
+      std::ranges::any_of(context.values(),
+                          [](const Mention* value) { return value->text != "0"; }))
     return std::nullopt;
   return rewrite(
-      fmt::format("raise the {} version", part), {survey.paths[0].path}, project,
+      fmt::format("raise the {} version", part), {context.paths[0].path}, project,
       [&](const std::string&, std::string text) {
         static const RE2 version(
             R"((?im)^(\s*"?_*version_*"?\s*[:=]\s*["']?v?)(\d+)\.(\d+)\.(\d+)(["',\s]|$))");
@@ -313,30 +316,30 @@ std::optional<Operation> bump_version(const StepContext& survey, ProjectView& pr
 
 }  // namespace
 
-std::optional<Operation> exact_operation(const StepContext& survey,
+std::optional<Operation> exact_operation(const StepContext& context,
                                          const std::vector<std::string>& earlier,
                                          ProjectView& project) {
-  const Step& step = survey.step;
-  if (auto operation = exact_file_operation(survey, earlier, project)) return operation;
-  if (survey.topic == Topic::git) return exact_git_operation(survey, earlier, project);
-  if (survey.topic == Topic::edit && has_phrase(step.verb, "remove|delete|drop"))
-    return remove_code(survey, project);
-  if (survey.topic == Topic::edit && has_phrase(step.verb, "add|append"))
-    return append_line(survey, project);
+  const Step& step = context.step;
+  if (auto operation = exact_file_operation(context, earlier, project)) return operation;
+  if (context.topic == Topic::git) return exact_git_operation(context, earlier, project);
+  if (context.topic == Topic::edit && has_phrase(step.verb, "remove|delete|drop"))
+    return remove_code(context, project);
+  if (context.topic == Topic::edit && has_phrase(step.verb, "add|append"))
+    return append_line(context, project);
 
-  if (survey.topic == Topic::edit && has_phrase(step.verb, "bump|raise|increase"))
-    if (auto operation = bump_version(survey, project)) return operation;
+  if (context.topic == Topic::edit && has_phrase(step.verb, "bump|raise|increase"))
+    if (auto operation = bump_version(context, project)) return operation;
 
-  if (survey.topic == Topic::edit && step.verb == "set")
-    if (auto operation = set_assignment(survey, project)) return operation;
+  if (context.topic == Topic::edit && step.verb == "set")
+    if (auto operation = set_assignment(context, project)) return operation;
 
-  const auto pair = survey.topic == Topic::edit ? pair_in(survey) : std::nullopt;
+  const auto pair = context.topic == Topic::edit ? pair_in(context) : std::nullopt;
   if (!pair || pair->old.contains('\n')) return std::nullopt;
-  if (step.verb == "rename") return rename_symbol(*pair, survey, project);
+  if (step.verb == "rename") return rename_symbol(*pair, context, project);
   // A replacement would ignore a second instruction in the same step.
   if (std::ranges::count(step.clauses, Clause::Role::action, &Clause::role) > 1)
     return std::nullopt;
-  return replace_text(*pair, survey, project);
+  return replace_text(*pair, context, project);
 }
 
 }  // namespace rein::harness

@@ -41,16 +41,16 @@ std::string relink_paths(const std::string& path, const std::string& text, const
   return result + text.substr(done);
 }
 
-std::optional<Operation> move_with_references(const StepContext& survey, ProjectView& project) {
-  if (survey.paths.size() < 2 || survey.paths[0].folder || !survey.paths[1].is_result)
+std::optional<Operation> move_with_references(const StepContext& context, ProjectView& project) {
+  if (context.paths.size() < 2 || context.paths[0].folder || !context.paths[1].is_result)
     return std::nullopt;
-  const bool is_moved = survey.topic == StepContext::Topic::edit;
-  if (survey.paths[0].exists == is_moved) return std::nullopt;
-  const std::string& from = survey.paths[0].path;
-  const NamedPath& target = survey.paths[1];
+  const bool is_moved = context.topic == StepContext::Topic::edit;
+  if (context.paths[0].exists == is_moved) return std::nullopt;
+  const std::string& from = context.paths[0].path;
+  const NamedPath& target = context.paths[1];
   const std::string folder = from.substr(0, from.rfind('/') + 1);
   const std::string to = target.folder ? fmt::format("{}/{}", target.path, base_name(from))
-                         : survey.step.verb == "rename" && !target.path.contains('/')
+                         : context.step.verb == "rename" && !target.path.contains('/')
                              ? folder + target.path
                              : target.path;
   const bool python = language_of(from) == "python";
@@ -94,7 +94,7 @@ std::optional<Operation> move_with_references(const StepContext& survey, Project
   auto operation = rewrite(
       is_moved ? fmt::format("update what refers to {}", from)
                : fmt::format("move {} to {}, and update what refers to it", from, to),
-      files_with(std::string(split(stem_of(from), ' ')[0]), survey, project), project, relink);
+      files_with(std::string(split(stem_of(from), ' ')[0]), context, project), project, relink);
   if (!operation || is_moved) return operation;
   const std::string parent = to.substr(0, to.rfind('/') + 1);
   operation->calls.push_back(
@@ -107,14 +107,14 @@ std::optional<Operation> move_with_references(const StepContext& survey, Project
   return operation;
 }
 
-std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& project) {
-  if (!(has_phrase(survey.step.text, "git|gitignore") || project.git_state().repository) ||
-      !is_plain_order(survey,
+std::optional<Operation> ignore_in_git(const StepContext& context, ProjectView& project) {
+  if (!(has_phrase(context.step.text, "git|gitignore") || project.git_state().repository) ||
+      !is_plain_order(context,
                       "add have make let tell git gitignore ignore them from on as well what "
                       "ignores already does file files folder directory to in"))
     return std::nullopt;
-  std::set<std::string> lines(survey.patterns.begin(), survey.patterns.end());
-  for (const NamedPath& named : survey.paths) {
+  std::set<std::string> lines(context.patterns.begin(), context.patterns.end());
+  for (const NamedPath& named : context.paths) {
     // Without a leading slash, a top-level name would also match the same name in subfolders.
     const bool has_namesake = std::ranges::any_of(project.files(), [&](const std::string& path) {
       return path.ends_with("/" + named.path) || path.contains("/" + named.path + "/");
@@ -122,7 +122,7 @@ std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& p
     if (named.path != ".gitignore")
       lines.insert((has_namesake ? "/" : "") + named.path + (named.folder ? "/" : ""));
   }
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     lines.insert(
         (value->text.starts_with('.') && starts_with_phrase(value->after, "files") ? "*" : "") +
         value->text);
@@ -135,17 +135,17 @@ std::optional<Operation> ignore_in_git(const StepContext& survey, ProjectView& p
                    {".gitignore"}};
 }
 
-std::optional<Operation> create_empty_file(const StepContext& survey,
+std::optional<Operation> create_empty_file(const StepContext& context,
                                            const std::vector<std::string>& earlier) {
-  if (survey.paths.size() != 1 || !survey.values().empty()) return std::nullopt;
-  const NamedPath& named = survey.paths[0];
+  if (context.paths.size() != 1 || !context.values().empty()) return std::nullopt;
+  const NamedPath& named = context.paths[0];
   if (named.exists || named.folder || !named.is_result ||
       !ends_with_phrase(named.mention->before, "(empty|blank)( file)?( named| called)?"))
     return std::nullopt;
   // Wording such as "in its place" is unambiguous only if an earlier step moved this file away.
   const bool was_there = std::ranges::count(earlier, named.path) > 0;
-  if (!is_plain_order(survey, fmt::format("create make add empty blank new file named called {}",
-                                          was_there ? "where old one was in its place" : "")))
+  if (!is_plain_order(context, fmt::format("create make add empty blank new file named called {}",
+                                           was_there ? "where old one was in its place" : "")))
     return std::nullopt;
   return Operation{"create the empty file " + named.path,
                    {{"write", {{"path", named.path}, {"content", ""}}}},
@@ -153,29 +153,29 @@ std::optional<Operation> create_empty_file(const StepContext& survey,
 }
 
 /// Runs the one script that a step names or describes, or that mentions the file to regenerate.
-std::optional<Operation> run_script(const StepContext& survey, ProjectView& project) {
-  if (!survey.values().empty()) return std::nullopt;
-  const bool regenerates = has_phrase(survey.step.verb, "regenerate|rebuild");
+std::optional<Operation> run_script(const StepContext& context, ProjectView& project) {
+  if (!context.values().empty()) return std::nullopt;
+  const bool regenerates = has_phrase(context.step.verb, "regenerate|rebuild");
   const auto is_script = [](const std::string& path) {
     return is_among(language_of(path), "python javascript bash") && !is_test(path);
   };
   std::vector<std::string> scripts;
-  for (const NamedPath& named : survey.paths | std::views::drop(regenerates ? 1 : 0))
+  for (const NamedPath& named : context.paths | std::views::drop(regenerates ? 1 : 0))
     if (named.exists && is_script(named.path)) scripts.push_back(named.path);
   if (!scripts.empty() && !regenerates &&
-      !survey.says_only(
+      !context.says_only(
           "run rerun script again once afterwards save write its output as to into in"))
     return std::nullopt;
-  if (scripts.empty() && regenerates && !survey.paths.empty()) {
-    scripts = project.containing(RE2::QuoteMeta(std::string(base_name(survey.paths[0].path))));
+  if (scripts.empty() && regenerates && !context.paths.empty()) {
+    scripts = project.containing(RE2::QuoteMeta(std::string(base_name(context.paths[0].path))));
     std::erase_if(scripts, [&](const std::string& path) {
-      return path == survey.paths[0].path || !is_script(path) ||
+      return path == context.paths[0].path || !is_script(path) ||
              !has_phrase(replace_all(path, "_", " "),
                          "gen|generate\\w*|build|make|scripts?|tools?");
     });
-  } else if (scripts.empty() && has_phrase(survey.step.action_prose, "script|generator")) {
+  } else if (scripts.empty() && has_phrase(context.step.action_wording, "script|generator")) {
     std::ranges::copy_if(project.files(), std::back_inserter(scripts), is_script);
-    scripts = {best_described(scripts, survey)};
+    scripts = {best_described(scripts, context)};
   }
   if (scripts.size() != 1 || scripts[0].empty()) return std::nullopt;
   const std::string language = language_of(scripts[0]);
@@ -183,8 +183,8 @@ std::optional<Operation> run_script(const StepContext& survey, ProjectView& proj
                             : language == "bash" ? "bash"
                                                  : "node";
   std::string command = fmt::format("{} {}", interpreter, shell::quote("./" + scripts[0]));
-  for (const NamedPath& named : survey.paths)
-    if (named.is_result && has_phrase(survey.step.action_prose, "output"))
+  for (const NamedPath& named : context.paths)
+    if (named.is_result && has_phrase(context.step.action_wording, "output"))
       command += " >" + shell::quote(named.path);
     else if (named.mention != nullptr && named.path != scripts[0] && !regenerates)
       return std::nullopt;  // The path may be an argument.
@@ -193,24 +193,24 @@ std::optional<Operation> run_script(const StepContext& survey, ProjectView& proj
 
 }  // namespace
 
-std::optional<Operation> exact_file_operation(const StepContext& survey,
+std::optional<Operation> exact_file_operation(const StepContext& context,
                                               const std::vector<std::string>& earlier,
                                               ProjectView& project) {
-  const Step& step = survey.step;
-  if (has_phrase(step.action_prose, "ignore") ||
-      (step.verb == "add" && survey.concerns(".gitignore") &&
-       has_phrase(step.action_prose, "add it")))
-    return ignore_in_git(survey, project);
-  if (has_phrase(step.verb, phrases::running)) return run_script(survey, project);
-  const bool about_files = survey.topic == StepContext::Topic::files;
+  const Step& step = context.step;
+  if (has_phrase(step.action_wording, "ignore") ||
+      (step.verb == "add" && context.concerns(".gitignore") &&
+       has_phrase(step.action_wording, "add it")))
+    return ignore_in_git(context, project);
+  if (has_phrase(step.verb, phrases::running)) return run_script(context, project);
+  const bool about_files = context.topic == StepContext::Topic::files;
   if (about_files && has_phrase(step.verb, "create|make|add"))
-    return create_empty_file(survey, earlier);
+    return create_empty_file(context, earlier);
   const bool moves = about_files ? has_phrase(step.verb, "move|rename")
-                                 : survey.topic == StepContext::Topic::edit &&
+                                 : context.topic == StepContext::Topic::edit &&
                                        has_phrase(step.verb, "fix|repair|update|correct") &&
-                                       has_phrase(step.prose, "moved|renamed");
+                                       has_phrase(step.wording, "moved|renamed");
   return moves && has_phrase(step.text, "imports?|references?|links?|uses|refers")
-             ? move_with_references(survey, project)
+             ? move_with_references(context, project)
              : std::nullopt;
 }
 

@@ -16,21 +16,21 @@ namespace {
 
 constexpr std::size_t most_searched_files = 50;
 
-std::optional<Operation> restore_file(const StepContext& survey, ProjectView& project) {
-  if (has_phrase(survey.step.action_prose, "branch|tag|stash|as of|from the commit"))
+std::optional<Operation> restore_file(const StepContext& context, ProjectView& project) {
+  if (has_phrase(context.step.action_wording, "branch|tag|stash|as of|from the commit"))
     return std::nullopt;
   // Restore an uncommitted deletion from HEAD, not from an older commit.
   const auto& dirty = project.git_state().dirty;
   std::vector<std::string> missing;
   for (const auto& [path, code] : dirty)
-    if (code.contains('D') && (survey.paths.empty() || survey.concerns(path)))
+    if (code.contains('D') && (context.paths.empty() || context.concerns(path)))
       missing.push_back(path);
   if (!missing.empty()) {
-    const bool is_named = survey.paths.size() == 1 && !survey.paths[0].folder;
+    const bool is_named = context.paths.size() == 1 && !context.paths[0].folder;
     const std::string path = is_named ? missing[0]
-                             : has_phrase(survey.step.prose, "all|every\\w*|files|them")
+                             : has_phrase(context.step.wording, "all|every\\w*|files|them")
                                  ? ""
-                                 : best_described(missing, survey);
+                                 : best_described(missing, context);
     if (path.empty()) return std::nullopt;
     return Operation{
         fmt::format("restore {} from the last commit", path),
@@ -41,18 +41,18 @@ std::optional<Operation> restore_file(const StepContext& survey, ProjectView& pr
   std::vector<std::pair<int, std::pair<std::string, std::string>>> ranked;
   std::set<std::string> seen;
   const bool names_file =
-      std::ranges::any_of(survey.paths, [](const NamedPath& one) { return !one.folder; });
+      std::ranges::any_of(context.paths, [](const NamedPath& one) { return !one.folder; });
   for (auto& deleted : deleted_files(project)) {
     const std::string& path = deleted.first;
-    if (!seen.insert(path).second || (!survey.paths.empty() && !survey.concerns(path)) ||
+    if (!seen.insert(path).second || (!context.paths.empty() && !context.concerns(path)) ||
         project.exists(path))
       continue;
     int score = names_file ? 1 : 0;
     for (const std::string& word : keywords_of(stem_of(path)))
-      for (const std::string& asked : survey.keywords)
+      for (const std::string& asked : context.keywords)
         score += word.size() >= 4 && asked.starts_with(word) ? 1 : word == asked ? 1 : 0;
     // The step may tell the file by a name that it held.
-    for (const Mention* value : survey.values())
+    for (const Mention* value : context.values())
       if (seen.size() <= most_searched_files && is_distinctive(value->text) &&
           has_word(
               project.git({"show", fmt::format("{}^:./{}", deleted.second, path)}).value_or(""),
@@ -82,8 +82,8 @@ std::vector<std::string> mentioned_branches(const Step& step, const GitState& gi
   return names;
 }
 
-std::optional<Operation> delete_merged_branches(const StepContext& survey, ProjectView& project) {
-  const Step& step = survey.step;
+std::optional<Operation> delete_merged_branches(const StepContext& context, ProjectView& project) {
+  const Step& step = context.step;
   const GitState& git = project.git_state();
   std::string base = git.branch;
   RE2::PartialMatch(step.text, R"(\bmerged (?:in)?to (?:the )?`?([\w./-]*\w))", &base);
@@ -94,9 +94,9 @@ std::optional<Operation> delete_merged_branches(const StepContext& survey, Proje
       "other";
   for (const auto& [name, ref] : git.refs) known += " " + lower(base_name(name));
   const auto is_understood = [&](const Clause& clause) {
-    return clause.role == Clause::Role::context || has_only_words(clause.prose, known);
+    return clause.role == Clause::Role::context || has_only_words(clause.wording, known);
   };
-  if (!git.refs.contains("refs/heads/" + base) || !survey.patterns.empty() ||
+  if (!git.refs.contains("refs/heads/" + base) || !context.patterns.empty() ||
       !std::ranges::all_of(step.clauses, is_understood))
     return std::nullopt;
   const std::string merged =
@@ -112,25 +112,25 @@ std::optional<Operation> delete_merged_branches(const StepContext& survey, Proje
 }
 
 /// Creates a tag that needs more than its name: a message, or the commit `hash`.
-std::optional<Operation> create_tag(const std::string& hash, const StepContext& survey,
+std::optional<Operation> create_tag(const std::string& hash, const StepContext& context,
                                     ProjectView& project) {
   std::string name;
   std::string message;
-  for (const Expectation& one : expectations_of(survey, project))
+  for (const Expectation& one : expectations_of(context, project))
     if (one.kind == Expectation::Kind::ref_exists && one.subject.starts_with("refs/tags/"))
       name = one.subject.substr(std::string_view("refs/tags/").size());
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     if (value->quoted &&
         (ends_with_phrase(value->before, "(message|saying|annotation)( is| should be)?") ||
          starts_with_phrase(value->after, "as (the|its)( tag)? message")))
       message = value->text;
-  const bool annotated = !message.empty() || has_phrase(survey.step.action_prose, "annotated");
+  const bool annotated = !message.empty() || has_phrase(context.step.action_wording, "annotated");
   const bool on_head =
-      has_phrase(survey.step.action_prose,
+      has_phrase(context.step.action_wording,
                  "(the|current) (latest|last|current|newest) commit|head|the result") &&
-      !has_phrase(survey.step.action_prose, "before|parent|second|of|branch");
+      !has_phrase(context.step.action_wording, "before|parent|second|of|branch");
   std::string target = hash;
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     if (target.empty() &&
         ends_with_phrase(value->before,
                          "(tip|head|latest commit|last commit) (of|on)( the)?( branch)?") &&
@@ -144,14 +144,14 @@ std::optional<Operation> create_tag(const std::string& hash, const StepContext& 
 }
 
 /// Changes the last commit's message, and leaves what is staged out of it.
-std::optional<Operation> reword(const StepContext& survey, ProjectView& project) {
-  const Step& step = survey.step;
-  if (!has_phrase(step.prose, "(last|latest|recent|previous|head) commit('s)?") ||
-      !has_phrase(step.prose, "message|reword") ||
-      has_phrase(step.action_prose, "add|include|squash|revert|tag|undo|second|before") ||
-      !survey.paths.empty())
+std::optional<Operation> reword(const StepContext& context, ProjectView& project) {
+  const Step& step = context.step;
+  if (!has_phrase(step.wording, "(last|latest|recent|previous|head) commit('s)?") ||
+      !has_phrase(step.wording, "message|reword") ||
+      has_phrase(step.action_wording, "add|include|squash|revert|tag|undo|second|before") ||
+      !context.paths.empty())
     return std::nullopt;
-  const std::vector<Expectation> expectations = expectations_of(survey, project);
+  const std::vector<Expectation> expectations = expectations_of(context, project);
   const auto subject =
       std::ranges::find(expectations, Expectation::Kind::commit_subject, &Expectation::kind);
   if (std::ranges::count(expectations, Expectation::Kind::commit_subject, &Expectation::kind) != 1)
@@ -162,7 +162,7 @@ std::optional<Operation> reword(const StepContext& survey, ProjectView& project)
     return value->text != git.subject && value->text != subject->subject &&
            git.subject.contains(value->text);
   };
-  if (std::ranges::any_of(survey.values(), is_part) ||
+  if (std::ranges::any_of(context.values(), is_part) ||
       !trim(project.git({"log", "-1", "--format=%b"}).value_or("")).empty())
     return std::nullopt;
   return Operation{"reword the last commit",
@@ -170,21 +170,21 @@ std::optional<Operation> reword(const StepContext& survey, ProjectView& project)
 }
 
 /// Squashes all commits that the current branch has on top of another one.
-std::optional<Operation> squash_branch(const StepContext& survey, ProjectView& project) {
+std::optional<Operation> squash_branch(const StepContext& context, ProjectView& project) {
   const GitState& git = project.git_state();
   std::string base;
-  const std::vector<Expectation> expectations = expectations_of(survey, project);
+  const std::vector<Expectation> expectations = expectations_of(context, project);
   const auto subject =
       std::ranges::find(expectations, Expectation::Kind::commit_subject, &Expectation::kind);
   const auto is_staged = [](const auto& one) {
     return one.second[0] != ' ' && one.second[0] != '?';
   };
-  if (!RE2::PartialMatch(survey.step.text,
+  if (!RE2::PartialMatch(context.step.text,
                          R"(\b(?:on top of|since|ahead of|not (?:in|on)) `?([\w./-]*\w))", &base) ||
       !git.refs.contains("refs/heads/" + base) || base == git.branch ||
       subject == expectations.end() || std::ranges::any_of(git.dirty, is_staged) ||
-      has_phrase(survey.step.action_prose, "last|first|except|merge") ||
-      std::ranges::any_of(mentioned_branches(survey.step, git), [&](const std::string& name) {
+      has_phrase(context.step.action_wording, "last|first|except|merge") ||
+      std::ranges::any_of(mentioned_branches(context.step, git), [&](const std::string& name) {
         return name != base && name != git.branch;
       }))
     return std::nullopt;
@@ -196,13 +196,13 @@ std::optional<Operation> squash_branch(const StepContext& survey, ProjectView& p
 }
 
 /// Takes one file as it is on another branch or at a tag.
-std::optional<Operation> take_from_ref(const StepContext& survey, ProjectView& project) {
-  if (survey.paths.size() != 1 || survey.paths[0].folder ||
-      has_phrase(survey.step.action_prose, "commit|before|lines?|functions?"))
+std::optional<Operation> take_from_ref(const StepContext& context, ProjectView& project) {
+  if (context.paths.size() != 1 || context.paths[0].folder ||
+      has_phrase(context.step.action_wording, "commit|before|lines?|functions?"))
     return std::nullopt;
   const GitState& git = project.git_state();
   std::string source;
-  for (const Mention* value : survey.values())
+  for (const Mention* value : context.values())
     if (ends_with_phrase(value->before, "(from|at|in|of)( the)?( tag| branch)?") &&
         (git.refs.contains("refs/heads/" + value->text) ||
          git.refs.contains("refs/tags/" + value->text)))
@@ -211,46 +211,46 @@ std::optional<Operation> take_from_ref(const StepContext& survey, ProjectView& p
     return name != source && name != git.branch;
   };
   if (source.empty() || source == git.branch ||
-      std::ranges::any_of(mentioned_branches(survey.step, git), is_elsewhere))
+      std::ranges::any_of(mentioned_branches(context.step, git), is_elsewhere))
     return std::nullopt;
-  const std::string& path = survey.paths[0].path;
+  const std::string& path = context.paths[0].path;
   return Operation{
       fmt::format("take {} from {}", path, source),
       run_command(fmt::format("git checkout {} -- {}", shell::quote(source), shell::quote(path))),
       {path}};
 }
 
-std::optional<Operation> rename_branch(const StepContext& survey, ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
+std::optional<Operation> rename_branch(const StepContext& context, ProjectView& project) {
+  const std::vector<const Mention*> values = context.values();
   if (values.size() != 2 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
       !ends_with_phrase(values[1]->before, "rename .* to|should be( called| named)?") ||
-      !survey.says_only("rename local branch name typo in to should be called named"))
+      !context.says_only("rename local branch name typo in to should be called named"))
     return std::nullopt;
   return Operation{fmt::format("rename the branch {} to {}", values[0]->text, values[1]->text),
                    run_command(fmt::format("git branch -m -- {} {}", shell::quote(values[0]->text),
                                            shell::quote(values[1]->text)))};
 }
 
-std::optional<Operation> switch_branch(const StepContext& survey, ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
+std::optional<Operation> switch_branch(const StepContext& context, ProjectView& project) {
+  const std::vector<const Mention*> values = context.values();
   if (values.size() != 1 || !project.git_state().refs.contains("refs/heads/" + values[0]->text) ||
-      !survey.says_only("switch back to branch"))
+      !context.says_only("switch back to branch"))
     return std::nullopt;
   return Operation{"switch to " + values[0]->text,
                    run_command("git switch " + shell::quote(values[0]->text))};
 }
 
-std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext& survey,
+std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext& context,
                                         ProjectView& project) {
   const GitState& git = project.git_state();
   std::string branch;
-  const bool reverts = has_phrase(survey.step.action_prose, "revert");
+  const bool reverts = has_phrase(context.step.action_wording, "revert");
   // A commit is picked onto the branch that the step mentions and that lacks it.
-  for (const std::string& name : mentioned_branches(survey.step, git))
+  for (const std::string& name : mentioned_branches(context.step, git))
     if (!reverts && name != git.branch &&
         !project.git({"merge-base", "--is-ancestor", commit.hash, "refs/heads/" + name}))
       branch = name;
-  if (has_phrase(survey.step.action_prose, "with the message|commits")) return std::nullopt;
+  if (has_phrase(context.step.action_wording, "with the message|commits")) return std::nullopt;
   const std::string command = fmt::format(
       "{}git {} {}", branch.empty() ? "" : "git checkout " + shell::quote(branch) + " && ",
       reverts ? "revert --no-edit" : "cherry-pick", commit.hash);
@@ -258,37 +258,37 @@ std::optional<Operation> revert_or_pick(const Commit& commit, const StepContext&
                    run_command(command)};
 }
 
-std::optional<Operation> commit(const StepContext& survey, const std::vector<std::string>& earlier,
+std::optional<Operation> commit(const StepContext& context, const std::vector<std::string>& earlier,
                                 ProjectView& project) {
-  const std::vector<const Mention*> values = survey.values();
+  const std::vector<const Mention*> values = context.values();
   if (values.size() != 1 || !values[0]->quoted ||
       !ends_with_phrase(values[0]->before, "message|as|saying"))
     return std::nullopt;
-  const auto command = commit_command(survey, earlier, project);
+  const auto command = commit_command(context, earlier, project);
   if (!command) return std::nullopt;
   return Operation{"commit", run_command(*command + shell::quote(values[0]->text))};
 }
 
 }  // namespace
 
-std::optional<std::string> commit_command(const StepContext& survey,
+std::optional<std::string> commit_command(const StepContext& context,
                                           const std::vector<std::string>& earlier,
                                           ProjectView& project) {
-  const std::string& order = survey.step.action_prose;
-  if (survey.paths.empty() && has_phrase(order, "staged") &&
+  const std::string& order = context.step.action_wording;
+  if (context.paths.empty() && has_phrase(order, "staged") &&
       has_only_words(order,
                      "commit exactly only just what that is are i have already currently staged "
                      "changes files with message as using"))
     return "git commit -m ";
   if (has_phrase(order, "branch|amend|separate\\w*|staged|each") ||
-      (survey.paths.empty() && has_phrase(order, "all|everything")))
+      (context.paths.empty() && has_phrase(order, "all|everything")))
     return std::nullopt;
   std::string unstaged;
   bool any = false;
   for (const auto& [path, code] : project.git_state().dirty) {
     const bool staged = code[0] != ' ' && code[0] != '?';
-    const bool wanted =
-        survey.may_change(path) && (survey.concerns(path) || std::ranges::count(earlier, path) > 0);
+    const bool wanted = context.may_change(path) &&
+                        (context.concerns(path) || std::ranges::count(earlier, path) > 0);
     if (!wanted && staged) return std::nullopt;
     if (wanted && code[1] != ' ') unstaged += " " + shell::quote(path);
     any = any || wanted;
@@ -297,28 +297,28 @@ std::optional<std::string> commit_command(const StepContext& survey,
   return (unstaged.empty() ? "" : "git add --" + unstaged + " && ") + "git commit -m ";
 }
 
-std::optional<Operation> exact_git_operation(const StepContext& survey,
+std::optional<Operation> exact_git_operation(const StepContext& context,
                                              const std::vector<std::string>& earlier,
                                              ProjectView& project) {
-  const auto commits = described_commits(survey, project);
-  if (creates_ref(survey.step)) {
+  const auto commits = described_commits(context, project);
+  if (creates_ref(context.step)) {
     if (commits && commits->size() != 1) return std::nullopt;
-    return create_tag(commits ? commits->front().hash : "", survey, project);
+    return create_tag(commits ? commits->front().hash : "", context, project);
   }
-  if (commits && commits->size() == 1) return revert_or_pick(commits->front(), survey, project);
-  if (auto operation = reword(survey, project)) return operation;
-  if (auto operation = rename_branch(survey, project)) return operation;
-  if (has_phrase(survey.step.verb, "restore|copy|take|bring|get|revert|reset"))
-    if (auto operation = take_from_ref(survey, project)) return operation;
-  if (survey.step.verb == "squash") return squash_branch(survey, project);
-  if (survey.step.verb == "switch") return switch_branch(survey, project);
-  if (has_phrase(survey.step.verb, "delete|remove|prune|clean") &&
-      has_phrase(survey.step.action_prose, "merged") &&
-      has_phrase(survey.step.prose, "branches|every( \\w+)? branch"))
-    return delete_merged_branches(survey, project);
-  if (survey.step.verb == "commit") return commit(survey, earlier, project);
-  return has_phrase(survey.step.verb, "restore|recover|bring|get") ? restore_file(survey, project)
-                                                                   : std::nullopt;
+  if (commits && commits->size() == 1) return revert_or_pick(commits->front(), context, project);
+  if (auto operation = reword(context, project)) return operation;
+  if (auto operation = rename_branch(context, project)) return operation;
+  if (has_phrase(context.step.verb, "restore|copy|take|bring|get|revert|reset"))
+    if (auto operation = take_from_ref(context, project)) return operation;
+  if (context.step.verb == "squash") return squash_branch(context, project);
+  if (context.step.verb == "switch") return switch_branch(context, project);
+  if (has_phrase(context.step.verb, "delete|remove|prune|clean") &&
+      has_phrase(context.step.action_wording, "merged") &&
+      has_phrase(context.step.wording, "branches|every( \\w+)? branch"))
+    return delete_merged_branches(context, project);
+  if (context.step.verb == "commit") return commit(context, earlier, project);
+  return has_phrase(context.step.verb, "restore|recover|bring|get") ? restore_file(context, project)
+                                                                    : std::nullopt;
 }
 
 }  // namespace rein::harness

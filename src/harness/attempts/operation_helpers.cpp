@@ -8,15 +8,15 @@
 
 namespace rein::harness {
 
-bool is_plain_order(const StepContext& survey, std::string_view words, std::string_view implied) {
+bool is_plain_order(const StepContext& context, std::string_view words, std::string_view implied) {
   std::string known(words);
-  for (const Clause& clause : survey.step.clauses)
+  for (const Clause& clause : context.step.clauses)
     if (!implied.empty() && has_phrase(clause.verb, implied))
-      known += " " + replace_all(clause.prose, ",", "");
-  return survey.says_only(known) &&
-         std::ranges::none_of(survey.step.clauses, [](const Clause& clause) {
+      known += " " + replace_all(clause.wording, ",", "");
+  return context.says_only(known) &&
+         std::ranges::none_of(context.step.clauses, [](const Clause& clause) {
            return clause.role == Clause::Role::constraint &&
-                  has_phrase(clause.prose, "the ones?|those|first|last|inside|within");
+                  has_phrase(clause.wording, "the ones?|those|first|last|inside|within");
          });
 }
 
@@ -34,13 +34,13 @@ std::string replace_word(std::string_view text, const Pair& pair,
   return result.append(text.substr(done));
 }
 
-std::vector<std::string> files_with(const std::string& text, const StepContext& survey,
+std::vector<std::string> files_with(const std::string& text, const StepContext& context,
                                     ProjectView& project) {
   std::vector<std::string> paths = project.containing(RE2::QuoteMeta(text));
   std::erase_if(paths, [&](const std::string& path) {
-    return !survey.may_change(path) ||
+    return !context.may_change(path) ||
            (has_phrase(path, "changelog|changes|history|vendor|third_party") &&
-            !survey.concerns(path));
+            !context.concerns(path));
   });
   return paths;
 }

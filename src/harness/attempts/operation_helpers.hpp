@@ -19,7 +19,7 @@ struct Pair {
 
 /// Whether the step contains only `words` and its mentions, so that an operation cannot overlook
 /// part of what it asks for. Clauses with one of the `implied` verbs may have any words.
-bool is_plain_order(const StepContext& survey, std::string_view words,
+bool is_plain_order(const StepContext& context, std::string_view words,
                     std::string_view implied = {});
 
 /// Replaces whole-word occurrences. `keep` receives each occurrence's line and its offset in that
@@ -33,7 +33,7 @@ std::string with_line(std::string_view text, std::string_view line);
 
 /// Returns the files that contain `text` and may be changed. Change logs and vendored code are left
 /// out unless the step names them.
-std::vector<std::string> files_with(const std::string& text, const StepContext& survey,
+std::vector<std::string> files_with(const std::string& text, const StepContext& context,
                                     ProjectView& project);
 
 /// Returns an operation that replaces the text of each of `paths` with `change(path, text)`.

@@ -32,27 +32,29 @@ bool is_invented(std::string_view line, const Step& step, bool about_git) {
                            R"(^(nano|vim?|emacs|code|less|more) |^cd (/|~|\.$|path/)|^exit\b)");
 }
 
-Question commands_question(const StepContext& survey, const std::vector<std::string>& done,
+Question commands_question(const StepContext& context, const std::vector<std::string>& done,
                            ProjectView& project) {
-  const bool about_git = survey.topic == Topic::git;
+  const bool about_git = context.topic == Topic::git;
   Question question{.language = "bash", .most_tokens = 200, .error_prone = !about_git};
-  if (!about_git || std::ranges::any_of(survey.paths, [&](const NamedPath& one) {
+  if (!about_git || std::ranges::any_of(context.paths, [&](const NamedPath& one) {
         return !project.git_state().dirty.contains(one.path);
       }))
-    add_part(question.context, describe_files(survey, project));
-  if (about_git) add_part(question.context, describe_git(survey, project));
-  if (survey.topic == Topic::data)
-    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
-  if (survey.topic == Topic::edit) add_part(question.context, describe_code(survey, project, 1200));
-  const std::string hint = command_hints_for(survey, "bash");
-  question.has_recipe =
-      !hint.empty() && has_phrase(hint, "cp|grep|head|git|gzip|ln") &&
-      !has_phrase(survey.step.action_prose, "exact\\w*|only|except|not|neither|whole");
-  question.instruction = hint + "Write only the shell commands for this task, with no comments.";
-  question.calls_for = [&survey, &project, about_git, done](std::string_view block) {
+    add_part(question.context, describe_files(context, project));
+  if (about_git) add_part(question.context, describe_git(context, project));
+  if (context.topic == Topic::data)
+    add_part(question.context, describe_definitions(context) + describe_data(context, project));
+  if (context.topic == Topic::edit)
+    add_part(question.context, describe_code(context, project, 1200));
+  const Hint hint = command_hint_for(context, "bash");
+  question.has_reliable_hint =
+      hint.reliable &&
+      !has_phrase(context.step.action_wording, "exact\\w*|only|except|not|neither|whole");
+  question.instruction =
+      hint.text + "Write only the shell commands for this task, with no comments.";
+  question.calls_for = [&context, &project, about_git, done](std::string_view block) {
     std::string commands =
-        clean_commands(replace_all(block, " /path/to/", " "), survey.step, about_git, done);
-    if (commands.empty() || has_placeholder(commands, survey.step)) return Calls();
+        clean_commands(replace_all(block, " /path/to/", " "), context.step, about_git, done);
+    if (commands.empty() || has_placeholder(commands, context.step)) return Calls();
     // Recursive deletion needs approval, so use a plain `rm` for a single file.
     if (std::string path;
         RE2::FullMatch(commands, R"(rm -[rfR]+ ([\w./-]+))", &path) && project.is_file(path))
@@ -65,9 +67,9 @@ Question commands_question(const StepContext& survey, const std::vector<std::str
   return question;
 }
 
-Question commit_message_question(const std::string& command, const StepContext& survey,
+Question commit_message_question(const std::string& command, const StepContext& context,
                                  ProjectView& project) {
-  return {.context = describe_git(survey, project),
+  return {.context = describe_git(context, project),
           .instruction = "Write only a short commit message that says what changed.",
           .language = "text",
           .one_line = true,
@@ -83,24 +85,24 @@ Question commit_message_question(const std::string& command, const StepContext& 
 }
 
 /// Returns the one new file that a step computes; empty unless there is exactly one.
-std::string result_file(const StepContext& survey) {
+std::string result_file(const StepContext& context) {
   const auto is_new = [](const NamedPath& one) {
     return one.is_result && !one.exists && !one.folder;
   };
-  return survey.topic == Topic::data && std::ranges::count_if(survey.paths, is_new) == 1
-             ? std::ranges::find_if(survey.paths, is_new)->path
+  return context.topic == Topic::data && std::ranges::count_if(context.paths, is_new) == 1
+             ? std::ranges::find_if(context.paths, is_new)->path
              : "";
 }
 
-Question script_question(const StepContext& survey, ProjectView& project) {
+Question script_question(const StepContext& context, ProjectView& project) {
   Question question{.language = "python",
-                    .most_tokens = survey.topic == Topic::data ? 400UL : 200UL};
-  add_part(question.context, describe_files(survey, project));
-  if (survey.topic == Topic::data)
-    add_part(question.context, describe_definitions(survey) + describe_data(survey, project));
-  question.instruction = command_hints_for(survey, "python") +
+                    .most_tokens = context.topic == Topic::data ? 400UL : 200UL};
+  add_part(question.context, describe_files(context, project));
+  if (context.topic == Topic::data)
+    add_part(question.context, describe_definitions(context) + describe_data(context, project));
+  question.instruction = command_hint_for(context, "python").text +
                          "Write only a Python script for this task, with no comments.";
-  question.calls_for = [result = result_file(survey)](std::string_view block) {
+  question.calls_for = [result = result_file(context)](std::string_view block) {
     if (trim(block).empty() || block.contains("END_OF_SCRIPT")) return Calls();
     const bool only_prints = !result.empty() && !block.contains(base_name(result));
     return run_command(fmt::format("python3 -B - {}<<'END_OF_SCRIPT'\n{}{}END_OF_SCRIPT",
@@ -141,31 +143,32 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
   return join(kept, "\n");
 }
 
-std::vector<Question> questions_for(const StepContext& survey, const std::string& failure,
+std::vector<Question> questions_for(const StepContext& context, const std::string& failure,
                                     const std::vector<std::string>& done,
                                     const std::vector<std::string>& changed, ProjectView& project) {
   std::vector<Question> all;
-  if (survey.topic == Topic::git && survey.step.verb == "commit" &&
-      std::ranges::all_of(survey.values(), [&](const Mention* value) {
+  if (context.topic == Topic::git && context.step.verb == "commit" &&
+      std::ranges::all_of(context.values(), [&](const Mention* value) {
         return value->text == project.git_state().branch;
       }))
-    if (const auto command = commit_command(survey, changed, project))
-      all.push_back(commit_message_question(*command, survey, project));
-  if (survey.topic == Topic::edit) all = edit_questions(survey, failure, changed, project);
-  const bool spreads = has_phrase(survey.step.prose, phrases::everywhere);
+    if (const auto command = commit_command(context, changed, project))
+      all.push_back(commit_message_question(*command, context, project));
+  if (context.topic == Topic::edit) all = edit_questions(context, failure, changed, project);
+  const bool spreads = has_phrase(context.step.wording, phrases::everywhere);
   // Offer no shell question here: a small model's `sed` changes too much, and without a target it
   // could only guess.
-  if (survey.topic == Topic::edit &&
-      (all.empty() ? survey.paths.empty() && survey.patterns.empty() && failure.empty() && !spreads
-                   : !spreads || all[0].one_line || all[0].allowance.wrote_code))
+  if (context.topic == Topic::edit &&
+      (all.empty()
+           ? context.paths.empty() && context.patterns.empty() && failure.empty() && !spreads
+           : !spreads || all[0].one_line || all[0].allowance.wrote_code))
     return all;
-  all.push_back(commands_question(survey, done, project));
-  if ((survey.topic == Topic::data || survey.topic == Topic::files) &&
-      !has_phrase(survey.step.verb, phrases::running) && project.has_program("python3")) {
-    all.push_back(script_question(survey, project));
+  all.push_back(commands_question(context, done, project));
+  if ((context.topic == Topic::data || context.topic == Topic::files) &&
+      !has_phrase(context.step.verb, phrases::running) && project.has_program("python3")) {
+    all.push_back(script_question(context, project));
     // Try Python first for tables and JSON, whose quoting and nesting break an awk one-liner.
-    if (survey.topic == Topic::data &&
-        has_phrase(all[0].context + survey.step.text, "csv|json|jsonl|tsv|ini|yaml"))
+    if (context.topic == Topic::data &&
+        has_phrase(all[0].context + context.step.text, "csv|json|jsonl|tsv|ini|yaml"))
       std::swap(all[0], all[1]);
   }
   return all;

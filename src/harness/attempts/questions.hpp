@@ -23,7 +23,7 @@ struct Question {
   /// The question has a hint with the command to use, which deletes nothing, and the request has no
   /// condition that the command could miss. If the next question gives no usable answer, a second
   /// answer to this one may then confirm the first after all.
-  bool has_recipe = false;
+  bool has_reliable_hint = false;
 
   /// Converts the block to tool calls. Returns no calls if the block would change nothing.
   std::function<Calls(std::string_view block)> calls_for;
@@ -33,7 +33,7 @@ struct Question {
 /// Returns the questions that could solve a step, the most promising first. `failure` is the output
 /// of a check that the step must make pass, `done` holds the commands that ran for earlier steps,
 /// and `changed` the paths that those changed. The step's context must outlive the questions.
-std::vector<Question> questions_for(const StepContext& survey, const std::string& failure,
+std::vector<Question> questions_for(const StepContext& context, const std::string& failure,
                                     const std::vector<std::string>& done,
                                     const std::vector<std::string>& changed, ProjectView& project);
 
@@ -42,7 +42,7 @@ std::string clean_commands(std::string_view block, const Step& step, bool about_
                            const std::vector<std::string>& done);
 
 /// Returns the questions for a step that changes file content. Defined in edit_questions.cpp.
-std::vector<Question> edit_questions(const StepContext& survey, const std::string& failure,
+std::vector<Question> edit_questions(const StepContext& context, const std::string& failure,
                                      const std::vector<std::string>& changed, ProjectView& project);
 
 }  // namespace rein::harness

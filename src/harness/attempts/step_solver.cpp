@@ -56,10 +56,10 @@ bool has_open_fence(std::string_view block) {
 }
 
 /// Whether the step asks for nothing but passing tests.
-bool only_wants_passing(const StepContext& survey, const RunContext& run) {
-  return is_about_failure(survey, run) && survey.functions.empty() &&
-         std::ranges::all_of(survey.paths, is_test, &NamedPath::path) &&
-         has_only_words(survey.step.prose,
+bool only_wants_passing(const StepContext& context, const RunContext& run) {
+  return is_about_failure(context, run) && context.functions.empty() &&
+         std::ranges::all_of(context.paths, is_test, &NamedPath::path) &&
+         has_only_words(context.step.wording,
                         "make get fix repair debug test tests suite build check unit failing "
                         "failed fail fails broken pass "
                         "passes passing green red again so they is are in");
@@ -68,7 +68,7 @@ bool only_wants_passing(const StepContext& survey, const RunContext& run) {
 }  // namespace
 
 Result<> StepSolver::prepare() {
-  checks_.emplace(survey_, position_, project_, run_);
+  checks_.emplace(context_, position_, project_, run_);
   REIN_TRY(checks_->run_baseline());
   git_before_ = project_.git_state();
   trial_.reset();
@@ -80,14 +80,14 @@ Result<StepResult> StepSolver::solve() {
   const auto was_deleted = [&](const NamedPath& named) {
     return !named.exists && std::ranges::count(progress_.changed, named.path) > 0;
   };
-  const bool was_done = has_phrase(survey_.step.verb, "delete|remove") && !survey_.paths.empty() &&
-                        std::ranges::all_of(survey_.paths, was_deleted);
-  if (std::string missing = missing_premise(request_, survey_, project_);
+  const bool was_done = has_phrase(context_.step.verb, "delete|remove") &&
+                        !context_.paths.empty() && std::ranges::all_of(context_.paths, was_deleted);
+  if (std::string missing = missing_premise(request_, context_, project_);
       !missing.empty() && !was_done)
     return StepResult{.why = {std::move(missing), "Check the name in the request."}};
-  expectations_ = expectations_of(survey_, project_);
+  expectations_ = expectations_of(context_, project_);
   REIN_TRY(prepare());
-  if (was_done || (checks_->all_pass() && only_wants_passing(survey_, run_))) {
+  if (was_done || (checks_->all_pass() && only_wants_passing(context_, run_))) {
     Checks::Verdict verdict = REIN_TRY(checks_->judge());
     if (!verdict.problem.empty()) return StepResult{.why = {std::move(verdict.problem)}};
     return StepResult{.kind = Kind::already_done, .seen = std::move(verdict.passed)};
@@ -97,7 +97,7 @@ Result<StepResult> StepSolver::solve() {
 }
 
 Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
-  auto operation = exact_operation(survey_, progress_.changed, project_);
+  auto operation = exact_operation(context_, progress_.changed, project_);
   if (!operation) return std::nullopt;
   run_.prompter.tell(Level::info, "no model is needed to " + operation->name);
   Attempt attempt{.calls = std::move(operation->calls),
@@ -114,7 +114,7 @@ Result<std::optional<StepResult>> StepSolver::try_exact_operation() {
 
 Result<StepResult> StepSolver::try_questions() {
   std::vector<Question> questions =
-      questions_for(survey_, checks_->failure(), progress_.commands, progress_.changed, project_);
+      questions_for(context_, checks_->failure(), progress_.commands, progress_.changed, project_);
   if (questions.empty())
     return StepResult{
         .why = {"rein cannot find where in the project to make this change", "Name the file."}};
@@ -142,7 +142,7 @@ Result<StepResult> StepSolver::try_questions() {
     if (attempt.partial) {
       run_.prompter.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
       keep(attempt);
-      const StepContext again = survey_step(request_, survey_.step, {}, project_);
+      const StepContext again = resolve_step(request_, context_.step, {}, project_);
       return StepSolver(request_, again, position_, progress_, project_, run_).solve();
     }
     if (auto done = REIN_TRY(settle(attempt))) return *done;
@@ -151,7 +151,7 @@ Result<StepResult> StepSolver::try_questions() {
     if (tried_.end() - std::ranges::find(tried_, "", &Attempt::problem) >= most_rivals) break;
 
     const bool needs_other_form = attempt.problem.empty() && now.question->error_prone;
-    if (needs_other_form && !now.question->has_recipe) continue;
+    if (needs_other_form && !now.question->has_reliable_hint) continue;
     const bool may_fix_itself = !attempt.output.empty() && now.round == 1 &&
                                 attempt.verdict.problem.empty() &&
                                 std::ranges::count(tried_, "", &Attempt::problem) == 0;
@@ -171,7 +171,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   Attempt attempt{.allowance = question.allowance};
   add_part(attempt.prompt, question.context);
   add_part(attempt.prompt, progress_.notes);
-  add_part(attempt.prompt, fmt::format("Task: {}\n{}", survey_.step.text, question.instruction));
+  add_part(attempt.prompt, fmt::format("Task: {}\n{}", context_.step.text, question.instruction));
   attempt.prompt = utf8::repair(attempt.prompt);
   History dialogue = progress_.dialogue;
   dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
@@ -191,7 +191,7 @@ Result<StepSolver::Attempt> StepSolver::ask(const Question& question, const Atte
   // Use a longer fence only when needed: a small model closes it with three backticks and talks on.
   const bool may_hold_code =
       question.language == "markdown" &&
-      has_phrase(survey_.step.text, "code|examples?|commands?|snippet|usage");
+      has_phrase(context_.step.text, "code|examples?|commands?|snippet|usage");
   const std::string fence = may_hold_code || question.context.contains("````") ? "````" : "```";
   std::string start = question.start;
   if (progress_.omits_newline && start.ends_with('\n')) start.pop_back();
@@ -254,19 +254,19 @@ Result<> StepSolver::judge(Attempt& attempt) {
   attempt.effect = REIN_TRY(observe(*trial_, git_before_, project_));
   attempt.allowance.earlier = progress_.changed;
   const auto unmet = std::ranges::find_if(expectations_, [&](const Expectation& one) {
-    return !is_met(one, survey_, &attempt.effect, project_);
+    return !is_met(one, context_, &attempt.effect, project_);
   });
   std::string& problem = attempt.problem;
   // An earlier step may already have done this one, as when creating a branch also switched to it.
   const bool done_by_earlier_step =
-      &survey_.step != request_.steps.data() && !expectations_.empty();
+      &context_.step != request_.steps.data() && !expectations_.empty();
   if (!attempt.effect.changed_anything() && !done_by_earlier_step && !attempt.external &&
       !attempt.allowance.runs_script)
     problem = "it changes nothing";
-  if (problem.empty()) problem = damage_in(attempt.effect, survey_, attempt.allowance, project_);
+  if (problem.empty()) problem = damage_in(attempt.effect, context_, attempt.allowance, project_);
   if (problem.empty() && unmet != expectations_.end())
     problem = "afterwards it is not true that " + unmet->text();
-  if (problem.empty() && survey_.topic != StepContext::Topic::git)
+  if (problem.empty() && context_.topic != StepContext::Topic::git)
     problem = new_syntax_error(attempt.effect, broken_before_, project_, run_);
   if (!problem.empty()) return {};
   attempt.verdict = REIN_TRY(checks_->judge());
@@ -276,13 +276,13 @@ Result<> StepSolver::judge(Attempt& attempt) {
   attempt.partial = attempt.verdict.progress;
   attempt.certain = !attempt.verdict.proofs.empty() || attempt.allowance.exact ||
                     attempt.external ||
-                    (!attempt.effect.archives.empty() && survey_.says_only(phrases::packing)) ||
-                    (!attempt.allowance.wrote_code && pins_result(expectations_, survey_));
+                    (!attempt.effect.archives.empty() && context_.says_only(phrases::packing)) ||
+                    (!attempt.allowance.wrote_code && pins_result(expectations_, context_));
   return {};
 }
 
-/// Only the first sound answer to a question can be confirmed. Later samples are noisier, and two
-/// of them often agree on the same mistake.
+/// Of the answers to a question that pass the checks, only the first can be confirmed. Later
+/// samples are noisier, and two of them often agree on the same mistake.
 bool StepSolver::may_be_confirmed(const Attempt& attempt) const {
   return &attempt == std::to_address(std::ranges::find_if(tried_, [&](const Attempt& one) {
     return one.problem.empty() && one.prompt == attempt.prompt;
@@ -296,7 +296,7 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
     return may_be_confirmed(other) && other.effect.fingerprint() == attempt.effect.fingerprint();
   });
   if (attempt.problem.empty() && attempt.verdict.proofs.empty() && !attempt.external &&
-      deletes_conditionally(survey_)) {
+      deletes_conditionally(context_)) {
     attempt.problem = "rein cannot check the request's condition";
     attempt.doubtful = true;
     REIN_TRY(discard());
@@ -421,7 +421,7 @@ StepResult StepSolver::keep(const Attempt& attempt) {
   trial_.reset();
   if (!attempt.partial) {
     progress_.dialogue.push_back(
-        share(UserMessage{.text = attempt.prompt.empty() ? survey_.step.text : attempt.prompt}));
+        share(UserMessage{.text = attempt.prompt.empty() ? context_.step.text : attempt.prompt}));
     progress_.dialogue.push_back(
         share(AssistantMessage{.text = attempt.reply.empty() ? "Done." : attempt.reply}));
   }

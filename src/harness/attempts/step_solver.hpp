@@ -42,10 +42,10 @@ struct StepResult {
 /// discards it, until an attempt can be kept. The project stays changed only if one was kept.
 class StepSolver {
  public:
-  StepSolver(const ParsedRequest& request, const StepContext& survey, Checks::Position position,
+  StepSolver(const ParsedRequest& request, const StepContext& context, Checks::Position position,
              RunProgress& progress, ProjectView& project, RunContext& run)
       : request_(request),
-        survey_(survey),
+        context_(context),
         position_(position),
         progress_(progress),
         project_(project),
@@ -88,7 +88,7 @@ class StepSolver {
   Result<> discard();
 
   const ParsedRequest& request_;
-  const StepContext& survey_;
+  const StepContext& context_;
   Checks::Position position_;
   RunProgress& progress_;
   ProjectView& project_;

@@ -109,7 +109,7 @@ std::string failure_excerpt(std::string_view output, std::string_view root,
   return has_header ? cut_middle(kept, 700) : std::string(utf8::tail(kept, 600));
 }
 
-StackTrace trace_failure(std::string_view excerpt, const StepContext& survey,
+StackTrace trace_failure(std::string_view excerpt, const StepContext& context,
                          ProjectView& project) {
   static const RE2 frame(R"re(([\w./-]+\.\w+)(?:", line |:)(\d+))re");
   StackTrace trace;
@@ -125,7 +125,7 @@ StackTrace trace_failure(std::string_view excerpt, const StepContext& survey,
     if (auto inner = definition_at(split_lines(*project.read(path)), line))
       add_once(trace.suspects, {path, std::move(*inner)});
   const std::size_t on_stack = trace.suspects.size();
-  for (const CodeLocation& named : survey.functions) add_once(trace.suspects, named);
+  for (const CodeLocation& named : context.functions) add_once(trace.suspects, named);
 
   for (const auto& [path, line] : frames) {
     if (!is_test(path) || !trace.test.empty()) continue;
@@ -146,7 +146,7 @@ StackTrace trace_failure(std::string_view excerpt, const StepContext& survey,
     add_callees(trace.suspects, body, place.path, project);
   }
   std::erase_if(trace.suspects,
-                [&](const CodeLocation& place) { return !survey.may_change(place.path); });
+                [&](const CodeLocation& place) { return !context.may_change(place.path); });
   trace.suspects.resize(std::min(trace.suspects.size(), most_suspects));
   return trace;
 }

@@ -23,6 +23,7 @@ struct StackTrace {
 };
 
 /// Finds suspect functions from the excerpt's stack frames and the calls in the failing test.
-StackTrace trace_failure(std::string_view excerpt, const StepContext& survey, ProjectView& project);
+StackTrace trace_failure(std::string_view excerpt, const StepContext& context,
+                         ProjectView& project);
 
 }  // namespace rein::harness

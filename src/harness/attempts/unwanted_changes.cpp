@@ -17,31 +17,31 @@ std::string_view short_name(std::string_view ref) {
 
 class Inspection {
  public:
-  Inspection(const AttemptEffect& effect, const StepContext& survey,
+  Inspection(const AttemptEffect& effect, const StepContext& context,
              const AllowedChanges& allowance, ProjectView& project)
       : effect_(effect),
-        survey_(survey),
-        step_(survey.step),
+        context_(context),
+        step_(context.step),
         allowance_(allowance),
         project_(project) {}
 
   std::string of_file(const FileChange& change) const {
     const std::string& path = change.path;
-    if (change.before.exists() && !survey_.may_change(path))
+    if (change.before.exists() && !context_.may_change(path))
       return fmt::format("it changed {}, which must stay as it is", path);
-    if (!change.after.exists() && std::ranges::count(survey_.kept, path) > 0 &&
+    if (!change.after.exists() && std::ranges::count(context_.kept, path) > 0 &&
         !has_phrase(step_.verb, "move|rename"))
       return fmt::format("it deleted {}, which must be kept", path);
     if (effect_.archives.contains(path) &&
         has_phrase(step_.text, fmt::format("without|{}", phrases::excepting)))
       for (const std::string& member : effect_.archives.at(path))
-        if (!survey_.may_change(member))
+        if (!context_.may_change(member))
           return fmt::format("{} holds {}, which must be left out", path, member);
     if (effect_.archives.contains(path) && !change.before.exists())
       if (std::string missing = left_out_of(effect_.archives.at(path)); !missing.empty())
         return fmt::format("{} lacks {}", path, missing);
     if (allowance_.runs_script && change.after.exists()) return {};
-    if (survey_.topic == Topic::git) return of_file_under_git(change);
+    if (context_.topic == Topic::git) return of_file_under_git(change);
     if (!change.after.exists()) return of_deletion(change);
     return change.before.exists() ? of_modification(change) : of_creation(change);
   }
@@ -49,12 +49,12 @@ class Inspection {
   std::string of_git() const {
     const GitState& before = effect_.git_before;
     const GitState& now = effect_.git;
-    if (survey_.topic != Topic::git)
+    if (context_.topic != Topic::git)
       return now.refs == before.refs && now.branch == before.branch
                  ? ""
                  : "it changed git's history or branches, which the request does not ask for";
     if (before.stashes > now.stashes + 1 &&
-        !has_phrase(step_.action_prose, "all|every|stashes|clear"))
+        !has_phrase(step_.action_wording, "all|every|stashes|clear"))
       return "it dropped more than one stash";
     if (now.head != before.head && step_.forbids("commit|committing") &&
         now.branch == before.branch && now.commits > before.commits)
@@ -63,7 +63,7 @@ class Inspection {
     if (now.branch != before.branch && !allowance_.exact &&
         now.refs.contains("refs/heads/" + before.branch) &&
         !has_phrase(
-            step_.prose,
+            step_.wording,
             "switch|check ?out|check it out|checked out|start|onto|into|on|to|rebase|create|make"))
       return fmt::format("it switched to the branch {}", now.branch);
     for (const auto& [name, ref] : now.refs)
@@ -80,15 +80,16 @@ class Inspection {
   }
 
   [[nodiscard]] bool names_any_place() const {
-    return !survey_.patterns.empty() ||
-           std::ranges::any_of(survey_.paths, [](const NamedPath& named) { return named.exists; });
+    return !context_.patterns.empty() ||
+           std::ranges::any_of(context_.paths, [](const NamedPath& named) { return named.exists; });
   }
 
   /// Returns a file that a plain order to pack a folder covers, and that is not among `members`.
   std::string left_out_of(const std::vector<std::string>& members) const {
-    if (!survey_.says_only(phrases::packing)) return {};
+    if (!context_.says_only(phrases::packing)) return {};
     for (const std::string& path : project_.files())
-      if (survey_.concerns(path) && survey_.may_change(path) && !effect_.archives.contains(path) &&
+      if (context_.concerns(path) && context_.may_change(path) &&
+          !effect_.archives.contains(path) &&
           std::ranges::none_of(members,
                                [&](const std::string& one) { return path.ends_with(one); }))
         return path;
@@ -107,42 +108,42 @@ class Inspection {
     if (change.before.kind == PathKind::folder || is_target(path)) return {};
     // If the step names no path, only the file's name or its being empty can link it to the
     // request.
-    const bool fits_words = overlap(survey_.keywords, path) > 0 ||
-                            (change.before.size == 0 && has_phrase(step_.action_prose, "empty"));
+    const bool fits_words = overlap(context_.keywords, path) > 0 ||
+                            (change.before.size == 0 && has_phrase(step_.action_wording, "empty"));
     const bool concerned =
-        survey_.concerns(path) ||
+        context_.concerns(path) ||
         (!names_any_place() && (fits_words || was_moved(change.before, &FileChange::after)));
     if (!concerned) return fmt::format("it removed {}, which the request does not concern", path);
     if (was_moved(change.before, &FileChange::after))
       return has_phrase(step_.verb, "copy|duplicate|back")
                  ? fmt::format("it moved {} instead of copying it", path)
                  : "";
-    const bool asked =
-        has_phrase(step_.action_prose, fmt::format("{}|replace|gzip|compress", phrases::deleting));
+    const bool asked = has_phrase(step_.action_wording,
+                                  fmt::format("{}|replace|gzip|compress", phrases::deleting));
     return asked ? "" : fmt::format("it deleted {}, and its content with it", path);
   }
 
   std::string of_creation(const FileChange& change) const {
     const std::string& path = change.path;
     if (is_target(path) || change.after.kind == PathKind::folder) return {};
-    const bool unpacks = has_phrase(step_.action_prose, "unpack|unzip|untar|extract|split") &&
-                         survey_.topic == Topic::files;
-    const bool names_result = std::ranges::any_of(survey_.paths, &NamedPath::is_result);
-    const bool names_it = std::ranges::count(survey_.paths, path, &NamedPath::path) > 0;
+    const bool unpacks = has_phrase(step_.action_wording, "unpack|unzip|untar|extract|split") &&
+                         context_.topic == Topic::files;
+    const bool names_result = std::ranges::any_of(context_.paths, &NamedPath::is_result);
+    const bool names_it = std::ranges::count(context_.paths, path, &NamedPath::path) > 0;
     const bool moved = was_moved(change.after, &FileChange::before);
-    if (!survey_.concerns(path) && !moved && !unpacks &&
-        (names_result || survey_.topic != Topic::files))
+    if (!context_.concerns(path) && !moved && !unpacks &&
+        (names_result || context_.topic != Topic::files))
       return fmt::format("it left {} behind, which the request does not ask for", path);
     if (has_phrase(step_.verb, "move|rename") && !moved && !names_it)
       return fmt::format("it left {} behind, which the request does not ask for", path);
     if (change.after.kind == PathKind::link && !project_.exists(path))
       return fmt::format("the link {} leads nowhere", path);
-    if (survey_.topic == Topic::data && survey_.functions.size() == 1 &&
-        project_.read(survey_.functions[0].path) == change.after.content)
-      return fmt::format("{} is only a copy of {}", path, survey_.functions[0].path);
+    if (context_.topic == Topic::data && context_.functions.size() == 1 &&
+        project_.read(context_.functions[0].path) == change.after.content)
+      return fmt::format("{} is only a copy of {}", path, context_.functions[0].path);
     if (change.after.kind == PathKind::file && trim(change.after.content).empty() && !moved &&
-        (survey_.topic == Topic::data || has_phrase(step_.verb, "write|put|save")) &&
-        !has_phrase(step_.action_prose, "an empty"))
+        (context_.topic == Topic::data || has_phrase(step_.verb, "write|put|save")) &&
+        !has_phrase(step_.action_wording, "an empty"))
       return fmt::format("{} is empty", path);
     return {};
   }
@@ -150,14 +151,14 @@ class Inspection {
   std::string of_modification(const FileChange& change) const {
     const std::string& path = change.path;
     const bool spreads =
-        has_phrase(step_.prose, phrases::everywhere) && survey_.topic == Topic::edit;
-    if (!is_target(path) && !survey_.concerns(path) && !spreads &&
+        has_phrase(step_.wording, phrases::everywhere) && context_.topic == Topic::edit;
+    if (!is_target(path) && !context_.concerns(path) && !spreads &&
         (names_any_place() || !allowance_.targets.empty()))
       return fmt::format("it changed {}, which the request does not concern", path);
     if (change.before.content == change.after.content) return {};
-    const auto named = std::ranges::find(survey_.paths, path, &NamedPath::path);
-    const bool is_result = named != survey_.paths.end() && named->is_result;
-    if (survey_.topic == Topic::files && has_phrase(step_.verb, "move|rename|copy|give") &&
+    const auto named = std::ranges::find(context_.paths, path, &NamedPath::path);
+    const bool is_result = named != context_.paths.end() && named->is_result;
+    if (context_.topic == Topic::files && has_phrase(step_.verb, "move|rename|copy|give") &&
         !is_target(path) &&
         (is_result || step_.verb == "copy" || was_moved(change.after, &FileChange::before)) &&
         change.before.size > 0 && !was_moved(change.before, &FileChange::after) &&
@@ -165,27 +166,28 @@ class Inspection {
       return fmt::format("it overwrote {}, which the request does not ask for", path);
     if (!is_text(change.before)) return {};
     const bool has_other_result = std::ranges::any_of(
-        survey_.paths, [&](const NamedPath& one) { return one.is_result && !one.exists; });
-    if (survey_.topic != Topic::edit && has_other_result && !is_result && !is_target(path) &&
-        !(survey_.topic == Topic::data && step_.verb == "move"))
+        context_.paths, [&](const NamedPath& one) { return one.is_result && !one.exists; });
+    if (context_.topic != Topic::edit && has_other_result && !is_result && !is_target(path) &&
+        !(context_.topic == Topic::data && step_.verb == "move"))
       return fmt::format("it changed {}, which is only an input", path);
-    if (has_phrase(step_.action_prose, "empty|truncate|clear|overwrite|rewrite|regenerate|reset") ||
+    if (has_phrase(step_.action_wording,
+                   "empty|truncate|clear|overwrite|rewrite|regenerate|reset") ||
         (is_result && !has_phrase(step_.verb, "add|append|insert|prepend")))
       return {};
     const LineChanges lines = changed_lines(change);
     const std::size_t all = split_lines(change.before.content).size();
     if (trim(change.after.content).empty() ||
-        (!allowance_.wrote_code && survey_.topic != Topic::data && 2 * lines.removed.size() > all &&
-         2 * lines.added.size() < lines.removed.size() &&
-         !(has_phrase(step_.action_prose, phrases::deleting) && lines.added.empty())))
+        (!allowance_.wrote_code && context_.topic != Topic::data &&
+         2 * lines.removed.size() > all && 2 * lines.added.size() < lines.removed.size() &&
+         !(has_phrase(step_.action_wording, phrases::deleting) && lines.added.empty())))
       return fmt::format("it destroyed most of {}", path);
     if (is_source(path) && !allowance_.exact &&
-        !has_phrase(step_.action_prose,
+        !has_phrase(step_.action_wording,
                     fmt::format("{}|rename|move|replace|inline|merge", phrases::deleting)))
       for (const Definition& old : definitions_in(split_lines(change.before.content)))
         if (!has_word(change.after.content, old.name))
           return fmt::format("it removed `{}` from {}", old.name, path);
-    if (survey_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
+    if (context_.topic != Topic::edit || (allowance_.wrote_code && is_source(path))) return {};
     // An addition may extend an existing line with a comma or an item.
     const auto is_lost = [&](std::string_view old) {
       return std::ranges::none_of(lines.added, [&](std::string_view one) {
@@ -198,8 +200,8 @@ class Inspection {
         std::ranges::any_of(lines.removed, is_lost))
       return fmt::format("it changed existing lines of {}, where it should only add", path);
     if (has_phrase(step_.verb, fmt::format("{}|enable|disable|turn|switch", phrases::setting)) &&
-        !spreads && !allowance_.exact && survey_.values().size() <= 3 &&
-        !has_phrase(step_.action_prose, "and|both") && lines.removed.size() > 1)
+        !spreads && !allowance_.exact && context_.values().size() <= 3 &&
+        !has_phrase(step_.action_wording, "and|both") && lines.removed.size() > 1)
       return fmt::format("it changed {} lines of {}, where one is asked for", lines.removed.size(),
                          path);
     return {};
@@ -209,11 +211,11 @@ class Inspection {
   std::string of_file_under_git(const FileChange& change) const {
     const std::string& path = change.path;
     if (is_target(path)) return {};
-    if (has_phrase(step_.prose, "tracking|untrack|unstage") && !change.after.exists())
+    if (has_phrase(step_.wording, "tracking|untrack|unstage") && !change.after.exists())
       return fmt::format("it deleted {} from the disk", path);
     if (!change.before.exists() && effect_.git.dirty.contains(path) &&
-        effect_.git.dirty.at(path) == "??" && !survey_.concerns(path) &&
-        !has_phrase(step_.prose, "stash|stashed|ignore"))
+        effect_.git.dirty.at(path) == "??" && !context_.concerns(path) &&
+        !has_phrase(step_.wording, "stash|stashed|ignore"))
       return fmt::format("it left {} behind, which the request does not ask for", path);
     const bool only_records =
         has_phrase(step_.verb, "commit|tag|stage|unstage|amend|reword|squash");
@@ -221,13 +223,13 @@ class Inspection {
     const bool was_ignored = !was_dirty && change.before.exists() &&
                              change.before.kind != PathKind::folder &&
                              !committed_before().contains(path);
-    if (was_ignored && !survey_.concerns(path))
+    if (was_ignored && !context_.concerns(path))
       return fmt::format("it changed the ignored file {}", path);
     if (!was_dirty && !only_records) return {};
     const bool asked =
-        has_phrase(step_.action_prose,
+        has_phrase(step_.action_wording,
                    "discard|restore|revert|reset|stash|throw|undo|clean|remove|delete|bring") &&
-        !only_records && (survey_.concerns(path) || !names_any_place());
+        !only_records && (context_.concerns(path) || !names_any_place());
     return asked ? "" : fmt::format("it changed {}, which the request does not ask for", path);
   }
 
@@ -246,18 +248,18 @@ class Inspection {
   }
 
   [[nodiscard]] bool may_delete_ref(const std::string& name) const {
-    if (name == "refs/stash") return has_phrase(step_.prose, "stash|stashed");
+    if (name == "refs/stash") return has_phrase(step_.wording, "stash|stashed");
     if (step_.spares(short_name(name))) return false;
     if (allowance_.exact) return true;
-    if (!has_phrase(step_.action_prose, fmt::format("{}|rename|move", phrases::deleting)))
+    if (!has_phrase(step_.action_wording, fmt::format("{}|rename|move", phrases::deleting)))
       return false;
     const auto fits = [&](const std::string& pattern) {
       return matches_glob(short_name(name), pattern);
     };
-    if (!survey_.patterns.empty() && std::ranges::none_of(survey_.patterns, fits)) return false;
+    if (!context_.patterns.empty() && std::ranges::none_of(context_.patterns, fits)) return false;
     const GitState& before = effect_.git_before;
-    if (has_phrase(step_.action_prose, "all|every|branches|tags"))
-      return is_named(name) || !has_phrase(step_.prose, "merged") ||
+    if (has_phrase(step_.action_wording, "all|every|branches|tags"))
+      return is_named(name) || !has_phrase(step_.wording, "merged") ||
              project_.git({"merge-base", "--is-ancestor", before.refs.at(name).object, before.head})
                  .has_value();
     const auto is_gone = [&](const auto& ref) { return !effect_.git.refs.contains(ref.first); };
@@ -271,13 +273,14 @@ class Inspection {
     if (name == "refs/stash") {
       const auto old = effect_.git_before.refs.find(name);
       const bool same = old != effect_.git_before.refs.end() && old->second == ref;
-      return same || has_phrase(step_.prose, "stash|stashed") ? "" : "it left changes in the stash";
+      return same || has_phrase(step_.wording, "stash|stashed") ? ""
+                                                                : "it left changes in the stash";
     }
     const auto old = effect_.git_before.refs.find(name);
     if (old == effect_.git_before.refs.end()) {
       const bool first_commit = name == "refs/heads/" + effect_.git_before.branch;
       const bool asked =
-          is_named(name) && has_phrase(step_.action_prose,
+          is_named(name) && has_phrase(step_.action_wording,
                                        "create|make|start|new|add|put|cut|tag|rename|"
                                        "recreate|restore|recover|named|called|branch off");
       return asked || first_commit || allowance_.exact ? "" : fmt::format("it created {}", name);
@@ -286,18 +289,18 @@ class Inspection {
     const bool moved_on =
         project_.git({"merge-base", "--is-ancestor", old->second.object, ref.object}).has_value();
     if (!moved_on &&
-        !has_phrase(step_.prose,
+        !has_phrase(step_.wording,
                     "amend|squash|rebase|undo|uncommit|reset|rewrite|drop|reword|combine|"
                     "fold|move|forgot|message"))
       return fmt::format("it rewrote the history of {}", name);
     if (moved_on &&
-        has_phrase(step_.prose,
+        has_phrase(step_.wording,
                    "forgot|(to|into|in) (that|the last|my last|the previous) commit") &&
         step_.verb != "revert")
       return fmt::format("it added a commit to {}, and did not amend the last one", name);
     if (moved_on &&
         (!has_phrase(
-             step_.action_prose,
+             step_.action_wording,
              "commit|merge|revert|cherry-?pick|rebase|backport|apply|move|fast-forward|update") ||
          has_phrase(step_.verb, "tag|amend|reword|squash|undo|stage|unstage|put")))
       return fmt::format("it added a commit to {}", name);
@@ -307,30 +310,30 @@ class Inspection {
   /// Checks that a commit or `git add` did not include unrelated uncommitted work.
   std::string of_index() const {
     const auto wanted = [&](const std::string& path) {
-      return survey_.concerns(path) || std::ranges::count(allowance_.earlier, path) > 0;
+      return context_.concerns(path) || std::ranges::count(allowance_.earlier, path) > 0;
     };
     const auto& before = effect_.git_before.dirty;
     const bool is_selective =
         std::ranges::any_of(before, [&](const auto& one) { return wanted(one.first); }) ||
         step_.verb.empty() ||
         has_phrase(step_.verb, "tag|reword|put|delete|rename|revert|cherry-pick|merge");
-    const bool all = has_phrase(step_.action_prose, "all|everything");
+    const bool all = has_phrase(step_.action_wording, "all|everything");
     for (const auto& [path, code] : before) {
       const auto now = effect_.git.dirty.find(path);
       const bool untouched = now != effect_.git.dirty.end() && now->second == code;
       // Changes that an earlier step staged are part of the request.
       const bool staged_for_it = !allowance_.earlier.empty() && code[0] != ' ' && code[0] != '?';
       if (!untouched && !staged_for_it &&
-          (!survey_.may_change(path) || (is_selective && !all && !wanted(path))))
+          (!context_.may_change(path) || (is_selective && !all && !wanted(path))))
         return fmt::format("it also took in {}, which the request does not concern", path);
-      if (step_.verb == "commit" && untouched && survey_.paths.empty() && wanted(path))
+      if (step_.verb == "commit" && untouched && context_.paths.empty() && wanted(path))
         return fmt::format("it left {} out of the commit", path);
     }
     return {};
   }
 
   const AttemptEffect& effect_;
-  const StepContext& survey_;
+  const StepContext& context_;
   const Step& step_;
   const AllowedChanges& allowance_;
   ProjectView& project_;
@@ -339,9 +342,9 @@ class Inspection {
 
 }  // namespace
 
-std::string damage_in(const AttemptEffect& effect, const StepContext& survey,
+std::string damage_in(const AttemptEffect& effect, const StepContext& context,
                       const AllowedChanges& allowance, ProjectView& project) {
-  const Inspection inspection(effect, survey, allowance, project);
+  const Inspection inspection(effect, context, allowance, project);
   for (const FileChange& change : effect.files)
     if (std::string damage = inspection.of_file(change); !damage.empty()) return damage;
   return inspection.of_git();

@@ -18,7 +18,7 @@ struct AllowedChanges {
 };
 
 /// Describes a change by the attempt that its step did not ask for. Empty if there is none.
-std::string damage_in(const AttemptEffect& effect, const StepContext& survey,
+std::string damage_in(const AttemptEffect& effect, const StepContext& context,
                       const AllowedChanges& allowance, ProjectView& project);
 
 }  // namespace rein::harness
