@@ -113,7 +113,7 @@ Result<event::RunEnd> AgentLoop::loop() {
 
 AgentLoop::Next AgentLoop::act_first(ToolCall call) {
   call.id = random_id(9);
-  call.arguments = parts_.secrets.only_keys().redact(std::move(call.arguments));
+  parts_.journal.redactor().hide_keys(call);
   REIN_TRY(parts_.journal.record(share(AssistantMessage{.calls = {call}})));
   parts_.journal.announce(event::CallProposed{call});
   return act({call});
@@ -132,8 +132,7 @@ Result<> AgentLoop::record_ended_jobs() {
   std::string note;
   for (const JobSummary& job : parts_.jobs->take_ended()) {
     if (job.command) evidence_.observe(*job.command);
-    note += fmt::format("Job {} (`{}`) {}. ", job.id, excerpt(parts_.secrets.redact(job.line), 100),
-                        job.state);
+    note += fmt::format("Job {} (`{}`) {}. ", job.id, excerpt(job.line, 100), job.state);
   }
   if (note.empty()) return {};
   return parts_.journal.record(share(UserMessage{
@@ -289,8 +288,7 @@ AgentLoop::Next AgentLoop::conclude(std::string answer, Claim claim) {
 
 /// Runs the `verify` command. If it fails, the result's `refusal` says how.
 Result<CallResult> AgentLoop::run_verify() {
-  const std::string shown =
-      parts_.secrets.redact(excerpt(split(trim(parts_.rules.verify), '\n').front(), 80));
+  const std::string shown = excerpt(split(trim(parts_.rules.verify), '\n').front(), 80);
   parts_.journal.notice(Level::info, "running the check: " + shown);
   const Effect effect{Effect::Kind::execute, parts_.rules.verify};
   REIN_TRY(parts_.gate.before_change(effect, stop_));
@@ -298,7 +296,7 @@ Result<CallResult> AgentLoop::run_verify() {
       run_check(parts_.rules.verify, parts_.workspace, parts_.secrets,
                 std::min<std::size_t>(parts_.binding.compactor().output_limit(1), 4000), stop_);
   REIN_TRY(parts_.gate.after_change(effect));
-  const Check check = REIN_TRY(ran);
+  const CheckResult check = REIN_TRY(ran);
   evidence_.checked(check.exit.ok());
   check_output_ = check.exit.ok() ? "" : check.tail;
   if (check.exit.ok()) return CallResult{.text = check.tail};
@@ -319,7 +317,7 @@ AgentLoop::Next AgentLoop::verify(std::string answer) {
 
 AgentLoop::Next AgentLoop::try_again(Objection objection) {
   if (nudges_in_a_row_++ == most_nudges) return unfinished(std::move(objection.problem));
-  must_act_ = objection.demands_action && parts_.binding.harness().guidance().constrain;
+  must_act_ = objection.demands_action && parts_.binding.harness().forces_calls();
   std::string text = fmt::format("That did not work: {}. {}", objection.problem, objection.advice);
   if (must_act_ && parts_.rules.task)
     text += fmt::format(

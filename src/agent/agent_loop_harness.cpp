@@ -49,7 +49,8 @@ AgentLoop::Next AgentLoop::run_harness() {
   if (halt_) led = halt_;
   if (!*led) return std::nullopt;
   event::RunEnd end = std::move(**led);
-  end.text = parts_.secrets.redact(std::move(end.text));
+  // The report is stored as a reply, but unlike a reply it may quote files and output.
+  parts_.journal.redactor().hide(end.text);
   end.evidence.tools_run = harness_calls_;
   evidence_.adopt(end.evidence);
   if (end.evidence.verified) evidence_.checked(*end.evidence.verified);

@@ -19,16 +19,17 @@ bool Broker::attended() const {
   return people_ + programs_ > 0;
 }
 
-void Broker::put(Open open) {
+void Broker::put(PendingQuestion open) {
   const std::string id = open.question.id;
+  journal_.redactor().hide(open.question.prompt);  // A client may list the open questions.
   const event::Ask& question = (open_[id] = std::move(open)).question;
   journal_.announce(question, question.agent);
 }
 
-void Broker::close(const std::string& id, const Outcome& outcome) {
+void Broker::close(const std::string& id, const Resolution& outcome) {
   const auto closed = open_.extract(id);
   if (!closed) return;
-  const Open& open = closed.mapped();
+  const PendingQuestion& open = closed.mapped();
   if (open.outcome != nullptr) *open.outcome = outcome;
   journal_.announce(event::AskResolved{outcome.answer.value_or(command::Answer{
                         .ask_id = open.question.id, .by = command::Answer::by_nobody})},
@@ -36,7 +37,7 @@ void Broker::close(const std::string& id, const Outcome& outcome) {
   closed_.notify_all();
 }
 
-void Broker::close_all(const Outcome& outcome) {
+void Broker::close_all(const Resolution& outcome) {
   while (!open_.empty()) close(open_.begin()->first, outcome);
 }
 
@@ -46,22 +47,22 @@ void Broker::dismiss_all() {
 }
 
 std::optional<command::Answer> Broker::ask(event::Ask question, const std::stop_token& stop) {
-  Outcome outcome = consult(std::move(question), stop);
+  Resolution outcome = consult(std::move(question), stop);
   return stop.stop_requested() ? std::nullopt : std::move(outcome.answer);
 }
 
-Broker::Outcome Broker::consult(event::Ask question, const std::stop_token& stop) {
+Broker::Resolution Broker::consult(event::Ask question, const std::stop_token& stop) {
   if (question.agent.empty()) question.agent = agent_;
   if (parent_ != nullptr) {
-    Outcome outcome = parent_->consult(std::move(question), stop);
+    Resolution outcome = parent_->consult(std::move(question), stop);
     if (outcome.dismissed) interrupt_();
     return outcome;
   }
   return wait_for_answer(std::move(question), stop);
 }
 
-Broker::Outcome Broker::wait_for_answer(event::Ask question, const std::stop_token& stop) {
-  Outcome outcome;
+Broker::Resolution Broker::wait_for_answer(event::Ask question, const std::stop_token& stop) {
+  Resolution outcome;
   const std::string id = question.id = random_id(8);
   std::unique_lock lock(mutex_);
   if (people_ + programs_ == 0) return outcome;
@@ -101,7 +102,7 @@ Result<> Broker::answer(command::Answer given) {
 
 std::vector<event::Ask> Broker::open() const {
   const std::scoped_lock lock(mutex_);
-  const auto all = open_ | std::views::values | std::views::transform(&Open::question);
+  const auto all = open_ | std::views::values | std::views::transform(&PendingQuestion::question);
   return {all.begin(), all.end()};
 }
 

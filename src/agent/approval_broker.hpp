@@ -47,22 +47,22 @@ class Broker final : public UserPrompter {
   std::optional<Consent> request(std::string question, const std::stop_token& stop) override;
 
  private:
-  struct Outcome {
+  struct Resolution {
     std::optional<command::Answer> answer;
     bool dismissed = false;
   };
-  struct Open {
+  struct PendingQuestion {
     event::Ask question;
-    Outcome* outcome = nullptr;  ///< Where the asker waits for the result; null if nobody waits.
+    Resolution* outcome = nullptr;  ///< Where the asker waits for the result; null if nobody waits.
   };
 
-  Outcome consult(event::Ask question, const std::stop_token& stop);
-  Outcome wait_for_answer(event::Ask question, const std::stop_token& stop);
+  Resolution consult(event::Ask question, const std::stop_token& stop);
+  Resolution wait_for_answer(event::Ask question, const std::stop_token& stop);
 
   /// The caller must hold `mutex_`.
-  void put(Open open);
-  void close(const std::string& id, const Outcome& outcome);
-  void close_all(const Outcome& outcome);
+  void put(PendingQuestion open);
+  void close(const std::string& id, const Resolution& outcome);
+  void close_all(const Resolution& outcome);
 
   Journal& journal_;
   Broker* parent_ = nullptr;
@@ -72,7 +72,7 @@ class Broker final : public UserPrompter {
   std::condition_variable_any closed_;
   int people_ = 0;
   int programs_ = 0;
-  std::map<std::string, Open> open_;
+  std::map<std::string, PendingQuestion> open_;
 };
 
 }  // namespace rein::agent

@@ -2,17 +2,17 @@
 
 namespace rein::agent {
 
-class AttemptMemory::Watched final : public Trial {
+class AttemptMemory::WatchedTrial final : public Trial {
  public:
-  Watched(AttemptMemory& memory, std::unique_ptr<Trial> trial)
+  WatchedTrial(AttemptMemory& memory, std::unique_ptr<Trial> trial)
       : memory_(memory), trial_(std::move(trial)) {
     const std::scoped_lock lock(memory_.mutex_);
     ++memory_.open_trials_;
     external_calls_before_ = memory_.external_calls_;
   }
-  Watched(const Watched&) = delete;
-  Watched& operator=(const Watched&) = delete;
-  ~Watched() override {
+  WatchedTrial(const WatchedTrial&) = delete;
+  WatchedTrial& operator=(const WatchedTrial&) = delete;
+  ~WatchedTrial() override {
     const std::scoped_lock lock(memory_.mutex_);
     if (--memory_.open_trials_ > 0) return;
     memory_.answers_.clear();
@@ -37,7 +37,7 @@ class AttemptMemory::Watched final : public Trial {
 
 Result<std::unique_ptr<Trial>> AttemptMemory::begin_trial(Workspace& workspace) {
   auto trial = REIN_TRY(workspace.begin_trial());
-  return std::make_unique<Watched>(*this, std::move(trial));
+  return std::make_unique<WatchedTrial>(*this, std::move(trial));
 }
 
 bool AttemptMemory::in_trial() const {

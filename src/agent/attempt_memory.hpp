@@ -28,7 +28,7 @@ class AttemptMemory {
   [[nodiscard]] bool discarded_external() const;
 
  private:
-  class Watched;
+  class WatchedTrial;
 
   mutable std::mutex mutex_;
   std::size_t open_trials_ = 0;

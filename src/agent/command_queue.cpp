@@ -29,7 +29,8 @@ void CommandQueue::push_after(event::Response response, command::Prompt prompt) 
 }
 
 void CommandQueue::add(Work work, bool between_steps) {
-  Job& job = jobs_.emplace_back(Job{std::move(work), stop_.get_token(), between_steps});
+  QueuedWork& job =
+      jobs_.emplace_back(QueuedWork{std::move(work), stop_.get_token(), between_steps});
   if (auto* prompt = std::get_if<command::Prompt>(&job.work)) {
     prompt->text = journal_.redactor().clean(prompt->text);
     job.between_steps = prompt->steer && !prompt->task && !prompt->first_call;
@@ -43,7 +44,7 @@ void CommandQueue::add(Work work, bool between_steps) {
 Result<> CommandQueue::withdraw(const command::Withdraw& wanted) {
   const std::scoped_lock lock(mutex_);
   const auto last =
-      std::find_if(jobs_.rbegin(), jobs_.rend(), [](const Job& job) { return job.queued; });
+      std::find_if(jobs_.rbegin(), jobs_.rend(), [](const QueuedWork& job) { return job.queued; });
   if (last == jobs_.rend()) return fail("no prompt is waiting");
   if (!wanted.text.empty() && std::get<command::Prompt>(last->work).text != wanted.text)
     return fail("another prompt is the newest by now");
@@ -58,7 +59,7 @@ void CommandQueue::cancel() {
   if (closed_) return;  // The token is already stopped, and must not be replaced.
   std::stop_source old = std::exchange(stop_, {});
   // Queued requests survive the cancel, since users interrupt a run to have them served sooner.
-  for (Job& job : jobs_)
+  for (QueuedWork& job : jobs_)
     if (std::holds_alternative<command::Request>(job.work) && !job.stop.stop_requested())
       job.stop = stop_.get_token();
   old.request_stop();
@@ -69,7 +70,7 @@ void CommandQueue::cancel_only(std::string_view command_id) {
   const std::scoped_lock lock(mutex_);
   std::stop_source stopped;
   stopped.request_stop();
-  for (Job& job : jobs_)
+  for (QueuedWork& job : jobs_)
     if (command_id_of(job.work) == command_id) job.stop = stopped.get_token();
   if (current_id_ == command_id) current_stop_.request_stop();
 }
@@ -88,8 +89,8 @@ void CommandQueue::close_when_idle() {
   changed_.notify_one();
 }
 
-CommandQueue::Job CommandQueue::take(const std::deque<Job>::iterator& job) {
-  Job taken = std::move(*job);
+CommandQueue::QueuedWork CommandQueue::take(const std::deque<QueuedWork>::iterator& job) {
+  QueuedWork taken = std::move(*job);
   jobs_.erase(job);
   if (const auto* prompt = std::get_if<command::Prompt>(&taken.work); taken.queued)
     journal_.announce(
@@ -97,30 +98,30 @@ CommandQueue::Job CommandQueue::take(const std::deque<Job>::iterator& job) {
   return taken;
 }
 
-std::optional<CommandQueue::Job> CommandQueue::pop() {
+std::optional<CommandQueue::QueuedWork> CommandQueue::pop() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return closed_ || closing_ || !jobs_.empty(); });
   if (jobs_.empty()) {
     closed_ = true;
     return std::nullopt;
   }
-  Job job = take(jobs_.begin());
+  QueuedWork job = take(jobs_.begin());
   current_id_ = command_id_of(job.work);
   current_stop_ = {};
   if (!job.stop.stop_requested()) job.stop = current_stop_.get_token();
   return job;
 }
 
-std::optional<CommandQueue::Job> CommandQueue::pop_between_steps() {
+std::optional<CommandQueue::QueuedWork> CommandQueue::pop_between_steps() {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(jobs_, &Job::between_steps);
+  const auto found = std::ranges::find_if(jobs_, &QueuedWork::between_steps);
   if (found == jobs_.end()) return std::nullopt;
   if (std::holds_alternative<command::Prompt>(found->work))
     --open_prompts_;  // A steering prompt joins the running one.
   return take(found);
 }
 
-std::optional<CommandQueue::Job> CommandQueue::pop_replay() {
+std::optional<CommandQueue::QueuedWork> CommandQueue::pop_replay() {
   const std::scoped_lock lock(mutex_);
   const auto* request =
       jobs_.empty() ? nullptr : std::get_if<command::Request>(&jobs_.front().work);

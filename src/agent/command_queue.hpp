@@ -15,7 +15,7 @@ class CommandQueue {
   using Work = std::variant<command::Prompt, command::Request, command::Compact, command::Clear>;
 
   /// A job keeps the stop token from when it was queued, so a cancel also reaches waiting jobs.
-  struct Job {
+  struct QueuedWork {
     Work work;
     std::stop_token stop;
     bool between_steps = false;  ///< A request that need not wait for the run to end.
@@ -44,14 +44,14 @@ class CommandQueue {
   void close_when_idle();
 
   /// Waits for a job. Returns nullopt once the queue is closed and empty.
-  std::optional<Job> pop();
+  std::optional<QueuedWork> pop();
 
   /// Takes the oldest job that need not wait for the run to end: a steering prompt, or a request
   /// that does not move the conversation.
-  std::optional<Job> pop_between_steps();
+  std::optional<QueuedWork> pop_between_steps();
 
   /// Takes the first job if it is a LoadHistory request.
-  std::optional<Job> pop_replay();
+  std::optional<QueuedWork> pop_replay();
 
   /// Announces the RunEnd under the lock, so a prompt that is not marked as queued owns the next
   /// RunEnd.
@@ -62,12 +62,12 @@ class CommandQueue {
 
  private:
   void add(Work work, bool between_steps);
-  Job take(const std::deque<Job>::iterator& job);
+  QueuedWork take(const std::deque<QueuedWork>::iterator& job);
 
   Journal& journal_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Job> jobs_;
+  std::deque<QueuedWork> jobs_;
   std::stop_source stop_;
   std::stop_source current_stop_;  ///< For the job that `pop` returned last.
   std::string current_id_;

@@ -35,9 +35,9 @@ void EvidenceCollector::adopt(const Evidence& evidence) {
   for (const std::string& line : evidence.failed_commands) delegated_.push_back({line, true});
 }
 
-void EvidenceCollector::observe(const ToolOutput::Command& command) {
+void EvidenceCollector::observe(const ToolOutput::EndedCommand& command) {
   for (auto* failures : {&unresolved_, &delegated_})
-    std::erase_if(*failures, [&](const ToolOutput::Command& failed) {
+    std::erase_if(*failures, [&](const ToolOutput::EndedCommand& failed) {
       if (command.failed) return command.line == failed.line;
       // The stage that failed behind a pipe may be the one whose outcome was not seen this time.
       if (command.inconclusive && !failed.failed_stage.empty() &&
@@ -71,7 +71,7 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
     evidence_.verified.reset();  // The check passed on an earlier state of the project.
   // Any call that succeeds resolves a failure to look something up.
   if (output.command || output.status == Status::completed)
-    observe(output.command.value_or(ToolOutput::Command()));
+    observe(output.command.value_or(ToolOutput::EndedCommand()));
   if (outcome.effect.kind == Effect::Kind::write && output.status == Status::completed)
     changed_.insert(outcome.effect.subject);
   const bool may_write =
@@ -86,7 +86,7 @@ void EvidenceCollector::observe(const CallOutcome& outcome, WallTime started) {
     last_command_failed_ = output.command->line;
   else if (!output.command->inconclusive ||
            std::ranges::count(unresolved_, last_command_failed_.value_or(""),
-                              &ToolOutput::Command::line) == 0)
+                              &ToolOutput::EndedCommand::line) == 0)
     last_command_failed_.reset();
 }
 
@@ -97,7 +97,7 @@ event::RunEnd EvidenceCollector::report(event::RunEnd end, const std::stop_token
       changed_.insert(std::move(path));
   end.evidence = evidence_;
   for (const auto* failures : {&delegated_, &unresolved_})
-    for (const ToolOutput::Command& failed : *failures) {
+    for (const ToolOutput::EndedCommand& failed : *failures) {
       std::erase(end.evidence.failed_commands, failed.line);
       end.evidence.failed_commands.push_back(failed.line);
     }

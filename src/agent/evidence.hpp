@@ -22,7 +22,7 @@ class EvidenceCollector {
   void observe(std::span<const CallOutcome> outcomes, WallTime started);
 
   /// Records the end of a command, which may have run in the background.
-  void observe(const ToolOutput::Command& command);
+  void observe(const ToolOutput::EndedCommand& command);
 
   /// Merges in a subagent's evidence.
   void adopt(const Evidence& evidence);
@@ -53,8 +53,8 @@ class EvidenceCollector {
   std::set<std::string> changed_;
   std::optional<std::pair<WallTime, WallTime>> commands_ran_;
   std::optional<std::string> last_command_failed_;
-  std::vector<ToolOutput::Command> unresolved_;
-  std::vector<ToolOutput::Command> delegated_;  ///< The subagents' unresolved failures.
+  std::vector<ToolOutput::EndedCommand> unresolved_;
+  std::vector<ToolOutput::EndedCommand> delegated_;  ///< The subagents' unresolved failures.
   std::string unwritten_;
   std::optional<Error> last_call_blocked_;
   std::deque<std::string> recent_;       ///< Fingerprints of steps, newest first.

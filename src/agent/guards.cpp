@@ -44,11 +44,12 @@ void add_paragraph(std::string& text, std::string_view more) {
   text += more;
 }
 
-Guards::Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, Guards* parent,
-               SubagentInfo agent)
+Guards::Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, const Redactor& redactor,
+               Guards* parent, SubagentInfo agent)
     : own_(std::move(own)),
-      all_(parent != nullptr ? parent->all_ : Panel()),
+      all_(parent != nullptr ? parent->all_ : Judges()),
       plugins_(plugins),
+      redactor_(redactor),
       parent_(parent),
       agent_(std::move(agent)),
       turn_(parent != nullptr ? parent->turn_ : std::make_shared<std::mutex>()),
@@ -91,13 +92,13 @@ void Guards::on_clear() {
 
 Reaction Guards::on_prompt(const std::string& prompt, const std::stop_token& stop) {
   const std::scoped_lock lock(*turn_);
+  const std::string text = redactor_.clean(prompt);
   return ask_each(all_, true, [&](Interceptor& one) {
-    return parent_ != nullptr ? one.on_delegation(prompt, agent_, stop)
-                              : one.on_prompt(prompt, stop);
+    return parent_ != nullptr ? one.on_delegation(text, agent_, stop) : one.on_prompt(text, stop);
   });
 }
 
-Result<Verdict> Guards::judge_all(const Panel& judges, const Proposal& proposal,
+Result<Verdict> Guards::judge_all(const Judges& judges, const Proposal& proposal,
                                   const Rewrite& rewrite, const std::stop_token& stop) {
   // Holds only verdicts on the current arguments; a rewrite clears them.
   std::vector<std::optional<Verdict>> verdicts(judges.size());
@@ -142,7 +143,7 @@ Result<Verdict> Guards::judge(const Proposal& proposal, const Rewrite& rewrite,
                               const std::stop_token& stop) {
   const auto added = plugins_.contributions(stop);
   // Plug-in guards run before the rules, as hooks do, so an auditing one sees denied calls too.
-  Panel judges;
+  Judges judges;
   for (const auto& one : added->guards) judges.push_back(one.get());
   judges.insert(judges.end(), all_.begin(), all_.end());
   const std::scoped_lock lock(*turn_);
@@ -178,16 +179,22 @@ bool Guards::filters(std::string_view tool) const {
 
 Reaction Guards::review(const Proposal& proposal, ToolOutput& output, const std::stop_token& stop) {
   const std::scoped_lock lock(*turn_);
+  redactor_.hide(output.text);
   // Ask every guard even after a stop: the output is still stored, and a later guard may censor it.
-  return ask_each(all_, false,
-                  [&](Interceptor& one) { return one.review(proposal, output, stop); });
+  return ask_each(all_, false, [&](Interceptor& one) {
+    Reaction reaction = one.review(proposal, output, stop);
+    redactor_.hide(output.text);  // That guard may have found or added a secret.
+    return reaction;
+  });
 }
 
 Reaction Guards::on_answer(const event::RunEnd& end, std::size_t retries,
                            const std::stop_token& stop) {
   const std::scoped_lock lock(*turn_);
+  event::RunEnd shown = end;
+  redactor_.hide(shown.why);
   return ask_each(all_, false, [&](Interceptor& one) {
-    return one.on_answer({prompt_, end, retries, agent_}, stop);
+    return one.on_answer({prompt_, shown, retries, agent_}, stop);
   });
 }
 

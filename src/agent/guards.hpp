@@ -6,17 +6,18 @@
 #include <shared_mutex>
 
 #include "agent/attempt_memory.hpp"
+#include "agent/redactor.hpp"
 #include "api/plugin.hpp"
 
 namespace rein::agent {
 
-/// Runs a session's interceptors and combines their verdicts; the strictest wins. Called on the
-/// session's thread.
+/// Runs a session's interceptors and combines their verdicts; the strictest wins. Prompts, output
+/// and errors are redacted before an interceptor sees them. Called on the session's thread.
 class Guards {
  public:
   /// A subagent runs its parent's guards and then its own, and uses the stricter of the two modes.
-  Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, Guards* parent = nullptr,
-         SubagentInfo agent = {});
+  Guards(Interceptors own, Mode mode, Mode loosest, Plugin& plugins, const Redactor& redactor,
+         Guards* parent = nullptr, SubagentInfo agent = {});
 
   [[nodiscard]] const SubagentInfo& agent() const { return agent_; }
 
@@ -57,15 +58,16 @@ class Guards {
   void after_compaction(bool requested, const std::string& summary, const std::stop_token& stop);
 
  private:
-  using Panel = std::vector<Interceptor*>;
+  using Judges = std::vector<Interceptor*>;
 
-  Result<Verdict> judge_all(const Panel& judges, const Proposal& proposal, const Rewrite& rewrite,
+  Result<Verdict> judge_all(const Judges& judges, const Proposal& proposal, const Rewrite& rewrite,
                             const std::stop_token& stop);
 
   mutable std::shared_mutex replacing_;  ///< For the functions that any thread may call.
   Interceptors own_;
-  Panel all_;
+  Judges all_;
   Plugin& plugins_;
+  const Redactor& redactor_;
   Guards* parent_;
   SubagentInfo agent_;
   std::shared_ptr<std::mutex> turn_;  ///< Held while any agent runs the interceptors.

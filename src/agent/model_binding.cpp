@@ -24,8 +24,8 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
                         : "cannot call tools, so it can only talk"));
   compactor_.reset();
   client_ =
-      std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,
-                                    parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
+      std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.usage_tracker,
+                                    parts_.plugins, parts_.guards.agent().id);
   reset_system_prompt();
   return {};
 }
@@ -57,8 +57,7 @@ Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token
   // Start the plug-ins first, since one of them may answer a question about the model.
   const auto added = parts_.plugins.contributions(stop);
   if (!client_ || outdated_) REIN_TRY(change(std::string(name_), stop));
-  const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),
-                          parts_.guards.planning(), client_->window()};
+  const Audience audience{parts_.broker.attended(), parts_.guards.planning(), client_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
       added != added_)
     fit(stop);
@@ -73,14 +72,14 @@ void ModelBinding::fit(const std::stop_token& stop) {
   const auto& [audience, closing] = fitted_for_;
   added_ = parts_.plugins.contributions(stop);
   if (std::exchange(adapted_from_, added_->reloads) != adapted_from_)
-    system_ =
-        parts_.plugins.system_prompt(parts_.secrets.redact(parts_.setup.system(harness_->kind())),
-                                     client_->info(), parts_.guards.agent().id, stop);
+    system_ = parts_.plugins.system_prompt(
+        parts_.journal.redactor().clean(parts_.setup.system(harness_->kind())), client_->info(),
+        parts_.guards.agent().id, stop);
   if (stop.stop_requested()) reset_system_prompt();
-  Preamble fitted{
-      .system = system_ + closing, .cache_key = parts_.cache_key, .keep_loaded = audience.guided};
-  parts_.gate.guide_with(harness_->guidance());
-  fitted.tools = parts_.gate.offer(audience, added_->tools);
+  Preamble fitted{.system = system_ + closing,
+                  .cache_key = parts_.cache_key,
+                  .keep_loaded = harness_->keeps_model_loaded()};
+  fitted.tools = parts_.gate.offer(*harness_, audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
   {
     const std::scoped_lock lock(mutex_);

@@ -16,7 +16,6 @@ struct BindingParts {
   Broker& broker;
   Guards& guards;
   Gate& gate;
-  const Secrets& secrets;
   UsageTracker& usage_tracker;
   Plugin& plugins;
   std::unique_ptr<Provider> inherited;  ///< A subagent's clone of its parent's provider.

@@ -60,8 +60,8 @@ ModelResult<Reply> ModelClient::ask_aside(std::shared_ptr<const Preamble> preamb
 ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
                                         std::optional<std::size_t> step,
                                         const std::stop_token& stop) {
-  StreamCleaner text(keys_);
-  StreamCleaner reasoning(keys_);
+  StreamCleaner text = journal_.redactor().reply_cleaner();
+  StreamCleaner reasoning = journal_.redactor().reply_cleaner();
   const auto announce = [&](DeltaKind kind, std::string piece) {
     if (!step || piece.empty() || (held_back_ && kind == DeltaKind::text)) return;
     journal_.announce(kind == DeltaKind::text ? Event(event::TextDelta{std::move(piece)})
@@ -82,9 +82,7 @@ ModelResult<Reply> ModelClient::attempt(const ModelRequest& request,
     accept(*reply);
     return reply;
   }
-  // Servers quote the key that they refuse, and hooks see this error too.
-  Error& error = reply.error().error;
-  error.message = secrets_.redact(std::move(error.message));
+  const Error& error = reply.error().error;
   if (step)
     journal_.announce(error.cause == Cause::cancelled
                           ? event::TurnEnd{StopReason::aborted}
@@ -101,11 +99,9 @@ std::string ModelClient::reveal(const std::string& text, const std::stop_token& 
 
 void ModelClient::accept(Reply& reply) {
   AssistantMessage& message = reply.message;
-  message.text = keys_.redact(std::move(message.text));
-  message.reasoning = keys_.redact(std::move(message.reasoning));
+  journal_.redactor().hide_keys(message);
   std::set<std::string> ids;
   for (ToolCall& call : message.calls) {
-    call.arguments = keys_.redact(std::move(call.arguments));
     // A malformed name in the history would make the server refuse every later request.
     call.name = call.name.empty() ? "unnamed" : call.name.substr(0, 64);
     std::ranges::replace_if(

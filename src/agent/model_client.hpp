@@ -6,7 +6,6 @@
 #include "agent/journal.hpp"
 #include "agent/usage_tracker.hpp"
 #include "api/plugin.hpp"
-#include "base/secrets.hpp"
 
 namespace rein::agent {
 
@@ -14,17 +13,14 @@ namespace rein::agent {
 /// the session's thread.
 class ModelClient {
  public:
-  ModelClient(std::unique_ptr<Provider> provider, Journal& journal, const Secrets& secrets,
-              UsageTracker& usage_tracker, Plugin& plugins, std::string agent_id)
+  ModelClient(std::unique_ptr<Provider> provider, Journal& journal, UsageTracker& usage_tracker,
+              Plugin& plugins, std::string agent_id)
       : provider_(std::move(provider)),
         journal_(journal),
-        secrets_(secrets),
-        keys_(secrets.only_keys()),
         usage_(usage_tracker),
         plugins_(plugins),
         agent_id_(std::move(agent_id)),
         window_(info().window),
-
         cold_(!info().loaded) {}
 
   [[nodiscard]] const ModelInfo& info() const { return provider_->info(); }
@@ -68,8 +64,6 @@ class ModelClient {
 
   std::unique_ptr<Provider> provider_;
   Journal& journal_;
-  const Secrets& secrets_;
-  Secrets keys_;  ///< Only rein's own keys, which are all that is redacted from the model's output.
   UsageTracker& usage_;
   Plugin& plugins_;
   /// Set in a subagent, whose replies go to its parent and not to the user.

@@ -36,6 +36,7 @@ void Redactor::clean_event(Event& event) const {
             [&](event::ConfirmationRequested& one) { hide(one.preview); },
             [&](event::PermissionDecision& one) { hide(one.reason); },
             [&](event::ToolProgress& one) { hide(one.text); },
+            [&](event::CallEnded& one) { hide(one.diff); },
             [&](event::PostCompact& one) { hide(one.error); },
             [&](event::Nudge& one) { hide(one.text); },
             [&](event::Notice& one) { hide(one.message); },
@@ -48,6 +49,16 @@ void Redactor::clean_event(Event& event) const {
             // The others hold the model's words, a cleaned prompt or a cleaned result.
             [](auto&) {}},
       event);
+}
+
+void Redactor::hide_keys(AssistantMessage& reply) const {
+  reply.text = keys_.redact(std::move(reply.text));
+  reply.reasoning = keys_.redact(std::move(reply.reasoning));
+  for (ToolCall& call : reply.calls) hide_keys(call);
+}
+
+void Redactor::hide_keys(ToolCall& call) const {
+  call.arguments = keys_.redact(std::move(call.arguments));
 }
 
 void Redactor::hide(std::string& text) const { text = secrets_.redact(std::move(text)); }

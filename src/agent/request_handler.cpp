@@ -196,13 +196,12 @@ Result<CommandResult> RequestHandler::advise(const std::string& question,
   static const auto adviser = std::make_shared<const Preamble>(
       Preamble{.system = "You advise a team of developers in their chat. You have no tools here, "
                          "so never claim to have run or changed anything. Be brief."});
-  const std::string text = context_.journal.redactor().clean(question);
-  if (const Reaction heard = context_.guards.on_prompt(text, stop);
-      heard.action == Reaction::Action::stop)
-    return stopped_by_hook(heard.reason);
+  if (const Reaction reaction = context_.guards.on_prompt(question, stop);
+      reaction.action == Reaction::Action::stop)
+    return stopped_by_hook(reaction.reason);
   REIN_TRY(context_.prepare_model(stop));
   ModelClient& model = context_.binding.client();
-  const auto reply = model.ask_aside(adviser, {share(UserMessage{.text = text})}, 1, stop);
+  const auto reply = model.ask_aside(adviser, {share(UserMessage{.text = question})}, 1, stop);
   if (!reply) return std::unexpected(reply.error().error);
   const std::string shown = model.reveal(reply->message.text, stop);
   context_.journal.announce(event::AssistantText{shown});

@@ -54,7 +54,7 @@ class AgentSession final : public SessionPort {
         broker_(journal_, is_root_ ? nullptr : &parent_session->broker,
                 is_root_ ? "" : parent_session->agent.id, [this] { queue_.close(); }),
         guards_(std::move(setup.interceptors), setup.mode, setup.loosest_mode, *plugins_,
-                is_root_ ? nullptr : &parent_session->guards,
+                journal_.redactor(), is_root_ ? nullptr : &parent_session->guards,
                 is_root_ ? SubagentInfo() : parent_session->agent),
         turn_history_(journal_, broker_, guards_, *workspace_, std::move(setup.checkpoints)),
         root_history_(is_root_ ? turn_history_ : parent_session->turns),
@@ -62,8 +62,8 @@ class AgentSession final : public SessionPort {
                     *workspace_, secrets, [this] { return binding_.client().clone(); }}),
         gate_({with_subagent_tool(std::move(setup.tools)), guards_, *workspace_, secrets, journal_,
                broker_, &root_history_, std::move(setup.buffers)}),
-        binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
-                  usage_, *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
+        binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, usage_,
+                  *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
         knowledge_(std::move(setup.knowledge)),
         change_trust_(setup.commands.trust),
         renew_trust_(setup.commands.renew_trust),
@@ -204,9 +204,8 @@ class AgentSession final : public SessionPort {
   void on_job(const JobSummary& job) {
     publish([](event::State&) {});
     if (!job.command) return;
-    journal_.notice(
-        job.command->failed ? Level::warn : Level::info,
-        fmt::format("job {} (`{}`) {}", job.id, excerpt(secrets_.redact(job.line), 60), job.state));
+    journal_.notice(job.command->failed ? Level::warn : Level::info,
+                    fmt::format("job {} (`{}`) {}", job.id, excerpt(job.line, 60), job.state));
   }
 
   // From here on, everything runs on the session's thread.
@@ -411,7 +410,7 @@ class AgentSession final : public SessionPort {
     const std::size_t attempts = rules.verify.empty() || planning ? 0 : attempts_;
     // No subagent may still be writing when an attempt is discarded.
     if (attempts > 0) rules.awaits_subagents = true;
-    const bool is_judged = rules.task || binding_.harness().kind() == HarnessKind::attempts;
+    const bool is_judged = rules.task || binding_.harness().judges_every_run();
     const auto run_once = [&](UserMessage text) {
       AgentLoop one({journal_, binding_, gate_, guards_, *workspace_, subagents_, usage_, broker_,
                      rules, secrets_, [this] { return between_steps(); },

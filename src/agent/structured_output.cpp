@@ -10,7 +10,7 @@ namespace {
 
 /// Returns the content of the reply's code fence. With two fences the result is not JSON, and is
 /// refused.
-std::string_view fenced(std::string_view reply) {
+std::string_view inside_fence(std::string_view reply) {
   const auto open = reply.find("```");
   const auto start = reply.find('\n', open);
   const auto end = reply.rfind("```");
@@ -36,7 +36,7 @@ std::string answer_instruction(const json::Value& schema) {
 
 Result<std::string> checked_answer(std::string_view reply, const json::Value& schema) {
   auto value = json::parse(reply);
-  if (!value) value = json::parse(reply = fenced(reply));
+  if (!value) value = json::parse(reply = inside_fence(reply));
   if (!value) return fail(fmt::format("the answer is {}", value.error().message));
   const auto problems = schema::validate(schema, *value);
   if (!problems.empty())

@@ -29,13 +29,13 @@ class SubagentTool final : public Tool {
 
   [[nodiscard]] const ToolSpec& spec() const override { return spec_; }
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
+  [[nodiscard]] bool is_default() const override { return !subagents_.setup().wanted; }
+
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience /*audience*/) const override {
     const SubagentSetup& setup = subagents_.setup();
-    if (audience.guided && !setup.wanted) return std::nullopt;
     ToolSpec brief = spec_;
-    json::Object& parameters = brief.parameters.at("properties").get_object();
-    if (setup.named.empty()) parameters.stable_erase("name");
-    if (setup.profiles.empty()) parameters.stable_erase("profile");
+    if (setup.named.empty()) brief.remove({"name"});
+    if (setup.profiles.empty()) brief.remove({"profile"});
     return brief;
   }
 

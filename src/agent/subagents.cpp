@@ -49,12 +49,12 @@ MessagePtr Subagents::Report::as_note(std::size_t limit) const {
 Subagents::Subagents(SubagentParts parts) : parts_(std::move(parts)) {
   if (!parts_.setup.subagent_factory) return;
   for (SubagentSpec& spec : parts_.setup.subagent_factory->earlier())
-    members_.push_back({.spec = std::move(spec)});
+    subagents_.push_back({.spec = std::move(spec)});
 }
 
 std::string Subagents::name_of_agent(const std::string& id) const {
   const std::scoped_lock lock(mutex_);
-  for (const Member& one : members_)
+  for (const Subagent& one : subagents_)
     if (one.spec.id == id) return one.spec.name;
   return {};
 }
@@ -62,8 +62,8 @@ std::string Subagents::name_of_agent(const std::string& id) const {
 std::vector<AgentSummary> Subagents::list() const {
   const std::scoped_lock lock(mutex_);
   std::vector<AgentSummary> all;
-  all.reserve(members_.size());
-  for (const Member& one : members_)
+  all.reserve(subagents_.size());
+  for (const Subagent& one : subagents_)
     all.push_back({one.spec.id,
                    one.running ? "running"
                    : one.busy  ? "waiting"
@@ -74,12 +74,12 @@ std::vector<AgentSummary> Subagents::list() const {
 
 bool Subagents::any_running() const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(members_, &Member::busy);
+  return std::ranges::any_of(subagents_, &Subagent::busy);
 }
 
-Result<Subagents::Member*> Subagents::find(const std::string& id) {
+Result<Subagents::Subagent*> Subagents::find(const std::string& id) {
   std::vector<std::string> ids;
-  for (Member& one : members_) {
+  for (Subagent& one : subagents_) {
     if (one.spec.id == id) return &one;
     ids.push_back(one.spec.id);
   }
@@ -92,12 +92,12 @@ Result<std::string> Subagents::start(SubagentSpec spec, bool background,
                                      const std::stop_token& stop) {
   const std::scoped_lock one_at_a_time(launching_);
   std::string id = spec.id = "agent-" + random_id(6);
-  std::list<Member> fresh(1);
+  std::list<Subagent> fresh(1);
   fresh.front().inbox = {spec.task};
   fresh.front().spec = std::move(spec);
   REIN_TRY(launch(fresh.front(), background, stop));
   const std::scoped_lock lock(mutex_);
-  members_.splice(members_.end(), fresh);
+  subagents_.splice(subagents_.end(), fresh);
   changed_.notify_all();
   return id;
 }
@@ -106,30 +106,30 @@ Result<> Subagents::tell(const std::string& id, const std::string& text, bool ba
                          const std::stop_token& stop) {
   const std::scoped_lock one_at_a_time(launching_);
   std::unique_lock lock(mutex_);
-  Member& member = *REIN_TRY(find(id));
-  if (member.busy && !member.stop.stop_requested()) {
-    if (!member.running) {
-      member.inbox.push_back(text);
+  Subagent& subagent = *REIN_TRY(find(id));
+  if (subagent.busy && !subagent.stop.stop_requested()) {
+    if (!subagent.running) {
+      subagent.inbox.push_back(text);
       return {};
     }
-    changed_.wait(lock, stop, [&] { return member.session != nullptr || !member.busy; });
-    if (member.session != nullptr &&
-        member.session->send(command::Prompt{.text = text, .steer = true}))
+    changed_.wait(lock, stop, [&] { return subagent.session != nullptr || !subagent.busy; });
+    if (subagent.session != nullptr &&
+        subagent.session->send(command::Prompt{.text = text, .steer = true}))
       return {};
   }
   // The subagent's run is ending or has ended; wait for that, then resume it.
-  if (!changed_.wait(lock, stop, [&] { return !member.busy; })) return cancelled();
-  member.inbox = {text};
+  if (!changed_.wait(lock, stop, [&] { return !subagent.busy; })) return cancelled();
+  subagent.inbox = {text};
   lock.unlock();
-  return launch(member, background, stop);
+  return launch(subagent, background, stop);
 }
 
-Result<> Subagents::launch(Member& member, bool background, const std::stop_token& stop) {
+Result<> Subagents::launch(Subagent& subagent, bool background, const std::stop_token& stop) {
   if (!parts_.usage_tracker.take_agent(parts_.setup.most))
     return fail(fmt::format("the limit of {} for one prompt was reached",
                             plural(parts_.setup.most, "subagent")),
                 "Do the rest yourself; `agents.max` sets the limit.");
-  auto prepared = parts_.setup.subagent_factory->prepare(member.spec, parts_.workspace, stop);
+  auto prepared = parts_.setup.subagent_factory->prepare(subagent.spec, parts_.workspace, stop);
   if (!prepared) {
     parts_.usage_tracker.agent_ended();
     return std::unexpected(prepared.error());
@@ -140,68 +140,69 @@ Result<> Subagents::launch(Member& member, bool background, const std::stop_toke
       parts_.guards,
       parts_.usage_tracker,
       parts_.turns,
-      {member.spec.id, member.spec.name, prepared->setup.workspace->root()},
+      {subagent.spec.id, subagent.spec.name, prepared->setup.workspace->root()},
       prepared->own_model ? nullptr : parts_.clone()};
   const std::scoped_lock lock(mutex_);
-  member.busy = true;
-  member.nearby = parent_session.model ? parent_session.model->info().nearby : prepared->nearby;
-  member.stop = {};
-  member.caller = background ? std::stop_token() : stop;
-  member.thread = std::jthread(std::bind_front(&Subagents::work, this), std::ref(member),
-                               std::move(prepared->setup), std::move(parent_session), background);
+  subagent.busy = true;
+  subagent.nearby = parent_session.model ? parent_session.model->info().nearby : prepared->nearby;
+  subagent.stop = {};
+  subagent.caller = background ? std::stop_token() : stop;
+  subagent.thread = std::jthread(std::bind_front(&Subagents::work, this), std::ref(subagent),
+                                 std::move(prepared->setup), std::move(parent_session), background);
   return {};
 }
 
 /// Subagents start in the order of their creation. A local server handles one request at a time,
 /// and agents that alternate on it evict each other's prompt from its cache.
-bool Subagents::has_room(const Member& member) const {
+bool Subagents::has_room(const Subagent& subagent) const {
   const std::optional<std::size_t> wanted = parts_.setup.at_once;
   std::size_t ahead = 0;
   bool before = true;
-  for (const Member& other : members_) {
-    before = before && &other != &member;
+  for (const Subagent& other : subagents_) {
+    before = before && &other != &subagent;
     if (!other.running && !(other.busy && before)) continue;
-    if (!wanted && member.nearby && other.nearby) return false;
+    if (!wanted && subagent.nearby && other.nearby) return false;
     ++ahead;
   }
   return !before && ahead < wanted.value_or(usually_at_once);
 }
 
-void Subagents::work(Member& member, SessionSetup setup, ParentSession parent_session,
+void Subagents::work(Subagent& subagent, SessionSetup setup, ParentSession parent_session,
                      bool background) {
   const std::string root = setup.workspace->root();
   std::unique_lock lock(mutex_);
-  member.running = changed_.wait(lock, member.stop.get_token(), [&] { return has_room(member); }) &&
-                   !member.caller.stop_requested();
-  const std::string task = member.inbox.front();
+  subagent.running = changed_.wait(lock, subagent.stop.get_token(), [&] {
+    return has_room(subagent);
+  }) && !subagent.caller.stop_requested();
+  const std::string task = subagent.inbox.front();
   lock.unlock();
-  if (!member.running) {
+  if (!subagent.running) {
     setup = {};  // Close the session file before anyone can resume the subagent.
-    return finish(member, report_of(member.spec, {RunStatus::cancelled}, root));
+    return finish(subagent, report_of(subagent.spec, {RunStatus::cancelled}, root));
   }
   const std::string run_id = random_id(12);
-  parts_.journal.announce(event::SubagentStart{member.spec.id, run_id, task, background});
+  parts_.journal.announce(event::SubagentStart{subagent.spec.id, run_id, task, background});
   const auto ran = catching([&] {
-    return Result<event::RunEnd>(run(member, std::move(setup), std::move(parent_session)));
+    return Result<event::RunEnd>(run(subagent, std::move(setup), std::move(parent_session)));
   });
   const event::RunEnd end =
       ran ? *ran : event::RunEnd{.status = RunStatus::failed, .why = ran.error()};
-  parts_.journal.announce(event::SubagentStop{member.spec.id, run_id, status_of(end),
+  parts_.journal.announce(event::SubagentStop{subagent.spec.id, run_id, status_of(end),
                                               end.why.text(), end.text, background});
-  finish(member, report_of(member.spec, end, root));
+  finish(subagent, report_of(subagent.spec, end, root));
 }
 
-event::RunEnd Subagents::run(Member& member, SessionSetup setup, ParentSession parent_session) {
+event::RunEnd Subagents::run(Subagent& subagent, SessionSetup setup, ParentSession parent_session) {
   const auto session = make_session(std::move(setup), parts_.secrets, &parent_session);
   {
     const std::scoped_lock lock(mutex_);
-    for (std::string& text : std::exchange(member.inbox, {}))
+    for (std::string& text : std::exchange(subagent.inbox, {}))
       std::ignore = session->send(command::Prompt{.text = std::move(text), .steer = true});
-    member.session = session.get();
+    subagent.session = session.get();
     changed_.notify_all();
   }
   std::ignore = session->send(command::Shutdown{.when_idle = true});
-  const std::stop_callback on_stop(member.stop.get_token(),
+  const std::stop_callback on_stop(subagent.stop.get_token(),
                                    [&] { std::ignore = session->send(command::Shutdown{}); });
   event::RunEnd last{RunStatus::cancelled};
   for (const auto events = session->attach(false); auto next = events->pop();)
@@ -213,25 +214,25 @@ event::RunEnd Subagents::run(Member& member, SessionSetup setup, ParentSession p
       last = std::move(*end);
     }
   const std::scoped_lock lock(mutex_);
-  member.session = nullptr;
+  subagent.session = nullptr;
   return last;
 }
 
-void Subagents::finish(Member& member, Report report) {
-  SubagentSpec ended = member.spec;
+void Subagents::finish(Subagent& subagent, Report report) {
+  SubagentSpec ended = subagent.spec;
   ended.ended = report.status;
   if (const auto kept = parts_.setup.subagent_factory->keep(ended); !kept)
     parts_.journal.notice(Level::warn, kept.error().text());
   parts_.usage_tracker.agent_ended();
   const std::scoped_lock lock(mutex_);
-  if (member.unread) {
-    report.text.insert(0, member.report->text + "\n\n");
-    add(report.evidence, member.report->evidence);
+  if (subagent.unread) {
+    report.text.insert(0, subagent.report->text + "\n\n");
+    add(report.evidence, subagent.report->evidence);
   }
-  member.spec.ended = report.status;
-  member.report = std::move(report);
-  member.unread = true;
-  member.busy = member.running = false;
+  subagent.spec.ended = report.status;
+  subagent.report = std::move(report);
+  subagent.unread = true;
+  subagent.busy = subagent.running = false;
   changed_.notify_all();
 }
 
@@ -247,35 +248,35 @@ Result<Subagents::Report> Subagents::await(const std::string& id, bool for_model
                                            const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { std::ignore = this->stop(id); });
   std::unique_lock lock(mutex_);
-  Member& member = *REIN_TRY(find(id));
-  changed_.wait(lock, [&] { return !member.busy; });
-  if (!member.report)
+  Subagent& subagent = *REIN_TRY(find(id));
+  changed_.wait(lock, [&] { return !subagent.busy; });
+  if (!subagent.report)
     return Report{.text = fmt::format("{} is not running. Give it a task to resume it.", id)};
-  Report report = *member.report;
+  Report report = *subagent.report;
   // Hand the evidence out only once.
-  if (!member.unread || !for_model) report.evidence = {};
-  member.unread = member.unread && !for_model;
+  if (!subagent.unread || !for_model) report.evidence = {};
+  subagent.unread = subagent.unread && !for_model;
   return report;
 }
 
 std::vector<Subagents::Report> Subagents::news() {
   const std::scoped_lock lock(mutex_);
   std::vector<Report> all;
-  for (Member& one : members_)
+  for (Subagent& one : subagents_)
     if (std::exchange(one.unread, false)) all.push_back(*one.report);
   return all;
 }
 
 bool Subagents::await_all(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, stop, [&] { return std::ranges::none_of(members_, &Member::busy); });
-  return std::ranges::any_of(members_, &Member::unread);
+  changed_.wait(lock, stop, [&] { return std::ranges::none_of(subagents_, &Subagent::busy); });
+  return std::ranges::any_of(subagents_, &Subagent::unread);
 }
 
 void Subagents::dismiss() {
   for (const AgentSummary& one : list()) std::ignore = stop(one.id);
   await_all({});
-  for (Member& one : members_) one.thread = {};
+  for (Subagent& one : subagents_) one.thread = {};
 }
 
 }  // namespace rein::agent

@@ -85,7 +85,7 @@ class Subagents {
   void dismiss();
 
  private:
-  struct Member {
+  struct Subagent {
     SubagentSpec spec;
     bool busy = false;
     bool running = false;  ///< False while a busy subagent waits for a free slot.
@@ -101,19 +101,19 @@ class Subagents {
   };
 
   /// The caller of `find` and `has_room` must hold `mutex_`.
-  Result<Member*> find(const std::string& id);
-  [[nodiscard]] bool has_room(const Member& member) const;
+  Result<Subagent*> find(const std::string& id);
+  [[nodiscard]] bool has_room(const Subagent& subagent) const;
 
-  Result<> launch(Member& member, bool background, const std::stop_token& stop);
-  void work(Member& member, SessionSetup setup, ParentSession parent_session, bool background);
-  event::RunEnd run(Member& member, SessionSetup setup, ParentSession parent_session);
-  void finish(Member& member, Report report);
+  Result<> launch(Subagent& subagent, bool background, const std::stop_token& stop);
+  void work(Subagent& subagent, SessionSetup setup, ParentSession parent_session, bool background);
+  event::RunEnd run(Subagent& subagent, SessionSetup setup, ParentSession parent_session);
+  void finish(Subagent& subagent, Report report);
 
   SubagentParts parts_;
   std::mutex launching_;  ///< Two concurrent `git worktree add` commands would conflict.
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::list<Member> members_;
+  std::list<Subagent> subagents_;
 };
 
 /// Makes the `agent` tool, which borrows `subagents`.

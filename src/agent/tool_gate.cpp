@@ -1,6 +1,7 @@
 #include "agent/tool_gate.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <thread>
 
 #include "agent/approval.hpp"
@@ -34,19 +35,17 @@ Tool* Gate::find(std::string_view name) const {
   return nullptr;
 }
 
-std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr<Tool>> added) {
+std::vector<ToolSpec> Gate::offer(const Harness& harness, Audience audience, Tools added) {
   added_ = std::move(added);
-  guided_ = audience.guided;
-  std::vector<ToolSpec> all;
+  options_ = harness.tool_options();
+  offered_.clear();
   const auto add = [&](const auto& tool) {
     if (find(tool->spec().name) != tool.get()) return warn_of_hidden(tool->spec().name);
-    if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
+    if (auto spec = harness.offer(*tool, audience)) offered_.push_back(std::move(*spec));
   };
   std::ranges::for_each(parts_.tools, add);
   std::ranges::for_each(added_, add);
-  offered_.clear();
-  std::ranges::transform(all, std::back_inserter(offered_), &ToolSpec::name);
-  return all;
+  return offered_;
 }
 
 void Gate::replace_tools(Tools tools) {
@@ -150,7 +149,7 @@ Gate::PendingCall Gate::take_through(std::vector<std::string> callers, ToolCall 
                                      const std::stop_token& stop) {
   call.id = random_id(9);
   call.origin = call.origin.value_or("");
-  call.arguments = parts_.secrets.only_keys().redact(std::move(call.arguments));
+  parts_.journal.redactor().hide_keys(call);
   parts_.journal.announce(event::CallProposed{call});
   PendingCall pending = prepare(call);
   pending.output_limit = call.origin->empty() ? limits::tool_output : limits::observed_result;
@@ -176,8 +175,10 @@ Gate::PendingCall Gate::prepare(const ToolCall& call) {
       pending.tool != nullptr
           ? examine(pending)
           : fail(fmt::format("there is no tool called `{}`", excerpt(call.name, 60)),
-                 offered_.empty() ? "Answer in words."
-                                  : fmt::format("The tools are: {}.", join(offered_, ", ")));
+                 offered_.empty()
+                     ? "Answer in words."
+                     : fmt::format("The tools are: {}.",
+                                   join(offered_ | std::views::transform(&ToolSpec::name), ", ")));
   if (!valid) {
     pending.tool = nullptr;
     pending.output = output_of(valid.error());
@@ -187,12 +188,11 @@ Gate::PendingCall Gate::prepare(const ToolCall& call) {
 
 Result<> Gate::examine(PendingCall& pending) {
   auto arguments = checked_arguments(pending.call, pending.tool->spec());
-  // The hint lists the parameters, and must not show a small model those that it was not offered.
-  if (!arguments && guided_)
-    if (const auto brief =
-            pending.tool->offer({.guided = true, .attended = parts_.broker.attended()}))
-      if (const auto again = checked_arguments(pending.call, *brief); !again)
-        arguments.error().hint = again.error().hint;
+  // The hint lists the parameters, and must not show the model those that it was not offered.
+  const auto offered = std::ranges::find(offered_, pending.call.name, &ToolSpec::name);
+  if (!arguments && offered != offered_.end())
+    if (const auto again = checked_arguments(pending.call, *offered); !again)
+      arguments.error().hint = again.error().hint;
   pending.arguments = REIN_TRY(std::move(arguments));
   Effect& effect = pending.effect = REIN_TRY(pending.tool->effect(pending.arguments));
   if (!pending.call.origin) pending.tool->add_state(effect);
@@ -221,7 +221,7 @@ void Gate::admit(PendingCall& pending, const std::stop_token& stop) {
   if (asks && parts_.broker.attended() && !parts_.guards.hides(pending.effect.subject))
     if (std::string preview = pending.tool->preview(pending.arguments, context_for(pending, stop));
         !preview.empty())
-      pending.effect.detail = parts_.secrets.redact(utf8::repair(preview));
+      pending.effect.detail = utf8::repair(preview);
   const ApprovalResult ruling =
       rule_on(proposal(pending), *verdict, parts_.guards, parts_.broker, parts_.journal, stop);
   pending.context = verdict->context;
@@ -282,9 +282,8 @@ ToolContext Gate::context_for(PendingCall& pending, const std::stop_token& stop)
               },
           .hidden = [this](const std::string& path) { return parts_.guards.hides(path); },
           .stop = stop,
-          .guidance = pending.call.origin ? Guidance::none() : guidance_,
+          .options = pending.call.origin ? ToolOptions() : options_,
           .for_model = !pending.call.origin,
-          .guided = guided_,
           // Bypass the editor during a trial, which cannot undo writes to its buffers.
           .buffers = parts_.guards.attempts().in_trial() ? nullptr : parts_.buffers.get(),
           .shell = pending.effect.shell,
@@ -349,8 +348,7 @@ void Gate::review(PendingCall& pending, const std::stop_token& stop) {
   // After the hooks, so that what a formatter makes of a file counts as part of the change.
   if (pending.effect.may_change()) take_refusal(pending, after_change(pending.effect));
   if (const auto watch = std::move(pending.watch); watch && output.diff.empty())
-    output.diff = watch->finish({std::bind_front(&Guards::hides, &parts_.guards),
-                                 std::bind_front(&Secrets::redact, &parts_.secrets)});
+    output.diff = watch->finish(std::bind_front(&Guards::hides, &parts_.guards));
   add_paragraph(pending.context, reaction.context);
   if (reaction.action == Reaction::Action::stop && pending.health)
     pending.health = stopped_by_hook(reaction.reason);
@@ -380,7 +378,7 @@ MessagePtr Gate::result_of(PendingCall& pending) const {
     add_paragraph(text,
                   fmt::format("[That was over the limit of {} bytes.]", pending.output_limit));
   return share(ToolResult{pending.call.id, pending.call.name, output.status,
-                          parts_.secrets.redact(utf8::repair(text)), std::move(output.images),
+                          parts_.journal.redactor().clean(text), std::move(output.images),
                           output.seen});
 }
 
@@ -388,11 +386,11 @@ void Gate::announce(PendingCall& pending, const MessagePtr& result) {
   ToolOutput& output = pending.output;
   // A hook that censors the output has not seen the diff.
   if (parts_.guards.filters(pending.call.name)) output.diff.clear();
-  parts_.journal.announce(event::CallEnded{
-      pending.call,
-      pending.executed,
-      {result, &std::get<ToolResult>(*result)},
-      cut_middle(parts_.secrets.redact(utf8::repair(output.diff)), limits::tool_output)});
+  parts_.journal.announce(
+      event::CallEnded{pending.call,
+                       pending.executed,
+                       {result, &std::get<ToolResult>(*result)},
+                       cut_middle(utf8::repair(output.diff), limits::tool_output)});
 }
 
 Result<> Gate::close_unanswered() {

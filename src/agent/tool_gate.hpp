@@ -38,15 +38,12 @@ class Gate {
  public:
   explicit Gate(GateParts parts) : parts_(std::move(parts)) {}
 
-  /// Returns the tools to offer. `added` replaces the plug-ins' tools; built-in tools win a name
-  /// clash.
-  std::vector<ToolSpec> offer(Audience audience, std::vector<std::shared_ptr<Tool>> added = {});
+  /// Returns the tools as `harness` offers them, and takes its options for all later calls. `added`
+  /// replaces the plug-ins' tools; built-in tools win a name clash.
+  std::vector<ToolSpec> offer(const Harness& harness, Audience audience, Tools added = {});
 
   /// Takes effect at the next `offer`. The shell's tools stay as they are, with their jobs.
   void replace_tools(Tools tools);
-
-  /// Applies to all later calls.
-  void guide_with(const Guidance& guidance) { guidance_ = guidance; }
 
   struct Passed {
     std::vector<CallOutcome> outcomes;
@@ -132,11 +129,10 @@ class Gate {
 
   GateParts parts_;
   bool was_reset_ = true;
-  std::vector<std::shared_ptr<Tool>> added_;
-  std::vector<std::string> offered_;
+  Tools added_;
+  std::vector<ToolSpec> offered_;
   std::vector<std::string> contested_;  ///< Duplicate tool names that have been warned about.
-  Guidance guidance_ = Guidance::none();
-  bool guided_ = false;  ///< The tools were last offered to a small model.
+  ToolOptions options_;
   /// The previously known versions of the files that this reply reads. The model composed the
   /// reply's writes without seeing those reads.
   FileVersions read_unseen_;

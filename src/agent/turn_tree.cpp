@@ -71,7 +71,7 @@ TurnPath route(const Tree& tree, std::uint64_t from, std::uint64_t to) {
   TurnPath route;
   add_steps(tree, {left, here.end()}, route);
   std::ranges::reverse(route.steps);
-  for (Checkpoints::Step& step : route.steps) step.back = true;
+  for (Checkpoints::TurnChanges& step : route.steps) step.back = true;
   add_steps(tree, {entered, there.end()}, route);
   return route;
 }

@@ -20,7 +20,7 @@ std::uint64_t end_of_turn(const Tree& tree, std::uint64_t prompt);
 /// The file changes that lead from one entry to another: back to their common ancestor, and then
 /// forward.
 struct TurnPath {
-  std::vector<Checkpoints::Step> steps;
+  std::vector<Checkpoints::TurnChanges> steps;
   bool has_gap = false;  ///< Some turn may have changed files, and has no checkpoint.
 };
 

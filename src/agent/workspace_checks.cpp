@@ -7,9 +7,10 @@ namespace rein::agent {
 
 using namespace std::chrono_literals;
 
-Result<Check> run_check(const std::string& command, Workspace& workspace, const Secrets& secrets,
-                        std::size_t limit, const std::stop_token& stop) {
-  Check check;
+Result<CheckResult> run_check(const std::string& command, Workspace& workspace,
+                              const Secrets& secrets, std::size_t limit,
+                              const std::stop_token& stop) {
+  CheckResult check;
   StreamCleaner cleaner(secrets);
   const auto take = [&](std::string_view bytes) {
     check.tail += cleaner.feed(bytes);

@@ -14,7 +14,7 @@ struct JobSummary {
   std::string line;
   std::string state;  ///< Completes "Job 1", as in "ended with exit code 0".
   bool running = false;
-  std::optional<ToolOutput::Command> command;  ///< Set if the job ended without being stopped.
+  std::optional<ToolOutput::EndedCommand> command;  ///< Set if the job ended without being stopped.
 };
 
 /// A session's view of the commands that its model has started in the background. Thread-safe,

@@ -16,14 +16,11 @@ class ChangeWatch {
  public:
   virtual ~ChangeWatch() = default;
 
-  struct Filter {
-    std::function<bool(const std::string& path)> hidden;
-    std::function<std::string(std::string text)> redact;
-  };
+  using IsHidden = std::function<bool(const std::string& path)>;
 
   /// Ends the watch, and returns a unified diff of bounded size, without hidden and ignored files.
   /// Its cost is proportional to the change.
-  virtual std::string finish(const Filter& filter) = 0;
+  virtual std::string finish(const IsHidden& hidden) = 0;
 };
 
 /// Records each turn's changes to the project, and can undo them. Thread-safe.
@@ -49,7 +46,7 @@ class Checkpoints {
   virtual Result<> close() = 0;
 
   /// The changes of one checkpoint, to be undone or redone.
-  struct Step {
+  struct TurnChanges {
     Checkpoint checkpoint;
     bool back = false;
     std::string turn;     ///< For version 1 snapshots: the first snapshot of the turn.
@@ -73,10 +70,11 @@ class Checkpoints {
   };
 
   /// Carries out the steps in order, and touches no other file. The log must be closed.
-  virtual Result<Restored> restore(std::span<const Step> steps, const Questions& questions) = 0;
+  virtual Result<Restored> restore(std::span<const TurnChanges> steps,
+                                   const Questions& questions) = 0;
 
   /// A unified diff of what the steps changed, from before the first until now.
-  virtual Result<std::string> diff(std::span<const Step> steps,
+  virtual Result<std::string> diff(std::span<const TurnChanges> steps,
                                    const std::function<bool(const std::string&)>& hidden) = 0;
 };
 

@@ -75,7 +75,7 @@ bool does_the_same(std::string_view later, const std::vector<std::string>& then,
          });
 }
 
-std::string advice_after(const ToolOutput::Command& failed) {
+std::string advice_after(const ToolOutput::EndedCommand& failed) {
   if (failed.exit_code == 127)
     return "That code means that the program was not found: check its name, or use another.";
   if (failed.exit_code == 126)
@@ -163,7 +163,8 @@ bool asks_for_change(std::string_view prompt) {
   return false;
 }
 
-bool resolves(std::string_view later, const ToolOutput::Command& failed, bool all_stages_passed) {
+bool resolves(std::string_view later, const ToolOutput::EndedCommand& failed,
+              bool all_stages_passed) {
   if (trim(later) == trim(failed.line)) return true;
   if (only_looks(words_of(failed.line)) && failed.line.find_first_of("&;|>\n") == std::string::npos)
     return true;
@@ -196,7 +197,7 @@ std::optional<Objection> against_ending(Claim claim, std::string_view reply,
     return Objection{"no_tool", "no tool has run, so nothing has been done",
                      "Do the task with a tool call now.", true};
   if (!run_state.unresolved.empty()) {
-    const ToolOutput::Command& failed = run_state.unresolved.back();
+    const ToolOutput::EndedCommand& failed = run_state.unresolved.back();
     return Objection{"failed_command",
                      fmt::format("`{}` failed with exit code {}, and was never resolved",
                                  excerpt(failed.line, 200), failed.exit_code),

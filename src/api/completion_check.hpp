@@ -30,7 +30,7 @@ bool asks_for_change(std::string_view prompt);
 
 /// Whether the success of `later` shows that the failure of `failed` was dealt with.
 /// `all_stages_passed` is that of `later`.
-bool resolves(std::string_view later, const ToolOutput::Command& failed,
+bool resolves(std::string_view later, const ToolOutput::EndedCommand& failed,
               bool all_stages_passed = false);
 
 /// A reason to reject the model's answer and make it continue.
@@ -43,7 +43,7 @@ struct Objection {
 
 struct RunState {
   std::size_t tools_run = 0;
-  std::span<const ToolOutput::Command> unresolved;
+  std::span<const ToolOutput::EndedCommand> unresolved;
   std::string unwritten;    ///< A file whose write or edit failed, with no change or command since.
   bool saw_a_call = false;  ///< Even one that was invalid or blocked.
   bool met_obstacle = false;  ///< A call has failed, or a search has found nothing.

@@ -17,8 +17,6 @@ struct Guidance {
   bool syntax_check = true;
   bool run_shell_blocks = false;
   std::size_t thinking_budget = 2048;  ///< Tokens per reply; 0 means no limit.
-
-  static constexpr Guidance none() { return {false, false, false, false, false, 0}; }
 };
 
 }  // namespace rein

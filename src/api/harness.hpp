@@ -6,6 +6,8 @@
 #include <string>
 
 #include "api/completion_check.hpp"
+#include "api/guidance.hpp"
+#include "api/tool.hpp"
 
 namespace rein {
 
@@ -54,8 +56,21 @@ class Harness {
 
   [[nodiscard]] virtual HarnessKind kind() const { return HarnessKind::plain; }
 
-  /// How much help the tools and the retries give.
-  [[nodiscard]] virtual Guidance guidance() const { return Guidance::none(); }
+  /// Returns the spec that the model is shown for `tool`, or nullopt to withhold the tool.
+  [[nodiscard]] virtual std::optional<ToolSpec> offer(const Tool& tool, Audience audience) const {
+    return tool.offer(audience);
+  }
+
+  [[nodiscard]] virtual ToolOptions tool_options() const { return {.line_numbers = true}; }
+
+  /// Whether the reply after an objection that demands action must be a tool call.
+  [[nodiscard]] virtual bool forces_calls() const { return false; }
+
+  /// Whether a server should keep the model in memory between requests.
+  [[nodiscard]] virtual bool keeps_model_loaded() const { return false; }
+
+  /// Whether a run's status says if the work was done, also when the run is not a task.
+  [[nodiscard]] virtual bool judges_every_run() const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Provider> wrap(std::unique_ptr<Provider> model) const {
     return model;

@@ -17,6 +17,12 @@ struct ToolSpec {
   std::string description;
   json::Value parameters;  ///< A JSON Schema.
   bool foreign = false;  ///< The spec comes from another program, so plain JSON Schema rules apply.
+
+  /// Leaves these parameters out of the schema.
+  void remove(std::initializer_list<std::string_view> names) {
+    for (const std::string_view one : names)
+      parameters.at("properties").get_object().stable_erase(one);
+  }
 };
 
 /// All that a request holds besides the history.

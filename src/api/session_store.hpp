@@ -55,11 +55,11 @@ using Entry = std::variant<MessagePtr, Compaction, Cleared, ModelChoice, Sequenc
 
 /// All of a session's entries. Ids rise, and 0 is the root.
 struct Tree {
-  struct Node {
+  struct TreeNode {
     std::uint64_t parent = 0;
     Entry entry;
   };
-  std::map<std::uint64_t, Node> nodes;
+  std::map<std::uint64_t, TreeNode> nodes;
   std::uint64_t head = 0;
 
   /// The ids from the root down to `id`.

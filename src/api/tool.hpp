@@ -7,7 +7,6 @@
 #include "api/conversation.hpp"
 #include "api/editor_buffers.hpp"
 #include "api/events.hpp"
-#include "api/guidance.hpp"
 #include "api/provider.hpp"
 #include "api/workspace.hpp"
 #include "base/secrets.hpp"
@@ -41,11 +40,11 @@ struct Effect {
   bool on_host = false;  ///< An extension does it, outside the workspace.
   bool lingers = false;  ///< The work goes on after the call has ended.
 
-  struct Folders {
+  struct Confinement {
     std::vector<std::string> read;
     std::vector<std::string> write;
   };
-  std::optional<Folders> confined;  ///< Set if the call can touch only these folders.
+  std::optional<Confinement> confined;  ///< Set if the call can touch only these folders.
   std::optional<ShellState> shell;  ///< Set if the command continues from the model's earlier ones.
 
   [[nodiscard]] bool only_reads() const {
@@ -55,6 +54,12 @@ struct Effect {
   [[nodiscard]] bool may_change() const {
     return !only_reads() && !read_only && kind != Kind::none && kind != Kind::fetch;
   }
+};
+
+/// What the file tools add to their results. The harness chooses it for the model's calls.
+struct ToolOptions {
+  bool line_numbers = false;
+  bool syntax_check = false;  ///< A file that was written is checked for syntax errors.
 };
 
 struct ToolOutput;
@@ -69,10 +74,9 @@ struct ToolContext {
   std::function<void(std::string_view)> progress;
   std::function<bool(const std::string&)> hidden;  ///< Paths that a search must leave out.
   std::stop_token stop;
-  Guidance guidance = Guidance::none();
+  ToolOptions options;
 
   bool for_model = true;  ///< The model made the call, and gets its result.
-  bool guided = false;    ///< That model is a small one.
   Buffers* buffers = nullptr;
   std::optional<ShellState> shell;  ///< The approved effect's.
 
@@ -99,7 +103,7 @@ struct ToolOutput {
   bool waited = false;         ///< The call waited for something, so repeating it is not a loop.
 
   /// A command that was seen to end in this call, as evidence for the run's report.
-  struct Command {
+  struct EndedCommand {
     std::string line;
     bool failed = false;
     int exit_code = 0;
@@ -107,13 +111,12 @@ struct ToolOutput {
     bool all_stages_passed = false;  ///< Each stage of the last pipeline is known to have passed.
     bool inconclusive = false;       ///< It has not failed, but some stage was not seen to pass.
   };
-  std::optional<Command> command;
+  std::optional<EndedCommand> command;
   std::optional<Evidence> delegated;  ///< A subagent's evidence; its paths are absolute.
 };
 
 /// The model and situation for which tools are offered.
 struct Audience {
-  bool guided = false;    ///< A small model, which should get as few options as possible.
   bool attended = false;  ///< A user can be asked.
   bool planning = false;
   std::size_t window = 0;  ///< The model's context window, in tokens.
@@ -130,6 +133,10 @@ class Tool {
   [[nodiscard]] virtual std::optional<ToolSpec> offer(Audience /*audience*/) const {
     return spec();
   }
+
+  /// Whether rein offers this tool by itself, and not because the user added it or asked for it. A
+  /// harness may reduce or withhold only such a tool.
+  [[nodiscard]] virtual bool is_default() const { return false; }
 
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;

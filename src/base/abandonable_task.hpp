@@ -14,12 +14,12 @@ namespace rein {
 /// and leaves the thread running, so `work` must own everything it uses.
 template <class Work>
 auto abandonable(Work work, Deadline deadline, const std::stop_token& stop) {
-  struct Shared {
+  struct TaskState {
     std::mutex mutex;
     std::condition_variable_any done;
     std::optional<std::invoke_result_t<Work&>> result;
   };
-  const auto shared = std::make_shared<Shared>();
+  const auto shared = std::make_shared<TaskState>();
   std::thread([shared, work = std::move(work)]() mutable {
     auto result = work();
     const std::scoped_lock lock(shared->mutex);

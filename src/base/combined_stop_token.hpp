@@ -8,19 +8,19 @@ namespace rein {
 class CombinedStopToken {
  public:
   CombinedStopToken(const std::stop_token& one, const std::stop_token& other)
-      : one_(one, Request{source_}), other_(other, Request{source_}) {}
+      : one_(one, StopForwarder{source_}), other_(other, StopForwarder{source_}) {}
 
   [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
 
  private:
-  struct Request {
+  struct StopForwarder {
     std::stop_source source;
     void operator()() const { source.request_stop(); }
   };
 
   std::stop_source source_;
-  std::stop_callback<Request> one_;
-  std::stop_callback<Request> other_;
+  std::stop_callback<StopForwarder> one_;
+  std::stop_callback<StopForwarder> other_;
 };
 
 }  // namespace rein

@@ -10,7 +10,7 @@
 
 namespace rein {
 
-struct Digest::State {
+struct Digest::HashState {
   const nettle_hash* hash;
   union {
     sha256_ctx sha256;
@@ -19,7 +19,8 @@ struct Digest::State {
 };
 
 Digest::Digest(Kind kind)
-    : state_(std::make_shared<State>(State{kind == Kind::sha256 ? &nettle_sha256 : &nettle_sha1})) {
+    : state_(std::make_shared<HashState>(
+          HashState{kind == Kind::sha256 ? &nettle_sha256 : &nettle_sha1})) {
   state_->hash->init(&state_->context);
 }
 

@@ -19,8 +19,8 @@ class Digest {
   std::string hex();
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  struct HashState;
+  std::shared_ptr<HashState> state_;
 };
 
 inline std::string sha256(std::string_view bytes) {

@@ -20,6 +20,12 @@ bool worth_hiding(const std::string& key) {
 
 std::mutex list_mutex;
 
+/// Never destroyed, since a thread may still shorten a text while the process exits.
+Secrets& all_secrets() {
+  static auto* const all = new Secrets;
+  return *all;
+}
+
 }  // namespace
 
 Secrets::List Secrets::hidden() const {
@@ -28,9 +34,15 @@ Secrets::List Secrets::hidden() const {
 }
 
 void Secrets::hide(std::string_view value, std::string_view lead) {
+  if (value.empty()) return;
   const Hidden fresh{std::string(lead).append(value), lead.size()};
+  insert(fresh);
+  all_secrets().insert(fresh);
+}
+
+void Secrets::insert(const Hidden& fresh) {
   const std::scoped_lock lock(list_mutex);
-  if (value.empty() || std::ranges::count(*hidden_, fresh) > 0) return;
+  if (std::ranges::count(*hidden_, fresh) > 0) return;
   auto all = std::make_shared<std::vector<Hidden>>(*hidden_);
   const auto is_shorter = [&](const Hidden& other) {
     return other.text.size() < fresh.text.size();
@@ -73,6 +85,8 @@ std::size_t Secrets::partial_key(std::string_view text) const {
       if (text.ends_with(std::string_view(one.text).substr(0, size))) longest = size;
   return longest;
 }
+
+std::string redact_all(std::string text) { return all_secrets().redact(std::move(text)); }
 
 std::string StreamCleaner::feed(std::string_view bytes) {
   std::string text = secrets_.redact(std::exchange(held_, {}).append(bytes));

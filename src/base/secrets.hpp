@@ -41,10 +41,15 @@ class Secrets {
   using List = std::shared_ptr<const std::vector<Hidden>>;
 
   [[nodiscard]] List hidden() const;
+  void insert(const Hidden& fresh);
 
   std::map<std::string, std::string, std::less<>> values_;
   List hidden_ = std::make_shared<const std::vector<Hidden>>();  ///< The longest first.
 };
+
+/// Redacts each value that any `Secrets` of this process has hidden. It is for code that belongs to
+/// no session, such as the functions that shorten a text. Thread-safe.
+std::string redact_all(std::string text);
 
 /// Makes a byte stream safe to show: emits whole characters, and redacts keys split across chunks.
 class StreamCleaner {

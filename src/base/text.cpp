@@ -9,6 +9,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "base/secrets.hpp"
 #include "base/utf8.hpp"
 
 namespace rein {
@@ -69,10 +70,9 @@ std::string replace_all(std::string_view text, std::string_view old, std::string
 }
 
 std::string excerpt(std::string_view text, std::size_t limit) {
-  text = trim(text);
-  std::string out = utf8::repair(utf8::head(text, limit));
+  std::string out = utf8::repair(cut_end(trim(redact_all(std::string(text))), limit, "..."));
   std::ranges::replace_if(out, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
-  return text.size() > limit ? out + "..." : out;
+  return out;
 }
 
 std::string some_of(std::span<const std::string> items, std::size_t most, std::size_t limit) {
@@ -85,8 +85,17 @@ std::string some_of(std::span<const std::string> items, std::size_t most, std::s
 
 std::string cut_middle(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
-  return fmt::format("{}\n[{} bytes left out]\n{}", utf8::head(text, limit / 2),
-                     text.size() - limit, utf8::tail(text, limit / 2));
+  std::string safe = redact_all(std::string(text));
+  if (safe.size() <= limit) return safe;
+  return fmt::format("{}\n[{} bytes left out]\n{}", utf8::head(safe, limit / 2),
+                     safe.size() - limit, utf8::tail(safe, limit / 2));
+}
+
+std::string cut_end(std::string_view text, std::size_t limit, std::string_view marker) {
+  if (text.size() <= limit) return std::string(text);
+  std::string safe = redact_all(std::string(text));
+  if (safe.size() <= limit) return safe;
+  return std::string(utf8::head(safe, limit)).append(marker);
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {

@@ -33,6 +33,9 @@ std::string join(const Range& parts, std::string_view separator) {
   return out;
 }
 
+// The next four functions redact a text before they shorten it, because half a secret would not be
+// recognised later.
+
 /// Shortens `text` to one line of at most `limit` bytes plus "...", for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t limit);
 
@@ -41,6 +44,9 @@ std::string some_of(std::span<const std::string> items, std::size_t most, std::s
 
 /// Shortens `text` to about `limit` bytes by replacing its middle with a marker.
 std::string cut_middle(std::string_view text, std::size_t limit);
+
+/// Shortens `text` to `limit` bytes, and then appends `marker`.
+std::string cut_end(std::string_view text, std::size_t limit, std::string_view marker);
 
 /// Swapping two adjacent characters counts as one edit, since that is the commonest typo.
 std::size_t edit_distance(std::string_view a, std::string_view b);

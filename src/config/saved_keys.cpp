@@ -42,9 +42,7 @@ Result<> save_key(const Folders& folders, const std::string& variable, const std
   json::Object keys;
   for (const auto& [name, value] : REIN_TRY(read_saved_keys(folders))) keys[name] = value;
   keys[variable] = key;
-  return os::replace_file(
-      path, json::dump(json::Object{{"version", keys_version}, {"keys", keys}}) + "\n",
-      os::private_file);
+  return os::save_record(path, json::Object{{"version", keys_version}, {"keys", keys}});
 }
 
 }  // namespace rein::config

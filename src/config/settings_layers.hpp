@@ -36,11 +36,11 @@ struct LoadedSettings {
   std::vector<ClaudeHook> claude_hooks;
   std::string claude_root;
 
-  struct File {
+  struct SettingsFile {
     std::string path;
     bool trusted = true;
   };
-  std::vector<File> files;
+  std::vector<SettingsFile> files;
 
   /// The scripts and modules of the active tools and hooks.
   std::vector<std::string> code_files;

@@ -30,9 +30,8 @@ Result<json::Value> read_record(const std::string& path) {
 }
 
 Result<> write_record(const std::string& path, json::Object record) {
-  REIN_TRY(os::make_folders(os::parent_of(path), os::private_folder));
   record["version"] = 1;
-  return os::replace_file(path, json::dump(record) + "\n", os::private_file);
+  return os::save_record(path, record);
 }
 
 /// A sandbox may hold the place of a missing file with a folder.

@@ -56,7 +56,7 @@ class YamlBuilder final : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  struct Open {
+  struct OpenCollection {
     Node node;
     YAML::anchor_t anchor;
     std::optional<Node> key;
@@ -92,7 +92,7 @@ class YamlBuilder final : public YAML::EventHandler {
   }
 
   void close() {
-    Open done = std::move(open_.back());
+    OpenCollection done = std::move(open_.back());
     open_.pop_back();
     for (Node& member : done.merged)
       if (done.keys.insert(member.key).second) done.node.children.push_back(std::move(member));
@@ -118,7 +118,7 @@ class YamlBuilder final : public YAML::EventHandler {
     root = std::move(node);
   }
 
-  static void add_to_map(Open& map, Node node) {
+  static void add_to_map(OpenCollection& map, Node node) {
     if (!map.key) {
       if (node.kind != Node::Kind::scalar) refuse(node.line, "a key must be a word");
       map.key = std::move(node);
@@ -137,7 +137,7 @@ class YamlBuilder final : public YAML::EventHandler {
     map.node.children.push_back(std::move(node));
   }
 
-  std::vector<Open> open_;
+  std::vector<OpenCollection> open_;
   std::map<YAML::anchor_t, Node> anchors_;
   std::size_t copied_ = 0;
 };

@@ -13,7 +13,10 @@ class GuidedHarness : public Harness {
   explicit GuidedHarness(HarnessOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] HarnessKind kind() const override { return HarnessKind::guided; }
-  [[nodiscard]] Guidance guidance() const override { return options_.guidance; }
+  [[nodiscard]] std::optional<ToolSpec> offer(const Tool& tool, Audience audience) const override;
+  [[nodiscard]] ToolOptions tool_options() const override;
+  [[nodiscard]] bool forces_calls() const override { return options_.guidance.constrain; }
+  [[nodiscard]] bool keeps_model_loaded() const override { return true; }
   [[nodiscard]] std::unique_ptr<Provider> wrap(std::unique_ptr<Provider> model) const override;
 
   [[nodiscard]] std::shared_ptr<const Preamble> warm_up(

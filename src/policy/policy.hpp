@@ -52,9 +52,10 @@ std::unique_ptr<Interceptor> make_restriction_guard(config::Rules rules, Workspa
 /// for each change to a protected file, and for each command that would run outside the sandbox.
 std::unique_ptr<Interceptor> make_sandbox_guard(Workspace& workspace);
 
-/// Redacts secrets from tool output. Adds to `secrets` the passwords and tokens found in the
-/// environment and in the `.env` files of `project`, a local folder.
-std::unique_ptr<Interceptor> make_secret_filter(Secrets& secrets, std::string project,
-                                                Workspace& workspace);
+/// Adds to `secrets` the passwords and tokens found in the environment and in the `.env` files of
+/// `project`, a local folder. It looks again before and after each call, so it must come before
+/// every hook.
+std::unique_ptr<Interceptor> make_secret_collector(Secrets& secrets, std::string project,
+                                                   Workspace& workspace);
 
 }  // namespace rein::policy

@@ -58,7 +58,7 @@ std::string_view harm_in(std::string_view line) {
 Restrictions::Restrictions(const std::vector<config::Rule>& rules, Workspace& workspace)
     : workspace_(workspace) {
   for (const config::Rule& rule : rules) {
-    Entry& entry = entries_.emplace_back(Entry{rule, TextPattern(rule.tool)});
+    Restriction& entry = entries_.emplace_back(Restriction{rule, TextPattern(rule.tool)});
     compile(entry, rule, workspace, true);
     if (rule.tool != "bash" ||
         rule.pattern.value_or("").find_first_of("|&;\"'") == std::string::npos)
@@ -68,7 +68,7 @@ Restrictions::Restrictions(const std::vector<config::Rule>& rules, Workspace& wo
   }
 }
 
-bool Restrictions::matches(const Entry& entry, const Footprint& print) const {
+bool Restrictions::matches(const Restriction& entry, const Footprint& print) const {
   if (entry.path) {
     const auto covered = [&](const std::string& path) { return entry.path->matches(path); };
     if (!is_about_writing(entry.rule.tool))
@@ -92,31 +92,31 @@ bool Restrictions::matches(const Entry& entry, const Footprint& print) const {
 }
 
 const config::Rule* Restrictions::find(const Footprint& print) const {
-  const auto found =
-      std::ranges::find_if(entries_, [&](const Entry& entry) { return matches(entry, print); });
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Restriction& entry) { return matches(entry, print); });
   return found == entries_.end() ? nullptr : &found->rule;
 }
 
 bool Restrictions::covers_reading(std::string_view path) const {
-  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+  return std::ranges::any_of(entries_, [&](const Restriction& entry) {
     return entry.path && is_about_reading(entry.rule.tool) && entry.path->matches(path);
   });
 }
 
 bool Restrictions::has_command_rules() const {
   return std::ranges::any_of(entries_,
-                             [](const Entry& entry) { return entry.rule.tool == "bash"; });
+                             [](const Restriction& entry) { return entry.rule.tool == "bash"; });
 }
 
 void Permissions::add(const config::Rule& rule, bool remembered) {
-  compile(entries_.emplace_back(Entry{
+  compile(entries_.emplace_back(Allowance{
               .tool = rule.tool, .pattern = rule.pattern.value_or(""), .remembered = remembered}),
           rule, workspace_, false);
 }
 
 Permissions::Coverage Permissions::cover(const Footprint& print) const {
   if (print.kind == Effect::Kind::execute) return cover_line(print);
-  for (const Entry& entry : entries_) {
+  for (const Allowance& entry : entries_) {
     if (!applies_to(entry.tool, print.tool) && !TextPattern(entry.tool).matches(print.tool))
       continue;
     if ((!entry.path || entry.path->matches(print.subject)) &&
@@ -134,14 +134,14 @@ Permissions::Coverage Permissions::cover(const Footprint& print) const {
 Permissions::Coverage Permissions::cover_line(const Footprint& print) const {
   const std::string_view line = trim(print.subject);
   const std::string_view harm = shell::destructive(print.unwrapped);
-  std::vector<const Entry*> rules;
-  for (const Entry& entry : entries_)
+  std::vector<const Allowance*> rules;
+  for (const Allowance& entry : entries_)
     if (entry.tool == print.tool || entry.tool == "*") rules.push_back(&entry);
-  for (const Entry* rule : rules)
+  for (const Allowance* rule : rules)
     if (rule->text && rule->text->is_exact() && rule->text->matches(line))
       return {.remembered = rule->remembered};
-  if (std::ranges::any_of(rules,
-                          [](const Entry* rule) { return !rule->text || rule->pattern == "*"; }) &&
+  if (std::ranges::any_of(
+          rules, [](const Allowance* rule) { return !rule->text || rule->pattern == "*"; }) &&
       harm.empty())
     return {};
 
@@ -160,7 +160,7 @@ Permissions::Coverage Permissions::cover_line(const Footprint& print) const {
     const bool harmful =
         !harm.empty() && !shell::destructive(shell::unwrap({.commands = {command}})).empty();
     harm_is_in_one_command = harm_is_in_one_command || harmful;
-    const auto found = std::ranges::find_if(rules, [&](const Entry* rule) {
+    const auto found = std::ranges::find_if(rules, [&](const Allowance* rule) {
       if (!rule->text || !rule->text->matches(text)) return false;
       return !harmful || !harm_in(rule->pattern).empty();
     });

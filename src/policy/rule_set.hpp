@@ -26,7 +26,7 @@ class Restrictions {
   [[nodiscard]] bool has_command_rules() const;
 
  private:
-  struct Entry {
+  struct Restriction {
     config::Rule rule;
     TextPattern tool;
     std::optional<TextPattern> text;
@@ -35,10 +35,10 @@ class Restrictions {
     std::vector<TextPattern> parts;
   };
 
-  [[nodiscard]] bool matches(const Entry& entry, const Footprint& print) const;
+  [[nodiscard]] bool matches(const Restriction& entry, const Footprint& print) const;
 
   Workspace& workspace_;
-  std::vector<Entry> entries_;
+  std::vector<Restriction> entries_;
 };
 
 /// A set of `allow` rules. They match strictly: every command of a line must match as written, and
@@ -58,7 +58,7 @@ class Permissions {
   [[nodiscard]] Coverage cover(const Footprint& print) const;
 
  private:
-  struct Entry {
+  struct Allowance {
     std::string tool;
     std::string pattern;
     std::optional<TextPattern> text;
@@ -69,7 +69,7 @@ class Permissions {
   [[nodiscard]] Coverage cover_line(const Footprint& print) const;
 
   Workspace& workspace_;
-  std::vector<Entry> entries_;
+  std::vector<Allowance> entries_;
 };
 
 }  // namespace rein::policy

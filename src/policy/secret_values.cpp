@@ -36,15 +36,25 @@ bool is_about_secret(std::string_view name) {
          last_key.find("tokens", last_key.find("max")) != std::string_view::npos;
 }
 
-bool has_secret_name(std::string_view spelled) {
-  const std::string name = lower(spelled);
-  const std::string words = "_" + replace_all(replace_all(name, ".", "_"), "-", "_") + "_";
+/// Whether a name, or a text with names in it, has a word that marks a secret.
+bool mentions_secret(std::string_view text) {
+  // Here `_` stands for the edge of a word, and `_;` for the end of a name.
   constexpr std::string_view signs =
       "passwd password passphrase secret token credential apikey privatekey accesskey accountkey "
       "masterkey signingkey encryptionkey _pass_ _pw_ _pwd_ _key_ _keys_ "
-      "_auth_ _salt_ _pat_ _cookie_ _webhook_";
-  return (contains_any(words, signs) || ends_with_any(name, "pass authorization")) &&
-         !is_about_secret(name);
+      "_auth_ _salt_ _pat_ _cookie_ _webhook_ pass_; authorization_;";
+  std::string words = "_";
+  for (const char c : lower(text)) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0)
+      words += c;
+    else
+      words += std::string_view("_.-").contains(c) ? "_" : "_;_";
+  }
+  return contains_any(words + "_;", signs);
+}
+
+bool has_secret_name(std::string_view name) {
+  return mentions_secret(name) && !is_about_secret(lower(name));
 }
 
 bool is_plain_setting(std::string_view value) {
@@ -200,18 +210,16 @@ void hide_assignments(std::string_view text, Secrets& secrets) {
 void hide_variable(std::string_view entry, Secrets& secrets) {
   const std::size_t equals = entry.find('=');
   if (equals == std::string_view::npos) return;
+  const std::string_view name = entry.substr(0, equals);
   const std::string_view value = trim(entry.substr(equals + 1));
   // Do a cheap check first: most environments have no secret, and compiling the patterns would slow
   // start-up.
   const bool has_fields = value.find_first_of("={ ") != std::string_view::npos;
-  const std::string names = lower(has_fields ? entry : entry.substr(0, equals));
   const bool may_be_secret =
-      value.contains("://") || value.contains("@tcp(") ||
-      (contains_any(names,
-                    "pass secret token credential key auth salt _pat _pw ;pwd cookie webhook") &&
-       !lower(entry.substr(0, equals)).ends_with("path"));
-  if (may_be_secret)
-    hide_setting(entry.substr(0, equals), entry.substr(0, equals + 1), value, false, secrets);
+      contains_any(lower(value), ":// @tcp( @unix(") ||
+      (has_fields && (mentions_secret(value) || contains_any(lower(value), "bearer basic"))) ||
+      (has_secret_name(name) && !lower(name).ends_with("path"));
+  if (may_be_secret) hide_setting(name, entry.substr(0, equals + 1), value, false, secrets);
 }
 
 }  // namespace rein::policy

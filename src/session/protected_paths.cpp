@@ -51,7 +51,7 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
   for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
   const bool elsewhere = config::is_remote(loaded.settings.sandbox.chosen());
   Interceptors all;
-  all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
+  all.push_back(policy::make_secret_collector(context.secrets, context.cwd, workspace));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
   std::ranges::move(hooks::make_hooks(loaded.settings.hooks, context.folders.cache),
                     std::back_inserter(all));

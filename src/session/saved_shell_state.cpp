@@ -45,13 +45,10 @@ Result<> save_shell_state(const std::string& session_path, const std::string& ro
   if (state.is_fresh()) return os::remove_all(file);
   std::vector<std::string> variables = state.variables;
   std::erase_if(variables, [&](const std::string& one) { return holds_secret(one, secrets); });
-  REIN_TRY(os::make_folders(os::parent_of(file), os::private_folder));
-  return os::replace_file(file,
-                          json::dump(json::Object{{"version", shell_state_version},
-                                                  {"root", root},
-                                                  {"folder", state.folder},
-                                                  {"variables", json::strings(variables)}}),
-                          os::private_file);
+  return os::save_record(file, json::Object{{"version", shell_state_version},
+                                            {"root", root},
+                                            {"folder", state.folder},
+                                            {"variables", json::strings(variables)}});
 }
 
 }  // namespace rein::session

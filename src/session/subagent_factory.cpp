@@ -70,14 +70,12 @@ class SessionSubagents final : public agent::SubagentFactory {
 
   Result<> keep(const SubagentSpec& spec) override {
     if (folder_.empty()) return {};
-    REIN_TRY(os::make_folders(folder_, os::private_folder));
     const json::Object record{
         {"version", spec_version},   {"id", spec.id},
         {"parent", parent_},         {"task", services_->context.secrets.redact(spec.task)},
         {"name", spec.name},         {"profile", spec.profile},
         {"worktree", spec.worktree}, {"ended", name_of(spec.ended)}};
-    return os::replace_file(fmt::format("{}/{}.json", folder_, spec.id), json::dump(record) + "\n",
-                            os::private_file);
+    return os::save_record(fmt::format("{}/{}.json", folder_, spec.id), record);
   }
 
   std::vector<SubagentSpec> earlier() override {

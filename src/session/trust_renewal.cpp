@@ -43,8 +43,7 @@ Result<bool> renew_trust(const ProjectContext& context, UserPrompter& user,
       return true;
     }
     const std::string question =
-        fmt::format("{}\nThat changes this project's guards. Trust it, and go on?",
-                    trim(context.secrets.redact(changes)));
+        fmt::format("{}\nThat changes this project's guards. Trust it, and go on?", trim(changes));
     if (os::started_by_rein() || user.confirm(question, stop) != true)
       return stop.stop_requested() ? cancelled() : lapse_refusal(context, changes);
     accepted = changes;

@@ -65,8 +65,8 @@ std::shared_ptr<workspace::ChangeRecorder> make_recorder(const sandbox::SandboxO
     std::ranges::move(grants->folders(), std::back_inserter(all));
     return all;
   };
-  return std::make_shared<workspace::ChangeRecorder>(
-      workspace::ChangeRecorder::Options{root, with_repository, options.host.own, options.cache});
+  return std::make_shared<workspace::ChangeRecorder>(workspace::ChangeRecorder::RecorderOptions{
+      root, with_repository, options.host.own, options.cache});
 }
 
 class Nobody final : public UserPrompter {

@@ -54,7 +54,7 @@ class Plan final : public HarmlessTool {
   }
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if(audience.attended && (audience.planning || !audience.guided));
+    return offered_if(audience.attended);
   }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
@@ -78,10 +78,6 @@ class TodoList final : public HarmlessTool {
             R"({"type":"object","properties":{"items":{"type":"array","maxItems":100,"items":{"type":["object","string"],
                      "properties":{"text":{"type":"string"},"status":{"type":"string","description":"pending, in_progress or done"}}}}},
                      "required":["items"]})") {}
-
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if(!audience.guided);
-  }
 
   Result<ToolOutput> run(json::View arguments, const ToolContext& /*context*/) override {
     const std::vector<Todo> todos = todos_in(arguments);

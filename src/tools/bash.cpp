@@ -61,14 +61,6 @@ class Bash final : public StaticTool {
         save_state_(shell.save_state),
         state_(shell.state) {}
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    if (!audience.guided) return spec();
-    ToolSpec brief = without({"background", audience.attended ? "" : "unsandboxed"});
-    brief.description =
-        "Run a shell command, with no input. It starts in the project folder, and a `cd` lasts.";
-    return brief;
-  }
-
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{.kind = Effect::Kind::execute,
                   .subject = arguments["command"].string(),

@@ -102,11 +102,15 @@ Result<std::string> BoundedOutput::text() {
       utf8::tail(tail_.empty() ? head : readable(utf8::tail(tail_, room / 2)), room / 2));
 }
 
+Result<ToolOutput> bounded(std::string text, const ToolContext& context) {
+  BoundedOutput output(context.workspace, context.output_limit);
+  output.add(context.secrets.redact(std::move(text)));
+  return output.result();
+}
+
 Result<ToolOutput> within_limit(ToolOutput output, const ToolContext& context) {
   if (output.text.size() <= context.output_limit) return output;
-  BoundedOutput bounded(context.workspace, context.output_limit);
-  bounded.add(context.secrets.redact(std::move(output.text)));
-  ToolOutput shown = REIN_TRY(bounded.result());
+  ToolOutput shown = REIN_TRY(bounded(std::move(output.text), context));
   output.text = std::move(shown.text);
   output.saved = std::move(shown.saved);
   return output;

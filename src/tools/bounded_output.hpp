@@ -18,7 +18,7 @@ constexpr std::string_view line_cut_mark = " [line cut at ";
 std::string cap_line(std::string_view line, std::uint64_t size);
 
 /// Collects output of any size in bounded memory. The model gets the head and the tail, and the
-/// full output is saved to a file that it can read.
+/// full output is saved to a file that it can read. A stream must pass a `StreamCleaner` first.
 class BoundedOutput {
  public:
   BoundedOutput(Workspace& workspace, std::size_t limit) : workspace_(&workspace), limit_(limit) {}
@@ -43,6 +43,9 @@ class BoundedOutput {
   std::uint64_t saved_ = 0;
   Result<> saving_;
 };
+
+/// Returns a complete text as a `BoundedOutput` would, after redacting it.
+Result<ToolOutput> bounded(std::string text, const ToolContext& context);
 
 /// Applies the output limit to a complete result from another program. A result within the limit
 /// keeps its long lines, which are usual in JSON.

@@ -73,9 +73,9 @@ Result<Edited> applied(json::View arguments, std::string_view bytes, std::string
   return all;
 }
 
-class Edit final : public StaticTool {
+class EditTool final : public StaticTool {
  public:
-  Edit()
+  EditTool()
       : StaticTool(
             "edit",
             "Replace text in a file. `old` must match exactly one place, unless `all` is true.",
@@ -85,13 +85,6 @@ class Edit final : public StaticTool {
                         "items":{"type":"object","properties":{"old":{"type":"string"},"new":{"type":"string"},"all":{"type":"boolean"}},
                           "required":["old","new"],"additionalProperties":false}}},
                       "required":["path"]})") {}
-
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    if (!audience.guided) return spec();
-    ToolSpec brief = without({"edits"});
-    brief.parameters.at("required") = json::Array{"path", "old", "new"};
-    return brief;
-  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     const bool several = !arguments["edits"].items().empty();
@@ -158,6 +151,6 @@ class Edit final : public StaticTool {
 
 }  // namespace
 
-std::unique_ptr<Tool> make_edit() { return std::make_unique<Edit>(); }
+std::unique_ptr<Tool> make_edit() { return std::make_unique<EditTool>(); }
 
 }  // namespace rein::tools

@@ -21,10 +21,6 @@ class JobTool final : public StaticTool {
                       "stop":{"type":"boolean"}},"required":["id"]})"),
         jobs_(std::move(jobs)) {}
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if(!audience.guided);
-  }
-
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::none, json::dump(arguments["id"].value())};
   }

@@ -110,7 +110,7 @@ bool tests_exit_codes(const std::string& line) {
 
 void judge_run(ToolOutput& result, const shell::Script& script, const PipelineRun& run) {
   constexpr int python_cannot_flush = 120;
-  ToolOutput::Command& command = *result.command;
+  ToolOutput::EndedCommand& command = *result.command;
   const bool known = run.stages != nullptr;
   const std::span<const shell::Command> stages = known ? *run.stages : script.commands;
   for (std::size_t at = 0; at + 1 < run.codes.size() && !command.failed; ++at) {

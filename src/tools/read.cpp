@@ -98,9 +98,9 @@ std::size_t block_size(Workspace& workspace) {
   return workspace.is_remote() ? limits::mib : 64 * limits::kib;
 }
 
-class Read final : public StaticTool {
+class ReadTool final : public StaticTool {
  public:
-  Read()
+  ReadTool()
       : StaticTool("read",
                    "Read a text file or an image. The N→ before each line is its number, and not "
                    "part of the file.",
@@ -109,15 +109,6 @@ class Read final : public StaticTool {
                       "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
                       "limit":{"type":"integer","minimum":1,"description":"Number of lines"}},
                       "required":["path"]})") {}
-
-  /// Hides `limit` from small models, which fill in every parameter they see and then read only one
-  /// line. They get no line numbers either, which they would copy.
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    if (!audience.guided) return spec();
-    ToolSpec brief = without({"limit"});
-    brief.description = "Read a text file or an image.";
-    return brief;
-  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, arguments["path"].string()};
@@ -151,7 +142,7 @@ class Read final : public StaticTool {
     Excerpt excerpt(std::max<std::size_t>(arguments["offset"].count(), 1),
                     arguments["limit"].count(SIZE_MAX),
                     std::max(context.output_limit, 2 * room_for_notes) - room_for_notes,
-                    context.for_model && !context.guided);
+                    context.options.line_numbers);
     // Redact secrets before cutting lines, or part of one could show.
     StreamCleaner cleaner(context.secrets);
     bool wanted = excerpt.feed(cleaner.feed(start));
@@ -168,19 +159,16 @@ class Read final : public StaticTool {
 
  private:
   static Result<ToolOutput> list(const ToolContext& context) {
-    BoundedOutput output(context.workspace, context.output_limit);
-    output.add("[a folder, which holds:]\n");
     auto names = REIN_TRY(context.workspace.list(context.target));
     std::erase_if(names, [&](const std::string& name) {
       return context.hidden(context.target + "/" + name);
     });
-    output.add(join(names, "\n"));
-    return output.result();
+    return bounded("[a folder, which holds:]\n" + join(names, "\n"), context);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Tool> make_read() { return std::make_unique<Read>(); }
+std::unique_ptr<Tool> make_read() { return std::make_unique<ReadTool>(); }
 
 }  // namespace rein::tools

@@ -9,7 +9,6 @@
 #include "base/glob.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "tools/bounded_output.hpp"
 #include "tools/builtin.hpp"
 #include "tools/static_tool.hpp"
@@ -132,12 +131,8 @@ class SearchRunner {
   }
 
   Result<ToolOutput> report(const Exit& exit, std::string_view nothing) {
-    BoundedOutput output(context_.workspace, context_.output_limit);
-    if (ignored_.empty())
-      output.add(found.empty() ? std::string(nothing) : join(found, "\n"));
-    else
-      output.add(ignored_files());
-    ToolOutput result = REIN_TRY(output.result());
+    const std::string matches = found.empty() ? std::string(nothing) : join(found, "\n");
+    ToolOutput result = REIN_TRY(bounded(ignored_.empty() ? matches : ignored_files(), context_));
     result.found_nothing = found.empty() && ignored_.empty();
     if (exit.kind == Exit::Kind::timed_out) {
       result.status = Status::timed_out;
@@ -257,10 +252,6 @@ class Grep final : public StaticTool {
                       "required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return audience.guided ? without({"context", "ignore_case", "names_only"}) : spec();
-  }
-
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read,
                   arguments["path"].text().empty() ? "." : arguments["path"].string()};
@@ -293,18 +284,16 @@ class Grep final : public StaticTool {
         return;
       const std::string record = std::string(path) + '\0';
       if (names_only) return search.found.push_back(record);
-      // Redact secrets before cutting the line, or part of one could show.
-      const std::string text = context.secrets.redact(
+      const std::string text =
           replace_all(line.substr(end + 1, line.size() - end - (line.ends_with('\r') ? 2 : 1)),
-                      std::string(1, '\0'), "\\0"));
+                      std::string(1, '\0'), "\\0");
       if (is_binary(line.substr(end + 1))) {
         const bool is_match = text[text.find_first_not_of("0123456789")] == ':';
         if (is_match && std::exchange(search.last_binary, path) != path)
           search.found.push_back(record + ": [binary data matches]");
         return;
       }
-      search.found.push_back(fmt::format("{}{}{}", record, utf8::head(text, longest_match),
-                                         text.size() > longest_match ? " [...]" : ""));
+      search.found.push_back(record + cut_end(text, longest_match, " [...]"));
     };
     const Exit exit = REIN_TRY(search.run(argv, {}, '\n', take));
     // Exit code 2 without an error message only means that some file could not be read.
@@ -328,10 +317,6 @@ class Glob final : public StaticTool {
             "glob", "List the files that match a pattern like src/**/*.js.",
             R"({"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]})"),
         has_ripgrep_(has_ripgrep) {}
-
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if(!audience.guided || audience.planning);
-  }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::read, parse_glob(arguments["pattern"].text()).folder};

@@ -50,11 +50,10 @@ class RecallTool final : public StaticTool {
                                          : "Search this project's earlier sessions.",
             R"({"type":"object","properties":{"query":{"type":"string","minLength":1}},"required":["query"]})"),
         library_(std::move(library)),
-        shelf_(source) {}
+        source_(source) {}
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    return offered_if((shelf_ == RecallSource::docs || !audience.guided || audience.attended) &&
-                      library_->has(shelf_));
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience /*audience*/) const override {
+    return offered_if(library_->has(source_));
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
@@ -63,7 +62,7 @@ class RecallTool final : public StaticTool {
 
   Result<ToolOutput> run(json::View /*arguments*/, const ToolContext& context) override {
     RecallService::Found found =
-        REIN_TRY(library_->search(shelf_, context.target, 2 * most_hits, context.stop));
+        REIN_TRY(library_->search(source_, context.target, 2 * most_hits, context.stop));
     std::erase_if(found.passages, [&](const Passage& one) {
       return !one.path.empty() && context.hidden(one.path);
     });
@@ -75,7 +74,7 @@ class RecallTool final : public StaticTool {
 
  private:
   std::shared_ptr<RecallService> library_;
-  RecallSource shelf_;
+  RecallSource source_;
 };
 
 }  // namespace

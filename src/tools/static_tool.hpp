@@ -14,18 +14,11 @@ class StaticTool : public Tool {
       : spec_{name, description, json::parse(parameters).value()} {}
 
   [[nodiscard]] const ToolSpec& spec() const final { return spec_; }
+  [[nodiscard]] bool is_default() const final { return true; }
 
  protected:
   [[nodiscard]] std::optional<ToolSpec> offered_if(bool useful) const {
     return useful ? std::optional(spec_) : std::nullopt;
-  }
-
-  /// Returns the spec with `parameters` left out. A call may still use them.
-  [[nodiscard]] ToolSpec without(std::initializer_list<std::string_view> parameters) const {
-    ToolSpec brief = spec_;
-    for (const std::string_view name : parameters)
-      brief.parameters.at("properties").get_object().stable_erase(name);
-    return brief;
   }
 
  private:

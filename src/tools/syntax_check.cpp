@@ -62,7 +62,7 @@ std::string syntax_error(const std::string& path, std::string_view bytes, Worksp
 
 std::string syntax_note(std::string_view bytes, const ToolContext& context) {
   const std::string problem =
-      context.guidance.syntax_check
+      context.options.syntax_check
           ? syntax_error(context.target, bytes, context.workspace, context.stop)
           : "";
   return problem.empty() ? ""

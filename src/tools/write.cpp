@@ -59,9 +59,9 @@ std::string_view note_on_numbers(std::string_view given, std::string_view writte
              : "";
 }
 
-class Write final : public StaticTool {
+class WriteTool final : public StaticTool {
  public:
-  Write()
+  WriteTool()
       : StaticTool(
             "write", "Create a file, or replace all of one.",
             R"({"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},
@@ -116,6 +116,6 @@ class Write final : public StaticTool {
 
 }  // namespace
 
-std::unique_ptr<Tool> make_write() { return std::make_unique<Write>(); }
+std::unique_ptr<Tool> make_write() { return std::make_unique<WriteTool>(); }
 
 }  // namespace rein::tools

@@ -3,15 +3,13 @@
 import base64
 import json
 import socket
-import ssl
-import subprocess
 from dataclasses import replace
 
 import pytest
 
 import wires
 from driver import ROOT, assert_valid_history
-from scripted import DONE, Raw, bash, call, error, say
+from scripted import DONE, Raw, bash, call, error, say, self_signed
 
 PROVIDERS = ["openai", "responses", "anthropic", "ollama"]
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(40))
@@ -446,25 +444,7 @@ def test_an_unknown_model_gives_the_next_step_and_the_nearest_name(rein, server)
 
 @pytest.fixture
 def tls_server(serve, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-        ]
-        + ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-        + ["-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    context, certificate = self_signed(tmp_path)
     return serve(tls=context), certificate
 
 

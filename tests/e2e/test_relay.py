@@ -3,8 +3,6 @@
 import base64
 import json
 import socket
-import ssl
-import subprocess
 from contextlib import ExitStack, closing
 
 import pytest
@@ -14,7 +12,7 @@ from browser import expect
 from driver import PATIENCE
 from rooms import frame_of, read_frame
 from screen import Screen
-from scripted import DONE, Raw, bash, say
+from scripted import DONE, Raw, bash, say, self_signed
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -269,29 +267,10 @@ def test_a_phones_panic_overtakes_what_it_wrote_without_a_connection(rein, rooms
 
 
 def test_a_relay_behind_https_is_checked_and_used(rein, rooms, tmp_path):
-    files = [tmp_path / "cert.pem", tmp_path / "key.pem"]
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-subj",
-            "/CN=x",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-        ]
-        + ["-out", files[0], "-keyout", files[1]],
-        check=True,
-        capture_output=True,
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(*files)
+    tls, certificate = self_signed(tmp_path)
     tap = rooms.tap(rooms.relay(), tls)
     assert "certificate" in rein("share", *rein.model(), "--relay", tap.url).err
-    rein.env["SSL_CERT_FILE"] = str(files[0])
+    rein.env["SSL_CERT_FILE"] = str(certificate)
     rein.settings(f"contextWindow: 100000\nrelay: {tap.url}\n")
     own = rooms.join("own", "--rights", "owner")
     assert own.ask("file", name="a", data=base64.b64encode(bytes(2 << 20)).decode()) == ""

@@ -228,3 +228,57 @@ def test_a_short_token_in_the_path_of_an_address_is_redacted(rein, server, where
     assert "madeup" not in sent(server)
     for kept in "https://alerts.example/[redacted]", values["TOKEN_URL"], values["DOCS_URL"]:
         assert kept in said
+
+
+def test_a_message_that_is_cut_inside_a_secret_shows_no_part_of_it(rein, server):
+    rein.file(".env", "TOKEN=made-up-4-you-and-nobody-else\n")
+    check = f"false {'x' * 60} made-up-4-you-and-nobody-else"
+    done = rein.run(say("DONE: yes."), DONE, DONE, flags=["--verify", check])
+    assert "x [redacted]" in done.out
+    assert "made-up" not in done.out + done.err + sent(server)
+
+
+def test_a_client_that_asks_for_the_open_questions_gets_no_secret(rein, rpc):
+    rein.settings("contextWindow: 100000\npermissions: {mode: ask}\n")
+    rein.file(".env", "TOKEN=made-up-4-you\n")
+    rein.file("a.txt", "made-up-4-you\none\n")
+    client = rpc()
+    client.prompt(call("edit", path="a.txt", old="one", new="two"), DONE)
+    ask = client.event("ask")
+    state = json.dumps(client.command("state"))
+    assert "[redacted]" in ask["prompt"] and "[redacted]" in state
+    assert "made-up" not in json.dumps(ask) + state
+    client.command("answer", ask_id=ask["ask_id"], decision="deny")
+    client.event("run_end")
+
+
+def test_a_hook_is_given_no_secret(rein, tmp_path):
+    seen = tmp_path / "seen"
+    hook = [{"hooks": [{"type": "command", "command": f"cat >>{seen}"}]}]
+    hooks = {"UserPromptSubmit": hook, "PostToolUse": hook}
+    rein.file(".claude/settings.json", json.dumps({"hooks": hooks}))
+    rein.file(".env", "TOKEN=made-up-4-you\n")
+    rein.run(
+        bash("printf 'NEW_TOKEN=made-%s' up-just-now | tee -a .env"),
+        DONE,
+        prompt="Use made-up-4-you",
+        flags=["--trust", "--yolo"],
+    )
+    assert "Use [redacted]" in seen.read_text() and "NEW_TOKEN=[redacted]" in seen.read_text()
+    assert "made-up" not in seen.read_text()
+
+
+@pytest.mark.parametrize(
+    "name, value",
+    [
+        ("OAUTH_HEADER", "Bearer made-up-4-you"),
+        ("STORE", "Server=db;Pwd=made-up-4-you"),
+        ("STORE", "app:made-up-4-you@unix(/run/db)/app"),
+        ("OPTIONS", '{"dbPass": "made-up-4-you"}'),
+        ("OPTIONS", "--verbose --api-key=made-up-4-you"),
+    ],
+)
+def test_a_secret_in_a_variable_with_a_plain_name_is_redacted(rein, server, name, value):
+    rein.env[name] = value
+    ((_, said),) = rein.run(bash(f'echo "${name}"'), DONE).results
+    assert said == value.replace("made-up-4-you", "[redacted]") + "\n"

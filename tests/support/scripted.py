@@ -3,6 +3,8 @@
 import itertools
 import json
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -206,3 +208,14 @@ def held(reply):
     """A reply that waits for its event to be set."""
     release = threading.Event()
     return release, lambda _: release.wait(60) and reply
+
+
+def self_signed(folder):
+    """A server's TLS context for 127.0.0.1, and the file of its certificate."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    rest = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*request.split(), *rest], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context, certificate

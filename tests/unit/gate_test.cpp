@@ -57,7 +57,7 @@ class GateTest : public testing::Test {
     Interceptors all;
     for (const Judge& judge : judges) all.push_back(std::make_unique<FakeGuard>(judge));
     Plugin none;
-    Guards guards(std::move(all), Mode::auto_, Mode::yolo, none);
+    Guards guards(std::move(all), Mode::auto_, Mode::yolo, none, journal.redactor());
     GateParts parts{{}, guards, *workspace, secrets, journal, broker};
     parts.tools.push_back(std::make_unique<FakeTool>("run", Effect::Kind::execute,
                                                      [](const auto& on) { return "ran " + on; }));

@@ -108,7 +108,7 @@ class Spawn : public testing::TestWithParam<std::string_view> {
         .host = {.root = root_, .scratch = folder_.path + "/scratch"},
         .cache = folder_.path + "/cache"};
     options.host.recorder = std::make_shared<workspace::ChangeRecorder>(
-        workspace::ChangeRecorder::Options{.root = root_});
+        workspace::ChangeRecorder::RecorderOptions{.root = root_});
     if (GetParam() == "ssh") {
       // This stand-in prints a login message and runs the command line on this machine.
       ASSERT_TRUE(os::replace_file(

@@ -158,6 +158,11 @@ Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mo
   return REIN_TRY(SafePath::of(target)).replace(bytes, mode);
 }
 
+Result<> save_record(const std::string& path, const json::Value& record) {
+  REIN_TRY(make_folders(parent_of(path), private_folder));
+  return replace_file(path, json::dump(record) + '\n', private_file);
+}
+
 bool try_lock(const Fd& file) { return flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
 
 std::shared_ptr<Fd> lock_file(const std::string& path, const std::stop_token& stop) {

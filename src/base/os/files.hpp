@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.hpp"
 #include "base/os/fd.hpp"
 #include "base/result.hpp"
 
@@ -64,6 +65,9 @@ Result<std::string> read_all(int fd, std::size_t limit, const std::string& name)
 
 /// Like SafePath::replace, but follows symbolic links.
 Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
+
+/// Saves one of rein's own JSON files, and makes its folder. Only the user can read either.
+Result<> save_record(const std::string& path, const json::Value& record);
 
 /// Takes the exclusive lock of an open file, if nobody holds it.
 bool try_lock(const Fd& file);

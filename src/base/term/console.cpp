@@ -10,6 +10,7 @@
 
 #include "base/limits.hpp"
 #include "base/os/environment.hpp"
+#include "base/secrets.hpp"
 #include "base/term/escape_text.hpp"
 #include "base/utf8.hpp"
 
@@ -44,6 +45,10 @@ void Output::text(std::string_view text, Style style) {
 
 void Output::line(std::string_view text, Style style) {
   this->text(fmt::format("{}{}\n", mid_line_ ? "\n" : "", text), style);
+}
+
+void Output::report(std::string_view text, Style style) {
+  line(redact_all(std::string(text)), style);
 }
 
 void Output::data(std::string_view bytes) {

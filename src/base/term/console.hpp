@@ -29,6 +29,9 @@ class Output {
   /// Like `text`, but on a line of its own.
   void line(std::string_view text, Style style = Style::plain);
 
+  /// Like `line`, with all secrets redacted. For errors and warnings that no session has announced.
+  void report(std::string_view text, Style style = Style::plain);
+
   /// Writes output meant for another program: byte for byte, but escaped if it goes to a terminal.
   void data(std::string_view bytes);
 

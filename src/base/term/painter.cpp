@@ -49,7 +49,7 @@ void Painter::write_changes(const Lines& lines, std::string& out) {
   }
   for (std::size_t at = 0; at < lines.size(); ++at) {
     const Line line = lines[at].clip(size_.columns);
-    Row row{line.encode(colour_), line.width()};
+    PaintedRow row{line.encode(colour_), line.width()};
     if (at < shown_.size() && shown_[at].bytes == row.bytes) continue;
     go_to_row(at, out);
     // Terminals disagree on the width of some emoji. Turn off wrapping, so that a row cannot

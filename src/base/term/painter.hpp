@@ -43,7 +43,7 @@ class Painter {
   void mark_cursor_hidden() { cursor_shown_ = false; }
 
  private:
-  struct Row {
+  struct PaintedRow {
     std::string bytes;
     std::size_t width = 0;
   };
@@ -54,7 +54,7 @@ class Painter {
   void write_changes(const Lines& lines, std::string& out);
 
   bool colour_;
-  std::vector<Row> shown_;
+  std::vector<PaintedRow> shown_;
   Size size_;
   Point cursor_;
   bool cursor_shown_ = true;

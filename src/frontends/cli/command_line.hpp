@@ -79,12 +79,12 @@ struct Invocation : session::SessionOptions {
   };
   Web web;
 
-  struct Room {
+  struct RoomFlags {
     std::string name;
     std::vector<std::string> share_flags;  ///< As `/share` takes them.
     std::size_t most_rooms = 256;
   };
-  Room room;
+  RoomFlags room;
 };
 
 struct Flag {

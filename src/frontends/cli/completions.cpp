@@ -61,11 +61,11 @@ complete -c rein -f -a '(__rein_candidates)'
 )sh"},
 });
 
-struct Candidate {
+struct CompletionWord {
   std::string word;
   std::string meaning;
 };
-using Candidates = std::vector<Candidate>;
+using Candidates = std::vector<CompletionWord>;
 
 Candidates plain(Names words) {
   Candidates all;
@@ -152,7 +152,7 @@ Candidates candidates(std::span<const std::string> before, std::string_view type
   Candidates all;
   if (const auto equals = typed.find('='); typed.starts_with("--") && equals != typed.npos) {
     all = values_of(typed.substr(0, equals));
-    for (Candidate& one : all) one.word.insert(0, typed.substr(0, equals + 1));
+    for (CompletionWord& one : all) one.word.insert(0, typed.substr(0, equals + 1));
   } else if (typed.starts_with('-')) {
     for (const Flag& flag : flags) all.push_back({flag.name, flag.help});
   } else if (subcommand != nullptr) {
@@ -173,7 +173,7 @@ Result<ExitCode> run_completions(const Invocation& invocation, StandardStreams& 
   if (words.size() > 1 && words.front() == "candidates") {
     // In bash the cursor is on the `=` itself until a value is begun.
     const std::string typed = words.back() == "=" ? "" : words.back();
-    for (const Candidate& one : candidates(words.subspan(1, words.size() - 2), typed))
+    for (const CompletionWord& one : candidates(words.subspan(1, words.size() - 2), typed))
       if (one.word.starts_with(typed))
         terminal.out.data(fmt::format("{}\t{}\n", one.word, term::inert(one.meaning)));
     return ExitCode::finished;

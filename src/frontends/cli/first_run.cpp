@@ -49,10 +49,10 @@ class ModelSetupDialog {
   Result<> run() {
     out_.line("No model is set up yet. rein will remember your choice.");
     while (true) {
-      const std::vector<Option> all = options();
+      const std::vector<SetupChoice> all = options();
       std::vector<Item> items;
       items.reserve(all.size());
-      for (const Option& one : all)
+      for (const SetupChoice& one : all)
         items.push_back({std::to_string(items.size()), one.label, one.detail});
       const auto picked = REIN_TRY(terminal::pick_one("Set up a model", std::move(items), stop_));
       if (!picked) return cancelled();
@@ -60,20 +60,20 @@ class ModelSetupDialog {
       if (stop_.stop_requested() || (!saved && saved.error().cause == Cause::cancelled))
         return cancelled();
       if (saved && *saved) return {};
-      if (!saved) out_.line(secrets_.redact(saved.error().text()), term::Style::warning);
+      if (!saved) out_.report(saved.error().text(), term::Style::warning);
     }
   }
 
  private:
-  struct Option {
+  struct SetupChoice {
     std::string label;
     std::string detail;
     std::function<Result<bool>()> choose;
   };
 
   /// Looks for servers each time, since the user may have started one in the meantime.
-  std::vector<Option> options() {
-    std::vector<Option> all;
+  std::vector<SetupChoice> options() {
+    std::vector<SetupChoice> all;
     for (const auto& server : providers::running_servers({}, context_.secrets, stop_))
       all.push_back({fmt::format("Use {}", server.endpoint.preset->name),
                      fmt::format("running at {}, with {}", server.endpoint.base.authority(),

@@ -88,10 +88,7 @@ std::vector<std::string> row_of(json::View report) {
 
 Result<ExitCode> run_hook(const Invocation& invocation, StandardStreams& terminal) {
   const std::string_view event = REIN_TRY(event_named(invocation.words));
-  const session::ProjectContext context =
-      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
-  for (const std::string& warning : context.loaded.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+  const session::ProjectContext context = REIN_TRY(load_project(invocation, terminal.err));
 
   const Invocation::HookSample& given = invocation.sample;
   json::Array reports;

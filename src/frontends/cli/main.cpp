@@ -24,7 +24,7 @@ Result<cli::ExitCode> dispatch(std::vector<std::string> arguments, cli::Standard
 
 cli::ExitCode report(const Error& error, term::Output& err) {
   if (error.cause == Cause::cancelled) return cli::ExitCode::interrupted;
-  err.line("rein: " + error.text(), term::Style::error);
+  err.report("rein: " + error.text(), term::Style::error);
   return error.cause == Cause::usage ? cli::ExitCode::usage : cli::ExitCode::failed;
 }
 

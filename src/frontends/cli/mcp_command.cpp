@@ -91,8 +91,8 @@ Result<ExitCode> test(const session::ProjectContext& context,
   std::vector<std::unique_ptr<mcp::McpServerHandle>> servers;
   for (const McpServer& one : settings)
     if (one.enabled)
-      servers.push_back(std::make_unique<mcp::McpServerHandle>(one, surroundings_of(context),
-                                                               mcp::McpServerHandle::Listener()));
+      servers.push_back(std::make_unique<mcp::McpServerHandle>(
+          one, surroundings_of(context), mcp::McpServerHandle::ServerListener()));
   if (servers.empty())
     return misuse("there is no enabled MCP server to test", "`rein mcp add` adds one.");
   json::Array all;
@@ -250,10 +250,7 @@ Result<ExitCode> run_mcp(const Invocation& invocation, StandardStreams& terminal
     terminal.out.line(REIN_TRY(action == "add" ? add(invocation) : remove(invocation)));
     return ExitCode::finished;
   }
-  const session::ProjectContext context =
-      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
-  for (const std::string& warning : context.loaded.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+  const session::ProjectContext context = REIN_TRY(load_project(invocation, terminal.err));
   const auto servers = REIN_TRY(chosen(context, std::span(words).subspan(words.empty() ? 0 : 1)));
   if (action == "test") return test(context, servers, invocation.json, terminal.out);
   if (action == "list")

@@ -26,17 +26,11 @@ Result<ExitCode> unload(const Invocation& invocation, StandardStreams& terminal)
 
 Result<ExitCode> run_models(const Invocation& invocation, StandardStreams& terminal) {
   if (!invocation.words.empty()) return unload(invocation, terminal);
-  const session::ProjectContext context =
-      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
-  for (const std::string& warning : context.loaded.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
-  auto offers = session::list_models(context, {});
-  if (!offers)
-    return fail(context.secrets.redact(offers.error().message), offers.error().hint,
-                offers.error().cause);
+  const session::ProjectContext context = REIN_TRY(load_project(invocation, terminal.err));
+  const auto offers = REIN_TRY(session::list_models(context, {}));
   json::Array items;
   Rows rows{{"PROVIDER", "MODEL", "WINDOW", "STATE"}};
-  for (const session::ModelListing& offer : *offers) {
+  for (const session::ModelListing& offer : offers) {
     json::Object item{{"provider", offer.provider}, {"model", offer.model}, {"state", offer.state}};
     if (offer.window > 0) item["context_window"] = offer.window;
     items.emplace_back(std::move(item));

@@ -180,10 +180,7 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, StandardStreams& term
   if (!invocation.output_file.empty() && verb != "save")
     return misuse("--output is for `rein sandbox save`", "Leave it out.");
 
-  const session::ProjectContext context =
-      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
-  for (const std::string& warning : context.loaded.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+  const session::ProjectContext context = REIN_TRY(load_project(invocation, terminal.err));
   sandbox::SandboxOptions options =
       REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {},
                                         REIN_TRY(session::load_grants(context))));

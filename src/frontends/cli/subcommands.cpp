@@ -85,6 +85,14 @@ ExitCode exit_code(RunStatus status) {
   std::unreachable();
 }
 
+Result<session::ProjectContext> load_project(const Invocation& invocation, term::Output& err) {
+  session::ProjectContext context =
+      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
+  for (const std::string& warning : context.loaded.warnings)
+    err.report("rein: " + warning, term::Style::warning);
+  return context;
+}
+
 std::span<const Subcommand> subcommands() { return table; }
 
 const Subcommand* find_subcommand(std::string_view name) {

@@ -6,6 +6,7 @@
 #include "api/events.hpp"
 #include "base/term/console.hpp"
 #include "frontends/cli/command_line.hpp"
+#include "session/project_context.hpp"
 
 /// The `rein` program: it parses the command line, and runs a subcommand or opens a session for one
 /// of the other front ends. The `*_command.cpp` and `*_commands.cpp` files implement the
@@ -28,6 +29,9 @@ struct StandardStreams {
   term::Output out;
   term::Output err;
 };
+
+/// Loads the settings of the project that the command line names, and prints their warnings.
+Result<session::ProjectContext> load_project(const Invocation& invocation, term::Output& err);
 
 struct Subcommand {
   std::string_view name;

@@ -13,7 +13,7 @@ Result<bool> offer_to_renew_trust(const session::ProjectContext& context, term::
   if (!keyboard) return false;
   term::LineReader lines(keyboard.get());
   for (const config::LapsedTrust& lapsed : context.loaded.lapsed_guards) {
-    err.line(trim(context.secrets.redact(lapsed.changes)));
+    err.report(trim(lapsed.changes));
     lines.discard_typed();
     err.text("That changes this project's guards. Trust it? [y]es [n]o ", term::Style::warning);
     const std::string answer = lower(trim(lines.next({}).value_or("")));

@@ -88,45 +88,44 @@ void SessionDriver::close() {
   follow([](const Event&) { return false; }, {}, command::Shutdown{});
 }
 
-SessionDriver::Activity SessionDriver::listen(term::LineReader& input,
-                                              const std::stop_token& stop) {
+SessionDriver::Wakeup SessionDriver::listen(term::LineReader& input, const std::stop_token& stop) {
   const std::stop_source arrived;
   events_->on_arrival([&] { arrived.request_stop(); });
   std::deque<Numbered> fresh = events_->drain();
-  Activity heard;
+  Wakeup wakeup;
   if (fresh.empty()) {
     const CombinedStopToken either(stop, arrived.get_token());
-    heard.line = input.next(either.token());
-    heard.no_more = !heard.line && (stop.stop_requested() || !arrived.stop_requested());
+    wakeup.line = input.next(either.token());
+    wakeup.no_more = !wakeup.line && (stop.stop_requested() || !arrived.stop_requested());
   }
   events_->on_arrival({});
   std::ranges::move(fresh, std::back_inserter(pending_));
-  return heard;
+  return wakeup;
 }
 
 std::optional<std::string> SessionDriver::next_line(term::LineReader& input,
                                                     const std::stop_token& stop) {
   const std::stop_callback on_stop(stop,
                                    [this] { std::ignore = session_.send(command::Cancel{}); });
-  for (bool invited = false; !ended_;) {
+  for (bool prompted = false; !ended_;) {
     if (!pending_.empty()) {
       const Numbered next = std::move(pending_.front());
       pending_.pop_front();
       const std::size_t written = screens_.err.written() + screens_.out.written();
       take(next, stop);
-      invited = invited && written == screens_.err.written() + screens_.out.written();
+      prompted = prompted && written == screens_.err.written() + screens_.out.written();
     } else if (!typed_.empty()) {
       std::string line = std::move(typed_.front());
       typed_.pop_front();
       screens_.err.line(line, term::Style::dim);
       return line;
     } else {
-      if (!session_.overview().prompt_open && !std::exchange(invited, true)) {
+      if (!session_.overview().prompt_open && !std::exchange(prompted, true)) {
         screens_.err.end_line();
         screens_.err.text("rein> ", term::Style::bold);
       }
-      if (Activity heard = listen(input, stop); heard.line || heard.no_more)
-        return std::move(heard.line);
+      if (Wakeup wakeup = listen(input, stop); wakeup.line || wakeup.no_more)
+        return std::move(wakeup.line);
     }
   }
   return std::nullopt;
@@ -142,8 +141,8 @@ bool SessionDriver::is_closed(const event::Ask& ask) const {
 std::optional<std::string> SessionDriver::read_answer(const event::Ask& ask,
                                                       const std::stop_token& stop) {
   while (!is_closed(ask))
-    if (Activity heard = listen(*keyboard_, stop); heard.line || heard.no_more)
-      return std::move(heard.line);
+    if (Wakeup wakeup = listen(*keyboard_, stop); wakeup.line || wakeup.no_more)
+      return std::move(wakeup.line);
   screens_.err.end_line();
   return std::nullopt;
 }

@@ -36,7 +36,7 @@ class SessionDriver {
   void close();
 
  private:
-  struct Activity {
+  struct Wakeup {
     std::optional<std::string> line;
     bool no_more = false;  ///< The input has ended, or a stop came.
   };
@@ -48,7 +48,7 @@ class SessionDriver {
   void take(const Numbered& next, const std::stop_token& stop);
 
   /// Waits for a line or for events, and appends the events to `pending_`.
-  Activity listen(term::LineReader& input, const std::stop_token& stop);
+  Wakeup listen(term::LineReader& input, const std::stop_token& stop);
 
   [[nodiscard]] bool is_closed(const event::Ask& ask) const;
 

@@ -27,10 +27,7 @@ Result<KeyPair> lasting_identity(const std::string& state_folder) {
                   "Remove it to join as someone new.");
   }
   KeyPair key;
-  REIN_TRY(os::make_folders(state_folder, os::private_folder));
-  REIN_TRY(os::replace_file(
-      path, json::dump(json::Object{{"version", 1}, {"key", base64(key.der())}}) + '\n',
-      os::private_file));
+  REIN_TRY(os::save_record(path, json::Object{{"version", 1}, {"key", base64(key.der())}}));
   return key;
 }
 
@@ -135,7 +132,7 @@ void MemberClient::take(json::Value message) {
   if (type == "welcome") {
     inside_ = ever_inside_ = true;
     in_flight_ = 0;
-    std::ranges::stable_partition(unanswered_, &Request::urgent);
+    std::ranges::stable_partition(unanswered_, &UnansweredRequest::urgent);
   }
   if (type == "roster") caught_up_ = true;  // The first roster marks the end of the backlog.
   ended_ = type == "end";
@@ -171,7 +168,7 @@ void MemberClient::send_requests() {
 }
 
 Result<> MemberClient::request(json::Object message, bool urgent) {
-  Request request{.id = random_id(16), .urgent = urgent};
+  UnansweredRequest request{.id = random_id(16), .urgent = urgent};
   request.callers_id = message.emplace("id", request.id).first->value();
   message["id"] = request.id;
   request.text = json::dump(message);

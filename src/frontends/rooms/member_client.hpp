@@ -43,7 +43,7 @@ class MemberClient {
   bool is_inside();
 
  private:
-  struct Request {
+  struct UnansweredRequest {
     std::string id;  ///< The id used on the wire, which must never repeat.
     json::Value callers_id;
     std::string text;
@@ -69,7 +69,7 @@ class MemberClient {
   std::size_t received_ = 0;  ///< Bytes received since `mail_` was last empty.
   std::optional<JoinRequest> knock_;
   std::optional<SecureChannel> channel_;
-  std::deque<Request> unanswered_;
+  std::deque<UnansweredRequest> unanswered_;
   std::size_t in_flight_ = 0;  ///< How many of `unanswered_` were sent on this connection.
   int first_tries_ = 0;
   std::uint64_t last_item_ = 0;

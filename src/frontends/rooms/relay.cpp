@@ -48,16 +48,16 @@ std::string envelope::of(char kind, std::uint64_t connection) {
 
 /// One WebSocket connection. Any thread may call `send`. The connection's own thread reads, and
 /// writes whatever the socket did not accept at once.
-class Relay::Line {
+class Relay::PeerSocket {
  public:
-  Line(const os::Fd& socket, std::string upgrade, std::string unread,
-       std::atomic<std::size_t>& buffered)
+  PeerSocket(const os::Fd& socket, std::string upgrade, std::string unread,
+             std::atomic<std::size_t>& buffered)
       : socket_(socket), unread_(std::move(unread)), out_(std::move(upgrade)), buffered_(buffered) {
     buffered_ += out_.size();
   }
-  Line(const Line&) = delete;
-  Line& operator=(const Line&) = delete;
-  ~Line() { buffered_ -= out_.size(); }
+  PeerSocket(const PeerSocket&) = delete;
+  PeerSocket& operator=(const PeerSocket&) = delete;
+  ~PeerSocket() { buffered_ -= out_.size(); }
 
   /// A peer that does not keep up is disconnected, and catches up on a new connection.
   void send(std::string_view payload, Opcode opcode = Opcode::binary) {
@@ -190,7 +190,7 @@ net::Served<> Relay::route(net::ServerConnection& visit, const os::Fd& socket,
     return net::refuse(426, "that is for a WebSocket; a proxy must pass the Upgrade header on");
   if (asked.header("sec-websocket-version") != "13")
     return net::refuse(400, "a relay speaks only version 13 of WebSocket");
-  const auto line = std::make_shared<Line>(
+  const auto line = std::make_shared<PeerSocket>(
       socket,
       fmt::format("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: "
                   "Upgrade\r\nSec-WebSocket-Accept: {}\r\n\r\n",
@@ -206,9 +206,9 @@ net::Served<> Relay::route(net::ServerConnection& visit, const os::Fd& socket,
   return net::refuse(404, "there is no such route");
 }
 
-net::Served<> Relay::host(const std::string& address, const std::shared_ptr<Line>& line,
+net::Served<> Relay::host(const std::string& address, const std::shared_ptr<PeerSocket>& line,
                           const std::stop_token& stop) {
-  const auto room = std::make_shared<Room>(line);
+  const auto room = std::make_shared<RelayedRoom>(line);
   std::unique_lock lock(mutex_);
   if (const auto old = rooms_.extract(address)) old.mapped()->owner->close();
   if (rooms_.size() >= most_rooms_)
@@ -221,7 +221,7 @@ net::Served<> Relay::host(const std::string& address, const std::shared_ptr<Line
     std::unique_lock finding(mutex_);
     const auto found = room->members.find(from_big_endian(frame.substr(1, envelope::size - 1)));
     if (found == room->members.end()) return;
-    const std::shared_ptr<Line> member = found->second;
+    const std::shared_ptr<PeerSocket> member = found->second;
     finding.unlock();
     frame[0] == envelope::data ? member->send(frame.substr(envelope::size)) : member->close();
   };
@@ -234,12 +234,12 @@ net::Served<> Relay::host(const std::string& address, const std::shared_ptr<Line
   return {};
 }
 
-net::Served<> Relay::join(const std::string& address, const std::shared_ptr<Line>& line,
+net::Served<> Relay::join(const std::string& address, const std::shared_ptr<PeerSocket>& line,
                           const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const auto found = rooms_.find(address);
   if (found == rooms_.end()) return net::refuse(404, "the room is closed, or its owner is away");
-  const std::shared_ptr<Room> room = found->second;
+  const std::shared_ptr<RelayedRoom> room = found->second;
   if (room->members.size() >= most_members)
     return net::refuse(503,
                        fmt::format("the room's limit of {} connections is reached", most_members));

@@ -31,25 +31,25 @@ class Relay {
   void await_empty(Deadline deadline);
 
  private:
-  class Line;
-  struct Room {
-    std::shared_ptr<Line> owner;
-    std::map<std::uint64_t, std::shared_ptr<Line>> members;
+  class PeerSocket;
+  struct RelayedRoom {
+    std::shared_ptr<PeerSocket> owner;
+    std::map<std::uint64_t, std::shared_ptr<PeerSocket>> members;
   };
 
   void serve(const os::Fd& socket, const std::stop_token& stop);
   net::Served<> route(net::ServerConnection& visit, const os::Fd& socket,
                       const std::stop_token& stop);
-  net::Served<> host(const std::string& address, const std::shared_ptr<Line>& line,
+  net::Served<> host(const std::string& address, const std::shared_ptr<PeerSocket>& line,
                      const std::stop_token& stop);
-  net::Served<> join(const std::string& address, const std::shared_ptr<Line>& line,
+  net::Served<> join(const std::string& address, const std::shared_ptr<PeerSocket>& line,
                      const std::stop_token& stop);
 
   const std::size_t most_rooms_;
   std::atomic<std::size_t> buffered_ = 0;
   std::mutex mutex_;
   std::condition_variable emptied_;
-  std::map<std::string, std::shared_ptr<Room>> rooms_;
+  std::map<std::string, std::shared_ptr<RelayedRoom>> rooms_;
   std::uint64_t last_connection_ = 0;
   os::Acceptor acceptor_;
 };

@@ -143,7 +143,7 @@ void Room::enter(MemberConnections::Connection connection, const std::string& fi
   handshakes_.send(
       connection,
       {{"type", "welcome"}, {"name", members_.with(fingerprint)->name}, {"complete", complete}});
-  for (const Item& item : backlog_)
+  for (const BacklogEntry& item : backlog_)
     if (item.number > after) handshakes_.send(connection, item.message);
   if (shell_) handshakes_.send(connection, shell_->whole());
   publish();

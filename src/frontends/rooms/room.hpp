@@ -59,7 +59,7 @@ class Room {
  private:
   using CommandReply = Result<std::string>;
 
-  struct Item {
+  struct BacklogEntry {
     std::uint64_t number = 0;
     json::Object message;
     std::size_t size = 0;
@@ -136,8 +136,8 @@ class Room {
   CommandReply decline(Member& member, std::string_view rest);
   Result<> open_shell(bool even_bare);
 
-  struct Command;
-  static std::span<const Command> commands();
+  struct MemberCommand;
+  static std::span<const MemberCommand> commands();
 
   const SessionAccess session_;
   ipc::SocketClient link_;
@@ -154,7 +154,7 @@ class Room {
   Member owner_{.name = "owner", .rights = {Right::owner}};
   MemberList members_;
   Chat chat_;
-  std::deque<Item> backlog_;
+  std::deque<BacklogEntry> backlog_;
   std::size_t backlog_bytes_ = 0;
   std::uint64_t last_item_ = 0;
   std::map<std::string, std::deque<Done>> done_;  ///< Each member's latest requests.

@@ -48,15 +48,15 @@ Result<ShareOptions> ShareOptions::parse(std::string_view flags) {
   return sharing;
 }
 
-struct Room::Command {
+struct Room::MemberCommand {
   std::string_view name;
   std::optional<Right> needs;
   std::string_view help;
   CommandReply (Room::*run)(Member&, std::string_view);
 };
 
-std::span<const Room::Command> Room::commands() {
-  static const auto all = std::to_array<Command>({
+std::span<const Room::MemberCommand> Room::commands() {
+  static const auto all = std::to_array<MemberCommand>({
       {"ai", Right::prompt, "QUESTION asks the agent; /ai !TASK has it act", &Room::ask_agent},
       {"cancel", {}, "ends or withdraws what you asked of the agent", &Room::cancel},
       {"who", {}, "lists the members and their rights", &Room::who},
@@ -93,7 +93,7 @@ Room::CommandReply Room::perform(Member& member, std::string_view line, bool bef
     chat_.add(member.name, line);
     return "";
   }
-  const auto command = std::ranges::find(commands(), name, &Command::name);
+  const auto command = std::ranges::find(commands(), name, &MemberCommand::name);
   if (command == commands().end() && &member != &owner_ && member.may(Right::owner))
     return before_panic ? panic_rejection() : run_session_command(member, line);
   if (command == commands().end())
@@ -108,11 +108,11 @@ Room::CommandReply Room::perform(Member& member, std::string_view line, bool bef
 
 Room::CommandReply Room::help(Member& member, std::string_view /*rest*/) {
   std::string text;
-  for (const Command& one : commands())
+  for (const MemberCommand& one : commands())
     if (!one.needs || member.may(*one.needs)) text += fmt::format("/{} {}\n", one.name, one.help);
   if (&member == &owner_ || !member.may(Right::owner)) return text;
   for (const CommandInfo& one : session_.port->commands())
-    if (std::ranges::count(commands(), one.name, &Command::name) == 0)
+    if (std::ranges::count(commands(), one.name, &MemberCommand::name) == 0)
       text += fmt::format("{}: {}\n", one.item().label, one.summary);
   return text;
 }
@@ -227,7 +227,7 @@ Room::CommandReply Room::set_budget(Member& member, std::string_view rest) {
 }
 
 Room::CommandReply Room::set_size(Member& /*member*/, std::string_view rest) {
-  SharedScreen::Size size;
+  SharedScreen::ScreenSize size;
   if (!shell_) return fail("no terminal is shared");
   if (!RE2::FullMatch(rest, R"((\d+)[ x]+(\d+))", &size.columns, &size.rows) || size.columns < 20 ||
       size.columns > 300 || size.rows < 5 || size.rows > 100)

@@ -28,7 +28,7 @@ class RoomWorker {
 
  private:
   /// A job without a command name only signals that the room has closed.
-  struct Job {
+  struct RoomRequest {
     SlashLine line;
     command::Request request;
   };
@@ -69,7 +69,7 @@ class RoomWorker {
   const SessionAccess session_;
   const std::shared_ptr<MemberLimits> member_limits_;
   const RoomOptions& options_;
-  BlockingQueue<Job> jobs_;
+  BlockingQueue<RoomRequest> jobs_;
   std::unique_ptr<Room> room_;
   std::jthread thread_;
 };

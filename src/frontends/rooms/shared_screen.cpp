@@ -137,7 +137,7 @@ SharedScreen::~SharedScreen() = default;
 
 /// Also resets the cursor, the saved cursor and the scrolling region, which libvterm 0.1 would
 /// leave out of bounds.
-void SharedScreen::resize(Size size) {
+void SharedScreen::resize(ScreenSize size) {
   const auto back_to = [&](VTermPos place) {
     return fmt::format("\x1b[{};{}H", place.row + 1, place.col + 1);
   };

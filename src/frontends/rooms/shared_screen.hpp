@@ -19,7 +19,7 @@ constexpr std::string_view paste_end = "\x1b[201~";
 /// output costs no more than one screen. No I/O.
 class SharedScreen {
  public:
-  struct Size {
+  struct ScreenSize {
     int columns = 80;
     int rows = 23;  ///< With the status line, this fits an 80x24 terminal.
   };
@@ -27,8 +27,8 @@ class SharedScreen {
   SharedScreen();
   ~SharedScreen();
 
-  void resize(Size size);
-  [[nodiscard]] Size size() const { return size_; }
+  void resize(ScreenSize size);
+  [[nodiscard]] ScreenSize size() const { return size_; }
 
   /// Processes the shell's output. Returns the terminal's replies to any queries in it.
   std::string feed(std::string_view bytes);
@@ -52,7 +52,7 @@ class SharedScreen {
   [[nodiscard]] std::string row(int number) const;
   [[nodiscard]] json::Object message(const std::vector<bool>& rows) const;
 
-  Size size_;
+  ScreenSize size_;
   std::unique_ptr<VTerm, void (*)(VTerm*)> terminal_;
   std::string answers_;
   std::vector<bool> damaged_;

@@ -148,7 +148,7 @@ void SharedShell::interrupt() {
   put("\x03");
 }
 
-void SharedShell::resize(SharedScreen::Size size) {
+void SharedShell::resize(SharedScreen::ScreenSize size) {
   const std::scoped_lock lock(mutex_);
   screen_.resize(size);
   const winsize window{static_cast<unsigned short>(size.rows),
@@ -157,7 +157,7 @@ void SharedShell::resize(SharedScreen::Size size) {
   paint_.set(Clock::now());
 }
 
-void SharedShell::show_output(Command& command, std::string_view text) {
+void SharedShell::show_output(RunningCommand& command, std::string_view text) {
   if (!std::exchange(command.begun, true))
     for (const std::string_view line : split_lines(command.line))
       screen_.insert(fmt::format("agent$ {}", line), agent_colours);
@@ -174,7 +174,7 @@ void SharedShell::show_output(Command& command, std::string_view text) {
 void SharedShell::show_end(const event::CallEnded& ended) {
   auto found = commands_.extract(ended.call.id);
   if (!found || !ended.executed) return;
-  Command& command = found.mapped();
+  RunningCommand& command = found.mapped();
   const std::string_view text = trim(ended.result->text);
   // No output was streamed, as happens when a hook filters it, so show the whole result now.
   const bool whole = !command.spoke;

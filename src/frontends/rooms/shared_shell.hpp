@@ -30,7 +30,7 @@ class SharedShell {
   /// later.
   void interrupt();
 
-  void resize(SharedScreen::Size size);
+  void resize(SharedScreen::ScreenSize size);
 
   /// Draws the agent's commands and their output on the screen. They run as separate processes, not
   /// in this shell, so that their output and exit codes stay exact.
@@ -42,7 +42,7 @@ class SharedShell {
  private:
   SharedShell(Workspace& workspace, os::Fd master, os::Fd slave, std::function<void()> changed);
 
-  struct Command {
+  struct RunningCommand {
     std::string line;
     std::string unfinished;  ///< The incomplete last line of output.
     bool begun = false;
@@ -56,7 +56,7 @@ class SharedShell {
   void put(std::string_view bytes);
   void drop_typed_ahead();
   void kill_stubborn_job();
-  void show_output(Command& command, std::string_view text);
+  void show_output(RunningCommand& command, std::string_view text);
   void show_end(const event::CallEnded& ended);
 
   Workspace& workspace_;
@@ -66,7 +66,7 @@ class SharedShell {
   os::TimerFd paint_;
   std::mutex mutex_;
   SharedScreen screen_;
-  std::map<std::string, Command> commands_;
+  std::map<std::string, RunningCommand> commands_;
   std::string unwritten_;
   pid_t interrupted_ = 0;  ///< The foreground process group at the last interrupt.
   os::TimerFd patience_;

@@ -20,9 +20,9 @@ LiveArea heading(std::string_view words, std::size_t width) {
 }
 
 /// A yes/always/no dialog. Only the keys y, a and n answer it; Enter and pastes do not.
-class Consent final : public Dialog {
+class ConsentDialog final : public Dialog {
  public:
-  Consent(event::Ask ask, std::string words, Answered answer)
+  ConsentDialog(event::Ask ask, std::string words, Answered answer)
       : ask_(std::move(ask)), words_(std::move(words)), answer_(std::move(answer)) {}
 
   bool handle(const Key& key, std::size_t width) override {
@@ -180,7 +180,7 @@ class Picker final : public Dialog {
 std::unique_ptr<Dialog> make_question(event::Ask ask, std::string words, Answered answer) {
   if (ask.kind == AskKind::question)
     return std::make_unique<ChoiceDialog>(std::move(ask), std::move(answer));
-  return std::make_unique<Consent>(std::move(ask), std::move(words), std::move(answer));
+  return std::make_unique<ConsentDialog>(std::move(ask), std::move(words), std::move(answer));
 }
 
 std::unique_ptr<Dialog> make_picker(std::string title, std::vector<Item> items,

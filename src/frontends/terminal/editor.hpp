@@ -35,7 +35,7 @@ class Editor {
   [[nodiscard]] LiveArea render(const Line& mark, std::size_t width, std::size_t height) const;
 
  private:
-  struct State {
+  struct EditorState {
     std::string text;
     std::size_t cursor = 0;
   };
@@ -47,8 +47,8 @@ class Editor {
   bool change_row(bool up, std::size_t width);
   [[nodiscard]] std::size_t target_of(std::string_view motion) const;
 
-  State now_;
-  std::vector<State> earlier_;
+  EditorState now_;
+  std::vector<EditorState> earlier_;
   std::string killed_;
   Step last_step_ = Step::other;
 };

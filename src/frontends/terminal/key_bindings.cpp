@@ -117,10 +117,14 @@ void TerminalApp::paste(const Key& key) {
     ui_.composer.handle(key, screen_.size().columns);
 }
 
+void TerminalApp::move_to_history(const std::string& typed) {
+  ui_.composer.remember(secrets_.redact(typed));
+  ui_.composer.set("");
+}
+
 void TerminalApp::press_ctrl_c() {
   if (!ui_.composer.empty()) {
-    ui_.composer.remember(secrets_.redact(ui_.composer.draft().text));
-    ui_.composer.set("");
+    move_to_history(ui_.composer.draft().text);
   } else if (ui_.status_line.busy()) {
     interrupt();
   } else if (std::exchange(leaving_armed_, true)) {
@@ -156,8 +160,7 @@ Result<> TerminalApp::submit(bool steer) {
     REIN_TRY(is_slash_command(typed) ? run_command(ui_, {prompt.text, prompt.images, steer})
                                      : ui_.session.send(prompt));
   }
-  ui_.composer.remember(secrets_.redact(typed));
-  ui_.composer.set("");
+  move_to_history(typed);
   return {};
 }
 

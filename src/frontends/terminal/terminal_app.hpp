@@ -41,6 +41,7 @@ class TerminalApp {
   bool press_anywhere(const term::Key& key);
   void press_in_composer(const term::Key& key);
   void paste(const term::Key& key);
+  void move_to_history(const std::string& typed);
   void press_ctrl_c();
   void interrupt();
   bool withdraw();

@@ -29,9 +29,7 @@ Result<std::string> lasting_token(const std::string& state_folder, bool fresh) {
                   "--new-token replaces it.");
   }
   std::string token = random_id(token_length);
-  REIN_TRY(os::make_folders(state_folder, os::private_folder));
-  REIN_TRY(os::replace_file(path, json::dump(json::Object{{"version", 1}, {"token", token}}) + '\n',
-                            os::private_file));
+  REIN_TRY(os::save_record(path, json::Object{{"version", 1}, {"token", token}}));
   return token;
 }
 

@@ -12,14 +12,14 @@ constexpr Duration heartbeat = std::chrono::seconds(10);
 class EventStream {
  public:
   EventStream(net::ServerConnection& visit, const ipc::SessionDirectory& directory,
-              SessionList& board, StreamPosition place)
-      : visit_(visit), directory_(directory), board_(board), place_(std::move(place)) {}
+              SessionList& sessions, StreamPosition place)
+      : visit_(visit), directory_(directory), session_list_(sessions), place_(std::move(place)) {}
 
   void run(const std::stop_token& stop) {
     os::Poller poller(stop);
     find_session();
     while (flush()) {
-      std::array fds{pollfd{visit_.fd(), POLLIN, 0}, pollfd{board_.fd(), POLLIN, 0},
+      std::array fds{pollfd{visit_.fd(), POLLIN, 0}, pollfd{session_list_.fd(), POLLIN, 0},
                      pollfd{link_ ? link_->socket().get() : -1, POLLIN, 0}};
       const auto outcome = poller.wait(fds, written_ + heartbeat);
       if (outcome == os::Poller::Outcome::stopped || fds[0].revents != 0) return;
@@ -28,7 +28,7 @@ class EventStream {
         link_.reset();
         read_stored();
       }
-      if (fds[1].revents != 0) show_board();
+      if (fds[1].revents != 0) show_sessions();
     }
   }
 
@@ -74,8 +74,8 @@ class EventStream {
     }
   }
 
-  void show_board() {
-    SessionList::Rows rows = board_.take();
+  void show_sessions() {
+    SessionList::Rows rows = session_list_.take();
     std::vector<std::string_view> changed;
     json::Array gone;
     for (const auto& [id, row] : rows) {
@@ -95,7 +95,7 @@ class EventStream {
 
   net::ServerConnection& visit_;
   const ipc::SessionDirectory& directory_;
-  SessionList::Reader board_;
+  SessionList::Reader session_list_;
   StreamPosition place_;
   SessionList::Rows shown_;
   std::optional<ipc::SocketClient> link_;
@@ -108,8 +108,8 @@ class EventStream {
 }  // namespace
 
 void stream(net::ServerConnection& visit, const ipc::SessionDirectory& directory,
-            SessionList& board, StreamPosition place, const std::stop_token& stop) {
-  EventStream(visit, directory, board, std::move(place)).run(stop);
+            SessionList& sessions, StreamPosition place, const std::stop_token& stop) {
+  EventStream(visit, directory, sessions, std::move(place)).run(stop);
 }
 
 }  // namespace rein::web

@@ -16,6 +16,6 @@ struct StreamPosition {
 /// to the session list and the open session's events, even across restarts of that session's
 /// process.
 void stream(net::ServerConnection& visit, const ipc::SessionDirectory& directory,
-            SessionList& board, StreamPosition place, const std::stop_token& stop);
+            SessionList& sessions, StreamPosition place, const std::stop_token& stop);
 
 }  // namespace rein::web

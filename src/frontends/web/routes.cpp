@@ -78,7 +78,7 @@ Served<> WebServer::open_stream(net::ServerConnection& visit, const net::Incomin
   // Each stream holds a connection open, so limit them to leave some for other requests.
   const bool fits = ++streams_ <= most_streams;
   if (fits && visit.begin_stream(headers_for("text/event-stream") + "X-Accel-Buffering: no\r\n"))
-    stream(visit, directory_, board_,
+    stream(visit, directory_, session_list_,
            {asked.parameter("session"), static_cast<std::uint64_t>(after), welcome}, stop);
   --streams_;
   return fits ? Served<>() : net::refuse(503, "the limit of 64 open pages is reached");

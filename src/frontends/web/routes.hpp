@@ -19,7 +19,7 @@ class WebServer {
       : directory_(directory),
         access_(std::move(access)),
         folder_(std::move(folder)),
-        board_(directory) {}
+        session_list_(directory) {}
 
   /// Serves one connection. Thread-safe.
   void serve(const os::Fd& socket, const std::stop_token& stop);
@@ -36,7 +36,7 @@ class WebServer {
   const ipc::SessionDirectory& directory_;
   const std::function<Result<AccessControl>()> access_;
   const std::string folder_;
-  SessionList board_;
+  SessionList session_list_;
   std::atomic<std::size_t> streams_ = 0;
 };
 

@@ -20,21 +20,21 @@ std::shared_ptr<const std::string> row_of(const json::Object& summary) {
 SessionList::SessionList(const ipc::SessionDirectory& directory)
     : directory_(directory), thread_(std::bind_front(&SessionList::run, this)) {}
 
-SessionList::Reader::Reader(SessionList& board) : board_(board) {
-  const std::scoped_lock lock(board_.mutex_);
-  board_.readers_.insert(&changed_);
-  board_.wanted_.set(Clock::now());
+SessionList::Reader::Reader(SessionList& sessions) : session_list_(sessions) {
+  const std::scoped_lock lock(session_list_.mutex_);
+  session_list_.readers_.insert(&changed_);
+  session_list_.wanted_.set(Clock::now());
 }
 
 SessionList::Reader::~Reader() {
-  const std::scoped_lock lock(board_.mutex_);
-  board_.readers_.erase(&changed_);
+  const std::scoped_lock lock(session_list_.mutex_);
+  session_list_.readers_.erase(&changed_);
 }
 
 SessionList::Rows SessionList::Reader::take() {
-  const std::scoped_lock lock(board_.mutex_);
+  const std::scoped_lock lock(session_list_.mutex_);
   changed_.set(never);
-  return board_.rows_;
+  return session_list_.rows_;
 }
 
 void SessionList::run(const std::stop_token& stop) {

@@ -22,7 +22,7 @@ class SessionList {
   /// A subscription. `fd` becomes readable soon after construction, and after each change.
   class Reader {
    public:
-    explicit Reader(SessionList& board);
+    explicit Reader(SessionList& sessions);
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
     ~Reader();
@@ -31,7 +31,7 @@ class SessionList {
     Rows take();
 
    private:
-    SessionList& board_;
+    SessionList& session_list_;
     os::TimerFd changed_;
   };
 

@@ -17,6 +17,7 @@ class AttemptsHarness final : public GuidedHarness {
   using GuidedHarness::GuidedHarness;
 
   [[nodiscard]] HarnessKind kind() const override { return HarnessKind::attempts; }
+  [[nodiscard]] bool judges_every_run() const override { return true; }
   [[nodiscard]] std::unique_ptr<Provider> wrap(std::unique_ptr<Provider> model) const override;
   [[nodiscard]] std::shared_ptr<const Preamble> warm_up(
       const std::shared_ptr<const Preamble>& of_loop) const override;

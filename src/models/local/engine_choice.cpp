@@ -87,13 +87,13 @@ Result<> install_release(const std::string& cache, UserPrompter& prompter,
 }  // namespace
 
 std::optional<InferenceEngine> find_engine(EngineChoice choice, const std::string& cache) {
-  struct Candidate {
+  struct KnownEngine {
     Kind kind;
     std::optional<std::string> program;
   };
   std::optional<InferenceEngine> slow;
   for (const auto& [kind, program] :
-       {Candidate{Kind::llama_server, os::find_program("llama-server")},
+       {KnownEngine{Kind::llama_server, os::find_program("llama-server")},
         {Kind::ollama, os::find_program("ollama")},
         {Kind::llama_server, installed(folder_of(llama_release_name, cache), "/llama-server")},
         {Kind::ollama, installed(folder_of("ollama", cache), "/bin/ollama")},

@@ -65,7 +65,7 @@ class AnthropicDecoder final : public Decoder {
   }
 
  private:
-  struct Block {
+  struct ContentBlock {
     json::Value value = Object();
     std::string input;
 
@@ -75,7 +75,7 @@ class AnthropicDecoder final : public Decoder {
     }
   };
 
-  static void take_delta(View delta, Block& block, ReplyDraft& draft) {
+  static void take_delta(View delta, ContentBlock& block, ReplyDraft& draft) {
     const std::string_view type = delta["type"].text();
     ++draft.activity;
     if (type == "text_delta") {
@@ -100,7 +100,7 @@ class AnthropicDecoder final : public Decoder {
     usage.output = counts["output_tokens"].count(usage.output);
   }
 
-  std::map<std::size_t, Block> blocks_;
+  std::map<std::size_t, ContentBlock> blocks_;
   std::size_t fresh_input_ = 0;
 };
 

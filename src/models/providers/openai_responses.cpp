@@ -46,7 +46,7 @@ class ResponsesDecoder final : public Decoder {
     AssistantMessage& message = draft.reply.message;
     const bool streamed_text = !message.text.empty();
     json::Array native;
-    for (const Item& held : items_) {
+    for (const OutputItem& held : items_) {
       const View item(held.value);
       const std::string_view type = item["type"].text();
       if (type == "function_call") {
@@ -76,18 +76,18 @@ class ResponsesDecoder final : public Decoder {
   }
 
  private:
-  struct Item {
+  struct OutputItem {
     std::string key;
     json::Value value;
     std::string arguments;
   };
 
   /// Items are identified by their position, or by their id if the server gives no position.
-  Item& item_for(View frame) {
+  OutputItem& item_for(View frame) {
     std::string key = frame["item"] ? frame["item"]["id"].string() : frame["item_id"].string();
     if (frame["output_index"]) key = std::to_string(frame["output_index"].count());
-    const auto found = std::ranges::find(items_, key, &Item::key);
-    return found != items_.end() ? *found : items_.emplace_back(Item{.key = std::move(key)});
+    const auto found = std::ranges::find(items_, key, &OutputItem::key);
+    return found != items_.end() ? *found : items_.emplace_back(OutputItem{.key = std::move(key)});
   }
 
   void take_end(View response, ReplyDraft& draft) {
@@ -107,7 +107,7 @@ class ResponsesDecoder final : public Decoder {
     draft.finished = draft.closed = true;
   }
 
-  std::vector<Item> items_;
+  std::vector<OutputItem> items_;
 };
 
 class ResponsesDialect final : public Dialect {

@@ -73,7 +73,7 @@ class Extension {
   void answer_call(const std::string& id, const Result<std::shared_ptr<const ToolResult>>& outcome);
 
  private:
-  struct Call {
+  struct StartedCall {
     std::string name;
     std::string token;
     std::stop_source stop;
@@ -106,7 +106,7 @@ class Extension {
   void leave_screen();
 
   Result<> call_tool(json::View frame);
-  Result<> start_call(json::View frame, const Call& call);
+  Result<> start_call(json::View frame, const StartedCall& call);
   Result<> call_tool_cancel(json::View frame);
   void withdraw_calls();
 
@@ -120,7 +120,7 @@ class Extension {
   mutable std::mutex mutex_;
   std::shared_ptr<const Profile> profile_;
   std::map<std::string, command::Request> invoked_;
-  std::map<std::string, Call> calls_;
+  std::map<std::string, StartedCall> calls_;
 
   ExtensionProcess process_;  ///< Declared last, so that its thread ends first.
 };

@@ -21,7 +21,7 @@ std::shared_ptr<void> Extension::tool_runs() {
 
 Result<> Extension::call_tool(View frame) {
   const std::string id = frame["id"].string();
-  const Call call{frame["name"].string(), random_id(8)};
+  const StartedCall call{frame["name"].string(), random_id(8)};
   if (const std::scoped_lock lock(mutex_); id.empty() || !calls_.emplace(id, call).second)
     return fail("the call needs an `id` that is not in use");
   process_.at(after(call_timeout), [stop = call.stop] { stop.request_stop(); });
@@ -30,7 +30,7 @@ Result<> Extension::call_tool(View frame) {
   return {};
 }
 
-Result<> Extension::start_call(View frame, const Call& call) {
+Result<> Extension::start_call(View frame, const StartedCall& call) {
   if (!profile()->call_tool)
     return fail("`call_tool` needs the capability of that name in `hello`");
   if (const std::scoped_lock lock(mutex_); calls_.size() > most_calls)

@@ -8,7 +8,6 @@
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "policy/hooks/run_hook.hpp"
 
 namespace rein::hooks::claude {
@@ -25,21 +24,21 @@ ClaudeHookRunner::ClaudeHookRunner(std::vector<config::ClaudeHook> hooks, Claude
                                    Workspace& workspace)
     : options_(std::move(options)), workspace_(workspace) {
   for (config::ClaudeHook& hook : hooks) {
-    Entry& entry = entries_.emplace_back(Entry{std::move(hook)});
+    ConfiguredHook& entry = entries_.emplace_back(ConfiguredHook{std::move(hook)});
     if (entry.hook.condition)
       entry.condition.emplace(std::vector{*entry.hook.condition}, workspace);
   }
 }
 
 bool ClaudeHookRunner::has(std::string_view event, std::span<const std::string> matched) const {
-  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+  return std::ranges::any_of(entries_, [&](const ConfiguredHook& entry) {
     return entry.hook.event == event && matches(entry.hook, matched);
   });
 }
 
 bool ClaudeHookRunner::has(std::string_view event) const {
-  return std::ranges::any_of(entries_,
-                             [&](const Entry& entry) { return entry.hook.event == event; });
+  return std::ranges::any_of(
+      entries_, [&](const ConfiguredHook& entry) { return entry.hook.event == event; });
 }
 
 std::vector<const config::ClaudeHook*> ClaudeHookRunner::choose(const Firing& firing) {
@@ -155,7 +154,7 @@ std::string ClaudeHookRunner::context_with(std::vector<std::string> more) {
     const std::string path = fmt::format("{}/{}.txt", workspace_.scratch(), random_id(6));
     const std::string rest =
         workspace_.append(path, text) ? "All of it is in " + path : "The rest is lost";
-    text = fmt::format("{}\n[Cut at the limit of {} characters. {}]", utf8::head(text, 2000),
+    text = fmt::format("{}\n[Cut at the limit of {} characters. {}]", cut_end(text, 2000, ""),
                        longest, rest);
   }
   return rein::join(std::exchange(held_, {}), "\n\n");

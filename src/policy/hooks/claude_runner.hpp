@@ -42,7 +42,7 @@ class ClaudeHookRunner {
   std::string context_with(std::vector<std::string> more);
 
  private:
-  struct Entry {
+  struct ConfiguredHook {
     config::ClaudeHook hook;
     std::optional<policy::Restrictions> condition;
   };
@@ -51,7 +51,7 @@ class ClaudeHookRunner {
   ClaudeReply run(const config::ClaudeHook& hook, const std::string& input,
                   const std::stop_token& stop);
 
-  std::vector<Entry> entries_;
+  std::vector<ConfiguredHook> entries_;
   ClaudeOptions options_;
   Workspace& workspace_;
   SessionAccess session_;

@@ -33,7 +33,7 @@ void ClientCursor::put(const json::Object& frame) {
   out_ += frame_line(frame);
 }
 
-void ClientCursor::offer(const EventHistory::Line& line) {
+void ClientCursor::offer(const EventHistory::LoggedEvent& line) {
   if (!is_eager()) return;
   behind_ = out_.size() >= room;
   if (behind_) return;

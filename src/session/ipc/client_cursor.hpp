@@ -20,7 +20,7 @@ class ClientCursor {
   [[nodiscard]] pollfd awaited() const;
 
   void read(const std::function<void(json::View)>& take);
-  void offer(const EventHistory::Line& line);
+  void offer(const EventHistory::LoggedEvent& line);
   void put(const json::Object& frame);
 
   /// Sends the events that follow the sequence number `after`.

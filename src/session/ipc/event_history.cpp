@@ -75,8 +75,8 @@ EventHistory::EventHistory(SessionInfo session, std::string session_path, std::u
   if (log) log_ = std::move(*log);
 }
 
-std::vector<EventHistory::Line> EventHistory::add(const std::deque<Numbered>& events) {
-  std::vector<Line> lines;
+std::vector<EventHistory::LoggedEvent> EventHistory::add(const std::deque<Numbered>& events) {
+  std::vector<LoggedEvent> lines;
   std::string to_store;
   for (const Numbered& next : events) {
     note(next, lines.emplace_back(next.sequence, storage::event_line(session_, next)));
@@ -94,7 +94,7 @@ std::vector<EventHistory::Line> EventHistory::add(const std::deque<Numbered>& ev
   return lines;
 }
 
-void EventHistory::note(const Numbered& next, const Line& line) {
+void EventHistory::note(const Numbered& next, const LoggedEvent& line) {
   const std::string_view name = name_of(next.event);
   if (is_live(next.event)) {
     live_bytes_ += live_.emplace_back(line).text.size();
@@ -117,7 +117,7 @@ void EventHistory::note(const Numbered& next, const Line& line) {
 }
 
 bool EventHistory::catch_up(std::uint64_t& cursor, std::size_t bytes, std::string& out) const {
-  auto live = std::ranges::upper_bound(live_, cursor, {}, &Line::sequence);
+  auto live = std::ranges::upper_bound(live_, cursor, {}, &LoggedEvent::sequence);
   const auto live_before = [&](std::uint64_t sequence) {
     for (; live != live_.end() && live->sequence < sequence; ++live) out += live->text;
   };

@@ -14,13 +14,13 @@ class EventHistory {
   /// `session_path` is empty if nothing may be left on disk. Its events so far end at `last`.
   EventHistory(SessionInfo session, std::string session_path, std::uint64_t last);
 
-  struct Line {
+  struct LoggedEvent {
     std::uint64_t sequence = 0;
     std::string text;
   };
 
   /// Stores them, and gives their lines.
-  std::vector<Line> add(const std::deque<Numbered>& events);
+  std::vector<LoggedEvent> add(const std::deque<Numbered>& events);
 
   [[nodiscard]] bool on_disk() const { return on_disk_; }
   [[nodiscard]] std::uint64_t latest() const { return latest_; }
@@ -42,7 +42,7 @@ class EventHistory {
   std::optional<std::uint64_t> find_prompt(std::string_view command_id, std::string_view text);
 
  private:
-  void note(const Numbered& next, const Line& line);
+  void note(const Numbered& next, const LoggedEvent& line);
   void load_prompts();
 
   SessionInfo session_;
@@ -52,7 +52,7 @@ class EventHistory {
   std::uint64_t latest_;
   std::uint64_t lost_ = 0;
 
-  std::deque<Line> live_;  ///< The newest output of the reply or the calls under way.
+  std::deque<LoggedEvent> live_;  ///< The newest output of the reply or the calls under way.
   std::size_t live_bytes_ = 0;
 
   /// The events that still hold, however long ago they came: the state, an open question.

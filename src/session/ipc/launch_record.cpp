@@ -28,8 +28,7 @@ LaunchRecord LaunchRecord::for_later(const std::optional<event::State>& state,
 Result<> LaunchRecord::save(const std::string& session_path) const {
   const json::Object record{
       {"version", 1}, {"from", from}, {"arguments", json::strings(arguments)}};
-  return os::replace_file(storage::launch_file(session_path), json::dump(record) + '\n',
-                          os::private_file);
+  return os::save_record(storage::launch_file(session_path), record);
 }
 
 Result<LaunchRecord> LaunchRecord::load(const std::string& session_path) {

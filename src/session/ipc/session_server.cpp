@@ -143,7 +143,7 @@ class SessionServer final : public HostedSession {
     arrived_.set(never);
     const std::deque<Numbered> events = events_->drain();
     if (events.empty()) return;
-    const std::vector<EventHistory::Line> lines = record_.add(events);
+    const std::vector<EventHistory::LoggedEvent> lines = record_.add(events);
     for (std::size_t at = 0; const Numbered& next : events) {
       summary_stale_ = summary_.see(next) || summary_stale_;
       ended_ = std::holds_alternative<event::SessionEnd>(next.event);

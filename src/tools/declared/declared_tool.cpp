@@ -78,7 +78,7 @@ class WasmTool final : public Declared {
     const config::ModuleUse& use = *declaration_.wasm;
     return Effect{.kind = Effect::Kind::declared,
                   .subject = json::dump(with_defaults(declaration_, arguments)),
-                  .confined = Effect::Folders{use.read, use.write}};
+                  .confined = Effect::Confinement{use.read, use.write}};
   }
 
   Result<ToolOutput> run(json::View /*arguments*/, const ToolContext& context) override {
@@ -89,9 +89,8 @@ class WasmTool final : public Declared {
     Captured ran = REIN_TRY(use.module->run(std::move(call), cache_, context.stop));
 
     if (!ran.out.empty() && !ran.err.empty() && !ran.out.ends_with('\n')) ran.out += '\n';
-    tools::BoundedOutput output(context.workspace, context.output_limit);
-    output.add(context.secrets.redact(ran.out + ran.err));
-    ToolOutput result = tools::command_result({}, timeout, ran.exit, REIN_TRY(output.result()));
+    ToolOutput result = tools::command_result({}, timeout, ran.exit,
+                                              REIN_TRY(tools::bounded(ran.out + ran.err, context)));
     result.command.reset();
     if (!ran.fault.empty()) result.text += fmt::format("\n[the module was ended: {}]", ran.fault);
     return result;

@@ -71,10 +71,7 @@ Result<ToolOutput> present(const net::Url& url, const net::HttpResponse& respons
     return fail(
         fmt::format("{} answered {}: {}", url.shown(), response.head.status, excerpt(text, 300)));
   if (body.size() > limits::fetched_page) text += "\n[cut at the limit of 4 MiB for a page]";
-  tools::BoundedOutput output(context.workspace, context.output_limit);
-  output.add(trim(text).empty() ? "[the page has no text]"
-                                : context.secrets.redact(std::move(text)));
-  return output.result();
+  return tools::bounded(trim(text).empty() ? "[the page has no text]" : std::move(text), context);
 }
 
 bool is_plain_loopback(const net::Url& url) { return url.is_loopback() && !url.secure; }
@@ -87,9 +84,10 @@ class Fetch final : public tools::StaticTool {
             R"({"type":"object","properties":{"url":{"type":"string"},"sandbox":{"type":"boolean"}},
                 "required":["url"]})") {}
 
-  [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
-    if (audience.guided && !audience.attended) return std::nullopt;
-    return without({"sandbox"});  // The sandbox's guard sets it, for a server that is inside.
+  [[nodiscard]] std::optional<ToolSpec> offer(Audience /*audience*/) const override {
+    ToolSpec shown = spec();
+    shown.remove({"sandbox"});  // The sandbox's guard sets it, for a server that is inside.
+    return shown;
   }
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {

@@ -23,7 +23,7 @@ struct Caller {
 class McpConnection {
  public:
   /// Called on any thread, until `close` has returned.
-  struct Listener {
+  struct ConnectionListener {
     std::function<void(std::string_view method, json::View params)> notified;
     /// Called for a line that is not a JSON-RPC message. An error ends the connection.
     std::function<Result<>(std::string_view line, bool during_call)> noise;
@@ -32,7 +32,7 @@ class McpConnection {
   using Open = std::function<Result<std::unique_ptr<McpTransport>>(McpTransport::Listener)>;
 
   /// A request fails after `timeout` without progress, or after ten times that in total.
-  McpConnection(Listener listener, json::Array roots, Duration timeout)
+  McpConnection(ConnectionListener listener, json::Array roots, Duration timeout)
       : listener_(std::move(listener)), roots_(std::move(roots)), timeout_(timeout) {}
 
   /// Opens the transport, performs the handshake and returns the result of `initialize`. Call
@@ -67,7 +67,7 @@ class McpConnection {
   void post(json::Object message);
   void send_posts(const std::stop_token& stop);
 
-  const Listener listener_;
+  const ConnectionListener listener_;
   const json::Array roots_;
   const Duration timeout_;
   std::unique_ptr<McpTransport> transport_;

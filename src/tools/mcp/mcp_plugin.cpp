@@ -104,7 +104,7 @@ class McpPlugin final : public Plugin {
  private:
   using Work = std::function<Result<CommandResult>(const std::stop_token&)>;
 
-  struct Job {
+  struct CommandThread {
     std::atomic<bool> done = false;
     std::jthread thread;
   };
@@ -120,7 +120,7 @@ class McpPlugin final : public Plugin {
   }
 
   void start_all() {
-    const McpServerHandle::Listener listener{
+    const McpServerHandle::ServerListener listener{
         [this] { publish_commands(); },
         [this](const Error& error) { announce(event::Notice{Level::warn, error.text()}); }};
     const std::scoped_lock lock(mutex_);
@@ -181,8 +181,8 @@ class McpPlugin final : public Plugin {
   Result<> begin(const command::Request& request, Work work) {
     const std::scoped_lock lock(session_mutex_);
     if (!session_) return fail("the session has ended");
-    std::erase_if(jobs_, [](const Job& job) { return job.done.load(); });
-    Job& job = jobs_.emplace_back();
+    std::erase_if(jobs_, [](const CommandThread& job) { return job.done.load(); });
+    CommandThread& job = jobs_.emplace_back();
     job.thread =
         std::jthread([this, &job, request, work = std::move(work)](const std::stop_token& stop) {
           auto outcome = work(CombinedStopToken(stop, request.withdrawn).token());
@@ -224,7 +224,7 @@ class McpPlugin final : public Plugin {
 
   std::mutex session_mutex_;  ///< Lock before the session's own locks and before `mutex_`.
   std::optional<SessionAccess> session_;
-  std::list<Job> jobs_;
+  std::list<CommandThread> jobs_;
 
   mutable std::mutex mutex_;
   std::vector<config::McpServer> settings_;  ///< Those of `servers_`.

@@ -74,7 +74,7 @@ Result<ServerFeatures> survey(McpConnection& connection, const json::Value& gree
 }  // namespace
 
 McpServerHandle::McpServerHandle(const config::McpServer& settings,
-                                 const ServerEnvironment& surroundings, Listener listener)
+                                 const ServerEnvironment& surroundings, ServerListener listener)
     : name_(settings.name),
       settings_(filled_in(settings, surroundings)),
       secrets_(with_own_keys(surroundings.secrets, settings_.value_or(config::McpServer()))),
@@ -172,7 +172,7 @@ Result<std::unique_ptr<McpTransport>> McpServerHandle::open_transport(
                                 : reach_over_http(*settings_, tokens_, std::move(listener));
 }
 
-McpConnection::Listener McpServerHandle::listener_for_connection() {
+McpConnection::ConnectionListener McpServerHandle::listener_for_connection() {
   return {
       .notified =
           [this](std::string_view method, View params) {

@@ -32,7 +32,7 @@ struct ServerFeatures {
 class McpServerHandle {
  public:
   /// Called on any thread.
-  struct Listener {
+  struct ServerListener {
     std::function<void()> changed = [] {};
     std::function<void(const Error&)> warn = [](const Error&) {};
   };
@@ -48,7 +48,7 @@ class McpServerHandle {
 
   /// Starts the server at once.
   McpServerHandle(const config::McpServer& settings, const ServerEnvironment& surroundings,
-                  Listener listener);
+                  ServerListener listener);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Health health() const;
@@ -78,7 +78,7 @@ class McpServerHandle {
   Result<> run_connection(const std::shared_ptr<McpConnection>& connection,
                           const std::stop_token& stop);
   Result<std::unique_ptr<McpTransport>> open_transport(McpTransport::Listener listener);
-  McpConnection::Listener listener_for_connection();
+  McpConnection::ConnectionListener listener_for_connection();
   Result<> on_stray_line(std::string_view line, bool during_call);
   Result<std::shared_ptr<McpConnection>> connection(const std::stop_token& stop);
   Error blame(Error error);
@@ -88,7 +88,7 @@ class McpServerHandle {
   const Result<config::McpServer> settings_;
   const Secrets secrets_;
   const json::Array roots_;
-  const Listener listener_;
+  const ServerListener listener_;
   os::ChildLog log_;
   OAuthTokens tokens_;
   std::atomic<bool> reported_stray_line_ = false;

@@ -59,10 +59,7 @@ class ServerTool final : public Tool {
  private:
   Result<json::Value> request(std::string_view method, const json::Object& params,
                               const ToolContext& context) {
-    const auto say = [&](std::string_view text) {
-      context.progress(context.secrets.redact(std::string(text)));
-    };
-    const Caller caller{say, [&](View form, const std::stop_token& stop) {
+    const Caller caller{context.progress, [&](View form, const std::stop_token& stop) {
                           return elicit(server_->name(), form, [&](event::Ask ask) {
                             return context.ask(std::move(ask), stop);
                           });
@@ -74,8 +71,9 @@ class ServerTool final : public Tool {
                      .options = {Decision::allow, Decision::deny}},
                     context.stop);
     if (!answer || answer->decision == Decision::deny) return outcome;
-    REIN_TRY(server_->sign_in([&](const std::string& url) { say("Sign in at " + url + "\n"); },
-                              context.stop));
+    REIN_TRY(server_->sign_in(
+        [&](const std::string& url) { context.progress("Sign in at " + url + "\n"); },
+        context.stop));
     return server_->request(method, params, caller, context.stop);
   }
 

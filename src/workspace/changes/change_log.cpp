@@ -30,7 +30,7 @@ bool Change::was_edited(const PathVersion& found) const {
          (!same_content(after, found) || after.head_log != found.head_log);
 }
 
-ChangeLog::ChangeLog(PackFiles packs, Options options, std::string_view stored)
+ChangeLog::ChangeLog(PackFiles packs, LogOptions options, std::string_view stored)
     : packs_(std::move(packs)),
       options_(std::move(options)),
       changes_(parse_change_lines(stored)) {}

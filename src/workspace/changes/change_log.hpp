@@ -34,7 +34,7 @@ class ChangeLog {
  public:
   using Changes = std::map<std::string, Change>;  ///< A folder sorts before what is in it.
 
-  struct Options {
+  struct LogOptions {
     std::string root;  ///< The project root.
 
     /// Persists log lines. Set it if the log is to outlive the process.
@@ -45,7 +45,7 @@ class ChangeLog {
   };
 
   /// `stored` is everything that an earlier instance passed to `append`.
-  ChangeLog(PackFiles packs, Options options, std::string_view stored = {});
+  ChangeLog(PackFiles packs, LogOptions options, std::string_view stored = {});
 
   /// `observer` hears of each `save`, before the log has copied the path, and whether the log has
   /// the path already.
@@ -102,7 +102,7 @@ class ChangeLog {
   void unsettle_hard_links(const std::string& path);
 
   PackFiles packs_;
-  Options options_;
+  LogOptions options_;
   Changes changes_;
   std::function<void(const std::string&, bool)> observer_;
   /// The last folder found to be rebuildable. Its marker file may have been deleted since.

@@ -113,7 +113,7 @@ Result<> ChangeRecorder::check_trap(Workspace& workspace) {
   return trap_works_;
 }
 
-void ChangeRecorder::supervise(os::WriteTrap::Handlers handlers) {
+void ChangeRecorder::supervise(os::WriteTrap::WriteHandlers handlers) {
   const std::scoped_lock lock(supervisor_mutex_);
   supervisor_ = std::move(handlers);
 }

@@ -16,13 +16,13 @@ namespace rein::workspace {
 /// turn and the logs of the open trials. Costs nothing while there is no log. Thread-safe.
 class ChangeRecorder {
  public:
-  struct Options {
+  struct RecorderOptions {
     std::string root;
     std::function<std::vector<std::string>()> folders;  ///< Returns the folders to record.
     std::vector<std::string> excluded;  ///< rein's own folders, which may be inside those.
     std::string store;                  ///< The folder for the copies that trials make.
   };
-  explicit ChangeRecorder(Options options) : options_(std::move(options)) {}
+  explicit ChangeRecorder(RecorderOptions options) : options_(std::move(options)) {}
 
   /// Decides whether a change may go ahead although the turn's log cannot record it because of
   /// `why`.
@@ -40,7 +40,7 @@ class ChangeRecorder {
 
   /// Lets the sandbox see each trapped call first. A call that `handlers.write` answers by itself
   /// is not recorded. Once this returns, the earlier handlers are no longer in use.
-  void supervise(os::WriteTrap::Handlers handlers);
+  void supervise(os::WriteTrap::WriteHandlers handlers);
 
   /// How many trapped commands still have a process.
   [[nodiscard]] std::size_t commands_alive() const;
@@ -88,7 +88,7 @@ class ChangeRecorder {
   Result<os::WriteTrap::Outcome> on_trapped(const os::WriteTrap::Write& write);
   void on_connect(int port);
 
-  Options options_;
+  RecorderOptions options_;
   std::mutex mutex_;
   std::vector<std::string> folders_;
   ChangeLog* turn_ = nullptr;
@@ -99,7 +99,7 @@ class ChangeRecorder {
   std::multiset<std::string> writing_;  ///< The paths between `begin_write` and `end_write`.
 
   std::mutex supervisor_mutex_;
-  os::WriteTrap::Handlers supervisor_;
+  os::WriteTrap::WriteHandlers supervisor_;
 
   std::once_flag checked_;
   std::atomic<bool> has_trap_ = false;

@@ -1,5 +1,6 @@
 #include "workspace/changes/git_index.hpp"
 
+#include "base/encoding.hpp"
 #include "base/random_id.hpp"
 
 namespace rein::workspace {
@@ -13,24 +14,18 @@ constexpr std::size_t flags_at = 60;
 constexpr std::size_t extended_flag = 0x4000;
 constexpr std::size_t name_length_mask = 0xfff;
 
-std::size_t big_endian(std::string_view bytes) {
-  std::size_t number = 0;
-  for (const char byte : bytes) number = (number << 8U) | static_cast<unsigned char>(byte);
-  return number;
-}
-
 }  // namespace
 
 std::string staged_fingerprint(std::string_view index) {
   if (index.size() < header_size || !index.starts_with("DIRC") ||
-      big_endian(index.substr(4, 4)) > 3)
+      from_big_endian(index.substr(4, 4)) > 3)
     return {};
   std::string staged;
   std::size_t at = header_size;
-  for (std::size_t left = big_endian(index.substr(8, 4)); left > 0; --left) {
+  for (std::size_t left = from_big_endian(index.substr(8, 4)); left > 0; --left) {
     if (at + flags_at + 2 > index.size()) return {};
     const std::string_view entry = index.substr(at);
-    const std::size_t flags = big_endian(entry.substr(flags_at, 2));
+    const std::size_t flags = from_big_endian(entry.substr(flags_at, 2));
     const std::size_t name_at = flags_at + ((flags & extended_flag) != 0 ? 4 : 2);
     const std::size_t end = entry.find('\0', name_at);
     if (end != name_at + (flags & name_length_mask)) return {};

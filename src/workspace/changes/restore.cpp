@@ -27,7 +27,7 @@ class Restorer {
  public:
   Restorer(ChangeLog& log, const Restoration& how) : log_(log), how_(how) {}
 
-  Result<Restored> run() {
+  Result<RestoredPaths> run() {
     const auto done = all_phases();
     for (const auto& [path, mode] : folder_modes_ | std::views::reverse)
       if (stamp_of(path).is_folder()) std::ignore = set_mode(path, mode);
@@ -36,7 +36,7 @@ class Restorer {
   }
 
  private:
-  struct Task {
+  struct PathToRestore {
     std::string path;
     PathVersion found;
     PathVersion wanted;
@@ -47,16 +47,17 @@ class Restorer {
     for (const auto& [path, change] : log_.changes()) plan(path, change);
     spare_last_copies();
     if (how_.reversible) {
-      for (const Task& task : tasks_) REIN_TRY(save_found(task.path, task.found));
+      for (const PathToRestore& task : tasks_) REIN_TRY(save_found(task.path, task.found));
       for (const std::string& path : new_objects_) REIN_TRY(save_found(path, log_.examine(path)));
     }
     // Removals come first, since they make room.
-    for (const Task& task : tasks_ | std::views::reverse) REIN_TRY(attempt(task, &Restorer::clear));
-    for (const Task& task : tasks_) REIN_TRY(attempt(task, &Restorer::make_folder));
+    for (const PathToRestore& task : tasks_ | std::views::reverse)
+      REIN_TRY(attempt(task, &Restorer::clear));
+    for (const PathToRestore& task : tasks_) REIN_TRY(attempt(task, &Restorer::make_folder));
     // Hard links share their content, so the oldest copy must be written last.
-    std::ranges::sort(tasks_, std::greater(), &Task::order);
-    for (const Task& task : tasks_) REIN_TRY(attempt(task, &Restorer::write));
-    for (const Task& task : tasks_)
+    std::ranges::sort(tasks_, std::greater(), &PathToRestore::order);
+    for (const PathToRestore& task : tasks_) REIN_TRY(attempt(task, &Restorer::write));
+    for (const PathToRestore& task : tasks_)
       if (!result_.left.contains(task.path))
         (task.wanted.exists() ? result_.written : result_.removed).insert(task.path);
     return {};
@@ -71,7 +72,8 @@ class Restorer {
   }
 
   void plan(const std::string& path, const Change& change) {
-    Task task{path, log_.examine(path), how_.back ? change.before : change.after, change.order};
+    PathToRestore task{path, log_.examine(path), how_.back ? change.before : change.after,
+                       change.order};
     open_folder(path, task.found);
     // Restore even a merely refreshed git index when file times are restored, so that its times
     // match theirs.
@@ -92,7 +94,7 @@ class Restorer {
 
   /// Keeps a moved file at its new path if it cannot be restored at its old one.
   void spare_last_copies() {
-    std::erase_if(tasks_, [&](const Task& task) {
+    std::erase_if(tasks_, [&](const PathToRestore& task) {
       const bool is_last = task.found.has_content() && homeless_.contains(task.found.inode);
       if (is_last) result_.left.insert(task.path);
       return is_last;
@@ -132,7 +134,7 @@ class Restorer {
 
   /// Runs one phase of a task. A full disk aborts the restore; any other error only skips that
   /// path.
-  Result<> attempt(const Task& task, Result<> (Restorer::*phase)(const Task&)) {
+  Result<> attempt(const PathToRestore& task, Result<> (Restorer::*phase)(const PathToRestore&)) {
     if (result_.left.contains(task.path)) return {};
     const auto done = (this->*phase)(task);
     if (!done && done.error().cause == Cause::disk_full) return done;
@@ -141,7 +143,7 @@ class Restorer {
   }
 
   /// Removes what a new file cannot simply replace.
-  Result<> clear(const Task& task) {
+  Result<> clear(const PathToRestore& task) {
     const bool stays = task.found.is_folder() ? task.wanted.is_folder() : task.wanted.has_content();
     if (!task.found.exists() || stays) return {};
     const os::SafePath place = REIN_TRY(os::SafePath::of(task.path));
@@ -149,7 +151,7 @@ class Restorer {
     return task.found.is_folder() ? place.remove_folder() : place.remove();
   }
 
-  Result<> make_folder(const Task& task) {
+  Result<> make_folder(const PathToRestore& task) {
     if (!task.wanted.is_folder()) return {};
     if (!stamp_of(task.path).is_folder())
       REIN_TRY(REIN_TRY(os::SafePath::of(task.path, ACCESSPERMS)).make_folder(os::private_folder));
@@ -157,7 +159,7 @@ class Restorer {
     return {};
   }
 
-  Result<> fill(const os::Fd& file, const Task& task) {
+  Result<> fill(const os::Fd& file, const PathToRestore& task) {
     const PathVersion& wanted = task.wanted;
     REIN_TRY(log_.packs().write_to(file, task.path, wanted));
     if (ftruncate(file.get(), static_cast<off_t>(wanted.size)) != 0)
@@ -173,7 +175,7 @@ class Restorer {
   }
 
   /// Writes to a temporary name and renames, so that a full disk leaves no partial file.
-  Result<> write(const Task& task) {
+  Result<> write(const PathToRestore& task) {
     if (!task.wanted.has_content()) return {};
     const os::SafePath place = REIN_TRY(os::SafePath::of(task.path, ACCESSPERMS));
     const PathVersion now = stamp_of(task.path);
@@ -199,11 +201,11 @@ class Restorer {
 
   ChangeLog& log_;
   const Restoration& how_;
-  std::vector<Task> tasks_;
+  std::vector<PathToRestore> tasks_;
   std::vector<std::string> new_objects_;
   std::set<ino_t> homeless_;
   std::map<std::string, mode_t> folder_modes_;
-  Restored result_;
+  RestoredPaths result_;
 };
 
 }  // namespace
@@ -219,7 +221,7 @@ bool is_new_git_object(const ChangeLog& log, const std::string& path) {
   return repository == log.changes().end() || repository->second.before.is_folder();
 }
 
-Result<Restored> restore(ChangeLog& log, const Restoration& wanted) {
+Result<RestoredPaths> restore(ChangeLog& log, const Restoration& wanted) {
   return Restorer(log, wanted).run();
 }
 

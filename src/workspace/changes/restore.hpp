@@ -17,7 +17,7 @@ struct Restoration {
   std::set<std::string> kept;  ///< Paths to leave as they are.
 };
 
-struct Restored {
+struct RestoredPaths {
   std::set<std::string> written;
   std::set<std::string> removed;
   std::set<std::string> left;  ///< Not restored: there is no copy, or something is in the way.
@@ -29,6 +29,6 @@ bool is_new_git_object(const ChangeLog& log, const std::string& path);
 
 /// Restores the files. A full disk is an error; once there is space, a second call finishes the
 /// job.
-Result<Restored> restore(ChangeLog& log, const Restoration& wanted);
+Result<RestoredPaths> restore(ChangeLog& log, const Restoration& wanted);
 
 }  // namespace rein::workspace

@@ -30,7 +30,7 @@ CommandRelay::CommandRelay(Program client, std::string_view nonce, OutputSink si
         };
         const auto exit = os::run(client, collect, stop, keep_errors(errors));
         const std::scoped_lock lock(mutex_);
-        ended_ = exit ? Result<Outcome>({reader_.status(), exit->code, errors})
+        ended_ = exit ? Result<CommandEnd>({reader_.status(), exit->code, errors})
                       : std::unexpected(exit.error());
         changed_.notify_all();
       }) {}
@@ -65,10 +65,10 @@ bool CommandRelay::follow(const std::stop_token& stop, Duration limit, Until unt
   }
 }
 
-Result<CommandRelay::Outcome> CommandRelay::detach() {
+Result<CommandRelay::CommandEnd> CommandRelay::detach() {
   std::unique_lock lock(mutex_);
   followed_ = false;
-  Result<Outcome> outcome = ended_.value_or(Outcome{reader_.status()});
+  Result<CommandEnd> outcome = ended_.value_or(CommandEnd{reader_.status()});
   pass_on(std::move(lock));
   sink_ = {};
   return outcome;

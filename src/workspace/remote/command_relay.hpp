@@ -34,13 +34,13 @@ class CommandRelay {
 
   [[nodiscard]] bool refused() const { return refused_; }
 
-  struct Outcome {
+  struct CommandEnd {
     std::optional<int> status;  ///< The command's exit code.
     int client_code = 0;        ///< These two are known only if the client has ended.
     std::string errors;
   };
   /// Passes the remaining output to the sink, and drops any later output.
-  Result<Outcome> detach();
+  Result<CommandEnd> detach();
 
   bool ends_within(Duration limit);
 
@@ -59,7 +59,7 @@ class CommandRelay {
   RemoteReplyReader reader_;
   std::string unread_;
   bool followed_ = true;
-  std::optional<Result<Outcome>> ended_;
+  std::optional<Result<CommandEnd>> ended_;
   os::Fd input_;  ///< A duplicate of the client's stdin socket, which the caller may close.
   std::jthread thread_;
 };

@@ -279,7 +279,7 @@ Result<> ProjectSync::pull_refs(const std::string& git, const std::vector<std::s
   return {};
 }
 
-Result<ProjectSync::Report> ProjectSync::pull(RemoteConnection& connection) {
+Result<ProjectSync::SyncReport> ProjectSync::pull(RemoteConnection& connection) {
   const auto staging = REIN_TRY(os::TemporaryFolder::make());
   std::string archives =
       REIN_TRY(connection.call({"pack", connection.root(), connection.temporary()}, {}));
@@ -300,7 +300,7 @@ Result<ProjectSync::Report> ProjectSync::pull(RemoteConnection& connection) {
   REIN_TRY(pull_objects(delivery));
   for (const auto& [name, version] : delivery.changes) agreed_[name] = version;
   std::erase_if(agreed_, [](const auto& entry) { return entry.second.empty(); });
-  return Report{std::move(delivery.remarks), std::move(delivery.tampered)};
+  return SyncReport{std::move(delivery.remarks), std::move(delivery.tampered)};
 }
 
 }  // namespace rein::remote

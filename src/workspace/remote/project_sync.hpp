@@ -22,18 +22,18 @@ class ProjectSync {
   /// Call this when the remote machine has been replaced by an empty one.
   void forget() { agreed_.clear(); }
 
-  struct Report {
+  struct SyncReport {
     std::vector<std::string> remarks;  ///< Messages for the user.
     std::string tampered;              ///< A protected file that was changed on the remote machine.
   };
-  Result<Report> pull(RemoteConnection& connection);
+  Result<SyncReport> pull(RemoteConnection& connection);
 
   /// `name` is relative to the project.
   [[nodiscard]] Reach reach(const std::string& name) const;
 
  private:
   /// The state of one pull, with the remote files unpacked in `folder`.
-  struct Delivery : Report {
+  struct Delivery : SyncReport {
     std::string folder;
     Versions changes;  ///< An empty version is a deletion.
   };

@@ -164,7 +164,7 @@ Result<Exit> RemoteConnection::run(const Program& program, const OutputSink& sin
     std::ignore = ask("end", id);
     relay->follow(stop, os::grace_after_timeout, CommandRelay::Until::client_ends);
   }
-  const CommandRelay::Outcome result = REIN_TRY(relay->detach());
+  const CommandRelay::CommandEnd result = REIN_TRY(relay->detach());
   if (socket) sink(result.errors);
   if (!result.status && exit.kind == Exit::Kind::exited) {
     // If the control shell is alive and the client reports no error, the command killed its

@@ -222,7 +222,7 @@ class RemoteWorkspace final : public Workspace {
     // Fetch again even after the last prompt's fetch, since a background command may have written
     // more.
     const auto fetched =
-        traits_.project == Project::copied && worked_ ? fetch() : ProjectSync::Report();
+        traits_.project == Project::copied && worked_ ? fetch() : ProjectSync::SyncReport();
     const std::scoped_lock lock(mutex_);
     if (!fetched && unsettled_)
       tell(fmt::format("the changes could not be brought home. They are still in {}",
@@ -284,7 +284,7 @@ class RemoteWorkspace final : public Workspace {
 
   /// Copies the changes back. It cannot be stopped, since an interrupted run's work is still
   /// wanted.
-  Result<ProjectSync::Report> fetch() {
+  Result<ProjectSync::SyncReport> fetch() {
     const auto connection = REIN_TRY(connected(std::stop_token()));
     const std::scoped_lock lock(mutex_);
     const bool was_unsettled = unsettled_.exchange(false);

@@ -17,7 +17,7 @@ namespace rein::sandbox {
 enum class Op { resolve, stat, list, read, write, connect, listen, ports, run };
 
 /// Each call is answered by any number of `output`, and then one of the others.
-enum class Reply { error, ok, output };
+enum class HelperReply { error, ok, output };
 
 /// A sequence of values and an optional descriptor. Reading past the end returns empty values,
 /// since the helper runs next to the commands and is not trusted.

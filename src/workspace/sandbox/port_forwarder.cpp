@@ -20,7 +20,7 @@ net::Url on_localhost(int port) {
 
 }  // namespace
 
-PortForwarder::PortForwarder(Parts parts, const std::vector<int>& listed)
+PortForwarder::PortForwarder(ForwarderParts parts, const std::vector<int>& listed)
     : parts_(std::move(parts)) {
   for (const int port : listed) {
     auto listener = os::listen_on_loopback(port);

@@ -17,7 +17,7 @@ class PortForwarder {
     bool foreground = false;  ///< A command is running that the agent waits for.
     bool background = false;  ///< A job is running, or what an earlier command left behind.
   };
-  struct Parts {
+  struct ForwarderParts {
     std::shared_ptr<SandboxProcess> sandbox;
     NetworkAccess& access;
     UserPrompter& user;
@@ -28,7 +28,7 @@ class PortForwarder {
   };
 
   /// Opens the `listed` ports on the host at once.
-  PortForwarder(Parts parts, const std::vector<int>& listed);
+  PortForwarder(ForwarderParts parts, const std::vector<int>& listed);
 
   /// Call this before a command connects to `port`. If only the host has a server there, the
   /// connection will lead to it, once the user has allowed that.
@@ -65,7 +65,7 @@ class PortForwarder {
   std::unique_ptr<os::Acceptor> forward_inward(os::Fd listener, int port);
   void stop_forwarding(FoundServer& server);
 
-  Parts parts_;
+  ForwarderParts parts_;
   std::mutex mutex_;
   std::set<int> ignored_;     ///< The ports that are not to be offered.
   std::set<int> own_inside_;  ///< The ports on which rein listens, on each side.

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ranges>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
@@ -13,108 +15,66 @@
 namespace rein::sandbox {
 namespace {
 
-constexpr std::string_view record_heading = "rein pending review 1\n";
+constexpr std::size_t record_version = 1;
 
-class WordWriter {
- public:
-  WordWriter& text(std::string_view word) {
-    bytes.append(std::to_string(word.size())).append(":").append(word);
-    return *this;
+// Paths and contents are arbitrary bytes, so each string is stored in base64.
+template <class T>
+json::Value to_record(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return json::Value(base64(value));
+  } else if constexpr (std::is_same_v<T, FileState>) {
+    return json::Object{
+        {"kind", to_record(value.kind)}, {"bytes", to_record(value.bytes)}, {"mode", value.mode}};
+  } else if constexpr (std::is_enum_v<T>) {
+    return json::Value(std::to_underlying(value));
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    json::Object all;
+    for (const auto& [path, one] : value) all[base64(path)] = to_record(one);
+    return all;
+  } else {
+    return json::strings(value | std::views::transform(base64));
   }
-  template <class Number>
-  WordWriter& number(Number value) {
-    return text(std::to_string(static_cast<std::int64_t>(value)));
-  }
-  template <class Paths>
-  WordWriter& paths(const Paths& all) {
-    number(all.size());
-    for (const std::string& path : all) text(path);
-    return *this;
-  }
-  template <class Table>
-  WordWriter& table(const Table& all) {
-    number(all.size());
-    for (const auto& [path, value] : all) text(path).number(value);
-    return *this;
-  }
-  WordWriter& snapshot(const Snapshot& states) {
-    number(states.size());
-    for (const auto& [path, state] : states)
-      text(path).number(state.kind).text(state.bytes).number(state.mode);
-    return *this;
-  }
-  WordWriter& snapshots(const std::map<std::string, Snapshot>& all) {
-    number(all.size());
-    for (const auto& [top, states] : all) text(top).snapshot(states);
-    return *this;
-  }
-
-  std::string bytes;
-};
-
-/// Past the end, or in a torn word, it returns empty values.
-class WordReader {
- public:
-  explicit WordReader(std::string_view bytes) : rest_(bytes) {}
-
-  std::string_view text() {
-    const std::size_t colon = rest_.find(':');
-    const auto size = static_cast<std::size_t>(parse_integer(rest_.substr(0, colon)).value_or(-1));
-    if (colon == std::string_view::npos || size >= rest_.size() - colon) return rest_ = {};
-    const std::string_view word = rest_.substr(colon + 1, size);
-    rest_.remove_prefix(colon + 1 + size);
-    return word;
-  }
-  template <class Number>
-  Number number() {
-    return static_cast<Number>(parse_integer(text()).value_or(0));
-  }
-  template <class Paths>
-  void paths(Paths& all) {
-    each([&](std::string path) { all.insert(all.end(), std::move(path)); });
-  }
-  template <class Table>
-  void table(Table& all) {
-    each([&](const std::string& path) { all[path] = number<typename Table::mapped_type>(); });
-  }
-  Snapshot snapshot() {
-    Snapshot states;
-    each([&](const std::string& path) {
-      states[path] = {number<FileState::Kind>(), std::string(text()), number<mode_t>()};
-    });
-    return states;
-  }
-  void snapshots(std::map<std::string, Snapshot>& all) {
-    each([&](const std::string& top) { all[top] = snapshot(); });
-  }
-
- private:
-  template <class Read>
-  void each(Read read) {
-    for (auto left = number<std::size_t>(); left > 0 && !rest_.empty(); --left)
-      read(std::string(text()));
-  }
-
-  std::string_view rest_;
-};
-
-PendingReview read_whole_state(WordReader& entry) {
-  PendingReview review{.root = std::string(entry.text())};
-  review.report = entry.text();
-  entry.table(review.layout.areas);
-  entry.table(review.layout.protections);
-  entry.paths(review.layout.tripwires);
-  entry.paths(review.layout.repositories);
-  entry.paths(review.layout.agent_folders);
-  entry.paths(review.layout.projects);
-  entry.snapshots(review.watched);
-  entry.snapshots(review.git_trees);
-  return review;
 }
 
-void apply_addition(PendingReview& review, std::string_view kind, WordReader& entry) {
-  const std::string path(entry.text());
-  const Snapshot states = entry.snapshot();
+template <class T>
+T from_record(json::View stored) {
+  T value{};
+  if constexpr (std::is_same_v<T, std::string>) {
+    value = from_base64(stored.text()).value_or("");
+  } else if constexpr (std::is_same_v<T, FileState>) {
+    value = {from_record<FileState::Kind>(stored["kind"]),
+             from_record<std::string>(stored["bytes"]),
+             static_cast<mode_t>(stored["mode"].count())};
+  } else if constexpr (std::is_enum_v<T>) {
+    value = static_cast<T>(stored.count());
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    for (const auto& [path, one] : stored.members())
+      value[from_base64(path).value_or("")] = from_record<typename T::mapped_type>(one);
+  } else {
+    for (const json::View one : stored.items())
+      value.insert(value.end(), from_record<std::string>(one));
+  }
+  return value;
+}
+
+/// Calls `visit` with the key and the value of each field that is stored.
+void for_each_field(auto& review, auto visit) {
+  visit("root", review.root);
+  visit("report", review.report);
+  visit("areas", review.layout.areas);
+  visit("protections", review.layout.protections);
+  visit("tripwires", review.layout.tripwires);
+  visit("repositories", review.layout.repositories);
+  visit("agent_folders", review.layout.agent_folders);
+  visit("projects", review.layout.projects);
+  visit("watched", review.watched);
+  visit("git_trees", review.git_trees);
+}
+
+void apply_addition(PendingReview& review, json::View entry) {
+  const std::string_view kind = entry["kind"].text();
+  const auto path = from_record<std::string>(entry["path"]);
+  const auto states = from_record<Snapshot>(entry["states"]);
   if (kind == "watched") review.watched[path] = states;
   if (kind == "git tree") review.git_trees[path] = states;
   if (kind != "written") return;
@@ -147,38 +107,42 @@ Result<ReviewRecord> ReviewRecord::take_over(const std::string& path) {
 Result<std::optional<PendingReview>> ReviewRecord::read() const {
   const std::string bytes = REIN_TRY(os::read_file(path_));
   std::optional<PendingReview> review;
-  if (record_heading.starts_with(bytes)) return review;
-  if (!bytes.starts_with(record_heading)) return fail(path_ + " is from another version of rein");
-  WordReader entries(std::string_view(bytes).substr(record_heading.size()));
-  for (std::string_view words = entries.text(); !words.empty(); words = entries.text()) {
-    WordReader entry(words);
-    if (const std::string_view kind = entry.text(); kind == "state")
-      review = read_whole_state(entry);
+  for (const std::string_view line : split_lines(bytes)) {
+    const json::Value value = json::parse(line).value_or(nullptr);
+    const json::View entry(value);
+    if (!entry) continue;
+    if (entry["version"].count() != record_version)
+      return fail(path_ + " is from another version of rein");
+    if (entry["kind"].text() == "state")
+      for_each_field(review.emplace(), [&]<class T>(const char* key, T& field) {
+        field = from_record<T>(entry[key]);
+      });
     else if (review)
-      apply_addition(*review, kind, entry);
+      apply_addition(*review, entry);
   }
   return review;
 }
 
+Result<> ReviewRecord::append(std::string_view kind, json::Object entry) {
+  entry["version"] = record_version;
+  entry["kind"] = kind;
+  // The newline comes first, to end an entry that a full disk has cut short.
+  return os::write_all(file_.get(), "\n" + json::dump(entry), path_);
+}
+
 Result<> ReviewRecord::save(const PendingReview& review) {
-  const Layout& layout = review.layout;
-  WordWriter entry;
-  entry.text("state").text(review.root).text(review.report);
-  entry.table(layout.areas).table(layout.protections).paths(layout.tripwires);
-  entry.paths(layout.repositories).paths(layout.agent_folders).paths(layout.projects);
-  entry.snapshots(review.watched).snapshots(review.git_trees);
+  json::Object entry;
+  for_each_field(review,
+                 [&](const char* key, const auto& field) { entry[key] = to_record(field); });
   if (!pending_) clear();
-  WordWriter log{std::string(pending_ ? "" : record_heading)};
-  REIN_TRY(os::write_all(file_.get(), log.text(entry.bytes).bytes, path_));
+  REIN_TRY(append("state", std::move(entry)));
   pending_ = true;
   return {};
 }
 
 void ReviewRecord::add(std::string_view kind, const std::string& path, const Snapshot& states) {
   if (!pending_) return;
-  WordWriter entry;
-  entry.text(kind).text(path).snapshot(states);
-  std::ignore = os::write_all(file_.get(), WordWriter().text(entry.bytes).bytes, path_);
+  std::ignore = append(kind, {{"path", to_record(path)}, {"states", to_record(states)}});
 }
 
 void ReviewRecord::add_watched(const std::string& top, const Snapshot& states) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/json.hpp"
 #include "base/os/fd.hpp"
 #include "workspace/sandbox/change_risk.hpp"
 
@@ -22,8 +23,7 @@ struct PendingReview {
 /// Keeps a PendingReview in a file while commands run, so that it outlives a killed rein. The file
 /// is locked for as long as its rein lives, and is empty while no command runs.
 ///
-/// It is a log of entries, each a list of words in the form SIZE:BYTES, since paths and contents
-/// are arbitrary bytes. A torn last entry is ignored. Not thread-safe.
+/// It is a log with one JSON object a line. A torn entry is ignored. Not thread-safe.
 class ReviewRecord {
  public:
   /// Makes a new file whose path starts with `prefix`.
@@ -51,6 +51,7 @@ class ReviewRecord {
 
  private:
   ReviewRecord(std::string path, os::Fd file) : path_(std::move(path)), file_(std::move(file)) {}
+  Result<> append(std::string_view kind, json::Object entry);
   void add(std::string_view kind, const std::string& path, const Snapshot& states);
 
   std::string path_;

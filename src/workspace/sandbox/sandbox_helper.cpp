@@ -29,21 +29,21 @@ struct HelperChannel {
 Result<HelperMessage> run(HelperMessage& request, Workspace& workspace,
                           const HelperChannel& channel, os::Poller& poller) {
   const auto forward = [&](std::string_view bytes) {
-    return HelperMessage::of(Reply::output, bytes).send(channel.socket, poller, never);
+    return HelperMessage::of(HelperReply::output, bytes).send(channel.socket, poller, never);
   };
   Program program = request.program();
   std::optional<HelperMessage> trap;
   if (program.terminal >= 0) trap = HelperMessage::receive(channel.socket, poller, never);
   if (trap) program.write_trap = trap->fd.get();
   const Exit exit = REIN_TRY(workspace.run(program, forward, channel.cancel.get_token()));
-  return HelperMessage::of(Reply::ok, exit.kind, exit.code);
+  return HelperMessage::of(HelperReply::ok, exit.kind, exit.code);
 }
 
 Result<HelperMessage> answer(HelperMessage& request, Workspace& workspace,
                              const HelperChannel& channel, os::Poller& poller) {
   const auto op = request.number<Op>();
   if (op == Op::run) return run(request, workspace, channel, poller);
-  HelperMessage reply = HelperMessage::of(Reply::ok);
+  HelperMessage reply = HelperMessage::of(HelperReply::ok);
   if (op == Op::connect) {
     reply.fd = REIN_TRY(os::connect_to_loopback(request.number<int>()));
     return reply;
@@ -66,7 +66,7 @@ Result<HelperMessage> answer(HelperMessage& request, Workspace& workspace,
   }
   if (op == Op::stat) {
     const FileInfo info = REIN_TRY(workspace.stat(path));
-    reply = HelperMessage::of(Reply::ok, info.kind, info.size,
+    reply = HelperMessage::of(HelperReply::ok, info.kind, info.size,
                               info.modified.time_since_epoch().count());
   }
   return reply;
@@ -76,7 +76,7 @@ void serve(const HelperChannel& channel, Workspace& workspace) {
   os::Poller poller({});
   while (auto request = HelperMessage::receive(channel.socket, poller, never)) {
     auto reply = answer(*request, workspace, channel, poller);
-    if (!reply) reply = HelperMessage::of(Reply::error, reply.error());
+    if (!reply) reply = HelperMessage::of(HelperReply::error, reply.error());
     reply->send(channel.socket, poller, never, reply->fd.get());
   }
 }
@@ -136,7 +136,7 @@ Result<> confine(const HelperOptions& options, const os::Fd& control, os::Poller
   for (std::size_t i = 0; i + 1 < options.seeds.size(); i += 2)
     seed(options.seeds[i], options.seeds[i + 1]);
   report.can_write = access(options.root.c_str(), W_OK) == 0;
-  HelperMessage::of(Reply::ok, report.own_network, report.can_write)
+  HelperMessage::of(HelperReply::ok, report.own_network, report.can_write)
       .send(control, poller, never, listener.get());
   HelperMessage().send(control, poller, never, mounts.get());
   return {};
@@ -185,7 +185,7 @@ void run_sandbox_helper() {
   if (!first) _exit(1);
   const HelperOptions options = HelperOptions::from(*first);
   if (const auto confined = confine(options, control, poller); !confined) {
-    HelperMessage::of(Reply::error, confined.error()).send(control, poller, never);
+    HelperMessage::of(HelperReply::error, confined.error()).send(control, poller, never);
     _exit(1);
   }
   const auto host = workspace::make_host({.root = options.root});

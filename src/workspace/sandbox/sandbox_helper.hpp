@@ -29,8 +29,8 @@ struct HelperOptions {
   static HelperOptions from(HelperMessage& frame);
 };
 
-/// Follows `Reply::ok`, with the proxy's listening socket attached. A second message carries the
-/// mount namespace.
+/// Follows `HelperReply::ok`, with the proxy's listening socket attached. A second message carries
+/// the mount namespace.
 struct HelperStatus {
   bool own_network = false;
   bool can_write = false;  ///< Whether the project is writable.

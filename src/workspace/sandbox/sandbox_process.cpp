@@ -33,7 +33,7 @@ Result<std::shared_ptr<SandboxProcess>> SandboxProcess::start(Program launcher,
     const std::string text = process->helper_->end();
     return fail(text.empty() ? "it exited during start-up" : excerpt(text, 300));
   }
-  if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
+  if (reply->number<HelperReply>() != HelperReply::ok) return std::unexpected(reply->error());
   process->report = {reply->number<bool>(), reply->number<bool>()};
   process->proxy_listener = std::move(reply->fd);
   process->mounts =
@@ -78,7 +78,7 @@ Result<HelperMessage> SandboxProcess::ask(const HelperMessage& request) {
   auto reply = HelperMessage::receive(call, poller, after(call_timeout));
   if (!reply) return lost();
   keep(std::move(call));
-  if (reply->number<Reply>() != Reply::ok) return std::unexpected(reply->error());
+  if (reply->number<HelperReply>() != HelperReply::ok) return std::unexpected(reply->error());
   return std::move(*reply);
 }
 
@@ -120,13 +120,13 @@ Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
     auto reply = HelperMessage::receive(call, cancelled ? unstoppable : stoppable, deadline);
     if (!reply && !cancelled && stop.stop_requested()) continue;
     if (!reply) return lost();
-    const auto kind = reply->number<Reply>();
-    if (kind == Reply::ok) {
+    const auto kind = reply->number<HelperReply>();
+    if (kind == HelperReply::ok) {
       if (!cancelled) keep(std::move(call));
       const Exit exit{reply->number<Exit::Kind>(), reply->number<int>()};
       return wanted ? exit : Exit{Exit::Kind::stopped, exit.code};
     }
-    if (kind != Reply::output) return std::unexpected(reply->error());
+    if (kind != HelperReply::output) return std::unexpected(reply->error());
     wanted = wanted && sink(reply->text());
     if (deadline != never) deadline = std::max(deadline, after(exit_timeout));
   }

@@ -25,7 +25,7 @@ class SandboxProcess {
     helper_->end();
   }
 
-  /// Makes one call, and returns the values that follow `Reply::ok`.
+  /// Makes one call, and returns the values that follow `HelperReply::ok`.
   Result<HelperMessage> ask(const HelperMessage& request);
 
   Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);

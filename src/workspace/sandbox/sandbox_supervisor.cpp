@@ -187,9 +187,9 @@ void SandboxSupervisor::open_network() {
   variables_ = host_.env;
   if (!process_->report.own_network) return;
   auto forwarder = std::make_shared<PortForwarder>(
-      PortForwarder::Parts{process_, access_, user_, options_.hosts.grants,
-                           [this] { return activity(); }, bool(process_->proxy_listener),
-                           [this] { check_while_idle(); }},
+      PortForwarder::ForwarderParts{process_, access_, user_, options_.hosts.grants,
+                                    [this] { return activity(); }, bool(process_->proxy_listener),
+                                    [this] { check_while_idle(); }},
       options_.settings.ports.value_or(std::vector<int>()));
   if (process_->proxy_listener) {
     const int port = os::port_of(process_->proxy_listener);

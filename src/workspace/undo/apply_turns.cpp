@@ -100,8 +100,9 @@ std::string diff_until_now(const std::string& path, const std::string& name, Cha
 
 }  // namespace
 
-Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const std::string& root,
-                                     const Checkpoints::Questions& questions) {
+Result<Checkpoints::Restored> apply_turns(std::span<const LoadedStep> steps,
+                                          const std::string& root,
+                                          const Checkpoints::Questions& questions) {
   const Conflicts conflicts = find_conflicts(steps);
   PathSet kept;
   for (const auto& [paths, ask] : {std::pair(&conflicts.edited, &questions.edited),
@@ -112,7 +113,7 @@ Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const st
 
   workspace::Restoration how{.reversible = true, .kept = kept};
   how.kept.insert(conflicts.arrived.begin(), conflicts.arrived.end());
-  workspace::Restored sum;
+  workspace::RestoredPaths sum;
   PathSet all = kept;
   for (const LoadedStep& step : steps) {
     how.back = step.back;
@@ -120,13 +121,13 @@ Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const st
     if (!restored)
       return fail("not all files are restored: " + restored.error().message,
                   restored.error().hint + " Then give the command again, and it does the rest.");
-    for (auto list :
-         {&workspace::Restored::written, &workspace::Restored::removed, &workspace::Restored::left})
+    for (auto list : {&workspace::RestoredPaths::written, &workspace::RestoredPaths::removed,
+                      &workspace::RestoredPaths::left})
       for (const std::string& path : (*restored).*list) {
         for (PathSet* earlier : {&sum.written, &sum.removed, &sum.left}) earlier->erase(path);
         // A folder that could not be removed holds someone else's files, so report it as kept.
         const bool in_use =
-            list == &workspace::Restored::left && workspace::stamp_of(path).is_folder();
+            list == &workspace::RestoredPaths::left && workspace::stamp_of(path).is_folder();
         (in_use ? kept : sum.*list).insert(path);
         all.insert(path);
       }

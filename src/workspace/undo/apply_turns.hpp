@@ -12,8 +12,9 @@ struct LoadedStep {
 };
 
 /// Restores the files, after first asking whether to overwrite changes that others have made.
-Result<Checkpoints::Restored> travel(std::span<const LoadedStep> steps, const std::string& root,
-                                     const Checkpoints::Questions& questions);
+Result<Checkpoints::Restored> apply_turns(std::span<const LoadedStep> steps,
+                                          const std::string& root,
+                                          const Checkpoints::Questions& questions);
 
 /// Returns the diff from before the first step until now, without git's own files and build output.
 std::string diff_since(std::span<const LoadedStep> steps, const std::string& root,

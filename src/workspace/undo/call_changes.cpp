@@ -3,6 +3,7 @@
 #include "api/workspace.hpp"
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "policy/secret_values.hpp"
 #include "workspace/undo/ignore_rules.hpp"
@@ -42,12 +43,12 @@ void CallChanges::note(const std::string& path, const DiffSide* current) {
   entry->second = {current->version, [text = std::move(text)] { return text; }};
 }
 
-std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::Filter& filter) const {
+std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::IsHidden& hidden) const {
   if (before_.empty()) return {};
   // Redact whole files: a secret of several lines would not be recognised behind the diff's marks.
-  const auto redacted = [&](DiffSide side) {
-    side.read = [&filter, read = std::move(side.read)]() -> Result<std::string> {
-      return filter.redact(REIN_TRY(read()));
+  const auto redacted = [](DiffSide side) {
+    side.read = [read = std::move(side.read)]() -> Result<std::string> {
+      return redact_all(REIN_TRY(read()));
     };
     return side;
   };
@@ -71,7 +72,7 @@ std::string CallChanges::diff(const SavedCopy& saved, const ChangeWatch::Filter&
       left_out += same_stamp(before.version, now) ? 0 : 1;
       continue;
     }
-    if (filter.hidden(path)) continue;
+    if (hidden(path)) continue;
     ++compared;
     DiffSide after{now, [&] { return content_of(path, now, now.size); }};
     // Timestamps are too coarse to show a quick change of the same size, so compare the bytes.

@@ -21,7 +21,7 @@ class CallChanges {
   using SavedCopy = std::function<DiffSide(const std::string& path)>;
 
   /// A diff of bounded size from before the call until now, without ignored files and build output.
-  [[nodiscard]] std::string diff(const SavedCopy& saved, const ChangeWatch::Filter& filter) const;
+  [[nodiscard]] std::string diff(const SavedCopy& saved, const ChangeWatch::IsHidden& hidden) const;
 
   /// Call when the turn's log is replaced.
   void forget() { before_.clear(); }

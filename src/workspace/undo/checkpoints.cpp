@@ -91,12 +91,13 @@ class LoggedCheckpoints final : public Checkpoints {
     return switch_to(nullptr, {});
   }
 
-  Result<Restored> restore(std::span<const Step> steps, const Questions& questions) override {
+  Result<Restored> restore(std::span<const TurnChanges> steps,
+                           const Questions& questions) override {
     const std::scoped_lock lock(mutex_);
-    return travel(REIN_TRY(load(steps)), options_.root, questions);
+    return apply_turns(REIN_TRY(load(steps)), options_.root, questions);
   }
 
-  Result<std::string> diff(std::span<const Step> steps,
+  Result<std::string> diff(std::span<const TurnChanges> steps,
                            const std::function<bool(const std::string&)>& hidden) override {
     const std::scoped_lock lock(mutex_);
     std::unique_lock held = recorder_.lock();
@@ -116,10 +117,10 @@ class LoggedCheckpoints final : public Checkpoints {
     Watch& operator=(const Watch&) = delete;
     ~Watch() override { stop(); }
 
-    std::string finish(const Filter& filter) override {
+    std::string finish(const IsHidden& hidden) override {
       const std::scoped_lock lock(owner_.mutex_);  // Keeps the log from being replaced.
       stop();
-      return changes_.diff(std::bind_front(&LoggedCheckpoints::saved_copy, &owner_), filter);
+      return changes_.diff(std::bind_front(&LoggedCheckpoints::saved_copy, &owner_), hidden);
     }
 
    private:
@@ -174,7 +175,7 @@ class LoggedCheckpoints final : public Checkpoints {
       }
     store_.emplace(folder_of_version(2), options_.root, options_.most_bytes);
     if (!options_.folder.empty()) store_->remove_idle_neighbours();
-    scan_.emplace(ProjectScan::Options{
+    scan_.emplace(ProjectScan::ScanOptions{
         options_.root, [this] { return scanned_folders(); }, options_.own, store_->folder(),
         options_.most_bytes,
         [this](const std::string& path, const DiffSide& before) {
@@ -228,16 +229,16 @@ class LoggedCheckpoints final : public Checkpoints {
     return sealed;
   }
 
-  Result<std::vector<LoadedStep>> load(std::span<const Step> steps) {
+  Result<std::vector<LoadedStep>> load(std::span<const TurnChanges> steps) {
     std::vector<std::string> ids;
-    for (const Step& step : steps) {
+    for (const TurnChanges& step : steps) {
       const Checkpoint& checkpoint = step.checkpoint;
       ids.push_back(checkpoint.log.empty() ? fingerprint(checkpoint.before + checkpoint.after)
                                            : checkpoint.log);
     }
     store().pin(ids);
     std::vector<LoadedStep> loaded;
-    for (const Step& step : steps) {
+    for (const TurnChanges& step : steps) {
       const std::string& id = ids[loaded.size()];
       if (step.checkpoint.log.empty() && !store_->has(id))
         if (const auto imported =

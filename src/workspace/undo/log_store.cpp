@@ -66,7 +66,7 @@ std::unique_ptr<ChangeLog> LogStore::make(const std::string& id, std::string_vie
   if (stored.empty()) std::ignore = append("");
   return std::make_unique<ChangeLog>(
       PackFiles(folder_, id, std::bind_front(&LogStore::make_room, this, id)),
-      ChangeLog::Options{root_, append, std::move(is_derived)}, stored);
+      ChangeLog::LogOptions{root_, append, std::move(is_derived)}, stored);
 }
 
 std::unique_ptr<ChangeLog> LogStore::create(const std::string& id, IsDerived is_derived) {

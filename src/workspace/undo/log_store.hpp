@@ -10,7 +10,7 @@ namespace rein::undo {
 /// share the folder. The store must outlive its logs. Not thread-safe.
 class LogStore {
  public:
-  using IsDerived = decltype(workspace::ChangeLog::Options::is_derived);
+  using IsDerived = decltype(workspace::ChangeLog::LogOptions::is_derived);
 
   LogStore(std::string folder, std::string root, std::uint64_t most_bytes)
       : folder_(std::move(folder)), root_(std::move(root)), most_bytes_(most_bytes) {}

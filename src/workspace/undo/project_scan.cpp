@@ -51,7 +51,7 @@ Result<> ProjectScan::begin(const ChangeLog& log, const std::stop_token& stop) {
   earlier_changes_ = log.changes().size();
   if (!copies_ || copies_->packs().added() > 2 * options_.most_bytes) {
     copies_.emplace(workspace::PackFiles(options_.store),
-                    ChangeLog::Options{.root = options_.root});
+                    ChangeLog::LogOptions{.root = options_.root});
     known_.clear();
   }
   const std::int64_t now = os::file_clock_now().time_since_epoch().count();

@@ -13,7 +13,7 @@ namespace rein::undo {
 /// cost is proportional to the project, and it cannot tell who made a change. Not thread-safe.
 class ProjectScan {
  public:
-  struct Options {
+  struct ScanOptions {
     std::string root;
     std::function<std::vector<std::string>()> folders;  ///< Returns the folders to compare.
     std::vector<std::string> excluded;
@@ -22,7 +22,7 @@ class ProjectScan {
     /// Hears of each changed path and its earlier state, before that goes into the log.
     std::function<void(const std::string& path, const DiffSide& before)> on_change;
   };
-  explicit ProjectScan(Options options) : options_(std::move(options)) {}
+  explicit ProjectScan(ScanOptions options) : options_(std::move(options)) {}
 
   /// Brings the copy up to date. After an error, the copy still has as many files as fit.
   Result<> begin(const workspace::ChangeLog& log, const std::stop_token& stop);
@@ -41,7 +41,7 @@ class ProjectScan {
   Result<> add(const std::string& path, const workspace::PathVersion& old,
                workspace::ChangeLog& log);
 
-  Options options_;
+  ScanOptions options_;
   std::optional<workspace::ChangeLog> copies_;
   std::set<std::string> folders_;  ///< As they were at `begin`.
   Versions known_;

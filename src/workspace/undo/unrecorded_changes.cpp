@@ -28,12 +28,12 @@ class UnrecordedChanges final : public Checkpoints {
   Result<> flush() override { return {}; }
   Result<> close() override { return {}; }
 
-  Result<Restored> restore(std::span<const Step> /*steps*/,
+  Result<Restored> restore(std::span<const TurnChanges> /*steps*/,
                            const Questions& /*questions*/) override {
     return std::unexpected(why_);
   }
 
-  Result<std::string> diff(std::span<const Step> /*steps*/,
+  Result<std::string> diff(std::span<const TurnChanges> /*steps*/,
                            const std::function<bool(const std::string&)>& /*hidden*/) override {
     return std::unexpected(why_);
   }

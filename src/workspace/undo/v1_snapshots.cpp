@@ -22,7 +22,7 @@ std::string_view name_in(std::string_view path) { return path.substr(path.rfind(
 
 class Importer {
  public:
-  Importer(const std::string& folder, const std::string& root, const Checkpoints::Step& step,
+  Importer(const std::string& folder, const std::string& root, const Checkpoints::TurnChanges& step,
            workspace::ChangeLog& log)
       : folder_(folder),
         root_(root),
@@ -128,7 +128,7 @@ class Importer {
 
   const std::string& folder_;
   const std::string& root_;
-  const Checkpoints::Step& step_;
+  const Checkpoints::TurnChanges& step_;
   workspace::ChangeLog& log_;
   WallTime begun_;
   SnapshotNotes before_;
@@ -139,7 +139,7 @@ class Importer {
 }  // namespace
 
 Result<> import_snapshots(const std::string& git_folder, const std::string& root,
-                          const Checkpoints::Step& step, workspace::ChangeLog& log) {
+                          const Checkpoints::TurnChanges& step, workspace::ChangeLog& log) {
   if (step.checkpoint.before == step.checkpoint.after) return {};
   return Importer(git_folder, root, step, log).run();
 }

@@ -8,6 +8,6 @@ namespace rein::undo {
 /// Version 1 of the store was a git directory with a snapshot of the project before and after each
 /// turn. This adds what differs between the two snapshots of `step` to `log`.
 Result<> import_snapshots(const std::string& git_folder, const std::string& root,
-                          const Checkpoints::Step& step, workspace::ChangeLog& log);
+                          const Checkpoints::TurnChanges& step, workspace::ChangeLog& log);
 
 }  // namespace rein::undo

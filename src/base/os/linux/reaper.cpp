@@ -107,10 +107,10 @@ std::string Reaper::new_marker() const {
 }
 
 Result<> Reaper::start() {
-  void* shared =
-      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* shared = mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return system_error("start", "the process reaper");
-  shared_ = new (shared) Shared{};
+  shared_ = new (shared) SharedMemory{};
   if (getpid() == 1) return {};  // The kernel kills a PID namespace when its first process exits.
   Pipe pipe = REIN_TRY(make_pipe());
   Pipe ready = REIN_TRY(make_pipe());

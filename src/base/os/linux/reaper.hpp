@@ -66,7 +66,7 @@ class Reaper {
   using Table = std::array<std::atomic<pid_t>, 1024>;
 
   /// The memory that the helper shares.
-  struct Shared {
+  struct SharedMemory {
     Table sessions;
     std::array<char, 32> flag;
     std::array<char, 4096> argument;
@@ -78,7 +78,7 @@ class Reaper {
   [[nodiscard]] std::string_view run_id() const;
 
   std::string marker_;
-  Shared* shared_ = nullptr;
+  SharedMemory* shared_ = nullptr;
   Fd keepalive_;
   pid_t helper_ = -1;
   Result<> started_;

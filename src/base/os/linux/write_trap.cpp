@@ -299,7 +299,7 @@ class TrappedThread {
 };
 
 Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, ProcFolder& proc,
-                                   const WriteTrap::Handlers& handlers) {
+                                   const WriteTrap::WriteHandlers& handlers) {
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
   if (call == trapped_calls.end()) return {};
   const TrappedThread caller(paused, proc);
@@ -318,7 +318,7 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, Pro
 }
 
 void answer(const Fd& listener, Source from, ProcFolder& proc,
-            const WriteTrap::Handlers& handlers) {
+            const WriteTrap::WriteHandlers& handlers) {
   seccomp_notif paused{};
   if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &paused) != 0) return;
   seccomp_notif_resp response{.id = paused.id};
@@ -363,7 +363,7 @@ bool enter_write_trap(int socket) {
   return sendmsg(socket, &envelope.message, MSG_NOSIGNAL) == 1;
 }
 
-Result<std::unique_ptr<WriteTrap>> WriteTrap::start(Handlers handlers) {
+Result<std::unique_ptr<WriteTrap>> WriteTrap::start(WriteHandlers handlers) {
   std::unique_ptr<WriteTrap> trap(new WriteTrap());
   trap->handlers_ = std::move(handlers);
   for (std::size_t i = 0; i < trap->own_ends_.size(); ++i) {
@@ -386,7 +386,8 @@ void WriteTrap::accept(Source from) {
     Envelope envelope;
     if (recvmsg(socket.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1) return;
     const std::scoped_lock listing(list_mutex_);
-    Listener& listener = listeners_.emplace_back(Listener{.number = programs_++, .from = from});
+    TrappedProgram& listener =
+        listeners_.emplace_back(TrappedProgram{.number = programs_++, .from = from});
     for (cmsghdr* part = CMSG_FIRSTHDR(&envelope.message); part != nullptr;
          part = CMSG_NXTHDR(&envelope.message, part)) {
       int first = 0;  // The descriptor, or the process id that the credentials start with.
@@ -405,7 +406,7 @@ void WriteTrap::serve(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (true) {
     fds.clear();
-    for (const Listener& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
+    for (const TrappedProgram& listener : listeners_) fds.push_back({listener.fd.get(), POLLIN, 0});
     for (const Fd& end : own_ends_) fds.push_back({end.get(), POLLIN, 0});
     lock.unlock();
     if (poller.wait(fds, never) == Poller::Outcome::stopped) return;
@@ -437,7 +438,7 @@ std::size_t WriteTrap::programs() {
 
 std::size_t WriteTrap::alive() const {
   const std::scoped_lock listing(list_mutex_);
-  return std::ranges::count_if(listeners_, [](const Listener& listener) {
+  return std::ranges::count_if(listeners_, [](const TrappedProgram& listener) {
     pollfd state{listener.fd.get(), 0, 0};
     return poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0;
   });
@@ -446,7 +447,7 @@ std::size_t WriteTrap::alive() const {
 void WriteTrap::kill_since(std::size_t count) {
   if (programs() == count) return;
   const std::scoped_lock lock(mutex_);
-  for (const Listener& listener : listeners_) {
+  for (const TrappedProgram& listener : listeners_) {
     pollfd ended{listener.fd.get(), 0, 0};
     if (listener.number >= count && listener.from != Source::terminal && listener.leader > 1 &&
         poll(&ended, 1, 0) == 0)

@@ -63,13 +63,13 @@ class WriteTrap {
   };
 
   /// Both are called on the trap's own thread, while the caller waits.
-  struct Handlers {
+  struct WriteHandlers {
     /// After an error the system call fails instead of running.
     std::function<Result<Outcome>(const Write&)> write;
     std::function<void(int port)> connect_to_loopback;
   };
 
-  static Result<std::unique_ptr<WriteTrap>> start(Handlers handlers);
+  static Result<std::unique_ptr<WriteTrap>> start(WriteHandlers handlers);
 
   /// The value for `Program::write_trap`.
   [[nodiscard]] int socket(Source from) const {
@@ -86,7 +86,7 @@ class WriteTrap {
   void kill_since(std::size_t count);
 
  private:
-  struct Listener {
+  struct TrappedProgram {
     Fd fd;
     pid_t leader = 0;
     std::size_t number = 0;
@@ -97,12 +97,12 @@ class WriteTrap {
   void serve(const std::stop_token& stop);
   void accept(Source from);
 
-  Handlers handlers_;
+  WriteHandlers handlers_;
   std::array<Fd, 3> own_ends_;  ///< One for each `Source`.
   std::array<Fd, 3> child_ends_;
   std::mutex mutex_;               ///< Held while a handler runs.
   mutable std::mutex list_mutex_;  ///< Changing `listeners_` takes both.
-  std::vector<Listener> listeners_;
+  std::vector<TrappedProgram> listeners_;
   std::size_t programs_ = 0;
   std::jthread thread_;
 };

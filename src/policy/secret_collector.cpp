@@ -20,9 +20,9 @@ namespace {
 
 constexpr std::size_t most_folders = 20'000;
 
-class SecretFilter final : public Interceptor {
+class SecretCollector final : public Interceptor {
  public:
-  SecretFilter(Secrets& secrets, std::string project, Workspace& workspace)
+  SecretCollector(Secrets& secrets, std::string project, Workspace& workspace)
       : secrets_(secrets), project_(std::move(project)), workspace_(workspace) {
     // Collect these immediately, since the first prompt may contain one of the secrets.
     for (const std::string& entry : os::environment_with({})) hide_variable(entry, secrets_);
@@ -31,7 +31,8 @@ class SecretFilter final : public Interceptor {
 
   Reaction on_prompt(const std::string& /*prompt*/, const std::stop_token& /*stop*/) override {
     // Search while the model is working, since a large project takes a tenth of a second.
-    if (!search_.joinable()) search_ = std::jthread(std::bind_front(&SecretFilter::search, this));
+    if (!search_.joinable())
+      search_ = std::jthread(std::bind_front(&SecretCollector::search, this));
     return {};
   }
 
@@ -50,11 +51,10 @@ class SecretFilter final : public Interceptor {
     return {};
   }
 
-  Reaction review(const Proposal& proposal, ToolOutput& output,
+  Reaction review(const Proposal& proposal, ToolOutput& /*output*/,
                   const std::stop_token& /*stop*/) override {
     if (search_.joinable()) search_.join();
     if (proposal.effect.may_change()) learn(proposal.effect);
-    output.text = secrets_.redact(std::move(output.text));
     return {};
   }
 
@@ -110,9 +110,9 @@ class SecretFilter final : public Interceptor {
 
 }  // namespace
 
-std::unique_ptr<Interceptor> make_secret_filter(Secrets& secrets, std::string project,
-                                                Workspace& workspace) {
-  return std::make_unique<SecretFilter>(secrets, std::move(project), workspace);
+std::unique_ptr<Interceptor> make_secret_collector(Secrets& secrets, std::string project,
+                                                   Workspace& workspace) {
+  return std::make_unique<SecretCollector>(secrets, std::move(project), workspace);
 }
 
 }  // namespace rein::policy
