@@ -42,7 +42,9 @@ void Redactor::clean_event(Event& event) const {
             [&](event::Notice& one) { hide(one.message); },
             [&](event::Note& one) { hide(one.message); },
             [&](event::Panel& one) {
+              hide(one.title);
               for (std::string& line : one.lines) hide(line);
+              hide(one.footer);
             },
             [&](event::SubagentStop& one) { hide(one.error); },
             [&](event::Ask& one) { hide(one.prompt); }, [&](event::RunEnd& one) { hide(one.why); },

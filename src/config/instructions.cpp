@@ -7,7 +7,6 @@
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace rein::config {
 namespace {
@@ -27,7 +26,7 @@ Result<std::string> read_text(const std::string& path, std::vector<std::string>&
   std::string text = REIN_TRY(clean_text(bytes));
   if (text.size() <= limits::instructions_file) return text;
   warnings.push_back(fmt::format("{} is cut at the limit of 64 KiB", path));
-  return std::string(utf8::head(text, limits::instructions_file)) + "\n[cut at 64 KiB]";
+  return cut_end(text, limits::instructions_file, "\n[cut at 64 KiB]");
 }
 
 void add(Instructions& found, const std::string& path) {

@@ -40,7 +40,7 @@ Result<ExitCode> run_acp(const Invocation& invocation, StandardStreams& terminal
   // Only warn here: editors show a session's error, but seldom the stderr of an agent that exited.
   const auto context =
       session::load_context(invocation, REIN_TRY(session::working_folder(invocation)));
-  if (!context) terminal.err.line("rein: " + context.error().text(), term::Style::warning);
+  if (!context) terminal.err.report("rein: " + context.error().text(), term::Style::warning);
   const config::Settings settings = context ? context->loaded.settings : config::Settings();
   const std::string name = settings.acp_name.empty() ? "rein" : settings.acp_name;
   if (isatty(STDIN_FILENO) != 0)

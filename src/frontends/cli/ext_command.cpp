@@ -29,7 +29,7 @@ std::string_view state_of(const Manifest& one) {
 
 void list(const config::FoundExtensions& found, bool as_json, StandardStreams& terminal) {
   for (const std::string& warning : found.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+    terminal.err.report("rein: " + warning, term::Style::warning);
   json::Array items;
   Rows rows{{"NAME", "VERSION", "STATE", "FROM", "DESCRIPTION"}};
   for (const Manifest& one : found.all) {

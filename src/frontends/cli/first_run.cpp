@@ -24,7 +24,7 @@ class ProgressPrinter final : public UserPrompter {
 
   void tell(Level level, std::string message) override {
     const std::scoped_lock lock(mutex_);
-    out_.line(message, level == Level::info ? term::Style::dim : term::Style::warning);
+    out_.report(message, level == Level::info ? term::Style::dim : term::Style::warning);
   }
   void progress(std::string label, std::uint64_t done, std::uint64_t total) override {
     const std::scoped_lock lock(mutex_);

@@ -35,7 +35,7 @@ class TerminalPrompter final : public UserPrompter {
 
   void tell(Level /*level*/, std::string message) override {
     const std::scoped_lock lock(mutex_);
-    terminal_.err.line("rein: " + message, term::Style::warning);
+    terminal_.err.report("rein: " + message, term::Style::warning);
   }
 
   void progress(std::string /*label*/, std::uint64_t /*done*/, std::uint64_t /*total*/) override {}

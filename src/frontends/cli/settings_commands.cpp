@@ -203,7 +203,7 @@ Result<ExitCode> run_check(const Invocation& invocation, StandardStreams& termin
     return ExitCode::finished;
   }
   for (const std::string& warning : warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+    terminal.err.report("rein: " + warning, term::Style::warning);
   if (files.empty()) terminal.out.line("No agent file applies here; `rein init` writes one.");
   for (const auto& file : context.loaded.files) terminal.out.line(fmt::format("{}: ok", file.path));
   Rows rows;
