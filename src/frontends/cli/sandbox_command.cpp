@@ -35,7 +35,7 @@ class TerminalPrompter final : public UserPrompter {
 
   void tell(Level /*level*/, std::string message) override {
     const std::scoped_lock lock(mutex_);
-    terminal_.err.line("rein: " + message, term::Style::warning);
+    terminal_.err.report("rein: " + message, term::Style::warning);
   }
 
   void progress(std::string /*label*/, std::uint64_t /*done*/, std::uint64_t /*total*/) override {}
@@ -180,10 +180,7 @@ Result<ExitCode> run_sandbox(const Invocation& invocation, StandardStreams& term
   if (!invocation.output_file.empty() && verb != "save")
     return misuse("--output is for `rein sandbox save`", "Leave it out.");
 
-  const session::ProjectContext context =
-      REIN_TRY(session::load_context(invocation, REIN_TRY(session::working_folder(invocation))));
-  for (const std::string& warning : context.loaded.warnings)
-    terminal.err.line("rein: " + warning, term::Style::warning);
+  const session::ProjectContext context = REIN_TRY(load_project(invocation, terminal.err));
   sandbox::SandboxOptions options =
       REIN_TRY(session::sandbox_options(context, REIN_TRY(session::added_folders(invocation)), {},
                                         REIN_TRY(session::load_grants(context))));
