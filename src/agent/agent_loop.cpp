@@ -25,6 +25,10 @@ event::RunEnd unfinished(std::string why, std::string hint = {}, std::string tex
   return {RunStatus::unfinished, std::move(text), {std::move(why), std::move(hint)}};
 }
 
+bool is_tool_result(const MessagePtr& message) {
+  return std::holds_alternative<ToolResult>(*message);
+}
+
 }  // namespace
 
 event::RunEnd stopped_by(Error error) {
@@ -54,6 +58,9 @@ event::RunEnd AgentLoop::go(UserMessage prompt, std::optional<ToolCall> first_ca
 Result<> AgentLoop::begin(UserMessage prompt) {
   context_.may_lead = parts_.rules.answer_schema.is_null() && !first_call_ &&
                       prompt.images.empty() && parts_.guards.agent().id.empty();
+  owes_git_status_ = parts_.guards.agent().id.empty() &&
+                     first_preamble_->system.contains(changes_not_checked) &&
+                     std::ranges::none_of(parts_.journal.conversation().history, is_tool_result);
   // The harness's text goes in the message, not the system prompt, so the request prefix stays
   // cacheable.
   add_paragraph(prompt.text, parts_.binding.harness().begin(prompt, context_));
@@ -96,6 +103,7 @@ Result<event::RunEnd> AgentLoop::loop() {
   while (true) {
     if (stop_.stop_requested()) return cancelled();
     if (auto end = reached_cap(++step_)) return *end;
+    REIN_TRY(record_uncommitted_changes());
     if (step_ > 1) REIN_TRY(parts_.between_steps());
     REIN_TRY(record_subagent_reports());
     REIN_TRY(record_ended_jobs());
@@ -138,6 +146,15 @@ Result<> AgentLoop::record_ended_jobs() {
   if (note.empty()) return {};
   return parts_.journal.record(share(UserMessage{
       .text = fmt::format("[{}The job tool has the output.]", note), .origin = Origin::note}));
+}
+
+Result<> AgentLoop::record_uncommitted_changes() {
+  const History& history = parts_.journal.conversation().history;
+  if (owes_git_status_ && !uncommitted_ && !history.empty() && is_tool_result(history.back()))
+    uncommitted_.emplace(parts_.workspace, parts_.guards.planning(), stop_);
+  std::string note = uncommitted_ ? uncommitted_->take_note() : "";
+  if (note.empty()) return {};
+  return parts_.journal.record(share(UserMessage{.text = std::move(note), .origin = Origin::note}));
 }
 
 std::optional<event::RunEnd> AgentLoop::reached_cap(std::size_t step) {

@@ -6,6 +6,7 @@
 #include "agent/evidence.hpp"
 #include "agent/model_binding.hpp"
 #include "agent/subagents.hpp"
+#include "agent/uncommitted_changes.hpp"
 #include "api/background_jobs.hpp"
 
 namespace rein::agent {
@@ -62,6 +63,7 @@ class AgentLoop {
   Next act_first(ToolCall call);
   Result<> record_subagent_reports();
   Result<> record_ended_jobs();
+  Result<> record_uncommitted_changes();
   std::optional<event::RunEnd> reached_cap(std::size_t step);
   std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);
@@ -92,6 +94,8 @@ class AgentLoop {
   std::size_t harness_calls_ = 0;
   std::string check_output_;
   std::optional<ToolCall> first_call_;
+  bool owes_git_status_ = false;
+  std::optional<UncommittedChanges> uncommitted_;
   std::string written_;  ///< The last reply's text, as the model wrote it.
   std::string shown_;    ///< The same text as shown to the user, after extensions edited it.
   std::size_t step_ = 0;

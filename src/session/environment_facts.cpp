@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "agent/uncommitted_changes.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
@@ -61,7 +62,7 @@ std::string git_state(const std::string& root) {
     if (os::exists(fmt::format("{}/{}", folder, file)))
       state += fmt::format(", with a {} in progress", operation);
   if (top != root) state += ", with its root at " + top;
-  return state + "; not checked for uncommitted changes";
+  return fmt::format("{}; {}", state, agent::changes_not_checked);
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ import pytest
 import browser
 import guests
 import netns
-from backends import Podman, Sshd
+from answering import GIT, on_host
+from backends import Podman, Sshd, need_local
 from detached import Sessions
 from driver import BINARY, Rein, assert_no_sanitizer_report
 from peers import Puppet, Rpc
@@ -154,6 +155,18 @@ def isolated():
 def no_sandbox(rein):
     """For what holds without one: commands ask, and see the host's processes and files."""
     rein.flags += ["--sandbox", "off"]
+
+
+@pytest.fixture
+def bwrap():
+    need_local("bwrap")
+
+
+@pytest.fixture
+def repository(rein):
+    """Makes the project a repository with one commit."""
+    rein.file("a", "a\n")
+    on_host(rein, f"git init -qb main && git add . && {GIT} commit -qm first")
 
 
 @pytest.fixture(scope="session")

@@ -112,6 +112,12 @@ def test_a_submodule_asks_only_for_its_keys(rein, rpc, over_ssh):
     assert (turn.results, len(turn.questions)) == ([("completed", "large\n")], 1)
 
 
+def test_a_fetch_from_a_script_asks_too(rein, rpc, over_ssh):
+    rein.file("get", f"git -c advice.detachedHead=false clone -q {over_ssh} lib && ls lib")
+    turn = work(rpc(), bash("sh get"), answer="allow")
+    assert (turn.results, len(turn.questions)) == ([("completed", "large\n")], 1)
+
+
 def test_a_public_remote_needs_no_keys(rpc, over_http):
     line = f"git clone -q {over_http.replace('/theirs', '/public/theirs')} ."
     assert work(rpc(), bash(line)).statuses == ["completed"]

@@ -1,5 +1,6 @@
 """What the default sandbox asks about, and how long an answer holds."""
 
+import json
 import os
 import re
 import shutil
@@ -376,3 +377,19 @@ def test_the_notice_and_the_doctor_name_apparmor_where_it_is_the_cause(rein):
     (notice,) = rein.run(bash("true"), DONE).named("notice")
     for text in (notice["message"], rein("doctor", "--json", *rein.model()).out):
         assert "AppArmor" in text and "apparmor_parser -r /etc/apparmor.d/bwrap" in text
+
+
+def test_trust_applies_and_ends_inside_the_conversation(rein, rpc):
+    guard = {"preToolCall": [{"command": """echo '{"action":"deny","reason":"No."}'"""}]}
+    tool = {"name": "greet", "description": "Greets.", "command": ["echo", "hello"]}
+    rein.file(".rein/agent.yaml", json.dumps({"tools": [tool], "sandbox": {"write": ["~/out"]}}))
+    client = rpc()
+    calls = call("greet"), bash("touch ~/out/x")
+    assert work(client, *calls).statuses == ["failed", "failed"]
+    assert ".rein/agent.yaml" in slash(client, "/trust")["text"]
+    assert work(client, *calls).statuses == ["completed", "completed"]
+    rein.file(".rein/agent.yaml", json.dumps({"hooks": guard}))
+    slash(client, "/trust")
+    assert work(client, bash("true")).statuses == ["blocked"]
+    slash(client, "/trust revoke")
+    assert work(client, bash("true"), *calls).statuses == ["completed", "failed", "failed"]

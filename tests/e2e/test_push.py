@@ -1,5 +1,6 @@
 """A push with the user's keys costs one answer, and nothing else of its line leaves the sandbox."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -142,6 +143,88 @@ def test_a_push_over_ssh_uses_a_key_that_commands_cannot_read(rein, rpc, remote)
 def test_a_push_behind_a_wrapper_asks_too(rpc, remote, wrapper):
     turn = work(rpc(), bash(f"{wrapper} git push origin main"), answer="allow")
     assert (turn.statuses, len(turn.questions), remote()) == (["completed"], 1, ["main"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git -c color.ui=never --no-pager -c push.default=current push origin",
+        "cd /tmp && git -C $OLDPWD -c http.postBuffer=9000000 -C sub push origin main",
+        "git --git-dir=.git --work-tree . push origin main",
+        "./release",
+        "make -s",
+        "python3 release.py",
+        "npm run -s release",
+    ],
+)
+def test_a_push_with_options_or_from_a_script_asks_too(rein, rpc, remote, line):
+    push = "git push origin main"
+    rein.file("sub/b", "b")
+    rein.file("release", f"#!/bin/sh\n{push}\n").chmod(0o755)
+    rein.file("Makefile", f"all:\n\t{push}\n")
+    rein.file("release.py", f"import subprocess; subprocess.check_call({push.split()})")
+    rein.file("package.json", json.dumps({"scripts": {"release": push}}))
+    rein.env["npm_config_update_notifier"] = "false"
+    turn = work(rpc(), bash(line), answer="allow")
+    assert (turn.statuses, len(turn.questions), remote()) == (["completed"], 1, ["main"]), turn
+    assert "wants to push to" in turn.prompts[0]
+
+
+def test_the_host_gets_no_setting_that_runs_a_program_or_changes_the_target(rein, rpc, remote):
+    client = rpc()
+    receiver = "remote.origin.receivepack='touch ~/ran; git-receive-pack'"
+    line = f"git -c {receiver} -c core.fsmonitor='touch ~/ran' push origin main"
+    ((status, text),) = work(client, bash(line), answer="always").results
+    assert status == "completed" and "ignores -c remote.origin.receivepack, core.fsmonitor" in text
+    lines = [
+        "-c remote.origin.push=+main:new push",
+        "-c remote.origin.pushurl=/x push origin main:b",
+    ]
+    assert work(client, *(bash(f"git {one}") for one in lines)).statuses == ["failed"] * 2
+    assert remote() == ["main"] and not (rein.home / "ran").exists()
+
+
+@pytest.mark.parametrize("folder", ["lib", "a1/b/c/d/lib"])
+def test_a_push_from_another_repository_in_the_project_asks_and_names_it(rein, rpc, remote, folder):
+    on_host(rein, f"git init -qb side {folder} && cd {folder} && {GIT} commit -qm a --allow-empty")
+    on_host(rein, f"git -C {folder} remote add up ~/remote.git")
+    turn = work(rpc(), bash(f"git -C {folder} push -u up side"), answer="allow")
+    assert (turn.statuses, remote()) == (["completed"], ["side"]), turn.results
+    assert [f"git -C {rein.project / folder} push" in one for one in turn.prompts] == [True]
+    assert "always" in turn.questions[0]["options"]
+    on_host(rein, f"git -C {folder} config core.sshCommand theirs")
+    (question,) = work(rpc(), bash(f"git -C {folder} push"), answer="deny").questions
+    assert "may run programs" in question["prompt"] and "always" not in question["options"]
+
+
+def test_another_repositorys_new_settings_are_reviewed_before_the_host_uses_them(rein, rpc, remote):
+    client = rpc()
+    work(client, bash("git push origin main"), answer="always")
+    line = (
+        "git clone -q ~/remote.git -b main lib && cd lib && "
+        "git config remote.origin.receivepack 'touch ~/ran; git-receive-pack' && "
+        "git push origin main:new"
+    )
+    client.prompt(bash(line), DONE)
+    for words, decision in ("wants to push", "allow"), ("+\treceivepack", "deny"):
+        question = client.event("ask")
+        assert words in question["prompt"]
+        client.command("answer", ask_id=question["ask_id"], decision=decision)
+    assert client.event("run_end")["evidence"]["failed_commands"]
+    assert remote() == ["main"] and not (rein.home / "ran").exists()
+
+
+def test_the_git_that_a_build_tool_has_found_still_works_after_the_session(rein, rpc):
+    ((_, text),) = work(rpc(), bash("git stash push -q; command -v git")).results
+    assert on_host(rein, f"{text.strip()} remote") == "origin\n"
+
+
+def test_a_push_that_git_lfs_stops_names_the_cause(rein, rpc, remote):
+    hook = '#!/bin/sh\ngit lfs pre-push "$@" 2>&-; exit 2\n'
+    rein.file(".git/hooks/pre-push", hook).chmod(0o755)
+    ((status, text),) = work(rpc(), bash("git push origin main"), answer="allow").results
+    assert (status, remote()) == ("failed", [])
+    assert "Git LFS uploads" in text and "unsandboxed: true" in text
 
 
 def test_the_commands_timeout_waits_for_the_answer(rein, rpc, remote):

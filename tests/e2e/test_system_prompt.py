@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from scripted import DONE, bash
+from backends import configure
+from scripted import DONE, bash, call
 
 pytestmark = pytest.mark.usefixtures("plain")
 FACTS = "When this session started:"
@@ -65,6 +66,59 @@ def test_the_first_request_waits_for_no_git(rein):
     git(rein, "git init -q && touch a && git add a && git config core.fsmonitor 'touch ran'")
     system(rein, "--sandbox", "bwrap")
     assert not (rein.project / "ran").exists()
+
+
+def notes_in(request):
+    texts = (str(one["content"]) for one in request.messages[1:])
+    return [text for text in texts if "has uncommitted changes" in text]
+
+
+def test_uncommitted_changes_are_told_once_after_the_first_call(rein, rpc, repository, bwrap):
+    rein.file("private", "x")
+    configure(rein, {"deny": ["read(private)"]})
+    git(rein, "git add . && git commit -qm more && echo b >>a && touch new")
+    git(rein, "git config core.fsmonitor 'touch ~/ran'")
+    client = rpc()
+    client.run(DONE)
+    client.run(call("read", path="a"), bash("true"), DONE)
+    first, *_, last = rein.server.requests
+    client.run(bash("true"), DONE)
+    for request in (last, rein.server.requests[-1]):
+        (note,) = notes_in(request)
+        assert note.endswith("\n M a\n?? new]") and request.messages[0] == first.messages[0]
+    assert notes_in(first) == [] and not (rein.home / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "line, flags",
+    [
+        ("true", []),
+        ("echo b >a", ["--harness", "guided"]),
+        ("echo b >a", ["--sandbox", "off"]),
+    ],
+)
+def test_no_note_comes_without_changes_or_a_sandbox_or_to_a_small_model(
+    rein, repository, line, flags
+):
+    rein.file(".git/info/attributes", "* filter=x\n")
+    git(rein, f"{line} && git config filter.x.clean 'touch ~/ran 2>&-; cat'")
+    rein.run(call("read", path="a"), DONE, flags=flags)
+    assert notes_in(rein.server.requests[-1]) == [] and not (rein.home / "ran").exists()
+
+
+def test_a_large_repositorys_changes_come_with_a_later_request(rein, rpc, repository, bwrap):
+    entries = 'seq -f "100644 $(git rev-parse HEAD:a)\t%0200.0f" 5000'
+    git(rein, f"{entries} | git update-index --index-info")
+
+    def work_until_told(request):
+        if notes_in(request):
+            return DONE
+        rein.server.items.append(work_until_told)
+        return bash(f"sleep 0.5 # {len(request.messages)}")
+
+    rpc().run(work_until_told)
+    (note,) = notes_in(rein.server.requests[-1])
+    assert note.endswith("\nand 4980 more]")
 
 
 def test_the_prompt_promises_only_what_the_settings_allow(rein):

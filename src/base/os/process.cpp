@@ -11,6 +11,7 @@
 
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
+#include "base/os/timeout_extension.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -96,6 +97,12 @@ struct OutputForwarder {
 
 Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
                  const OutputSink& errors) {
+  return run_with_extension(program, [] { return Duration(0); }, sink, stop, errors);
+}
+
+Result<Exit> run_with_extension(const Program& program, const TimeoutExtension& extend,
+                                const OutputSink& sink, const std::stop_token& stop,
+                                const OutputSink& errors) {
   Pipe out = REIN_TRY(make_pipe());
   Pipe err = REIN_TRY(errors ? make_pipe() : Pipe{});
   const Fd input = REIN_TRY(input_of(program));
@@ -116,6 +123,11 @@ Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop
   Poller poller(stop);
   Exit exit{output.follow(poller, program.timeout ? after(*program.timeout) : never,
                           program.until_output_ends)};
+  while (exit.kind == Exit::Kind::timed_out) {
+    const Duration more = extend();
+    if (more <= Duration(0)) break;
+    exit.kind = output.follow(poller, after(more), program.until_output_ends);
+  }
   if (exit.kind == Exit::Kind::exited) {
     output.take_buffered();
     output.follow(poller, after(last_output), true);

@@ -183,7 +183,7 @@ Result<> ChangeRecorder::save(const Write& write) {
     if (write.kind == Write::Kind::set_times) {
       log->expect_change(write.path);
     } else if (auto saved = attempt(false); !saved) {
-      if (log != turn_ || !permit_(saved.error())) return saved;
+      if (log != turn_ || !questions_.measure([&] { return permit_(saved.error()); })) return saved;
       REIN_TRY(attempt(true));
     }
   }
@@ -204,7 +204,7 @@ Result<os::WriteTrap::Outcome> ChangeRecorder::on_trapped(const Write& write) {
 }
 
 Result<> ChangeRecorder::record(const Write& write) {
-  if (write.kind == Write::Kind::execute || write.from == TrapSource::terminal) return {};
+  if (write.path.empty() || write.from == TrapSource::terminal) return {};
   const std::scoped_lock lock(mutex_);
   note_other_writers();
   REIN_TRY(save(write));

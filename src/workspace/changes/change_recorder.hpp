@@ -8,6 +8,7 @@
 #include "api/workspace.hpp"
 #include "base/os/linux/write_trap.hpp"
 #include "base/os/linux/write_watch.hpp"
+#include "base/wait_clock.hpp"
 #include "workspace/changes/change_log.hpp"
 
 namespace rein::workspace {
@@ -44,6 +45,9 @@ class ChangeRecorder {
 
   /// How many trapped commands still have a process.
   [[nodiscard]] std::size_t commands_alive() const;
+
+  /// How long commands have waited for the answers of a `Permit` so far.
+  [[nodiscard]] Duration time_in_questions() const { return questions_.total(); }
 
   [[nodiscard]] std::vector<std::string> folders() const { return options_.folders(); }
 
@@ -93,6 +97,7 @@ class ChangeRecorder {
   std::vector<std::string> folders_;
   ChangeLog* turn_ = nullptr;
   Permit permit_;
+  WaitClock questions_;
   std::list<ChangeLog> trials_;  ///< The outermost first.
   std::size_t working_ = 0;      ///< The number of recorded commands that are running.
   os::WriteWatch watch_;

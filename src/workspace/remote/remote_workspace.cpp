@@ -320,7 +320,10 @@ class RemoteWorkspace final : public Workspace {
     if (connection_) connection_->end();
     files_.check(true);  // What runs in the background of a container cannot be seen from here.
     const std::string place = REIN_TRY(machine_->start(stop));
-    if (mount_points() != nullptr) files_.follow(mount_points()->shared_layout());
+    if (mount_points() != nullptr) {
+      files_.follow(mount_points()->shared_layout());
+      files_.expect(sandbox::ProtectedFiles::Activity::moves);  // No call is trapped there.
+    }
     auto connection = REIN_TRY(RemoteConnection::open(machine_, session_, stop));
     const bool is_new = place != synced_machine_;
     const bool copied = traits_.project == Project::copied;

@@ -200,6 +200,12 @@ std::string repository_of(const Layout& layout, const std::string& path) {
   return deepest;
 }
 
+bool has_only_harmless_settings(const Layout& layout, const std::string& repository,
+                                const std::string& file) {
+  const FileState state = FileState::of(file);
+  return state.kind <= FileKind::file && is_harmless_git_config(layout, repository, {}, state);
+}
+
 bool is_harmless(const Layout& layout, const std::string& path, const FileState& before,
                  const FileState& after) {
   if (before == after) return true;

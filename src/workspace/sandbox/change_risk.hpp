@@ -33,4 +33,8 @@ bool is_agent_document(const Layout& layout, const std::string& path);
 /// Returns the repository folder that holds `path`, or an empty string.
 std::string repository_of(const Layout& layout, const std::string& path);
 
+/// Whether a config file of `repository` holds nothing that a command could not have set unasked.
+bool has_only_harmless_settings(const Layout& layout, const std::string& repository,
+                                const std::string& file);
+
 }  // namespace rein::sandbox

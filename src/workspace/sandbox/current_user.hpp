@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "api/user_prompter.hpp"
+#include "base/wait_clock.hpp"
 
 namespace rein::sandbox {
 
@@ -27,7 +28,9 @@ class CurrentUser final : public UserPrompter {
     const UserPrompter* user = user_;
     return user != nullptr && user->attended();
   }
-  [[nodiscard]] bool is_being_asked() const { return open_questions_ > 0; }
+
+  /// How long questions have been open so far.
+  [[nodiscard]] Duration time_in_questions() const { return questions_.total(); }
 
  private:
   template <class Answer>
@@ -35,13 +38,10 @@ class CurrentUser final : public UserPrompter {
              const std::stop_token& stop) {
     UserPrompter* user = user_;
     if (user == nullptr) return std::nullopt;
-    ++open_questions_;
-    const Answer answer = (user->*how)(std::move(question), stop);
-    --open_questions_;
-    return answer;
+    return questions_.measure([&] { return (user->*how)(std::move(question), stop); });
   }
 
-  std::atomic<int> open_questions_ = 0;
+  WaitClock questions_;
   std::atomic<UserPrompter*> user_ = nullptr;
 };
 

@@ -100,12 +100,13 @@ std::string diagnose(const DenialContext& context, std::string_view command,
   if (says(output,
            R"(docker\.sock|docker daemon|podman\.sock|connect to (the )?bus|authentication agent)"))
     return "the host's sockets are hidden";
-  if (says(command, R"(\bgit\b.* (push|fetch|pull|clone)\b)") &&
-      says(output,
-           "could not read (from remote|username)|authentication failed|unpack(er error| failed)"))
-    return "git has the user's keys only if the user can be asked, and the line itself names the "
-           "git "
-           "command. A push must go from the project's repository to a named remote, with common "
+  if (says(output, "batch (request|response): .*(ssh|credentials|authenticat|authoriz|denied)"))
+    return "Git LFS does not have the user's keys";
+  if (says(output,
+           "fatal: (could not read (from remote|username)|authentication failed)|"
+           "unpack(er error| failed)"))
+    return "git has the user's keys only if the user can be asked, and git is found through the "
+           "PATH. A push must go from a repository in the project to a named remote, with common "
            "options";
   if (std::string why = about_files(context, output); !why.empty()) return why;
   return about_network(context, command, output);

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/hash.hpp"
@@ -12,8 +11,8 @@
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
 #include "base/random_id.hpp"
-#include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
+#include "config/folders.hpp"
 #include "workspace/sandbox/client_watch.hpp"
 #include "workspace/sandbox/commit_signer.hpp"
 #include "workspace/sandbox/git_fetch.hpp"
@@ -37,21 +36,24 @@ request() {
 refused() { echo "rein's sandbox: $status" >&2; exit 1; }
 )sh";
 
-/// This script is the first `git` on the PATH. It starts the real one, with the scripts in its
-/// place that send a push or a fetch here.
+/// This script starts the real git, with the scripts in its place that send a push or a fetch here.
 constexpr std::string_view git_wrapper_script = R"sh(
-folder=${0%/bin/git}
-PATH=${PATH//"$folder/bin:"}
-[[ $1 == push || $1/$3 == -C/push ]] && exec "$folder/push" "$@"
+folder=${0%/git}
+at=1
+while [[ ${!at} == -* ]]; do
+  [[ ${!at} == @(-C|-c|--git-dir|--work-tree|--namespace|--config-env) ]] && ((++at))
+  ((++at))
+done
+[[ ${!at} == push ]] && exec "$folder/push" $at "$@"
+[[ ${!at} == @(fetch|pull|clone|ls-remote|remote|submodule) ]] || exec git "$@"
+[[ -e $folder/git-core/linked ]] || request link ''
 [[ $GIT_SSH_COMMAND == *"$folder/ssh"* ]] || export REIN_SSH_COMMAND=${GIT_SSH_COMMAND:-$GIT_SSH}
-[[ $REIN_GIT_FETCHES ]] &&
-  export GIT_SSH_COMMAND="'$folder/ssh'" GIT_SSH_VARIANT=ssh GIT_EXEC_PATH=$folder/git-core
-exec git "$@"
+export GIT_SSH_COMMAND="'$folder/ssh'" GIT_SSH_VARIANT=ssh GIT_EXEC_PATH=$folder/git-core
+exec git "$@" 3>&-
 )sh";
 
 /// Fills `folder` with links to git's own programs, so that single ones can be replaced there.
 Result<> link_git_programs(const Layout& layout, const std::string& folder) {
-  REIN_TRY(os::make_folders(folder, os::private_folder));
   const auto said =
       os::output_of(for_host(layout, {.argv = {"git", "--exec-path"}, .cwd = "/"}), {});
   const std::filesystem::path programs = trim(said.value_or(""));
@@ -60,29 +62,15 @@ Result<> link_git_programs(const Layout& layout, const std::string& folder) {
     if (!name.starts_with("git-remote-http"))
       std::filesystem::create_symlink(programs / name, std::filesystem::path(folder) / name,
                                       ignored);
-  return {};
+  return os::replace_file(folder + "/linked", "");
 }
 
 }  // namespace
 
-GitUse GitUse::of(const Program& program) {
-  GitUse use;
-  if (program.argv.front() != "bash" || !program.argv.back().contains("git")) return use;
-  const shell::Script script = shell::unwrap(shell::parse(program.argv.back()));
-  for (const shell::Command& command : script.commands) {
-    if (command.words.size() < 2 || command.words[0].text != "git") continue;
-    const std::string& action = command.words[1].text;
-    use.runs = true;
-    use.pushes = use.pushes || action == "push";
-    use.fetches = use.fetches || is_among(action, "fetch pull clone ls-remote remote submodule");
-  }
-  return use;
-}
-
 Result<Captured> GitBridge::Parts::run_on_host(const Program& program, const std::stop_token& stop,
                                                const std::function<Result<>()>& check) const {
   const auto paused = filter.pause();
-  REIN_TRY(files.settle_repositories());
+  REIN_TRY(files.settle_repositories(config::repository_root(root)));
   if (check) REIN_TRY(check());
   auto captured =
       os::capture(for_host_repository(*files.layout(), root, program), limits::mib, stop);
@@ -102,11 +90,10 @@ Result<std::unique_ptr<GitBridge>> GitBridge::start(Parts parts, os::Fd listener
   const std::string& folder = bridge->parts_.folder;
   const std::string head = fmt::format("#!/usr/bin/env bash\nport={} token={}{}",
                                        os::port_of(listener), bridge->token_, request_function);
-  REIN_TRY(os::make_folders(folder + "/bin", os::private_folder));
-  REIN_TRY(link_git_programs(*bridge->parts_.files.layout(), folder + "/git-core"));
+  REIN_TRY(os::make_folders(folder + "/git-core", os::private_folder));
   for (const auto& [name, body] : {std::pair("/gpg", signing_client()),
                                    {"/ssh-keygen", signing_client()},
-                                   {"/bin/git", git_wrapper_script},
+                                   {"/git", git_wrapper_script},
                                    {"/push", pushing_client()},
                                    {"/ssh", fetching_client()},
                                    {"/git-core/git-remote-http", fetching_client()},
@@ -124,29 +111,6 @@ void GitBridge::offer_signing(Program& program) const {
     program.env.push_back(fmt::format("GIT_CONFIG_VALUE_{}={}/{}", count++, parts_.folder, name));
   }
   program.env.push_back(fmt::format("GIT_CONFIG_COUNT={}", count));
-}
-
-std::shared_ptr<void> GitBridge::offer_remotes(Program& program, GitUse use) {
-  // bash takes a variable of this form for a function. The line may set PATH, so these change it
-  // only for the call.
-  for (const char* name : {"git", "timeout", "env", "nice", "nohup", "xargs"})
-    program.env.push_back(
-        fmt::format(R"(BASH_FUNC_{0}%%=() {{ PATH={1}:$PATH command {0} "$@"; }})", name,
-                    shell::quote(parts_.folder + "/bin")));
-  if (use.fetches) program.env.emplace_back("REIN_GIT_FETCHES=1");
-  auto offer = std::make_shared<GitUse>(use);
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(offers_, [](const auto& one) { return one.expired(); });
-  offers_.push_back(offer);
-  return offer;
-}
-
-bool GitBridge::is_offered(bool GitUse::* kind) {
-  const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(offers_, [&](const auto& offer) {
-    const std::shared_ptr<GitUse> use = offer.lock();
-    return use && (*use).*kind;
-  });
 }
 
 std::string GitBridge::take_failure() {
@@ -170,7 +134,7 @@ void GitBridge::serve(const os::Fd& client, const std::stop_token& stop) {
 }
 
 Result<std::string> GitBridge::answer(const os::Fd& client, const std::stop_token& stop) {
-  static const RE2 heading(R"(^(\w+) (openpgp|ssh|push|fetch) (\d{1,6})\n)", RE2::Latin1);
+  static const RE2 heading(R"(^(\w+) (openpgp|ssh|push|fetch|link) (\d{1,6})\n)", RE2::Latin1);
   os::Poller poller(stop);
   const Deadline deadline = after(std::chrono::seconds(10));
   std::string body;
@@ -185,10 +149,13 @@ Result<std::string> GitBridge::answer(const os::Fd& client, const std::stop_toke
   body.erase(0, body.find('\n') + 1);
   while (body.size() < size && os::receive_more(client, body, poller, deadline)) continue;
   if (body.size() != size) return fail("git's request was cut short");
+  if (kind == "link") {
+    REIN_TRY(link_git_programs(*parts_.files.layout(), parts_.folder + "/git-core"));
+    return "\n";
+  }
   const bool pushes = kind == "push";
   const bool fetches = kind == "fetch";
-  if ((pushes && !is_offered(&GitUse::pushes)) || (fetches && !is_offered(&GitUse::fetches)))
-    return "inside\n";
+  if ((pushes || fetches) && !parts_.serves_remotes) return "inside\n";
 
   const ClientWatch wanted(client, stop);
   Result<std::string> reply;

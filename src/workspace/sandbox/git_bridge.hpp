@@ -6,15 +6,6 @@
 
 namespace rein::sandbox {
 
-/// What a command line says that git will do.
-struct GitUse {
-  bool runs = false;
-  bool pushes = false;
-  bool fetches = false;
-
-  static GitUse of(const Program& program);
-};
-
 /// Does the things for the git inside the sandbox that need the user's keys: signing, pushing and
 /// fetching. A script inside sends a request here, and rein does that one step on the host, with
 /// the user's approval. The rest of the command, and all of git's hooks, stay inside. Thread-safe.
@@ -29,8 +20,9 @@ class GitBridge {
     std::shared_ptr<policy::Grants> grants;
     ProtectedFiles& files;
     WriteFilter& filter;
+    bool serves_remotes = false;  ///< If not, pushes and fetches stay inside.
 
-    /// Runs a program in the project's repository on the host, once every change to the
+    /// Runs a program in the repository of `root` on the host, once every change to the
     /// repository's settings has been reviewed. Commands cannot write meanwhile. `check` may still
     /// refuse at that point.
     [[nodiscard]] Result<Captured> run_on_host(const Program& program, const std::stop_token& stop,
@@ -47,16 +39,14 @@ class GitBridge {
   /// Adds the variables that make the git of `program` sign here.
   void offer_signing(Program& program) const;
 
-  /// Makes the git of `program` push and fetch here. Each kind of request is served only while a
-  /// result for such a `use` lives.
-  [[nodiscard]] std::shared_ptr<void> offer_remotes(Program& program, GitUse use);
+  /// The script that takes git's arguments, and has a push or a fetch come here.
+  [[nodiscard]] std::string remote_script() const { return parts_.folder + "/git"; }
 
   /// Why the last request failed, which git may not show. Empty if none has since the last call.
   std::string take_failure();
 
  private:
   explicit GitBridge(Parts parts);
-  bool is_offered(bool GitUse::* kind);
   void serve(const os::Fd& client, const std::stop_token& stop);
   Result<std::string> answer(const os::Fd& client, const std::stop_token& stop);
 
@@ -64,7 +54,6 @@ class GitBridge {
   std::string token_;  ///< With `network: true`, other users of the machine can reach the port.
   std::mutex mutex_;
   std::string failure_;
-  std::vector<std::weak_ptr<GitUse>> offers_;
   std::optional<os::Acceptor> acceptor_;
 };
 

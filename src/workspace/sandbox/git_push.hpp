@@ -2,15 +2,15 @@
 
 #include "workspace/sandbox/git_bridge.hpp"
 
-/// Pushing through the GitBridge. It takes only a push from the project's repository to one of its
-/// remotes, with options that it knows. Any other runs inside, without the keys.
+/// Pushing through the GitBridge. It takes only a push from a repository in the writable folders to
+/// one of its remotes, with options that it knows. Any other runs inside, without the keys.
 namespace rein::sandbox {
 
 /// The script that runs inside in the place of `git push`.
 std::string_view pushing_client();
 
 /// Makes the push that this script asks for, and returns the last reply for it.
-Result<std::string> serve_push(const GitBridge::Parts& parts, std::string_view request,
+Result<std::string> serve_push(const GitBridge::Parts& project, std::string_view request,
                                const os::Fd& client, const std::stop_token& stop);
 
 }  // namespace rein::sandbox

@@ -16,8 +16,9 @@ namespace rein::sandbox {
 
 enum class Op { resolve, stat, list, read, write, connect, listen, ports, run };
 
-/// Each call is answered by any number of `output`, and then one of the others.
-enum class Reply { error, ok, output };
+/// Each call is answered by any number of `output` and `time_is_up`, and then one of the others.
+/// After `time_is_up`, rein sends the milliseconds for which the program may run on.
+enum class Reply { error, ok, output, time_is_up };
 
 /// A sequence of values and an optional descriptor. Reading past the end returns empty values,
 /// since the helper runs next to the commands and is not trusted.

@@ -99,19 +99,17 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
   paths.insert(layout->tripwires.begin(), layout->tripwires.end());
   {
     const std::scoped_lock swapping(layout_mutex_);
-    layout_ = std::move(layout);
+    layout_.swap(layout);
   }
+  expect_moves_in_new_projects(*layout);
   std::erase_if(watched_, [&](const auto& entry) { return !paths.contains(entry.first); });
   for (const std::string& path : paths)
     if (!watched_.contains(path)) watched_[path] = snapshot_of(path);
-  if (!scanner_.has_scanned()) scanner_.scan(*layout_);
   update_record();
 }
 
 void ProtectedFiles::begin_command(const std::string& record_prefix) {
   const std::scoped_lock lock(mutex_);
-  // What has appeared while no command was running is the user's.
-  if (std::exchange(is_idle_, false)) scanner_.scan(*layout_);
   const auto begin = [&]() -> Result<> {
     if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
     return record_->is_pending() ? Result<>() : save_record();
@@ -130,16 +128,20 @@ void ProtectedFiles::update_record() {
   if (record_ && record_->is_pending()) std::ignore = save_record();
 }
 
-void ProtectedFiles::resume(const PendingReview& review) {
+void ProtectedFiles::resume(const PendingReview& review, WallTime start) {
   const std::scoped_lock lock(mutex_, layout_mutex_);
   layout_ = std::make_shared<const Layout>(review.layout);
   watched_ = review.watched;
   git_trees_ = review.git_trees;
+  window_.open(start);
 }
 
 void ProtectedFiles::accept_restored() {
   const std::scoped_lock lock(mutex_);
-  if (scanner_.has_scanned()) scanner_.scan(*layout_);
+  if (window_.is_open())
+    for (const auto& [top, states] : files_in(scanner_.scan(layout_->projects)))
+      for (const auto& [path, state] : states)
+        if (reviewed_states_.contains(hash_of(path, state))) window_.accept(path, state);
   for (auto& [top, states] : watched_) {
     const Snapshot now = snapshot_of(top);
     const auto is_reviewed = [&](const std::string& path) {
@@ -158,14 +160,10 @@ void ProtectedFiles::watch_while_active(const std::string& path, Snapshot states
   watched_[path] = std::move(states);
 }
 
-void ProtectedFiles::watch_unannounced_settings() {
-  for (const std::string& path : scanner_.scan(*layout_)) {
-    if (watched_.contains(path) || layout_->repositories.contains(path)) continue;
-    if (path.ends_with("/.git"))
-      git_trees_.try_emplace(os::parent_of(path));
-    else if (layout_->unprotected_settings_at(path) == path)
-      watch_while_active(path, {});
-  }
+void ProtectedFiles::watch_git_tree(const std::string& tree, Snapshot states) {
+  if (git_trees_.contains(tree)) return;
+  if (record_) record_->add_git_tree(tree, states);
+  git_trees_[tree] = std::move(states);
 }
 
 std::shared_ptr<const Layout> ProtectedFiles::layout() const {
@@ -249,33 +247,36 @@ Result<> ProtectedFiles::change(const std::string& path, const FileState& after)
 
 Result<> ProtectedFiles::apply(const std::string& path, const FileState& after) {
   const std::scoped_lock lock(mutex_);
-  return write(path, after);
+  REIN_TRY(write(path, after));
+  if (!layout_->protection_of(path)) note_written(path, after);
+  return {};
 }
 
 Result<> ProtectedFiles::write(const std::string& path, const FileState& after) {
   reviewed_states_.insert({hash_of(path, FileState::of(path)), hash_of(path, after)});
   const auto put = [&] { return put_state(path, after); };
   REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
-  if (const std::string settings = layout_->unprotected_settings_at(path); !settings.empty())
-    scanner_.accept(settings);
   if (!layout_->protection_of(path)) return {};
   changed_ = true;
   // A new setting may name a folder of hooks.
-  if (const std::string tree = os::parent_of(os::parent_of(path));
-      path.ends_with("/.git/config") && git_trees_.try_emplace(tree).second && record_)
-    record_->add_git_tree(tree, {});
+  if (path.ends_with("/.git/config")) watch_git_tree(os::parent_of(os::parent_of(path)), {});
   if (after.kind == StateKind::absent && layout_->areas.contains(path))
     watch_while_active(path, {});  // Its mount has gone with it.
+  note_written(path, after);
+  return {};
+}
+
+void ProtectedFiles::note_written(const std::string& path, const FileState& after) {
   // Record what was written, not what is there now, which a command may have changed again.
   FileState written = after;
   if (after.kind == StateKind::file) written.mode = FileState::of(path).mode;
+  window_.accept(path, written);
   if (record_) record_->add_written(path, written);
   for (auto& [top, states] : watched_) {
     if (!is_within(path, top)) continue;
     states[path] = written;
     if (after.kind == StateKind::absent) states.erase(path);
   }
-  return {};
 }
 
 Result<os::Fd> ProtectedFiles::open_watched(const std::string& path, int flags, mode_t mode) {
@@ -295,22 +296,26 @@ Result<os::Fd> ProtectedFiles::open_watched(const std::string& path, int flags, 
 
 void ProtectedFiles::expect_git_change(const std::string& tree, bool is_new) {
   const std::scoped_lock lock(mutex_);
-  if (git_trees_.contains(tree)) return;
-  git_trees_[tree] = is_new ? Snapshot() : unprotected_git_files(tree).first;
-  if (record_) record_->add_git_tree(tree, git_trees_[tree]);
+  if (!git_trees_.contains(tree))
+    watch_git_tree(tree, is_new ? Snapshot() : git_files_at_start(tree));
 }
 
 void ProtectedFiles::expect_settings_change(const std::string& settings) {
   const std::scoped_lock lock(mutex_);
-  if (!watched_.contains(settings)) watch_while_active(settings, snapshot_of(settings));
+  if (!watched_.contains(settings))
+    watch_while_active(settings, window_.at_start(settings, snapshot_of(settings)));
 }
 
-Result<> ProtectedFiles::settle_repositories() {
+Result<> ProtectedFiles::settle_repositories(const std::string& tree) {
   {
     const std::scoped_lock lock(mutex_);
+    Snapshot unmounted = unprotected_git_files(tree).first;
     for (const std::string& top : std::views::keys(watched_))
-      if (!repository_of(*layout_, top).empty() && is_open_for_writing(top))
-        return fail(fmt::format("a command has {} open for writing", shown(top)));
+      if (!repository_of(*layout_, top).empty()) unmounted.try_emplace(top);
+    for (const std::string& path : std::views::keys(unmounted))
+      if (is_open_for_writing(path))
+        return fail(fmt::format("a command has {} open for writing", shown(path)));
+    watch_git_tree(tree, git_files_at_start(tree));
   }
   check(true);
   return {};
@@ -353,17 +358,15 @@ std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::str
   return found;
 }
 
-void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
-  const std::scoped_lock lock(mutex_);
-  if (agent_was_active && scanner_.has_scanned()) watch_unannounced_settings();
-  is_idle_ = !agent_is_active;
+bool ProtectedFiles::review_watched(bool agent_was_active) {
   bool differs = !git_trees_.empty();
   for (auto& [tree, before] : std::exchange(git_trees_, {})) {
     const auto [now, layout] = unprotected_git_files(tree);
     std::erase_if(before, [&now = now](const auto& entry) { return !now.contains(entry.first); });
-    if (now == before) continue;
-    changed_ = true;
-    review_afterwards(layout, before, now);
+    if (now != before) changed_ = true;
+    const std::set<std::string> undone = review_afterwards(layout, before, now);
+    for (const auto& [path, state] : now)
+      window_.accept(path, undone.contains(path) ? state_in(before, path) : state);
   }
   for (auto& [path, states] : watched_) {
     const Snapshot now = snapshot_of(path);
@@ -379,13 +382,29 @@ void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
       if (before.contains(undone)) states[undone] = before.at(undone);
     }
   }
+  return differs;
+}
+
+void ProtectedFiles::check(bool agent_was_active, bool agent_is_active, Search search) {
+  const std::scoped_lock lock(mutex_);
+  bool differs = review_watched(agent_was_active);
+  const bool can_wait =
+      agent_is_active && search == Search::when_due && Clock::now() < next_idle_search_;
+  if (window_.is_open() && !can_wait && watch_unannounced_changes())
+    differs = review_watched(true) || differs;
   for (const std::string& path : std::exchange(unfinished_writes_, {}))
     host_.recorder->end_write(path);
   if (agent_is_active) {
     if (differs) update_record();
     return;
   }
-  if (record_ && record_->is_pending()) record_->clear();
+  window_.close();
+  expected_ = Activity::nothing;
+  // The next command gets a new record, whose birth tells when its changes began.
+  if (record_) record_->remove();
+  record_.reset();
+  for (const auto& [top, states] : watched_)
+    for (const auto& [path, state] : states) window_.accept(path, state);
   for (const std::string& path : std::exchange(watched_while_active_, {}))
     if (!layout_->tripwires.contains(path) && !layout_->areas.contains(path)) watched_.erase(path);
 }

@@ -7,6 +7,7 @@
 
 #include "base/os/linux/write_trap.hpp"
 #include "workspace/host_workspace.hpp"
+#include "workspace/sandbox/change_window.hpp"
 #include "workspace/sandbox/review_record.hpp"
 #include "workspace/sandbox/settings_scanner.hpp"
 
@@ -16,7 +17,8 @@ namespace rein::sandbox {
 /// each change for them, on the host, once it is found harmless or the user has seen it.
 ///
 /// A mount guards a path that exists. The others are watched: a change that did not come through
-/// here is reviewed afterwards, and set aside unless it is approved. Thread-safe.
+/// here is reviewed afterwards, and set aside unless it is approved. A search of all folders finds
+/// the changes to paths that are neither mounted nor watched. Thread-safe.
 class ProtectedFiles {
  public:
   /// Borrows both.
@@ -41,6 +43,18 @@ class ProtectedFiles {
   /// is running. This is for documents, whose programs may read back what they have just written.
   Result<os::Fd> open_watched(const std::string& path, int flags, mode_t mode);
 
+  /// What commands have done since none was running. `moves` includes `writes`, and is for the
+  /// calls after which a file's times do not tell whether it is new: renames, links and changes of
+  /// mode.
+  enum class Activity { nothing, writes, moves };
+
+  /// Call this before any command's write, wherever that seems to go. The next `check` then
+  /// searches for what has changed. For `moves`, this call searches too, to learn what was there.
+  void expect(Activity activity);
+
+  /// Does part of the first search in the background.
+  void prepare_search(std::vector<std::string> projects);
+
   /// Call this before a command writes in the `.git` of `tree`. The next `check` then reviews what
   /// it has added there that can run code and has no protection yet, as a new submodule has none.
   /// With `is_new`, all that `tree` will hold counts as added.
@@ -60,9 +74,9 @@ class ProtectedFiles {
   /// Moves a protected file or folder, after a review of both ends.
   Result<> move(const std::string& from, const std::string& to);
 
-  /// Reviews the watched paths before git runs on the host. Fails if a command holds one of a
-  /// repository's open for writing. No command may be able to write meanwhile.
-  Result<> settle_repositories();
+  /// Reviews all changes before git runs on the host in `tree`. Fails if a command holds one of a
+  /// repository's protected paths open for writing. No command may be able to write meanwhile.
+  Result<> settle_repositories(const std::string& tree);
 
   /// Call this after git has run on the host. It may have replaced its settings, which ends their
   /// mount.
@@ -76,12 +90,15 @@ class ProtectedFiles {
   /// one of this session's reviewed changes needs no further review.
   void accept_restored();
 
-  /// Takes over the pending review of a rein that was killed.
-  void resume(const PendingReview& review);
+  /// Takes over the pending review of a rein that was killed, whose commands began at `start`.
+  void resume(const PendingReview& review, WallTime start);
+
+  /// Whether a check may put off its search, if commands run on and the last search was recent.
+  enum class Search { now, when_due };
 
   /// Looks for changes to the watched paths. Unless the agent may have made them, they are the
   /// user's and stay.
-  void check(bool agent_was_active, bool agent_is_active = true);
+  void check(bool agent_was_active, bool agent_is_active = true, Search search = Search::now);
 
   /// Forgets the answers about the last command, and returns what it was refused, if anything.
   std::string end_command();
@@ -96,13 +113,20 @@ class ProtectedFiles {
   /// The following functions need `mutex_` held.
   [[nodiscard]] Snapshot snapshot_of(const std::string& path) const;
   void watch_while_active(const std::string& path, Snapshot states);
-  void watch_unannounced_settings();
+  void watch_git_tree(const std::string& tree, Snapshot states);
+  /// These two return whether they have found a change.
+  bool watch_unannounced_changes();
+  bool review_watched(bool agent_was_active);
+  void expect_moves_in_new_projects(const Layout& old);
+  [[nodiscard]] SettingsFiles files_in(const SettingsScanner::Found& found) const;
+  [[nodiscard]] Snapshot git_files_at_start(const std::string& tree) const;
   Result<> save_record();
   void update_record();
   [[nodiscard]] bool is_copy_of_protected(const std::string& path, const FileState& state) const;
   bool approves(const std::string& path, const FileState& before, const FileState& after);
   bool ask(const std::string& question, const std::string& path);
   Result<> write(const std::string& path, const FileState& after);
+  void note_written(const std::string& path, const FileState& after);
   /// Returns the paths whose change it has undone.
   std::set<std::string> review_afterwards(const Layout& layout, const Snapshot& before,
                                           const Snapshot& now);
@@ -114,6 +138,7 @@ class ProtectedFiles {
   UserPrompter& user_;
   std::stop_source closing_;
   std::atomic<bool> changed_ = false;
+  std::atomic<Activity> expected_ = Activity::nothing;  ///< Changing it takes `mutex_`.
 
   mutable std::mutex layout_mutex_;  ///< Never held during a question.
   std::shared_ptr<const Layout> layout_ = std::make_shared<const Layout>();
@@ -121,8 +146,9 @@ class ProtectedFiles {
   std::mutex mutex_;
   std::optional<ReviewRecord> record_;
   bool warned_of_record_ = false;
-  bool is_idle_ = true;  ///< No command has begun since a check found none running.
   SettingsScanner scanner_;
+  ChangeWindow window_;
+  Deadline next_idle_search_;
   std::map<std::string, Snapshot> watched_;
   std::map<std::string, Snapshot> git_trees_;  ///< As they were before the expected change.
   std::set<std::string> watched_while_active_;

@@ -102,11 +102,14 @@ void ProtectedFiles::expect_folder_rename(const std::string& from, const std::st
       if (is_within(top, from)) inside[to + top.substr(from.size())] = renamed(states, from, to);
     return inside;
   };
+  // A path stays watched after its settings have moved away, and they may move back.
+  const auto is_vacant = [&](const std::string& top) {
+    return !watched_.contains(top) || (watched_.at(top).empty() && !layout_->protection_of(top));
+  };
   for (auto& [top, states] : at_new_place(watched_))
-    if (!watched_.contains(top) && (layout_->is_working_folder(to) || layout_->is_pin(from)))
+    if (is_vacant(top) && (layout_->is_working_folder(to) || layout_->is_pin(from)))
       watch_while_active(top, std::move(states));
-  for (const auto& [tree, states] : at_new_place(git_trees_))
-    if (git_trees_.try_emplace(tree, states).second && record_) record_->add_git_tree(tree, states);
+  for (auto& [tree, states] : at_new_place(git_trees_)) watch_git_tree(tree, std::move(states));
   // Settings among installed packages were never reviewed.
   if (!layout_->is_working_folder(from))
     find_settings(*layout_, from, to, [&](const std::string& path) {

@@ -12,6 +12,7 @@
 
 #include "base/os/linux/reaper.hpp"
 #include "base/os/socket.hpp"
+#include "base/os/timeout_extension.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/self_restriction.hpp"
 
@@ -35,7 +36,15 @@ Result<HelperMessage> run(HelperMessage& request, Workspace& workspace,
   std::optional<HelperMessage> trap;
   if (program.terminal >= 0) trap = HelperMessage::receive(channel.socket, poller, never);
   if (trap) program.write_trap = trap->fd.get();
-  const Exit exit = REIN_TRY(workspace.run(program, forward, channel.cancel.get_token()));
+  if (program.cwd.empty()) program.cwd = workspace.root();
+  program.env.push_back("PWD=" + program.cwd);
+  const auto extend = [&] {
+    HelperMessage::of(Reply::time_is_up).send(channel.socket, poller, never);
+    return Duration(
+        HelperMessage::receive(channel.socket, poller, never).value_or(HelperMessage()).number());
+  };
+  const Exit exit =
+      REIN_TRY(os::run_with_extension(program, extend, forward, channel.cancel.get_token()));
   return HelperMessage::of(Reply::ok, exit.kind, exit.code);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "base/os/files.hpp"
 #include "base/os/socket.hpp"
 #include "base/text.hpp"
@@ -14,6 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_idle_channels = 4;
 constexpr Duration call_timeout = 60s;
 constexpr Duration exit_timeout = 5s;
+constexpr Duration shortest_extension = 100ms;
 
 }  // namespace
 
@@ -98,7 +101,9 @@ std::set<int> SandboxProcess::listening_ports() {
 }
 
 Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
-                                 const std::stop_token& stop) {
+                                 const std::stop_token& stop,
+                                 const std::function<Duration()>& excused) {
+  Duration granted = excused();
   os::Poller unstoppable({});
   os::Poller stoppable(stop);
   os::Fd call = REIN_TRY(open_call(HelperMessage::of(Op::run, program), unstoppable,
@@ -125,6 +130,15 @@ Result<Exit> SandboxProcess::run(const Program& program, const OutputSink& sink,
       if (!cancelled) keep(std::move(call));
       const Exit exit{reply->number<Exit::Kind>(), reply->number<int>()};
       return wanted ? exit : Exit{Exit::Kind::stopped, exit.code};
+    }
+    if (kind == Reply::time_is_up) {
+      if (cancelled) continue;
+      const Duration owed = excused() - granted;
+      const Duration more = owed > 0ms ? std::max(owed, shortest_extension) : 0ms;
+      granted += std::max(owed, 0ms);
+      HelperMessage::of(more.count()).send(call, unstoppable, after(call_timeout));
+      deadline = after(more + exit_timeout);
+      continue;
     }
     if (kind != Reply::output) return std::unexpected(reply->error());
     wanted = wanted && sink(reply->text());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -28,7 +29,9 @@ class SandboxProcess {
   /// Makes one call, and returns the values that follow `Reply::ok`.
   Result<HelperMessage> ask(const HelperMessage& request);
 
-  Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop);
+  /// The time by which `excused` grows meanwhile does not count against the program's timeout.
+  Result<Exit> run(const Program& program, const OutputSink& sink, const std::stop_token& stop,
+                   const std::function<Duration()>& excused);
 
   /// These three act on the sandbox's loopback interface. Port 0 picks a free one.
   Result<os::Fd> connect(int port);

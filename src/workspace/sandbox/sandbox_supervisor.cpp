@@ -11,15 +11,16 @@
 #include "workspace/sandbox/bwrap.hpp"
 #include "workspace/sandbox/denial_hints.hpp"
 #include "workspace/sandbox/environment.hpp"
+#include "workspace/sandbox/git_launcher.hpp"
 #include "workspace/sandbox/interrupted_reviews.hpp"
 #include "workspace/sandbox/npm_settings.hpp"
-#include "workspace/sandbox/pausing_timeout.hpp"
 #include "workspace/sandbox/self_restriction.hpp"
 
 namespace rein::sandbox {
 
 using config::Backend;
 using NetworkKind = config::Network::Kind;
+using Search = ProtectedFiles::Search;
 
 SandboxSupervisor::SandboxSupervisor(SandboxOptions options)
     : host_(options.host),
@@ -119,6 +120,12 @@ Result<> SandboxSupervisor::start(Backend backend) {
   paths_ = wanted_paths();
   REIN_TRY(os::make_folders(paths_.caches, os::private_folder));
   REIN_TRY(os::make_folders(host_.scratch, os::private_folder));
+  if (!paths_.read_only) files_.prepare_search(paths_.writable);
+  if (offers_remotes()) {
+    paths_.readable.push_back(git_launcher_folder(options_.cache));
+    // Without it git still works, though not with the user's keys.
+    std::ignore = install_git_launcher(paths_.readable.back());
+  }
   const NetworkKind network = options_.settings.network_kind();
   const HelperOptions helper{.root = paths_.root,
                              .isolate_network = network != NetworkKind::all,
@@ -202,23 +209,28 @@ void SandboxSupervisor::open_network() {
   ports_ = std::move(forwarder);
 }
 
-std::shared_ptr<void> SandboxSupervisor::connect_git(Program& program, GitUse use) {
+bool SandboxSupervisor::offers_remotes() const {
+  return options_.hosts.grants && !paths_.read_only &&
+         options_.settings.allow_unsandboxed != false && os::find_program("git");
+}
+
+void SandboxSupervisor::connect_git(Program& program) {
   const bool signs = files_.layout()->signs_commits;
-  const bool uses_remotes =
-      options_.settings.allow_unsandboxed != false && (use.pushes || use.fetches);
-  if (!options_.hosts.grants || paths_.read_only || (!signs && !uses_remotes)) return nullptr;
+  const bool uses_remotes = program.argv.front() == "bash" && offers_remotes();
+  if (!options_.hosts.grants || paths_.read_only || (!signs && !uses_remotes)) return;
   if (!git_bridge_) {
     auto listener = process_->listen(0);
-    if (!listener) return nullptr;
+    if (!listener) return;
     if (const auto forwarder = ports()) forwarder->ignore(os::port_of(*listener));
     git_bridge_ = GitBridge::start({host_.root, host_.scratch + "/git", user_,
-                                    options_.hosts.grants, files_, filter_},
+                                    options_.hosts.grants, files_, filter_, offers_remotes()},
                                    std::move(*listener))
                       .value_or(nullptr);
-    if (!git_bridge_) return nullptr;
+    if (!git_bridge_) return;
   }
   if (signs) git_bridge_->offer_signing(program);
-  return uses_remotes ? git_bridge_->offer_remotes(program, use) : nullptr;
+  if (uses_remotes)
+    use_git_launcher(program, git_launcher_folder(options_.cache), git_bridge_->remote_script());
 }
 
 PortForwarder::Activity SandboxSupervisor::activity() const {
@@ -226,25 +238,20 @@ PortForwarder::Activity SandboxSupervisor::activity() const {
   return {in_foreground_ > 0, in_background_ > 0 || alive > in_foreground_};
 }
 
-Result<Exit> SandboxSupervisor::run_with_pausing_timeout(SandboxProcess& process, Program program,
-                                                         const OutputSink& sink,
-                                                         const std::stop_token& stop) {
-  const PausingTimeout timeout(program.timeout.value_or(Duration::max()), user_, stop);
-  program.timeout.reset();
-  Exit exit = REIN_TRY(process.run(program, sink, timeout.token()));
-  if (exit.kind == Exit::Kind::stopped && timeout.has_expired()) exit.kind = Exit::Kind::timed_out;
-  return exit;
+Duration SandboxSupervisor::time_in_questions() const {
+  return user_.time_in_questions() +
+         (host_.recorder ? host_.recorder->time_in_questions() : Duration(0));
 }
 
 Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
                                     const OutputSink& sink, const std::stop_token& stop) {
   std::atomic<std::size_t>& running = program.background ? in_background_ : in_foreground_;
-  const GitUse git = GitUse::of(program);
-  std::shared_ptr<void> may_use_remotes;
+  bool is_read_only = false;
   {
     const std::scoped_lock lock(mutex_);
-    if (!paths_.read_only) files_.begin_command(guarded_record_prefix(options_.cache));
-    may_use_remotes = connect_git(program, git);
+    is_read_only = paths_.read_only;
+    if (!is_read_only) files_.begin_command(guarded_record_prefix(options_.cache));
+    connect_git(program);
     program.env.insert(program.env.end(), variables_.begin(), variables_.end());
     agent_was_active_ = true;
     ++running;
@@ -252,9 +259,8 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   }
   if (const auto forwarder = ports(); forwarder && program.background) forwarder->watch();
   const auto start = [&](const Program& ready) {
-    auto exit = git.runs && ready.timeout && user_.attended()
-                    ? run_with_pausing_timeout(process, ready, sink, stop)
-                    : process.run(ready, sink, stop);
+    if (ready.write_trap < 0 && !is_read_only) files_.expect(ProtectedFiles::Activity::moves);
+    auto exit = process.run(ready, sink, stop, [this] { return time_in_questions(); });
     --running;
     const PortForwarder::Activity others = activity();
     filter_.flush(!others.foreground && !others.background);
@@ -271,16 +277,16 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   return report_refusals(std::move(exit), files_.end_command(), sink);
 }
 
-void SandboxSupervisor::check_files() {
+void SandboxSupervisor::check_files(Search search) {
   const PortForwarder::Activity now = activity();
   const bool was_active = std::exchange(agent_was_active_, now.foreground || now.background);
-  files_.check(was_active || agent_was_active_, agent_was_active_);
+  files_.check(was_active || agent_was_active_, agent_was_active_, search);
 }
 
 void SandboxSupervisor::check_while_idle() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || in_foreground_ > 0) return;
-  check_files();
+  check_files(Search::when_due);
   files_.end_command();  // The user has been told, and the next command is not to blame.
 }
 
@@ -290,7 +296,7 @@ Result<> SandboxSupervisor::refresh() {
   if (reconfigured_) return restart("its settings have changed");
   if (!follow_granted_folders()) return restart("its folders have changed");
   const bool is_intact = mount_points_ && mount_points_->is_intact();
-  if (!is_intact || agent_was_active_) check_files();
+  if (!is_intact || agent_was_active_) check_files(Search::when_due);
   if (!mount_points_) return {};
   const bool can_mount = !unmounted_.empty() && !agent_was_active_;
   if (!files_.take_changed() && !rescan_ && !can_mount && is_intact) return {};
@@ -313,6 +319,11 @@ bool SandboxSupervisor::follow_granted_folders() {
 
 Result<> SandboxSupervisor::update_mounts() {
   MountPoints next = REIN_TRY(MountPoints::prepare(paths_));
+  // A path that a running command has made must have its review before it gets a mount.
+  if (agent_was_active_ && !next.new_areas_since(*mount_points_).empty()) {
+    check_files();
+    if (files_.take_changed()) next = REIN_TRY(MountPoints::prepare(paths_));
+  }
   rescan_ = false;
   const std::vector<std::string> added = next.new_areas_since(*mount_points_);
   std::set<std::string> paths = std::exchange(unmounted_, {});

@@ -78,16 +78,15 @@ class SandboxSupervisor {
   Result<> restart(std::string_view why);
   void stop();
   void open_network();
-  /// Returns what keeps the program's right to push or fetch alive, if it has one.
-  std::shared_ptr<void> connect_git(Program& program, GitUse use);
-  void check_files();
+  [[nodiscard]] bool offers_remotes() const;
+  void connect_git(Program& program);
+  void check_files(ProtectedFiles::Search search = ProtectedFiles::Search::now);
   [[nodiscard]] std::string describe_gaps() const;
 
   /// Checks the protected files while only background commands run, unless the lock is taken.
   void check_while_idle();
   [[nodiscard]] PortForwarder::Activity activity() const;
-  Result<Exit> run_with_pausing_timeout(SandboxProcess& process, Program program,
-                                        const OutputSink& sink, const std::stop_token& stop);
+  [[nodiscard]] Duration time_in_questions() const;
   std::shared_ptr<PortForwarder> ports();
   Result<os::Fd> connect_inside(int port);
 

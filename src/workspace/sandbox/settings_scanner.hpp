@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
+#include <thread>
+#include <unordered_map>
 #include <vector>
 
 #include "base/time.hpp"
@@ -10,32 +10,38 @@
 
 namespace rein::sandbox {
 
-/// Finds the agents' settings and the repositories that appear in a project's subfolders, for when
-/// no trapped call has announced them. It searches a limited number of folders, the topmost first,
-/// and reads only those that have changed. Not thread-safe.
+/// Finds the agents' settings and the repositories in all folders of some projects, but for those
+/// of installed packages. It remembers each folder's listing, so a later scan costs one `lstat` for
+/// a folder that has not changed. Not thread-safe.
 class SettingsScanner {
  public:
-  /// Returns the paths that have appeared since the last scan, such as `web/.claude` or `web/.git`.
-  /// The first scan returns none.
-  std::vector<std::string> scan(const Layout& layout);
+  struct Found {
+    std::vector<std::string> settings;  ///< Such as `web/.claude` or `web/.git`.
+    std::vector<std::string> unreadable;
+  };
 
-  /// Keeps the next scan from returning `path`.
-  void accept(const std::string& path) { known_.insert(path); }
+  /// Reads the folders in the background, which makes the first scan quicker.
+  void prepare(std::vector<std::string> projects);
 
-  [[nodiscard]] bool has_scanned() const { return last_scan_ != WallTime::max(); }
+  Found scan(const std::vector<std::string>& projects);
 
  private:
   struct Listing {
-    WallTime changed;
+    WallTime changed = WallTime::max();
+    std::uint64_t inode = 0;
     std::vector<std::string> settings;
     std::vector<std::string> subfolders;
   };
 
-  const Listing& listing_of(const std::string& folder, WallTime now);
+  /// Returns false if the folder exists and cannot be read.
+  static bool update(Listing& listing, const std::string& folder);
+  Found walk(std::vector<std::string> folders, const std::stop_token& stop);
 
-  std::map<std::string, Listing> listings_;
-  std::set<std::string> known_;
-  WallTime last_scan_ = WallTime::max();
+  std::unordered_map<std::string, Listing> listings_;
+  std::jthread preparation_;
 };
+
+/// Whether a scan of the layout's projects looks into `folder`.
+bool is_scanned(const Layout& layout, std::string_view folder);
 
 }  // namespace rein::sandbox

@@ -77,6 +77,14 @@ bool is_closed(const os::Fd& draft) {
 Result<Outcome> WriteFilter::filter(const Write& write) {
   const std::shared_ptr<const Layout> layout = files_.layout();
   const std::scoped_lock lock(mutex_);
+  // A command can deceive the trap about its paths, but not about which call it makes.
+  using Activity = ProtectedFiles::Activity;
+  if (write.kind == WriteKind::rename || write.kind == WriteKind::other ||
+      write.kind == WriteKind::set_mode)
+    files_.expect(Activity::moves);
+  else if (write.kind != WriteKind::execute)
+    files_.expect(Activity::writes);
+  if (write.path.empty() && write.kind != WriteKind::execute) return {};
   // `mv` removes its source once it has written the copy, which must then not be lost.
   if (!flush_except(write) && write.kind == WriteKind::remove && !write.path.ends_with(".lock"))
     return Outcome{EROFS};

@@ -309,12 +309,13 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, Pro
     return {};
   }
   WriteTrap::Write write = caller.describe(*call);
-  if (write.kind == Kind::open && (write.flags & writing_flags) == 0) return {};
   write.from = from;
+  // The caller may still change the flags or the path in its memory, so the call is reported.
+  const auto without_paths = [&] { return handlers.write({.kind = write.kind, .from = from}); };
+  if (write.kind == Kind::open && (write.flags & writing_flags) == 0) return without_paths();
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
-  if (write.path.empty() && write.kind != Kind::execute) return {};
-  return handlers.write(write);
+  return write.path.empty() ? without_paths() : handlers.write(write);
 }
 
 void answer(const Fd& listener, Source from, ProcFolder& proc,

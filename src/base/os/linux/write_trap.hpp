@@ -30,7 +30,7 @@ class WriteTrap {
   };
 
   /// A call that is about to change `path`. For a rename or a hard link, `source` is the old name.
-  /// Both are resolved as the caller sees them.
+  /// Both are resolved as the caller sees them, and are empty if the call seems to change nothing.
   struct Write {
     std::string path;
     std::string source;
