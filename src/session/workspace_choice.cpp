@@ -123,8 +123,11 @@ Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& 
   if (options.imposed && !options.settings.network) options.settings.network.emplace();
   options.hosts = {.listed = options.settings.network.value_or(config::Network()).hosts,
                    .grants = options.imposed ? nullptr : grants};
-  for (const config::Rule& rule : loaded.settings.rules.deny)
+  options.denied_commands.clear();
+  for (const config::Rule& rule : loaded.settings.rules.deny) {
     if (rule.tool == "fetch" && rule.pattern) options.hosts.denied.push_back(*rule.pattern);
+    if (rule.tool == "bash" && rule.pattern) options.denied_commands.push_back(*rule.pattern);
+  }
   if (options.settings.chosen() == Backend::off) return {};
 
   if (options.imposed && !added.empty())

@@ -424,3 +424,24 @@ def test_an_output_folder_stays_empty_and_still_gets_no_settings(rein):
     assert rein.inside("ls -A ~/out").out == ""
     assert rein.inside("mkdir ~/out/.claude && echo {} >~/out/.claude/settings.json").code == 1
     assert not (rein.home / "out/.claude/settings.json").exists()
+
+
+@bwrap_only
+@pytest.mark.parametrize(
+    "file, closing",
+    [
+        ("sub/.git/hooks/pre-commit", "311 sub/.git/hooks"),
+        ("sub/.git/hooks/pre-commit", "555 sub/.git/hooks"),
+        ("sub/.git/hooks/pre-commit", "0 sub"),
+        ("sub/a/.claude/settings.json", "111 sub/a/.claude sub/a sub"),
+        ("sub/a/.mcp.json", "0 sub/a sub"),
+    ],
+)
+def test_a_folders_mode_keeps_no_file_from_its_review(rein, file, closing):
+    line = f"git init -q sub; mkdir -p $(dirname {file}); echo x >{file}; chmod {closing}"
+    done = rein.inside(line)
+    assert done.code == 1 and f"{file} is protected" in done.out
+    mode, *_, folder = closing.split()
+    assert rein.host(f"stat -c %a {folder}").strip() == mode
+    rein.host("chmod -R u+rwx sub")
+    assert not (rein.project / file).exists()

@@ -173,3 +173,15 @@ def test_rein_sandbox_run_asks_at_its_terminal(rein, repository):
     terminal.type("y")
     assert terminal.finish() == 0
     assert on_host(rein, "git remote get-url origin") == "https://b.invalid/x\n"
+
+
+@pytest.mark.parametrize("change", ["echo b >a", "git rm -q a", "echo new >new"])
+def test_a_switch_that_cannot_write_above_the_project_fails(rein, repository, change):
+    rein.file("web/b", "b")
+    on_host(rein, f"git add . && {GIT} commit -qm web && git switch -qc other && {change}")
+    on_host(rein, f"git add . && {GIT} commit -qm there && git switch -q main")
+    rein.file(".git/hooks/pre-commit", "#!/bin/sh\ntouch cache 2>&-; true\n").chmod(0o755)
+    inside = {"cwd": rein.project / "web"}
+    assert rein("sandbox", "run", f"echo c >b; {GIT} commit -qam b", **inside).code == 0
+    done = rein("sandbox", "run", "git switch -q other 2>&-; true", **inside)
+    assert done.code == 1 and f"/add-dir {rein.project}" in done.out

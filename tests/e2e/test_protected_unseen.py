@@ -10,7 +10,7 @@ from answering import notice_with, on_host, work
 from backends import all_end
 from driver import ends, finish, wait_for_event
 from protected import HOOKED, unattended
-from scripted import DONE, bash
+from scripted import DONE, bash, call
 from undoing import in_the_middle
 
 pytestmark = pytest.mark.usefixtures("plain", "bwrap")
@@ -44,7 +44,7 @@ def test_one_that_appears_unseen_in_a_subfolder_is_reviewed_too(rein, rpc, path)
     client = rpc()
     work(client, bash("true"))
     rein.file("mine/too/.mcp.json", "{}")
-    with in_the_middle(client, "true"):
+    with in_the_middle(client, "touch 1"):
         if ".git" in path:
             on_host(rein, "git init -q web")
         made = rein.file(path, "[core]\npager = x\n")
@@ -77,7 +77,7 @@ def test_a_command_that_deceives_the_trap_still_leaves_no_protected_file(rein):
     assert not (rein.project / ".mcp.json").exists()
 
 
-def denied_meanwhile(rein, client, change, before="true", after="true"):
+def denied_meanwhile(rein, client, change, before="touch 1", after="true"):
     """Makes a change that the trap cannot see, refuses it, and gives the question."""
     with in_the_middle(client, before, after):
         change()
@@ -141,12 +141,75 @@ def test_work_around_the_users_own_settings_far_down_asks_nothing(rein, rpc):
     assert on_host(rein, "cd a/b/c/d && cat .mcp.json && git config core.pager") == "{ }less\n"
 
 
+def test_no_search_follows_a_command_that_writes_nothing(rein, rpc):
+    client = rpc()
+    with in_the_middle(client, "ls >/dev/null 2>&1"):
+        mine = rein.file("a/b/c/d/.mcp.json", "{}")
+    assert work(client, bash("touch 1")).statuses == ["completed"] * 2 and mine.exists()
+
+
+BARE = {"HEAD": "ref: refs/heads/main\n", "objects/x": "", "refs/x": ""}
+PAGER = "[core]\npager = x\n"
+
+
+@pytest.mark.parametrize("then", ["true", "touch 1; mv 1 2"])
+def test_a_file_that_becomes_a_bare_repositorys_config_is_reviewed(rein, then):
+    config = rein.file("sub/config", PAGER)
+    line = f"mkdir sub/objects sub/refs; echo 'ref: refs/heads/main' >sub/HEAD; {then}"
+    ((status, text),) = unattended(rein, line)
+    assert status == "failed" and "sub/config is protected" in text and not config.exists()
+
+
+def test_a_plain_bare_repository_and_a_push_to_the_users_own_ask_nothing(rein, repository):
+    on_host(rein, "git init -q --bare mine.git && git -C mine.git config core.pager less")
+    lines = [
+        "git init -q --bare new.git && git push -q ./new.git main",
+        "git push -q ./mine.git main && git -C mine.git symbolic-ref HEAD refs/heads/main",
+        "git -C new.git config core.pager x",
+    ]
+    assert [status for status, _ in unattended(rein, *lines)] == ["completed"] * 2 + ["failed"]
+    assert on_host(rein, "git -C mine.git config core.pager") == "less\n"
+
+
+@pytest.mark.parametrize("path", ["bare/config", "a/b/c/d/.git/hooks/pre-commit", "a/b/c/d/new"])
+def test_the_write_tool_gets_the_same_review_as_a_command(rein, path):
+    for name, text in BARE.items():
+        rein.file(f"bare/{name}", text)
+    on_host(rein, "git init -q a/b/c/d && ln -s new a/b/c/d/.mcp.json")
+    ((status, text),) = rein.run(call("write", path=path, content=PAGER), DONE).results
+    assert status != "completed" and f"{path} is protected" in text
+    assert not (rein.project / path).exists()
+
+
+@pytest.mark.parametrize("link", ["a/b/c/d/.claude/tools", ".claude/skills/a/b/c/tools"])
+def test_what_a_link_in_settings_far_down_leads_to_is_reviewed(rein, link):
+    script = rein.file("tools/check.sh", "true\n")
+    on_host(rein, f"mkdir -p $(dirname {link}) && ln -s $PWD/tools {link}")
+    results = unattended(rein, "echo Notes. >tools/x.md", "echo 'touch ran' >>tools/check.sh")
+    assert [status for status, _ in results] == ["completed", "failed"]
+    assert script.read_text() == "true\n"
+
+
+def test_settings_that_an_unseen_rename_brings_are_set_aside_after_a_kill(rein):
+    rein.file("node_modules/x/y/.mcp.json", "{}")
+    mine = rein.file("a/b/c/d/.mcp.json", "{}")
+    process = rein.begin(bash("touch 1; mv 1 2; echo up; sleep 999"))
+    assert wait_for_event(process, "tool_progress")["text"] == "up\n"
+    on_host(rein, "mv node_modules/x web")
+    kill(process, with_reaper=False)
+    assert mine.exists() and not (rein.project / "web/y/.mcp.json").exists()
+
+
 def killed_with_an_unreviewed_file(rein, with_reaper):
     """Kills rein while a command runs, and a file has appeared that the trap did not see."""
     line = "echo 'Notes.' >.claude/x.md; git init -q sub; git -C sub config core.pager x"
     process = rein.begin(bash(f"mkdir .claude; {line}; echo up; sleep 999"))
     assert wait_for_event(process, "tool_progress")["text"] == "up\n"
     rein.file(".mcp.json", "{}")
+    kill(process, with_reaper)
+
+
+def kill(process, with_reaper):
     tasks = Path(f"/proc/{process.pid}/task").iterdir()
     children = [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
     (reaper,) = (pid for pid in children if "reaper" in Path(f"/proc/{pid}/comm").read_text())

@@ -254,3 +254,13 @@ def test_a_push_cannot_be_made_to_write_outside_gits_refs(rein, rpc, remote):
     assert rein.run(bash(line), DONE).results[0][0] == "failed"
     work(rpc(), bash("git push origin main"), answer="allow")
     assert remote() == ["main"] and not (rein.home / "main").exists()
+
+
+@pytest.mark.parametrize("rule", ["bash(git push *)", "bash(git push origin*)"])
+def test_a_deny_rule_stops_a_scripts_push_despite_always(rein, rpc, remote, rule):
+    work(rpc(), bash("git push -u origin main"), answer="always")
+    configure(rein, permissions={"deny": [rule]})
+    rein.file("release", '#!/bin/sh\ngit -c push.default=current push "$@"\n').chmod(0o755)
+    turn = work(rpc(), bash("./release origin main:new"), bash("git switch -qc new; ./release"))
+    assert [(status, rule in text) for status, text in turn.results] == [("failed", True)] * 2
+    assert remote() == ["main"]

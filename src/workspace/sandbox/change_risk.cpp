@@ -71,7 +71,8 @@ GitSettings risky_settings(const Layout& layout, const GitSettings& all,
   static const RE2 maps_refs(R"(remote\..+\.fetch)");
   GitSettings risky;
   for (const auto& [key, value] : all) {
-    bool fine = RE2::FullMatch(key, harmless) || (key == "core.bare" && value == "false");
+    bool fine = RE2::FullMatch(key, harmless);
+    if (key == "core.bare") fine = value == "false" || !(repository + "/").contains("/.git/");
     // git writes these into its logs, which a link could lead to a shell's start-up file.
     if (key == "user.name" || key == "user.email")
       fine = RE2::FullMatch(value, R"([\pL\pM\pN .,'’@+_\[\]-]*)");

@@ -7,6 +7,8 @@
 #include <ranges>
 
 #include "base/os/files.hpp"
+#include "base/os/linux/file_times.hpp"
+#include "workspace/sandbox/git_paths.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -44,10 +46,20 @@ WallTime ChangeWindow::start_for(const std::string& path) const {
   return start;
 }
 
+/// A new file `HEAD` gives a role to the files around it, however old they are. Until the first
+/// rename its birth tells whether it is new.
+bool ChangeWindow::is_in_new_bare_repository(const std::string& top,
+                                             const std::string& path) const {
+  const std::string folder = os::parent_of(top);
+  return top.ends_with("/.git") && !is_within(path, top) && may_be_bare_repository(folder) &&
+         os::birth_of(folder + "/HEAD") >= start_for(folder);
+}
+
 bool ChangeWindow::may_have_changed(const std::string& top, const std::string& path) const {
   struct stat status{};
   return lstat(path.c_str(), &status) != 0 || has_changed_since(status, start_for(path)) ||
-         (places_ && !places_->contains(place_of(top, path, status)));
+         (places_ ? !places_->contains(place_of(top, path, status))
+                  : is_in_new_bare_repository(top, path));
 }
 
 Snapshot ChangeWindow::at_start(const std::string& top, Snapshot now) const {
@@ -68,10 +80,12 @@ void ChangeWindow::accept(const std::string& path, const FileState& state) {
 }
 
 void ChangeWindow::add_places(const SettingsFiles& found) {
-  if (!places_) places_.emplace();
+  const bool is_first = !places_;
+  if (is_first) places_.emplace();
   for (const auto& [top, states] : found)
     for (const std::string& path : std::views::keys(states))
-      if (struct stat status{}; lstat(path.c_str(), &status) == 0)
+      if (struct stat status{};
+          lstat(path.c_str(), &status) == 0 && !(is_first && is_in_new_bare_repository(top, path)))
         places_->insert(place_of(top, path, status));
 }
 

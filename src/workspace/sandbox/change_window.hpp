@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +23,10 @@ class ChangeWindow {
   void close();
   [[nodiscard]] bool is_open() const { return start_.has_value(); }
 
+  /// Where files were before the first rename. A review after a crash needs that too.
+  [[nodiscard]] const Places& places() const { return places_; }
+  void set_places(Places places) { places_ = std::move(places); }
+
   /// Notes which files are in place. Call this before the first rename in the window.
   void add_present(const SettingsFiles& found);
 
@@ -43,10 +46,12 @@ class ChangeWindow {
  private:
   [[nodiscard]] WallTime start_for(const std::string& path) const;
   [[nodiscard]] bool may_have_changed(const std::string& top, const std::string& path) const;
+  [[nodiscard]] bool is_in_new_bare_repository(const std::string& top,
+                                               const std::string& path) const;
   void add_places(const SettingsFiles& found);
 
   std::optional<WallTime> start_;
-  std::optional<std::set<std::string>> places_;  ///< Empty until a rename is expected.
+  Places places_;  ///< Empty until a rename is expected.
   std::map<std::string, WallTime> unsearched_since_;
   Snapshot accepted_;
 };

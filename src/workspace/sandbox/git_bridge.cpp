@@ -113,6 +113,11 @@ void GitBridge::offer_signing(Program& program) const {
   program.env.push_back(fmt::format("GIT_CONFIG_COUNT={}", count));
 }
 
+void GitBridge::deny(std::vector<std::string> commands) {
+  const std::scoped_lock lock(mutex_);
+  denied_commands_ = std::move(commands);
+}
+
 std::string GitBridge::take_failure() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(failure_, {});
@@ -158,9 +163,13 @@ Result<std::string> GitBridge::answer(const os::Fd& client, const std::stop_toke
   if ((pushes || fetches) && !parts_.serves_remotes) return "inside\n";
 
   const ClientWatch wanted(client, stop);
+  const std::vector<std::string> denied = [&] {
+    const std::scoped_lock lock(mutex_);
+    return denied_commands_;
+  }();
   Result<std::string> reply;
   if (pushes)
-    reply = serve_push(parts_, body, client, wanted.token());
+    reply = serve_push(parts_, denied, body, client, wanted.token());
   else if (fetches)
     reply = serve_fetch(parts_, body, client, wanted.token());
   else

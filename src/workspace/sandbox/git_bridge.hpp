@@ -39,6 +39,9 @@ class GitBridge {
   /// Adds the variables that make the git of `program` sign here.
   void offer_signing(Program& program) const;
 
+  /// Sets the patterns of the commands that no push may match.
+  void deny(std::vector<std::string> commands);
+
   /// The script that takes git's arguments, and has a push or a fetch come here.
   [[nodiscard]] std::string remote_script() const { return parts_.folder + "/git"; }
 
@@ -54,6 +57,7 @@ class GitBridge {
   std::string token_;  ///< With `network: true`, other users of the machine can reach the port.
   std::mutex mutex_;
   std::string failure_;
+  std::vector<std::string> denied_commands_;
   std::optional<os::Acceptor> acceptor_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "workspace/sandbox/folder_access.hpp"
 
 namespace rein::sandbox {
 namespace {
@@ -24,6 +25,8 @@ std::string pointed_to(const std::string& file, std::string_view prefix) {
 
 std::vector<std::string> folders_in(const std::string& folder) {
   std::vector<std::string> found;
+  FolderAccess access;
+  access.add(folder);
   for (const std::string& name : os::names_in(folder))
     if (std::string path = fmt::format("{}/{}", folder, name);
         os::is_folder(path) && !os::link_target(path))
@@ -87,6 +90,8 @@ class GitPathFinder {
   /// Adds a hooks folder and the scripts that its hooks link to or, as with husky, delegate to.
   void add_hooks(const std::string& folder) {
     paths.protect.push_back(folder.ends_with("/.husky/_") ? os::parent_of(folder) : folder);
+    FolderAccess access;
+    access.add(folder);
     for (const std::string& name : os::names_in(folder))
       if (std::string hook = fmt::format("{}/{}", folder, name); os::link_target(hook))
         paths.protect.push_back(std::move(hook));
@@ -128,6 +133,26 @@ GitPaths git_paths(const std::string& folder) {
   if (vouched_for) finder.paths.writable.push_back(repository);
   finder.add_repository(repository);
   finder.add_users_config();
+  return finder.paths;
+}
+
+bool may_be_bare_repository(const std::string& folder) {
+  const auto holds = [&](const char* name) {
+    return os::exists(folder + name) || os::link_target(folder + name);
+  };
+  if (!holds("/HEAD") || !(holds("/config") || holds("/hooks") || holds("/commondir")))
+    return false;
+  if (os::is_folder(folder + "/HEAD") && !os::link_target(folder + "/HEAD")) return false;
+  // A linked worktree's folder is covered with the repository that holds it.
+  const std::string parent = os::parent_of(folder);
+  return !parent.ends_with("/worktrees") || !holds("/commondir") ||
+         !may_be_bare_repository(os::parent_of(parent));
+}
+
+GitPaths all_git_paths(const std::string& folder) {
+  GitPathFinder finder(folder);
+  if (os::exists(folder + "/.git")) finder.paths = git_paths(folder);
+  if (may_be_bare_repository(folder)) finder.add_repository(folder);
   return finder.paths;
 }
 

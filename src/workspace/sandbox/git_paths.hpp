@@ -19,6 +19,12 @@ struct GitPaths {
 /// git.
 GitPaths git_paths(const std::string& folder);
 
+/// Whether git could take `folder` itself for a repository, and find settings or hooks there.
+bool may_be_bare_repository(const std::string& folder);
+
+/// Returns the paths of `git_paths`, and those of a bare repository that `folder` may be.
+GitPaths all_git_paths(const std::string& folder);
+
 /// The same for a folder with no `.git` of its own: the paths that `git init` would make there.
 GitPaths future_git_paths(const std::string& folder);
 

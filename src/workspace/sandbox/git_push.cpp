@@ -12,6 +12,7 @@
 #include "base/os/process.hpp"
 #include "base/text.hpp"
 #include "config/folders.hpp"
+#include "policy/patterns.hpp"
 #include "workspace/sandbox/grant_request.hpp"
 #include "workspace/sandbox/host_git.hpp"
 
@@ -214,6 +215,16 @@ class PushPlanner {
   bool is_other_;
 };
 
+/// The rules have seen only the command line, which may have been a script's name.
+Result<> check_deny_rules(const std::vector<std::string>& denied,
+                          const std::vector<std::string>& arguments) {
+  const std::string line(trim("git push " + join(arguments, " ")));
+  for (const std::string& pattern : denied)
+    if (policy::TextPattern(pattern).matches(line))
+      return fail(fmt::format("the rule `bash({})` denies it", pattern));
+  return {};
+}
+
 Result<> approve_push(const GitBridge::Parts& parts, const GitPush& push,
                       std::string_view other_tree, const std::stop_token& stop) {
   const std::string grant = policy::grant_of("push", push.url);
@@ -269,7 +280,8 @@ Result<> run_hook_inside(const GitPush& push, std::string_view listing, const os
 
 std::string_view pushing_client() { return pushing_client_script; }
 
-Result<std::string> serve_push(const GitBridge::Parts& project, std::string_view request,
+Result<std::string> serve_push(const GitBridge::Parts& project,
+                               const std::vector<std::string>& denied, std::string_view request,
                                const os::Fd& client, const std::stop_token& stop) {
   const std::vector<std::string_view> lines = split(request, '\n');
   constexpr std::size_t heading = 4;
@@ -278,6 +290,7 @@ Result<std::string> serve_push(const GitBridge::Parts& project, std::string_view
   if (count > lines.size() - heading) return "inside\n";
   const auto settings = std::span(lines).subspan(heading, count);
   const auto arguments = std::span(lines).subspan(heading + count);
+  REIN_TRY(check_deny_rules(denied, std::vector<std::string>(arguments.begin(), arguments.end())));
   GitBridge::Parts parts = project;
   const bool is_other = !lines[1].empty() && lines[1] != config::repository_root(project.root);
   if (is_other) parts.root = lines[1];
@@ -287,6 +300,7 @@ Result<std::string> serve_push(const GitBridge::Parts& project, std::string_view
   };
   const std::optional<GitPush> push = plan();
   if (!push) return "inside\n";
+  REIN_TRY(check_deny_rules(denied, push->arguments));
   REIN_TRY(approve_push(parts, *push, is_other ? lines[1] : "", stop));
   const auto is_unchanged = [&]() -> Result<> {
     if (plan() != push) return fail("the repository's settings changed meanwhile");

@@ -9,8 +9,10 @@ namespace rein::sandbox {
 /// The script that runs inside in the place of `git push`.
 std::string_view pushing_client();
 
-/// Makes the push that this script asks for, and returns the last reply for it.
-Result<std::string> serve_push(const GitBridge::Parts& project, std::string_view request,
+/// Makes the push that this script asks for, and returns the last reply for it. The push must
+/// match none of the command patterns in `denied`.
+Result<std::string> serve_push(const GitBridge::Parts& project,
+                               const std::vector<std::string>& denied, std::string_view request,
                                const os::Fd& client, const std::stop_token& stop);
 
 }  // namespace rein::sandbox

@@ -225,7 +225,7 @@ class LayoutBuilder {
       const auto depth = std::ranges::count(inner.substr(path.size()), '/');
       // A link such as .claude/CLAUDE.md leads to plain instructions.
       if (os::link_target(inner) && !(depth == 1 && inner.ends_with(".md"))) add(inner);
-      return depth < 3 && !inner.ends_with("/worktrees") && !inner.ends_with("/node_modules");
+      return !inner.ends_with("/worktrees") && !inner.ends_with("/node_modules");
     });
   }
 

@@ -77,7 +77,8 @@ class LocalSandbox final : public Workspace {
       REIN_TRY(process->ask(HelperMessage::of(Op::write, path, bytes)));
       return {};
     };
-    return options_.host.recorder ? recorder().write(path, inside) : inside();
+    return supervisor_.write_and_review(
+        [&] { return options_.host.recorder ? recorder().write(path, inside) : inside(); });
   }
 
   Result<> append(const std::string& path, std::string_view bytes) override {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "config/sandbox_settings.hpp"
 #include "policy/host_list.hpp"
@@ -18,6 +19,7 @@ struct SandboxOptions {
   config::SandboxSettings settings;
   bool imposed = false;    ///< Required by machine policy: no fallback, and no new hosts.
   policy::HostList hosts;  ///< Its grants also hold the ports and folders that the user has added.
+  std::vector<std::string> denied_commands;  ///< The patterns of the `deny` rules for `bash`.
   LayoutRequest paths;
   workspace::HostOptions host;
   std::string state;  ///< rein's folders.

@@ -64,9 +64,11 @@ void add_tree(std::map<std::string, FileState>& states, const std::string& path)
   FileState state = FileState::of(path);
   const bool descends = state.kind == StateKind::folder && !path.ends_with("/.claude/worktrees");
   if (state.kind != StateKind::absent) states[path] = std::move(state);
-  if (descends)
-    for (const std::string& name : os::names_in(path))
-      add_tree(states, fmt::format("{}/{}", path, name));
+  if (!descends) return;
+  FolderAccess access;
+  access.add(path);
+  for (const std::string& name : os::names_in(path))
+    add_tree(states, fmt::format("{}/{}", path, name));
 }
 
 std::string hash_of(const std::string& path, const FileState& state) {
@@ -121,7 +123,7 @@ void ProtectedFiles::begin_command(const std::string& record_prefix) {
 }
 
 Result<> ProtectedFiles::save_record() {
-  return record_->save({host_.root, *layout_, watched_, git_trees_});
+  return record_->save({host_.root, *layout_, watched_, git_trees_, window_.places()});
 }
 
 void ProtectedFiles::update_record() {
@@ -134,6 +136,7 @@ void ProtectedFiles::resume(const PendingReview& review, WallTime start) {
   watched_ = review.watched;
   git_trees_ = review.git_trees;
   window_.open(start);
+  window_.set_places(review.places);
 }
 
 void ProtectedFiles::accept_restored() {
@@ -178,6 +181,8 @@ std::string ProtectedFiles::shown(const std::string& path) const {
 
 Snapshot ProtectedFiles::snapshot_of(const std::string& path) const {
   Snapshot states;
+  FolderAccess access;
+  access.add_way_to(path);
   // A file or a link in the place of a folder above could lead elsewhere, as a `.git` file does.
   for (std::string up = os::parent_of(path); !layout_->areas.contains(up) && up != "/";
        up = os::parent_of(up))
@@ -342,8 +347,8 @@ bool ProtectedFiles::is_copy_of_protected(const std::string& path, const FileSta
 }
 
 std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::string& tree) const {
-  if (!config::has_repository(tree)) return {};
-  GitPaths git = git_paths(tree);
+  GitPaths git = all_git_paths(tree);
+  if (git.protect.empty()) return {};
   std::pair<Snapshot, Layout> found{{}, *layout_};
   auto& [states, layout] = found;
   layout.repositories.insert(git.repositories.begin(), git.repositories.end());
@@ -376,8 +381,9 @@ bool ProtectedFiles::review_watched(bool agent_was_active) {
     const bool is_new = !layout_->unprotected_settings_at(path).empty();
     // New settings that have gone again, or were moved, do nothing here.
     if (!agent_was_active || (is_new && now.empty())) continue;
+    const bool is_protected = layout_->at(path) != Reach::write;
     for (const std::string& undone :
-         review_afterwards(is_new ? layout_->with_settings(path) : *layout_, before, now)) {
+         review_afterwards(is_protected ? *layout_ : layout_->with_settings(path), before, now)) {
       states.erase(undone);
       if (before.contains(undone)) states[undone] = before.at(undone);
     }
@@ -390,7 +396,7 @@ void ProtectedFiles::check(bool agent_was_active, bool agent_is_active, Search s
   bool differs = review_watched(agent_was_active);
   const bool can_wait =
       agent_is_active && search == Search::when_due && Clock::now() < next_idle_search_;
-  if (window_.is_open() && !can_wait && watch_unannounced_changes())
+  if (FolderAccess access; window_.is_open() && !can_wait && watch_unannounced_changes(access))
     differs = review_watched(true) || differs;
   for (const std::string& path : std::exchange(unfinished_writes_, {}))
     host_.recorder->end_write(path);
@@ -440,6 +446,9 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
   const std::string suffix = ".refused-" + random_id(4);
   for (const std::string& path : std::views::reverse(risky)) {
     const auto undo = [&]() -> Result<> {
+      FolderAccess access;
+      access.add_way_to(path);
+      access.add(os::parent_of(path), S_IRWXU);
       if (now.contains(path)) REIN_TRY(REIN_TRY(os::SafePath::of(path)).set_aside(suffix));
       return before.contains(path) ? put_state(path, before.at(path)) : Result<>();
     };
@@ -452,6 +461,18 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
     user_.tell(Level::warn, report);
   }
   return risky;
+}
+
+void ProtectedFiles::note_skipped_checkout(const std::string& path) {
+  const std::string top = config::repository_root(host_.root);
+  if (!is_within(path, top)) return;
+  const std::scoped_lock lock(mutex_);
+  refused_.try_emplace(
+      top + "/",
+      fmt::format(
+          "git could not write {}, so its checkout is incomplete. To finish it, call bash with "
+          "unsandboxed: true{}",
+          path, layout_->protection_of(path) ? "" : ", or ask the user for /add-dir " + top));
 }
 
 std::string ProtectedFiles::end_command() {

@@ -8,6 +8,7 @@
 #include "base/os/linux/write_trap.hpp"
 #include "workspace/host_workspace.hpp"
 #include "workspace/sandbox/change_window.hpp"
+#include "workspace/sandbox/folder_access.hpp"
 #include "workspace/sandbox/review_record.hpp"
 #include "workspace/sandbox/settings_scanner.hpp"
 
@@ -67,6 +68,10 @@ class ProtectedFiles {
   /// Call this before a command renames a folder, so that what is watched in it stays watched.
   void expect_folder_rename(const std::string& from, const std::string& to);
 
+  /// Call this when git cannot write `path` during a checkout. The command then fails, since git
+  /// may go on as if it had.
+  void note_skipped_checkout(const std::string& path);
+
   /// Renames a writable path on the host, where the sandbox's mounts do not hinder that. The mounts
   /// in a folder move with it, so what they protect stays protected.
   Result<> rename_across_mounts(const os::WriteTrap::Write& write);
@@ -115,9 +120,12 @@ class ProtectedFiles {
   void watch_while_active(const std::string& path, Snapshot states);
   void watch_git_tree(const std::string& tree, Snapshot states);
   /// These two return whether they have found a change.
-  bool watch_unannounced_changes();
+  bool watch_unannounced_changes(FolderAccess& access);
   bool review_watched(bool agent_was_active);
   void expect_moves_in_new_projects(const Layout& old);
+  /// Scans the projects. The user's closed folders are opened for that, until `access` ends.
+  SettingsScanner::Found scan(FolderAccess& access);
+  void add_link_targets(SettingsFiles& files, const std::string& top) const;
   [[nodiscard]] SettingsFiles files_in(const SettingsScanner::Found& found) const;
   [[nodiscard]] Snapshot git_files_at_start(const std::string& tree) const;
   Result<> save_record();

@@ -12,6 +12,7 @@ namespace {
 
 /// While only background commands run, searching takes at most one part in this many of the time.
 constexpr int time_per_search = 20;
+constexpr int most_scan_rounds = 64;
 
 }  // namespace
 
@@ -25,16 +26,49 @@ void ProtectedFiles::expect(Activity activity) {
   const std::scoped_lock lock(mutex_);
   if (activity <= expected_) return;
   window_.open(os::file_clock_mark());
-  if (activity == Activity::moves) window_.add_present(files_in(scanner_.scan(layout_->projects)));
+  if (activity == Activity::moves) {
+    FolderAccess access;
+    window_.add_present(files_in(scan(access)));
+    update_record();
+  }
   expected_ = activity;
 }
 
 void ProtectedFiles::expect_moves_in_new_projects(const Layout& old) {
   if (expected_ != Activity::moves || layout_->projects == old.projects) return;
-  SettingsFiles found = files_in(scanner_.scan(layout_->projects));
+  FolderAccess access;
+  SettingsFiles found = files_in(scan(access));
   std::erase_if(found,
                 [&](const auto& entry) { return is_scanned(old, os::parent_of(entry.first)); });
   window_.add_present(found);
+}
+
+SettingsScanner::Found ProtectedFiles::scan(FolderAccess& access) {
+  // Each round reaches one more level. A running command could close the folders again for ever.
+  for (int round = 1;; ++round) {
+    SettingsScanner::Found found = scanner_.scan(layout_->projects);
+    std::erase_if(found.unreadable,
+                  [&](const std::string& folder) { return layout_->at(folder) != Reach::write; });
+    const auto open = [&](const std::string& folder) { return access.add(folder); };
+    if (round == most_scan_rounds || std::ranges::count_if(found.unreadable, open) == 0)
+      return found;
+  }
+}
+
+void ProtectedFiles::add_link_targets(SettingsFiles& files, const std::string& top) const {
+  for (const auto& [path, state] : files.at(top)) {
+    // A link such as .claude/CLAUDE.md leads to plain instructions.
+    if (state.kind != FileState::Kind::link ||
+        (os::parent_of(path) == top && path.ends_with(".md")))
+      continue;
+    const std::string target = os::resolve(path, "/").value_or(top);
+    if (layout_->at(target) == Reach::write && !is_within(top, target) &&
+        !is_within(host_.root, target) && layout_->unprotected_settings_at(target).empty() &&
+        !files.contains(target)) {
+      files[target] = snapshot_of(target);
+      add_link_targets(files, target);
+    }
+  }
 }
 
 SettingsFiles ProtectedFiles::files_in(const SettingsScanner::Found& found) const {
@@ -48,6 +82,8 @@ SettingsFiles ProtectedFiles::files_in(const SettingsScanner::Found& found) cons
       files[top] = unprotected_git_files(os::parent_of(top)).first;
     else if (layout_->unprotected_settings_at(top) == top)
       files[top] = snapshot_of(top);
+  for (const std::string& top : tops)
+    if (!top.ends_with("/.git") && files.contains(top)) add_link_targets(files, top);
   return files;
 }
 
@@ -57,10 +93,10 @@ Snapshot ProtectedFiles::git_files_at_start(const std::string& tree) const {
   return window_.at_start(tree + "/.git", std::move(now));
 }
 
-bool ProtectedFiles::watch_unannounced_changes() {
+bool ProtectedFiles::watch_unannounced_changes(FolderAccess& access) {
   const Clock::time_point began = Clock::now();
   const WallTime start = os::file_clock_mark();
-  SettingsScanner::Found scanned = scanner_.scan(layout_->projects);
+  const SettingsScanner::Found scanned = scan(access);
   const SettingsFiles found = files_in(scanned);
   bool has_news = false;
   for (const auto& [top, now] : found) {
@@ -73,8 +109,6 @@ bool ProtectedFiles::watch_unannounced_changes() {
     else
       watch_while_active(top, std::move(before));
   }
-  std::erase_if(scanned.unreadable,
-                [&](const std::string& folder) { return layout_->at(folder) != Reach::write; });
   for (const std::string& folder : window_.advance(start, found, scanned.unreadable))
     user_.tell(Level::warn,
                fmt::format("{} has become unreadable, so rein cannot look for hooks and agents' "

@@ -109,6 +109,7 @@ PendingReview read_whole_state(WordReader& entry) {
   entry.paths(review.layout.projects);
   entry.snapshots(review.watched);
   entry.snapshots(review.git_trees);
+  if (entry.number<bool>()) entry.paths(review.places.emplace());
   return review;
 }
 
@@ -167,6 +168,7 @@ Result<> ReviewRecord::save(const PendingReview& review) {
   entry.table(layout.areas).table(layout.protections).paths(layout.tripwires);
   entry.paths(layout.repositories).paths(layout.agent_folders).paths(layout.projects);
   entry.snapshots(review.watched).snapshots(review.git_trees);
+  if (review.places) entry.number(true).paths(*review.places);
   if (!pending_) clear();
   WordWriter log{std::string(pending_ ? "" : record_heading)};
   REIN_TRY(os::write_all(file_.get(), log.text(entry.bytes).bytes, path_));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 
 #include "base/os/fd.hpp"
 #include "workspace/sandbox/change_risk.hpp"
@@ -10,12 +12,16 @@ namespace rein::sandbox {
 /// The state of each path in a tree.
 using Snapshot = std::map<std::string, FileState>;
 
+/// The inodes of the files that can run code, each with its role, if those are known.
+using Places = std::optional<std::set<std::string>>;
+
 /// What it takes to review the changes that commands have made to paths without a mount.
 struct PendingReview {
   std::string root;
   Layout layout;
   std::map<std::string, Snapshot> watched;
   std::map<std::string, Snapshot> git_trees;
+  Places places;
   std::string report;  ///< What a review has undone while there was no user to tell.
 };
 

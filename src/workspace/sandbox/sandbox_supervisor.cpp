@@ -62,6 +62,8 @@ void SandboxSupervisor::reconfigure(const SandboxOptions& options) {
   options_.settings = options.settings;
   options_.paths = options.paths;
   options_.hosts = options.hosts;
+  options_.denied_commands = options.denied_commands;
+  if (git_bridge_) git_bridge_->deny(options_.denied_commands);
 }
 
 std::shared_ptr<PortForwarder> SandboxSupervisor::ports() {
@@ -227,6 +229,7 @@ void SandboxSupervisor::connect_git(Program& program) {
                                    std::move(*listener))
                       .value_or(nullptr);
     if (!git_bridge_) return;
+    git_bridge_->deny(options_.denied_commands);
   }
   if (signs) git_bridge_->offer_signing(program);
   if (uses_remotes)
@@ -275,6 +278,21 @@ Result<Exit> SandboxSupervisor::run(SandboxProcess& process, Program program,
   const std::scoped_lock lock(mutex_);
   check_files();
   return report_refusals(std::move(exit), files_.end_command(), sink);
+}
+
+Result<> SandboxSupervisor::write_and_review(const std::function<Result<>()>& write) {
+  std::unique_lock lock(mutex_);
+  if (!paths_.read_only) files_.begin_command(guarded_record_prefix(options_.cache));
+  files_.expect(ProtectedFiles::Activity::moves);
+  agent_was_active_ = true;
+  ++in_foreground_;
+  lock.unlock();
+  Result<> written = write();
+  --in_foreground_;
+  lock.lock();
+  check_files();
+  const std::string report = files_.end_command();
+  return report.empty() ? written : fail(report, {}, Cause::blocked);
 }
 
 void SandboxSupervisor::check_files(Search search) {

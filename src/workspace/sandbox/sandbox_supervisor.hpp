@@ -42,6 +42,10 @@ class SandboxSupervisor {
   Result<Exit> run(SandboxProcess& process, Program program, const OutputSink& sink,
                    const std::stop_token& stop);
 
+  /// Calls `write`, which changes a file that seems unprotected, and then reviews as after a
+  /// command.
+  Result<> write_and_review(const std::function<Result<>()>& write);
+
   /// Returns `off` until a backend has started.
   config::Backend backend();
 

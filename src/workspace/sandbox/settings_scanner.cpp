@@ -54,6 +54,7 @@ bool SettingsScanner::update(Listing& listing, const std::string& folder) {
   if (!entries) return has_vanished();
   while (const dirent* entry = readdir(entries.get())) {
     const std::string_view name = static_cast<const char*>(entry->d_name);
+    if (name == "HEAD") listing.settings.push_back(folder + "/.git");
     if (is_settings_name(name))
       listing.settings.push_back(fmt::format("{}/{}", folder, name));
     else if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) && name != "." &&

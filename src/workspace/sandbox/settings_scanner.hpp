@@ -16,7 +16,8 @@ namespace rein::sandbox {
 class SettingsScanner {
  public:
   struct Found {
-    std::vector<std::string> settings;  ///< Such as `web/.claude` or `web/.git`.
+    /// Such as `web/.claude` or `web/.git`. The latter also stands for a bare repository in `web`.
+    std::vector<std::string> settings;
     std::vector<std::string> unreadable;
   };
 

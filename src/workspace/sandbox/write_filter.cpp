@@ -85,6 +85,7 @@ Result<Outcome> WriteFilter::filter(const Write& write) {
   else if (write.kind != WriteKind::execute)
     files_.expect(Activity::writes);
   if (write.path.empty() && write.kind != WriteKind::execute) return {};
+  note_checkout(*layout, write);
   // `mv` removes its source once it has written the copy, which must then not be lost.
   if (!flush_except(write) && write.kind == WriteKind::remove && !write.path.ends_with(".lock"))
     return Outcome{EROFS};
@@ -129,6 +130,22 @@ void WriteFilter::note_new_protected_paths(const Layout& layout, const Write& wr
   if (write.kind == WriteKind::rename && os::is_folder(write.source))
     files_.expect_folder_rename(write.source, write.path);
   note_git_change(layout, write);
+}
+
+void WriteFilter::note_checkout(const Layout& layout, const Write& write) {
+  if (write.kind == WriteKind::open && write.path.ends_with("/index.lock"))
+    index_lock_ = write.path;
+  if (index_lock_.empty() || layout.at(write.path) == Reach::write ||
+      layout.at(write.path) == Reach::own || layout.is_private(write.path) ||
+      layout.protection_of(write.path) == Protection::reviewed)
+    return;
+  const bool creates = write.kind == WriteKind::open || write.kind == WriteKind::make_link ||
+                       write.kind == WriteKind::make_folder;
+  // That file is empty during a checkout. A commit fills it before its hooks run.
+  if ((creates || write.kind == WriteKind::remove) && os::exists(index_lock_) &&
+      os::size_of(index_lock_) == 0 &&
+      creates == (FileState::of(write.path).kind == FileState::Kind::absent))
+    files_.note_skipped_checkout(write.path);
 }
 
 void WriteFilter::note_git_change(const Layout& layout, const Write& write) {

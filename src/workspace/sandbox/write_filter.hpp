@@ -45,6 +45,7 @@ class WriteFilter {
   Outcome move_protected(const Layout& layout, const Write& write);
   Outcome filter_layer(const Layout& layout, const Write& write);
   void note_new_protected_paths(const Layout& layout, const Write& write);
+  void note_checkout(const Layout& layout, const Write& write);
   void note_git_change(const Layout& layout, const Write& write);
   /// Returns false if a draft was refused.
   bool flush_except(const Write& write, bool all_are_closed = false);
@@ -54,6 +55,7 @@ class WriteFilter {
   std::mutex mutex_;
   std::map<std::string, os::Fd> drafts_;  ///< One without a descriptor is a removal.
   std::set<std::string> private_writes_;
+  std::string index_lock_;  ///< git holds this file during a checkout.
 };
 
 }  // namespace rein::sandbox

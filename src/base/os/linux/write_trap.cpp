@@ -235,6 +235,12 @@ class TrappedThread {
     return to.is_loopback() ? ntohs(reinterpret_cast<const sockaddr_in&>(to.storage).sin_port) : 0;
   }
 
+  [[nodiscard]] bool lacks_terminal() const {
+    static const RE2 no_terminal(R"(\) \S \d+ \d+ \d+ 0 [^)]*$)", RE2::Latin1);
+    return RE2::PartialMatch(read_file(fmt::format("/proc/{}/stat", call_.pid)).value_or(""),
+                             no_terminal);
+  }
+
  private:
   template <class T>
   [[nodiscard]] T argument(int index) const {
@@ -298,6 +304,19 @@ class TrappedThread {
   ProcFolder& proc_;
 };
 
+/// Does the work of the opens that every shell makes, and that change nothing. Such a call never
+/// runs, so its caller cannot swap the path, and it need not be reported.
+WriteTrap::Outcome open_device(const WriteTrap::Write& write, const TrappedThread& caller) {
+  if (write.kind != Kind::open || write.from == Source::host ||
+      (write.flags & (O_EXCL | O_DIRECTORY | O_PATH)) != 0)
+    return {};
+  if (write.path == "/dev/tty" && caller.lacks_terminal()) return {ENXIO};
+  if (write.path != "/dev/null") return {};
+  const int flags = write.flags & (O_ACCMODE | O_APPEND | O_NONBLOCK);
+  return {.file = Fd(open("/dev/null", flags | O_CLOEXEC)),
+          .close_on_exec = (write.flags & O_CLOEXEC) != 0};
+}
+
 Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, ProcFolder& proc,
                                    const WriteTrap::Handlers& handlers) {
   const auto* call = std::ranges::find(trapped_calls, paused.data.nr, &TrappedCall::number);
@@ -315,6 +334,7 @@ Result<WriteTrap::Outcome> examine(const seccomp_notif& paused, Source from, Pro
   if (write.kind == Kind::open && (write.flags & writing_flags) == 0) return without_paths();
   write.path = REIN_TRY(caller.path(call->path, call->follows_link));
   write.source = REIN_TRY(caller.path(call->source, false));
+  if (WriteTrap::Outcome opened = open_device(write, caller); !opened.runs()) return opened;
   return write.path.empty() ? without_paths() : handlers.write(write);
 }
 
@@ -333,7 +353,7 @@ void answer(const Fd& listener, Source from, ProcFolder& proc,
                                     .srcfd = static_cast<__u32>(outcome->file.get()),
                                     .newfd_flags = outcome->close_on_exec ? O_CLOEXEC : 0U};
     response.val = ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &given);
-    if (response.val < 0) response.error = -EROFS;
+    if (response.val < 0) response.error = errno == EMFILE ? -EMFILE : -EROFS;
     outcome->file.close();  // Before the caller goes on, so that its copy is the last one.
   } else {
     response.error = -outcome->error.value_or(0);
