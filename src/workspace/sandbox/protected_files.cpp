@@ -64,9 +64,11 @@ void add_tree(std::map<std::string, FileState>& states, const std::string& path)
   FileState state = FileState::of(path);
   const bool descends = state.kind == StateKind::folder && !path.ends_with("/.claude/worktrees");
   if (state.kind != StateKind::absent) states[path] = std::move(state);
-  if (descends)
-    for (const std::string& name : os::names_in(path))
-      add_tree(states, fmt::format("{}/{}", path, name));
+  if (!descends) return;
+  FolderAccess access;
+  access.add(path);
+  for (const std::string& name : os::names_in(path))
+    add_tree(states, fmt::format("{}/{}", path, name));
 }
 
 std::string hash_of(const std::string& path, const FileState& state) {
@@ -99,19 +101,17 @@ void ProtectedFiles::follow(std::shared_ptr<const Layout> layout,
   paths.insert(layout->tripwires.begin(), layout->tripwires.end());
   {
     const std::scoped_lock swapping(layout_mutex_);
-    layout_ = std::move(layout);
+    layout_.swap(layout);
   }
+  expect_moves_in_new_projects(*layout);
   std::erase_if(watched_, [&](const auto& entry) { return !paths.contains(entry.first); });
   for (const std::string& path : paths)
     if (!watched_.contains(path)) watched_[path] = snapshot_of(path);
-  if (!scanner_.has_scanned()) scanner_.scan(*layout_);
   update_record();
 }
 
 void ProtectedFiles::begin_command(const std::string& record_prefix) {
   const std::scoped_lock lock(mutex_);
-  // What has appeared while no command was running is the user's.
-  if (std::exchange(is_idle_, false)) scanner_.scan(*layout_);
   const auto begin = [&]() -> Result<> {
     if (!record_) record_ = REIN_TRY(ReviewRecord::create(record_prefix));
     return record_->is_pending() ? Result<>() : save_record();
@@ -123,23 +123,28 @@ void ProtectedFiles::begin_command(const std::string& record_prefix) {
 }
 
 Result<> ProtectedFiles::save_record() {
-  return record_->save({host_.root, *layout_, watched_, git_trees_});
+  return record_->save({host_.root, *layout_, watched_, git_trees_, window_.places()});
 }
 
 void ProtectedFiles::update_record() {
   if (record_ && record_->is_pending()) std::ignore = save_record();
 }
 
-void ProtectedFiles::resume(const PendingReview& review) {
+void ProtectedFiles::resume(const PendingReview& review, WallTime start) {
   const std::scoped_lock lock(mutex_, layout_mutex_);
   layout_ = std::make_shared<const Layout>(review.layout);
   watched_ = review.watched;
   git_trees_ = review.git_trees;
+  window_.open(start);
+  window_.set_places(review.places);
 }
 
 void ProtectedFiles::accept_restored() {
   const std::scoped_lock lock(mutex_);
-  if (scanner_.has_scanned()) scanner_.scan(*layout_);
+  if (window_.is_open())
+    for (const auto& [top, states] : files_in(scanner_.scan(layout_->projects)))
+      for (const auto& [path, state] : states)
+        if (reviewed_states_.contains(hash_of(path, state))) window_.accept(path, state);
   for (auto& [top, states] : watched_) {
     const Snapshot now = snapshot_of(top);
     const auto is_reviewed = [&](const std::string& path) {
@@ -158,14 +163,10 @@ void ProtectedFiles::watch_while_active(const std::string& path, Snapshot states
   watched_[path] = std::move(states);
 }
 
-void ProtectedFiles::watch_unannounced_settings() {
-  for (const std::string& path : scanner_.scan(*layout_)) {
-    if (watched_.contains(path) || layout_->repositories.contains(path)) continue;
-    if (path.ends_with("/.git"))
-      git_trees_.try_emplace(os::parent_of(path));
-    else if (layout_->unprotected_settings_at(path) == path)
-      watch_while_active(path, {});
-  }
+void ProtectedFiles::watch_git_tree(const std::string& tree, Snapshot states) {
+  if (git_trees_.contains(tree)) return;
+  if (record_) record_->add_git_tree(tree, states);
+  git_trees_[tree] = std::move(states);
 }
 
 std::shared_ptr<const Layout> ProtectedFiles::layout() const {
@@ -180,6 +181,8 @@ std::string ProtectedFiles::shown(const std::string& path) const {
 
 Snapshot ProtectedFiles::snapshot_of(const std::string& path) const {
   Snapshot states;
+  FolderAccess access;
+  access.add_way_to(path);
   // A file or a link in the place of a folder above could lead elsewhere, as a `.git` file does.
   for (std::string up = os::parent_of(path); !layout_->areas.contains(up) && up != "/";
        up = os::parent_of(up))
@@ -249,33 +252,36 @@ Result<> ProtectedFiles::change(const std::string& path, const FileState& after)
 
 Result<> ProtectedFiles::apply(const std::string& path, const FileState& after) {
   const std::scoped_lock lock(mutex_);
-  return write(path, after);
+  REIN_TRY(write(path, after));
+  if (!layout_->protection_of(path)) note_written(path, after);
+  return {};
 }
 
 Result<> ProtectedFiles::write(const std::string& path, const FileState& after) {
   reviewed_states_.insert({hash_of(path, FileState::of(path)), hash_of(path, after)});
   const auto put = [&] { return put_state(path, after); };
   REIN_TRY(host_.recorder ? host_.recorder->write(path, put) : put());
-  if (const std::string settings = layout_->unprotected_settings_at(path); !settings.empty())
-    scanner_.accept(settings);
   if (!layout_->protection_of(path)) return {};
   changed_ = true;
   // A new setting may name a folder of hooks.
-  if (const std::string tree = os::parent_of(os::parent_of(path));
-      path.ends_with("/.git/config") && git_trees_.try_emplace(tree).second && record_)
-    record_->add_git_tree(tree, {});
+  if (path.ends_with("/.git/config")) watch_git_tree(os::parent_of(os::parent_of(path)), {});
   if (after.kind == StateKind::absent && layout_->areas.contains(path))
     watch_while_active(path, {});  // Its mount has gone with it.
+  note_written(path, after);
+  return {};
+}
+
+void ProtectedFiles::note_written(const std::string& path, const FileState& after) {
   // Record what was written, not what is there now, which a command may have changed again.
   FileState written = after;
   if (after.kind == StateKind::file) written.mode = FileState::of(path).mode;
+  window_.accept(path, written);
   if (record_) record_->add_written(path, written);
   for (auto& [top, states] : watched_) {
     if (!is_within(path, top)) continue;
     states[path] = written;
     if (after.kind == StateKind::absent) states.erase(path);
   }
-  return {};
 }
 
 Result<os::Fd> ProtectedFiles::open_watched(const std::string& path, int flags, mode_t mode) {
@@ -295,22 +301,26 @@ Result<os::Fd> ProtectedFiles::open_watched(const std::string& path, int flags, 
 
 void ProtectedFiles::expect_git_change(const std::string& tree, bool is_new) {
   const std::scoped_lock lock(mutex_);
-  if (git_trees_.contains(tree)) return;
-  git_trees_[tree] = is_new ? Snapshot() : unprotected_git_files(tree).first;
-  if (record_) record_->add_git_tree(tree, git_trees_[tree]);
+  if (!git_trees_.contains(tree))
+    watch_git_tree(tree, is_new ? Snapshot() : git_files_at_start(tree));
 }
 
 void ProtectedFiles::expect_settings_change(const std::string& settings) {
   const std::scoped_lock lock(mutex_);
-  if (!watched_.contains(settings)) watch_while_active(settings, snapshot_of(settings));
+  if (!watched_.contains(settings))
+    watch_while_active(settings, window_.at_start(settings, snapshot_of(settings)));
 }
 
-Result<> ProtectedFiles::settle_repositories() {
+Result<> ProtectedFiles::settle_repositories(const std::string& tree) {
   {
     const std::scoped_lock lock(mutex_);
+    Snapshot unmounted = unprotected_git_files(tree).first;
     for (const std::string& top : std::views::keys(watched_))
-      if (!repository_of(*layout_, top).empty() && is_open_for_writing(top))
-        return fail(fmt::format("a command has {} open for writing", shown(top)));
+      if (!repository_of(*layout_, top).empty()) unmounted.try_emplace(top);
+    for (const std::string& path : std::views::keys(unmounted))
+      if (is_open_for_writing(path))
+        return fail(fmt::format("a command has {} open for writing", shown(path)));
+    watch_git_tree(tree, git_files_at_start(tree));
   }
   check(true);
   return {};
@@ -337,8 +347,8 @@ bool ProtectedFiles::is_copy_of_protected(const std::string& path, const FileSta
 }
 
 std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::string& tree) const {
-  if (!config::has_repository(tree)) return {};
-  GitPaths git = git_paths(tree);
+  GitPaths git = all_git_paths(tree);
+  if (git.protect.empty()) return {};
   std::pair<Snapshot, Layout> found{{}, *layout_};
   auto& [states, layout] = found;
   layout.repositories.insert(git.repositories.begin(), git.repositories.end());
@@ -353,17 +363,15 @@ std::pair<Snapshot, Layout> ProtectedFiles::unprotected_git_files(const std::str
   return found;
 }
 
-void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
-  const std::scoped_lock lock(mutex_);
-  if (agent_was_active && scanner_.has_scanned()) watch_unannounced_settings();
-  is_idle_ = !agent_is_active;
+bool ProtectedFiles::review_watched(bool agent_was_active) {
   bool differs = !git_trees_.empty();
   for (auto& [tree, before] : std::exchange(git_trees_, {})) {
     const auto [now, layout] = unprotected_git_files(tree);
     std::erase_if(before, [&now = now](const auto& entry) { return !now.contains(entry.first); });
-    if (now == before) continue;
-    changed_ = true;
-    review_afterwards(layout, before, now);
+    if (now != before) changed_ = true;
+    const std::set<std::string> undone = review_afterwards(layout, before, now);
+    for (const auto& [path, state] : now)
+      window_.accept(path, undone.contains(path) ? state_in(before, path) : state);
   }
   for (auto& [path, states] : watched_) {
     const Snapshot now = snapshot_of(path);
@@ -373,19 +381,36 @@ void ProtectedFiles::check(bool agent_was_active, bool agent_is_active) {
     const bool is_new = !layout_->unprotected_settings_at(path).empty();
     // New settings that have gone again, or were moved, do nothing here.
     if (!agent_was_active || (is_new && now.empty())) continue;
+    const bool is_protected = layout_->at(path) != Reach::write;
     for (const std::string& undone :
-         review_afterwards(is_new ? layout_->with_settings(path) : *layout_, before, now)) {
+         review_afterwards(is_protected ? *layout_ : layout_->with_settings(path), before, now)) {
       states.erase(undone);
       if (before.contains(undone)) states[undone] = before.at(undone);
     }
   }
+  return differs;
+}
+
+void ProtectedFiles::check(bool agent_was_active, bool agent_is_active, Search search) {
+  const std::scoped_lock lock(mutex_);
+  bool differs = review_watched(agent_was_active);
+  const bool can_wait =
+      agent_is_active && search == Search::when_due && Clock::now() < next_idle_search_;
+  if (FolderAccess access; window_.is_open() && !can_wait && watch_unannounced_changes(access))
+    differs = review_watched(true) || differs;
   for (const std::string& path : std::exchange(unfinished_writes_, {}))
     host_.recorder->end_write(path);
   if (agent_is_active) {
     if (differs) update_record();
     return;
   }
-  if (record_ && record_->is_pending()) record_->clear();
+  window_.close();
+  expected_ = Activity::nothing;
+  // The next command gets a new record, whose birth tells when its changes began.
+  if (record_) record_->remove();
+  record_.reset();
+  for (const auto& [top, states] : watched_)
+    for (const auto& [path, state] : states) window_.accept(path, state);
   for (const std::string& path : std::exchange(watched_while_active_, {}))
     if (!layout_->tripwires.contains(path) && !layout_->areas.contains(path)) watched_.erase(path);
 }
@@ -421,6 +446,9 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
   const std::string suffix = ".refused-" + random_id(4);
   for (const std::string& path : std::views::reverse(risky)) {
     const auto undo = [&]() -> Result<> {
+      FolderAccess access;
+      access.add_way_to(path);
+      access.add(os::parent_of(path), S_IRWXU);
       if (now.contains(path)) REIN_TRY(REIN_TRY(os::SafePath::of(path)).set_aside(suffix));
       return before.contains(path) ? put_state(path, before.at(path)) : Result<>();
     };
@@ -433,6 +461,18 @@ std::set<std::string> ProtectedFiles::review_afterwards(const Layout& layout,
     user_.tell(Level::warn, report);
   }
   return risky;
+}
+
+void ProtectedFiles::note_skipped_checkout(const std::string& path) {
+  const std::string top = config::repository_root(host_.root);
+  if (!is_within(path, top)) return;
+  const std::scoped_lock lock(mutex_);
+  refused_.try_emplace(
+      top + "/",
+      fmt::format(
+          "git could not write {}, so its checkout is incomplete. To finish it, call bash with "
+          "unsandboxed: true{}",
+          path, layout_->protection_of(path) ? "" : ", or ask the user for /add-dir " + top));
 }
 
 std::string ProtectedFiles::end_command() {

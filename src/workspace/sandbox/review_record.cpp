@@ -25,6 +25,8 @@ json::Value to_record(const T& value) {
   } else if constexpr (std::is_same_v<T, FileState>) {
     return json::Object{
         {"kind", to_record(value.kind)}, {"bytes", to_record(value.bytes)}, {"mode", value.mode}};
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? to_record(*value) : json::Value();
   } else if constexpr (std::is_enum_v<T>) {
     return json::Value(std::to_underlying(value));
   } else if constexpr (requires { typename T::mapped_type; }) {
@@ -45,6 +47,8 @@ T from_record(json::View stored) {
     value = {from_record<FileState::Kind>(stored["kind"]),
              from_record<std::string>(stored["bytes"]),
              static_cast<mode_t>(stored["mode"].count())};
+  } else if constexpr (requires { value.has_value(); }) {
+    if (stored) value = from_record<typename T::value_type>(stored);
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(stored.count());
   } else if constexpr (requires { typename T::mapped_type; }) {
@@ -69,6 +73,7 @@ void for_each_field(auto& review, auto visit) {
   visit("projects", review.layout.projects);
   visit("watched", review.watched);
   visit("git_trees", review.git_trees);
+  visit("places", review.places);
 }
 
 void apply_addition(PendingReview& review, json::View entry) {
