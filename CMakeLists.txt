@@ -59,6 +59,8 @@ target_precompile_headers(rein_hot PRIVATE cmake/precompiled.hpp)
 add_library(rein_session STATIC $<TARGET_OBJECTS:rein_hot>)
 rein_unity_sources(rein_session ${library_sources})
 target_sources(rein_session PRIVATE ${remote_script_source})
+rein_embed(rein_session src/models/providers models/providers/hosted_models.hpp
+           rein::providers::TableFile rein::providers::table_files hosted_models.tsv)
 target_link_libraries(rein_session PUBLIC rein_dependencies)
 target_compile_options(rein_session PRIVATE $<$<CONFIG:Release>:-Os>)
 target_precompile_headers(rein_session PRIVATE cmake/precompiled.hpp)

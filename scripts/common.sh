@@ -176,6 +176,18 @@ install_browser() {
       >&2 </dev/null && touch "$PLAYWRIGHT/done"
 }
 
+# Installs the model makers' Python SDKs, which judge rein's requests, into the cache.
+install_makers_sdks() {
+  local pins=$root/tests/support/makers_sdks.txt
+  MAKERS_SDKS=$cache/makers-sdks-$(sha256sum <"$pins" | cut -c1-8)
+  export MAKERS_SDKS
+  [[ -f $MAKERS_SDKS/done ]] && return
+  install_packages python3-venv
+  "$1" -m venv --clear "$MAKERS_SDKS" >&2 &&
+    "$MAKERS_SDKS/bin/pip" install --quiet --no-compile --only-binary :all: --requirement "$pins" \
+      >&2 </dev/null && touch "$MAKERS_SDKS/done"
+}
+
 # Installs what the sandbox's tests need. The SSH server is unpacked into the cache, because its
 # package would start one for the whole machine.
 install_sandbox_peers() {

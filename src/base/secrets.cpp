@@ -1,9 +1,11 @@
 #include "base/secrets.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <utility>
 
+#include "base/fetched_keys.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -19,12 +21,23 @@ bool worth_hiding(const std::string& key) {
 }
 
 std::mutex list_mutex;
+std::vector<std::string> fetched_keys;
 
 }  // namespace
 
+void hide_fetched_key(std::string_view key) {
+  const std::scoped_lock lock(list_mutex);
+  if (std::string text(key); worth_hiding(text) && std::ranges::count(fetched_keys, text) == 0)
+    fetched_keys.push_back(std::move(text));
+}
+
 Secrets::List Secrets::hidden() const {
   const std::scoped_lock lock(list_mutex);
-  return hidden_;
+  if (fetched_keys.empty()) return hidden_;
+  auto all = std::make_shared<std::vector<Hidden>>(*hidden_);
+  for (const std::string& key : fetched_keys) all->push_back({key});
+  std::ranges::stable_sort(*all, std::greater(), [](const Hidden& one) { return one.text.size(); });
+  return all;
 }
 
 void Secrets::hide(std::string_view value, std::string_view lead) {

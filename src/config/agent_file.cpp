@@ -12,12 +12,13 @@
 #include "config/config_value.hpp"
 #include "config/entry_parsers.hpp"
 #include "config/mcp_servers.hpp"
+#include "config/model_access.hpp"
 
 namespace rein::config {
 namespace {
 
 /// Returns a reader that stores the result of `parse` in `target`. After the field, `parse` may
-/// take either the agent file's folder or the provider names.
+/// take the provider names, the agent file's folder, or both.
 template <class Target, class Parse>
 Read setting_reader(Target& target, Parse parse, const ProviderNames* provider_names,
                     const std::string& folder) {
@@ -25,8 +26,10 @@ Read setting_reader(Target& target, Parse parse, const ProviderNames* provider_n
     return into(target, parse);
   else if constexpr (std::is_invocable_v<Parse, const Field&, const std::string&>)
     return into(target, parse, folder);
-  else
+  else if constexpr (std::is_invocable_v<Parse, const Field&, const ProviderNames*>)
     return into(target, parse, provider_names);
+  else
+    return into(target, parse, provider_names, folder);
 }
 
 /// Replaces keys such as `acp.name` and `acp.title` with one key, `acp`, that reads a map of them.
@@ -125,26 +128,28 @@ Result<Guidance> guidance(const Field& field) {
 #define REIN_READ_SETTING(key, member, type, reader, ...) \
   keys.push_back({(key), setting_reader(settings.member, (reader), provider_names, folder)});
 
-Keys model_keys(ModelSettings& settings, const ProviderNames* provider_names) {
-  const std::string folder;  // No model setting is a relative path.
+Keys model_keys(ModelSettings& settings, const ProviderNames* provider_names,
+                const std::string& folder) {
   Keys keys;
   REIN_MODEL_SETTINGS(REIN_READ_SETTING)
   return keys;
 }
 
-Result<Profiles> profiles(const Field& field, const ProviderNames* provider_names) {
+Result<Profiles> profiles(const Field& field, const ProviderNames* provider_names,
+                          const std::string& folder) {
   REIN_TRY(field.expect_map());
   Profiles all;
   for (const Node& profile : field.node().children)
-    REIN_TRY(read_map(field.child(profile), model_keys(all[profile.key], provider_names)));
+    REIN_TRY(read_map(field.child(profile), model_keys(all[profile.key], provider_names, folder)));
   return all;
 }
 
-Result<Embeddings> embeddings(const Field& field, const ProviderNames* provider_names) {
+Result<Embeddings> embeddings(const Field& field, const ProviderNames* provider_names,
+                              const std::string& folder) {
   Embeddings wanted;
-  Keys keys = model_keys(wanted.model, provider_names);
+  Keys keys = model_keys(wanted.model, provider_names, folder);
   std::erase_if(keys, [](const ConfigKey& key) {
-    return !is_among(key.name, "provider model baseUrl apiKeyEnv");
+    return !is_among(key.name, "provider model baseUrl apiKeyEnv apiKeyCommand headers");
   });
   keys.push_back({"dimensions", into(wanted.dimensions, &Field::count, 1)});
   REIN_TRY(read_map(field, keys));
@@ -185,7 +190,7 @@ Result<std::string> folder_name(const Field& field, const std::string& base) {
 Result<Settings> read_settings(const Field& root, const ProviderNames* provider_names,
                                const std::string& folder) {
   Settings settings;
-  Keys keys = model_keys(settings.model, provider_names);
+  Keys keys = model_keys(settings.model, provider_names, folder);
   REIN_SETTINGS(REIN_READ_SETTING)
   REIN_RULE_SETTINGS(REIN_READ_SETTING)
   REIN_TRY(read_map(root, nest_dotted(keys)));

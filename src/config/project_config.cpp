@@ -12,6 +12,7 @@
 #include "base/shell/command_classifier.hpp"
 #include "base/text.hpp"
 #include "config/mcp_servers.hpp"
+#include "config/model_access.hpp"
 
 namespace rein::config {
 namespace {
@@ -117,6 +118,8 @@ std::vector<std::string> code_files(const Settings& settings,
     if (hook.wasm) finder.add_file(hook.wasm->path, hook.folder);
     finder.add_line(hook.command, hook.folder);
   }
+  for (const ModelSettings* model : all_models(settings))
+    if (const auto& command = model->key_command) finder.add_line(command->line, command->folder);
   for (const auto& [name, server] : settings.mcp_servers.value_or(McpServers())) {
     std::vector<std::string> words = server.args;
     words.insert(words.begin(), server.command);

@@ -35,7 +35,13 @@
       "The longest silence inside a reply.")                                                       \
   ROW("keepLoaded", keep_loaded, std::optional<Duration>, &Field::duration,                        \
       "How long rein's own model server outlasts its last session.")                               \
-  ROW("price", price, std::optional<Price>, price, "Dollars a million tokens.")
+  ROW("price", price, std::optional<Price>, price, "Dollars a million tokens.")                    \
+  ROW("apiKeyCommand", key_command, std::optional<KeyCommand>, read_key_command,                   \
+      "A shell line that prints the key. It runs again when the key is refused.")                  \
+  ROW("headers", headers, RequestHeaders, read_request_headers,                                    \
+      "HTTP headers for the model's server. A value may hold ${VARIABLE}.")                        \
+  ROW("region", region, std::string, word, "The region of Bedrock, or the location of Vertex.")    \
+  ROW("cloudProject", cloud_project, std::string, word, "The Google Cloud project, for Vertex.")
 
 /// These are the members of `Settings`.
 #define REIN_SETTINGS(ROW)                                                                         \

@@ -36,6 +36,10 @@ void merge_setting(Profiles& into, const Profiles& from) {
   for (const auto& [name, profile] : from) into[name] = profile;
 }
 
+void merge_setting(RequestHeaders& into, const RequestHeaders& from) {
+  for (const auto& [name, value] : from) into[name] = value;
+}
+
 void merge_setting(std::optional<McpServers>& into, const std::optional<McpServers>& from) {
   if (!from) return;
   McpServers all = *from;
@@ -56,8 +60,16 @@ void ModelSettings::overlay(const ModelSettings& top) {
   if (!old.empty() && !top.provider.empty() && old != top.provider)
     *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
   // A key that was set together with an address is for that server alone.
-  if (!base_url.empty() && !top.base_url.empty() && base_url != top.base_url) key_variable.clear();
+  if (!base_url.empty() && !top.base_url.empty() && base_url != top.base_url) drop_credentials();
+  if (top.key_command) key_variable.clear();
+  if (!top.key_variable.empty()) key_command.reset();
   REIN_MODEL_SETTINGS(REIN_MERGE_SETTING)
+}
+
+void ModelSettings::drop_credentials() {
+  key_variable.clear();
+  key_command.reset();
+  headers.clear();
 }
 
 void Settings::overlay(const Settings& top) {

@@ -28,6 +28,16 @@ struct Price {
   double cache_write = 0;
 };
 
+/// A shell line that prints an API key.
+struct KeyCommand {
+  std::string line;
+  std::string folder;  ///< The line runs here, beside its agent file.
+  bool operator==(const KeyCommand&) const = default;
+};
+
+/// HTTP headers by their names in lower case. A value may hold `${VARIABLE}`.
+using RequestHeaders = std::map<std::string, std::string>;
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define REIN_DECLARE_SETTING(key, member, type, ...) type member;
 
@@ -38,6 +48,9 @@ struct ModelSettings {
   /// Applies what `top` sets. Changing the provider drops the old provider's settings, so that its
   /// API key is never sent to the new server.
   void overlay(const ModelSettings& top);
+
+  /// Drops the key and the headers, which are meant for one server only.
+  void drop_credentials();
 };
 
 using Profiles = std::map<std::string, ModelSettings>;

@@ -12,6 +12,7 @@
 #include "config/entry_parsers.hpp"
 #include "config/lapsed_guards.hpp"
 #include "config/mcp_servers.hpp"
+#include "config/model_access.hpp"
 #include "config/project_config.hpp"
 #include "config/trust.hpp"
 
@@ -103,11 +104,8 @@ class Loader {
 
   void merge(const AgentFile& file) {
     loaded_.settings.overlay(file.settings);
-    loaded_.key_variables.push_back(file.settings.model.key_variable);
-    for (const auto& profile : std::views::values(file.settings.profiles))
-      loaded_.key_variables.push_back(profile.key_variable);
-    if (file.settings.embeddings)
-      loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
+    for (const ModelSettings* model : all_models(file.settings))
+      std::ranges::move(model_key_variables(*model), std::back_inserter(loaded_.key_variables));
   }
 
   Result<> add_mcp_file(const std::string& path) {
@@ -148,6 +146,7 @@ class Loader {
     file->settings.tools.clear();
     file->settings.mcp_servers.reset();
     file->settings.rules = {};
+    for (ModelSettings* model : all_models(file->settings)) model->key_command.reset();
     merge(*file);
   }
 

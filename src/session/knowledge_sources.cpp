@@ -6,6 +6,7 @@
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "models/providers/endpoint.hpp"
+#include "models/providers/service_request.hpp"
 #include "storage/recall/recall_service.hpp"
 #include "storage/session_catalog.hpp"
 
@@ -19,11 +20,15 @@ Result<recall::EmbeddingModel> embedding_model(const ProjectContext& context) {
   model.overlay(settings.embeddings->model);
   if (!settings.embeddings->model.base_url.empty()) model = settings.embeddings->model;
   if ((model.provider.empty() && model.base_url.empty()) ||
-      is_among(model.provider, "local anthropic"))
+      is_among(model.provider, "local anthropic bedrock"))
     return misuse("`embeddings` has no server", "Give it a `provider` or a `baseUrl`.");
   const providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(model, context.secrets));
+  const auto fetch = [endpoint](net::HttpClient& client, const net::HttpRequest& request,
+                                Duration timeout, const std::stop_token& stop) {
+    return providers::fetch_from(endpoint, client, request, timeout, stop);
+  };
   return recall::EmbeddingModel{endpoint.base, endpoint.preset->api == providers::Api::ollama,
-                                endpoint.headers(), model.model, settings.embeddings->dimensions};
+                                fetch, endpoint.model(), settings.embeddings->dimensions};
 }
 
 std::vector<Item> hooks_of(const config::LoadedSettings& loaded) {

@@ -1,6 +1,7 @@
 #include "session/model_choice.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "agent/session.hpp"
 #include "base/text.hpp"
@@ -16,6 +17,9 @@ namespace {
 Result<> check_cost_cap(const config::Settings& settings, const providers::Endpoint& endpoint) {
   if (!settings.max_cost || !endpoint.official() || endpoint.settings.price ||
       endpoint.preset->reports_cost)
+    return {};
+  // The service has yet to tell which model is behind such a name.
+  if (endpoint.preset->cloud == providers::Cloud::azure || endpoint.model().starts_with("arn:"))
     return {};
   return misuse(
       fmt::format("rein does not know the price of {}, so it cannot keep to --max-cost",
@@ -49,6 +53,31 @@ config::ModelSettings with_earlier_model(config::ModelSettings settings,
   return settings;
 }
 
+config::ModelSettings with_access_of_profile(config::ModelSettings settings,
+                                             const config::Profiles& profiles) {
+  const auto address = [](const config::ModelSettings& model) {
+    return net::Url::parse(model.base_url).value_or(net::Url()).shown();
+  };
+  for (const config::ModelSettings& profile : std::views::values(profiles)) {
+    // A cloud adds to a model's name, as in `us.anthropic.claude-sonnet-5-5`.
+    if (!names_server(profile) || !settings.model.contains(profile.model) ||
+        (!profile.provider.empty() && profile.provider != settings.provider))
+      continue;
+    const std::string own = address(profile) + "/";
+    if (profile.base_url.empty() ? !settings.base_url.empty()
+                                 : !(address(settings) + "/").starts_with(own) &&
+                                       !own.starts_with(address(settings) + "/"))
+      continue;
+    if (!settings.key_command && settings.key_variable.empty())
+      settings.key_command = profile.key_command;
+    settings.headers.insert(profile.headers.begin(), profile.headers.end());
+    if (settings.region.empty()) settings.region = profile.region;
+    if (settings.cloud_project.empty()) settings.cloud_project = profile.cloud_project;
+    break;
+  }
+  return settings;
+}
+
 Result<std::vector<Item>> model_items(const ProjectContext& context, const std::stop_token& stop) {
   std::vector<Item> items;
   items.reserve(context.loaded.settings.profiles.size());
@@ -74,6 +103,11 @@ Result<ModelSelection> choose_provider(const config::ModelSettings& settings,
     providers::Endpoint endpoint = REIN_TRY(providers::make_endpoint(settings, secrets));
     return ModelSelection{.endpoint = std::move(endpoint)};
   }
+  // These would otherwise go to whichever service happens to be found.
+  if (settings.key_command || !settings.headers.empty())
+    return misuse(fmt::format("`{}` is set, but no server is named",
+                              settings.key_command ? "apiKeyCommand" : "headers"),
+                  "Set `provider` or `baseUrl` beside it.");
   if (auto found = providers::discover(settings, secrets, stop))
     return ModelSelection{std::move(found->endpoint), std::move(found->why)};
   if (stop.stop_requested()) return cancelled();

@@ -32,6 +32,11 @@ Result<> check_model_settings(const config::Settings& settings, const Secrets& s
 config::ModelSettings with_earlier_model(config::ModelSettings settings,
                                          const std::optional<ModelChoice>& earlier);
 
+/// A session's file stores no command, header or cloud project. This takes them from the first
+/// profile that has the resumed session's server and model.
+config::ModelSettings with_access_of_profile(config::ModelSettings settings,
+                                             const config::Profiles& profiles);
+
 struct ModelListing {
   std::string provider;
   std::string model;

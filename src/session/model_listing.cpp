@@ -49,7 +49,8 @@ Result<std::vector<ModelListing>> list_models(const ProjectContext& context,
     for (const providers::Preset* preset : providers::services_with_keys(context.secrets))
       offers.push_back(
           {std::string(preset->name), std::string(preset->default_model), 0,
-           fmt::format("{} is set; --provider {} lists more", preset->key_variable, preset->name)});
+           fmt::format("{} is set; --provider {} lists more",
+                       providers::usual_key_variable(*preset, context.secrets), preset->name)});
   }
   add_local(offers, context.folders.cache);
   return offers;

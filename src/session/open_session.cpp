@@ -90,7 +90,10 @@ void apply_stored_model(PreparedSession& prepared) {
   // The user may have changed the model since the flags were given.
   if (prepared.options.as_before && earlier)
     model.overlay({earlier->provider, earlier->model, earlier->base_url, earlier->key_variable});
-  prepared.project->context.loaded.settings.model = with_earlier_model(model, earlier);
+  config::Settings& settings = prepared.project->context.loaded.settings;
+  settings.model = with_earlier_model(model, earlier);
+  if (earlier && (prepared.options.as_before || !names_server(model)))
+    settings.model = with_access_of_profile(settings.model, settings.profiles);
 }
 
 ipc::SocketOptions socket_options(const PreparedSession& prepared) {

@@ -12,6 +12,8 @@
 #include "config/trust.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/local_provider.hpp"
+#include "models/providers/credentials.hpp"
+#include "models/providers/endpoint.hpp"
 #include "models/providers/presets.hpp"
 #include "session/provider_names.hpp"
 #include "session/trust_renewal.hpp"
@@ -57,11 +59,15 @@ Result<ProjectContext> load_context(const ProjectOptions& options, std::string c
   context.loaded = REIN_TRY(config::load(sources, provider_names()));
 
   std::vector<std::string> variables = context.loaded.key_variables;
-  variables.insert(variables.end(), {also_secret, std::string(local::hub_key_variable)});
-  for (const providers::Preset& preset : providers::presets())
+  variables.insert(variables.end(), {also_secret, std::string(local::hub_key_variable),
+                                     std::string(providers::anthropic_headers_variable)});
+  for (const providers::Preset& preset : providers::presets()) {
     variables.emplace_back(preset.key_variable);
+    variables.emplace_back(preset.second_key_variable);
+  }
   std::erase(variables, "");
   context.secrets = os::take_secrets(variables);
+  providers::ignore_programs_in(context.cwd);
   const auto saved = config::read_saved_keys(context.folders);
   if (!saved) context.loaded.warnings.push_back(saved.error().text());
   for (const auto& [variable, key] : saved.value_or(config::SavedKeys())) {

@@ -1,9 +1,11 @@
 #include "session/trust_command.hpp"
 
+#include <algorithm>
 #include <tuple>
 
 #include "base/os/linux/reaper.hpp"
 #include "base/text.hpp"
+#include "config/model_access.hpp"
 #include "config/trust.hpp"
 #include "session/protected_paths.hpp"
 #include "session/provider_names.hpp"
@@ -19,7 +21,8 @@ namespace {
 bool choose_model(config::ModelSettings& fresh, const config::ModelSettings& configured,
                   const config::ModelSettings& present) {
   const auto choice = [](auto& model) {
-    return std::tie(model.provider, model.model, model.base_url, model.key_variable);
+    return std::tie(model.provider, model.model, model.base_url, model.key_variable,
+                    model.key_command, model.headers, model.region, model.cloud_project);
   };
   if (choice(fresh) != choice(configured)) return true;
   choice(fresh) = choice(present);
@@ -47,8 +50,9 @@ Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next)
   ProjectContext fresh = REIN_TRY(load_context(options, context.cwd));
   config::Settings& settings = fresh.loaded.settings;
   REIN_TRY(require_guards(fresh));
-  const std::string& key = settings.model.key_variable;
-  if (fresh.secrets.get(key) != context.secrets.get(key)) {
+  if (std::ranges::any_of(config::model_key_variables(settings.model), [&](const std::string& key) {
+        return fresh.secrets.get(key) != context.secrets.get(key);
+      })) {
     settings.model = context.loaded.settings.model;
     next.notices.push_back(
         {Level::warn, "rein reads keys at its start, so the new model applies from the next one"});

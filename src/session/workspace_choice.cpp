@@ -9,6 +9,7 @@
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
+#include "models/providers/credentials.hpp"
 #include "session/protected_paths.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/changes/change_recorder.hpp"
@@ -144,6 +145,7 @@ Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& 
       return misuse("sandbox.write: " + made.error().message, "Name a folder that you can write.");
     paths.writable.push_back(std::move(path));
   }
+  for (const std::string& folder : paths.writable) providers::ignore_programs_in(folder);
   paths.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));
   if (paths.sees_host) paths.readable.push_back(scratch);
   paths.needed = loaded.code_files;

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import socket
 import threading
 import time
@@ -99,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
         request = Request(self.path, headers, raw, time.monotonic(), self.client_address[1])
         self.respond(self.server.owner.answer(request))
 
-    do_GET = do_POST
+    do_GET = do_PUT = do_POST
 
     def respond(self, response):
         self.send_response(response.status)
@@ -183,7 +184,7 @@ class Server:
 
     def answer(self, request):
         path = request.path.split("?")[0]
-        wire = wires.BY_ROUTE.get(path.rsplit("/", 1)[-1]) if request.raw else None
+        wire = wires.BY_ROUTE.get(re.split("[/:]", path)[-1]) if request.raw else None
         if wire:
             item = self.next_item(request)
         else:
@@ -194,7 +195,7 @@ class Server:
         if item is UNEXPECTED:
             item = self.refuse(request)
         if isinstance(item, Reply):
-            return Raw(list(wire(item)))
+            return Raw(list(wire(item)), headers=wires.HEADERS.get(wire, {}))
         return item if isinstance(item, Raw) else Raw([json.dumps(item).encode()])
 
 

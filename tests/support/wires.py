@@ -1,6 +1,9 @@
 """One scripted reply, as each API streams it."""
 
+import base64
 import json
+import struct
+import zlib
 
 
 def sse(data, name=None):
@@ -103,6 +106,24 @@ def anthropic(reply):
     yield event("message_stop")
 
 
+def aws_message(payload, **headers):
+    """One message of AWS's event stream. `event_type="chunk"` gives the header `:event-type`."""
+    head = b""
+    for name, value in headers.items():
+        name = (":" + name.replace("_", "-")).encode()
+        head += bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value.encode()
+    body = json.dumps(payload).encode()
+    message = struct.pack(">II", 16 + len(head) + len(body), len(head))
+    message += struct.pack(">I", zlib.crc32(message)) + head + body
+    return message + struct.pack(">I", zlib.crc32(message))
+
+
+def bedrock(reply):
+    for event in anthropic(reply):
+        data = base64.b64encode(event.split(b"data: ", 1)[1].strip()).decode()
+        yield aws_message({"bytes": data, "p": "abcdef"}, event_type="chunk", message_type="event")
+
+
 def ollama(reply):
     def line(message, **fields):
         return json.dumps({"message": message, "done": False, **fields}).encode() + b"\n"
@@ -120,3 +141,5 @@ def ollama(reply):
 
 
 BY_ROUTE = {"completions": chat, "responses": responses, "messages": anthropic, "chat": ollama}
+BY_ROUTE |= {"invoke-with-response-stream": bedrock, "streamRawPredict": anthropic}
+HEADERS = {bedrock: {"Content-Type": "application/vnd.amazon.eventstream"}}

@@ -82,7 +82,7 @@ class Transfer {
     set(CURLOPT_FOLLOWLOCATION, request.follow_redirects ? 1L : 0L);
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_REDIR_PROTOCOLS_STR, url_.secure ? "https" : "http,https");
-    if (url_.is_loopback()) set(CURLOPT_NOPROXY, url_.host.c_str());
+    if (url_.is_loopback() || request.without_proxy) set(CURLOPT_NOPROXY, url_.host.c_str());
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_HEADERFUNCTION, &Transfer::on_header);
     set(CURLOPT_HEADERDATA, this);

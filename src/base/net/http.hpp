@@ -24,6 +24,7 @@ struct HttpRequest {
   bool follow_redirects = false;
   std::string_view content_type = "application/json";  ///< For a body that is something else.
   std::string_view method;                             ///< If it is neither GET nor POST.
+  bool without_proxy = false;
 
   /// For plain HTTP to this machine: opens the connection in place of the usual one.
   std::function<Result<os::Fd>()> connect;

@@ -138,11 +138,16 @@ class Doctor final : public UserPrompter {
 
     providers::Endpoint& endpoint = *choice.endpoint;
     net::HttpClient client;
-    const auto served = REIN_TRY(providers::list_models(endpoint, client, {}));
+    const auto listed = providers::list_models(endpoint, client, {});
+    // At a cloud, the right to call a model is often given without the right to list them.
+    if (!listed &&
+        (endpoint.preset->cloud == providers::Cloud::none || listed.error().cause != Cause::other))
+      return std::unexpected(listed.error());
+    if (!listed) tell(Level::warn, "cannot list the models: " + listed.error().text());
     REIN_TRY(providers::complete(endpoint, client, *this, {}));
     model_info_ = endpoint.info;
-    if (std::ranges::none_of(served,
-                             [&](const auto& model) { return model.is(endpoint.model()); })) {
+    if (listed && std::ranges::none_of(
+                      *listed, [&](const auto& model) { return model.is(endpoint.model()); })) {
       const std::string problem =
           fmt::format("{} does not list {}", endpoint.base.shown(), endpoint.model());
       // Other servers take aliases, or any name at all.

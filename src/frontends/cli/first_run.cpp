@@ -80,9 +80,10 @@ class ModelSetupDialog {
                                  plural(server.models.size(), "model")),
                      [this, server] { return use_server(server.endpoint, server.models); }});
     for (const providers::Preset* preset : providers::services_with_keys(context_.secrets))
-      all.push_back({fmt::format("Use {}", preset->name),
-                     fmt::format("{} is set", preset->key_variable),
-                     [this, preset] { return connect({.provider = std::string(preset->name)}); }});
+      all.push_back(
+          {fmt::format("Use {}", preset->name),
+           fmt::format("{} is set", providers::usual_key_variable(*preset, context_.secrets)),
+           [this, preset] { return connect({.provider = std::string(preset->name)}); }});
     all.push_back({"Enter an API key", "Anthropic, OpenAI, Gemini, OpenRouter and more",
                    [this] { return enter_key(); }});
     all.push_back({"Download a model", "Asks the hub which ones this machine can run",
@@ -114,7 +115,7 @@ class ModelSetupDialog {
     std::vector<Item> services;
     for (const providers::Preset& preset : providers::presets()) {
       const bool is_openai = preset.api == providers::Api::responses;
-      if (preset.hosted() && !preset.generic)
+      if (preset.hosted() && !preset.generic && preset.cloud == providers::Cloud::none)
         services.push_back({std::string(preset.name),
                             std::string(is_openai ? "openai" : preset.name),
                             std::string(preset.key_variable)});

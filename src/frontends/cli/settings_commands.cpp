@@ -13,6 +13,8 @@
 #include "frontends/cli/project_templates.hpp"
 #include "frontends/cli/subcommands.hpp"
 #include "frontends/cli/text_table.hpp"
+#include "models/providers/clouds/cloud_messages.hpp"
+#include "models/providers/credentials.hpp"
 #include "session/project_context.hpp"
 #include "session/provider_names.hpp"
 
@@ -52,8 +54,13 @@ void show_value(json::Object& out, const std::string& key, const T& value) {
   } else if constexpr (std::is_same_v<T, Duration>) {
     out[key] = format_duration(value);
   } else if constexpr (std::is_same_v<T, config::Profiles> ||
-                       std::is_same_v<T, config::McpServers>) {
+                       std::is_same_v<T, config::McpServers> ||
+                       std::is_same_v<T, config::RequestHeaders>) {
     out[key] = json::strings(std::views::keys(value));
+  } else if constexpr (std::is_same_v<T, config::KeyCommand>) {
+    // The rest of the line may hold a key.
+    const std::size_t end = value.line.find_first_of(" =\t\n");
+    out[key] = value.line.substr(0, end) + (end == std::string::npos ? "" : " ...");
   } else if constexpr (std::is_same_v<T, config::Price>) {
     out[key] = json::Object{{"input", value.input}, {"output", value.output}};
   } else if constexpr (std::is_same_v<T, config::Embeddings>) {
@@ -139,7 +146,8 @@ json::Object effective(const config::LoadedSettings& loaded) {
       for (const auto& [key, value] : all)
         if (key == name || key.substr(0, key.find('.')) == name) out.emplace(key, value);
   };
-  list("provider model baseUrl apiKeyEnv contextWindow sampling thinking firstTokenTimeout");
+  list("provider model baseUrl region cloudProject apiKeyEnv apiKeyCommand headers");
+  list("contextWindow sampling thinking firstTokenTimeout");
   list("watchdogTimeout keepLoaded price profiles system permissions.mode sandbox harness verify");
   list("taskProfile attempts escalate idleTimeout relay maxTurns maxCost bashTool editTools");
   list("agents");
@@ -156,6 +164,18 @@ json::Object effective(const config::LoadedSettings& loaded) {
     if (!is_among(key.substr(0, key.find('.')), "acp claudeHooks description extensions"))
       out.emplace(key, value);
   return out;
+}
+
+/// A cloud's address and credentials follow from many variables and files, so show the outcome.
+Result<> show_cloud(json::Object& out, const session::ProjectContext& context) {
+  const config::ModelSettings& model = context.loaded.settings.model;
+  const providers::Preset* preset = providers::find_preset(model.provider);
+  if (preset == nullptr || preset->cloud == providers::Cloud::none) return {};
+  const auto endpoint = REIN_TRY(providers::make_endpoint(model, context.secrets));
+  out["requests go to"] = providers::cloud_messages_url(endpoint).value_or(endpoint.base).shown();
+  const std::string variable = endpoint.key.empty() ? "nowhere" : endpoint.key_variable;
+  out["credentials from"] = endpoint.credentials ? endpoint.credentials->name() : variable;
+  return {};
 }
 
 }  // namespace
@@ -192,6 +212,8 @@ Result<ExitCode> run_check(const Invocation& invocation, StandardStreams& termin
   for (const auto& file : context.loaded.files)
     files.emplace_back(json::Object{{"path", file.path}, {"trusted", file.trusted}});
   json::Object settings = effective(context.loaded);
+  if (const auto shown = show_cloud(settings, context); !shown)
+    warnings.push_back(shown.error().text());
   if (const auto saved = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
       !saved.empty())
     settings["always allowed"] = json::strings(saved);

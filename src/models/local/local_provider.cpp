@@ -40,7 +40,7 @@ config::ModelSettings with_defaults(config::ModelSettings settings, const Infere
   settings.sampling.emplace("top_p", 0.9);
   settings.sampling.emplace("repeat_penalty", 1);
   if (!settings.thinking && !engine.gpu) settings.thinking = Thinking::off;
-  settings.key_variable.clear();
+  settings.drop_credentials();
   return settings;
 }
 

@@ -26,10 +26,11 @@ bool serves(const RunningServer& server, const std::string& model) {
 
 /// Whether a hosted service is likely to serve `model`.
 bool may_host(const Preset& preset, std::string_view model) {
-  if (const HostedModel* known = find_hosted_model(model);
-      known != nullptr && known->provider == preset.name)
+  if (const auto known = find_hosted_model(model, preset.name);
+      known && known->provider == preset.name && known->name.contains('/') == model.contains('/'))
     return true;
   if (model.contains('/')) return preset.aggregator;
+  if (preset.default_model.empty()) return false;
   const std::string_view family =
       preset.default_model.substr(0, preset.default_model.find('-') + 1);
   return model.starts_with(family) && !model.contains(':');
@@ -41,7 +42,7 @@ std::vector<RunningServer> running_servers(const config::ModelSettings& settings
                                            const Secrets& secrets, const std::stop_token& stop) {
   // Send each port only the key for its own kind of server, never the one from `apiKeyEnv`.
   config::ModelSettings keyless = settings;
-  keyless.key_variable.clear();
+  keyless.drop_credentials();
   std::vector<RunningServer> found;
   net::HttpClient client;
   const auto look = [&](std::string_view provider, std::string_view url) {
@@ -63,8 +64,12 @@ std::vector<const Preset*> services_with_keys(const Secrets& secrets) {
   const std::string_view skipped = os::env("OPENAI_BASE_URL").empty() ? "openai" : "responses";
   std::vector<const Preset*> found;
   for (const Preset& preset : presets())
-    if (preset.hosted() && preset.name != skipped && !secrets.get(preset.key_variable).empty())
+    if (preset.hosted() && preset.name != skipped &&
+        !secrets.get(usual_key_variable(preset, secrets)).empty())
       found.push_back(&preset);
+  // A second variable, such as GOOGLE_API_KEY, may be set for another purpose.
+  std::ranges::stable_partition(
+      found, [&](const Preset* preset) { return !secrets.get(preset->key_variable).empty(); });
   return found;
 }
 
@@ -79,7 +84,8 @@ std::optional<Discovered> discover(const config::ModelSettings& settings, const 
   for (const Preset* preset : services_with_keys(secrets)) {
     auto endpoint = endpoint_at(settings, preset->name, "", secrets);
     if (endpoint && (model.empty() || !endpoint->official() || may_host(*preset, model)))
-      return Discovered{std::move(*endpoint), fmt::format("{} is set", preset->key_variable)};
+      return Discovered{std::move(*endpoint),
+                        fmt::format("{} is set", usual_key_variable(*preset, secrets))};
   }
   if (os::env("OPENAI_BASE_URL").empty()) return std::nullopt;
   auto endpoint = endpoint_at(settings, "openai", "", secrets);

@@ -5,7 +5,9 @@
 #include "base/os/environment.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "models/providers/hosted_models.hpp"
+#include "config/model_access.hpp"
+#include "models/providers/clouds/clouds.hpp"
+#include "models/providers/credentials.hpp"
 
 namespace rein::providers {
 namespace {
@@ -65,9 +67,86 @@ std::string_view provider_for(const config::ModelSettings& settings) {
   return url && url->port == 11434 && url->path.empty() ? "ollama" : "openai";
 }
 
+Result<> locate_server(Endpoint& endpoint) {
+  endpoint.base = REIN_TRY(base_url(endpoint.settings, *endpoint.preset));
+  endpoint.takes_usual_key = may_have_key(endpoint.base, *endpoint.preset);
+  if (!endpoint.official()) endpoint.info.choice.base_url = storable(endpoint.base);
+  return {};
+}
+
+/// A cloud's credentials follow the same rule as a service's key in `may_have_key`.
+Result<> locate_at_cloud(Endpoint& endpoint) {
+  const Preset& preset = *endpoint.preset;
+  const std::string_view variable =
+      preset.cloud == Cloud::bedrock && !trim(os::env("ANTHROPIC_BEDROCK_BASE_URL")).empty()
+          ? "ANTHROPIC_BEDROCK_BASE_URL"
+          : preset.url_variable;
+  const std::string from_variable(trim(os::env(variable)));
+  const std::string& text =
+      endpoint.settings.base_url.empty() ? from_variable : endpoint.settings.base_url;
+  const auto given = net::Url::parse(text);
+  if (!given && !text.empty())
+    return misuse(fmt::format("{} is not an http or https address", variable),
+                  fmt::format("It should look like {}.", preset.base_url));
+  const auto locate = preset.cloud == Cloud::bedrock  ? locate_bedrock
+                      : preset.cloud == Cloud::vertex ? locate_vertex
+                                                      : locate_azure;
+  REIN_TRY(locate(endpoint, given));
+  endpoint.takes_usual_key = endpoint.official() || same_origin(endpoint.base, from_variable);
+  if (given) endpoint.info.choice.base_url = storable(*given);
+  return {};
+}
+
+Result<> add_custom_headers(Endpoint& endpoint, const Secrets& secrets) {
+  config::RequestHeaders& headers = endpoint.custom_headers;
+  if (endpoint.preset->api == Api::anthropic && endpoint.takes_usual_key) {
+    const std::string lines = secrets.get(anthropic_headers_variable);
+    for (const std::string_view line : split_lines(lines))
+      if (const auto colon = line.find(':'); colon != std::string_view::npos)
+        headers[lower(trim(line.substr(0, colon)))] = trim(line.substr(colon + 1));
+    if (!headers.empty()) config::hide_keys_in(headers);
+  }
+  const auto own = REIN_TRY(config::filled_in(endpoint.settings.headers, secrets));
+  for (const auto& [name, value] : own) headers[name] = value;
+  return {};
+}
+
+Result<> choose_credentials(Endpoint& endpoint, const Secrets& secrets) {
+  const Preset& preset = *endpoint.preset;
+  const config::ModelSettings& settings = endpoint.settings;
+  const bool named = !settings.key_variable.empty();
+  if (settings.key_command) {
+    if (named) return misuse("both `apiKeyEnv` and `apiKeyCommand` are set", "Remove one of them.");
+    endpoint.credentials = key_command_source(*settings.key_command);
+    return {};
+  }
+  endpoint.key_variable =
+      named ? settings.key_variable : std::string(usual_key_variable(preset, secrets));
+  if (!named && !endpoint.takes_usual_key) return {};
+  endpoint.key = secrets.get(endpoint.key_variable);
+  if (!endpoint.key.empty()) return {};
+
+  const config::RequestHeaders& headers = endpoint.custom_headers;
+  if (!named && (headers.contains("authorization") || headers.contains("api-key") ||
+                 (headers.contains("x-api-key") && preset.cloud == Cloud::none)))
+    return {};
+  if (!named && preset.cloud != Cloud::none) {
+    endpoint.credentials =
+        REIN_TRY(preset.cloud == Cloud::bedrock  ? find_aws_credentials(endpoint.place.region)
+                 : preset.cloud == Cloud::vertex ? find_google_credentials()
+                                                 : find_azure_credentials());
+    return {};
+  }
+  if (!named && !endpoint.official()) return {};
+  return misuse(
+      fmt::format("{} is not set", endpoint.key_variable),
+      fmt::format("Export your {} key in it, or choose another --provider.", preset.name));
+}
+
 }  // namespace
 
 bool Endpoint::official() const {
+  if (preset->cloud != Cloud::none) return place.own_address;
   const auto own = net::Url::parse(preset->base_url);
   return preset->hosted() && own && own->host == base.host;
 }
@@ -91,12 +170,13 @@ std::string reasoning_key(const AssistantMessage& message) {
   return fingerprint(json::dump(message.native));
 }
 
-std::vector<std::string> Endpoint::headers() const {
-  const bool anthropic = preset->api == Api::anthropic;
-  std::vector<std::string> all;
-  if (anthropic) all.emplace_back("anthropic-version: 2023-06-01");
-  if (!key.empty()) all.push_back((anthropic ? "x-api-key: " : "Authorization: Bearer ") + key);
-  return all;
+std::optional<HostedModel> Endpoint::known_model() const {
+  if (!preset->hosted()) return std::nullopt;
+  return find_hosted_model(place.base_model.empty() ? model() : place.base_model, preset->name);
+}
+
+void Endpoint::use_listed_price() {
+  if (const auto known = known_model(); known && !settings.price) settings.price = known->price;
 }
 
 std::string Endpoint::unreachable_hint() const {
@@ -105,37 +185,30 @@ std::string Endpoint::unreachable_hint() const {
                      preset->hosted() ? "Start the server" : preset->start_hint);
 }
 
+std::string_view usual_key_variable(const Preset& preset, const Secrets& secrets) {
+  const bool has_only_second =
+      secrets.get(preset.key_variable).empty() && !secrets.get(preset.second_key_variable).empty();
+  return has_only_second ? preset.second_key_variable : preset.key_variable;
+}
+
 Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secrets& secrets) {
   const Preset* preset = find_preset(provider_for(settings));
   if (preset == nullptr) return misuse(fmt::format("unknown provider `{}`", settings.provider));
-  const net::Url base = REIN_TRY(base_url(settings, *preset));
-  Endpoint endpoint{.preset = preset, .settings = settings, .base = base};
-
-  const bool named = !settings.key_variable.empty();
-  const std::string variable = named ? settings.key_variable : std::string(preset->key_variable);
-  endpoint.key = secrets.get(variable);
-  endpoint.takes_usual_key = may_have_key(base, *preset);
-  if (!named && !endpoint.takes_usual_key)
-    endpoint.key.clear();
-  else if (endpoint.key.empty() && (named || endpoint.official()))
-    return misuse(
-        fmt::format("{} is not set", variable),
-        fmt::format("Export your {} key in it, or choose another --provider.", preset->name));
-
-  endpoint.info = {.choice = {.provider = std::string(preset->name),
-                              .model = settings.model,
-                              .base_url = endpoint.official() ? "" : storable(base),
-                              .key_variable = settings.key_variable},
-                   .window = settings.context_window.value_or(0),
-                   .on_this_machine = base.is_loopback(),
-                   .nearby = base.is_nearby()};
-  const bool has_default = endpoint.official() || (preset->hosted() && !preset->generic);
-  if (settings.model.empty() && has_default) endpoint.info.choice.model = preset->default_model;
-  if (const HostedModel* known = find_hosted_model(endpoint.model()); known != nullptr) {
-    const bool open_weights_elsewhere = has_open_weights(*known) && known->provider != preset->name;
-    if (!settings.price && preset->hosted() && !open_weights_elsewhere)
-      endpoint.settings.price = known->price;
-  }
+  Endpoint endpoint{.preset = preset, .settings = settings};
+  ModelInfo& info = endpoint.info;
+  info = {.choice = {.provider = std::string(preset->name),
+                     .model = settings.model,
+                     .key_variable = settings.key_variable},
+          .window = settings.context_window.value_or(0)};
+  if (settings.model.empty() && !preset->generic) info.choice.model = preset->default_model;
+  REIN_TRY(preset->cloud == Cloud::none ? locate_server(endpoint) : locate_at_cloud(endpoint));
+  if (info.choice.model.empty() && endpoint.official()) info.choice.model = preset->default_model;
+  info.on_this_machine = endpoint.base.is_loopback();
+  info.nearby = endpoint.base.is_nearby();
+  REIN_TRY(add_custom_headers(endpoint, secrets));
+  REIN_TRY(choose_credentials(endpoint, secrets));
+  // A deployment's name need not be that of its model, so Azure is asked first.
+  if (preset->cloud != Cloud::azure) endpoint.use_listed_price();
   return endpoint;
 }
 

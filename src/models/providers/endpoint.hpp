@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,17 +10,34 @@
 #include "base/net/url.hpp"
 #include "base/secrets.hpp"
 #include "config/settings.hpp"
+#include "models/providers/hosted_models.hpp"
 #include "models/providers/presets.hpp"
 
 namespace rein::providers {
+
+class CredentialSource;
+
+/// Where at a cloud a model runs.
+struct CloudPlace {
+  net::Url root;  ///< The address above the routes of all its APIs.
+  std::string region;
+  std::string project;
+  bool own_address = false;  ///< The address is the cloud's own, and not a gateway's.
+  /// The maker's name of the model, if the service has told it for a deployment or a profile.
+  std::string base_model;
+};
 
 /// A model on a server. It starts from the settings, and is completed with what the server reports.
 struct Endpoint {
   const Preset* preset = nullptr;
   config::ModelSettings settings;
   net::Url base;
+  CloudPlace place;
   std::string key;
-  bool takes_usual_key = true;  ///< If false, the API key can come only from `apiKeyEnv`.
+  std::string key_variable;  ///< The variable that `key` came from, or should come from.
+  std::shared_ptr<CredentialSource> credentials;  ///< If set, it takes the place of `key`.
+  config::RequestHeaders custom_headers;          ///< Their variables are filled in.
+  bool takes_usual_key = true;  ///< If false, the API key can come only from the settings.
   ModelInfo info;
   std::size_t max_output = 0;  ///< 0 if unknown.
   bool can_think = true;
@@ -39,8 +57,13 @@ struct Endpoint {
   /// Whether this is the preset's own hosted service, rather than a server that speaks its API.
   [[nodiscard]] bool official() const;
 
-  [[nodiscard]] std::vector<std::string> headers() const;
   [[nodiscard]] const std::string& model() const { return info.choice.model; }
+
+  /// Returns the model's row in the table of hosted models.
+  [[nodiscard]] std::optional<HostedModel> known_model() const;
+
+  /// Takes the table's price, unless the settings have one.
+  void use_listed_price();
 
   /// Returns the hint to show when nothing answers at this address.
   [[nodiscard]] std::string unreachable_hint() const;
@@ -48,6 +71,12 @@ struct Endpoint {
 
 /// Identifies a message's reasoning by its content, because extensions' transforms copy messages.
 std::string reasoning_key(const AssistantMessage& message);
+
+/// Returns the first of the preset's key variables that is set, or else the first of all.
+std::string_view usual_key_variable(const Preset& preset, const Secrets& secrets);
+
+/// Holds headers for Anthropic's API, one a line, as Anthropic's SDKs read them.
+constexpr std::string_view anthropic_headers_variable = "ANTHROPIC_CUSTOM_HEADERS";
 
 /// Validates the settings and fills in the preset's defaults. Makes no network request.
 Result<Endpoint> make_endpoint(const config::ModelSettings& settings, const Secrets& secrets);

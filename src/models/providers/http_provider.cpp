@@ -11,6 +11,7 @@
 #include "models/providers/request_body.hpp"
 #include "models/providers/server_errors.hpp"
 #include "models/providers/server_probe.hpp"
+#include "models/providers/service_request.hpp"
 
 namespace rein::providers {
 namespace {
@@ -79,7 +80,7 @@ class HttpProvider final : public Provider {
       : endpoint_(std::move(endpoint)),
         client_(std::move(client)),
         dialect_(make_dialect(endpoint_)),
-        request_{.url = endpoint_.base / dialect_->route(), .headers = endpoint_.headers()} {}
+        request_{.url = endpoint_.base / dialect_->route()} {}
 
   [[nodiscard]] const ModelInfo& info() const override { return endpoint_.info; }
 
@@ -104,7 +105,7 @@ class HttpProvider final : public Provider {
     request_.json = body_.build(*dialect_, request);
     const auto start = Clock::now();
     ReplyStream stream(endpoint_.settings, dialect_->decoder(), sink);
-    const auto head = client_.send(request_, stream, stop);
+    const auto head = send_to(endpoint_, client_, request_, stream, stop);
     if (!head && (!stream.complete() || head.error().cause == Cause::cancelled))
       return std::unexpected(transport_failure(head.error(), stream));
     has_answered_ = true;

@@ -129,7 +129,8 @@ class ChatDialect final : public Dialect {
     json::merge(body, endpoint().sampling(preamble));
     if (preamble.max_output > 0) body["max_tokens"] = preamble.max_output;
     if (!preamble.stop.empty()) body["stop"] = json::Array{preamble.stop};
-    if (openai) rename_key(body, "max_tokens", "max_completion_tokens");
+    if (openai || preset.cloud == Cloud::azure)
+      rename_key(body, "max_tokens", "max_completion_tokens");
 
     if (!preamble.answer_schema.is_null())
       body["response_format"] =
@@ -210,7 +211,9 @@ class ChatDialect final : public Dialect {
     if (style == ThinkingStyle::effort) {
       body["reasoning_effort"] = effort;
       // A server on this machine is most likely llama-server under the generic name.
-      if (endpoint().info.on_this_machine) style = ThinkingStyle::template_flag;
+      const bool is_service =
+          endpoint().info.hosted || (endpoint().preset->hosted() && !endpoint().preset->generic);
+      if (endpoint().info.on_this_machine && !is_service) style = ThinkingStyle::template_flag;
     }
     if (style == ThinkingStyle::template_flag) {
       Object& flags = body["chat_template_kwargs"].emplace_object();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace rein::providers {
 namespace {
@@ -56,6 +57,7 @@ constexpr auto preset_table = std::to_array<Preset>({
      .base_url = "https://api.anthropic.com",
      .url_variable = "ANTHROPIC_BASE_URL",
      .key_variable = "ANTHROPIC_API_KEY",
+     .second_key_variable = "ANTHROPIC_AUTH_TOKEN",
      .default_model = "claude-sonnet-5-5"},
     {.name = "responses",
      .api = Api::responses,
@@ -75,6 +77,7 @@ constexpr auto preset_table = std::to_array<Preset>({
     {.name = "gemini",
      .base_url = "https://generativelanguage.googleapis.com/v1beta/openai",
      .key_variable = "GEMINI_API_KEY",
+     .second_key_variable = "GOOGLE_API_KEY",
      .default_model = "gemini-flash-latest",
      .listed_prefix = "models/",
      .lists_windows = false},
@@ -101,8 +104,27 @@ constexpr auto preset_table = std::to_array<Preset>({
     {.name = "groq",
      .base_url = "https://api.groq.com/openai/v1",
      .key_variable = "GROQ_API_KEY",
-     .default_model = "openai/gpt-oss-120b",
-     .open_weights = true},
+     .default_model = "openai/gpt-oss-120b"},
+    {.name = "bedrock",
+     .api = Api::anthropic,
+     .base_url = "https://bedrock-runtime.REGION.amazonaws.com",
+     .url_variable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+     .key_variable = "AWS_BEARER_TOKEN_BEDROCK",
+     .default_model = "claude-sonnet-5-5",
+     .cloud = Cloud::bedrock},
+    {.name = "vertex",
+     .api = Api::anthropic,
+     .base_url = "https://REGION-aiplatform.googleapis.com/v1",
+     .url_variable = "ANTHROPIC_VERTEX_BASE_URL",
+     .default_model = "claude-sonnet-5-5",
+     .cloud = Cloud::vertex},
+    {.name = "azure",
+     .api = Api::responses,
+     .base_url = "https://RESOURCE.openai.azure.com",
+     .url_variable = "AZURE_OPENAI_ENDPOINT",
+     .key_variable = "AZURE_OPENAI_AD_TOKEN",
+     .second_key_variable = "AZURE_OPENAI_API_KEY",
+     .cloud = Cloud::azure},
 });
 
 }  // namespace
@@ -112,6 +134,18 @@ std::span<const Preset> presets() { return preset_table; }
 const Preset* find_preset(std::string_view name) {
   const auto* found = std::ranges::find(preset_table, name, &Preset::name);
   return found == preset_table.end() ? nullptr : found;
+}
+
+const Preset& with_api(const Preset& cloud, Api api) {
+  static const std::vector<Preset> variants = [] {
+    std::vector<Preset> all;
+    for (const Preset& preset : preset_table)
+      for (const Api one : {Api::chat, Api::responses, Api::anthropic})
+        if (preset.cloud != Cloud::none) all.emplace_back(preset).api = one;
+    return all;
+  }();
+  return *std::ranges::find_if(
+      variants, [&](const Preset& one) { return one.cloud == cloud.cloud && one.api == api; });
 }
 
 }  // namespace rein::providers

@@ -7,6 +7,9 @@ namespace rein::providers {
 
 enum class Api { chat, responses, anthropic, ollama };
 
+/// A platform that serves several makers' models, with an address and credentials of its own kind.
+enum class Cloud { none, bedrock, vertex, azure };
+
 /// How a chat-completions server expects the thinking level to be sent.
 enum class ThinkingStyle { effort, template_flag, openrouter, deepseek };
 
@@ -18,8 +21,9 @@ struct Preset {
   std::string_view base_url;
   std::string_view url_variable;
   std::string_view key_variable;
-  std::string_view default_model;  ///< Only a hosted service has one.
-  std::string_view start_hint;     ///< How to start a self-hosted server.
+  std::string_view second_key_variable;  ///< This is read if `key_variable` is not set.
+  std::string_view default_model;        ///< Only a hosted service has one.
+  std::string_view start_hint;           ///< How to start a self-hosted server.
 
   /// Discovery looks for this server on this machine, and a session warms its prompt cache.
   bool desktop = false;
@@ -28,7 +32,7 @@ struct Preset {
   /// Many other servers are reached under this name, so the default model is not assumed for them.
   bool generic = false;
   bool aggregator = false;    ///< The service offers many vendors' models, named `vendor/model`.
-  bool open_weights = false;  ///< The service's models also run elsewhere, at other prices.
+  Cloud cloud = Cloud::none;  ///< At a cloud, `base_url` is only an example for messages.
 
   std::string_view models_route;   ///< This route of the server's own is tried before `/models`.
   std::string_view listed_prefix;  ///< This is removed from the names in the model list.
@@ -45,7 +49,7 @@ struct Preset {
   bool claude_cache_control = false;  ///< Requests for `anthropic/` models take `cache_control`.
   bool short_call_ids = false;        ///< A tool call's id must be nine letters and digits.
 
-  [[nodiscard]] bool hosted() const { return !default_model.empty(); }
+  [[nodiscard]] bool hosted() const { return !default_model.empty() || cloud != Cloud::none; }
 };
 
 /// Returns the self-hosted servers, then the hosted services, each in the order that discovery
@@ -53,5 +57,8 @@ struct Preset {
 std::span<const Preset> presets();
 
 const Preset* find_preset(std::string_view name);
+
+/// Returns a cloud's preset with that API, since at a cloud the API depends on the model.
+const Preset& with_api(const Preset& cloud, Api api);
 
 }  // namespace rein::providers

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/text.hpp"
+#include "models/providers/credentials.hpp"
 #include "models/providers/endpoint.hpp"
 
 namespace rein::providers {
@@ -53,7 +54,8 @@ std::optional<ModelError> as_overflow(const ErrorBody& body, const std::string& 
           "exceeds the available context size|exceed_context_size_error|context size has been "
           "exceeded|prompt too long|longer than the context length|exceeds the context "
           "length|no user query found in messages|trying to keep the first|greater than the "
-          "context length|cannot truncate prompt with n_keep|maximum context length|exceeds "
+          "context length|input is too long|cannot truncate prompt with n_keep|maximum context "
+          "length|exceeds "
           "the context window|context_length_exceeded|prompt is too long|exceed context "
           "limit|input token count.*exceeds the maximum|reduce the length of the "
           "messages|maximum prompt length is|request_too_large"))
@@ -70,9 +72,15 @@ std::optional<ModelError> as_overflow(const ErrorBody& body, const std::string& 
 }
 
 std::string key_hint(const Endpoint& endpoint) {
-  const std::string_view variable = endpoint.settings.key_variable.empty()
-                                        ? endpoint.preset->key_variable
-                                        : std::string_view(endpoint.settings.key_variable);
+  if (endpoint.credentials) return endpoint.credentials->hint();
+  if (endpoint.preset->cloud != Cloud::none && endpoint.key.empty() && !endpoint.takes_usual_key)
+    return fmt::format(
+        "rein sends a cloud's credentials only to that cloud. If this server is to have them, put "
+        "its address in {}. For a key of its own, set `apiKeyEnv`.",
+        endpoint.preset->url_variable);
+  if (endpoint.key.empty() && endpoint.takes_usual_key && !endpoint.custom_headers.empty())
+    return "Check `headers`, or name the variable with the server's key in `apiKeyEnv`.";
+  const std::string_view variable = endpoint.key_variable;
   if (variable.empty()) return "Put the server's key in a variable, and name that in `apiKeyEnv`.";
   if (endpoint.settings.key_variable.empty() && !endpoint.takes_usual_key)
     return fmt::format(
@@ -139,7 +147,8 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
   if (status < 500 &&
       mentions(body.text,
                "model_not_found|model.*(not found|does not exist)|(?m:^model: )|(invalid|"
-               "unknown|not a valid|no such) model"))
+               "unknown|not a valid|no such) model|model identifier is invalid|DeploymentNotFound|"
+               "on-demand throughput"))
     return failure(Kind::fatal, model_hint(endpoint), Cause::missing);
   if (const auto moved = net::Url::parse(head.header("location")); moved && status / 100 == 3)
     return failure(Kind::fatal,

@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "models/providers/clouds/cloud_models.hpp"
+#include "models/providers/credentials.hpp"
 #include "models/providers/hosted_models.hpp"
 #include "models/providers/server_errors.hpp"
+#include "models/providers/service_request.hpp"
 
 namespace rein::providers {
 namespace {
@@ -36,8 +39,7 @@ class ServerProbe {
     const Deadline give_up_at =
         after(on_loading ? endpoint_.settings.first_token_timeout.value_or(10min) : 30s);
     while (true) {
-      auto response = client_.fetch({.url = url, .headers = endpoint_.headers(), .json = body},
-                                    timeout_, stop_);
+      auto response = fetch_from(endpoint_, client_, {.url = url, .json = body}, timeout_, stop_);
       if (!response) {
         if (response.error().hint.empty()) response.error().hint = endpoint_.unreachable_hint();
         return std::unexpected(response.error());
@@ -62,7 +64,12 @@ class ServerProbe {
     return nullptr;
   }
 
+  [[nodiscard]] AskService asker() {
+    return [this](const net::Url& url) { return ask(url); };
+  }
+
   Result<std::vector<ListedModel>> models() {
+    if (endpoint_.preset->cloud != Cloud::none) return list_cloud_models(endpoint_, asker());
     if (endpoint_.preset->api == Api::ollama) return ollama_models();
     json::Value listing;
     if (const std::string_view route = endpoint_.preset->models_route; !route.empty())
@@ -205,15 +212,27 @@ Result<> describe_ollama(Endpoint& endpoint, ServerProbe& server) {
   return {};
 }
 
+/// Caps the window at the table's, beyond which the listed price would be too low.
+void take_limits(Endpoint& endpoint, std::size_t window, std::size_t max_output) {
+  const auto known = endpoint.known_model();
+  endpoint.info.window = known ? std::min(window, known->window) : window;
+  endpoint.max_output = max_output;
+}
+
+/// Gemini tells a model's limits only through its own API, above the chat-completions routes.
+Result<> describe_gemini(Endpoint& endpoint, ServerProbe& server) {
+  const json::Value answer = REIN_TRY(server.ask_if_known(
+      endpoint.base.without("/openai") / "/models/" / net::escape(endpoint.model())));
+  take_limits(endpoint, View(answer)["inputTokenLimit"].count(),
+              View(answer)["outputTokenLimit"].count());
+  return {};
+}
+
 Result<> describe_anthropic(Endpoint& endpoint, ServerProbe& server) {
   const json::Value answer =
       REIN_TRY(server.ask_if_known(endpoint.base / "/v1/models/" / net::escape(endpoint.model())));
   const View model(answer);
-  endpoint.info.window = model["max_input_tokens"].count();
-  // Cap the window at the price table's, beyond which the listed price would be too low.
-  if (const HostedModel* known = find_hosted_model(endpoint.model()); known != nullptr)
-    endpoint.info.window = std::min(endpoint.info.window, known->window);
-  endpoint.max_output = model["max_tokens"].count();
+  take_limits(endpoint, model["max_input_tokens"].count(), model["max_tokens"].count());
   endpoint.adaptive_thinking =
       model["capabilities"]["thinking"]["types"]["adaptive"]["supported"].boolean();
   return {};
@@ -246,6 +265,8 @@ Result<bool> describe_llama_server(Endpoint& endpoint, ServerProbe& server) {
 }
 
 Result<> describe_other(Endpoint& endpoint, ServerProbe& server, UserPrompter& prompter) {
+  if (endpoint.preset->name == "gemini" && endpoint.base.path.ends_with("/openai"))
+    return describe_gemini(endpoint, server);
   if (!endpoint.official() && REIN_TRY(describe_llama_server(endpoint, server))) return {};
   if (endpoint.official() && !endpoint.preset->lists_windows) return {};
   const auto models = server.models();
@@ -267,9 +288,7 @@ Result<> describe_other(Endpoint& endpoint, ServerProbe& server, UserPrompter& p
 }
 
 void assume_window(Endpoint& endpoint, UserPrompter& prompter) {
-  const HostedModel* known =
-      endpoint.preset->hosted() ? find_hosted_model(endpoint.model()) : nullptr;
-  if (known != nullptr) {
+  if (const auto known = endpoint.known_model()) {
     endpoint.info.window = known->window;
     return;
   }
@@ -294,19 +313,25 @@ Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& pro
   server.on_loading = [&] {
     prompter.tell(Level::info, "waiting for the server to load its model");
   };
+  if (endpoint.credentials) REIN_TRY(endpoint.credentials->get(stop));
+  const bool at_cloud = endpoint.preset->cloud != Cloud::none;
+  if (at_cloud) REIN_TRY(describe_cloud_model(endpoint, server.asker()));
   if (endpoint.model().empty()) REIN_TRY(choose_model(endpoint, server));
-  endpoint.info.hosted = endpoint.official() || is_hosted_only(endpoint.model());
+  endpoint.info.hosted = at_cloud || endpoint.official() || is_hosted_only(endpoint.model());
   // A configured window saves the request to a hosted service. The Anthropic dialect then infers
   // the kind of thinking from the model's name, and the reply's limit from the window.
   const Api api = endpoint.preset->api;
   if (api == Api::ollama)
     REIN_TRY(describe_ollama(endpoint, server));
-  else if (endpoint.info.window == 0)
+  else if (endpoint.info.window == 0 && !at_cloud)
     REIN_TRY(api == Api::anthropic ? describe_anthropic(endpoint, server)
                                    : describe_other(endpoint, server, prompter));
   else if (endpoint.preset->has_props)
     REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, prompter);
+  if (const auto known = endpoint.known_model(); known && endpoint.max_output == 0)
+    endpoint.max_output = known->max_output;
+  if (at_cloud) endpoint.use_listed_price();
   // A prefilled reply leaves no room for the thinking that the user asked for.
   if (endpoint.settings.thinking > Thinking::off) endpoint.info.prefill = false;
   return {};

@@ -32,7 +32,7 @@ Result<std::vector<Vector>> embed(const EmbeddingModel& model, std::span<const s
       json::dump(json::Object{{"model", model.name}, {"input", json::strings(texts)}});
   const net::Url url = model.base / (model.ollama ? "/api/embed" : "/embeddings");
   const net::HttpResponse response =
-      REIN_TRY(client.fetch({.url = url, .headers = model.headers, .json = body}, timeout, stop));
+      REIN_TRY(model.fetch(client, {.url = url, .json = body}, timeout, stop));
   if (!response.head.ok())
     return fail(fmt::format("{} answered {}: {}", url.shown(), response.head.status,
                             excerpt(response.body, 200)));

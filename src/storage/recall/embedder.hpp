@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,7 +15,10 @@ using Vector = std::vector<float>;
 struct EmbeddingModel {
   net::Url base;
   bool ollama = false;  ///< Use Ollama's native API instead of `/v1/embeddings`.
-  std::vector<std::string> headers;
+  /// Sends a request with the server's credentials.
+  std::function<Result<net::HttpResponse>(net::HttpClient&, const net::HttpRequest&, Duration,
+                                          const std::stop_token&)>
+      fetch;
   std::string name;
   std::size_t dimensions = 0;  ///< Truncate vectors to this many dimensions; 0 keeps all.
 
