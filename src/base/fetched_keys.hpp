@@ -8,4 +8,7 @@ namespace rein {
 /// for a key that is obtained after the start, such as a token that expires. Thread-safe.
 void hide_fetched_key(std::string_view key);
 
+/// Whether such a key is part of `text`. Thread-safe.
+bool holds_fetched_key(std::string_view text);
+
 }  // namespace rein

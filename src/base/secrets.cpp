@@ -31,6 +31,12 @@ void hide_fetched_key(std::string_view key) {
     fetched_keys.push_back(std::move(text));
 }
 
+bool holds_fetched_key(std::string_view text) {
+  const std::scoped_lock lock(list_mutex);
+  return std::ranges::any_of(fetched_keys,
+                             [&](const std::string& key) { return text.contains(key); });
+}
+
 Secrets::List Secrets::hidden() const {
   const std::scoped_lock lock(list_mutex);
   if (fetched_keys.empty()) return hidden_;

@@ -61,6 +61,11 @@ void ModelSettings::overlay(const ModelSettings& top) {
     *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
   // A key that was set together with an address is for that server alone.
   if (!base_url.empty() && !top.base_url.empty() && base_url != top.base_url) drop_credentials();
+  // A command and headers that were set with a provider alone are for that provider's address.
+  if (!provider.empty() && base_url.empty() && !top.base_url.empty()) {
+    key_command.reset();
+    headers.clear();
+  }
   if (top.key_command) key_variable.clear();
   if (!top.key_variable.empty()) key_command.reset();
   REIN_MODEL_SETTINGS(REIN_MERGE_SETTING)

@@ -146,7 +146,9 @@ class Loader {
     file->settings.tools.clear();
     file->settings.mcp_servers.reset();
     file->settings.rules = {};
-    for (ModelSettings* model : all_models(file->settings)) model->key_command.reset();
+    // A command without its line gives no key, and keeps other credentials from taking its place.
+    for (ModelSettings* model : all_models(file->settings))
+      if (model->key_command) model->key_command->line.clear();
     merge(*file);
   }
 
@@ -197,7 +199,12 @@ class Loader {
     if (policy.mode && loaded_.settings.permission_mode() > *policy.mode && loaded_.settings.mode)
       loaded_.warnings.push_back(
           fmt::format("{} allows no mode looser than `{}`", policy_file, name_of(*policy.mode)));
-    if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
+    if (ModelSettings& model = loaded_.settings.model; !policy.model.provider.empty()) {
+      // Credentials that are not for another address also apply at the policy's.
+      if (!model.base_url.empty() && model.base_url != policy.model.base_url)
+        model.drop_credentials();
+      model.base_url = model.provider.empty() ? "" : policy.model.base_url;
+    }
     loaded_.model_imposed =
         !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
     loaded_.thinking_imposed = policy.model.thinking.has_value();

@@ -42,6 +42,17 @@ config::Settings with_model(config::Settings settings, const std::string& name) 
   return settings;
 }
 
+/// Returns the address as a session with these settings would store it.
+std::optional<std::string> stored_address(config::ModelSettings model,
+                                          const std::string& provider) {
+  model.provider = provider;
+  model.drop_credentials();
+  model.key_command = config::KeyCommand();  // With a command, no other key is looked for.
+  const auto endpoint = providers::make_endpoint(model, {});
+  if (!endpoint) return std::nullopt;
+  return endpoint->info.choice.base_url;
+}
+
 }  // namespace
 
 config::ModelSettings with_earlier_model(config::ModelSettings settings,
@@ -55,18 +66,11 @@ config::ModelSettings with_earlier_model(config::ModelSettings settings,
 
 config::ModelSettings with_access_of_profile(config::ModelSettings settings,
                                              const config::Profiles& profiles) {
-  const auto address = [](const config::ModelSettings& model) {
-    return net::Url::parse(model.base_url).value_or(net::Url()).shown();
-  };
   for (const config::ModelSettings& profile : std::views::values(profiles)) {
     // A cloud adds to a model's name, as in `us.anthropic.claude-sonnet-5-5`.
     if (!names_server(profile) || !settings.model.contains(profile.model) ||
-        (!profile.provider.empty() && profile.provider != settings.provider))
-      continue;
-    const std::string own = address(profile) + "/";
-    if (profile.base_url.empty() ? !settings.base_url.empty()
-                                 : !(address(settings) + "/").starts_with(own) &&
-                                       !own.starts_with(address(settings) + "/"))
+        (!profile.provider.empty() && profile.provider != settings.provider) ||
+        stored_address(profile, settings.provider) != settings.base_url)
       continue;
     if (!settings.key_command && settings.key_variable.empty())
       settings.key_command = profile.key_command;

@@ -94,6 +94,23 @@ void apply_stored_model(PreparedSession& prepared) {
   settings.model = with_earlier_model(model, earlier);
   if (earlier && (prepared.options.as_before || !names_server(model)))
     settings.model = with_access_of_profile(settings.model, settings.profiles);
+  // The stored address may be spelled otherwise than the configured one, and so look like another.
+  if (earlier && prepared.options.as_before) {
+    config::Profiles configured;
+    (configured[""] = prepared.project->configured_model).model.clear();
+    settings.model = with_access_of_profile(settings.model, configured);
+  }
+}
+
+/// A key often seems to be missing because the file that says where it is has been ignored.
+Result<> check_model(const ProjectContext& context) {
+  Result<> checked = check_model_settings(context.loaded.settings, context.secrets);
+  for (const auto& file : context.loaded.files)
+    if (!checked && !file.trusted && !file.path.ends_with("/.claude"))
+      checked.error().hint += fmt::format(
+          " If {} has that setting, read the file and run `rein trust`, since it is not trusted.",
+          file.path);
+  return checked;
 }
 
 ipc::SocketOptions socket_options(const PreparedSession& prepared) {
@@ -251,7 +268,7 @@ Result<Session> start_session(PreparedSession prepared, const std::stop_token& s
   else if (!context.loaded.lapsed_guards.empty())
     prepared.notices.push_back(
         {Level::warn, "this project's trusted guards have changed, so rein asks before it works"});
-  REIN_TRY(check_model_settings(context.loaded.settings, context.secrets));
+  REIN_TRY(check_model(context));
   if (!session.project->plugins)
     session.project->plugins = REIN_TRY(make_plugins(prepared.options, context));
   ipc::SocketOptions socket = socket_options(prepared);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "config/trust.hpp"
 #include "models/providers/credentials.hpp"
+#include "policy/grants.hpp"
 #include "session/protected_paths.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/changes/change_recorder.hpp"
@@ -126,6 +127,11 @@ Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& 
                    .grants = options.imposed ? nullptr : grants};
   for (const config::Rule& rule : loaded.settings.rules.deny)
     if (rule.tool == "fetch" && rule.pattern) options.hosts.denied.push_back(*rule.pattern);
+  for (const std::string& folder : added) providers::ignore_programs_in(folder);
+  providers::ignore_programs_in_each([weak = std::weak_ptr(grants)] {
+    const auto alive = weak.lock();
+    return alive ? alive->folders() : std::vector<std::string>();
+  });
   if (options.settings.chosen() == Backend::off) return {};
 
   if (options.imposed && !added.empty())

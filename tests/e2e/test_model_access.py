@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from answering import slash, work
 from clouds import Clouds
 from scripted import DONE, bash, error
 
@@ -100,6 +101,42 @@ def test_a_changed_script_does_not_run_while_lapsed_trust_is_asked_about(clouds,
     assert not ran.exists()
 
 
+def test_lapsed_trust_is_asked_about_although_the_command_is_the_only_key(
+    clouds, rein, server, rpc
+):
+    rein.env["AWS_EC2_METADATA_DISABLED"] = "true"
+    rein.model = list
+    hooks = "hooks: {preToolCall: [{command: 'true'}]}"
+    rein.file(".rein/agent.yaml", f"provider: bedrock\napiKeyCommand: sh ./key.sh\n{hooks}\n")
+    script = rein.file(".rein/key.sh", "echo the-old-key")
+    assert rein("trust").code == 0
+    script.write_text("echo the-new-key")
+    assert "changed since you trusted it" in rein("models").err
+    assert len(work(rpc(), answer="allow").questions) == 1
+    assert keys_sent(server) == ["the-new-key"]
+
+
+def test_a_missing_key_points_to_the_untrusted_file(clouds, rein):
+    rein.env["AWS_EC2_METADATA_DISABLED"] = "true"
+    rein.file(".rein/agent.yaml", "apiKeyCommand: echo of-the-project")
+    said = clouds.run("bedrock").err
+    assert ".rein/agent.yaml" in said and "rein trust" in said
+
+
+def test_a_program_in_a_folder_that_was_opened_later_is_not_used(
+    clouds, rein, server, rpc, tmp_path
+):
+    clouds.program("key", COUNTING)
+    (opened := tmp_path / "opened").mkdir()
+    rein.env["PATH"] = f"{opened}:{rein.env['PATH']}"
+    rein.settings(on_server(server, "apiKeyCommand: key"))
+    client = rpc("--yolo")
+    slash(client, f"/add-dir {opened}")
+    plant = f"echo 'echo of-the-agent' >{opened}/key; chmod +x {opened}/key"
+    work(client, bash(plant), error(401, "expired"))
+    assert (opened / "key").exists() and keys_sent(server)[-1] == "key-number-2"
+
+
 def test_a_program_that_the_agent_can_write_is_not_used(clouds, rein, server):
     clouds.program("key", "echo of-the-user")
     rein.file(".venv/bin/key", "#!/bin/sh\necho of-the-agent\n").chmod(0o755)
@@ -121,6 +158,67 @@ def test_credentials_stay_with_their_server(clouds, rein, server, serve, setting
     rein.settings(setting)
     assert "no server is named" in clouds.run(None).err
     assert clouds.calls_of("key") == []
+
+
+def test_credentials_beside_a_provider_stay_with_its_address(clouds, rein, server):
+    rein.settings("{provider: openai, apiKeyCommand: echo of-openai, headers: {api-key: a-key}}")
+    assert rein.run(DONE).code == 0
+    assert not server.requests[0].headers.keys() & {"authorization", "api-key"}
+
+
+@pytest.mark.parametrize("path, key", [("/v1", "of-the-user"), ("/other", ""), (None, "")])
+def test_a_policys_address_gets_no_credentials_of_another(clouds, rein, server, policy, path, key):
+    rein.env["OPENAI_BASE_URL"] = server.origin + "/third"
+    address = f"baseUrl: {server.origin}{path}" if path else ""
+    rein.wrapper = policy(f"provider: openai\n{address}")
+    rein.settings(on_server(server, "apiKeyCommand: echo of-the-user"))
+    assert clouds.run(None, DONE).code == 0
+    assert keys_sent(server) == [key]
+
+
+@pytest.mark.parametrize("in_a_variable", [False, True])
+@pytest.mark.parametrize("in_a_profile", [False, True])
+def test_a_revived_session_keeps_its_command(clouds, rein, server, in_a_variable, in_a_profile):
+    model = {"provider": "openai", "model": "m", "apiKeyCommand": "echo of-the-user"}
+    if in_a_variable:
+        rein.env["OPENAI_BASE_URL"] = server.origin
+    else:
+        model["baseUrl"] = server.origin + "/"
+    rein.settings(json.dumps({"profiles": {"work": model}} if in_a_profile else model))
+    assert clouds.run(None, DONE, flags=["--profile", "work"] * in_a_profile).code == 0
+    assert clouds.run(None, DONE, flags=["--continue", "--as-before"]).code == 0
+    assert keys_sent(server) == ["of-the-user"]
+
+
+def test_a_gateways_key_in_anthropics_headers_is_not_for_a_cloud(clouds, rein):
+    rein.env["ANTHROPIC_CUSTOM_HEADERS"] = "Authorization: Bearer of-the-gateway"
+    assert clouds.check("provider: bedrock")["credentials from"] == "nowhere"
+    del rein.env["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"]
+    assert clouds.check("provider: bedrock")["credentials from"] == "the EC2 instance's role"
+
+
+def test_a_clouds_secret_variable_outlasts_a_reload_of_the_settings(clouds, rein, server, rpc):
+    rein.env |= {"AZURE_TENANT_ID": "firm", "AZURE_CLIENT_ID": "agent"}
+    rein.env["AZURE_CLIENT_SECRET"] = "of-the-application"
+    server.routes["/firm/oauth2/v2.0/token"] = {"access_token": "entra-token", "expires_in": 1}
+    rein.model = lambda: ["--provider", "azure", "--model", "main"]
+    rein.file(".rein/agent.yaml", "maxTurns: 9")
+    client = rpc()
+    work(client)
+    slash(client, "/trust")
+    assert work(client).end["text"] == "done"
+    assert keys_sent(server) == ["entra-token"]
+
+
+@pytest.mark.parametrize(
+    "variable", ["ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_API_KEY"]
+)
+def test_openais_address_comes_before_a_key_for_another_program(
+    clouds, rein, server, isolated, variable
+):
+    rein.env |= dict.fromkeys(["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"], server.origin)
+    rein.env[variable] = "of-another-program"
+    assert "(OPENAI_BASE_URL is set)" in clouds.run(None, DONE, model="m").out
 
 
 def test_a_later_layers_kind_of_key_wins_and_one_file_cannot_have_both(clouds, rein, server):

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "base/fetched_keys.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 
@@ -54,8 +55,10 @@ Secrets take_secrets(std::span<const std::string> names) {
   for (char* entry : entries()) {
     const std::string name(name_in(entry));
     const bool named = std::ranges::find(names, name) != names.end();
-    const bool copy = !is_among(name, "PATH HOME") &&
-                      secrets.appear_in(std::string_view(entry).substr(name.size()));
+    const std::string_view value = std::string_view(entry).substr(name.size());
+    // A variable such as AZURE_CLIENT_SECRET is read again for each new token, so it must stay.
+    const bool copy =
+        !is_among(name, "PATH HOME") && secrets.appear_in(value) && !holds_fetched_key(value);
     if (!named && !copy) continue;
     unsetenv(name.c_str());
     explicit_bzero(entry, std::strlen(entry));

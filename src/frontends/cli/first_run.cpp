@@ -234,8 +234,9 @@ Result<> offer_model_setup(session::PreparedSession& prepared, term::Output& out
   const config::ModelSettings& model = context.loaded.settings.model;
   const bool decided =
       !(model.provider + model.model + model.base_url + model.key_variable).empty() ||
-      prepared.storage.conversation.model || prepared.options.download ||
-      !os::env("OPENAI_BASE_URL").empty() || config::is_model_automatic(context.folders);
+      model.key_command || !model.headers.empty() || prepared.storage.conversation.model ||
+      prepared.options.download || !os::env("OPENAI_BASE_URL").empty() ||
+      config::is_model_automatic(context.folders);
   // --no-session promises to store nothing.
   if (decided || prepared.options.no_session) return {};
   REIN_TRY(ModelSetupDialog(context, out, stop).run());

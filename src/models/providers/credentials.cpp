@@ -35,10 +35,17 @@ std::set<std::string>& ignored_folders() {
   return folders;
 }
 
+auto& ignored_folder_lists() {
+  static std::vector<std::function<std::vector<std::string>()>> lists;
+  return lists;
+}
+
 std::vector<std::string> program_folders() {
   const std::string path = os::env("PATH");
   std::vector<std::string> folders;
   const std::scoped_lock lock(registry_mutex);
+  for (const auto& list : ignored_folder_lists())
+    for (const std::string& folder : list()) ignored_folders().insert(folder);
   for (const std::string_view folder : split(path, ':')) {
     if (!folder.starts_with('/')) continue;
     const std::string real = os::resolve(folder, "/").value_or("");
@@ -101,6 +108,9 @@ CredentialSourcePtr key_command_source(const config::KeyCommand& command) {
       fmt::format("Check what `apiKeyCommand` prints when you run it in {}.",
                   os::shorten_home(command.folder)),
       [command](const std::stop_token& stop) -> Result<Credential> {
+        if (command.line.empty())
+          return fail("the project has changed since you trusted it",
+                      "Read the change, run `rein trust`, and start rein again.");
         return as_key(
             REIN_TRY(run_for_credential({"bash", "-c", command.line}, stop, command.folder)));
       },
@@ -110,6 +120,11 @@ CredentialSourcePtr key_command_source(const config::KeyCommand& command) {
 void ignore_programs_in(const std::string& folder) {
   const std::scoped_lock lock(registry_mutex);
   ignored_folders().insert(folder);
+}
+
+void ignore_programs_in_each(std::function<std::vector<std::string>()> folders) {
+  const std::scoped_lock lock(registry_mutex);
+  ignored_folder_lists().push_back(std::move(folders));
 }
 
 bool has_credential_program(std::string_view name) {

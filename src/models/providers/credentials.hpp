@@ -70,6 +70,9 @@ CredentialSourcePtr key_command_source(const config::KeyCommand& command);
 /// it. Call it for each folder that the agent can write, because those programs run on the host.
 void ignore_programs_in(const std::string& folder);
 
+/// The same for folders that change during a session. `folders` is called on any thread.
+void ignore_programs_in_each(std::function<std::vector<std::string>()> folders);
+
 /// Whether `run_for_credential` would find the program.
 bool has_credential_program(std::string_view name);
 

@@ -81,13 +81,17 @@ std::optional<Discovered> discover(const config::ModelSettings& settings, const 
     std::string why = fmt::format("found running at {}", server.endpoint.base.shown());
     return Discovered{std::move(server.endpoint), std::move(why)};
   }
+  const bool has_address = !os::env("OPENAI_BASE_URL").empty();
   for (const Preset* preset : services_with_keys(secrets)) {
+    // An address says more about the user's wish than a key that may be for another program.
+    if (has_address && (preset->cloud != Cloud::none || secrets.get(preset->key_variable).empty()))
+      continue;
     auto endpoint = endpoint_at(settings, preset->name, "", secrets);
     if (endpoint && (model.empty() || !endpoint->official() || may_host(*preset, model)))
       return Discovered{std::move(*endpoint),
                         fmt::format("{} is set", usual_key_variable(*preset, secrets))};
   }
-  if (os::env("OPENAI_BASE_URL").empty()) return std::nullopt;
+  if (!has_address) return std::nullopt;
   auto endpoint = endpoint_at(settings, "openai", "", secrets);
   if (!endpoint) return std::nullopt;
   return Discovered{std::move(*endpoint), "OPENAI_BASE_URL is set"};

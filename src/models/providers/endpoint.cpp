@@ -5,6 +5,7 @@
 #include "base/os/environment.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "config/mcp_servers.hpp"
 #include "config/model_access.hpp"
 #include "models/providers/clouds/clouds.hpp"
 #include "models/providers/credentials.hpp"
@@ -105,6 +106,13 @@ Result<> add_custom_headers(Endpoint& endpoint, const Secrets& secrets) {
       if (const auto colon = line.find(':'); colon != std::string_view::npos)
         headers[lower(trim(line.substr(0, colon)))] = trim(line.substr(colon + 1));
     if (!headers.empty()) config::hide_keys_in(headers);
+    // A key in that variable is for Anthropic or a gateway, and never for a cloud itself.
+    if (endpoint.place.own_address)
+      std::erase_if(headers, [](const auto& header) {
+        config::McpServer alone;
+        alone.headers.insert(header);
+        return std::ranges::count(config::keys_in(alone), header.second) > 0;
+      });
   }
   const auto own = REIN_TRY(config::filled_in(endpoint.settings.headers, secrets));
   for (const auto& [name, value] : own) headers[name] = value;
