@@ -12,6 +12,7 @@
 #include "config/entry_parsers.hpp"
 #include "config/lapsed_guards.hpp"
 #include "config/mcp_servers.hpp"
+#include "config/model_access.hpp"
 #include "config/project_config.hpp"
 #include "config/trust.hpp"
 
@@ -103,11 +104,8 @@ class Loader {
 
   void merge(const AgentFile& file) {
     loaded_.settings.overlay(file.settings);
-    loaded_.key_variables.push_back(file.settings.model.key_variable);
-    for (const auto& profile : std::views::values(file.settings.profiles))
-      loaded_.key_variables.push_back(profile.key_variable);
-    if (file.settings.embeddings)
-      loaded_.key_variables.push_back(file.settings.embeddings->model.key_variable);
+    for (const ModelSettings* model : all_models(file.settings))
+      std::ranges::move(model_key_variables(*model), std::back_inserter(loaded_.key_variables));
   }
 
   Result<> add_mcp_file(const std::string& path) {
@@ -148,6 +146,9 @@ class Loader {
     file->settings.tools.clear();
     file->settings.mcp_servers.reset();
     file->settings.rules = {};
+    // A command without its line gives no key, and keeps other credentials from taking its place.
+    for (ModelSettings* model : all_models(file->settings))
+      if (model->key_command) model->key_command->line.clear();
     merge(*file);
   }
 
@@ -198,7 +199,12 @@ class Loader {
     if (policy.mode && loaded_.settings.permission_mode() > *policy.mode && loaded_.settings.mode)
       loaded_.warnings.push_back(
           fmt::format("{} allows no mode looser than `{}`", policy_file, name_of(*policy.mode)));
-    if (!policy.model.provider.empty()) loaded_.settings.model.base_url.clear();
+    if (ModelSettings& model = loaded_.settings.model; !policy.model.provider.empty()) {
+      // Credentials that are not for another address also apply at the policy's.
+      if (!model.base_url.empty() && model.base_url != policy.model.base_url)
+        model.drop_credentials();
+      model.base_url = model.provider.empty() ? "" : policy.model.base_url;
+    }
     loaded_.model_imposed =
         !(policy.model.provider + policy.model.base_url + policy.model.model).empty();
     loaded_.thinking_imposed = policy.model.thinking.has_value();

@@ -9,6 +9,8 @@
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
+#include "models/providers/credentials.hpp"
+#include "policy/grants.hpp"
 #include "session/protected_paths.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/changes/change_recorder.hpp"
@@ -128,6 +130,11 @@ Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& 
     if (rule.tool == "fetch" && rule.pattern) options.hosts.denied.push_back(*rule.pattern);
     if (rule.tool == "bash" && rule.pattern) options.denied_commands.push_back(*rule.pattern);
   }
+  for (const std::string& folder : added) providers::ignore_programs_in(folder);
+  providers::ignore_programs_in_each([weak = std::weak_ptr(grants)] {
+    const auto alive = weak.lock();
+    return alive ? alive->folders() : std::vector<std::string>();
+  });
   if (options.settings.chosen() == Backend::off) return {};
 
   if (options.imposed && !added.empty())
@@ -147,6 +154,7 @@ Result<> apply_settings(sandbox::SandboxOptions& options, const ProjectContext& 
       return misuse("sandbox.write: " + made.error().message, "Name a folder that you can write.");
     paths.writable.push_back(std::move(path));
   }
+  for (const std::string& folder : paths.writable) providers::ignore_programs_in(folder);
   paths.readable = REIN_TRY(granted(options.settings.read, "read", context.cwd));
   if (paths.sees_host) paths.readable.push_back(scratch);
   paths.needed = loaded.code_files;
