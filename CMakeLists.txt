@@ -15,6 +15,7 @@ include(cmake/Wasmtime.cmake)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 # Linked statically, so that rein has one library less to load at each start.
 find_library(boost_url NAMES libboost_url.a boost_url HINTS ${Boost_DIR}/../.. REQUIRED)
+find_path(stb_folder stb/stb_image.h REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
@@ -45,6 +46,7 @@ add_library(rein_dependencies INTERFACE)
 target_include_directories(rein_dependencies INTERFACE src)
 # Only the headers of these two: they are loaded on first use (see src/base/os/lazy_library.hpp).
 target_include_directories(rein_dependencies SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${OPENSSL_INCLUDE_DIR})
+target_include_directories(rein_dependencies SYSTEM INTERFACE ${stb_folder})
 target_compile_definitions(rein_dependencies INTERFACE REIN_VERSION="${PROJECT_VERSION}")
 target_compile_features(rein_dependencies INTERFACE cxx_std_23)
 target_link_libraries(rein_dependencies INTERFACE Boost::json ${boost_url} fmt::fmt Threads::Threads

@@ -42,6 +42,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see the programs that rein starts, or the libraries that it loads on use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "bubblewrap, ca-certificates, git, libcurl4 (>= 7.87), libssl3, python3, ripgrep")
+    "bubblewrap, ca-certificates, git, libcurl4 (>= 7.87), libssl3, libwebp7, python3, ripgrep")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, podman")
 include(CPack)

@@ -10,7 +10,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/rein-build
 build_packages=(bubblewrap ca-certificates ccache cmake g++ git libboost-json1.81-dev
   libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgumbo-dev libmd4c-dev
   libmd4c-html0-dev libqrencode-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
-  libutf8proc-dev libvterm-dev libyaml-cpp-dev nettle-dev ninja-build pkg-config ripgrep)
+  libstb-dev libutf8proc-dev libvterm-dev libwebp7 libyaml-cpp-dev nettle-dev ninja-build pkg-config
+  ripgrep)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -22,7 +23,7 @@ list_requirements() {
   say "rein needs Linux, and these; install them with your system's package manager:
   to build  g++ 12 or later, CMake 3.25, Ninja, pkg-config, and the development files of
             Boost.JSON and Boost.URL 1.81, CLI11, fmt, Gumbo, libcurl 7.87, libqrencode, libseccomp,
-            libvterm, md4c, Nettle, OpenSSL 3, RE2, SQLite with FTS5, utf8proc and yaml-cpp;
+            libvterm, md4c, Nettle, OpenSSL 3, RE2, SQLite with FTS5, stb, utf8proc and yaml-cpp;
             Python's venv to fetch Wasmtime, or its C API (48 to 51) in the folder WASMTIME_ROOT
   to run    bash, bubblewrap, git, ripgrep
   to test   GoogleTest with GoogleMock, curl, openssl, tmux, fish, groff, zsh,

@@ -22,6 +22,7 @@ const (
 	PromptWithdrawn           EventName = "prompt_withdrawn"
 	ReasoningDelta            EventName = "reasoning_delta"
 	RequestEnd                EventName = "request_end"
+	Retry                     EventName = "retry"
 	RunEnd                    EventName = "run_end"
 	SessionEnd                EventName = "session_end"
 	SessionStart              EventName = "session_start"
@@ -80,6 +81,9 @@ type Event struct {
 	Recovered       bool         `json:"recovered,omitempty"` // The model wrote the call as text.
 	FirstTokenMS    int          `json:"first_token_ms,omitempty"`
 	Stop            string       `json:"stop,omitempty"`
+	Attempt         int          `json:"attempt,omitempty"` // Counts the retries of this call, from 1.
+	WaitMS          int          `json:"wait_ms,omitempty"`
+	Until           int64        `json:"until,omitempty"` // When the wait ends, in milliseconds since 1970.
 	ToolPreview     string       `json:"tool_preview,omitempty"`
 	Decision        string       `json:"decision,omitempty"`
 	Source          string       `json:"source,omitempty"`

@@ -62,7 +62,9 @@ Result<> AgentLoop::begin(UserMessage prompt) {
   REIN_TRY(parts_.binding.compactor().check_fits(estimate_tokens(prompt)));
   REIN_TRY(parts_.gate.close_unanswered());
   const ModelChoice& choice = parts_.binding.client().info().choice;
-  if (parts_.journal.conversation().model != choice) REIN_TRY(parts_.journal.record(choice));
+  // A resumed session must not start on a fallback.
+  if (parts_.journal.conversation().model != choice && !parts_.binding.on_fallback())
+    REIN_TRY(parts_.journal.record(choice));
   return parts_.journal.record(share(std::move(prompt)));
 }
 
@@ -177,26 +179,51 @@ std::shared_ptr<const Preamble> AgentLoop::stricter_preamble() {
 }
 
 Result<Reply> AgentLoop::ask_model(std::size_t step) {
-  const auto ask = [&](std::shared_ptr<const Preamble> preamble) {
-    return parts_.binding.client().ask({std::move(preamble), parts_.journal.conversation().history},
-                                       step, stop_);
-  };
-  if (auto held = stricter_preamble()) {
-    auto reply = ask(std::move(held));
-    if (reply) return std::move(*reply);
-    // Many servers reject some or all schemas, so fall back to the plain request below.
-    if (reply.error().kind == ModelError::Kind::fatal) return std::unexpected(reply.error().error);
-  }
-  auto reply = ask(parts_.binding.preamble());
-  if (!reply && reply.error().kind == ModelError::Kind::overflow) {
-    const auto compacted = parts_.binding.compactor().compact(Urgency::overflow, stop_);
-    if (compacted)
-      reply = ask(parts_.binding.preamble());
-    else if (compacted.error().cause != Cause::other)
-      return std::unexpected(compacted.error());
-  }
+  const ModelClient* const first = &parts_.binding.client();
+  auto reply = parts_.binding.with_fallback(
+      [&]() -> ModelResult<Reply> {
+        // Another model may have a smaller window.
+        if (&parts_.binding.client() != first)
+          if (const auto fits = parts_.binding.compactor().keep_room(stop_); !fits)
+            return std::unexpected(ModelError{.error = fits.error()});
+        return ask_this_model(step);
+      },
+      stop_);
   if (!reply) return std::unexpected(reply.error().error);
   return std::move(*reply);
+}
+
+ModelResult<Reply> AgentLoop::ask_this_model(std::size_t step) {
+  ModelClient& model = parts_.binding.client();
+  Compactor& compactor = parts_.binding.compactor();
+  const auto request = [&] {
+    return ModelRequest{parts_.binding.preamble(), parts_.journal.conversation().history};
+  };
+  if (model.take_outgrown()) std::ignore = compactor.compact(Urgency::overflow, stop_);
+  if (auto held = stricter_preamble()) {
+    auto reply = model.ask({std::move(held), request().history}, step, stop_);
+    if (reply) return reply;
+    // Many servers reject some or all schemas, so fall back to the plain request below.
+    const ModelError& failure = reply.error();
+    if (!failure.suspect && (failure.kind == ModelError::Kind::fatal || failure.busy)) return reply;
+  }
+  auto reply = model.ask(request(), step, stop_);
+  while (!reply && reply.error().limit == ModelError::Limit::bytes &&
+         model.omit_older_images(request().history))
+    reply = model.ask(request(), step, stop_);
+  if (!reply && reply.error().kind == ModelError::Kind::overflow) {
+    const auto compacted = compactor.compact(Urgency::overflow, stop_);
+    if (compacted)
+      reply = model.ask(request(), step, stop_);
+    else if (compacted.error().cause != Cause::other)
+      return std::unexpected(ModelError{.error = compacted.error()});
+  }
+  if (reply || !reply.error().suspect) return reply;
+  const auto may_spend = [&] {
+    const LoopOptions& rules = parts_.rules;
+    return !rules.max_cost || rules.spent_earlier + model.spent() <= *rules.max_cost;
+  };
+  return model.ask_without_refused(request(), reply.error(), step, may_spend, stop_);
 }
 
 Result<> AgentLoop::record(const Reply& reply) {
@@ -244,7 +271,10 @@ AgentLoop::Next AgentLoop::judge(const Reply& reply) {
     return try_again({"cut_call", std::string(cut_call),
                       "Take a smaller step: write a short file first, and add to it with edit."});
   if (reply.stop == StopReason::error)
-    return unfinished("the provider refused to finish the reply", {}, text);
+    return unfinished(
+        fmt::format("the provider refused to finish the reply{}{}",
+                    reply.refusal.empty() ? "" : ": ", reply.refusal),
+        "If it refuses again, take the prompt back with /undo, or choose another model.", text);
   if (!reply.malformed.empty())
     return try_again(
         {"malformed_call", reply.malformed + ", so nothing ran", "Make the call again.", true});

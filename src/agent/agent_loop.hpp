@@ -65,6 +65,7 @@ class AgentLoop {
   std::optional<event::RunEnd> reached_cap(std::size_t step);
   std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);
+  ModelResult<Reply> ask_this_model(std::size_t step);
   Result<> record(const Reply& reply);
   Next act(const std::vector<ToolCall>& calls);
   Next judge(const Reply& reply);

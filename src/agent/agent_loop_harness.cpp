@@ -24,8 +24,9 @@ RunContext AgentLoop::make_context() {
 Result<Reply> AgentLoop::ask_for_harness(Preamble preamble, const History& history) {
   if (!halt_) halt_ = reached_cap(++step_);
   if (halt_) return std::unexpected(halt_->why);
-  auto reply = parts_.binding.client().ask_aside(
-      std::make_shared<const Preamble>(std::move(preamble)), history, step_, stop_);
+  const auto shared = std::make_shared<const Preamble>(std::move(preamble));
+  auto reply = parts_.binding.with_fallback(
+      [&] { return parts_.binding.client().ask_aside(shared, history, step_, stop_); }, stop_);
   if (!reply) return std::unexpected(reply.error().error);
   harness_usage_ += reply->message.usage;
   reply->message.calls.clear();

@@ -97,8 +97,9 @@ Result<std::string> Compactor::notes_on(std::span<const MessagePtr> messages,
       Preamble{.system = "You summarise the record of a coding agent's work.",
                .max_output = std::min<std::size_t>(window / 4, 8000),
                .for_compaction = true});
+  const History sent = model_.as_sent(messages);
   // Half the window, at three bytes a token.
-  const std::string record = transcribe(messages, std::min<std::size_t>(window * 3 / 2, 400'000));
+  const std::string record = transcribe(sent, std::min<std::size_t>(window * 3 / 2, 400'000));
   const History request{share(
       UserMessage{.text = fmt::format("<record>\n{}</record>\n\n{}", record, summary_request)})};
   const auto reply = model_.ask({preamble, request}, std::nullopt, stop);
@@ -108,7 +109,7 @@ Result<std::string> Compactor::notes_on(std::span<const MessagePtr> messages,
   journal_.notice(Level::warn,
                   fmt::format("the model wrote no summary{}; an extract stands in for it",
                               reply ? "" : fmt::format(" ({})", reply.error().error.message)));
-  return transcribe(messages, window / 4);
+  return transcribe(sent, window / 4);
 }
 
 }  // namespace rein::agent

@@ -2,18 +2,17 @@
 
 namespace rein::agent {
 
-Result<> ModelBinding::change(const std::string& name, const std::stop_token& stop) {
+Result<ModelBinding::Candidate> ModelBinding::connect(const std::string& name,
+                                                      const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
   const ModelSetup& setup = parts_.setup;
   const bool inherited = parts_.inherited != nullptr;
   auto provider =
       inherited ? std::move(parts_.inherited) : setup.connect(name, parts_.broker, stop);
   if (!provider) return std::unexpected(provider.error());
-  name_ = name;
-  outdated_ = false;
-  harness_ = setup.harness((*provider)->info());
+  auto harness = setup.harness((*provider)->info());
   // The plug-ins wrap innermost, so that their transforms see the final request.
-  if (!inherited) provider = harness_->wrap(parts_.plugins.wrap(std::move(*provider)));
+  if (!inherited) provider = harness->wrap(parts_.plugins.wrap(std::move(*provider)));
   const ModelInfo& info = (*provider)->info();
   if (!inherited && (!info.tools || !info.shows_calls))
     parts_.journal.notice(
@@ -22,10 +21,21 @@ Result<> ModelBinding::change(const std::string& name, const std::stop_token& st
                     info.tools
                         ? "has a chat template with no tools, so it may be unable to call tools"
                         : "cannot call tools, so it can only talk"));
-  compactor_.reset();
-  client_ =
+  auto client =
       std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.secrets,
                                     parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
+  return Candidate{name, std::move(harness), std::move(client)};
+}
+
+Result<> ModelBinding::change(const std::string& name, const std::stop_token& stop) {
+  Candidate own = REIN_TRY(connect(name, stop));
+  name_ = own.name;
+  outdated_ = false;
+  compactor_.reset();
+  harness_ = std::move(own.harness);
+  client_ = std::move(own.client);
+  list_candidates(client_->info().fallback);
+  client_->set_patient(candidates_.size() == 1);
   reset_system_prompt();
   return {};
 }
@@ -40,7 +50,8 @@ void ModelBinding::reconfigure(ModelSetup setup, bool changes_model) {
 Result<> ModelBinding::set_thinking(std::optional<Thinking> level, const std::stop_token& stop) {
   ModelOverrides& overrides = *parts_.setup.overrides;
   const std::optional<Thinking> old = std::exchange(overrides.thinking, level);
-  if (client_) overrides.pinned = client_->info().choice;
+  if (const auto& own = on_fallback() ? candidates_.front().client : client_)
+    overrides.pinned = own->info().choice;
   auto changed = change(std::string(name_), stop);
   overrides.pinned.reset();
   if (!changed) overrides.thinking = old;
@@ -55,14 +66,22 @@ std::optional<Thinking> ModelBinding::thinking() const {
 
 Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token& stop) {
   // Start the plug-ins first, since one of them may answer a question about the model.
-  const auto added = parts_.plugins.contributions(stop);
-  if (!client_ || outdated_) REIN_TRY(change(std::string(name_), stop));
+  std::ignore = parts_.plugins.contributions(stop);
+  if (!client_ || outdated_)
+    REIN_TRY(connect_or_fall_back(stop));
+  else if (on_fallback() && use(0, stop))
+    parts_.journal.notice(Level::info,
+                          fmt::format("trying {} again", client_->info().choice.model));
+  fit_to_model(closing, stop);
+  return {};
+}
+
+void ModelBinding::fit_to_model(const std::string& closing, const std::stop_token& stop) {
   const Audience audience{harness_->kind() != HarnessKind::plain, parts_.broker.attended(),
                           parts_.guards.planning(), client_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
-      added != added_)
+      parts_.plugins.contributions(stop) != added_)
     fit(stop);
-  return {};
 }
 
 void ModelBinding::refresh(const std::stop_token& stop) {

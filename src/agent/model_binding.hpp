@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "agent/compactor.hpp"
 #include "agent/session.hpp"
@@ -47,6 +49,14 @@ class ModelBinding {
   /// Switches to the named profile or model. On failure the old model stays.
   Result<> change(const std::string& name, const std::stop_token& stop);
 
+  /// Calls `ask`, which uses `client`. While the model is down, moves to the next one of its
+  /// `fallback` list and calls `ask` again. If all are down, waits for the first that is only busy.
+  /// The next `prepare` returns to the session's own model.
+  ModelResult<Reply> with_fallback(const std::function<ModelResult<Reply>()>& ask,
+                                   const std::stop_token& stop);
+
+  [[nodiscard]] bool on_fallback() const { return current_ != 0; }
+
   /// Connects to the same model again with that level. Nullopt returns to the level of the
   /// settings. The level also applies to later models. On failure the old level stays.
   Result<> set_thinking(std::optional<Thinking> level, const std::stop_token& stop);
@@ -58,7 +68,10 @@ class ModelBinding {
   /// The level that was asked for, in the session or in the settings.
   [[nodiscard]] std::optional<Thinking> thinking() const;
 
-  void leave() { client_.reset(); }
+  void leave() {
+    client_.reset();
+    candidates_.clear();
+  }
 
   [[nodiscard]] ModelClient& client() const { return *client_; }
   [[nodiscard]] Compactor& compactor() const { return *compactor_; }
@@ -73,6 +86,21 @@ class ModelBinding {
   }
 
  private:
+  /// The session's own model, or one of its fallbacks. Once connected, it is kept while another is
+  /// in use: to connect again could discover a different server, and a harness may be leading a
+  /// run.
+  struct Candidate {
+    std::string name;
+    std::unique_ptr<Harness> harness;
+    std::unique_ptr<ModelClient> client;
+  };
+
+  Result<Candidate> connect(const std::string& name, const std::stop_token& stop);
+  Result<> connect_or_fall_back(const std::stop_token& stop);
+  void list_candidates(const std::vector<std::string>& fallback);
+  Result<> use(std::size_t index, const std::stop_token& stop);
+  bool fall_back_to(std::size_t index, const Error& why, const std::stop_token& stop);
+  void fit_to_model(const std::string& closing, const std::stop_token& stop);
   void fit(const std::stop_token& stop);
 
   BindingParts parts_;
@@ -80,6 +108,9 @@ class ModelBinding {
   bool outdated_ = false;  ///< The client was made from earlier settings.
   std::unique_ptr<Harness> harness_;
   std::unique_ptr<ModelClient> client_;
+  /// The session's own model comes first. The one in use lends its members to the two above.
+  std::vector<Candidate> candidates_;
+  std::size_t current_ = 0;
   mutable std::mutex mutex_;  ///< Guards `preamble_` against concurrent calls of `tools`.
   std::shared_ptr<const Preamble> preamble_;
   std::unique_ptr<Compactor> compactor_;

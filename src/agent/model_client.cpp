@@ -1,52 +1,69 @@
 #include "agent/model_client.hpp"
 
 #include <algorithm>
-#include <random>
 
+#include "agent/retry_policy.hpp"
 #include "base/random_id.hpp"
 
 namespace rein::agent {
-namespace {
-
-using namespace std::chrono_literals;
-
-constexpr int most_retries = 4;
-constexpr Duration longest_wait = 10min;
-constexpr std::size_t least_guessed_window = 8192;
-
-/// Starts at half a second and doubles. Up to a quarter is taken off, so agents do not retry in
-/// step.
-Duration backoff(int retry) {
-  const Duration full = 500ms * (1 << retry);
-  return full - Duration(std::random_device()() % static_cast<unsigned>(full.count() / 4));
-}
-
-}  // namespace
 
 ModelResult<Reply> ModelClient::ask(const ModelRequest& request, std::optional<std::size_t> step,
                                     const std::stop_token& stop) {
-  for (int retry = 0;; ++retry) {
-    auto reply = attempt(request, step, stop);
+  auto reply = with_retries(request, step, false, stop);
+  if (reply && step && !request.history.empty()) last_taken_ = request.history.back();
+  return reply;
+}
+
+ModelResult<Reply> ModelClient::with_retries(const ModelRequest& request,
+                                             std::optional<std::size_t> step, bool searching,
+                                             const std::stop_token& stop) {
+  const bool whole = filter_.omitted().empty();
+  const History history = whole ? History() : filter_.apply(request.history);
+  const ModelRequest sent =
+      whole ? request : ModelRequest{filter_.apply(request.preamble), history};
+  const Duration patience = patient_ ? info().retry_timeout : Duration::zero();
+  const auto start = Clock::now();
+  for (std::size_t retries = 0;;) {
+    auto reply = attempt(sent, step, stop);
     if (reply) return reply;
     ModelError& failure = reply.error();
-    if (failure.kind == ModelError::Kind::overflow) {
-      // If the server names no window, assume that it is smaller than the refused request.
-      const std::size_t refused =
-          2 * estimate_tokens(History(request.history.begin(), request.history.end()));
-      window_ = std::min(
-          window_, failure.window > 0 ? failure.window : std::max(refused, least_guessed_window));
+    if (failure.kind == ModelError::Kind::overflow) shrink_window(failure, sent.history);
+    if (failure.adjusted) {
+      journal_.notice(Level::warn, failure.error.message);
+      continue;
     }
-    if (failure.kind != ModelError::Kind::transient || retry == most_retries) return reply;
-    const Duration wait = failure.retry_after.value_or(backoff(retry));
-    if (wait > longest_wait) {
-      failure.error.hint = fmt::format("It asks for a wait of {}; use --continue after that.",
-                                       format_duration(wait));
+    if (failure.kind != ModelError::Kind::transient || (searching && failure.suspect)) return reply;
+    const auto wait = retry_wait(failure, retries, patience - since(start));
+    if (!wait) {
+      failure.down = true;
+      if (failure.retry_after > std::max<Duration>(patience, std::chrono::seconds(10)))
+        failure.error.hint = fmt::format(
+            "It asks for a wait of {}; use --continue after that, or raise "
+            "`retryTimeout`.",
+            format_duration(*failure.retry_after));
       return reply;
     }
-    journal_.notice(Level::warn, fmt::format("{}. Retry {} of {} in {}.", failure.error.message,
-                                             retry + 1, most_retries, format_duration(wait)));
-    if (!sleep_for(wait, stop)) return std::unexpected(ModelError{.error = cancelled().error()});
+    ++retries;
+    const std::string bound = failure.busy && patient_ ? "" : fmt::format(" of {}", quick_retries);
+    journal_.notice(Level::warn, fmt::format("{}. Retry {}{} in {}.", failure.error.message,
+                                             retries, bound, format_duration(*wait)));
+    const auto until = unix_milliseconds(std::chrono::system_clock::now() + *wait);
+    journal_.announce(event::Retry{retries, *wait, static_cast<std::size_t>(until)});
+    if (!sleep_for(*wait, stop)) return std::unexpected(ModelError{.error = cancelled().error()});
   }
+}
+
+void ModelClient::shrink_window(const ModelError& overflow, std::span<const MessagePtr> history) {
+  constexpr std::size_t least_guessed_window = 8192;
+  if (overflow.limit == ModelError::Limit::bytes) return;
+  if (overflow.limit == ModelError::Limit::tokens_a_minute && overflow.window < window_)
+    journal_.notice(Level::warn, fmt::format("the account allows {} tokens a minute, so that is "
+                                             "the window from now on",
+                                             overflow.window));
+  // If the server names no window, assume that it is smaller than the refused request.
+  const std::size_t refused = 2 * estimate_tokens(History(history.begin(), history.end()));
+  window_ = std::min(
+      window_, overflow.window > 0 ? overflow.window : std::max(refused, least_guessed_window));
 }
 
 ModelResult<Reply> ModelClient::ask_aside(std::shared_ptr<const Preamble> preamble, History history,

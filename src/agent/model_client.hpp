@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "agent/journal.hpp"
+#include "agent/request_filter.hpp"
 #include "agent/usage_tracker.hpp"
 #include "api/plugin.hpp"
 #include "base/secrets.hpp"
@@ -52,6 +54,27 @@ class ModelClient {
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
                          const std::stop_token& stop);
 
+  /// Call it after `ask` failed with a `suspect` error. Finds the parts that the server refuses,
+  /// leaves them out of this and all later requests, and tells the user. Returns the reply as `ask`
+  /// does, or `refusal` if nothing helps. It gives up when `may_spend` returns false.
+  ModelResult<Reply> ask_without_refused(const ModelRequest& request, const ModelError& refusal,
+                                         std::size_t step, const std::function<bool()>& may_spend,
+                                         const std::stop_token& stop);
+
+  /// Leaves the older half of the images out from now on, if images are most of the history's
+  /// bytes.
+  bool omit_older_images(std::span<const MessagePtr> history);
+
+  /// Returns the messages without the parts that the server has refused.
+  History as_sent(std::span<const MessagePtr> history) { return filter_.apply(history); }
+
+  /// Whether the server has lately refused text that it took before, which points to a limit on
+  /// size. Returns true only once.
+  bool take_outgrown() { return std::exchange(outgrown_, false); }
+
+  /// Whether a busy server is waited for. It is not while there is a fallback to move to.
+  void set_patient(bool patient) { patient_ = patient; }
+
   /// Like `ask`, for messages that are not in the journal and so still need redacting.
   ModelResult<Reply> ask_aside(std::shared_ptr<const Preamble> preamble, History history,
                                std::optional<std::size_t> step, const std::stop_token& stop);
@@ -62,6 +85,11 @@ class ModelClient {
   }
 
  private:
+  /// With `searching`, a suspect failure is an answer, and is not retried.
+  ModelResult<Reply> with_retries(const ModelRequest& request, std::optional<std::size_t> step,
+                                  bool searching, const std::stop_token& stop);
+  void shrink_window(const ModelError& overflow, std::span<const MessagePtr> history);
+  void omit(const RequestParts& parts, std::span<const MessagePtr> history);
   ModelResult<Reply> attempt(const ModelRequest& request, std::optional<std::size_t> step,
                              const std::stop_token& stop);
   void accept(Reply& reply);
@@ -78,6 +106,11 @@ class ModelClient {
   bool cold_;
   bool cost_unknown_ = false;
   bool held_back_ = false;
+  bool patient_ = true;
+  RequestFilter filter_;
+  MessagePtr last_taken_;  ///< The end of the last history that the server took.
+  bool outgrown_ = false;
+  std::size_t reasoning_refusals_ = 0;
 };
 
 }  // namespace rein::agent

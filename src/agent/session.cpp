@@ -5,6 +5,7 @@
 #include "agent/agent_loop.hpp"
 #include "agent/auto_recall.hpp"
 #include "agent/command_queue.hpp"
+#include "agent/image_fitting.hpp"
 #include "agent/request_handler.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/task_retries.hpp"
@@ -23,7 +24,7 @@ constexpr std::string_view plan_note =
 bool concerns_parent(const Event& event) {
   return is_among(name_of(event),
                   "tool_call tool_confirmation_requested permission_decision tool_result usage "
-                  "notice subagent_start subagent_stop");
+                  "notice retry subagent_start subagent_stop");
 }
 
 class AgentSession final : public SessionPort {
@@ -387,6 +388,7 @@ class AgentSession final : public SessionPort {
     if (reaction.action == Reaction::Action::stop) return stopped_by_hook(reaction.reason);
     if (origin == Origin::person) guards_.set_prompt(prompt.text);
     UserMessage message{prompt.text, std::move(prompt.images), origin, prompt.text.size()};
+    fit_images(message.images, message.text, journal_, stop);
     add_paragraph(message.text, reaction.context);
     add_paragraph(message.text, gate_.take_reset_note());
     add_paragraph(message.text, recall_for(prompt.text, knowledge_, journal_, guards_, stop));

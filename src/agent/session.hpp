@@ -30,6 +30,8 @@ struct ModelSetup {
   std::function<std::unique_ptr<Harness>(const ModelInfo&)> harness;
   /// The level of thinking that the settings give the named profile or model.
   std::function<std::optional<Thinking>(const std::string& name)> thinking;
+  /// The profiles that the settings list as the fallback of the named profile or model.
+  std::function<std::vector<std::string>(const std::string& name)> fallback;
   /// Written by the session, and read by `connect` and `harness`.
   std::shared_ptr<ModelOverrides> overrides = std::make_shared<ModelOverrides>();
 };

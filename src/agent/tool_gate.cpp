@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "agent/approval.hpp"
+#include "agent/image_fitting.hpp"
 #include "agent/tool_arguments.hpp"
 #include "base/limits.hpp"
 #include "base/random_id.hpp"
@@ -102,7 +103,7 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
     for (PendingCall& pending : batch) {
       if (pending.executed) review(pending, stop);
       note_version(pending);
-      const MessagePtr result = result_of(pending);
+      const MessagePtr result = result_of(pending, stop);
       // After one result is lost, storing a later one would put the results out of order.
       if (recording) recording = parts_.journal.record(result);
       announce(pending, result);
@@ -163,7 +164,7 @@ Gate::PendingCall Gate::take_through(std::vector<std::string> callers, ToolCall 
     admit(pending, stop);
   run_together({&pending, 1}, stop);
   if (pending.executed) review(pending, stop);
-  const MessagePtr result = result_of(pending);
+  const MessagePtr result = result_of(pending, stop);
   announce(pending, result);
   pending.result = {result, &std::get<ToolResult>(*result)};
   return pending;
@@ -370,7 +371,7 @@ void Gate::note_version(const PendingCall& pending) {
     read_unseen_.try_emplace(seen->path, version_known(seen->path).value_or(SeenFile()));
 }
 
-MessagePtr Gate::result_of(PendingCall& pending) const {
+MessagePtr Gate::result_of(PendingCall& pending, const std::stop_token& stop) const {
   ToolOutput& output = pending.output;
   // Hooks may have made the text longer than a tool's output limit.
   std::string text = cut_middle(output.text, pending.output_limit + 1000);
@@ -379,6 +380,7 @@ MessagePtr Gate::result_of(PendingCall& pending) const {
       pending.context.size() > pending.output_limit)
     add_paragraph(text,
                   fmt::format("[That was over the limit of {} bytes.]", pending.output_limit));
+  fit_images(output.images, text, parts_.journal, stop);
   return share(ToolResult{pending.call.id, pending.call.name, output.status,
                           parts_.secrets.redact(utf8::repair(text)), std::move(output.images),
                           output.seen});

@@ -123,7 +123,7 @@ class Gate {
   static void take_refusal(PendingCall& pending, const Result<>& recorded);
   void review(PendingCall& pending, const std::stop_token& stop);
   void note_version(const PendingCall& pending);
-  MessagePtr result_of(PendingCall& pending) const;
+  MessagePtr result_of(PendingCall& pending, const std::stop_token& stop) const;
   void announce(PendingCall& pending, const MessagePtr& result);
   [[nodiscard]] Proposal proposal(const PendingCall& pending) const;
 

@@ -172,6 +172,15 @@ struct TurnEnd {
   std::string error;
 };
 
+/// rein waits before it repeats a failed model call. `cancel` ends the wait.
+struct Retry {
+  /// Counts the retries of this call, from 1.
+  std::size_t attempt = 0;
+  Duration wait{};
+  /// When the wait ends, in milliseconds since 1970.
+  std::size_t until = 0;
+};
+
 /// The user is asked about a call.
 struct ConfirmationRequested {
   ToolCall call;
@@ -356,6 +365,7 @@ using Event = std::variant<
     event::CallProposed,
     event::UsageReport,
     event::TurnEnd,
+    event::Retry,
     event::ConfirmationRequested,
     event::PermissionDecision,
     event::ToolProgress,

@@ -59,8 +59,9 @@ struct Reply {
   /// The reply ended inside a call's arguments, so all its calls were dropped.
   bool call_cut = false;
   Duration first_token{};
-  std::string malformed;     ///< What is wrong with a call that the model wrote as text.
+  std::string malformed;     ///< What is wrong with a call that could not be read.
   bool overthought = false;  ///< The reply was stopped at the thinking budget.
+  std::string refusal;       ///< Why the provider refused to finish the reply, if it said so.
 };
 
 struct ModelError {
@@ -74,6 +75,15 @@ struct ModelError {
   Error error;
   std::optional<Duration> retry_after;
   std::size_t window = 0;  ///< If the server named it.
+
+  /// Which limit an overflow passed.
+  enum class Limit { window, tokens_a_minute, bytes };
+  Limit limit = Limit::window;
+
+  bool adjusted = false;  ///< The provider has changed how it asks, so a retry need not wait.
+  bool busy = false;      ///< A rate limit or an overload, which may last for minutes.
+  bool down = false;      ///< The model does not serve at present, but another may.
+  bool suspect = false;   ///< Something in the history or the tools may be the cause.
 };
 
 template <class T>
@@ -95,7 +105,9 @@ struct ModelInfo {
   bool nearby = false;   ///< On this machine or on the local network.
   bool hosted = false;   ///< The model belongs to a hosted service, whatever address serves it.
   bool prefill = false;  ///< The server continues an assistant message that ends a request.
-  std::uint64_t parameters = 0;  ///< 0 unless the server reports it.
+  std::uint64_t parameters = 0;       ///< 0 unless the server reports it.
+  std::vector<std::string> fallback;  ///< The profiles to move to when this model is down.
+  Duration retry_timeout = std::chrono::minutes(10);  ///< How long to wait while it is busy.
 
   [[nodiscard]] std::string id() const { return choice.provider + "/" + choice.model; }
 };

@@ -25,6 +25,7 @@ inline constexpr auto event_names = std::to_array<std::string_view>({
     "tool_call",
     "usage",
     "turn_end",
+    "retry",
     "tool_confirmation_requested",
     "permission_decision",
     "tool_progress",
@@ -272,6 +273,15 @@ struct Fields<event::TurnEnd> {
   static void visit(auto& v, auto& e) {
     v.required("stop", e.stop);
     v.optional("error", e.error);
+  }
+};
+
+template <>
+struct Fields<event::Retry> {
+  static void visit(auto& v, auto& e) {
+    v.required("attempt", e.attempt);
+    v.required("wait_ms", e.wait);
+    v.required("until", e.until);
   }
 };
 

@@ -21,8 +21,12 @@ constexpr std::size_t older_saved_output = 64 * mib;
 constexpr std::size_t line = 2000;
 constexpr std::size_t edited_file = 16 * mib;
 constexpr std::size_t edited_places = 100'000;
+constexpr std::size_t image = 16 * mib;
+constexpr std::size_t image_pixels = 64'000'000;
 // 5 MiB once base64-encoded, the lowest limit among providers.
-constexpr std::size_t image = 5 * mib * 3 / 4;
+constexpr std::size_t sent_image = 5 * mib * 3 / 4;
+// Anthropic's limit for a request with over 20 images.
+constexpr std::size_t sent_image_side = 2000;
 constexpr std::size_t observed_result = 256 * kib;
 constexpr std::size_t event_backlog = 256;
 constexpr std::size_t observed_blocks = 128;

@@ -33,6 +33,10 @@
       "The longest wait for a reply to begin.")                                                    \
   ROW("watchdogTimeout", watchdog_timeout, std::optional<Duration>, &Field::duration,              \
       "The longest silence inside a reply.")                                                       \
+  ROW("retryTimeout", retry_timeout, std::optional<Duration>, &Field::duration,                    \
+      "How long a rate limit or an overload is waited out.")                                       \
+  ROW("fallback", fallback, std::optional<std::vector<std::string>>, &Field::texts,                \
+      "The profiles to move to, in order, when this model is down.")                               \
   ROW("keepLoaded", keep_loaded, std::optional<Duration>, &Field::duration,                        \
       "How long rein's own model server outlasts its last session.")                               \
   ROW("price", price, std::optional<Price>, price, "Dollars a million tokens.")

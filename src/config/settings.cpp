@@ -45,6 +45,17 @@ void merge_setting(std::optional<McpServers>& into, const std::optional<McpServe
 
 void merge_setting(SandboxSettings& into, const SandboxSettings& from) { into.overlay(from); }
 
+/// Whether `own` names a model or a server, and `top` may lead to a different server.
+bool names_another_server(const ModelSettings& own, const ModelSettings& top) {
+  const auto changes = [&](std::string ModelSettings::* key) {
+    return !(top.*key).empty() && top.*key != own.*key;
+  };
+  const bool discovered = own.provider.empty() && own.base_url.empty();
+  if (discovered && own.model.empty()) return false;
+  return changes(&ModelSettings::provider) || changes(&ModelSettings::base_url) ||
+         (discovered && changes(&ModelSettings::model));
+}
+
 }  // namespace
 
 #define REIN_MERGE_SETTING(key, member, ...) merge_setting(this->member, top.member);
@@ -54,7 +65,11 @@ void ModelSettings::overlay(const ModelSettings& top) {
   const std::string old =
       provider.empty() && !base_url.empty() && !model.empty() ? "openai" : provider;
   if (!old.empty() && !top.provider.empty() && old != top.provider)
-    *this = {.first_token_timeout = first_token_timeout, .watchdog_timeout = watchdog_timeout};
+    *this = {.first_token_timeout = first_token_timeout,
+             .watchdog_timeout = watchdog_timeout,
+             .retry_timeout = retry_timeout};
+  // A fallback that was listed for one server, perhaps a hosted one, must not apply to a local one.
+  if (names_another_server(*this, top)) fallback.reset();
   // A key that was set together with an address is for that server alone.
   if (!base_url.empty() && !top.base_url.empty() && base_url != top.base_url) key_variable.clear();
   REIN_MODEL_SETTINGS(REIN_MERGE_SETTING)

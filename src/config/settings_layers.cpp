@@ -75,6 +75,8 @@ class Loader {
     check_profile_name("escalate", loaded_.settings.escalate.value_or(""));
     loaded_.settings.overlay(sources_.flags);
     REIN_TRY(apply_policy());
+    check_fallback(loaded_.settings.model);
+    for (ModelSettings& one : std::views::values(loaded_.settings.profiles)) check_fallback(one);
     REIN_TRY(add_claude_hooks(project));
     REIN_TRY(add_extensions());
     loaded_.lapsed_guards =
@@ -182,6 +184,22 @@ class Loader {
     if (name.empty() || loaded_.settings.profiles.contains(name)) return;
     loaded_.warnings.push_back(fmt::format(
         "`{}` names `{}`, which is no profile. Define it under `profiles`.", key, name));
+  }
+
+  /// Removes the entries that do not say which model to use, since rein would have to pick one.
+  void check_fallback(ModelSettings& model) {
+    if (!model.fallback) return;
+    std::erase_if(*model.fallback, [&](const std::string& name) {
+      check_profile_name("fallback", name);
+      const auto found = loaded_.settings.profiles.find(name);
+      if (found == loaded_.settings.profiles.end()) return true;
+      const ModelSettings& profile = found->second;
+      if (!(profile.provider + profile.base_url + profile.model).empty()) return false;
+      loaded_.warnings.push_back(fmt::format(
+          "`fallback` names `{}`, which sets no `provider`, `baseUrl` or `model`, so it is skipped",
+          name));
+      return true;
+    });
   }
 
   Result<> apply_policy() {

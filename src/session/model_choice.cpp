@@ -43,9 +43,12 @@ config::Settings with_model(config::Settings settings, const std::string& name) 
 config::ModelSettings with_earlier_model(config::ModelSettings settings,
                                          const std::optional<ModelChoice>& earlier) {
   if (!earlier || !settings.provider.empty() || !settings.base_url.empty()) return settings;
+  const bool same_model = settings.model.empty() || settings.model == earlier->model;
+  const auto fallback = same_model ? settings.fallback : std::nullopt;
   settings.overlay({earlier->provider, settings.model.empty() ? earlier->model : settings.model,
                     earlier->base_url,
                     settings.key_variable.empty() ? earlier->key_variable : settings.key_variable});
+  settings.fallback = fallback;
   return settings;
 }
 
@@ -101,6 +104,12 @@ bool is_nearby(const ProjectContext& context, const std::string& name) {
 std::optional<Thinking> configured_thinking(const ProjectContext& context,
                                             const std::string& name) {
   return with_model(context.loaded.settings, name).model.thinking;
+}
+
+std::vector<std::string> configured_fallback(const ProjectContext& context,
+                                             const std::string& name) {
+  return with_model(context.loaded.settings, name)
+      .model.fallback.value_or(std::vector<std::string>());
 }
 
 Connect make_connect(const ProjectContext& context, bool may_download,

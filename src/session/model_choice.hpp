@@ -57,4 +57,8 @@ Connect make_connect(const ProjectContext& context, bool may_download,
 /// The level of thinking that the settings give that profile or model.
 std::optional<Thinking> configured_thinking(const ProjectContext& context, const std::string& name);
 
+/// The profiles that the settings list as the fallback of that profile or model.
+std::vector<std::string> configured_fallback(const ProjectContext& context,
+                                             const std::string& name);
+
 }  // namespace rein::session

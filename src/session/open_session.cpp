@@ -1,5 +1,6 @@
 #include "session/open_session.hpp"
 
+#include "base/image/image_scaler.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/reaper.hpp"
@@ -213,6 +214,7 @@ void initialize_process(int argc, char** argv) {
   if (argc > 4 && argv[1] == sandbox::layer_flag) sandbox::run_with_layer(argv + 2);
   os::prepare_process();
   if (argc == 2 && argv[1] == sandbox::helper_flag) sandbox::run_sandbox_helper();
+  if (argc == 2 && argv[1] == image::scaler_flag) image::run_scaler();
   if (argc == 3 && argv[1] == sandbox::review_flag) sandbox::review_after_crash(argv[2]);
   if (argc == 2 && argv[1] == local::supervisor_flag) {
     local::supervise_model_server();

@@ -122,6 +122,10 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
               },
           .thinking =
               [&context](const std::string& name) { return configured_thinking(context, name); },
+          .fallback =
+              [&context, model](const std::string& name) {
+                return configured_fallback(context, name.empty() ? model : name);
+              },
           .overrides = overrides};
 }
 

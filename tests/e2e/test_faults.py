@@ -306,7 +306,8 @@ def test_a_bad_server(new_trial, long, seed, kind):
 
     def through(trial):
         rng, faults = random.Random(f"{seed} {kind} {trial.provider}"), []
-        # Five refusals in a row are more than rein retries.
+        # With no time to wait, five refusals in a row are more than rein retries.
+        trial.configure(retryTimeout="1ms")
         rows = [rng.randrange(1, 8) if kind == "refused" else 1 for _ in range(count + 1)]
         due = [bad for row in rows for bad in [True] * row + [False]]
 

@@ -121,6 +121,15 @@ def test_without_consent_nothing_is_contacted_and_the_flag_is_named(rein, machin
     assert "--download" in done.err
 
 
+def test_a_file_on_a_later_page_of_the_hubs_list_is_found_at_the_same_host(rein, machine):
+    route = f"/api/models/{REPOSITORY}/tree/main"
+    entries = machine.hub.routes[route]
+    first = Raw([b"[]"], headers={"Link": f'<https://hub.invalid{route}?cursor=2>; rel="next"'})
+    machine.hub.routes[route] = lambda request: entries if "cursor=2" in request.path else first
+    assert rein("-p", "x", "--model", "qwen3-0.6b", "--download").code == 0
+    assert machine.model_file.exists()
+
+
 @pytest.mark.parametrize("answer, code", [("y", 0), ("n", 2)])
 def test_a_person_is_asked_first(rein, machine, answer, code):
     terminal = Terminal(rein, "-p", "x", "--model", "qwen3-0.6b")

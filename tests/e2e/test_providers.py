@@ -139,8 +139,10 @@ def test_thinking_that_went_stale_stays_out_and_later_thinking_goes_back(rein, s
 
 def test_a_refused_signature_is_final_once_no_thinking_is_left(rein, server):
     first = say("", reasoning="Think.") + bash("true")
-    done = rein.run(first, *[error(400, STALE)] * 3, provider="anthropic")
-    assert (done.code, len(server.requests)) == (1, 3)
+    done = rein.run(first, *[error(400, STALE)] * 9, provider="anthropic")
+    # The search for another cause adds a try for each of three kinds of part, and one for all.
+    assert (done.code, len(server.requests)) == (1, 3 + 4)
+    assert [b"signed" in one.raw for one in server.requests[1:]] == [True] + [False] * 5
 
 
 def test_deepseek_gets_a_reasoning_field_with_every_reply(rein, server):
@@ -352,7 +354,8 @@ def test_a_retry_waits_as_long_as_the_server_asks(rein, server):
 
 @pytest.mark.usefixtures("each_harness")
 def test_retries_are_bounded(rein, server):
-    done = rein.run(*[error(503, "down for repair", **FAST)] * 9)
+    rein.settings("contextWindow: 100000\nretryTimeout: 1ms\n")
+    done = rein.run(*[error(503, "down for repair", retry_after_ms="2")] * 9)
     assert (done.code, len(server.requests)) == (1, 5)
     assert "down for repair" in done.err
 

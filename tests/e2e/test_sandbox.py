@@ -62,6 +62,13 @@ def test_without_bubblewrap_landlock_holds_says_what_it_cannot_and_still_asks(re
     assert list(rein.project.iterdir()) == []
 
 
+def test_where_a_container_masks_proc_the_remedy_is_named(rein):
+    break_bwrap(rein)
+    complaint = "bwrap: Can't mount proc on /newroot/proc: Operation not permitted"
+    (rein.home / "bwrap").write_text(f'#!/bin/sh\necho "{complaint}" >&2; exit 1\n')
+    assert "systempaths=unconfined" in rein.run(flags=["--sandbox", "bwrap"]).end["error"]
+
+
 def test_with_no_sandbox_to_be_had_rein_says_so_and_asks(rein):
     break_bwrap(rein)
     wrapper = refusing("landlock_create_ruleset")

@@ -148,6 +148,14 @@ class TurnEnd(Event):
     error: NotRequired[str]
 
 
+class Retry(Event):
+    """rein waits before it repeats a failed model call. `cancel` ends the wait."""
+
+    attempt: int  # Counts the retries of this call, from 1.
+    wait_ms: int
+    until: int  # When the wait ends, in milliseconds since 1970.
+
+
 class ToolConfirmationRequested(Event):
     """The user is asked about a call."""
 

@@ -523,6 +523,14 @@ interface Fields {
     stop: StopReason;
     error?: string;
   };
+  /** rein waits before it repeats a failed model call. `cancel` ends the wait. */
+  retry: {
+    /** Counts the retries of this call, from 1. */
+    attempt: number;
+    wait_ms: number;
+    /** When the wait ends, in milliseconds since 1970. */
+    until: number;
+  };
   /** The user is asked about a call. */
   tool_confirmation_requested: {
     tool_id: string;

@@ -140,7 +140,8 @@ json::Object effective(const config::LoadedSettings& loaded) {
         if (key == name || key.substr(0, key.find('.')) == name) out.emplace(key, value);
   };
   list("provider model baseUrl apiKeyEnv contextWindow sampling thinking firstTokenTimeout");
-  list("watchdogTimeout keepLoaded price profiles system permissions.mode sandbox harness verify");
+  list("watchdogTimeout retryTimeout fallback");
+  list("keepLoaded price profiles system permissions.mode sandbox harness verify");
   list("taskProfile attempts escalate idleTimeout relay maxTurns maxCost bashTool editTools");
   list("agents");
   std::vector<std::string> running;

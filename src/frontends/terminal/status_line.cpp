@@ -22,6 +22,7 @@ std::string thousands(std::size_t count) {
 }  // namespace
 
 void StatusLine::begin(std::string step) {
+  retry_at_.reset();
   if (std::exchange(step_, std::move(step)) != step_) began_ = Clock::now();
 }
 
@@ -56,6 +57,10 @@ void StatusLine::show(const Event& event) {
               begin(state_.readiness == Readiness::cold ? "Loading the model and reading the prompt"
                                                         : "Reading the prompt");
             },
+            [&](const event::Retry& retry) {
+              begin("Waiting for the model");
+              retry_at_ = WallTime(Duration(retry.until));
+            },
             [&](const event::ReasoningDelta&) { begin("Thinking"); },
             [&](const event::TextDelta&) { begin("Writing"); },
             [&](const event::PermissionDecision& call) { begin("Running " + call.call.name); },
@@ -86,8 +91,10 @@ std::optional<Line> StatusLine::activity(std::size_t width) const {
   if (!moving()) return std::nullopt;
   const Duration elapsed = since(began_);
   Line line(frames.at(static_cast<std::size_t>(elapsed / 100ms) % frames.size()), look::accent);
-  line.add(" " + doing());
-  if (elapsed >= 1s)
+  const auto left = std::chrono::ceil<std::chrono::seconds>(retry_at_.value_or(WallTime()) -
+                                                            std::chrono::system_clock::now());
+  line.add(left > 0s ? " Retrying in " + format_duration(left) : " " + doing());
+  if (left <= 0s && elapsed >= 1s)
     line.add(" · " + format_duration(std::chrono::floor<std::chrono::seconds>(elapsed)),
              look::quiet);
   if (state_.busy) line.add(" · esc interrupts", look::quiet);

@@ -39,6 +39,7 @@ class StatusLine {
   std::string step_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point asked_;
+  std::optional<WallTime> retry_at_;  ///< Set while the session waits to repeat a model call.
   std::size_t requests_ = 0;
   std::size_t agents_ = 0;
   Usage total_;

@@ -167,7 +167,9 @@ class Guide final : public Provider {
     message.text = std::move(found.prose);
     message.reasoning += found.reasoning;
     // If the reply has structured calls, any calls in its text only repeat them.
-    if (!message.calls.empty() || reply.call_cut || reply.stop == StopReason::error) return;
+    if (!message.calls.empty() || reply.call_cut || reply.stop == StopReason::error ||
+        !reply.malformed.empty())
+      return;
     const bool cut = reply.stop == StopReason::length;
     reply.call_cut = cut && !found.problem.empty();
     if (!cut) reply.malformed = std::move(found.problem);

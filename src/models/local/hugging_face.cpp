@@ -1,6 +1,7 @@
 #include "models/local/hugging_face.hpp"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include "base/hash.hpp"
@@ -112,6 +113,18 @@ std::unexpected<Error> refused(const std::string& host, int status, std::string_
               absent ? Cause::missing : Cause::other);
 }
 
+/// Takes only the query from the Link header. A mirror may pass on the hub's own address there, and
+/// the token must go to no other host.
+std::optional<net::Url> next_page(net::Url url, const net::ResponseHead& head) {
+  static const RE2 next(R"(<([^>]*)>\s*;\s*rel="?next\b)");
+  std::string link;
+  if (!RE2::PartialMatch(head.header("link"), next, &link)) return std::nullopt;
+  const auto named = url.follow(link);
+  if (!named || named->query == url.query) return std::nullopt;
+  url.query = named->query;
+  return url;
+}
+
 }  // namespace
 
 Result<ModelHub> ModelHub::from_environment(const Secrets& secrets) {
@@ -126,23 +139,26 @@ Result<ModelHub> ModelHub::from_environment(const Secrets& secrets) {
 
 Result<std::vector<HubFile>> ModelHub::files(const std::string& repository,
                                              const std::stop_token& stop) {
-  auto response = client_.fetch({.url = base_ / fmt::format("/api/models/{}/tree/main", repository),
-                                 .headers = headers_,
-                                 .follow_redirects = true},
-                                1min, stop);
-  if (!response) {
-    response.error().hint = "Check the network, or name a mirror in HF_ENDPOINT.";
-    return std::unexpected(response.error());
-  }
-  if (!response->head.ok()) return refused(host(), response->head.status, repository);
-  const json::Value listing = json::parse(response->body).value_or(nullptr);
+  constexpr int most_pages = 100;
   std::vector<HubFile> found;
-  for (const json::View entry : json::View(listing).items()) {
-    const json::View content = entry["lfs"] ? entry["lfs"] : entry;
-    // Reject names with a slash, because each name becomes a local path.
-    if (entry["type"].text() == "file" && !entry["path"].text().contains('/'))
-      found.push_back(
-          {repository, entry["path"].string(), content["size"].count(), content["oid"].string()});
+  std::optional url = base_ / fmt::format("/api/models/{}/tree/main", repository);
+  for (int page = 0; url && page < most_pages; ++page) {
+    auto response =
+        client_.fetch({.url = *url, .headers = headers_, .follow_redirects = true}, 1min, stop);
+    if (!response) {
+      response.error().hint = "Check the network, or name a mirror in HF_ENDPOINT.";
+      return std::unexpected(response.error());
+    }
+    if (!response->head.ok()) return refused(host(), response->head.status, repository);
+    const json::Value listing = json::parse(response->body).value_or(nullptr);
+    for (const json::View entry : json::View(listing).items()) {
+      const json::View content = entry["lfs"] ? entry["lfs"] : entry;
+      // Reject names with a slash, because each name becomes a local path.
+      if (entry["type"].text() == "file" && !entry["path"].text().contains('/'))
+        found.push_back(
+            {repository, entry["path"].string(), content["size"].count(), content["oid"].string()});
+    }
+    url = next_page(*url, response->head);
   }
   return found;
 }

@@ -81,14 +81,15 @@ class LocalProvider final : public Provider {
   ModelResult<Reply> generate(const ModelRequest& request, const DeltaSink& sink,
                               const std::stop_token& stop) override {
     if (const auto ready = server_->running() ? Result<>() : connect(stop); !ready)
-      return std::unexpected(ModelError{.error = ready.error()});
+      return std::unexpected(ModelError{.error = ready.error(), .down = !stop.stop_requested()});
     auto reply = client_->generate(request, sink, stop);
     if (reply || reply.error().error.cause != Cause::unreachable) return reply;
     return std::unexpected(ModelError{
-        .error = {
-            "the local server has ended: " + excerpt(utf8::tail(server_->log_tail(), 400), 400),
-            "It may have run out of memory; try a smaller --model or `contextWindow` with "
-            "--continue."}});
+        .error = {"the local server has ended: " +
+                      excerpt(utf8::tail(server_->log_tail(), 400), 400),
+                  "It may have run out of memory; try a smaller --model or `contextWindow` with "
+                  "--continue."},
+        .down = true});
   }
 
  private:

@@ -33,7 +33,9 @@ class AnthropicDecoder final : public Decoder {
       const std::string_view reason = frame["delta"]["stop_reason"].text();
       if (reason == "max_tokens" || reason == "model_context_window_exceeded")
         draft.reply.stop = StopReason::length;
-      if (reason == "refusal") draft.reply.stop = StopReason::error;
+      if (reason == "refusal") take_refusal(frame["delta"]["stop_details"], draft.reply);
+      if (reason == "schema_enforcement_failed")
+        draft.reply.malformed = "the reply did not match its schema";
       draft.finished = draft.finished || !reason.empty();
     } else if (type == "message_stop") {
       draft.closed = true;
@@ -74,6 +76,12 @@ class AnthropicDecoder final : public Decoder {
       (field.is_string() ? field.get_string() : field.emplace_string()).append(text);
     }
   };
+
+  static void take_refusal(View details, Reply& reply) {
+    reply.stop = StopReason::error;
+    reply.refusal =
+        excerpt(details[details["explanation"] ? "explanation" : "category"].text(), 600);
+  }
 
   static void take_delta(View delta, Block& block, ReplyDraft& draft) {
     const std::string_view type = delta["type"].text();
@@ -122,8 +130,7 @@ class AnthropicDialect final : public Dialect {
   [[nodiscard]] Object request(const Preamble& preamble) const override {
     Object sampling = endpoint().sampling(preamble);
     rename_key(sampling, "stop", "stop_sequences");
-    std::size_t most = std::min<std::size_t>(32'000, endpoint().info.window / 4);
-    if (endpoint().max_output > 0) most = std::min(most, endpoint().max_output);
+    std::size_t most = std::min(longest_reply(), endpoint().info.window / 4);
     if (const json::Value* chosen = sampling.if_contains("max_tokens"))
       most = View(*chosen).count(most);
     if (preamble.max_output > 0) most = std::min(most, preamble.max_output);
@@ -143,10 +150,14 @@ class AnthropicDialect final : public Dialect {
     body["max_tokens"] = most;
 
     json::Array tools;
-    for (const ToolSpec& tool : preamble.tools)
-      tools.emplace_back(Object{{"name", tool.name},
-                                {"description", tool.description},
-                                {"input_schema", tool.parameters}});
+    for (const ToolSpec& tool : preamble.tools) {
+      Object spec{{"name", tool.name},
+                  {"description", tool.description},
+                  {"input_schema", tool.parameters}};
+      // Otherwise a long argument is held back, and the silence trips the watchdog.
+      if (takes("eager_input_streaming")) spec["eager_input_streaming"] = true;
+      tools.emplace_back(std::move(spec));
+    }
     if (!preamble.answer_schema.is_null()) {
       body["tool_choice"] = Object{{"type", "none"}};
       const Object format{{"type", "json_schema"}, {"schema", preamble.answer_schema}};
@@ -189,12 +200,23 @@ class AnthropicDialect final : public Dialect {
 
   void encode(std::span<const ToolResult* const> results, json::Array& out) const override {
     json::Array blocks;
+    std::vector<const ToolResult*> failed;
     for (const ToolResult* result : results) {
-      Object block{{"type", "tool_result"},
-                   {"tool_use_id", plain_id(result->call_id)},
-                   {"content", content(result->text, result->images)}};
-      if (result->status != Status::completed) block["is_error"] = true;
+      Object block{{"type", "tool_result"}, {"tool_use_id", plain_id(result->call_id)}};
+      if (result->status == Status::completed) {
+        block["content"] = content(result->text, result->images);
+      } else {
+        // An error may hold only text, and must hold some. Its images follow the results.
+        block["content"] =
+            text_with(trim(result->text).empty() ? "(no output)" : result->text, result->images);
+        block["is_error"] = true;
+        failed.push_back(result);
+      }
       blocks.emplace_back(std::move(block));
+    }
+    if (const auto carrier = images_of(failed)) {
+      const json::Value more = content(carrier->text, carrier->images);
+      for (const json::Value& block : View(more).items()) blocks.push_back(block);
     }
     out.emplace_back(Object{{"role", "user"}, {"content", std::move(blocks)}});
   }
@@ -211,6 +233,14 @@ class AnthropicDialect final : public Dialect {
   }
 
  private:
+  /// Returns the model's limit on a reply's tokens: as the server told it, or else by the name.
+  [[nodiscard]] std::size_t longest_reply() const {
+    if (endpoint().max_output > 0) return endpoint().max_output;
+    const bool writes_long = RE2::PartialMatch(
+        endpoint().model(), R"(claude-(opus-4-[6-9]|(opus|sonnet|fable)-([5-9]|\d\d))\b)");
+    return writes_long ? 128'000 : 32'000;
+  }
+
   static Object shown_thinking() { return {{"type", "adaptive"}, {"display", "summarized"}}; }
 
   /// Claude 4.6 and later take an effort level, and the newest reject a token budget. Older models

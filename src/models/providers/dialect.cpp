@@ -16,6 +16,12 @@ void ReplyDraft::add_reasoning(std::string_view text) {
   sink(DeltaKind::reasoning, text);
 }
 
+json::Object Dialect::accepted_request(const Preamble& preamble) const {
+  json::Object body = request(preamble);
+  for (const std::string& field : endpoint_.refused_fields) body.stable_erase(field);
+  return body;
+}
+
 json::View Dialect::native(const AssistantMessage& message) const {
   const auto& stale = endpoint_.stale_reasoning;
   if (message.model != endpoint_.info.id()) return {};
@@ -41,7 +47,7 @@ std::optional<UserMessage> Dialect::images_of(std::span<const ToolResult* const>
 }
 
 std::unique_ptr<Dialect> make_dialect(const Endpoint& endpoint) {
-  switch (endpoint.preset->api) {
+  switch (endpoint.uses_responses == true ? Api::responses : endpoint.preset->api) {
     case Api::chat:
       return make_chat_dialect(endpoint);
     case Api::responses:

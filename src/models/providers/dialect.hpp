@@ -43,6 +43,9 @@ class Dialect {
   /// Returns a request body without the history. Its last member is the list to add messages to.
   [[nodiscard]] virtual json::Object request(const Preamble& preamble) const = 0;
 
+  /// Returns `request` without the optional fields that the server has refused.
+  [[nodiscard]] json::Object accepted_request(const Preamble& preamble) const;
+
   virtual void encode(const UserMessage& message, bool follows_reply, json::Array& out) const = 0;
   virtual void encode(const AssistantMessage& message, json::Array& out) const = 0;
 
@@ -58,6 +61,11 @@ class Dialect {
 
  protected:
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+
+  /// Whether the server has not refused that optional field.
+  [[nodiscard]] bool takes(std::string_view field) const {
+    return !endpoint_.refused_fields.contains(field);
+  }
 
   /// Returns the provider-specific data attached to a message. Empty if another model wrote the
   /// message, or if the server has rejected that data.

@@ -27,6 +27,12 @@ struct Endpoint {
   std::set<Thinking> refused_levels;
   /// The `reasoning_key` of each message whose reasoning the server rejected.
   std::set<std::string> stale_reasoning;
+  /// The optional fields of a request that the server has refused by name.
+  std::set<std::string, std::less<>> refused_fields;
+  bool strict_turns = false;   ///< The server has asked for alternating roles.
+  bool plain_schemas = false;  ///< The server takes only Gemini's subset of JSON Schema.
+  /// Whether a chat-completions server is asked through its Responses API. False once that failed.
+  std::optional<bool> uses_responses;
 
   /// Returns the thinking level to request: the configured one, or else the nearest of `low` and
   /// `high` that the server has not rejected. Returns nullopt to leave the level to the server.

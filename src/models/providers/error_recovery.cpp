@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -30,10 +31,13 @@ bool has_images(std::span<const MessagePtr> history) {
   });
 }
 
+/// Applies only if the model sees no image at all. The agent finds a single image that is refused.
 bool leave_out_images(const RejectedRequest& refusal, Endpoint& endpoint) {
-  constexpr const char* about_images =
-      R"(answered (400|404|415|422|500)\b.*\b(images?|image_url|vision|multimodal)\b)";
-  if (refusal.failure.retry_after || !RE2::PartialMatch(refusal.said, about_images) ||
+  constexpr const char* has_no_vision =
+      R"(image inputs? (is|are) not supported|(not|n't|that) support (image input|images(\.|$)|)"
+      R"(vision|multimodal)|not a multimodal model|image_url is only supported|)"
+      R"(content must be a string)";
+  if (refusal.failure.busy || !RE2::PartialMatch(refusal.said, has_no_vision) ||
       !endpoint.info.vision || !has_images(refusal.request.history))
     return false;
   endpoint.info.vision = false;
@@ -81,6 +85,53 @@ bool leave_out_summaries(const RejectedRequest& refusal, Endpoint& endpoint) {
   return true;
 }
 
+/// rein can do without these fields, which gateways and older servers may not know.
+bool leave_out_field(const RejectedRequest& refusal, Endpoint& endpoint) {
+  for (const char* field :
+       {"cache_control", "eager_input_streaming", "extra_content", "parallel_tool_calls",
+        "prompt_cache_key", "reasoning.summary", "stream_options"}) {
+    if (!refusal.rejects(field) || endpoint.settings.sampling.contains(field) ||
+        !endpoint.refused_fields.emplace(field).second)
+      continue;
+    refusal.failure.error.message += fmt::format("; `{}` is left out from now on", field);
+    return true;
+  }
+  return false;
+}
+
+bool alternate_roles(const RejectedRequest& refusal, Endpoint& endpoint) {
+  if (!refusal.said.contains("must alternate") || std::exchange(endpoint.strict_turns, true))
+    return false;
+  refusal.failure.error.message += "; a short reply goes between two user messages from now on";
+  return true;
+}
+
+bool simplify_schemas(const RejectedRequest& refusal, Endpoint& endpoint) {
+  if (!refusal.rejects("function_?declaration") || std::exchange(endpoint.plain_schemas, true))
+    return false;
+  refusal.failure.error.message += "; the tools' schemas are simplified from now on";
+  return true;
+}
+
+/// OpenAI's newer models take tools in chat completions only if they do not think.
+bool change_api(const RejectedRequest& refusal, Endpoint& endpoint) {
+  std::string& message = refusal.failure.error.message;
+  if (endpoint.preset->api == Api::chat && !endpoint.uses_responses &&
+      refusal.said.contains("v1/responses")) {
+    endpoint.uses_responses = true;
+    message =
+        fmt::format("{} needs the Responses API, which is used from now on", endpoint.model());
+    return true;
+  }
+  if (endpoint.uses_responses != true || refusal.said.contains("item") ||
+      !RE2::PartialMatch(refusal.said, "answered 40[45]"))
+    return false;
+  endpoint.uses_responses = false;
+  endpoint.settings.thinking = Thinking::off;
+  message = "the server has no Responses API, so chat completions are used, with thinking off";
+  return true;
+}
+
 }  // namespace
 
 bool learn_from(ModelError& failure, std::string_view body, const ModelRequest& request,
@@ -89,9 +140,11 @@ bool learn_from(ModelError& failure, std::string_view body, const ModelRequest& 
   const json::Value parsed = json::parse(body).value_or(nullptr);
   const RejectedRequest refusal{failure, lower(failure.error.message),
                                 json::View(parsed)["error"]["param"].string(), request, dialect};
-  return leave_out_images(refusal, endpoint) || stop_thinking(refusal, endpoint) ||
-         leave_out_reasoning(refusal, endpoint) || try_another_level(refusal, endpoint) ||
-         leave_out_summaries(refusal, endpoint);
+  return change_api(refusal, endpoint) || leave_out_images(refusal, endpoint) ||
+         stop_thinking(refusal, endpoint) || leave_out_reasoning(refusal, endpoint) ||
+         leave_out_field(refusal, endpoint) || try_another_level(refusal, endpoint) ||
+         leave_out_summaries(refusal, endpoint) || alternate_roles(refusal, endpoint) ||
+         simplify_schemas(refusal, endpoint);
 }
 
 }  // namespace rein::providers

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "models/providers/error_recovery.hpp"
 #include "models/providers/hosted_models.hpp"
+#include "models/providers/parameter_names.hpp"
 #include "models/providers/reply_reader.hpp"
 #include "models/providers/request_body.hpp"
 #include "models/providers/server_errors.hpp"
@@ -123,7 +124,7 @@ class HttpProvider final : public Provider {
  private:
   [[nodiscard]] ModelError transport_failure(Error error, const ReplyStream& stream) const {
     using Kind = ModelError::Kind;
-    if (error.cause == Cause::timed_out) return {.error = stream.timeout()};
+    if (error.cause == Cause::timed_out) return {.error = stream.timeout(), .down = true};
     if (error.cause == Cause::other) {
       error.hint = "See the server's log, or try again with --continue.";
       return {Kind::transient, std::move(error)};
@@ -131,7 +132,9 @@ class HttpProvider final : public Provider {
     if (error.cause != Cause::unreachable) return {.error = std::move(error)};
     // Retry only if the server has answered before, in which case it is probably restarting.
     if (error.hint.empty()) error.hint = endpoint_.unreachable_hint();
-    return {has_answered_ ? Kind::transient : Kind::fatal, std::move(error)};
+    return {.kind = has_answered_ ? Kind::transient : Kind::fatal,
+            .error = std::move(error),
+            .down = true};
   }
 
   /// Converts an error response to a failure. Where possible, adjusts the endpoint and asks for a
@@ -142,7 +145,10 @@ class HttpProvider final : public Provider {
     if (failure.error.cause == Cause::missing) suggest_models(failure.error, stop);
     if (!learn_from(failure, body, request, *dialect_, endpoint_)) return failure;
     body_.forget();
-    return {ModelError::Kind::transient, std::move(failure.error), Duration::zero()};
+    dialect_ = make_dialect(endpoint_);  // The API may have changed.
+    request_.url = endpoint_.base / dialect_->route();
+    return {
+        .kind = ModelError::Kind::transient, .error = std::move(failure.error), .adjusted = true};
   }
 
   void suggest_models(Error& error, const std::stop_token& stop) {
@@ -168,7 +174,8 @@ Result<std::unique_ptr<Provider>> connect(Endpoint endpoint, UserPrompter& promp
                                           const std::stop_token& stop) {
   net::HttpClient client;
   REIN_TRY(complete(endpoint, client, prompter, stop));
-  return std::make_unique<HttpProvider>(std::move(endpoint), std::move(client));
+  return with_valid_parameter_names(
+      std::make_unique<HttpProvider>(std::move(endpoint), std::move(client)));
 }
 
 }  // namespace rein::providers

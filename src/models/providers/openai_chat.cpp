@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "models/providers/call_assembler.hpp"
 #include "models/providers/dialect.hpp"
+#include "models/providers/plain_schema.hpp"
 #include "models/providers/server_errors.hpp"
 
 namespace rein::providers {
@@ -34,7 +35,13 @@ class ChatDecoder final : public Decoder {
     if (!reason.empty() && is_among(reason, "error abort aborted insufficient_system_resource"))
       return transient(fmt::format("the server gave up the reply ({})", reason));
     if (reason == "length" || reason == "model_length") draft.reply.stop = StopReason::length;
-    if (reason == "content_filter") draft.reply.stop = StopReason::error;
+    // Gemini appends its own reason, as in "function_call_filter: MALFORMED_FUNCTION_CALL".
+    if (reason.starts_with("content_filter")) {
+      draft.reply.stop = StopReason::error;
+      draft.reply.refusal = excerpt(reason, 100);
+    }
+    if (lower(reason).contains("malformed_function_call"))
+      draft.reply.malformed = "the server could not read the tool call";
     draft.finished = draft.finished || !reason.empty();
     return {};
   }
@@ -44,6 +51,7 @@ class ChatDecoder final : public Decoder {
     Object native;
     json::set_if(native, "field", reasoning_field_);
     if (!details_.empty()) native["reasoning_details"] = std::move(details_);
+    if (thinking_chunk_) native["thinking_chunk"] = std::move(*thinking_chunk_);
     if (!native.empty()) draft.reply.message.native = std::move(native);
   }
 
@@ -95,19 +103,23 @@ class ChatDecoder final : public Decoder {
     }
   }
 
-  static void take_content(View content, ReplyDraft& draft) {
+  void take_content(View content, ReplyDraft& draft) {
     draft.add_text(content.text());
     for (const View part : content.items()) {
       draft.add_text(part["text"] ? part["text"].text() : part.text());
       draft.add_reasoning(part["thinking"].text());
       for (const View thought : part["thinking"].items())
         draft.add_reasoning(thought["text"].text());
+      if (!part["thinking"].value().is_array()) continue;
+      if (!thinking_chunk_) thinking_chunk_ = Object{{"type", "thinking"}};
+      json::set_if(*thinking_chunk_, "signature", part["signature"].text());
     }
   }
 
   CallAssembler calls_;
   std::string reasoning_field_;
   json::Array details_;
+  std::optional<Object> thinking_chunk_;  ///< Mistral's, without its text.
 };
 
 class ChatDialect final : public Dialect {
@@ -121,8 +133,10 @@ class ChatDialect final : public Dialect {
     const bool openai = endpoint().official() && preset.openai_fields;
     Object body{{"model", endpoint().model()}, {"stream", true}};
     if (preset.usage_option) body["stream_options"] = Object{{"include_usage", true}};
-    if (openai) json::set_if(body, "prompt_cache_key", preamble.cache_key);
-    if (preset.claude_cache_control && endpoint().model().starts_with("anthropic/"))
+    if (openai || preset.cache_key) json::set_if(body, "prompt_cache_key", preamble.cache_key);
+    if (const std::string& model = endpoint().model();
+        preset.claude_cache_control &&
+        (model.starts_with("anthropic/") || model.starts_with("~anthropic/")))
       body["cache_control"] = Object{{"type", "ephemeral"}};
     if (const auto level = endpoint().thinking(preamble)) ask_to_think(*level, body);
     if (!preset.hosted()) body["parallel_tool_calls"] = true;
@@ -135,7 +149,7 @@ class ChatDialect final : public Dialect {
       body["response_format"] =
           Object{{"type", "json_schema"},
                  {"json_schema", Object{{"name", "answer"}, {"schema", preamble.answer_schema}}}};
-    if (preamble.sends_tools()) body["tools"] = function_tools(preamble.tools);
+    if (preamble.sends_tools()) body["tools"] = tools(preamble.tools);
     if (!body.contains("tools"))
       for (const char* key : {"parallel_tool_calls", "tool_choice"}) body.stable_erase(key);
     body["messages"].emplace_array().emplace_back(
@@ -144,7 +158,7 @@ class ChatDialect final : public Dialect {
   }
 
   void encode(const UserMessage& message, bool follows_reply, json::Array& out) const override {
-    if (!follows_reply && endpoint().preset->strict_turns)
+    if (!follows_reply && (endpoint().preset->strict_turns || endpoint().strict_turns))
       out.emplace_back(Object{{"role", "assistant"}, {"content", "(paused)"}});
     json::Value content(text_with(message.text, message.images));
     if (!visible(message.images).empty()) {
@@ -165,6 +179,8 @@ class ChatDialect final : public Dialect {
     if (const View field = native(message)["field"]) encoded[field.text()] = message.reasoning;
     if (const View details = native(message)["reasoning_details"])
       encoded["reasoning_details"] = details.value();
+    if (const View chunk = native(message)["thinking_chunk"])
+      encoded["content"] = with_thinking(chunk.members(), message);
     json::Array calls;
     for (const ToolCall& call : message.calls) {
       const bool as_written = !call.arguments.empty() && parse_arguments(call).has_value();
@@ -174,6 +190,10 @@ class ChatDialect final : public Dialect {
                    Object{{"name", call.name}, {"arguments", as_written ? call.arguments : "{}"}}}};
       if (!call.native.is_null() && message.model == endpoint().info.id())
         item["extra_content"] = call.native;
+      else if (calls.empty() && wants_signatures())
+        item["extra_content"] =
+            Object{{"google", Object{{"thought_signature", "skip_thought_signature_validator"}}}};
+      if (!takes("extra_content")) item.stable_erase("extra_content");
       calls.emplace_back(std::move(item));
     }
     if (!calls.empty()) encoded["tool_calls"] = std::move(calls);
@@ -193,6 +213,31 @@ class ChatDialect final : public Dialect {
   }
 
  private:
+  [[nodiscard]] json::Array tools(std::vector<ToolSpec> specs) const {
+    if (endpoint().plain_schemas)
+      for (ToolSpec& spec : specs) spec.parameters = plain_schema(spec.parameters);
+    return function_tools(specs);
+  }
+
+  /// Gemini wants a signature on a reply's first call. Google documents a placeholder for a call
+  /// that another model wrote.
+  [[nodiscard]] bool wants_signatures() const {
+    const Preset& preset = *endpoint().preset;
+    return preset.name == "gemini" ||
+           (endpoint().model().contains("gemini-") && !preset.aggregator);
+  }
+
+  /// Returns a reply's content as Mistral sent it: a thinking chunk, and then the text.
+  static json::Array with_thinking(Object chunk, const AssistantMessage& message) {
+    chunk["thinking"].emplace_array().emplace_back(
+        Object{{"type", "text"}, {"text", message.reasoning}});
+    json::Array content;
+    content.emplace_back(std::move(chunk));
+    if (!message.text.empty())
+      content.emplace_back(Object{{"type", "text"}, {"text", message.text}});
+    return content;
+  }
+
   /// Mistral accepts only ids of nine letters and digits, so other providers' ids are hashed.
   [[nodiscard]] std::string sent_id(const std::string& id) const {
     constexpr std::size_t length = 9;

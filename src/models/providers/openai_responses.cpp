@@ -1,5 +1,7 @@
 // OpenAI's Responses API, used without state on the server.
 
+#include <re2/re2.h>
+
 #include <map>
 
 #include "models/providers/dialect.hpp"
@@ -122,10 +124,14 @@ class ResponsesDialect final : public Dialect {
     if (!endpoint().model().starts_with("gpt-4"))
       body["include"].emplace_array().emplace_back("reasoning.encrypted_content");
     json::set_if(body, "prompt_cache_key", preamble.cache_key);
-    if (const auto level = endpoint().thinking(preamble))
-      body["reasoning"] = *level == Thinking::off
-                              ? Object{{"effort", "none"}}
-                              : Object{{"effort", name_of(*level)}, {"summary", "auto"}};
+    const auto level = endpoint().thinking(preamble);
+    Object reasoning;
+    if (level) reasoning["effort"] = *level == Thinking::off ? "none" : name_of(*level);
+    // OpenAI's reasoning models think unasked, but show a summary only on request.
+    const bool thinks = level ? *level != Thinking::off
+                              : RE2::PartialMatch(endpoint().model(), R"((^|/)(gpt-[5-9]|o[3-9]))");
+    if (thinks && takes("reasoning.summary")) reasoning["summary"] = "auto";
+    if (!reasoning.empty()) body["reasoning"] = std::move(reasoning);
     json::merge(body, endpoint().sampling(preamble));
     rename_key(body, "max_tokens", "max_output_tokens");
     if (preamble.max_output > 0) body["max_output_tokens"] = preamble.max_output;

@@ -97,6 +97,7 @@ constexpr auto preset_table = std::to_array<Preset>({
      .default_model = "mistral-medium-latest",
      .strict_turns = true,
      .usage_option = false,
+     .cache_key = true,
      .short_call_ids = true},
     {.name = "groq",
      .base_url = "https://api.groq.com/openai/v1",

@@ -41,7 +41,8 @@ struct Preset {
   bool usage_option = true;   ///< The server accepts `stream_options`.
   bool reports_cost = false;
   bool openai_fields =
-      false;  ///< The service takes `prompt_cache_key` and `max_completion_tokens`.
+      false;               ///< The service takes `prompt_cache_key` and `max_completion_tokens`.
+  bool cache_key = false;  ///< The service takes `prompt_cache_key` alone.
   bool claude_cache_control = false;  ///< Requests for `anthropic/` models take `cache_control`.
   bool short_call_ids = false;        ///< A tool call's id must be nine letters and digits.
 

@@ -136,6 +136,7 @@ ModelResult<Reply> ReplyReader::finish() {
     reply.message.calls.clear();
     if (reply.stop != StopReason::length) reply.stop = StopReason::error;
   }
+  if (!reply.malformed.empty()) reply.message.calls.clear();
   if (!reply.message.calls.empty()) reply.stop = StopReason::tool_use;
   return reply;
 }

@@ -38,7 +38,7 @@ std::string_view RequestBody::build(const Dialect& dialect, const ModelRequest& 
   if (!is_extended_by(request)) {
     preamble_ = request.preamble;
     encoded_.clear();
-    text_ = json::dump(dialect.request(*preamble_));
+    text_ = json::dump(dialect.accepted_request(*preamble_));
   }
   text_.resize(text_.size() - closing.size());
   for (std::size_t at = encoded_.size(); at < request.history.size();) {

@@ -20,7 +20,9 @@ bool mentions(std::string_view text, const char* pattern) {
 void collect_strings(json::View value, std::vector<std::string_view>& strings) {
   if (!value.text().empty()) strings.push_back(value.text());
   for (const json::View item : value.items()) collect_strings(item, strings);
-  for (const auto& member : value.members()) collect_strings(member.value(), strings);
+  // A validation error repeats the request under `input`, and those words are not the server's.
+  for (const auto& member : value.members())
+    if (member.key() != "input") collect_strings(member.value(), strings);
 }
 
 /// A server's error body. Servers disagree on the fields for codes and explanations, and gateways
@@ -56,10 +58,11 @@ std::optional<ModelError> as_overflow(const ErrorBody& body, const std::string& 
           "context length|cannot truncate prompt with n_keep|maximum context length|exceeds "
           "the context window|context_length_exceeded|prompt is too long|exceed context "
           "limit|input token count.*exceeds the maximum|reduce the length of the "
-          "messages|maximum prompt length is|request_too_large"))
+          "messages|maximum prompt length is|context length is only|longer than the maximum "
+          "model length"))
     return std::nullopt;
   static const RE2 window(
-      R"re((?i)(?:n_ctx"?: ?|context length is |prompt length is |context size \(|allowed \(|tokens > |context length of (?:only )?)(\d+))re");
+      R"re((?i)(?:n_ctx"?: ?|context length is (?:only )?|model length of |prompt length is |context size \(|allowed \(|tokens > |context length of (?:only )?)(\d+))re");
   ModelError overflow{
       Kind::overflow,
       {.message = fmt::format("the request does not fit the model's window: {}", message),
@@ -67,6 +70,42 @@ std::optional<ModelError> as_overflow(const ErrorBody& body, const std::string& 
   overflow.window = body.error["n_ctx"].count();
   if (overflow.window == 0) RE2::PartialMatch(body.text, window, &overflow.window);
   return overflow;
+}
+
+/// Recognises a request that is too large for something other than the window, which no wait helps.
+std::optional<ModelError> as_too_large(const ErrorBody& body, int status,
+                                       const std::string& message) {
+  static const RE2 rate(R"((?is)request too large.* on (?:input )?tokens per min.*?limit (\d+))");
+  ModelError failure{Kind::overflow};
+  if (RE2::PartialMatch(body.text, rate, &failure.window)) {
+    failure.limit = ModelError::Limit::tokens_a_minute;
+    failure.error = {
+        fmt::format("one request is larger than the {} tokens a minute that the account allows: {}",
+                    failure.window, message),
+        "Raise the account's limit, or choose another --model."};
+    return failure;
+  }
+  if (status != 413 && !body.has_code("request_too_large")) return std::nullopt;
+  failure.limit = ModelError::Limit::bytes;
+  failure.error = {fmt::format("the request has more bytes than the server takes: {}", message),
+                   "Use a shorter prompt or fewer images, or raise the limit of a proxy between."};
+  return failure;
+}
+
+bool says_busy(const ErrorBody& body) {
+  return mentions(body.text, "overloaded|rate.?limit|over.capacity|resource.exhausted");
+}
+
+/// Returns the wait that the body asks for. Gemini gives it nowhere else.
+std::optional<Duration> wait_in(const ErrorBody& body) {
+  static const RE2 in_words(R"((?i)(?:retry|try again) in ([\d.]+)s\b)");
+  static const RE2 in_field(R"(([\d.]+)s)");
+  double seconds = 0;
+  for (const json::View detail : body.error["details"].items())
+    if (RE2::FullMatch(detail["retryDelay"].text(), in_field, &seconds))
+      return from_seconds(seconds);
+  if (RE2::PartialMatch(body.text, in_words, &seconds)) return from_seconds(seconds);
+  return std::nullopt;
 }
 
 std::string key_hint(const Endpoint& endpoint) {
@@ -97,16 +136,21 @@ std::string model_hint(const Endpoint& endpoint) {
 ModelError stream_failure(json::View frame) {
   const ErrorBody body(frame);
   if (auto overflow = as_overflow(body, body.message)) return *overflow;
+  if (auto too_large = as_too_large(body, 0, body.message)) return *too_large;
   const std::size_t status = body.error["code"].count();
-  const bool may_pass = status == 429 || status == 502 || status == 503 || status == 529 ||
-                        body.has_code("api_error") || body.has_code("server_error") ||
-                        body.has_code("tool_use_failed") ||
-                        mentions(body.text,
-                                 "overloaded|rate.?limit|over.capacity|error parsing tool call|"
-                                 "failed to parse (tool call|input)");
-  return {may_pass ? Kind::transient : Kind::fatal,
-          {.message = fmt::format("the server failed during the reply: {}", body.message),
-           .hint = "See the server's log, or try again with --continue."}};
+  const bool busy =
+      status == 429 || status == 502 || status == 503 || status == 529 || says_busy(body);
+  const bool bad_call = body.has_code("tool_use_failed") ||
+                        mentions(body.text, "error parsing tool call|failed to parse tool call");
+  const bool may_pass = busy || bad_call || body.has_code("api_error") ||
+                        body.has_code("server_error") ||
+                        mentions(body.text, "failed to parse input");
+  return {.kind = may_pass ? Kind::transient : Kind::fatal,
+          .error = {.message = fmt::format("the server failed during the reply: {}", body.message),
+                    .hint = "See the server's log, or try again with --continue."},
+          .retry_after = busy ? wait_in(body) : std::nullopt,
+          .busy = busy,
+          .suspect = !busy && !bad_call};
 }
 
 ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
@@ -121,6 +165,7 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
   const std::string said = parsed ? body.message : excerpt(redacted, 200);
   const int status = head.status;
   if (auto overflow = as_overflow(body, said); overflow && status != 429) return *overflow;
+  if (auto too_large = as_too_large(body, status, said)) return *too_large;
 
   const auto failure = [&](Kind kind, std::string hint, Cause cause = Cause::other) {
     return ModelError{kind,
@@ -128,10 +173,18 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
                                    said.empty() ? "" : ": ", said),
                        std::move(hint), cause}};
   };
+  const auto with = [](bool ModelError::* flag, ModelError flagged) {
+    flagged.*flag = true;
+    return flagged;
+  };
+  // Firewalls and moderation answer 403 to what a request holds.
+  if (status == 403 && !mentions(said, "key|token|auth|permission|credential"))
+    return with(&ModelError::suspect, failure(Kind::fatal, key_hint(endpoint)));
   if (status == 401 || status == 403 || (status == 400 && mentions(said, "api key")))
     return failure(Kind::fatal, key_hint(endpoint));
   if (status == 402 || mentions(body.text, "insufficient_quota|credit balance"))
-    return failure(Kind::fatal, "Add credit to the account, or choose another --provider.");
+    return with(&ModelError::down,
+                failure(Kind::fatal, "Add credit to the account, or choose another --provider."));
   // Groq sends this code when its model wrote a malformed tool call.
   if (body.has_code("tool_use_failed"))
     return failure(Kind::transient, "Try again with --continue, or choose another --model.");
@@ -144,17 +197,26 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
   if (const auto moved = net::Url::parse(head.header("location")); moved && status / 100 == 3)
     return failure(Kind::fatal,
                    fmt::format("It has moved to {}; change --base-url to match.", moved->shown()));
-  if (status == 404 || status == 405 || status / 100 == 3)
-    return failure(
-        Kind::fatal,
-        fmt::format("Check --provider, --model and --base-url, which for {} looks like {}.",
-                    endpoint.preset->name, endpoint.preset->base_url));
-  if (status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501)) {
-    ModelError busy = failure(Kind::transient, "Try again later with --continue.");
-    busy.retry_after = retry_after(head, std::chrono::system_clock::now());
-    return busy;
+  if (status == 404 || status == 405 || status / 100 == 3) {
+    ModelError lost =
+        failure(Kind::fatal,
+                fmt::format("Check --provider, --model and --base-url, which for {} looks like {}.",
+                            endpoint.preset->name, endpoint.preset->base_url));
+    lost.suspect = status == 404;  // A gateway may have no route for an image or a stored item.
+    return lost;
   }
-  return failure(Kind::rejected, "Check the model's settings, such as `sampling` and --thinking.");
+  if (status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501)) {
+    ModelError passing = failure(Kind::transient, "Try again later with --continue.");
+    passing.retry_after = retry_after(head, std::chrono::system_clock::now());
+    if (!passing.retry_after) passing.retry_after = wait_in(body);
+    passing.busy = passing.retry_after || status == 429 || status > 500 || says_busy(body);
+    // Local servers answer 500 when a chat template or an image decoder fails.
+    passing.suspect = status == 500 && !passing.busy && !mentions(said, "parsing tool call");
+    return passing;
+  }
+  return with(
+      &ModelError::suspect,
+      failure(Kind::rejected, "Check the model's settings, such as `sampling` and --thinking."));
 }
 
 std::optional<Duration> retry_after(const net::ResponseHead& head, WallTime now) {

@@ -307,6 +307,8 @@ Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& pro
   else if (endpoint.preset->has_props)
     REIN_TRY(describe_llama_server(endpoint, server));
   if (endpoint.info.window == 0) assume_window(endpoint, prompter);
+  endpoint.info.fallback = endpoint.settings.fallback.value_or(std::vector<std::string>());
+  if (const auto timeout = endpoint.settings.retry_timeout) endpoint.info.retry_timeout = *timeout;
   // A prefilled reply leaves no room for the thinking that the user asked for.
   if (endpoint.settings.thinking > Thinking::off) endpoint.info.prefill = false;
   return {};

@@ -110,6 +110,16 @@ std::vector<std::string> bwrap_command(const Layout& layout, const std::string& 
   return argv;
 }
 
+std::string container_remedy(std::string_view complaint) {
+  const bool contained = os::exists("/.dockerenv") || os::exists("/run/.containerenv");
+  if (!complaint.contains("Can't mount proc") && !(contained && complaint.contains("namespace")))
+    return {};
+  return "A container keeps bubblewrap from making namespaces or mounting /proc. To allow both, "
+         "start it with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+         "--security-opt systempaths=unconfined` in Docker, or `--security-opt unmask=ALL` in "
+         "podman. That weakens the container.";
+}
+
 std::string apparmor_remedy() {
   const char* setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
   if (trim(os::read_file_or_pipe(setting, 16).value_or("")) != "1") return {};

@@ -13,6 +13,10 @@ namespace rein::sandbox {
 std::vector<std::string> bwrap_command(const Layout& layout, const std::string& home,
                                        bool isolate_network);
 
+/// Says how to let bubblewrap work if its complaint shows that a container around rein prevents
+/// that.
+std::string container_remedy(std::string_view complaint);
+
 /// Says how to let bubblewrap work if AppArmor is known to prevent that, as on Ubuntu 24.04.
 std::string apparmor_remedy();
 

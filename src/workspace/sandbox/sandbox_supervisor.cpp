@@ -147,8 +147,9 @@ Result<> SandboxSupervisor::start_bwrap(HelperOptions helper, bool with_layer) {
   std::ranges::move(bwrap_command(layout, layer_ ? layer_->merged() : "", helper.isolate_network),
                     std::back_inserter(launcher.argv));
   if (auto launched = launch(std::move(launcher), std::move(helper), layout); !launched) {
-    if (std::string remedy = apparmor_remedy(); !remedy.empty())
-      launched.error().hint = std::move(remedy);
+    std::string remedy = container_remedy(launched.error().message);
+    if (remedy.empty()) remedy = apparmor_remedy();
+    if (!remedy.empty()) launched.error().hint = std::move(remedy);
     return launched;
   }
   unmounted_.clear();
