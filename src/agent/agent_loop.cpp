@@ -205,7 +205,7 @@ ModelResult<Reply> AgentLoop::ask_this_model(std::size_t step) {
     if (reply) return reply;
     // Many servers reject some or all schemas, so fall back to the plain request below.
     const ModelError& failure = reply.error();
-    if (!failure.suspect && (failure.kind == ModelError::Kind::fatal || failure.busy)) return reply;
+    if (failure.busy || (failure.kind == ModelError::Kind::fatal && !failure.suspect)) return reply;
   }
   auto reply = model.ask(request(), step, stop_);
   while (!reply && reply.error().limit == ModelError::Limit::bytes &&
@@ -218,7 +218,12 @@ ModelResult<Reply> AgentLoop::ask_this_model(std::size_t step) {
     else if (compacted.error().cause != Cause::other)
       return std::unexpected(ModelError{.error = compacted.error()});
   }
-  if (reply || !reply.error().suspect) return reply;
+  if (reply) return reply;
+  // If a new prompt overflows even so, an earlier one that compaction keeps may be the cause.
+  const auto* last = std::get_if<UserMessage>(request().history.back().get());
+  const bool overflows =
+      reply.error().kind == ModelError::Kind::overflow && last != nullptr && last->by_user();
+  if (!reply.error().suspect && !overflows) return reply;
   const auto may_spend = [&] {
     const LoopOptions& rules = parts_.rules;
     return !rules.max_cost || rules.spent_earlier + model.spent() <= *rules.max_cost;

@@ -117,6 +117,10 @@ Compaction plan_compaction(const Conversation& conversation, const WindowBudget&
   const bool worth_it = old_work > std::max(room.for_history() / 8, least_for_last_turn / 2);
   if (has_old_work && (worth_it || urgency != Urgency::filling))
     return {.dropped = recent, .cut_to = plan.cut_to};
+  // An earlier prompt that proved too large for the window would fail every later one.
+  if (!old.empty() && conversation.history_tokens - kept_tokens > available &&
+      std::holds_alternative<UserMessage>(*kept.front()))
+    return {.dropped = recent, .cut_to = plan.cut_to};
   if (overflow && plan == Compaction() && results > 0) return {.dropped = history.size()};
   return plan;
 }

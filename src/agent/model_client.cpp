@@ -27,7 +27,8 @@ ModelResult<Reply> ModelClient::with_retries(const ModelRequest& request,
     auto reply = attempt(sent, step, stop);
     if (reply) return reply;
     ModelError& failure = reply.error();
-    if (failure.kind == ModelError::Kind::overflow) shrink_window(failure, sent.history);
+    if (failure.kind == ModelError::Kind::overflow && !searching)
+      shrink_window(failure, sent.history);
     if (failure.adjusted) {
       journal_.notice(Level::warn, failure.error.message);
       continue;

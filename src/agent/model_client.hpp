@@ -54,9 +54,9 @@ class ModelClient {
   ModelResult<Reply> ask(const ModelRequest& request, std::optional<std::size_t> step,
                          const std::stop_token& stop);
 
-  /// Call it after `ask` failed with a `suspect` error. Finds the parts that the server refuses,
-  /// leaves them out of this and all later requests, and tells the user. Returns the reply as `ask`
-  /// does, or `refusal` if nothing helps. It gives up when `may_spend` returns false.
+  /// Call it after `ask` failed for what the request holds. Finds the parts that the server
+  /// refuses, leaves them out of this and all later requests, and tells the user. Returns the reply
+  /// as `ask` does, or `refusal` if nothing helps. It gives up when `may_spend` returns false.
   ModelResult<Reply> ask_without_refused(const ModelRequest& request, const ModelError& refusal,
                                          std::size_t step, const std::function<bool()>& may_spend,
                                          const std::stop_token& stop);

@@ -24,13 +24,14 @@ ModelResult<Reply> ModelClient::ask_without_refused(const ModelRequest& request,
     all.insert(parts.begin(), parts.end());
     filter_.set_omitted(std::move(all));
     auto reply = with_retries(request, std::nullopt, true, stop);
-    if (!reply && !reply.error().suspect) return std::unexpected(reply.error());
+    if (!reply && !reply.error().suspect && reply.error().kind != ModelError::Kind::overflow)
+      return std::unexpected(reply.error());
     if (reply) accepted = std::move(*reply);
     return reply.has_value();
   };
-  // Only a rejection is sure to recur. After any other failure, the server may have recovered.
-  const auto found =
-      find_refused_parts(request, omitted, refusal.kind != ModelError::Kind::rejected, send);
+  const bool may_pass =
+      refusal.kind == ModelError::Kind::transient || refusal.kind == ModelError::Kind::fatal;
+  const auto found = find_refused_parts(request, omitted, may_pass, send);
   filter_.set_omitted(omitted);
   if (!found) return std::unexpected(found.error());
   if (!*found) return std::unexpected(refusal);

@@ -211,6 +211,22 @@ def test_a_refused_prompt_fails_its_own_run_and_no_later_one(rein, server, rpc):
     assert b"Hello." in request.raw and b"Brew tea." in request.raw
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(413, "Too large."),
+        error(400, "prompt is too long"),
+        error(400, "prompt is too long: 25000 tokens > 12000 maximum"),
+    ],
+    ids=["bytes", "unknown window", "smaller window"],
+)
+def test_a_prompt_that_proves_too_large_fails_no_later_one(rpc, refusal):
+    client = rpc()
+    script = picky(lambda request: len(request.raw) > 48_000, lambda _: DONE, refusal)
+    assert client.run(script, text="A long line.\n" * 7000)["status"] == "failed"
+    assert client.run(script, text="Never mind.")["status"] == "completed"
+
+
 def test_a_tool_that_the_server_refuses_is_left_out_alone(rein, server, tmp_path):
     configure(rein, s=stdio(faulty(tmp_path / "log", tools=["ash", "hemlock", "oak"])))
     done = rein.run(picky(holds("hemlock"), stepping(bash("true"), DONE)))

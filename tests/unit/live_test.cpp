@@ -82,6 +82,7 @@ TEST(Frames, EveryEventComesBackFromItsFrameAsItWas) {
       event::CallProposed{{.id = "c", .name = "n", .arguments = "{broken", .recovered = true}},
       event::UsageReport{"m", {3, 2, 1, 0, 0.5}, Duration(8)},
       event::TurnEnd{StopReason::aborted, "e"},
+      event::Retry{2, Duration(500), 9},
       event::ConfirmationRequested{call, "ls"},
       event::PermissionDecision{call, Approval::cancelled, Decider::yolo, "r", true},
       event::ToolProgress{"c", "t"},

@@ -42,6 +42,7 @@ class TextView final : public EventView {
   void on(const event::Ask& /*ask*/) { err_.clear_status(); }
   void on(const event::NotesCleared& /*cleared*/) {}
   void on(const event::Commands& /*commands*/) {}
+  void on(const event::Retry& /*retry*/) {}  // A notice has named the wait.
 
   void on(const event::AskResolved& resolved) {
     const command::Answer& answer = resolved.answer;

@@ -210,8 +210,10 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
     passing.retry_after = retry_after(head, std::chrono::system_clock::now());
     if (!passing.retry_after) passing.retry_after = wait_in(body);
     passing.busy = passing.retry_after || status == 429 || status > 500 || says_busy(body);
-    // Local servers answer 500 when a chat template or an image decoder fails.
-    passing.suspect = status == 500 && !passing.busy && !mentions(said, "parsing tool call");
+    // Local servers answer 500 when a chat template or an image decoder fails, and gateways pass a
+    // refusal on as 502.
+    passing.suspect = (status == 500 || status == 502) && !passing.retry_after &&
+                      !says_busy(body) && !mentions(said, "parsing tool call");
     return passing;
   }
   return with(
