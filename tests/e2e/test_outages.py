@@ -167,7 +167,7 @@ def test_an_entry_that_names_no_model_is_skipped_with_a_warning(rein, server, de
 
 def test_an_untrusted_project_cannot_list_a_fallback(rein, serve):
     other = serve()
-    rein.file("agent.yaml", json.dumps({"fallback": "x", "profiles": {"x": profile(other)}}))
+    rein.file(".rein/agent.yaml", json.dumps({"fallback": "x", "profiles": {"x": profile(other)}}))
     done = rein.run(error(402, "No credit."))
     assert (done.code, other.requests) == (1, [])
     assert "ignored: fallback" in told(done)

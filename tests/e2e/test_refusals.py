@@ -146,7 +146,7 @@ def test_a_limit_on_size_in_unknown_words_leads_to_a_compaction(rein, server):
     steps = stepping(*[bash(f"seq {n}000 {n}999") for n in range(1, 5)], bash("true"), DONE)
     done = rein.run(picky(lambda request: request.raw.count(b"\\n") > 3500, steps))
     assert (done.code, done.named("post_compact")[0]["status"]) == (0, "completed")
-    assert "4999" in server.requests[-1].messages[-3]["content"]
+    assert server.requests[-1].raw.count(b"\\n") < 2000
 
 
 def test_refused_encrypted_reasoning_is_left_out_and_later_reasoning_goes_back(rein, server):
