@@ -148,7 +148,8 @@ json::Object effective(const config::LoadedSettings& loaded) {
   };
   list("provider model baseUrl region cloudProject apiKeyEnv apiKeyCommand headers");
   list("contextWindow sampling thinking firstTokenTimeout");
-  list("watchdogTimeout keepLoaded price profiles system permissions.mode sandbox harness verify");
+  list("watchdogTimeout retryTimeout fallback");
+  list("keepLoaded price profiles system permissions.mode sandbox harness verify");
   list("taskProfile attempts escalate idleTimeout relay maxTurns maxCost bashTool editTools");
   list("agents");
   std::vector<std::string> running;

@@ -332,6 +332,8 @@ Result<> complete(Endpoint& endpoint, net::HttpClient& client, UserPrompter& pro
   if (const auto known = endpoint.known_model(); known && endpoint.max_output == 0)
     endpoint.max_output = known->max_output;
   if (at_cloud) endpoint.use_listed_price();
+  endpoint.info.fallback = endpoint.settings.fallback.value_or(std::vector<std::string>());
+  if (const auto timeout = endpoint.settings.retry_timeout) endpoint.info.retry_timeout = *timeout;
   // A prefilled reply leaves no room for the thinking that the user asked for.
   if (endpoint.settings.thinking > Thinking::off) endpoint.info.prefill = false;
   return {};
