@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/standing_instructions.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/workspace_checks.hpp"
 #include "base/random_id.hpp"
@@ -140,6 +141,29 @@ Result<> AgentLoop::record_ended_jobs() {
       .text = fmt::format("[{}The job tool has the output.]", note), .origin = Origin::note}));
 }
 
+/// Gives the model the instructions for the places that it has just worked in, unless it has them.
+/// What does not fit into this step comes when it next works there.
+Result<> AgentLoop::record_folder_instructions(std::span<const CallOutcome> outcomes) {
+  if (parts_.knowledge == nullptr || !parts_.knowledge->instructions_for) return {};
+  const std::size_t limit = parts_.binding.compactor().output_limit(2);
+  std::size_t given = 0;
+  for (const CallOutcome& outcome : outcomes) {
+    if (!outcome.executed) continue;
+    const FolderInstructions found =
+        parts_.knowledge->instructions_for(outcome.call, outcome.effect, parts_.workspace);
+    for (const std::string& warning : found.warnings) parts_.journal.notice(Level::warn, warning);
+    for (const Item& file : found.files) {
+      UserMessage note = instructions_note(parts_.workspace.shown(file.key), file.detail, limit);
+      if ((given > 0 && given + note.text.size() > limit) ||
+          holds_standing(parts_.journal.conversation().history, note.text))
+        continue;
+      given += note.text.size();
+      REIN_TRY(parts_.journal.record(share(std::move(note))));
+    }
+  }
+  return {};
+}
+
 std::optional<event::RunEnd> AgentLoop::reached_cap(std::size_t step) {
   const LoopOptions& rules = parts_.rules;
   const ModelClient& model = parts_.binding.client();
@@ -227,6 +251,7 @@ AgentLoop::Next AgentLoop::act(const std::vector<ToolCall>& calls) {
   evidence_.observe(passed.outcomes, started);
   if (stop_.stop_requested()) return cancelled();
   REIN_TRY(passed.health);
+  REIN_TRY(record_folder_instructions(passed.outcomes));
   if (evidence_.repeats() >= stop_at_repeat)
     return unfinished(fmt::format(
         "the model made the same call {} times in a row, with the same result", stop_at_repeat));

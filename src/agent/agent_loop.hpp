@@ -35,6 +35,7 @@ struct LoopParts {
   std::function<Result<>()> between_steps;  ///< May add messages to the history.
   std::function<Result<std::unique_ptr<Trial>>()> begin_trial;
   BackgroundJobs* jobs = nullptr;
+  const Knowledge* knowledge = nullptr;
 };
 
 /// The loop for one prompt: ask the model, run its calls, repeat until it answers.
@@ -62,6 +63,7 @@ class AgentLoop {
   Next act_first(ToolCall call);
   Result<> record_subagent_reports();
   Result<> record_ended_jobs();
+  Result<> record_folder_instructions(std::span<const CallOutcome> outcomes);
   std::optional<event::RunEnd> reached_cap(std::size_t step);
   std::shared_ptr<const Preamble> stricter_preamble();
   Result<Reply> ask_model(std::size_t step);

@@ -47,6 +47,9 @@ struct BuiltinCommand {
 /// The table of built-in slash commands, in the order of `/help`.
 std::span<const BuiltinCommand> builtin_commands();
 
+/// Whether a name, in lower case, is that of a command which the user's own cannot replace.
+bool is_reserved_command(std::string_view name);
+
 /// Runs a tool call that the model did not make through the gate, without adding to the history.
 Result<CommandResult> call_tool(const CommandContext& context, const ToolCall& call,
                                 const std::stop_token& stop);

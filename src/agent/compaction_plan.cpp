@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/standing_instructions.hpp"
+#include "api/skill.hpp"
 #include "base/text.hpp"
 
 namespace rein::agent {
@@ -25,29 +27,37 @@ std::size_t recent_start(const History& history, std::size_t budget) {
   for (std::size_t at = history.size(); at-- > 0;) {
     tokens += estimate_tokens(*history[at]);
     if (tokens > budget && start < history.size()) break;
-    if (!is_result(history[at])) start = at;
+    // A folder's instructions belong to the turn whose calls brought them.
+    if (!is_result(history[at]) && !is_instructions_note(*history[at])) start = at;
   }
   return start;
 }
 
+/// The tokens that skills and a folder's instructions may keep through a compaction.
+std::size_t room_for_standing(const WindowBudget& room) {
+  return std::min<std::size_t>(room.for_history() / 3, 25'000);
+}
+
 std::string describe(const Message& message, std::size_t limit) {
-  return std::visit(
-      Match{[&](const UserMessage& user) {
-              // Keep an earlier summary whole: its size is bounded, and its sources are gone.
-              return "USER: " + (user.origin == Origin::summary ? user.text
-                                                                : cut_middle(user.text, 4 * limit));
-            },
-            [&](const AssistantMessage& reply) {
-              std::string text = "AGENT: " + cut_middle(reply.text, limit);
-              for (const ToolCall& call : reply.calls)
-                text += fmt::format("\n{} {}", call.name, cut_middle(call.arguments, limit));
-              return text;
-            },
-            [&](const ToolResult& result) {
-              return fmt::format("RESULT ({}): {}", name_of(result.status),
-                                 cut_middle(result.text, limit));
-            }},
-      message);
+  return std::visit(Match{[&](const UserMessage& user) {
+                            // Keep an earlier summary whole: its size is bounded, and its sources
+                            // are gone.
+                            return "USER: " + (user.origin == Origin::summary
+                                                   ? std::string(without_standing(user.text))
+                                                   : cut_middle(user.text, 4 * limit));
+                          },
+                          [&](const AssistantMessage& reply) {
+                            std::string text = "AGENT: " + cut_middle(reply.text, limit);
+                            for (const ToolCall& call : reply.calls)
+                              text += fmt::format("\n{} {}", call.name,
+                                                  cut_middle(call.arguments, limit));
+                            return text;
+                          },
+                          [&](const ToolResult& result) {
+                            return fmt::format("RESULT ({}): {}", name_of(result.status),
+                                               cut_middle(result.text, limit));
+                          }},
+                    message);
 }
 
 }  // namespace
@@ -87,9 +97,17 @@ Compaction plan_compaction(const Conversation& conversation, const WindowBudget&
   const std::size_t recent = recent_start(history, std::min<std::size_t>(target / 2, 20'000));
 
   Compaction plan;
-  for (std::size_t at = 0; at < recent; ++at)
-    if (is_result(history[at]) && estimate_tokens(*history[at]) > worth_eliding)
+  std::size_t standing = 0;
+  for (std::size_t at = recent; at-- > 0;) {
+    const std::size_t tokens = estimate_tokens(*history[at]);
+    if (standing < room_for_standing(room) && !standing_in(*history[at]).empty())
+      standing += tokens;
+    else if (is_result(history[at]) && tokens > worth_eliding)
       plan.elided.push_back(at);
+  }
+  std::ranges::reverse(plan.elided);
+  // A summary would not free what stands either.
+  if (urgency == Urgency::filling) target += std::min(standing, available / 6);
   if (urgency != Urgency::requested && !plan.elided.empty() &&
       estimate_tokens(compacted(history, plan)) <= target)
     return plan;
@@ -129,14 +147,17 @@ std::string transcribe(std::span<const MessagePtr> messages, std::size_t limit) 
   return cut_middle(text, limit);
 }
 
-std::string summary_message(const Conversation& conversation, std::size_t dropped,
+std::string summary_message(const Conversation& conversation, const Compaction& plan,
                             std::string_view notes, const WindowBudget& room) {
   const std::size_t bytes = std::max<std::size_t>(room.for_history() * 3, 1500);
-  const auto kept = std::span(conversation.history).subspan(dropped);
-  std::vector<std::string_view> lost;
+  const auto kept = std::span(conversation.history).subspan(plan.dropped);
+  std::vector<std::string> lost;
   for (const MessagePtr& prompt : conversation.prompts)
-    if (std::ranges::find(kept, prompt) == kept.end())
-      lost.emplace_back(std::get<UserMessage>(*prompt).text);
+    if (std::ranges::find(kept, prompt) == kept.end()) {
+      // The whole of a skill follows the summary, and its arguments are at its end.
+      const std::string& text = std::get<UserMessage>(*prompt).text;
+      lost.push_back(Skill::heads(text) ? cut_middle(text, 800) : text);
+    }
 
   // Always keep the first request. Keep the others, newest first, while there is room.
   std::vector<std::string> requests;
@@ -147,10 +168,15 @@ std::string summary_message(const Conversation& conversation, std::size_t droppe
   }
   if (!lost.empty()) requests.push_back(cut_middle(lost.front(), left + (bytes / 16)));
   std::ranges::reverse(requests);
-  return fmt::format(
+  const std::string summary = fmt::format(
       "[The earlier conversation was shortened to fit the window.]\n\nThe user asked, in this "
       "order:\n{}\n\nThe work so far:\n{}",
       join(requests, "\n--\n"), cut_middle(notes, bytes / 6));
+  const History after = compacted(conversation.history, plan);
+  const std::size_t spare =
+      minus(room.for_history(), estimate_tokens(after) + (summary.size() / 4));
+  return with_standing(summary, conversation.history, after,
+                       4 * std::min(spare, room_for_standing(room)));
 }
 
 }  // namespace rein::agent

@@ -39,8 +39,9 @@ Compaction plan_compaction(const Conversation& conversation, const WindowBudget&
 /// Messages as plain text of at most about `limit` bytes, for a model to summarise.
 std::string transcribe(std::span<const MessagePtr> messages, std::size_t limit);
 
-/// The message that replaces the dropped ones: the task in the user's own words, then `notes`.
-std::string summary_message(const Conversation& conversation, std::size_t dropped,
+/// The message that replaces the dropped ones: the task in the user's own words, `notes`, and
+/// the skills and instructions that were among them.
+std::string summary_message(const Conversation& conversation, const Compaction& plan,
                             std::string_view notes, const WindowBudget& room);
 
 }  // namespace rein::agent

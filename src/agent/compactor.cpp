@@ -83,7 +83,7 @@ Result<> Compactor::carry_out(Compaction plan, bool requested, const std::stop_t
   if (plan.dropped > 0) {
     const std::string notes =
         REIN_TRY(notes_on(std::span(conversation.history).first(plan.dropped), stop));
-    plan.summary = summary_message(conversation, plan.dropped, notes, room());
+    plan.summary = summary_message(conversation, plan, notes, room());
   }
   REIN_TRY(journal_.record(plan));
   guards_.after_compaction(requested, plan.summary, stop);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/prompt_template.hpp"
 #include "base/combined_stop_token.hpp"
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
@@ -13,7 +14,26 @@ namespace {
 /// These act on the terminal's process and not on a session, so the terminal serves them itself.
 constexpr std::string_view terminal_commands = "detach exit fork quit resume";
 
+/// The brackets tell front ends that a command of the user's own also runs without arguments.
+std::string usage_of(const Skill& custom) {
+  const std::string hint = custom.argument_hint.empty() ? "ARGUMENTS" : custom.argument_hint;
+  return hint.starts_with('[') ? hint : fmt::format("[{}]", hint);
+}
+
 }  // namespace
+
+bool is_reserved_command(std::string_view name) {
+  return is_among(name, terminal_commands) ||
+         std::ranges::any_of(builtin_commands(), [&](const BuiltinCommand& one) {
+           return one.info.name == name && !one.replaceable;
+         });
+}
+
+const Skill* RequestHandler::find_custom(std::string_view name) const {
+  for (const Skill& one : context_.setup.custom)
+    if (lower(one.name) == name && !is_among(name, terminal_commands)) return &one;
+  return nullptr;
+}
 
 const BuiltinCommand* RequestHandler::find_builtin(std::string_view name) const {
   if (name == "reload-ext") name = "reload";  // zot's extensions type this.
@@ -44,9 +64,11 @@ Result<> RequestHandler::accept(command::Request request) {
           line.rest.empty() ? builtin->when_alone.value_or(builtin->info.when) : builtin->info.when;
     } else {
       // A plug-in's command runs at once, unless the plug-ins are still starting, or an earlier
-      // command that waited for them has yet to run.
+      // command that waited for them has yet to run. Only the session's thread may use the gate.
+      const Skill* custom = find_custom(line.name);
       request.withdrawn = queue_.token();
-      if (context_.plugins.starting() || waiting_for_plugins_ > 0)
+      if (context_.plugins.starting() || waiting_for_plugins_ > 0 ||
+          (custom != nullptr && fill_template(*custom, line.rest).needs_tools()))
         ++waiting_for_plugins_;
       else
         when = Timing::at_once;
@@ -104,19 +126,21 @@ Result<> RequestHandler::run_slash(const command::Slash& slash, const command::R
   std::get<command::Slash>(for_plugin.what).piped.clear();
   Result<> started = context_.plugins.invoke(split_command(slash.text + slash.piped), for_plugin);
   if (started || started.error().cause != Cause::missing) return started;
-  respond(request, REIN_TRY(run_custom(slash, line)));
+  respond(request, REIN_TRY(run_custom(slash, line, stop)));
   return {};
 }
 
-Result<CommandResult> RequestHandler::run_custom(const command::Slash& slash,
-                                                 const SlashLine& line) const {
-  const bool of_terminal = is_among(line.name, terminal_commands);
-  for (const CustomCommand& one : context_.setup.custom) {
-    if (lower(one.name) != line.name || of_terminal) continue;
-    std::string text = one.prompt(line.rest);
-    if (trim(text + slash.piped).empty())
+Result<CommandResult> RequestHandler::run_custom(const command::Slash& slash, const SlashLine& line,
+                                                 const std::stop_token& stop) {
+  if (const Skill* custom = find_custom(line.name)) {
+    const FilledTemplate filled = fill_template(*custom, line.rest);
+    if (filled.needs_tools()) REIN_TRY(context_.prepare_workspace(stop));
+    const TemplateTools tools{context_.workspace, std::bind_front(&Guards::hides, &context_.guards),
+                              std::bind_front(&Gate::call, &context_.gate)};
+    command::Prompt prompt = REIN_TRY(render_template(filled, tools, stop));
+    if (trim(prompt.text + slash.piped).empty())
       return misuse(fmt::format("/{} makes an empty prompt", line.name), "Give it its arguments.");
-    return CommandResult{.next = command::Prompt{std::move(text)}};
+    return CommandResult{.next = std::move(prompt)};
   }
   const std::string name = excerpt(line.name, 40);
   if (slash.or_prompt) {
@@ -125,7 +149,7 @@ Result<CommandResult> RequestHandler::run_custom(const command::Slash& slash,
         fmt::format("no template or skill is called /{}, so the model gets it as it is", name));
     return CommandResult{.note = join(notes, "\n"), .next = command::Prompt{slash.text}};
   }
-  if (of_terminal)
+  if (is_among(line.name, terminal_commands))
     return fail(fmt::format("only the terminal interface has /{}", name), {}, Cause::missing);
   const std::vector<CommandInfo> all = list();
   std::vector<std::string_view> known = split(terminal_commands, ' ');
@@ -167,9 +191,9 @@ std::vector<CommandInfo> RequestHandler::list() const {
   for (const BuiltinCommand& one : builtin_commands())
     if (find_builtin(one.info.name) != nullptr) all.push_back(one.info);
   std::ranges::for_each(context_.plugins.commands(), add);
-  for (const CustomCommand& one : context_.setup.custom)
+  for (const Skill& one : context_.setup.custom)
     if (!is_among(lower(one.name), terminal_commands))
-      add({one.name, "[ARGUMENTS]", one.description, Timing::as_prompt, CommandSource::user});
+      add({one.name, usage_of(one), one.description, Timing::as_prompt, CommandSource::user});
   return all;
 }
 

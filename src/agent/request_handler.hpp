@@ -36,8 +36,9 @@ class RequestHandler {
   Result<> run(const command::Request& request, const std::stop_token& stop);
   Result<> run_slash(const command::Slash& slash, const command::Request& request,
                      const std::stop_token& stop);
-  [[nodiscard]] Result<CommandResult> run_custom(const command::Slash& slash,
-                                                 const SlashLine& line) const;
+  [[nodiscard]] const Skill* find_custom(std::string_view name) const;
+  Result<CommandResult> run_custom(const command::Slash& slash, const SlashLine& line,
+                                   const std::stop_token& stop);
   Result<CommandResult> add_note(const std::string& text);
   Result<CommandResult> advise(const std::string& question, const std::stop_token& stop);
 

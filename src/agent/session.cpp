@@ -61,7 +61,7 @@ class AgentSession final : public SessionPort {
         subagents_({std::move(setup.subagents), journal_, broker_, guards_, usage_, root_history_,
                     *workspace_, secrets, [this] { return binding_.client().clone(); }}),
         gate_({with_subagent_tool(std::move(setup.tools)), guards_, *workspace_, secrets, journal_,
-               broker_, &root_history_, std::move(setup.buffers)}),
+               broker_, &root_history_, std::move(setup.buffers), std::move(setup.has_tool)}),
         binding_({std::move(setup.model), info_.id, journal_, broker_, guards_, gate_, secrets,
                   usage_, *plugins_, is_root_ ? nullptr : std::move(parent_session->model)}),
         knowledge_(std::move(setup.knowledge)),
@@ -415,7 +415,7 @@ class AgentSession final : public SessionPort {
     const auto run_once = [&](UserMessage text) {
       AgentLoop one({journal_, binding_, gate_, guards_, *workspace_, subagents_, usage_, broker_,
                      rules, secrets_, [this] { return between_steps(); },
-                     [this] { return begin_trial(); }, jobs_.get()},
+                     [this] { return begin_trial(); }, jobs_.get(), &knowledge_},
                     stop);
       event::RunEnd end = one.go(std::move(text), first_call);
       return TaskRetries::Ended{std::move(end), one.check_output()};

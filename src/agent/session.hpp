@@ -10,6 +10,7 @@
 #include "api/plugin.hpp"
 #include "api/recall.hpp"
 #include "api/session_port.hpp"
+#include "api/skill.hpp"
 
 /// The agent core. A session takes commands from a queue on its own thread, and runs the agent loop
 /// for each prompt: ask the model, pass its tool calls through the gate, and record the results in
@@ -34,26 +35,27 @@ struct ModelSetup {
   std::shared_ptr<ModelOverrides> overrides = std::make_shared<ModelOverrides>();
 };
 
+/// The instructions that apply to the files of one call, beyond those in the system prompt.
+struct FolderInstructions {
+  std::vector<Item> files;  ///< The key is the path, and the detail is the text.
+  std::vector<std::string> warnings;
+};
+
 struct Knowledge {
   std::shared_ptr<RecallService> library;
   std::size_t recall_hits = 0;  ///< The most passages that are added to each prompt.
   double recall_score = 0;      ///< The lowest score that such a passage may have.
   std::vector<Item> skills;
   std::vector<Item> hooks;
-};
-
-/// A slash command that the user has written: a prompt template, or a skill.
-struct CustomCommand {
-  std::string name;
-  std::string description;
-  std::function<std::string(std::string_view arguments)> prompt;
+  /// May be empty. Thread-safe.
+  std::function<FolderInstructions(const ToolCall&, const Effect&, Workspace&)> instructions_for;
 };
 
 struct Reconfiguration;
 
 /// What the slash commands need from outside the agent.
 struct CommandSetup {
-  std::vector<CustomCommand> custom;
+  std::vector<Skill> custom;  ///< The user's prompt templates, and then the skills.
   /// Why templates were skipped; shown if a command is not found.
   std::vector<std::string> faults;
   /// Writes the entries to a file with that name or of that format, and returns its path.
@@ -120,6 +122,8 @@ struct SessionSetup {
   std::unique_ptr<Checkpoints> checkpoints;  ///< May be null.
   std::shared_ptr<Buffers> buffers;          ///< May be null.
   Tools tools;
+  /// If set, the session has only the tools that it accepts, also among those of plug-ins.
+  std::function<bool(std::string_view name)> has_tool;
   std::shared_ptr<BackgroundJobs> jobs;  ///< Null if the model cannot run commands.
   Interceptors interceptors;
   ModelSetup model;

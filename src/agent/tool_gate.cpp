@@ -27,6 +27,7 @@ ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not
 }  // namespace
 
 Tool* Gate::find(std::string_view name) const {
+  if (parts_.has_tool && !parts_.has_tool(name)) return nullptr;
   for (const auto& tool : parts_.tools)
     if (tool->spec().name == name) return tool.get();
   for (const auto& tool : added_)
@@ -39,6 +40,7 @@ std::vector<ToolSpec> Gate::offer(Audience audience, std::vector<std::shared_ptr
   guided_ = audience.guided;
   std::vector<ToolSpec> all;
   const auto add = [&](const auto& tool) {
+    if (find(tool->spec().name) == nullptr) return;
     if (find(tool->spec().name) != tool.get()) return warn_of_hidden(tool->spec().name);
     if (auto spec = tool->offer(audience)) all.push_back(std::move(*spec));
   };

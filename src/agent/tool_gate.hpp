@@ -29,6 +29,7 @@ struct GateParts {
   Broker& broker;
   TurnHistory* turns = nullptr;
   std::shared_ptr<Buffers> buffers;
+  std::function<bool(std::string_view name)> has_tool;  ///< If empty, no tool is left out.
 };
 
 /// Runs every tool call through the same steps: validate, judge (both again after a rewrite), ask,

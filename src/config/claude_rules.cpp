@@ -19,23 +19,27 @@ std::vector<std::string> paths_for(const std::string& pattern, std::string root)
   return {root + "/" + pattern.substr(pattern.starts_with("./") ? 2 : 0)};
 }
 
-Result<std::vector<Rule>> translate(std::string_view text, const std::string& root) {
+}  // namespace
+
+Result<std::vector<Rule>> translate_claude_rule(std::string_view text, const std::string& root,
+                                                RuleSide side) {
   Rule rule = REIN_TRY(Rule::parse(text));
   // rein has no equivalent of these tools, so there is nothing to forbid.
   if (is_among(rule.tool, "powershell slashcommand")) return std::vector<Rule>();
+  if (rule.tool == "notebookedit" && side == RuleSide::allows) return std::vector<Rule>();
+  if (is_among(rule.tool, "bashoutput killshell killbash taskoutput taskstop")) rule.tool = "job";
   rule.tool = tool_of_claude_name(rule.tool);
   if (!is_builtin_tool(rule.tool) && !rule.tool.contains('*')) return fail("rein has no such tool");
   if (rule.pattern && is_among(rule.tool, "read write edit grep glob")) {
     std::vector<Rule> rules;
     for (std::string& path : paths_for(*rule.pattern, root))
       rules.push_back({rule.text, rule.tool, std::move(path)});
+    if (side == RuleSide::allows) rules.resize(1);
     return rules;
   }
   if (rule.pattern && rule.tool == "fetch") RE2::Replace(&*rule.pattern, "^domain: *", "");
   return std::vector{rule};
 }
-
-}  // namespace
 
 void add_claude_rules(json::View permissions, const std::string& path, const std::string& root,
                       Rules& rules, std::vector<std::string>& warnings) {
@@ -43,7 +47,7 @@ void add_claude_rules(json::View permissions, const std::string& path, const std
     const json::View given = permissions[key];
     for (const json::View text :
          given.value().is_string() ? json::Array{given.value()} : given.items()) {
-      const auto translated = translate(text.text(), root);
+      const auto translated = translate_claude_rule(text.text(), root, RuleSide::restricts);
       if (!translated)
         warnings.push_back(fmt::format("{}: the `{}` rule `{}` has no effect: {}", path, key,
                                        excerpt(text.text(), 60), translated.error().message));

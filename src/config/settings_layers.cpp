@@ -83,6 +83,7 @@ class Loader {
     REIN_TRY(check_rules());
     REIN_TRY(add_outer_rules(own));
     REIN_TRY(add_claude_rules());
+    add_claude_grants(project);
     REIN_TRY(loaded_.settings.sandbox.check());
 
     for (const auto& [name, server] : loaded_.settings.mcp_servers.value_or(McpServers()))
@@ -310,6 +311,26 @@ class Loader {
       if (std::ranges::count(loaded_.warnings, warning) == 0)
         loaded_.warnings.push_back(std::move(warning));
     return {};
+  }
+
+  void add_claude_grants(const ProjectConfig& project) {
+    loaded_.claude_grants = read_claude_grants(sources_.cwd);
+    for (ClaudeGrants& grants : loaded_.claude_grants) {
+      if (!grants.needs_trust()) continue;
+      grants.trusted = sources_.trust_project ||
+                       (trust_.holds && std::ranges::count(project.files, grants.path) > 0) ||
+                       trusts_grants(sources_.folders, grants.path, grants.digest);
+      if (!grants.trusted) {
+        warn_untrusted(grants.path, {}, "its `allow` rules and `env` are ignored");
+        continue;
+      }
+      std::ranges::copy(grants.allow, std::back_inserter(loaded_.settings.rules.allow));
+      for (const std::string& variable : grants.variables) {
+        const std::string name = variable.substr(0, variable.find('=') + 1);
+        std::erase_if(loaded_.variables, [&](const auto& old) { return old.starts_with(name); });
+        loaded_.variables.push_back(variable);
+      }
+    }
   }
 
   Result<> add_extensions() {

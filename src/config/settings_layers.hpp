@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/agent_file.hpp"
+#include "config/claude_grants.hpp"
 #include "config/extension_manifest.hpp"
 
 namespace rein::config {
@@ -35,6 +36,8 @@ struct LoadedSettings {
 
   std::vector<ClaudeHook> claude_hooks;
   std::string claude_root;
+  std::vector<ClaudeGrants> claude_grants;
+  std::vector<std::string> variables;  ///< NAME=VALUE, from the trusted ones of those.
 
   struct File {
     std::string path;

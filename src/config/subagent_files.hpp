@@ -10,6 +10,12 @@ struct NamedAgent {
   std::string name;
   std::string path;
   Result<AgentFile> file;
+
+  // Only Claude Code's format has the rest.
+  std::optional<std::vector<Rule>> tools;  ///< If set, it has only these.
+  std::vector<Rule> withheld_tools;
+  std::vector<std::string> skills;  ///< The names of the skills that it starts with.
+  bool planning = false;
 };
 
 /// Finds each `NAME.yaml` in the user's `agents` folder and the project's `.rein/agents`. If both

@@ -171,6 +171,13 @@ Result<> renew(const Folders& folders, const LapsedTrust& lapsed) {
 }
 
 Result<> extend_trust(const Folders& folders, const std::string& from, const std::string& to) {
+  for (const std::string& name : os::names_in(folders.state + "/grants")) {
+    const json::Value record =
+        read_record(fmt::format("{}/grants/{}", folders.state, name)).value_or(nullptr);
+    if (const std::string file = json::View(record)["file"].string(); is_within(file, from))
+      if (const std::string copy = to + file.substr(from.size()); os::exists(copy))
+        REIN_TRY(trust_grants(folders, copy, json::View(record)["digest"].string()));
+  }
   for (const std::string& name : os::names_in(folders.state + "/trust")) {
     const std::string path = fmt::format("{}/trust/{}", folders.state, name);
     const json::Value record = read_record(path).value_or(nullptr);
@@ -204,7 +211,22 @@ Result<> trust(const Folders& folders, const std::vector<std::string>& files,
   return write_record(record_path(folders, "trust", files.front()), std::move(record));
 }
 
+Result<> trust_grants(const Folders& folders, const std::string& file, const std::string& digest) {
+  return write_record(record_path(folders, "grants", file), {{"file", file}, {"digest", digest}});
+}
+
+bool trusts_grants(const Folders& folders, const std::string& file, const std::string& digest) {
+  const json::Value record = read_record(record_path(folders, "grants", file)).value_or(nullptr);
+  return json::View(record)["digest"].text() == digest;
+}
+
 Result<> distrust(const Folders& folders, const std::string& cwd) {
+  const std::string root = repository_root(cwd);
+  for (std::string folder = cwd;; folder = os::parent_of(folder)) {
+    for (const char* name : {"/.claude/settings.json", "/.claude/settings.local.json"})
+      REIN_TRY(os::remove_all(record_path(folders, "grants", folder + name)));
+    if (folder == root) break;
+  }
   for (const StoredTrust& stored : records_for(folders, cwd)) REIN_TRY(os::remove_all(stored.path));
   return {};
 }

@@ -55,6 +55,10 @@ Result<> extend_trust(const Folders& folders, const std::string& from, const std
 Result<> trust(const Folders& folders, const std::vector<std::string>& files,
                const std::string& entry = {});
 
+/// Trust in the `allow` rules and `env` of a Claude Code settings file, which `digest` identifies.
+Result<> trust_grants(const Folders& folders, const std::string& file, const std::string& digest);
+bool trusts_grants(const Folders& folders, const std::string& file, const std::string& digest);
+
 /// Revokes the trust in everything that applies in `cwd`, including files that are now missing or
 /// broken and might be restored.
 Result<> distrust(const Folders& folders, const std::string& cwd);

@@ -1,9 +1,12 @@
 #include "session/command_setup.hpp"
 
+#include <algorithm>
+
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "config/skills.hpp"
+#include "session/agent_setup.hpp"
 #include "storage/session_export.hpp"
 
 namespace rein::session {
@@ -32,17 +35,12 @@ Result<std::string> export_session(const SessionInfo& session, std::string name,
 
 agent::CommandSetup command_setup(const ProjectContext& context, std::span<const Skill> skills,
                                   const SessionInfo& session) {
-  const config::Skills templates = config::load_templates(context.folders, context.cwd);
-  agent::CommandSetup setup{.faults = templates.warnings,
+  config::Skills templates = config::load_templates(context.folders, setup_reader(context));
+  agent::CommandSetup setup{.custom = std::move(templates.all),
+                            .faults = std::move(templates.warnings),
                             .export_session = std::bind_front(export_session, session)};
-  for (const Skill& one : templates.all)
-    setup.custom.push_back(
-        {one.name, one.description, std::bind_front(config::fill_template, one.body)});
-  for (const Skill& one : skills)
-    setup.custom.push_back(
-        {one.name, one.description, [text = one.instructions()](std::string_view arguments) {
-           return std::string(trim(fmt::format("{}\n\n{}", text, arguments)));
-         }});
+  for (Skill& one : setup.custom) one.variables["CLAUDE_SESSION_ID"] = session.id;
+  std::ranges::copy_if(skills, std::back_inserter(setup.custom), &Skill::for_user);
   return setup;
 }
 

@@ -6,6 +6,7 @@
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "models/providers/endpoint.hpp"
+#include "session/agent_setup.hpp"
 #include "storage/recall/recall_service.hpp"
 #include "storage/session_catalog.hpp"
 
@@ -44,7 +45,7 @@ std::vector<Item> hooks_of(const config::LoadedSettings& loaded) {
 config::Skills skills_of(const ProjectContext& context) {
   const config::Settings& settings = context.loaded.settings;
   if (!settings.skills_dir && !settings.is_general()) return {};
-  return config::load_skills(context.folders, context.cwd, settings.skills_dir,
+  return config::load_skills(context.folders, setup_reader(context), settings.skills_dir,
                              context.loaded.extensions.all);
 }
 

@@ -6,13 +6,13 @@
 #include "base/os/linux/signals.hpp"
 #include "models/local/supervisor.hpp"
 #include "policy/extensions/extension_host.hpp"
+#include "session/agent_setup.hpp"
 #include "session/command_setup.hpp"
 #include "session/knowledge_sources.hpp"
 #include "session/model_choice.hpp"
 #include "session/permission_commands.hpp"
 #include "session/plugin_list.hpp"
 #include "session/protected_paths.hpp"
-#include "session/provider_names.hpp"
 #include "session/subagent_factory.hpp"
 #include "session/trust_command.hpp"
 #include "session/trust_renewal.hpp"
@@ -30,7 +30,7 @@ namespace {
 std::vector<event::Notice> warnings_of(const SharedServices& services) {
   std::vector<event::Notice> notices;
   for (const auto* warnings : {&services.context.loaded.warnings, &services.instructions.warnings,
-                               &services.skills.warnings})
+                               &services.skills.warnings, &services.agent_warnings})
     for (const std::string& warning : *warnings) notices.push_back({Level::warn, warning});
   for (const config::NamedAgent& one : services.named_agents)
     if (!one.file)
@@ -122,10 +122,10 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
   services->grants = REIN_TRY(load_grants(context));
   services->may_download = options.download;
   if (settings.agents_md.value_or(true))
-    services->instructions = config::load_instructions(context.folders, context.cwd);
+    services->instructions = config::load_instructions(context.folders, setup_reader(context));
   services->skills = skills_of(context);
-  services->named_agents =
-      config::find_named_agents(context.folders, context.cwd, provider_names());
+  for (Skill& skill : services->skills.all) skill.variables["CLAUDE_SESSION_ID"] = storage.info.id;
+  services->agent_warnings = load_named_agents(context, services->named_agents).warnings;
   services->plugins = project->plugins;
   services->tools = options.tools;
   services->connect = options.connect;
@@ -163,11 +163,14 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   const ProjectContext& context = project->context;
   const config::Settings& settings = context.loaded.settings;
   const auto services = REIN_TRY(make_services(prepared));
-  const sandbox::SandboxOptions sandbox =
+  sandbox::SandboxOptions sandbox =
       REIN_TRY(sandbox_options(context, services->added_folders, storage.path, services->grants));
+  show_skill_folders(sandbox.paths, services->skills.all);
   auto workspace =
       REIN_TRY(options.workspace ? options.workspace() : open_workspace(sandbox, stop));
   services->knowledge = REIN_TRY(make_knowledge(context, services->skills.all, storage.path));
+  if (settings.agents_md.value_or(true))
+    services->knowledge.instructions_for = folder_instructions(*services);
 
   agent::SessionSetup setup = make_setup(*services, settings, std::move(workspace));
   REIN_TRY(set_task_options(setup, options, settings));

@@ -102,11 +102,6 @@ Result<std::vector<TrustUnit>> trust_units(const config::Folders& folders, const
            .all)
     if (one.source == config::Manifest::Source::project)
       units.push_back({REIN_TRY(config::code_of(one)), one.entry});
-  if (units.empty())
-    return misuse(
-        "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks in "
-        ".claude",
-        "`rein init` writes one.");
   return units;
 }
 
@@ -120,6 +115,16 @@ Result<std::vector<std::string>> trust_project(const config::Folders& folders,
     REIN_TRY(config::trust(folders, unit.files, unit.entry));
     files.insert(files.end(), unit.files.begin(), unit.files.end());
   }
+  for (const config::ClaudeGrants& grants : config::read_claude_grants(cwd)) {
+    if (!grants.needs_trust()) continue;
+    REIN_TRY(config::trust_grants(folders, grants.path, grants.digest));
+    if (std::ranges::count(files, grants.path) == 0) files.push_back(grants.path);
+  }
+  if (files.empty())
+    return misuse(
+        "this project has no .rein/agent.yaml, no .mcp.json, no extensions, and no hooks, `allow` "
+        "rules or `env` in .claude",
+        "`rein init` writes one.");
   return files;
 }
 

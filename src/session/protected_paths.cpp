@@ -5,7 +5,9 @@
 #include "config/mcp_servers.hpp"
 #include "policy/hooks/hooks.hpp"
 #include "policy/policy.hpp"
+#include "policy/secret_values.hpp"
 #include "session/agent_file_check.hpp"
+#include "session/agent_setup.hpp"
 #include "storage/session_file.hpp"
 
 namespace rein::session {
@@ -50,6 +52,11 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
   boundary.open.push_back(workspace.root());
   for (const std::string& path : own_files(context)) boundary.own.push_back(resolved(path));
   const bool elsewhere = config::is_remote(loaded.settings.sandbox.chosen());
+  for (const config::ClaudeGrants& grants : loaded.claude_grants)
+    for (const std::string& variable : grants.variables)
+      policy::hide_variable(variable, context.secrets);
+  std::vector<std::string> hook_variables = loaded.variables;
+  std::erase_if(hook_variables, config::selects_code);
   Interceptors all;
   all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
@@ -59,7 +66,7 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
     all.push_back(hooks::make_claude_hooks(
         loaded.claude_hooks,
         {loaded.claude_root, transcript_path, elsewhere ? "" : claude_env_file(workspace.scratch()),
-         transcript_path.empty() ? "" : storage::agents_folder(transcript_path)},
+         transcript_path.empty() ? "" : storage::agents_folder(transcript_path), hook_variables},
         workspace));
 
   if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {
@@ -77,6 +84,8 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
                        .grants = services.grants,
                        .hosts = sandbox.hosts,
                        .can_undo = can_undo};
+  std::ranges::move(skill_folder_rules(services.skills.all, context.cwd),
+                    std::back_inserter(rules.rules.allow));
   for (const std::string& path : sandbox.paths.writable)
     if (std::ranges::count(boundary.open, path) == 0) {
       rules.boundary.open.push_back(path);

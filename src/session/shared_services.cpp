@@ -26,6 +26,7 @@ void add_tools(agent::SessionSetup& setup, const config::Settings& settings,
   if (settings.bash_tool.value_or(true)) {
     tools::ShellTools shell{workspace.shell(), workspace.outside() != nullptr,
                             std::make_shared<tools::Jobs>()};
+    shell.variables = [&context] { return context.loaded.variables; };
     if (!session_path.empty()) {
       shell.state = load_shell_state(session_path, workspace.root());
       // If saving fails, each result after a resume still names the real working folder.

@@ -19,6 +19,7 @@ struct SharedServices {
   config::Instructions instructions;
   config::Skills skills;
   std::vector<config::NamedAgent> named_agents;
+  std::vector<std::string> agent_warnings;  ///< Why files of Claude Code's subagents are skipped.
   agent::Knowledge knowledge;
   std::shared_ptr<Plugin> plugins;
   std::shared_ptr<Buffers> buffers;

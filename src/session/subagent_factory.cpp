@@ -3,10 +3,12 @@
 #include <mutex>
 #include <ranges>
 
+#include "api/prompt_template.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "policy/policy.hpp"
 #include "session/model_choice.hpp"
+#include "session/subagent_tool_list.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/subagent_workspace.hpp"
 
@@ -54,6 +56,10 @@ class SessionSubagents final : public agent::SubagentFactory {
     // The parent's rules are relative to the parent's root, so apply them again in a worktree.
     setup.interceptors.push_back(policy::make_restriction_guard(
         spec.worktree ? own.settings.rules : own.rules, *setup.workspace));
+    if (const config::NamedAgent* named = find(spec.name)) {
+      limit_tools(setup, *named);
+      setup.planning = named->planning;
+    }
     setup.subagents = subagents_for(services_, own.settings, spec.id, depth_ + 1);
     if (!own.ignored.empty())
       setup.notices.push_back(
@@ -98,6 +104,24 @@ class SessionSubagents final : public agent::SubagentFactory {
   }
 
  private:
+  [[nodiscard]] const config::NamedAgent* find(const std::string& name) const {
+    const auto& named = services_->named_agents;
+    const auto found = std::ranges::find(named, name, &config::NamedAgent::name);
+    return found == named.end() ? nullptr : &*found;
+  }
+
+  /// Adds the skills that an agent starts with to its system prompt. Their commands do not run.
+  void add_skills(const config::NamedAgent& named, config::Settings& settings) const {
+    for (const Skill& skill : services_->skills.all) {
+      if (std::ranges::count(named.skills, skill.name) == 0) continue;
+      std::string text = settings.system.value_or("") + "\n\n";
+      for (const FilledTemplate::Part& part : fill_template(skill, "").parts)
+        text += part.is_command ? fmt::format("`{}`", part.text) : part.text;
+      settings.system = std::move(text);
+    }
+    if (!has_tool(named, "skill")) settings.skills_dir = "";
+  }
+
   [[nodiscard]] Result<config::NarrowedSettings> settings_for(const SubagentSpec& spec) const {
     const auto unknown = [](std::string_view what, const std::string& name, const auto& known) {
       return fail(
@@ -107,11 +131,12 @@ class SessionSubagents final : public agent::SubagentFactory {
     config::NarrowedSettings own{settings_};
     if (!spec.name.empty()) {
       const auto& named = services_->named_agents;
-      const auto found = std::ranges::find(named, spec.name, &config::NamedAgent::name);
-      if (found == named.end())
+      const config::NamedAgent* found = find(spec.name);
+      if (found == nullptr)
         return unknown("agent file", spec.name,
                        named | std::views::transform(&config::NamedAgent::name));
       own = REIN_TRY(config::narrow(settings_, *found));
+      add_skills(*found, own.settings);
     }
     if (spec.profile.empty()) return own;
     if (!settings_.profiles.contains(spec.profile))

@@ -5,8 +5,8 @@
 #include "base/os/linux/reaper.hpp"
 #include "base/text.hpp"
 #include "config/trust.hpp"
+#include "session/agent_setup.hpp"
 #include "session/protected_paths.hpp"
-#include "session/provider_names.hpp"
 #include "session/subagent_factory.hpp"
 #include "session/workspace_choice.hpp"
 #include "workspace/subagent_workspace.hpp"
@@ -59,6 +59,7 @@ Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next)
   settings.mode = context.loaded.settings.mode;
   sandbox::SandboxOptions wanted = sandbox;
   REIN_TRY(apply_settings(wanted, fresh, services->added_folders, services->grants));
+  show_skill_folders(wanted.paths, services->skills.all);
   const bool differs = wanted.settings.to_json() != sandbox.settings.to_json();
   if (wanted.settings.chosen() == sandbox.settings.chosen() &&
       sandbox::reconfigure(workspace, wanted)) {
@@ -68,8 +69,7 @@ Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next)
     next.notices.push_back({Level::warn, "the new `sandbox` settings apply from the next session"});
   }
   context.loaded = std::move(fresh.loaded);
-  services->named_agents =
-      config::find_named_agents(context.folders, context.cwd, provider_names());
+  services->agent_warnings = load_named_agents(context, services->named_agents).warnings;
 
   const config::Settings& now = context.loaded.settings;
   next.tools = make_setup(*services, now, workspace::borrow(workspace)).tools;

@@ -59,6 +59,7 @@ class Bash final : public StaticTool {
         program_(shell.program),
         jobs_(shell.jobs),
         save_state_(shell.save_state),
+        variables_(shell.variables),
         state_(shell.state) {}
 
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
@@ -101,6 +102,10 @@ class Bash final : public StaticTool {
     if (const auto seconds = arguments["timeout"].number()) timeout = from_seconds(*seconds);
     // "--" keeps a command that starts with a dash from being an option of bash.
     Program program = unattended({program_, "-c", "--", context.target}, timeout);
+    if (variables_ && !arguments["unsandboxed"].is_true()) {
+      const std::vector<std::string> variables = variables_();
+      program.env.insert(program.env.begin(), variables.begin(), variables.end());
+    }
     // A harness gets the shell's own exit code.
     ShellReport report = context.for_model
                              ? ShellReport::request(program, context.shell, !background)
@@ -166,6 +171,7 @@ class Bash final : public StaticTool {
   std::string program_;
   std::shared_ptr<Jobs> jobs_;
   std::function<void(const ShellState&)> save_state_;
+  std::function<std::vector<std::string>()> variables_;
   ShellState state_;
 };
 

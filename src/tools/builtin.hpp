@@ -19,6 +19,8 @@ struct ShellTools {
   std::shared_ptr<Jobs> jobs;
   ShellState state;                                   ///< What the first command starts with.
   std::function<void(const ShellState&)> save_state;  ///< Called after each change. May be empty.
+  /// Returns NAME=VALUE entries for each command that stays in the workspace. May be empty.
+  std::function<std::vector<std::string>()> variables;
 };
 
 /// Makes `bash`, and `job` for its background commands.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/prompt_template.hpp"
 #include "base/text.hpp"
 #include "tools/builtin.hpp"
 #include "tools/static_tool.hpp"
@@ -11,20 +12,33 @@ namespace {
 
 constexpr std::size_t most_hits = 5;
 
+std::string skill_parameters(const std::vector<Skill>& skills) {
+  const bool take_arguments = std::ranges::any_of(skills, [](const Skill& skill) {
+    return skill.body.contains("$ARGUMENTS") || !skill.argument_hint.empty() ||
+           !skill.argument_names.empty();
+  });
+  return fmt::format(
+      R"({{"type":"object","properties":{{"name":{{"type":"string"}}{}}},"required":["name"]}})",
+      take_arguments ? R"(,"arguments":{"type":"string"})" : "");
+}
+
 class LoadSkill final : public StaticTool {
  public:
   explicit LoadSkill(std::vector<Skill> skills)
-      : StaticTool(
-            "skill", "Load a skill's instructions before a task that it fits.",
-            R"({"type":"object","properties":{"name":{"type":"string"}},"required":["name"]})"),
+      : StaticTool("skill", "Load a skill's instructions before a task that it fits.",
+                   skill_parameters(skills)),
         skills_(std::move(skills)) {}
 
   [[nodiscard]] Result<Effect> effect(json::View arguments) const override {
     return Effect{Effect::Kind::none, REIN_TRY(find(arguments["name"].text()))->name};
   }
 
-  Result<ToolOutput> run(json::View arguments, const ToolContext& /*context*/) override {
-    return ToolOutput{.text = REIN_TRY(find(arguments["name"].text()))->instructions()};
+  Result<ToolOutput> run(json::View arguments, const ToolContext& context) override {
+    const Skill* skill = REIN_TRY(find(arguments["name"].text()));
+    command::Prompt loaded =
+        REIN_TRY(render_template(fill_template(*skill, trim(arguments["arguments"].text())),
+                                 {context.workspace, context.hidden, context.call}, context.stop));
+    return ToolOutput{.text = std::move(loaded.text), .images = std::move(loaded.images)};
   }
 
  private:

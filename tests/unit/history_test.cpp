@@ -50,8 +50,7 @@ TEST(Compaction, AlwaysLeavesAValidHistoryThatFitsAndStartsWithTheTask) {
     const auto urgency = static_cast<agent::Urgency>(dice.below(3));
     Compaction plan = agent::plan_compaction(conversation, room, urgency);
     if (plan.dropped > 0)
-      plan.summary =
-          agent::summary_message(conversation, plan.dropped, std::string(99'999, 's'), room);
+      plan.summary = agent::summary_message(conversation, plan, std::string(99'999, 's'), room);
     conversation.apply(plan);
     ++compactions;
     ASSERT_TRUE(calls_and_results_pair(conversation.history));

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/net/url.hpp"
+#include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/reaper.hpp"
 #include "base/text.hpp"
@@ -15,6 +16,7 @@
 #include "frontends/cli/text_table.hpp"
 #include "session/project_context.hpp"
 #include "session/provider_names.hpp"
+#include "session/setup_inventory.hpp"
 
 namespace rein::cli {
 namespace {
@@ -158,6 +160,19 @@ json::Object effective(const config::LoadedSettings& loaded) {
   return out;
 }
 
+void print_found(term::Output& out, const std::vector<config::FoundFile>& found,
+                 const std::string& cwd) {
+  if (found.empty()) return;
+  out.line("");
+  out.line("Instructions, skills, commands and other agents' files:");
+  Rows rows;
+  for (const auto& [path, use, why] : found)
+    rows.push_back(
+        {std::string(name_of(use)),
+         path.starts_with(cwd + "/") ? path.substr(cwd.size() + 1) : os::shorten_home(path), why});
+  print_table(out, std::move(rows));
+}
+
 }  // namespace
 
 Result<ExitCode> run_init(const Invocation& invocation, StandardStreams& terminal) {
@@ -195,11 +210,16 @@ Result<ExitCode> run_check(const Invocation& invocation, StandardStreams& termin
   if (const auto saved = REIN_TRY(config::saved_approvals(context.folders, context.cwd));
       !saved.empty())
     settings["always allowed"] = json::strings(saved);
+  const std::vector<config::FoundFile> found = session::setup_inventory(context);
   if (invocation.json) {
-    terminal.out.data(
-        json::dump(json::Object{
-            {"files", files}, {"settings", settings}, {"warnings", json::strings(warnings)}}) +
-        '\n');
+    json::Array entries;
+    for (const auto& [path, use, why] : found)
+      entries.emplace_back(json::Object{{"path", path}, {"use", name_of(use)}, {"why", why}});
+    terminal.out.data(json::dump(json::Object{{"files", files},
+                                              {"settings", settings},
+                                              {"found", entries},
+                                              {"warnings", json::strings(warnings)}}) +
+                      '\n');
     return ExitCode::finished;
   }
   for (const std::string& warning : warnings)
@@ -210,6 +230,7 @@ Result<ExitCode> run_check(const Invocation& invocation, StandardStreams& termin
   for (const auto& [key, value] : settings)
     rows.push_back({key, value.is_string() ? excerpt(value.get_string(), 100) : json::dump(value)});
   print_table(terminal.out, std::move(rows));
+  print_found(terminal.out, found, context.cwd);
   return ExitCode::finished;
 }
 

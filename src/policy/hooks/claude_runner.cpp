@@ -71,6 +71,7 @@ ClaudeReply ClaudeHookRunner::run(const config::ClaudeHook& hook, const std::str
       .env = {"CLAUDE_PROJECT_DIR=" + options_.project_root, "PWD=" + session_.info.cwd},
       .timeout = hook.timeout,
       .input = input};
+  program.env.insert(program.env.begin(), options_.variables.begin(), options_.variables.end());
   if (hook.arguments) {
     program.argv = *hook.arguments;
     program.argv.insert(program.argv.begin(), hook.command);

@@ -21,7 +21,8 @@ struct ClaudeOptions {
   std::string transcript_path;
   /// SessionStart hooks write to this file, and each later command reads it.
   std::string env_file;
-  std::string agents_folder;  ///< Holds the transcripts of subagents.
+  std::string agents_folder;           ///< Holds the transcripts of subagents.
+  std::vector<std::string> variables;  ///< NAME=VALUE, for every hook.
 };
 
 /// Claude Code's command hooks, with their own names, formats and failure rules.

@@ -1,0 +1,234 @@
+#include "api/prompt_template.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "base/code_fences.hpp"
+#include "base/limits.hpp"
+#include "base/markdown_spans.hpp"
+#include "base/shell/parse.hpp"
+#include "base/text.hpp"
+
+namespace rein {
+namespace {
+
+using markdown::Span;
+
+constexpr std::size_t most_template_calls = 64;
+
+std::vector<std::string> argument_words(std::string_view arguments) {
+  static const RE2 word(R"re("([^"]*)"|'([^']*)'(?:\s|$)|(\S+))re");
+  std::vector<std::string> words;
+  re2::StringPiece rest(arguments);
+  for (std::string doubled, single, bare;
+       RE2::FindAndConsume(&rest, word, &doubled, &single, &bare);)
+    words.push_back(doubled.append(single).append(bare));
+  return words;
+}
+
+/// Follows the shell's quotes through a text, or in prose those of an awk program.
+struct QuoteState {
+  char open = 0;
+  bool in_awk = false;
+
+  void pass(std::string_view text, bool is_command) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      const char c = text[at];
+      if (!is_command && c == '\n' && open != '\'') *this = {};
+      if (!is_command && !in_awk) in_awk = text.substr(at).starts_with("awk ");
+      if (!is_command && !in_awk) continue;
+      if (c == '\\' && open != '\'')
+        ++at;
+      else if (c == open)
+        open = 0;
+      else if (open == 0 && (c == '\'' || c == '"') &&
+               (is_command || at == 0 || text[at - 1] < 'a'))  // Not an apostrophe.
+        open = c;
+      else if (open == 0 && (c == '|' || c == ';'))
+        in_awk = false;
+    }
+  }
+
+  /// Spells `words` so that the shell reads them as text at this place.
+  [[nodiscard]] std::string spell(const std::vector<std::string>& words) const {
+    std::string text = join(words, " ");
+    if (open == '\'') return replace_all(text, "'", "'\\''");
+    if (open == '"') {
+      RE2::GlobalReplace(&text, R"([\\"$`])", R"(\\\0)");
+      return text;
+    }
+    std::vector<std::string> quoted(words.size());
+    std::ranges::transform(words, quoted.begin(), shell::quote);
+    return join(quoted, " ");
+  }
+};
+
+class TemplateFiller {
+ public:
+  TemplateFiller(const Skill& skill, std::string_view arguments)
+      : skill_(skill), arguments_(arguments), words_(argument_words(arguments)) {}
+
+  FilledTemplate fill() {
+    const std::vector<Span> spans = markdown::spans_of(skill_.body);
+    // Claude Code has counted both from 1 and from 0, and files of both kinds are in use.
+    static const RE2 zero(R"((?:^|[^\\])\$0(?:$|[^\w.]|\.(?:$|\D)))");
+    const bool has_zero = std::ranges::any_of(spans, [](const Span& span) {
+      return span.text.contains("$0") && RE2::PartialMatch(span.text, zero) &&
+             (span.kind == Span::Kind::code ? span.text == "`$0`" : !span.text.contains("awk "));
+    });
+    first_ = has_zero || skill_.body.contains("$ARGUMENTS[") ? 0 : 1;
+
+    FilledTemplate filled{.parts = {{skill_.heading()}}, .folder = skill_.folder};
+    for (const Span& span : spans) {
+      const bool is_command = span.kind == Span::Kind::command;
+      filled.parts.push_back({substitute(span.text, is_command), is_command});
+      if (span.kind != Span::Kind::prose) continue;
+      for (const std::string& mention : markdown::mentions_in(span.text))
+        filled.mentions.push_back(substitute(mention, false));
+    }
+    if (!took_arguments_ && !arguments_.empty())
+      filled.parts.push_back({fmt::format("\n\n{}", arguments_)});
+    return filled;
+  }
+
+ private:
+  using Words = std::vector<std::string>;
+
+  std::string substitute(std::string_view text, bool is_command) {
+    static const RE2 slot(R"(\$(ARGUMENTS\[\d+\]|ARGUMENTS|\d+(?:\.\d+)?\w*|\{\w+\}|\w+))");
+    std::string out;
+    QuoteState quotes;
+    re2::StringPiece rest(text);
+    for (std::string name;
+         size_ < limits::piped_input && RE2::FindAndConsume(&rest, slot, &name);) {
+      const std::string_view before = text.substr(0, text.size() - rest.size() - name.size() - 1);
+      text = std::string_view(rest);
+      out += before;
+      quotes.pass(before, is_command);
+      if (before.ends_with('\\') && is_slot(name)) {
+        // The shell needs the backslash itself, unless quotes already keep the dollar sign.
+        if (!is_command || quotes.open == '\'') out.pop_back();
+        out += "$" + name;
+      } else if (const auto value = value_of(name, quotes.open == '\'')) {
+        const bool is_all = name == "ARGUMENTS" && (!is_command || quotes.open != 0);
+        const Words words = is_all ? Words{std::string(arguments_)} : *value;
+        const std::string spelled = is_command ? quotes.spell(words) : join(words, " ");
+        size_ += spelled.size();
+        out += spelled;
+      } else {
+        out += "$" + name;
+      }
+    }
+    return out.append(text);
+  }
+
+  [[nodiscard]] bool is_slot(const std::string& name) const {
+    return name.starts_with("ARGUMENTS") || (name[0] >= '0' && name[0] <= '9') ||
+           std::ranges::count(skill_.argument_names, name) > 0;
+  }
+
+  /// Returns nullopt if the text stays as it is. In single quotes, `$2` is a program's own.
+  std::optional<Words> value_of(const std::string& name, bool in_single_quotes) {
+    if (name.starts_with('{')) {
+      const auto found = skill_.variables.find(name.substr(1, name.size() - 2));
+      return found == skill_.variables.end() ? std::nullopt : std::optional(Words{found->second});
+    }
+    std::optional<Words> value;
+    const auto word = [&](std::int64_t index) {
+      if (index >= 0 && index < std::ssize(words_))
+        value = Words{words_[static_cast<std::size_t>(index)]};
+    };
+    const auto named = std::ranges::find(skill_.argument_names, name);
+    if (name == "ARGUMENTS") {
+      value = words_;
+    } else if (name.starts_with("ARGUMENTS[")) {
+      word(parse_integer(name.substr(10, name.size() - 11)).value_or(-1));
+    } else if (named != skill_.argument_names.end()) {
+      value.emplace();
+      word(named - skill_.argument_names.begin());
+    } else if (!in_single_quotes) {
+      word(parse_integer(name).value_or(-1) - first_);
+    }
+    took_arguments_ = took_arguments_ || value.has_value();
+    return value;
+  }
+
+  const Skill& skill_;
+  std::string_view arguments_;
+  Words words_;
+  std::int64_t first_ = 1;  ///< The number of the first argument.
+  std::size_t size_ = 0;    ///< Of all that has been filled in.
+  bool took_arguments_ = false;
+};
+
+/// Returns the path that a mention names, or nullopt for a word such as `@alice`. A hidden path is
+/// returned, so that the gate says why it cannot be read.
+std::optional<std::string> mentioned_file(const std::string& mention, const std::string& folder,
+                                          const TemplateTools& tools) {
+  if (mention.empty()) return std::nullopt;
+  std::vector<std::string> spellings{mention};
+  if (!folder.empty() && !mention.starts_with('/'))
+    spellings.push_back(fmt::format("{}/{}", folder, mention));
+  for (const std::string& spelled : spellings)
+    if (const auto path = tools.workspace.resolve(spelled);
+        path && (tools.workspace.stat(*path) || tools.hides(*path)))
+      return spelled;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool FilledTemplate::needs_tools() const {
+  return !mentions.empty() || std::ranges::any_of(parts, &Part::is_command);
+}
+
+FilledTemplate fill_template(const Skill& skill, std::string_view arguments) {
+  return TemplateFiller(skill, arguments).fill();
+}
+
+Result<command::Prompt> render_template(const FilledTemplate& filled, const TemplateTools& tools,
+                                        const std::stop_token& stop) {
+  std::set<std::string> seen;
+  std::vector<std::string> files;
+  for (const std::string& mention : filled.mentions) {
+    if (stop.stop_requested()) return cancelled();
+    if (files.size() > most_template_calls || !seen.insert(mention).second) continue;
+    if (auto path = mentioned_file(mention, filled.folder, tools))
+      files.push_back(std::move(*path));
+  }
+  const auto commands = static_cast<std::size_t>(
+      std::ranges::count(filled.parts, true, &FilledTemplate::Part::is_command));
+  if (commands + files.size() > most_template_calls)
+    return misuse(fmt::format("its commands and files are over the limit of {} together",
+                              most_template_calls),
+                  "Put the commands into a script, or name fewer files.");
+
+  const auto call = [&](const char* tool, const char* key, const std::string& value) {
+    return tools.call({.name = tool, .arguments = json::dump(json::Object{{key, value}})}, stop);
+  };
+  command::Prompt prompt;
+  for (const FilledTemplate::Part& part : filled.parts) {
+    if (stop.stop_requested()) return cancelled();
+    if (!part.is_command) {
+      prompt.text += part.text;
+      continue;
+    }
+    const auto result = call("bash", "command", part.text);
+    if (result->status != Status::completed)
+      prompt.text += fmt::format("[`{}`: {}] ", excerpt(part.text, 200), name_of(result->status));
+    prompt.text += result->text.substr(0, result->text.find_last_not_of('\n') + 1);
+  }
+  for (const std::string& path : files) {
+    if (stop.stop_requested()) return cancelled();
+    const auto result = call("read", "path", path);
+    prompt.text += fmt::format("\n\n@{}:\n{}", path, trim(fenced(result->text)));
+    prompt.images.insert(prompt.images.end(), result->images.begin(), result->images.end());
+  }
+  if (stop.stop_requested()) return cancelled();
+  return prompt;
+}
+
+}  // namespace rein
