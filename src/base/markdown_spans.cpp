@@ -64,8 +64,10 @@ class SpanScanner {
 
   bool take_command() {
     const std::string_view line = rest_of_line();
-    if (!line.starts_with("!`") || (at_ > 0 && !trim(text_.substr(at_ - 1, 1)).empty()))
-      return false;
+    if (!line.starts_with("!`")) return false;
+    const bool starts_word = at_ == 0 || trim(text_.substr(at_ - 1, 1)).empty() ||
+                             text_.substr(0, at_).ends_with("\u00A0");
+    if (!starts_word) return false;
     const std::size_t end = line.find('`', 2);
     if (end == std::string_view::npos || trim(line.substr(2, end - 2)).empty()) return false;
     return take(Span::Kind::command, line.substr(2, end - 2), at_ + end + 1);

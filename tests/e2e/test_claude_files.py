@@ -174,6 +174,7 @@ def test_a_command_in_a_subfolder_is_named_after_its_path(rein):
         ("Ask @alice about `!` or `@a.txt`", "now", "Ask @alice about `!` or `@a.txt`\n\nnow"),
         ("In !`echo a b | awk '{print $2}'`.", "x y", "In b.\n\nx y"),
         ('!`echo $1 "$2"`', "a;b $(c)", "a;b $(c)"),
+        ("On\u00a0!`echo a`, not x!`echo b`", "", "On\u00a0a, not x!`echo b`"),
         ("```!\necho a\necho b\n```\nGo.", "", "a\nb\nGo."),
         ("Review @$1.", "a.txt", "Review @a.txt.\n\n@a.txt:\n```\nThe file.\n```"),
     ],
