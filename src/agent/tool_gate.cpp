@@ -29,6 +29,7 @@ ToolOutput not_run() { return {Status::cancelled, "[cancelled: this call did not
 }  // namespace
 
 Tool* Gate::find(std::string_view name) const {
+  if (parts_.has_tool && !parts_.has_tool(name)) return nullptr;
   for (const auto& tool : parts_.tools)
     if (tool->spec().name == name) return tool.get();
   for (const auto& tool : added_)
@@ -41,6 +42,7 @@ std::vector<ToolSpec> Gate::offer(const Harness& harness, Audience audience, Too
   options_ = harness.tool_options();
   offered_.clear();
   const auto add = [&](const auto& tool) {
+    if (find(tool->spec().name) == nullptr) return;
     if (find(tool->spec().name) != tool.get()) return warn_of_hidden(tool->spec().name);
     if (auto spec = harness.offer(*tool, audience)) offered_.push_back(std::move(*spec));
   };
