@@ -92,7 +92,7 @@ def updated(source: str, presets: str) -> str:
     schema = json.loads(SCHEMA.read_text())
     profile = schema["$defs"]["profile"]
     model = properties(rows(source, "REIN_MODEL_SETTINGS"), profile["properties"])
-    model["provider"]["enum"] = ["local", *re.findall(r'\.name = "([^"]+)"', presets)]
+    model["provider"]["enum"] = ["local", "extension", *re.findall(r'\.name = "([^"]+)"', presets)]
     profile["properties"] = model
     schema["properties"] = {
         **{key: {"$ref": f"#/$defs/profile/properties/{key}"} for key in model},

@@ -21,6 +21,7 @@ type Extension struct {
 	commands  map[string]CommandHandler
 	judges    map[EventName]Judge
 	transform func(ModelRequest) (Rewrite, error)
+	models    map[string]ModelHandler
 	panels    map[string]*Panel
 	calls     map[string]context.CancelFunc
 }
@@ -30,6 +31,9 @@ type ToolHandler func(ctx context.Context, args json.RawMessage) (Result, error)
 
 // CommandHandler runs a slash command, and gets the rest of its line.
 type CommandHandler func(args string) (Action, error)
+
+// ModelHandler writes a model's reply, and may stream pieces of it first. ctx ends on a cancel.
+type ModelHandler func(ctx context.Context, request ReplyRequest, stream func(ModelDelta)) (ModelReply, error)
 
 // Judge gives an interceptor's opinion.
 type Judge func(Proposal) (Opinion, error)
@@ -42,6 +46,7 @@ func NewExtension(name string) *Extension {
 		tools:    map[string]ToolHandler{},
 		commands: map[string]CommandHandler{},
 		judges:   map[EventName]Judge{},
+		models:   map[string]ModelHandler{},
 		panels:   map[string]*Panel{},
 		calls:    map[string]context.CancelFunc{},
 	}
@@ -83,6 +88,13 @@ func (e *Extension) Intercept(event EventName, judge Judge) {
 func (e *Extension) Transform(handle func(ModelRequest) (Rewrite, error)) {
 	e.transform = handle
 	e.conn.limit = 128 * mib
+}
+
+// Model serves a model for the provider "extension". Only before Run.
+func (e *Extension) Model(model Model, handle ModelHandler) {
+	e.locked(func() { e.models[model.Name] = handle })
+	e.conn.limit = 128 * mib
+	e.conn.tell("register_model", model)
 }
 
 // Panel makes a panel, which is closed at first.

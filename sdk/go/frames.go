@@ -318,6 +318,7 @@ type Opinion struct {
 	Reason       string  `json:"reason,omitempty"`
 	Verdict      Verdict `json:"verdict,omitempty"`
 	ModifiedArgs any     `json:"modified_args,omitempty"`
+	Result       *Result `json:"result,omitempty"` // Answers the call, which then does not run.
 	ReplaceText  string  `json:"replace_text,omitempty"`
 	SystemPrompt *string `json:"system_prompt,omitempty"`
 }
@@ -368,4 +369,70 @@ type ModelRequest struct {
 type Rewrite struct {
 	Replacements       Object `json:"replacements,omitempty"` // Maps the ids of segments to their new values.
 	PrependUserContext string `json:"prepend_user_context,omitempty"`
+}
+
+// Model: A model that an extension serves.
+type Model struct {
+	Name          string `json:"name"`
+	ContextWindow int    `json:"context_window,omitempty"` // Tokens; 32,768 by default.
+	Vision        bool   `json:"vision,omitempty"`         // It takes images.
+	NoTools       bool   `json:"no_tools,omitempty"`       // It cannot call tools.
+}
+
+// ModelToolCall: A model's call of a tool.
+type ModelToolCall struct {
+	ID        string `json:"id,omitempty"` // rein makes one up if a reply has none.
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // A JSON object, as text.
+}
+
+// ChatMessage: One message of the history, as a model gets it.
+type ChatMessage struct {
+	Role      string          `json:"role"`
+	Content   []Block         `json:"content"`
+	Calls     []ModelToolCall `json:"calls,omitempty"`
+	Reasoning string          `json:"reasoning,omitempty"`
+	Native    any             `json:"native,omitempty"`  // As this model's reply gave it.
+	CallID    string          `json:"call_id,omitempty"` // The call that a tool's result answers.
+	Name      string          `json:"name,omitempty"`    // That call's tool.
+	IsError   bool            `json:"is_error,omitempty"`
+}
+
+// ReplyRequest: rein asks a model that an extension serves for a reply.
+type ReplyRequest struct {
+	SessionID       string        `json:"session_id"`
+	Model           string        `json:"model"`
+	Purpose         string        `json:"purpose"`
+	System          string        `json:"system"`
+	Messages        []ChatMessage `json:"messages"`
+	Tools           []Tool        `json:"tools"`
+	AnswerSchema    Object        `json:"answer_schema,omitempty"` // The reply should be JSON that fits this schema.
+	MaxOutputTokens int           `json:"max_output_tokens,omitempty"`
+	StopAt          string        `json:"stop_at,omitempty"` // The reply should end before this text.
+	Thinking        string        `json:"thinking,omitempty"`
+	Sampling        Object        `json:"sampling,omitempty"`
+	BaseUrl         string        `json:"base_url,omitempty"`
+	ApiKey          string        `json:"api_key,omitempty"` // The value of the variable that `apiKeyEnv` names.
+}
+
+// ModelDelta: A piece of a reply.
+type ModelDelta struct {
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+}
+
+// ModelReply: The end of a reply. Without `text` or `reasoning`, their deltas count.
+type ModelReply struct {
+	Text         string          `json:"text,omitempty"`
+	Reasoning    string          `json:"reasoning,omitempty"`
+	Calls        []ModelToolCall `json:"calls,omitempty"`
+	Stop         string          `json:"stop,omitempty"`
+	Native       any             `json:"native,omitempty"`       // Data of the service that must come back with this message.
+	InputTokens  int             `json:"input_tokens,omitempty"` // Cached tokens are included.
+	OutputTokens int             `json:"output_tokens,omitempty"`
+	CachedTokens int             `json:"cached_tokens,omitempty"`
+	Cost         *float64        `json:"cost,omitempty"` // US dollars.
+	Error        string          `json:"error,omitempty"`
+	ErrorKind    string          `json:"error_kind,omitempty"` // rein retries a transient one, and compacts after an overflow.
+	RetryAfterMS int             `json:"retry_after_ms,omitempty"`
 }

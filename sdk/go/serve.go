@@ -13,6 +13,7 @@ type parentID struct{}
 type incoming struct {
 	Key
 	Name    string          `json:"name"`
+	Model   string          `json:"model"`
 	Event   EventName       `json:"event"`
 	Args    json.RawMessage `json:"args"`
 	PanelID string          `json:"panel_id"`
@@ -38,7 +39,10 @@ func (e *Extension) receive(ctx context.Context, head header, line []byte) {
 	case "tool_call":
 		ctx, e.calls[head.ID] = context.WithCancel(context.WithValue(ctx, parentID{}, head.ID))
 		go e.runTool(ctx, head.ID, e.tools[frame.Name], frame.Args)
-	case "tool_cancel":
+	case "model_request":
+		ctx, e.calls[head.ID] = context.WithCancel(ctx)
+		go e.runModel(ctx, head.ID, e.models[frame.Model], line)
+	case "tool_cancel", "model_cancel":
 		e.endCall(head.ID)
 	case "command_invoked":
 		go serve(e.conn, header{"command_response", head.ID}, frame.Args, e.commands[frame.Name], failed)
@@ -68,6 +72,18 @@ func (e *Extension) runTool(ctx context.Context, id string, handle ToolHandler, 
 		result.Content = append([]Block{}, result.Content...) // Never null.
 		return result, err
 	}, failedTool)
+}
+
+func (e *Extension) runModel(ctx context.Context, id string, handle ModelHandler, line []byte) {
+	defer e.locked(func() { e.endCall(id) })
+	stream := func(delta ModelDelta) {
+		if err := e.conn.send(header{"model_delta", id}, delta); err != nil {
+			report(err)
+		}
+	}
+	serve(e.conn, header{"model_response", id}, line, func(request ReplyRequest) (ModelReply, error) {
+		return handle(ctx, request, stream)
+	}, failed)
 }
 
 // endCall needs the mutex.

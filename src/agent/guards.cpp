@@ -15,6 +15,8 @@ void absorb(Opinion& all, Opinion one) {
   if constexpr (std::is_same_v<Opinion, Verdict>) {
     if (one.offer.empty()) one.offer = all.offer;
     all.offer = one.offer;
+    if (all.answer) one.answer = all.answer;
+    all.answer = one.answer;
     all.external = one.external = all.external || one.external;
   }
   if constexpr (std::is_same_v<Opinion, Verdict>)

@@ -1,6 +1,24 @@
 #include "agent/model_binding.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace rein::agent {
+namespace {
+
+/// Joins the instructions of those `tools` that are `offered`, each text once.
+std::string instructions_of(const Tools& tools, const std::vector<ToolSpec>& offered,
+                            Audience audience) {
+  std::string all;
+  std::set<std::string> seen{""};
+  for (const auto& tool : tools)
+    if (std::ranges::count(offered, tool->spec().name, &ToolSpec::name) > 0)
+      if (const auto [text, is_new] = seen.insert(tool->instructions(audience)); is_new)
+        all.append("\n\n").append(*text);
+  return all;
+}
+
+}  // namespace
 
 Result<> ModelBinding::change(const std::string& name, const std::stop_token& stop) {
   if (stop.stop_requested()) return cancelled();
@@ -82,6 +100,7 @@ void ModelBinding::fit(const std::stop_token& stop) {
   parts_.gate.guide_with(harness_->guidance());
   fitted.tools = parts_.gate.offer(audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
+  fitted.system.insert(system_.size(), instructions_of(added_->tools, fitted.tools, audience));
   {
     const std::scoped_lock lock(mutex_);
     preamble_ = std::make_shared<const Preamble>(std::move(fitted));

@@ -100,7 +100,7 @@ Gate::Passed Gate::pass(std::span<const ToolCall> calls, std::size_t output_limi
   const auto flush = [&] {
     run_together(batch, stop);
     for (PendingCall& pending : batch) {
-      if (pending.executed) review(pending, stop);
+      if (pending.executed || pending.answer) review(pending, stop);
       note_version(pending);
       const MessagePtr result = result_of(pending);
       // After one result is lost, storing a later one would put the results out of order.
@@ -162,7 +162,7 @@ Gate::PendingCall Gate::take_through(std::vector<std::string> callers, ToolCall 
   else if (pending.tool != nullptr)
     admit(pending, stop);
   run_together({&pending, 1}, stop);
-  if (pending.executed) review(pending, stop);
+  if (pending.executed || pending.answer) review(pending, stop);
   const MessagePtr result = result_of(pending);
   announce(pending, result);
   pending.result = {result, &std::get<ToolResult>(*result)};
@@ -226,6 +226,7 @@ void Gate::admit(PendingCall& pending, const std::stop_token& stop) {
       rule_on(proposal(pending), *verdict, parts_.guards, parts_.broker, parts_.journal, stop);
   pending.context = verdict->context;
   pending.approved = ruling.approval == Approval::approved;
+  if (pending.approved) pending.answer = verdict->answer;
   pending.external = verdict->external;
   if (pending.approved && pending.external) parts_.guards.attempts().note_external();
   pending.refusal = ruling.refusal;
@@ -241,7 +242,8 @@ void Gate::admit(PendingCall& pending, const std::stop_token& stop) {
 void Gate::run_together(std::span<PendingCall> batch, const std::stop_token& stop) {
   if (batch.empty()) return;
   for (PendingCall& pending : batch)
-    if (pending.approved && pending.effect.may_change() && !stop.stop_requested())
+    if (pending.approved && !pending.answer && pending.effect.may_change() &&
+        !stop.stop_requested())
       take_refusal(pending, before_change(pending.effect, stop));
   std::vector<std::jthread> others;
   for (PendingCall& pending : batch.subspan(1))
@@ -315,7 +317,12 @@ std::optional<ToolOutput> Gate::judge_again(PendingCall& pending, const json::Ob
   call.arguments = json::dump(arguments);
   PendingCall again = prepare(call);
   again.under_way = true;
+  again.output_limit = pending.output_limit;
   if (again.tool != nullptr) admit(again, stop);
+  if (again.answer) {
+    execute(again, stop);
+    return std::move(again.output);
+  }
   if (again.approved && again.arguments == arguments) return std::nullopt;
   pending.refusal = again.refusal;
   pending.health = again.health;
@@ -327,13 +334,15 @@ void Gate::execute(PendingCall& pending, const std::stop_token& stop) {
   if (!pending.approved) return;
   pending.output = not_run();
   if (stop.stop_requested() || !pending.health) return;
-  pending.executed = true;
+  pending.executed = !pending.answer;
   const Effect& effect = pending.effect;
-  if (parts_.turns != nullptr && effect.may_change() && effect.kind != Effect::Kind::write &&
-      !effect.lingers && !effect.delegates)
+  if (pending.executed && parts_.turns != nullptr && effect.may_change() &&
+      effect.kind != Effect::Kind::write && !effect.lingers && !effect.delegates)
     pending.watch = parts_.turns->watch();
-  auto output =
-      catching([&] { return pending.tool->run(pending.arguments, context_for(pending, stop)); });
+  auto output = catching([&] {
+    const ToolContext context = context_for(pending, stop);
+    return pending.answer ? pending.answer(context) : pending.tool->run(pending.arguments, context);
+  });
   if (!output && output.error().cause == Cause::disk_full)
     pending.health = std::unexpected(output.error());
   pending.output = output ? std::move(*output) : output_of(output.error());
@@ -347,7 +356,8 @@ void Gate::review(PendingCall& pending, const std::stop_token& stop) {
     output.seen->lines = {};
   const bool filtered = output.text != shown && parts_.guards.filters(pending.call.name);
   // After the hooks, so that what a formatter makes of a file counts as part of the change.
-  if (pending.effect.may_change()) take_refusal(pending, after_change(pending.effect));
+  if (pending.executed && pending.effect.may_change())
+    take_refusal(pending, after_change(pending.effect));
   if (const auto watch = std::move(pending.watch); watch && output.diff.empty())
     output.diff = watch->finish({std::bind_front(&Guards::hides, &parts_.guards),
                                  std::bind_front(&Secrets::redact, &parts_.secrets)});

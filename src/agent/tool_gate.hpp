@@ -102,6 +102,7 @@ class Gate {
     bool under_way = false;  ///< The tool is already running, and has asked to be judged again.
     bool approved = false;
     bool external = false;
+    decltype(Verdict::answer) answer;  ///< Set if an interceptor answers instead of the tool.
     Result<> health;
     std::shared_ptr<const ToolResult> result;  ///< Set by `take_through`.
     std::unique_ptr<ChangeWatch> watch;  ///< For a call that cannot say itself what it changes.

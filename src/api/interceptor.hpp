@@ -50,6 +50,9 @@ struct Verdict {
 
   std::string context;             ///< For the model, with the call's result.
   std::vector<std::string> offer;  ///< The rules that answering "always" would save.
+
+  /// If the call is approved, this gives its result, and the tool does not run. The first one wins.
+  std::function<Result<ToolOutput>(const ToolContext&)> answer;
 };
 
 /// An interceptor's response to a prompt, a tool result or an answer.

@@ -131,6 +131,9 @@ class Tool {
     return spec();
   }
 
+  /// Returns text for the system prompt while the tool is offered. Several tools may share a text.
+  [[nodiscard]] virtual std::string instructions(Audience /*audience*/) const { return {}; }
+
   /// The arguments here and below have passed the tool's schema.
   [[nodiscard]] virtual Result<Effect> effect(json::View arguments) const = 0;
 

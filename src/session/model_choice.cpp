@@ -49,11 +49,20 @@ config::ModelSettings with_earlier_model(config::ModelSettings settings,
   return settings;
 }
 
-Result<std::vector<Item>> model_items(const ProjectContext& context, const std::stop_token& stop) {
+std::vector<Item> profile_items(const ProjectContext& context) {
   std::vector<Item> items;
   items.reserve(context.loaded.settings.profiles.size());
   for (const auto& [name, profile] : context.loaded.settings.profiles)
     items.push_back({name, name, std::string(trim("profile " + profile.model))});
+  return items;
+}
+
+Result<std::vector<Item>> model_items(const ProjectContext& context,
+                                      extensions::ExtensionModels* from_extensions,
+                                      const std::stop_token& stop) {
+  std::vector<Item> items = profile_items(context);
+  if (from_extensions != nullptr)
+    std::ranges::move(from_extensions->list_models(stop), std::back_inserter(items));
   const auto offers = list_models(context, stop);
   if (!offers && items.empty()) return std::unexpected(offers.error());
   for (const ModelListing& offer : offers.value_or(std::vector<ModelListing>()))
@@ -64,6 +73,7 @@ Result<std::vector<Item>> model_items(const ProjectContext& context, const std::
 
 bool names_server(const config::ModelSettings& settings) {
   return settings.provider != local::provider_name &&
+         settings.provider != extensions::provider_name &&
          (!settings.provider.empty() || !settings.base_url.empty());
 }
 
@@ -93,7 +103,7 @@ Result<> check_model_settings(const config::Settings& settings, const Secrets& s
 
 bool is_nearby(const ProjectContext& context, const std::string& name) {
   const config::ModelSettings model = with_model(context.loaded.settings, name).model;
-  if (!names_server(model)) return true;
+  if (!names_server(model)) return model.provider != extensions::provider_name;
   const auto endpoint = providers::make_endpoint(model, context.secrets);
   return !endpoint || endpoint->info.nearby;
 }
@@ -103,9 +113,9 @@ std::optional<Thinking> configured_thinking(const ProjectContext& context,
   return with_model(context.loaded.settings, name).model.thinking;
 }
 
-Connect make_connect(const ProjectContext& context, bool may_download,
-                     std::shared_ptr<const agent::ModelOverrides> overrides) {
-  return [&context, may_download, overrides = std::move(overrides)](
+Connect make_connect(const ProjectContext& context, extensions::ExtensionModels* from_extensions,
+                     bool may_download, std::shared_ptr<const agent::ModelOverrides> overrides) {
+  return [&context, from_extensions, may_download, overrides = std::move(overrides)](
              const std::string& name, UserPrompter& prompter,
              const std::stop_token& stop) -> Result<std::unique_ptr<Provider>> {
     if (!name.empty() && context.loaded.model_imposed)
@@ -117,6 +127,10 @@ Connect make_connect(const ProjectContext& context, bool may_download,
     if (const auto& pinned = overrides->pinned) {
       settings.model = with_earlier_model(settings.model, pinned);
       if (settings.model.model.empty()) settings.model.model = pinned->model;
+    }
+    if (settings.model.provider == extensions::provider_name) {
+      if (from_extensions == nullptr) return fail("this machine's policy forbids extensions");
+      return from_extensions->connect(settings.model, context.secrets, stop);
     }
     ModelSelection choice = REIN_TRY(choose_provider(settings.model, context.secrets, stop));
     if (choice.endpoint) REIN_TRY(check_cost_cap(settings, *choice.endpoint));

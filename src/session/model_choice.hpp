@@ -5,6 +5,7 @@
 
 #include "api/commands.hpp"
 #include "models/providers/endpoint.hpp"
+#include "policy/extensions/extension_models.hpp"
 #include "session/project_context.hpp"
 
 namespace rein::agent {
@@ -43,16 +44,20 @@ struct ModelListing {
 Result<std::vector<ModelListing>> list_models(const ProjectContext& context,
                                               const std::stop_token& stop);
 
-/// Lists the models and the profiles. Each item's key is a valid name for `Connect`.
-Result<std::vector<Item>> model_items(const ProjectContext& context, const std::stop_token& stop);
+/// These list the profiles, and the profiles and the models. Each item's key is a valid name for
+/// `Connect`. Here and below, `from_extensions` is null if extensions are forbidden.
+std::vector<Item> profile_items(const ProjectContext& context);
+Result<std::vector<Item>> model_items(const ProjectContext& context,
+                                      extensions::ExtensionModels* from_extensions,
+                                      const std::stop_token& stop);
 
 /// Whether the settings put that profile or model on this machine or the local network.
 bool is_nearby(const ProjectContext& context, const std::string& name);
 
 /// Makes a `Connect` that uses `choose_provider` and reports the chosen model. It borrows
-/// `context`.
-Connect make_connect(const ProjectContext& context, bool may_download,
-                     std::shared_ptr<const agent::ModelOverrides> overrides);
+/// `context` and `from_extensions`.
+Connect make_connect(const ProjectContext& context, extensions::ExtensionModels* from_extensions,
+                     bool may_download, std::shared_ptr<const agent::ModelOverrides> overrides);
 
 /// The level of thinking that the settings give that profile or model.
 std::optional<Thinking> configured_thinking(const ProjectContext& context, const std::string& name);

@@ -35,6 +35,8 @@ void add_local(std::vector<ModelListing>& offers, const std::string& cache) {
 Result<std::vector<ModelListing>> list_models(const ProjectContext& context,
                                               const std::stop_token& stop) {
   const config::ModelSettings& settings = context.loaded.settings.model;
+  if (settings.provider == extensions::provider_name)
+    return misuse("only a running extension can list its models", "Type /model in a session.");
   std::vector<ModelListing> offers;
   if (names_server(settings)) {
     const providers::Endpoint endpoint =

@@ -57,7 +57,8 @@ std::unique_ptr<Checkpoints> make_checkpoints(const ProjectContext& context,
                                 workspace);
 }
 
-std::shared_ptr<Plugin> make_host(const SessionOptions& options, const ProjectContext& context) {
+std::shared_ptr<extensions::ExtensionPlugin> make_host(const SessionOptions& options,
+                                                       const ProjectContext& context) {
   if (context.loaded.extensions_forbidden) return nullptr;
   const config::ModelSettings& model = context.loaded.settings.model;
   return extensions::make_host(
@@ -69,15 +70,17 @@ std::shared_ptr<Plugin> make_host(const SessionOptions& options, const ProjectCo
        .headless = options.single_prompt});
 }
 
-Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options,
-                                             const ProjectContext& context) {
+Result<std::shared_ptr<Plugin>> make_plugins(const SessionOptions& options, Project& project) {
+  const ProjectContext& context = project.context;
   std::vector<std::string> roots = REIN_TRY(added_folders(options));
   roots.insert(roots.begin(), context.cwd);
-  Plugins all{
-      make_host(options, context),
-      mcp::make_plugin(
-          [&context] { return context.loaded.settings.mcp_servers.value_or(config::McpServers()); },
-          {context.folders, std::move(roots), context.secrets, !options.no_session})};
+  const auto host = make_host(options, context);
+  project.extension_models = host.get();
+  Plugins all{host, mcp::make_plugin(
+                        [&context] {
+                          return context.loaded.settings.mcp_servers.value_or(config::McpServers());
+                        },
+                        {context.folders, std::move(roots), context.secrets, !options.no_session})};
   if (options.plugin && !options.single_prompt) all.push_back(options.plugin(context));
   std::erase(all, nullptr);
   return combine(std::move(all));
@@ -127,6 +130,7 @@ Result<std::shared_ptr<SharedServices>> make_services(const PreparedSession& pre
   services->named_agents =
       config::find_named_agents(context.folders, context.cwd, provider_names());
   services->plugins = project->plugins;
+  services->extension_models = project->extension_models;
   services->tools = options.tools;
   services->connect = options.connect;
   if (options.buffers && !config::is_remote(settings.sandbox.chosen()))
@@ -250,7 +254,7 @@ Result<Session> start_session(PreparedSession prepared, const std::stop_token& s
         {Level::warn, "this project's trusted guards have changed, so rein asks before it works"});
   REIN_TRY(check_model_settings(context.loaded.settings, context.secrets));
   if (!session.project->plugins)
-    session.project->plugins = REIN_TRY(make_plugins(prepared.options, context));
+    session.project->plugins = REIN_TRY(make_plugins(prepared.options, *session.project));
   ipc::SocketOptions socket = socket_options(prepared);
   agent::SessionSetup setup = REIN_TRY(assemble(std::move(prepared), stop));
   session.port = ipc::serve(agent::make_session(std::move(setup), context.secrets),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "policy/extensions/extension_models.hpp"
 #include "session/ipc/session_server.hpp"
 #include "session/project_context.hpp"
 #include "session/session_storage.hpp"
@@ -17,6 +18,7 @@ struct Project {
   ProjectContext context;
   config::ModelSettings configured_model;  ///< Before a stored session's own model was applied.
   std::shared_ptr<Plugin> plugins;         ///< Null until the first session starts.
+  extensions::ExtensionModels* extension_models = nullptr;  ///< One of `plugins`, or null.
 };
 
 /// A session whose file is open and whose settings are loaded. No thread or process runs yet.

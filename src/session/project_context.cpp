@@ -13,6 +13,7 @@
 #include "models/local/hugging_face.hpp"
 #include "models/local/local_provider.hpp"
 #include "models/providers/presets.hpp"
+#include "policy/extensions/extension_models.hpp"
 #include "session/provider_names.hpp"
 #include "session/trust_renewal.hpp"
 
@@ -21,7 +22,7 @@ namespace rein::session {
 const config::ProviderNames& provider_names() {
   static const config::ProviderNames known = [] {
     config::ProviderNames words{
-        .providers = {local::provider_name},
+        .providers = {local::provider_name, extensions::provider_name},
         .is_url = [](std::string_view text) { return net::Url::parse(text).has_value(); }};
     for (const providers::Preset& preset : providers::presets())
       words.providers.push_back(preset.name);

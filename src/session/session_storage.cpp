@@ -3,6 +3,7 @@
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "session/project_context.hpp"
+#include "storage/recall/recall_service.hpp"
 #include "storage/session_catalog.hpp"
 #include "storage/session_file.hpp"
 
@@ -49,6 +50,13 @@ Result<SessionStorage> open_storage(const SessionOptions& options) {
   opened.path = catalog.path_for(cwd, opened.info.id);
   opened.store = storage::create_session_file(opened.path, {.id = opened.info.id, .cwd = cwd});
   return opened;
+}
+
+Result<> remove_session(const storage::ListedSession& listed) {
+  const std::string project = storage::preview_session(listed.path).cwd;
+  if (os::exists(listed.path)) REIN_TRY(storage::remove_session_file(listed.path));
+  // The recall index holds the session's text, so delete it; it is rebuilt on demand.
+  return os::remove_all(recall::indexes_of(config::Folders::from_environment().cache, project));
 }
 
 }  // namespace rein::session

@@ -2,6 +2,7 @@
 
 #include "api/conversation.hpp"
 #include "session/options.hpp"
+#include "storage/session_catalog.hpp"
 
 namespace rein::session {
 
@@ -17,5 +18,8 @@ struct SessionStorage {
 /// Creates a session file, or reopens the one that `options` names. A resumed session works in its
 /// original folder, unless `options` names another.
 Result<SessionStorage> open_storage(const SessionOptions& options);
+
+/// Deletes all that is stored of a session. Fails while a process has it open.
+Result<> remove_session(const storage::ListedSession& listed);
 
 }  // namespace rein::session

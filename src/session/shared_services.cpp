@@ -97,15 +97,16 @@ agent::ModelSetup model_for(const SharedServices& services, const config::Settin
   harness::HarnessOptions options{guidance, std::string(trim(settings.system.value_or("")))};
   for (const auto& file : services.instructions.files) options.instructions += "\n\n" + file.text;
   const auto overrides = std::make_shared<agent::ModelOverrides>();
-  const Connect connect =
-      services.connect ? services.connect : make_connect(context, services.may_download, overrides);
+  const Connect connect = services.connect ? services.connect
+                                           : make_connect(context, services.extension_models,
+                                                          services.may_download, overrides);
   return {.name = settings.model.model,
           .connect =
               [connect, model](const std::string& name, UserPrompter& prompter,
                                const std::stop_token& stop) {
                 return connect(name.empty() ? model : name, prompter, stop);
               },
-          .models = [&context](const std::stop_token& stop) { return model_items(context, stop); },
+          .models = std::bind_front(model_items, std::cref(context), services.extension_models),
           .system =
               [plain = system_for(HarnessKind::plain), facts,
                guided = system_for(HarnessKind::guided)](HarnessKind kind) {

@@ -4,6 +4,7 @@
 #include "config/instructions.hpp"
 #include "config/skills.hpp"
 #include "config/subagent_files.hpp"
+#include "policy/extensions/extension_models.hpp"
 #include "policy/grants.hpp"
 #include "session/project_context.hpp"
 
@@ -21,6 +22,7 @@ struct SharedServices {
   std::vector<config::NamedAgent> named_agents;
   agent::Knowledge knowledge;
   std::shared_ptr<Plugin> plugins;
+  extensions::ExtensionModels* extension_models = nullptr;  ///< One of `plugins`, or null.
   std::shared_ptr<Buffers> buffers;
   Tools tools;      ///< Extra tools from the program that embeds rein.
   Connect connect;  ///< That program's own model, if it has one.

@@ -139,7 +139,7 @@ class Edit final : public StaticTool {
       return fail(
           replaced.error().message + (stale ? ", and it has changed since you read it" : ""),
           replaced.error().hint);
-    FileVersion version =
+    auto [version, saved, formatting] =
         REIN_TRY(save_target(REIN_TRY(encode(replaced->text, encoding_of(file.bytes))), context));
 
     lock.reset();
@@ -147,12 +147,12 @@ class Edit final : public StaticTool {
     // If the file was stale, the edit kept the other change, but the model still has not seen it.
     return ToolOutput{
         .text = fmt::format(
-            "Edited {} in {}{}.{}{}{}", name, plural(replaced->places, "place"),
+            "Edited {} in {}{}.{}{}{}{}", name, plural(replaced->places, "place"),
             replaced->reindented ? ", with the file's own indentation" : "",
             replaced->dropped_numbers ? " The line numbers that read shows were left out." : "",
-            stale ? stale_note : "", syntax_note(replaced->text, context)),
+            stale ? stale_note : "", syntax_note(replaced->text, context), formatting),
         .seen = stale ? std::nullopt : std::optional(std::move(version)),
-        .diff = change_between(file.bytes, replaced->text)};
+        .diff = change_between(file.bytes, saved)};
   }
 };
 

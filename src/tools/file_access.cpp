@@ -46,18 +46,21 @@ Result<std::optional<std::string>> unsaved(std::string_view saved, const ToolCon
   return REIN_TRY(in_style_of(saved, std::move(*text)));
 }
 
-/// Sends `bytes` to the editor. Returns whether the editor also saved the file, possibly
-/// reformatted.
-Result<bool> give_to_editor(std::string_view bytes, const ToolContext& context) {
+/// Sends `bytes` to the editor. If the editor also saved the file, possibly formatted, returns what
+/// it saved.
+Result<std::optional<std::string>> give_to_editor(std::string_view bytes,
+                                                  const ToolContext& context) {
+  if (!is_for_editor(bytes, context)) return std::nullopt;
   const auto on_disk = [&] {
     return context.workspace.read(context.target, 0, limits::edited_file);
   };
   const auto before = on_disk();
-  if (!is_for_editor(before.value_or(""), context)) return false;
+  if (!is_for_editor(before.value_or(""), context)) return std::nullopt;
   const auto given = context.buffers->write(context.target, REIN_TRY(decode(bytes)), context.stop);
   if (!given && given.error().cause != Cause::missing) return std::unexpected(given.error());
   const auto now = on_disk();
-  return now && (*now == bytes || (now != before && text_of(*now) != text_of(bytes)));
+  if (now && (*now == bytes || (now != before && text_of(*now) != text_of(bytes)))) return *now;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -112,11 +115,22 @@ bool changed_since_seen(const LoadedFile& file, const ToolContext& context) {
   return context.seen && context.seen->version != file.version.version;
 }
 
-Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context) {
+Result<SavedFile> save_target(std::string_view bytes, const ToolContext& context) {
+  auto by_editor = REIN_TRY(give_to_editor(bytes, context));
   // Commands must find the content on disk, so write it unless the editor has saved it.
-  if (!is_for_editor(bytes, context) || !REIN_TRY(give_to_editor(bytes, context)))
-    REIN_TRY(context.workspace.write(context.target, bytes));
-  return FileVersion{context.target, fingerprint(bytes), LineRange::all()};
+  if (!by_editor) REIN_TRY(context.workspace.write(context.target, bytes));
+  SavedFile saved{.bytes = by_editor ? std::move(*by_editor) : std::string(bytes)};
+  saved.version = {context.target, fingerprint(saved.bytes), LineRange::all()};
+  if (saved.bytes == bytes) return saved;
+  const std::string change = change_between(bytes, saved.bytes);
+  if (change.size() <= context.output_limit / 2) {
+    saved.note = "\nThe editor formatted the file as it saved it:\n" + change;
+  } else {
+    saved.note =
+        "\nThe editor formatted the file as it saved it. Read it before you change it again.";
+    saved.version.lines = {};
+  }
+  return saved;
 }
 
 std::string change_between(std::string_view old_bytes, std::string_view new_bytes) {

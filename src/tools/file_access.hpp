@@ -36,8 +36,12 @@ Result<std::string> in_style_of(std::string_view old_bytes, std::string content)
 /// Whether the file has changed since the model last saw it.
 bool changed_since_seen(const LoadedFile& file, const ToolContext& context);
 
-/// Writes the target, and returns its new version.
-Result<FileVersion> save_target(std::string_view bytes, const ToolContext& context);
+struct SavedFile {
+  FileVersion version;
+  std::string bytes;  ///< What is on disk. An editor may have formatted it.
+  std::string note;   ///< If so, this tells the model how.
+};
+Result<SavedFile> save_target(std::string_view bytes, const ToolContext& context);
 
 /// A diff to show the user. Empty if the old bytes are not text.
 std::string change_between(std::string_view old_bytes, std::string_view new_bytes);

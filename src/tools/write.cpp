@@ -101,16 +101,17 @@ class Write final : public StaticTool {
         REIN_TRY(refuse_unseen(name, context));
       bytes = REIN_TRY(in_style_of(old->bytes, std::move(bytes)));
     }
-    FileVersion version = REIN_TRY(save_target(bytes, context));
+    auto [version, saved, formatting] = REIN_TRY(save_target(bytes, context));
     lock.reset();
     return ToolOutput{
         .text = fmt::format(
-            "{} {} ({}){}.{}{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),
+            "{} {} ({}){}.{}{}{}", old ? "Replaced" : "Created", name, format_size(bytes.size()),
             bytes == content ? ""
                              : ", keeping its encoding and line ends; a command can change those",
-            note_on_numbers(arguments["content"].text(), content), syntax_note(bytes, context)),
+            note_on_numbers(arguments["content"].text(), content), syntax_note(bytes, context),
+            formatting),
         .seen = std::move(version),
-        .diff = old ? change_between(old->bytes, bytes) : marked_lines(bytes, "+")};
+        .diff = old ? change_between(old->bytes, saved) : marked_lines(saved, "+")};
   }
 };
 

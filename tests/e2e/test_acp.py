@@ -10,7 +10,7 @@ import pytest
 from detached import Client
 from driver import PATIENCE, assert_valid_history, ends
 from protocols import Editor, configure, faulty, heard, stdio
-from scripted import DONE, Raw, bash, call, error, say
+from scripted import DONE, Raw, bash, call, error, held, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -35,6 +35,10 @@ def editor(rein):
 
 def text_in(card):
     return "".join(part["content"]["text"] for part in card["content"] if "content" in part)
+
+
+def models_in(menus):
+    return [option["value"] for option in menus["configOptions"][1]["options"]]
 
 
 def test_it_introduces_itself_by_the_agent_files_name(editor, tmp_path):
@@ -243,15 +247,93 @@ def test_a_model_is_chosen(rein, editor, server, isolated):
     rein.settings(f"contextWindow: 100000\nprofiles: {{big: {profile}}}\n")
     one = editor()
     assert one.opened["configOptions"][1]["currentValue"] == "m"
-    assert "big" in [
-        o["value"] for o in one.update("config_option_update")["configOptions"][1]["options"]
-    ]
+    assert "big" in models_in(one.opened)
     changed = one.call(
         "session/set_config_option", sessionId=one.session, configId="model", value="big"
     )
     assert changed["configOptions"][1]["currentValue"] == "big"
     one.run(DONE)
     assert server.requests[0].body["model"] == "large"
+
+
+def test_the_response_to_a_new_session_lists_the_servers_models(editor, server):
+    server.routes["/v1/models"] = {"data": [{"id": "m"}, {"id": "saved"}]}
+    assert models_in(editor().opened) == ["openai m", "openai saved"]
+
+
+def test_a_slow_list_of_models_follows_the_response(rein, editor, server):
+    rein.settings("contextWindow: 100000\nprofiles: {big: {model: large}}\n")
+    release, server.routes["/v1/models"] = held({"data": [{"id": "late"}]})
+    one = editor()
+    release.set()
+    assert models_in(one.opened) == ["m", "big"]
+    while "openai late" not in models_in(one.update("config_option_update")):
+        pass
+
+
+def test_an_editor_that_drops_early_updates_still_gets_the_menus(editor):
+    one = editor()
+    first = one.update("available_commands_update")
+    while not one.updates("config_option_update"):  # This is sent only with the repetition.
+        one.take(type="update")
+    repeats = len(one.updates("available_commands_update"))
+    assert repeats > 1 and one.updates("available_commands_update")[-1] == first
+    one.untaken.clear()
+    assert one.run(DONE) == END and one.update("available_commands_update") == first
+
+
+def test_a_mention_of_a_symbol_or_a_selection_names_its_file(rein, editor, server):
+    uris = ["a.c?symbol=main#L3:9", "a.c?column=4#L1:1", "why%3F.c"]
+    blocks = [
+        {"type": "resource_link", "uri": f"file://{rein.project}/{uri}", "name": "x"}
+        for uri in uris
+    ]
+    editor().run(DONE, text="See", blocks=blocks)
+    assert server.requests[0].messages[-1]["content"] == "See @a.c#L3:9 @a.c#L1:1 @why?.c"
+
+
+def test_a_cut_answer_ends_with_max_tokens(editor):
+    one = editor()
+    assert one.run(say("It begins", cut=True)) == {"stopReason": "max_tokens"}
+    assert one.run(DONE) == END
+
+
+def test_a_session_is_deleted_by_its_whole_id_unless_another_process_has_it(rein, editor, rpc):
+    one = editor()
+    assert one.hello["agentCapabilities"]["sessionCapabilities"]["delete"] == {}
+    one.run(DONE)
+    (own,) = rein.session_files()
+    other = rpc()
+    taken = other.run(DONE)["session_id"]
+    assert "code" in one.call("session/delete", sessionId=taken)
+    assert one.call("session/delete", sessionId=one.session[:6]) == {} and own.exists()
+    assert [one.call("session/delete", sessionId=one.session) for _ in range(2)] == [{}, {}]
+    assert [path.stem for path in rein.session_files() if "." not in path.stem] == [taken]
+    assert one.run()["code"] == -32002
+
+
+def test_an_editor_with_a_terminal_is_sent_to_set_up_a_model(
+    rein, editor, screen, server, isolated
+):
+    assert editor(session=False).hello["authMethods"] == []
+    rein.model = list  # From here on, no flag names a model.
+    one = editor(session=False, capabilities={"auth": {"terminal": True}})
+    assert one.call("session/new", cwd=str(rein.project), mcpServers=[])["code"] == -32000
+    (method,) = one.hello["authMethods"]
+    assert "needs a terminal" in rein("acp", *method["args"]).err
+    server.routes["/v1/models"] = {"data": [{"id": "only"}]}
+    screen.execute("acp", *method["args"])
+    for question, text in (
+        ("Set up a model:", "address"),
+        ("such as", server.origin),
+        ("Its key", ""),
+    ):
+        screen.expect(question)
+        screen.enter(text)
+    assert screen.ended() == 0
+    rein.settings((rein.home / "agent.yaml").read_text() + "harness: plain\n")
+    one.open()
+    assert one.run(DONE) == END and server.requests[-1].body["model"] == "only"
 
 
 def test_slash_commands_and_skills(rein, editor, server):
@@ -313,6 +395,28 @@ def test_what_the_editor_formats_on_saving_stays_and_what_it_refuses_fails(rein,
     assert "Read-only" in text_in(one.update("tool_call_update", status="failed"))
     assert one.outcome(prompt) == END
     assert (path.read_text(), (rein.project / "b.c").exists()) == ("int x;\n", False)
+
+
+def test_what_the_editor_formats_counts_as_the_agents_own_change(rein, editor, server):
+    path = rein.file("a.c", "old\n")
+    one = editor(capabilities={"fs": {"writeTextFile": True}})
+    prompt = one.prompt(
+        call("read", path="a.c"),
+        call("write", path="a.c", content="int  x;\n"),
+        call("edit", path="a.c", old="x", new=" y"),
+        call("write", path="a.c", content="int  z;\n"),
+        DONE,
+    )
+    for _ in range(3):
+        asked = one.take(type="call")
+        path.write_text(asked["content"].replace("  ", " "))
+        one.send("reply", id=asked["id"], result={})
+    assert one.outcome(prompt) == END and path.read_text() == "int z;\n"
+    told = [m["content"] for m in server.requests[-1].messages if m["role"] == "tool"]
+    assert "formatted" in told[1] and "-int  x;\n+int x;" in told[1]
+    assert told[2].startswith("Edited a.c in 1 place.\nThe editor formatted")
+    assert one.updates("tool_call_update")[-1]["content"][0]["newText"] == "int z;\n"
+    assert one.run(text="/undo") == END and path.read_text() == "old\n"
 
 
 def test_the_rules_come_before_the_editors_buffers(rein, editor):

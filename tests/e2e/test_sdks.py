@@ -114,6 +114,25 @@ def test_interceptors_decide_and_a_failing_guard_blocks(rein, probed):
     probed.event("notice", message="completed after 4", success=True)
 
 
+def test_an_interceptor_answers_a_call(probed):
+    probed.run(act("fail", "answer"), DONE)
+    assert results(probed) == [("completed", "answered")]
+
+
+def test_a_model_streams_calls_tools_fails_and_hears_of_a_cancel(probed):
+    slash(probed, "/model extension parrot")
+    assert probed.run(text="seeds")["status"] == "completed"
+    assert results(probed) == [("completed", "seeds")]
+    assert [e["text"] for e in probed.events("text_delta")] == ["CALLING", "GOT SEEDS"]
+    assert probed.event("usage")["input_tokens"] == 7
+    assert "no luck" in probed.run(text="fail")["error"]
+    probed.event("reasoning_delta")
+    probed.prompt(text="hang")
+    probed.event("reasoning_delta")
+    probed.command("cancel")
+    probed.event("notice", message="released")
+
+
 def test_a_transform_rewrites_a_request_or_stops_it(rein, probed):
     probed.run(DONE, text="secret")
     assert rein.server.requests[0].messages[-1]["content"] == "masked"

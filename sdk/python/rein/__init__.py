@@ -2,8 +2,17 @@
 
 from . import events, frames
 from .connection import ReinError
-from .extension import Extension, ToolCall
+from .extension import Extension, ModelCall, ToolCall
 from .panel import Panel
 from .session import Session
 
-__all__ = ["Extension", "Panel", "ReinError", "Session", "ToolCall", "events", "frames"]
+__all__ = [
+    "Extension",
+    "ModelCall",
+    "Panel",
+    "ReinError",
+    "Session",
+    "ToolCall",
+    "events",
+    "frames",
+]

@@ -54,11 +54,26 @@ class ToolCall:
         return _call_tool(self._connection, call, timeout)
 
 
+@dataclass
+class ModelCall:
+    """A request to one of the extension's models. `cancelled` is set once rein no longer waits."""
+
+    request: frames.ReplyRequest
+    _id: str
+    _connection: Connection
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def stream(self, text: str = "", *, reasoning: str = "") -> None:
+        """Sends a piece of the reply. An empty one shows that the model is still at work."""
+        delta = {"text": text, "reasoning": reasoning}
+        self._connection.send({"type": "model_delta", "id": self._id, **delta})
+
+
 class Extension(Client):
     """Register its handlers, then call `run`.
 
-    Each tool call, command, interception and transform gets a thread of its own. With `control` it
-    may send commands, and observe every event.
+    Each tool call, command, interception, transform and model request gets a thread of its own.
+    With `control` it may send commands, and observe every event.
     """
 
     host: frames.Host
@@ -73,7 +88,8 @@ class Extension(Client):
         self._judges: dict[str, Judge[Any]] = {}
         self._transform: Callable[[Any], frames.Rewrite | None] = lambda request: None
         self._panels: dict[str, Panel] = {}
-        self._calls: dict[str, ToolCall] = {}
+        self._models: dict[str, Callable[[ModelCall], frames.ModelReply | str | None]] = {}
+        self._calls: dict[str, ToolCall | ModelCall] = {}
 
     def tool(
         self,
@@ -127,6 +143,14 @@ class Extension(Client):
         self._capabilities.append("request_transform")
         self._connection.limit = 128 * MIB
 
+    def model(
+        self, spec: frames.ModelSpec, handler: Callable[[ModelCall], frames.ModelReply | str | None]
+    ) -> None:
+        """Serves a model for `provider: extension`. What the handler raises fails the request."""
+        self._models[spec["name"]] = handler
+        self._connection.limit = 128 * MIB
+        self._connection.send({**spec, "type": "register_model"})
+
     def panel(self, title: str, footer: str = "") -> Panel:
         """Makes a panel, which is closed at first."""
         id = str(len(self._panels) + 1)
@@ -177,9 +201,15 @@ class Extension(Client):
             case "event":
                 self._publish(frame)
             case "tool_call":
-                self._calls[frame["id"]] = ToolCall(frame["args"], frame["id"], self._connection)
-                self._serve(frame, "tool_result", self._run_tool, _failed_tool)
-            case "tool_cancel" if call := self._calls.get(frame["id"]):
+                use = self._calls[frame["id"]] = ToolCall(
+                    frame["args"], frame["id"], self._connection
+                )
+                self._serve(frame, "tool_result", partial(self._run_tool, use), _failed_tool)
+            case "model_request":
+                request = cast(frames.ReplyRequest, frame)
+                ask = self._calls[frame["id"]] = ModelCall(request, frame["id"], self._connection)
+                self._serve(frame, "model_response", partial(self._run_model, ask), _failed)
+            case "tool_cancel" | "model_cancel" if call := self._calls.get(frame["id"]):
                 call.cancelled.set()
             case "command_invoked":
                 self._serve(frame, "command_response", self._run_command, _failed)
@@ -212,14 +242,21 @@ class Extension(Client):
 
         threading.Thread(target=reply, daemon=True).start()
 
-    def _run_tool(self, frame: Frame) -> frames.ToolOutput:
+    def _run_tool(self, call: ToolCall, frame: Frame) -> frames.ToolOutput:
         try:
-            output = self._tools[frame["name"]](self._calls[frame["id"]])
+            output = self._tools[frame["name"]](call)
         finally:
             del self._calls[frame["id"]]
         if isinstance(output, str):
             return {"content": [{"type": "text", "text": output}]}
         return output
+
+    def _run_model(self, call: ModelCall, frame: Frame) -> frames.ModelReply | None:
+        try:
+            reply = self._models[frame["model"]](call)
+        finally:
+            del self._calls[frame["id"]]
+        return {"text": reply} if isinstance(reply, str) else reply
 
     def _run_command(self, frame: Frame) -> frames.Action:
         action = self._commands[frame["name"]](frame.get("args", ""))

@@ -279,6 +279,14 @@ class Key(TypedDict):
     text: NotRequired[str]  # The character, for the key "rune".
 
 
+class ToolOutput(TypedDict):
+    """What an extension's tool returns."""
+
+    content: list[Block]
+    is_error: NotRequired[bool]
+    activate_tools: NotRequired[list[str]]
+
+
 class Opinion(TypedDict):
     """An interceptor's answer. docs/extensions.md says which event uses which field."""
 
@@ -286,6 +294,7 @@ class Opinion(TypedDict):
     reason: NotRequired[str]
     verdict: NotRequired[Literal["allow", "ask", "deny", "pass"]]
     modified_args: NotRequired[dict[str, Any]]
+    result: NotRequired[ToolOutput]  # Answers the call, which then does not run.
     replace_text: NotRequired[str]
     system_prompt: NotRequired[str]
 
@@ -301,14 +310,6 @@ class Host(TypedDict):
     extension_dir: str
     data_dir: str
     capabilities: list[str]
-
-
-class ToolOutput(TypedDict):
-    """What an extension's tool returns."""
-
-    content: list[Block]
-    is_error: NotRequired[bool]
-    activate_tools: NotRequired[list[str]]
 
 
 class Action(TypedDict):
@@ -349,6 +350,78 @@ class Rewrite(TypedDict):
 
     replacements: NotRequired[dict[str, Any]]  # Maps the ids of segments to their new values.
     prepend_user_context: NotRequired[str]
+
+
+class ModelSpec(TypedDict):
+    """A model that an extension serves."""
+
+    name: str
+    context_window: NotRequired[int]  # Tokens; 32,768 by default.
+    vision: NotRequired[bool]  # It takes images.
+    no_tools: NotRequired[bool]  # It cannot call tools.
+
+
+class ModelToolCall(TypedDict):
+    """A model's call of a tool."""
+
+    id: NotRequired[str]  # rein makes one up if a reply has none.
+    name: str
+    arguments: str  # A JSON object, as text.
+
+
+class ChatMessage(TypedDict):
+    """One message of the history, as a model gets it."""
+
+    role: Literal["user", "assistant", "tool"]
+    content: list[Block]
+    calls: NotRequired[list[ModelToolCall]]
+    reasoning: NotRequired[str]
+    native: NotRequired[Any]  # As this model's reply gave it.
+    call_id: NotRequired[str]  # The call that a tool's result answers.
+    name: NotRequired[str]  # That call's tool.
+    is_error: NotRequired[bool]
+
+
+class ReplyRequest(TypedDict):
+    """rein asks a model that an extension serves for a reply."""
+
+    session_id: str
+    model: str
+    purpose: Literal["chat", "compaction_side"]
+    system: str
+    messages: list[ChatMessage]
+    tools: list[ToolSpec]
+    answer_schema: NotRequired[dict[str, Any]]  # The reply should be JSON that fits this schema.
+    max_output_tokens: NotRequired[int]
+    stop_at: NotRequired[str]  # The reply should end before this text.
+    thinking: NotRequired[str]
+    sampling: NotRequired[dict[str, Any]]
+    base_url: NotRequired[str]
+    api_key: NotRequired[str]  # The value of the variable that `apiKeyEnv` names.
+
+
+class ModelDelta(TypedDict):
+    """A piece of a reply."""
+
+    text: NotRequired[str]
+    reasoning: NotRequired[str]
+
+
+class ModelReply(TypedDict):
+    """The end of a reply. Without `text` or `reasoning`, their deltas count."""
+
+    text: NotRequired[str]
+    reasoning: NotRequired[str]
+    calls: NotRequired[list[ModelToolCall]]
+    stop: NotRequired[Literal["end_turn", "tool_use", "length", "refusal"]]
+    native: NotRequired[Any]  # Data of the service that must come back with this message.
+    input_tokens: NotRequired[int]  # Cached tokens are included.
+    output_tokens: NotRequired[int]
+    cached_tokens: NotRequired[int]
+    cost: NotRequired[float]  # US dollars.
+    error: NotRequired[str]
+    error_kind: NotRequired[Literal["fatal", "transient", "overflow"]]  # rein retries a transient one, and compacts after an overflow.
+    retry_after_ms: NotRequired[int]
 
 
 class TransformTimeout(TypedDict):

@@ -1,8 +1,9 @@
 """Uses all of Extension, as the probes of the other SDKs do, for tests/e2e/test_sdks.py."""
 
+import json
 import sys
 
-from rein import Extension, ReinError, ToolCall, events, frames
+from rein import Extension, ModelCall, ReinError, ToolCall, events, frames
 
 probe = Extension("probe", version="1", control=True)
 print("a stray line")
@@ -67,6 +68,8 @@ def judge(call: frames.ProposedCall) -> frames.Opinion | None:
     match call["tool_args"].get("text"):
         case "block":
             return {"block": True, "reason": "not that"}
+        case "answer":
+            return {"result": {"content": [{"type": "text", "text": "answered"}]}}
         case "crash":
             raise ValueError("crashed")
         case "rewrite":
@@ -96,6 +99,21 @@ def on_key(key: frames.Key) -> None:
         panel.render([key["key"], key.get("text", "")])
 
 
+def parrot(call: ModelCall) -> frames.ModelReply | str:
+    last = call.request["messages"][-1]
+    text = "".join(block["text"] for block in last["content"] if block["type"] == "text")
+    if last["role"] == "tool":
+        return f"got {text}"
+    if text == "fail":
+        raise ValueError("no luck")
+    call.stream("calling", reasoning="hmm")
+    if text == "hang":
+        call.cancelled.wait()
+        probe.notify("released")
+    arguments = json.dumps({"how": "echo", "text": text})
+    return {"calls": [{"name": "act", "arguments": arguments}], "input_tokens": 7}
+
+
 def on_session_end(end: events.SessionEnd) -> None:
     with open("ended", "w") as file:
         file.write(end["reason"])
@@ -110,6 +128,7 @@ probe.intercept("turn_start", fail)
 probe.intercept("assistant_message", lambda it: {"replace_text": it["text"].upper()})
 probe.intercept("before_agent_start", lambda it: {"system_prompt": f"You are {it['model']}."})
 probe.transform(transform)
+probe.model({"name": "parrot", "context_window": 50000}, parrot)
 probe.on("turn_start", fail)
 probe.on("run_end", on_run_end)
 probe.on("session_end", on_session_end)

@@ -10,7 +10,11 @@ import type {
   Intercepts,
   Key,
   Level,
+  ModelDelta,
+  ModelReply,
   ModelRequest,
+  ModelSpec,
+  ReplyRequest,
   Result,
   Rewrite,
   ToolOptions,
@@ -33,11 +37,21 @@ export interface ToolCall<Arguments = Args> {
   callTool: (name: string, args: Args, signal?: AbortSignal) => Promise<Result>;
 }
 
+/** A request to one of the extension's models. */
+export interface ModelCall {
+  request: ReplyRequest;
+  /** Aborted once rein no longer waits for it. */
+  signal: AbortSignal;
+  /** Sends a piece of the reply. An empty one shows that the model is still at work. */
+  stream: (delta: ModelDelta | string) => void;
+}
+
 type Incoming =
   | Event
   | ({ type: "hello_ack" } & Host)
   | { type: "tool_call"; id: string; name: string; args: Args }
-  | { type: "tool_cancel"; id: string }
+  | ({ type: "model_request"; id: string } & ReplyRequest)
+  | { type: "tool_cancel" | "model_cancel"; id: string }
   | { type: "command_invoked"; id: string; name: string; args?: string }
   | { type: "event_intercept"; id: string; event: string }
   | ({ type: "request_transform"; id: string } & ModelRequest)
@@ -53,6 +67,7 @@ export class Extension extends Client {
   readonly #tools = new Map<string, Handler<ToolCall<never>, ToolOutput | string>>();
   readonly #commands = new Map<string, Handler<string, Action | string | void>>();
   readonly #judges = new Map<string, Handler<never, object | void>>();
+  readonly #models = new Map<string, Handler<ModelCall, ModelReply | string | void>>();
   readonly #panels = new Map<string, Panel>();
   readonly #calls = new Map<string, AbortController>();
   #transform?: Handler<ModelRequest, Rewrite | void>;
@@ -106,6 +121,13 @@ export class Extension extends Client {
     this.#transform = handler;
     this.#hello.capabilities.push("request_transform");
     this.connection.limit = 128 * MIB;
+  }
+
+  /** Serves a model for `provider: extension`. What the handler throws fails the request. */
+  model(spec: ModelSpec, handler: Handler<ModelCall, ModelReply | string | void>): void {
+    this.#models.set(spec.name, handler);
+    this.connection.limit = 128 * MIB;
+    this.connection.send({ ...spec, type: "register_model" });
   }
 
   /** Makes a panel, which is closed at first. */
@@ -165,7 +187,12 @@ export class Extension extends Client {
           () => this.#runTool(frame.id, frame.name, frame.args),
           (why) => ({ ...textOutput(why), is_error: true }),
         );
+      case "model_request":
+        return this.#serve({ type: "model_response", id: frame.id }, () =>
+          this.#runModel(frame.id, frame),
+        );
       case "tool_cancel":
+      case "model_cancel":
         return this.#calls.get(frame.id)?.abort();
       case "command_invoked":
         return this.#serve({ type: "command_response", id: frame.id }, () =>
@@ -219,6 +246,19 @@ export class Extension extends Client {
     }
   }
 
+  async #runModel(id: string, request: ReplyRequest): Promise<ModelReply | void> {
+    const controller = new AbortController();
+    this.#calls.set(id, controller);
+    const stream = (delta: ModelDelta | string): void =>
+      this.connection.send({ ...withText(delta), type: "model_delta", id });
+    try {
+      const call = { request, signal: controller.signal, stream };
+      return withText(await this.#models.get(request.model)?.(call));
+    } finally {
+      this.#calls.delete(id);
+    }
+  }
+
   async #runCommand(name: string, args: string): Promise<Action> {
     const action = await this.#commands.get(name)?.(args);
     if (typeof action === "string") return { action: "display", display: action };
@@ -241,4 +281,8 @@ export class Extension extends Client {
 
 function textOutput(text: string): ToolOutput {
   return { content: [{ type: "text", text }] };
+}
+
+function withText<Other>(given: Other | string): Other | { text: string } {
+  return typeof given === "string" ? { text: given } : given;
 }

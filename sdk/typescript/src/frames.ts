@@ -282,12 +282,21 @@ export interface Key {
   text?: string;
 }
 
+/** What an extension's tool returns. */
+export interface ToolOutput {
+  content: Block[];
+  is_error?: boolean;
+  activate_tools?: string[];
+}
+
 /** An interceptor's answer. docs/extensions.md says which event uses which field. */
 export interface Opinion {
   block?: boolean;
   reason?: string;
   verdict?: "allow" | "ask" | "deny" | "pass";
   modified_args?: Args;
+  /** Answers the call, which then does not run. */
+  result?: ToolOutput;
   replace_text?: string;
   system_prompt?: string;
 }
@@ -302,13 +311,6 @@ export interface Host {
   extension_dir: string;
   data_dir: string;
   capabilities: string[];
-}
-
-/** What an extension's tool returns. */
-export interface ToolOutput {
-  content: Block[];
-  is_error?: boolean;
-  activate_tools?: string[];
 }
 
 export interface PromptAction {
@@ -377,6 +379,87 @@ export interface Rewrite {
   /** Maps the ids of segments to their new values. */
   replacements?: Args;
   prepend_user_context?: string;
+}
+
+/** A model that an extension serves. */
+export interface ModelSpec {
+  name: string;
+  /** Tokens; 32,768 by default. */
+  context_window?: number;
+  /** It takes images. */
+  vision?: boolean;
+  /** It cannot call tools. */
+  no_tools?: boolean;
+}
+
+/** A model's call of a tool. */
+export interface ModelToolCall {
+  /** rein makes one up if a reply has none. */
+  id?: string;
+  name: string;
+  /** A JSON object, as text. */
+  arguments: string;
+}
+
+/** One message of the history, as a model gets it. */
+export interface ChatMessage {
+  role: "user" | "assistant" | "tool";
+  content: Block[];
+  calls?: ModelToolCall[];
+  reasoning?: string;
+  /** As this model's reply gave it. */
+  native?: unknown;
+  /** The call that a tool's result answers. */
+  call_id?: string;
+  /** That call's tool. */
+  name?: string;
+  is_error?: boolean;
+}
+
+/** rein asks a model that an extension serves for a reply. */
+export interface ReplyRequest {
+  session_id: string;
+  model: string;
+  purpose: "chat" | "compaction_side";
+  system: string;
+  messages: ChatMessage[];
+  tools: ToolSpec[];
+  /** The reply should be JSON that fits this schema. */
+  answer_schema?: Args;
+  max_output_tokens?: number;
+  /** The reply should end before this text. */
+  stop_at?: string;
+  thinking?: string;
+  sampling?: Args;
+  base_url?: string;
+  /** The value of the variable that `apiKeyEnv` names. */
+  api_key?: string;
+}
+
+/** A piece of a reply. */
+export interface ModelDelta {
+  text?: string;
+  reasoning?: string;
+}
+
+/** The end of a reply. Without `text` or `reasoning`, their deltas count. */
+export interface ModelReply {
+  text?: string;
+  reasoning?: string;
+  calls?: ModelToolCall[];
+  stop?: "end_turn" | "tool_use" | "length" | "refusal";
+  /** Data of the service that must come back with this message. */
+  native?: unknown;
+  /** Cached tokens are included. */
+  input_tokens?: number;
+  output_tokens?: number;
+  cached_tokens?: number;
+  /** US dollars. */
+  cost?: number;
+  error?: string;
+  /** rein retries a transient one, and compacts after an overflow. */
+  error_kind?: "fatal" | "transient" | "overflow";
+  retry_after_ms?: number;
 }
 
 /** How long rein waits for a transform, and what it does then. */
@@ -1204,6 +1287,8 @@ export interface Intercepts {
       reason?: string;
       verdict?: "allow" | "ask" | "deny" | "pass";
       modified_args?: Args;
+      /** Answers the call, which then does not run. */
+      result?: ToolOutput;
     };
   };
   /** A model call that is about to be made. */

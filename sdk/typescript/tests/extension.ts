@@ -70,6 +70,7 @@ probe.command("probe", "Probes.", async (line) => {
 
 probe.intercept("tool_call", ({ tool_args: { text } }) => {
   if (text === "block") return { block: true, reason: "not that" };
+  if (text === "answer") return { result: { content: [{ type: "text", text: "answered" }] } };
   if (text === "crash") fail("crashed");
   if (text === "rewrite") return { modified_args: { how: "echo", text: "rewritten" } };
 });
@@ -80,6 +81,19 @@ probe.transform(({ segments }) => {
   const saying = (text: string) => segments.filter((it) => it.kind === "text" && it.text === text);
   if (saying("unsendable").length > 0) fail("not sent");
   return { replacements: Object.fromEntries(saying("secret").map(({ id }) => [id, "masked"])) };
+});
+probe.model({ name: "parrot", context_window: 50000 }, async ({ request, signal, stream }) => {
+  const last = request.messages.at(-1);
+  const text = last?.content.map((block) => (block.type === "text" ? block.text : "")).join("");
+  if (last?.role === "tool") return `got ${text}`;
+  if (text === "fail") fail("no luck");
+  stream({ text: "calling", reasoning: "hmm" });
+  if (text === "hang") {
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    probe.notify("released");
+  }
+  const call = { name: "act", arguments: JSON.stringify({ how: "echo", text }) };
+  return { calls: [call], input_tokens: 7 };
 });
 
 probe.on("turn_start", () => fail("this must cost nothing"));

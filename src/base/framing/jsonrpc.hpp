@@ -11,6 +11,7 @@ enum class Code {
   unknown_method = -32601,
   invalid_params = -32602,
   internal = -32603,
+  auth_required = -32000,
   not_found = -32002,
 };
 

@@ -63,8 +63,11 @@ class Agent {
     if (method == nullptr)
       return editor_.send(
           rpc::error(id, rpc::Code::unknown_method, "rein has no method " + excerpt(name, 60)));
-    if (const auto done = (this->*method)(id, message["params"]); !done)
-      editor_.respond(id, std::unexpected(done.error()));
+    const auto done = (this->*method)(id, message["params"]);
+    if (done) return;
+    if (method == &Agent::start && done.error().cause == Cause::blocked)
+      return editor_.send(rpc::error(id, rpc::Code::auth_required, done.error().text()));
+    editor_.respond(id, std::unexpected(done.error()));
   }
 
   static Method method_for(std::string_view name) {
@@ -75,6 +78,7 @@ class Agent {
         {"session/resume", &Agent::resume},
         {"session/list", &Agent::list},
         {"session/close", &Agent::close},
+        {"session/delete", &Agent::remove},
         {"session/prompt", &Agent::in_session<&AcpSession::prompt>},
         {"session/set_mode", &Agent::in_session<&AcpSession::set_mode>},
         {"session/set_config_option", &Agent::in_session<&AcpSession::set_option>}};
@@ -102,11 +106,22 @@ class Agent {
         {"loadSession", true},
         {"promptCapabilities", Object{{"image", true}, {"embeddedContext", true}}},
         {"mcpCapabilities", Object{{"http", true}}},
-        {"sessionCapabilities",
-         Object{{"list", yes}, {"resume", yes}, {"close", yes}, {"additionalDirectories", yes}}}};
+        {"sessionCapabilities", Object{{"list", yes},
+                                       {"resume", yes},
+                                       {"close", yes},
+                                       {"delete", yes},
+                                       {"additionalDirectories", yes}}}};
+    json::Array auth_methods;
+    if (editor_.abilities().terminal_auth)
+      auth_methods.emplace_back(
+          Object{{"type", "terminal"},
+                 {"id", "login"},
+                 {"name", "Set up a model"},
+                 {"description", "Pick a server, enter a key or download a model"},
+                 {"args", json::Array(1, "--login")}});
     editor_.respond(id, Object{{"protocolVersion", 1},
                                {"agentCapabilities", capabilities},
-                               {"authMethods", json::Array()},
+                               {"authMethods", auth_methods},
                                {"agentInfo", Object{{"name", options_.name},
                                                     {"title", options_.title},
                                                     {"version", REIN_VERSION}}}});
@@ -115,6 +130,7 @@ class Agent {
 
   Result<AcpSession*> open(View params, std::string resume) {
     SessionRequest request = REIN_TRY(session_request_from(params));
+    request.can_set_up = resume.empty() && editor_.abilities().terminal_auth;
     request.resume = std::move(resume);
     request.buffers = [this](const std::string& id) { return make_buffers(editor_, id); };
     EditorSession opened = REIN_TRY(options_.open(std::move(request)));
@@ -148,6 +164,17 @@ class Agent {
   Result<> close(const json::Value& id, View params) {
     REIN_TRY(find(params));
     sessions_.erase(params["sessionId"].string());
+    editor_.respond(id, Object());
+    return {};
+  }
+
+  /// A session that is already gone is no error, so that the editor can drop it from its list.
+  Result<> remove(const json::Value& id, View params) {
+    const std::string session = params["sessionId"].string();
+    if (session.empty()) return misuse("`sessionId` is missing");
+    sessions_.erase(session);
+    if (const auto listed = options_.catalog.find(session); listed && listed->id == session)
+      REIN_TRY(options_.remove(*listed));
     editor_.respond(id, Object());
     return {};
   }

@@ -11,6 +11,14 @@ namespace {
 using json::Object;
 using json::View;
 
+/// Zed applies its saved default model only if the response to `session/new` lists that model.
+constexpr Duration wait_for_models = std::chrono::seconds(3);
+
+/// Zed registers a new session some time after it has read the response, and drops the updates that
+/// come earlier. So updates start a little later, and the menus are repeated.
+constexpr Duration wait_for_registration = std::chrono::milliseconds(250);
+constexpr Duration repeat_menus_after = std::chrono::seconds(2);
+
 std::string as_markdown(const CommandResult& result) {
   if (result.view == ResultView::none) return {};
   std::string text;
@@ -36,7 +44,7 @@ AcpSession::AcpSession(EditorSession opened, EditorConnection& editor)
     : opened_(std::move(opened)),
       editor_(editor),
       update_sender_(editor, session_.info(), opened_.show_hooks),
-      choices_{session_.overview().state, opened_.loosest_mode} {}
+      choices_{session_.overview().state, opened_.loosest_mode, opened_.profiles} {}
 
 void AcpSession::begin_end() { std::ignore = session_.send(command::Shutdown{}); }
 
@@ -46,6 +54,12 @@ Object AcpSession::menus() {
 }
 
 Result<> AcpSession::greet(const json::Value& id, Greeting greeting) {
+  if (!events_) {
+    events_ = session_.attach(true);  // This starts the extensions, which may serve models.
+    finder_ = std::jthread(std::bind_front(&AcpSession::find_models, this));
+    std::unique_lock lock(mutex_);
+    models_late_ = !changed_.wait_for(lock, wait_for_models, [&] { return models_found_; });
+  }
   if (greeting == Greeting::with_history) {
     REIN_TRY(begin({Waiting::For::history, id},
                    command::Request{command::LoadHistory{}, {.name = "messages"}}));
@@ -54,12 +68,26 @@ Result<> AcpSession::greet(const json::Value& id, Greeting greeting) {
     if (greeting == Greeting::with_id) result["sessionId"] = session_.info().id;
     editor_.respond(id, result);
   }
-  // Start following only now, since an editor drops updates for a session that it does not know
-  // yet.
-  if (follower_.joinable()) return {};
-  follower_ = std::jthread(&AcpSession::follow, this);
-  finder_ = std::jthread(std::bind_front(&AcpSession::find_models, this));
+  if (const std::scoped_lock lock(mutex_); std::exchange(greeted_, true)) return {};
+  changed_.notify_all();
+  follower_ = std::jthread(&AcpSession::follow, this, greeting == Greeting::with_id);
+  if (greeting == Greeting::with_id)
+    repeater_ = std::jthread([this](const std::stop_token& stop) {
+      // The second time is for an editor that was busy for longer still.
+      for (const Duration wait : {repeat_menus_after, Duration(std::chrono::days(365))}) {
+        const bool prompted = await_prompt(wait, stop);
+        if (stop.stop_requested()) return;
+        show_commands();
+        show_options();
+        if (prompted) return;
+      }
+    });
   return {};
+}
+
+bool AcpSession::await_prompt(Duration wait, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, stop, wait, [&] { return prompted_; });
 }
 
 Result<> AcpSession::begin(Waiting waiting, Command command) {
@@ -74,6 +102,7 @@ Result<> AcpSession::begin(Waiting waiting, Command command) {
 }
 
 Result<> AcpSession::prompt(const json::Value& id, View params) {
+  if (const std::scoped_lock lock(mutex_); !std::exchange(prompted_, true)) changed_.notify_all();
   command::Prompt typed = REIN_TRY(prompt_from(params["prompt"], session_.info().cwd));
   if (!is_slash_command(typed.text)) return begin({.id = id}, std::move(typed));
   return begin({.id = id}, command::Request{command::Slash{.text = std::move(typed.text),
@@ -120,27 +149,29 @@ Result<> AcpSession::set_option(const json::Value& id, View params) {
   return {};
 }
 
-void AcpSession::follow() {
-  const auto events = session_.attach(true);
+void AcpSession::follow(bool is_new) {
+  if (is_new) await_prompt(wait_for_registration, {});
   show_commands();
-  while (const auto next = events->pop()) {
+  while (const auto next = events_->pop()) {
     update_sender_.tell(*next);
-    std::visit(Match{[&](const event::UserPromptSubmit& prompt) {
-                       if (!prompt.queued) show_prompt(prompt.text, prompt.by);
-                     },
-                     [&](const event::PromptTaken& prompt) { show_prompt(prompt.text, prompt.by); },
-                     [&](const event::TurnStart& start) { step_ = start.step; },
-                     [&](const event::RunEnd& end) { end_run(end); },
-                     [&](const event::Response& response) { end_request(response); },
-                     [&](const event::PromptWithdrawn& withdrawn) {
-                       if (const auto waiting = take(withdrawn.prompt.command_id))
-                         finish(*waiting, "cancelled");
-                     },
-                     [&](const event::Ask& ask) { questions_.put(ask); },
-                     [&](const event::AskResolved& resolved) { questions_.close(resolved.answer); },
-                     [&](const event::State& state) { show_state(state); },
-                     [&](const event::Commands&) { show_commands(); }, [](const auto&) {}},
-               next->event);
+    std::visit(
+        Match{[&](const event::UserPromptSubmit& prompt) {
+                if (!prompt.queued) show_prompt(prompt.text, prompt.by);
+              },
+              [&](const event::PromptTaken& prompt) { show_prompt(prompt.text, prompt.by); },
+              [&](const event::TurnStart& start) { step_ = start.step; },
+              [&](const event::TurnEnd& end) { reply_was_cut_ = end.stop == StopReason::length; },
+              [&](const event::RunEnd& end) { end_run(end); },
+              [&](const event::Response& response) { end_request(response); },
+              [&](const event::PromptWithdrawn& withdrawn) {
+                if (const auto waiting = take(withdrawn.prompt.command_id))
+                  finish(*waiting, "cancelled");
+              },
+              [&](const event::Ask& ask) { questions_.put(ask); },
+              [&](const event::AskResolved& resolved) { questions_.close(resolved.answer); },
+              [&](const event::State& state) { show_state(state); },
+              [&](const event::Commands&) { show_commands(); }, [](const auto&) {}},
+        next->event);
   }
   const std::scoped_lock lock(mutex_);
   for (const auto& [command_id, one] : std::exchange(waiting_, {}))
@@ -168,6 +199,8 @@ void AcpSession::end_run(const event::RunEnd& end) {
   Result<std::string_view> reason = "end_turn";
   if (end.status == RunStatus::failed) reason = std::unexpected(end.why);
   if (end.status == RunStatus::cancelled) reason = "cancelled";
+  if (std::exchange(reply_was_cut_, false) && end.status == RunStatus::unfinished)
+    reason = "max_tokens";
   if (end.status == RunStatus::unfinished && steps >= opened_.max_turns)
     reason = "max_turn_requests";
   // To an editor, `refusal` also means that the prompt is not in the history.
@@ -228,13 +261,21 @@ void AcpSession::show_commands() {
                         {{"availableCommands", command_menu(session_.commands())}});
 }
 
+void AcpSession::show_options() {
+  const std::scoped_lock lock(mutex_);
+  update_sender_.update("config_option_update", {{"configOptions", choices_.options()}});
+}
+
 /// Runs on its own thread, so that a slow service does not delay prompts.
 void AcpSession::find_models(const std::stop_token& stop) {
   auto found = opened_.models(stop);
-  if (!found || found->empty() || stop.stop_requested()) return;
-  const std::scoped_lock lock(mutex_);
-  choices_.models = std::move(*found);
-  update_sender_.update("config_option_update", {{"configOptions", choices_.options()}});
+  std::unique_lock lock(mutex_);
+  if (found) choices_.models = std::move(*found);
+  models_found_ = true;
+  changed_.notify_all();
+  if (!found || !models_late_ || !changed_.wait(lock, stop, [&] { return greeted_; })) return;
+  lock.unlock();
+  show_options();
 }
 
 }  // namespace rein::acp

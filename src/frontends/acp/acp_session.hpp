@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <thread>
 
@@ -44,7 +45,8 @@ class AcpSession {
   json::Object menus();
 
   // These run on the session object's own threads.
-  void follow();
+  void follow(bool is_new);
+  bool await_prompt(Duration wait, const std::stop_token& stop);
   std::optional<Waiting> take(const std::string& command_id);
   void finish(const Waiting& waiting, const Result<std::string_view>& reason);
   void show_prompt(const std::string& text, const std::string& by);
@@ -52,6 +54,7 @@ class AcpSession {
   void end_request(const event::Response& response);
   void show_state(const event::State& state);
   void show_commands();
+  void show_options();
   void find_models(const std::stop_token& stop);
 
   EditorSession opened_;
@@ -59,14 +62,22 @@ class AcpSession {
   EditorConnection& editor_;
   UpdateSender update_sender_;
   PermissionRequests questions_{editor_, session_, update_sender_};
+  std::shared_ptr<EventQueue> events_;
   std::size_t step_ = 0;
+  bool reply_was_cut_ = false;
 
   std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool models_found_ = false;
+  bool models_late_ = false;  ///< The first response could not wait for them.
+  bool greeted_ = false;
+  bool prompted_ = false;  ///< A prompt shows that the editor has registered the session.
   SessionMenus choices_;
   std::map<std::string, Waiting> waiting_;  ///< By `command_id`.
 
   std::jthread finder_;
   std::jthread follower_;
+  std::jthread repeater_;
 };
 
 }  // namespace rein::acp

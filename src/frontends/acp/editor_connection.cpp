@@ -21,7 +21,8 @@ void EditorConnection::introduce(View capabilities) {
   abilities_ = {.reads = capabilities["fs"]["readTextFile"].is_true(),
                 .writes = capabilities["fs"]["writeTextFile"].is_true(),
                 .forms = static_cast<bool>(capabilities["elicitation"]["form"]),
-                .notices = static_cast<bool>(capabilities["session"]["notices"])};
+                .notices = static_cast<bool>(capabilities["session"]["notices"]),
+                .terminal_auth = capabilities["auth"]["terminal"].is_true()};
 }
 
 EditorConnection::Abilities EditorConnection::abilities() const {

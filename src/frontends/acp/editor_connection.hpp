@@ -19,6 +19,7 @@ class EditorConnection {
     bool writes = false;
     bool forms = false;
     bool notices = false;
+    bool terminal_auth = false;
   };
 
   explicit EditorConnection(term::Output& out) : out_(out) {}

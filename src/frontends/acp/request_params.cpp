@@ -26,7 +26,11 @@ std::map<std::string, std::string> by_name(View pairs) {
 /// Converts a file URI to a path for the tools, keeping any line range. Other URIs are unchanged.
 std::string place_of(std::string_view uri, const std::string& cwd) {
   if (!uri.starts_with("file:///")) return std::string(uri);
-  const std::string path = net::unescape(uri.substr(std::string_view("file://").size()));
+  uri.remove_prefix(std::string_view("file://").size());
+  // Zed adds a query such as `?symbol=main` before the line range.
+  const std::size_t range = std::min(uri.find('#'), uri.size());
+  const std::string path = net::unescape(uri.substr(0, std::min(uri.find('?'), range))) +
+                           net::unescape(uri.substr(range));
   return path.starts_with(cwd + "/") ? path.substr(cwd.size() + 1) : path;
 }
 

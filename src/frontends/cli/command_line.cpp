@@ -78,6 +78,8 @@ class ArgumentParser {
     if (name == "trust") app_.add_flag("--revoke", parsed_.revoke, "Stop trusting them");
     if (name == "trust")
       app_.add_flag("--forget", parsed_.forget, "Forget what you allowed for always here");
+    if (name == "acp")
+      app_.add_flag("--login", parsed_.login, "Set up a model in this terminal, and exit");
     if (name == "init")
       value("--lang", parsed_.language, "NAME", "For a tool or a hook: go (default), rust or cpp");
     if (has_session || name == "sandbox")

@@ -31,6 +31,7 @@ struct Invocation : session::SessionOptions {
   bool user = false;
   bool revoke = false;
   bool forget = false;
+  bool login = false;
   std::string output_file;
   std::string language = "go";
 

@@ -131,6 +131,8 @@ class Doctor final : public UserPrompter {
 
   Result<std::string> examine_model(const session::ProjectContext& context) {
     const config::ModelSettings& settings = context.loaded.settings.model;
+    if (settings.provider == extensions::provider_name)
+      return "an extension serves it, which only a session starts";
     session::ModelSelection choice =
         REIN_TRY(session::choose_provider(settings, context.secrets, {}));
     const std::string why = choice.why.empty() ? "" : fmt::format(" ({})", choice.why);

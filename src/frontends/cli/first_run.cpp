@@ -47,7 +47,6 @@ class ModelSetupDialog {
       : context_(context), out_(out), stop_(std::move(stop)) {}
 
   Result<> run() {
-    out_.line("No model is set up yet. rein will remember your choice.");
     while (true) {
       const std::vector<Option> all = options();
       std::vector<Item> items;
@@ -227,8 +226,7 @@ class ModelSetupDialog {
 
 }  // namespace
 
-Result<> offer_model_setup(session::PreparedSession& prepared, term::Output& out,
-                           const std::stop_token& stop) {
+bool needs_model_setup(const session::PreparedSession& prepared) {
   const session::ProjectContext& context = prepared.project->context;
   const config::ModelSettings& model = context.loaded.settings.model;
   const bool decided =
@@ -236,8 +234,19 @@ Result<> offer_model_setup(session::PreparedSession& prepared, term::Output& out
       prepared.storage.conversation.model || prepared.options.download ||
       !os::env("OPENAI_BASE_URL").empty() || config::is_model_automatic(context.folders);
   // --no-session promises to store nothing.
-  if (decided || prepared.options.no_session) return {};
-  REIN_TRY(ModelSetupDialog(context, out, stop).run());
+  return !decided && !prepared.options.no_session;
+}
+
+Result<> set_up_model(const session::ProjectContext& context, term::Output& out,
+                      const std::stop_token& stop) {
+  return ModelSetupDialog(context, out, stop).run();
+}
+
+Result<> offer_model_setup(session::PreparedSession& prepared, term::Output& out,
+                           const std::stop_token& stop) {
+  if (!needs_model_setup(prepared)) return {};
+  out.line("No model is set up yet. rein will remember your choice.");
+  REIN_TRY(set_up_model(prepared.project->context, out, stop));
   return session::reload_settings(prepared);
 }
 

@@ -5,7 +5,7 @@
 #include "frontends/cli/subcommands.hpp"
 #include "frontends/cli/text_table.hpp"
 #include "session/project_context.hpp"
-#include "storage/recall/recall_service.hpp"
+#include "session/session_storage.hpp"
 #include "storage/session_catalog.hpp"
 #include "storage/session_export.hpp"
 #include "storage/session_file.hpp"
@@ -68,11 +68,7 @@ Result<> remove(const storage::SessionCatalog& catalog, std::span<const std::str
   std::vector<storage::ListedSession> chosen;
   for (const std::string& id : ids) chosen.push_back(REIN_TRY(catalog.find(id)));
   for (const storage::ListedSession& session : chosen) {
-    const std::string project = storage::preview_session(session.path).cwd;
-    if (os::exists(session.path)) REIN_TRY(storage::remove_session_file(session.path));
-    // The recall index holds the session's text, so delete it; it is rebuilt on demand.
-    REIN_TRY(
-        os::remove_all(recall::indexes_of(config::Folders::from_environment().cache, project)));
+    REIN_TRY(session::remove_session(session));
     out.line(fmt::format("Removed {}.", session.id));
   }
   return {};

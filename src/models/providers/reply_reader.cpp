@@ -131,6 +131,10 @@ ModelResult<Reply> ReplyReader::finish() {
   decoder_->finish(draft_);
   Reply reply = std::move(draft_.reply);
   move_leading_thought(reply.message);
+  return without_cut_calls(std::move(reply));
+}
+
+Reply without_cut_calls(Reply reply) {
   reply.call_cut = has_cut_call(reply);
   if (reply.call_cut || reply.stop == StopReason::error) {
     reply.message.calls.clear();

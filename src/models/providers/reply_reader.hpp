@@ -38,4 +38,7 @@ class ReplyReader {
   std::size_t other_bytes_ = 0;
 };
 
+/// Drops the calls of a reply that failed or ended inside one, and sets `stop` and `call_cut`.
+Reply without_cut_calls(Reply reply);
+
 }  // namespace rein::providers

@@ -14,6 +14,7 @@ using Phase = Profile::Phase;
 constexpr Duration quiet_means_ready = 250ms;
 constexpr Duration longest_registration = 3s;
 constexpr std::size_t most_registered = 1000;
+constexpr std::size_t default_window = 32'768;
 
 bool has(View list, std::string_view word) {
   return std::ranges::any_of(list.items(), [&](View item) { return item.text() == word; });
@@ -109,6 +110,7 @@ Result<> Extension::dispatch(json::Value frame) {
   static constexpr auto handlers = std::to_array<Handler>({
       {"register_tool", &Extension::register_tool},
       {"register_command", &Extension::register_command},
+      {"register_model", &Extension::register_model},
       {"subscribe", &Extension::subscribe},
       {"command_response", &Extension::command_response},
       {"notify", &Extension::notify},
@@ -122,7 +124,9 @@ Result<> Extension::dispatch(json::Value frame) {
       {"call_tool_cancel", &Extension::call_tool_cancel},
   });
   const std::string type = View(frame)["type"].string();
-  if (is_among(type, "event_intercept_response tool_result request_transform_response")) {
+  if (is_among(type,
+               "event_intercept_response tool_result request_transform_response "
+               "model_delta model_response")) {
     const std::string id = View(frame)["id"].string();
     if (!process_.deliver(id, std::move(frame))) return fail("nothing waits for that `id`");
     return {};
@@ -170,17 +174,18 @@ Result<> Extension::greet(View hello) {
     profile.call_tool = has(wanted, "call_tool");
   });
   const ModelChoice model = bridge_.model();
-  process_.send({{"type", "hello_ack"},
-                 {"protocol_version", 1},
-                 {"zot_version", REIN_VERSION},
-                 {"rein_version", REIN_VERSION},
-                 {"provider", model.provider},
-                 {"model", model.model},
-                 {"cwd", bridge_.info().cwd},
-                 {"extension_dir", manifest_.folder},
-                 {"data_dir", manifest_.folder},
-                 {"capabilities", json::Array{"call_tool", "request_transform",
-                                              "prepend_user_context", "control"}}});
+  process_.send(
+      {{"type", "hello_ack"},
+       {"protocol_version", 1},
+       {"zot_version", REIN_VERSION},
+       {"rein_version", REIN_VERSION},
+       {"provider", model.provider},
+       {"model", model.model},
+       {"cwd", bridge_.info().cwd},
+       {"extension_dir", manifest_.folder},
+       {"data_dir", manifest_.folder},
+       {"capabilities", json::Array{"call_tool", "request_transform", "prepend_user_context",
+                                    "control", "intercept_result", "register_model"}}});
   last_frame_ = Clock::now();
   process_.at(after(longest_registration), [this] { become_ready(); });
   watch_for_quiet();
@@ -236,6 +241,23 @@ Result<> Extension::register_command(View frame) {
   change([&](Profile& profile) {
     profile.commands.push_back({word, "/" + word, excerpt(frame["description"].text(), 100)});
   });
+  return {};
+}
+
+Result<> Extension::register_model(View frame) {
+  const ModelOffer offer{frame["name"].string(), frame["context_window"].count(default_window),
+                         !frame["no_tools"].is_true(), frame["vision"].is_true()};
+  if (offer.name.size() > 200 || !RE2::FullMatch(offer.name, R"([^\pC\pZ]+)") ||
+      offer.window < 512) {
+    const Error fault{"a model needs a name of one word, and a window of at least 512 tokens"};
+    bridge_.warn(fmt::format("the model `{}` of the extension `{}` is left out: {}",
+                             excerpt(offer.name, 70), name(), fault.message));
+    return std::unexpected(fault);
+  }
+  if (profile()->models.size() == most_registered)
+    return fail(fmt::format("it has {} models already", most_registered));
+  process_.raise_limits();
+  change([&](Profile& profile) { profile.models.push_back(offer); });
   return {};
 }
 

@@ -17,6 +17,13 @@ struct ToolOffer {
   bool interactive = false;
 };
 
+struct ModelOffer {
+  std::string name;
+  std::size_t window = 0;
+  bool tools = true;
+  bool vision = false;
+};
+
 /// What an extension has declared and registered so far.
 struct Profile {
   enum class Phase { greeting, registering, ready, gone };
@@ -29,6 +36,7 @@ struct Profile {
   std::set<std::string, std::less<>> intercepts;
   std::vector<ToolOffer> tools;
   std::vector<Item> commands;
+  std::vector<ModelOffer> models;  ///< Kept when it is gone, so that an error can name it.
 
   [[nodiscard]] bool starting() const { return phase < Phase::ready; }
   [[nodiscard]] bool gone() const { return phase == Phase::gone; }
@@ -88,6 +96,7 @@ class Extension {
   void become_ready();
   Result<> register_tool(json::View frame);
   Result<> register_command(json::View frame);
+  Result<> register_model(json::View frame);
   Result<> subscribe(json::View frame);
   Result<> command(json::View frame);
   void end(const std::string& why);

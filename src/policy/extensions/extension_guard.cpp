@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "policy/extensions/adapters.hpp"
 #include "policy/extensions/zot_arguments.hpp"
@@ -55,7 +57,17 @@ class ExtensionGuard final : public Interceptor {
         .reason = std::move(reason), .remedy = "Run rein at a terminal.", .by = "an extension"};
     if (word == "ask") verdict.action = Action::ask;
     if (word == "allow" && control) verdict.action = Action::allow;
-    if (const json::Object* rewritten = reply["modified_args"].value().if_object()) {
+    if (const View result = reply["result"]) {
+      if (!result["content"].value().is_array())
+        return denial(
+            fmt::format("`{}` answered the call with a `result` that has no list `content`",
+                        extension_->name()));
+      // The tool will not run, so the mode has nothing to ask about.
+      verdict.action = std::max(verdict.action, Action::allow);
+      verdict.answer = [given = result.value()](const ToolContext& context) {
+        return output_of(given, context);
+      };
+    } else if (const json::Object* rewritten = reply["modified_args"].value().if_object()) {
       auto arguments = from_zot(tool, *rewritten);
       if (!arguments)
         return denial(fmt::format("`{}` rewrote the call, but {}", extension_->name(),

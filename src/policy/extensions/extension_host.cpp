@@ -10,7 +10,7 @@ namespace {
 
 using json::View;
 
-class ExtensionHost final : public Plugin {
+class ExtensionHost final : public ExtensionPlugin {
  public:
   explicit ExtensionHost(ExtensionOptions options)
       : options_(std::move(options)), bridge_(options_.headless, [this] { take_stock(); }) {
@@ -71,10 +71,28 @@ class ExtensionHost final : public Plugin {
   }
 
   std::unique_ptr<Provider> wrap(std::unique_ptr<Provider> model) override {
-    return transformed(std::move(model), [this](const std::stop_token& stop) {
-      contributions(stop);
-      return members();
-    });
+    return transformed(std::move(model), std::bind_front(&ExtensionHost::ready_members, this));
+  }
+
+  std::vector<Item> list_models(const std::stop_token& stop) override {
+    std::vector<Item> items;
+    for (const auto& one : ready_members(stop))
+      for (const auto profile = one->profile(); const ModelOffer& model : profile->models)
+        if (!profile->gone() && std::ranges::count(items, model.name, &Item::label) == 0)
+          items.push_back({fmt::format("{} {}", provider_name, model.name), model.name,
+                           fmt::format("{}, served by {}", provider_name, one->name())});
+    return items;
+  }
+
+  Result<std::unique_ptr<Provider>> connect(const config::ModelSettings& settings,
+                                            const Secrets& secrets,
+                                            const std::stop_token& stop) override {
+    std::string key = settings.key_variable.empty() ? "" : secrets.get(settings.key_variable);
+    if (key.empty() && !settings.key_variable.empty())
+      return misuse(fmt::format("{} is not set", settings.key_variable),
+                    "Export it, or remove `apiKeyEnv`.");
+    return make_provider(settings, std::move(key),
+                         std::bind_front(&ExtensionHost::ready_members, this), stop);
   }
 
   Result<> allow_turn(std::size_t step, const std::string& agent_id,
@@ -167,6 +185,11 @@ class ExtensionHost final : public Plugin {
   [[nodiscard]] Members members() const {
     const std::scoped_lock lock(mutex_);
     return members_;
+  }
+
+  Members ready_members(const std::stop_token& stop) {
+    contributions(stop);
+    return members();
   }
 
   [[nodiscard]] Members intercepting(std::string_view event) const {
@@ -295,7 +318,7 @@ class ExtensionHost final : public Plugin {
 
 }  // namespace
 
-std::shared_ptr<Plugin> make_host(ExtensionOptions options) {
+std::shared_ptr<ExtensionPlugin> make_host(ExtensionOptions options) {
   return std::make_shared<ExtensionHost>(std::move(options));
 }
 

@@ -2,6 +2,7 @@
 
 #include "api/plugin.hpp"
 #include "config/extension_manifest.hpp"
+#include "policy/extensions/extension_models.hpp"
 
 namespace rein::extensions {
 
@@ -13,8 +14,10 @@ struct ExtensionOptions {
   bool headless = false;
 };
 
+class ExtensionPlugin : public Plugin, public ExtensionModels {};
+
 /// Makes the plug-in that runs extensions, from the first session that joins until the plug-in is
 /// destroyed. Its destructor shuts them down and waits for them.
-std::shared_ptr<Plugin> make_host(ExtensionOptions options);
+std::shared_ptr<ExtensionPlugin> make_host(ExtensionOptions options);
 
 }  // namespace rein::extensions

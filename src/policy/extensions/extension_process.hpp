@@ -44,8 +44,7 @@ class ExtensionProcess {
   /// Calls `act` on the serving thread at `when`, unless the process has ended.
   void at(Deadline when, std::function<void()> act);
 
-  /// Raises the frame limit for request transforms, which carry a whole history. Call it on the
-  /// serving thread.
+  /// Raises the frame limit for frames that carry a whole history. Call it on the serving thread.
   void raise_limits();
 
   /// Ends the process with the reason `why`. Before `start`, it prevents the process from starting.

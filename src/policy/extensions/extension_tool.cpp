@@ -10,24 +10,6 @@ using json::View;
 
 constexpr Duration tool_timeout = 60s;
 
-Result<ToolOutput> output_of(View result) {
-  ToolOutput output{.status = result["is_error"].is_true() ? Status::failed : Status::completed};
-  std::vector<std::string> texts;
-  for (const View block : result["content"].items()) {
-    const std::string_view type = block["type"].text();
-    if (type == "text")
-      texts.push_back(block["text"].string());
-    else if (type == "image")
-      output.images.push_back(REIN_TRY(image_from_base64(block["data"].text())));
-    else
-      texts.push_back(fmt::format("[a block of the unknown type `{}`]", excerpt(type, 40)));
-  }
-  output.text = join(texts, "\n");
-  if (output.text.empty())
-    output.text = output.images.empty() ? "[no output]" : plural(output.images.size(), "image");
-  return output;
-}
-
 class ExtensionTool final : public Tool {
  public:
   ExtensionTool(std::shared_ptr<Extension> extension, ToolOffer offer)
@@ -65,7 +47,7 @@ class ExtensionTool final : public Tool {
     for (const View name : View(*result)["activate_tools"].items())
       activated.push_back(name.string());
     extension_->bridge().activate(activated);
-    return tools::within_limit(REIN_TRY(output_of(*result)), context);
+    return output_of(*result, context);
   }
 
  private:
@@ -85,6 +67,24 @@ class ExtensionTool final : public Tool {
 };
 
 }  // namespace
+
+Result<ToolOutput> output_of(View result, const ToolContext& context) {
+  ToolOutput output{.status = result["is_error"].is_true() ? Status::failed : Status::completed};
+  std::vector<std::string> texts;
+  for (const View block : result["content"].items()) {
+    const std::string_view type = block["type"].text();
+    if (type == "text")
+      texts.push_back(block["text"].string());
+    else if (type == "image")
+      output.images.push_back(REIN_TRY(image_from_base64(block["data"].text())));
+    else
+      texts.push_back(fmt::format("[a block of the unknown type `{}`]", excerpt(type, 40)));
+  }
+  output.text = join(texts, "\n");
+  if (output.text.empty())
+    output.text = output.images.empty() ? "[no output]" : plural(output.images.size(), "image");
+  return tools::within_limit(std::move(output), context);
+}
 
 std::shared_ptr<Tool> make_tool(std::shared_ptr<Extension> extension, ToolOffer offer) {
   return std::make_shared<ExtensionTool>(std::move(extension), std::move(offer));

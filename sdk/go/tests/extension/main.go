@@ -88,6 +88,9 @@ func judge(it rein.Proposal) (opinion rein.Opinion, err error) {
 		opinion.SystemPrompt = &system
 	case text == "block":
 		opinion = rein.Opinion{Block: true, Reason: "not that"}
+	case text == "answer":
+		result := rein.Text("answered")
+		opinion.Result = &result
 	case text == "crash":
 		panic("crashed")
 	case text == "rewrite":
@@ -109,6 +112,24 @@ func transform(request rein.ModelRequest) (rein.Rewrite, error) {
 	return rein.Rewrite{Replacements: replacements}, nil
 }
 
+func parrot(ctx context.Context, request rein.ReplyRequest, stream func(rein.ModelDelta)) (rein.ModelReply, error) {
+	last := request.Messages[len(request.Messages)-1]
+	text := rein.Result{Content: last.Content}.Text()
+	if last.Role == "tool" {
+		return rein.ModelReply{Text: "got " + text}, nil
+	}
+	if text == "fail" {
+		return rein.ModelReply{}, errors.New("no luck")
+	}
+	stream(rein.ModelDelta{Text: "calling", Reasoning: "hmm"})
+	if text == "hang" {
+		<-ctx.Done()
+		probe.Notify(rein.Info, "released")
+	}
+	arguments, err := json.Marshal(rein.Object{"how": "echo", "text": text})
+	return rein.ModelReply{Calls: []rein.ModelToolCall{{Name: "act", Arguments: string(arguments)}}, InputTokens: 7}, err
+}
+
 func main() {
 	probe.Version, probe.Control = "1", true
 	text := rein.Object{"type": "string"}
@@ -122,6 +143,7 @@ func main() {
 	probe.Intercept(rein.AssistantMessage, judge)
 	probe.Intercept(rein.BeforeAgentStart, judge)
 	probe.Transform(transform)
+	probe.Model(rein.Model{Name: "parrot", ContextWindow: 50000}, parrot)
 	probe.On(rein.TurnStart, func(rein.Event) { panic("this must cost nothing") })
 	probe.On(rein.RunEnd, func(end rein.Event) {
 		if usage, err := probe.Request(context.Background(), "usage", nil); err == nil {
