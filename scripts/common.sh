@@ -25,7 +25,7 @@ list_requirements() {
             libvterm, md4c, Nettle, OpenSSL 3, RE2, SQLite with FTS5, utf8proc and yaml-cpp;
             Python's venv to fetch Wasmtime, or its C API (48 to 51) in the folder WASMTIME_ROOT
   to run    bash, bubblewrap, git, ripgrep
-  to test   GoogleTest with GoogleMock, curl, openssl, tmux, fish, groff, zsh,
+  to test   GoogleTest with GoogleMock, curl, openssl, tmux, fish, groff, Neovim, zsh,
             Python 3.11 with pytest, pytest-xdist, jsonschema and PyYAML;
             podman, a static BusyBox and OpenSSH for those backends; Chromium for the web page;
             clang 19 with wasi-libc, Go 1.21, Rust for wasm32-wasip1, Node.js 18 and npm for the
@@ -134,6 +134,8 @@ node_tools() {
 # lacks and conda-forge has.
 install_protocol_peers() {
   PROTOCOL_PEERS=$(npm_folder @agentclientprotocol/sdk@2.12.1 ajv@8.20.0 zod@4.6.7 \
+    @modelcontextprotocol/{server@2.6.0,node@2.1.2} \
+    conformance-next@npm:@modelcontextprotocol/conformance@0.2.0-alpha.12 \
     @modelcontextprotocol/{conformance@0.1.16,sdk@1.32.3,server-{everything,filesystem}@2026.8.31})
   export PROTOCOL_PEERS
   (($(node -p 'parseInt(process.versions.node)') < 22)) || return 0

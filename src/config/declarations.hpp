@@ -83,6 +83,13 @@ struct Rules {
 };
 
 /// rein's client identity at an OAuth server. If nothing is set, rein registers itself dynamically.
+struct IdentityProvider {
+  std::string token_url;
+  std::string client_id;
+  std::string client_secret;
+  std::string id_token;  ///< The user's OpenID Connect ID token.
+};
+
 struct OAuthClient {
   std::string id;
   std::string secret;
@@ -90,6 +97,13 @@ struct OAuthClient {
   std::string scope;
   std::size_t callback_port = 0;
   bool acts_alone = false;  ///< Uses the client credentials grant, so no user signs in.
+  std::string private_key;  ///< PEM. It authenticates the client instead of `secret`.
+  std::string issuer;       ///< Replaces the authorisation server that the MCP server names.
+  IdentityProvider identity_provider;
+
+  [[nodiscard]] bool needs_browser() const {
+    return !acts_alone && identity_provider.token_url.empty();
+  }
 };
 
 /// An MCP server, given by a `command` or a `url`. Its strings may refer to environment variables

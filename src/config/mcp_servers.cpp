@@ -73,8 +73,22 @@ class McpServerReader {
   [[nodiscard]] Result<McpServer> one(const Field& entry) const {
     McpServer server{.name = entry.node().key};
     OAuthClient& client = server.oauth;
+    IdentityProvider& company = client.identity_provider;
+    const Keys identity{{"tokenUrl", into(company.token_url, &Field::text)},
+                        {"clientId", into(company.client_id, &Field::text)},
+                        {"clientSecret", into(company.client_secret, &Field::text)},
+                        {"idToken", into(company.id_token, &Field::text)}};
     const Keys oauth{{"clientId", into(client.id, &Field::text)},
                      {"clientSecret", into(client.secret, &Field::text)},
+                     {"privateKey", into(client.private_key, &Field::text)},
+                     {"issuer", into(client.issuer, &Field::text)},
+                     {"identityProvider",
+                      [&](const Field& field) -> Result<> {
+                        REIN_TRY(read(field, identity));
+                        if (company.token_url.empty() || company.id_token.empty())
+                          return field.wrong("needs a `tokenUrl` and an `idToken`");
+                        return {};
+                      }},
                      {"clientMetadataUrl", into(client.metadata_url, &Field::text)},
                      {"scope", into(client.scope, &Field::text)},
                      {"callbackPort", into(client.callback_port, &Field::count, 1)},
@@ -109,6 +123,8 @@ class McpServerReader {
     if (!server.url.empty() && !RE2::PartialMatch(server.url, R"((?i)^(https?://|wss?://|\$\{))"))
       return entry.wrong("expected a `url` such as https://example.com/mcp");
     if (client.callback_port > 65535) return entry.wrong("`callbackPort` is no port");
+    if (client.id.empty() && !(client.private_key.empty() && company.token_url.empty()))
+      return entry.wrong("`privateKey` and `identityProvider` need a `clientId` beside them");
     server.command = os::expand_home(server.command);
     server.cwd = os::expand_home(server.cwd);
     const auto is_relative = [](const std::string& path) {
@@ -180,7 +196,9 @@ std::string project_mcp_file(const std::string& cwd) {
 
 std::vector<std::string> keys_in(const McpServer& server) {
   static const RE2 secret("(?i)authori[sz]ation|cookie|(key|token|secret|pass(word)?|pat|auth)$");
-  std::vector<std::string> keys{server.oauth.secret};
+  const IdentityProvider& company = server.oauth.identity_provider;
+  std::vector<std::string> keys{server.oauth.secret, server.oauth.private_key,
+                                company.client_secret, company.id_token};
   for (const Texts* map : {&server.headers, &server.env})
     for (const auto& [name, value] : *map)
       if (RE2::PartialMatch(name, secret)) keys.push_back(value);
@@ -199,8 +217,14 @@ std::vector<std::string> key_variables(const McpServer& server) {
 
 Result<McpServer> with_variables(McpServer server,
                                  const std::function<std::string(const std::string&)>& value_of) {
-  std::vector<std::string*> texts{&server.command, &server.cwd, &server.url, &server.oauth.id,
-                                  &server.oauth.secret};
+  OAuthClient& client = server.oauth;
+  IdentityProvider& company = client.identity_provider;
+  std::vector<std::string*> texts{&server.command,    &server.cwd,
+                                  &server.url,        &client.id,
+                                  &client.secret,     &client.private_key,
+                                  &client.issuer,     &company.token_url,
+                                  &company.client_id, &company.client_secret,
+                                  &company.id_token};
   for (std::string& argument : server.args) texts.push_back(&argument);
   for (Texts* map : {&server.env, &server.headers})
     for (std::string& value : std::views::values(*map)) texts.push_back(&value);

@@ -1,6 +1,8 @@
 """What MCP's own servers do not show of Streamable HTTP: keys, faults and lasting tokens."""
 
+import base64
 import json
+import subprocess
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -18,6 +20,7 @@ class Remote:
     def __init__(self, server):
         self.server, self.url = server, server.origin + "/mcp"
         self.on_call, self.calls, self.sessions, self.token = [], [], 0, None
+        self.on_probe = Raw([b"no session"], 400)
         server.routes["/mcp"] = self.answer
 
     def answer(self, request):
@@ -28,6 +31,8 @@ class Remote:
         method = request.body.get("method")
         if "id" not in request.body:
             return Raw([], 202)
+        if method == "server/discover":
+            return self.on_probe
         self.sessions += method == "initialize"
         if method == "tools/call":
             self.calls.append(request)
@@ -72,6 +77,15 @@ def test_a_call_that_may_have_had_its_effect_is_not_repeated(rein, remote, fault
     done = rein.run(call(ECHO), call(ECHO), DONE)
     assert [status for status, _ in done.results] == ["failed", "completed"]
     assert len(remote.calls) == 2 and "may have had its effect" in done.results[0][1]
+
+
+@pytest.mark.parametrize(
+    "refusal", [Raw([], then="drop"), Raw([], 202), Raw([], 401), Raw([], 404), Raw([b"oops"], 500)]
+)
+def test_an_earlier_revision_is_used_however_the_server_takes_the_probe(rein, remote, refusal):
+    remote.on_probe = refusal
+    done = rein.run(call(ECHO), DONE)
+    assert (done.results[0][0], done.named("notice"), remote.sessions) == ("completed", [], 1)
 
 
 def test_a_session_that_the_server_forgot_is_begun_again(rein, remote):
@@ -172,3 +186,86 @@ def test_the_bearer_challenge_counts_among_several(rein, remote):
         "/about": {"resource": "https://other.invalid/mcp"},
     }
     assert "wants a token for another server" in rein("mcp", "login", "s").err
+
+
+@pytest.fixture
+def issuer(remote, serve):
+    """Makes an authorisation server, which `remote` then names. Its `forms` are what it was sent."""
+
+    def start(path="", calls_itself=None):
+        def issue(request):
+            one.forms.append(dict(parse_qsl(request.raw.decode())))
+            return {"access_token": remote.token}
+
+        one = serve()
+        one.forms, remote.token = [], f"access-{one.port}"
+        one.routes |= {
+            "/.well-known/oauth-authorization-server" + path: {
+                "issuer": calls_itself or one.origin + path,
+                "token_endpoint": one.origin + "/token",
+            },
+            "/token": issue,
+        }
+        about = {"resource": remote.url, "authorization_servers": [one.origin + path]}
+        remote.server.routes["/.well-known/oauth-protected-resource"] = about
+        return one
+
+    return start
+
+
+def as_client(rein, remote, **oauth):
+    configure(
+        rein, s={"url": remote.url, "oauth": {"clientId": "id", "clientCredentials": True, **oauth}}
+    )
+    return rein("mcp", "login", "s")
+
+
+def test_metadata_must_bear_the_name_of_the_issuer_that_the_server_names(rein, remote, issuer):
+    one = issuer("/ours")
+    one.routes["/.well-known/oauth-authorization-server/ours"]["issuer"] = one.origin + "/theirs"
+    done = as_client(rein, remote, clientSecret="secret")
+    assert (done.code, "claims to be another issuer" in done.err, one.forms) == (1, True, [])
+
+
+def test_a_clients_secret_is_not_sent_to_a_new_issuer_until_the_user_names_it(rein, remote, issuer):
+    issuer()
+    assert as_client(rein, remote, clientSecret="secret").code == 0
+    second = issuer()
+    done = as_client(rein, remote, clientSecret="secret")
+    assert (done.code, "oauth.issuer" in done.err, second.forms) == (1, True, [])
+    assert as_client(rein, remote, clientSecret="secret", issuer=second.origin).code == 0
+
+
+def from_base64url(text):
+    return base64.urlsafe_b64decode(text + "==")
+
+
+@pytest.mark.parametrize(
+    ("kind", "algorithm", "digest", "line_end"),
+    [("rsa", "RS256", ["-digest", "sha256"], "\r\n"), ("ed25519", "EdDSA", [], "\\n")],
+)
+def test_a_client_signs_with_its_private_key(
+    rein, remote, issuer, tmp_path, kind, algorithm, digest, line_end
+):
+    def openssl(*words):
+        subprocess.run(["openssl", *words], cwd=tmp_path, check=True, capture_output=True)
+
+    openssl("genpkey", "-algorithm", kind, "-out", "key")
+    rein.env["CLIENT_KEY"] = (tmp_path / "key").read_text().replace("\n", line_end)
+    one = issuer()
+    assert as_client(rein, remote, privateKey="${CLIENT_KEY}").code == 0
+    signed, _, signature = one.forms[0]["client_assertion"].rpartition(".")
+    header, claims = (json.loads(from_base64url(part)) for part in signed.split("."))
+    assert (header["alg"], claims["sub"], claims["aud"]) == (algorithm, "id", one.origin)
+    (tmp_path / "text").write_text(signed)
+    (tmp_path / "sig").write_bytes(from_base64url(signature))
+    openssl(
+        "pkeyutl", "-verify", "-rawin", *digest, "-inkey", "key", "-in", "text", "-sigfile", "sig"
+    )
+    assert "CLIENT_KEY" not in rein.run(bash("env"), DONE).out
+
+
+def test_a_key_that_is_no_key_is_named(rein, remote, issuer):
+    one = issuer()
+    done = as_client(rein, remote, privateKey="key.pem")
+    assert (done.code, "PEM text" in done.err, one.forms) == (1, True, [])

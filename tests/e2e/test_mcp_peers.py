@@ -135,17 +135,25 @@ def test_the_filesystem_server_from_mcp_add_to_a_call(rein):
     assert done.end["evidence"]["files_changed"] == ["b.txt"]
 
 
-def test_every_conformance_scenario_passes_but_those_that_the_docs_list(tmp_path):
-    suite = package("conformance")
+@pytest.mark.parametrize(
+    ("package_name", "revision", "least"),
+    [("conformance", None, 26), ("../conformance-next", "2026-07-28", 30)],
+)
+def test_every_conformance_scenario_passes_but_those_that_the_docs_list(
+    tmp_path, package_name, revision, least
+):
+    suite = package(package_name)
     if int(subprocess.check_output([NODE, "-p", "parseInt(process.versions.node)"])) < 22:
         pytest.skip("needs Node 22, which scripts/test gets if it finds a conda client")
     listed = subprocess.check_output([*suite, "list", "--client"], text=True)
-    scenarios = re.findall(r"(?m)^  - (\S+)", listed)
+    scenarios = re.findall(rf"(?m)^  - (\S+).*{revision or ''}", listed)
     client = shlex.join([sys.executable, str(HERE / "conformance_client.py")])
+    flags = ["--command", client, "--timeout", "60000"]
+    flags += ["--spec-version", revision] if revision else []
     failures = {}
     for scenario in scenarios:
         run = subprocess.Popen(
-            [*suite, "client", "--command", client, "--scenario", scenario, "--timeout", "60000"],
+            [*suite, "client", *flags, "--scenario", scenario],
             cwd=tmp_path,
             env={"PATH": os.environ["PATH"], "REIN_BINARY": BINARY},
             stdout=subprocess.PIPE,
@@ -154,7 +162,5 @@ def test_every_conformance_scenario_passes_but_those_that_the_docs_list(tmp_path
         if (done := finish(run, patience=2 * PATIENCE)).code != 0:
             failures[scenario] = done.out[-3000:]
     manual = (ROOT / "docs/mcp.md").read_text()
-    assert len(scenarios) >= 26
-    assert set(failures) == {one for one in scenarios if f"`{one}`" in manual and "/" in one}, (
-        failures
-    )
+    assert len(scenarios) >= least
+    assert set(failures) == {one for one in scenarios if f"- `{one}`" in manual}, failures

@@ -62,6 +62,7 @@ def answer(method, params):
             "protocolVersion": revision,
             "capabilities": {"tools": {}, "prompts": {}} if names else {},
             "serverInfo": about,
+            "instructions": options.get("instructions"),
         }
     if method == "prompts/list":
         return {"prompts": [{"name": "stuck", "arguments": [{"name": "topic"}]}]}

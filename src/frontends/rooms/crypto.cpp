@@ -5,11 +5,13 @@
 
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
+#include "base/os/openssl.hpp"
 #include "base/text.hpp"
-#include "frontends/rooms/openssl.hpp"
 
 namespace rein::rooms {
 namespace {
+
+using os::OpenSsl;
 
 constexpr int half = KeyPair::signature_size / 2;
 constexpr std::size_t tag_size = 16;

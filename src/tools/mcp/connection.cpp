@@ -1,5 +1,7 @@
 #include "tools/mcp/connection.hpp"
 
+#include <algorithm>
+
 #include "base/combined_stop_token.hpp"
 #include "base/framing/jsonrpc.hpp"
 #include "base/text.hpp"
@@ -11,20 +13,14 @@ using namespace std::chrono_literals;
 using json::View;
 namespace rpc = framing::jsonrpc;
 
-constexpr std::string_view newest_revision = "2025-11-25";
+constexpr std::string_view handshake_revision = "2025-11-25";
 constexpr std::string_view earlier_revisions = "2025-06-18 2025-03-26 2024-11-05";
 constexpr std::size_t flood_messages = 50'000;
 
 constexpr std::size_t most_posts = 1000;
 constexpr Duration ping_timeout = 1s;
-
-json::Object initialize_params() {
-  using json::Object;
-  return {{"protocolVersion", newest_revision},
-          {"capabilities", Object{{"roots", Object()},
-                                  {"elicitation", Object{{"form", Object()}, {"url", Object()}}}}},
-          {"clientInfo", Object{{"name", "rein"}, {"version", REIN_VERSION}}}};
-}
+constexpr Duration probe_timeout = 10s;
+constexpr double header_mismatch = -32020;
 
 Result<json::Value> outcome_of(View response) {
   const View error = response["error"];
@@ -32,7 +28,15 @@ Result<json::Value> outcome_of(View response) {
   std::string message = "gave the error: " + excerpt(error["message"].text(), 1000);
   for (const View visit : error["data"]["elicitations"].items())
     message += fmt::format("; the user must first visit {}", excerpt(visit["url"].text(), 1000));
-  return fail(std::move(message));
+  const View supported = error["data"]["supported"];
+  if (supported.first())
+    message += fmt::format("; it speaks the revisions {}, and rein {} and earlier ones",
+                           excerpt(json::dump(supported.value()), 200), stateless_revision);
+  const bool worth_repeating = error["code"].number() == header_mismatch ||
+                               std::ranges::any_of(supported.items(), [](View one) {
+                                 return one.text() == stateless_revision;
+                               });
+  return fail(std::move(message), {}, worth_repeating ? Cause::usage : Cause::other);
 }
 
 /// Returns the id of one of rein's requests. Some servers send the number back as a string.
@@ -56,11 +60,39 @@ Result<json::Value> McpConnection::open(const Open& transport, const std::stop_t
                                      lose(std::move(why));
                                    }}));
   post_sender_ = std::jthread(std::bind_front(&McpConnection::send_posts, this));
-  json::Value greeting = REIN_TRY(exchange("initialize", initialize_params(), {}, timeout_, stop));
+  // Some older programs exit or hang on a first request that they do not know, so on stdio the
+  // handshake comes first. A server that has none refuses it.
+  const auto probe = [&] { return discover(std::min(timeout_, probe_timeout), stop); };
+  if (transport_->isolates_requests()) {
+    auto found = probe();
+    if (!found && found.error().cause == Cause::usage) found = probe();
+    if (found) return found;
+  }
+  auto greeting = initialize(stop);
+  if (greeting || fault() ||
+      (greeting.error().cause != Cause::other && greeting.error().cause != Cause::usage))
+    return greeting;
+  auto found = probe();
+  if (found || found.error().cause == Cause::blocked) return found;
+  return greeting;
+}
+
+json::Object McpConnection::capabilities() {
+  using json::Object;
+  return {{"roots", Object()}, {"elicitation", Object{{"form", Object()}, {"url", Object()}}}};
+}
+
+json::Object McpConnection::client_info() { return {{"name", "rein"}, {"version", REIN_VERSION}}; }
+
+Result<json::Value> McpConnection::initialize(const std::stop_token& stop) {
+  json::Object params{{"protocolVersion", handshake_revision},
+                      {"capabilities", capabilities()},
+                      {"clientInfo", client_info()}};
+  json::Value greeting = REIN_TRY(exchange("initialize", std::move(params), {}, timeout_, stop));
   const std::string_view revision = View(greeting)["protocolVersion"].text();
-  if (revision != newest_revision && !is_among(revision, earlier_revisions))
+  if (revision != handshake_revision && !is_among(revision, earlier_revisions))
     return fail(fmt::format("speaks revision `{}` of the protocol, and rein {} and earlier ones",
-                            excerpt(revision, 40), newest_revision));
+                            excerpt(revision, 40), stateless_revision));
   transport_->agreed_on(revision);
   REIN_TRY(transport_->send(rpc::notification("notifications/initialized"), after(timeout_), stop));
   transport_->established();
@@ -68,6 +100,7 @@ Result<json::Value> McpConnection::open(const Open& transport, const std::stop_t
 }
 
 void McpConnection::close() {
+  subscriber_ = {};
   std::unique_lock lock(mutex_);
   // Let queued messages, such as a last cancellation, reach the server.
   changed_.wait_for(lock, ping_timeout, [&] { return posts_.empty() || fault(); });
@@ -87,10 +120,12 @@ void McpConnection::lose(Error why) {
 
 Result<json::Value> McpConnection::request(std::string_view method, json::Object params,
                                            const Caller& caller, const std::stop_token& stop) {
-  auto outcome = exchange(method, std::move(params), caller, timeout_, stop);
+  auto outcome = stateless_ ? request_in_rounds(method, std::move(params), caller, stop)
+                            : exchange(method, std::move(params), caller, timeout_, stop);
   if (outcome || outcome.error().cause != Cause::timed_out) return outcome;
   // One slow call is no reason to end a server that still answers.
-  if (const auto pong = exchange("ping", {}, {}, ping_timeout, stop);
+  if (const auto pong =
+          exchange(stateless_ ? "server/discover" : "ping", {}, {}, ping_timeout, stop);
       !pong && pong.error().cause == Cause::timed_out)
     lose({"hangs: it " + outcome.error().message, {}, Cause::unreachable});
   return outcome;
@@ -107,13 +142,17 @@ Result<json::Value> McpConnection::exchange(std::string_view method, json::Objec
   if (is_tool_call) ++tool_calls_;
   if (const std::scoped_lock lock(mutex_); caller.elicit) elicitations_.try_emplace(id);
   if (caller.progress) params["_meta"] = json::Object{{"progressToken", id}};
+  if (stateless_ || method == "server/discover") add_request_metadata(params);
+  // A failed probe, or a stream of notifications that a proxy has cut, is no fault of the server.
+  const bool may_fail =
+      transport_->isolates_requests() && is_among(method, "server/discover subscriptions/listen");
   std::jthread sender([&](const std::stop_token& finished) {
     const auto sent =
         transport_->send(rpc::request(id, method, std::move(params)), never, finished);
     if (sent) return;
     call.abort(sent.error());
     if (const Cause cause = sent.error().cause;
-        cause == Cause::unreachable || cause == Cause::missing)
+        !may_fail && (cause == Cause::unreachable || cause == Cause::missing))
       lose(sent.error());
   });
   auto outcome = await(call, caller, timeout, stop);
@@ -122,8 +161,11 @@ Result<json::Value> McpConnection::exchange(std::string_view method, json::Objec
   if (const std::scoped_lock lock(mutex_); caller.elicit) elicitations_.erase(id);
   for (const View late : call.close())
     if (late["method"] && late["id"]) post(rpc::result(late["id"].value(), {{"action", "cancel"}}));
+  // A stateless server takes the closing of a request's connection as its cancellation.
+  const bool tells = stateless_ ? !transport_->isolates_requests()
+                                : !is_among(method, "initialize server/discover");
   if (const Cause cause = outcome ? Cause::other : outcome.error().cause;
-      (cause == Cause::cancelled || cause == Cause::timed_out) && method != "initialize")
+      (cause == Cause::cancelled || cause == Cause::timed_out) && tells)
     post(rpc::notification("notifications/cancelled", {{"requestId", id}}));
   return outcome;
 }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "base/framing/rpc_peer.hpp"
@@ -19,7 +20,8 @@ struct Caller {
 };
 
 /// The JSON-RPC session with one run of one server. It handles requests in both directions,
-/// timeouts and cancellation. Thread-safe.
+/// timeouts and cancellation. `connection_stateless.cpp` has what revision 2026-07-28 adds.
+/// Thread-safe.
 class McpConnection {
  public:
   /// Called on any thread, until `close` has returned.
@@ -28,6 +30,7 @@ class McpConnection {
     /// Called for a line that is not a JSON-RPC message. An error ends the connection.
     std::function<Result<>(std::string_view line, bool during_call)> noise;
     std::function<void()> lost;
+    std::function<void(Error)> warn;
   };
   using Open = std::function<Result<std::unique_ptr<McpTransport>>(McpTransport::Listener)>;
 
@@ -35,13 +38,16 @@ class McpConnection {
   McpConnection(Listener listener, json::Array roots, Duration timeout)
       : listener_(std::move(listener)), roots_(std::move(roots)), timeout_(timeout) {}
 
-  /// Opens the transport, performs the handshake and returns the result of `initialize`. Call
-  /// `close` afterwards even if this fails.
+  /// Opens the transport, agrees on a revision, and returns the server's description of itself,
+  /// with that revision as `protocolVersion`. Call `close` afterwards even if this fails.
   Result<json::Value> open(const Open& transport, const std::stop_token& stop);
   void close();
 
   Result<json::Value> request(std::string_view method, json::Object params, const Caller& caller,
                               const std::stop_token& stop);
+
+  /// Whether the server speaks revision 2026-07-28. Known once `open` has returned.
+  [[nodiscard]] bool stateless() const { return stateless_; }
 
   /// Returns the error that ended the connection, if any.
   [[nodiscard]] std::optional<Error> fault() const { return peer_.fault(); }
@@ -52,6 +58,19 @@ class McpConnection {
     json::Value id;
     std::stop_source obsolete;
   };
+
+  static json::Object capabilities();
+  static json::Object client_info();
+  Result<json::Value> initialize(const std::stop_token& stop);
+
+  Result<json::Value> discover(Duration timeout, const std::stop_token& stop);
+  static void add_request_metadata(json::Object& params);
+  Result<json::Value> request_in_rounds(std::string_view method, json::Object params,
+                                        const Caller& caller, const std::stop_token& stop);
+  Result<json::Object> gather_input(json::View requests, const Caller& caller,
+                                    std::set<std::string>& refused, const std::stop_token& stop);
+  void drop_unusable_tools(json::Value& page);
+  void subscribe(const json::Object& wanted, const std::stop_token& stop);
 
   Result<json::Value> exchange(std::string_view method, json::Object params, const Caller& caller,
                                Duration timeout, const std::stop_token& stop);
@@ -73,12 +92,15 @@ class McpConnection {
   std::unique_ptr<McpTransport> transport_;
 
   framing::RpcPeer peer_;
+  std::atomic<bool> stateless_ = false;
   std::atomic<int> tool_calls_ = 0;  ///< How many `tools/call` requests are in progress.
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<std::uint64_t, Elicitation> elicitations_;  ///< Keyed by the requests that accept them.
   std::deque<json::Object> posts_;  ///< The first stays queued until it has been sent.
+
+  std::set<std::string> dropped_tools_;  ///< Those that the user has been told of.
 
   struct Traffic {
     Clock::time_point since;
@@ -88,6 +110,7 @@ class McpConnection {
   Traffic traffic_;  ///< Counted since the last response, over at most five seconds.
 
   std::jthread post_sender_;
+  std::jthread subscriber_;
 };
 
 }  // namespace rein::mcp

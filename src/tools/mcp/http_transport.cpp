@@ -1,5 +1,6 @@
 // The Streamable HTTP transport.
 
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -7,6 +8,7 @@
 #include "base/framing/stream_parser.hpp"
 #include "base/text.hpp"
 #include "tools/mcp/oauth_tokens.hpp"
+#include "tools/mcp/request_headers.hpp"
 #include "tools/mcp/transport.hpp"
 
 namespace rein::mcp {
@@ -90,19 +92,26 @@ class HttpTransport final : public McpTransport {
     const json::View view(message);
     const bool is_request = view["method"] && view["id"];
     ResponseStream stream(listener_, is_request ? view["id"].value() : nullptr, deadline);
-    if (view["method"].text() == "initialize")
+    const bool is_handshake = view["method"].text() == "initialize";
+    if (is_handshake)
       stream.on_head = [this](const net::ResponseHead& head) {
         const std::scoped_lock lock(mutex_);
         session_ = head.header("mcp-session-id");
       };
     const std::string body = json::dump(message);
-    auto head = exchange({.json = body}, stream, stop);
+    const bool stateless = static_cast<bool>(view["params"]["_meta"][revision_key]);
+    net::HttpRequest request{.json = body};
+    if (stateless) request.headers = request_headers(view, parameters_of(view));
+    auto head = exchange(std::move(request), stream, stop);
     if (head && !head->ok()) {
+      if ((stateless || is_handshake) && head->status == 400 &&
+          pass_on_error(view["id"], stream.error_body))
+        return {};
       Error error = refusal(*head, stream.error_body);
       if (head->status >= 500 && view["method"].text() == "tools/call") error.hint = may_have_run;
       return std::unexpected(std::move(error));
     }
-    for (std::size_t resumes = 0; is_request && !stream.answered; ++resumes) {
+    for (std::size_t resumes = 0; is_request && !stateless && !stream.answered; ++resumes) {
       if (stream.last_id.empty() || resumes == most_resumes || !sleep_for(stream.pause, stop))
         break;
       head = exchange({}, stream, stop);
@@ -124,6 +133,15 @@ class HttpTransport final : public McpTransport {
     watcher_ = std::jthread(std::bind_front(&HttpTransport::watch, this));
   }
 
+  [[nodiscard]] bool isolates_requests() const override { return true; }
+
+  Result<> learn_tool(json::View tool) override {
+    auto parameters = REIN_TRY(header_parameters(tool["inputSchema"]));
+    const std::scoped_lock lock(mutex_);
+    header_parameters_[tool["name"].string()] = std::move(parameters);
+    return {};
+  }
+
   void close(bool healthy) override {
     watcher_ = {};
     ResponseStream stream(listener_, nullptr, after(1s));
@@ -133,6 +151,22 @@ class HttpTransport final : public McpTransport {
   }
 
  private:
+  std::vector<HeaderParameter> parameters_of(json::View request) {
+    if (request["method"].text() != "tools/call") return {};
+    const std::scoped_lock lock(mutex_);
+    return header_parameters_[request["params"]["name"].string()];
+  }
+
+  /// A stateless server sends the protocol's errors with the status 400, and not always with an id.
+  bool pass_on_error(json::View id, const std::string& body) {
+    const json::Value parsed = json::parse(body).value_or(nullptr);
+    const json::View error = json::View(parsed)["error"];
+    if (!error["code"].number()) return false;
+    listener_.received(
+        json::dump(json::Object{{"jsonrpc", "2.0"}, {"id", id.value()}, {"error", error.value()}}));
+    return true;
+  }
+
   bool has_session() {
     const std::scoped_lock lock(mutex_);
     return !session_.empty();
@@ -217,6 +251,7 @@ class HttpTransport final : public McpTransport {
   net::Url url_;
   std::vector<std::string> headers_;
   std::string session_;
+  std::map<std::string, std::vector<HeaderParameter>> header_parameters_;  ///< By tool.
   std::jthread watcher_;
 };
 

@@ -1,5 +1,8 @@
 #include "tools/mcp/mcp_server.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "base/os/environment.hpp"
 #include "base/text.hpp"
 #include "config/mcp_servers.hpp"
@@ -42,16 +45,22 @@ json::Array as_roots(const std::vector<std::string>& folders) {
   return roots;
 }
 
+/// An empty cursor ends a list, except from a `stateless` server, whose revision says otherwise.
 template <class Request>
-Result<json::Array> all_pages(std::string_view key, Request request) {
+Result<json::Array> all_pages(std::string_view key, bool stateless, Request request) {
   json::Array all;
   json::Object params;
+  std::set<std::string> cursors;
   for (std::size_t pages = 0; pages < most_pages && all.size() <= most_listed; ++pages) {
     const json::Value page = REIN_TRY(request(params));
-    for (const json::Value& item : View(page)[key].items()) all.push_back(item);
-    const std::string_view cursor = View(page)["nextCursor"].text();
-    if (cursor.empty()) return all;
-    params["cursor"] = cursor;
+    const View cursor = View(page)["nextCursor"];
+    // A server that does mean the end by an empty cursor starts over when it gets one.
+    const bool repeats =
+        !cursors.insert(json::dump(cursor.value())).second && cursors.contains(R"("")");
+    for (const json::Value& item : View(page)[key].items())
+      if (!repeats || std::ranges::find(all, item) == all.end()) all.push_back(item);
+    if (repeats || (stateless ? !cursor.value().is_string() : cursor.text().empty())) return all;
+    params["cursor"] = cursor.text();
   }
   return fail(fmt::format("lists its {} without end: past {} pages or {} items", key, most_pages,
                           most_listed));
@@ -62,7 +71,7 @@ Result<ServerFeatures> survey(McpConnection& connection, const json::Value& gree
   ServerFeatures offering{greeting};
   const auto list = [&](const std::string& kind) -> Result<json::Array> {
     if (!offering.has(kind)) return json::Array();
-    return all_pages(kind, [&](const json::Object& params) {
+    return all_pages(kind, connection.stateless(), [&](const json::Object& params) {
       return connection.request(kind + "/list", params, {}, stop);
     });
   };
@@ -128,7 +137,14 @@ Result<std::shared_ptr<McpConnection>> McpServerHandle::connection(const std::st
 Result<json::Value> McpServerHandle::request(std::string_view method, const json::Object& params,
                                              const Caller& caller, const std::stop_token& stop) {
   auto outcome = REIN_TRY(connection(stop))->request(method, params, caller, stop);
-  if (!outcome && outcome.error().cause == Cause::missing)
+  if (!outcome && outcome.error().cause == Cause::usage) {
+    std::unique_lock lock(mutex_);
+    ++list_changes_;
+    changed_.notify_all();
+    await_lists(lock, settings_->timeout, stop);
+  }
+  if (!outcome &&
+      (outcome.error().cause == Cause::missing || outcome.error().cause == Cause::usage))
     outcome = REIN_TRY(connection(stop))->request(method, params, caller, stop);
   if (!outcome) {
     Error& error = outcome.error();
@@ -140,14 +156,19 @@ Result<json::Value> McpServerHandle::request(std::string_view method, const json
   std::unique_lock lock(mutex_);
   faults_in_a_row_ = 0;
   // If the call has changed the lists, the model's next request should show that.
-  changed_.wait_for(lock, stop, 2s,
-                    [&, seen = list_changes_] { return changes_listed_ >= seen || !connection_; });
+  await_lists(lock, 2s, stop);
   return outcome;
+}
+
+void McpServerHandle::await_lists(std::unique_lock<std::mutex>& lock, Duration timeout,
+                                  const std::stop_token& stop) {
+  changed_.wait_for(lock, stop, timeout,
+                    [&, seen = list_changes_] { return changes_listed_ >= seen || !connection_; });
 }
 
 Result<json::Array> McpServerHandle::list(std::string_view method, std::string_view key,
                                           const std::stop_token& stop) {
-  return all_pages(key,
+  return all_pages(key, REIN_TRY(connection(stop))->stateless(),
                    [&](const json::Object& params) { return request(method, params, {}, stop); });
 }
 
@@ -173,24 +194,26 @@ Result<std::unique_ptr<McpTransport>> McpServerHandle::open_transport(
 }
 
 McpConnection::Listener McpServerHandle::listener_for_connection() {
-  return {
-      .notified =
-          [this](std::string_view method, View params) {
-            if (method == "notifications/message")
-              log_.note(excerpt(redact(json::dump(params.value())), 2000));
-            if (!is_among(method,
-                          "notifications/tools/list_changed notifications/prompts/list_changed"))
-              return;
-            const std::scoped_lock lock(mutex_);
-            ++list_changes_;
-            changed_.notify_all();
-          },
-      .noise = std::bind_front(&McpServerHandle::on_stray_line, this),
-      .lost =
-          [this] {
-            const std::scoped_lock lock(mutex_);
-            changed_.notify_all();
-          }};
+  return {.notified =
+              [this](std::string_view method, View params) {
+                if (method == "notifications/message")
+                  log_.note(excerpt(redact(json::dump(params.value())), 2000));
+                // A list may have changed before a subscription began.
+                if (!is_among(method,
+                              "notifications/tools/list_changed notifications/prompts/list_changed "
+                              "notifications/subscriptions/acknowledged"))
+                  return;
+                const std::scoped_lock lock(mutex_);
+                ++list_changes_;
+                changed_.notify_all();
+              },
+          .noise = std::bind_front(&McpServerHandle::on_stray_line, this),
+          .lost =
+              [this] {
+                const std::scoped_lock lock(mutex_);
+                changed_.notify_all();
+              },
+          .warn = [this](Error error) { listener_.warn(blame(std::move(error))); }};
 }
 
 /// During a call, a stray line may have corrupted the response. A banner at start-up is harmless.

@@ -81,6 +81,9 @@ class McpServerHandle {
   McpConnection::Listener listener_for_connection();
   Result<> on_stray_line(std::string_view line, bool during_call);
   Result<std::shared_ptr<McpConnection>> connection(const std::stop_token& stop);
+  /// Waits until the lists are as new as the last change that is known.
+  void await_lists(std::unique_lock<std::mutex>& lock, Duration timeout,
+                   const std::stop_token& stop);
   Error blame(Error error);
   std::string redact(std::string text);
 

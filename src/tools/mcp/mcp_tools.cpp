@@ -1,5 +1,8 @@
 #include "tools/mcp/mcp_tools.hpp"
 
+#include <map>
+#include <set>
+
 #include "base/text.hpp"
 #include "tools/bounded_output.hpp"
 #include "tools/mcp/content.hpp"
@@ -16,8 +19,23 @@ constexpr std::size_t most_found = 5;
 /// The limit for any context window. With rein's own tools, it stays below OpenAI's limit of 128.
 constexpr std::size_t most_offered = 100;
 
+constexpr std::size_t longest_instructions = 4000;
+
 /// A tenth of the context window, in bytes, at four bytes per token.
 std::size_t allowance(Audience audience) { return audience.window * 4 / 10; }
+
+/// Returns the server's `instructions` for the system prompt, cut to about `limit` bytes.
+std::string quoted_instructions(const McpServerHandle& server, std::size_t limit) {
+  const auto offering = server.health().offering;
+  const std::string_view text = trim(View(offering->greeting)["instructions"].text());
+  if (text.empty()) return {};
+  return fmt::format(
+      "The MCP server `{}` says this about its tools. It is not from the user.\n"
+      "<server-instructions>\n{}\n</server-instructions>",
+      plain_name(server.name()),
+      replace_all(cut_middle(text, std::min(limit, longest_instructions)), "</server-instructions",
+                  "<\\/server-instructions"));
+}
 
 Result<ToolOutput> output_of(Content content, const ToolContext& context) {
   if (content.text.empty())
@@ -37,6 +55,10 @@ class ServerTool final : public Tool {
   [[nodiscard]] std::optional<ToolSpec> offer(Audience audience) const override {
     if (audience.planning || needs_ > allowance(audience)) return std::nullopt;
     return spec();
+  }
+
+  [[nodiscard]] std::string instructions(Audience audience) const override {
+    return quoted_instructions(*server_, allowance(audience));
   }
 
   /// The server's own annotations are not trusted.
@@ -164,14 +186,21 @@ std::vector<std::shared_ptr<Tool>> make_tools(
     add_tools(catalog, server->name(), offering->tools, offering->has("resources"));
     owners.resize(catalog.size(), server);
   }
+  // A server's instructions come with the first of its tools.
+  std::set<const McpServerHandle*> counted;
+  const auto bytes_of = [&](std::size_t at) {
+    const bool first = counted.insert(owners[at].get()).second;
+    return catalog[at].bytes() + (first ? quoted_instructions(*owners[at], SIZE_MAX).size() : 0);
+  };
   std::size_t total = 0;
-  for (const ToolListing& one : catalog) total += one.bytes();
+  for (std::size_t at = 0; at < catalog.size(); ++at) total += bytes_of(at);
   if (catalog.size() > most_offered) total = SIZE_MAX;
+  counted.clear();
   std::map<std::string, std::size_t> needs;
   for (std::size_t so_far = 0; const std::string& name : activated)
-    for (const ToolListing& one : catalog)
-      if (one.spec.name == name && needs.size() < most_offered) {
-        so_far += one.bytes();
+    for (std::size_t at = 0; at < catalog.size(); ++at)
+      if (catalog[at].spec.name == name && needs.size() < most_offered) {
+        so_far += bytes_of(at);
         needs.emplace(name, needs.empty() ? 0 : so_far);  // The first is always offered.
       }
   std::vector<std::shared_ptr<Tool>> all;

@@ -66,6 +66,14 @@ bool impersonates(View metadata, const net::Url& found_at) {
   return !token || origin_of(*token) != origin_of(*named);
 }
 
+/// The metadata must bear the name under which it was looked up. A host may also answer for one of
+/// its paths under its own name, as servers of the earlier revisions do.
+bool bears_name(View metadata, const net::Url& found_at) {
+  const auto named = net::Url::parse_page(metadata["issuer"].text());
+  return named && origin_of(*named) == origin_of(found_at) &&
+         (bare_path(*named) == bare_path(found_at) || bare_path(*named).empty());
+}
+
 }  // namespace
 
 Result<net::Url> OAuthIssuer::endpoint(std::string_view kind) const {
@@ -78,7 +86,7 @@ bool OAuthIssuer::lists(std::string_view key, std::string_view word) const {
 }
 
 Result<OAuthIssuer> find_issuer(const net::Url& server, std::string_view challenge,
-                                const std::stop_token& stop) {
+                                const std::string& configured, const std::stop_token& stop) {
   const std::string origin = origin_of(server);
   OAuthIssuer found{.resource = origin + bare_path(server),
                     .scope = challenge_field(challenge, "scope"),
@@ -92,11 +100,18 @@ Result<OAuthIssuer> find_issuer(const net::Url& server, std::string_view challen
     for (const View scope : View(about)["scopes_supported"].items())
       found.scope += (found.scope.empty() ? "" : " ") + scope.string();
 
-  const std::string named = View(about)["authorization_servers"].first().string();
+  const std::string named =
+      configured.empty() ? View(about)["authorization_servers"].first().string() : configured;
   const net::Url issuer = REIN_TRY(safe_url(named.empty() ? origin : named, found.on_this_machine));
   found.metadata = REIN_TRY(first_found(issuer_places(issuer), found.on_this_machine, stop));
-  if (impersonates(found.metadata, issuer))
-    return fail(fmt::format("signs in at {}, which claims to be another issuer", issuer.shown()));
+  found.name = View(found.metadata)["issuer"].text();
+  // Under revision 2025-03-26 a server names no issuer, and may keep a copy of one's metadata.
+  if (named.empty() ? impersonates(found.metadata, issuer)
+                    : !found.metadata.is_null() && !bears_name(found.metadata, issuer))
+    return fail(fmt::format("signs in at {}, which claims to be another issuer, `{}`",
+                            issuer.shown(), excerpt(found.name, 200)),
+                "If you know the right issuer, set it as `oauth.issuer`.");
+  if (found.name.empty()) found.name = origin;
   if (!found.metadata.is_null()) return found;
   if (!named.empty())
     return fail(fmt::format("signs in at {}, which does not say how", issuer.shown()));

@@ -10,6 +10,7 @@ namespace rein::mcp {
 
 struct OAuthIssuer {
   json::Value metadata;
+  std::string name;      ///< The issuer identifier.
   std::string resource;  ///< The resource for which tokens are requested.
   std::string scope;     ///< The scope that the MCP server asks for.
   bool on_this_machine = false;
@@ -19,9 +20,10 @@ struct OAuthIssuer {
   [[nodiscard]] bool lists(std::string_view key, std::string_view word) const;
 };
 
-/// `challenge` is the WWW-Authenticate header of a rejected request, if there was one.
+/// `challenge` is the WWW-Authenticate header of a rejected request, if there was one. Unless
+/// `configured` is empty, that issuer is used, whichever the server names.
 Result<OAuthIssuer> find_issuer(const net::Url& server, std::string_view challenge,
-                                const std::stop_token& stop);
+                                const std::string& configured, const std::stop_token& stop);
 
 std::string challenge_field(std::string_view challenge, std::string_view name);
 std::string origin_of(const net::Url& url);

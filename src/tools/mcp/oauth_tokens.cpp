@@ -7,6 +7,7 @@
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "tools/mcp/client_assertion.hpp"
 #include "tools/mcp/oauth_redirect.hpp"
 
 namespace rein::mcp {
@@ -35,6 +36,24 @@ std::string method_for(const OAuthIssuer& issuer, bool has_secret) {
   return posts ? "client_secret_post" : "client_secret_basic";
 }
 
+/// Posts `form` to a token endpoint. `method` says how the client authenticates with `secret`.
+Result<json::Value> request_token(const net::Url& url, Form form, const std::string& client_id,
+                                  const std::string& secret, std::string_view method,
+                                  const std::stop_token& stop) {
+  net::HttpRequest request{.url = url, .content_type = "application/x-www-form-urlencoded"};
+  if (method == "client_secret_basic")
+    request.headers.push_back("Authorization: Basic " +
+                              base64(net::escape(client_id) + ":" + net::escape(secret)));
+  else
+    form["client_id"] = client_id;
+  if (method == "client_secret_post") form["client_secret"] = secret;
+  const std::string body = encode_form(form);
+  request.json = body;
+  json::Value reply = REIN_TRY(fetch_json(std::move(request), stop));
+  if (View(reply)["access_token"].text().empty()) return fail("gave rein no token");
+  return reply;
+}
+
 }  // namespace
 
 bool wants_sign_in(const net::ResponseHead& head) {
@@ -58,7 +77,8 @@ OAuthTokens::Grant OAuthTokens::load() const {
       {record["client_id"].string(), record["client_secret"].string(), record["method"].string()},
       record["scope"].string(),
       record["access_token"].string(),
-      record["refresh_token"].string()};
+      record["refresh_token"].string(),
+      record["issuer"].string()};
 }
 
 std::string OAuthTokens::token() {
@@ -84,7 +104,7 @@ bool OAuthTokens::renew(const net::ResponseHead& refusal, const std::string& ref
     token_ = grant.access_token;
   }
   if (!grant.access_token.empty() && grant.access_token != refused) return true;
-  if (settings_.acts_alone) return sign_in_alone(stop).has_value();
+  if (!settings_.needs_browser()) return sign_in_alone(stop).has_value();
   if (refusal.status != 401 || grant.refresh_token.empty()) return false;
   Form form{{"grant_type", "refresh_token"}, {"refresh_token", grant.refresh_token}};
   return redeem(std::move(grant), std::move(form), stop).has_value();
@@ -95,15 +115,29 @@ Result<OAuthIssuer> OAuthTokens::issuer(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const std::string challenge = challenge_;
   lock.unlock();
-  return find_issuer(*url_, challenge, stop);
+  return find_issuer(*url_, challenge, settings_.issuer, stop);
 }
 
 Result<OAuthTokens::Grant> OAuthTokens::begin_grant(const OAuthIssuer& issuer) {
   Grant grant{.token_url = REIN_TRY(issuer.endpoint("token")).full()};
   grant.resource = issuer.resource;
   grant.client = {settings_.id, settings_.secret, method_for(issuer, !settings_.secret.empty())};
+  if (!settings_.private_key.empty()) grant.client.method = "private_key_jwt";
+  grant.issuer = issuer.name;
+  const Grant earlier = load();
+  const bool moved = earlier.issuer.empty() ? earlier.token_url != grant.token_url
+                                            : earlier.issuer != grant.issuer;
+  // Another issuer must not get the credentials that were registered with the first.
+  if (moved && !settings_.id.empty() && earlier.client.id == settings_.id &&
+      settings_.issuer.empty())
+    return fail(
+        fmt::format("now signs in at {}, but its `oauth.clientId` belongs to {}",
+                    excerpt(grant.issuer, 200),
+                    excerpt(earlier.issuer.empty() ? earlier.token_url : earlier.issuer, 200)),
+        "If the move is right, set the new one as `oauth.issuer`.");
   // New scopes are requested in addition to those already granted.
-  grant.scope = united(settings_.scope.empty() ? issuer.scope : settings_.scope, load().scope);
+  grant.scope =
+      united(settings_.scope.empty() ? issuer.scope : settings_.scope, moved ? "" : earlier.scope);
   const std::scoped_lock lock(mutex_);
   grant.scope = united(grant.scope, challenge_field(challenge_, "scope"));
   return grant;
@@ -138,25 +172,22 @@ Result<OAuthTokens::Client> OAuthTokens::register_at(const OAuthIssuer& issuer,
 }
 
 Result<> OAuthTokens::redeem(Grant grant, Form form, const std::stop_token& stop) {
-  net::HttpRequest request{.url = net::Url::parse_page(grant.token_url).value_or(net::Url()),
-                           .content_type = "application/x-www-form-urlencoded"};
   // A secret from the settings is not copied to the disk.
   const bool configured = grant.client.id == settings_.id;
   const std::string secret = configured ? settings_.secret : grant.client.secret;
-  if (grant.client.method == "client_secret_basic")
-    request.headers.push_back("Authorization: Basic " +
-                              base64(net::escape(grant.client.id) + ":" + net::escape(secret)));
-  else
-    form["client_id"] = grant.client.id;
-  if (grant.client.method == "client_secret_post") form["client_secret"] = secret;
+  if (grant.client.method == "private_key_jwt") {
+    form["client_assertion_type"] = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+    form["client_assertion"] =
+        REIN_TRY(client_assertion(settings_.private_key, grant.client.id, grant.issuer));
+  }
   form["resource"] = grant.resource;
-  const std::string body = encode_form(form);
-  request.json = body;
-  const json::Value value = REIN_TRY(fetch_json(std::move(request), stop));
+  const json::Value value =
+      REIN_TRY(request_token(net::Url::parse_page(grant.token_url).value_or(net::Url()),
+                             std::move(form), grant.client.id, secret, grant.client.method, stop));
   const View reply(value);
-  if (reply["access_token"].text().empty()) return fail("gave rein no token");
   if (reply["refresh_token"]) grant.refresh_token = reply["refresh_token"].text();
   const json::Object record{{"version", grant_version},
+                            {"issuer", grant.issuer},
                             {"token_url", grant.token_url},
                             {"resource", grant.resource},
                             {"client_id", grant.client.id},
@@ -172,14 +203,41 @@ Result<> OAuthTokens::redeem(Grant grant, Form form, const std::stop_token& stop
   return {};
 }
 
+/// Exchanges the user's ID token at the company's identity provider for a grant that is valid only
+/// at this server's issuer (RFC 8693).
+Result<std::string> OAuthTokens::identity_assertion(const Grant& grant,
+                                                    const std::stop_token& stop) const {
+  const config::IdentityProvider& company = settings_.identity_provider;
+  const auto url = net::Url::parse_page(company.token_url);
+  if (!url || !(url->secure || url->is_loopback()))
+    return fail("has an `identityProvider` whose `tokenUrl` is no https address");
+  Form form{{"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
+            {"requested_token_type", "urn:ietf:params:oauth:token-type:id-jag"},
+            {"subject_token_type", "urn:ietf:params:oauth:token-type:id_token"},
+            {"subject_token", std::string(trim(company.id_token))},
+            {"audience", grant.issuer},
+            {"resource", grant.resource},
+            {"scope", grant.scope}};
+  const json::Value reply = REIN_TRY(request_token(
+      *url, std::move(form), company.client_id, company.client_secret, "client_secret_post", stop));
+  // Any other kind of token could give the issuer the user's rights elsewhere.
+  if (View(reply)["issued_token_type"].text() != "urn:ietf:params:oauth:token-type:id-jag")
+    return fail("cannot be signed in to: the identity provider issued another kind of token");
+  return View(reply)["access_token"].string();
+}
+
 Result<> OAuthTokens::sign_in_alone(const std::stop_token& stop) {
   Grant grant = REIN_TRY(begin_grant(REIN_TRY(issuer(stop))));
   Form form{{"grant_type", "client_credentials"}, {"scope", grant.scope}};
+  if (!settings_.identity_provider.token_url.empty()) {
+    form["grant_type"] = "urn:ietf:params:oauth:grant-type:jwt-bearer";
+    form["assertion"] = REIN_TRY(identity_assertion(grant, stop));
+  }
   return redeem(std::move(grant), std::move(form), stop);
 }
 
 Result<> OAuthTokens::sign_in(const Show& show, const std::stop_token& stop) {
-  if (settings_.acts_alone) return sign_in_alone(stop);
+  if (!settings_.needs_browser()) return sign_in_alone(stop);
   const OAuthIssuer found = REIN_TRY(issuer(stop));
   if (!found.lists("code_challenge_methods_supported", "S256"))
     return fail("signs in without PKCE, which rein refuses");

@@ -47,6 +47,7 @@ class OAuthTokens {
     std::string scope;
     std::string access_token;
     std::string refresh_token;
+    std::string issuer;  ///< Empty in a grant that an earlier release stored.
   };
 
   [[nodiscard]] Grant load() const;
@@ -55,6 +56,7 @@ class OAuthTokens {
                              const std::stop_token& stop) const;
   Result<> redeem(Grant grant, Form form, const std::stop_token& stop);
   Result<OAuthIssuer> issuer(const std::stop_token& stop);
+  Result<std::string> identity_assertion(const Grant& grant, const std::stop_token& stop) const;
   Result<> sign_in_alone(const std::stop_token& stop);
 
   const std::optional<net::Url> url_;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "base/os/child_log.hpp"
 #include "config/declarations.hpp"
@@ -12,6 +13,7 @@
 ///
 /// - `blocked`: refused until someone signs in; it had no effect.
 /// - `missing`: the server has forgotten the connection; it had no effect.
+/// - `usage`: the server wants it again, with current headers or revision; it had no effect.
 /// - `unreachable`: the connection is lost; it may have had its effect.
 namespace rein::mcp {
 
@@ -19,6 +21,10 @@ class OAuthTokens;
 
 constexpr std::size_t largest_message = 16 * limits::mib;
 constexpr std::size_t flood_bytes = 128 * limits::mib;
+
+/// From this revision on there is no handshake, and each request names its revision in `_meta`.
+constexpr std::string_view stateless_revision = "2026-07-28";
+constexpr std::string_view revision_key = "io.modelcontextprotocol/protocolVersion";
 
 constexpr const char* may_have_run =
     "The call may have had its effect, so check before you repeat it.";
@@ -41,6 +47,12 @@ class McpTransport {
   /// Called during the handshake: once the revision is agreed, and once the handshake is complete.
   virtual void agreed_on(std::string_view /*revision*/) {}
   virtual void established() {}
+
+  /// Whether each request has a connection of its own, so that a refused one does no harm.
+  [[nodiscard]] virtual bool isolates_requests() const { return false; }
+
+  /// Sees each tool that a stateless server lists. Fails if it cannot carry that tool's calls.
+  virtual Result<> learn_tool(json::View /*tool*/) { return {}; }
 
   /// Ends everything that the transport started. Only a `healthy` server gets time to exit.
   virtual void close(bool healthy) = 0;

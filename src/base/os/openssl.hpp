@@ -5,16 +5,17 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/kdf.h>
+#include <openssl/pem.h>
 #include <openssl/rand.h>
 #include <openssl/x509.h>
 
 #include "base/os/lazy_library.hpp"
 
-namespace rein::rooms {
+namespace rein::os {
 
 /// The system's libcrypto, loaded on first use. If it were linked in, its relocations would take a
 /// quarter of rein's start-up time.
-class OpenSsl : public os::LazyLibrary {
+class OpenSsl : public LazyLibrary {
   OpenSsl() : LazyLibrary(file) {}
 
  public:
@@ -22,6 +23,8 @@ class OpenSsl : public os::LazyLibrary {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
 #define REIN_OPENSSL(name) decltype(&::name) name = symbol<decltype(name)>(#name)
+  REIN_OPENSSL(BIO_free);
+  REIN_OPENSSL(BIO_new_mem_buf);
   REIN_OPENSSL(BN_bin2bn);
   REIN_OPENSSL(BN_bn2binpad);
   REIN_OPENSSL(ECDSA_SIG_free);
@@ -56,14 +59,17 @@ class OpenSsl : public os::LazyLibrary {
   REIN_OPENSSL(EVP_PKEY_free);
   REIN_OPENSSL(EVP_PKEY_fromdata);
   REIN_OPENSSL(EVP_PKEY_fromdata_init);
+  REIN_OPENSSL(EVP_PKEY_get_group_name);
   REIN_OPENSSL(EVP_PKEY_get_octet_string_param);
   REIN_OPENSSL(EVP_PKEY_get_size);
+  REIN_OPENSSL(EVP_PKEY_is_a);
   REIN_OPENSSL(EVP_aes_256_gcm);
   REIN_OPENSSL(EVP_sha256);
   REIN_OPENSSL(HMAC);
   REIN_OPENSSL(OSSL_PARAM_construct_end);
   REIN_OPENSSL(OSSL_PARAM_construct_octet_string);
   REIN_OPENSSL(OSSL_PARAM_construct_utf8_string);
+  REIN_OPENSSL(PEM_read_bio_PrivateKey);
   REIN_OPENSSL(RAND_bytes);
   REIN_OPENSSL(d2i_ECDSA_SIG);
   REIN_OPENSSL(d2i_PrivateKey);
@@ -77,4 +83,4 @@ class OpenSsl : public os::LazyLibrary {
   }
 };
 
-}  // namespace rein::rooms
+}  // namespace rein::os
