@@ -1,6 +1,24 @@
 #include "agent/model_binding.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace rein::agent {
+namespace {
+
+/// Joins the instructions of those `tools` that are `offered`, each text once.
+std::string instructions_of(const Tools& tools, const std::vector<ToolSpec>& offered,
+                            Audience audience) {
+  std::string all;
+  std::set<std::string> seen{""};
+  for (const auto& tool : tools)
+    if (std::ranges::count(offered, tool->spec().name, &ToolSpec::name) > 0)
+      if (const auto [text, is_new] = seen.insert(tool->instructions(audience)); is_new)
+        all.append("\n\n").append(*text);
+  return all;
+}
+
+}  // namespace
 
 Result<ModelBinding::Candidate> ModelBinding::connect(const std::string& name,
                                                       const std::stop_token& stop) {
@@ -101,6 +119,7 @@ void ModelBinding::fit(const std::stop_token& stop) {
                   .keep_loaded = harness_->keeps_model_loaded()};
   fitted.tools = parts_.gate.offer(*harness_, audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
+  fitted.system.insert(system_.size(), instructions_of(added_->tools, fitted.tools, audience));
   {
     const std::scoped_lock lock(mutex_);
     preamble_ = std::make_shared<const Preamble>(std::move(fitted));

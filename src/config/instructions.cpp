@@ -12,7 +12,6 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "config/front_matter.hpp"
 
 namespace rein::config {
@@ -168,7 +167,7 @@ class InstructionLoader {
     if (text.size() > limits::instructions_file) {
       gaps.emplace_back("it is cut at the limit of 64 KiB");
       loaded_.warnings.push_back(fmt::format("{} is cut at the limit of 64 KiB", path));
-      text = std::string(utf8::head(text, limits::instructions_file)) + "\n[cut at 64 KiB]";
+      text = cut_end(text, limits::instructions_file, "\n[cut at 64 KiB]");
     }
     text = std::string(trim(text));
     loaded_.resolved.insert(real);

@@ -15,6 +15,7 @@
 #include "models/providers/credentials.hpp"
 #include "models/providers/endpoint.hpp"
 #include "models/providers/presets.hpp"
+#include "policy/extensions/extension_models.hpp"
 #include "session/provider_names.hpp"
 #include "session/trust_renewal.hpp"
 
@@ -23,7 +24,7 @@ namespace rein::session {
 const config::ProviderNames& provider_names() {
   static const config::ProviderNames known = [] {
     config::ProviderNames words{
-        .providers = {local::provider_name},
+        .providers = {local::provider_name, extensions::provider_name},
         .is_url = [](std::string_view text) { return net::Url::parse(text).has_value(); }};
     for (const providers::Preset& preset : providers::presets())
       words.providers.push_back(preset.name);
