@@ -4,7 +4,7 @@
 
 #include "agent/standing_instructions.hpp"
 #include "agent/structured_output.hpp"
-#include "agent/workspace_checks.hpp"
+#include "agent/verify_command.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 

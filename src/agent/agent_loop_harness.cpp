@@ -7,7 +7,6 @@ namespace rein::agent {
 RunContext AgentLoop::make_context() {
   return {.workspace = parts_.workspace,
           .prompter = parts_.prompter,
-          .secrets = parts_.secrets,
           .history = parts_.journal.conversation().history,
           .tools = first_preamble_->tools,
           .stop = stop_,

@@ -4,7 +4,7 @@
 #include "agent/context_report.hpp"
 #include "agent/project_commands.hpp"
 #include "api/call_arguments.hpp"
-#include "api/queries.hpp"
+#include "api/read_only_commands.hpp"
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
 

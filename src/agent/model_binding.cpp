@@ -40,8 +40,8 @@ Result<ModelBinding::Candidate> ModelBinding::connect(const std::string& name,
                         ? "has a chat template with no tools, so it may be unable to call tools"
                         : "cannot call tools, so it can only talk"));
   auto client =
-      std::make_unique<ModelClient>(std::move(*provider), parts_.journal,
-                                    parts_.usage_tracker, parts_.plugins, parts_.guards.agent().id);
+      std::make_unique<ModelClient>(std::move(*provider), parts_.journal, parts_.usage_tracker,
+                                    parts_.plugins, parts_.guards.agent().id);
   return Candidate{name, std::move(harness), std::move(client)};
 }
 
@@ -95,8 +95,7 @@ Result<> ModelBinding::prepare(const std::string& closing, const std::stop_token
 }
 
 void ModelBinding::fit_to_model(const std::string& closing, const std::stop_token& stop) {
-  const Audience audience{parts_.broker.attended(),
-                          parts_.guards.planning(), client_->window()};
+  const Audience audience{parts_.broker.attended(), parts_.guards.planning(), client_->window()};
   if (std::exchange(fitted_for_, {audience, closing}) != fitted_for_ || !adapted_from_ ||
       parts_.plugins.contributions(stop) != added_)
     fit(stop);

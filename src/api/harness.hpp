@@ -25,7 +25,6 @@ struct CallResult {
 struct RunContext {
   Workspace& workspace;
   UserPrompter& prompter;
-  const Secrets& secrets;
   const History& history;
   const std::vector<ToolSpec>& tools;
   std::stop_token stop;

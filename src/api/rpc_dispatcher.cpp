@@ -1,7 +1,7 @@
 #include "api/rpc_dispatcher.hpp"
 
 #include "api/command_reader.hpp"
-#include "api/queries.hpp"
+#include "api/read_only_commands.hpp"
 #include "base/random_id.hpp"
 
 namespace rein {

@@ -98,6 +98,11 @@ std::string cut_end(std::string_view text, std::size_t limit, std::string_view m
   return std::string(utf8::head(safe, limit)).append(marker);
 }
 
+std::string cut_start(std::string_view text, std::size_t limit) {
+  if (text.size() <= limit) return std::string(text);
+  return std::string(utf8::tail(redact_all(std::string(text)), limit));
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> last(b.size() + 1);

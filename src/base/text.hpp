@@ -48,6 +48,9 @@ std::string cut_middle(std::string_view text, std::size_t limit);
 /// Shortens `text` to `limit` bytes, and then appends `marker`.
 std::string cut_end(std::string_view text, std::size_t limit, std::string_view marker);
 
+/// Keeps the last `limit` bytes of `text`.
+std::string cut_start(std::string_view text, std::size_t limit);
+
 /// Swapping two adjacent characters counts as one edit, since that is the commonest typo.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 

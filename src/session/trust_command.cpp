@@ -8,7 +8,7 @@
 #include "config/model_access.hpp"
 #include "config/trust.hpp"
 #include "session/agent_setup.hpp"
-#include "session/protected_paths.hpp"
+#include "session/guard_setup.hpp"
 #include "session/subagent_factory.hpp"
 #include "session/workspace_choice.hpp"
 #include "workspace/subagent_workspace.hpp"

@@ -11,7 +11,7 @@
 #include "config/trust.hpp"
 #include "models/providers/credentials.hpp"
 #include "policy/grants.hpp"
-#include "session/protected_paths.hpp"
+#include "session/guard_setup.hpp"
 #include "storage/session_file.hpp"
 #include "workspace/changes/change_recorder.hpp"
 #include "workspace/remote/remote_workspace.hpp"

@@ -74,8 +74,6 @@ def test_no_two_classes_share_a_name():
     assert {name: files for name, files in places.items() if len(files) > 1} == {
         # A client sends `command::Ask`, and the session announces it as `event::Ask`.
         "Ask": ["api/commands.hpp", "api/event_types.hpp"],
-        # The guards give a verdict on a call, and the attempts harness's checks on a change.
-        "Verdict": ["api/interceptor.hpp", "harness/attempts/checks.hpp"],
     }
 
 

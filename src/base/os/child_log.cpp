@@ -45,9 +45,7 @@ void ChildLog::append(std::string_view text) {
   note("that is 4 MiB, and rein keeps no more");
 }
 
-void StderrTail::add(std::string_view text) {
-  tail_ = std::string(utf8::tail(tail_.append(text), 2000));
-}
+void StderrTail::add(std::string_view text) { tail_ = cut_start(tail_.append(text), 2000); }
 
 std::string StderrTail::describe_exit(int code) const {
   const std::string_view all = trim(tail_);

@@ -13,7 +13,6 @@
 #include "base/os/files.hpp"
 #include "base/os/timeout_extension.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace rein::os {
 namespace {
@@ -166,7 +165,7 @@ Result<std::string> output_of(const Program& program, const std::stop_token& sto
   if (exit.kind == Exit::Kind::timed_out)
     return fail(fmt::format("{} did not finish in {}", name, format_duration(*program.timeout)), {},
                 Cause::timed_out);
-  const std::string_view said = utf8::tail(trim(ran.err.empty() ? ran.out : ran.err), 600);
+  const std::string said = cut_start(trim(ran.err.empty() ? ran.out : ran.err), 600);
   return fail(said.empty() ? fmt::format("{} exited with {}", name, exit.code)
                            : fmt::format("{} failed: {}", name, excerpt(said, 600)));
 }

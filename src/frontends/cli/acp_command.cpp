@@ -5,8 +5,8 @@
 #include "base/os/linux/signals.hpp"
 #include "base/term/raw_mode.hpp"
 #include "frontends/acp/acp_server.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/cli/first_run.hpp"
-#include "frontends/cli/hosting.hpp"
 #include "frontends/cli/subcommands.hpp"
 #include "session/model_choice.hpp"
 

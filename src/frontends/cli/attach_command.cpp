@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/cli/interactive.hpp"
 #include "frontends/print/session_driver.hpp"
 #include "frontends/terminal/terminal.hpp"

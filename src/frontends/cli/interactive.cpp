@@ -5,7 +5,7 @@
 #include "base/os/files.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/terminal/startup_dialogs.hpp"
 #include "frontends/terminal/terminal.hpp"
 #include "session/model_choice.hpp"

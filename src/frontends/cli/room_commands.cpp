@@ -5,7 +5,7 @@
 
 #include "base/os/environment.hpp"
 #include "base/text.hpp"
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/rooms/join.hpp"
 #include "frontends/rooms/member_client.hpp"
 #include "frontends/rooms/room.hpp"

@@ -6,7 +6,7 @@
 #include "base/os/environment.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/cli/prompt_input.hpp"
 #include "frontends/cli/text_table.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/os/files.hpp"
 #include "base/os/socket.hpp"
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 #include "frontends/web/routes.hpp"
 
 namespace rein::cli {

@@ -196,8 +196,8 @@ bool Checks::all_pass() const {
   return !checks_.empty() && std::ranges::all_of(checks_, &Check::passed);
 }
 
-Result<Checks::Verdict> Checks::judge() {
-  Verdict verdict;
+Result<Checks::CheckReport> Checks::judge() {
+  CheckReport verdict;
   for (const Check& check : checks_) {
     const CallResult result = REIN_TRY(run(check));
     if (result.ok()) {

@@ -27,7 +27,7 @@ class Checks {
  public:
   enum class Position { early, last_change, last };
 
-  struct Verdict {
+  struct CheckReport {
     std::string problem;    ///< Empty if the checks accept the change.
     std::string output;     ///< The failed check's output, for the model.
     bool progress = false;  ///< Fewer tests fail than before, and none is a new failure.
@@ -48,7 +48,7 @@ class Checks {
   /// Whether the baseline ran at least one check, and all passed.
   [[nodiscard]] bool all_pass() const;
 
-  Result<Verdict> judge();
+  Result<CheckReport> judge();
 
  private:
   struct Check {

@@ -88,7 +88,7 @@ Result<StepResult> StepSolver::solve() {
   expectations_ = expectations_of(context_, project_);
   REIN_TRY(prepare());
   if (was_done || (checks_->all_pass() && only_wants_passing(context_, run_))) {
-    Checks::Verdict verdict = REIN_TRY(checks_->judge());
+    Checks::CheckReport verdict = REIN_TRY(checks_->judge());
     if (!verdict.problem.empty()) return StepResult{.why = {std::move(verdict.problem)}};
     return StepResult{.kind = Kind::already_done, .seen = std::move(verdict.passed)};
   }
@@ -388,7 +388,7 @@ Result<StepResult> StepSolver::choose_or_fail() {
   for (const FunctionCall& call : best->calls)
     if (const json::Value* command = call.arguments.if_contains("command"))
       add_part(shown, json::View(*command).text());
-  shown = utf8::repair(cut_middle(run_.secrets.redact(shown), 4000));
+  shown = utf8::repair(cut_middle(shown, 4000));
   const auto agreed = run_.prompter.confirm(
       fmt::format("{}\nThis is the best attempt, but {}. Apply it?", trim(shown), doubt),
       run_.stop);

@@ -67,7 +67,7 @@ class StepSolver {
     bool certain = false;                  ///< No second attempt has to confirm this one.
     std::optional<std::string> behaviour;  ///< The probe's output for this attempt.
     AttemptEffect effect;
-    Checks::Verdict verdict;
+    Checks::CheckReport verdict;
   };
 
   Result<> prepare();

@@ -9,7 +9,6 @@
 #include "base/os/linux/system_resources.hpp"
 #include "base/os/process.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "models/local/llama_release.hpp"
 
 namespace rein::local {
@@ -62,7 +61,7 @@ Result<> install_from_conda(std::string_view package, const std::string& cache,
   const std::string prefix = folder_of(package, cache);
   std::string log;
   const auto keep_end = [&](std::string_view bytes) {
-    log = std::string(utf8::tail(log.append(bytes), 600));
+    log = cut_start(log.append(bytes), 600);
     return true;
   };
   for (const std::string& spec : conda_specs(package, os::this_machine())) {

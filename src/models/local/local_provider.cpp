@@ -6,7 +6,6 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "models/local/engine_choice.hpp"
 #include "models/local/hugging_face.hpp"
 #include "models/local/model_serving.hpp"
@@ -86,7 +85,7 @@ class LocalProvider final : public Provider {
     if (reply || reply.error().error.cause != Cause::unreachable) return reply;
     return std::unexpected(ModelError{
         .error = {"the local server has ended: " +
-                      excerpt(utf8::tail(server_->log_tail(), 400), 400),
+                      excerpt(cut_start(server_->log_tail(), 400), 400),
                   "It may have run out of memory; try a smaller --model or `contextWindow` with "
                   "--continue."},
         .down = true});

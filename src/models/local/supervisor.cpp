@@ -48,7 +48,7 @@ class Supervisor {
   void run_server(const std::stop_token& stop) {
     const auto keep_end = [this](std::string_view bytes) {
       const std::scoped_lock lock(mutex_);
-      log_ = utf8::tail(log_.append(bytes), 800);
+      log_ = cut_start(log_.append(bytes), 800);
       return true;
     };
     const auto exit =

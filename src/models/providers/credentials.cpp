@@ -16,7 +16,6 @@
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace rein::providers {
 namespace {
@@ -150,7 +149,7 @@ Result<std::string> run_for_credential(std::vector<std::string> argv, const std:
   if (ran.exit.ok()) return output;
   // With `set -x`, a script repeats its output on stderr.
   const std::string errors = output.empty() ? ran.err : replace_all(ran.err, output, "...");
-  const std::string said = excerpt(utf8::tail(trim(errors), 400), 400);
+  const std::string said = excerpt(cut_start(trim(errors), 400), 400);
   return fail(
       fmt::format("the command exited with {}{}{}", ran.exit.code, said.empty() ? "" : ": ", said));
 }

@@ -6,7 +6,7 @@
 
 #include "api/conversation.hpp"
 #include "api/event_reader.hpp"
-#include "api/queries.hpp"
+#include "api/read_only_commands.hpp"
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "api/command_reader.hpp"
-#include "api/queries.hpp"
+#include "api/read_only_commands.hpp"
 #include "base/os/files.hpp"
 #include "base/os/linux/timer_fd.hpp"
 #include "base/os/local_socket.hpp"

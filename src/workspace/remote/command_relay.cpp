@@ -6,13 +6,13 @@
 
 #include "base/limits.hpp"
 #include "base/os/process.hpp"
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 
 namespace rein::remote {
 
 OutputSink keep_errors(std::string& errors) {
   return [&errors](std::string_view bytes) {
-    errors = std::string(utf8::tail(errors.append(bytes), 1000));
+    errors = cut_start(errors.append(bytes), 1000);
     return true;
   };
 }

@@ -4,7 +4,7 @@
 
 #include "agent/guards.hpp"
 
-/// Commands that the agent runs in the workspace by itself, without a tool call from the model.
+/// The check that rein runs in the workspace by itself, without a tool call from the model.
 namespace rein::agent {
 
 struct CheckResult {

@@ -1,4 +1,4 @@
-#include "frontends/cli/hosting.hpp"
+#include "frontends/cli/background_sessions.hpp"
 
 namespace rein::cli {
 

@@ -1,4 +1,4 @@
-#include "api/queries.hpp"
+#include "api/read_only_commands.hpp"
 
 #include <ranges>
 

@@ -1,4 +1,4 @@
-#include "session/protected_paths.hpp"
+#include "session/guard_setup.hpp"
 
 #include <filesystem>
 

@@ -1,4 +1,4 @@
-#include "agent/workspace_checks.hpp"
+#include "agent/verify_command.hpp"
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
