@@ -88,8 +88,8 @@ TEST(Shortening, LeavesNoPartOfASecretWhereverTheCutFalls) {
   secrets.hide("QQQQQ\tQQQQQ");
   const std::string text = "a first QQQQQ\tQQQQQ, and a second QQQQQ\tQQQQQ at the end";
   for (std::size_t limit = 0; limit < text.size(); ++limit)
-    for (const std::string& shown :
-         {excerpt(text, limit), cut_middle(text, limit), cut_end(text, limit, "...")})
+    for (const std::string& shown : {excerpt(text, limit), cut_start(text, limit),
+                                     cut_middle(text, limit), cut_end(text, limit, "...")})
       EXPECT_FALSE(shown.contains('Q')) << limit << ": " << shown;
   EXPECT_EQ(cut_end(text, 20, "..."), "a first [redacted], ...");
 }
