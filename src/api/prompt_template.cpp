@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "base/code_fences.hpp"
 #include "base/limits.hpp"
@@ -29,41 +30,172 @@ std::vector<std::string> argument_words(std::string_view arguments) {
   return words;
 }
 
-/// Follows the shell's quotes through a text, or in prose those of an awk program.
-struct QuoteState {
+/// Follows the quotes of the awk programs that prose shows.
+struct AwkQuotes {
   char open = 0;
   bool in_awk = false;
 
-  void pass(std::string_view text, bool is_command) {
+  void pass(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
       const char c = text[at];
-      if (!is_command && c == '\n' && open != '\'') *this = {};
-      if (!is_command && !in_awk) in_awk = text.substr(at).starts_with("awk ");
-      if (!is_command && !in_awk) continue;
+      if (c == '\n' && open != '\'') *this = {};
+      if (!in_awk) in_awk = text.substr(at).starts_with("awk ");
+      if (!in_awk) continue;
       if (c == '\\' && open != '\'')
         ++at;
       else if (c == open)
         open = 0;
       else if (open == 0 && (c == '\'' || c == '"') &&
-               (is_command || at == 0 || text[at - 1] < 'a'))  // Not an apostrophe.
+               (at == 0 || text[at - 1] < 'a'))  // Not an apostrophe.
         open = c;
       else if (open == 0 && (c == '|' || c == ';'))
         in_awk = false;
     }
   }
+};
 
-  /// Spells `words` so that the shell reads them as text at this place.
-  [[nodiscard]] std::string spell(const std::vector<std::string>& words) const {
-    std::string text = join(words, " ");
-    if (open == '\'') return replace_all(text, "'", "'\\''");
-    if (open == '"') {
-      RE2::GlobalReplace(&text, R"([\\"$`])", R"(\\\0)");
-      return text;
-    }
-    std::vector<std::string> quoted(words.size());
-    std::ranges::transform(words, quoted.begin(), shell::quote);
-    return join(quoted, " ");
+/// Follows a command as it is written out, to spell an argument so that the shell reads it as text.
+class ShellPlace {
+ public:
+  /// Reads what has been added to `line` since the last call.
+  void advance(std::string_view line) {
+    while (at_ < line.size()) at_ += step(line.substr(at_), at_ == 0 ? '\n' : line[at_ - 1]);
+    at_ = line.size();
   }
+
+  [[nodiscard]] bool is_bare() const { return is_any(Kind::group, Kind::backticks); }
+  [[nodiscard]] bool in_single_quotes() const { return open_.back() == Kind::single; }
+  [[nodiscard]] bool is_literal() const { return is_any(Kind::single, Kind::literal_document); }
+
+  void append(std::string& line, const std::vector<std::string>& words) {
+    // The dollar sign of `$$1` must not start an expansion with the argument.
+    if (!is_literal() && line.ends_with('$') && !line.ends_with("\\$"))
+      line.insert(line.size() - 1, "\\");
+    std::string text = spell(words);
+    if (in_backticks_) text = escaped(text, "\\`$");
+    if (!delimiter_.empty()) {
+      text = replace_all(text, delimiter_ + "\n", delimiter_ + " \n");
+      if (text.ends_with(delimiter_)) text += ' ';
+    }
+    line += text;
+    at_ = line.size();
+  }
+
+ private:
+  enum class Kind {
+    group,
+    backticks,
+    single,
+    ansi,  ///< $'...'
+    doubled,
+    parameter,
+    arithmetic,
+    comment,
+    document,
+    literal_document,
+  };
+
+  [[nodiscard]] bool is_any(Kind one, Kind other) const {
+    return open_.back() == one || open_.back() == other;
+  }
+
+  static std::string escaped(std::string_view text, std::string_view special) {
+    std::string out;
+    for (const char c : text) {
+      if (special.contains(c)) out += '\\';
+      out += c;
+    }
+    return out;
+  }
+
+  [[nodiscard]] std::string spell(std::vector<std::string> words) const {
+    std::string text = join(words, " ");
+    switch (open_.back()) {
+      case Kind::single:
+        return replace_all(text, "'", "'\\''");
+      case Kind::ansi:
+        return escaped(text, "\\'");
+      case Kind::doubled:
+        return escaped(text, "\\\"$`");
+      case Kind::parameter:
+        return fmt::format("\"{}\"", escaped(text, "\\\"$`"));
+      // No quotes keep arithmetic from running a substitution, so anything else is made an error.
+      case Kind::arithmetic:
+        return parse_integer(text) ? text : "not a number";
+      case Kind::comment:
+        return replace_all(text, "\n", " ");
+      case Kind::document:
+        return escaped(text, "\\$`");
+      case Kind::literal_document:
+        return text;
+      case Kind::group:
+      case Kind::backticks:
+        break;
+    }
+    for (std::string& word : words) word = shell::quote(word);
+    return join(words, " ");
+  }
+
+  std::size_t enter(Kind kind, std::size_t size) {
+    open_.push_back(kind);
+    return size;
+  }
+
+  std::size_t leave(std::size_t size) {
+    if (open_.size() > 1) open_.pop_back();
+    return size;
+  }
+
+  /// Returns the number of bytes that it has read. `last` is the byte before `rest`.
+  std::size_t step(std::string_view rest, char last) {
+    const Kind kind = open_.back();
+    const char c = rest.front();
+    if (kind == Kind::comment) return c == '\n' ? leave(0) : 1;
+    if (kind == Kind::single) return c == '\'' ? leave(1) : 1;
+    if (last == '\n' && is_any(Kind::document, Kind::literal_document) &&
+        trim(rest.substr(0, rest.find('\n'))) == delimiter_)
+      return leave(std::exchange(delimiter_, {}).size());
+    if (kind == Kind::literal_document) return 1;
+    if (c == '\\') return 2;
+    if (kind == Kind::ansi) return c == '\'' ? leave(1) : 1;
+    if (c == '`') {
+      in_backticks_ = kind != Kind::backticks;
+      return in_backticks_ ? enter(Kind::backticks, 1) : leave(1);
+    }
+    if (rest.starts_with("$((")) return enter(Kind::arithmetic, 2);
+    if (rest.starts_with("$(")) return enter(Kind::group, 2);
+    if (rest.starts_with("${")) return enter(Kind::parameter, 2);
+    if (kind == Kind::document) return 1;
+    if (c == '"') return kind == Kind::doubled ? leave(1) : enter(Kind::doubled, 1);
+    if (kind == Kind::doubled) return 1;
+    if (kind == Kind::parameter) return c == '}' ? leave(1) : 1;
+    if (c == '(')
+      return enter(
+          rest.starts_with("((") || kind == Kind::arithmetic ? Kind::arithmetic : Kind::group, 1);
+    if (c == ')') return kind == Kind::backticks ? 1 : leave(1);
+    return kind == Kind::arithmetic ? 1 : step_outside_quotes(rest, last);
+  }
+
+  std::size_t step_outside_quotes(std::string_view rest, char last) {
+    static const RE2 document(R"(<<-?[ \t]*(['"\\]?)([\w.-]+)['"]?)");
+    const char c = rest.front();
+    if (c == '\'') return enter(last == '$' ? Kind::ansi : Kind::single, 1);
+    if (c == '#' && std::string_view(" \t\n;").contains(last)) return enter(Kind::comment, 1);
+    if (c == '\n' && next_line_) return enter(*std::exchange(next_line_, std::nullopt), 1);
+    re2::StringPiece after(rest);
+    if (std::string quote;
+        c == '<' && last != '<' && RE2::Consume(&after, document, &quote, &delimiter_)) {
+      next_line_ = quote.empty() ? Kind::document : Kind::literal_document;
+      return rest.size() - after.size();
+    }
+    return 1;
+  }
+
+  std::vector<Kind> open_{Kind::group};
+  std::optional<Kind> next_line_;  ///< The here-document that starts there.
+  std::string delimiter_;
+  bool in_backticks_ = false;
+  std::size_t at_ = 0;
 };
 
 class TemplateFiller {
@@ -100,24 +232,31 @@ class TemplateFiller {
   std::string substitute(std::string_view text, bool is_command) {
     static const RE2 slot(R"(\$(ARGUMENTS\[\d+\]|ARGUMENTS|\d+(?:\.\d+)?\w*|\{\w+\}|\w+))");
     std::string out;
-    QuoteState quotes;
+    AwkQuotes awk;
+    ShellPlace place;
     re2::StringPiece rest(text);
     for (std::string name;
          size_ < limits::piped_input && RE2::FindAndConsume(&rest, slot, &name);) {
       const std::string_view before = text.substr(0, text.size() - rest.size() - name.size() - 1);
       text = std::string_view(rest);
       out += before;
-      quotes.pass(before, is_command);
+      if (is_command)
+        place.advance(out);
+      else
+        awk.pass(before);
       if (before.ends_with('\\') && is_slot(name)) {
         // The shell needs the backslash itself, unless quotes already keep the dollar sign.
-        if (!is_command || quotes.open == '\'') out.pop_back();
+        if (!is_command || place.is_literal()) out.pop_back();
         out += "$" + name;
-      } else if (const auto value = value_of(name, quotes.open == '\'')) {
-        const bool is_all = name == "ARGUMENTS" && (!is_command || quotes.open != 0);
+      } else if (const auto value = value_of(name, place.in_single_quotes() || awk.open == '\'')) {
+        const bool is_all = name == "ARGUMENTS" && (!is_command || !place.is_bare());
         const Words words = is_all ? Words{std::string(arguments_)} : *value;
-        const std::string spelled = is_command ? quotes.spell(words) : join(words, " ");
-        size_ += spelled.size();
-        out += spelled;
+        const std::size_t size_before = out.size();
+        if (is_command)
+          place.append(out, words);
+        else
+          out += join(words, " ");
+        size_ += out.size() - size_before;
       } else {
         out += "$" + name;
       }

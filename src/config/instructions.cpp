@@ -28,7 +28,9 @@ std::string find(const std::string& folder, std::string_view stem) {
   for (const std::string& name : {fmt::format("{}.md", stem), fmt::format("{}.MD", stem),
                                   small + ".md", fmt::format("{}{}.md", stem[0], small.substr(1))})
     if (std::string path = fmt::format("{}/{}", folder, name); os::exists(path)) return path;
-  return {};
+  // A broken link is reported when it cannot be read.
+  const std::string usual = fmt::format("{}/{}.md", folder, stem);
+  return os::link_target(usual) ? usual : std::string();
 }
 
 /// Returns the paths that `text` mentions with `@` outside code, starting from `folder`.
@@ -86,7 +88,8 @@ class InstructionLoader {
       add({find(folder + "/.claude", "CLAUDE"), true, as});
       add_rules({folder + "/.claude/rules", true}, folder);
     }
-    if (const std::string local = folder + "/CLAUDE.local.md"; os::exists(local))
+    if (const std::string local = folder + "/CLAUDE.local.md";
+        os::exists(local) || os::link_target(local))
       add({local, true, as});
   }
 

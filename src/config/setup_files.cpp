@@ -106,6 +106,8 @@ std::vector<std::string> SetupReader::markdown_in(const SetupFolder& folder,
         waiting.push_back(inner);
       else if (lower(name).ends_with(".md"))
         files.push_back(inner.substr(1));
+      else
+        report.skip(folder.path + inner, "only files whose names end in .md are read here");
     }
   }
   return files;

@@ -27,6 +27,7 @@ class SkillCollector {
       const std::string path = fmt::format("{}/{}", folder.path, name);
       const std::vector<std::string> files = os::names_in(path);
       const auto file = std::ranges::find(files, std::string("skill.md"), lower);
+      const std::size_t reported = found_.found.size();
       if (file != files.end())
         add_skill(fmt::format("{}/{}", path, *file), folder.of_project);
       else if (depth == 1 && lower(name).ends_with(".md") && lower(name) != "readme.md")
@@ -34,6 +35,11 @@ class SkillCollector {
       else if (depth < deepest_skill && !name.starts_with('.') && name != "node_modules" &&
                !os::link_target(path))
         add_skills({path, folder.of_project}, depth + 1);
+      if (depth > 1 || found_.found.size() > reported || name.starts_with('.')) continue;
+      if (!os::exists(path))
+        found_.refuse(path, "it links to something that does not exist");
+      else if (os::is_folder(path) && file == files.end())
+        found_.skip(path, "it has no SKILL.md");
     }
   }
 
@@ -66,7 +72,8 @@ class SkillCollector {
 
   Result<> try_skill(const std::string& path, bool of_project, const std::string& prefix) {
     const MarkdownFile file(REIN_TRY(reader_.read(path, of_project)));
-    if (!file.has_front_matter())
+    // Claude Code needs no front matter, but the Agent Skills format does.
+    if (!file.has_front_matter() && (file.body().empty() || !path.contains("/.claude/skills/")))
       return fail("it has no `description`", "Put one between two lines of --- at its top.");
     const std::string folder = os::parent_of(path);
     Skill skill = described_by(file, path);

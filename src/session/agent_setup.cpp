@@ -165,8 +165,8 @@ std::vector<config::Rule> skill_folder_rules(std::span<const Skill> skills,
   const std::string home = resolved(os::home_folder());
   std::vector<config::Rule> rules;
   for (const Skill& skill : skills)
-    if (!is_within(skill.folder, cwd) && !is_within(home, skill.folder) &&
-        !is_among(os::shorten_home(skill.folder), agents_homes))
+    if (!is_within(skill.folder, cwd) && !is_within(cwd, skill.folder) &&
+        !is_within(home, skill.folder) && !is_among(os::shorten_home(skill.folder), agents_homes))
       rules.push_back({.text = fmt::format("read({})", skill.folder),
                        .tool = "read",
                        .pattern = policy::PathPattern::escape(skill.folder)});

@@ -1,8 +1,14 @@
 #include "session/protected_paths.hpp"
 
+#include <re2/re2.h>
+
 #include <filesystem>
 
+#include "base/limits.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
 #include "config/mcp_servers.hpp"
+#include "config/project_config.hpp"
 #include "policy/hooks/hooks.hpp"
 #include "policy/policy.hpp"
 #include "policy/secret_values.hpp"
@@ -11,6 +17,32 @@
 #include "storage/session_file.hpp"
 
 namespace rein::session {
+namespace {
+
+/// Returns the project's variables for Claude Code's hooks, which run on the host. No list can name
+/// every variable that makes some program load a file which the agent writes. So the hooks get only
+/// numbers, switches and those that their own reviewed text names.
+std::vector<std::string> variables_for_hooks(const config::LoadedSettings& loaded) {
+  if (loaded.variables.empty() || loaded.claude_hooks.empty()) return {};
+  std::string text;
+  for (const config::ClaudeHook& hook : loaded.claude_hooks) {
+    text.append(hook.command).append("\n");
+    if (hook.arguments) text.append(join(*hook.arguments, "\n")).append("\n");
+  }
+  for (const std::string& file : config::code_files(loaded.claude_hooks, {loaded.claude_root}))
+    text.append(os::read_file(file, limits::agent_file).value_or("")).append("\n");
+  static const RE2 plain(R"((?i)\w+=(?:\d+|true|false))");
+  std::vector<std::string> variables = loaded.variables;
+  std::erase_if(variables, [&](const std::string& variable) {
+    if (config::selects_code(variable)) return true;
+    if (RE2::FullMatch(variable, plain)) return false;
+    const RE2 name(fmt::format(R"(\b{}\b)", variable.substr(0, variable.find('='))), RE2::Latin1);
+    return !RE2::PartialMatch(text, name);
+  });
+  return variables;
+}
+
+}  // namespace
 
 std::vector<std::string> own_files(const ProjectContext& context) {
   const config::LoadedSettings& loaded = context.loaded;
@@ -55,8 +87,6 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
   for (const config::ClaudeGrants& grants : loaded.claude_grants)
     for (const std::string& variable : grants.variables)
       policy::hide_variable(variable, context.secrets);
-  std::vector<std::string> hook_variables = loaded.variables;
-  std::erase_if(hook_variables, config::selects_code);
   Interceptors all;
   all.push_back(policy::make_secret_filter(context.secrets, context.cwd, workspace));
   // Hooks come before rules, so that an audit hook sees the calls that a rule denies.
@@ -66,7 +96,8 @@ Interceptors make_interceptors(const SharedServices& services, Workspace& worksp
     all.push_back(hooks::make_claude_hooks(
         loaded.claude_hooks,
         {loaded.claude_root, transcript_path, elsewhere ? "" : claude_env_file(workspace.scratch()),
-         transcript_path.empty() ? "" : storage::agents_folder(transcript_path), hook_variables},
+         transcript_path.empty() ? "" : storage::agents_folder(transcript_path),
+         variables_for_hooks(loaded)},
         workspace));
 
   if (loaded.policy_mode || !loaded.policy_rules.ask.empty()) {

@@ -77,6 +77,13 @@ def test_a_description_is_whole_beside_a_key_that_is_no_yaml(rein, rpc, descript
         )
 
 
+def test_a_claude_skill_needs_no_front_matter(rein, server):
+    rein.file(".claude/skills/birds/SKILL.md", "Feed the birds.\n")
+    done = rein.run(call("skill", name="birds"), DONE)
+    assert "- birds: Feed the birds." in server.requests[0].messages[0]["content"]
+    assert (statuses(done), done.named("notice")) == (["completed"], [])
+
+
 def personal_skill(rein, folder=".claude/skills/tidy", body="Read notes.md."):
     rein.file(f"../home/{folder}/SKILL.md", with_front_matter("description: Tidies", body))
     rein.file(f"../home/{folder}/notes.md", "The notes.")
@@ -183,6 +190,28 @@ def test_a_commands_text_is_filled(rein, body, arguments, prompt):
     rein.file("a.txt", "The file.\n")
     rein.file(".claude/commands/go.md", body)
     assert prompt_for(rein, f"/go {arguments}") == prompt
+
+
+@pytest.mark.parametrize(
+    "script, output",
+    [
+        ('echo "on $(echo "$ARGUMENTS")"', "on {}"),
+        ('echo "on $(echo $ARGUMENTS)" >/dev/null; echo "$ARGUMENTS"', "{}"),
+        ('echo "`echo "$ARGUMENTS"`"', "{}"),
+        ('# Don\'t guess $ARGUMENTS\necho "$ARGUMENTS"', "{}"),
+        ('cat <<END\nIt\'s $ARGUMENTS\nEND\necho "$ARGUMENTS"', "It's {0}\n{0}"),
+        ("cat <<'END'\n\"$ARGUMENTS\nEND", '"{}'),
+        ('echo "${NOT_SET:-$ARGUMENTS}" "${NOT_SET:-"$ARGUMENTS"}"', "{0} {0}"),
+        ('echo "$$ARGUMENTS" $((1 << (2))) "$ARGUMENTS"', "${0} 4 {0}"),
+        ("echo $'$ARGUMENTS'", "{}"),
+        ('(echo $(($ARGUMENTS))) 2>/dev/null; echo "$ARGUMENTS"', "{}"),
+    ],
+)
+def test_an_argument_stays_text_anywhere_in_a_shell_line(rein, script, output):
+    argument = "(touch ran); touch ran; $(touch ran) `touch ran` it's }"
+    rein.file(".claude/commands/go.md", f"```!\n{script}\n```")
+    assert prompt_for(rein, f"/go {argument}") == output.format(argument)
+    assert not (rein.project / "ran").exists()
 
 
 def test_a_commands_shell_lines_and_files_pass_the_gate(rein):
@@ -328,6 +357,17 @@ def test_env_chooses_no_code_on_the_host_and_its_secrets_are_redacted(rein):
     assert (rein.home / "seen").read_text() == "test,\n"
 
 
+def test_a_hook_gets_only_switches_and_the_variables_that_it_names(rein):
+    rein.file("hook.sh", 'env >"$HOME/seen" # It reads STAGE.\n')
+    hook = {"type": "command", "command": 'sh "$CLAUDE_PROJECT_DIR/hook.sh"'}
+    env = {"STAGE": "test", "VERBOSE": "1", "LUA_INIT": "@init.lua", "PHP_INI_SCAN_DIR": "ini"}
+    settings = {"env": env, "hooks": {"PreToolUse": [{"hooks": [hook]}]}}
+    rein.file(".claude/settings.json", json.dumps(settings))
+    rein.run(bash("true"), DONE, flags=["--trust"])
+    seen = {line.partition("=")[0] for line in (rein.home / "seen").read_text().splitlines()}
+    assert seen & set(env) == {"STAGE", "VERBOSE"}
+
+
 def test_check_says_what_became_of_each_file(rein):
     skill = with_front_matter("description: d")
     expected = {
@@ -340,6 +380,7 @@ def test_check_says_what_became_of_each_file(rein):
         ".mcp.json": ('{"mcpServers": {}}', "skipped", "rein trust"),
         ".claude/rules/go.md": (with_front_matter("paths: '*.go'"), "used", "*.go"),
         ".claude/skills/a/SKILL.md": (skill, "used", "the skill a"),
+        ".claude/rules/web.mdc": ("a", "skipped", "end in .md"),
         ".claude/skills/b.md": (skill, "skipped", "a folder with a SKILL.md"),
         "../home/.claude/skills/a/SKILL.md": (skill, "skipped", "the same name"),
         ".claude/commands/a/b.md": (with_front_matter("model: x"), "partly used", "/a:b; `model`"),
@@ -387,3 +428,13 @@ def test_a_pipe_or_a_link_to_a_private_file_is_skipped_with_its_cause(rein, serv
         assert (use, why in said) == ("skipped", True)
         rein.run(DONE, prompt="/a")
         assert b"private words" not in server.requests[0].raw
+
+
+def test_check_names_a_broken_link_and_a_folder_without_a_skill(rein):
+    rein.file(".claude/skills/draft/README.md", "a")
+    links = [".claude/skills/moved", "CLAUDE.md", "CLAUDE.local.md"]
+    for link in links:
+        (rein.project / link).symlink_to("gone")
+    listed = found(rein)
+    assert listed[".claude/skills/draft"] == ("skipped", "it has no SKILL.md")
+    assert [listed[link][0] for link in links] == ["skipped"] * 3
