@@ -145,22 +145,24 @@ def test_every_conformance_scenario_passes_but_those_that_the_docs_list(
     suite = package(package_name)
     if int(subprocess.check_output([NODE, "-p", "parseInt(process.versions.node)"])) < 22:
         pytest.skip("needs Node 22, which scripts/test gets if it finds a conda client")
-    listed = subprocess.check_output([*suite, "list", "--client"], text=True)
-    scenarios = re.findall(rf"(?m)^  - (\S+).*{revision or ''}", listed)
-    client = shlex.join([sys.executable, str(HERE / "conformance_client.py")])
-    flags = ["--command", client, "--timeout", "60000"]
+    # The suite takes a second to load, so it is started once. It starts all clients together and
+    # ignores their exit codes, so they take turns under a lock, and note a crash in a file.
+    client = shlex.join(["flock", "turn", sys.executable, str(HERE / "conformance_client.py")])
+    noting = f'{client} "$0" >>log 2>&1 || echo "$MCP_CONFORMANCE_SCENARIO" >>crashed'
+    patience = 8 * PATIENCE
+    flags = ["--command", shlex.join(["sh", "-c", noting]), "--timeout", str(patience * 1000)]
     flags += ["--spec-version", revision] if revision else []
-    failures = {}
-    for scenario in scenarios:
-        run = subprocess.Popen(
-            [*suite, "client", *flags, "--scenario", scenario],
-            cwd=tmp_path,
-            env={"PATH": os.environ["PATH"], "REIN_BINARY": BINARY},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        if (done := finish(run, patience=2 * PATIENCE)).code != 0:
-            failures[scenario] = done.out[-3000:]
+    run = subprocess.Popen(
+        [*suite, "client", *flags, "--suite", "all", "--verbose"],
+        cwd=tmp_path,
+        env={"PATH": os.environ["PATH"], "REIN_BINARY": BINARY},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    summary = finish(run, patience=patience + PATIENCE).out.rpartition("SUITE SUMMARY")[2]
+    marks = {name: mark for mark, name in re.findall(r"(?m)^([✓✗]) (\S+):", summary)}
+    failures = {name for name, mark in marks.items() if mark == "✗"}
     manual = (ROOT / "docs/mcp.md").read_text()
-    assert len(scenarios) >= least
-    assert set(failures) == {one for one in scenarios if f"- `{one}`" in manual}, failures
+    assert not (tmp_path / "crashed").exists(), (tmp_path / "log").read_text()
+    assert len(marks) >= least, summary
+    assert failures == {name for name in marks if f"- `{name}`" in manual}, summary

@@ -5,8 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
+from unittest import SkipTest  # Each conformance client would pay for importing pytest.
 
 from peers import Rpc
 
@@ -18,7 +17,7 @@ NODE = os.environ.get("PEERS_NODE") or "node"
 def package(name):
     """The command line of one of MCP's own programs."""
     if not PEERS:
-        pytest.skip("needs PROTOCOL_PEERS, which scripts/test sets")
+        raise SkipTest("needs PROTOCOL_PEERS, which scripts/test sets")
     return [NODE, f"{PEERS}/node_modules/@modelcontextprotocol/{name}/dist/index.js"]
 
 
