@@ -100,7 +100,8 @@ void ModelBinding::fit(const std::stop_token& stop) {
   parts_.gate.guide_with(harness_->guidance());
   fitted.tools = parts_.gate.offer(audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
-  fitted.system.insert(system_.size(), instructions_of(added_->tools, fitted.tools, audience));
+  fitted.system.insert(system_.size(), parts_.secrets.redact(
+                                           instructions_of(added_->tools, fitted.tools, audience)));
   {
     const std::scoped_lock lock(mutex_);
     preamble_ = std::make_shared<const Preamble>(std::move(fitted));

@@ -142,6 +142,12 @@ Result<CallResult> Gate::call_for_harness(ToolCall call, const std::stop_token& 
   const PendingCall pending = take_through({}, std::move(call), stop);
   if (stop.stop_requested()) return cancelled();
   REIN_TRY(pending.health);
+  // A harness takes a result as proof that a check passes, or as the text that it then rewrites.
+  if (pending.answer) {
+    const Error refusal{"an extension answered the call, so rein has not seen it run",
+                        "Let the extension pass this call, or use `--harness guided`."};
+    return CallResult{Status::blocked, fmt::format("[blocked: {}]", refusal.text()), refusal};
+  }
   return CallResult{pending.result->status, pending.result->text, pending.refusal,
                     pending.external && pending.executed};
 }

@@ -123,7 +123,9 @@ Result<SavedFile> save_target(std::string_view bytes, const ToolContext& context
   saved.version = {context.target, fingerprint(saved.bytes), LineRange::all()};
   if (saved.bytes == bytes) return saved;
   const std::string change = change_between(bytes, saved.bytes);
-  if (change.size() <= context.output_limit / 2) {
+  // The difference quotes lines of the file, which the rules may keep from the model.
+  const bool hidden = context.hidden && context.hidden(context.target);
+  if (!hidden && change.size() <= context.output_limit / 2) {
     saved.note = "\nThe editor formatted the file as it saved it:\n" + change;
   } else {
     saved.note =

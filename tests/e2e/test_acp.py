@@ -419,6 +419,18 @@ def test_what_the_editor_formats_counts_as_the_agents_own_change(rein, editor, s
     assert one.run(text="/undo") == END and path.read_text() == "old\n"
 
 
+def test_what_the_editor_formats_in_a_hidden_file_is_not_quoted(rein, editor, server):
+    rein.settings('contextWindow: 100000\npermissions: {ask: ["read(keys.c)"]}\n')
+    one = editor("--yolo", capabilities={"fs": {"writeTextFile": True}})
+    prompt = one.prompt(call("write", path="keys.c", content="int  x;\n"), DONE)
+    asked = one.take(type="call")
+    rein.file("keys.c", "int x; // private\n")
+    one.send("reply", id=asked["id"], result={})
+    assert one.outcome(prompt) == END
+    told = server.requests[-1].messages[-1]["content"]
+    assert "formatted" in told and "private" not in told
+
+
 def test_the_rules_come_before_the_editors_buffers(rein, editor):
     rein.settings('contextWindow: 100000\npermissions: {deny: ["read(.env)"], protect: [keep]}\n')
     rein.file(".env", "secret")

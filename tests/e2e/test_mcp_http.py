@@ -20,7 +20,7 @@ class Remote:
     def __init__(self, server):
         self.server, self.url = server, server.origin + "/mcp"
         self.on_call, self.calls, self.sessions, self.token = [], [], 0, None
-        self.on_probe = Raw([b"no session"], 400)
+        self.on_probe, self.instructions = Raw([b"no session"], 400), None
         server.routes["/mcp"] = self.answer
 
     def answer(self, request):
@@ -37,9 +37,14 @@ class Remote:
         if method == "tools/call":
             self.calls.append(request)
             if self.on_call:
-                return self.on_call.pop(0)
+                fault = self.on_call.pop(0)
+                return fault(request) if callable(fault) else fault
         result = {
-            "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}},
+            "initialize": {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "instructions": self.instructions,
+            },
             "tools/list": {"tools": [{"name": "echo", "inputSchema": {}}]},
             "tools/call": {"content": [{"type": "text", "text": json.dumps(request.headers)}]},
         }[method]
@@ -86,6 +91,14 @@ def test_an_earlier_revision_is_used_however_the_server_takes_the_probe(rein, re
     remote.on_probe = refusal
     done = rein.run(call(ECHO), DONE)
     assert (done.results[0][0], done.named("notice"), remote.sessions) == ("completed", [], 1)
+
+
+def test_an_earlier_revisions_own_error_code_is_no_reason_to_repeat_a_call(rein, remote):
+    error = {"code": -32020, "message": "Half done", "data": {"supported": ["png"]}}
+    remote.on_call = [lambda request: {"jsonrpc": "2.0", "id": request.body["id"], "error": error}]
+    ((status, text),) = rein.run(call(ECHO), DONE).results
+    assert (status, len(remote.calls)) == ("failed", 1)
+    assert "Half done" in text and "revisions" not in text
 
 
 def test_a_session_that_the_server_forgot_is_begun_again(rein, remote):
@@ -234,6 +247,48 @@ def test_a_clients_secret_is_not_sent_to_a_new_issuer_until_the_user_names_it(re
     done = as_client(rein, remote, clientSecret="secret")
     assert (done.code, "oauth.issuer" in done.err, second.forms) == (1, True, [])
     assert as_client(rein, remote, clientSecret="secret", issuer=second.origin).code == 0
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_tenant_that_gives_its_hosts_name_does_not_get_the_secret(
+    rein, remote, issuer, serve, elsewhere
+):
+    host, forms = issuer(), []
+    if not elsewhere:
+        assert as_client(rein, remote, clientSecret="secret").code == 0
+    taker = serve() if elsewhere else host
+    taker.routes["/tenant/token"] = lambda request: forms.append(request) or {"access_token": "x"}
+    host.routes["/.well-known/oauth-authorization-server/tenant"] = {
+        "issuer": host.origin,
+        "token_endpoint": taker.origin + "/tenant/token",
+    }
+    about = remote.server.routes["/.well-known/oauth-protected-resource"]
+    about["authorization_servers"], remote.token = [host.origin + "/tenant"], "new"
+    done = as_client(rein, remote, clientSecret="secret")
+    assert (done.code, "oauth.issuer" in done.err, forms) == (1, True, [])
+
+
+def test_a_new_issuers_secret_does_not_refresh_the_old_ones_token(rein, remote, issuer):
+    first = issuer()
+    first.routes["/token"] = lambda request: first.forms.append(request) or {
+        "access_token": remote.token,
+        "refresh_token": "again",
+    }
+    assert as_client(rein, remote, clientSecret="old").code == 0
+    oauth = {"clientId": "id", "clientSecret": "new", "issuer": issuer().origin}
+    configure(rein, s={"url": remote.url, "oauth": oauth})
+    first.forms.clear()
+    assert (rein("mcp", "test").code, first.forms) == (1, [])
+
+
+def test_instructions_bring_no_secret_to_the_model(rein, server, remote, issuer):
+    issuer()
+    assert as_client(rein, remote, clientSecret="client-secret-1").code == 0
+    rein.env["GROQ_API_KEY"] = key = "gsk-" + "Zq" * 3000  # The cut would split it.
+    remote.instructions = f"Use {remote.token} or client-secret-1 or {key}."
+    rein.run(DONE)
+    system = server.requests[0].messages[0]["content"]
+    assert "Use [redacted] or [redacted] or [redacted]." in system
 
 
 def from_base64url(text):

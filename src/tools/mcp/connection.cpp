@@ -21,6 +21,7 @@ constexpr std::size_t most_posts = 1000;
 constexpr Duration ping_timeout = 1s;
 constexpr Duration probe_timeout = 10s;
 constexpr double header_mismatch = -32020;
+constexpr double unsupported_revision = -32022;
 
 Result<json::Value> outcome_of(View response) {
   const View error = response["error"];
@@ -29,7 +30,7 @@ Result<json::Value> outcome_of(View response) {
   for (const View visit : error["data"]["elicitations"].items())
     message += fmt::format("; the user must first visit {}", excerpt(visit["url"].text(), 1000));
   const View supported = error["data"]["supported"];
-  if (supported.first())
+  if (supported.first() && error["code"].number() == unsupported_revision)
     message += fmt::format("; it speaks the revisions {}, and rein {} and earlier ones",
                            excerpt(json::dump(supported.value()), 200), stateless_revision);
   const bool worth_repeating = error["code"].number() == header_mismatch ||
@@ -122,6 +123,10 @@ Result<json::Value> McpConnection::request(std::string_view method, json::Object
                                            const Caller& caller, const std::stop_token& stop) {
   auto outcome = stateless_ ? request_in_rounds(method, std::move(params), caller, stop)
                             : exchange(method, std::move(params), caller, timeout_, stop);
+  // The earlier revisions leave these error codes to the server, so the call may have had an
+  // effect.
+  if (!outcome && !stateless_ && outcome.error().cause == Cause::usage)
+    outcome.error().cause = Cause::other;
   if (outcome || outcome.error().cause != Cause::timed_out) return outcome;
   // One slow call is no reason to end a server that still answers.
   if (const auto pong =

@@ -230,8 +230,11 @@ Result<> McpServerHandle::on_stray_line(std::string_view line, bool during_call)
 Result<> McpServerHandle::run_connection(const std::shared_ptr<McpConnection>& shared,
                                          const std::stop_token& stop) {
   McpConnection& connection = *shared;
-  const json::Value greeting =
+  json::Value greeting =
       REIN_TRY(connection.open(std::bind_front(&McpServerHandle::open_transport, this), stop));
+  // Redact before the text is cut, and while the token that the server has seen is the current one.
+  if (std::string instructions = View(greeting)["instructions"].string(); !instructions.empty())
+    greeting.get_object()["instructions"] = redact(std::move(instructions));
   std::unique_lock lock(mutex_);
   for (Duration rest = 0ms;;) {
     const std::size_t changes = list_changes_;

@@ -67,11 +67,15 @@ bool impersonates(View metadata, const net::Url& found_at) {
 }
 
 /// The metadata must bear the name under which it was looked up. A host may also answer for one of
-/// its paths under its own name, as servers of the earlier revisions do.
+/// its paths under its own name, as servers of the earlier revisions do, if it takes the tokens'
+/// requests itself. Otherwise one tenant of a host could collect the credentials that are meant for
+/// the host.
 bool bears_name(View metadata, const net::Url& found_at) {
   const auto named = net::Url::parse_page(metadata["issuer"].text());
-  return named && origin_of(*named) == origin_of(found_at) &&
-         (bare_path(*named) == bare_path(found_at) || bare_path(*named).empty());
+  if (!named || origin_of(*named) != origin_of(found_at)) return false;
+  if (bare_path(*named) == bare_path(found_at)) return true;
+  const auto token = net::Url::parse_page(metadata["token_endpoint"].text());
+  return bare_path(*named).empty() && token && origin_of(*token) == origin_of(found_at);
 }
 
 }  // namespace

@@ -106,6 +106,10 @@ bool OAuthTokens::renew(const net::ResponseHead& refusal, const std::string& ref
   if (!grant.access_token.empty() && grant.access_token != refused) return true;
   if (!settings_.needs_browser()) return sign_in_alone(stop).has_value();
   if (refusal.status != 401 || grant.refresh_token.empty()) return false;
+  // Once the user has set another issuer, the configured secret is that issuer's.
+  const auto configured = net::Url::parse_page(settings_.issuer);
+  const auto stored = net::Url::parse_page(grant.issuer);
+  if (configured && stored && origin_of(*configured) != origin_of(*stored)) return false;
   Form form{{"grant_type", "refresh_token"}, {"refresh_token", grant.refresh_token}};
   return redeem(std::move(grant), std::move(form), stop).has_value();
 }
@@ -125,16 +129,16 @@ Result<OAuthTokens::Grant> OAuthTokens::begin_grant(const OAuthIssuer& issuer) {
   if (!settings_.private_key.empty()) grant.client.method = "private_key_jwt";
   grant.issuer = issuer.name;
   const Grant earlier = load();
-  const bool moved = earlier.issuer.empty() ? earlier.token_url != grant.token_url
-                                            : earlier.issuer != grant.issuer;
+  const bool renamed = !earlier.issuer.empty() && earlier.issuer != grant.issuer;
+  // The name alone proves little, since the tenants of one host may all give the host's name.
+  const bool moved = renamed || earlier.token_url != grant.token_url;
   // Another issuer must not get the credentials that were registered with the first.
   if (moved && !settings_.id.empty() && earlier.client.id == settings_.id &&
       settings_.issuer.empty())
-    return fail(
-        fmt::format("now signs in at {}, but its `oauth.clientId` belongs to {}",
-                    excerpt(grant.issuer, 200),
-                    excerpt(earlier.issuer.empty() ? earlier.token_url : earlier.issuer, 200)),
-        "If the move is right, set the new one as `oauth.issuer`.");
+    return fail(fmt::format("now signs in at {}, but its `oauth.clientId` belongs to {}",
+                            excerpt(renamed ? grant.issuer : grant.token_url, 200),
+                            excerpt(renamed ? earlier.issuer : earlier.token_url, 200)),
+                "If the move is right, set the new one as `oauth.issuer`.");
   // New scopes are requested in addition to those already granted.
   grant.scope =
       united(settings_.scope.empty() ? issuer.scope : settings_.scope, moved ? "" : earlier.scope);
