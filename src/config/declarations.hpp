@@ -82,7 +82,6 @@ struct Rules {
   std::vector<std::string> protect;
 };
 
-/// rein's client identity at an OAuth server. If nothing is set, rein registers itself dynamically.
 struct IdentityProvider {
   std::string token_url;
   std::string client_id;
@@ -90,6 +89,7 @@ struct IdentityProvider {
   std::string id_token;  ///< The user's OpenID Connect ID token.
 };
 
+/// rein's client identity at an OAuth server. If nothing is set, rein registers itself dynamically.
 struct OAuthClient {
   std::string id;
   std::string secret;
