@@ -4,7 +4,8 @@ set(parser_sources
     api/command_reader api/command_writer api/conversation api/enum_names api/event_reader
     api/event_types api/events api/message api/session_store base/encoding
     base/framing/line_splitter
-    base/framing/stream_parser base/framing/websocket base/hash base/json base/net/server_connection
+    base/framing/stream_parser base/framing/websocket base/hash base/image/image_header base/json
+    base/net/server_connection
     base/net/url base/random_id base/schema/check base/schema/validate base/shell/parse
     base/shell/command_classifier base/term/ansi_text base/term/escape_text base/term/key_decoder
     base/term/styled_line base/term/text_width base/text base/time base/utf8 base/wasm/inspect
@@ -14,6 +15,7 @@ set(parser_sources
     harness/text_calls/text_cursor harness/text_calls/tool_aliases models/providers/anthropic
     models/providers/call_assembler models/providers/dialect models/providers/endpoint
     models/providers/ollama models/providers/openai_chat models/providers/openai_responses
+    models/providers/plain_schema
     models/providers/presets models/providers/reply_reader models/providers/server_errors
     storage/session_format workspace/remote/reply_reader workspace/sandbox/proxy)
 list(TRANSFORM parser_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")

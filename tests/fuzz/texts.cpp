@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/image/image_header.hpp"
 #include "base/json.hpp"
 #include "base/net/url.hpp"
 #include "base/schema/schema.hpp"
@@ -118,6 +119,14 @@ void proxy_request(std::string_view input) {
           "no other host, no login and no second request is passed on");
 }
 const Target proxy("proxy", "workspace/sandbox/proxy.cpp", proxy_request);
+
+void image_header(std::string_view input) {
+  const auto size = image::dimensions_of(input);
+  require(!size || (size->width > 0 && size->height > 0), "an image has an area");
+  const int orientation = image::orientation_of(input);
+  require(orientation >= 1 && orientation <= 8, "an orientation is one of Exif's eight");
+}
+const Target image_headers("image", "base/image/image_header.cpp", image_header);
 
 void wasm_module(std::string_view input) {
   const auto checked = wasm::check_command(input);
