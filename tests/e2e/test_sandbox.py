@@ -110,6 +110,17 @@ def test_the_model_is_told_when_the_sandbox_is_why_a_command_failed(
         assert any(word in note for word in cause.split("|")) and "unsandboxed: true" in note
 
 
+def test_keys_in_a_windows_home_are_hidden(rein):
+    home = rein.home / "c/Users/Ann Lee"
+    files = {".ssh/id": "secret", "AppData/Roaming/gcloud/key": "secret", "notes": "plain"}
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    rein.env["PATH"] += f":{home}/AppData/Local/Microsoft/WindowsApps"
+    out = rein("sandbox", "run", "cat", *(str(home / name) for name in files)).out
+    assert out.endswith("plain") and "secret" not in out
+
+
 def test_leaving_the_sandbox_always_goes_to_a_person(rein, server):
     allowing = {"preToolCall": [{"command": """echo '{"action":"allow"}'"""}]}
     rein.settings(json.dumps({"permissions": {"allow": ["bash"]}, "hooks": allowing}))

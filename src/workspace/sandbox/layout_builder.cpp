@@ -158,6 +158,25 @@ class LayoutBuilder {
     return found;
   }
 
+  /// Under WSL, the user has a second home. PATH shows where it is if the drive is not /mnt/c.
+  static std::vector<std::string> windows_credentials() {
+    std::set<std::string> homes;
+    for (const std::string& name : os::names_in("/mnt/c/Users"))
+      homes.insert("/mnt/c/Users/" + name);
+    const std::string search_path = os::env("PATH");
+    for (const std::string_view folder : split(search_path, ':'))
+      if (folder.starts_with('/') && folder.contains("/AppData/"))
+        homes.emplace(folder.substr(0, folder.find("/AppData/")));
+    std::vector<std::string> paths;
+    for (const std::string& home : homes) {
+      paths.push_back(home + "/AppData/Roaming");  // Windows programs' ~/.config.
+      for (const std::string_view store : split(credential_stores, ' '))
+        if (store.starts_with('~')) paths.push_back(home + std::string(store.substr(1)));
+    }
+    std::erase_if(paths, [](const std::string& path) { return !os::exists(path); });
+    return paths;
+  }
+
   void hide_credentials() {
     std::vector<std::string> paths;
     for (const std::string_view store : split(credential_stores, ' '))
@@ -167,6 +186,7 @@ class LayoutBuilder {
       for (const std::string_view path : split(value, ':'))
         if (path.starts_with('/')) paths.emplace_back(path);
     }
+    std::ranges::move(windows_credentials(), std::back_inserter(paths));
     if (request_.sees_host) std::ranges::move(env_files_of_others(), std::back_inserter(paths));
     for (const std::string& path : paths)
       if (!areas_.contains(real(path))) hide(path);  // Unless the user granted exactly this path.
