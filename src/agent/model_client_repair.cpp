@@ -29,9 +29,7 @@ ModelResult<Reply> ModelClient::ask_without_refused(const ModelRequest& request,
     if (reply) accepted = std::move(*reply);
     return reply.has_value();
   };
-  const bool may_pass =
-      refusal.kind == ModelError::Kind::transient || refusal.kind == ModelError::Kind::fatal;
-  const auto found = find_refused_parts(request, omitted, may_pass, send);
+  const auto found = find_refused_parts(request, omitted, send);
   filter_.set_omitted(omitted);
   if (!found) return std::unexpected(found.error());
   if (!*found) return std::unexpected(refusal);

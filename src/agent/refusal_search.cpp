@@ -64,9 +64,10 @@ class RefusalSearch {
  public:
   explicit RefusalSearch(const SendWithout& send) : send_(send) {}
 
-  ModelResult<std::optional<RequestParts>> run(Suspects suspects, bool may_pass) {
+  ModelResult<std::optional<RequestParts>> run(Suspects suspects) {
     if (!REIN_TRY(keep_kinds_that_help(suspects))) return std::nullopt;
-    if (may_pass && REIN_TRY(try_without({}))) return out_;
+    // The refusal may have passed by itself, whatever its status.
+    if (REIN_TRY(try_without({}))) return out_;
     for (const auto& [kind, list] : std::views::reverse(suspects)) {
       tries_left_ = tries_for_a_kind;
       if (suspects.size() == 1 || !REIN_TRY(put_back(list))) REIN_TRY(narrow(list, 1));
@@ -145,9 +146,8 @@ class RefusalSearch {
 
 ModelResult<std::optional<RequestParts>> find_refused_parts(const ModelRequest& request,
                                                             const RequestParts& omitted,
-                                                            bool may_pass,
                                                             const SendWithout& send) {
-  return RefusalSearch(send).run(suspects_in(request, omitted), may_pass);
+  return RefusalSearch(send).run(suspects_in(request, omitted));
 }
 
 }  // namespace rein::agent

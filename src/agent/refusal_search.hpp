@@ -19,10 +19,10 @@ using SendWithout = std::function<ModelResult<bool>(const RequestParts&)>;
 /// a limit on number or size the oldest stay out. The text of the latest prompt is never left out,
 /// and the number of tries is bounded.
 ///
-/// `omitted` is what is left out already. With `may_pass`, the whole request is tried again before
+/// `omitted` is what is left out already. The whole request is tried again before
 /// any part is blamed. The result is the argument of the last accepted try, or nullopt if none was.
 ModelResult<std::optional<RequestParts>> find_refused_parts(const ModelRequest& request,
                                                             const RequestParts& omitted,
-                                                            bool may_pass, const SendWithout& send);
+                                                            const SendWithout& send);
 
 }  // namespace rein::agent

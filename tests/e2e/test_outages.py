@@ -25,6 +25,29 @@ def test_a_busy_server_gets_more_than_four_retries(rein, status):
     assert (done.code, [one["attempt"] for one in done.named("retry")]) == (0, [*range(1, 9)])
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"message": "Insufficient balance. Please recharge."},
+        {"message": "Suspended.", "type": "exceeded_current_quota_error"},
+        {"message": "Rate limit exceeded: free-models-per-day."},
+        {"message": "Quota.", "details": [{"quotaId": "GenerateRequestsPerDayPerProject"}]},
+        {"message": "Quota exceeded for metric: requests, limit: 0\nPlease retry in 1s."},
+    ],
+)
+@pytest.mark.parametrize("in_stream", [False, True])
+def test_an_account_with_nothing_left_is_neither_waited_for_nor_searched(rein, said, in_stream):
+    body = json.dumps({"error": said}).encode()
+    done = rein.run(bash("true"), Raw([b"data: %s\n\n" % body]) if in_stream else Raw([body], 429))
+    assert (done.code, done.named("retry")) == (1, [])
+    assert "account" in done.err
+
+
+def test_a_proxy_with_no_server_behind_it_gets_only_four_retries(rein):
+    done = rein.run(*[Raw([b"<html>Bad Gateway</html>"], 502)] * 5)
+    assert (done.code, len(done.named("retry"))) == (1, 4)
+
+
 def test_the_waits_grow_if_a_server_keeps_asking_for_none(rein):
     done = rein.run(*[BUSY] * 11, DONE)
     assert [one["wait_ms"] >= 375 for one in done.named("retry")] == [False] * 10 + [True]
@@ -171,3 +194,10 @@ def test_an_untrusted_project_cannot_list_a_fallback(rein, serve):
     done = rein.run(error(402, "No credit."))
     assert (done.code, other.requests) == (1, [])
     assert "ignored: fallback" in told(done)
+
+
+def test_an_untrusted_project_cannot_redefine_a_listed_profile(rein, spare, serve):
+    other = serve()
+    rein.file(".rein/agent.yaml", json.dumps({"profiles": {"spare": profile(other)}}))
+    spare.script(DONE)
+    assert (rein.run(error(402, "No credit.")).code, other.requests) == (0, [])

@@ -82,8 +82,12 @@ def test_each_form_of_refusal_is_got_past(rein, refusal):
     assert (done.code, done.end["text"]) == (0, "done")
 
 
-def test_a_server_that_recovers_by_itself_costs_no_history(rein, server):
-    failure = Raw([wires.sse({"error": {"message": "Worker lost."}})])
+@pytest.mark.parametrize(
+    "failure",
+    [Raw([wires.sse({"error": {"message": "Worker lost."}})]), ODD, error(422, "?")],
+    ids=["stream", "400", "422"],
+)
+def test_a_server_that_recovers_by_itself_costs_no_history(rein, server, failure):
     done = rein.run(bash("echo kept"), failure, say("Without."), say("With."))
     assert (done.end["text"], "goes on without" in told(done)) == ("With.", False)
     assert server.requests[-1].raw == server.requests[1].raw
@@ -152,9 +156,10 @@ def test_a_limit_on_size_in_unknown_words_leads_to_a_compaction(rein, server):
 def test_refused_encrypted_reasoning_is_left_out_and_later_reasoning_goes_back(rein, server):
     body = {"error": {"message": "It could not be verified.", "code": "invalid_encrypted_content"}}
     old, new = (say("On it.", reasoning=word) + bash("true") for word in ("Old.", "New."))
-    done = rein.run(old, Raw([json.dumps(body).encode()], 400), new, DONE, provider="responses")
+    refusal = Raw([json.dumps(body).encode()], 400)
+    done = rein.run(old, refusal, new, refusal, DONE, provider="responses")
     assert done.code == 0 and "the earlier reasoning" in told(done)
-    retried, last = server.requests[2:]
+    retried, _, last = server.requests[2:]
     assert b"Old." not in last.raw and b"New." in last.raw
     assert last.raw.startswith(retried.raw.removesuffix(b"]}"))
 
@@ -162,7 +167,7 @@ def test_refused_encrypted_reasoning_is_left_out_and_later_reasoning_goes_back(r
 def test_a_server_that_takes_no_reasoning_soon_gets_none(rein, server):
     steps = stepping(*[say("", reasoning="Hm.") + bash(f"true {n}") for n in range(6)], DONE)
     assert rein.run(picky(holds("Hm."), steps)).code == 0
-    assert sum(map(holds("Hm."), server.requests)) == 3
+    assert sum(map(holds("Hm."), server.requests)) == 3 * 2
 
 
 def test_gemini_gets_a_placeholder_for_a_corrupted_or_missing_signature(rein, server):
@@ -172,9 +177,11 @@ def test_gemini_gets_a_placeholder_for_a_corrupted_or_missing_signature(rein, se
     first = Raw([wires.sse({"choices": [{"delta": delta}]}), wires.sse("[DONE]")])
     rein.run(bash("true 1") + bash("true 2"), DONE)
     refusal = error(400, "Corrupted thought signature.")
-    done = rein.run(first, refusal, DONE, provider="gemini", flags=["--yolo", "--continue"])
+    done = rein.run(
+        first, refusal, DONE, refusal, provider="gemini", flags=["--yolo", "--continue"]
+    )
     placeholder = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-    calls = [one for said in server.requests[-1].messages for one in said.get("tool_calls", [])]
+    calls = [one for said in server.requests[-2].messages for one in said.get("tool_calls", [])]
     assert [one.get("extra_content") for one in calls] == [placeholder, None, placeholder]
     assert done.code == 0
 
@@ -193,7 +200,7 @@ def test_a_server_that_wants_alternating_roles_takes_a_prompt_after_ctrl_c(rein,
 
     script = picky(out_of_turn, lambda _: DONE, refusal)
     done = rein.run(script, prompt="Two.", flags=["--continue"])
-    assert (done.code, len(server.requests)) == (0, 2)
+    assert (done.code, len(taken(server, out_of_turn))) == (0, 1)
     assert [one["content"] for one in server.requests[1].messages[1:]] == [
         "One.",
         "(paused)",
@@ -264,7 +271,7 @@ def test_the_search_stops_at_the_cost_limit(rein, server):
 def test_words_that_a_validation_error_repeats_are_not_taken_for_the_servers(rein):
     detail = [{"msg": "Bad.", "input": "the prompt is too long for my credit balance"}]
     refusal = Raw([json.dumps({"detail": detail}).encode()], 422)
-    done = rein.run(bash("true"), refusal, DONE)
+    done = rein.run(bash("true"), refusal, DONE, DONE)
     assert (done.code, done.named("pre_compact")) == (0, [])
 
 
@@ -284,4 +291,4 @@ def test_exactly_the_refused_outputs_of_a_long_history_are_left_out(rein, server
     last = taken(server, refuses)[-1]
     assert {word for word in words if word.encode() not in last.raw} == set(bad)
     assert_valid_history(last.messages)
-    assert len(server.requests) <= 4 + 10 * len(bad)
+    assert len(server.requests) <= 5 + 10 * len(bad)

@@ -182,4 +182,5 @@ def test_openai_is_asked_for_a_summary_of_its_reasoning_unless_it_refuses(rein, 
 def test_vllms_words_for_an_overflow_give_the_window(rpc, words):
     client = rpc("--yolo")
     end = client.run(bash("seq 3000"), bash("true"), error(400, words), DONE)
+    client.run(DONE)  # The state is published only after a run's end.
     assert (end["status"], client.command("state")["context_window"]) == ("completed", 9000)

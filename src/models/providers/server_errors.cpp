@@ -96,6 +96,18 @@ bool says_busy(const ErrorBody& body) {
   return mentions(body.text, "overloaded|rate.?limit|over.capacity|resource.exhausted");
 }
 
+/// Recognises an account that no short wait helps, which many services report with status 429.
+std::optional<std::string> spent_account_hint(const ErrorBody& body) {
+  if (mentions(body.text,
+               "insufficient.(quota|balance|credit)|credit balance|exceeded_current_quota|"
+               "spending limit"))
+    return "Add credit to the account, or choose another --provider.";
+  // Gemini asks for a wait of seconds even when the day's quota is used up, or there is none.
+  if (mentions(body.text, R"(PerDay|free-models-per-day|quota exceeded[^\n]*limit: 0\b)"))
+    return "The account has no quota left for today. Raise it, or choose another --model.";
+  return std::nullopt;
+}
+
 /// Returns the wait that the body asks for. Gemini gives it nowhere else.
 std::optional<Duration> wait_in(const ErrorBody& body) {
   static const RE2 in_words(R"((?i)(?:retry|try again) in ([\d.]+)s\b)");
@@ -137,20 +149,23 @@ ModelError stream_failure(json::View frame) {
   const ErrorBody body(frame);
   if (auto overflow = as_overflow(body, body.message)) return *overflow;
   if (auto too_large = as_too_large(body, 0, body.message)) return *too_large;
+  const std::string message = fmt::format("the server failed during the reply: {}", body.message);
   const std::size_t status = body.error["code"].count();
   const bool busy =
       status == 429 || status == 502 || status == 503 || status == 529 || says_busy(body);
   const bool bad_call = body.has_code("tool_use_failed") ||
                         mentions(body.text, "error parsing tool call|failed to parse tool call");
+  if (const auto hint = spent_account_hint(body); hint && !bad_call)
+    return {.error = {message, *hint}, .down = true};
   const bool may_pass = busy || bad_call || body.has_code("api_error") ||
                         body.has_code("server_error") ||
                         mentions(body.text, "failed to parse input");
-  return {.kind = may_pass ? Kind::transient : Kind::fatal,
-          .error = {.message = fmt::format("the server failed during the reply: {}", body.message),
-                    .hint = "See the server's log, or try again with --continue."},
-          .retry_after = busy ? wait_in(body) : std::nullopt,
-          .busy = busy,
-          .suspect = !busy && !bad_call};
+  return {
+      .kind = may_pass ? Kind::transient : Kind::fatal,
+      .error = {.message = message, .hint = "See the server's log, or try again with --continue."},
+      .retry_after = busy ? wait_in(body) : std::nullopt,
+      .busy = busy,
+      .suspect = !busy && !bad_call};
 }
 
 ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
@@ -177,6 +192,9 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
     flagged.*flag = true;
     return flagged;
   };
+  // With another status, such words may be a quotation from the request.
+  if (const auto hint = spent_account_hint(body); hint && status == 429)
+    return with(&ModelError::down, failure(Kind::fatal, *hint));
   // Firewalls and moderation answer 403 to what a request holds.
   if (status == 403 && !mentions(said, "key|token|auth|permission|credential"))
     return with(&ModelError::suspect, failure(Kind::fatal, key_hint(endpoint)));
@@ -209,7 +227,9 @@ ModelError http_failure(const Endpoint& endpoint, const net::ResponseHead& head,
     ModelError passing = failure(Kind::transient, "Try again later with --continue.");
     passing.retry_after = retry_after(head, std::chrono::system_clock::now());
     if (!passing.retry_after) passing.retry_after = wait_in(body);
-    passing.busy = passing.retry_after || status == 429 || status > 500 || says_busy(body);
+    // A bare 502 is no overload: a proxy sends it for a wrong address or a server that is stopped.
+    passing.busy = passing.retry_after || status == 429 || status == 503 || status == 504 ||
+                   status == 529 || says_busy(body);
     // Local servers answer 500 when a chat template or an image decoder fails, and gateways pass a
     // refusal on as 502.
     passing.suspect = (status == 500 || status == 502) && !passing.retry_after &&
