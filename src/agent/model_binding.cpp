@@ -118,7 +118,7 @@ void ModelBinding::fit(const std::stop_token& stop) {
                   .keep_loaded = harness_->keeps_model_loaded()};
   fitted.tools = parts_.gate.offer(*harness_, audience, added_->tools);
   if (!client_->info().tools) fitted.tools.clear();
-  fitted.system.insert(system_.size(), parts_.secrets.redact(
+  fitted.system.insert(system_.size(), parts_.journal.redactor().clean(
                                            instructions_of(added_->tools, fitted.tools, audience)));
   {
     const std::scoped_lock lock(mutex_);
