@@ -83,17 +83,3 @@ def test_a_question_that_names_a_result_file_is_work_and_not_talk(rein, do):
     replies = fill("echo 1 >n.txt"), fill("print(1)")
     assert do("How many lines has notes.txt? Just the number in n.txt.", *replies).code == 0
     assert (rein.project / "n.txt").read_text() == "1\n"
-
-
-@pytest.mark.parametrize(
-    "wrong, replies",
-    [
-        ("log.txt", ["wc -l <log.txt >n.txt", "print(1)"]),
-        ("data/day/log.txt", ["echo 1 >n.txt", "print(len(list(open('data/day/log.txt'))))"]),
-    ],
-)
-def test_a_miscopied_path_is_repaired_without_asking_again(rein, server, do, wrong, replies):
-    rein.file("data/day log.txt", "a\n")
-    done = do("Count the lines of the day log, and write that to n.txt.", *map(fill, replies))
-    assert (done.code, len(server.requests)) == (0, 2), wrong
-    assert (rein.project / "n.txt").read_text() == "1\n"

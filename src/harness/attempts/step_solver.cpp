@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "harness/attempts/exact_operations.hpp"
-#include "harness/attempts/path_repair.hpp"
 #include "harness/attempts/test_failure.hpp"
 #include "harness/preconditions.hpp"
 #include "harness/project_brief.hpp"
@@ -138,7 +137,6 @@ Result<StepResult> StepSolver::try_questions() {
       ++repeats;
     }
     if (attempt.problem.empty()) REIN_TRY(carry_out(attempt));
-    REIN_TRY(repair_path(attempt));
     if (attempt.partial) {
       run_.prompter.tell(Level::info, "fewer tests fail now, so that change stays for the moment");
       keep(attempt);
@@ -236,18 +234,6 @@ Result<> StepSolver::carry_out(Attempt& attempt) {
     return {};
   }
   return judge(attempt);
-}
-
-/// Tries a failed attempt again if its only fault may be a miscopied path.
-Result<> StepSolver::repair_path(Attempt& attempt) {
-  if (attempt.external || refusal_ || !attempt.verdict.problem.empty() ||
-      !attempt.output.contains("No such file"))
-    return {};
-  REIN_TRY(discard());
-  auto calls = with_repaired_path(attempt.calls, attempt.output, project_);
-  if (!calls) return {};
-  attempt = {std::move(*calls), attempt.allowance, attempt.prompt, attempt.reply};
-  return carry_out(attempt);
 }
 
 Result<> StepSolver::judge(Attempt& attempt) {

@@ -75,7 +75,6 @@ class StepSolver {
   Result<StepResult> try_questions();
   Result<Attempt> ask(const Question& question, const Attempt* last, std::size_t round);
   Result<> carry_out(Attempt& attempt);
-  Result<> repair_path(Attempt& attempt);
   Result<> judge(Attempt& attempt);
   [[nodiscard]] bool may_be_confirmed(const Attempt& attempt) const;
   Result<std::optional<StepResult>> settle(Attempt& attempt);
