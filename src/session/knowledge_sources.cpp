@@ -61,20 +61,35 @@ std::string skills_prompt(std::span<const Skill> skills) {
   return text.empty() ? "" : "\n\nSkills, which the skill tool loads:" + text;
 }
 
-Result<agent::Knowledge> make_knowledge(const ProjectContext& context,
-                                        std::span<const Skill> skills,
-                                        const std::string& session_path) {
+Result<> ReloadableLibrary::load(const ProjectContext& context) {
   const config::Settings& settings = context.loaded.settings;
   recall::RecallOptions options{
       .sessions = storage::SessionCatalog(context.folders.sessions()).folder_of(context.cwd),
-      .current = session_path,
-      .docs = settings.docs_dir.value_or(""),
+      .current = session_path_,
       .indexes =
-          session_path.empty() ? "" : recall::indexes_of(context.folders.cache, context.cwd)};
-  if (!options.docs.empty()) options.docs = REIN_TRY(existing_folder(options.docs, "docsDir"));
-  if (settings.embeddings) options.embedding = REIN_TRY(embedding_model(context));
-  const config::Recall recall = settings.recall.value_or(config::Recall());
-  agent::Knowledge knowledge{.library = recall::make_recall_service(std::move(options)),
+          session_path_.empty() ? "" : recall::indexes_of(context.folders.cache, context.cwd)};
+  const auto apply_settings = [&]() -> Result<> {
+    if (const std::string docs = settings.docs_dir.value_or(""); !docs.empty())
+      options.docs = REIN_TRY(existing_folder(docs, "docsDir"));
+    if (settings.embeddings) options.embedding = REIN_TRY(embedding_model(context));
+    return {};
+  };
+  Result<> applied = apply_settings();
+  const std::scoped_lock lock(mutex_);
+  current_.reset();  // Its worker must end before the next one opens the same indexes.
+  current_ = recall::make_recall_service(std::move(options));
+  return applied;
+}
+
+std::shared_ptr<RecallService> ReloadableLibrary::current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+agent::Knowledge make_knowledge(const ProjectContext& context, std::span<const Skill> skills,
+                                std::shared_ptr<RecallService> library) {
+  const config::Recall recall = context.loaded.settings.recall.value_or(config::Recall());
+  agent::Knowledge knowledge{.library = std::move(library),
                              .recall_hits = recall.enabled ? recall.hits : 0,
                              .recall_score = recall.least_score,
                              .hooks = hooks_of(context.loaded)};

@@ -17,6 +17,7 @@
 #include "session/subagent_factory.hpp"
 #include "session/trust_command.hpp"
 #include "session/trust_renewal.hpp"
+#include "session/undoable_buffers.hpp"
 #include "session/workspace_choice.hpp"
 #include "tools/mcp/mcp_plugin.hpp"
 #include "workspace/sandbox/home_layer.hpp"
@@ -193,7 +194,11 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   show_skill_folders(sandbox.paths, services->skills.all);
   auto workspace =
       REIN_TRY(options.workspace ? options.workspace() : open_workspace(sandbox, stop));
-  services->knowledge = REIN_TRY(make_knowledge(context, services->skills.all, storage.path));
+  if (services->buffers)
+    services->buffers = make_undoable(std::move(services->buffers), sandbox.host.recorder);
+  const auto library = std::make_shared<ReloadableLibrary>(storage.path);
+  REIN_TRY(library->load(context));
+  services->knowledge = make_knowledge(context, services->skills.all, library);
   if (settings.agents_md.value_or(true))
     services->knowledge.instructions_for = folder_instructions(*services);
 
@@ -218,7 +223,7 @@ Result<agent::SessionSetup> assemble(PreparedSession prepared, const std::stop_t
   setup.commands.add_folder = std::bind_front(&PermissionCommands::add_folder, permissions);
   const auto trust = std::make_shared<TrustCommand>(
       TrustCommand{options, project->context, services, *setup.workspace, sandbox, can_undo,
-                   project->configured_model});
+                   library, project->configured_model});
   setup.commands.trust = [trust](bool grant) { return (*trust)(grant); };
   if (setup.interactive) setup.commands.renew_trust = std::bind_front(renew_and_reload, trust);
   for (const auto& [path, text] : services->instructions.files)

@@ -50,9 +50,17 @@ Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next)
   ProjectContext fresh = REIN_TRY(load_context(options, context.cwd));
   config::Settings& settings = fresh.loaded.settings;
   REIN_TRY(require_guards(fresh));
-  if (std::ranges::any_of(config::model_key_variables(settings.model), [&](const std::string& key) {
-        return fresh.secrets.get(key) != context.secrets.get(key);
-      })) {
+  const auto needs_new_key = [&](const config::ModelSettings& model) {
+    return std::ranges::any_of(config::model_key_variables(model), [&](const std::string& key) {
+      return fresh.secrets.get(key) != context.secrets.get(key);
+    });
+  };
+  if (settings.embeddings && needs_new_key(settings.embeddings->model)) {
+    settings.embeddings.reset();
+    next.notices.push_back(
+        {Level::warn, "rein reads keys at its start, so `embeddings` applies from the next one"});
+  }
+  if (needs_new_key(settings.model)) {
     settings.model = context.loaded.settings.model;
     next.notices.push_back(
         {Level::warn, "rein reads keys at its start, so the new model applies from the next one"});
@@ -73,6 +81,8 @@ Result<agent::Reconfiguration> TrustCommand::reload(agent::Reconfiguration next)
     next.notices.push_back({Level::warn, "the new `sandbox` settings apply from the next session"});
   }
   context.loaded = std::move(fresh.loaded);
+  if (const auto loaded = library->load(context); !loaded)
+    next.notices.push_back({Level::warn, "searches go by words alone: " + loaded.error().text()});
   services->agent_warnings = load_named_agents(context, services->named_agents).warnings;
 
   const config::Settings& now = context.loaded.settings;

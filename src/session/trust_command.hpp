@@ -1,5 +1,6 @@
 #pragma once
 
+#include "session/knowledge_sources.hpp"
 #include "session/shared_services.hpp"
 #include "workspace/sandbox/options.hpp"
 
@@ -15,6 +16,7 @@ struct TrustCommand {
   Workspace& workspace;
   sandbox::SandboxOptions sandbox;
   bool can_undo = false;
+  std::shared_ptr<ReloadableLibrary> library;
   config::ModelSettings configured_model = {};  ///< As the settings and the flags last gave it.
 
   Result<agent::Reconfiguration> operator()(bool grant);

@@ -40,10 +40,8 @@ Result<std::optional<std::string>> unsaved(std::string_view saved, const ToolCon
   if (!is_for_editor(saved, context)) return std::nullopt;
   auto text = context.buffers->read(context.target, context.stop);
   if (!text && text.error().cause != Cause::missing) return std::unexpected(text.error());
-  // Some editors join their lines, which drops the final newline.
-  if (text && !text->empty() && saved.ends_with('\n') && !text->ends_with('\n')) *text += '\n';
-  if (!text || text_of(*text) == text_of(saved)) return std::nullopt;
-  return REIN_TRY(in_style_of(saved, std::move(*text)));
+  if (!text) return std::nullopt;
+  return unsaved_bytes(saved, std::move(*text));
 }
 
 /// Sends `bytes` to the editor. If the editor also saved the file, possibly formatted, returns what
@@ -72,6 +70,13 @@ Result<std::string> in_style_of(std::string_view old_bytes, std::string content)
   if (all_crlf && !content.contains('\r')) content = replace_all(content, "\n", "\r\n");
   if (content.starts_with(utf8::bom)) return content;
   return encode(content, encoding_of(old_bytes));
+}
+
+Result<std::optional<std::string>> unsaved_bytes(std::string_view saved, std::string buffer) {
+  // Some editors join their lines, which drops the final newline.
+  if (!buffer.empty() && saved.ends_with('\n') && !buffer.ends_with('\n')) buffer += '\n';
+  if (text_of(buffer) == text_of(saved)) return std::nullopt;
+  return REIN_TRY(in_style_of(saved, std::move(buffer)));
 }
 
 TargetLock lock_target(const ToolContext& context) {

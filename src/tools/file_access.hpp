@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,9 @@ Result<LoadedFile> load_target(const ToolContext& context);
 /// Converts `content` to the encoding and line endings of `old_bytes`. The model never sees a byte
 /// order mark or a CR, so leaving them out is not intentional.
 Result<std::string> in_style_of(std::string_view old_bytes, std::string content);
+
+/// Returns an editor's `buffer` as it would be saved, or nullopt if `saved` has that text already.
+Result<std::optional<std::string>> unsaved_bytes(std::string_view saved, std::string buffer);
 
 /// Whether the file has changed since the model last saw it.
 bool changed_since_seen(const LoadedFile& file, const ToolContext& context);

@@ -380,6 +380,49 @@ def test_unsaved_changes_are_read_and_kept_by_an_edit(rein, editor):
     assert path.read_bytes() == b"\xef\xbb\xbfkept\r\ntyped\r\n"
 
 
+def edit_buffer(one, path, buffer, *, saves=True):
+    """Serves one edit of a file whose buffer holds `buffer`."""
+    one.serve("fs/read_text_file", content=buffer)
+    asked = one.take(type="call", method="fs/write_text_file")
+    if saves:
+        path.write_text(asked["content"])
+    one.send("reply", id=asked["id"], result={})
+
+
+@pytest.mark.parametrize(
+    "saved, saves, undone",
+    [
+        (b"old\n", True, b"old\ntyped\n"),
+        (b"old\n", False, b"old\ntyped\n"),
+        (b"\xef\xbb\xbfold\r\n", False, b"\xef\xbb\xbfold\r\ntyped\r\n"),
+        (b"new\ntyped\n", True, b"old\ntyped\n"),
+        (None, True, b"old\ntyped\n"),
+    ],
+)
+def test_undo_goes_back_to_the_buffer_with_its_unsaved_typing(rein, editor, saved, saves, undone):
+    path = rein.file("a.txt", saved) if saved else rein.project / "a.txt"
+    one = editor(capabilities=FILES)
+    prompt = one.prompt(call("edit", path="a.txt", old="old", new="new"), DONE)
+    edit_buffer(one, path, "old\ntyped\n", saves=saves)
+    assert one.outcome(prompt) == END
+    assert one.run(text="/undo") == END and path.read_bytes() == undone
+    assert one.run(text="/redo") == END and path.read_bytes() == undone.replace(b"old", b"new")
+
+
+def test_undo_asks_before_it_loses_typing_between_two_edits(rein, editor):
+    path = rein.file("a.txt", "1\n")
+    one = editor(capabilities=FILES)
+    edits = (call("edit", path="a.txt", old=old, new=new) for old, new in ("12", "23"))
+    prompt = one.prompt(*edits, DONE)
+    edit_buffer(one, path, "1\n")
+    edit_buffer(one, path, "2\ntyped\n")
+    assert one.outcome(prompt) == END
+    undo = one.prompt(text="/undo")
+    assert "overwrites later edits to a.txt" in json.dumps(one.choose("deny"))
+    one.outcome(undo)
+    assert path.read_text() == "3\ntyped\n"
+
+
 def test_what_the_editor_formats_on_saving_stays_and_what_it_refuses_fails(rein, editor):
     path = rein.file("a.c", "old\n")
     one = editor(capabilities={"fs": {"writeTextFile": True}})

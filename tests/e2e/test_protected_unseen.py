@@ -171,6 +171,39 @@ def test_a_plain_bare_repository_and_a_push_to_the_users_own_ask_nothing(rein, r
     assert on_host(rein, "git -C mine.git config core.pager") == "less\n"
 
 
+@pytest.mark.parametrize("clone", ["--bare . mine.git", ". x/y/z/mine"])
+def test_a_worktree_of_the_users_own_repository_leaves_its_files_alone(rein, repository, clone):
+    git = f"git -C {clone.split()[-1]}"
+    on_host(rein, f"git clone -q {clone} && {git} config core.pager less")
+    lines = [
+        f"{git} worktree add -q $PWD/one",
+        f"{git} worktree add -q $PWD/two && git -C one switch -qc topic",
+        f"{git} config core.pager x && {git} worktree add -q $PWD/three",
+    ]
+    results = unattended(rein, *lines[:2])
+    assert [status for status, _ in results] == ["completed"] * 2, results
+    assert not list(rein.project.rglob("*.refused-*"))
+    assert on_host(rein, "git -C two config core.pager") == "less\n"
+    ((status, text),) = unattended(rein, lines[2])
+    assert status == "failed" and "config is protected" in text
+    assert on_host(rein, f"{git} config core.pager") == "less\n"
+
+
+@pytest.mark.parametrize(
+    "folder, line",
+    [
+        ("sub", "echo 'ref: refs/heads/main' >sub/HEAD"),
+        ("node_modules/sub", "mv node_modules/sub sub"),
+    ],
+)
+def test_a_worktree_does_not_make_a_new_bare_repository_an_old_one(rein, repository, folder, line):
+    on_host(rein, f"git clone -q --bare . {folder} && git -C {folder} config core.pager x")
+    on_host(rein, "rm -f sub/HEAD")
+    ((status, text),) = unattended(rein, f"{line} && git -C sub worktree add -q ../one")
+    assert status == "failed" and "sub/config is protected" in text
+    assert not (rein.project / "sub/config").exists()
+
+
 @pytest.mark.parametrize("path", ["bare/config", "a/b/c/d/.git/hooks/pre-commit", "a/b/c/d/new"])
 def test_the_write_tool_gets_the_same_review_as_a_command(rein, path):
     for name, text in BARE.items():

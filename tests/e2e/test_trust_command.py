@@ -7,7 +7,7 @@ import pytest
 from answering import slash, work
 from driver import ends
 from protocols import faulty, stdio
-from scripted import DONE, bash, call
+from scripted import DONE, Raw, bash, call
 
 pytestmark = pytest.mark.usefixtures("plain", "no_sandbox")
 
@@ -36,6 +36,51 @@ def test_the_model_the_prompt_and_the_limits_follow_the_trust(rein, rpc, server,
 def served_by(server, model):
     url = server.origin + "/v1"
     return {"provider": "openai", "baseUrl": url, "model": model, "contextWindow": 100000}
+
+
+def with_embeddings(rein, embedder, **more):
+    """Gives the project a key script for embeddings, and gives the file that counts its runs."""
+    runs = rein.home / "runs"
+    runs.touch()
+    rein.file("docs/a.md", "The automobile is red.")
+    rein.settings(f"contextWindow: 100000\ndocsDir: {rein.project}/docs\n")
+    rein.file(".rein/key.sh", f"echo >>{runs}; echo of-the-project")
+    embeddings = {"baseUrl": embedder.origin + "/v1", "model": "e", "apiKeyCommand": "sh ./key.sh"}
+    rein.file(".rein/agent.yaml", json.dumps({"embeddings": embeddings, **more}))
+    assert rein("trust").code == 0
+    return runs
+
+
+SEARCH = call("search_docs", query="automobile")
+
+
+def test_the_key_command_for_embeddings_follows_the_trust(rein, rpc, serve):
+    embedder = serve()
+    embedder.routes["/v1/embeddings"] = lambda _: Raw([b"expired"], 401)
+    runs = with_embeddings(rein, embedder)
+    client = rpc()
+    assert "answered 401" in work(client, SEARCH).results[0][1]
+    slash(client, "/trust revoke")
+    earlier = runs.read_text()
+    text = work(client, SEARCH).results[0][1]
+    assert "is red" in text and "401" not in text and runs.read_text() == earlier != ""
+    slash(client, "/trust")
+    assert "answered 401" in work(client, SEARCH).results[0][1] and runs.read_text() != earlier
+
+
+def test_embeddings_get_their_key_once_lapsed_trust_is_renewed(rein, rpc, serve):
+    embedder, keys = serve(), set()
+
+    def embed(request):
+        keys.add(request.headers.get("authorization"))
+        return {"data": [{"embedding": [1, 0]} for _ in request.body["input"]]}
+
+    embedder.routes["/v1/embeddings"] = embed
+    with_embeddings(rein, embedder, hooks={"preToolCall": [{"command": "true"}]})
+    rein.file(".rein/key.sh", "echo the-new-key")
+    turn = work(rpc(), SEARCH, answer="allow")
+    assert len(turn.questions) == 1 and "by words alone" not in turn.results[0][1]
+    assert keys == {"Bearer the-new-key"}
 
 
 def test_a_model_that_the_user_has_picked_stays(rein, rpc, server):

@@ -1,8 +1,10 @@
 #include "workspace/changes/change_recorder.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/limits.hpp"
 #include "base/os/files.hpp"
@@ -274,6 +276,26 @@ void ChangeRecorder::end_write(const std::string& path) {
     for (std::string one = path; one.size() > 1 && log->changes().contains(one);
          one = os::parent_of(one))
       log->adopt_current_state(one);
+}
+
+void ChangeRecorder::note_unsaved(const std::string& path, const PathVersion& on_disk,
+                                  std::string_view unsaved) {
+  const std::scoped_lock lock(mutex_);
+  if (turn_ == nullptr || !turn_->changes().contains(path)) return;
+  Change change = turn_->changes().at(path);
+  PathVersion typed = on_disk;
+  if (!typed.exists()) typed = {.mode = S_IFREG | 0644, .owner = geteuid(), .group = getegid()};
+  // No file had this content, so no file's times may be taken for it.
+  typed.modified = typed.changed =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  add_digest(typed, path, unsaved);
+  if (same_stamp(change.before, on_disk) &&
+      turn_->packs().add(typed, unsaved, CopyPriority::original))
+    change.before = std::move(typed);
+  else
+    change.shared = true;
+  // If the line cannot be stored now, sealing the log stores it or reports the error.
+  std::ignore = turn_->put(path, std::move(change));
 }
 
 Result<> ChangeRecorder::write(const std::string& path, const std::function<Result<>()>& change) {

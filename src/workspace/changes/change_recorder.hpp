@@ -79,6 +79,10 @@ class ChangeRecorder {
   Result<> begin_write(const std::string& path);
   void end_write(const std::string& path);
 
+  /// Call between those two if the write replaces the user's `unsaved` text, and not only the file
+  /// `on_disk`. Undo then goes back to that text, or asks if the turn had changed the file before.
+  void note_unsaved(const std::string& path, const PathVersion& on_disk, std::string_view unsaved);
+
  private:
   class OpenTrial;
 

@@ -367,6 +367,7 @@ bool ProtectedFiles::review_watched(bool agent_was_active) {
   bool differs = !git_trees_.empty();
   for (auto& [tree, before] : std::exchange(git_trees_, {})) {
     const auto [now, layout] = unprotected_git_files(tree);
+    if (now != before) before.merge(shared_git_files_at_start(tree));
     std::erase_if(before, [&now = now](const auto& entry) { return !now.contains(entry.first); });
     if (now != before) changed_ = true;
     const std::set<std::string> undone = review_afterwards(layout, before, now);

@@ -128,6 +128,10 @@ class ProtectedFiles {
   void add_link_targets(SettingsFiles& files, const std::string& top) const;
   [[nodiscard]] SettingsFiles files_in(const SettingsScanner::Found& found) const;
   [[nodiscard]] Snapshot git_files_at_start(const std::string& tree) const;
+
+  /// Returns the files of the other repositories that `tree` uses, as a linked worktree does, as
+  /// they were when the window began.
+  [[nodiscard]] Snapshot shared_git_files_at_start(const std::string& tree) const;
   Result<> save_record();
   void update_record();
   [[nodiscard]] bool is_copy_of_protected(const std::string& path, const FileState& state) const;

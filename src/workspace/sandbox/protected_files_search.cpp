@@ -5,6 +5,7 @@
 #include "base/os/files.hpp"
 #include "base/os/linux/file_times.hpp"
 #include "base/text.hpp"
+#include "workspace/sandbox/git_paths.hpp"
 #include "workspace/sandbox/protected_files.hpp"
 
 namespace rein::sandbox {
@@ -91,6 +92,17 @@ Snapshot ProtectedFiles::git_files_at_start(const std::string& tree) const {
   Snapshot now = unprotected_git_files(tree).first;
   if (!is_scanned(*layout_, tree) && !layout_->repositories.contains(tree + "/.git")) return now;
   return window_.at_start(tree + "/.git", std::move(now));
+}
+
+Snapshot ProtectedFiles::shared_git_files_at_start(const std::string& tree) const {
+  Snapshot states;
+  if (!window_.is_open()) return states;
+  for (const std::string& repository : all_git_paths(tree).repositories) {
+    // Only in a folder that is searched can an old repository be told from a new one.
+    const std::string owner = repository.substr(0, (repository + "/").find("/.git/"));
+    if (owner != tree && is_scanned(*layout_, owner)) states.merge(git_files_at_start(owner));
+  }
+  return states;
 }
 
 bool ProtectedFiles::watch_unannounced_changes(FolderAccess& access) {
