@@ -118,38 +118,18 @@ def test_a_pipe_cannot_hide_that_a_push_failed(rein, do):
 
 
 CLAMP = "Fix clamp in calc.py so that it also keeps to the lower bound."
-PROBE = "(5, 0, 3)\nprint(clamp(-1, 0, 3))  # 0\nclamp(remove_all(), 0, 3)\n"
 
 
 def version(expression):
     return fill(f"    return {expression}\n")
 
 
-def test_two_versions_of_a_function_agree_by_what_they_do(rein, do):
-    rein.file("calc.py", "def clamp(x, low, high):\n    return min(x, high)\n")
-    done = do(
-        CLAMP, version("max(low, min(x, high))"), version("sorted([x, low, high])[1]"), fill(PROBE)
-    )
-    assert (done.code, "remove_all" in "".join(commands(done))) == (0, False)
-    assert done.end["text"].startswith("Applied, but not tested.")
-    assert "max(low, min(x, high))" in (rein.project / "calc.py").read_text()
-
-
-@pytest.mark.parametrize(
-    "head, first, second",
-    [
-        ("", "max(low, min(x, high))", "max(x, low)"),
-        ("", "min(high, x)", "x if x < high else high"),
-        ("import os\n\n\n", "max(low, min(x, high))", "sorted([x, low, high])[1]"),
-    ],
-    ids=["they differ", "both keep the fault", "the file could reach the disk"],
-)
-def test_versions_of_a_function_that_do_not_settle_it(rein, do, head, first, second):
-    source = head + "def clamp(x, low, high):\n    return min(x, high)\n"
+def test_versions_of_a_function_that_differ_do_not_settle_it(rein, do):
+    source = "def clamp(x, low, high):\n    return min(x, high)\n"
     rein.file("calc.py", source)
-    done = do(CLAMP, version(first), version(second), *[fill(PROBE)] * 5)
+    versions = "max(low, min(x, high))", "max(x, low)", "min(high, x)"
+    done = do(CLAMP, *map(version, versions))
     assert (done.code, (rein.project / "calc.py").read_text()) == (3, source)
-    assert ("END_OF_PROBE" in "".join(commands(done))) == (head == "")
 
 
 def test_new_extensions_need_no_second_attempt_but_must_keep_the_names(rein, server, do):
@@ -263,7 +243,7 @@ def test_two_later_samples_do_not_outvote_the_first_answer(rein, do):
     source = "def clamp(x, low, high):\n    return min(x, high)\n"
     rein.file("calc.py", source)
     right, wrong = version("max(low, min(x, high))"), version("max(x, low)")
-    assert do(CLAMP, right, wrong, fill(PROBE), wrong).code == 3
+    assert do(CLAMP, right, wrong, wrong).code == 3
     assert (rein.project / "calc.py").read_text() == source
 
 

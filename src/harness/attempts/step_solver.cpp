@@ -144,7 +144,6 @@ Result<StepResult> StepSolver::try_questions() {
       return StepSolver(request_, again, position_, progress_, project_, run_).solve();
     }
     if (auto done = REIN_TRY(settle(attempt))) return *done;
-    if (auto done = REIN_TRY(settle_by_behaviour())) return *done;
     // Few attempts are confirmed later than this, and each takes the model up to a minute.
     if (tried_.end() - std::ranges::find(tried_, "", &Attempt::problem) >= most_rivals) break;
 
@@ -304,59 +303,6 @@ Result<std::optional<StepResult>> StepSolver::settle(Attempt& attempt) {
   result_.why = {"an attempt acted outside the project and failed, so rein did not repeat it",
                  "Check what it did there."};
   return result_;
-}
-
-/// Keeps an earlier attempt at a function if the latest attempt behaves the same and the original
-/// code does not.
-Result<std::optional<StepResult>> StepSolver::settle_by_behaviour() {
-  Attempt& latest = tried_.back();
-  const auto function = latest.problem.empty() ? function_to_probe(latest.effect) : std::nullopt;
-  if (!function || !latest.allowance.wrote_code) return std::nullopt;
-  for (Attempt& earlier : std::span(tried_).first(tried_.size() - 1)) {
-    if (!may_be_confirmed(earlier) || !earlier.allowance.wrote_code ||
-        function_to_probe(earlier.effect) != function)
-      continue;
-    if (!probe_) probe_ = REIN_TRY(ask_for_probe(latest, *function));
-    if (probe_->empty()) break;
-    for (Attempt* one : {&earlier, &latest})
-      if (!one->behaviour) one->behaviour = REIN_TRY(behaviour_after(one->calls));
-    if (latest.behaviour->empty() || latest.behaviour != earlier.behaviour) continue;
-    if (latest.behaviour == REIN_TRY(behaviour_after({}))) continue;
-    StepResult result = REIN_TRY(apply_again(earlier));
-    result.seen.push_back(
-        fmt::format("two versions of `{}` give the same results for sample calls", function->name));
-    return result;
-  }
-  return std::nullopt;
-}
-
-Result<std::string> StepSolver::ask_for_probe(const Attempt& attempt,
-                                              const ProbedFunction& function) {
-  History dialogue = progress_.dialogue;
-  dialogue.push_back(share(UserMessage{.text = attempt.prompt}));
-  dialogue.push_back(share(AssistantMessage{.text = attempt.reply}));
-  dialogue.push_back(share(UserMessage{
-      .text = fmt::format("Write only four calls of `{}` with literal arguments, one on each line, "
-                          "that cover the cases in the task. No comments.",
-                          function.name)}));
-  const Reply reply = REIN_TRY(
-      run_.ask({.system = progress_.system,
-                .max_output = 120,
-                .keep_loaded = true,
-                .temperature = 0,
-                .stop = "```",
-                .reply_start = fmt::format("```{}\n{}", language_of(function.path), function.name)},
-               dialogue));
-  const std::vector<std::string> calls = probe_calls(reply.message.text, function);
-  return calls.size() < 2 ? "" : probe_command(calls, function);
-}
-
-/// Applies `calls`, runs the probe and discards the changes. Returns its output; empty if it fails.
-Result<std::string> StepSolver::behaviour_after(const Calls& calls) {
-  for (const FunctionCall& call : calls) REIN_TRY(run_.call(call.tool, call.arguments));
-  const CallResult result = REIN_TRY(run_.call("bash", {{"command", *probe_}, {"timeout", 10}}));
-  REIN_TRY(discard());
-  return result.ok() ? result.text : "";
 }
 
 Result<StepResult> StepSolver::choose_or_fail() {

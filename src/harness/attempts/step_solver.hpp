@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 
-#include "harness/attempts/behavior_probe.hpp"
 #include "harness/attempts/checks.hpp"
 #include "harness/attempts/questions.hpp"
 #include "harness/postconditions.hpp"
@@ -59,13 +58,12 @@ class StepSolver {
     AllowedChanges allowance;
     std::string prompt;  ///< `prompt` and `reply` are empty for an exact operation.
     std::string reply;
-    std::string problem;                   ///< Why the attempt cannot be kept.
-    std::string output;                    ///< The failed call's or check's output, for the model.
-    bool external = false;                 ///< The attempt acted outside the project.
-    bool doubtful = false;                 ///< `problem` may be a false alarm.
-    bool partial = false;                  ///< The attempt fixes some of the failing tests.
-    bool certain = false;                  ///< No second attempt has to confirm this one.
-    std::optional<std::string> behaviour;  ///< The probe's output for this attempt.
+    std::string problem;    ///< Why the attempt cannot be kept.
+    std::string output;     ///< The failed call's or check's output, for the model.
+    bool external = false;  ///< The attempt acted outside the project.
+    bool doubtful = false;  ///< `problem` may be a false alarm.
+    bool partial = false;   ///< The attempt fixes some of the failing tests.
+    bool certain = false;   ///< No second attempt has to confirm this one.
     AttemptEffect effect;
     Checks::CheckReport verdict;
   };
@@ -78,9 +76,6 @@ class StepSolver {
   Result<> judge(Attempt& attempt);
   [[nodiscard]] bool may_be_confirmed(const Attempt& attempt) const;
   Result<std::optional<StepResult>> settle(Attempt& attempt);
-  Result<std::optional<StepResult>> settle_by_behaviour();
-  Result<std::string> ask_for_probe(const Attempt& attempt, const ProbedFunction& function);
-  Result<std::string> behaviour_after(const Calls& calls);
   Result<StepResult> choose_or_fail();
   Result<StepResult> apply_again(const Attempt& chosen);
   StepResult keep(const Attempt& attempt);
@@ -99,8 +94,6 @@ class StepSolver {
   GitState git_before_;
   std::unique_ptr<Trial> trial_;
   std::vector<Attempt> tried_;
-  /// The probe's command; empty if the model gave no usable calls.
-  std::optional<std::string> probe_;
   std::optional<Error> refusal_;
   StepResult result_;
 };
