@@ -16,7 +16,7 @@
 namespace rein {
 namespace {
 
-using markdown::Span;
+using markdown::SourceSpan;
 
 constexpr std::size_t most_template_calls = 64;
 
@@ -204,20 +204,21 @@ class TemplateFiller {
       : skill_(skill), arguments_(arguments), words_(argument_words(arguments)) {}
 
   FilledTemplate fill() {
-    const std::vector<Span> spans = markdown::spans_of(skill_.body);
+    const std::vector<SourceSpan> spans = markdown::spans_of(skill_.body);
     // Claude Code has counted both from 1 and from 0, and files of both kinds are in use.
     static const RE2 zero(R"((?:^|[^\\])\$0(?:$|[^\w.]|\.(?:$|\D)))");
-    const bool has_zero = std::ranges::any_of(spans, [](const Span& span) {
+    const bool has_zero = std::ranges::any_of(spans, [](const SourceSpan& span) {
       return span.text.contains("$0") && RE2::PartialMatch(span.text, zero) &&
-             (span.kind == Span::Kind::code ? span.text == "`$0`" : !span.text.contains("awk "));
+             (span.kind == SourceSpan::Kind::code ? span.text == "`$0`"
+                                                  : !span.text.contains("awk "));
     });
     first_ = has_zero || skill_.body.contains("$ARGUMENTS[") ? 0 : 1;
 
     FilledTemplate filled{.parts = {{skill_.heading()}}, .folder = skill_.folder};
-    for (const Span& span : spans) {
-      const bool is_command = span.kind == Span::Kind::command;
+    for (const SourceSpan& span : spans) {
+      const bool is_command = span.kind == SourceSpan::Kind::command;
       filled.parts.push_back({substitute(span.text, is_command), is_command});
-      if (span.kind != Span::Kind::prose) continue;
+      if (span.kind != SourceSpan::Kind::prose) continue;
       for (const std::string& mention : markdown::mentions_in(span.text))
         filled.mentions.push_back(substitute(mention, false));
     }

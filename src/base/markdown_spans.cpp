@@ -13,7 +13,7 @@ class SpanScanner {
  public:
   explicit SpanScanner(std::string_view text) : text_(text) {}
 
-  std::vector<Span> scan() {
+  std::vector<SourceSpan> scan() {
     while (at_ < text_.size()) {
       if (at_ >= line_end_) line_end_ = end_of_line(at_);
       const bool starts_line = at_ == 0 || text_[at_ - 1] == '\n';
@@ -34,12 +34,12 @@ class SpanScanner {
   /// Ends the plain text that has been passed over.
   void flush(std::size_t end) {
     if (end > start_)
-      spans_.push_back({fence_.empty() ? Span::Kind::prose : Span::Kind::code,
+      spans_.push_back({fence_.empty() ? SourceSpan::Kind::prose : SourceSpan::Kind::code,
                         text_.substr(start_, end - start_)});
     start_ = end;
   }
 
-  bool take(Span::Kind kind, std::string_view text, std::size_t end) {
+  bool take(SourceSpan::Kind kind, std::string_view text, std::size_t end) {
     flush(at_);
     spans_.push_back({kind, text});
     start_ = at_ = end;
@@ -55,9 +55,9 @@ class SpanScanner {
       return false;
     if (info == "!")
       if (const std::size_t end = text_.find(marks, line_end_); end != std::string_view::npos)
-        return take(Span::Kind::command, trim(text_.substr(line_end_, end - line_end_)),
+        return take(SourceSpan::Kind::command, trim(text_.substr(line_end_, end - line_end_)),
                     end + marks.size());
-    take(Span::Kind::code, rest_of_line(), line_end_);
+    take(SourceSpan::Kind::code, rest_of_line(), line_end_);
     fence_ = fence_.empty() ? marks : std::string_view();
     return true;
   }
@@ -70,7 +70,7 @@ class SpanScanner {
     if (!starts_word) return false;
     const std::size_t end = line.find('`', 2);
     if (end == std::string_view::npos || trim(line.substr(2, end - 2)).empty()) return false;
-    return take(Span::Kind::command, line.substr(2, end - 2), at_ + end + 1);
+    return take(SourceSpan::Kind::command, line.substr(2, end - 2), at_ + end + 1);
   }
 
   bool take_code() {
@@ -87,7 +87,7 @@ class SpanScanner {
     } else {
       return false;
     }
-    return take(Span::Kind::code, text_.substr(at_, end - at_), end);
+    return take(SourceSpan::Kind::code, text_.substr(at_, end - at_), end);
   }
 
   std::string_view text_;
@@ -95,12 +95,12 @@ class SpanScanner {
   std::size_t start_ = 0;
   std::size_t at_ = 0;
   std::size_t line_end_ = 0;
-  std::vector<Span> spans_;
+  std::vector<SourceSpan> spans_;
 };
 
 }  // namespace
 
-std::vector<Span> spans_of(std::string_view text) { return SpanScanner(text).scan(); }
+std::vector<SourceSpan> spans_of(std::string_view text) { return SpanScanner(text).scan(); }
 
 std::vector<std::string> mentions_in(std::string_view prose) {
   std::vector<std::string> paths;

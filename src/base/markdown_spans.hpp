@@ -7,7 +7,7 @@
 /// Finds the parts of Markdown that agents' files give a meaning: `@path` and !`command`. No I/O.
 namespace rein::markdown {
 
-struct Span {
+struct SourceSpan {
   enum class Kind {
     prose,
     code,     ///< Inline code, a fenced block or an HTML comment, with its marks.
@@ -18,7 +18,7 @@ struct Span {
 };
 
 /// Splits all of `text`, in order. A !`command` counts inside a fenced block too.
-std::vector<Span> spans_of(std::string_view text);
+std::vector<SourceSpan> spans_of(std::string_view text);
 
 /// Returns the words of `prose` that start with `@`, without the `@`, a `#fragment` and the
 /// punctuation after them. A backslash escapes a space.

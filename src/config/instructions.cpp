@@ -36,8 +36,8 @@ std::string find(const std::string& folder, std::string_view stem) {
 std::vector<std::string> imports_in(std::string_view text, const std::string& folder) {
   std::vector<std::string> paths;
   if (!text.contains('@')) return paths;
-  for (const markdown::Span& span : markdown::spans_of(text)) {
-    if (span.kind != markdown::Span::Kind::prose) continue;
+  for (const markdown::SourceSpan& span : markdown::spans_of(text)) {
+    if (span.kind != markdown::SourceSpan::Kind::prose) continue;
     for (const std::string& mention : markdown::mentions_in(span.text))
       if (paths.size() < most_imports)
         paths.push_back(

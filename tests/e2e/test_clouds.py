@@ -121,8 +121,10 @@ def test_credentials_reach_neither_the_model_nor_the_logs_nor_the_sandbox(clouds
     secrets = log_in(clouds, provider)
     rein.file("found.txt", " ".join(secrets))
     probe = "{ env; cat $GOOGLE_APPLICATION_CREDENTIALS </dev/null; } | rev; cat found.txt"
-    script = [bash(probe), error(400, f"bad request with {secrets[0]}")]
-    done = clouds.run(provider, *script, model="claude-opus-5-5")
+    refusals = [
+        error(400, f"bad request with {secrets[0]}")
+    ] * 4  # rein searches for a refused part.
+    done = clouds.run(provider, bash(probe), *refusals, model="claude-opus-5-5")
     assert "[redacted]" in done.results[0][1]
     kept = clouds.everything_kept(done)
     assert "=HTAP" in kept

@@ -80,6 +80,7 @@ def every_kind_of_request(clouds, provider, model, thinks):
     return requests
 
 
+THOUGHT_SIGNATURE = r"messages\[]\.tool_calls\[]\.extra_content"
 # The last column matches fields that the service takes, and that its SDK's request type lacks.
 REQUEST_TYPES = [
     ("anthropic", "claude-sonnet-5-5", MESSAGES, None),
@@ -89,8 +90,8 @@ REQUEST_TYPES = [
     ("responses", "gpt-6.2-sol", RESPONSES, None),
     ("azure", "gpt-6.2-sol", RESPONSES, None),
     ("openai", "gpt-5.2", CHAT, None),
-    ("gemini", "gemini-flash-latest", CHAT, None),
-    ("vertex", "gemini-3.8-flash", CHAT, None),
+    ("gemini", "gemini-flash-latest", CHAT, THOUGHT_SIGNATURE),
+    ("vertex", "gemini-3.8-flash", CHAT, THOUGHT_SIGNATURE),
     ("bedrock", "openai.gpt-oss-120b-1:0", CHAT, None),
     ("deepseek", "deepseek-v4-pro", CHAT, r"thinking|messages\[]\.reasoning_content"),
     ("groq", "openai/gpt-oss-120b", GROQ, "stream_options"),

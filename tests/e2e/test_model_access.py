@@ -48,7 +48,8 @@ def test_the_commands_key_is_redacted_everywhere(clouds, rein, server):
     clouds.program("key", r"printf '\357\273\277the-fetched-key \r\n'")
     rein.settings(on_server(server, "apiKeyCommand: key"))
     rein.file("found.txt", "the-fetched-key")
-    done = clouds.run(None, bash("cat found.txt"), error(400, "what is the-fetched-key?"))
+    refusals = [error(400, "what is the-fetched-key?")] * 4  # rein searches for a refused part.
+    done = clouds.run(None, bash("cat found.txt"), *refusals)
     assert keys_sent(server)[0] == "the-fetched-key"
     assert done.results == [("completed", "[redacted]")]
     assert "the-fetched-key" not in clouds.everything_kept(done)

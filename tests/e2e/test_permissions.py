@@ -189,7 +189,7 @@ def test_transcripts_are_private_whatever_the_umask(rein):
 
 def test_a_placeholder_key_is_ordinary_text(rein):
     rein.env.update(OPENAI_API_KEY="lm-studio", PATH="/lm-studio/bin:" + rein.env["PATH"])
-    done = rein.run(bash("echo lm-studio ${PATH%%:*}"), DONE)
+    done = rein.run(bash("echo lm-studio $(echo $PATH | tr : '\\n' | grep ^/lm)"), DONE)
     assert done.results == [("completed", "lm-studio /lm-studio/bin\n")]
 
 

@@ -20,7 +20,7 @@ import sdks
 from driver import BINARY, PATIENCE, ROOT, wait_for_event
 from frames import DEFINITIONS, SCHEMA, check, tag_of
 from peers import text_of
-from scripted import DONE, Raw, bash, call, say
+from scripted import DONE, Raw, bash, call, error, say
 
 pytestmark = pytest.mark.usefixtures("plain")
 HANG = Raw([], then="hang")
@@ -295,6 +295,7 @@ def test_the_schema_describes_a_session_with_nearly_every_event_and_command(rein
     )
     client = rpc()
     script = [bash("echo hi; echo a >a.txt"), call("read", "{broken"), call("agent", task="Help.")]
+    script.insert(0, error(429, "Slow down.", retry_after="0"))
     client.prompt(*script, say("Helped."), say("Done.", reasoning="Hm.", cost=0.01), *[DONE] * 3)
     ask = client.event("ask")
     for text in ("Kept.", "Taken back."):

@@ -13,7 +13,7 @@ TEST(MarkdownSpans, KeepAllOfATextThatHasNoCommand) {
     const std::string text =
         dice.text({"`", "```", "~~~", "\n", " ", "a", "@b", "<!--", "-->", "é"}, 20);
     std::string joined;
-    for (const markdown::Span& span : markdown::spans_of(text)) joined += span.text;
+    for (const markdown::SourceSpan& span : markdown::spans_of(text)) joined += span.text;
     ASSERT_EQ(joined, text);
   }
 }

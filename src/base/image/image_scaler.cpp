@@ -96,13 +96,13 @@ Result<Bitmap> decode_bitmap(std::string_view bytes, const WebpLibrary& webp) {
 }
 
 /// The stretch of a source row or column that one pixel of the result covers.
-struct Coverage {
+struct SourcePixels {
   double from;
   double to;
   std::size_t first;
   std::size_t end;
 
-  Coverage(std::size_t index, std::size_t count, std::size_t source)
+  SourcePixels(std::size_t index, std::size_t count, std::size_t source)
       : from(static_cast<double>(index * source) / static_cast<double>(count)),
         to(static_cast<double>((index + 1) * source) / static_cast<double>(count)),
         first(static_cast<std::size_t>(from)),
@@ -115,7 +115,7 @@ struct Coverage {
 };
 
 /// Writes the average of an area to `out`. Colours count by their opacity.
-void average(const Bitmap& source, const Coverage& across, const Coverage& down,
+void average(const Bitmap& source, const SourcePixels& across, const SourcePixels& down,
              std::uint8_t* out) {
   std::array<double, 3> colour{};
   double opacity = 0;

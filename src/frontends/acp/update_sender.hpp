@@ -43,12 +43,12 @@ class UpdateSender {
   bool streamed_ = false;       ///< Part of the current reply has been streamed.
   bool mid_paragraph_ = false;  ///< The last update was text.
 
-  struct Running {
+  struct RunningCall {
     ToolCall call;
     std::optional<std::string> preview;  ///< Kept until the approval question is shown.
     std::string output;
   };
-  std::map<std::string, Running> running_;
+  std::map<std::string, RunningCall> running_;
   std::set<std::string> own_cards_;
 };
 

@@ -210,13 +210,13 @@ class ProjectLibrary final : public RecallService {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   bool wanted_ = true;
-  struct Kept {
+  struct OpenIndex {
     std::optional<SearchIndex> index;
     /// The state of the files when the index was last updated.
     std::optional<Listing> indexed;
   };
-  Kept memory_;
-  Kept docs_;
+  OpenIndex memory_;
+  OpenIndex docs_;
   std::jthread worker_;
 };
 

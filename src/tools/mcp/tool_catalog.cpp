@@ -168,13 +168,13 @@ void add_tools(Catalog& catalog, const std::string& server, const json::Array& t
 
 std::vector<const ToolListing*> search(const Catalog& catalog, std::string_view query,
                                        std::size_t most) {
-  struct Candidate {
+  struct ToolCandidate {
     const ToolListing* listing;
     std::set<std::string> name;
     std::set<std::string> description;
     double score = 0;
   };
-  std::vector<Candidate> all;
+  std::vector<ToolCandidate> all;
   all.reserve(catalog.size());
   for (const ToolListing& one : catalog) {
     const bool named = is_among(one.spec.name, query) || one.own_name == trim(query);
@@ -182,16 +182,16 @@ std::vector<const ToolListing*> search(const Catalog& catalog, std::string_view 
         {&one, words_in(one.spec.name.substr(5)), words_in(one.spec.description), named ? 1e6 : 0});
   }
   for (const std::string& word : words_in(std::string(query))) {
-    const auto weight = [&](const Candidate& one) {
+    const auto weight = [&](const ToolCandidate& one) {
       return (one.name.contains(word) ? 2 : 0) + (one.description.contains(word) ? 1 : 0);
     };
     const auto having = static_cast<double>(std::ranges::count_if(all, weight));
     const double rarity = std::log(1 + static_cast<double>(all.size()) / (1 + having));
-    for (Candidate& one : all) one.score += weight(one) * rarity;
+    for (ToolCandidate& one : all) one.score += weight(one) * rarity;
   }
-  std::ranges::stable_sort(all, std::greater{}, &Candidate::score);
+  std::ranges::stable_sort(all, std::greater{}, &ToolCandidate::score);
   std::vector<const ToolListing*> found;
-  for (const Candidate& one : all)
+  for (const ToolCandidate& one : all)
     if (found.size() < most && one.score > all.front().score / 3) found.push_back(one.listing);
   return found;
 }

@@ -39,7 +39,7 @@ void FolderAccess::add_way_to(const std::string& path) {
 }
 
 void FolderAccess::restore() {
-  for (const Change& change : std::views::reverse(changes_))
+  for (const ModeChange& change : std::views::reverse(changes_))
     if (struct stat status{};
         fstat(change.folder.get(), &status) == 0 && (status.st_mode & ALLPERMS) == change.after)
       set_folder_mode(change.folder, change.before);

@@ -28,12 +28,12 @@ class FolderAccess {
   void restore();
 
  private:
-  struct Change {
+  struct ModeChange {
     os::Fd folder;
     mode_t before;
     mode_t after;
   };
-  std::vector<Change> changes_;
+  std::vector<ModeChange> changes_;
 };
 
 }  // namespace rein::sandbox

@@ -30,7 +30,9 @@ exec git "$@"
 
 }  // namespace
 
-std::string git_launcher_folder(const std::string& cache) { return cache + "/sandbox/bin"; }
+std::string git_launcher_folder(const std::string& cache, const workspace::HostOptions& host) {
+  return host.remove_scratch ? host.scratch + "/bin" : cache + "/sandbox/bin";
+}
 
 Result<> install_git_launcher(const std::string& folder) {
   const std::string path = folder + "/git";

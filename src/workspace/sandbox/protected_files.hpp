@@ -124,9 +124,9 @@ class ProtectedFiles {
   bool review_watched(bool agent_was_active);
   void expect_moves_in_new_projects(const Layout& old);
   /// Scans the projects. The user's closed folders are opened for that, until `access` ends.
-  SettingsScanner::Found scan(FolderAccess& access);
+  SettingsScanner::ScanResult scan(FolderAccess& access);
   void add_link_targets(SettingsFiles& files, const std::string& top) const;
-  [[nodiscard]] SettingsFiles files_in(const SettingsScanner::Found& found) const;
+  [[nodiscard]] SettingsFiles files_in(const SettingsScanner::ScanResult& found) const;
   [[nodiscard]] Snapshot git_files_at_start(const std::string& tree) const;
 
   /// Returns the files of the other repositories that `tree` uses, as a linked worktree does, as

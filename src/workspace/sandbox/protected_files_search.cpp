@@ -44,10 +44,10 @@ void ProtectedFiles::expect_moves_in_new_projects(const Layout& old) {
   window_.add_present(found);
 }
 
-SettingsScanner::Found ProtectedFiles::scan(FolderAccess& access) {
+SettingsScanner::ScanResult ProtectedFiles::scan(FolderAccess& access) {
   // Each round reaches one more level. A running command could close the folders again for ever.
   for (int round = 1;; ++round) {
-    SettingsScanner::Found found = scanner_.scan(layout_->projects);
+    SettingsScanner::ScanResult found = scanner_.scan(layout_->projects);
     std::erase_if(found.unreadable,
                   [&](const std::string& folder) { return layout_->at(folder) != Reach::write; });
     const auto open = [&](const std::string& folder) { return access.add(folder); };
@@ -72,7 +72,7 @@ void ProtectedFiles::add_link_targets(SettingsFiles& files, const std::string& t
   }
 }
 
-SettingsFiles ProtectedFiles::files_in(const SettingsScanner::Found& found) const {
+SettingsFiles ProtectedFiles::files_in(const SettingsScanner::ScanResult& found) const {
   std::set<std::string> tops(found.settings.begin(), found.settings.end());
   // The project's repository may lie outside it.
   tops.insert(layout_->repositories.begin(), layout_->repositories.end());
@@ -108,7 +108,7 @@ Snapshot ProtectedFiles::shared_git_files_at_start(const std::string& tree) cons
 bool ProtectedFiles::watch_unannounced_changes(FolderAccess& access) {
   const Clock::time_point began = Clock::now();
   const WallTime start = os::file_clock_mark();
-  const SettingsScanner::Found scanned = scan(access);
+  const SettingsScanner::ScanResult scanned = scan(access);
   const SettingsFiles found = files_in(scanned);
   bool has_news = false;
   for (const auto& [top, now] : found) {

@@ -124,7 +124,7 @@ Result<> SandboxSupervisor::start(Backend backend) {
   REIN_TRY(os::make_folders(host_.scratch, os::private_folder));
   if (!paths_.read_only) files_.prepare_search(paths_.writable);
   if (offers_remotes()) {
-    paths_.readable.push_back(git_launcher_folder(options_.cache));
+    paths_.readable.push_back(git_launcher_folder(options_.cache, host_));
     // Without it git still works, though not with the user's keys.
     std::ignore = install_git_launcher(paths_.readable.back());
   }
@@ -234,7 +234,8 @@ void SandboxSupervisor::connect_git(Program& program) {
   }
   if (signs) git_bridge_->offer_signing(program);
   if (uses_remotes)
-    use_git_launcher(program, git_launcher_folder(options_.cache), git_bridge_->remote_script());
+    use_git_launcher(program, git_launcher_folder(options_.cache, host_),
+                     git_bridge_->remote_script());
 }
 
 PortForwarder::Activity SandboxSupervisor::activity() const {

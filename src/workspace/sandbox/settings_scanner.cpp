@@ -66,10 +66,10 @@ bool SettingsScanner::update(Listing& listing, const std::string& folder) {
   return true;
 }
 
-SettingsScanner::Found SettingsScanner::walk(std::vector<std::string> folders,
-                                             const std::stop_token& stop) {
+SettingsScanner::ScanResult SettingsScanner::walk(std::vector<std::string> folders,
+                                                  const std::stop_token& stop) {
   auto earlier = std::exchange(listings_, {});
-  Found found;
+  ScanResult found;
   while (!folders.empty() && !stop.stop_requested()) {
     const auto [entry, is_first_visit] = listings_.try_emplace(std::move(folders.back()));
     folders.pop_back();
@@ -91,7 +91,7 @@ void SettingsScanner::prepare(std::vector<std::string> projects) {
   });
 }
 
-SettingsScanner::Found SettingsScanner::scan(const std::vector<std::string>& projects) {
+SettingsScanner::ScanResult SettingsScanner::scan(const std::vector<std::string>& projects) {
   if (preparation_.joinable()) preparation_.join();
   return walk(projects, {});
 }

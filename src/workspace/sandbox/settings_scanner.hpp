@@ -15,7 +15,7 @@ namespace rein::sandbox {
 /// a folder that has not changed. Not thread-safe.
 class SettingsScanner {
  public:
-  struct Found {
+  struct ScanResult {
     /// Such as `web/.claude` or `web/.git`. The latter also stands for a bare repository in `web`.
     std::vector<std::string> settings;
     std::vector<std::string> unreadable;
@@ -24,7 +24,7 @@ class SettingsScanner {
   /// Reads the folders in the background, which makes the first scan quicker.
   void prepare(std::vector<std::string> projects);
 
-  Found scan(const std::vector<std::string>& projects);
+  ScanResult scan(const std::vector<std::string>& projects);
 
  private:
   struct Listing {
@@ -36,7 +36,7 @@ class SettingsScanner {
 
   /// Returns false if the folder exists and cannot be read.
   static bool update(Listing& listing, const std::string& folder);
-  Found walk(std::vector<std::string> folders, const std::stop_token& stop);
+  ScanResult walk(std::vector<std::string> folders, const std::stop_token& stop);
 
   std::unordered_map<std::string, Listing> listings_;
   std::jthread preparation_;
