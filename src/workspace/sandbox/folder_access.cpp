@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <ranges>
 
 #include "base/os/linux/safe_path.hpp"
@@ -34,6 +35,7 @@ bool FolderAccess::add(const std::string& folder, mode_t rights) {
 }
 
 void FolderAccess::add_way_to(const std::string& path) {
+  if (struct stat status{}; lstat(path.c_str(), &status) == 0 || errno != EACCES) return;
   for (auto end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1))
     add(path.substr(0, end), S_IXUSR);
 }

@@ -165,7 +165,8 @@ void ReviewRecord::add_written(const std::string& path, const FileState& state) 
 
 void ReviewRecord::clear() {
   pending_ = false;
-  std::ignore = ftruncate(file_.get(), 0);
+  // After a truncation, ext4 allocates the blocks of a file when it is closed, which is slow.
+  if (lseek(file_.get(), 0, SEEK_END) != 0) std::ignore = ftruncate(file_.get(), 0);
 }
 
 void ReviewRecord::remove() { unlink(path_.c_str()); }
