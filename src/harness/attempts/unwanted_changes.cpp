@@ -114,6 +114,10 @@ class Inspection {
         context_.concerns(path) ||
         (!names_any_place() && (fits_words || was_moved(change.before, &FileChange::after)));
     if (!concerned) return fmt::format("it removed {}, which the request does not concern", path);
+    if (change.before.size > 0 &&
+        has_phrase(step_.action_wording,
+                   R"((empty|zero-byte)( \S+)? files?|files? (that|which) (is|are) empty)"))
+      return fmt::format("it removed {}, which is not empty", path);
     if (was_moved(change.before, &FileChange::after))
       return has_phrase(step_.verb, "copy|duplicate|back")
                  ? fmt::format("it moved {} instead of copying it", path)
@@ -218,7 +222,9 @@ class Inspection {
         !has_phrase(step_.wording, "stash|stashed|ignore"))
       return fmt::format("it left {} behind, which the request does not ask for", path);
     const bool only_records =
-        has_phrase(step_.verb, "commit|tag|stage|unstage|amend|reword|squash");
+        has_phrase(step_.verb, "commit|tag|stage|unstage|amend|reword|squash") ||
+        (has_phrase(step_.verb, "undo|uncommit|reset") && wants_work_kept() &&
+         !context_.concerns(path));
     const bool was_dirty = effect_.git_before.dirty.contains(path);
     const bool was_ignored = !was_dirty && change.before.exists() &&
                              change.before.kind != PathKind::folder &&
@@ -226,11 +232,36 @@ class Inspection {
     if (was_ignored && !context_.concerns(path))
       return fmt::format("it changed the ignored file {}", path);
     if (!was_dirty && !only_records) return {};
-    const bool asked =
-        has_phrase(step_.action_wording,
-                   "discard|restore|revert|reset|stash|throw|undo|clean|remove|delete|bring") &&
-        !only_records && (context_.concerns(path) || !names_any_place());
+    const bool asked = !only_records && (context_.concerns(path) || !names_any_place()) &&
+                       (is_stashed(path) || may_discard(change));
     return asked ? "" : fmt::format("it changed {}, which the request does not ask for", path);
+  }
+
+  [[nodiscard]] bool wants_work_kept() const {
+    return has_phrase(
+        step_.text, R"((keep|keeping|preserve|losing|lose|leave)( \S+){0,2} (changes|edits|work))");
+  }
+
+  /// Whether the attempt has made a stash that holds the uncommitted `path`.
+  [[nodiscard]] bool is_stashed(const std::string& path) const {
+    return effect_.git.stashes > effect_.git_before.stashes &&
+           (effect_.git_before.dirty.at(path) != "??" ||
+            project_.git({"cat-file", "-e", "refs/stash^3:./" + path}).has_value());
+  }
+
+  /// Whether the step asks to throw away the uncommitted state of this file. A verb such as "undo"
+  /// is not enough: the step must name the file, or that kind of work.
+  [[nodiscard]] bool may_discard(const FileChange& change) const {
+    const std::string_view action = step_.action_wording;
+    if (!has_phrase(action, "discard|restore|revert|reset|throw|undo|clean|remove|delete|bring"))
+      return false;
+    if (context_.concerns(change.path) || change.before.kind != PathKind::file) return true;
+    if (wants_work_kept()) return false;
+    if (effect_.git_before.dirty.at(change.path) == "??")
+      return has_phrase(action, "untracked|clean|new files?|everything");
+    return has_phrase(action,
+                      "discard|throw|uncommitted|unstaged|everything|working (tree|copy|directory)|"
+                      "(my|all|all the|local) (changes|edits|modifications)");
   }
 
   const std::set<std::string, std::less<>>& committed_before() const {
@@ -266,7 +297,11 @@ class Inspection {
     const bool names_one = std::ranges::any_of(before.refs, [&](const auto& ref) {
       return is_named(ref.first) && ref.first != "refs/heads/" + before.branch;
     });
-    return is_named(name) || (!names_one && std::ranges::count_if(before.refs, is_gone) == 1);
+    // A step may describe a ref, as in "the login branch", but another name does not describe it.
+    const bool is_described =
+        name == "refs/heads/" + before.branch || overlap(context_.keywords, short_name(name)) > 0;
+    return is_named(name) ||
+           (!names_one && is_described && std::ranges::count_if(before.refs, is_gone) == 1);
   }
 
   std::string of_ref(const std::string& name, const GitState::Ref& ref) const {
