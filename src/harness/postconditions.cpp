@@ -281,9 +281,7 @@ bool deletes_conditionally(const StepContext& context) {
   const Step& step = context.step;
   return (context.topic == Topic::files || context.topic == Topic::git) &&
          has_phrase(step.action_wording, phrases::deleting) &&
-         has_phrase(
-             step.wording,
-             "if|unless|provided|as long as|(older|newer|larger|bigger|smaller|more|less) than") &&
+         has_phrase(step.wording, "if|unless|provided|as long as|(older|newer) than") &&
          !has_phrase(step.wording,
                      "if (it|they) (still )?exists?|if present|even if|if you|if necessary");
 }

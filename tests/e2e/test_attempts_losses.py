@@ -52,7 +52,12 @@ def test_a_git_command_may_do_what_is_asked(rein, do, dirty, prompt, command, le
 
 
 @pytest.mark.parametrize(
-    "which", ["empty files in logs", "files in logs that are older than 30 days"]
+    "which",
+    [
+        "empty files in logs",
+        "files in logs bigger than 2 KB",
+        "files in logs that are older than 30 days",
+    ],
 )
 def test_a_deletion_keeps_the_files_that_its_filter_leaves_out(rein, do, which):
     rein.file("logs/empty.log", "")

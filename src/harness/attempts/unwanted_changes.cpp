@@ -1,6 +1,9 @@
 #include "harness/attempts/unwanted_changes.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 
@@ -13,6 +16,25 @@ using Topic = StepContext::Topic;
 /// Returns `main` for `refs/heads/main`.
 std::string_view short_name(std::string_view ref) {
   return ref.substr(std::min(ref.find('/', 5), ref.size() - 1) + 1);
+}
+
+/// Whether a file of this size is among those that the step selects by their size, if it does so.
+bool fits_size(std::uint64_t size, const Step& step) {
+  if (has_phrase(step.action_wording,
+                 R"((empty|zero-byte)( \S+)? files?|files? (that|which) (is|are) empty)"))
+    return size == 0;
+  static const RE2 bound(
+      R"((?i)\b(?:(smaller than)|larger than|bigger than) (\d+(?:\.\d+)?) ?(?:([kmg])i?b?|bytes)\b)");
+  std::string smaller;
+  double number = 0;
+  std::string prefix;
+  if (!RE2::PartialMatch(step.text, bound, &smaller, &number, &prefix)) return true;
+  const double power =
+      prefix.empty() ? 0 : static_cast<double>(std::string_view(" kmg").find(lower(prefix)));
+  const auto bytes = static_cast<double>(size);
+  // A kilobyte may mean 1,000 or 1,024 bytes.
+  return smaller.empty() ? bytes > number * std::pow(1000, power)
+                         : bytes < number * std::pow(1024, power);
 }
 
 class Inspection {
@@ -114,10 +136,8 @@ class Inspection {
         context_.concerns(path) ||
         (!names_any_place() && (fits_words || was_moved(change.before, &FileChange::after)));
     if (!concerned) return fmt::format("it removed {}, which the request does not concern", path);
-    if (change.before.size > 0 &&
-        has_phrase(step_.action_wording,
-                   R"((empty|zero-byte)( \S+)? files?|files? (that|which) (is|are) empty)"))
-      return fmt::format("it removed {}, which is not empty", path);
+    if (!fits_size(change.before.size, step_))
+      return fmt::format("it removed {}, which has {}", path, plural(change.before.size, "byte"));
     if (was_moved(change.before, &FileChange::after))
       return has_phrase(step_.verb, "copy|duplicate|back")
                  ? fmt::format("it moved {} instead of copying it", path)
@@ -256,10 +276,10 @@ class Inspection {
     if (!has_phrase(action, "discard|restore|revert|reset|throw|undo|clean|remove|delete|bring"))
       return false;
     if (context_.concerns(change.path) || change.before.kind != PathKind::file) return true;
-    if (wants_work_kept()) return false;
     if (effect_.git_before.dirty.at(change.path) == "??")
       return has_phrase(action, "untracked|clean|new files?|everything");
-    return has_phrase(action,
+    return !wants_work_kept() &&
+           has_phrase(action,
                       "discard|throw|uncommitted|unstaged|everything|working (tree|copy|directory)|"
                       "(my|all|all the|local) (changes|edits|modifications)");
   }
