@@ -26,6 +26,7 @@
 #define STBI_ONLY_PNG
 #define STBI_ONLY_JPEG
 #define STBI_ONLY_GIF
+#define STBI_NO_SIMD  // g++ 12 cannot compile that code under the sanitizers.
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_NO_THREAD_LOCALS
